@@ -1,0 +1,48 @@
+// Package cli is what Tandem's programs share on the command line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+const exitInterrupted = 130
+
+// Main runs a command with the process's arguments, and exits if it fails.
+// SIGINT and SIGTERM end the command's context.
+func Main(root *cobra.Command) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal kills
+	// A closed pipe becomes an error from Write, so that clean-up still runs.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	root.SilenceUsage, root.SilenceErrors = true, true
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
+	})
+	switch err := root.ExecuteContext(ctx); {
+	case err != nil && ctx.Err() != nil:
+		fmt.Fprintln(os.Stderr, "interrupted")
+		os.Exit(exitInterrupted)
+	case errors.Is(err, syscall.EPIPE):
+		os.Exit(1)
+	case err != nil:
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+// Require marks flags that a command cannot do without.
+func Require(command *cobra.Command, names ...string) {
+	for _, name := range names {
+		if err := command.MarkFlagRequired(name); err != nil {
+			panic(err) // the program has no such flag
+		}
+	}
+}

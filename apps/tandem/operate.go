@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tandem-platform/tandem/apps/internal/cli"
+	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/logging"
+	"github.com/tandem-platform/tandem/runtime/witness"
+)
+
+const adminTimeout = 5 * time.Second
+
+func witnessCommand() *cobra.Command {
+	var data, listen string
+	command := &cobra.Command{
+		Use:     "witness --data DIR --listen ADDR",
+		Short:   "Run the service that decides which node of a pair leads",
+		Example: "  tandem witness --data data/witness --listen :7390",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return witness.Serve(command.Context(), data, listen, logging.New(command.ErrOrStderr(), slog.LevelInfo))
+		},
+	}
+	command.Flags().StringVar(&data, "data", "", "`DIR` for the registers, made if it is missing")
+	command.Flags().StringVar(&listen, "listen", "127.0.0.1:7390", "`ADDR` that nodes give as --witness; :PORT means loopback")
+	cli.Require(command, "data")
+	return command
+}
+
+// adminCommand makes a command whose argument is a node's --admin address.
+func adminCommand(name, short string, run func(context.Context, admin.Node, *cobra.Command) error) *cobra.Command {
+	return &cobra.Command{
+		Use:     name + " ADMIN_ADDR",
+		Short:   short,
+		Example: "  tandem " + name + " :7411",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx, cancel := context.WithTimeout(command.Context(), adminTimeout)
+			defer cancel()
+			return run(ctx, admin.Node(args[0]), command)
+		},
+	}
+}
+
+func statusCommand() *cobra.Command {
+	return adminCommand("status", "Print a node's status as JSON", func(ctx context.Context, node admin.Node, command *cobra.Command) error {
+		status, err := node.Status(ctx)
+		if err != nil {
+			return err
+		}
+		encoder := json.NewEncoder(command.OutOrStdout())
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(status)
+	})
+}
+
+func switchoverCommand() *cobra.Command {
+	return adminCommand("switchover", "Make a primary trade places with its backup", func(ctx context.Context, node admin.Node, _ *cobra.Command) error {
+		return node.Switchover(ctx)
+	})
+}
+
+func snapshotCommand() *cobra.Command {
+	return adminCommand("snapshot", "Make a primary and its backup take a snapshot, and compare their states", func(ctx context.Context, node admin.Node, _ *cobra.Command) error {
+		return node.Snapshot(ctx)
+	})
+}

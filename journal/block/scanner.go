@@ -1,0 +1,70 @@
+package block
+
+import (
+	"errors"
+	"io"
+)
+
+const (
+	minBufferBytes  = 4 << 10
+	busyBufferBytes = 256 << 10
+)
+
+// Scanner reads blocks from a stream. Its buffer grows only as bytes arrive,
+// so a quiet or lying stream costs little memory.
+type Scanner struct {
+	// Limit is the largest body accepted.
+	Limit int
+
+	source     io.Reader
+	buffer     []byte
+	start, end int
+	offset     int64
+}
+
+// NewScanner returns a Scanner of source.
+func NewScanner(source io.Reader, limit int) *Scanner {
+	return &Scanner{source: source, Limit: limit}
+}
+
+// Offset returns where in the stream the next block starts.
+func (s *Scanner) Offset() int64 { return s.offset }
+
+// Next returns the next block, which is valid until the next call. At the end
+// of the stream it returns io.EOF, or ErrShort if that is inside a block. If a
+// non-blocking source has nothing more for now, it returns nil and no error.
+func (s *Scanner) Next() (Block, error) {
+	for {
+		b, err := Parse(s.buffer[s.start:s.end], s.Limit)
+		if err != ErrShort { //nolint:errorlint // never wrapped, and this runs for every poll
+			s.start += len(b)
+			s.offset += int64(len(b))
+			return b, err
+		}
+		s.makeRoom()
+		n, err := s.source.Read(s.buffer[s.end:])
+		s.end += n
+		switch {
+		case n > 0:
+		case errors.Is(err, io.EOF) && s.end > s.start:
+			return nil, ErrShort
+		default:
+			return nil, err
+		}
+	}
+}
+
+func (s *Scanner) makeRoom() {
+	unread := s.buffer[s.start:s.end]
+	switch size := len(s.buffer); {
+	case size == 0:
+		s.buffer = make([]byte, minBufferBytes)
+	case len(unread) == size, s.end == size && size < busyBufferBytes:
+		s.buffer = make([]byte, 2*size)
+	case len(unread) == 0 && size > 4*busyBufferBytes:
+		s.buffer = make([]byte, busyBufferBytes)
+	case s.start == 0:
+		return
+	}
+	s.start, s.end = 0, copy(s.buffer, unread)
+}

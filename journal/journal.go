@@ -1,0 +1,243 @@
+// Package journal keeps records and snapshots on disk.
+//
+// A journal's folder holds one generation: a snapshot, and the segments of
+// records that follow it.
+//
+//	1.gen/
+//	    4096.snap   the state after record 4096
+//	    4097.log    records from 4097 on
+//	    9000.log
+//	    synced      the last record known to have been fsynced
+//
+// A node that takes its peer's history builds a second generation beside the
+// first. It counts once its snapshot is whole, and only then does the first go.
+//
+// Calls block. The caller makes the journal asynchronous by running Append,
+// Sync and a Snapshot's methods on three goroutines, one for each, and keeps
+// other processes out of the folder. After an error from Append or Sync the
+// journal must be closed and opened again.
+//
+// This package serves Tandem's other packages; apps have no need of it.
+package journal
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/model/wire"
+)
+
+const defaultSegmentBytes = 64 << 20
+
+// Options says where a journal is.
+type Options struct {
+	FS           vfs.FS
+	Dir          string
+	SegmentBytes int64 // 64 MiB if zero
+}
+
+func (o Options) root() folder { return folder{o.FS, o.Dir} }
+
+// Journal is a journal open for writing.
+type Journal struct {
+	options    Options
+	generation uint64
+	folder     folder
+
+	// Owned by Append.
+	last      Position
+	tail      vfs.File // nil if the next record starts a segment
+	tailBytes int64
+
+	// Owned by Sync.
+	syncedMark vfs.File
+
+	mutex    sync.Mutex
+	written  uint64
+	segments []vfs.File // open
+	finished int        // how many of the segments wait only for their final sync
+	unlinked bool       // a segment's name is not yet durable
+	failure  error
+}
+
+// Create makes an empty journal.
+func Create(options Options) error {
+	j, err := Reseed(options, Position{})
+	if err != nil {
+		return err
+	}
+	snapshot, err := j.BeginSnapshot(Position{})
+	if err == nil {
+		err = snapshot.Commit()
+	}
+	return errors.Join(err, j.Close())
+}
+
+// Reseed starts a generation whose records follow base. It replaces the
+// current one when a snapshot at base is committed.
+func Reseed(options Options, base Position) (*Journal, error) {
+	generations, err := options.root().numbers(generationSuffix)
+	if err != nil {
+		return nil, err
+	}
+	next := uint64(1)
+	if len(generations) > 0 {
+		next = generations[len(generations)-1] + 1
+	}
+	if err := options.FS.MakeDir(options.root().generation(next).path); err != nil {
+		return nil, err
+	}
+	return resume(options, next, base)
+}
+
+// resume opens a generation in which all up to last is durable.
+func resume(options Options, generation uint64, last Position) (*Journal, error) {
+	j := &Journal{options: options, generation: generation, folder: options.root().generation(generation), last: last, written: last.Seq}
+	mark := filepath.Join(j.folder.path, syncedMarkName)
+	err := vfs.WriteFile(options.FS, mark, encodeSyncedMark(last.Seq))
+	if err == nil {
+		j.syncedMark, err = options.FS.Open(mark)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return j, nil
+}
+
+// Append hands whole, sealed records to the operating system.
+func (j *Journal) Append(records []byte) error {
+	if err := j.fail(nil); err != nil {
+		return err
+	}
+	for len(records) > 0 {
+		n, err := j.appendToSegment(records)
+		if err != nil {
+			return j.fail(err)
+		}
+		records = records[n:]
+	}
+	return nil
+}
+
+// appendToSegment writes as many records as belong in one segment. A segment
+// ends at a checkpoint, so that a snapshot makes whole files needless.
+func (j *Journal) appendToSegment(records []byte) (n int, err error) {
+	if j.tail == nil {
+		if err := j.startSegment(); err != nil {
+			return 0, err
+		}
+	}
+	ends := false
+	for n < len(records) && !ends {
+		b := block.First(records[n:])
+		record, err := ParseRecord(b)
+		if err := cmp.Or(err, follows(record.Position, j.last)); err != nil {
+			return 0, err
+		}
+		j.last = record.Position
+		n += len(b)
+		ends = record.Checkpoint || j.tailBytes+int64(n) >= cmp.Or(j.options.SegmentBytes, defaultSegmentBytes)
+	}
+	if _, err := j.tail.WriteAt(records[:n], j.tailBytes); err != nil {
+		return 0, err
+	}
+	j.tailBytes += int64(n)
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	j.written = j.last.Seq
+	if ends {
+		j.tail = nil
+		j.finished++
+	}
+	return n, nil
+}
+
+func follows(next, last Position) error {
+	if next.Seq != last.Seq+1 || next.Epoch < last.Epoch {
+		return fmt.Errorf("record %v cannot follow %v", next, last)
+	}
+	return nil
+}
+
+// startSegment leaves the last segment for Sync to finish: an fsync here would
+// hold up every ack.
+func (j *Journal) startSegment() error {
+	file, err := j.options.FS.Create(j.folder.name(j.last.Seq+1, segmentSuffix))
+	if err != nil {
+		return err
+	}
+	n, err := file.WriteAt(header(j.last), 0)
+	j.tail, j.tailBytes = file, int64(n)
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	j.segments, j.unlinked = append(j.segments, file), true
+	return err
+}
+
+// Sync makes all that was appended durable, and returns its last sequence.
+func (j *Journal) Sync() (uint64, error) {
+	j.mutex.Lock()
+	written, segments, finished, unlinked, err := j.written, j.segments, j.finished, j.unlinked, j.failure
+	j.unlinked = false
+	j.mutex.Unlock()
+
+	for _, segment := range segments {
+		if err == nil {
+			err = segment.Sync()
+		}
+	}
+	if err == nil && unlinked {
+		err = j.options.FS.SyncDir(j.folder.path)
+	}
+	if err == nil {
+		// The mark is never synced itself. If it lags, it only claims less.
+		_, err = j.syncedMark.WriteAt(encodeSyncedMark(written), 0)
+	}
+	if err != nil {
+		return 0, j.fail(err)
+	}
+	j.mutex.Lock()
+	j.segments, j.finished = j.segments[finished:], j.finished-finished
+	j.mutex.Unlock()
+	return written, j.fail(closeAll(segments[:finished]))
+}
+
+// fail notes err, and returns the journal's first error. That is final,
+// because an fsync that follows a failed one can succeed without storing.
+func (j *Journal) fail(err error) error {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	j.failure = cmp.Or(j.failure, err)
+	return j.failure
+}
+
+// Close closes the journal's files without syncing them.
+func (j *Journal) Close() error { return errors.Join(closeAll(j.segments), j.syncedMark.Close()) }
+
+func closeAll(files []vfs.File) (err error) {
+	for _, f := range files {
+		err = errors.Join(err, f.Close())
+	}
+	return err
+}
+
+func encodeSyncedMark(seq uint64) []byte {
+	return block.Append(nil, kindSyncedMark, wire.AppendUint(nil, seq))
+}
+
+// readSyncedMark returns 0 for a mark that is missing or torn.
+func readSyncedMark(f folder) uint64 {
+	content, _ := vfs.ReadFile(f.fs, filepath.Join(f.path, syncedMarkName))
+	b, err := block.Parse(content, len(content))
+	if err != nil {
+		return 0
+	}
+	var r wire.Reader
+	r.Reset(b.Body())
+	return r.Uint(64)
+}

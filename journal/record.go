@@ -1,0 +1,94 @@
+package journal
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/model/wire"
+)
+
+// Kinds of block.
+const (
+	KindRecord block.Kind = 1
+	KindChunk  block.Kind = 2 // a part of a snapshot
+
+	kindHeader      block.Kind = 3
+	kindSnapshotEnd block.Kind = 4
+	kindSyncedMark  block.Kind = 5
+)
+
+// MaxBlockBytes is the limit on a record or a snapshot's chunk.
+const MaxBlockBytes = 128 << 20
+
+// Position is a place in a history. Sequences count from 1 without gaps. The
+// epoch tells apart histories that parted at a failover.
+type Position struct{ Epoch, Seq uint64 }
+
+// After reports whether p is later than q. Epochs are compared first.
+func (p Position) After(q Position) bool {
+	return p.Epoch > q.Epoch || p.Epoch == q.Epoch && p.Seq > q.Seq
+}
+
+// Compare orders positions as After does.
+func (p Position) Compare(q Position) int {
+	return cmp.Or(cmp.Compare(p.Epoch, q.Epoch), cmp.Compare(p.Seq, q.Seq))
+}
+
+func (p Position) String() string { return fmt.Sprintf("%d:%d", p.Epoch, p.Seq) }
+
+// AppendTo appends the position as two MessagePack integers.
+func (p Position) AppendTo(b []byte) []byte {
+	return wire.AppendUint(wire.AppendUint(b, p.Epoch), p.Seq)
+}
+
+// ReadPosition is the reverse of Position.AppendTo.
+func ReadPosition(r *wire.Reader) Position { return Position{Epoch: r.Uint(64), Seq: r.Uint(64)} }
+
+// Record is all that one batch of messages did.
+type Record struct {
+	Position
+	UnixNanos  int64
+	Stable     uint64 // the last sequence known to be stable when this was made
+	Checkpoint bool   // snapshots may be taken just after this record
+	Ops        []byte // a series of MessagePack arrays, opaque to this package
+}
+
+// A record's fields are MessagePack of fixed width, so that room can be left
+// for them before the batch has run.
+const (
+	recordFields      = 0x95 // an array of five
+	tagUint64         = 0xcf
+	recordFieldsBytes = 1 + 4*9 + 1
+)
+
+// BeginRecord starts a record in b's memory. The caller appends ops, then
+// calls SealRecord.
+func BeginRecord(b []byte) []byte {
+	return append(block.Begin(b[:0], KindRecord), make([]byte, recordFieldsBytes)...)
+}
+
+// SealRecord finishes the record in b with r's fields, other than Ops.
+func SealRecord(b []byte, r Record) block.Block {
+	fields := append(b[:block.Overhead], recordFields)
+	for _, v := range [...]uint64{r.Epoch, r.Seq, uint64(r.UnixNanos), r.Stable} {
+		fields = binary.BigEndian.AppendUint64(append(fields, tagUint64), v)
+	}
+	wire.AppendBool(fields, r.Checkpoint)
+	return block.Seal(b)
+}
+
+var errNotRecord = errors.New("the block is not a record")
+
+// ParseRecord reads a record. Its Ops alias the block.
+func ParseRecord(b block.Block) (Record, error) {
+	var r wire.Reader
+	r.Reset(b.Body())
+	if b.Kind() != KindRecord || r.Array() != 5 {
+		return Record{}, errNotRecord
+	}
+	record := Record{Position: ReadPosition(&r), UnixNanos: int64(r.Uint(64)), Stable: r.Uint(64), Checkpoint: r.Bool(), Ops: r.Rest()}
+	return record, r.Err()
+}

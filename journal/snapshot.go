@@ -1,0 +1,119 @@
+package journal
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/journal/vfs"
+)
+
+// Syncing a snapshot as it grows keeps the disk's queue short for the journal,
+// whose fsync a takeover waits for.
+const snapshotSyncBytes = 8 << 20
+
+// Snapshot is a snapshot being written.
+type Snapshot struct {
+	journal  *Journal
+	position Position
+	file     vfs.File
+	size     int64
+	unsynced int
+}
+
+// BeginSnapshot starts a snapshot of the state at a checkpoint, or at the base
+// of a new generation.
+func (j *Journal) BeginSnapshot(position Position) (*Snapshot, error) {
+	file, err := j.options.FS.Create(j.folder.name(position.Seq, unfinishedSuffix))
+	if err != nil {
+		return nil, err
+	}
+	s := &Snapshot{journal: j, position: position, file: file}
+	if err := s.Write(header(position)); err != nil {
+		s.Abort()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Write adds whole blocks of KindChunk.
+func (s *Snapshot) Write(chunks []byte) error {
+	n, err := s.file.WriteAt(chunks, s.size)
+	s.size += int64(n)
+	if s.unsynced += n; err != nil || s.unsynced < snapshotSyncBytes {
+		return err
+	}
+	s.unsynced = 0
+	return s.file.Sync()
+}
+
+// Commit makes the snapshot count, and removes the files that it replaces. The
+// journal must have been synced up to the snapshot's position.
+func (s *Snapshot) Commit() error {
+	j, seq := s.journal, s.position.Seq
+	if err := s.Write(block.Append(nil, kindSnapshotEnd, nil)); err != nil {
+		return err
+	}
+	if err := vfs.Publish(j.options.FS, s.file, j.folder.name(seq, unfinishedSuffix), j.folder.name(seq, snapshotSuffix)); err != nil {
+		return err
+	}
+	return removeReplaced(j.options.root(), j.generation, seq)
+}
+
+// Abort gives up a snapshot, at any point before Commit has succeeded.
+func (s *Snapshot) Abort() {
+	// Open removes whatever is left.
+	_ = s.file.Close()
+	_ = s.journal.options.FS.Remove(s.journal.folder.name(s.position.Seq, unfinishedSuffix))
+}
+
+// removeReplaced removes all that a generation's snapshot at seq makes needless.
+func removeReplaced(root folder, generation, seq uint64) error {
+	f := root.generation(generation)
+	return errors.Join(
+		f.remove(snapshotSuffix, func(n uint64) bool { return n < seq }),
+		f.remove(segmentSuffix, func(n uint64) bool { return n <= seq }),
+		f.remove(unfinishedSuffix, func(uint64) bool { return true }),
+		root.remove(generationSuffix, func(n uint64) bool { return n != generation }),
+	)
+}
+
+// readSnapshot passes a snapshot's chunks to restore, and returns its position and size.
+func readSnapshot(f folder, seq uint64, restore func(ops []byte) error) (Position, int64, error) {
+	name := f.name(seq, snapshotSuffix)
+	file, err := f.fs.Open(name)
+	if err != nil {
+		return Position{}, 0, err
+	}
+	defer file.Close()
+	scanner := block.NewScanner(vfs.Stream(file, 0), MaxBlockBytes)
+	var position Position
+	for {
+		offset := scanner.Offset()
+		b, err := scanner.Next()
+		switch {
+		case errors.Is(err, io.EOF):
+			err = errors.New("the snapshot is cut short")
+		case err != nil:
+		case offset == 0:
+			if position, err = parseHeader(b); position.Seq != seq {
+				err = cmp.Or(err, fmt.Errorf("it holds the state at %v", position))
+			}
+		case b.Kind() == kindSnapshotEnd:
+			return position, scanner.Offset(), nil
+		case b.Kind() != KindChunk:
+			err = errors.New("the block is not part of a snapshot")
+		default:
+			if err := restore(b.Body()); err != nil {
+				return Position{}, 0, fmt.Errorf("%s at offset %d: %w", name, offset, err)
+			}
+		}
+		if errors.Is(err, ErrVersion) {
+			return Position{}, 0, fmt.Errorf("%s: %w", name, err)
+		} else if err != nil {
+			return Position{}, 0, &Damage{File: name, Offset: offset, Cause: err}
+		}
+	}
+}

@@ -1,0 +1,78 @@
+// Package vfs is the little of a file system that Tandem uses, so that tests
+// can put one that fails and crashes in its place.
+//
+// This package serves Tandem's other packages; apps have no need of it.
+package vfs
+
+import (
+	"errors"
+	"io"
+	"math"
+	"path/filepath"
+)
+
+// FS is a file system. A change to a folder's entries is durable only after
+// SyncDir, and one to a file's content only after its Sync.
+type FS interface {
+	// Open opens an existing file for reading and writing.
+	Open(name string) (File, error)
+	// Create opens a new or emptied file that only its owner can read.
+	Create(name string) (File, error)
+	// MakeDir makes a folder and its parents, durably.
+	MakeDir(name string) error
+	// List returns the names in a folder, sorted.
+	List(dir string) ([]string, error)
+	Rename(from, to string) error
+	// Remove removes a file or a whole folder, if it exists.
+	Remove(name string) error
+	SyncDir(name string) error
+}
+
+// File is an open file. Sync may run beside WriteAt.
+type File interface {
+	io.ReaderAt
+	io.WriterAt
+	io.Closer
+	Truncate(size int64) error
+	Sync() error
+}
+
+// Stream returns a reader of f from offset on.
+func Stream(f File, offset int64) io.Reader {
+	return io.NewSectionReader(f, offset, math.MaxInt64-offset)
+}
+
+// ReadFile returns the content of a small file.
+func ReadFile(fs FS, name string) ([]byte, error) {
+	const limit = 1 << 20
+	f, err := fs.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(Stream(f, 0), limit))
+}
+
+// WriteFile replaces a file durably. A crash leaves the old content or the new.
+func WriteFile(fs FS, name string, content []byte) error {
+	temporary := name + ".tmp"
+	f, err := fs.Create(temporary)
+	if err != nil {
+		return err
+	}
+	if _, err := f.WriteAt(content, 0); err != nil {
+		return errors.Join(err, f.Close())
+	}
+	return Publish(fs, f, temporary, name)
+}
+
+// Publish syncs and closes f, whose name is from, and renames it durably.
+func Publish(fs FS, f File, from, to string) error {
+	if err := errors.Join(f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	if err := fs.Rename(from, to); err != nil {
+		return err
+	}
+	return fs.SyncDir(filepath.Dir(to))
+}

@@ -1,0 +1,286 @@
+package wire
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+	"unsafe"
+)
+
+// MaxListBytes is the most memory that the lists of one message or entity may
+// take once decoded. An empty element is one byte on the wire, so the size of
+// the input alone bounds nothing.
+const MaxListBytes = 128 << 20
+
+var errTruncated = errors.New("the data ends too soon")
+
+// Reader decodes values from a buffer. Its first error sticks, and every read
+// after it returns zero, so callers check once, at the end.
+type Reader struct {
+	data      []byte
+	next      int
+	listBytes uint64
+	field     string
+	err       error
+}
+
+// Reset starts reading data.
+func (r *Reader) Reset(data []byte) { *r = Reader{data: data} }
+
+// At names the field about to be read, for error messages.
+func (r *Reader) At(field string) *Reader {
+	r.field = field
+	return r
+}
+
+// BeginItem marks the start of one of a series of independent items.
+func (r *Reader) BeginItem() { r.listBytes, r.field = 0, "" }
+
+// More reports whether anything is left to read.
+func (r *Reader) More() bool { return r.next < len(r.data) }
+
+// Offset returns how many bytes have been read.
+func (r *Reader) Offset() int { return r.next }
+
+// Rest consumes all that is left. The result aliases the buffer.
+func (r *Reader) Rest() []byte { return r.take(len(r.data) - r.next) }
+
+// Err returns the first error.
+func (r *Reader) Err() error { return r.err }
+
+// Finish returns the first error, counting unread bytes as one.
+func (r *Reader) Finish() error {
+	if r.More() {
+		r.At("").Fail(fmt.Errorf("%d stray bytes follow the value", len(r.data)-r.next))
+	}
+	return r.err
+}
+
+// Fail stops the reader with err, unless it has already failed.
+func (r *Reader) Fail(err error) {
+	if r.err == nil {
+		r.err = err
+		if r.field != "" {
+			r.err = fmt.Errorf("%s: %w", r.field, err)
+		}
+	}
+	r.next = len(r.data)
+}
+
+func (r *Reader) mismatch(want string, tag byte) {
+	if r.err == nil {
+		r.Fail(fmt.Errorf("want %s, found %s", want, describe(tag)))
+	}
+}
+
+func (r *Reader) tag() byte {
+	if r.next < len(r.data) {
+		r.next++
+		return r.data[r.next-1]
+	}
+	r.Fail(errTruncated)
+	return tagNil
+}
+
+func (r *Reader) take(n int) []byte {
+	if n < 0 || n > len(r.data)-r.next {
+		r.Fail(errTruncated)
+		return nil
+	}
+	r.next += n
+	return r.data[r.next-n : r.next : r.next]
+}
+
+// number reads a big-endian number of 1, 2, 4 or 8 bytes.
+func (r *Reader) number(size int) uint64 {
+	if rest := r.data[r.next:]; len(rest) >= 8 {
+		r.next += size
+		return big.Uint64(rest) >> (64 - 8*uint(size))
+	}
+	var v uint64
+	for _, b := range r.take(size) {
+		v = v<<8 | uint64(b)
+	}
+	return v
+}
+
+// Bool reads a boolean.
+func (r *Reader) Bool() bool {
+	tag := r.tag()
+	if tag != tagTrue && tag != tagFalse {
+		r.mismatch("a boolean", tag)
+	}
+	return tag == tagTrue
+}
+
+// integer reads the integer that tag begins, as two's complement.
+func (r *Reader) integer(tag byte) (v uint64, isNegative bool) {
+	switch {
+	case tag < fixMap:
+		return uint64(tag), false
+	case tag >= uint8Tag && tag <= uint64Tag:
+		return r.number(1 << (tag - uint8Tag)), false
+	case tag >= negative:
+		return uint64(int8(tag)), true
+	case tag >= int8Tag && tag <= int64Tag:
+		size := 1 << (tag - int8Tag)
+		signed := int64(r.number(size)<<(64-8*size)) >> (64 - 8*size)
+		return uint64(signed), signed < 0
+	}
+	r.mismatch("a number", tag)
+	return 0, false
+}
+
+// Uint reads an unsigned integer that must fit in so many bits, 8 or more.
+func (r *Reader) Uint(bits uint) uint64 {
+	if r.next < len(r.data) && r.data[r.next] < fixMap {
+		r.next++
+		return uint64(r.data[r.next-1])
+	}
+	v, isNegative := r.integer(r.tag())
+	if isNegative || v>>(bits-1)>>1 != 0 {
+		r.overflow(v, isNegative, "uint", bits)
+		return 0
+	}
+	return v
+}
+
+// Int reads a signed integer that must fit in so many bits.
+func (r *Reader) Int(bits uint) int64 {
+	v, isNegative := r.integer(r.tag())
+	if sign := int64(v) >> (bits - 1); isNegative && sign != -1 || !isNegative && sign != 0 {
+		r.overflow(v, isNegative, "int", bits)
+		return 0
+	}
+	return int64(v)
+}
+
+func (r *Reader) overflow(v uint64, isNegative bool, kind string, bits uint) {
+	sign := ""
+	if isNegative {
+		sign, v = "-", -v
+	}
+	r.Fail(fmt.Errorf("%s%d does not fit %s%d", sign, v, kind, bits))
+}
+
+// Float64 reads a number. It takes integers too, because many encoders write
+// whole numbers so.
+func (r *Reader) Float64() float64 {
+	tag := r.tag()
+	switch tag {
+	case tagDouble:
+		return math.Float64frombits(r.number(8))
+	case tagFloat:
+		return float64(math.Float32frombits(uint32(r.number(4))))
+	}
+	v, isNegative := r.integer(tag)
+	if isNegative {
+		return float64(int64(v))
+	}
+	return float64(v)
+}
+
+// Float32 reads a number, rounding a wider one.
+func (r *Reader) Float32() float32 {
+	if r.More() && r.data[r.next] == tagFloat {
+		r.next++
+		return math.Float32frombits(uint32(r.number(4)))
+	}
+	wide := r.Float64()
+	if math.IsInf(float64(float32(wide)), 0) && !math.IsInf(wide, 0) {
+		r.Fail(fmt.Errorf("%g does not fit float32", wide))
+		return 0
+	}
+	return float32(wide)
+}
+
+// Raw reads text or binary data. The result aliases the buffer.
+func (r *Reader) Raw() []byte {
+	switch tag := r.tag(); {
+	case tag&0xe0 == fixString:
+		return r.take(int(tag - fixString))
+	case tag >= string8 && tag <= string32:
+		return r.take(int(r.number(1 << (tag - string8))))
+	case tag >= bin8 && tag <= bin32:
+		return r.take(int(r.number(1 << (tag - bin8))))
+	case tag != tagNil:
+		r.mismatch("a string", tag)
+	}
+	return nil
+}
+
+// Text reads a string that is safe to keep.
+func (r *Reader) Text() string { return string(r.Raw()) }
+
+// Inline reads a string into room, zeroes the rest, and returns its length.
+func (r *Reader) Inline(room []byte) uint8 {
+	text := r.Raw()
+	if len(text) > len(room) {
+		r.Fail(fmt.Errorf("a string of %d bytes is over the limit of %d", len(text), len(room)))
+		text = nil
+	}
+	clear(room)
+	return uint8(copy(room, text))
+}
+
+// Time reads a timestamp, as UTC.
+func (r *Reader) Time() time.Time {
+	var seconds, nanos uint64
+	switch tag := r.tag(); {
+	case tag == fixExt8 && r.tag() == timestampExt:
+		both := r.number(8)
+		seconds, nanos = both&(1<<34-1), both>>34
+	case tag == fixExt4 && r.tag() == timestampExt:
+		seconds = r.number(4)
+	case tag == ext8 && r.tag() == 12 && r.tag() == timestampExt:
+		nanos, seconds = r.number(4), r.number(8)
+	default:
+		r.mismatch("a timestamp", tag)
+	}
+	if nanos >= 1e9 {
+		r.Fail(fmt.Errorf("a timestamp has %d nanoseconds", nanos))
+	}
+	if r.err != nil {
+		return time.Time{}
+	}
+	return time.Unix(int64(seconds), int64(nanos)).UTC()
+}
+
+// Array reads an array's header and returns its length.
+func (r *Reader) Array() int { return r.header(fixArray, array16, "a list") }
+
+// Map reads a map's header and returns its number of fields.
+func (r *Reader) Map() int { return r.header(fixMap, map16, "a map of fields") }
+
+func (r *Reader) header(fix, tag16 byte, want string) int {
+	var n uint64
+	switch tag := r.tag(); {
+	case tag&0xf0 == fix:
+		return int(tag - fix)
+	case tag == tag16 || tag == tag16+1:
+		n = r.number(2 << (tag - tag16))
+	case tag != tagNil:
+		r.mismatch(want, tag)
+	}
+	if n > uint64(len(r.data)-r.next) {
+		r.Fail(errTruncated)
+		return 0
+	}
+	return int(n)
+}
+
+// List reads an array's header and returns a slice of that length for the
+// caller to fill, using reuse's memory if it is large enough.
+func List[T any](r *Reader, reuse []T) []T {
+	var element T
+	n := r.Array()
+	if r.listBytes += uint64(n) * uint64(unsafe.Sizeof(element)); r.listBytes > MaxListBytes {
+		r.Fail(fmt.Errorf("the lists would take over %d MiB of memory", MaxListBytes>>20))
+		n = 0
+	}
+	if n > cap(reuse) {
+		return make([]T, n)
+	}
+	return reuse[:n]
+}

@@ -1,0 +1,64 @@
+// Package admin is a client for the endpoint that a node serves with --admin.
+//
+//	GET  /status      a Status, as JSON
+//	POST /switchover  hand the primary's role to the backup
+//	POST /snapshot    start a snapshot on both nodes
+package admin
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/tandem-platform/tandem/runtime/internal/web"
+)
+
+const maxReplyBytes = 1 << 20
+
+// Node is the address of a node's admin endpoint, as HOST:PORT.
+type Node string
+
+// Status returns the node's status.
+func (n Node) Status(ctx context.Context) (Status, error) {
+	var status Status
+	reply, err := n.call(ctx, http.MethodGet, "/status")
+	if err == nil {
+		err = json.Unmarshal(reply, &status)
+	}
+	return status, err
+}
+
+// Switchover makes the node, which must be the primary, hand over to its
+// backup and become the backup. It returns once the node has stopped leading.
+func (n Node) Switchover(ctx context.Context) error {
+	_, err := n.call(ctx, http.MethodPost, "/switchover")
+	return err
+}
+
+// Snapshot makes the node, which must be the primary, start a snapshot. Its
+// backup takes one at the same record, and they compare hashes.
+func (n Node) Snapshot(ctx context.Context) error {
+	_, err := n.call(ctx, http.MethodPost, "/snapshot")
+	return err
+}
+
+func (n Node) call(ctx context.Context, method, path string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+web.WithHost(string(n))+path, nil)
+	if err != nil {
+		return nil, err
+	}
+	// A transport of its own ignores proxies named in the environment.
+	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	reply, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
+	if err == nil && response.StatusCode/100 != 2 {
+		err = fmt.Errorf("%s: %.300s", n, bytes.TrimSpace(reply))
+	}
+	return reply, err
+}

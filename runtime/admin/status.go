@@ -1,0 +1,49 @@
+package admin
+
+// Role is a node's place in its pair.
+type Role string
+
+// The roles.
+const (
+	Primary Role = "primary"
+	Backup  Role = "backup"  // in sync, and able to take over
+	Joining Role = "joining" // catching up with the primary
+	Waiting Role = "waiting" // Status.WaitsFor says for what
+)
+
+// Status is what a node says of itself.
+type Status struct {
+	Role     Role   `json:"role"`
+	WaitsFor string `json:"waits_for,omitempty"`
+	Paired   bool   `json:"paired"` // both nodes are in sync
+	Sync     bool   `json:"sync"`   // the pair is in sync mode
+	Model    string `json:"model"`
+	Cluster  string `json:"cluster"`
+	Epoch    uint64 `json:"epoch"`
+
+	// Sequences of records.
+	Record uint64 `json:"record"` // the last made or applied
+	Stable uint64 `json:"stable"`
+	Synced uint64 `json:"synced"` // on this node's disk
+
+	// Counts of what this node has done as primary, since it loaded its state.
+	Processed   uint64 `json:"processed"`
+	Duplicates  uint64 `json:"duplicates"`
+	DeadLetters uint64 `json:"dead_letters"`
+	Gaps        uint64 `json:"gaps"`       // times that a source skipped or went back
+	Mismatches  uint64 `json:"mismatches"` // times that the backup's state differed
+
+	Entities    int              `json:"entities"`
+	OutboxBytes map[string]int64 `json:"outbox_bytes"`          // by channel
+	FullOutbox  string           `json:"full_outbox,omitempty"` // the channel that has stopped all intake
+
+	Snapshotting bool   `json:"snapshotting"`
+	HashRecord   uint64 `json:"hash_record"` // where the last snapshot was taken
+	Hash         uint64 `json:"hash,string"` // of the state there
+
+	// LongestStepMicros is the longest that the engine has kept messages
+	// waiting, since the last Status.
+	LongestStepMicros int64 `json:"longest_step_us"`
+
+	WitnessTrouble string `json:"witness_trouble,omitempty"`
+}

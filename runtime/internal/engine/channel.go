@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"github.com/tandem-platform/tandem/model/wire"
+	"github.com/tandem-platform/tandem/runtime/internal/op"
+	"github.com/tandem-platform/tandem/runtime/internal/outbox"
+	"github.com/tandem-platform/tandem/runtime/internal/ring"
+	"github.com/tandem-platform/tandem/transport/frame"
+)
+
+// Channel is one of the model's channels, or that for dead letters.
+type Channel struct {
+	Name   string
+	Model  string // the one that declares it
+	Outbox *outbox.Outbox
+
+	id    uint16
+	types []uint16
+
+	// Only a primary has these. acked <= released <= sealed <= Outbox.Last().
+	acked    Position
+	released Position
+	sealed   Position
+	held     ring.Queue[heldSends] // at most one for each record in the node's window
+}
+
+// heldSends says that the messages up to last may leave once a record is stable.
+type heldSends struct {
+	record uint64
+	last   Position
+}
+
+// Channels returns all the channels.
+func (e *Engine) Channels() []*Channel { return e.channels }
+
+// Channel returns the channel called name, or nil.
+func (e *Engine) Channel(name string) *Channel {
+	for _, c := range e.channels {
+		if c.Name == name {
+			return c
+		}
+	}
+	return nil
+}
+
+func (e *Engine) channelByID(id uint16) *Channel {
+	for _, c := range e.channels {
+		if c.id == id {
+			return c
+		}
+	}
+	return nil
+}
+
+// IsDeadLetters reports whether this is the channel for dead letters.
+func (c *Channel) IsDeadLetters() bool { return c.id == 0 }
+
+// Read returns the next released messages that are not yet acked, or an empty batch.
+func (c *Channel) Read(cursor *outbox.Cursor) frame.Batch {
+	if c.acked.After(cursor.After) {
+		cursor.After = c.acked
+	}
+	return c.Outbox.Read(cursor, c.released)
+}
+
+// Ack notes that the receiver has the messages up to p. The next record trims them.
+func (c *Channel) Ack(p Position) {
+	if p.After(c.released) {
+		p = c.released // a receiver may have seen more, from a history that was lost
+	}
+	if p.After(c.acked) {
+		c.acked = p
+	}
+}
+
+// HasAcks reports whether a record would trim an outbox.
+func (e *Engine) HasAcks() bool {
+	for _, c := range e.channels {
+		if c.acked.After(c.Outbox.Trimmed()) {
+			return true
+		}
+	}
+	return false
+}
+
+// Release lets the messages of the records up to stable be read.
+func (e *Engine) Release(stable uint64) {
+	for _, c := range e.channels {
+		for c.held.Len() > 0 && c.held.Front().record <= stable {
+			c.released = c.held.Pop().last
+		}
+	}
+}
+
+// seal appends the channel's part of a record.
+func (c *Channel) seal(record []byte, seq uint64) []byte {
+	if last := c.Outbox.Last(); last != c.sealed {
+		c.sealed = last
+		c.held.Push(heldSends{seq, last})
+	}
+	if c.acked.After(c.Outbox.Trimmed()) {
+		c.Outbox.Trim(c.acked)
+		record = c.acked.AppendTo(c.beginOp(record, op.Trim))
+	}
+	return record
+}
+
+func (c *Channel) beginOp(b []byte, code op.Code) []byte {
+	return wire.AppendUint(op.Begin(b, code), uint64(c.id))
+}
+
+// reset forgets all that is not replicated.
+func (c *Channel) reset() {
+	c.acked, c.released, c.sealed, c.held = c.Outbox.Trimmed(), c.Outbox.Trimmed(), Position{}, ring.Queue[heldSends]{}
+}

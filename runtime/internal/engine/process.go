@@ -1,0 +1,154 @@
+package engine
+
+import (
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/model/wire"
+	"github.com/tandem-platform/tandem/runtime/internal/op"
+	"github.com/tandem-platform/tandem/runtime/internal/store"
+	"github.com/tandem-platform/tandem/runtime/internal/txn"
+	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/frame"
+)
+
+// Reading the clock after every message would add a tenth to the cost of a
+// light one. Slow handlers are still noticed, among the first of each batch.
+const messagesPerClockRead = 16
+
+// Lead makes the engine a primary's. Nothing in the outboxes is released until
+// its first record is stable. That record names the model.
+func (e *Engine) Lead() {
+	for _, c := range e.channels {
+		c.reset()
+	}
+	e.record, e.wanted = e.appendModel(e.record), true
+}
+
+// Follow makes the engine a backup's. What a primary had wanted in a record
+// that it never made is dropped; no handler's effects can be among that.
+func (e *Engine) Follow() { e.record, e.wanted = journal.BeginRecord(e.record), false }
+
+func (e *Engine) appendModel(b []byte) []byte {
+	return wire.AppendString(op.Begin(b, op.Model), e.Schema())
+}
+
+// Begin sets the epoch and the time of the next batch. Handlers never see time
+// go back, whatever the wall clock does and whichever node leads.
+func (e *Engine) Begin(epoch uint64, now time.Time) {
+	e.epoch, e.messages, e.ended = epoch, 0, false
+	e.now = time.Unix(0, max(now.UnixNano(), e.lastNanos)).UTC()
+}
+
+// HasRoom reports whether the batch can take another message.
+func (e *Engine) HasRoom() bool { return !e.ended }
+
+// Process takes messages off a batch that came from a source on a channel,
+// for as long as there is room, and returns the position of the last it took.
+func (e *Engine) Process(sourceName string, channel *Channel, batch *frame.Batch) (last Position) {
+	from := e.sources.get(sourceName)
+	for !batch.Empty() && !e.ended {
+		m := batch.Pop()
+		last = m.Position
+		if !last.After(from.mark) {
+			e.Counters.Duplicates++
+			continue
+		}
+		if last.Seq != from.mark.Seq+1 && from.mark.Seq != 0 {
+			e.Counters.Gaps++
+			e.Complain(frame.Discontinuity(from.mark, last), "source", sourceName, "had", from.mark, "got", last)
+		}
+		if err := e.transact(channel, m); err != nil {
+			e.deadLetter(sourceName, m, err)
+		}
+		e.sources.advance(from, last)
+		e.Counters.Processed++
+		e.messages++
+		e.ended = len(e.record) >= e.config.RecordBytes ||
+			(e.messages%messagesPerClockRead == 0 || e.messages&(e.messages-1) == 0) && e.config.Overdue()
+	}
+	return last
+}
+
+// transact runs one message's handler, and commits or undoes all that it did.
+func (e *Engine) transact(channel *Channel, m transport.Message) error {
+	if !slices.Contains(channel.types, m.Type) {
+		return fmt.Errorf("channel %s does not carry this message", channel.Name)
+	}
+	state, start := e.binding.State, len(e.record)
+	txn.Begin(&e.tx, state, e.now)
+	err := e.dispatch(m)
+	sends := txn.End(&e.tx)
+	if err == nil {
+		err = e.appendEffects(sends)
+	}
+	if err != nil {
+		state.Store.RollBack()
+		e.record = e.record[:start]
+		return err
+	}
+	state.Store.Commit()
+	for _, send := range sends {
+		e.channelByID(send.ChannelID).Outbox.Add(e.epoch, send.Type, send.Payload)
+	}
+	return nil
+}
+
+// handlerPanic is the error for a handler that panicked.
+type handlerPanic struct {
+	value any
+	stack []byte
+}
+
+func (p *handlerPanic) Error() string { return fmt.Sprintf("panic: %v", p.value) }
+
+func (e *Engine) dispatch(m transport.Message) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = &handlerPanic{value, debug.Stack()}
+		}
+	}()
+	return e.binding.Dispatch(&e.tx, m.Type, m.Payload)
+}
+
+func (e *Engine) appendEffects(sends []txn.Send) (err error) {
+	limit := len(e.record) + txn.MaxBytes
+	for _, send := range sends {
+		if e.record = appendSend(e.record, send); len(e.record) > limit {
+			return store.ErrTransactionTooLarge
+		}
+	}
+	e.record, err = e.binding.State.Store.AppendChanges(e.record, limit)
+	return err
+}
+
+func appendSend(b []byte, send txn.Send) []byte {
+	b = wire.AppendUint(wire.AppendUint(op.Begin(b, op.Send), uint64(send.ChannelID)), uint64(send.Type))
+	return wire.AppendBytes(b, send.Payload)
+}
+
+// WantRecord makes the batch yield a record even if nothing else does. Once
+// that is stable, this node is known to have led after the call.
+func (e *Engine) WantRecord() { e.wanted = true }
+
+// Pending reports whether the batch has a record to seal.
+func (e *Engine) Pending() bool { return e.wanted || len(e.sources.moved) > 0 }
+
+// Seal ends the batch. The record is valid until the engine is next used.
+func (e *Engine) Seal(stable uint64, checkpoint bool) block.Block {
+	e.last, e.lastNanos = Position{Epoch: e.epoch, Seq: e.last.Seq + 1}, e.now.UnixNano()
+	e.record = e.sources.seal(e.record)
+	for _, c := range e.channels {
+		e.record = c.seal(e.record, e.last.Seq)
+	}
+	sealed := journal.SealRecord(e.record, journal.Record{Position: e.last, UnixNanos: e.lastNanos, Stable: stable, Checkpoint: checkpoint})
+	if e.record, e.spare = e.spare, e.record; cap(e.record) > 4*e.config.RecordBytes {
+		e.record = nil
+	}
+	e.record, e.wanted = journal.BeginRecord(e.record), false
+	return sealed
+}

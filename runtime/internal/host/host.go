@@ -1,0 +1,128 @@
+// Package host runs a node in the real world: on sockets, files and goroutines.
+package host
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/register"
+)
+
+const (
+	minReopenDelay = 50 * time.Millisecond
+	maxReopenDelay = 5 * time.Second
+)
+
+// Config is a node's, with its place in the world.
+type Config struct {
+	node.Config
+	Listener net.Listener
+	Witness  register.Register // nil for a node alone
+	FS       vfs.FS
+
+	// Portable uses the network code for other systems on Linux too.
+	Portable bool
+}
+
+// Host runs one node.
+type Host struct {
+	config  Config
+	lock    *flock.Flock
+	network *network
+	calls   chan func(*node.Node)
+}
+
+// New locks the node's folder. Run must follow, to release it and the listener.
+func New(config Config) (*Host, error) {
+	if err := (vfs.OS{}).MakeDir(config.Dir); err != nil {
+		return nil, err
+	}
+	h := &Host{config: config, lock: flock.New(filepath.Join(config.Dir, "lock")), calls: make(chan func(*node.Node), 1)}
+	locked, err := h.lock.TryLock()
+	if err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, fmt.Errorf("%s is in use by another process; each node needs its own folder", config.Dir)
+	}
+	if h.network, err = newNetwork(config.Listener, config.Portable, config.Log); err != nil {
+		return nil, errors.Join(err, h.lock.Unlock())
+	}
+	return h, nil
+}
+
+// Run runs the node until ctx ends, and stops it in good order. After a
+// failure that may pass, such as a full disk, it starts it again from its folder.
+func (h *Host) Run(ctx context.Context) (err error) {
+	defer func() { err = errors.Join(err, h.network.close(), h.lock.Unlock()) }()
+	defer context.AfterFunc(ctx, h.network.wake)()
+	delay := minReopenDelay
+	for {
+		started := time.Now()
+		err := h.incarnate(ctx)
+		var fatal *node.Fatal
+		switch {
+		case errors.Is(err, node.ErrStopped):
+			return nil
+		case errors.As(err, &fatal), ctx.Err() != nil:
+			return err
+		}
+		if time.Since(started) > 2*maxReopenDelay {
+			delay = minReopenDelay
+		}
+		h.config.Log.Error("the node has failed, and will start again from its folder", "error", err, "after", delay)
+		select {
+		case <-time.After(delay):
+			delay = min(2*delay, maxReopenDelay)
+		case <-ctx.Done():
+			return err
+		}
+	}
+}
+
+func (h *Host) incarnate(ctx context.Context) error {
+	workers := newWorkers(h.network.wake)
+	n, err := node.Open(h.config.Config, node.World{
+		FS: h.config.FS, Network: h.network, Clock: clock{time.Now()}, Witness: h.config.Witness, NewWorker: workers.add, NewID: newID,
+	})
+	if err != nil {
+		workers.stop()
+		return err
+	}
+	for n.Err() == nil {
+		workers.deliver()
+		select {
+		case call := <-h.calls:
+			call(n)
+		default:
+		}
+		if ctx.Err() != nil {
+			n.Stop()
+		}
+		h.network.wait(n.Step())
+	}
+	n.HangUp()
+	workers.stop()
+	if err := n.Close(); err != nil {
+		h.config.Log.Warn("closing the journal", "error", err)
+	}
+	h.config.Distrust = n.Distrust()
+	return n.Err()
+}
+
+// newID returns 80 random bits.
+func newID() string { return strings.ToLower(rand.Text()[:16]) }
+
+type clock struct{ start time.Time }
+
+func (c clock) Elapsed() time.Duration { return time.Since(c.start) }
+func (c clock) Wall() time.Time        { return time.Now() }

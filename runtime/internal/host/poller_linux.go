@@ -1,0 +1,151 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/tandem-platform/tandem/runtime/internal/node"
+)
+
+// epoller reads and writes sockets on the node's own goroutine. With a
+// goroutine for each connection, every hand-over would cost a wake-up.
+type epoller struct {
+	epoll   int
+	sockets map[int32]*socket
+	events  [128]unix.EpollEvent
+
+	asleep, woken atomic.Bool
+	mutex         sync.Mutex // keeps wake from using a closed descriptor
+	bell          int
+}
+
+func newNativePoller() (poller, error) {
+	p := &epoller{sockets: map[int32]*socket{}}
+	var err error
+	if p.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
+		return nil, os.NewSyscallError("epoll_create1", err)
+	}
+	if p.bell, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK); err == nil {
+		err = p.watch(p.bell, unix.EPOLLIN)
+	}
+	if err != nil {
+		return nil, errors.Join(os.NewSyscallError("eventfd", err), p.close())
+	}
+	return p, nil
+}
+
+// watch is edge-triggered: a socket that is not being read wakes nobody, and
+// the bell never needs resetting.
+func (p *epoller) watch(fd int, events uint32) error {
+	return unix.EpollCtl(p.epoll, unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: events | unix.EPOLLET, Fd: int32(fd)})
+}
+
+// adopt keeps a duplicate of the descriptor, which Go's own poller does not watch.
+func (p *epoller) adopt(conn net.Conn) (node.Conn, error) {
+	defer conn.Close()
+	source, ok := conn.(syscall.Conn)
+	if !ok {
+		return nil, fmt.Errorf("a %T has no descriptor", conn)
+	}
+	raw, err := source.SyscallConn()
+	if err != nil {
+		return nil, err
+	}
+	s := &socket{poller: p, remote: conn.RemoteAddr().String(), readable: true, writable: true}
+	if controlErr := raw.Control(func(fd uintptr) { s.fd, err = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) }); controlErr != nil || err != nil {
+		return nil, errors.Join(controlErr, err)
+	}
+	if err := p.watch(s.fd, unix.EPOLLIN|unix.EPOLLOUT|unix.EPOLLRDHUP); err != nil {
+		return nil, errors.Join(err, unix.Close(s.fd))
+	}
+	p.sockets[int32(s.fd)] = s
+	return s, nil
+}
+
+func (p *epoller) wait(timeout time.Duration) {
+	if p.asleep.Store(timeout > 0); p.woken.Load() {
+		timeout = 0
+	}
+	n, _ := unix.EpollWait(p.epoll, p.events[:], int((timeout+time.Millisecond-1)/time.Millisecond)) // only a signal fails it
+	p.asleep.Store(false)
+	p.woken.Store(false)
+	for _, event := range p.events[:max(n, 0)] {
+		if s := p.sockets[event.Fd]; s != nil {
+			s.ended = s.ended || event.Events&(unix.EPOLLRDHUP|unix.EPOLLHUP|unix.EPOLLERR) != 0
+			s.readable = s.readable || event.Events&unix.EPOLLIN != 0
+			s.writable = s.writable || event.Events&unix.EPOLLOUT != 0
+		}
+	}
+}
+
+func (p *epoller) wake() {
+	if p.woken.Swap(true) || !p.asleep.Load() {
+		return
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	one := [8]byte{1}
+	_, _ = unix.Write(p.bell, one[:])
+}
+
+func (p *epoller) close() error {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	err := errors.Join(unix.Close(p.bell), unix.Close(p.epoll))
+	p.bell = -1
+	return err
+}
+
+// socket makes a system call only when epoll has said that it can succeed.
+type socket struct {
+	poller                    *epoller
+	fd                        int
+	remote                    string
+	readable, writable, ended bool
+}
+
+func (s *socket) Read(p []byte) (int, error) {
+	if !s.readable && !s.ended {
+		return 0, nil
+	}
+	n, err := unix.Read(s.fd, p)
+	if n == 0 && err == nil {
+		return 0, io.EOF
+	}
+	return settle(&s.readable, n, len(p), err)
+}
+
+func (s *socket) Write(p []byte) (int, error) {
+	if !s.writable && !s.ended {
+		return 0, nil
+	}
+	n, err := unix.Write(s.fd, p)
+	return settle(&s.writable, n, len(p), err)
+}
+
+// settle takes a short transfer to mean that the next would block.
+func settle(ready *bool, n, wanted int, err error) (int, error) {
+	if err != nil && !errors.Is(err, unix.EAGAIN) {
+		return 0, &node.ConnError{Err: err}
+	}
+	*ready = n == wanted
+	return max(n, 0), nil
+}
+
+func (s *socket) Remote() string { return s.remote }
+
+func (s *socket) Close() error {
+	delete(s.poller.sockets, int32(s.fd))
+	// A child process may share the descriptor for a moment, and keep it in the set.
+	_ = unix.EpollCtl(s.poller.epoll, unix.EPOLL_CTL_DEL, s.fd, nil)
+	return unix.Close(s.fd)
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package host
+
+func newNativePoller() (poller, error) { return newPortablePoller(), nil }

@@ -1,0 +1,58 @@
+package host
+
+import (
+	"sync"
+
+	"github.com/tandem-platform/tandem/runtime/internal/node"
+)
+
+// workers are the goroutines that do one incarnation's blocking work.
+type workers struct {
+	wake    func()
+	all     []*worker
+	running sync.WaitGroup
+}
+
+type worker struct {
+	jobs    chan func() error
+	results chan error
+	done    func(error)
+}
+
+func newWorkers(wake func()) *workers { return &workers{wake: wake} }
+
+func (ws *workers) add(string) node.Worker {
+	w := &worker{jobs: make(chan func() error, 1), results: make(chan error, 1)}
+	ws.all = append(ws.all, w)
+	ws.running.Go(func() {
+		for job := range w.jobs {
+			w.results <- job()
+			ws.wake()
+		}
+	})
+	return w
+}
+
+func (w *worker) Start(work func() error, done func(error)) {
+	w.done = done
+	w.jobs <- work
+}
+
+// deliver reports the jobs that have finished.
+func (ws *workers) deliver() {
+	for _, w := range ws.all {
+		select {
+		case err := <-w.results:
+			w.done(err)
+		default:
+		}
+	}
+}
+
+func (ws *workers) stop() {
+	for _, w := range ws.all {
+		close(w.jobs)
+	}
+	ws.running.Wait()
+	ws.deliver()
+}

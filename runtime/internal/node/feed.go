@@ -1,0 +1,161 @@
+package node
+
+import (
+	"fmt"
+
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/runtime/internal/replica"
+	"github.com/tandem-platform/tandem/transport/frame"
+)
+
+// feed is a primary's link to its backup.
+type feed struct {
+	*link
+	accepted bool // false while it waits for a checkpoint to seed from
+	pulse    pulse
+	acked    ack
+}
+
+// answerJoin answers the peer's offer, or leaves it for a later step.
+func (n *Node) answerJoin(s *session) {
+	offer, mine := s.join.Offer, n.replica.Folder()
+	answer := decline{leads: n.replica.Leading()}
+	switch {
+	case n.config.Peer == "":
+		answer.reason = "it runs alone; start it with --peer"
+	case offer.Member == n.self:
+		answer.fatal, answer.reason = true, "--peer is this node's own address"
+	case offer.Member.Folder == n.self.Folder:
+		answer.fatal, answer.reason = true, "this node's folder is a copy of its peer's; start it with an empty one"
+	case offer.Origin == "" || mine.Origin == "":
+		if answer.leads {
+			answer.reason = "it leads under a register that this node has not seen; do both have the same --witness?"
+		}
+	case offer.Cluster != mine.Cluster || offer.Origin != mine.Origin:
+		answer.leads, answer.reason = false, fmt.Sprintf("it belongs to another cluster or witness (cluster %s)", mine.Cluster)
+	case n.replica.Leading() != n.leading:
+		return // this step will change the role first
+	default:
+		if n.admit(s) {
+			return
+		}
+	}
+	s.out = answer.appendTo(s.out)
+	s.close()
+}
+
+// admit reports false if this node does not lead.
+func (n *Node) admit(s *session) bool {
+	records, resumable := n.tail.after(s.join.Last)
+	admission := n.replica.Admit(s.join.Offer, resumable)
+	if admission == replica.NotPrimary {
+		return false
+	}
+	n.closeFeed()
+	if admission == replica.Hold {
+		return true
+	}
+	n.feed, s.phase = &feed{link: s.link}, closed
+	n.log.Info("a backup is joining", "from", s.conn.Remote(), "its_record", s.join.Last, "by_snapshot", admission == replica.Seed)
+	if admission == replica.Resume {
+		n.acceptFeed(accept{base: s.join.Last})
+		n.feed.out = append(n.feed.out, records...)
+	}
+	return true
+}
+
+func (n *Node) acceptFeed(a accept) {
+	a.primary, a.epoch, a.schema = n.self, n.replica.Epoch(), n.engine.Schema()
+	n.feed.out, n.feed.accepted = a.appendTo(n.feed.out), true
+}
+
+// seedFeed makes the scan that has just begun feed a backup that waits for one.
+func (n *Node) seedFeed() {
+	if n.feed != nil && !n.feed.accepted {
+		n.acceptFeed(accept{seed: true, base: n.engine.Last()})
+		n.snapshots.current.seeds = true
+	}
+}
+
+func (n *Node) readFeed() {
+	for n.feed != nil && n.replica.Leading() {
+		b, err := n.feed.next(n.now)
+		if b != nil {
+			err = n.fromBackup(b)
+		}
+		if err != nil {
+			n.log.Warn("lost the backup", "error", err)
+			n.replica.PeerLost()
+			n.closeFeed()
+		}
+		if b == nil {
+			return
+		}
+	}
+}
+
+func (n *Node) fromBackup(b block.Block) error {
+	switch b.Kind() {
+	case kindAck:
+		a, err := parseAck(b)
+		if err == nil && (a.Held > n.engine.Last().Seq || a.Written > a.Held || a.Synced > a.Written) {
+			err = fmt.Errorf("its ack %+v is impossible", a.Progress)
+		}
+		if err == nil {
+			n.feed.acked = a
+			n.replica.BackupAcked(a.Progress, a.installed)
+		}
+		return err
+	case kindDigest:
+		theirs, err := parseDigest(b)
+		n.snapshots.mismatches++
+		n.log.Error("the backup's state differs from this node's, and will be replaced", "record", theirs.seq)
+		return err
+	}
+	return frame.Unexpected(b)
+}
+
+func (n *Node) writeFeed() {
+	f := n.feed
+	if !f.accepted {
+		return
+	}
+	// Records carry the stable mark too, so that alone waits for the interval.
+	now := pulse{n.replica.Epoch(), n.replica.WaitsForBackupSync(), f.pulse.stable}
+	if now != f.pulse || f.backlog() == 0 && n.now-f.wroteAt >= n.limits.Timeout/10 {
+		now.stable = n.replica.Stable()
+		f.pulse, f.out = now, now.appendTo(f.out)
+	}
+	f.flush(n.now)
+}
+
+func (n *Node) closeFeed() {
+	if n.feed == nil {
+		return
+	}
+	n.feed.close()
+	n.feed = nil
+	if s := n.snapshots.current; s != nil {
+		s.seeds = false
+	}
+}
+
+// unlinkPeer hangs up on a peer that the replica has given up.
+func (n *Node) unlinkPeer() {
+	if n.feed != nil {
+		n.log.Warn("gave up on the backup, which is silent or stuck")
+		n.closeFeed()
+	}
+	if n.follower != nil && n.follower.accepted {
+		n.log.Warn("gave up on the primary, which is silent or replaced")
+		n.closeFollower()
+	}
+}
+
+func (n *Node) writePeer() {
+	if n.feed != nil {
+		n.writeFeed()
+	} else if n.follower != nil {
+		n.writePrimary()
+	}
+}

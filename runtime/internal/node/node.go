@@ -1,0 +1,189 @@
+// Package node is one node of an app: it joins the engine, the replica and the
+// journal to each other, and to clients, the peer, the disk and the witness.
+//
+// A Node has no goroutine and never blocks. Its host calls Step whenever
+// anything may have happened. All else that it touches is in its World, so the
+// simulator runs exactly this code.
+package node
+
+import (
+	"cmp"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/tandem-platform/tandem/runtime/internal/engine"
+	"github.com/tandem-platform/tandem/runtime/internal/register"
+	"github.com/tandem-platform/tandem/runtime/internal/replica"
+)
+
+const (
+	// batchTime bounds the handlers or records run in one step.
+	batchTime = 2 * time.Millisecond
+
+	// A longer gap between steps counts as only this much. A node that was
+	// paused has not been listening, and must not blame its peer for silence.
+	maxStepGap = 100 * time.Millisecond
+)
+
+// Node is one incarnation of a node.
+type Node struct {
+	config Config
+	limits Limits
+	world  World
+	log    *slog.Logger
+	self   register.Member
+
+	engine  *engine.Engine
+	replica *replica.Replica
+	disk    disk
+	witness *lane
+
+	snapshots snapshots
+	sessions  []*session
+	upstreams []*upstream
+	intake    intake
+	feed      *feed     // the link to the backup
+	tail      tail      // while leading
+	follower  *follower // the link to the primary
+	dialAt    time.Duration
+	leading   bool
+	handover  *handover
+	stop      *stop
+	reported  reported
+
+	now         time.Duration
+	steppedAt   time.Duration // by the world's clock
+	wait        time.Duration // until the next step
+	longestStep time.Duration
+	err         error
+}
+
+// Step does all that can be done now, in a few milliseconds at most, and
+// returns how long the host may wait if nothing happens.
+func (n *Node) Step() time.Duration {
+	elapsed := n.world.Clock.Elapsed()
+	n.now += min(elapsed-n.steppedAt, maxStepGap)
+	n.steppedAt, n.wait = elapsed, n.limits.Timeout/20
+	if n.Err() != nil {
+		return n.wait
+	}
+	n.replica.SetTime(n.now)
+
+	n.readFeed()
+	n.readPrimary()
+	if n.Err() != nil {
+		return n.wait // the state may be half changed, so say nothing more
+	}
+	n.greet()
+	n.decide()
+	if n.leading {
+		n.release()
+		n.process()
+		n.subscribe()
+	} else {
+		n.offer()
+	}
+	n.advanceSnapshot()
+	n.advanceHandover()
+	n.advanceStop()
+	n.decide()
+
+	n.writePeer()
+	n.disk.advance(n.now, n.leading, n.replica.WantsSync())
+	n.wakeBy(n.disk.dueAt)
+	n.callWitness()
+	n.report()
+	n.longestStep = max(n.longestStep, n.world.Clock.Elapsed()-elapsed)
+	return n.wait
+}
+
+// decide lets the replica draw its conclusions, and acts on them.
+func (n *Node) decide() {
+	n.replica.Advance(n.engine.Last(), n.disk.written, n.disk.synced)
+	if n.leading != n.replica.Leading() {
+		n.leading = !n.leading
+		n.changeRole()
+	}
+	if !n.replica.Linked() {
+		n.unlinkPeer()
+	}
+}
+
+func (n *Node) changeRole() {
+	n.wait = 0
+	n.abandonSnapshot()
+	n.closeFeed()
+	n.closeFollower()
+	if n.leading {
+		n.tail.reset(n.engine.Last())
+		n.intake = intake{ledFrom: n.engine.Last().Seq, blockedAt: n.now}
+		n.engine.Lead()
+	} else {
+		n.engine.Follow()
+		n.dropClients()
+	}
+}
+
+// wakeBy makes sure of a step no later than a time.
+func (n *Node) wakeBy(at time.Duration) { n.wait = min(n.wait, max(0, at-n.now)) }
+
+func (n *Node) overdue() bool { return n.world.Clock.Elapsed()-n.steppedAt >= batchTime }
+
+func (n *Node) fail(err error) { n.err = cmp.Or(n.err, err) }
+
+// Err returns why the node has ended, if it has: ErrStopped, a *Fatal, or a
+// failure after which the host should open another Node on the same folder.
+func (n *Node) Err() error {
+	if err := n.replica.Err(); err != nil {
+		n.fail(&Fatal{err})
+	}
+	n.fail(cmp.Or(n.disk.err, n.engine.Err()))
+	return n.err
+}
+
+// ErrStopped is the end of a node that was asked to stop.
+var ErrStopped = errors.New("the node has stopped")
+
+// Fatal is an error that starting again would not cure.
+type Fatal struct{ Err error }
+
+func (f *Fatal) Error() string { return f.Err.Error() }
+func (f *Fatal) Unwrap() error { return f.Err }
+
+// divergence is the error of a backup whose state is not its primary's.
+type divergence struct{ cause error }
+
+func (d *divergence) Error() string {
+	return "this replica differs from its primary: " + d.cause.Error()
+}
+
+// Distrust returns why the folder's data must still be replaced, if it must.
+// The host passes it to the next Node.
+func (n *Node) Distrust() error {
+	if diverged := new(divergence); errors.As(n.err, &diverged) {
+		return diverged
+	}
+	return n.config.Distrust
+}
+
+// HangUp closes the node's connections.
+func (n *Node) HangUp() {
+	n.closeFeed()
+	n.closeFollower()
+	for _, s := range n.sessions {
+		s.close()
+	}
+	n.sessions = nil
+	n.endHandover(errors.New("the node has ended"))
+}
+
+// Close closes the node's files. Its workers must have finished.
+func (n *Node) Close() error {
+	n.abandonSnapshot()
+	for _, s := range n.snapshots.abandoned {
+		_ = s.abort()
+	}
+	n.engine.Close()
+	return n.disk.close()
+}

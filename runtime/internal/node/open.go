@@ -1,0 +1,144 @@
+package node
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/runtime/internal/engine"
+	"github.com/tandem-platform/tandem/runtime/internal/outbox"
+	"github.com/tandem-platform/tandem/runtime/internal/register"
+	"github.com/tandem-platform/tandem/runtime/internal/replica"
+)
+
+const (
+	journalDir = "journal"
+	spillDir   = "spill"
+)
+
+// Open loads a node from its folder, to which the caller holds the lock.
+func Open(config Config, world World) (*Node, error) {
+	n := &Node{config: config, limits: config.Limits.withDefaults(), world: world, log: config.Log}
+	folder, err := n.prepareFolder()
+	if err != nil {
+		return nil, err
+	}
+	if err := n.newEngine(); err != nil {
+		return nil, err
+	}
+	if err := n.addUpstreams(); err != nil {
+		return nil, &Fatal{err}
+	}
+	n.disk.init(world, n.limits.SyncInterval)
+	damage := config.Distrust
+	if damage == nil {
+		if damage, err = n.load(&folder); err != nil {
+			n.engine.Close()
+			return nil, err
+		}
+	}
+	if world.Witness == nil {
+		n.world.Witness = new(register.Memory)
+	}
+	n.self = register.Member{Folder: folder.ID, Incarnation: world.NewID()}
+	n.replica = replica.New(replica.Config{
+		Self: n.self, Folder: folder, HasPeer: config.Peer != "", Sync: config.Sync, Force: config.Force,
+		FreshID: world.NewID(), Timeout: n.limits.Timeout, Damage: damage,
+	})
+	n.witness, n.snapshots.lane = newLane(world.NewWorker("witness")), newLane(world.NewWorker("snapshot"))
+	n.steppedAt = world.Clock.Elapsed()
+	return n, nil
+}
+
+func (n *Node) journalOptions() journal.Options {
+	return journal.Options{FS: n.world.FS, Dir: filepath.Join(n.config.Dir, journalDir), SegmentBytes: n.limits.SegmentBytes}
+}
+
+// prepareFolder reads the folder's record of itself, making one if it is new.
+func (n *Node) prepareFolder() (replica.Folder, error) {
+	spill := filepath.Join(n.config.Dir, spillDir)
+	if err := cmp.Or(n.world.FS.Remove(spill), n.world.FS.MakeDir(spill)); err != nil {
+		return replica.Folder{}, err
+	}
+	folder, err := n.readFolder()
+	if errors.Is(err, fs.ErrNotExist) {
+		folder, err = n.createFolder()
+	}
+	if err != nil {
+		return folder, err
+	}
+	if folder.Origin != "" && n.config.Peer == "" {
+		return folder, &Fatal{fmt.Errorf("%s is one of a pair, and leading without its witness could split the pair; give --listen, --peer and the same --witness as before", n.config.Dir)}
+	}
+	if folder.Cluster == "" && n.config.Distrust == nil {
+		// No record is made before the cluster is stored, so this replaces none.
+		err = journal.Create(n.journalOptions())
+	}
+	return folder, err
+}
+
+func (n *Node) createFolder() (replica.Folder, error) {
+	if generations, _ := n.world.FS.List(n.journalOptions().Dir); len(generations) > 0 {
+		return replica.Folder{}, &Fatal{fmt.Errorf("%s has a journal but no %s; put that file back, or empty the folder", n.config.Dir, folderFile)}
+	}
+	folder := replica.Folder{ID: n.world.NewID()}
+	return folder, n.writeFolder(folder)
+}
+
+// newEngine replaces the state with an empty one.
+func (n *Node) newEngine() error {
+	if n.engine != nil {
+		n.engine.Close()
+	}
+	fresh, err := engine.New(n.config.Bind(), engine.Config{
+		RecordBytes: n.limits.RecordBytes, Log: n.log, Elapsed: n.world.Clock.Elapsed, Overdue: n.overdue,
+		Outbox: outbox.Config{
+			FS: n.world.FS, Dir: filepath.Join(n.config.Dir, spillDir),
+			MemoryBytes: n.limits.OutboxMemoryBytes, LimitBytes: n.limits.OutboxBytes, ChunkBytes: n.limits.OutboxChunkBytes,
+		},
+	})
+	if err != nil {
+		return &Fatal{err}
+	}
+	n.engine = fresh
+	return nil
+}
+
+// load replays the journal. Damage that the peer could repair is no error.
+func (n *Node) load(folder *replica.Folder) (damage, err error) {
+	forced := n.config.Force != 0 && n.config.Force >= folder.Epoch
+	opened, found, err := journal.Open(n.journalOptions(), journal.Replay{Chunk: n.engine.Restore, Record: n.engine.Apply, Salvage: forced})
+	var damaged *journal.Damage
+	switch {
+	case errors.As(err, &damaged):
+		if damaged.Salvageable {
+			err = fmt.Errorf("%w; --force-lead=%d would cut the journal there, and lose what follows", err, folder.Epoch)
+		}
+		if n.config.Peer == "" {
+			return nil, &Fatal{err}
+		}
+		n.log.Error("the data is damaged, and must come from the peer", "error", err)
+		return err, n.newEngine()
+	case errors.Is(err, engine.ErrIncompatible), errors.Is(err, journal.ErrVersion):
+		return nil, &Fatal{err}
+	case err != nil:
+		return nil, err
+	}
+	n.engine.StartAt(found.Last)
+	n.disk.attach(opened, found.Last.Seq)
+	n.snapshots.size, n.snapshots.recordBytes = found.SnapshotBytes, found.RecordBytes
+	if found.SyncedLost > 0 {
+		n.log.Error("records that had been fsynced are lost", "records", found.SyncedLost, "cause", found.Cut)
+		folder.Short = true
+		if err := n.writeFolder(*folder); err != nil {
+			return nil, errors.Join(err, opened.Close())
+		}
+	} else if found.Cut != nil {
+		n.log.Warn("cut a torn tail off the journal", "file", found.Cut.File, "offset", found.Cut.Offset)
+	}
+	n.log.Info("loaded", "record", found.Last, "entities", n.engine.Entities())
+	return nil, nil
+}

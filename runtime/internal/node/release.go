@@ -1,0 +1,86 @@
+package node
+
+import (
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/transport/frame"
+)
+
+// A client that reads slowly is sent no more while this much waits for it.
+const clientBacklogBytes = 256 << 10
+
+// release lets out all that the stable mark has passed: welcomes, messages and acks.
+func (n *Node) release() {
+	stable, confident := n.replica.Stable(), n.replica.Confident()
+	n.engine.Release(stable)
+	n.tail.trim(stable, n.limits.TailBytes)
+	for _, s := range n.sessions {
+		if s.phase == confirming && s.welcomeRecord <= stable {
+			n.welcome(s)
+		}
+		switch s.phase {
+		case inbound:
+			s.acknowledge(stable)
+		case outbound:
+			n.deliver(s)
+		default:
+			continue
+		}
+		if s.phase == closed {
+			continue
+		}
+		if confident && s.upstream == nil && s.backlog() == 0 && n.now-s.wroteAt >= frame.BeatInterval {
+			s.out = block.Append(s.out, frame.KindBeat, nil)
+		}
+		if s.flush(n.now); s.broken {
+			s.close() // a session that is pushed back on is not read, so reading would not tell
+		}
+	}
+}
+
+func (s *session) acknowledge(stable uint64) {
+	if s.receipts.Len() == 0 || s.receipts.Front().record > stable {
+		return
+	}
+	for s.receipts.Len() > 1 && s.receipts.At(1).record <= stable {
+		s.receipts.Pop()
+	}
+	if s.backlog() < clientBacklogBytes {
+		s.out = frame.AppendAck(s.out, s.receipts.Pop().last)
+	}
+}
+
+// deliver takes a subscriber's acks, and sends it more.
+func (n *Node) deliver(s *session) {
+	const acksPerStep = 1024
+	for range acksPerStep {
+		b, err := s.next(n.now)
+		if b == nil && err == nil {
+			break
+		}
+		if err == nil {
+			err = s.takeAck(b)
+		}
+		if err != nil {
+			n.endSession(s, err)
+			return
+		}
+	}
+	for s.backlog() < clientBacklogBytes {
+		batch := s.channel.Read(&s.cursor)
+		if batch.Empty() {
+			return
+		}
+		s.out = batch.AppendTo(s.out)
+	}
+	if s.flush(n.now); s.backlog() < clientBacklogBytes {
+		n.wait = 0
+	}
+}
+
+func (s *session) takeAck(b block.Block) error {
+	acked, err := frame.ParseAck(b)
+	if err == nil {
+		s.channel.Ack(acked)
+	}
+	return err
+}

@@ -1,0 +1,214 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/runtime/internal/engine"
+	"github.com/tandem-platform/tandem/runtime/internal/outbox"
+	"github.com/tandem-platform/tandem/runtime/internal/ring"
+	"github.com/tandem-platform/tandem/transport/frame"
+)
+
+const (
+	maxSessions  = 4096
+	helloTimeout = 5 * time.Second
+)
+
+type phase int
+
+const (
+	greeting   phase = iota // its first frame has not come
+	parked                  // its hello waits for this node to lead
+	joining                 // it is the peer, and its offer waits for an answer
+	confirming              // its welcome waits for a record to be stable
+	dialling                // this node has sent the hello, to an upstream app
+	inbound                 // messages come in, and acks go out
+	outbound                // messages go out, and acks come in
+	closed
+)
+
+// session is a connection other than an established one to the peer.
+type session struct {
+	*link
+	phase   phase
+	hello   frame.Hello
+	join    join
+	channel *engine.Channel
+
+	welcome       frame.Welcome
+	welcomeRecord uint64
+
+	// Inbound.
+	source   string
+	upstream *upstream   // nil for a sender that dialled this node
+	batch    frame.Batch // what is left of the last frame
+	receipts ring.Queue[receipt]
+
+	// Outbound.
+	cursor outbox.Cursor
+}
+
+// receipt says that the messages up to last may be acked once a record is stable.
+type receipt struct {
+	record uint64
+	last   engine.Position
+}
+
+func (s *session) close() {
+	if s.phase != closed {
+		s.phase = closed
+		s.link.close()
+	}
+}
+
+func (s *session) refuse(final bool, reason string) {
+	s.out = (&frame.Refusal{Final: final, Reason: reason}).AppendTo(s.out)
+	s.close()
+}
+
+// greet takes new connections as far as being welcomed.
+func (n *Node) greet() {
+	n.sessions = slices.DeleteFunc(n.sessions, func(s *session) bool { return s.phase == closed })
+	for conn := n.world.Network.Accept(); conn != nil; conn = n.world.Network.Accept() {
+		s := &session{link: newLink(conn, n.now)}
+		if len(n.sessions) >= maxSessions {
+			s.refuse(false, fmt.Sprintf("this node has its limit of %d connections", maxSessions))
+			continue
+		}
+		n.sessions = append(n.sessions, s)
+	}
+	for _, s := range n.sessions {
+		if s.phase <= confirming {
+			n.readGreeting(s)
+		}
+		switch {
+		case s.phase == joining:
+			n.answerJoin(s)
+		case s.phase == parked && n.leading && n.handover == nil:
+			n.confirm(s)
+		case s.phase == parked && n.now-s.heardAt > frame.Patience:
+			s.refuse(false, "this node is not the primary")
+		case s.phase == greeting && n.now-s.heardAt > helloTimeout:
+			s.refuse(false, "no hello came")
+		}
+	}
+}
+
+// readGreeting reads the first frame, and after that watches for a hang-up.
+func (n *Node) readGreeting(s *session) {
+	b, err := s.next(n.now)
+	switch {
+	case err != nil, b == nil:
+	case s.phase != greeting:
+		err = frame.Unexpected(b)
+	case b.Kind() == kindJoin:
+		s.join, err = parseJoin(b)
+		s.phase = joining
+	default:
+		s.hello, err = frame.ParseHello(b)
+		s.phase = parked
+	}
+	if err != nil {
+		n.endSession(s, err)
+	} else if b != nil && s.phase == parked {
+		n.checkHello(s)
+	}
+}
+
+func (n *Node) checkHello(s *session) {
+	if s.channel = n.engine.Channel(s.hello.Channel); s.channel == nil {
+		s.refuse(true, fmt.Sprintf("model %s has no channel %q", n.engine.Model(), s.hello.Channel))
+	} else if s.hello.Model != s.channel.Model && (s.hello.Model != "" || !s.channel.IsDeadLetters()) {
+		s.refuse(true, fmt.Sprintf("channel %s here belongs to model %s, not %q", s.channel.Name, s.channel.Model, s.hello.Model))
+	} else if s.channel.IsDeadLetters() && !s.hello.Subscribe {
+		s.refuse(true, "only the app itself sends dead letters")
+	}
+}
+
+// confirm prepares a welcome. It waits for a new record to be stable, which
+// proves that this node still leads and that the mark in it is final.
+func (n *Node) confirm(s *session) {
+	s.channel = n.engine.Channel(s.hello.Channel) // the engine may be new since the hello came
+	s.welcome.Cluster = n.replica.Register().Cluster
+	if s.hello.Subscribe {
+		s.welcome.Mark, s.cursor.After = s.channel.Outbox.Last(), s.hello.After
+	} else {
+		var room bool
+		s.source = s.hello.Name + "/" + s.hello.Channel
+		if s.welcome.Mark, room = n.engine.Mark(s.source); !room {
+			s.refuse(true, fmt.Sprintf("this app has its limit of %d senders", engine.MaxSources))
+			return
+		}
+	}
+	if n.displaceRival(s) {
+		n.engine.WantRecord()
+		s.phase, s.welcomeRecord = confirming, n.engine.Last().Seq+1
+	}
+}
+
+func (n *Node) welcome(s *session) {
+	if after := s.hello.After; after.Epoch >= n.replica.Epoch() && after.After(s.welcome.Mark) {
+		s.refuse(true, fmt.Sprintf("channel %s has never reached position %v; is that from another cluster?", s.channel.Name, after))
+		return
+	}
+	s.out = s.welcome.AppendTo(s.out)
+	if s.phase = outbound; !s.hello.Subscribe {
+		s.phase, s.frames.Limit = inbound, frame.MaxBytes
+	}
+}
+
+// displaceRival ends the session whose place s takes. It reports false if that
+// one has the better claim.
+func (n *Node) displaceRival(s *session) bool {
+	for _, rival := range n.sessions {
+		active := rival.phase == confirming || rival.phase == outbound || rival.phase == inbound && rival.upstream == nil
+		if !active || rival.channel != s.channel || rival.hello.Subscribe != s.hello.Subscribe {
+			continue
+		}
+		if rival.hello.Name == s.hello.Name {
+			rival.refuse(rival.hello.Instance != s.hello.Instance, fmt.Sprintf("another client has taken the name %q", s.hello.Name))
+		} else if s.hello.Subscribe {
+			s.refuse(false, fmt.Sprintf("channel %s is being read by %q", s.channel.Name, rival.hello.Name))
+			return false
+		}
+	}
+	return true
+}
+
+// endSession closes a session that has failed, telling the client if the fault is its own.
+func (n *Node) endSession(s *session, err error) {
+	var lost *ConnError
+	switch {
+	case s.upstream != nil:
+		s.upstream.failed(s, err, n.now)
+		s.close()
+	case errors.Is(err, io.EOF), errors.Is(err, block.ErrShort), errors.As(err, &lost):
+		s.close()
+	default:
+		n.engine.Complain("refused a malformed frame", "from", s.conn.Remote(), "error", err)
+		// A bad checksum may be the network's doing, and sending again cures that.
+		s.refuse(!errors.Is(err, block.ErrChecksum), "malformed frame: "+err.Error())
+	}
+}
+
+// ConnError is what a Conn returns when its connection has failed.
+type ConnError struct{ Err error }
+
+func (e *ConnError) Error() string { return e.Err.Error() }
+func (e *ConnError) Unwrap() error { return e.Err }
+
+// dropClients sends the clients of a node that has stopped leading to look for the primary.
+func (n *Node) dropClients() {
+	for _, s := range n.sessions {
+		if s.upstream != nil {
+			s.close()
+		} else if s.phase >= confirming && s.phase != closed {
+			s.refuse(false, "this node is no longer the primary")
+		}
+	}
+}

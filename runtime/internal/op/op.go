@@ -1,0 +1,41 @@
+// Package op lists the operations that records and snapshots are made of.
+// Each is a MessagePack array that starts with its code.
+package op
+
+import "github.com/tandem-platform/tandem/model/wire"
+
+// Code says what an operation does.
+type Code uint8
+
+// An entity is addressed by its type's id and its slot, which is the same on
+// every replica. Only an insert names its key, so applying the rest needs no lookup.
+const (
+	Insert Code = iota + 1 // entity, slot, owner's entity, owner's field, owner's slot, key, {field: value}
+	Update                 // entity, slot, {field: value}
+	Delete                 // entity, slot
+	Send                   // channel, message type, payload
+	Trim                   // channel, epoch, sequence: the receiver has acked this far
+	Mark                   // source, epoch, sequence: its messages are processed this far
+	Forget                 // source
+	Model                  // the schema under which what follows was written
+	Time                   // in snapshots: the last record's time, in Unix nanoseconds
+	Outbox                 // in snapshots: channel, the position trimmed to, the last position
+	Queued                 // in snapshots: channel, the first position, packed messages
+)
+
+var arguments = [...]int{Insert: 7, Update: 3, Delete: 2, Send: 3, Trim: 3, Mark: 3, Forget: 1, Model: 1, Time: 1, Outbox: 5, Queued: 4}
+
+// Begin appends the start of an operation. The caller appends its arguments.
+func Begin(b []byte, code Code) []byte {
+	return append(wire.AppendArray(b, 1+arguments[code]), byte(code))
+}
+
+// Read reads the start of an operation. It returns 0 if that is not one.
+func Read(r *wire.Reader) Code {
+	r.BeginItem()
+	length, code := r.Array(), r.Uint(8)
+	if code >= uint64(len(arguments)) || length != 1+arguments[code] {
+		return 0
+	}
+	return Code(code)
+}

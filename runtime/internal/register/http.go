@@ -1,0 +1,125 @@
+package register
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"os"
+	"strconv"
+	"time"
+)
+
+const (
+	route         = "/v1/registers/"
+	maxValueBytes = 4 << 10
+	maxRegisters  = 10_000
+
+	// A call is short, so that a node is soon free to try again.
+	callTimeout = 500 * time.Millisecond
+)
+
+// Remote is a register at a witness service.
+type Remote struct {
+	url    string
+	client http.Client
+}
+
+// NewRemote returns the register called name at the witness at address.
+func NewRemote(address, name string) *Remote {
+	// A transport of its own ignores proxies named in the environment.
+	return &Remote{url: "http://" + address + route + name, client: http.Client{Transport: &http.Transport{IdleConnTimeout: time.Minute}}}
+}
+
+// Read implements Register.
+func (r *Remote) Read() (Value, error) { return r.call(http.MethodGet, "", nil) }
+
+// Swap implements Register.
+func (r *Remote) Swap(old, next Value) (Value, error) {
+	condition := url.Values{"origin": {old.Origin}, "epoch": {strconv.FormatUint(old.Epoch, 10)}}
+	return r.call(http.MethodPut, "?"+condition.Encode(), encode(next))
+}
+
+func (r *Remote) call(method, query string, body []byte) (Value, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, method, r.url+query, bytes.NewReader(body))
+	if err != nil {
+		return Value{}, err
+	}
+	response, err := r.client.Do(request)
+	if err != nil {
+		return Value{}, err
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(io.LimitReader(response.Body, maxValueBytes))
+	if err != nil {
+		return Value{}, err
+	}
+	if response.StatusCode != http.StatusOK {
+		return Value{}, fmt.Errorf("%s answered %s: %.200s", r.url, response.Status, bytes.TrimSpace(text))
+	}
+	return decode(text)
+}
+
+// Handler serves the registers in dir to Remotes.
+func Handler(dir string, log *slog.Logger) http.Handler {
+	mux := http.NewServeMux()
+	handle := func(method string, answer func(*http.Request, *File) (Value, int, error)) {
+		mux.HandleFunc(method+" "+route+"{name}", func(w http.ResponseWriter, r *http.Request) {
+			name := r.PathValue("name")
+			if err := CheckName(name); err != nil {
+				http.Error(w, err.Error(), http.StatusBadRequest)
+				return
+			}
+			value, status, err := answer(r, NewFile(dir, name))
+			if err != nil {
+				log.Error("a call failed", "pair", name, "error", err)
+				http.Error(w, err.Error(), status)
+				return
+			}
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = w.Write(encode(value))
+		})
+	}
+	handle(http.MethodGet, func(_ *http.Request, register *File) (Value, int, error) {
+		value, err := register.Read()
+		return value, http.StatusInternalServerError, err
+	})
+	handle(http.MethodPut, func(r *http.Request, register *File) (Value, int, error) {
+		old, next, err := parseSwap(r)
+		if err != nil {
+			return Value{}, http.StatusBadRequest, err
+		}
+		if old.Epoch == 0 && isCrowded(dir) {
+			return Value{}, http.StatusInsufficientStorage, fmt.Errorf("this witness has its limit of %d registers", maxRegisters)
+		}
+		value, err := register.Swap(old, next)
+		if value == next {
+			log.Info("swapped", "pair", r.PathValue("name"), "epoch", next.Epoch, "primary", next.Primary.Folder, "backup", next.Backup.Folder)
+		}
+		return value, http.StatusInternalServerError, err
+	})
+	return mux
+}
+
+func parseSwap(r *http.Request) (old, next Value, err error) {
+	old.Origin = r.URL.Query().Get("origin")
+	if old.Epoch, err = strconv.ParseUint(r.URL.Query().Get("epoch"), 10, 64); err != nil {
+		return old, next, fmt.Errorf("epoch: %w", err)
+	}
+	text, err := io.ReadAll(io.LimitReader(r.Body, maxValueBytes))
+	if err == nil {
+		next, err = decode(text)
+	}
+	return old, next, err
+}
+
+func isCrowded(dir string) bool {
+	const filesPerRegister = 2 // its value and its lock
+	entries, _ := os.ReadDir(dir)
+	return len(entries) >= filesPerRegister*maxRegisters
+}

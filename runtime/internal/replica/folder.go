@@ -1,0 +1,54 @@
+package replica
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/tandem-platform/tandem/runtime/internal/register"
+)
+
+// Folder is what a data folder records about its place in a cluster.
+type Folder struct {
+	ID      string `json:"id"`
+	Cluster string `json:"cluster,omitempty"`
+	Origin  string `json:"witness,omitempty"` // empty if the folder has never been in a pair
+	Epoch   uint64 `json:"epoch"`             // the highest seen
+
+	// Intact is the last incarnation that stopped cleanly. For as long as the
+	// register names it, the folder has all that it held: no primary touches
+	// the log of a backup that is named.
+	Intact string `json:"intact,omitempty"`
+
+	// Short says that the folder has lost records that it had fsynced. It
+	// lasts until the register names a later incarnation.
+	Short bool `json:"short,omitempty"`
+}
+
+// Reasons to refuse a register.
+var (
+	errRegisterMissing = errors.New("the witness has no register for this pair, though this folder has seen one")
+	errRegisterOlder   = errors.New("the witness's register is older than one that this folder has seen")
+	errRegisterForeign = errors.New("the witness's register is not the one that this folder belongs to")
+)
+
+// Adopt returns the folder as it must be stored once self has seen v, or the
+// reason why v cannot be its register.
+func (f Folder) Adopt(v register.Value, self register.Member) (Folder, error) {
+	// This folder may have made the register, and crashed before it stored that.
+	mine := v.Primary.Folder == f.ID && v.Epoch > f.Epoch
+	switch {
+	case v.Epoch == 0 && f.Origin == "":
+		return f, nil
+	case v.Epoch == 0:
+		return f, errRegisterMissing
+	case f.Cluster != "" && v.Cluster != f.Cluster:
+		return f, fmt.Errorf("%w: it is for cluster %s, and the folder for %s", errRegisterForeign, v.Cluster, f.Cluster)
+	case f.Cluster != "" && v.Origin != f.Origin && !mine:
+		return f, fmt.Errorf("%w: it was made without this folder; empty the folder to join as the backup", errRegisterForeign)
+	case v.Epoch < f.Epoch:
+		return f, fmt.Errorf("%w (epoch %d, not %d)", errRegisterOlder, v.Epoch, f.Epoch)
+	}
+	f.Cluster, f.Origin, f.Epoch = v.Cluster, v.Origin, v.Epoch
+	f.Short = f.Short && v.Primary != self && v.Backup != self
+	return f, nil
+}

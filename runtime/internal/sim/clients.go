@@ -1,0 +1,198 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
+	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/frame"
+)
+
+// client speaks the wire protocol as package client does, without goroutines.
+type client struct {
+	*world
+	host      *host
+	addresses []string
+	hello     frame.Hello
+	role      clientRole
+	poll      alarm
+
+	attempts     []*attempt // by address
+	link         *attempt   // the one that was welcomed
+	stalledUntil time.Duration
+}
+
+// clientRole is what differs between a sender and an observer.
+type clientRole interface {
+	welcomed(frame.Welcome)
+	received(block.Block) error
+	speak(out []byte) []byte
+}
+
+type attempt struct {
+	conn    node.Conn
+	frames  *block.Scanner
+	out     []byte
+	heardAt time.Duration
+	retryAt time.Duration
+}
+
+func newClient(n *network, name string, hello frame.Hello, role clientRole, addresses ...string) *client {
+	c := &client{world: n.world, addresses: addresses, hello: hello, role: role}
+	c.hello.Name, c.hello.Instance, c.hello.Model = name, name, "ledger"
+	c.poll = alarm{world: n.world, ring: c.run}
+	c.host = n.addHost(name, c.wake)
+	for range addresses {
+		c.attempts = append(c.attempts, new(attempt))
+	}
+	c.wake()
+	return c
+}
+
+func (c *client) wake() { c.poll.within(c.about(20 * time.Microsecond)) }
+
+func (c *client) run() {
+	if c.now < c.stalledUntil {
+		c.poll.within(c.stalledUntil - c.now)
+		return
+	}
+	c.poll.within(frame.BeatInterval)
+	for i, a := range c.attempts {
+		switch {
+		case c.link != nil && c.link != a:
+			c.drop(a)
+		case a.conn != nil:
+			c.serve(a)
+		case c.now >= a.retryAt:
+			*a = attempt{conn: c.host.Dial(c.addresses[i]), out: c.hello.AppendTo(nil), heardAt: c.now}
+			a.frames = block.NewScanner(a.conn, frame.MaxBytes)
+		}
+	}
+}
+
+func (c *client) serve(a *attempt) {
+	b, err := a.frames.Next()
+	for ; b != nil && err == nil; b, err = a.frames.Next() {
+		if a.heardAt = c.now; b.Kind() == frame.KindBeat {
+			continue
+		}
+		if err = c.take(a, b); err != nil {
+			break
+		}
+	}
+	if frame.IsFinal(err) {
+		c.failf("%s: %v", c.host.name, err)
+	}
+	patience := 2 * frame.Patience
+	if c.link == a {
+		patience, a.out = frame.Silence, c.role.speak(a.out)
+	}
+	if err != nil || c.now-a.heardAt > patience {
+		c.drop(a)
+	} else if len(a.out) > 0 {
+		n, _ := a.conn.Write(a.out)
+		a.out = a.out[n:]
+	}
+}
+
+func (c *client) take(a *attempt, b block.Block) error {
+	if c.link == a {
+		return c.role.received(b)
+	}
+	welcome, err := frame.ParseWelcome(b)
+	if err == nil {
+		c.link = a
+		c.role.welcomed(welcome)
+		c.wake()
+	}
+	return err
+}
+
+func (c *client) drop(a *attempt) {
+	const redialDelay = 50 * time.Millisecond
+	if a.conn == nil {
+		return
+	}
+	a.conn.Close()
+	if a.conn, a.retryAt = nil, c.now+redialDelay; c.link == a {
+		c.link, a.retryAt = nil, c.now
+		c.wake()
+	}
+}
+
+// sender sends orders, and keeps them all for the checker.
+type sender struct {
+	*client
+	orders         []ledger.Order
+	acked, written uint64
+	onLoss         func()
+}
+
+func (s *sender) welcomed(w frame.Welcome) {
+	if w.Mark.Seq < s.acked {
+		s.onLoss()
+	}
+	// Resending from before the mark, as a simpler client would, tries the node harder.
+	if s.chance(0.5) {
+		s.acked = max(s.acked, w.Mark.Seq)
+	}
+	s.written = s.acked
+}
+
+func (s *sender) received(b block.Block) error {
+	ack, err := frame.ParseAck(b)
+	if err == nil && ack.Seq > s.written {
+		s.failf("%s: order %d was acked before it was sent", s.host.name, ack.Seq)
+	} else if err == nil {
+		s.acked = max(s.acked, ack.Seq)
+	}
+	return err
+}
+
+func (s *sender) speak(out []byte) []byte {
+	for s.written < uint64(len(s.orders)) {
+		batch := frame.Batch{First: transport.Position{Epoch: 1, Seq: s.written + 1}}
+		for range min(1+s.random.IntN(20), len(s.orders)-int(s.written)) {
+			batch.Packed = frame.Pack(batch.Packed, ledger.TypeOfOrder, s.orders[s.written].AppendTo(nil))
+			s.written++
+		}
+		out = batch.AppendTo(out)
+	}
+	return out
+}
+
+// observer subscribes to a channel, and gives the checker every message that
+// it is sent, repeats included.
+type observer struct {
+	*client
+	check func(transport.Message)
+	last  transport.Position
+	told  transport.Position
+}
+
+func (o *observer) welcomed(frame.Welcome) { o.told = transport.Position{} }
+
+func (o *observer) received(b block.Block) error {
+	batch, err := frame.ParseBatch(b)
+	for !batch.Empty() {
+		m := batch.Pop()
+		if o.check(m); m.Position.After(o.last) {
+			o.last = m.Position
+		}
+	}
+	return err
+}
+
+func (o *observer) speak(out []byte) []byte {
+	// A mark that lags in the hello makes the node send repeats, which must match.
+	if o.chance(0.5) {
+		o.hello.After = o.last
+	}
+	if o.told == o.last {
+		return out
+	}
+	o.told = o.last
+	return frame.AppendAck(out, o.last)
+}

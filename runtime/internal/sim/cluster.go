@@ -1,0 +1,220 @@
+package sim
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"math/rand/v2"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/glue"
+	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
+	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/frame"
+)
+
+const recoveryLimit = 60 * time.Second
+
+// cluster is all that one run has.
+type cluster struct {
+	*world
+	network    *network
+	witness    *witness
+	pair       [2]*machine
+	downstream *machine
+	senders    []*sender
+	observers  []*observer
+	checker    *checker
+
+	sync     bool
+	accounts int
+	interval time.Duration // between bursts of orders; zero stops them
+	guard    guard
+}
+
+// newCluster draws a configuration. Its limits are tiny, so that a short run
+// meets full windows, spills, new segments and snapshots.
+func newCluster(seed uint64, trace io.Writer) *cluster {
+	w := &world{random: rand.New(rand.NewPCG(seed, 0)), trace: trace}
+	c := &cluster{world: w, sync: w.chance(0.3), accounts: oneOf(w, 3, 30, 600)}
+	c.network = &network{
+		world: w, hosts: map[string]*host{}, cuts: map[route]int{},
+		latency: oneOf(w, 50*time.Microsecond, time.Millisecond, 4*time.Millisecond), capacity: oneOf(w, 2<<10, 64<<10),
+	}
+	c.witness = &witness{network: c.network}
+	keeper := func() glue.Binding { return ledger.NewKeeper().Bind() }
+	c.pair[0] = c.addMachine("a", c.witness, node.Config{Bind: keeper, Peer: "b", Sync: c.sync})
+	c.pair[1] = c.addMachine("b", c.witness, node.Config{Bind: keeper, Peer: "a", Sync: c.sync})
+	c.downstream = c.addMachine("d", nil, node.Config{
+		Bind: new(ledger.Echo).Bind, Upstreams: []node.Upstream{{Channel: "forwarded", Addresses: []string{"a", "b"}}},
+	})
+	for i := range 1 + w.random.IntN(3) {
+		s := &sender{onLoss: func() { w.failf("the pair has lost orders that it acked to sender %d", i) }}
+		s.client = newClient(c.network, fmt.Sprint("sender", i), frame.Hello{Channel: "orders"}, s, "a", "b")
+		c.senders = append(c.senders, s)
+	}
+	c.checker = &checker{
+		world: w, senders: c.senders, accounts: map[int32]*account{},
+		entered: make([]uint64, len(c.senders)), buried: make([]uint64, len(c.senders)),
+		entries: stream{name: "entries"}, echoes: stream{name: "echoes"}, deadLetters: stream{name: "dead letters"},
+	}
+	c.addObserver("observer", "entries", c.checker.onEntry, "a", "b")
+	c.addObserver("sexton", transport.DeadLetters, c.checker.onDeadLetter, "a", "b")
+	c.addObserver("listener", "entries", c.checker.onEcho, "d")
+	return c
+}
+
+func (c *cluster) addMachine(name string, witness *witness, config node.Config) *machine {
+	w := c.world
+	m := &machine{world: w, name: name, witness: witness, config: config, diskLatency: oneOf(w, 50*time.Microsecond, time.Millisecond, 6*time.Millisecond)}
+	m.config.Dir, m.config.Log = "data", slog.New(logHandler{m})
+	m.config.Limits = node.Limits{
+		SyncInterval: oneOf(w, 20*time.Millisecond, 100*time.Millisecond, time.Second),
+		RecordBytes:  oneOf(w, 1, 300, 64<<10), WindowRecords: oneOf[uint64](w, 1, 4, 256),
+		BacklogBytes: oneOf(w, 8<<10, 1<<20), TailBytes: oneOf(w, 1, 4<<10, 1<<20), ScanBytes: oneOf(w, 1, 64<<10),
+		SnapshotBytes: oneOf[int64](w, 4<<10, 16<<10, 1<<20), SegmentBytes: oneOf[int64](w, 2<<10, 1<<20),
+		OutboxMemoryBytes: oneOf[int64](w, 600, 1<<20), OutboxBytes: oneOf[int64](w, 4<<10, 1<<20), OutboxChunkBytes: oneOf(w, 64, 256),
+	}
+	m.step = alarm{world: w, ring: m.runStep}
+	m.host = c.network.addHost(name, m.wake)
+	m.onFatal = func(err error) { w.failf("%s has ended for good: %v", name, err) }
+	m.newDisk()
+	return m
+}
+
+func (c *cluster) addObserver(name, channel string, check func(transport.Message), addresses ...string) {
+	o := &observer{check: check}
+	o.client = newClient(c.network, name, frame.Hello{Subscribe: true, Channel: channel}, o, addresses...)
+	c.observers = append(c.observers, o)
+}
+
+func (c *cluster) machines() []*machine { return []*machine{c.pair[0], c.pair[1], c.downstream} }
+
+func (c *cluster) other(m *machine) *machine {
+	if m == c.pair[0] {
+		return c.pair[1]
+	}
+	return c.pair[0]
+}
+
+// startTraffic sends bursts of orders until c.interval is set to zero.
+func (c *cluster) startTraffic(interval time.Duration) {
+	c.interval = interval
+	var burst func()
+	burst = func() {
+		if c.interval == 0 {
+			return
+		}
+		s := oneOf(c.world, c.senders...)
+		for range oneOf(c.world, 1, 1, 2, 12) {
+			action := oneOf(c.world, ledger.ActionDeposit, ledger.ActionDeposit, ledger.ActionNote, ledger.ActionNote, ledger.ActionClose)
+			if c.chance(0.04) {
+				action = oneOf(c.world, ledger.ActionSurvey, ledger.ActionSurvey, ledger.ActionPoison)
+			}
+			c.order(s, action)
+		}
+		c.after(c.about(c.interval), burst)
+	}
+	burst()
+}
+
+func (c *cluster) order(s *sender, action ledger.Action) {
+	s.orders = append(s.orders, ledger.Order{
+		Sender: int32(slices.Index(c.senders, s)), Number: uint64(len(s.orders)) + 1, Action: action,
+		Account: c.random.Int32N(int32(c.accounts)), Amount: c.random.Int64N(9) - 2, Padding: strings.Repeat("x", c.random.IntN(40)),
+	})
+	s.wake()
+}
+
+// primary returns the machine that leads in the witness's epoch, or nil.
+func (c *cluster) primary() *machine {
+	for _, m := range c.pair {
+		if m.node != nil && m.node.Role() == admin.Primary && m.status().Epoch == c.witness.value.Epoch {
+			return m
+		}
+	}
+	return nil
+}
+
+// named reports whether m is running as the witness's epoch says.
+func (c *cluster) named(m *machine) bool {
+	return m.node != nil && (m.node.Role() == admin.Primary || m.node.Role() == admin.Backup) && m.status().Epoch == c.witness.value.Epoch
+}
+
+func (c *cluster) paired() bool {
+	return c.witness.value.HasBackup() && c.named(c.pair[0]) && c.named(c.pair[1]) && c.primary().status().Paired
+}
+
+func (c *cluster) await(what string, done func() bool) {
+	if !c.runUntil(recoveryLimit, done) {
+		c.failf("%s did not happen within %v\na: %+v\nb: %+v\nd: %+v", what, recoveryLimit, c.pair[0].status(), c.pair[1].status(), c.downstream.status())
+	}
+}
+
+// settle stops the traffic, and demands that the pair recovers, that every
+// order has taken effect, and that the replicas agree.
+func (c *cluster) settle() {
+	c.interval = 0
+	c.order(c.senders[0], ledger.ActionSurvey)
+	c.await("recovery", func() bool { return c.checker.complete() && c.paired() })
+	since := c.pair[0].status().Record
+	c.await("a snapshot on both nodes", func() bool {
+		a, b := c.pair[0].status(), c.pair[1].status()
+		agreed := a.HashRecord == b.HashRecord && a.HashRecord > since
+		if agreed && a.Hash != b.Hash {
+			c.failf("the replicas differ after record %d", a.HashRecord)
+		} else if primary := c.primary(); !agreed && primary != nil && !a.Snapshotting && !b.Snapshotting && a.Record == b.Record {
+			_ = primary.node.RequestSnapshot() // it leads
+		}
+		return agreed
+	})
+}
+
+// checkLogs fails the run if a node has noticed what must never happen.
+func (c *cluster) checkLogs() {
+	for _, m := range c.machines() {
+		for _, text := range []string{"differs", "lost history", "messages are missing", "malformed", "panicked", "impossible", "cannot follow"} {
+			if m.said(text) {
+				c.failf("%s has logged %q", m.name, text)
+			}
+		}
+	}
+}
+
+// Result is what became of one seed.
+type Result struct {
+	Orders, Faults int
+	Epochs         uint64
+	Fingerprint    uint64 // the same whenever the seed is run
+}
+
+// Run runs one seed. If trace is not nil, all that happens is written there.
+func Run(seed uint64, trace io.Writer) (result Result, err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("panic: %v\n%s", value, debug.Stack())
+		}
+	}()
+	c := newCluster(seed, trace)
+	for _, m := range c.machines() {
+		c.after(c.about(20*time.Millisecond), m.start)
+	}
+	c.startTraffic(oneOf(c.world, 15*time.Millisecond, 60*time.Millisecond))
+	result.Faults = c.wreakHavoc(oneOf(c.world, 2*time.Second, 5*time.Second))
+	c.settle()
+
+	// What the disks hold must be right too.
+	for _, m := range c.machines() {
+		m.kill()
+	}
+	c.settle()
+	c.checkLogs()
+	result.Orders = len(c.checker.entries.messages) + len(c.checker.deadLetters.messages)
+	result.Epochs, result.Fingerprint = c.witness.value.Epoch, c.fingerprint
+	return result, c.failure
+}

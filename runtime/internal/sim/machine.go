@@ -1,0 +1,243 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/tandem-platform/tandem/journal/vfstest"
+	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/internal/node"
+)
+
+var (
+	errDiskFull = errors.New("no space left on device")
+	errIO       = errors.New("input/output error")
+	errDying    = errors.New("the process is being killed")
+)
+
+// machine is a computer that runs one node, and restarts it as a supervisor would.
+type machine struct {
+	*world
+	name    string
+	host    *host
+	disk    *vfstest.Disk
+	witness *witness // nil for a node alone
+	config  node.Config
+
+	node    *node.Node // nil while it is down
+	life    int        // rises with each start and each death, so that old events know to do nothing
+	step    alarm
+	ids     int
+	held    bool  // it stays down until started
+	exited  error // why it ended for good, if it did
+	logged  []string
+	onFatal func(error)
+
+	pausedUntil    time.Duration
+	wallOffset     time.Duration
+	diskLatency    time.Duration
+	diskStallUntil time.Duration
+	diskFullUntil  time.Duration
+	failingSyncs   int
+	fuse           int    // disk operations until death strikes, if positive
+	death          func() // what strikes then
+	jobDelay       time.Duration
+}
+
+func (m *machine) Elapsed() time.Duration { return m.now }
+func (m *machine) Wall() time.Time        { return time.Unix(1_800_000_000, 0).Add(m.now + m.wallOffset) }
+
+func (m *machine) newDisk() {
+	m.disk = vfstest.NewDisk(m.random)
+	m.disk.Fault = func(op vfstest.Op, _ string) error {
+		if m.fuse > 0 {
+			m.fuse--
+		}
+		switch {
+		case m.death != nil && m.fuse == 0:
+			return errDying
+		case m.now < m.diskFullUntil && (op == vfstest.Write || op == vfstest.Create):
+			return errDiskFull
+		case m.failingSyncs > 0 && (op == vfstest.Sync || op == vfstest.SyncDir):
+			m.failingSyncs--
+			return errIO
+		}
+		return nil
+	}
+}
+
+// died carries out a death whose fuse has burnt down in the middle of some work.
+func (m *machine) died() bool {
+	death := m.death
+	if death == nil || m.fuse > 0 {
+		return false
+	}
+	m.death = nil
+	death()
+	return true
+}
+
+func (m *machine) start() {
+	if m.held = false; m.node != nil {
+		return
+	}
+	m.life++
+	m.host.dark, m.host.listening, m.exited = false, true, nil
+	world := node.World{
+		FS: m.disk, Network: m.host, Clock: m,
+		NewWorker: func(name string) node.Worker { return worker{m, m.life, name == "witness"} },
+		NewID: func() string {
+			m.ids++
+			return fmt.Sprintf("%s%d", m.name, m.ids)
+		},
+	}
+	if m.witness != nil {
+		world.Witness = caller{m.witness, m}
+	}
+	opened, err := node.Open(m.config, world)
+	switch {
+	case m.died():
+	case err != nil:
+		m.ended(err)
+	default:
+		m.node = opened
+		m.wake()
+	}
+}
+
+func (m *machine) wake() { m.step.within(m.about(20 * time.Microsecond)) }
+
+func (m *machine) runStep() {
+	if m.node == nil {
+		return
+	} else if m.now < m.pausedUntil {
+		m.step.within(m.pausedUntil - m.now)
+		return
+	}
+	wait := m.node.Step()
+	if m.died() {
+		return
+	}
+	if err := m.node.Err(); err != nil {
+		m.node.HangUp()
+		m.config.Distrust = m.node.Distrust()
+		m.ended(err)
+		return
+	}
+	m.step.within(wait + m.about(20*time.Microsecond))
+}
+
+func (m *machine) ended(err error) {
+	m.tracef("%s: ended: %v", m.name, err)
+	m.logged = append(m.logged, err.Error())
+	var fatal *node.Fatal
+	if errors.As(err, &fatal) {
+		m.held, m.exited = true, err
+		m.onFatal(err)
+	}
+	m.halt()
+}
+
+// kill is kill -9: what the operating system has, it keeps.
+func (m *machine) kill() {
+	m.tracef("%s: killed", m.name)
+	m.config.Distrust = nil
+	m.halt()
+}
+
+func (m *machine) cutPower() {
+	m.tracef("%s: power cut", m.name)
+	m.host.dark = true
+	m.disk.CutPower()
+	m.kill()
+}
+
+func (m *machine) halt() {
+	m.node, m.pausedUntil = nil, 0
+	m.life++
+	m.host.hangUp()
+	life := m.life
+	m.after(m.about(oneOf(m.world, 20*time.Millisecond, 400*time.Millisecond)), func() {
+		if m.life == life && !m.held {
+			m.start()
+		}
+	})
+}
+
+func (m *machine) status() admin.Status {
+	if m.node == nil {
+		return admin.Status{}
+	}
+	return m.node.Status()
+}
+
+// worker implements node.Worker. A job happens at one instant, and is reported at a later one.
+type worker struct {
+	*machine
+	born       int
+	forWitness bool
+}
+
+func (w worker) Start(work func() error, done func(error)) {
+	w.later(w.about(w.diskLatency), !w.forWitness, func() {
+		w.jobDelay = w.about(w.diskLatency)
+		if err := work(); !w.died() {
+			w.later(w.jobDelay, false, func() {
+				done(err)
+				w.wake()
+			})
+		}
+	})
+}
+
+func (w worker) later(delay time.Duration, needsDisk bool, run func()) {
+	w.after(delay, func() {
+		until := w.pausedUntil
+		if needsDisk {
+			until = max(until, w.diskStallUntil)
+		}
+		if w.life == w.born && w.now < until {
+			w.later(until-w.now, needsDisk, run)
+		} else if w.life == w.born {
+			run()
+		}
+	})
+}
+
+// logHandler keeps a machine's warnings and errors, and traces the rest.
+type logHandler struct{ *machine }
+
+func (h logHandler) Enabled(_ context.Context, level slog.Level) bool {
+	return h.trace != nil || level >= slog.LevelWarn
+}
+func (h logHandler) WithAttrs([]slog.Attr) slog.Handler { return h }
+func (h logHandler) WithGroup(string) slog.Handler      { return h }
+
+func (h logHandler) Handle(_ context.Context, record slog.Record) error {
+	var line strings.Builder
+	line.WriteString(record.Message)
+	record.Attrs(func(attr slog.Attr) bool {
+		if attr.Key != "stack" {
+			line.WriteString(" " + attr.String())
+		}
+		return true
+	})
+	if h.tracef("%s: %s", h.name, &line); record.Level >= slog.LevelWarn {
+		h.logged = append(h.logged, line.String())
+	}
+	return nil
+}
+
+// said reports whether the node has ever warned of something, or ended with it.
+func (m *machine) said(text string) bool {
+	for _, line := range m.logged {
+		if strings.Contains(line, text) {
+			return true
+		}
+	}
+	return false
+}

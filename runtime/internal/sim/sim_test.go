@@ -1,0 +1,43 @@
+package sim
+
+import (
+	"flag"
+	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+)
+
+var (
+	seeds     = flag.Uint64("seeds", 300, "how many seeds TestSeeds runs")
+	firstSeed = flag.Uint64("first-seed", 1, "the first of them")
+	oneSeed   = flag.Uint64("seed", 0, "the only seed to run, printing all that happens")
+)
+
+func TestSeeds(t *testing.T) {
+	if *oneSeed != 0 {
+		if _, err := Run(*oneSeed, os.Stdout); err != nil {
+			t.Fatal(err)
+		}
+		return
+	}
+	var next, orders, faults, epochs atomic.Uint64
+	var runners sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		runners.Go(func() {
+			for i := next.Add(1); i <= *seeds && !t.Failed(); i = next.Add(1) {
+				seed := *firstSeed + i - 1
+				result, err := Run(seed, nil)
+				if err != nil {
+					t.Errorf("seed %d failed %v\nreplay it with: go test ./runtime/internal/sim -run TestSeeds -seed %[1]d", seed, err)
+				}
+				orders.Add(uint64(result.Orders))
+				faults.Add(uint64(result.Faults))
+				epochs.Add(result.Epochs)
+			}
+		})
+	}
+	runners.Wait()
+	t.Logf("%d seeds: %d orders, %d faults drawn, %d epochs", *seeds, orders.Load(), faults.Load(), epochs.Load())
+}

@@ -1,0 +1,122 @@
+// Package sim runs production nodes in a simulated world, from one seed.
+//
+// Senders send orders to a pair. The pair's entries go to an observer, and to
+// a downstream app with an observer of its own. Machines crash and pause, the
+// network parts, disks fill and lose writes, and the witness comes and goes.
+// Nothing here reads a clock or starts a goroutine, so a seed replays exactly.
+package sim
+
+import (
+	"container/heap"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"time"
+)
+
+// world is simulated time, and the events that fill it.
+type world struct {
+	random  *rand.Rand
+	now     time.Duration
+	events  events
+	created uint64
+	trace   io.Writer // may be nil
+	failure error
+
+	// fingerprint sums up all that has happened.
+	fingerprint uint64
+}
+
+type event struct {
+	at    time.Duration
+	order uint64
+	run   func()
+}
+
+type events []*event
+
+func (e events) Len() int      { return len(e) }
+func (e events) Swap(i, j int) { e[i], e[j] = e[j], e[i] }
+func (e events) Less(i, j int) bool {
+	return e[i].at < e[j].at || e[i].at == e[j].at && e[i].order < e[j].order
+}
+func (e *events) Push(x any) { *e = append(*e, x.(*event)) }
+func (e *events) Pop() any {
+	last := (*e)[len(*e)-1]
+	*e = (*e)[:len(*e)-1]
+	return last
+}
+
+func (w *world) after(delay time.Duration, run func()) {
+	w.created++
+	heap.Push(&w.events, &event{w.now + delay, w.created, run})
+}
+
+// runUntil reports whether done came true within a time. It is asked every few milliseconds.
+func (w *world) runUntil(limit time.Duration, done func() bool) bool {
+	const interval = 5 * time.Millisecond
+	for deadline := w.now + limit; w.failure == nil && w.now < deadline; {
+		if done() {
+			return true
+		}
+		w.runFor(interval)
+	}
+	return false
+}
+
+func (w *world) runFor(duration time.Duration) {
+	deadline := w.now + duration
+	for w.failure == nil && len(w.events) > 0 && w.events[0].at <= deadline {
+		next := heap.Pop(&w.events).(*event)
+		w.now = next.at
+		w.note(uint64(w.now))
+		next.run()
+	}
+	w.now = deadline
+}
+
+func (w *world) note(v uint64) { w.fingerprint = (w.fingerprint ^ v) * 0x100000001b3 }
+
+func (w *world) tracef(format string, args ...any) {
+	if w.trace != nil {
+		fmt.Fprintf(w.trace, "%10.6f %s\n", w.now.Seconds(), fmt.Sprintf(format, args...))
+	}
+}
+
+func (w *world) failf(format string, args ...any) {
+	if w.failure == nil {
+		w.failure = fmt.Errorf("at %v: %s", w.now, fmt.Sprintf(format, args...))
+		w.tracef("FAILED: %v", w.failure)
+	}
+}
+
+func (w *world) chance(p float64) bool { return w.random.Float64() < p }
+
+// about returns a time that is often shorter than mean, and sometimes far longer.
+func (w *world) about(mean time.Duration) time.Duration {
+	return time.Duration(w.random.ExpFloat64() * float64(mean))
+}
+
+func oneOf[T any](w *world, choices ...T) T { return choices[w.random.IntN(len(choices))] }
+
+// alarm runs a function soon, but never has more than one run due.
+type alarm struct {
+	world *world
+	ring  func()
+	due   time.Duration
+	set   bool
+}
+
+func (a *alarm) within(delay time.Duration) {
+	due := a.world.now + delay
+	if a.set && a.due <= due {
+		return
+	}
+	a.set, a.due = true, due
+	a.world.after(delay, func() {
+		if a.set && a.due == due {
+			a.set = false
+			a.ring()
+		}
+	})
+}

@@ -1,0 +1,120 @@
+package store
+
+import (
+	"fmt"
+
+	"github.com/tandem-platform/tandem/model/wire"
+	"github.com/tandem-platform/tandem/runtime/internal/op"
+)
+
+const (
+	// An entity must fit in a snapshot's chunk. Its whole size is checked after
+	// each large change; the limit on fields bounds what small ones can add.
+	maxEntityBytes   = 16 << 20
+	largeChangeBytes = 16 << 10
+
+	keptUndoEntries = 1024
+)
+
+func (t *Table[K, F]) touch(r *row[K, F], slot uint32, inserted bool) {
+	r.touched = true
+	t.store.changes = append(t.store.changes, change{t, len(t.undo)})
+	t.undo = append(t.undo, undo[F]{slot, inserted, r.fields})
+}
+
+// orphans is a map whose owner has been deleted.
+type orphans struct {
+	collection ownedCollection
+	owner      uint32
+}
+
+// deleteSlot leaves the row's maps for deleteOrphans.
+func (t *Table[K, F]) deleteSlot(slot uint32) {
+	r := t.rows.at(slot)
+	if !r.touched {
+		t.touch(r, slot, false)
+	}
+	t.hide(r, slot)
+	for _, c := range t.owned {
+		t.store.orphans = append(t.store.orphans, orphans{c, slot})
+	}
+}
+
+// deleteOrphans loops instead of recursing, because entities nest to any depth.
+func (s *Store) deleteOrphans() {
+	for len(s.orphans) > 0 {
+		last := s.orphans[len(s.orphans)-1]
+		s.orphans = s.orphans[:len(s.orphans)-1]
+		last.collection.deleteAll(last.owner)
+	}
+}
+
+func (t *Table[K, F]) beginOp(b []byte, code op.Code, slot uint32) []byte {
+	return wire.AppendUint(wire.AppendUint(op.Begin(b, code), uint64(t.entity.ID)), uint64(slot))
+}
+
+// appendWhole appends the operation that makes a row from nothing.
+func (t *Table[K, F]) appendWhole(b []byte, r *row[K, F], slot uint32, fields *F) []byte {
+	if t.isRoot() {
+		return t.entity.AppendChanges(t.beginOp(b, op.Update, slot), &t.zero, fields)
+	}
+	c := t.collections[r.collection]
+	b = t.beginOp(b, op.Insert, slot)
+	b = wire.AppendUint(wire.AppendUint(wire.AppendUint(b, uint64(c.ownerID)), uint64(c.fieldID)), uint64(r.owner))
+	return t.entity.AppendChanges(t.entity.AppendKey(b, &r.key), &t.zero, fields)
+}
+
+func (t *Table[K, F]) appendChange(b []byte, undo int) ([]byte, error) {
+	u := &t.undo[undo]
+	r, start := t.rows.at(u.slot), len(b)
+	switch {
+	case !r.live && u.inserted:
+	case !r.live:
+		b = t.beginOp(b, op.Delete, u.slot)
+	case u.inserted:
+		b = t.appendWhole(b, r, u.slot, &r.fields)
+	default:
+		b = t.entity.AppendChanges(t.beginOp(b, op.Update, u.slot), &u.was, &r.fields)
+	}
+	if len(b)-start > largeChangeBytes {
+		if size := len(t.appendWhole(b, r, u.slot, &r.fields)) - len(b); size > maxEntityBytes {
+			return b, fmt.Errorf("a %s of %d bytes is over the limit of %d MiB", t.entity.Name, size, maxEntityBytes>>20)
+		}
+	}
+	return b, nil
+}
+
+func (t *Table[K, F]) commit(undo int) {
+	u := &t.undo[undo]
+	r := t.rows.at(u.slot)
+	r.touched = false
+	t.capture(r, u.slot, &u.was)
+	if len(t.hooks) > 0 && (r.live || !u.inserted) {
+		t.derive(r, u.slot, !r.live)
+	}
+	if !r.live {
+		t.free(r, u.slot)
+	}
+}
+
+func (t *Table[K, F]) rollBack(undo int) {
+	u := &t.undo[undo]
+	r := t.rows.at(u.slot)
+	r.touched, r.fields = false, u.was
+	switch {
+	case u.inserted && r.live:
+		t.hide(r, u.slot)
+		t.free(r, u.slot)
+	case u.inserted:
+		t.free(r, u.slot)
+	case !r.live:
+		t.revive(r, u.slot, t.hashOf(r))
+	}
+}
+
+func (t *Table[K, F]) forgetUndo() {
+	clear(t.undo) // lets go of replaced strings and lists
+	if t.undo = t.undo[:0]; cap(t.undo) > keptUndoEntries {
+		t.undo = nil
+	}
+}

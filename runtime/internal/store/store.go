@@ -1,0 +1,109 @@
+// Package store holds an app's entities, and tracks changes to them.
+//
+// Each entity type has a table of rows in pages, which the garbage collector
+// need not look into unless the fields hold strings or lists. The first change
+// to a row in a transaction copies the row aside. That one copy serves to undo
+// the change, to find the fields that differ, and to give a snapshot in
+// progress the row as it was.
+package store
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/tandem-platform/tandem/model/wire"
+	"github.com/tandem-platform/tandem/runtime/internal/op"
+)
+
+// Store is the state of one app. It belongs to one goroutine.
+type Store struct {
+	// OnHookPanic receives what a derive hook panicked with.
+	OnHookPanic func(entity string, value any)
+
+	tables  []table
+	byID    []table
+	turn    uint64   // handles are valid only in the turn that made them
+	changes []change // in the order in which rows were first touched
+	orphans []orphans
+	scan    scan
+}
+
+// table is a Table of any type.
+type table interface {
+	appendChange(b []byte, undo int) ([]byte, error)
+	commit(undo int)
+	rollBack(undo int)
+	forgetUndo()
+	apply(code op.Code, r *wire.Reader)
+	scanFrom(slot uint32) (next uint32, more bool)
+	size() int
+}
+
+type change struct {
+	table table
+	undo  int
+}
+
+// Entities returns how many entities there are, the root included.
+func (s *Store) Entities() (n int) {
+	for _, t := range s.tables {
+		n += t.size()
+	}
+	return n
+}
+
+// AppendChanges appends the operations that bring a replica up to date with
+// the current transaction. It fails if b grows past limit.
+func (s *Store) AppendChanges(b []byte, limit int) ([]byte, error) {
+	for _, c := range s.changes {
+		var err error
+		if b, err = c.table.appendChange(b, c.undo); err != nil {
+			return b, err
+		}
+		if len(b) > limit {
+			return b, ErrTransactionTooLarge
+		}
+	}
+	return b, nil
+}
+
+// ErrTransactionTooLarge is the error for a handler that does too much at once.
+var ErrTransactionTooLarge = errors.New("the handler's changes and sends are over the limit of 32 MiB")
+
+// Commit makes the current transaction final, and runs the derive hooks.
+func (s *Store) Commit() {
+	s.turn++
+	for _, c := range s.changes {
+		c.table.commit(c.undo)
+	}
+	s.endTransaction()
+}
+
+// RollBack undoes the current transaction.
+func (s *Store) RollBack() {
+	s.turn++
+	for i := len(s.changes) - 1; i >= 0; i-- {
+		s.changes[i].table.rollBack(s.changes[i].undo)
+	}
+	s.endTransaction()
+}
+
+func (s *Store) endTransaction() {
+	for _, c := range s.changes {
+		if c.undo == 0 {
+			c.table.forgetUndo()
+		}
+	}
+	s.changes = s.changes[:0]
+}
+
+// Apply carries out an Insert, Update or Delete whose code has been read from
+// r. If it fails r, the store is no longer fit for use.
+func (s *Store) Apply(code op.Code, r *wire.Reader) {
+	id := r.Uint(16)
+	if id >= uint64(len(s.byID)) || s.byID[id] == nil {
+		r.Fail(fmt.Errorf("the model has no entity with id %d", id))
+		return
+	}
+	s.byID[id].apply(code, r)
+}

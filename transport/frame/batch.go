@@ -1,0 +1,96 @@
+package frame
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/model/wire"
+	"github.com/tandem-platform/tandem/transport"
+)
+
+// Each message in a batch has its length in 4 bytes and its type in 2,
+// little-endian, so that one bad payload does not hide those after it.
+const envelopeBytes = 6
+
+// Batch is a run of messages of one epoch, with consecutive sequences.
+type Batch struct {
+	First  transport.Position
+	Packed []byte
+}
+
+// Pack appends a message to a batch's packed messages.
+func Pack(packed []byte, messageType uint16, payload []byte) []byte {
+	packed = binary.LittleEndian.AppendUint32(packed, uint32(len(payload)))
+	return append(binary.LittleEndian.AppendUint16(packed, messageType), payload...)
+}
+
+// Empty reports whether no message is left.
+func (b *Batch) Empty() bool { return len(b.Packed) == 0 }
+
+// Pop removes the first message. Its payload aliases the batch.
+func (b *Batch) Pop() transport.Message {
+	end := envelopeBytes + int(binary.LittleEndian.Uint32(b.Packed))
+	m := transport.Message{Position: b.First, Type: binary.LittleEndian.Uint16(b.Packed[4:]), Payload: b.Packed[envelopeBytes:end:end]}
+	b.First.Seq++
+	b.Packed = b.Packed[end:]
+	return m
+}
+
+// Check returns the position of the last message, or an error if the batch
+// would not pop cleanly.
+func (b *Batch) Check() (transport.Position, error) {
+	if b.Empty() || b.First.Seq == 0 || b.First.Seq > math.MaxInt64 {
+		return transport.Position{}, errors.New("a batch is empty, or its sequence is out of range")
+	}
+	last := b.First
+	for rest := b.Packed; ; last.Seq++ {
+		if len(rest) < envelopeBytes || int64(binary.LittleEndian.Uint32(rest)) > int64(len(rest)-envelopeBytes) {
+			return transport.Position{}, fmt.Errorf("message %v runs past the end of its batch", last)
+		}
+		if rest = rest[envelopeBytes+binary.LittleEndian.Uint32(rest):]; len(rest) == 0 {
+			return last, nil
+		}
+	}
+}
+
+// AppendTo appends the frame.
+func (b *Batch) AppendTo(to []byte) []byte {
+	start := len(to)
+	to = append(b.First.AppendTo(block.Begin(to, KindBatch)), b.Packed...)
+	block.Seal(to[start:])
+	return to
+}
+
+// ParseBatch reads and checks a batch, which aliases the frame.
+func ParseBatch(b block.Block) (Batch, error) {
+	if b.Kind() != KindBatch {
+		return Batch{}, Unexpected(b)
+	}
+	var r wire.Reader
+	r.Reset(b.Body())
+	batch := Batch{First: journal.ReadPosition(&r), Packed: r.Rest()}
+	if _, err := batch.Check(); err != nil {
+		return Batch{}, err
+	}
+	return batch, nil
+}
+
+// Truncate shortens a batch to one frame's worth: at least one message, none
+// after sequence upTo, and no more than fit in BatchBytes. It returns the
+// sequence of the last that it kept.
+func (b *Batch) Truncate(upTo uint64) uint64 {
+	rest := *b
+	rest.Pop()
+	for !rest.Empty() && rest.First.Seq <= upTo {
+		if len(b.Packed)-len(rest.Packed)+envelopeBytes+int(binary.LittleEndian.Uint32(rest.Packed)) > BatchBytes {
+			break
+		}
+		rest.Pop()
+	}
+	b.Packed = b.Packed[:len(b.Packed)-len(rest.Packed)]
+	return rest.First.Seq - 1
+}

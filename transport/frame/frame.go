@@ -1,0 +1,178 @@
+// Package frame is the wire format of direct TCP. Each frame is a block.
+//
+// The side that dials sends a Hello, and is answered with a Welcome or a
+// Refusal. Then batches of messages go one way and acks the other. Each
+// connection carries one channel, so an ack never waits behind data.
+//
+// This package serves Tandem's other packages; apps have no need of it.
+package frame
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/model/wire"
+	"github.com/tandem-platform/tandem/transport"
+)
+
+// Kinds of frame.
+const (
+	KindHello   block.Kind = 16
+	KindWelcome block.Kind = 17
+	KindRefusal block.Kind = 18
+	KindBatch   block.Kind = 19
+	KindAck     block.Kind = 20 // all up to it is safe with the receiver
+	KindBeat    block.Kind = 21 // the node is alive and leads
+	KindGoodbye block.Kind = 22 // the sender will never use its name again; the node hangs up
+)
+
+const version = 1
+
+// Limits on frames.
+const (
+	MaxHelloBytes = 1 << 10
+	MaxNameBytes  = 128
+
+	// MaxBytes leaves room around the largest message for a dead letter's fields.
+	MaxBytes = transport.MaxMessageBytes + 64<<10
+
+	// BatchBytes is the size past which a writer starts another batch.
+	BatchBytes = 64 << 10
+)
+
+// Timing that both ends of a connection must agree on.
+const (
+	// BeatInterval is the longest that a leading node stays silent.
+	BeatInterval = 100 * time.Millisecond
+	// Silence is how long a client waits for a frame before it looks for another primary.
+	Silence = 600 * time.Millisecond
+	// Patience is how long a node holds a Hello that it cannot yet welcome. It
+	// may be about to lead, and the client then loses no time in dialling again.
+	Patience = time.Second
+)
+
+// Hello opens a connection.
+type Hello struct {
+	Subscribe bool // to receive the channel; otherwise to send on it
+	Model     string
+	Channel   string
+	Name      string             // of the sender or subscriber
+	Instance  string             // random, to tell a client that has dialled again from another of its name
+	After     transport.Position // the subscriber's mark
+}
+
+// AppendTo appends the frame.
+func (h Hello) AppendTo(b []byte) []byte {
+	body := wire.AppendBool(wire.AppendUint(nil, version), h.Subscribe)
+	body = wire.AppendString(wire.AppendString(wire.AppendString(body, h.Model), h.Channel), h.Name)
+	return block.Append(b, KindHello, h.After.AppendTo(wire.AppendString(body, h.Instance)))
+}
+
+// ParseHello reads a connection's first frame.
+func ParseHello(b block.Block) (Hello, error) {
+	var r wire.Reader
+	r.Reset(b.Body())
+	if b.Kind() != KindHello {
+		return Hello{}, Unexpected(b)
+	}
+	if theirs := r.Uint(64); r.Err() == nil && theirs != version {
+		return Hello{}, fmt.Errorf("the client speaks protocol version %d, and this node version %d", theirs, version)
+	}
+	h := Hello{Subscribe: r.Bool(), Model: r.Text(), Channel: r.Text(), Name: r.Text(), Instance: r.Text(), After: journal.ReadPosition(&r)}
+	if err := r.Finish(); err != nil {
+		return Hello{}, fmt.Errorf("hello: %w", err)
+	}
+	return h, CheckName(h.Name)
+}
+
+// CheckName checks the name of a sender or subscriber.
+func CheckName(name string) error {
+	if name == "" || len(name) > MaxNameBytes {
+		return fmt.Errorf("a client's name must have 1 to %d bytes, not %d", MaxNameBytes, len(name))
+	}
+	return nil
+}
+
+// Refusal ends a connection.
+type Refusal struct {
+	Final  bool // trying again cannot help
+	Reason string
+}
+
+func (r *Refusal) Error() string { return "refused: " + r.Reason }
+
+// AppendTo appends the frame.
+func (r *Refusal) AppendTo(b []byte) []byte {
+	reason := r.Reason[:min(len(r.Reason), MaxHelloBytes-8)]
+	return block.Append(b, KindRefusal, wire.AppendString(wire.AppendBool(nil, r.Final), reason))
+}
+
+// IsFinal reports whether err is a refusal that trying again cannot help.
+func IsFinal(err error) bool {
+	var refusal *Refusal
+	return errors.As(err, &refusal) && refusal.Final
+}
+
+// Unexpected returns the error that a frame out of place stands for: a
+// *Refusal if it is one.
+func Unexpected(b block.Block) error {
+	var r wire.Reader
+	r.Reset(b.Body())
+	if b.Kind() == KindRefusal {
+		if refusal := (&Refusal{Final: r.Bool(), Reason: r.Text()}); r.Finish() == nil {
+			return refusal
+		}
+	}
+	return fmt.Errorf("a frame of kind %d is out of place", b.Kind())
+}
+
+// Welcome accepts a connection.
+type Welcome struct {
+	Cluster string             // positions from different clusters cannot be compared
+	Mark    transport.Position // how far a sender's messages have been processed
+}
+
+// AppendTo appends the frame.
+func (w Welcome) AppendTo(b []byte) []byte {
+	return block.Append(b, KindWelcome, w.Mark.AppendTo(wire.AppendString(nil, w.Cluster)))
+}
+
+// ParseWelcome reads the answer to a Hello.
+func ParseWelcome(b block.Block) (Welcome, error) {
+	if b.Kind() != KindWelcome {
+		return Welcome{}, Unexpected(b)
+	}
+	var r wire.Reader
+	r.Reset(b.Body())
+	return Welcome{Cluster: r.Text(), Mark: journal.ReadPosition(&r)}, r.Finish()
+}
+
+// AppendAck appends an ack.
+func AppendAck(b []byte, p transport.Position) []byte {
+	start := len(b)
+	b = p.AppendTo(block.Begin(b, KindAck))
+	block.Seal(b[start:])
+	return b
+}
+
+// ParseAck reads an ack.
+func ParseAck(b block.Block) (transport.Position, error) {
+	if b.Kind() != KindAck {
+		return transport.Position{}, Unexpected(b)
+	}
+	var r wire.Reader
+	r.Reset(b.Body())
+	return journal.ReadPosition(&r), r.Finish()
+}
+
+// Discontinuity says what it means that the message at next came after mark,
+// when their sequences are not consecutive.
+func Discontinuity(mark, next transport.Position) string {
+	if next.Seq <= mark.Seq {
+		return "the sender has lost history that was already received here"
+	}
+	return "messages are missing: they were acked, and are no longer with their sender"
+}

@@ -1,0 +1,90 @@
+// Package transport defines sequenced messages, as every way of moving them
+// sees them.
+//
+// Messages are numbered per sender and channel, and delivered in order without
+// gaps. A sender keeps each until it is acked, and sends it again, with the
+// same position, after a failure. A receiver keeps a mark, the position of the
+// last message that it took, and ignores all at or before it.
+package transport
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/model/wire"
+)
+
+// MaxMessageBytes is the limit on an encoded message.
+const MaxMessageBytes = 4 << 20
+
+// ErrTooLarge is the error for a message over MaxMessageBytes.
+var ErrTooLarge = errors.New("the message is over the limit of 4 MiB")
+
+// Position is a message's place in its stream: the epoch in which its sender
+// made it, and its sequence.
+type Position = journal.Position
+
+// Message is an encoded message.
+type Message struct {
+	Position Position
+	Type     uint16 // the message's id in the model
+	Payload  []byte // MessagePack
+}
+
+// DeadLetters is the channel on which every app sends a DeadLetter for each
+// message that it could not process.
+const DeadLetters = model.DeadLetters
+
+// DeadLetter is a message that an app could not process, and why.
+type DeadLetter struct {
+	Message Message
+	Source  string // the sender's name, a slash, and the channel
+	Cause   string
+	At      time.Time
+}
+
+// AppendTo appends the dead letter's encoding.
+func (d *DeadLetter) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b, 7)
+	b = wire.AppendUint(fields.Add(b, 1), d.Message.Position.Epoch)
+	b = wire.AppendUint(fields.Add(b, 2), d.Message.Position.Seq)
+	b = wire.AppendUint(fields.Add(b, 3), uint64(d.Message.Type))
+	b = wire.AppendBytes(fields.Add(b, 4), d.Message.Payload)
+	b = wire.AppendString(fields.Add(b, 5), d.Source)
+	b = wire.AppendString(fields.Add(b, 6), d.Cause)
+	return wire.AppendTime(fields.Add(b, 7), d.At)
+}
+
+// Decode reads the payload of a message from the DeadLetters channel.
+func (d *DeadLetter) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	*d = DeadLetter{}
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			d.Message.Position.Epoch = r.Uint(64)
+		case 2:
+			d.Message.Position.Seq = r.Uint(64)
+		case 3:
+			d.Message.Type = uint16(r.Uint(16))
+		case 4:
+			d.Message.Payload = append([]byte(nil), r.Raw()...)
+		case 5:
+			d.Source = r.Text()
+		case 6:
+			d.Cause = r.Text()
+		case 7:
+			d.At = r.Time()
+		default:
+			r.Skip()
+		}
+	}
+	if err := r.Finish(); err != nil {
+		return fmt.Errorf("dead letter: %w", err)
+	}
+	return nil
+}
