@@ -1,0 +1,127 @@
+package demo
+
+import (
+	"fmt"
+	"iter"
+	"math"
+	"math/rand/v2"
+	"strconv"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
+)
+
+const (
+	routePoints = 200
+	pointGap    = 50.0 // metres
+	corridor    = 40.0
+	gpsNoise    = 15.0
+	confirm     = 2
+
+	degreesPerMetre = 180 / math.Pi / geo.EarthRadius
+
+	// One vehicle in strayers is off its route for the first fixes of every
+	// cycle. Another has a single bad fix in each, which must raise nothing.
+	strayers    = 20
+	cycleFixes  = 8
+	detourFixes = 3
+)
+
+// plan says where every vehicle is at every fix, and so which alerts are due,
+// without using the geometry that is being tested.
+type plan struct {
+	vehicles uint64
+	routes   []fleet.DefineRoute
+	detours  []float64 // for each route, a latitude well north of all of it
+	stride   uint64
+}
+
+func newPlan(vehicles, routes int) *plan {
+	p := &plan{vehicles: uint64(vehicles), stride: uint64(float64(vehicles)/math.Phi) | 1}
+	// Taking vehicles in a scattered order denies the processor's caches an easy time.
+	for gcd(p.stride, p.vehicles) != 1 {
+		p.stride++
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	for i := range routes {
+		line, north := windingLine(random), -90.0
+		for _, point := range line {
+			north = max(north, point.Lat)
+		}
+		p.detours = append(p.detours, north+5*corridor*degreesPerMetre)
+		p.routes = append(p.routes, fleet.DefineRoute{
+			ID: fleet.MustRouteID(fmt.Sprint("route-", i)), Rule: fleet.Rule{Lines: [][]fleet.Point{line}, Corridor: corridor, Confirm: confirm},
+		})
+	}
+	return p
+}
+
+func gcd(a, b uint64) uint64 {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}
+
+func windingLine(random *rand.Rand) []fleet.Point {
+	at := fleet.Point{Lat: 30 + random.Float64()/2, Lon: -98 + random.Float64()/2}
+	heading := 2 * math.Pi * random.Float64()
+	line := make([]fleet.Point, routePoints)
+	for i := range line {
+		line[i], heading = at, heading+0.35*random.NormFloat64()
+		at.Lat += pointGap * degreesPerMetre * math.Cos(heading)
+		at.Lon += pointGap * degreesPerMetre * math.Sin(heading) / math.Cos(at.Lat*math.Pi/180)
+	}
+	return line
+}
+
+func vehicleID(vehicle uint64) fleet.VehicleID {
+	return fleet.MustVehicleID(string(strconv.AppendUint(append(make([]byte, 0, 32), "bus-"...), vehicle, 10)))
+}
+
+func (p *plan) routeOf(vehicle uint64) uint64 { return vehicle / strayers % uint64(len(p.routes)) }
+
+func (p *plan) definitions() iter.Seq[*fleet.DefineVehicle] {
+	return func(yield func(*fleet.DefineVehicle) bool) {
+		var definition fleet.DefineVehicle
+		for vehicle := range p.vehicles {
+			definition = fleet.DefineVehicle{ID: vehicleID(vehicle), Route: p.routes[p.routeOf(vehicle)].ID}
+			if !yield(&definition) {
+				return
+			}
+		}
+	}
+}
+
+// fill sets the vehicle and position of the fix that has i before it, and
+// returns the alert that it must raise, or 0.
+func (p *plan) fill(fix *fleet.Fix, i uint64) fleet.Event {
+	round, vehicle := i/p.vehicles, i%p.vehicles*p.stride%p.vehicles
+	route := p.routeOf(vehicle)
+	line := p.routes[route].Rule.Lines[0]
+
+	// It drives to the end of the line and back, a little to one side.
+	noise := (i + 1) * 0x9e3779b97f4a7c15
+	along, aside := float64(noise>>48)/(1<<16), float64(int16(noise>>32))/(1<<15)
+	edge := (vehicle*31 + round) % (2 * (routePoints - 1))
+	edge = min(edge, 2*(routePoints-1)-1-edge)
+	from, to := line[edge], line[edge+1]
+	fix.Vehicle = vehicleID(vehicle)
+	fix.Position = fleet.Point{Lat: from.Lat + along*(to.Lat-from.Lat) + aside*gpsNoise*degreesPerMetre, Lon: from.Lon + along*(to.Lon-from.Lon)}
+
+	firstDetour := vehicle / strayers % cycleFixes
+	if round < firstDetour {
+		return 0
+	}
+	step, strays := (round-firstDetour)%cycleFixes, vehicle%strayers == 0
+	if strays && step < detourFixes || vehicle%strayers == 1 && step == 0 {
+		fix.Position.Lat = p.detours[route]
+	}
+	switch {
+	case strays && step == confirm-1:
+		return fleet.EventLeftRoute
+	case strays && step == detourFixes+confirm-1:
+		return fleet.EventReturned
+	}
+	return 0
+}

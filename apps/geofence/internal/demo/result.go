@@ -1,0 +1,118 @@
+package demo
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"time"
+
+	"github.com/tandem-platform/tandem/apps/load"
+)
+
+// Result is what --json prints.
+type Result struct {
+	Verdict
+	UpdatesPerSecond int          `json:"updates_per_second"`
+	Latency          load.Summary `json:"latency_us"`
+	AlertLatency     load.Summary `json:"alert_latency_us"`
+	LongestGapMillis float64      `json:"longest_gap_ms"`        // between acks
+	FailoverMillis   *float64     `json:"failover_ms,omitempty"` // the same, after a kill
+	EpochChanges     uint64       `json:"epoch_changes"`         // in the processor pair, during the load
+
+	// Of the busier and the larger processor node; zero where the system does not tell.
+	ProcessorCores  float64 `json:"processor_cores"`
+	ProcessorPeakMB int64   `json:"processor_peak_mb"`
+
+	started time.Time
+	elapsed time.Duration
+}
+
+// reading is the processor pair at one moment.
+type reading struct {
+	epoch     uint64
+	peakBytes int64
+	cpu       [2]time.Duration
+}
+
+func (d *demo) inspectProcessor(ctx context.Context) (r reading, err error) {
+	for i, node := range d.system.Processor {
+		if node.Exited() {
+			continue
+		}
+		status, err := node.Admin.Status(ctx)
+		if err != nil {
+			return r, err
+		}
+		peakBytes, cpu := node.Usage()
+		r.epoch, r.peakBytes, r.cpu[i] = max(r.epoch, status.Epoch), max(r.peakBytes, peakBytes), cpu
+	}
+	return r, nil
+}
+
+func (d *demo) result(started time.Time, verdict Verdict, before, after reading) Result {
+	progress := d.load.Progress()
+	busiest := max(after.cpu[0]-before.cpu[0], after.cpu[1]-before.cpu[1])
+	r := Result{
+		Verdict: verdict, UpdatesPerSecond: int(progress.Rate()), Latency: d.load.Latency().Summary(), AlertLatency: d.audit.latency.Summary(),
+		LongestGapMillis: float64(progress.LongestGap.Microseconds()) / 1000, EpochChanges: after.epoch - before.epoch,
+		ProcessorCores: math.Round(100*busiest.Seconds()/d.options.Duration.Seconds()) / 100, ProcessorPeakMB: after.peakBytes / 1e6,
+		started: started, elapsed: progress.LastAck,
+	}
+	if d.options.KillPrimary {
+		r.FailoverMillis = &r.LongestGapMillis
+	}
+	return r
+}
+
+func (r Result) print(w io.Writer, asJSON bool, series []load.Series) error {
+	if asJSON {
+		return json.NewEncoder(w).Encode(r)
+	}
+	load.WriteTable(w, series...)
+	fmt.Fprintf(w, "\nupdates    %s sent, %s processed, %s a second\n", grouped(r.Sent), grouped(r.Processed), grouped(r.UpdatesPerSecond))
+	fmt.Fprintf(w, "alerts     %s planned, %s received\n", grouped(r.AlertsExpected), grouped(r.AlertsReceived))
+	if r.FailoverMillis != nil {
+		fmt.Fprintf(w, "failover   %.1f ms, the longest gap between acks\n", *r.FailoverMillis)
+	}
+	if r.ProcessorPeakMB > 0 {
+		fmt.Fprintf(w, "processor  %d MB at most, %.2f of a core\n", r.ProcessorPeakMB, r.ProcessorCores)
+	}
+	_, err := fmt.Fprintf(w, "audit      %s lost, %s duplicated\n", grouped(r.Lost), grouped(r.Duplicated))
+	return err
+}
+
+// outputs are the files to save, opened before the run so that a bad path does not waste it.
+type outputs struct{ log, plot *os.File }
+
+func createOutputs(options Options) (o outputs, err error) {
+	if options.HistogramLog != "" {
+		o.log, err = os.Create(options.HistogramLog)
+	}
+	if options.Plot != "" && err == nil {
+		o.plot, err = os.Create(options.Plot)
+	}
+	if err != nil {
+		o.close()
+	}
+	return o, err
+}
+
+func (o outputs) save(r Result, series []load.Series) (err error) {
+	if o.log != nil {
+		err = errors.Join(load.WriteLog(o.log, r.started, r.elapsed, series...), o.log.Close())
+	}
+	if o.plot != nil {
+		title := fmt.Sprintf("Latency by percentile at %s updates a second", grouped(r.UpdatesPerSecond))
+		err = errors.Join(err, load.WriteSVG(o.plot, title, series...), o.plot.Close())
+	}
+	return err
+}
+
+func (o outputs) close() {
+	o.log.Close()
+	o.plot.Close()
+}

@@ -1,0 +1,206 @@
+// Package system runs the whole geofencing system on this host, each role in
+// processes of its own.
+//
+//	admin ──> master pair ──definitions──┐
+//	                                     v
+//	fixes ──> gateway ─────────> processor pair ──alerts──> receiver
+package system
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/receiver"
+	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/runtime/logging"
+	"github.com/tandem-platform/tandem/transport/client"
+)
+
+// Patience is how long the system may take to finish what it has been given.
+const Patience = 2 * time.Minute
+
+// Config says how to run the system.
+type Config struct {
+	Dir     string // for the nodes' folders; if empty, a temporary one
+	Sync    bool
+	Log     io.Writer
+	OnAlert func(receiver.Alert) error // called on one goroutine; an error ends the system
+}
+
+// System is a running system.
+type System struct {
+	Processor launch.Pair
+
+	config    Config
+	log       *slog.Logger
+	temporary bool
+	group     *launch.Group
+	cancel    context.CancelCauseFunc
+	master    launch.Pair
+	gateway   string
+	admin     fleet.AdminSender
+	tallies   chan receiver.Tally
+}
+
+// Start starts every process, and waits until both pairs are in sync. The
+// context that it returns ends if any part fails.
+func Start(ctx context.Context, config Config) (_ *System, _ context.Context, err error) {
+	s := &System{config: config, log: logging.New(config.Log, slog.LevelWarn), temporary: config.Dir == "", tallies: make(chan receiver.Tally, 1)}
+	if s.temporary {
+		if s.config.Dir, err = os.MkdirTemp("", "geofence-"); err != nil {
+			return nil, nil, err
+		}
+	} else if _, err := os.Stat(filepath.Join(config.Dir, "processor-a")); err == nil {
+		return nil, nil, fmt.Errorf("%s holds the data of an earlier run, to which these fixes would be stale; give another folder", config.Dir)
+	}
+	ctx, s.cancel = context.WithCancelCause(ctx)
+	s.group, ctx = launch.NewGroup(ctx, config.Log)
+	if err := s.start(ctx); err != nil {
+		return nil, nil, errors.Join(err, s.Close())
+	}
+	return s, ctx, nil
+}
+
+func (s *System) start(ctx context.Context) error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if s.master, err = s.startPair(ctx, program, "master"); err != nil {
+		return err
+	}
+	if s.Processor, err = s.startPair(ctx, program, "processor", "--subscribe", "definitions="+s.master.Addresses()); err != nil {
+		return err
+	}
+	addresses, err := s.group.Addresses(1)
+	if err != nil {
+		return err
+	}
+	s.gateway = addresses[0]
+	if _, err := s.group.Start("gateway", nil, program, "gateway", "--listen", s.gateway, "--processor", s.Processor.Addresses()); err != nil {
+		return err
+	}
+	if _, err := s.group.Start("receiver", s.receive, program, "receiver", "--processor", s.Processor.Addresses()); err != nil {
+		return err
+	}
+	s.admin, err = fleet.Admin.Dial(ctx, s.master.Addresses(), client.Options{Logger: s.log})
+	return err
+}
+
+func (s *System) startPair(ctx context.Context, program, role string, flags ...string) (launch.Pair, error) {
+	command := slices.Concat([]string{program, role, "--log-level=warn", fmt.Sprint("--sync=", s.config.Sync)}, flags)
+	pair, err := s.group.NewPair(role, s.config.Dir, command...)
+	if err != nil {
+		return pair, err
+	}
+	return pair, pair.Start(ctx)
+}
+
+func (s *System) receive(text []byte) {
+	var line receiver.Line
+	err := json.Unmarshal(text, &line)
+	switch {
+	case line.Alert != nil:
+		err = s.config.OnAlert(*line.Alert)
+	case line.Tally != nil && len(s.tallies) == 0:
+		s.tallies <- *line.Tally
+	case line.Tally != nil:
+		err = errors.New("a tally came twice")
+	}
+	if err != nil {
+		s.cancel(err)
+	}
+}
+
+// Define gives the master routes and vehicles, and waits until the processor has them.
+func (s *System) Define(ctx context.Context, routes []fleet.DefineRoute, vehicles iter.Seq[*fleet.DefineVehicle]) error {
+	for i := range routes {
+		if err := s.admin.Send(ctx, &routes[i]); err != nil {
+			return fmt.Errorf("route %q: %w", routes[i].ID, err)
+		}
+	}
+	var count uint64
+	for vehicle := range vehicles {
+		if err := s.admin.Send(ctx, vehicle); err != nil {
+			return err
+		}
+		count++
+	}
+	tally, err := s.RollCall(ctx)
+	if err == nil && tally.Vehicles != count {
+		err = fmt.Errorf("the processor has %d vehicles, not %d", tally.Vehicles, count)
+	}
+	return err
+}
+
+// RollCall returns the processor's counts. By then OnAlert has had the alerts
+// of all fixes that were acked before the call.
+func (s *System) RollCall(ctx context.Context) (receiver.Tally, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, Patience, errors.New("the processor did not answer a roll call"))
+	defer cancel()
+	if err := s.admin.Send(ctx, &fleet.RollCall{}); err != nil {
+		return receiver.Tally{}, err
+	}
+	select {
+	case tally := <-s.tallies:
+		return tally, nil
+	case <-ctx.Done():
+		return receiver.Tally{}, context.Cause(ctx)
+	}
+}
+
+// SendFixes connects to the gateway, calls send, and waits until all that it
+// sent is acked. onAck may be nil.
+func (s *System) SendFixes(ctx context.Context, onAck func(count uint64), send func(fleet.FixesSender) error) error {
+	fixes, err := fleet.Fixes.Dial(ctx, s.gateway, client.Options{OnAck: onAck, Logger: s.log})
+	if err != nil {
+		return err
+	}
+	err = send(fixes)
+	ctx, cancel := context.WithTimeout(ctx, Patience)
+	defer cancel()
+	if closeErr := fixes.Close(ctx); err == nil {
+		err = closeErr
+	}
+	return err
+}
+
+// AimAtPrimary finds the processor's primary, and returns a function that sends it SIGKILL.
+func (s *System) AimAtPrimary(ctx context.Context) (kill func(), err error) {
+	primary, _, err := s.Processor.Roles(ctx)
+	return func() {
+		fmt.Fprintf(s.config.Log, "killing %s, the primary (pid %d)\n", primary.Name, primary.PID())
+		primary.Kill()
+	}, err
+}
+
+// Close ends every process. Folders that are kept are left whole.
+func (s *System) Close() (err error) {
+	s.group.Mute()
+	if s.admin.Sender != nil {
+		ended, cancel := context.WithCancel(context.Background())
+		cancel()
+		_ = s.admin.Close(ended) // whatever mattered has had its roll call
+	}
+	for _, node := range []*launch.Node{s.master[1], s.master[0], s.Processor[1], s.Processor[0]} {
+		if !s.temporary && node != nil && node.Process != nil {
+			err = errors.Join(err, node.Stop())
+		}
+	}
+	s.group.Close()
+	s.cancel(nil)
+	if s.temporary {
+		err = os.RemoveAll(s.config.Dir)
+	}
+	return err
+}

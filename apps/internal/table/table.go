@@ -1,0 +1,210 @@
+// Package table reads CSV as spreadsheets save it: with any usual separator or
+// byte-order mark, and with titles, blank rows and repeated headings.
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+
+	xunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxLineBytes = 1 << 20
+	maxTitleRows = 50
+	// A quoted cell may hold line breaks, but a stray quote must not swallow the file.
+	maxRowLines = 20
+)
+
+// Column is a column that the caller wants.
+type Column struct {
+	Names    []string // in order of preference; case, spaces and punctuation do not count
+	Optional bool
+}
+
+// Reader reads the wanted columns of each row.
+type Reader struct {
+	name      string
+	lines     *bufio.Scanner
+	ahead     []string // lines read too far
+	line      int      // the last line taken
+	rowLine   int
+	separator rune
+	heading   []string
+	places    []int // of each wanted column, or -1
+	cells     []string
+	parser    *bufio.Reader
+}
+
+// RowError is a row that cannot be used. Reading can go on after it.
+type RowError struct {
+	File string
+	Line int
+	Err  error
+}
+
+func (e *RowError) Error() string { return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err) }
+func (e *RowError) Unwrap() error { return e.Err }
+
+// NewReader finds the heading row. name is the file's, for messages.
+func NewReader(name string, source io.Reader, columns []Column) (*Reader, error) {
+	r := &Reader{name: name, cells: make([]string, len(columns)), parser: bufio.NewReader(nil)}
+	r.lines = bufio.NewScanner(transform.NewReader(source, xunicode.BOMOverride(transform.Nop)))
+	r.lines.Buffer(nil, maxLineBytes)
+	r.lines.Split(splitLines)
+	var closest error = fmt.Errorf("%s has no rows", name)
+	for fewest := len(columns) + 1; r.line <= maxTitleRows; {
+		line, err := r.nextLine()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		for _, r.separator = range ",;\t|" {
+			r.heading, _ = r.split(line)
+			missing := r.place(columns)
+			if len(missing) == 0 {
+				return r, nil
+			} else if len(missing) < fewest && !isBlank(r.heading) {
+				fewest, closest = len(missing), &RowError{name, r.line, fmt.Errorf("the heading row needs %s", strings.Join(missing, "; and "))}
+			}
+		}
+	}
+	return nil, closest
+}
+
+// splitLines ends a line at LF, CRLF or a lone CR.
+func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	switch end := bytes.IndexAny(data, "\r\n"); {
+	case end < 0, data[end] == '\n', end+1 == len(data), data[end+1] == '\n':
+		return bufio.ScanLines(data, atEOF)
+	default:
+		return end + 1, data[:end], nil
+	}
+}
+
+// place finds the columns in the heading, and describes those that it lacks.
+func (r *Reader) place(columns []Column) (missing []string) {
+	r.places = r.places[:0]
+	for _, column := range columns {
+		place := -1
+		for _, name := range slices.Backward(column.Names) {
+			if i := slices.IndexFunc(r.heading, func(cell string) bool { return fold(cell) == fold(name) }); i >= 0 {
+				place = i
+			}
+		}
+		if r.places = append(r.places, place); place < 0 && !column.Optional {
+			missing = append(missing, "a column named "+strings.Join(column.Names[:min(3, len(column.Names))], " or "))
+		}
+	}
+	return missing
+}
+
+// fold drops a heading's case, its punctuation, and any unit in brackets.
+func fold(heading string) string {
+	if unit := strings.IndexAny(heading, "(["); unit > 0 {
+		heading = heading[:unit]
+	}
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, heading)
+}
+
+func isBlank(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
+}
+
+// Has reports whether the file has the ith wanted column.
+func (r *Reader) Has(i int) bool { return r.places[i] >= 0 }
+
+// Line returns where the last row began.
+func (r *Reader) Line() int { return r.rowLine }
+
+// Next returns the next row's wanted cells, trimmed, in a slice that it reuses.
+// It returns a *RowError for a bad row, and io.EOF at the end.
+func (r *Reader) Next() ([]string, error) {
+	for {
+		row, err := r.nextRow()
+		if err != nil {
+			return nil, err
+		}
+		if isBlank(row) || slices.Equal(row, r.heading) {
+			continue
+		}
+		if len(row) <= slices.Max(r.places) || len(row) > len(r.heading) && !isBlank(row[len(r.heading):]) {
+			return nil, &RowError{r.name, r.rowLine, fmt.Errorf("the row has %d cells, and the heading %d", len(row), len(r.heading))}
+		}
+		for i, place := range r.places {
+			if place >= 0 {
+				r.cells[i] = strings.TrimSpace(row[place])
+			}
+		}
+		return r.cells, nil
+	}
+}
+
+func (r *Reader) nextRow() ([]string, error) {
+	line, err := r.nextLine()
+	if err != nil {
+		return nil, err
+	}
+	r.rowLine = r.line
+	row, closed := r.split(line)
+	taken := []string{line}
+	for !closed && len(taken) < maxRowLines {
+		if line, err = r.nextLine(); err != nil {
+			break
+		}
+		taken = append(taken, line)
+		row, closed = r.split(strings.Join(taken, "\n"))
+	}
+	if !closed {
+		r.ahead, r.line = append(taken[1:], r.ahead...), r.rowLine
+		return nil, &RowError{r.name, r.rowLine, errors.New("a quoted cell is not closed")}
+	}
+	return row, nil
+}
+
+func (r *Reader) nextLine() (line string, err error) {
+	switch {
+	case len(r.ahead) > 0:
+		line, r.ahead = r.ahead[0], r.ahead[1:]
+	case r.lines.Scan():
+		line = r.lines.Text()
+	case errors.Is(r.lines.Err(), bufio.ErrTooLong):
+		return "", fmt.Errorf("%s:%d: the line is over the limit of %d MiB", r.name, r.line+1, maxLineBytes>>20)
+	case r.lines.Err() != nil:
+		return "", fmt.Errorf("%s: %w", r.name, r.lines.Err())
+	default:
+		return "", io.EOF
+	}
+	r.line++
+	return line, nil
+}
+
+// split reports false if a quoted cell does not end properly.
+func (r *Reader) split(text string) ([]string, bool) {
+	if !strings.Contains(text, `"`) {
+		return strings.Split(text, string(r.separator)), true
+	}
+	for _, lazy := range []bool{false, true} {
+		r.parser.Reset(strings.NewReader(text))
+		parser := csv.NewReader(r.parser)
+		parser.Comma, parser.LazyQuotes, parser.TrimLeadingSpace = r.separator, lazy, r.separator != '\t'
+		if row, err := parser.Read(); !errors.Is(err, csv.ErrBareQuote) { // a quote inside a cell is just text
+			return row, err == nil
+		}
+	}
+	return nil, false
+}

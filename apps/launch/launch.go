@@ -1,0 +1,171 @@
+// Package launch runs a group of processes on this host, and leaves none behind.
+//
+// It serves Tandem's own programs and benchmarks; apps have no need of it.
+package launch
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+const stopTimeout = 10 * time.Second
+
+// Group is a set of processes and the ports that they use.
+type Group struct {
+	log    io.Writer
+	cancel context.CancelCauseFunc
+
+	mutex     sync.Mutex
+	processes []*Process
+	ports     []io.Closer
+	muted     bool
+}
+
+// NewGroup returns a group whose processes' stderr goes to log, each line after
+// its process's name. The context ends if one exits without being told to.
+func NewGroup(ctx context.Context, log io.Writer) (*Group, context.Context) {
+	g := &Group{log: log}
+	ctx, g.cancel = context.WithCancelCause(ctx)
+	return g, ctx
+}
+
+// Process is a member of a group.
+type Process struct {
+	Name string
+
+	command *exec.Cmd
+	ending  atomic.Bool
+	exited  chan struct{}
+}
+
+// Start starts a process. If stdout is not nil, it is called with each line
+// that the process prints.
+func (g *Group) Start(name string, stdout func(line []byte), program string, args ...string) (*Process, error) {
+	command := exec.Command(program, args...) //nolint:noctx // Close ends it, in order
+	bindToParent(command)
+	var readers []func()
+	for _, stream := range []struct {
+		pipe    func() (io.ReadCloser, error)
+		consume func([]byte)
+	}{{command.StdoutPipe, stdout}, {command.StderrPipe, func(line []byte) { g.print(name, line) }}} {
+		if stream.consume == nil {
+			continue
+		}
+		pipe, err := stream.pipe()
+		if err != nil {
+			return nil, err
+		}
+		readers = append(readers, func() { readLines(pipe, stream.consume) })
+	}
+	if err := command.Start(); err != nil {
+		return nil, fmt.Errorf("starting %s: %w", name, err)
+	}
+	p := &Process{Name: name, command: command, exited: make(chan struct{})}
+	go func() {
+		defer close(p.exited)
+		var reading sync.WaitGroup
+		for _, read := range readers {
+			reading.Go(read)
+		}
+		reading.Wait()
+		if _ = command.Wait(); !p.ending.Load() {
+			g.cancel(fmt.Errorf("%s ended unexpectedly: %v", name, command.ProcessState))
+		}
+	}()
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.processes = append(slices.DeleteFunc(g.processes, (*Process).Exited), p)
+	return p, nil
+}
+
+func readLines(from io.Reader, consume func([]byte)) {
+	const maxLineBytes = 1 << 20
+	lines := bufio.NewScanner(from)
+	for lines.Buffer(make([]byte, 64<<10), maxLineBytes); lines.Scan(); {
+		consume(lines.Bytes())
+	}
+	_, _ = io.Copy(io.Discard, from) // after a line too long, so that the process is not blocked
+}
+
+func (g *Group) print(name string, line []byte) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if !g.muted {
+		fmt.Fprintf(g.log, "%s: %s\n", name, line)
+	}
+}
+
+// Mute stops the log, so that a planned end does not read like a failure.
+func (g *Group) Mute() {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.muted = true
+}
+
+// Close kills every process that is left, and waits for them.
+func (g *Group) Close() {
+	g.Mute()
+	for _, p := range g.processes {
+		p.ending.Store(true)
+		_ = p.Signal(os.Kill)
+	}
+	for _, p := range g.processes {
+		<-p.exited
+	}
+	for _, port := range g.ports {
+		port.Close()
+	}
+	g.cancel(nil)
+}
+
+// Signal sends a signal to the process.
+func (p *Process) Signal(signal os.Signal) error { return p.command.Process.Signal(signal) }
+
+// PID returns the process's id.
+func (p *Process) PID() int { return p.command.Process.Pid }
+
+// Exited reports whether the process has ended.
+func (p *Process) Exited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// Kill sends SIGKILL, and waits for the process to end.
+func (p *Process) Kill() {
+	p.ending.Store(true)
+	_ = p.Signal(os.Kill) // it fails only if the process has ended
+	<-p.exited
+}
+
+// Stop sends SIGTERM, and waits for the process to end. Where that cannot be
+// sent, or is not obeyed, it kills the process.
+func (p *Process) Stop() error {
+	defer p.Kill()
+	p.ending.Store(true)
+	if p.Signal(syscall.SIGTERM) != nil {
+		return nil //nolint:nilerr // it has ended, or this is Windows
+	}
+	select {
+	case <-p.exited:
+	case <-time.After(stopTimeout):
+		return fmt.Errorf("%s did not stop within %v", p.Name, stopTimeout)
+	}
+	if !p.command.ProcessState.Success() {
+		return errors.New(p.Name + ": " + p.command.ProcessState.String())
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package launch
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tandem-platform/tandem/runtime/admin"
+)
+
+const (
+	pollInterval = 10 * time.Millisecond
+	awaitTimeout = 2 * time.Minute
+)
+
+// Node is one node of an app.
+type Node struct {
+	*Process
+	Name    string
+	Dir     string
+	Address string
+	Admin   admin.Node
+
+	group   *Group
+	command []string
+}
+
+// Start starts the node, or starts it again, with any further flags.
+func (n *Node) Start(flags ...string) (err error) {
+	n.Process, err = n.group.Start(n.Name, nil, n.command[0], slices.Concat(n.command[1:], flags)...)
+	return err
+}
+
+// Await waits until the node's status meets a condition.
+func (n *Node) Await(ctx context.Context, condition func(admin.Status) bool) error {
+	return Await(ctx, n.Name, func(ctx context.Context) error {
+		status, err := n.Admin.Status(ctx)
+		if err == nil && !condition(status) {
+			err = fmt.Errorf("its status is %+v", status)
+		}
+		return err
+	})
+}
+
+// Await tries something until it succeeds, for up to two minutes.
+func Await(ctx context.Context, what string, try func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, awaitTimeout)
+	defer cancel()
+	for {
+		err := try(ctx)
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("waiting for %s: %w (%w)", what, context.Cause(ctx), err)
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+// Pair is the two nodes of an app.
+type Pair [2]*Node
+
+// NewPair prepares a pair without starting it. Its nodes are NAME-a and NAME-b,
+// with folders of those names in dir, and command is given their flags.
+func (g *Group) NewPair(name, dir string, command ...string) (pair Pair, err error) {
+	addresses, err := g.Addresses(4)
+	if err != nil {
+		return pair, err
+	}
+	for i, suffix := range []string{"-a", "-b"} {
+		n := &Node{Name: name + suffix, Dir: filepath.Join(dir, name+suffix), Address: addresses[i], Admin: admin.Node(addresses[2+i]), group: g}
+		n.command = slices.Concat(command, []string{"--data", n.Dir, "--pair", name, "--listen", n.Address, "--peer", addresses[1-i], "--admin", string(n.Admin)})
+		pair[i] = n
+	}
+	return pair, nil
+}
+
+// Start starts a new pair, the first node as primary, and waits until both are in sync.
+func (p Pair) Start(ctx context.Context) error {
+	for i, role := range []admin.Role{admin.Primary, admin.Backup} {
+		if err := p[i].Start(); err != nil {
+			return err
+		}
+		if err := p[i].Await(ctx, func(s admin.Status) bool { return s.Role == role }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Addresses returns what a client dials.
+func (p Pair) Addresses() string { return strings.Join([]string{p[0].Address, p[1].Address}, ",") }
+
+// Roles waits until both nodes are in sync, and returns the primary and the backup.
+func (p Pair) Roles(ctx context.Context) (primary, backup *Node, err error) {
+	err = Await(ctx, "a primary and a backup", func(ctx context.Context) error {
+		var statuses [2]admin.Status
+		for i, n := range p {
+			if statuses[i], err = n.Admin.Status(ctx); err != nil {
+				return err
+			}
+		}
+		for i, s := range statuses {
+			if other := statuses[1-i]; s.Role == admin.Primary && s.Paired && other.Role == admin.Backup && other.Epoch == s.Epoch {
+				primary, backup = p[i], p[1-i]
+				return nil
+			}
+		}
+		return fmt.Errorf("their statuses are %+v", statuses)
+	})
+	return primary, backup, err
+}
