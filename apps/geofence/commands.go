@@ -39,6 +39,7 @@ func demoCommand() *cobra.Command {
 			); err != nil {
 				return err
 			}
+			cli.UseOneThread()
 			return demo.Run(command.Context(), o, command.OutOrStdout(), command.ErrOrStderr())
 		},
 	}

@@ -33,6 +33,7 @@ func processorClient(name, short string, run func(command *cobra.Command, proces
 	processor := command.Flags().String("processor", "", "the processor nodes' addresses, as `ADDR,ADDR`")
 	cli.Require(command, "processor")
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		cli.UseOneThread()
 		if err := run(command, *processor, logging.New(command.ErrOrStderr(), slog.LevelInfo)); !errors.Is(err, context.Cause(command.Context())) {
 			return err
 		}

@@ -3,8 +3,11 @@ package load
 import (
 	"os"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/tandem-platform/tandem/transport/rawio"
 )
 
 // newSleeper returns a sleep that is precise to microseconds, where
@@ -16,12 +19,19 @@ func newSleeper() (sleep func(time.Duration), done func()) {
 		return time.Sleep, func() {}
 	}
 	timer, expirations := os.NewFile(uintptr(fd), "timer"), make([]byte, 8)
+	raw, _ := timer.SyscallConn() // it fails only for a nil file
+	expired := func(uintptr) bool {
+		_, err := rawio.Read(fd, expirations)
+		return err == nil
+	}
 	return func(d time.Duration) {
-		if unix.TimerfdSettime(fd, 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(int64(max(d, shortestSleep)))}, nil) == nil {
-			_, _ = timer.Read(expirations)
+		when := unix.ItimerSpec{Value: unix.NsecToTimespec(int64(max(d, shortestSleep)))}
+		if _, _, errno := unix.RawSyscall6(unix.SYS_TIMERFD_SETTIME, uintptr(fd), 0, uintptr(unsafe.Pointer(&when)), 0, 0, 0); errno == 0 {
+			_ = raw.Read(expired)
 		}
 	}, func() { timer.Close() }
 }
 
 // shortestSleep keeps the generator from taking a whole core from what it measures.
-const shortestSleep = 50 * time.Microsecond
+// The wait that it adds counts as latency.
+const shortestSleep = 100 * time.Microsecond

@@ -21,6 +21,7 @@ import (
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/rawio"
 )
 
 // ErrClosed is the error for using a client after Close.
@@ -173,7 +174,8 @@ func attempt(ctx context.Context, address string, hello frame.Hello) (*link, err
 		return nil, err
 	}
 	keep := context.AfterFunc(ctx, func() { conn.Close() })
-	l := &link{Conn: conn, frames: block.NewScanner(conn, frame.MaxBytes)}
+	l := &link{Conn: rawio.Wrap(conn)}
+	l.frames = block.NewScanner(l.Conn, frame.MaxBytes)
 	err = l.greet(hello)
 	if !keep() {
 		err = errors.New("no answer")

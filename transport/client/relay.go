@@ -12,6 +12,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/rawio"
 )
 
 const (
@@ -49,7 +50,7 @@ func Relay(ctx context.Context, listener net.Listener, addresses string, channel
 			defer func() { <-slots }()
 			defer conn.Close()
 			defer context.AfterFunc(ctx, func() { conn.Close() })()
-			if refusal := relay(ctx, d, conn, channel); refusal != nil {
+			if refusal := relay(ctx, d, rawio.Wrap(conn), channel); refusal != nil {
 				_, _ = conn.Write(refusal.AppendTo(nil))
 			}
 		})
@@ -86,7 +87,8 @@ func relay(ctx context.Context, d dialer, sender net.Conn, channel Channel) *fra
 		}
 	})
 	// Whichever side fails, the Sender dials again and resends.
-	_, _ = io.Copy(app.Conn, sender)
+	// Hiding the types keeps Copy from splicing, which takes more system calls for small writes.
+	_, _ = io.CopyBuffer(struct{ io.Writer }{app}, struct{ io.Reader }{sender}, make([]byte, frame.BatchBytes))
 	app.Close()
 	back.Wait()
 	return nil

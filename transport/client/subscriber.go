@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"io"
-	"net"
 	"time"
 
 	"github.com/tandem-platform/tandem/transport"
@@ -94,8 +93,8 @@ func (s *Subscriber) Close() error {
 		return err
 	}
 	// Closing with data unread would reset the connection, and could lose the ack.
-	if tcp, ok := s.link.Conn.(*net.TCPConn); ok && tcp.CloseWrite() == nil && tcp.SetReadDeadline(time.Now().Add(frame.Silence)) == nil {
-		_, _ = io.Copy(io.Discard, tcp)
+	if tcp, ok := s.link.Conn.(interface{ CloseWrite() error }); ok && tcp.CloseWrite() == nil && s.link.SetReadDeadline(time.Now().Add(frame.Silence)) == nil {
+		_, _ = io.Copy(io.Discard, s.link)
 	}
 	return nil
 }

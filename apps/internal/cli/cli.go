@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -35,6 +36,15 @@ func Main(root *cobra.Command) {
 	case err != nil:
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
+	}
+}
+
+// UseOneThread is for a program that only passes messages on. With a second
+// thread idle, Go wakes it at every hand-over between goroutines, which costs
+// more than the work. GOMAXPROCS in the environment overrides this.
+func UseOneThread() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(1)
 	}
 }
 

@@ -6,20 +6,24 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/transport/rawio"
 )
 
 // epoller reads and writes sockets on the node's own goroutine. With a
 // goroutine for each connection, every hand-over would cost a wake-up.
 type epoller struct {
 	epoll   int
+	mayHold bool // there are other threads for the workers
 	sockets map[int32]*socket
 	events  [128]unix.EpollEvent
 
@@ -29,7 +33,7 @@ type epoller struct {
 }
 
 func newNativePoller() (poller, error) {
-	p := &epoller{sockets: map[int32]*socket{}}
+	p := &epoller{sockets: map[int32]*socket{}, mayHold: runtime.GOMAXPROCS(0) > 1}
 	var err error
 	if p.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
 		return nil, os.NewSyscallError("epoll_create1", err)
@@ -75,7 +79,7 @@ func (p *epoller) wait(timeout time.Duration) {
 	if p.asleep.Store(timeout > 0); p.woken.Load() {
 		timeout = 0
 	}
-	n, _ := unix.EpollWait(p.epoll, p.events[:], int((timeout+time.Millisecond-1)/time.Millisecond)) // only a signal fails it
+	n := p.poll(int((timeout + time.Millisecond - 1) / time.Millisecond))
 	p.asleep.Store(false)
 	p.woken.Store(false)
 	for _, event := range p.events[:max(n, 0)] {
@@ -85,6 +89,22 @@ func (p *epoller) wait(timeout time.Duration) {
 			s.writable = s.writable || event.Events&unix.EPOLLOUT != 0
 		}
 	}
+}
+
+// poll waits the first millisecond without telling Go's scheduler. Under load
+// the wait is short, and giving up the thread's place would cost several
+// context switches. Only a signal can fail it, and then the result is negative.
+func (p *epoller) poll(millis int) int {
+	held := 0
+	if p.mayHold {
+		held = min(millis, 1)
+	}
+	n, _, _ := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(p.epoll), uintptr(unsafe.Pointer(&p.events)), uintptr(len(p.events)), uintptr(held), 0, 0)
+	if n != 0 || millis == held {
+		return int(n)
+	}
+	count, _ := unix.EpollWait(p.epoll, p.events[:], millis-held)
+	return count
 }
 
 func (p *epoller) wake() {
@@ -117,7 +137,7 @@ func (s *socket) Read(p []byte) (int, error) {
 	if !s.readable && !s.ended {
 		return 0, nil
 	}
-	n, err := unix.Read(s.fd, p)
+	n, err := rawio.Read(s.fd, p)
 	if n == 0 && err == nil {
 		return 0, io.EOF
 	}
@@ -128,7 +148,7 @@ func (s *socket) Write(p []byte) (int, error) {
 	if !s.writable && !s.ended {
 		return 0, nil
 	}
-	n, err := unix.Write(s.fd, p)
+	n, err := rawio.Write(s.fd, p)
 	return settle(&s.writable, n, len(p), err)
 }
 

@@ -2,8 +2,17 @@ package host
 
 import (
 	"sync"
+	"time"
 
 	"github.com/tandem-platform/tandem/runtime/internal/node"
+)
+
+// After a slow job on the node's goroutine, Try declines for this many times as
+// long as it took, so a bad disk can take only that share of the node's time.
+const (
+	slowJob     = time.Millisecond
+	waryFactor  = 100
+	maxWariness = time.Minute
 )
 
 // workers are the goroutines that do one incarnation's blocking work.
@@ -14,9 +23,10 @@ type workers struct {
 }
 
 type worker struct {
-	jobs    chan func() error
-	results chan error
-	done    func(error)
+	jobs      chan func() error
+	results   chan error
+	done      func(error)
+	waryUntil time.Time
 }
 
 func newWorkers(wake func()) *workers { return &workers{wake: wake} }
@@ -36,6 +46,18 @@ func (ws *workers) add(string) node.Worker {
 func (w *worker) Start(work func() error, done func(error)) {
 	w.done = done
 	w.jobs <- work
+}
+
+func (w *worker) Try(work func() error) (bool, error) {
+	start := time.Now()
+	if start.Before(w.waryUntil) {
+		return false, nil
+	}
+	err := work()
+	if took := time.Since(start); took > slowJob {
+		w.waryUntil = start.Add(min(waryFactor*took, maxWariness))
+	}
+	return true, err
 }
 
 // deliver reports the jobs that have finished.

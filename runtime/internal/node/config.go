@@ -105,6 +105,9 @@ type Conn interface {
 type Worker interface {
 	// Start runs work. Later, between Steps, done gets its result.
 	Start(work func() error, done func(error))
+	// Try runs work that is almost always quick on the caller's goroutine, unless
+	// it has lately been slow. Waking a worker can cost more than the work.
+	Try(work func() error) (ran bool, err error)
 }
 
 // lane is a Worker that knows whether it is busy.

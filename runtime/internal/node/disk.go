@@ -15,6 +15,8 @@ const (
 	lazyWriteBytes = 256 << 10
 )
 
+const quickWriteBytes = 16 << 10
+
 const never = time.Duration(math.MaxInt64)
 
 // disk makes the journal asynchronous. Writes and fsyncs have a worker each,
@@ -22,6 +24,7 @@ const never = time.Duration(math.MaxInt64)
 type disk struct {
 	journal *journal.Journal // nil while there is none fit to write to
 	err     error
+	calm    bool // no snapshot is competing for it
 
 	// synced <= written <= queued
 	queued, written, synced uint64
@@ -103,12 +106,22 @@ func (d *disk) advance(now time.Duration, writeAtOnce, syncAtOnce bool) {
 	}
 	if len(d.pending) > 0 && !d.writer.busy && due(writeAtOnce || syncAtOnce || len(d.pending) >= lazyWriteBytes, d.pendingAt+lazyWriteDelay) {
 		d.pending, d.writing, d.writingTo = d.writing, d.pending, d.queued
-		d.writer.start(d.write, d.wrote)
+		d.startWrite(writeAtOnce && d.calm && len(d.writing) <= quickWriteBytes)
 	}
 	if d.synced < d.written && !d.syncer.busy && due(syncAtOnce, d.syncedAt+d.syncInterval) {
 		d.syncedAt = now
 		d.syncer.start(d.sync, d.stored)
 	}
+}
+
+func (d *disk) startWrite(urgentAndSmall bool) {
+	if urgentAndSmall {
+		if ran, err := d.writer.worker.Try(d.write); ran {
+			d.wrote(err)
+			return
+		}
+	}
+	d.writer.start(d.write, d.wrote)
 }
 
 func (d *disk) close() error {

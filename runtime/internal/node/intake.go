@@ -14,6 +14,7 @@ const trimDelay = 20 * time.Millisecond
 type intake struct {
 	turn      int    // which session goes first, so that none starves
 	ledFrom   uint64 // the last record before this node began to lead
+	released  uint64 // the stable mark at the last release
 	sealedAt  time.Duration
 	blockedAt time.Duration // when the disk last had room
 	full      string        // the channel whose outbox has stopped intake, if any

@@ -70,6 +70,7 @@ func (n *Node) Step() time.Duration {
 	}
 	n.replica.SetTime(n.now)
 
+	n.disk.calm = n.snapshots.idle()
 	n.readFeed()
 	n.readPrimary()
 	if n.Err() != nil {
@@ -92,6 +93,9 @@ func (n *Node) Step() time.Duration {
 	n.writePeer()
 	n.disk.advance(n.now, n.leading, n.replica.WantsSync())
 	n.wakeBy(n.disk.dueAt)
+	if n.leading && n.replica.Stable() > n.intake.released || n.disk.written > n.replica.Written() {
+		n.wait = 0 // a write has just finished on this goroutine
+	}
 	n.callWitness()
 	n.report()
 	n.longestStep = max(n.longestStep, n.world.Clock.Elapsed()-elapsed)

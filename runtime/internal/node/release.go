@@ -11,6 +11,7 @@ const clientBacklogBytes = 256 << 10
 // release lets out all that the stable mark has passed: welcomes, messages and acks.
 func (n *Node) release() {
 	stable, confident := n.replica.Stable(), n.replica.Confident()
+	n.intake.released = stable
 	n.engine.Release(stable)
 	n.tail.trim(stable, n.limits.TailBytes)
 	for _, s := range n.sessions {

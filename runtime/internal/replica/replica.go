@@ -107,6 +107,9 @@ func (r *Replica) Folder() Folder { return r.folder }
 // Stable returns the sequence up to which records may be released.
 func (r *Replica) Stable() uint64 { return r.stable }
 
+// Written returns how far the log was written at the last Advance.
+func (r *Replica) Written() uint64 { return r.log.Written }
+
 // Linked reports whether the connection to the peer may go on.
 func (r *Replica) Linked() bool {
 	if r.leading {

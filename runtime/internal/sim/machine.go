@@ -194,6 +194,13 @@ func (w worker) Start(work func() error, done func(error)) {
 	})
 }
 
+func (w worker) Try(work func() error) (bool, error) {
+	if w.now < w.diskStallUntil || w.chance(0.5) {
+		return false, nil
+	}
+	return true, work()
+}
+
 func (w worker) later(delay time.Duration, needsDisk bool, run func()) {
 	w.after(delay, func() {
 		until := w.pausedUntil

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -22,6 +23,7 @@ func TestSeeds(t *testing.T) {
 		}
 		return
 	}
+	defer debug.SetGCPercent(debug.SetGCPercent(1500)) // the heap is tiny, and would be collected all the time
 	var next, orders, faults, epochs atomic.Uint64
 	var runners sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {

@@ -32,7 +32,8 @@ const (
 type plan struct {
 	vehicles uint64
 	routes   []fleet.DefineRoute
-	detours  []float64 // for each route, a latitude well north of all of it
+	points   []fleet.Point // all the routes', end to end
+	detours  []float64     // for each route, a latitude well north of all of it
 	stride   uint64
 }
 
@@ -48,6 +49,7 @@ func newPlan(vehicles, routes int) *plan {
 		for _, point := range line {
 			north = max(north, point.Lat)
 		}
+		p.points = append(p.points, line...)
 		p.detours = append(p.detours, north+5*corridor*degreesPerMetre)
 		p.routes = append(p.routes, fleet.DefineRoute{
 			ID: fleet.MustRouteID(fmt.Sprint("route-", i)), Rule: fleet.Rule{Lines: [][]fleet.Point{line}, Corridor: corridor, Confirm: confirm},
@@ -98,7 +100,7 @@ func (p *plan) definitions() iter.Seq[*fleet.DefineVehicle] {
 func (p *plan) fill(fix *fleet.Fix, i uint64) fleet.Event {
 	round, vehicle := i/p.vehicles, i%p.vehicles*p.stride%p.vehicles
 	route := p.routeOf(vehicle)
-	line := p.routes[route].Rule.Lines[0]
+	line := p.points[route*routePoints:]
 
 	// It drives to the end of the line and back, a little to one side.
 	noise := (i + 1) * 0x9e3779b97f4a7c15

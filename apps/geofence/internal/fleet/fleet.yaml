@@ -80,6 +80,7 @@ entities:
     fields:
       id: {id: 1, type: VehicleID}
       route_number: {id: 2, type: uint32, doc: Zero for none.}
+      route_hint: {id: 9, type: uint32, doc: Where along its route to look for it first.}
       off_route: {id: 3, type: bool}
       streak: {id: 4, type: uint16, doc: How many fixes running have disagreed with off_route.}
       position: {id: 5, type: Point}

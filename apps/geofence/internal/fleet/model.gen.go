@@ -1070,6 +1070,14 @@ func (e VehicleView) RouteNumber() uint32 { return e.ref.Read().RouteNumber }
 // SetRouteNumber sets the field route_number.
 func (e Vehicle) SetRouteNumber(v uint32) { e.ref.Write().RouteNumber = v }
 
+// RouteHint returns the field route_hint.
+//
+// Where along its route to look for it first.
+func (e VehicleView) RouteHint() uint32 { return e.ref.Read().RouteHint }
+
+// SetRouteHint sets the field route_hint.
+func (e Vehicle) SetRouteHint(v uint32) { e.ref.Write().RouteHint = v }
+
 // OffRoute returns the field off_route.
 func (e VehicleView) OffRoute() bool { return e.ref.Read().OffRoute }
 
@@ -1152,6 +1160,7 @@ func DeriveVehicle(s *glue.State, hook func(e VehicleView, deleted bool)) {
 
 type fieldsOfVehicle struct {
 	RouteNumber uint32
+	RouteHint   uint32
 	OffRoute    bool
 	Streak      uint16
 	Position    Point
@@ -1172,9 +1181,12 @@ func entityVehicle() glue.Entity[VehicleID, fieldsOfVehicle] {
 			key.length = r.At("Vehicle.id").Inline(key.bytes[:])
 		},
 		AppendChanges: func(b []byte, was, now *fieldsOfVehicle) []byte {
-			b, fields := wire.BeginFields(b, 7)
+			b, fields := wire.BeginFields(b, 8)
 			if now.RouteNumber != was.RouteNumber {
 				b = wire.AppendUint(fields.Add(b, 2), uint64(now.RouteNumber))
+			}
+			if now.RouteHint != was.RouteHint {
+				b = wire.AppendUint(fields.Add(b, 9), uint64(now.RouteHint))
 			}
 			if now.OffRoute != was.OffRoute {
 				b = wire.AppendBool(fields.Add(b, 3), now.OffRoute)
@@ -1201,6 +1213,8 @@ func entityVehicle() glue.Entity[VehicleID, fieldsOfVehicle] {
 				switch r.Uint(16) {
 				case 2:
 					v.RouteNumber = uint32(r.At("Vehicle.route_number").Uint(32))
+				case 9:
+					v.RouteHint = uint32(r.At("Vehicle.route_hint").Uint(32))
 				case 3:
 					v.OffRoute = r.At("Vehicle.off_route").Bool()
 				case 4:
@@ -1259,10 +1273,10 @@ const storedSchema = `{"version":1,"name":"fleet","strings":[{"name":"VehicleID"
 	`"id":3,"type":{"kind":"uint32"}}]},{"name":"Route","id":2,"key":"id","fields":[{"name":"id","id":1,"type":{"ki` +
 	`nd":"inline","name":"RouteID"}},{"name":"number","id":2,"type":{"kind":"uint32"}},{"name":"rule","id":3,"type"` +
 	`:{"kind":"value","name":"Rule"}}]},{"name":"Vehicle","id":3,"key":"id","fields":[{"name":"id","id":1,"type":{"` +
-	`kind":"inline","name":"VehicleID"}},{"name":"route_number","id":2,"type":{"kind":"uint32"}},{"name":"off_route` +
-	`","id":3,"type":{"kind":"bool"}},{"name":"streak","id":4,"type":{"kind":"uint16"}},{"name":"position","id":5,"` +
-	`type":{"kind":"value","name":"Point"}},{"name":"seen_at","id":6,"type":{"kind":"time"}},{"name":"fixes","id":7` +
-	`,"type":{"kind":"uint64"}},{"name":"stale","id":8,"type":{"kind":"uint64"}}]}],"root":"Fleet","channels":[{"na` +
-	`me":"admin","id":1,"messages":["DefineRoute","DefineVehicle","RollCall"]},{"name":"definitions","id":2,"messag` +
-	`es":["DefineRoute","DefineVehicle","RollCall"]},{"name":"fixes","id":3,"messages":["Fix"]},{"name":"alerts","i` +
-	`d":4,"messages":["Alert","Tally"]}]}`
+	`kind":"inline","name":"VehicleID"}},{"name":"route_number","id":2,"type":{"kind":"uint32"}},{"name":"route_hin` +
+	`t","id":9,"type":{"kind":"uint32"}},{"name":"off_route","id":3,"type":{"kind":"bool"}},{"name":"streak","id":4` +
+	`,"type":{"kind":"uint16"}},{"name":"position","id":5,"type":{"kind":"value","name":"Point"}},{"name":"seen_at"` +
+	`,"id":6,"type":{"kind":"time"}},{"name":"fixes","id":7,"type":{"kind":"uint64"}},{"name":"stale","id":8,"type"` +
+	`:{"kind":"uint64"}}]}],"root":"Fleet","channels":[{"name":"admin","id":1,"messages":["DefineRoute","DefineVehi` +
+	`cle","RollCall"]},{"name":"definitions","id":2,"messages":["DefineRoute","DefineVehicle","RollCall"]},{"name":` +
+	`"fixes","id":3,"messages":["Fix"]},{"name":"alerts","id":4,"messages":["Alert","Tally"]}]}`

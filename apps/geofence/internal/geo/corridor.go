@@ -57,13 +57,14 @@ func Check(rule fleet.Rule) error {
 // looks at a few spans however long the lines are, and at a span's own points
 // only when the place is close to the corridor's edge, however dense they are.
 type Corridor struct {
-	grid   grid
-	spans  []span
-	points []vector
+	spans []span
 
 	// Squared distances. Within inner of a span is inside, beyond outer of it
 	// is not, and between the two its points decide, against exact.
 	inner, exact, outer float64
+
+	grid   grid
+	points []vector
 }
 
 type span struct {
@@ -72,10 +73,10 @@ type span struct {
 }
 
 // NewCorridor indexes a rule that has passed Check.
-func NewCorridor(rule fleet.Rule) *Corridor {
+func NewCorridor(rule fleet.Rule) Corridor {
 	reach := chord(rule.Corridor)
 	slack := reach / 16
-	c := &Corridor{inner: square(reach - slack), exact: square(reach), outer: square(reach + slack)}
+	c := Corridor{inner: square(reach - slack), exact: square(reach), outer: square(reach + slack)}
 	for _, line := range rule.Lines {
 		if len(line) == 0 {
 			continue
@@ -107,24 +108,32 @@ func (c *Corridor) addSpans(first, last int, squaredSlack float64) {
 	c.spans = append(c.spans, span{from, to, int32(first), int32(last)})
 }
 
-// Contains reports whether a place is in the corridor. It does not allocate.
-func (c *Corridor) Contains(place fleet.Point) bool {
-	p, doubtful := vectorOf(place), false
+// Locate reports whether a place is in the corridor, without allocating.
+//
+// hint is what it last returned for the same vehicle. Any number gives the
+// same answer, but a good one saves the grid's misses in the processor's cache.
+func (c *Corridor) Locate(place fleet.Point, hint uint32) (inside bool, nextHint uint32) {
+	p := vectorOf(place)
+	for _, i := range [...]uint32{hint, hint + 1, hint - 1, hint + 2, hint - 2} {
+		if i < uint32(len(c.spans)) && c.spans[i].squaredDistance(p) <= c.inner {
+			return true, i
+		}
+	}
 	near := c.grid.near(p)
 	for _, i := range near {
-		d := squaredDistance(p, c.spans[i].from, c.spans[i].to)
-		if d <= c.inner {
-			return true
-		}
-		doubtful = doubtful || d <= c.outer
-	}
-	for i := 0; doubtful && i < len(near); i++ {
-		if s := &c.spans[near[i]]; squaredDistance(p, s.from, s.to) <= c.outer && c.touches(p, s) {
-			return true
+		if c.spans[i].squaredDistance(p) <= c.inner {
+			return true, i
 		}
 	}
-	return false
+	for _, i := range near {
+		if s := &c.spans[i]; s.squaredDistance(p) <= c.outer && c.touches(p, s) {
+			return true, i
+		}
+	}
+	return false, hint
 }
+
+func (s *span) squaredDistance(p vector) float64 { return squaredDistance(p, s.from, s.to) }
 
 func (c *Corridor) touches(p vector, s *span) bool {
 	for i := s.first; i < s.last; i++ {

@@ -13,7 +13,7 @@ type grid struct {
 	perMetre float64 // cells
 	shift    uint
 	starts   []int32 // where each bucket's list begins
-	spans    []int32
+	spans    []uint32
 }
 
 func newGrid(spans []span, reach float64) grid {
@@ -37,7 +37,7 @@ func newGrid(spans []span, reach float64) grid {
 	slices.Sort(entries)
 	g.starts = make([]int32, 1<<(64-g.shift)+1)
 	for _, entry := range slices.Compact(entries) {
-		g.spans = append(g.spans, int32(uint32(entry)))
+		g.spans = append(g.spans, uint32(entry))
 		g.starts[entry>>32+1]++
 	}
 	for i := range g.starts[1:] {
@@ -65,7 +65,7 @@ func (g *grid) bucket(x, y, z uint64) uint64 {
 	return (x*0x9e3779b97f4a7c15 + y*0xc2b2ae3d27d4eb4f + z*0x165667b19e3779f9) >> g.shift
 }
 
-func (g *grid) near(p vector) []int32 {
+func (g *grid) near(p vector) []uint32 {
 	bucket := g.bucket(g.cell(p.x), g.cell(p.y), g.cell(p.z))
 	return g.spans[g.starts[bucket]:g.starts[bucket+1]]
 }

@@ -19,8 +19,9 @@ type Processor struct {
 }
 
 type route struct {
-	corridor *geo.Corridor // nil for no route
+	defined  bool
 	confirm  uint16
+	corridor geo.Corridor
 	id       fleet.RouteID
 }
 
@@ -49,14 +50,16 @@ func (p *Processor) onFix(tx *app.Tx, m *fleet.Fix) error {
 	if !m.Route.IsZero() {
 		vehicle.Assign(tx, m.Route)
 	}
-	if route := &p.routes[vehicle.RouteNumber()]; route.corridor != nil {
+	if route := &p.routes[vehicle.RouteNumber()]; route.defined {
 		route.watch(tx, vehicle, m)
 	}
 	return nil
 }
 
 func (r *route) watch(tx *app.Tx, vehicle fleet.Vehicle, m *fleet.Fix) {
-	off := !r.corridor.Contains(m.Position)
+	inside, hint := r.corridor.Locate(m.Position, vehicle.RouteHint())
+	vehicle.SetRouteHint(hint)
+	off := !inside
 	switch streak := vehicle.Streak() + 1; {
 	case off == vehicle.OffRoute():
 		vehicle.SetStreak(0)
@@ -84,7 +87,7 @@ func (p *Processor) indexRoute(r fleet.RouteView, deleted bool) {
 	p.routes = append(p.routes, make([]route, max(0, int(r.Number())+1-len(p.routes)))...)
 	if p.routes[r.Number()] = (route{}); !deleted {
 		rule := r.Rule()
-		p.routes[r.Number()] = route{geo.NewCorridor(rule), rule.Confirm, r.ID()}
+		p.routes[r.Number()] = route{true, rule.Confirm, geo.NewCorridor(rule), r.ID()}
 	}
 }
 
