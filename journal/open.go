@@ -193,8 +193,9 @@ func (r *recoverer) repair() error {
 	if err := r.folder.remove(segmentSuffix, func(first uint64) bool { return first > r.Last.Seq }); err != nil {
 		return err
 	}
-	for _, e := range r.kept {
-		if e.synced == e.end && (r.Cut == nil || r.Cut.File != e.name) {
+	for i, e := range r.kept {
+		// The last may have been cut by an Open that did not live to sync it.
+		if e.synced == e.end && i < len(r.kept)-1 {
 			continue
 		}
 		file, err := r.folder.fs.Open(e.name)

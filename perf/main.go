@@ -14,9 +14,9 @@ import (
 )
 
 func main() {
-	runtime.GOMAXPROCS(1) // as for the demo's generator: an idle thread would be woken at every hand-over
 	root := &cobra.Command{Use: "perf", Short: "Measure Tandem, and inject faults", SilenceUsage: true, SilenceErrors: true}
-	root.AddCommand(speedCommand())
+	root.AddCommand(speedCommand(), faultsCommand(), scaleCommand())
+	root.AddCommand(bankCommands()...)
 	root.AddCommand(relayCommands()...)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := root.ExecuteContext(ctx)
@@ -26,3 +26,7 @@ func main() {
 		os.Exit(1)
 	}
 }
+
+// oneThread does for a generator or a relay what the demo does for its own: an
+// idle thread would be woken at every hand-over between goroutines.
+func oneThread(*cobra.Command, []string) { runtime.GOMAXPROCS(1) }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"text/tabwriter"
 	"time"
 
@@ -37,7 +35,7 @@ type speedOptions struct {
 func speedCommand() *cobra.Command {
 	var o speedOptions
 	command := &cobra.Command{
-		Use: "speed", Short: "Run the geofencing demo and the bare relay in turn, under the same load", Args: cobra.NoArgs,
+		Use: "speed", Short: "Run the geofencing demo and the bare relay in turn, under the same load", Args: cobra.NoArgs, PreRun: oneThread,
 		RunE: func(command *cobra.Command, _ []string) error { return o.run(command.Context(), command.OutOrStdout()) },
 	}
 	command.Flags().Uint64Var(&o.vehicles, "vehicles", 100_000, "how many vehicles, or keys")
@@ -104,22 +102,6 @@ func (o speedOptions) measureDemo(ctx context.Context, geofence string, rate flo
 	return s, json.Unmarshal(output, &s)
 }
 
-// spread is some runs' values of one figure, in order.
-type spread[T cmp.Ordered] []T
-
-func spreadOf[S any, T cmp.Ordered](samples []S, figure func(S) T) (values spread[T]) {
-	for _, s := range samples {
-		values = append(values, figure(s))
-	}
-	slices.Sort(values)
-	return values
-}
-
-func (s spread[T]) median() T { return s[len(s)/2] }
-func (s spread[T]) String() string {
-	return fmt.Sprintf("%v (%v to %v)", s.median(), s[0], s[len(s)-1])
-}
-
 func compare(table io.Writer, rate float64, relays, tandems []sample) {
 	label := fmt.Sprintf("%.0f/s", rate)
 	if rate == 0 {
@@ -139,10 +121,10 @@ func compare(table io.Writer, rate float64, relays, tandems []sample) {
 // relayCommands are the relay's own processes.
 func relayCommands() []*cobra.Command {
 	return []*cobra.Command{{
-		Use: "relay-backup ADDR FILE", Hidden: true, Args: cobra.ExactArgs(2),
+		Use: "relay-backup ADDR FILE", Hidden: true, Args: cobra.ExactArgs(2), PreRun: oneThread,
 		RunE: func(_ *cobra.Command, args []string) error { return relay.Backup(args[0], args[1]) },
 	}, {
-		Use: "relay-primary ADDR FILE BACKUP", Hidden: true, Args: cobra.ExactArgs(3),
+		Use: "relay-primary ADDR FILE BACKUP", Hidden: true, Args: cobra.ExactArgs(3), PreRun: oneThread,
 		RunE: func(command *cobra.Command, args []string) error {
 			backup, err := relay.Dial(command.Context(), args[2])
 			if err != nil {

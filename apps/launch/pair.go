@@ -2,6 +2,7 @@ package launch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -72,12 +73,24 @@ func (g *Group) NewPair(name, dir string, command ...string) (pair Pair, err err
 	if err != nil {
 		return pair, err
 	}
+	return g.NewPairAt(name, dir, [2]Place{{addresses[0], addresses[2], command}, {addresses[1], addresses[3], command}}), nil
+}
+
+// Place is where a node listens, and the command that runs it there.
+type Place struct {
+	Address, Admin string
+	Command        []string
+}
+
+// NewPairAt is NewPair for nodes whose places are given.
+func (g *Group) NewPairAt(name, dir string, places [2]Place) (pair Pair) {
 	for i, suffix := range []string{"-a", "-b"} {
-		n := &Node{Name: name + suffix, Dir: filepath.Join(dir, name+suffix), Address: addresses[i], Admin: admin.Node(addresses[2+i]), group: g}
-		n.command = slices.Concat(command, []string{"--data", n.Dir, "--pair", name, "--listen", n.Address, "--peer", addresses[1-i], "--admin", string(n.Admin)})
+		at := places[i]
+		n := &Node{Name: name + suffix, Dir: filepath.Join(dir, name+suffix), Address: at.Address, Admin: admin.Node(at.Admin), group: g}
+		n.command = slices.Concat(at.Command, []string{"--data", n.Dir, "--pair", name, "--listen", n.Address, "--peer", places[1-i].Address, "--admin", at.Admin})
 		pair[i] = n
 	}
-	return pair, nil
+	return pair
 }
 
 // Start starts a new pair, the first node as primary, and waits until both are in sync.
@@ -114,4 +127,30 @@ func (p Pair) Roles(ctx context.Context) (primary, backup *Node, err error) {
 		return fmt.Errorf("their statuses are %+v", statuses)
 	})
 	return primary, backup, err
+}
+
+// Compare has both nodes take a snapshot, and returns an error if their states differ.
+func (p Pair) Compare(ctx context.Context) error {
+	primary, backup, err := p.Roles(ctx)
+	if err != nil {
+		return err
+	}
+	var ours, theirs admin.Status
+	settle := func(after uint64) error {
+		return errors.Join(
+			primary.Await(ctx, func(s admin.Status) bool { ours = s; return !s.Snapshotting && s.HashRecord >= after }),
+			backup.Await(ctx, func(s admin.Status) bool { theirs = s; return !s.Snapshotting && s.HashRecord >= after }),
+		)
+	}
+	// A backup that is still busy with one snapshot would skip the next.
+	if err := errors.Join(settle(0), primary.Admin.Snapshot(ctx)); err != nil {
+		return err
+	}
+	if err := settle(ours.Record + 1); err != nil {
+		return err
+	}
+	if ours.Mismatches > 0 || ours.HashRecord == theirs.HashRecord && ours.Hash != theirs.Hash {
+		return fmt.Errorf("the replicas differ: %+v and %+v", ours, theirs)
+	}
+	return nil
 }

@@ -114,6 +114,14 @@ func (r *Run) Progress() Progress {
 	return Progress{Sent: r.sent.Load(), Acked: r.acked, LastAck: r.ackedAt, LongestGap: r.gap}
 }
 
+// TakeGap returns the longest gap between acks since the last call.
+func (r *Run) TakeGap() (gap time.Duration) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	gap, r.gap = r.gap, 0
+	return gap
+}
+
 // Rate returns the messages acked per second.
 func (p Progress) Rate() float64 {
 	return float64(p.Acked) / max(p.LastAck, time.Microsecond).Seconds()

@@ -126,12 +126,13 @@ func (*Add) onAdds() {}
 // Send sends a message from a handler. It is encoded at once, and leaves when
 // the handler's changes are stable.
 func (c AddsChannel) Send(tx *app.Tx, m AddsMessage) {
-	b, messageType := c.encode(glue.BeginSend((*glue.Tx)(tx)), m)
+	b, messageType := c.Encode(glue.BeginSend((*glue.Tx)(tx)), m)
 	glue.EndSend((*glue.Tx)(tx), b, 1, messageType)
 }
 
-// encode switches on the type because a call through the interface would move m to the heap.
-func (AddsChannel) encode(b []byte, m AddsMessage) ([]byte, uint16) {
+// Encode appends a message to b, and returns its id too.
+func (AddsChannel) Encode(b []byte, m AddsMessage) ([]byte, uint16) {
+	// A call through the interface would move m to the heap.
 	switch m := m.(type) {
 	case *Add:
 		return m.AppendTo(b), TypeOfAdd
@@ -171,7 +172,7 @@ type AddsSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s AddsSender) Send(ctx context.Context, m AddsMessage) error {
-	payload, messageType := Adds.encode(make([]byte, 0, 256), m)
+	payload, messageType := Adds.Encode(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
@@ -201,12 +202,13 @@ func (*Total) onTotals() {}
 // Send sends a message from a handler. It is encoded at once, and leaves when
 // the handler's changes are stable.
 func (c TotalsChannel) Send(tx *app.Tx, m TotalsMessage) {
-	b, messageType := c.encode(glue.BeginSend((*glue.Tx)(tx)), m)
+	b, messageType := c.Encode(glue.BeginSend((*glue.Tx)(tx)), m)
 	glue.EndSend((*glue.Tx)(tx), b, 2, messageType)
 }
 
-// encode switches on the type because a call through the interface would move m to the heap.
-func (TotalsChannel) encode(b []byte, m TotalsMessage) ([]byte, uint16) {
+// Encode appends a message to b, and returns its id too.
+func (TotalsChannel) Encode(b []byte, m TotalsMessage) ([]byte, uint16) {
+	// A call through the interface would move m to the heap.
 	switch m := m.(type) {
 	case *Total:
 		return m.AppendTo(b), TypeOfTotal
@@ -246,7 +248,7 @@ type TotalsSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s TotalsSender) Send(ctx context.Context, m TotalsMessage) error {
-	payload, messageType := Totals.encode(make([]byte, 0, 256), m)
+	payload, messageType := Totals.Encode(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 

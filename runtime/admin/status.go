@@ -42,7 +42,7 @@ type Status struct {
 	Hash         uint64 `json:"hash,string"` // of the state there
 
 	// LongestStepMicros is the longest that the engine has kept messages
-	// waiting, since the last Status.
+	// waiting, in the last second or two.
 	LongestStepMicros int64 `json:"longest_step_us"`
 
 	WitnessTrouble string `json:"witness_trouble,omitempty"`

@@ -52,11 +52,13 @@ type Node struct {
 	stop      *stop
 	reported  reported
 
-	now         time.Duration
-	steppedAt   time.Duration // by the world's clock
-	wait        time.Duration // until the next step
-	longestStep time.Duration
-	err         error
+	longestSteps [2]time.Duration
+	timedSecond  time.Duration
+
+	now       time.Duration
+	steppedAt time.Duration // by the world's clock
+	wait      time.Duration // until the next step
+	err       error
 }
 
 // Step does all that can be done now, in a few milliseconds at most, and
@@ -98,7 +100,7 @@ func (n *Node) Step() time.Duration {
 	}
 	n.callWitness()
 	n.report()
-	n.longestStep = max(n.longestStep, n.world.Clock.Elapsed()-elapsed)
+	n.timeStep(n.world.Clock.Elapsed() - elapsed)
 	return n.wait
 }
 

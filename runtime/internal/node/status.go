@@ -29,9 +29,8 @@ func (n *Node) Status() admin.Status {
 		Processed: counters.Processed, Duplicates: counters.Duplicates, DeadLetters: counters.DeadLetters, Gaps: counters.Gaps,
 		Mismatches: n.snapshots.mismatches, Entities: n.engine.Entities(), OutboxBytes: map[string]int64{},
 		Snapshotting: n.snapshots.current != nil || n.snapshots.wanted, HashRecord: n.snapshots.mine.seq, Hash: n.snapshots.mine.hash,
-		LongestStepMicros: n.longestStep.Microseconds(),
+		LongestStepMicros: max(n.longestSteps[0], n.longestSteps[1]).Microseconds(),
 	}
-	n.longestStep = 0
 	if s.Role == admin.Waiting {
 		s.WaitsFor = n.replica.WaitsFor()
 	} else if s.Role == admin.Primary {
@@ -44,6 +43,14 @@ func (n *Node) Status() admin.Status {
 		s.OutboxBytes[c.Name] = c.Outbox.Bytes()
 	}
 	return s
+}
+
+// timeStep keeps the longest step of this second and of the last.
+func (n *Node) timeStep(took time.Duration) {
+	if second := n.now.Truncate(time.Second); second != n.timedSecond {
+		n.timedSecond, n.longestSteps = second, [2]time.Duration{0, n.longestSteps[0]}
+	}
+	n.longestSteps[0] = max(n.longestSteps[0], took)
 }
 
 const (

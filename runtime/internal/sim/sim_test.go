@@ -2,6 +2,7 @@ package sim
 
 import (
 	"flag"
+	"io"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -15,6 +16,18 @@ var (
 	firstSeed = flag.Uint64("first-seed", 1, "the first of them")
 	oneSeed   = flag.Uint64("seed", 0, "the only seed to run, printing all that happens")
 )
+
+func TestASeedReplaysExactly(t *testing.T) {
+	seen := map[uint64]bool{}
+	for seed := range uint64(20) {
+		first, _ := Run(seed, nil)
+		again, _ := Run(seed, io.Discard)
+		if first != again || seen[first.Fingerprint] {
+			t.Errorf("seed %d gave %+v, then %+v (seen for another seed: %t)", seed, first, again, seen[first.Fingerprint])
+		}
+		seen[first.Fingerprint] = true
+	}
+}
 
 func TestSeeds(t *testing.T) {
 	if *oneSeed != 0 {

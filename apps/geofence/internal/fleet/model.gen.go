@@ -569,12 +569,13 @@ func (*RollCall) onAdmin()      {}
 // Send sends a message from a handler. It is encoded at once, and leaves when
 // the handler's changes are stable.
 func (c AdminChannel) Send(tx *app.Tx, m AdminMessage) {
-	b, messageType := c.encode(glue.BeginSend((*glue.Tx)(tx)), m)
+	b, messageType := c.Encode(glue.BeginSend((*glue.Tx)(tx)), m)
 	glue.EndSend((*glue.Tx)(tx), b, 1, messageType)
 }
 
-// encode switches on the type because a call through the interface would move m to the heap.
-func (AdminChannel) encode(b []byte, m AdminMessage) ([]byte, uint16) {
+// Encode appends a message to b, and returns its id too.
+func (AdminChannel) Encode(b []byte, m AdminMessage) ([]byte, uint16) {
+	// A call through the interface would move m to the heap.
 	switch m := m.(type) {
 	case *DefineRoute:
 		return m.AppendTo(b), TypeOfDefineRoute
@@ -624,7 +625,7 @@ type AdminSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s AdminSender) Send(ctx context.Context, m AdminMessage) error {
-	payload, messageType := Admin.encode(make([]byte, 0, 256), m)
+	payload, messageType := Admin.Encode(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
@@ -658,12 +659,13 @@ func (*RollCall) onDefinitions()      {}
 // Send sends a message from a handler. It is encoded at once, and leaves when
 // the handler's changes are stable.
 func (c DefinitionsChannel) Send(tx *app.Tx, m DefinitionsMessage) {
-	b, messageType := c.encode(glue.BeginSend((*glue.Tx)(tx)), m)
+	b, messageType := c.Encode(glue.BeginSend((*glue.Tx)(tx)), m)
 	glue.EndSend((*glue.Tx)(tx), b, 2, messageType)
 }
 
-// encode switches on the type because a call through the interface would move m to the heap.
-func (DefinitionsChannel) encode(b []byte, m DefinitionsMessage) ([]byte, uint16) {
+// Encode appends a message to b, and returns its id too.
+func (DefinitionsChannel) Encode(b []byte, m DefinitionsMessage) ([]byte, uint16) {
+	// A call through the interface would move m to the heap.
 	switch m := m.(type) {
 	case *DefineRoute:
 		return m.AppendTo(b), TypeOfDefineRoute
@@ -713,7 +715,7 @@ type DefinitionsSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s DefinitionsSender) Send(ctx context.Context, m DefinitionsMessage) error {
-	payload, messageType := Definitions.encode(make([]byte, 0, 256), m)
+	payload, messageType := Definitions.Encode(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
@@ -745,12 +747,13 @@ func (*Fix) onFixes() {}
 // Send sends a message from a handler. It is encoded at once, and leaves when
 // the handler's changes are stable.
 func (c FixesChannel) Send(tx *app.Tx, m FixesMessage) {
-	b, messageType := c.encode(glue.BeginSend((*glue.Tx)(tx)), m)
+	b, messageType := c.Encode(glue.BeginSend((*glue.Tx)(tx)), m)
 	glue.EndSend((*glue.Tx)(tx), b, 3, messageType)
 }
 
-// encode switches on the type because a call through the interface would move m to the heap.
-func (FixesChannel) encode(b []byte, m FixesMessage) ([]byte, uint16) {
+// Encode appends a message to b, and returns its id too.
+func (FixesChannel) Encode(b []byte, m FixesMessage) ([]byte, uint16) {
+	// A call through the interface would move m to the heap.
 	switch m := m.(type) {
 	case *Fix:
 		return m.AppendTo(b), TypeOfFix
@@ -790,7 +793,7 @@ type FixesSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s FixesSender) Send(ctx context.Context, m FixesMessage) error {
-	payload, messageType := Fixes.encode(make([]byte, 0, 256), m)
+	payload, messageType := Fixes.Encode(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
@@ -823,12 +826,13 @@ func (*Tally) onAlerts() {}
 // Send sends a message from a handler. It is encoded at once, and leaves when
 // the handler's changes are stable.
 func (c AlertsChannel) Send(tx *app.Tx, m AlertsMessage) {
-	b, messageType := c.encode(glue.BeginSend((*glue.Tx)(tx)), m)
+	b, messageType := c.Encode(glue.BeginSend((*glue.Tx)(tx)), m)
 	glue.EndSend((*glue.Tx)(tx), b, 4, messageType)
 }
 
-// encode switches on the type because a call through the interface would move m to the heap.
-func (AlertsChannel) encode(b []byte, m AlertsMessage) ([]byte, uint16) {
+// Encode appends a message to b, and returns its id too.
+func (AlertsChannel) Encode(b []byte, m AlertsMessage) ([]byte, uint16) {
+	// A call through the interface would move m to the heap.
 	switch m := m.(type) {
 	case *Alert:
 		return m.AppendTo(b), TypeOfAlert
@@ -873,7 +877,7 @@ type AlertsSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s AlertsSender) Send(ctx context.Context, m AlertsMessage) error {
-	payload, messageType := Alerts.encode(make([]byte, 0, 256), m)
+	payload, messageType := Alerts.Encode(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 

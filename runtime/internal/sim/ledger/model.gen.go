@@ -200,12 +200,13 @@ func (*Order) onOrders() {}
 // Send sends a message from a handler. It is encoded at once, and leaves when
 // the handler's changes are stable.
 func (c OrdersChannel) Send(tx *app.Tx, m OrdersMessage) {
-	b, messageType := c.encode(glue.BeginSend((*glue.Tx)(tx)), m)
+	b, messageType := c.Encode(glue.BeginSend((*glue.Tx)(tx)), m)
 	glue.EndSend((*glue.Tx)(tx), b, 1, messageType)
 }
 
-// encode switches on the type because a call through the interface would move m to the heap.
-func (OrdersChannel) encode(b []byte, m OrdersMessage) ([]byte, uint16) {
+// Encode appends a message to b, and returns its id too.
+func (OrdersChannel) Encode(b []byte, m OrdersMessage) ([]byte, uint16) {
+	// A call through the interface would move m to the heap.
 	switch m := m.(type) {
 	case *Order:
 		return m.AppendTo(b), TypeOfOrder
@@ -245,7 +246,7 @@ type OrdersSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s OrdersSender) Send(ctx context.Context, m OrdersMessage) error {
-	payload, messageType := Orders.encode(make([]byte, 0, 256), m)
+	payload, messageType := Orders.Encode(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
@@ -275,12 +276,13 @@ func (*Entry) onEntries() {}
 // Send sends a message from a handler. It is encoded at once, and leaves when
 // the handler's changes are stable.
 func (c EntriesChannel) Send(tx *app.Tx, m EntriesMessage) {
-	b, messageType := c.encode(glue.BeginSend((*glue.Tx)(tx)), m)
+	b, messageType := c.Encode(glue.BeginSend((*glue.Tx)(tx)), m)
 	glue.EndSend((*glue.Tx)(tx), b, 2, messageType)
 }
 
-// encode switches on the type because a call through the interface would move m to the heap.
-func (EntriesChannel) encode(b []byte, m EntriesMessage) ([]byte, uint16) {
+// Encode appends a message to b, and returns its id too.
+func (EntriesChannel) Encode(b []byte, m EntriesMessage) ([]byte, uint16) {
+	// A call through the interface would move m to the heap.
 	switch m := m.(type) {
 	case *Entry:
 		return m.AppendTo(b), TypeOfEntry
@@ -320,7 +322,7 @@ type EntriesSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s EntriesSender) Send(ctx context.Context, m EntriesMessage) error {
-	payload, messageType := Entries.encode(make([]byte, 0, 256), m)
+	payload, messageType := Entries.Encode(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
@@ -350,12 +352,13 @@ func (*Entry) onForwarded() {}
 // Send sends a message from a handler. It is encoded at once, and leaves when
 // the handler's changes are stable.
 func (c ForwardedChannel) Send(tx *app.Tx, m ForwardedMessage) {
-	b, messageType := c.encode(glue.BeginSend((*glue.Tx)(tx)), m)
+	b, messageType := c.Encode(glue.BeginSend((*glue.Tx)(tx)), m)
 	glue.EndSend((*glue.Tx)(tx), b, 3, messageType)
 }
 
-// encode switches on the type because a call through the interface would move m to the heap.
-func (ForwardedChannel) encode(b []byte, m ForwardedMessage) ([]byte, uint16) {
+// Encode appends a message to b, and returns its id too.
+func (ForwardedChannel) Encode(b []byte, m ForwardedMessage) ([]byte, uint16) {
+	// A call through the interface would move m to the heap.
 	switch m := m.(type) {
 	case *Entry:
 		return m.AppendTo(b), TypeOfEntry
@@ -395,7 +398,7 @@ type ForwardedSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s ForwardedSender) Send(ctx context.Context, m ForwardedMessage) error {
-	payload, messageType := Forwarded.encode(make([]byte, 0, 256), m)
+	payload, messageType := Forwarded.Encode(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/perf/internal/bank"
+	"github.com/tandem-platform/tandem/runtime/admin"
+)
+
+// scaleRun measures what a large state costs in snapshots, rejoins and restarts.
+type scaleRun struct {
+	entities uint64
+	rate     float64
+	pair     launch.Pair
+	traffic  *bank.Traffic
+	table    *tabwriter.Writer
+}
+
+func scaleCommand() *cobra.Command {
+	var r scaleRun
+	command := &cobra.Command{
+		Use: "scale", Short: "Time a snapshot, a rejoin and a restart of a large state, under load", Args: cobra.NoArgs, PreRun: oneThread,
+		RunE: func(command *cobra.Command, _ []string) error { return r.run(command.Context(), command.OutOrStdout()) },
+	}
+	command.Flags().Uint64Var(&r.entities, "entities", 10_000_000, "how many accounts")
+	command.Flags().Float64Var(&r.rate, "rate", 130_000, "deposits a second")
+	return command
+}
+
+func (r *scaleRun) run(ctx context.Context, stdout io.Writer) error {
+	program, err := os.Executable()
+	if err != nil || r.entities == 0 {
+		return errors.Join(err, errors.New("--entities must be at least 1"))
+	}
+	dir, err := os.MkdirTemp("", "scale-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	group, ctx := launch.NewGroup(ctx, os.Stderr)
+	defer group.Close()
+	if r.pair, err = group.NewPair("bank", dir, program, "bank", "--log-level=warn"); err != nil {
+		return err
+	}
+	r.table = tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
+	for _, step := range []func(context.Context) error{r.pair.Start, r.fill, r.measure, r.restart} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return r.table.Flush()
+}
+
+// fill deposits 1 in every account.
+func (r *scaleRun) fill(ctx context.Context) error {
+	deposit := &bank.Deposit{Amount: 1}
+	return bank.Send(ctx, r.pair.Addresses(), r.entities, func(i uint64) bank.OrdersMessage {
+		deposit.Account = bank.Numbered(i)
+		return deposit
+	})
+}
+
+func (r *scaleRun) measure(ctx context.Context) (err error) {
+	if err := r.pair.Compare(ctx); err != nil { // which lets the snapshots of filling end
+		return err
+	}
+	if r.traffic, err = bank.StartTraffic(ctx, r.pair.Addresses(), r.entities, r.rate); err != nil {
+		return err
+	}
+	fmt.Fprintln(r.table, "under load\ttook\tlongest pause of the engine\tlongest gap in acks")
+	err = r.phase(ctx, "nothing else", func(*launch.Node) error {
+		time.Sleep(5 * time.Second)
+		return nil
+	})
+	if err == nil {
+		err = r.phase(ctx, "snapshot on both nodes", func(*launch.Node) error { return r.pair.Compare(ctx) })
+	}
+	if err == nil {
+		err = r.phase(ctx, "rejoin of a wiped backup", func(backup *launch.Node) error {
+			backup.Kill()
+			return errors.Join(os.RemoveAll(backup.Dir), backup.Start(), backup.Await(ctx, func(s admin.Status) bool { return s.Role == admin.Backup }))
+		})
+	}
+	return err
+}
+
+func (r *scaleRun) phase(ctx context.Context, name string, work func(backup *launch.Node) error) error {
+	primary, backup, err := r.pair.Roles(ctx)
+	if err != nil {
+		return err
+	}
+	time.Sleep(2 * time.Second) // until the status no longer shows the last phase
+	r.traffic.TakeGap()
+	start, ended := time.Now(), make(chan error, 1)
+	go func() { ended <- work(backup) }()
+	var longestMicros int64
+	for working := true; working && err == nil; {
+		select {
+		case err = <-ended:
+			working = false
+		case <-time.After(500 * time.Millisecond):
+		}
+		status, unreachable := primary.Admin.Status(ctx)
+		longestMicros, err = max(longestMicros, status.LongestStepMicros), errors.Join(err, unreachable)
+	}
+	fmt.Fprintf(r.table, "%s\t%.1f s\t%.1f ms\t%.1f ms\n", name, time.Since(start).Seconds(), float64(longestMicros)/1000, r.traffic.TakeGap().Seconds()*1000)
+	return err
+}
+
+// restart kills both nodes with nearly the longest journal that a snapshot of this size allows.
+func (r *scaleRun) restart(ctx context.Context) error {
+	deposits, err := r.traffic.Stop(ctx)
+	if err := errors.Join(err, r.fill(ctx)); err != nil {
+		return err
+	}
+	peakBytes, _ := r.pair[0].Usage()
+	r.pair[1].Kill()
+	r.pair[0].Kill()
+	start := time.Now()
+	if err := errors.Join(r.pair[0].Start(), r.pair[1].Start(), bank.Send(ctx, r.pair.Addresses(), 0, nil)); err != nil {
+		return err
+	}
+	fmt.Fprintf(r.table, "\nSIGKILL of both, until a client is served: %.1f s\n%d entities, %d MB at most\n", time.Since(start).Seconds(), r.entities, peakBytes/1e6)
+	return bank.CheckMoney(ctx, r.pair.Addresses(), deposits+2*int64(r.entities))
+}
