@@ -35,7 +35,7 @@ type Status struct {
 
 	Entities    int              `json:"entities"`
 	OutboxBytes map[string]int64 `json:"outbox_bytes"`          // by channel
-	FullOutbox  string           `json:"full_outbox,omitempty"` // the channel that has stopped all intake
+	FullOutbox  string           `json:"full_outbox,omitempty"` // a channel that holds senders back until it is read
 
 	Snapshotting bool   `json:"snapshotting"`
 	HashRecord   uint64 `json:"hash_record"` // where the last snapshot was taken

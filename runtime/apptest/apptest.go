@@ -37,7 +37,7 @@ func New[H app.Handlers](t testing.TB, newHandlers func() H) *App {
 	t.Helper()
 	a := &App{Now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), t: t, bind: func() glue.Binding { return newHandlers().Bind() }}
 	a.backup = a.newEngine()
-	a.Failover()
+	a.promote()
 	return a
 }
 
@@ -63,6 +63,11 @@ func (a *App) must(err error) {
 // Whatever the app wrongly keeps outside its state is gone afterwards.
 func (a *App) Failover() {
 	a.t.Helper()
+	a.replicate() // the acks of what the test has received
+	a.promote()
+}
+
+func (a *App) promote() {
 	a.primary, a.backup = a.backup, a.newEngine()
 	for scan := a.primary.BeginScan(); !scan.Done(); {
 		scan.Advance(frame.BatchBytes)

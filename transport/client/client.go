@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	mathrand "math/rand/v2"
 	"net"
 	"strings"
 	"sync"
@@ -35,8 +36,8 @@ type Options struct {
 	// Name is what the app knows the client by.
 	//
 	// A Sender with a name carries on from where the last of that name
-	// stopped; only one may use it at a time. Without one it gets a random
-	// name, which the app forgets on Close.
+	// stopped, and ends that one if it is still running. Without one it gets
+	// a random name, which the app forgets on Close.
 	//
 	// A channel has one Subscriber at a time. One with the same name as the
 	// current one replaces it, and any other waits its turn.
@@ -63,8 +64,7 @@ const (
 )
 
 func newHello(channel Channel, options Options) (frame.Hello, error) {
-	instance := rand.Text()
-	hello := frame.Hello{Model: channel.Model, Channel: channel.Name, Name: cmp.Or(options.Name, instance), Instance: instance}
+	hello := frame.Hello{Model: channel.Model, Channel: channel.Name, Name: cmp.Or(options.Name, frame.AnonymousPrefix+rand.Text()), Instance: mathrand.Uint64()}
 	return hello, frame.CheckName(hello.Name)
 }
 
@@ -75,12 +75,14 @@ type link struct {
 	welcome frame.Welcome
 }
 
-// next returns the next frame. Silence is an error.
-func (l *link) next() (block.Block, error) {
-	if err := l.SetReadDeadline(time.Now().Add(frame.Silence)); err != nil {
-		return nil, err
+// Read fails after a silence. A large frame may take longer, if it keeps coming.
+func (l *link) Read(p []byte) (int, error) {
+	if l.welcome.Cluster != "" {
+		if err := l.SetReadDeadline(time.Now().Add(frame.Silence)); err != nil {
+			return 0, err
+		}
 	}
-	return l.frames.Next()
+	return l.Conn.Read(p)
 }
 
 // dialer finds an app's primary.
@@ -175,7 +177,7 @@ func attempt(ctx context.Context, address string, hello frame.Hello) (*link, err
 	}
 	keep := context.AfterFunc(ctx, func() { conn.Close() })
 	l := &link{Conn: rawio.Wrap(conn)}
-	l.frames = block.NewScanner(l.Conn, frame.MaxBytes)
+	l.frames = block.NewScanner(l, frame.MaxBytes)
 	err = l.greet(hello)
 	if !keep() {
 		err = errors.New("no answer")

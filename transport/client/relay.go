@@ -81,7 +81,7 @@ func relay(ctx context.Context, d dialer, sender net.Conn, channel Channel) *fra
 		_, err := sender.Write(app.welcome.AppendTo(nil))
 		for err == nil {
 			var b block.Block
-			if b, err = app.next(); err == nil {
+			if b, err = app.frames.Next(); err == nil {
 				_, err = sender.Write(b)
 			}
 		}

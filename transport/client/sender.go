@@ -56,6 +56,7 @@ func Dial(ctx context.Context, addresses string, channel Channel, options Option
 		dialer: d, hello: hello, anonymous: options.Name == "", onAck: options.OnAck, resumed: l.welcome.Mark.Seq,
 		unwritten: newSignal(), stopped: make(chan struct{}), window: newWindow(l.welcome.Mark.Seq),
 	}
+	s.hello.Again = true
 	s.progress.L = &s.mutex
 	ctx, s.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	go s.run(ctx, l)
@@ -169,7 +170,7 @@ func (s *Sender) use(ctx context.Context, l *link) error {
 	}
 	writer.Go(func() { s.write(ctx, l) })
 	for {
-		b, err := l.next()
+		b, err := l.frames.Next()
 		if err != nil {
 			return err
 		}

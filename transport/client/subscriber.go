@@ -19,7 +19,7 @@ type Subscriber struct {
 	acked   transport.Position
 	told    transport.Position // the last ack written to link
 	scratch []byte
-	closed  bool
+	err     error // why it has ended
 }
 
 // Subscribe connects to the app whose nodes are at addresses, which are
@@ -43,6 +43,7 @@ func Subscribe(ctx context.Context, addresses string, channel Channel, options O
 
 func (s *Subscriber) connect(ctx context.Context) (err error) {
 	s.link, err = s.dialer.connect(ctx, s.hello)
+	s.hello.Again = s.hello.Again || err == nil
 	if mark := s.hello.After; err == nil && mark.After(s.link.welcome.Mark) {
 		s.dialer.log.Error(frame.Discontinuity(mark, mark), "channel", s.hello.Channel, "had", mark, "its_last", s.link.welcome.Mark)
 	}
@@ -84,7 +85,7 @@ func (s *Subscriber) Ack() { s.acked = s.hello.After }
 // Close sends the last ack and disconnects. An ack is not itself confirmed, so
 // the next Subscriber may see some acked messages again: see Options.After.
 func (s *Subscriber) Close() error {
-	s.closed, s.batch = true, frame.Batch{}
+	s.err, s.batch = ErrClosed, frame.Batch{}
 	if s.link == nil {
 		return nil
 	}
@@ -94,7 +95,7 @@ func (s *Subscriber) Close() error {
 	}
 	// Closing with data unread would reset the connection, and could lose the ack.
 	if tcp, ok := s.link.Conn.(interface{ CloseWrite() error }); ok && tcp.CloseWrite() == nil && s.link.SetReadDeadline(time.Now().Add(frame.Silence)) == nil {
-		_, _ = io.Copy(io.Discard, s.link)
+		_, _ = io.Copy(io.Discard, s.link.Conn)
 	}
 	return nil
 }
@@ -119,8 +120,8 @@ func (s *Subscriber) sendAck() error {
 // refill reads a batch, or takes one step towards being able to.
 func (s *Subscriber) refill(ctx context.Context) (err error) {
 	switch {
-	case s.closed:
-		return ErrClosed
+	case s.err != nil:
+		return s.err
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case s.link == nil:
@@ -130,9 +131,9 @@ func (s *Subscriber) refill(ctx context.Context) (err error) {
 		s.disconnect()
 	}
 	if frame.IsFinal(err) {
-		return err
+		s.err = err
 	}
-	return nil
+	return s.err
 }
 
 // read takes one frame. Beats come often enough that it need not watch ctx.
@@ -140,7 +141,7 @@ func (s *Subscriber) read() error {
 	if err := s.sendAck(); err != nil {
 		return err
 	}
-	b, err := s.link.next()
+	b, err := s.link.frames.Next()
 	if err == nil && b.Kind() != frame.KindBeat {
 		s.batch, err = frame.ParseBatch(b)
 	}

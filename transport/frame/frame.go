@@ -54,13 +54,17 @@ const (
 	Patience = time.Second
 )
 
+// AnonymousPrefix starts the name of a sender that nobody will resume.
+const AnonymousPrefix = "~"
+
 // Hello opens a connection.
 type Hello struct {
 	Subscribe bool // to receive the channel; otherwise to send on it
 	Model     string
 	Channel   string
 	Name      string             // of the sender or subscriber
-	Instance  string             // random, to tell a client that has dialled again from another of its name
+	Instance  uint64             // random, to tell a client from another of its name
+	Again     bool               // it has been welcomed before, so it takes no other's place
 	After     transport.Position // the subscriber's mark
 }
 
@@ -68,7 +72,7 @@ type Hello struct {
 func (h Hello) AppendTo(b []byte) []byte {
 	body := wire.AppendBool(wire.AppendUint(nil, version), h.Subscribe)
 	body = wire.AppendString(wire.AppendString(wire.AppendString(body, h.Model), h.Channel), h.Name)
-	return block.Append(b, KindHello, h.After.AppendTo(wire.AppendString(body, h.Instance)))
+	return block.Append(b, KindHello, h.After.AppendTo(wire.AppendBool(wire.AppendUint(body, h.Instance), h.Again)))
 }
 
 // ParseHello reads a connection's first frame.
@@ -81,7 +85,7 @@ func ParseHello(b block.Block) (Hello, error) {
 	if theirs := r.Uint(64); r.Err() == nil && theirs != version {
 		return Hello{}, fmt.Errorf("the client speaks protocol version %d, and this node version %d", theirs, version)
 	}
-	h := Hello{Subscribe: r.Bool(), Model: r.Text(), Channel: r.Text(), Name: r.Text(), Instance: r.Text(), After: journal.ReadPosition(&r)}
+	h := Hello{Subscribe: r.Bool(), Model: r.Text(), Channel: r.Text(), Name: r.Text(), Instance: r.Uint(64), Again: r.Bool(), After: journal.ReadPosition(&r)}
 	if err := r.Finish(); err != nil {
 		return Hello{}, fmt.Errorf("hello: %w", err)
 	}

@@ -57,7 +57,7 @@ func (e *Engine) applyMark(r *wire.Reader) {
 	if from == nil {
 		from = e.sources.get(string(name))
 	}
-	from.mark = journal.ReadPosition(r)
+	from.mark, from.instance, from.movedIn = journal.ReadPosition(r), r.Uint(64), e.last.Seq
 }
 
 func (e *Engine) applyToOutbox(code op.Code, r *wire.Reader) {

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -27,7 +26,7 @@ func (e *Engine) deadLetter(source string, m transport.Message, cause error) {
 	e.channels[0].Outbox.Add(e.epoch, 0, payload)
 
 	details := []any{"source", source, "seq", m.Position.Seq, "cause", text}
-	if panicked := new(handlerPanic); errors.As(cause, &panicked) {
+	if panicked, ok := cause.(*handlerPanic); ok { //nolint:errorlint // As would run the app's Unwrap, outside any recover
 		details = append(details, "stack", string(panicked.stack))
 	}
 	e.Complain("a message went to the dead letters", details...)

@@ -44,10 +44,8 @@ func (e *Engine) BeginScan() *Scan {
 	s.add(e.appendModel(nil))
 	s.emit(wire.AppendInt(op.Begin(nil, op.Time), e.lastNanos))
 	for _, from := range e.sources.all {
-		if from.mark.Seq != 0 {
-			s.scratch = from.appendMark(s.scratch[:0])
-			s.emit(s.scratch)
-		}
+		s.scratch = from.appendMark(s.scratch[:0])
+		s.emit(s.scratch)
 	}
 	for _, c := range e.channels {
 		o := &outboxScan{channel: c, cursor: outbox.Cursor{After: c.Outbox.Trimmed()}, last: c.Outbox.Last()}

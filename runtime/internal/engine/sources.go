@@ -1,10 +1,14 @@
 package engine
 
 import (
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
+	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // MaxSources is the limit on the sources whose marks are kept.
@@ -12,10 +16,12 @@ const MaxSources = 1 << 16
 
 // source is one sender's stream on one channel.
 type source struct {
-	name  string
-	mark  Position // of the last message processed
-	index int
-	moved bool // in the batch under way
+	name     string
+	mark     Position // of the last message processed
+	index    int
+	instance uint64 // of the client that has the name
+	movedIn  uint64 // the last record to move it, as far as this node has seen
+	moved    bool   // in the batch under way
 }
 
 type sources struct {
@@ -52,25 +58,57 @@ func (s *sources) advance(from *source, mark Position) {
 }
 
 // seal appends the marks that the batch has moved.
-func (s *sources) seal(record []byte) []byte {
+func (s *sources) seal(record []byte, seq uint64) []byte {
 	for _, moved := range s.moved {
-		record, moved.moved = moved.appendMark(record), false
+		record, moved.moved, moved.movedIn = moved.appendMark(record), false, seq
 	}
 	s.moved = s.moved[:0]
 	return record
 }
 
 func (s *source) appendMark(b []byte) []byte {
-	return s.mark.AppendTo(wire.AppendString(op.Begin(b, op.Mark), s.name))
+	return wire.AppendUint(s.mark.AppendTo(wire.AppendString(op.Begin(b, op.Mark), s.name)), s.instance)
 }
 
-// Mark returns the position of the last message processed from a source. It
-// reports false if the source is new, and there is no room for it.
-func (e *Engine) Mark(name string) (Position, bool) {
+// Mark returns the position of the last message processed from a source.
+func (e *Engine) Mark(name string) Position {
 	if found := e.sources.byName[name]; found != nil {
-		return found.mark, true
+		return found.mark
 	}
-	return Position{}, len(e.sources.all) < MaxSources
+	return Position{}
+}
+
+// Claim gives a source to the sender of a hello, in the batch under way. Were
+// two to share one, each would take the other's messages for its own, and its
+// own would be dropped as duplicates.
+func (e *Engine) Claim(name string, hello frame.Hello, connected func() map[string]bool) error {
+	found := e.sources.byName[name]
+	switch {
+	case hello.Again && found == nil:
+		return errors.New("the app has forgotten this sender, so it cannot tell which of its messages are repeats")
+	case hello.Again && found.instance != hello.Instance:
+		return fmt.Errorf("another client has taken the name %q", hello.Name)
+	case found == nil && len(e.sources.all) >= MaxSources:
+		abandoned := e.sources.idlestAnonymous(connected())
+		if abandoned == nil {
+			return fmt.Errorf("this app has its limit of %d named senders", MaxSources)
+		}
+		e.Forget(abandoned.name)
+	}
+	found = e.sources.get(name)
+	found.instance = hello.Instance
+	e.sources.advance(found, found.mark)
+	return nil
+}
+
+// idlestAnonymous finds the mark most likely to be that of a sender that died.
+func (s *sources) idlestAnonymous(connected map[string]bool) (idlest *source) {
+	for _, candidate := range s.all {
+		if (idlest == nil || candidate.movedIn < idlest.movedIn) && strings.HasPrefix(candidate.name, frame.AnonymousPrefix) && !connected[candidate.name] {
+			idlest = candidate
+		}
+	}
+	return idlest
 }
 
 // Forget drops the mark of a source that will never send again.

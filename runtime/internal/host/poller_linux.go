@@ -19,6 +19,8 @@ import (
 	"github.com/tandem-platform/tandem/transport/rawio"
 )
 
+const vanishedMillis = 20_000
+
 // epoller reads and writes sockets on the node's own goroutine. With a
 // goroutine for each connection, every hand-over would cost a wake-up.
 type epoller struct {
@@ -68,6 +70,8 @@ func (p *epoller) adopt(conn net.Conn) (node.Conn, error) {
 	if controlErr := raw.Control(func(fd uintptr) { s.fd, err = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) }); controlErr != nil || err != nil {
 		return nil, errors.Join(controlErr, err)
 	}
+	// Keep-alives are not sent while data is unacked, so a host that vanishes would hold its place for many minutes.
+	_ = unix.SetsockoptInt(s.fd, unix.IPPROTO_TCP, unix.TCP_USER_TIMEOUT, vanishedMillis)
 	if err := p.watch(s.fd, unix.EPOLLIN|unix.EPOLLOUT|unix.EPOLLRDHUP); err != nil {
 		return nil, errors.Join(err, unix.Close(s.fd))
 	}

@@ -21,6 +21,8 @@ func (n *Node) answerJoin(s *session) {
 	offer, mine := s.join.Offer, n.replica.Folder()
 	answer := decline{leads: n.replica.Leading()}
 	switch {
+	case s.join.probe:
+		n.probed(offer)
 	case n.config.Peer == "":
 		answer.reason = "it runs alone; start it with --peer"
 	case offer.Member == n.self:
@@ -31,6 +33,7 @@ func (n *Node) answerJoin(s *session) {
 		if answer.leads {
 			answer.reason = "it leads under a register that this node has not seen; do both have the same --witness?"
 		}
+		answer.leads = answer.leads || offer.Cluster == "" && mine.Cluster != "" // an empty folder must not found a rival
 	case offer.Cluster != mine.Cluster || offer.Origin != mine.Origin:
 		answer.leads, answer.reason = false, fmt.Sprintf("it belongs to another cluster or witness (cluster %s)", mine.Cluster)
 	case n.replica.Leading() != n.leading:
@@ -126,7 +129,10 @@ func (n *Node) writeFeed() {
 		now.stable = n.replica.Stable()
 		f.pulse, f.out = now, now.appendTo(f.out)
 	}
-	f.flush(n.now)
+	waiting := f.backlog()
+	if f.flush(n.now); f.backlog() > 0 && f.backlog() < waiting {
+		n.replica.BackupReceiving()
+	}
 }
 
 func (n *Node) closeFeed() {

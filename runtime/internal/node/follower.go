@@ -29,6 +29,10 @@ func (n *Node) offer() {
 	case f != nil && !f.accepted && !n.replica.MayOffer():
 		n.closeFollower()
 	case f != nil && !f.accepted && n.now-f.heardAt > n.limits.Timeout:
+		if f.backlog() == 0 && n.replica.Folder().Cluster == "" {
+			n.closeFollower() // the peer is there, and may be loading the data that this folder lacks
+			return
+		}
 		n.losePrimary(errors.New("no answer"))
 	case f != nil, !n.replica.MayOffer(), !n.disk.idle(), !n.snapshots.idle():
 	case n.now < n.dialAt:
@@ -36,7 +40,7 @@ func (n *Node) offer() {
 	default:
 		n.follower = &follower{link: newLink(n.world.Network.Dial(n.config.Peer), n.now)}
 		n.follower.frames.Limit = journal.MaxBlockBytes
-		n.follower.out = join{n.replica.Offer()}.appendTo(nil)
+		n.follower.out = join{Offer: n.replica.Offer()}.appendTo(nil)
 	}
 }
 
@@ -48,6 +52,9 @@ func (n *Node) readPrimary() {
 			return
 		}
 		b, err := n.follower.next(n.now)
+		if n.follower.heardAt == n.now {
+			n.replica.PrimaryHeard(0)
+		}
 		switch {
 		case b != nil && n.follower.accepted:
 			err = n.fromPrimary(b)
@@ -114,7 +121,6 @@ func (n *Node) declined(b block.Block) error {
 }
 
 func (n *Node) fromPrimary(b block.Block) error {
-	n.replica.PrimaryHeard(0)
 	seed := n.snapshots.current
 	awaitsChunks := seed != nil && seed.fromPeer && !seed.complete
 	switch {

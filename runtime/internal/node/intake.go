@@ -17,8 +17,9 @@ type intake struct {
 	released  uint64 // the stable mark at the last release
 	sealedAt  time.Duration
 	blockedAt time.Duration // when the disk last had room
-	full      string        // the channel whose outbox has stopped intake, if any
-	spilling  bool
+	crowded   string        // a channel whose outbox holds clients back, if any
+	full      bool          // it holds other apps back too
+	reportAt  time.Duration
 }
 
 // process runs one batch: whatever has arrived, without waiting for more.
@@ -33,6 +34,8 @@ func (n *Node) process() {
 	for i := range n.sessions {
 		if s := n.sessions[(n.intake.turn+i)%len(n.sessions)]; s.phase == inbound {
 			n.take(s)
+		} else if s.phase == parked && n.handover == nil {
+			n.confirm(s)
 		}
 	}
 	if !n.engine.HasRoom() {
@@ -40,14 +43,14 @@ func (n *Node) process() {
 	}
 	checkpoint := n.checkpointDue()
 	trim := n.engine.HasAcks() && n.handover == nil
-	if trim && !n.intake.spilling && n.now < n.intake.sealedAt+trimDelay {
+	if trim && n.intake.crowded == "" && n.now < n.intake.sealedAt+trimDelay {
 		trim = false
 		n.wakeBy(n.intake.sealedAt + trimDelay)
 	}
 	if n.engine.Pending() || checkpoint || trim {
 		n.replicate(n.engine.Seal(n.replica.Stable(), checkpoint), checkpoint)
 	}
-	if trim && n.intake.spilling {
+	if trim && n.intake.crowded != "" {
 		n.wait = 0 // the trim may have made room
 	}
 }
@@ -69,23 +72,28 @@ func (n *Node) windowHasRoom() bool {
 // its receivers: apps in a cycle then drain each other instead of deadlocking.
 // Unread dead letters hold nobody back until then either.
 func (n *Node) watchOutboxes() {
-	full := ""
-	n.intake.spilling = false
+	in := &n.intake
+	in.crowded, in.full = "", false
 	for _, c := range n.engine.Channels() {
-		if c.Outbox.Full() {
-			full = c.Name
+		if c.Outbox.Full() || !in.full && c.Outbox.Spilling() && !c.IsDeadLetters() {
+			in.crowded, in.full = c.Name, c.Outbox.Full()
 		}
-		n.intake.spilling = n.intake.spilling || c.Outbox.Full() || c.Outbox.Spilling() && !c.IsDeadLetters()
 	}
-	if full != n.intake.full && full != "" {
-		n.log.Error("an outbox is full: no message is taken until the channel is read", "channel", full, "limit_bytes", n.limits.OutboxBytes)
+	switch {
+	case in.crowded == "":
+		in.reportAt = n.now + firstWaitReport
+	case n.now >= in.reportAt && in.full:
+		in.reportAt = n.now + waitReport
+		n.log.Error("an outbox is full: no message is taken until its channel is read", "channel", in.crowded, "limit_bytes", n.limits.OutboxBytes)
+	case n.now >= in.reportAt:
+		in.reportAt = n.now + waitReport
+		n.log.Warn("an outbox has outgrown memory: senders wait until its channel is read", "channel", in.crowded, "limit_bytes", n.limits.OutboxMemoryBytes)
 	}
-	n.intake.full = full
 }
 
 // take processes what a session has sent, for as long as the batch has room.
 func (n *Node) take(s *session) {
-	for n.engine.HasRoom() && n.handover == nil && n.intake.full == "" && (s.upstream != nil || !n.intake.spilling) {
+	for n.engine.HasRoom() && n.handover == nil && !n.intake.full && (s.upstream != nil || n.intake.crowded == "") {
 		if s.batch.Empty() && !n.readBatch(s) {
 			return
 		}

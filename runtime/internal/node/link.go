@@ -11,25 +11,37 @@ const keptBufferBytes = 4 << 20
 
 // link is a connection that carries frames.
 type link struct {
-	conn    Conn
-	frames  *block.Scanner
-	out     []byte // frames to send; those who append check backlog first
-	sent    int
-	broken  bool // writing has failed; reading will tell why
-	heardAt time.Duration
-	wroteAt time.Duration
+	conn     Conn
+	frames   *block.Scanner
+	out      []byte // frames to send; those who append check backlog first
+	sent     int
+	received int
+	broken   bool // writing has failed; reading will tell why
+	heardAt  time.Duration
+	wroteAt  time.Duration
 }
 
 func newLink(conn Conn, now time.Duration) *link {
-	return &link{conn: conn, frames: block.NewScanner(conn, frame.MaxHelloBytes), heardAt: now, wroteAt: now}
+	l := &link{conn: conn, heardAt: now, wroteAt: now}
+	l.frames = block.NewScanner(l, frame.MaxHelloBytes)
+	return l
+}
+
+// Read is for the link's scanner.
+func (l *link) Read(p []byte) (int, error) {
+	n, err := l.conn.Read(p)
+	l.received += n
+	return n, err
 }
 
 func (l *link) backlog() int { return len(l.out) - l.sent }
 
-// next returns the next frame, or nil if there is none yet.
+// next returns the next frame, or nil if there is none yet. Part of a large
+// frame is a sign of life too, once the other side has said who it is.
 func (l *link) next(now time.Duration) (block.Block, error) {
+	before := l.received
 	b, err := l.frames.Next()
-	if b != nil {
+	if b != nil || l.received != before && l.frames.Limit > frame.MaxHelloBytes {
 		l.heardAt = now
 	}
 	return b, err

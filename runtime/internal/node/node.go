@@ -46,6 +46,7 @@ type Node struct {
 	feed      *feed     // the link to the backup
 	tail      tail      // while leading
 	follower  *follower // the link to the primary
+	probe     probe
 	dialAt    time.Duration
 	leading   bool
 	handover  *handover
@@ -66,7 +67,7 @@ type Node struct {
 func (n *Node) Step() time.Duration {
 	elapsed := n.world.Clock.Elapsed()
 	n.now += min(elapsed-n.steppedAt, maxStepGap)
-	n.steppedAt, n.wait = elapsed, n.limits.Timeout/20
+	n.steppedAt, n.wait = elapsed, min(n.limits.Timeout/20, maxStepGap/4)
 	if n.Err() != nil {
 		return n.wait
 	}
@@ -93,6 +94,7 @@ func (n *Node) Step() time.Duration {
 	n.decide()
 
 	n.writePeer()
+	n.probePeer()
 	n.disk.advance(n.now, n.leading, n.replica.WantsSync())
 	n.wakeBy(n.disk.dueAt)
 	if n.leading && n.replica.Stable() > n.intake.released || n.disk.written > n.replica.Written() {
@@ -175,6 +177,7 @@ func (n *Node) Distrust() error {
 
 // HangUp closes the node's connections.
 func (n *Node) HangUp() {
+	n.probe.close()
 	n.closeFeed()
 	n.closeFollower()
 	for _, s := range n.sessions {

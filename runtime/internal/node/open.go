@@ -73,6 +73,9 @@ func (n *Node) prepareFolder() (replica.Folder, error) {
 	if folder.Origin != "" && n.config.Peer == "" {
 		return folder, &Fatal{fmt.Errorf("%s is one of a pair, and leading without its witness could split the pair; give --listen, --peer and the same --witness as before", n.config.Dir)}
 	}
+	if n.config.Force > folder.Epoch {
+		return folder, &Fatal{fmt.Errorf("--force-lead=%d is not an epoch that %s has seen; start without it, and the log will give the number", n.config.Force, n.config.Dir)}
+	}
 	if folder.Cluster == "" && n.config.Distrust == nil {
 		// No record is made before the cluster is stored, so this replaces none.
 		err = journal.Create(n.journalOptions())
@@ -109,7 +112,7 @@ func (n *Node) newEngine() error {
 
 // load replays the journal. Damage that the peer could repair is no error.
 func (n *Node) load(folder *replica.Folder) (damage, err error) {
-	forced := n.config.Force != 0 && n.config.Force >= folder.Epoch
+	forced := n.config.Force != 0 && n.config.Force == folder.Epoch
 	opened, found, err := journal.Open(n.journalOptions(), journal.Replay{Chunk: n.engine.Restore, Record: n.engine.Apply, Salvage: forced})
 	var damaged *journal.Damage
 	switch {

@@ -36,12 +36,15 @@ func readMember(r *wire.Reader) register.Member {
 	return register.Member{Folder: r.Text(), Incarnation: r.Text()}
 }
 
-type join struct{ replica.Offer }
+type join struct {
+	replica.Offer
+	probe bool
+}
 
 func (j join) appendTo(b []byte) []byte {
 	body := appendMember(wire.AppendUint(nil, peerVersion), j.Member)
 	body = wire.AppendUint(wire.AppendString(wire.AppendString(body, j.Cluster), j.Origin), j.Epoch)
-	return block.Append(b, kindJoin, wire.AppendBool(j.Last.AppendTo(body), j.Damaged))
+	return block.Append(b, kindJoin, wire.AppendBool(wire.AppendBool(j.Last.AppendTo(body), j.Damaged), j.probe))
 }
 
 func parseJoin(b block.Block) (join, error) {
@@ -51,7 +54,7 @@ func parseJoin(b block.Block) (join, error) {
 	}
 	return join{replica.Offer{
 		Member: readMember(&r), Cluster: r.Text(), Origin: r.Text(), Epoch: r.Uint(64), Last: journal.ReadPosition(&r), Damaged: r.Bool(),
-	}}, r.Finish()
+	}, r.Bool()}, r.Finish()
 }
 
 // decline is the answer to a join that is not accepted.

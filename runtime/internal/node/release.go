@@ -16,7 +16,7 @@ func (n *Node) release() {
 	n.tail.trim(stable, n.limits.TailBytes)
 	for _, s := range n.sessions {
 		if s.phase == confirming && s.welcomeRecord <= stable {
-			n.welcome(s)
+			s.answerHello()
 		}
 		switch s.phase {
 		case inbound:

@@ -42,6 +42,7 @@ type session struct {
 
 	welcome       frame.Welcome
 	welcomeRecord uint64
+	unwelcome     error // why it is to be refused instead
 
 	// Inbound.
 	source   string
@@ -89,10 +90,8 @@ func (n *Node) greet() {
 		switch {
 		case s.phase == joining:
 			n.answerJoin(s)
-		case s.phase == parked && n.leading && n.handover == nil:
-			n.confirm(s)
 		case s.phase == parked && n.now-s.heardAt > frame.Patience:
-			s.refuse(false, "this node is not the primary")
+			s.refuse(false, "this node is not the primary, or is too busy")
 		case s.phase == greeting && n.now-s.heardAt > helloTimeout:
 			s.refuse(false, "no hello came")
 		}
@@ -128,56 +127,6 @@ func (n *Node) checkHello(s *session) {
 	} else if s.channel.IsDeadLetters() && !s.hello.Subscribe {
 		s.refuse(true, "only the app itself sends dead letters")
 	}
-}
-
-// confirm prepares a welcome. It waits for a new record to be stable, which
-// proves that this node still leads and that the mark in it is final.
-func (n *Node) confirm(s *session) {
-	s.channel = n.engine.Channel(s.hello.Channel) // the engine may be new since the hello came
-	s.welcome.Cluster = n.replica.Register().Cluster
-	if s.hello.Subscribe {
-		s.welcome.Mark, s.cursor.After = s.channel.Outbox.Last(), s.hello.After
-	} else {
-		var room bool
-		s.source = s.hello.Name + "/" + s.hello.Channel
-		if s.welcome.Mark, room = n.engine.Mark(s.source); !room {
-			s.refuse(true, fmt.Sprintf("this app has its limit of %d senders", engine.MaxSources))
-			return
-		}
-	}
-	if n.displaceRival(s) {
-		n.engine.WantRecord()
-		s.phase, s.welcomeRecord = confirming, n.engine.Last().Seq+1
-	}
-}
-
-func (n *Node) welcome(s *session) {
-	if after := s.hello.After; after.Epoch >= n.replica.Epoch() && after.After(s.welcome.Mark) {
-		s.refuse(true, fmt.Sprintf("channel %s has never reached position %v; is that from another cluster?", s.channel.Name, after))
-		return
-	}
-	s.out = s.welcome.AppendTo(s.out)
-	if s.phase = outbound; !s.hello.Subscribe {
-		s.phase, s.frames.Limit = inbound, frame.MaxBytes
-	}
-}
-
-// displaceRival ends the session whose place s takes. It reports false if that
-// one has the better claim.
-func (n *Node) displaceRival(s *session) bool {
-	for _, rival := range n.sessions {
-		active := rival.phase == confirming || rival.phase == outbound || rival.phase == inbound && rival.upstream == nil
-		if !active || rival.channel != s.channel || rival.hello.Subscribe != s.hello.Subscribe {
-			continue
-		}
-		if rival.hello.Name == s.hello.Name {
-			rival.refuse(rival.hello.Instance != s.hello.Instance, fmt.Sprintf("another client has taken the name %q", s.hello.Name))
-		} else if s.hello.Subscribe {
-			s.refuse(false, fmt.Sprintf("channel %s is being read by %q", s.channel.Name, rival.hello.Name))
-			return false
-		}
-	}
-	return true
 }
 
 // endSession closes a session that has failed, telling the client if the fault is its own.

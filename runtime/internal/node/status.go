@@ -34,7 +34,7 @@ func (n *Node) Status() admin.Status {
 	if s.Role == admin.Waiting {
 		s.WaitsFor = n.replica.WaitsFor()
 	} else if s.Role == admin.Primary {
-		s.FullOutbox = n.intake.full
+		s.FullOutbox = n.intake.crowded
 	}
 	if err := n.replica.WitnessTrouble(); err != nil {
 		s.WitnessTrouble = err.Error()

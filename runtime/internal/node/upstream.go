@@ -89,7 +89,7 @@ func (n *Node) dialUpstream(u *upstream, i int) {
 	channel, cluster := n.engine.Channel(u.Channel), n.replica.Register().Cluster
 	s := &session{link: newLink(n.world.Network.Dial(u.Addresses[i]), n.now), phase: dialling, upstream: u, channel: channel}
 	// It asks for all that is unacked. The engine knows which of those it has had.
-	s.out = frame.Hello{Subscribe: true, Model: channel.Model, Channel: u.Channel, Name: cluster, Instance: cluster}.AppendTo(s.out)
+	s.out = frame.Hello{Subscribe: true, Model: channel.Model, Channel: u.Channel, Name: cluster}.AppendTo(s.out)
 	s.flush(n.now)
 	u.sessions[i], n.sessions = s, append(n.sessions, s)
 }
@@ -119,7 +119,7 @@ func (n *Node) welcomed(s *session, b block.Block) error {
 		return err
 	}
 	s.phase, s.source, s.frames.Limit = inbound, welcome.Cluster+"/"+s.channel.Name, frame.MaxBytes
-	if mark, _ := n.engine.Mark(s.source); mark.After(welcome.Mark) {
+	if mark := n.engine.Mark(s.source); mark.After(welcome.Mark) {
 		n.log.Error(frame.Discontinuity(mark, mark), "source", s.source, "had", mark, "its_last", welcome.Mark)
 	}
 	n.wait = 0

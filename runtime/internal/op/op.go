@@ -15,7 +15,7 @@ const (
 	Delete                 // entity, slot
 	Send                   // channel, message type, payload
 	Trim                   // channel, epoch, sequence: the receiver has acked this far
-	Mark                   // source, epoch, sequence: its messages are processed this far
+	Mark                   // source, epoch, sequence, instance: its messages are processed this far
 	Forget                 // source
 	Model                  // the schema under which what follows was written
 	Time                   // in snapshots: the last record's time, in Unix nanoseconds
@@ -23,7 +23,7 @@ const (
 	Queued                 // in snapshots: channel, the first position, packed messages
 )
 
-var arguments = [...]int{Insert: 7, Update: 3, Delete: 2, Send: 3, Trim: 3, Mark: 3, Forget: 1, Model: 1, Time: 1, Outbox: 5, Queued: 4}
+var arguments = [...]int{Insert: 7, Update: 3, Delete: 2, Send: 3, Trim: 3, Mark: 4, Forget: 1, Model: 1, Time: 1, Outbox: 5, Queued: 4}
 
 // Begin appends the start of an operation. The caller appends its arguments.
 func Begin(b []byte, code Code) []byte {

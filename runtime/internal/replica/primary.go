@@ -76,6 +76,9 @@ func (r *Replica) BackupAcked(progress Progress, installed bool) {
 	}
 }
 
+// BackupReceiving reports that the backup is taking data as fast as the link allows.
+func (r *Replica) BackupReceiving() { r.backup.movedAt = r.now }
+
 // WaitsForBackupSync reports whether the backup should fsync without delay.
 func (r *Replica) WaitsForBackupSync() bool {
 	return r.register.Sync || r.proposal != nil && r.proposal.next.HasBackup()

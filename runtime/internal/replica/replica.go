@@ -73,7 +73,11 @@ func New(config Config) *Replica {
 }
 
 // SetTime sets the time of the events that follow. It must not go back.
-func (r *Replica) SetTime(now time.Duration) { r.now = now }
+func (r *Replica) SetTime(now time.Duration) {
+	if r.now = now; r.witness.justEnded {
+		r.witness.justEnded, r.witness.answeredAt = false, now
+	}
+}
 
 // Advance draws the conclusions from all that has been reported.
 func (r *Replica) Advance(last journal.Position, written, synced uint64) {

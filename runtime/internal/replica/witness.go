@@ -25,6 +25,7 @@ type witness struct {
 	known      bool          // a call has succeeded
 	answeredAt time.Duration // when the last call ended
 	trouble    error         // why it failed, if it did
+	justEnded  bool          // between steps, so answeredAt is yet to be set
 	wanted     bool          // a read should not wait for its turn
 }
 
@@ -75,7 +76,7 @@ func (r *Replica) WitnessTrouble() error { return r.witness.trouble }
 
 // CallFailed reports that the call in progress has ended with no answer.
 func (r *Replica) CallFailed(err error) {
-	r.witness.calling, r.witness.answeredAt, r.witness.trouble = false, r.now, err
+	r.witness.calling, r.witness.justEnded, r.witness.trouble = false, true, err
 }
 
 // Observed reports the register's value at the end of the call in progress.
@@ -85,7 +86,7 @@ func (r *Replica) Observed(v register.Value) {
 	case err == nil:
 	case r.forcesNewRegister(err):
 		r.replaces = v
-	case r.witness.known:
+	case r.register.Epoch > 0:
 		r.CallFailed(err) // a pair that is running carries on, as if the witness were down
 		return
 	case errors.Is(err, errRegisterForeign):
@@ -95,7 +96,7 @@ func (r *Replica) Observed(v register.Value) {
 		r.err = fmt.Errorf("%w; check --witness, or if the witness has lost its data, see --force-lead=%d", err, r.folder.Epoch)
 		return
 	}
-	r.witness = witness{known: true, answeredAt: r.now}
+	r.witness = witness{known: true, justEnded: true}
 	// An equal epoch settles nothing: a swap that failed may yet land.
 	if err == nil && v.Epoch > r.register.Epoch {
 		r.folder, r.register, r.proposal, r.offer = folder, v, nil, nil

@@ -41,7 +41,7 @@ type attempt struct {
 
 func newClient(n *network, name string, hello frame.Hello, role clientRole, addresses ...string) *client {
 	c := &client{world: n.world, addresses: addresses, hello: hello, role: role}
-	c.hello.Name, c.hello.Instance, c.hello.Model = name, name, "ledger"
+	c.hello.Name, c.hello.Model = name, "ledger"
 	c.poll = alarm{world: n.world, ring: c.run}
 	c.host = n.addHost(name, c.wake)
 	for range addresses {
@@ -103,7 +103,7 @@ func (c *client) take(a *attempt, b block.Block) error {
 	}
 	welcome, err := frame.ParseWelcome(b)
 	if err == nil {
-		c.link = a
+		c.link, c.hello.Again = a, true
 		c.role.welcomed(welcome)
 		c.wake()
 	}

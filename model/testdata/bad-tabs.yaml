@@ -1,0 +1,3 @@
+model: shop
+messages:
+	Order: {id: 1}

@@ -1,0 +1,3 @@
+model: a
+---
+model: b

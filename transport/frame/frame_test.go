@@ -1,0 +1,75 @@
+package frame_test
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/frame"
+)
+
+func TestTruncateKeepsAFramesWorth(t *testing.T) {
+	for _, c := range []struct {
+		sizes      []int
+		upTo, want uint64
+	}{
+		{[]int{1, 1, 1}, 99, 12},
+		{[]int{1, 1, 1}, 11, 11},
+		{[]int{transport.MaxMessageBytes, 1}, 99, 10},
+		{[]int{1, transport.MaxMessageBytes}, 99, 10},
+	} {
+		batch := frame.Batch{First: transport.Position{Epoch: 1, Seq: 10}}
+		for _, size := range c.sizes {
+			batch.Packed = frame.Pack(batch.Packed, 1, make([]byte, size))
+		}
+		kept := batch.Truncate(c.upTo)
+		if last, err := batch.Check(); kept != c.want || last.Seq != c.want || err != nil {
+			t.Errorf("%v up to %d: kept to %d, checked to %v, error %v", c.sizes, c.upTo, kept, last, err)
+		}
+	}
+}
+
+// FuzzFrames gives every parser a body with a sound checksum. What parses must survive being written again.
+func FuzzFrames(f *testing.F) {
+	at := transport.Position{Epoch: 2, Seq: 300}
+	for _, b := range []block.Block{
+		frame.Hello{Subscribe: true, Model: "m", Channel: "c", Name: "n", Instance: 7, After: at}.AppendTo(nil),
+		frame.Welcome{Cluster: "c", Mark: at}.AppendTo(nil),
+		(&frame.Refusal{Final: true, Reason: "no"}).AppendTo(nil),
+		(&frame.Batch{First: at, Packed: frame.Pack(frame.Pack(nil, 1, []byte{0x80}), 2, nil)}).AppendTo(nil),
+		frame.AppendAck(nil, at),
+		block.Append(nil, frame.KindBeat, new(transport.DeadLetter).AppendTo(nil)),
+	} {
+		f.Add(byte(b.Kind()), b.Body())
+	}
+	f.Fuzz(func(t *testing.T, kind byte, body []byte) {
+		b := block.Append(nil, block.Kind(kind), body)
+		roundTrip(t, b, frame.ParseHello, func(h frame.Hello) []byte { return h.AppendTo(nil) })
+		roundTrip(t, b, frame.ParseWelcome, func(w frame.Welcome) []byte { return w.AppendTo(nil) })
+		roundTrip(t, b, frame.ParseAck, func(p transport.Position) []byte { return frame.AppendAck(nil, p) })
+		if batch, err := frame.ParseBatch(b); err == nil {
+			var repacked []byte
+			for rest := batch; !rest.Empty(); {
+				m := rest.Pop()
+				repacked = frame.Pack(repacked, m.Type, m.Payload)
+			}
+			if !bytes.Equal(repacked, batch.Packed) {
+				t.Errorf("%x pops as %x", batch.Packed, repacked)
+			}
+		}
+		var letter, again transport.DeadLetter
+		if letter.Decode(body) == nil && (again.Decode(letter.AppendTo(nil)) != nil || !bytes.Equal(again.AppendTo(nil), letter.AppendTo(nil))) {
+			t.Errorf("%+v comes back as %+v", letter, again)
+		}
+	})
+}
+
+func roundTrip[T comparable](t *testing.T, b block.Block, parse func(block.Block) (T, error), write func(T) []byte) {
+	t.Helper()
+	if first, err := parse(b); err == nil {
+		if second, err := parse(write(first)); err != nil || second != first {
+			t.Errorf("%+v comes back as %+v, error %v", first, second, err)
+		}
+	}
+}
