@@ -15,6 +15,6 @@ type Handlers struct{}
 func (*Handlers) OnAdd(tx *app.Tx, m *Add) error {
 	counter, _ := State(tx).Counters().GetOrAdd(m.Name)
 	counter.SetValue(counter.Value() + m.Amount)
-	Totals.Send(tx, &Total{Name: m.Name, Value: counter.Value()})
+	Totals.Send(tx, &Total{Name: m.Name, Value: counter.Value(), Request: m.Request})
 	return nil
 }

@@ -6,11 +6,13 @@ messages:
     fields:
       name: {id: 1, type: string}
       amount: {id: 2, type: int64}
+      request: {id: 3, type: string}
   Total:
     id: 2
     fields:
       name: {id: 1, type: string}
       value: {id: 2, type: int64}
+      request: {id: 3, type: string}
 
 entities:
   Board:

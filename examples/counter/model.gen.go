@@ -18,8 +18,9 @@ const _ = glue.SupportsGeneratedCodeV1
 
 // Add is a message.
 type Add struct {
-	Name   string
-	Amount int64
+	Name    string
+	Amount  int64
+	Request string
 }
 
 // TypeOfAdd is the id of Add in the model.
@@ -27,12 +28,15 @@ const TypeOfAdd uint16 = 1
 
 // AppendTo appends the message's encoding.
 func (v *Add) AppendTo(b []byte) []byte {
-	b, fields := wire.BeginFields(b, 2)
+	b, fields := wire.BeginFields(b, 3)
 	if v.Name != "" {
 		b = wire.AppendString(fields.Add(b, 1), v.Name)
 	}
 	if v.Amount != 0 {
 		b = wire.AppendInt(fields.Add(b, 2), v.Amount)
+	}
+	if v.Request != "" {
+		b = wire.AppendString(fields.Add(b, 3), v.Request)
 	}
 	return b
 }
@@ -58,6 +62,8 @@ func (v *Add) read(r *wire.Reader) {
 			v.Name = r.At("Add.name").Text()
 		case 2:
 			v.Amount = r.At("Add.amount").Int(64)
+		case 3:
+			v.Request = r.At("Add.request").Text()
 		default:
 			r.Skip()
 		}
@@ -66,8 +72,9 @@ func (v *Add) read(r *wire.Reader) {
 
 // Total is a message.
 type Total struct {
-	Name  string
-	Value int64
+	Name    string
+	Value   int64
+	Request string
 }
 
 // TypeOfTotal is the id of Total in the model.
@@ -75,12 +82,15 @@ const TypeOfTotal uint16 = 2
 
 // AppendTo appends the message's encoding.
 func (v *Total) AppendTo(b []byte) []byte {
-	b, fields := wire.BeginFields(b, 2)
+	b, fields := wire.BeginFields(b, 3)
 	if v.Name != "" {
 		b = wire.AppendString(fields.Add(b, 1), v.Name)
 	}
 	if v.Value != 0 {
 		b = wire.AppendInt(fields.Add(b, 2), v.Value)
+	}
+	if v.Request != "" {
+		b = wire.AppendString(fields.Add(b, 3), v.Request)
 	}
 	return b
 }
@@ -106,6 +116,8 @@ func (v *Total) read(r *wire.Reader) {
 			v.Name = r.At("Total.name").Text()
 		case 2:
 			v.Value = r.At("Total.value").Int(64)
+		case 3:
+			v.Request = r.At("Total.request").Text()
 		default:
 			r.Skip()
 		}
@@ -412,9 +424,10 @@ func NewState() *glue.State {
 
 // storedSchema goes into the journal, so that its data is never misread.
 const storedSchema = `{"version":1,"name":"counter","messages":[{"name":"Add","id":1,"fields":[{"name":"name","id":1,"type":{"kind":` +
-	`"string"}},{"name":"amount","id":2,"type":{"kind":"int64"}}]},{"name":"Total","id":2,"fields":[{"name":"name",` +
-	`"id":1,"type":{"kind":"string"}},{"name":"value","id":2,"type":{"kind":"int64"}}]}],"entities":[{"name":"Board` +
-	`","id":1,"fields":[{"name":"counters","id":1,"type":{"kind":"map","name":"Counter"}}]},{"name":"Counter","id":` +
-	`2,"key":"name","fields":[{"name":"name","id":1,"type":{"kind":"string"}},{"name":"value","id":2,"type":{"kind"` +
-	`:"int64"}}]}],"root":"Board","channels":[{"name":"adds","id":1,"messages":["Add"]},{"name":"totals","id":2,"me` +
-	`ssages":["Total"]}]}`
+	`"string"}},{"name":"amount","id":2,"type":{"kind":"int64"}},{"name":"request","id":3,"type":{"kind":"string"}}` +
+	`]},{"name":"Total","id":2,"fields":[{"name":"name","id":1,"type":{"kind":"string"}},{"name":"value","id":2,"ty` +
+	`pe":{"kind":"int64"}},{"name":"request","id":3,"type":{"kind":"string"}}]}],"entities":[{"name":"Board","id":1` +
+	`,"fields":[{"name":"counters","id":1,"type":{"kind":"map","name":"Counter"}}]},{"name":"Counter","id":2,"key":` +
+	`"name","fields":[{"name":"name","id":1,"type":{"kind":"string"}},{"name":"value","id":2,"type":{"kind":"int64"` +
+	`}}]}],"root":"Board","channels":[{"name":"adds","id":1,"messages":["Add"]},{"name":"totals","id":2,"messages":` +
+	`["Total"]}]}`

@@ -20,6 +20,7 @@ import (
 const (
 	maxLineBytes = 1 << 20
 	maxTitleRows = 50
+	endOfFile    = "\x1a" // as DOS programs mark it
 	// A quoted cell may hold line breaks, but a stray quote must not swallow the file.
 	maxRowLines = 20
 )
@@ -122,7 +123,7 @@ func fold(heading string) string {
 }
 
 func isBlank(cells []string) bool {
-	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
+	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(strings.TrimSpace(cell), endOfFile) != "" })
 }
 
 // Has reports whether the file has the ith wanted column.

@@ -84,7 +84,7 @@ func (h *Host) Run(ctx context.Context) (err error) {
 		case <-time.After(delay):
 			delay = min(2*delay, maxReopenDelay)
 		case <-ctx.Done():
-			return err
+			return nil
 		}
 	}
 }

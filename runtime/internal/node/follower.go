@@ -210,7 +210,9 @@ func (n *Node) closeFollower() {
 	if n.follower == nil {
 		return
 	}
-	if n.follower.seeding {
+	if n.follower.seeding && n.stop != nil {
+		n.fail(ErrStopped)
+	} else if n.follower.seeding {
 		n.fail(errSeedCut) // the disk still has the old history, and memory half of the new
 	}
 	n.follower.close()

@@ -20,6 +20,7 @@ type follower struct {
 	heardAt      time.Duration
 	primaryWaits bool // for this node's fsyncs
 	peerAbsent   bool // the last word of the peer is that it does not lead
+	peerHasData  bool // so an empty folder must not found a cluster, even once the peer is gone
 	holdUntil    time.Duration
 	offer        *Offer         // the peer's, since the register last changed
 	replaces     register.Value // a register that is missing or older, to be replaced by force
@@ -55,12 +56,13 @@ func (r *Replica) Follow(primary register.Member, epoch uint64) bool {
 		return false
 	}
 	r.played, r.following, r.peerAbsent, r.offer, r.stable = true, true, false, nil, 0
+	r.holdUntil = 0
 	r.PrimaryBeat(epoch, false)
 	return true
 }
 
-// PeerLeads reports that the peer leads, but has not accepted the offer.
-func (r *Replica) PeerLeads() { r.peerAbsent = false }
+// PeerLeads reports that the peer leads, or is the one that should, but has not accepted the offer.
+func (r *Replica) PeerLeads() { r.peerAbsent, r.peerHasData = false, true }
 
 // PrimaryHeard reports a sign of life from the primary, and its stable mark.
 func (r *Replica) PrimaryHeard(stable uint64) { r.heardAt, r.stable = r.now, max(r.stable, stable) }
@@ -117,6 +119,8 @@ func (r *Replica) obstacle() string {
 		return "an operator"
 	case r.damage != nil:
 		return fmt.Sprintf("its peer to lead and repair it: %v", r.damage)
+	case v.Epoch == 0 && r.folder.Cluster == "" && r.peerHasData:
+		return "its peer to lead: this folder is empty, and the peer has data"
 	case v.Epoch == 0, r.forced():
 		return ""
 	case named.Folder != self.Folder && r.last.Seq == 0:

@@ -128,6 +128,7 @@ type sender struct {
 	orders         []ledger.Order
 	acked, written uint64
 	onLoss         func()
+	forgetful      bool // it never skips to the mark
 }
 
 func (s *sender) welcomed(w frame.Welcome) {
@@ -135,7 +136,7 @@ func (s *sender) welcomed(w frame.Welcome) {
 		s.onLoss()
 	}
 	// Resending from before the mark, as a simpler client would, tries the node harder.
-	if s.chance(0.5) {
+	if !s.forgetful && s.chance(0.5) {
 		s.acked = max(s.acked, w.Mark.Seq)
 	}
 	s.written = s.acked

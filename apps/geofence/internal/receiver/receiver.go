@@ -52,7 +52,7 @@ func Run(ctx context.Context, processor string, stdout io.Writer, log *slog.Logg
 		if err != nil {
 			return err
 		}
-		if err := encoder.Encode(lineOf(alerts.Position().String(), m)); err != nil {
+		if err := encoder.Encode(LineOf(alerts.Position().String(), m)); err != nil {
 			return err
 		}
 		if !alerts.Buffered() {
@@ -64,7 +64,8 @@ func Run(ctx context.Context, processor string, stdout io.Writer, log *slog.Logg
 	}
 }
 
-func lineOf(id string, m fleet.AlertsMessage) Line {
+// LineOf returns the line for a message.
+func LineOf(id string, m fleet.AlertsMessage) Line {
 	line := Line{ID: id}
 	switch m := m.(type) {
 	case *fleet.Alert:

@@ -1,0 +1,78 @@
+package demo
+
+import (
+	"testing"
+	"time"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/processor"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/receiver"
+	"github.com/tandem-platform/tandem/runtime/apptest"
+)
+
+// times says how often the message with a number is delivered, if not once.
+type times map[int]int
+
+func (t times) each(number int, deliver func()) {
+	count, listed := t[number]
+	if !listed {
+		count = 1
+	}
+	for range count {
+		deliver()
+	}
+}
+
+// audited runs a plan through the real processor, over links that drop and repeat as told.
+func audited(t *testing.T, fixLink, alertLink times) Verdict {
+	const fixes = 4000
+	plan, audit, a := newPlan(200, 3), newAudit(), apptest.New(t, processor.New)
+	must := func(err error) {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	for i := range plan.routes {
+		must(apptest.On(a, fleet.Definitions).Send(&plan.routes[i]))
+	}
+	for vehicle := range plan.definitions() {
+		must(apptest.On(a, fleet.Definitions).Send(vehicle))
+	}
+	for i := range fixes {
+		fix := fleet.Fix{At: time.Unix(int64(i+1), 0)}
+		if event := plan.fill(&fix, uint64(i)); event != 0 {
+			audit.expect(&fix, event)
+		}
+		fixLink.each(i, func() { must(apptest.On(a, fleet.Fixes).Send(&fix)) })
+	}
+	must(apptest.On(a, fleet.Definitions).Send(&fleet.RollCall{}))
+	var tally receiver.Tally
+	for i, m := range apptest.On(a, fleet.Alerts).Received() {
+		if line := receiver.LineOf("", m); line.Tally != nil {
+			tally = *line.Tally
+		} else {
+			alertLink.each(i, func() { must(audit.receive(*line.Alert)) })
+		}
+	}
+	return audit.verdict(fixes, tally)
+}
+
+func TestTheAuditNoticesADroppedAndARepeatedMessage(t *testing.T) {
+	for name, c := range map[string]struct {
+		fixes, alerts    times
+		lost, duplicated uint64
+	}{
+		"all is well":      {},
+		"a dropped fix":    {fixes: times{3: 0}, lost: 1},
+		"a repeated fix":   {fixes: times{3: 2}, duplicated: 1},
+		"a fix of each":    {fixes: times{3: 0, 7: 2}, lost: 1, duplicated: 1},
+		"a dropped alert":  {alerts: times{3: 0}, lost: 1},
+		"a repeated alert": {alerts: times{3: 2}, duplicated: 1},
+		"an alert of each": {alerts: times{3: 0, 7: 2}, lost: 1, duplicated: 1},
+	} {
+		v := audited(t, c.fixes, c.alerts)
+		if v.Lost != c.lost || v.Duplicated != c.duplicated || v.AlertsExpected < 20 || (v.err() == nil) != (c.lost+c.duplicated == 0) {
+			t.Errorf("%s: got %+v", name, v)
+		}
+	}
+}

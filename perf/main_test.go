@@ -1,0 +1,36 @@
+package main
+
+import (
+	"os/exec"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/perf/internal/faults"
+)
+
+// These runs check outcomes, never times.
+func TestShortRuns(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the faults need SIGSTOP")
+	}
+	program := launchtest.Build(t, ".")
+	for _, c := range []struct {
+		args, want string
+		missing    error
+	}{
+		{"faults --loopback --sync --count 9 --rate 5000", "9 faults: ", nil},
+		{"faults --count 14 --rate 5000", "isolate the primary ", faults.CanPartition()},
+		{"scale --entities 20000 --rate 5000", "20000 entities", nil},
+		{"speed --vehicles 1000 --rates 5000 --runs 1 --duration 200ms", "ratio", nil},
+	} {
+		t.Run(c.args, func(t *testing.T) {
+			t.Parallel()
+			launchtest.Need(t, c.missing)
+			if output, err := exec.CommandContext(t.Context(), program, strings.Fields(c.args)...).CombinedOutput(); err != nil || !strings.Contains(string(output), c.want) {
+				t.Errorf("error %v\n%s", err, output)
+			}
+		})
+	}
+}

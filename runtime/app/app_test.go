@@ -1,0 +1,40 @@
+package app_test
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/tandem-platform/tandem/runtime/app"
+	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
+)
+
+func TestBadFlagsAreNamed(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for flags, want := range map[string]string{
+		"":                                          "--data DIR is required",
+		"--data d extra":                            `unexpected argument "extra"`,
+		"--data d --pear :1":                        "unknown flag: --pear",
+		"--data d --peer 7402":                      `--peer: "7402" is not HOST:PORT`,
+		"--data d --peer db.invalid:7402":           "a peer on another host needs --witness",
+		"--data d --witness :7390":                  "--witness needs --peer",
+		"--data d --peer :1 --witness /tmp/w":       "is not HOST:PORT, or file:DIR",
+		"--data d --peer :1 --pair ../x":            "cannot name a pair",
+		"--data d --timeout 1ms":                    "--timeout must be from",
+		"--data d --subscribe entries":              "is not CHANNEL=ADDR,ADDR",
+		"--data d --listen :0 --subscribe entry=:1": `model ledger has no channel "entry"`,
+		"--data d --listen :0 --force-lead 9":       "--force-lead=9 is not an epoch",
+		"--data d --listen nonsense":                "--listen:",
+	} {
+		if err := app.Run(t.Context(), ledger.NewKeeper, strings.Fields(flags), io.Discard); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got error %v, want %q", flags, err, want)
+		}
+	}
+}
+
+func TestHelp(t *testing.T) {
+	var help strings.Builder
+	if err := app.Run(t.Context(), ledger.NewKeeper, []string{"--help"}, &help); err != nil || !strings.Contains(help.String(), "--peer ADDR") {
+		t.Errorf("got %s, error %v", &help, err)
+	}
+}

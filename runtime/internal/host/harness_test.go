@@ -1,0 +1,219 @@
+package host_test
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/glue"
+	"github.com/tandem-platform/tandem/runtime/internal/host"
+	"github.com/tandem-platform/tandem/runtime/internal/register"
+	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
+	"github.com/tandem-platform/tandem/transport/client"
+)
+
+// These tests run nodes in this process, on real sockets and files, so that the race detector sees them.
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// bounded ends a test that would otherwise hang.
+func bounded(t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+func await(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for ctx := bounded(t); !done(); time.Sleep(5 * time.Millisecond) {
+		if ctx.Err() != nil {
+			t.Fatalf("%s never happened", what)
+		}
+	}
+}
+
+func bothPollers(t *testing.T, test func(t *testing.T, portable bool)) {
+	t.Run("native", func(t *testing.T) { test(t, false) })
+	t.Run("portable", func(t *testing.T) { test(t, true) })
+}
+
+type logBuffer struct {
+	mutex sync.Mutex
+	text  strings.Builder
+}
+
+func (l *logBuffer) Write(p []byte) (int, error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.text.Write(p)
+}
+
+func (l *logBuffer) String() string {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.text.String()
+}
+
+// port outlives the nodes that listen on it, so that nothing else can take its number.
+type port struct {
+	net.Listener
+	conns chan net.Conn
+}
+
+func newPort(t *testing.T) *port {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { listener.Close() })
+	p := &port{listener, make(chan net.Conn)}
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			select {
+			case p.conns <- conn:
+			case <-time.After(20 * time.Millisecond):
+				conn.Close()
+			}
+		}
+	}()
+	return p
+}
+
+// lease is one node's use of a port.
+type lease struct {
+	*port
+	ctx    context.Context
+	cancel context.CancelFunc
+}
+
+func (p *port) lease() net.Listener {
+	ctx, cancel := context.WithCancel(context.Background())
+	return lease{p, ctx, cancel}
+}
+
+func (l lease) Accept() (net.Conn, error) {
+	select {
+	case conn := <-l.conns:
+		return conn, nil
+	case <-l.ctx.Done():
+		return nil, net.ErrClosed
+	}
+}
+
+func (l lease) Close() error {
+	l.cancel()
+	return nil
+}
+
+type testNode struct {
+	host.Config
+	t       *testing.T
+	port    *port
+	address string
+	admin   admin.Node
+	log     logBuffer
+	stop    func()
+}
+
+func newNode(t *testing.T, portable bool) *testNode {
+	n := &testNode{t: t, port: newPort(t), Config: host.Config{FS: vfs.OS{}, Portable: portable}}
+	n.address, n.Dir, n.Log = n.port.Addr().String(), t.TempDir(), slog.New(slog.NewTextHandler(&n.log, nil))
+	n.Bind = func() glue.Binding { return ledger.NewKeeper().Bind() }
+	n.Limits.Timeout = 5 * time.Second // these tests are not of timeouts, and the machine may be busy
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("the log of %s:\n%.6000s", n.address, &n.log)
+		}
+	})
+	return n
+}
+
+func (n *testNode) start() *testNode {
+	n.Listener = n.port.lease()
+	h, err := host.New(n.Config)
+	must(n.t, err)
+	server := httptest.NewServer(h.Admin())
+	n.admin = admin.Node(server.Listener.Addr().String())
+	ctx, cancel := context.WithCancel(context.Background())
+	ended := make(chan error, 1)
+	go func() { ended <- h.Run(ctx) }()
+	n.stop = sync.OnceFunc(func() {
+		cancel()
+		if err := <-ended; err != nil {
+			n.t.Errorf("the node ended with %v", err)
+		}
+		server.Close()
+	})
+	n.t.Cleanup(n.stop)
+	return n
+}
+
+func (n *testNode) status() admin.Status {
+	status, _ := n.admin.Status(n.t.Context())
+	return status
+}
+
+func (n *testNode) awaitRole(role admin.Role) {
+	n.t.Helper()
+	await(n.t, "role "+string(role), func() bool { return n.status().Role == role })
+}
+
+func (n *testNode) awaitLog(text string) {
+	n.t.Helper()
+	await(n.t, "a log of "+text, func() bool { return strings.Contains(n.log.String(), text) })
+}
+
+func newPair(t *testing.T, portable bool) (a, b *testNode, addresses string) {
+	a, b = newNode(t, portable), newNode(t, portable)
+	witness := t.TempDir()
+	a.Peer, a.Witness = b.address, register.NewFile(witness, "pair")
+	b.Peer, b.Witness = a.address, register.NewFile(witness, "pair")
+	return a, b, a.address + "," + b.address
+}
+
+func dial(t *testing.T, addresses, name string) ledger.OrdersSender {
+	t.Helper()
+	orders, err := ledger.Orders.Dial(bounded(t), addresses, client.Options{Name: name})
+	must(t, err)
+	t.Cleanup(func() { _ = orders.Close(t.Context()) })
+	return orders
+}
+
+func subscribe(t *testing.T, addresses string, options client.Options) ledger.EntriesSubscriber {
+	t.Helper()
+	entries, err := ledger.Entries.Subscribe(bounded(t), addresses, options)
+	must(t, err)
+	t.Cleanup(func() { entries.Close() })
+	return entries
+}
+
+// deposit sends deposits of 1, so each entry's result is how many there have been.
+func deposit(t *testing.T, orders ledger.OrdersSender, count int) {
+	t.Helper()
+	ctx := bounded(t)
+	for range count {
+		must(t, orders.Send(ctx, &ledger.Order{Action: ledger.ActionDeposit, Amount: 1}))
+	}
+}
+
+func expectResults(t *testing.T, entries ledger.EntriesSubscriber, first, last int64) {
+	t.Helper()
+	ctx := bounded(t)
+	for want := first; want <= last; want++ {
+		m, err := entries.Next(ctx)
+		must(t, err)
+		if got := m.(*ledger.Entry).Result; got != want {
+			t.Fatalf("got result %d, want %d", got, want)
+		}
+	}
+}
