@@ -49,7 +49,7 @@ func newJournal(t testing.TB, seed uint64) (*vfstest.Disk, journal.Options) {
 func open(t testing.TB, options journal.Options, salvage bool) (*journal.Journal, journal.Recovery, error) {
 	t.Helper()
 	var state string
-	add := func(ops []byte) error {
+	add := func(ops []byte) error { //nolint:unparam // Replay wants this signature
 		state += string(ops)
 		return nil
 	}

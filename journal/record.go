@@ -72,7 +72,8 @@ func BeginRecord(b []byte) []byte {
 
 // SealRecord finishes the record in b with r's fields, other than Ops.
 func SealRecord(b []byte, r Record) block.Block {
-	fields := append(b[:block.Overhead], recordFields)
+	fields := b[:block.Overhead]
+	fields = append(fields, recordFields)
 	for _, v := range [...]uint64{r.Epoch, r.Seq, uint64(r.UnixNanos), r.Stable} {
 		fields = binary.BigEndian.AppendUint64(append(fields, tagUint64), v)
 	}

@@ -107,6 +107,7 @@ func testInterrupt(t *testing.T, program string) {
 			t.Fatal(err)
 		}
 		for lines := bufio.NewScanner(log); lines.Scan() && !strings.HasPrefix(lines.Text(), "defining"); {
+			t.Log(lines.Text())
 		}
 		before := running()
 		_ = command.Process.Signal(signal)

@@ -157,7 +157,7 @@ func (p *Process) Stop() error {
 	defer p.Kill()
 	p.ending.Store(true)
 	if p.Signal(syscall.SIGTERM) != nil {
-		return nil //nolint:nilerr // it has ended, or this is Windows
+		return nil // it has ended, or this is Windows
 	}
 	select {
 	case <-p.exited:

@@ -24,9 +24,9 @@ func (p *Process) Usage() (peakBytes int64, cpu time.Duration) {
 	_, _ = fmt.Sscan(peak, &peakBytes)
 
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.PID()))
-	var user, system time.Duration
+	var user, system int64
 	if fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:])); len(fields) > 12 {
 		_, _ = fmt.Sscan(fields[11]+" "+fields[12], &user, &system)
 	}
-	return peakBytes << 10, (user + system) * clockTick
+	return peakBytes << 10, time.Duration(user+system) * clockTick
 }

@@ -42,7 +42,7 @@ func Relay(ctx context.Context, listener net.Listener, addresses string, channel
 		slots <- struct{}{}
 		conn, err := listener.Accept()
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // closing the listener is how it stops
+			return nil // closing the listener is how it stops
 		} else if err != nil {
 			return err
 		}

@@ -61,7 +61,7 @@ func NewReader(name string, source io.Reader, columns []Column) (*Reader, error)
 	r.lines = bufio.NewScanner(transform.NewReader(source, xunicode.BOMOverride(transform.Nop)))
 	r.lines.Buffer(nil, maxLineBytes)
 	r.lines.Split(splitLines)
-	var closest error = fmt.Errorf("%s has no rows", name)
+	closest := fmt.Errorf("%s has no rows", name)
 	for fewest := len(columns) + 1; r.line <= maxTitleRows; {
 		line, err := r.nextLine()
 		if errors.Is(err, io.EOF) {

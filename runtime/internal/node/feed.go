@@ -24,7 +24,7 @@ func (n *Node) answerJoin(s *session) {
 	case s.join.probe:
 		n.probed(offer)
 	case n.config.Peer == "":
-		answer.reason = "it runs alone; start it with --peer"
+		answer.leads, answer.reason = true, "it runs alone; start it with --peer"
 	case offer.Member == n.self:
 		answer.fatal, answer.reason = true, "--peer is this node's own address"
 	case offer.Member.Folder == n.self.Folder:

@@ -119,7 +119,7 @@ func (n *Node) decide() {
 }
 
 func (n *Node) changeRole() {
-	n.wait = 0
+	n.wait, n.snapshots.wanted = 0, false
 	n.abandonSnapshot()
 	n.closeFeed()
 	n.closeFollower()

@@ -31,9 +31,10 @@ func (n *Node) Status() admin.Status {
 		Snapshotting: n.snapshots.current != nil || n.snapshots.wanted, HashRecord: n.snapshots.mine.seq, Hash: n.snapshots.mine.hash,
 		LongestStepMicros: max(n.longestSteps[0], n.longestSteps[1]).Microseconds(),
 	}
-	if s.Role == admin.Waiting {
+	switch s.Role {
+	case admin.Waiting:
 		s.WaitsFor = n.replica.WaitsFor()
-	} else if s.Role == admin.Primary {
+	case admin.Primary:
 		s.FullOutbox = n.intake.crowded
 	}
 	if err := n.replica.WitnessTrouble(); err != nil {

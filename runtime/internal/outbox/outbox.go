@@ -34,6 +34,8 @@ type Outbox struct {
 	spare       []*chunk
 	bytes       int64
 	memoryBytes int64
+	held        int // how many of the chunks are trimmed, and kept only for the pin
+	heldBytes   int64
 	spill       spill
 }
 
@@ -61,8 +63,8 @@ func (o *Outbox) Last() Position { return o.last }
 // Bytes returns the size of the messages kept, to within a chunk.
 func (o *Outbox) Bytes() int64 { return o.bytes }
 
-// Spilling reports whether the outbox has outgrown memory.
-func (o *Outbox) Spilling() bool { return o.bytes > o.config.MemoryBytes }
+// Spilling reports whether the unacked messages have outgrown memory.
+func (o *Outbox) Spilling() bool { return o.bytes-o.heldBytes > o.config.MemoryBytes }
 
 // Full reports whether the outbox should be given no more. It still takes
 // what it is given, so that nothing is dropped.
@@ -85,7 +87,7 @@ func (o *Outbox) Add(epoch uint64, messageType uint16, payload []byte) {
 	if n := len(o.chunks); n > 0 {
 		tail = o.chunks[n-1]
 	}
-	if tail == nil || tail.packed == nil || tail.last != (Position{Epoch: epoch, Seq: o.last.Seq}) || tail.size >= o.config.ChunkBytes {
+	if o.held == len(o.chunks) || tail.packed == nil || tail.last != (Position{Epoch: epoch, Seq: o.last.Seq}) || tail.size >= o.config.ChunkBytes {
 		o.spillIfCrowded(tail)
 		tail = o.newChunk(next)
 		o.chunks = append(o.chunks, tail)
@@ -126,7 +128,11 @@ func (o *Outbox) Trim(upTo Position) {
 	if upTo.After(o.trimmed) {
 		o.trimmed = upTo
 	}
-	for len(o.chunks) > 0 && !o.chunks[0].last.After(o.trimmed) && (o.pin == nil || !o.chunks[0].last.After(*o.pin)) {
+	for ; o.held < len(o.chunks) && !o.chunks[o.held].last.After(o.trimmed); o.held++ {
+		o.heldBytes += int64(o.chunks[o.held].size)
+	}
+	for ; o.held > 0 && (o.pin == nil || !o.chunks[0].last.After(*o.pin)); o.held-- {
+		o.heldBytes -= int64(o.chunks[0].size)
 		o.dropFirst()
 	}
 }

@@ -252,11 +252,13 @@ func TestAStallPushesBackInsteadOfPilingUp(t *testing.T) {
 
 func TestAPrimaryWhoseDiskStallsHandsOver(t *testing.T) {
 	play(t, func(c *cluster) {
-		c.pair[0].config.Limits.BacklogBytes, c.pair[1].config.Limits.BacklogBytes = 8<<10, 8<<10
+		for _, m := range c.pair {
+			m.config.Limits.BacklogBytes, m.config.Limits.OutboxBytes = 8<<10, 1<<20
+		}
 	}, func(s scene) bool {
 		s.primary.diskStallUntil = s.now + 8*time.Second
 		s.runFor(5 * time.Second)
-		s.expect(s.cluster.primary() == s.backup, fmt.Sprintf("the backup to lead, not %+v", s.primary.status()))
+		s.expect(s.cluster.primary() == s.backup, "the backup to lead")
 		s.expectService(true)
 		return true
 	})

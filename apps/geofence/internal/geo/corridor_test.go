@@ -63,7 +63,8 @@ func TestAgreesWithBruteForce(t *testing.T) {
 					got, _ := corridor.Locate(p, random.Uint32N(30)-2)
 					if got != (metres <= rule.Corridor) && math.Abs(metres-rule.Corridor) > 0.01 {
 						t.Fatalf("%v is %v m from %v, and with a corridor of %v the answer is %t", p, metres, line, rule.Corridor, got)
-					} else if got {
+					}
+					if got {
 						inside++
 					} else {
 						outside++
