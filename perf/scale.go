@@ -76,7 +76,7 @@ func (r *scaleRun) measure(ctx context.Context) (err error) {
 	if r.traffic, err = bank.StartTraffic(ctx, r.pair.Addresses(), r.entities, r.rate); err != nil {
 		return err
 	}
-	fmt.Fprintln(r.table, "under load\ttook\tlongest pause of the engine\tlongest gap in acks")
+	fmt.Fprintln(r.table, "under load\ttook\tlongest pause of the engine\tlongest gap in acks\tlongest stall of the machine")
 	err = r.phase(ctx, "nothing else", func(*launch.Node) error {
 		time.Sleep(5 * time.Second)
 		return nil
@@ -102,6 +102,7 @@ func (r *scaleRun) phase(ctx context.Context, name string, work func(backup *lau
 	r.traffic.TakeGap()
 	start, ended := time.Now(), make(chan error, 1)
 	go func() { ended <- work(backup) }()
+	stalls := watchForStalls()
 	var longestMicros int64
 	for working := true; working && err == nil; {
 		select {
@@ -112,8 +113,26 @@ func (r *scaleRun) phase(ctx context.Context, name string, work func(backup *lau
 		status, unreachable := primary.Admin.Status(ctx)
 		longestMicros, err = max(longestMicros, status.LongestStepMicros), errors.Join(err, unreachable)
 	}
-	fmt.Fprintf(r.table, "%s\t%.1f s\t%.1f ms\t%.1f ms\n", name, time.Since(start).Seconds(), float64(longestMicros)/1000, r.traffic.TakeGap().Seconds()*1000)
+	fmt.Fprintf(r.table, "%s\t%.1f s\t%.1f ms\t%.1f ms\t%.1f ms\n", name, time.Since(start).Seconds(), float64(longestMicros)/1000, r.traffic.TakeGap().Seconds()*1000, stalls().Seconds()*1000)
 	return err
+}
+
+// watchForStalls is the control: how late a goroutine that only sleeps is
+// woken. A pause no longer than that is not the engine's doing.
+func watchForStalls() (stop func() time.Duration) {
+	longest := make(chan time.Duration)
+	go func() {
+		for worst := time.Duration(0); ; {
+			start := time.Now()
+			select {
+			case longest <- worst:
+				return
+			case <-time.After(time.Millisecond):
+				worst = max(worst, time.Since(start)-time.Millisecond)
+			}
+		}
+	}()
+	return func() time.Duration { return <-longest }
 }
 
 // restart kills both nodes with nearly the longest journal that a snapshot of this size allows.

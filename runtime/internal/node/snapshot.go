@@ -38,6 +38,7 @@ type snapshot struct {
 	seeds       bool         // its chunks go to the backup too
 	complete    bool         // all its chunks have come
 	unstored    bool         // the disk has failed it; it goes on only to seed
+	restUntil   time.Duration
 	pending     []byte
 	size        int64
 	recordBytes int64 // that it replaces
@@ -126,12 +127,31 @@ func (n *Node) advanceSnapshot() {
 	}
 }
 
+// scanAWhile rests between slices, so that a snapshot takes a quarter of the
+// engine's time, or a seed half. It also keeps up with the records, so that it
+// ends under any load.
+func (n *Node) scanAWhile(s *snapshot, limit int) {
+	bytes := min(n.snapshots.recent, n.limits.RecordBytes)
+	if n.now >= s.restUntil {
+		bytes = max(bytes, n.limits.ScanBytes)
+	}
+	start := n.world.Clock.Elapsed()
+	s.scan.Advance(min(limit, bytes))
+	cycle := 4 * (n.world.Clock.Elapsed() - start)
+	if s.seeds {
+		cycle /= 2
+	}
+	if n.now >= s.restUntil {
+		// Waits are whole milliseconds, so a little of one that ran over is made up for.
+		s.restUntil = max(s.restUntil, n.now-time.Millisecond) + cycle
+	}
+	n.wakeBy(s.restUntil)
+}
+
 func (n *Node) advanceScan(s *snapshot) {
 	pace := n.limits.BacklogBytes / 8
 	if !s.scan.Done() && len(s.pending) < pace && (!s.seeds || n.feed.backlog() < pace) {
-		// Keeping up with the records means that it ends under any load.
-		s.scan.Advance(min(pace, max(n.limits.ScanBytes, min(n.snapshots.recent, n.limits.RecordBytes))))
-		n.wait = 0
+		n.scanAWhile(s, pace)
 	}
 	n.drainScan()
 	if !s.scan.Done() || n.replica.Stable() < s.position.Seq {
