@@ -3,16 +3,32 @@ package table
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 )
 
-var numberSpellings = strings.NewReplacer(",", ".", "−", "-", "°", "")
+var (
+	numberSpellings    = strings.NewReplacer(",", ".", "−", "-", "°", "")
+	accountingNegative = regexp.MustCompile(`^(?:\(([\d.]+)\)|([\d.]+)-)$`)
+)
+
+// ID returns an identifier without the ".0" that data tools add to whole numbers.
+func ID(cell string) string {
+	if digits, found := strings.CutSuffix(cell, ".0"); found && digits != "" && strings.Trim(digits, "0123456789") == "" {
+		return digits
+	}
+	return cell
+}
 
 // Decimal reads a number that is too small to have a thousands separator, so
 // that a comma in it can only be a decimal comma.
 func Decimal(cell string) (float64, error) {
-	v, err := strconv.ParseFloat(numberSpellings.Replace(cell), 64)
+	text := numberSpellings.Replace(cell)
+	if parts := accountingNegative.FindStringSubmatch(text); parts != nil {
+		text = "-" + parts[1] + parts[2]
+	}
+	v, err := strconv.ParseFloat(text, 64)
 	if err != nil || math.IsNaN(v) || math.IsInf(v, 0) {
 		return 0, fmt.Errorf("%.40q is not a number", cell)
 	}

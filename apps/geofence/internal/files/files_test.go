@@ -53,6 +53,7 @@ func TestPositions(t *testing.T) {
 		heading + "a,01/02/2024 10:00,1,2\na,01/13/2024 10:00,1,2":        "a 2024-01-02 10:00:00 {1 2} |a 2024-01-13 10:00:00 {1 2} ",
 		heading + "a,01/02/2024 10:00,1,2":                                `p.csv:2: "01/02/2024 10:00" could have the day or the month first; give --date-order dmy or mdy`,
 		heading + "a,60,north,2\n,60,1,2\na,60,NaN,2\na,60,1,2":           `p.csv:2: latitude "north" is not a number|p.csv:3: the vehicle is missing|p.csv:4: latitude "NaN" is not a number|a 1970-01-01 00:01:00 {1 2} `,
+		"vehicle,time,lat,lon,route\n5.0,60,(1.5),2.5-,801.0":             "5 1970-01-01 00:01:00 {-1.5 -2.5} 801",
 		"time,lat,lon\n60,1,2":                                            "p.csv has no column named vehicle_id or vehicle; if it is one vehicle's track, name that with --vehicle",
 	} {
 		if got := strings.Join(positions(text), "|"); got != want {

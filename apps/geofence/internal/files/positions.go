@@ -83,6 +83,7 @@ type undated struct {
 }
 
 func (p *positionReader) add(cells []string, line int) {
+	cells[vehicleColumn], cells[routeColumn] = table.ID(cells[vehicleColumn]), table.ID(cells[routeColumn])
 	if !p.hasVehicles {
 		cells[vehicleColumn] = p.options.Vehicle
 	} else if p.options.Vehicle != "" && cells[vehicleColumn] != p.options.Vehicle {

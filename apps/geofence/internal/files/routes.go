@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/internal/table"
 )
 
 const (
@@ -118,9 +119,9 @@ func scalar(raw json.RawMessage) string {
 	var text string
 	var number json.Number
 	if json.Unmarshal(raw, &text) != nil && json.Unmarshal(raw, &number) == nil {
-		return strings.TrimSuffix(number.String(), ".0") // GIS tools write whole numbers so
+		text = number.String()
 	}
-	return strings.TrimSpace(text)
+	return table.ID(strings.TrimSpace(text))
 }
 
 func (o *object) lines(depth int) (lines [][]fleet.Point, err error) {
