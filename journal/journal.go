@@ -195,7 +195,7 @@ func (j *Journal) Sync() (uint64, error) {
 		err = j.options.FS.SyncDir(j.folder.path)
 	}
 	if err == nil {
-		// The mark is never synced itself. If it lags, it only claims less.
+		// Syncing the mark too would double the cost. If it lags, it only claims less.
 		_, err = j.syncedMark.WriteAt(encodeSyncedMark(written), 0)
 	}
 	if err != nil {

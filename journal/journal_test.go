@@ -193,6 +193,7 @@ func TestEveryFlippedBitIsRefusedWithItsPlace(t *testing.T) {
 			if !errors.As(err, &damage) || damage.File != name || damage.Offset > int64(offset) || damage.Offset < int64(offset-70) || !maps.Equal(before, disk.Files()) {
 				t.Fatalf("%s at %d: found %+v, error %v", name, offset, found, err)
 			}
+			disk.CutPower()
 			if _, found, err := open(t, options, true); damage.Salvageable != (err == nil) || err == nil && found.Last.Seq+found.SyncedLost != 14 {
 				t.Fatalf("salvaging %s at %d: found %+v, error %v", name, offset, found, err)
 			}

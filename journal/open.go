@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path/filepath"
 	"slices"
 
 	"github.com/tandem-platform/tandem/journal/block"
@@ -118,6 +119,10 @@ func (r *recoverer) readSegments() error {
 	r.SyncedLost = r.synced - r.Last.Seq
 	if r.replay.Salvage || r.SyncedLost == 1 && errors.Is(r.Cut, block.ErrShort) {
 		return nil
+	}
+	// Were a power cut to set the mark back, this would pass for a torn tail.
+	if mark, err := r.folder.fs.Open(filepath.Join(r.folder.path, syncedMarkName)); err == nil {
+		_, _ = mark.Sync(), mark.Close()
 	}
 	r.Cut.Salvageable = true
 	return r.Cut

@@ -90,6 +90,9 @@ func (d *Disk) Files() map[string]int {
 	return sizes
 }
 
+// WriteBack stores a file's changes, as the system does by itself in time.
+func (d *Disk) WriteBack(name string) { d.visible[name].writeBack() }
+
 // FlipBit damages a file, as a failing medium does.
 func (d *Disk) FlipBit(name string, offset int) {
 	node, bit := d.visible[name], byte(1)<<d.random.IntN(8)

@@ -29,6 +29,13 @@ func (n *inode) store(s span) {
 	}
 }
 
+func (n *inode) writeBack() {
+	n.stored = resize(n.stored, len(n.cached))
+	for _, s := range n.dirty {
+		n.store(s)
+	}
+}
+
 func (n *inode) losePower(random *rand.Rand) {
 	shorter, longer := min(len(n.stored), len(n.cached)), max(len(n.stored), len(n.cached))
 	n.stored = resize(n.stored, []int{shorter, longer, shorter + random.IntN(longer-shorter+1)}[random.IntN(3)])
@@ -81,10 +88,7 @@ func (f *file) Truncate(size int64) error {
 func (f *file) Sync() error {
 	err := f.disk.fault(Sync, f.name)
 	if err == nil {
-		f.stored = resize(f.stored, len(f.cached))
-		for _, s := range f.dirty {
-			f.store(s)
-		}
+		f.writeBack()
 	}
 	f.dirty = f.dirty[:0]
 	return err

@@ -146,6 +146,13 @@ func (m *machine) flipBit() {
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(sizes)), func(name string) bool {
 		return !strings.Contains(name, "journal") || sizes[name] == 0
 	})
+	// Damage to what was synced moments before a power cut cannot be told from a
+	// torn write, and is not promised to be. This damage comes with age.
+	for _, name := range names {
+		if strings.HasSuffix(name, "synced") {
+			m.disk.WriteBack(name)
+		}
+	}
 	name := oneOf(m.world, names...)
 	m.disk.FlipBit(name, m.random.IntN(sizes[name]))
 }

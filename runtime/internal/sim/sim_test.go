@@ -12,9 +12,10 @@ import (
 )
 
 var (
-	seeds     = flag.Uint64("seeds", 300, "how many seeds TestSeeds runs")
-	firstSeed = flag.Uint64("first-seed", 1, "the first of them")
-	oneSeed   = flag.Uint64("seed", 0, "the only seed to run, printing all that happens")
+	seeds       = flag.Uint64("seeds", 300, "how many seeds TestSeeds runs")
+	firstSeed   = flag.Uint64("first-seed", 1, "the first of them")
+	maxFailures = flag.Uint64("failures", 1, "how many may fail before it stops")
+	oneSeed     = flag.Uint64("seed", 0, "the only seed to run, printing all that happens")
 )
 
 func TestASeedReplaysExactly(t *testing.T) {
@@ -37,14 +38,15 @@ func TestSeeds(t *testing.T) {
 		return
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(1500)) // the heap is tiny, and would be collected all the time
-	var next, orders, faults, epochs atomic.Uint64
+	var next, failures, orders, faults, epochs atomic.Uint64
 	var runners sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		runners.Go(func() {
-			for i := next.Add(1); i <= *seeds && !t.Failed(); i = next.Add(1) {
+			for i := next.Add(1); i <= *seeds && failures.Load() < *maxFailures; i = next.Add(1) {
 				seed := *firstSeed + i - 1
 				result, err := Run(seed, nil)
 				if err != nil {
+					failures.Add(1)
 					t.Errorf("seed %d failed %v\nreplay it with: go test ./runtime/internal/sim -run TestSeeds -seed %[1]d", seed, err)
 				}
 				orders.Add(uint64(result.Orders))
@@ -54,5 +56,5 @@ func TestSeeds(t *testing.T) {
 		})
 	}
 	runners.Wait()
-	t.Logf("%d seeds: %d orders, %d faults drawn, %d epochs", *seeds, orders.Load(), faults.Load(), epochs.Load())
+	t.Logf("%d seeds: %d orders, %d faults drawn, %d epochs", min(next.Load(), *seeds), orders.Load(), faults.Load(), epochs.Load())
 }
