@@ -95,7 +95,7 @@ func (n *Node) reportRole(role admin.Role) {
 		n.log.Info("primary, with a backup in sync", "epoch", epoch, "record", last)
 	case role == admin.Primary:
 		n.log.Info("primary, alone", "epoch", epoch, "record", last)
-		if n.config.Force != 0 && n.reported.role != admin.Primary && n.reported.epoch <= n.config.Force {
+		if n.replica.Forced() && n.reported.role != admin.Primary {
 			n.log.Warn("leading by force: whatever the peer acked after this record is lost", "record", n.intake.ledFrom)
 		}
 	case role == admin.Backup:

@@ -154,6 +154,9 @@ func (r *Replica) forced() bool {
 	return r.config.Force != 0 && r.config.Force == r.folder.Epoch && r.last.Seq > 0
 }
 
+// Forced reports whether the node's last claim to lead was made by force.
+func (r *Replica) Forced() bool { return r.claimForced }
+
 func (r *Replica) forcesNewRegister(refusal error) bool {
 	return r.config.Force != 0 && r.config.Force == r.folder.Epoch && r.register.Epoch == 0 && !errors.Is(refusal, errRegisterForeign)
 }
@@ -164,6 +167,7 @@ func (r *Replica) claim() {
 		r.waitsFor = "the witness"
 		return
 	}
+	r.claimForced = r.forced()
 	r.propose(register.Member{}, r.log.Held)
 	if p := r.proposal; r.register.Epoch == 0 {
 		p.old = r.replaces

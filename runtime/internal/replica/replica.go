@@ -57,10 +57,11 @@ type Replica struct {
 	proposal *proposal
 	witness  witness
 
-	played  bool // it has led or followed
-	leading bool
-	stable  uint64
-	backup  backup // while leading
+	played      bool // it has led or followed
+	claimForced bool
+	leading     bool
+	stable      uint64
+	backup      backup // while leading
 
 	follower // while not leading
 }

@@ -386,7 +386,10 @@ func TestForcedPromotion(t *testing.T) {
 		hold(s.primary, s.backup)
 		s.backup.start() // with the flag left in place
 		s.expectWaiting(s.backup, "did not stop cleanly")
+		s.backup.logged = nil
 		s.primary.start()
+		s.await("pairing", s.paired)
+		s.expect(!s.backup.said("leading by force"), "no second warning")
 		return true
 	})
 }

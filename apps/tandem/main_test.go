@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/runtime/admin"
+)
+
+func tandem(ctx context.Context, args ...string) (stdout string, err error) {
+	var output strings.Builder
+	root := newRoot()
+	root.SetArgs(args)
+	root.SetOut(&output)
+	root.SetErr(io.Discard)
+	root.SilenceUsage = true
+	err = root.ExecuteContext(ctx)
+	return output.String(), err
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestCheckAndGen(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, os.WriteFile("a.yaml", []byte("model: a"), 0o666))
+	must(t, os.WriteFile("b.yaml", []byte("model: b"), 0o666))
+	must(t, os.WriteFile("bad.txt", []byte("model: c\nstat: X"), 0o666))
+
+	output, err := tandem(t.Context(), "check", "bad.txt", "a.yaml")
+	if !strings.HasPrefix(output, "a.yaml: ok") || err == nil || err.Error() != `bad.txt:2:1: unknown key "stat" in the model; did you mean "state"?` {
+		t.Errorf("got %q, error %v", output, err)
+	}
+	if _, err := tandem(t.Context(), "gen"); err == nil || !strings.Contains(err.Error(), "a package holds one") {
+		t.Errorf("two models in one folder got error %v", err)
+	}
+	_, err = tandem(t.Context(), "gen", "a.yaml", "b.yaml", "--out", "out")
+	if written, _ := filepath.Glob("out/[ab]/model.gen.go"); err != nil || len(written) != 2 {
+		t.Errorf("wrote %v, error %v", written, err)
+	}
+}
+
+func TestOperatingAPair(t *testing.T) {
+	node, dir := launchtest.Build(t, "../../examples/counter/node"), t.TempDir()
+	var witness sync.WaitGroup
+	defer witness.Wait()
+	group, ctx := launch.NewGroup(t.Context(), t.Output())
+	defer group.Close()
+	addresses, err := group.Addresses(1)
+	must(t, err)
+	witness.Go(func() {
+		if _, err := tandem(ctx, "witness", "--data", filepath.Join(dir, "w"), "--listen", addresses[0]); err != nil {
+			t.Error(err)
+		}
+	})
+	pair, err := group.NewPair("counter", dir, node, "--witness", addresses[0])
+	must(t, err)
+	must(t, pair.Start(ctx))
+	primary, backup, err := pair.Roles(ctx)
+	must(t, err)
+
+	if _, err := tandem(ctx, "snapshot", string(backup.Admin)); err == nil || !strings.Contains(err.Error(), "not the primary") {
+		t.Errorf("an order to the backup got error %v", err)
+	}
+	_, err = tandem(ctx, "switchover", string(primary.Admin))
+	must(t, err)
+	must(t, pair.Compare(ctx))
+	output, err := tandem(ctx, "status", string(backup.Admin))
+	var status admin.Status
+	if err != nil || json.Unmarshal([]byte(output), &status) != nil || status.Role != admin.Primary || status.Hash == 0 {
+		t.Errorf("got %s, error %v", output, err)
+	}
+}
