@@ -68,12 +68,12 @@ func (h *Host) Run(ctx context.Context) (err error) {
 	delay := minReopenDelay
 	for {
 		started := time.Now()
-		err := h.incarnate(ctx)
+		stopping, err := h.incarnate(ctx)
 		var fatal *node.Fatal
 		switch {
 		case errors.Is(err, node.ErrStopped):
 			return nil
-		case errors.As(err, &fatal), ctx.Err() != nil:
+		case errors.As(err, &fatal), stopping:
 			return err
 		}
 		if time.Since(started) > 2*maxReopenDelay {
@@ -89,14 +89,15 @@ func (h *Host) Run(ctx context.Context) (err error) {
 	}
 }
 
-func (h *Host) incarnate(ctx context.Context) error {
+// incarnate runs one Node to its end, and reports whether that had been asked to stop.
+func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
 	workers := newWorkers(h.network.wake)
 	n, err := node.Open(h.config.Config, node.World{
 		FS: h.config.FS, Network: h.network, Clock: clock{time.Now()}, Witness: h.config.Witness, NewWorker: workers.add, NewID: newID,
 	})
 	if err != nil {
 		workers.stop()
-		return err
+		return false, err
 	}
 	for n.Err() == nil {
 		workers.deliver()
@@ -105,7 +106,8 @@ func (h *Host) incarnate(ctx context.Context) error {
 			call(n)
 		default:
 		}
-		if ctx.Err() != nil {
+		if ctx.Err() != nil && n.Err() == nil {
+			stopping = true
 			n.Stop()
 		}
 		h.network.wait(n.Step())
@@ -116,7 +118,7 @@ func (h *Host) incarnate(ctx context.Context) error {
 		h.config.Log.Warn("closing the journal", "error", err)
 	}
 	h.config.Distrust = n.Distrust()
-	return n.Err()
+	return stopping, n.Err()
 }
 
 // newID returns 80 random bits.
