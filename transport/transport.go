@@ -10,6 +10,7 @@ package transport
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/tandem-platform/tandem/journal"
@@ -22,6 +23,15 @@ const MaxMessageBytes = 4 << 20
 
 // ErrTooLarge is the error for a message over MaxMessageBytes.
 var ErrTooLarge = errors.New("the message is over the limit of 4 MiB")
+
+// WithHost puts the loopback address before a bare ":PORT", which is what that
+// means wherever Tandem takes an address.
+func WithHost(address string) string {
+	if strings.HasPrefix(address, ":") {
+		return "127.0.0.1" + address
+	}
+	return address
+}
 
 // Position is a message's place in its stream: the epoch in which its sender
 // made it, and its sequence.

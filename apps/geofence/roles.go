@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"net"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/internal/cli"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/logging"
+	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -45,10 +45,7 @@ func processorClient(name, short string, run func(command *cobra.Command, proces
 func gatewayCommand() *cobra.Command {
 	var listen string
 	command := processorClient("gateway", "Run the event gateway, which takes fixes for the processor", func(command *cobra.Command, processor string, log *slog.Logger) error {
-		if strings.HasPrefix(listen, ":") {
-			listen = "127.0.0.1" + listen
-		}
-		listener, err := new(net.ListenConfig).Listen(command.Context(), "tcp", listen)
+		listener, err := new(net.ListenConfig).Listen(command.Context(), "tcp", transport.WithHost(listen))
 		if err != nil {
 			return err
 		}

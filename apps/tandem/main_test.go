@@ -43,6 +43,9 @@ func TestCheckAndGen(t *testing.T) {
 	if !strings.HasPrefix(output, "a.yaml: ok") || err == nil || err.Error() != `bad.txt:2:1: unknown key "stat" in the model; did you mean "state"?` {
 		t.Errorf("got %q, error %v", output, err)
 	}
+	if _, err := tandem(t.Context(), "check", "a.yaml", "b.yaml", "--against", "a.yaml"); err == nil || err.Error() != "b.yaml: breaking change: the data belongs to model a, not b" {
+		t.Errorf("got error %v", err)
+	}
 	if _, err := tandem(t.Context(), "gen"); err == nil || !strings.Contains(err.Error(), "a package holds one") {
 		t.Errorf("two models in one folder got error %v", err)
 	}

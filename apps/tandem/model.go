@@ -7,17 +7,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tandem-platform/tandem/codegen"
+	"github.com/tandem-platform/tandem/model"
 )
 
 func checkCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "check MODEL...",
-		Short: "Report the mistakes in model files",
-		Args:  cobra.MinimumNArgs(1),
+	var against string
+	command := &cobra.Command{
+		Use:     "check MODEL...",
+		Short:   "Report the mistakes in model files",
+		Example: "  tandem check shop.yaml --against released/shop.yaml",
+		Args:    cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, paths []string) error {
 			var failures []error
 			for _, path := range paths {
 				schema, err := codegen.Check(path)
+				if err == nil && against != "" {
+					err = checkAgainst(schema, against)
+				}
 				if failures = append(failures, err); err == nil {
 					fmt.Fprintf(command.OutOrStdout(), "%s: ok (messages %d, entities %d, channels %d)\n",
 						path, len(schema.Messages), len(schema.Entities), len(schema.Channels))
@@ -26,6 +32,20 @@ func checkCommand() *cobra.Command {
 			return errors.Join(failures...)
 		},
 	}
+	command.Flags().StringVar(&against, "against", "", "also report each change from the model `OLD` that would make its data unreadable")
+	return command
+}
+
+func checkAgainst(schema *model.Schema, oldPath string) error {
+	old, err := model.Load(oldPath)
+	if err != nil {
+		return err
+	}
+	var problems model.Problems
+	for _, change := range schema.Breaks(old) {
+		problems.Add(model.Pos{File: schema.Pos.File}, "breaking change: %s", change)
+	}
+	return problems.Err()
 }
 
 func genCommand() *cobra.Command {

@@ -13,7 +13,7 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/tandem-platform/tandem/runtime/internal/web"
+	"github.com/tandem-platform/tandem/transport"
 )
 
 const maxReplyBytes = 1 << 20
@@ -46,7 +46,7 @@ func (n Node) Snapshot(ctx context.Context) error {
 }
 
 func (n Node) call(ctx context.Context, method, path string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+web.WithHost(string(n))+path, nil)
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+transport.WithHost(string(n))+path, nil)
 	if err != nil {
 		return nil, err
 	}

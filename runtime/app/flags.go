@@ -24,6 +24,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/web"
 	"github.com/tandem-platform/tandem/runtime/logging"
+	"github.com/tandem-platform/tandem/transport"
 )
 
 const (
@@ -116,7 +117,7 @@ func parseAddress(address string) (string, error) {
 	if number, _ := strconv.ParseUint(port, 10, 32); err != nil || number == 0 || number > 65535 {
 		return "", fmt.Errorf("%q is not HOST:PORT", address)
 	}
-	return web.WithHost(address), nil
+	return transport.WithHost(address), nil
 }
 
 func isLoopback(address string) bool {

@@ -95,10 +95,7 @@ type dialer struct {
 func newDialer(addresses string, log *slog.Logger) (dialer, error) {
 	d := dialer{log: cmp.Or(log, slog.Default())}
 	for address := range strings.SplitSeq(addresses, ",") {
-		address = strings.TrimSpace(address)
-		if strings.HasPrefix(address, ":") {
-			address = "127.0.0.1" + address
-		}
+		address = transport.WithHost(strings.TrimSpace(address))
 		if _, _, err := net.SplitHostPort(address); err != nil {
 			return d, fmt.Errorf("%q is not a list of HOST:PORT, separated by commas: %w", addresses, err)
 		}

@@ -7,6 +7,8 @@ import (
 	"net"
 	"net/http"
 	"time"
+
+	"github.com/tandem-platform/tandem/transport"
 )
 
 const (
@@ -30,13 +32,5 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 
 // Listen listens on address. Without a host in it, that means loopback.
 func Listen(ctx context.Context, address string) (net.Listener, error) {
-	return new(net.ListenConfig).Listen(ctx, "tcp", WithHost(address))
-}
-
-// WithHost puts the loopback address before a bare ":PORT".
-func WithHost(address string) string {
-	if host, port, err := net.SplitHostPort(address); err == nil && host == "" {
-		return net.JoinHostPort("127.0.0.1", port)
-	}
-	return address
+	return new(net.ListenConfig).Listen(ctx, "tcp", transport.WithHost(address))
 }
