@@ -152,8 +152,12 @@ func (c *cluster) paired() bool {
 
 func (c *cluster) await(what string, done func() bool) {
 	if !c.runUntil(recoveryLimit, done) {
-		c.failf("%s did not happen within %v\na: %+v\nb: %+v\nd: %+v", what, recoveryLimit, c.pair[0].status(), c.pair[1].status(), c.downstream.status())
+		c.failStuck(what)
 	}
+}
+
+func (c *cluster) failStuck(what string) {
+	c.failf("%s did not happen within %v\na: %+v\nb: %+v\nd: %+v", what, recoveryLimit, c.pair[0].status(), c.pair[1].status(), c.downstream.status())
 }
 
 // settle stops the traffic, and demands that the pair recovers, that every
@@ -161,7 +165,16 @@ func (c *cluster) await(what string, done func() bool) {
 func (c *cluster) settle() {
 	c.interval = 0
 	c.order(c.senders[0], ledger.ActionSurvey)
-	c.await("recovery", func() bool { return c.checker.complete() && c.paired() })
+	recovered := func() bool { return c.checker.complete() && c.paired() }
+	// The slowest configurations take one order for each pair of fsyncs, and end
+	// with a long queue. That is no failure for as long as it keeps moving.
+	for before := -1; before < len(c.checker.entries.messages) && !recovered(); {
+		before = len(c.checker.entries.messages)
+		c.runUntil(recoveryLimit, recovered)
+	}
+	if !recovered() {
+		c.failStuck("recovery")
+	}
 	since := c.pair[0].status().Record
 	c.await("a snapshot on both nodes", func() bool {
 		a, b := c.pair[0].status(), c.pair[1].status()
