@@ -118,7 +118,7 @@ func (r *scaleRun) phase(ctx context.Context, name string, work func(backup *lau
 }
 
 // watchForStalls is the control: how late a goroutine that only sleeps is
-// woken. A pause no longer than that is not the engine's doing.
+// woken. That shows when it is the whole machine that pauses.
 func watchForStalls() (stop func() time.Duration) {
 	longest := make(chan time.Duration)
 	go func() {
