@@ -92,6 +92,26 @@ func TestSubscribersTakeTurns(t *testing.T) {
 	expectError(t, err, "has never reached position 9:1")
 }
 
+func TestAReplacedSubscriberDoesNotTakeItsPlaceBack(t *testing.T) {
+	n := newNode(t, false).start()
+	link := newProxy(t, n.address, 0)
+	old := subscribe(t, link.address, client.Options{Name: "reader"})
+	link.cut.Store(true) // so that it never hears that it was replaced
+	successor := subscribe(t, n.address, client.Options{Name: "reader"})
+	deposit(t, dial(t, n.address, ""), 1)
+	expectResults(t, successor, 1, 1)
+	for _, cut := range []bool{true, false} {
+		link.cut.Store(cut)
+		brief, cancel := context.WithTimeout(t.Context(), time.Second)
+		if m, err := old.Next(brief); err == nil {
+			t.Errorf("it got %+v", m)
+		}
+		cancel()
+	}
+	deposit(t, dial(t, n.address, ""), 1)
+	expectResults(t, successor, 2, 2)
+}
+
 func TestALargeMessageCrossesASlowLink(t *testing.T) {
 	n := newNode(t, false).start()
 	ctx, slow := bounded(t), newProxy(t, n.address, 10*time.Millisecond).address

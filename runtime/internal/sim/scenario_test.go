@@ -514,3 +514,16 @@ func TestLossFromAPowerCutOnBothIsNeverSilent(t *testing.T) {
 		t.Error("no run lost anything")
 	}
 }
+
+func TestALongTimeoutIsKeptTo(t *testing.T) {
+	const timeout = 20 * time.Second
+	play(t, func(c *cluster) { c.pair[0].config.Limits.Timeout, c.pair[1].config.Limits.Timeout = timeout, timeout }, func(s scene) bool {
+		s.quiesce()
+		s.primary.pausedUntil = s.now + 2*timeout
+		s.runFor(timeout * 8 / 10)
+		s.expect(s.cluster.primary() == s.primary, "no early takeover")
+		s.runFor(timeout * 3 / 10)
+		s.expect(s.cluster.primary() == s.backup, "a takeover on time")
+		return true
+	})
+}
