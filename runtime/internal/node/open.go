@@ -65,7 +65,7 @@ func (n *Node) prepareFolder() (replica.Folder, error) {
 	}
 	folder, err := n.readFolder()
 	if errors.Is(err, fs.ErrNotExist) {
-		folder, err = n.createFolder()
+		folder, err = n.newFolder()
 	}
 	if err != nil {
 		return folder, err
@@ -76,6 +76,10 @@ func (n *Node) prepareFolder() (replica.Folder, error) {
 	if n.config.Force > folder.Epoch {
 		return folder, &Fatal{fmt.Errorf("--force-lead=%d is not an epoch that %s has seen; start without it, and the log will give the number", n.config.Force, n.config.Dir)}
 	}
+	// What was read may be a write that an earlier run did not live to sync.
+	if err := n.writeFolder(folder); err != nil {
+		return folder, err
+	}
 	if folder.Cluster == "" && n.config.Distrust == nil {
 		// No record is made before the cluster is stored, so this replaces none.
 		err = journal.Create(n.journalOptions())
@@ -83,12 +87,11 @@ func (n *Node) prepareFolder() (replica.Folder, error) {
 	return folder, err
 }
 
-func (n *Node) createFolder() (replica.Folder, error) {
+func (n *Node) newFolder() (replica.Folder, error) {
 	if generations, _ := n.world.FS.List(n.journalOptions().Dir); len(generations) > 0 {
 		return replica.Folder{}, &Fatal{fmt.Errorf("%s has a journal but no %s; put that file back, or empty the folder", n.config.Dir, folderFile)}
 	}
-	folder := replica.Folder{ID: n.world.NewID()}
-	return folder, n.writeFolder(folder)
+	return replica.Folder{ID: n.world.NewID()}, nil
 }
 
 // newEngine replaces the state with an empty one.

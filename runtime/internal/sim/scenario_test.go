@@ -527,3 +527,20 @@ func TestALongTimeoutIsKeptTo(t *testing.T) {
 		return true
 	})
 }
+
+func TestAFolderFileThatWasNeverSyncedIsNotBuiltOn(t *testing.T) {
+	for seed := range uint64(200) {
+		c := newCluster(seed, nil)
+		m := c.downstream
+		m.fuse, m.death = 1+int(seed%10), m.kill
+		for range 3 {
+			m.start()
+			if m.death == nil && m.node != nil {
+				m.cutPower()
+			}
+		}
+		if c.failure != nil {
+			t.Fatalf("seed %d: %v", seed, c.failure)
+		}
+	}
+}
