@@ -15,7 +15,7 @@ func (g *Group) StartAlone(ctx context.Context, name, dir string, command ...str
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{Name: name + "-a", Dir: filepath.Join(dir, name+"-a"), Address: addresses[0], Admin: admin.Node(addresses[1]), group: g}
+	n := &Node{Name: name + "-a", Dir: filepath.Join(dir, name+"-a"), Address: addresses[0], Admin: admin.Node{Address: addresses[1]}, group: g}
 	n.command = slices.Concat(command, []string{"--data", n.Dir, "--listen", n.Address, "--admin", addresses[1]})
 	if err := n.Start(); err != nil {
 		return nil, err

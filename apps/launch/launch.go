@@ -51,7 +51,8 @@ type Process struct {
 // Start starts a process. If stdout is not nil, it is called with each line
 // that the process prints.
 func (g *Group) Start(name string, stdout func(line []byte), program string, args ...string) (*Process, error) {
-	command := exec.Command(program, args...) //nolint:noctx // Close ends it, in order
+	command := exec.Command(program, args...)                    //nolint:noctx // Close ends it, in order
+	command.Env = append(os.Environ(), "TANDEM_LOG_FORMAT=text") // a person reads the pipe
 	bindToParent(command)
 	var readers []func()
 	for _, stream := range []struct {

@@ -86,7 +86,7 @@ type Place struct {
 func (g *Group) NewPairAt(name, dir string, places [2]Place) (pair Pair) {
 	for i, suffix := range []string{"-a", "-b"} {
 		at := places[i]
-		n := &Node{Name: name + suffix, Dir: filepath.Join(dir, name+suffix), Address: at.Address, Admin: admin.Node(at.Admin), group: g}
+		n := &Node{Name: name + suffix, Dir: filepath.Join(dir, name+suffix), Address: at.Address, Admin: admin.Node{Address: at.Admin}, group: g}
 		n.command = slices.Concat(at.Command, []string{"--data", n.Dir, "--pair", name, "--listen", n.Address, "--peer", places[1-i].Address, "--admin", at.Admin})
 		pair[i] = n
 	}

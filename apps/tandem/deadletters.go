@@ -39,7 +39,7 @@ func listLettersCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			encoder := json.NewEncoder(command.OutOrStdout())
 			encoder.SetEscapeHTML(false)
-			return admin.Node(args[0]).DeadLetters(command.Context(), func(letter admin.DeadLetter) error { return encoder.Encode(letter) })
+			return admin.Node{Address: args[0]}.DeadLetters(command.Context(), func(letter admin.DeadLetter) error { return encoder.Encode(letter) })
 		},
 	}
 }
@@ -53,7 +53,7 @@ func letterCommand(verb, done, short string, order func(admin.Node, context.Cont
 		Example: fmt.Sprintf("  tandem dead-letters %s :7411 1:3 1:4\n  tandem dead-letters %[1]s :7411 --all", verb),
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			ctx, node := command.Context(), admin.Node(args[0])
+			ctx, node := command.Context(), admin.Node{Address: args[0]}
 			positions, err := chooseLetters(ctx, node, args[1:], all)
 			if err != nil {
 				return err

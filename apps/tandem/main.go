@@ -11,8 +11,11 @@ func main() { cli.Main(newRoot()) }
 
 func newRoot() *cobra.Command {
 	root := &cobra.Command{Use: "tandem", Short: "Build and operate Tandem apps"}
-	root.AddCommand(checkCommand(), genCommand(), schemaCommand(), witnessCommand(), statusCommand(), switchoverCommand(), snapshotCommand())
+	root.AddCommand(checkCommand(), genCommand(), schemaCommand(), witnessCommand(), switchoverCommand(), snapshotCommand())
 	root.AddCommand(sendCommand(), tailCommand(), deadLettersCommand())
 	root.AddCommand(newCommand(), pairCommand())
+	root.AddCommand(securityCommands()...)
+	root.AddCommand(observingCommands()...)
+	root.AddCommand(journalCommands()...)
 	return root
 }

@@ -74,13 +74,13 @@ func TestOperatingAPair(t *testing.T) {
 	primary, backup, err := pair.Roles(ctx)
 	must(t, err)
 
-	if _, err := tandem(ctx, "snapshot", string(backup.Admin)); err == nil || !strings.Contains(err.Error(), "not the primary") {
+	if _, err := tandem(ctx, "snapshot", backup.Admin.Address); err == nil || !strings.Contains(err.Error(), "not the primary") {
 		t.Errorf("an order to the backup got error %v", err)
 	}
-	_, err = tandem(ctx, "switchover", string(primary.Admin))
+	_, err = tandem(ctx, "switchover", primary.Admin.Address)
 	must(t, err)
 	must(t, pair.Compare(ctx))
-	output, err := tandem(ctx, "status", string(backup.Admin))
+	output, err := tandem(ctx, "status", backup.Admin.Address)
 	var status admin.Status
 	if err != nil || json.Unmarshal([]byte(output), &status) != nil || status.Role != admin.Primary || status.Hash == 0 {
 		t.Errorf("got %s, error %v", output, err)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"log/slog"
 	"time"
 
@@ -33,31 +32,25 @@ func witnessCommand() *cobra.Command {
 	return command
 }
 
-// adminCommand makes a command whose argument is a node's --admin address.
-func adminCommand(name, short string, run func(context.Context, admin.Node, *cobra.Command) error) *cobra.Command {
-	return &cobra.Command{
-		Use:     name + " ADMIN_ADDR",
-		Short:   short,
-		Example: "  tandem " + name + " :7411",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			ctx, cancel := context.WithTimeout(command.Context(), adminTimeout)
-			defer cancel()
-			return run(ctx, admin.Node(args[0]), command)
-		},
-	}
+// adminFlags gives a command the flags for reaching nodes, and returns what applies them to an address.
+func adminFlags(*cobra.Command) func(address string) (admin.Node, error) {
+	return func(address string) (admin.Node, error) { return admin.Node{Address: address}, nil }
 }
 
-func statusCommand() *cobra.Command {
-	return adminCommand("status", "Print a node's status as JSON", func(ctx context.Context, node admin.Node, command *cobra.Command) error {
-		status, err := node.Status(ctx)
+// adminCommand makes a command whose argument is a node's --admin address.
+func adminCommand(name, short string, run func(context.Context, admin.Node, *cobra.Command) error) *cobra.Command {
+	command := &cobra.Command{Use: name + " ADMIN_ADDR", Short: short, Example: "  tandem " + name + " :7411", Args: cobra.ExactArgs(1)}
+	nodeAt := adminFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		node, err := nodeAt(args[0])
 		if err != nil {
 			return err
 		}
-		encoder := json.NewEncoder(command.OutOrStdout())
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(status)
-	})
+		ctx, cancel := context.WithTimeout(command.Context(), adminTimeout)
+		defer cancel()
+		return run(ctx, node, command)
+	}
+	return command
 }
 
 func switchoverCommand() *cobra.Command {

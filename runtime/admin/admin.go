@@ -25,8 +25,12 @@ const (
 	answerTimeout = 15 * time.Second
 )
 
-// Node is the address of a node's admin endpoint, as HOST:PORT.
-type Node string
+// Node is a node's admin endpoint.
+type Node struct {
+	Address string // HOST:PORT
+}
+
+func (n Node) String() string { return n.Address }
 
 // Status returns the node's status.
 func (n Node) Status(ctx context.Context) (Status, error) {
@@ -63,7 +67,7 @@ func (n Node) call(ctx context.Context, method, path string) ([]byte, error) {
 
 // open returns the body of a successful answer.
 func (n Node) open(ctx context.Context, method, path string) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+transport.WithHost(string(n))+path, nil)
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+transport.WithHost(n.Address)+path, nil)
 	if err != nil {
 		return nil, err
 	}

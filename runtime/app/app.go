@@ -34,10 +34,10 @@ import (
 //
 // newHandlers is called whenever the node builds its state afresh, which may
 // happen more than once.
-func Main[H Handlers](newHandlers func() H) {
+func Main[H Handlers](newHandlers func() H, companions ...Companion) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills
-	if err := Run(ctx, newHandlers, os.Args[1:], os.Stderr); err != nil {
+	if err := Run(ctx, newHandlers, os.Args[1:], os.Stderr, companions...); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", filepath.Base(os.Args[0]), err)
 		os.Exit(1)
 	}
@@ -45,7 +45,7 @@ func Main[H Handlers](newHandlers func() H) {
 
 // Run is Main for a program that does other things too. It runs until ctx
 // ends, and writes its log to stderr.
-func Run[H Handlers](ctx context.Context, newHandlers func() H, args []string, stderr io.Writer) error {
+func Run[H Handlers](ctx context.Context, newHandlers func() H, args []string, stderr io.Writer, companions ...Companion) error {
 	settings, err := parseFlags(args, stderr)
 	if errors.Is(err, pflag.ErrHelp) {
 		return nil
@@ -60,5 +60,5 @@ func Run[H Handlers](ctx context.Context, newHandlers func() H, args []string, s
 	if err != nil {
 		return err
 	}
-	return serve(ctx, settings, config)
+	return serve(ctx, settings, config, companions)
 }

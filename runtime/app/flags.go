@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net"
 	"net/netip"
 	"path/filepath"
@@ -51,7 +50,7 @@ type settings struct {
 	sync      bool
 	force     uint64
 	timeout   time.Duration
-	level     slog.Level
+	log       logging.Flags
 }
 
 func parseFlags(args []string, stderr io.Writer) (s settings, err error) {
@@ -70,7 +69,7 @@ func parseFlags(args []string, stderr io.Writer) (s settings, err error) {
 	flags.BoolVar(&s.sync, "sync", false, "ack only what both nodes have fsynced")
 	flags.DurationVar(&s.timeout, "timeout", 500*time.Millisecond, "silence after which the peer is given up")
 	flags.Uint64Var(&s.force, "force-lead", 0, "lead without the peer, which must be stopped; a waiting node logs the `EPOCH` to give, and what may be lost")
-	flags.TextVar(&s.level, "log-level", slog.LevelInfo, "`LEVEL`: debug, info, warn or error")
+	s.log.AddTo(flags)
 	switch err := flags.Parse(args); {
 	case err != nil:
 		return s, fmt.Errorf("%w; see --help", err)
@@ -128,7 +127,7 @@ func isLoopback(address string) bool {
 func (s *settings) config(bind func() glue.Binding, stderr io.Writer) (host.Config, error) {
 	config := host.Config{FS: vfs.OS{}, Config: node.Config{
 		Bind: bind, Dir: s.data, Peer: s.peer, Sync: s.sync, Force: s.force,
-		Limits: node.Limits{Timeout: s.timeout}, Log: logging.New(stderr, s.level),
+		Limits: node.Limits{Timeout: s.timeout}, Log: s.log.New(stderr),
 	}}
 	for _, subscription := range s.subscribe {
 		channel, addresses, found := strings.Cut(subscription, "=")

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -10,11 +11,12 @@ import (
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/internal/gateway"
 	"github.com/tandem-platform/tandem/runtime/internal/host"
-	"github.com/tandem-platform/tandem/runtime/internal/web"
+	"github.com/tandem-platform/tandem/runtime/web"
+	"github.com/tandem-platform/tandem/transport/client"
 )
 
 // serve runs a node and its endpoints until ctx ends.
-func serve(ctx context.Context, s settings, config host.Config) error {
+func serve(ctx context.Context, s settings, config host.Config, companions []Companion) error {
 	schema, err := model.Decode(config.Bind().State.Schema)
 	if err != nil {
 		return err
@@ -46,9 +48,10 @@ func serve(ctx context.Context, s settings, config host.Config) error {
 	defer stopHTTP()
 	running, stopNode := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopNode()
-	defer context.AfterFunc(ctx, func() { stopHTTP(); stopNode() })()
+	stopCompanions := accompany(ctx, companions, Self{nodes, client.Options{Logger: config.Log}}, stopNode)
+	defer context.AfterFunc(ctx, func() { stopHTTP(); _ = stopCompanions(); stopNode() })()
 
-	if err := h.Run(running); err != nil {
+	if err := errors.Join(h.Run(running), stopCompanions()); err != nil {
 		return err
 	}
 	config.Log.Info("stopped")

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
-	"github.com/tandem-platform/tandem/runtime/internal/web"
+	"github.com/tandem-platform/tandem/runtime/web"
 )
 
 // Serve serves the registers in dir at an address, until ctx ends. Each change

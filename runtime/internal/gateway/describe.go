@@ -4,7 +4,7 @@ import (
 	"net/http"
 
 	"github.com/tandem-platform/tandem/model"
-	"github.com/tandem-platform/tandem/runtime/internal/web"
+	"github.com/tandem-platform/tandem/runtime/web"
 )
 
 // description is what a program that has no model file needs to know. It

@@ -13,7 +13,7 @@ import (
 
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/jsonform"
-	"github.com/tandem-platform/tandem/runtime/internal/web"
+	"github.com/tandem-platform/tandem/runtime/web"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )

@@ -32,7 +32,7 @@ func TestASlowHandlerShowsInItsStage(t *testing.T) {
 func TestAProfileIsServedForABoundedTime(t *testing.T) {
 	n := newNode(t, false).start()
 	for seconds, want := range map[string]string{"1": "\x1f\x8b", "301": "seconds must be from 1 to 300", "soon": "seconds must"} { // a profile is gzipped
-		request, err := http.NewRequestWithContext(bounded(t), http.MethodGet, "http://"+string(n.admin)+"/debug/pprof/profile?seconds="+seconds, nil)
+		request, err := http.NewRequestWithContext(bounded(t), http.MethodGet, "http://"+n.admin.Address+"/debug/pprof/profile?seconds="+seconds, nil)
 		must(t, err)
 		response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
 		must(t, err)

@@ -143,7 +143,7 @@ func (n *testNode) start() *testNode {
 	h, err := host.New(n.Config)
 	must(n.t, err)
 	server := httptest.NewServer(h.Admin())
-	n.admin = admin.Node(server.Listener.Addr().String())
+	n.admin = admin.Node{Address: server.Listener.Addr().String()}
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
 	go func() { ended <- h.Run(ctx) }()

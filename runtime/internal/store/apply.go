@@ -34,7 +34,9 @@ func (t *Table[K, F]) apply(code op.Code, in *wire.Reader) {
 
 func (t *Table[K, F]) applyUpdate(r *row[K, F], slot uint32, in *wire.Reader) {
 	t.entity.ReadChanges(in, &r.fields)
-	t.reorder(r, slot)
+	if t.fieldOrders {
+		t.reorder(r, slot)
+	}
 	if len(t.hooks) > 0 && in.Err() == nil {
 		t.derive(r, slot, false)
 	}

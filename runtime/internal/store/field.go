@@ -139,6 +139,7 @@ func (f Field[K, F, V]) AsList() { f.sequence(1 << 20) }
 
 func (f Field[K, F, V]) sequence(step int64) {
 	position := f.collection.table.entity.Position
+	f.collection.table.fieldOrders = true
 	f.view.step, f.view.byPosition = step, addOrder(f.collection, Index[K, F, int64]{
 		Compare: cmp.Compare[int64], Value: func(_ *K, fields *F) (int64, bool) { return *position(fields), true },
 	})
@@ -154,5 +155,6 @@ type Index[K comparable, F, I any] struct {
 
 // AddIndex adds an index to a map.
 func AddIndex[K comparable, F, V, I any](f Field[K, F, V], index Index[K, F, I]) {
+	f.collection.table.fieldOrders = true
 	f.view.indexes = append(f.view.indexes, &sortedView[I, V]{f.view.store, addOrder(f.collection, index), f.view.value})
 }

@@ -33,6 +33,7 @@ type Table[K comparable, F any] struct {
 	seed        maphash.Seed
 	collections []*collection[K, F] // that hold this type
 	hasOrders   bool                // one of them does
+	fieldOrders bool                // and not by key, so that an update can move a row
 	owned       []ownedField        // this type's own collections
 	undo        []undo[F]
 	hooks       []func(Ref[K, F], bool)

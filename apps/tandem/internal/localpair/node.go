@@ -56,7 +56,7 @@ func (n *node) start(ctx context.Context, log io.Writer) error {
 func (n *node) poll(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
-	if status, err := admin.Node(address(n.port + adminOffset)).Status(ctx); err == nil {
+	if status, err := (admin.Node{Address: address(n.port + adminOffset)}).Status(ctx); err == nil {
 		n.life.role, n.life.paired = status.Role, n.life.paired || status.Paired
 	}
 }
