@@ -59,7 +59,7 @@ func TestTalkingToAPair(t *testing.T) {
 // run runs a command line, in which HTTP and ADMIN stand for the pair's addresses.
 func (p *tillPair) run(line string, stdin io.Reader, stdout io.Writer) error {
 	root := newRoot()
-	root.SetArgs(strings.Fields(strings.NewReplacer("HTTP", strings.Join(p.http, ","), "ADMIN", string(p.Pair[1].Admin)).Replace(line)))
+	root.SetArgs(strings.Fields(strings.NewReplacer("HTTP", strings.Join(p.http, ","), "ADMIN", p.Pair[1].Admin.Address).Replace(line)))
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(p.t.Output())
