@@ -32,6 +32,14 @@ func (m EntityMap[K, E]) All() iter.Seq2[K, E] {
 	return func(yield func(K, E) bool) { m.handle().Each(yield) }
 }
 
+// Scan is All in parts, for a map too large to walk in one handler. It visits
+// at most limit entities, and perhaps none, from a cursor that starts at 0. It
+// returns the cursor for the next call, or 0 at the end. An entity that is there
+// throughout is visited once, in no particular order, even across a failover.
+func (m EntityMap[K, E]) Scan(cursor uint64, limit int, visit func(K, E)) (next uint64) {
+	return m.handle().Scan(cursor, limit, visit)
+}
+
 // Map holds values by key: map<K, V> in a model.
 type Map[K comparable, V any] store.Handle[K, V]
 

@@ -29,6 +29,8 @@ type rows[K comparable] interface {
 	count(owner uint32) int
 	next(owner uint32, after link) link
 	key(slot uint32) K
+	slots() uint64
+	holds(owner, slot uint32) bool
 }
 
 func (c *collection[K, F]) find(owner uint32, key *K) link {
