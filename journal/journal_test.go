@@ -40,7 +40,7 @@ func must(t testing.TB, err error) {
 
 func newJournal(t testing.TB, seed uint64) (*vfstest.Disk, journal.Options) {
 	disk := vfstest.NewDisk(rand.New(rand.NewPCG(seed, 0)))
-	options := journal.Options{FS: disk, Dir: "j", SegmentBytes: 200}
+	options := journal.Options{FS: disk, Dir: "j", SegmentBytes: 220}
 	must(t, journal.Create(options))
 	return disk, options
 }
@@ -111,7 +111,7 @@ func cutFile(t testing.TB, disk *vfstest.Disk, name string, size int) {
 }
 
 func TestASnapshotReplacesTheRecordsBeforeIt(t *testing.T) {
-	options := journal.Options{FS: vfs.OS{}, Dir: t.TempDir(), SegmentBytes: 200}
+	options := journal.Options{FS: vfs.OS{}, Dir: t.TempDir(), SegmentBytes: 220}
 	must(t, journal.Create(options))
 	_, err := write(t, options, 14)
 	must(t, err)

@@ -54,14 +54,16 @@ type Record struct {
 	Stable     uint64 // the last sequence known to be stable when this was made
 	Checkpoint bool   // snapshots may be taken just after this record
 	Ops        []byte // a series of MessagePack arrays, opaque to this package
+	Causes     []byte // another, which says why the ops were made; a replica has no need of it
 }
 
 // A record's fields are MessagePack of fixed width, so that room can be left
 // for them before the batch has run.
 const (
-	recordFields      = 0x95 // an array of five
+	recordFields      = 0x96 // an array of six
+	tagUint32         = 0xce
 	tagUint64         = 0xcf
-	recordFieldsBytes = 1 + 4*9 + 1
+	recordFieldsBytes = 1 + 4*9 + 1 + 5
 )
 
 // BeginRecord starts a record in b's memory. The caller appends ops, then
@@ -70,26 +72,34 @@ func BeginRecord(b []byte) []byte {
 	return append(block.Begin(b[:0], KindRecord), make([]byte, recordFieldsBytes)...)
 }
 
-// SealRecord finishes the record in b with r's fields, other than Ops.
+// SealRecord finishes the record in b with r's fields, other than Ops. Like
+// append, it may move b.
 func SealRecord(b []byte, r Record) block.Block {
+	b = append(b, r.Causes...)
 	fields := b[:block.Overhead]
 	fields = append(fields, recordFields)
 	for _, v := range [...]uint64{r.Epoch, r.Seq, uint64(r.UnixNanos), r.Stable} {
 		fields = binary.BigEndian.AppendUint64(append(fields, tagUint64), v)
 	}
-	wire.AppendBool(fields, r.Checkpoint)
+	binary.BigEndian.AppendUint32(append(wire.AppendBool(fields, r.Checkpoint), tagUint32), uint32(len(r.Causes)))
 	return block.Seal(b)
 }
 
 var errNotRecord = errors.New("the block is not a record")
 
-// ParseRecord reads a record. Its Ops alias the block.
+// ParseRecord reads a record. Its Ops and Causes alias the block.
 func ParseRecord(b block.Block) (Record, error) {
 	var r wire.Reader
 	r.Reset(b.Body())
-	if b.Kind() != KindRecord || r.Array() != 5 {
+	if b.Kind() != KindRecord || r.Array() != 6 {
 		return Record{}, errNotRecord
 	}
-	record := Record{Position: ReadPosition(&r), UnixNanos: int64(r.Uint(64)), Stable: r.Uint(64), Checkpoint: r.Bool(), Ops: r.Rest()}
+	record := Record{Position: ReadPosition(&r), UnixNanos: int64(r.Uint(64)), Stable: r.Uint(64), Checkpoint: r.Bool()}
+	causes, rest := r.Uint(32), r.Rest()
+	if causes > uint64(len(rest)) {
+		return Record{}, errNotRecord
+	}
+	ops := len(rest) - int(causes)
+	record.Ops, record.Causes = rest[:ops:ops], rest[ops:]
 	return record, r.Err()
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tandem-platform/tandem/runtime/internal/cause"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
 	"github.com/tandem-platform/tandem/transport"
@@ -13,30 +14,30 @@ const maxCauseBytes = 4 << 10
 
 func (e *Engine) deadLetters() *Channel { return e.channels[0] }
 
-func (e *Engine) deadLetter(source, channel string, m transport.Message, cause error) {
+func (e *Engine) deadLetter(source, channel string, m transport.Message, failure error) {
 	e.Counters.DeadLetters++
-	letter := transport.DeadLetter{Message: m, Source: source, Channel: channel, Cause: e.messageName(m.Type) + ": " + describe(cause), At: e.now}
+	letter := transport.DeadLetter{Message: m, Source: source, Channel: channel, Cause: e.messageName(m.Type) + ": " + describe(failure), At: e.now}
 	letter.Message.Payload = m.Payload[:min(len(m.Payload), transport.MaxMessageBytes)]
 	payload := letter.AppendTo(nil)
 	e.record = appendSend(e.record, txn.Send{Payload: payload})
 	e.deadLetters().Outbox.Add(e.epoch, 0, payload)
 
 	details := []any{"source", source, "seq", m.Position.Seq, "cause", letter.Cause}
-	if stack := stackOf(cause); stack != "" {
+	if stack := stackOf(failure); stack != "" {
 		details = append(details, "stack", stack)
 	}
 	e.Complain("a message went to the dead letters", details...)
 }
 
 // describe returns the text of a handler's error.
-func describe(cause error) string {
-	text := fmt.Sprint(cause) // unlike a call of Error, this survives an error that is a nil pointer
+func describe(failure error) string {
+	text := fmt.Sprint(failure) // unlike a call of Error, this survives an error that is a nil pointer
 	return strings.ToValidUTF8(text[:min(len(text), maxCauseBytes)], "?")
 }
 
 // stackOf returns where a handler panicked, if it did.
-func stackOf(cause error) string {
-	if panicked, ok := cause.(*handlerPanic); ok { //nolint:errorlint // As would run the app's Unwrap, outside any recover
+func stackOf(failure error) string {
+	if panicked, ok := failure.(*handlerPanic); ok { //nolint:errorlint // As would run the app's Unwrap, outside any recover
 		return string(panicked.stack)
 	}
 	return ""
@@ -65,8 +66,7 @@ func (e *Engine) settle(at Position, retry bool) error {
 		if err := letter.Decode(batch.Pop().Payload); err != nil {
 			return err
 		}
-		e.Counters.Processed++
-		if _, err := e.handle(e.Channel(letter.Channel), letter.Message); err != nil {
+		if err := e.retry(&letter); err != nil {
 			return err
 		}
 	}
@@ -74,6 +74,17 @@ func (e *Engine) settle(at Position, retry bool) error {
 	e.trimSettled()
 	e.commitBuiltin()
 	return nil
+}
+
+func (e *Engine) retry(letter *transport.DeadLetter) error {
+	e.Counters.Processed++
+	channel, origin, start := e.Channel(letter.Channel), cause.Origin{Kind: cause.Retry, Source: letter.Source}, len(e.record)
+	if channel != nil {
+		origin.Channel = channel.id
+	}
+	_, err := e.handle(channel, letter.Message)
+	e.blame(start, origin, letter.Message)
+	return err
 }
 
 // trimSettled acks the settled letters at the front, which need no mark after that.

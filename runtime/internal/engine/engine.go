@@ -15,6 +15,7 @@ import (
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/internal/cause"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
 )
@@ -63,6 +64,7 @@ type Engine struct {
 	begunAt  time.Duration // by config.Elapsed
 	epoch    uint64
 	record   []byte
+	causes   cause.Writer
 	spare    []byte // the last record sealed
 	messages int
 	wanted   bool // it must be sealed, even if empty
@@ -80,7 +82,8 @@ func New(binding txn.Binding, config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{config: config, binding: binding, schema: schema, record: journal.BeginRecord(nil)}
+	e := &Engine{config: config, binding: binding, schema: schema}
+	e.beginRecord()
 	e.sources.byName = map[string]*source{}
 	deadLetters := &model.Channel{Decl: model.Decl{Name: model.DeadLetters}, Model: schema.Name}
 	for _, c := range append([]*model.Channel{deadLetters}, schema.Channels...) {

@@ -5,7 +5,9 @@ import (
 	"fmt"
 
 	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/internal/cause"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
+	"github.com/tandem-platform/tandem/transport"
 )
 
 // Start runs the app's start hooks in the batch under way, unless any node of
@@ -15,6 +17,7 @@ func (e *Engine) Start() error {
 	if builtin.Started() {
 		return nil
 	}
+	start := len(e.record)
 	_, err := e.transact(&txn.Handler{Handle: func(tx *txn.Tx, _ []byte) error {
 		builtin.SetStarted()
 		for _, hook := range e.binding.Start {
@@ -27,6 +30,7 @@ func (e *Engine) Start() error {
 	if err != nil {
 		return fmt.Errorf("the start hook has failed: %s\n%s", describe(err), stackOf(err))
 	}
+	e.blame(start, cause.Origin{Kind: cause.Start}, transport.Message{})
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/model/wire"
+	"github.com/tandem-platform/tandem/runtime/internal/cause"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/runtime/internal/store"
 	"github.com/tandem-platform/tandem/transport/frame"
@@ -26,7 +27,12 @@ func (e *Engine) Lead() {
 
 // Follow makes the engine a backup's. What a primary had wanted in a record
 // that it never made is dropped; no handler's effects can be among that.
-func (e *Engine) Follow() { e.record, e.wanted = journal.BeginRecord(e.record), false }
+func (e *Engine) Follow() { e.beginRecord() }
+
+func (e *Engine) beginRecord() {
+	e.record, e.wanted = journal.BeginRecord(e.record), false
+	e.causes.Reset(len(e.record))
+}
 
 func (e *Engine) appendModel(b []byte) []byte {
 	return wire.AppendString(op.Begin(b, op.Model), e.Schema())
@@ -57,6 +63,7 @@ func (e *Engine) HasRoom() bool { return !e.ended }
 // for as long as there is room, and returns the position of the last it took.
 func (e *Engine) Process(sourceName string, channel *Channel, batch *frame.Batch) (last Position) {
 	from := e.sources.get(sourceName)
+	e.causes.From(cause.Origin{Kind: cause.Message, Channel: channel.id, Source: sourceName, Epoch: batch.First.Epoch})
 	for n := 0; !batch.Empty() && !e.ended; n++ {
 		if n%store.Lookahead == 0 {
 			e.lookAhead(channel, *batch)
@@ -71,8 +78,11 @@ func (e *Engine) Process(sourceName string, channel *Channel, batch *frame.Batch
 			e.Counters.Gaps++
 			e.Complain(frame.Discontinuity(from.mark, last), "source", sourceName, "had", from.mark, "got", last)
 		}
+		start := len(e.record)
 		if _, err := e.handle(channel, m); err != nil {
 			e.deadLetter(sourceName, channel.Name, m, err)
+		} else if len(e.record) > start {
+			e.causes.Add(start, len(e.record), last.Seq, m.Type, m.Payload)
 		}
 		e.sources.advance(from, last)
 		e.Counters.Processed++
@@ -84,7 +94,7 @@ func (e *Engine) Process(sourceName string, channel *Channel, batch *frame.Batch
 // countWork ends the batch if it has done enough.
 func (e *Engine) countWork() {
 	e.messages++
-	e.ended = len(e.record) >= e.config.RecordBytes ||
+	e.ended = len(e.record)+len(e.causes.Bytes()) >= e.config.RecordBytes ||
 		(e.messages%messagesPerClockRead == 0 || e.messages&(e.messages-1) == 0) && e.config.Overdue()
 }
 
@@ -102,10 +112,10 @@ func (e *Engine) Seal(stable uint64, checkpoint bool) block.Block {
 	for _, c := range e.channels {
 		e.record = c.seal(e.record, e.last.Seq)
 	}
-	sealed := journal.SealRecord(e.record, journal.Record{Position: e.last, UnixNanos: e.lastNanos, Stable: stable, Checkpoint: checkpoint})
-	if e.record, e.spare = e.spare, e.record; cap(e.record) > 4*e.config.RecordBytes {
+	sealed := journal.SealRecord(e.record, journal.Record{Position: e.last, UnixNanos: e.lastNanos, Stable: stable, Checkpoint: checkpoint, Causes: e.causes.Bytes()})
+	if e.record, e.spare = e.spare, sealed; cap(e.record) > 4*e.config.RecordBytes {
 		e.record = nil
 	}
-	e.record, e.wanted = journal.BeginRecord(e.record), false
+	e.beginRecord()
 	return sealed
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tandem-platform/tandem/runtime/internal/builtin"
+	"github.com/tandem-platform/tandem/runtime/internal/cause"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
@@ -54,7 +55,7 @@ func (e *Engine) carryOut(channel *Channel, q *frame.Request) frame.Reply {
 	var err error
 	switch at := q.Message.Position; {
 	case q.Verb == frame.Deliver:
-		return e.deliver(channel, q.Message)
+		return e.deliver(channel, q)
 	case q.Verb == frame.List:
 		return frame.Reply{Payload: e.list(channel, at)}
 	case q.Verb == frame.Ack && at.After(channel.released):
@@ -73,14 +74,16 @@ func (e *Engine) carryOut(channel *Channel, q *frame.Request) frame.Reply {
 }
 
 // Refuse returns the reply to a request that has failed.
-func Refuse(cause error) frame.Reply {
-	return frame.Reply{Outcome: frame.Failed, Payload: []byte(describe(cause))}
+func Refuse(err error) frame.Reply {
+	return frame.Reply{Outcome: frame.Failed, Payload: []byte(describe(err))}
 }
 
 // deliver makes no dead letter of a failure, since the caller is told of it.
-func (e *Engine) deliver(channel *Channel, m transport.Message) frame.Reply {
+func (e *Engine) deliver(channel *Channel, q *frame.Request) frame.Reply {
 	e.Counters.Processed++
+	m, start := transport.Message{Position: Position{Seq: q.Serial}, Type: q.Message.Type, Payload: q.Message.Payload}, len(e.record)
 	reply, err := e.handle(channel, m)
+	e.blame(start, cause.Origin{Kind: cause.Call, Channel: channel.id, Source: q.Key}, m)
 	switch {
 	case err != nil:
 		if stack := stackOf(err); stack != "" {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/runtime/internal/builtin"
+	"github.com/tandem-platform/tandem/runtime/internal/cause"
 )
 
 const timerSource = "timer"
@@ -29,10 +30,12 @@ func (e *Engine) FireTimers() {
 			if known := e.schema.MessageWithID(m.Type); known == nil || known.Retired {
 				timers.Cancel(builtin.SealTimerKey(slices.Clone(m.Payload), m.Type)) // the app no longer has a way to
 			}
+			start := len(e.record)
 			e.commitBuiltin() // first, so that a handler that fails does not bring its timer back
 			if _, err := e.handle(nil, m); err != nil {
 				e.deadLetter(timerSource, "", m, err)
 			}
+			e.blame(start, cause.Origin{Kind: cause.Timer}, m)
 			e.Counters.Timers++
 		}
 		e.countWork()

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tandem-platform/tandem/model/wire"
+	"github.com/tandem-platform/tandem/runtime/internal/cause"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/runtime/internal/store"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
@@ -85,6 +86,15 @@ func (e *Engine) transact(handler *txn.Handler, payload []byte) (reply *transpor
 		e.channelByID(send.ChannelID).Outbox.Add(e.epoch, send.Type, send.Payload)
 	}
 	return &effects.Reply, nil
+}
+
+// blame notes that a message caused all that the record has gained since start, if it has gained anything.
+func (e *Engine) blame(start int, origin cause.Origin, m transport.Message) {
+	if len(e.record) > start {
+		origin.Epoch = m.Position.Epoch
+		e.causes.From(origin)
+		e.causes.Add(start, len(e.record), m.Position.Seq, m.Type, m.Payload)
+	}
 }
 
 // commitBuiltin ends a transaction of the runtime's own. It is in the same

@@ -89,7 +89,11 @@ func (t *Table[K, F]) appendChange(b []byte, undo int) ([]byte, error) {
 	case u.inserted:
 		b = t.appendWhole(b, r, u.slot, &r.fields)
 	default:
-		b = t.entity.AppendChanges(t.beginOp(b, op.Update, u.slot), &u.was, &r.fields)
+		b = t.beginOp(b, op.Update, u.slot)
+		noFields := len(b) + 1
+		if b = t.entity.AppendChanges(b, &u.was, &r.fields); len(b) == noFields {
+			return b[:start], nil // it was set to what it was
+		}
 	}
 	if len(b)-start > largeChangeBytes {
 		if size := len(t.appendWhole(b, r, u.slot, &r.fields)) - len(b); size > maxEntityBytes {
