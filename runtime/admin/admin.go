@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 const (
@@ -27,7 +28,8 @@ const (
 
 // Node is a node's admin endpoint.
 type Node struct {
-	Address string // HOST:PORT
+	Address     string // HOST:PORT
+	Credentials secure.Credentials
 }
 
 func (n Node) String() string { return n.Address }
@@ -67,12 +69,13 @@ func (n Node) call(ctx context.Context, method, path string) ([]byte, error) {
 
 // open returns the body of a successful answer.
 func (n Node) open(ctx context.Context, method, path string) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+transport.WithHost(n.Address)+path, nil)
+	request, err := n.Credentials.NewRequest(ctx, method, transport.WithHost(n.Address), path, nil)
 	if err != nil {
 		return nil, err
 	}
-	// A transport of its own ignores proxies named in the environment.
-	response, err := (&http.Transport{DisableKeepAlives: true, ResponseHeaderTimeout: answerTimeout}).RoundTrip(request)
+	once := n.Credentials.Transport()
+	once.DisableKeepAlives, once.ResponseHeaderTimeout = true, answerTimeout
+	response, err := once.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	} else if response.StatusCode/100 == 2 {

@@ -9,7 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/lobby"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 const (
@@ -44,19 +45,31 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 	return nil
 }
 
-// limitConnections keeps clients from using up the files that a node needs for its journal.
+// limitConnections keeps clients from using up the files that a node needs for
+// its journal. At the limit, a newcomer takes the place of the connection that
+// has been longest without a request.
 func limitConnections() func(net.Conn, http.ConnState) {
 	var open atomic.Int64
+	var idle lobby.Lobby
 	return func(conn net.Conn, state http.ConnState) {
-		if state == http.StateNew && open.Add(1) > maxConnections {
-			conn.Close()
-		} else if state == http.StateClosed {
+		switch idle.Leave(conn); state {
+		case http.StateNew:
+			if open.Add(1) > maxConnections && !idle.Evict() {
+				lobby.HangUp(conn)
+				return
+			}
+			idle.Enter(conn)
+		case http.StateIdle:
+			idle.Enter(conn)
+		case http.StateClosed, http.StateHijacked:
 			open.Add(-1)
 		}
 	}
 }
 
-// Listen listens on address. Without a host in it, that means loopback.
+// Listen listens on a loopback address, which is what ":PORT" means. For any
+// other, use secure.Server.Listen.
 func Listen(ctx context.Context, address string) (net.Listener, error) {
-	return new(net.ListenConfig).Listen(ctx, "tcp", transport.WithHost(address))
+	var none *secure.Server
+	return none.Listen(ctx, address)
 }

@@ -48,14 +48,26 @@ func (c *countedConn) Close() error {
 }
 
 func TestConnectionsOverTheLimitAreClosed(t *testing.T) {
-	note, conn := limitConnections(), new(countedConn)
-	for range maxConnections + 1 {
-		note(conn, http.StateNew)
+	note, conns := limitConnections(), make([]countedConn, maxConnections+3)
+	serve := func(i int) {
+		note(&conns[i], http.StateNew)
+		note(&conns[i], http.StateActive)
 	}
-	note(conn, http.StateClosed)
-	note(conn, http.StateClosed)
-	if note(conn, http.StateNew); conn.closes != 1 {
-		t.Errorf("%d were closed, want 1", conn.closes)
+	const idle, refused, late = 7, maxConnections + 1, maxConnections + 2
+	for i := range maxConnections {
+		serve(i)
+	}
+	note(&conns[idle], http.StateIdle)
+	serve(maxConnections)
+	note(&conns[idle], http.StateClosed)
+	serve(refused)
+	note(&conns[refused], http.StateClosed)
+	note(&conns[0], http.StateHijacked)
+	serve(late)
+	for i, conn := range conns {
+		if closed := conn.closes > 0; closed != (i == idle || i == refused) {
+			t.Errorf("connection %d: closed is %v", i, closed)
+		}
 	}
 }
 

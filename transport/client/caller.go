@@ -15,6 +15,8 @@ var (
 	ErrKeyReused = errors.New("the idempotency key has been used for another message")
 	// ErrBusy is the error from an app that has no room to remember another call.
 	ErrBusy = errors.New("the app has too many recent calls to remember; try again later")
+	// ErrForbidden is in the error for a request that the client's scopes do not allow.
+	ErrForbidden = errors.New("forbidden")
 )
 
 // Failure is the error for a call that the app has refused or undone: its

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -44,7 +45,7 @@ type request struct {
 }
 
 func openExchange(ctx context.Context, mode frame.Mode, addresses string, channel Channel, options Options) (*exchange, error) {
-	d, err := newDialer(addresses, options.Logger)
+	d, err := newDialer(addresses, options)
 	if err != nil {
 		return nil, err
 	}
@@ -94,6 +95,8 @@ func judge(reply frame.Reply) (frame.Reply, error) {
 		return frame.Reply{}, ErrKeyReused
 	case frame.Busy:
 		return frame.Reply{}, ErrBusy
+	case frame.Forbidden:
+		return frame.Reply{}, fmt.Errorf("%w: %s", ErrForbidden, reply.Payload)
 	}
 	return frame.Reply{}, &Failure{string(reply.Payload)}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/lobby"
 )
 
 // link is a connection that a primary has welcomed.
@@ -25,6 +26,12 @@ func (l *link) Read(p []byte) (int, error) {
 		}
 	}
 	return l.Conn.Read(p)
+}
+
+// Close never waits, so a primary that has hung cannot delay a failover.
+func (l *link) Close() error {
+	lobby.HangUp(l.Conn)
+	return nil
 }
 
 // next returns the next frame that is not a beat.

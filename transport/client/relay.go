@@ -2,34 +2,62 @@ package client
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/lobby"
 	"github.com/tandem-platform/tandem/transport/rawio"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 const (
-	maxRelayed   = 4096
-	helloTimeout = 5 * time.Second
+	maxRelayed       = 4096
+	maxGreeting      = 1024
+	helloTimeout     = 5 * time.Second
+	acceptRetryDelay = 100 * time.Millisecond
 )
+
+// RelayOption is an optional setting of Relay.
+type RelayOption func(*relay)
+
+// Secured makes a relay take only the Senders to which server grants the scope
+// write, and reach the app with credentials of its own. Its listener should
+// come from server.Listen.
+func Secured(server *secure.Server, credentials secure.Credentials) RelayOption {
+	return func(r *relay) { r.server, r.options.Credentials = server, credentials }
+}
+
+type relay struct {
+	channel  Channel
+	server   *secure.Server
+	options  Options
+	dialer   dialer
+	greeting lobby.Lobby
+	senders  atomic.Int64
+}
 
 // Relay gives Senders one address for one channel of the app at addresses,
 // and no way to its others. It serves until ctx ends, and closes the listener.
 //
 // Sequences and acks pass through unchanged, so it holds no state: a message
 // is acked only once it is stable in the app, and a relay that dies loses
-// nothing. It takes up to 4,096 connections.
-func Relay(ctx context.Context, listener net.Listener, addresses string, channel Channel, log *slog.Logger) error {
+// nothing. It takes up to 4,096 Senders.
+func Relay(ctx context.Context, listener net.Listener, addresses string, channel Channel, log *slog.Logger, options ...RelayOption) (err error) {
 	defer listener.Close()
-	d, err := newDialer(addresses, log)
-	if err != nil {
+	r := &relay{channel: channel, options: Options{Logger: log}}
+	for _, apply := range options {
+		apply(r)
+	}
+	if r.dialer, err = newDialer(addresses, r.options); err != nil {
 		return err
 	}
 	var relayed sync.WaitGroup
@@ -37,46 +65,77 @@ func Relay(ctx context.Context, listener net.Listener, addresses string, channel
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	context.AfterFunc(ctx, func() { listener.Close() })
-	slots := make(chan struct{}, maxRelayed)
 	for {
-		slots <- struct{}{}
 		conn, err := listener.Accept()
-		if ctx.Err() != nil {
+		switch {
+		case err == nil:
+			r.greeting.MakeRoom(maxGreeting)
+			r.greeting.Enter(conn)
+			relayed.Go(func() { r.serve(ctx, conn) })
+		case ctx.Err() != nil:
 			return nil // closing the listener is how it stops
-		} else if err != nil {
+		case errors.Is(err, net.ErrClosed):
 			return err
+		default: // such as a lack of descriptors, which passes
+			r.dialer.log.Warn("cannot accept a connection", "error", err)
+			time.Sleep(acceptRetryDelay)
 		}
-		relayed.Go(func() {
-			defer func() { <-slots }()
-			defer conn.Close()
-			defer context.AfterFunc(ctx, func() { conn.Close() })()
-			if refusal := relay(ctx, d, rawio.Wrap(conn), channel); refusal != nil {
-				_, _ = conn.Write(refusal.AppendTo(nil))
-			}
-		})
 	}
 }
 
-// relay has its own copy of the dialer, since each Sender checks the cluster for itself.
-func relay(ctx context.Context, d dialer, sender net.Conn, channel Channel) *frame.Refusal {
-	hello, err := readHello(sender)
-	if err == nil && (hello.Mode != frame.Send || hello.Channel != channel.Name || hello.Model != channel.Model) {
-		err = fmt.Errorf("this address only takes messages for channel %s of model %s", channel.Name, channel.Model)
+func (r *relay) serve(ctx context.Context, conn net.Conn) {
+	hangUp := func() { lobby.HangUp(conn) }
+	defer hangUp()
+	defer context.AfterFunc(ctx, hangUp)()
+	hello, grant, err := r.admit(conn)
+	r.greeting.Leave(conn)
+	var refusal *frame.Refusal
+	if err != nil {
+		refusal = &frame.Refusal{Final: !errors.As(err, new(net.Error)), Reason: err.Error()}
+	} else {
+		defer grant.OnRevoke(hangUp)()
+		refusal = r.pass(ctx, rawio.Wrap(conn), hello)
+	}
+	if refusal != nil {
+		_, _ = conn.Write(refusal.AppendTo(nil))
+	}
+}
+
+func (r *relay) admit(conn net.Conn) (hello frame.Hello, grant secure.Grant, err error) {
+	if hello, err = readHello(conn); err != nil {
+		return hello, grant, err
+	}
+	var sender secure.Identity
+	if secured, ok := conn.(*tls.Conn); ok {
+		sender = secure.IdentityOf(new(secured.ConnectionState()))
+	}
+	if grant, err = r.server.Grant(sender, secure.Token(hello.Token)); err == nil {
+		err = grant.Check(secure.Write)
 	}
 	if err != nil {
-		d.log.Warn("refused a connection", "from", sender.RemoteAddr(), "error", err)
-		var broken net.Error
-		return &frame.Refusal{Final: !errors.As(err, &broken), Reason: err.Error()}
+		r.server.Refused(conn.RemoteAddr().String(), err)
+	} else if hello.Mode != frame.Send || hello.Channel != r.channel.Name || hello.Model != r.channel.Model {
+		err = fmt.Errorf("this address only takes messages for channel %s of model %s", r.channel.Name, r.channel.Model)
+		r.dialer.log.Warn("refused a connection", "from", conn.RemoteAddr(), "error", err)
+	}
+	return hello, grant, err
+}
+
+func (r *relay) pass(ctx context.Context, sender net.Conn, hello frame.Hello) *frame.Refusal {
+	defer r.senders.Add(-1)
+	if r.senders.Add(1) > maxRelayed {
+		return &frame.Refusal{Reason: fmt.Sprintf("this relay has its limit of %d senders", maxRelayed)}
 	}
 	ctx, cancel := context.WithTimeout(ctx, frame.Patience)
 	defer cancel()
+	d := r.dialer // a copy, since each Sender checks the cluster for itself
 	app, err := d.connect(ctx, hello)
 	if err != nil {
 		return &frame.Refusal{Final: frame.IsFinal(err), Reason: err.Error()}
 	}
 	var back sync.WaitGroup
 	back.Go(func() {
-		defer sender.Close()
+		defer lobby.HangUp(sender)
 		defer app.Close()
 		_, err := sender.Write(app.welcome.AppendTo(nil))
 		for err == nil {

@@ -41,7 +41,7 @@ type Sender struct {
 // Dial connects to the app whose nodes are at addresses, which are separated
 // by commas. It waits until there is a primary, or ctx ends.
 func Dial(ctx context.Context, addresses string, channel Channel, options Options) (*Sender, error) {
-	d, err := newDialer(addresses, options.Logger)
+	d, err := newDialer(addresses, options)
 	if err != nil {
 		return nil, err
 	}

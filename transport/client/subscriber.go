@@ -38,7 +38,7 @@ func Watch(ctx context.Context, addresses string, channel Channel, options Optio
 }
 
 func subscribe(ctx context.Context, mode frame.Mode, addresses string, channel Channel, options Options) (*Subscriber, error) {
-	d, err := newDialer(addresses, options.Logger)
+	d, err := newDialer(addresses, options)
 	if err != nil {
 		return nil, err
 	}

@@ -81,13 +81,16 @@ type Hello struct {
 	Instance uint64             // random, to tell a client from another of its name
 	Again    bool               // it has been welcomed before, so it takes no other's place
 	After    transport.Position // the subscriber's mark
+	Token    string             // a secret
+	Without  uint8              // the scopes that the client gives up, as in package secure
 }
 
 // AppendTo appends the frame.
 func (h Hello) AppendTo(b []byte) []byte {
 	body := wire.AppendUint(wire.AppendUint(nil, version), uint64(h.Mode))
 	body = wire.AppendString(wire.AppendString(wire.AppendString(body, h.Model), h.Channel), h.Name)
-	return block.Append(b, KindHello, h.After.AppendTo(wire.AppendBool(wire.AppendUint(body, h.Instance), h.Again)))
+	body = h.After.AppendTo(wire.AppendBool(wire.AppendUint(body, h.Instance), h.Again))
+	return block.Append(b, KindHello, wire.AppendUint(wire.AppendString(body, h.Token), uint64(h.Without)))
 }
 
 // ParseHello reads a connection's first frame.
@@ -101,6 +104,7 @@ func ParseHello(b block.Block) (Hello, error) {
 		return Hello{}, fmt.Errorf("the client speaks protocol version %d, and this node version %d", theirs, version)
 	}
 	h := Hello{Mode: Mode(r.Uint(8)), Model: r.Text(), Channel: r.Text(), Name: r.Text(), Instance: r.Uint(64), Again: r.Bool(), After: journal.ReadPosition(&r)}
+	h.Token, h.Without = r.Text(), uint8(r.Uint(8))
 	if err := r.Finish(); err != nil {
 		return Hello{}, fmt.Errorf("hello: %w", err)
 	}

@@ -74,6 +74,7 @@ const (
 	Failed            // the reply's payload is the cause
 	KeyReused         // for another message
 	Busy              // the app has no room to remember another key
+	Forbidden         // the payload names the scope that the client lacks
 )
 
 // Reply answers a Request.

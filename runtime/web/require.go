@@ -1,0 +1,55 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/tandem-platform/tandem/transport/secure"
+)
+
+// refusedBodyTimeout is how long a stranger may go on sending what nobody will read.
+const refusedBodyTimeout = time.Second
+
+var errRevoked = errors.New("the token has been revoked")
+
+type grantKey struct{}
+
+// Require serves only the requests whose credential has some scopes; if that is
+// none, any credential will do. It answers 401 to a missing or unknown one, and
+// 403 to one that falls short. A request's context ends if its token is revoked.
+func Require(server *secure.Server, scopes secure.Scopes, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		status := http.StatusUnauthorized
+		grant, err := server.Grant(secure.IdentityOf(r.TLS), secure.TokenOf(r))
+		if err == nil {
+			status, err = http.StatusForbidden, grant.Check(scopes)
+		}
+		if err != nil {
+			server.Refused(r.RemoteAddr, err)
+			turnAway(w, status, err)
+			return
+		}
+		ctx, cancel := context.WithCancelCause(context.WithValue(r.Context(), grantKey{}, grant.Scopes))
+		defer cancel(nil)
+		defer grant.OnRevoke(func() { cancel(errRevoked) })()
+		next.ServeHTTP(w, r.WithContext(ctx))
+	})
+}
+
+// ScopesOf returns the scopes of a request that has passed Require.
+func ScopesOf(r *http.Request) secure.Scopes {
+	scopes, _ := r.Context().Value(grantKey{}).(secure.Scopes)
+	return scopes
+}
+
+func turnAway(w http.ResponseWriter, status int, why error) {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(refusedBodyTimeout)) // without it, the server's own applies
+	w.Header().Set("Connection", "close")
+	if status == http.StatusUnauthorized {
+		w.Header().Add("WWW-Authenticate", `Basic realm="tandem"`)
+		w.Header().Add("WWW-Authenticate", `Bearer realm="tandem"`)
+	}
+	WriteJSON(w, status, map[string]string{"error": why.Error()})
+}

@@ -1,0 +1,148 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/rawio"
+	"github.com/tandem-platform/tandem/transport/secure"
+)
+
+const (
+	attemptTimeout = frame.Patience + time.Second
+	minRedialDelay = 2 * time.Millisecond
+	maxRedialDelay = 100 * time.Millisecond
+	outageReport   = 5 * time.Second
+)
+
+// dialer finds an app's primary.
+type dialer struct {
+	addresses   []string
+	cluster     string // of the first node to welcome it
+	log         *slog.Logger
+	credentials secure.Credentials
+}
+
+func newDialer(addresses string, options Options) (dialer, error) {
+	d := dialer{log: cmp.Or(options.Logger, slog.Default()), credentials: options.Credentials}
+	for address := range strings.SplitSeq(addresses, ",") {
+		address = transport.WithHost(strings.TrimSpace(address))
+		if _, _, err := net.SplitHostPort(address); err != nil {
+			return d, fmt.Errorf("%q is not a list of HOST:PORT, separated by commas: %w", addresses, err)
+		} else if err := d.credentials.Check(address); err != nil {
+			return d, err
+		}
+		d.addresses = append(d.addresses, address)
+	}
+	return d, nil
+}
+
+// connect tries every node at once, so that a silent one costs no time, until
+// one welcomes it, one refuses for good, or ctx ends.
+func (d *dialer) connect(ctx context.Context, hello frame.Hello) (*link, error) {
+	type outcome struct {
+		node int
+		link *link
+		err  error
+	}
+	var attempts sync.WaitGroup
+	defer attempts.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	outcomes := make(chan outcome)
+	for node, address := range d.addresses {
+		attempts.Go(func() {
+			for delay := minRedialDelay; ctx.Err() == nil; delay = min(2*delay, maxRedialDelay) {
+				l, err := d.attempt(ctx, address, hello)
+				select {
+				case outcomes <- outcome{node, l, err}:
+				case <-ctx.Done():
+					if l != nil {
+						l.Close()
+					}
+				}
+				select {
+				case <-time.After(delay):
+				case <-ctx.Done():
+				}
+			}
+		})
+	}
+	failures := make([]error, len(d.addresses))
+	report := time.NewTicker(outageReport)
+	defer report.Stop()
+	for {
+		select {
+		case o := <-outcomes:
+			if o.err == nil {
+				return d.adopt(o.link)
+			} else if frame.IsFinal(o.err) {
+				return nil, o.err
+			}
+			if ctx.Err() == nil {
+				failures[o.node] = o.err
+			}
+			// One node's bad certificate is no reason to give up on the other.
+			if !slices.ContainsFunc(failures, func(err error) bool { return !secure.IsMismatch(err) }) {
+				return nil, &frame.Refusal{Final: true, Reason: errors.Join(failures...).Error()}
+			}
+		case <-report.C:
+			d.log.Warn("no primary yet; still trying", "channel", hello.Channel, "error", errors.Join(failures...))
+		case <-ctx.Done():
+			return nil, fmt.Errorf("no primary at %s: %w", strings.Join(d.addresses, ","), errors.Join(append(failures, context.Cause(ctx))...))
+		}
+	}
+}
+
+func (d *dialer) adopt(l *link) (*link, error) {
+	if d.cluster = cmp.Or(d.cluster, l.welcome.Cluster); d.cluster != l.welcome.Cluster {
+		l.Close()
+		return nil, &frame.Refusal{Final: true, Reason: fmt.Sprintf("%s is now served by another cluster, with other data", l.RemoteAddr())}
+	}
+	return l, nil
+}
+
+func (d *dialer) attempt(ctx context.Context, address string, hello frame.Hello) (*link, error) {
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	keep := context.AfterFunc(ctx, func() { conn.Close() })
+	l := new(link)
+	l.frames, hello.Token = block.NewScanner(l, frame.MaxBytes), string(d.credentials.Token)
+	if l.Conn, err = d.credentials.Encrypt(ctx, rawio.Wrap(conn), address); err == nil {
+		err = l.greet(hello)
+	}
+	if !keep() {
+		err = errors.New("no answer")
+	}
+	if err != nil {
+		conn.Close()
+		return nil, fmt.Errorf("%s: %w", address, err)
+	}
+	return l, nil
+}
+
+func (l *link) greet(hello frame.Hello) error {
+	if _, err := l.Write(hello.AppendTo(nil)); err != nil {
+		return err
+	}
+	b, err := l.frames.Next()
+	if err == nil {
+		l.welcome, err = frame.ParseWelcome(b)
+	}
+	return err
+}

@@ -1,0 +1,89 @@
+package secure
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+)
+
+const maxFileBytes = 4 << 20
+
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(asUTF8(file), maxFileBytes+1))
+	if len(content) > maxFileBytes {
+		return nil, fmt.Errorf("%s is over the limit of 4 MiB", path)
+	}
+	return content, err
+}
+
+// readFor reads the file that a flag names, if it names one.
+func readFor(flag, path string) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	content, err := readFile(path)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", flag, err)
+	}
+	return string(content), nil
+}
+
+// pemFiles are the contents of the files for TLS.
+type pemFiles struct{ cert, key, ca string }
+
+func (f *Flags) readPEM() (p pemFiles, err error) {
+	var failures [3]error
+	p.cert, failures[0] = readFor("--tls-cert", f.Cert)
+	p.key, failures[1] = readFor("--tls-key", f.Key)
+	p.ca, failures[2] = readFor("--tls-ca", f.CA)
+	return p, errors.Join(failures[:]...)
+}
+
+// keys are what pemFiles hold. Either may be nil.
+type keys struct {
+	own         *tls.Certificate
+	authorities *x509.CertPool
+}
+
+func (f *Flags) parsePEM(p pemFiles) (k keys, err error) {
+	if f.CA != "" {
+		if k.authorities = x509.NewCertPool(); !k.authorities.AppendCertsFromPEM([]byte(p.ca)) {
+			return k, fmt.Errorf("--tls-ca: %s holds no certificate in PEM", f.CA)
+		}
+	}
+	if f.Cert == "" {
+		return k, nil
+	}
+	own, err := tls.X509KeyPair([]byte(p.cert), []byte(p.key))
+	if err != nil {
+		return k, fmt.Errorf("--tls-cert %s and --tls-key %s: %w", f.Cert, f.Key, err)
+	} else if end := own.Leaf.NotAfter; time.Now().After(end) {
+		return k, fmt.Errorf("--tls-cert: %s expired at %s", f.Cert, end.UTC().Format(time.RFC3339))
+	}
+	k.own = &own
+	return k, nil
+}
+
+func (k *keys) identity() Identity {
+	if k.own == nil {
+		return Identity{}
+	}
+	return identityIn(k.own.Leaf)
+}
+
+// offer withholds a certificate that the server would not know, so that a token can still do.
+func (k *keys) offer(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
+	if k.own != nil && request.SupportsCertificate(k.own) == nil {
+		return k.own, nil
+	}
+	return new(tls.Certificate), nil
+}

@@ -1,0 +1,155 @@
+package secure
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/lobby"
+)
+
+const (
+	maxHandshakes     = 256
+	handshakeTimeout  = 5 * time.Second
+	complaintInterval = 5 * time.Second
+)
+
+// Listen is Bind, and then Encrypt.
+func (s *Server) Listen(ctx context.Context, address string) (net.Listener, error) {
+	listener, err := s.Bind(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	return s.Encrypt(listener), nil
+}
+
+// Bind listens on an address; without a host in it, that means loopback.
+// Anywhere else it needs both TLS and authentication, or --insecure.
+func (s *Server) Bind(ctx context.Context, address string) (net.Listener, error) {
+	resolved, err := net.ResolveTCPAddr("tcp", transport.WithHost(address))
+	switch {
+	case err != nil:
+		return nil, err
+	case resolved.IP.IsLoopback(), s != nil && s.flags.Insecure:
+	case !s.Authenticates():
+		return nil, fmt.Errorf("%q is beyond loopback, and would let anybody in: give --tls-cert, --tls-key and --tls-ca, or --insecure if you trust the network", address)
+	case !s.Encrypts():
+		return nil, fmt.Errorf("%q is beyond loopback, and tokens would reach it in clear: give --tls-cert and --tls-key, or --insecure if you trust the network", address)
+	}
+	return new(net.ListenConfig).Listen(ctx, "tcp", resolved.String())
+}
+
+// Encrypt returns a listener of *tls.Conn whose handshakes are done; or, if the
+// server has no certificate, the listener that it was given.
+func (s *Server) Encrypt(plain net.Listener) net.Listener {
+	if !s.Encrypts() {
+		return plain
+	}
+	l := &listener{Listener: plain, server: s, ready: make(chan net.Conn), failed: make(chan error)}
+	l.life, l.end = context.WithCancel(context.Background())
+	l.running.Go(l.run)
+	return l
+}
+
+func (s *Server) config() *tls.Config {
+	k := s.keys.Load()
+	// A resumed session would outlive a change of authority.
+	config := &tls.Config{MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{*k.own}, SessionTicketsDisabled: true, DynamicRecordSizingDisabled: true}
+	if k.authorities != nil {
+		config.ClientCAs, config.ClientAuth = k.authorities, tls.VerifyClientCertIfGiven
+	}
+	return config
+}
+
+// Refused logs that a client was turned away, unless another was in the last five seconds.
+func (s *Server) Refused(from string, why error) {
+	if s == nil {
+		return
+	}
+	now, last := time.Now().UnixNano(), s.complainedAt.Load()
+	if time.Duration(now-last).Abs() >= complaintInterval && s.complainedAt.CompareAndSwap(last, now) {
+		s.log.Warn("turned a client away", "from", from, "error", why)
+	}
+}
+
+type listener struct {
+	net.Listener
+	server  *Server
+	shaking lobby.Lobby
+	ready   chan net.Conn
+	failed  chan error
+	life    context.Context
+	end     context.CancelFunc
+	running sync.WaitGroup
+}
+
+func (l *listener) run() {
+	for l.life.Err() == nil {
+		conn, err := l.Listener.Accept()
+		if err != nil {
+			select {
+			case l.failed <- err: // whoever accepts decides when to try again
+			case <-l.life.Done():
+			}
+			continue
+		}
+		l.shaking.MakeRoom(maxHandshakes)
+		l.shaking.Enter(conn)
+		l.running.Go(func() { l.shakeHands(conn) })
+	}
+}
+
+func (l *listener) shakeHands(conn net.Conn) {
+	defer l.shaking.Leave(conn)
+	ctx, cancel := context.WithTimeout(l.life, handshakeTimeout)
+	defer cancel()
+	secured := tls.Server(conn, l.server.config())
+	if err := secured.HandshakeContext(ctx); err != nil {
+		if plain, ok := errors.AsType[tls.RecordHeaderError](err); ok && plain.Conn != nil {
+			_, _ = conn.Write(answerInClear(plain.RecordHeader))
+		}
+		if IsMismatch(err) {
+			l.server.Refused(conn.RemoteAddr().String(), err)
+		}
+		conn.Close()
+		return
+	}
+	select {
+	case l.ready <- secured:
+	case <-ctx.Done():
+		conn.Close()
+	}
+}
+
+// answerInClear tells a client that has not used TLS so, in its own protocol.
+func answerInClear(start [5]byte) []byte {
+	const reason = "this port speaks TLS; use https, or give --tls-ca"
+	// HTTP starts with a method, and a hello with a length whose third byte is zero.
+	if start[2] >= 'A' && start[2] <= 'Z' {
+		return []byte("HTTP/1.0 400 Bad Request\r\nContent-Type: application/json\r\n\r\n{\"error\":\"" + reason + "\"}\n")
+	}
+	return (&frame.Refusal{Final: true, Reason: reason}).AppendTo(nil)
+}
+
+func (l *listener) Accept() (net.Conn, error) {
+	select {
+	case conn := <-l.ready:
+		return conn, nil
+	case err := <-l.failed:
+		return nil, err
+	case <-l.life.Done():
+		return nil, net.ErrClosed
+	}
+}
+
+func (l *listener) Close() error {
+	l.end()
+	defer l.running.Wait()
+	return l.Listener.Close()
+}

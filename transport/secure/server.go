@@ -1,0 +1,101 @@
+package secure
+
+import (
+	"context"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+)
+
+// Server is the security of a program's ports. A nil one has none: it lets
+// everybody do everything, and listens only on loopback.
+type Server struct {
+	flags    Flags
+	log      *slog.Logger
+	identity Identity
+	keys     atomic.Pointer[keys]
+	tokens   atomic.Pointer[[]accepted]
+
+	// For the goroutine that reloads.
+	pem    pemFiles
+	hashes string
+
+	complainedAt atomic.Int64
+}
+
+// accepted is a token in force.
+type accepted struct {
+	TokenEntry
+	life   context.Context
+	revoke context.CancelFunc
+}
+
+// Server reads the files, and reads them again each second until ctx ends.
+func (f *Flags) Server(ctx context.Context, log *slog.Logger) (*Server, error) {
+	if err := f.check(); err != nil {
+		return nil, err
+	}
+	s := &Server{flags: *f, log: log}
+	if err := errors.Join(s.loadKeys(), s.loadTokens()); err != nil {
+		return nil, err
+	}
+	s.identity = s.keys.Load().identity()
+	if f.Cert != "" || f.TokenHashes != "" {
+		go s.keepReloading(ctx)
+	}
+	return s, nil
+}
+
+// Identity returns what the server's own certificate says of it.
+func (s *Server) Identity() Identity {
+	if s == nil {
+		return Identity{}
+	}
+	return s.identity
+}
+
+// Encrypts reports whether the server speaks TLS.
+func (s *Server) Encrypts() bool { return s != nil && s.flags.Cert != "" }
+
+// Authenticates reports whether clients need a credential.
+func (s *Server) Authenticates() bool {
+	return s != nil && (s.flags.TokenHashes != "" || s.Encrypts() && s.flags.CA != "")
+}
+
+// Grant returns what a client may do, by its certificate and its token
+// together, or an error if that is nothing. It does not block.
+func (s *Server) Grant(client Identity, token Token) (Grant, error) {
+	if !s.Authenticates() {
+		return Grant{Scopes: All}, nil
+	}
+	var grant Grant
+	if client.Pair == s.identity.Pair {
+		grant.Scopes = client.Scopes
+	}
+	switch {
+	case token != "":
+		found := s.find(token)
+		if found == nil {
+			return Grant{}, errors.New("the token is not known here, or has been revoked")
+		}
+		return Grant{grant.Scopes | found.Scopes, found.life}, nil
+	case grant.Scopes != 0:
+		return grant, nil
+	case client.Kind != "":
+		return Grant{}, fmt.Errorf("a certificate for %s allows nothing here", client)
+	}
+	return Grant{}, errors.New("this needs a token, or a certificate from an authority that is trusted here")
+}
+
+// find takes the same time whichever token matches, or if none does.
+func (s *Server) find(token Token) (found *accepted) {
+	hash, all := token.hash(), *s.tokens.Load()
+	for i := range all {
+		if subtle.ConstantTimeCompare(hash[:], all[i].Hash[:]) == 1 {
+			found = &all[i]
+		}
+	}
+	return found
+}
