@@ -1,19 +1,53 @@
 package logging
 
 import (
+	"errors"
 	"io"
 	"log/slog"
+	"os"
+	"strings"
 
 	"github.com/spf13/pflag"
 )
 
 // Flags are a program's settings for its log.
-type Flags struct{ level slog.Level }
+type Flags struct {
+	level  slog.Level
+	format format
+}
 
 // AddTo declares the flags.
 func (f *Flags) AddTo(flags *pflag.FlagSet) {
 	flags.TextVar(&f.level, "log-level", slog.LevelInfo, "`LEVEL`: debug, info, warn or error")
+	f.format = auto
+	_ = f.format.Set(os.Getenv("TANDEM_LOG_FORMAT")) // anything else leaves the default
+	flags.Var(&f.format, "log-format", "`FORMAT`: text, json, or auto for text on a terminal and JSON elsewhere")
 }
 
 // New returns the logger that the flags ask for.
-func (f *Flags) New(w io.Writer) *slog.Logger { return New(w, f.level) }
+func (f *Flags) New(w io.Writer) *slog.Logger {
+	if f.format == text || f.format != json && isTerminal(w) {
+		return New(w, f.level)
+	}
+	return newJSON(w, f.level)
+}
+
+type format string
+
+const (
+	auto format = "auto"
+	text format = "text"
+	json format = "json"
+)
+
+func (f *format) String() string { return string(*f) }
+func (f *format) Type() string   { return "format" }
+
+func (f *format) Set(name string) error {
+	switch named := format(strings.ToLower(name)); named {
+	case auto, text, json:
+		*f = named
+		return nil
+	}
+	return errors.New("it must be auto, text or json")
+}

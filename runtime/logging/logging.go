@@ -1,20 +1,52 @@
 // Package logging makes the logger that Tandem's programs use.
+//
+// If a log's file or pipe stops taking lines, the program is held up once, for
+// 50 ms. Up to 256 KiB are then kept for it, and later lines are dropped and counted.
 package logging
 
 import (
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
 
-	"github.com/lmittmann/tint"
 	"golang.org/x/term"
 )
 
 // New returns a logger that writes lines of text, in colour if w is a terminal
 // and NO_COLOR is not set.
 func New(w io.Writer, level slog.Level) *slog.Logger {
+	colour := isTerminal(w) && os.Getenv("NO_COLOR") == ""
+	return build(w, func(w io.Writer) slog.Handler { return newTextHandler(w, level, colour) })
+}
+
+func newJSON(w io.Writer, level slog.Level) *slog.Logger {
+	return build(w, func(w io.Writer) slog.Handler {
+		return slog.NewJSONHandler(w, &slog.HandlerOptions{Level: level, ReplaceAttr: spellOut})
+	})
+}
+
+func build(w io.Writer, newHandler func(io.Writer) slog.Handler) *slog.Logger {
+	direct := slog.New(newHandler(w))
+	if _, isFile := w.(*os.File); !isFile {
+		return direct // its owner may expect no write to outlast its call
+	}
+	return slog.New(newHandler(&spool{to: w, report: func(dropped int) {
+		direct.Error("the log was not being read, and lines were dropped", "lines", dropped)
+	}}))
+}
+
+// spellOut gives addresses, positions and durations the form that they have in text.
+func spellOut(_ []string, a slog.Attr) slog.Attr {
+	if kind := a.Value.Kind(); kind == slog.KindAny || kind == slog.KindDuration {
+		if value, prints := a.Value.Any().(fmt.Stringer); prints {
+			a.Value = slog.StringValue(fmt.Sprint(value)) // which survives a nil pointer
+		}
+	}
+	return a
+}
+
+func isTerminal(w io.Writer) bool {
 	file, isFile := w.(*os.File)
-	colour := isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == ""
-	// tint's own format leaves out the year and the zone.
-	return slog.New(tint.NewTextHandler(w, &tint.Options{Level: level, NoColor: !colour, TimeFormat: "2006-01-02T15:04:05.000Z07:00"}))
+	return isFile && term.IsTerminal(int(file.Fd()))
 }
