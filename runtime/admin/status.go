@@ -26,7 +26,16 @@ type Status struct {
 	Stable uint64 `json:"stable"`
 	Synced uint64 `json:"synced"` // on this node's disk
 
-	// Counts of what this node has done as primary, since it loaded its state.
+	ReplicationLag Lag `json:"replication_lag"` // what a primary's backup lacks; nothing if it has none
+	SyncLag        Lag `json:"sync_lag"`        // what is not yet fsynced here
+
+	// Counts since the process started, of what it has made or applied.
+	Records     uint64 `json:"records"`
+	RecordBytes uint64 `json:"record_bytes"`
+	Promotions  uint64 `json:"promotions"` // times that it became the primary
+	Reloads     uint64 `json:"reloads"`    // times that it failed, and started again from its folder
+
+	// Counts since the process started, of what it has done as primary.
 	Processed   uint64 `json:"processed"`
 	Duplicates  uint64 `json:"duplicates"`
 	DeadLetters uint64 `json:"dead_letters"`
@@ -39,6 +48,14 @@ type Status struct {
 	OutboxBytes map[string]int64 `json:"outbox_bytes"`          // by channel
 	FullOutbox  string           `json:"full_outbox,omitempty"` // a channel that holds senders back until it is read
 
+	OutboxMessages     map[string]uint64 `json:"outbox_messages"` // not yet acked, by channel
+	DeadLettersWaiting uint64            `json:"dead_letters_waiting"`
+	Connections        Connections       `json:"connections"`
+
+	SnapshotAgeSeconds int64 `json:"snapshot_age_s"` // or since the state was loaded, if that is later
+	SnapshotBytes      int64 `json:"snapshot_bytes"`
+	JournalBytes       int64 `json:"journal_bytes"` // of the records since the snapshot
+
 	Snapshotting bool   `json:"snapshotting"`
 	HashRecord   uint64 `json:"hash_record"` // where the last snapshot was taken
 	Hash         uint64 `json:"hash,string"` // of the state there
@@ -50,6 +67,21 @@ type Status struct {
 	Stages Stages `json:"stages_us"`
 
 	WitnessTrouble string `json:"witness_trouble,omitempty"`
+}
+
+// Lag is how far something is behind a node's last record.
+type Lag struct {
+	Records uint64 `json:"records"`
+	Micros  int64  `json:"us"` // the age of the oldest of them
+}
+
+// Connections counts a node's connections, other than that to its peer.
+type Connections struct {
+	Senders     int `json:"senders"`
+	Callers     int `json:"callers"`
+	Subscribers int `json:"subscribers"`
+	Upstreams   int `json:"upstreams"` // to other apps' channels
+	Pending     int `json:"pending"`   // not yet welcomed
 }
 
 // Stages is how long a node's batches have spent in each stage, as primary,

@@ -1,22 +1,18 @@
 package host
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
-	"runtime/pprof"
-	"strconv"
 	"time"
 
-	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/internal/monitor"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
 )
 
 const adminTimeout = 2 * time.Second
 
-var errBusy = errors.New("the node does not answer: it is loading its state, or has failed and is starting again")
+var errBusy = errors.New("the node does not answer: it is loading its state, or is stuck")
 
 // ask has the node's goroutine call f, and waits for its answer.
 func ask[T any](ctx context.Context, h *Host, f func(n *node.Node, answer func(T))) (none T, err error) {
@@ -40,44 +36,30 @@ func ask[T any](ctx context.Context, h *Host, f func(n *node.Node, answer func(T
 	}
 }
 
-// Admin returns the handler of the endpoint that package admin describes.
+// Admin returns the handler of the endpoint that package admin describes. It is called once.
 func (h *Host) Admin() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /status", func(w http.ResponseWriter, r *http.Request) {
-		status, err := ask(r.Context(), h, func(n *node.Node, answer func(admin.Status)) { answer(n.Status()) })
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusServiceUnavailable)
-			return
-		}
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(status)
-	})
+	monitor.Serve(mux, monitored{h})
 	mux.HandleFunc("POST /switchover", h.order((*node.Node).Switchover))
 	mux.HandleFunc("POST /snapshot", h.order(func(n *node.Node, done func(error)) { done(n.RequestSnapshot()) }))
-	mux.HandleFunc("GET /debug/pprof/profile", serveProfile)
 	return mux
 }
 
-// serveProfile is what "go tool pprof" expects. Importing net/http/pprof would
-// also put its pages on the default mux of every app.
-func serveProfile(w http.ResponseWriter, r *http.Request) {
-	const longest = 300
-	seconds, err := strconv.Atoi(cmp.Or(r.FormValue("seconds"), "30"))
-	if err != nil || seconds < 1 || seconds > longest {
-		http.Error(w, "seconds must be from 1 to "+strconv.Itoa(longest), http.StatusBadRequest)
-		return
-	}
-	length := time.Duration(seconds) * time.Second
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(length + adminTimeout)) // without it, only long profiles fail
-	w.Header().Set("Content-Type", "application/octet-stream")
-	if err := pprof.StartCPUProfile(w); err != nil {
-		http.Error(w, err.Error(), http.StatusConflict)
-		return
-	}
-	defer pprof.StopCPUProfile()
+// monitored is a Host as package monitor needs it.
+type monitored struct{ host *Host }
+
+func (m monitored) Call(ctx context.Context, f func(*node.Node)) error {
+	_, err := ask(ctx, m.host, func(n *node.Node, answer func(struct{})) {
+		f(n)
+		answer(struct{}{})
+	})
+	return err
+}
+
+func (m monitored) Offer(f func(*node.Node)) {
 	select {
-	case <-time.After(length):
-	case <-r.Context().Done():
+	case m.host.calls <- f:
+	default:
 	}
 }
 

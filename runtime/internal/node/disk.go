@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/runtime/admin"
 )
 
 // Nothing waits for a backup's writes unless its primary's are slow, so it
@@ -41,6 +42,12 @@ type disk struct {
 	syncInterval time.Duration
 	dueAt        time.Duration // when advance next has something to do
 
+	syncTook time.Duration // the syncer's
+
+	// Since the node was opened.
+	records, recordBytes uint64
+	syncTimes            admin.Histogram
+
 	write, sync   func() error
 	wrote, stored func(error)
 }
@@ -54,10 +61,13 @@ func (d *disk) init(world World, syncInterval time.Duration) {
 		}
 	}
 	d.sync = func() (err error) {
+		start := world.Clock.Elapsed()
 		d.syncedTo, err = d.journal.Sync()
+		d.syncTook = world.Clock.Elapsed() - start
 		return err
 	}
 	d.stored = func(err error) {
+		d.syncTimes.Observe(d.syncTook)
 		if d.err = cmp.Or(d.err, err); err == nil {
 			d.synced = d.syncedTo
 			d.written = max(d.written, d.synced) // the writer may not have reported yet
@@ -88,6 +98,8 @@ func (d *disk) queue(record []byte, seq uint64, now time.Duration) {
 		d.pendingAt = now
 	}
 	d.pending, d.queued = append(d.pending, record...), seq
+	d.records++
+	d.recordBytes += uint64(len(record))
 }
 
 // idle reports whether all that was queued is on disk.

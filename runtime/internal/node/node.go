@@ -55,6 +55,10 @@ type Node struct {
 	reported  reported
 	stages    stages
 
+	totals                 Totals
+	bequeath               func(Totals) // nil unless the host keeps totals
+	unreplicated, unsynced lag
+
 	longestSteps [2]time.Duration
 	timedSecond  time.Duration
 
@@ -77,7 +81,10 @@ func (n *Node) Step() time.Duration {
 
 	n.disk.calm = n.snapshots.idle()
 	n.readFeed()
-	n.readPrimary()
+	before := n.engine
+	if n.readPrimary(); n.engine != before {
+		n.totals.absorb(before) // the primary's snapshot is replacing it
+	}
 	if n.Err() != nil {
 		return n.wait // the state may be half changed, so say nothing more
 	}
@@ -104,6 +111,7 @@ func (n *Node) Step() time.Duration {
 	}
 	n.callWitness()
 	n.report()
+	n.trackLags()
 	n.timeStep(n.world.Clock.Elapsed() - elapsed)
 	return n.wait
 }
@@ -126,6 +134,7 @@ func (n *Node) changeRole() {
 	n.closeFeed()
 	n.closeFollower()
 	if n.leading {
+		n.totals.promotions++
 		n.tail.reset(n.engine.Last())
 		n.intake = intake{ledFrom: n.engine.Last().Seq, blockedAt: n.now}
 		n.engine.Lead()
@@ -198,5 +207,6 @@ func (n *Node) Close() error {
 		_ = s.abort()
 	}
 	n.engine.Close()
+	n.closeTotals()
 	return n.disk.close()
 }

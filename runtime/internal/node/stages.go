@@ -22,11 +22,15 @@ type sealing struct {
 	at     time.Duration
 }
 
-type stage struct{ micros *hdrhistogram.Histogram }
+type stage struct {
+	micros  *hdrhistogram.Histogram // for exact percentiles
+	buckets admin.Histogram         // for those of an interval, or of many nodes
+}
 
 const longestStage = time.Minute
 
 func (s *stage) record(took time.Duration) {
+	s.buckets.Observe(took)
 	if s.micros == nil {
 		s.micros = hdrhistogram.New(1, longestStage.Microseconds(), 2)
 	}

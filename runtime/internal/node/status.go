@@ -21,15 +21,27 @@ func (n *Node) Role() admin.Role {
 
 // Status returns the node's status.
 func (n *Node) Status() admin.Status {
-	counters := n.engine.Counters
+	s := n.Sample().Status
+	s.Stages = n.stages.status()
+	return s
+}
+
+// Sample returns the node's status and histograms. It only copies.
+func (n *Node) Sample() admin.Sample {
+	t, now := n.sum(), n.world.Clock.Elapsed()
 	s := admin.Status{
 		Role: n.Role(), Paired: n.replica.Paired() || n.replica.InSync(), Sync: n.replica.Register().Sync,
 		Model: n.engine.Model(), Cluster: n.replica.Folder().Cluster, Epoch: n.replica.Epoch(),
 		Record: n.engine.Last().Seq, Stable: n.replica.Stable(), Synced: n.disk.synced,
-		Processed: counters.Processed, Duplicates: counters.Duplicates, DeadLetters: counters.DeadLetters, Gaps: counters.Gaps,
-		Mismatches: n.snapshots.mismatches, Entities: n.engine.Entities(), Timers: n.engine.Timers(), TimersFired: counters.Timers, OutboxBytes: map[string]int64{},
+		ReplicationLag: n.unreplicated.at(now), SyncLag: n.unsynced.at(now),
+		Records: t.records, RecordBytes: t.recordBytes, Promotions: t.promotions, Reloads: t.reloads,
+		Processed: t.engine.Processed, Duplicates: t.engine.Duplicates, DeadLetters: t.engine.DeadLetters, Gaps: t.engine.Gaps,
+		Mismatches: t.mismatches, TimersFired: t.engine.Timers,
+		Entities: n.engine.Entities(), Timers: n.engine.Timers(), DeadLettersWaiting: n.engine.DeadLettersWaiting(),
+		OutboxBytes: map[string]int64{}, OutboxMessages: map[string]uint64{}, Connections: n.connections(),
+		SnapshotAgeSeconds: int64((n.now - n.snapshots.takenAt) / time.Second), SnapshotBytes: n.snapshots.size, JournalBytes: n.snapshots.recordBytes,
 		Snapshotting: n.snapshots.current != nil || n.snapshots.wanted, HashRecord: n.snapshots.mine.seq, Hash: n.snapshots.mine.hash,
-		LongestStepMicros: max(n.longestSteps[0], n.longestSteps[1]).Microseconds(), Stages: n.stages.status(),
+		LongestStepMicros: max(n.longestSteps[0], n.longestSteps[1]).Microseconds(),
 	}
 	switch s.Role {
 	case admin.Waiting:
@@ -41,9 +53,28 @@ func (n *Node) Status() admin.Status {
 		s.WitnessTrouble = err.Error()
 	}
 	for _, c := range n.engine.Channels() {
-		s.OutboxBytes[c.Name] = c.Outbox.Bytes()
+		s.OutboxBytes[c.Name], s.OutboxMessages[c.Name] = c.Outbox.Bytes(), c.Unacked()
 	}
-	return s
+	return admin.Sample{Status: s, Times: t.times}
+}
+
+func (n *Node) connections() (c admin.Connections) {
+	for _, s := range n.sessions {
+		switch {
+		case s.phase == closed:
+		case s.phase < inbound:
+			c.Pending++
+		case s.upstream != nil:
+			c.Upstreams++
+		case s.phase == inbound:
+			c.Senders++
+		case s.phase == outbound:
+			c.Subscribers++
+		default:
+			c.Callers++
+		}
+	}
+	return c
 }
 
 // timeStep keeps the longest step of this second and of the last.

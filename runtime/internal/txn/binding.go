@@ -14,6 +14,10 @@ type State struct {
 	Builtin *builtin.Tables
 	Schema  string // the model, as model.Schema encodes it
 	Root    any    // the app's root table, whose type only generated code knows
+
+	// The app's own metrics.
+	Counters []*Counter
+	Gauges   []Gauge
 }
 
 // NewState returns a state that has only the runtime's own tables.

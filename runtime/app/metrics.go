@@ -1,0 +1,118 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tandem-platform/tandem/runtime/glue"
+	"github.com/tandem-platform/tandem/runtime/internal/exposition"
+	"github.com/tandem-platform/tandem/runtime/internal/txn"
+)
+
+const maxSeries = 1000
+
+// Metrics is an app's own metrics, which its node serves at /metrics. Declare
+// them all where the handlers are made, and join them to those:
+//
+//	metrics := new(app.Metrics)
+//	shop := &Shop{refunds: metrics.Counter("shop_refunds_total", "Refunds paid.")}
+//	return app.Join(shop, metrics)
+//
+// A mistake in a declaration keeps the node from starting.
+type Metrics struct {
+	series   []exposition.Series
+	counters []*txn.Counter
+	gauges   []txn.Gauge
+	err      error
+}
+
+// Label tells apart metrics that have one name.
+type Label struct{ Name, Value string }
+
+// Counter counts events in this process. It is not state: it is neither
+// replicated nor undone. The node adds up the counters that each call of
+// newHandlers makes, so what it serves never falls.
+type Counter struct{ counter txn.Counter }
+
+// Add counts at once, even if the handler goes on to fail. Any goroutine may call it.
+func (c *Counter) Add(n uint64) { c.counter.Count.Add(n) }
+
+// Counter declares a counter, whose name ends in _total.
+func (m *Metrics) Counter(name, help string, labels ...Label) *Counter {
+	c := new(Counter)
+	c.counter.Series = m.declare(exposition.Counter, name, help, labels)
+	m.counters = append(m.counters, &c.counter)
+	return c
+}
+
+// Gauge declares a gauge. At each scrape of a primary or a backup, read runs
+// between two handlers, so it may use the state and the handlers' fields
+// without a lock. Messages wait for it. Whatever it changes through tx is undone.
+func (m *Metrics) Gauge(name, help string, read func(tx *Tx) float64, labels ...Label) {
+	m.gauges = append(m.gauges, txn.Gauge{
+		Series: m.declare(exposition.Gauge, name, help, labels),
+		Read:   func(tx *txn.Tx) float64 { return read((*Tx)(tx)) },
+	})
+}
+
+// Bind lets Join take the metrics.
+func (m *Metrics) Bind() glue.Binding {
+	return glue.Binding{Err: m.err, Derive: []func(*glue.State){func(s *glue.State) {
+		s.Counters, s.Gauges = append(s.Counters, m.counters...), append(s.Gauges, m.gauges...)
+	}}}
+}
+
+func (m *Metrics) declare(kind exposition.Kind, name, help string, labels []Label) exposition.Series {
+	written, err := writeLabels(labels)
+	series := exposition.Series{Name: name, Help: help, Labels: written}
+	if err == nil {
+		err = m.check(kind, series)
+	}
+	if err != nil && m.err == nil {
+		m.err = fmt.Errorf("metric %q: %w", name, err)
+	}
+	m.series = append(m.series, series)
+	return series
+}
+
+func (m *Metrics) check(kind exposition.Kind, s exposition.Series) error {
+	prefix, _, _ := strings.Cut(s.Name, "_")
+	switch {
+	case !isMetricName(s.Name):
+		return errors.New("a name is letters, digits and underscores, and starts with a letter")
+	case prefix == "tandem" || prefix == "go" || prefix == "process":
+		return fmt.Errorf("names that start with %s_ are the runtime's", prefix)
+	case strings.HasSuffix(s.Name, "_total") != (kind == exposition.Counter):
+		return errors.New("a counter's name ends in _total, and a gauge's does not")
+	case strings.TrimSpace(s.Help) == "":
+		return errors.New("it needs a line of help")
+	case len(m.series) >= maxSeries:
+		return fmt.Errorf("an app may declare %d metrics, counting each set of labels", maxSeries)
+	case slices.Contains(m.series, s):
+		return errors.New("it is declared twice with the same labels")
+	case slices.ContainsFunc(m.series, func(other exposition.Series) bool { return other.Name == s.Name && other.Help != s.Help }):
+		return errors.New("it is declared twice with different help")
+	}
+	return nil
+}
+
+func writeLabels(labels []Label) (string, error) {
+	var written []string
+	for i, label := range labels {
+		if !isMetricName(label.Name) {
+			return "", fmt.Errorf("label %q: a name is letters, digits and underscores, and starts with a letter", label.Name)
+		} else if slices.ContainsFunc(labels[:i], func(earlier Label) bool { return earlier.Name == label.Name }) {
+			return "", fmt.Errorf("label %q is given twice", label.Name)
+		}
+		written = append(written, exposition.Label(label.Name, label.Value))
+	}
+	slices.Sort(written)
+	return strings.Join(written, ","), nil
+}
+
+func isMetricName(name string) bool {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	return strings.IndexAny(name, letters) == 0 && strings.Trim(name, letters+"0123456789_") == ""
+}

@@ -1,0 +1,71 @@
+package monitor
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/internal/node"
+)
+
+// Anyone may probe, so probes share an answer for this long, and cannot keep the node busy.
+const probeLifetime = 50 * time.Millisecond
+
+type health struct {
+	role   admin.Role
+	paired bool
+}
+
+type prober struct {
+	mutex sync.Mutex
+	last  health
+	at    time.Time
+}
+
+func (m *monitor) probe() health {
+	p := &m.prober
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if time.Since(p.at) < probeLifetime {
+		return p.last
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience) // not the request's, since others wait for this too
+	defer cancel()
+	sample, err := read(ctx, m, (*node.Node).Sample)
+	if p.last, p.at = (health{sample.Status.Role, sample.Status.Paired}), time.Now(); err != nil {
+		p.last.role = m.silence()
+	}
+	return p.last
+}
+
+func (m *monitor) serveHealth(w http.ResponseWriter, _ *http.Request) {
+	verdict(w, m.probe().role != stuck)
+}
+
+var requirements = map[string]func(health) bool{
+	"":                func(h health) bool { return h.role == admin.Primary || h.role == admin.Backup },
+	"require=primary": func(h health) bool { return h.role == admin.Primary },
+	"require=backup":  func(h health) bool { return h.role == admin.Backup },
+	"require=paired":  func(h health) bool { return h.paired },
+}
+
+// serveReadiness refuses any other query, or a misspelt one would send a primary's traffic to a backup.
+func (m *monitor) serveReadiness(w http.ResponseWriter, r *http.Request) {
+	if met, known := requirements[r.URL.RawQuery]; known {
+		verdict(w, met(m.probe()))
+	} else {
+		http.Error(w, "the query must be require=primary, require=backup or require=paired, or absent", http.StatusBadRequest)
+	}
+}
+
+func verdict(w http.ResponseWriter, good bool) {
+	w.Header().Set("Cache-Control", "no-store")
+	if good {
+		fmt.Fprintln(w, "ok")
+	} else {
+		http.Error(w, "no", http.StatusServiceUnavailable)
+	}
+}

@@ -1,0 +1,62 @@
+package monitor
+
+import (
+	"cmp"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+	"time"
+
+	"github.com/tandem-platform/tandem/runtime/internal/exposition"
+)
+
+const module = "github.com/tandem-platform/tandem"
+
+var startedAt = time.Now()
+
+// These have the names that Prometheus's own client gives them, so that common dashboards work.
+var goMetrics = [...]struct {
+	kind               exposition.Kind
+	name, help, source string
+}{
+	{exposition.Gauge, "go_goroutines", "Goroutines that exist.", "/sched/goroutines:goroutines"},
+	{exposition.Gauge, "go_sched_gomaxprocs_threads", "Threads that may run Go code at once.", "/sched/gomaxprocs:threads"},
+	{exposition.Gauge, "go_memstats_heap_alloc_bytes", "Size of the heap's objects, live or not yet collected.", "/memory/classes/heap/objects:bytes"},
+	{exposition.Gauge, "go_memstats_next_gc_bytes", "Size of the heap at which the next collection should end.", "/gc/heap/goal:bytes"},
+	{exposition.Gauge, "go_memstats_sys_bytes", "Memory that Go has mapped.", "/memory/classes/total:bytes"},
+	{exposition.Counter, "go_memstats_alloc_bytes_total", "Size of all that has been allocated on the heap.", "/gc/heap/allocs:bytes"},
+	{exposition.Counter, "go_gc_cycles_total_gc_cycles_total", "Garbage collections completed.", "/gc/cycles/total:gc-cycles"},
+}
+
+func writeProcess(p *exposition.Page) {
+	p.Begin(exposition.Gauge, "tandem_build_info", "The versions of Tandem, the app and Go.")
+	p.Value(1, buildLabels()...)
+	var samples [len(goMetrics)]metrics.Sample
+	for i, m := range goMetrics {
+		samples[i].Name = m.source
+	}
+	metrics.Read(samples[:]) // unlike runtime.ReadMemStats, this does not stop the engine
+	for i, m := range goMetrics {
+		p.Begin(m.kind, m.name, m.help)
+		p.Value(float64(samples[i].Value.Uint64()))
+	}
+	p.Gauge("process_start_time_seconds", "When the process started, in Unix time.", float64(startedAt.UnixMilli())/1e3)
+	writeUsage(p)
+}
+
+var buildLabels = sync.OnceValue(func() []string {
+	var tandem, app string
+	if build, found := debug.ReadBuildInfo(); found {
+		app = build.Main.Version
+		for _, m := range append(build.Deps, &build.Main) {
+			if m.Path == module {
+				tandem = cmp.Or(m.Replace, m).Version
+			}
+		}
+	}
+	return []string{
+		exposition.Label("version", cmp.Or(tandem, "(devel)")), exposition.Label("app_version", cmp.Or(app, "(devel)")),
+		exposition.Label("goversion", runtime.Version()),
+	}
+})

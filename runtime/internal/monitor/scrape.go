@@ -1,0 +1,146 @@
+package monitor
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/internal/exposition"
+	"github.com/tandem-platform/tandem/runtime/internal/node"
+)
+
+type reading struct {
+	admin.Sample
+	ownCounters, ownGauges map[exposition.Series]float64
+}
+
+type scraper struct {
+	last  atomic.Pointer[reading]
+	pages sync.Pool // of *exposition.Page; garbage is most of what a scrape adds to an idle node
+}
+
+// take runs on the node's goroutine, so the last reading is never replaced by an older one.
+func (s *scraper) take(n *node.Node) *reading {
+	r := &reading{Sample: n.Sample()}
+	r.ownCounters, r.ownGauges = n.OwnMetrics()
+	s.last.Store(r)
+	return r
+}
+
+// serveMetrics repeats the counters of a node that does not answer, and leaves out its gauges.
+func (m *monitor) serveMetrics(w http.ResponseWriter, r *http.Request) {
+	page, _ := m.scraper.pages.Get().(*exposition.Page)
+	if page == nil {
+		page = new(exposition.Page)
+	}
+	defer m.scraper.pages.Put(page)
+	page.Text = page.Text[:0]
+
+	ctx, cancel := context.WithTimeout(r.Context(), patience)
+	defer cancel()
+	if now, err := read(ctx, m, m.scraper.take); err == nil {
+		writeRole(page, now.Status.Role)
+		writePair(page, &now.Status)
+		writeBacklogs(page, &now.Status)
+		writeContents(page, &now.Status)
+		page.All(exposition.Gauge, now.ownGauges)
+	} else {
+		writeRole(page, m.silence())
+	}
+	last := m.scraper.last.Load()
+	if last == nil {
+		last = new(reading)
+	}
+	writeCounters(page, &last.Status)
+	writeTimes(page, &last.Times)
+	page.All(exposition.Counter, last.ownCounters)
+	writeProcess(page)
+	w.Header().Set("Content-Type", exposition.ContentType)
+	_, _ = w.Write(page.Text)
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+func seconds(micros int64) float64 { return float64(micros) / 1e6 }
+
+func writeRole(p *exposition.Page, current admin.Role) {
+	p.Begin(exposition.Gauge, "tandem_role", "1 for the role that the node has, and 0 for the others.")
+	for _, role := range []admin.Role{admin.Primary, admin.Backup, admin.Joining, admin.Waiting, loading, stuck} {
+		p.Value(oneIf(role == current), exposition.Label("role", string(role)))
+	}
+}
+
+func writePair(p *exposition.Page, s *admin.Status) {
+	p.Begin(exposition.Gauge, "tandem_info", "The node's model, and the id of its pair's data.")
+	p.Value(1, exposition.Label("model", s.Model), exposition.Label("cluster_id", s.Cluster))
+	p.Gauge("tandem_paired", "1 if both nodes are in sync.", oneIf(s.Paired))
+	p.Gauge("tandem_sync_mode", "1 if acks wait for both nodes' fsyncs.", oneIf(s.Sync))
+	p.Gauge("tandem_epoch", "The latest epoch that the node has seen.", float64(s.Epoch))
+	p.Gauge("tandem_witness_trouble", "1 if the last call to the witness failed.", oneIf(s.WitnessTrouble != ""))
+}
+
+func writeBacklogs(p *exposition.Page, s *admin.Status) {
+	p.Gauge("tandem_replication_lag_records", "Records that a primary's backup has not acked.", float64(s.ReplicationLag.Records))
+	p.Gauge("tandem_replication_lag_seconds", "Age of the oldest record that a primary's backup has not acked.", seconds(s.ReplicationLag.Micros))
+	p.Gauge("tandem_sync_lag_records", "Records that the node has not fsynced.", float64(s.SyncLag.Records))
+	p.Gauge("tandem_sync_lag_seconds", "Age of the oldest record that the node has not fsynced.", seconds(s.SyncLag.Micros))
+	p.Gauge("tandem_longest_step_seconds", "The longest that the engine has kept messages waiting, in the last second or two.", seconds(s.LongestStepMicros))
+	p.Gauge("tandem_dead_letters_waiting", "Dead letters that are yet to be retried, discarded or acked.", float64(s.DeadLettersWaiting))
+
+	channels := slices.Sorted(maps.Keys(s.OutboxBytes))
+	byChannel := func(name, help string, value func(channel string) float64) {
+		p.Begin(exposition.Gauge, name, help)
+		for _, channel := range channels {
+			p.Value(value(channel), exposition.Label("channel", channel))
+		}
+	}
+	byChannel("tandem_outbox_messages", "Messages that await their receiver's ack.", func(c string) float64 { return float64(s.OutboxMessages[c]) })
+	byChannel("tandem_outbox_bytes", "Size of the outbox, in memory and on disk.", func(c string) float64 { return float64(s.OutboxBytes[c]) })
+	byChannel("tandem_outbox_blocking", "1 if senders are held back until this channel is read.", func(c string) float64 { return oneIf(c == s.FullOutbox) })
+}
+
+func writeContents(p *exposition.Page, s *admin.Status) {
+	p.Gauge("tandem_entities", "Entities in the state.", float64(s.Entities))
+	p.Gauge("tandem_timers_pending", "Timers that are set.", float64(s.Timers))
+	p.Gauge("tandem_snapshot_age_seconds", "Time since a snapshot was stored, or the state was loaded.", float64(s.SnapshotAgeSeconds))
+	p.Gauge("tandem_snapshot_bytes", "Size of the last snapshot.", float64(s.SnapshotBytes))
+	p.Gauge("tandem_journal_bytes", "Size of the records since the last snapshot.", float64(s.JournalBytes))
+	p.Begin(exposition.Gauge, "tandem_connections", "Connections on the node's own protocol, other than that to its peer.")
+	p.Value(float64(s.Connections.Senders), `kind="sender"`)
+	p.Value(float64(s.Connections.Callers), `kind="caller"`)
+	p.Value(float64(s.Connections.Subscribers), `kind="subscriber"`)
+	p.Value(float64(s.Connections.Upstreams), `kind="upstream"`)
+	p.Value(float64(s.Connections.Pending), `kind="pending"`)
+}
+
+func writeCounters(p *exposition.Page, s *admin.Status) {
+	p.Counter("tandem_messages_total", "Messages and calls given to handlers.", s.Processed)
+	p.Counter("tandem_timers_fired_total", "Timers given to handlers.", s.TimersFired)
+	p.Counter("tandem_duplicates_total", "Messages and calls that came again, and were not handled again.", s.Duplicates)
+	p.Counter("tandem_dead_letters_total", "Messages and timers whose handler failed with no caller to tell.", s.DeadLetters)
+	p.Counter("tandem_gaps_total", "Times that a source's sequence skipped or went back.", s.Gaps)
+	p.Counter("tandem_mismatches_total", "Times that the backup's state differed from this node's.", s.Mismatches)
+	p.Counter("tandem_records_total", "Records made as primary, or applied as backup.", s.Records)
+	p.Counter("tandem_record_bytes_total", "Size of the records made or applied.", s.RecordBytes)
+	p.Counter("tandem_promotions_total", "Times that the node became the primary.", s.Promotions)
+	p.Counter("tandem_reloads_total", "Times that the node failed, and started again from its folder.", s.Reloads)
+}
+
+func writeTimes(p *exposition.Page, t *admin.Times) {
+	p.Begin(exposition.Histogram, "tandem_stage_duration_seconds", "Time that a primary's batches spent in each stage.")
+	p.Histogram(&t.Receive, `stage="receive"`)
+	p.Histogram(&t.Process, `stage="process"`)
+	p.Histogram(&t.Replicate, `stage="replicate"`)
+	p.Histogram(&t.Release, `stage="release"`)
+	p.Begin(exposition.Histogram, "tandem_fsync_duration_seconds", "Time that the journal's fsyncs took.")
+	p.Histogram(&t.Fsync, "")
+}
