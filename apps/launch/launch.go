@@ -22,8 +22,11 @@ const stopTimeout = 10 * time.Second
 
 // Group is a set of processes and the ports that they use.
 type Group struct {
-	log    io.Writer
-	cancel context.CancelCauseFunc
+	log     io.Writer
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	keepers sync.WaitGroup
+	settled atomic.Bool
 
 	mutex     sync.Mutex
 	processes []*Process
@@ -35,8 +38,8 @@ type Group struct {
 // its process's name. The context ends if one exits without being told to.
 func NewGroup(ctx context.Context, log io.Writer) (*Group, context.Context) {
 	g := &Group{log: log}
-	ctx, g.cancel = context.WithCancelCause(ctx)
-	return g, ctx
+	g.ctx, g.cancel = context.WithCancelCause(ctx)
+	return g, g.ctx
 }
 
 // Process is a member of a group.
@@ -51,6 +54,10 @@ type Process struct {
 // Start starts a process. If stdout is not nil, it is called with each line
 // that the process prints.
 func (g *Group) Start(name string, stdout func(line []byte), program string, args ...string) (*Process, error) {
+	return g.start(name, stdout, false, program, args)
+}
+
+func (g *Group) start(name string, stdout func(line []byte), mayEnd bool, program string, args []string) (*Process, error) {
 	command := exec.Command(program, args...)                    //nolint:noctx // Close ends it, in order
 	command.Env = append(os.Environ(), "TANDEM_LOG_FORMAT=text") // a person reads the pipe
 	bindToParent(command)
@@ -79,7 +86,7 @@ func (g *Group) Start(name string, stdout func(line []byte), program string, arg
 			reading.Go(read)
 		}
 		reading.Wait()
-		if _ = command.Wait(); !p.ending.Load() {
+		if _ = command.Wait(); !mayEnd && !p.ending.Load() {
 			g.cancel(fmt.Errorf("%s ended unexpectedly: %v", name, command.ProcessState))
 		}
 	}()
@@ -116,6 +123,8 @@ func (g *Group) Mute() {
 // Close kills every process that is left, and waits for them.
 func (g *Group) Close() {
 	g.Mute()
+	g.cancel(nil)
+	g.keepers.Wait()
 	for _, p := range g.processes {
 		p.ending.Store(true)
 		_ = p.Signal(os.Kill)
@@ -126,7 +135,6 @@ func (g *Group) Close() {
 	for _, port := range g.ports {
 		port.Close()
 	}
-	g.cancel(nil)
 }
 
 // Signal sends a signal to the process.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/processor"
-	"github.com/tandem-platform/tandem/apps/geofence/internal/receiver"
 	"github.com/tandem-platform/tandem/runtime/apptest"
 )
 
@@ -32,27 +31,27 @@ func audited(t *testing.T, fixLink, alertLink times) Verdict {
 			t.Fatal(err)
 		}
 	}
-	for i := range plan.routes {
-		must(apptest.On(a, fleet.Definitions).Send(&plan.routes[i]))
-	}
-	for vehicle := range plan.Definitions() {
-		must(apptest.On(a, fleet.Definitions).Send(vehicle))
+	for definition := range plan.Definitions() {
+		must(apptest.On(a, fleet.Definitions).Send(definition.(fleet.DefinitionsMessage)))
 	}
 	source := plan.Source(audit)
 	for i := range fixes {
 		fix, _ := source.Next(time.Unix(1, 0))
 		fixLink.each(i, func() { must(apptest.On(a, fleet.Fixes).Send(fix)) })
 	}
-	must(apptest.On(a, fleet.Definitions).Send(&fleet.RollCall{}))
-	var tally receiver.Tally
 	for i, m := range apptest.On(a, fleet.Alerts).Received() {
-		if line := receiver.LineOf("", m); line.Tally != nil {
-			tally = *line.Tally
-		} else {
-			alertLink.each(i, func() { audit.Receive(line.Alert.Vehicle, line.Alert.Event, line.Alert.Time) })
-		}
+		alert := m.(*fleet.Raise).Alert
+		alertLink.each(i, func() { audit.Receive(alert.Vehicle.String(), alert.Event.String(), alert.At) })
 	}
-	return audit.Verdict(source.Count(), tally.Fixes, tally.Stale)
+	var summary fleet.Summary
+	var page fleet.VehiclePage
+	must(apptest.On(a, fleet.Enquiries).Call(&fleet.GetSummary{}, &summary))
+	must(apptest.On(a, fleet.Enquiries).Call(&fleet.ListVehicles{}, &page))
+	var fresh uint64
+	for _, vehicle := range page.Vehicles {
+		fresh += vehicle.Fixes
+	}
+	return audit.Verdict(source.Count(), fresh, summary.Ignored.Total())
 }
 
 func TestTheAuditNoticesADroppedAndARepeatedMessage(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
+	"github.com/tandem-platform/tandem/runtime/state"
 )
 
 const (
@@ -17,6 +18,9 @@ const (
 	corridor    = 40.0
 	gpsNoise    = 15.0
 	confirm     = 2
+
+	// Routes start within this square.
+	areaSouth, areaWest, areaDegrees = 30, -98, 0.5
 
 	degreesPerMetre = 180 / math.Pi / geo.EarthRadius
 
@@ -35,6 +39,7 @@ type Plan struct {
 	points   []fleet.Point // all the routes', end to end
 	detours  []float64     // for each route, a latitude well north of all of it
 	stride   uint64
+	zones    int
 }
 
 // NewPlan returns the same plan whenever it is given the same sizes.
@@ -53,7 +58,7 @@ func NewPlan(vehicles, routes int) *Plan {
 		p.points = append(p.points, line...)
 		p.detours = append(p.detours, north+5*corridor*degreesPerMetre)
 		p.routes = append(p.routes, fleet.DefineRoute{
-			ID: fleet.MustRouteID(fmt.Sprint("route-", i)), Rule: fleet.Rule{Lines: [][]fleet.Point{line}, Corridor: corridor, Confirm: confirm},
+			ID: fleet.MustPlaceID(fmt.Sprint("route-", i)), Rule: fleet.RouteRule{Lines: [][]fleet.Point{line}, Corridor: corridor, Confirm: confirm},
 		})
 	}
 	return p
@@ -67,15 +72,21 @@ func gcd(a, b uint64) uint64 {
 }
 
 func windingLine(random *rand.Rand) []fleet.Point {
-	at := fleet.Point{Lat: 30 + random.Float64()/2, Lon: -98 + random.Float64()/2}
+	at := fleet.Point{Lat: areaSouth + areaDegrees*random.Float64(), Lon: areaWest + areaDegrees*random.Float64()}
 	heading := 2 * math.Pi * random.Float64()
 	line := make([]fleet.Point, routePoints)
 	for i := range line {
 		line[i], heading = at, heading+0.35*random.NormFloat64()
-		at.Lat += pointGap * degreesPerMetre * math.Cos(heading)
-		at.Lon += pointGap * degreesPerMetre * math.Sin(heading) / math.Cos(at.Lat*math.Pi/180)
+		at = travel(at, pointGap, heading)
 	}
 	return line
+}
+
+// travel is for short ways.
+func travel(at fleet.Point, metres, heading float64) fleet.Point {
+	at.Lat += metres * degreesPerMetre * math.Cos(heading)
+	at.Lon += metres * degreesPerMetre * math.Sin(heading) / math.Cos(at.Lat*math.Pi/180)
+	return at
 }
 
 func vehicleID(vehicle uint64) fleet.VehicleID {
@@ -98,12 +109,22 @@ func (p *Plan) Vehicles() iter.Seq2[string, int] {
 	}
 }
 
-// Definitions yields the vehicles as the master takes them.
-func (p *Plan) Definitions() iter.Seq[*fleet.DefineVehicle] {
-	return func(yield func(*fleet.DefineVehicle) bool) {
+// Definitions yields the routes, the zones and the vehicles, as the master takes them.
+func (p *Plan) Definitions() iter.Seq[fleet.AdminMessage] {
+	return func(yield func(fleet.AdminMessage) bool) {
+		for i := range p.routes {
+			if !yield(&p.routes[i]) {
+				return
+			}
+		}
+		for zone := range p.scatterZones() {
+			if !yield(zone) {
+				return
+			}
+		}
 		var definition fleet.DefineVehicle
 		for vehicle := range p.vehicles {
-			definition = fleet.DefineVehicle{ID: vehicleID(vehicle), Route: p.routes[p.routeOf(vehicle)].ID}
+			definition = fleet.DefineVehicle{ID: vehicleID(vehicle), Route: state.Some(p.routes[p.routeOf(vehicle)].ID)}
 			if !yield(&definition) {
 				return
 			}

@@ -20,7 +20,7 @@ type (
 	// Point is a place, in degrees.
 	Point = fleet.Point
 	// Rule is what it means to follow a route.
-	Rule = fleet.Rule
+	Rule = fleet.RouteRule
 	// Event is what an alert says.
 	Event = fleet.Event
 	// Corridor is a rule, indexed.

@@ -56,3 +56,12 @@ func Require(command *cobra.Command, names ...string) {
 		}
 	}
 }
+
+// AddGroup adds commands that the help lists under a title.
+func AddGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
+}

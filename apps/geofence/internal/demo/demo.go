@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/geofence/internal/receiver"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/system"
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
 	"github.com/tandem-platform/tandem/apps/load"
@@ -19,6 +19,7 @@ import (
 // Options are the command's flags.
 type Options struct {
 	Vehicles, Routes int
+	Zones            int
 	Rate             float64
 	Warmup, Duration time.Duration
 	Interval         time.Duration
@@ -40,14 +41,15 @@ type demo struct {
 	load    *load.Run
 	system  *system.System
 
-	intervals []Interval
+	intervals  []Interval
+	zoneAlerts uint64
 }
 
 // Run runs the demo. It fails if anything is lost or duplicated.
 func Run(ctx context.Context, options Options, stdout, stderr io.Writer) error {
 	d := demo{
 		options: options, console: newConsole(stderr), audit: workload.NewAudit(),
-		plan: workload.NewPlan(options.Vehicles, options.Routes), load: load.NewRun(options.Rate, options.Duration),
+		plan: workload.NewPlan(options.Vehicles, options.Routes).WithZones(options.Zones), load: load.NewRun(options.Rate, options.Duration),
 	}
 	d.source = d.plan.Source(d.audit)
 	outputs, err := createOutputs(options)
@@ -71,14 +73,14 @@ func (d *demo) run(ctx context.Context) (_ Result, err error) {
 	if !d.options.Direct {
 		processor += ", a gateway"
 	}
-	fmt.Fprintf(d.console, "starting a master pair, %s and a receiver\n", processor)
+	fmt.Fprintf(d.console, "starting a master pair, %s and a printer of alerts\n", processor)
 	if d.system, ctx, err = system.Start(ctx, system.Config{Sync: d.options.Sync, Alone: d.options.Alone, Direct: d.options.Direct, Log: d.console, OnAlert: d.receive}); err != nil {
 		return Result{}, err
 	}
 	defer func() { err = errors.Join(err, d.system.Close()) }()
 
-	fmt.Fprintf(d.console, "defining %s vehicles on %s routes\n", grouped(d.options.Vehicles), grouped(d.options.Routes))
-	if err := d.system.Define(ctx, d.plan.Routes(), d.plan.Definitions()); err != nil {
+	fmt.Fprintf(d.console, "defining %s vehicles, %s routes and %s zones\n", grouped(d.options.Vehicles), grouped(d.options.Routes), grouped(d.options.Zones))
+	if err := d.system.Define(ctx, d.plan.Definitions()); err != nil {
 		return Result{}, err
 	}
 	if err := d.warmUp(ctx); err != nil {
@@ -100,11 +102,15 @@ func (d *demo) run(ctx context.Context) (_ Result, err error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return d.result(started, d.audit.Verdict(d.source.Count(), tally.Fixes, tally.Stale), before, after), nil
+	return d.result(started, d.audit.Verdict(d.source.Count(), tally.Fixes, tally.Ignored.Total()), before, after), nil
 }
 
-func (d *demo) receive(alert receiver.Alert) error {
-	d.audit.Receive(alert.Vehicle, alert.Event, alert.Time)
+func (d *demo) receive(alert report.Alert) error {
+	if alert.Event == workload.LeftRoute.String() || alert.Event == workload.Returned.String() {
+		d.audit.Receive(alert.Vehicle, alert.Event, alert.Time)
+	} else {
+		d.zoneAlerts++ // not planned; their numbers show that none is lost or repeated
+	}
 	return nil
 }
 

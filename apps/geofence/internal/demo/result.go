@@ -18,6 +18,7 @@ import (
 // Result is what --json prints.
 type Result struct {
 	workload.Verdict
+	ZoneAlerts       uint64       `json:"zone_alerts,omitempty"`
 	UpdatesPerSecond int          `json:"updates_per_second"`
 	Latency          load.Summary `json:"latency_us"`
 	AlertLatency     load.Summary `json:"alert_latency_us"`
@@ -74,7 +75,7 @@ func (d *demo) result(started time.Time, verdict workload.Verdict, before, after
 		return math.Round(100*(after.cpu[node]-before.cpu[node]).Seconds()/max(progress.LastAck, d.options.Duration).Seconds()) / 100
 	}
 	r := Result{
-		Verdict: verdict, UpdatesPerSecond: int(progress.Rate()), Latency: d.load.Latency().Summary(), AlertLatency: d.audit.Latency().Summary(),
+		Verdict: verdict, ZoneAlerts: d.zoneAlerts, UpdatesPerSecond: int(progress.Rate()), Latency: d.load.Latency().Summary(), AlertLatency: d.audit.Latency().Summary(),
 		LongestGapMillis: float64(progress.LongestGap.Microseconds()) / 1000, EpochChanges: after.epoch - before.epoch,
 		ProcessorCores: max(cores(0), cores(1)), ProcessorPeakMB: max(after.peakBytes[0], after.peakBytes[1]) / 1e6,
 		PrimaryCores: cores(after.primary), PrimaryPeakMB: after.peakBytes[after.primary] / 1e6, Stages: after.stages, Intervals: d.intervals,
@@ -93,6 +94,9 @@ func (r Result) print(w io.Writer, asJSON bool, series []load.Series) error {
 	load.WriteTable(w, series...)
 	fmt.Fprintf(w, "\nupdates    %s sent, %s processed, %s a second\n", grouped(r.Sent), grouped(r.Processed), grouped(r.UpdatesPerSecond))
 	fmt.Fprintf(w, "alerts     %s planned, %s received\n", grouped(r.AlertsExpected), grouped(r.AlertsReceived))
+	if r.ZoneAlerts > 0 {
+		fmt.Fprintf(w, "zones      %s alerts, numbered without a gap\n", grouped(r.ZoneAlerts))
+	}
 	if r.FailoverMillis != nil {
 		fmt.Fprintf(w, "failover   %.1f ms, the longest gap between acks\n", *r.FailoverMillis)
 	}

@@ -116,7 +116,7 @@ func parseFix(cells []string) (fix fleet.Fix, err error) {
 	}
 	var vehicleErr, routeErr, latErr, lonErr error
 	fix.Vehicle, vehicleErr = fleet.ParseVehicleID(cells[vehicleColumn])
-	fix.Route, routeErr = fleet.ParseRouteID(cells[routeColumn])
+	fix.Route, routeErr = fleet.ParsePlaceID(cells[routeColumn])
 	if fix.Position.Lat, latErr = table.Decimal(cells[latColumn]); latErr != nil {
 		latErr = fmt.Errorf("latitude %w", latErr)
 	}

@@ -26,7 +26,7 @@ const (
 
 // Route is a route's shape.
 type Route struct {
-	ID    fleet.RouteID
+	ID    fleet.PlaceID
 	Lines [][]fleet.Point
 }
 
@@ -56,12 +56,12 @@ func ReadRoutes(name string, source io.Reader) ([]Route, error) {
 		features = []object{root}
 	}
 	var routes []Route
-	places := map[fleet.RouteID]int{}
+	places := map[fleet.PlaceID]int{}
 	for i, feature := range features {
 		lines, err := feature.lines(0)
-		var id fleet.RouteID
+		var id fleet.PlaceID
 		if err == nil && len(lines) > 0 {
-			id, err = fleet.ParseRouteID(feature.name(strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))))
+			id, err = fleet.ParsePlaceID(feature.name(strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: feature %d: %w", name, i+1, err)

@@ -1,15 +1,16 @@
-// Package fleet is the geofencing model, and what both its apps do with definitions.
+// Package fleet is the geofencing model, and what its apps share.
 package fleet
 
 import (
 	"errors"
 	"fmt"
 	"math"
-
-	"github.com/tandem-platform/tandem/runtime/app"
+	"strconv"
+	"strings"
+	"time"
 )
 
-//go:generate go tool tandem gen
+//go:generate go tool tandem gen fleet.yaml
 
 // Check returns an error if p is not on the globe.
 func (p Point) Check() error {
@@ -22,41 +23,70 @@ func (p Point) Check() error {
 	return fmt.Errorf("latitude %v, longitude %v is not a place in degrees", p.Lat, p.Lon)
 }
 
-// StoreRoute carries out a definition.
-func StoreRoute(tx *app.Tx, m *DefineRoute) {
-	fleet := State(tx)
-	route, added := fleet.Routes().GetOrAdd(m.ID)
-	if added {
-		fleet.SetLastRouteNumber(fleet.LastRouteNumber() + 1)
-		route.SetNumber(fleet.LastRouteNumber())
+// ErrNoVehicle starts the cause of a fix's failure, when its vehicle is not defined.
+var ErrNoVehicle = errors.New("there is no vehicle")
+
+// Check returns an error for a field that is out of range.
+func (m *Fix) Check() error {
+	if err := m.Position.Check(); err != nil {
+		return err
+	} else if !(m.Accuracy >= 0) {
+		return fmt.Errorf("the accuracy is %v m", m.Accuracy)
 	}
-	route.SetRule(m.Rule)
+	return Within("the speed", m.Speed.Value, 0, MaxSpeed)
 }
 
-// StoreVehicle carries out a definition.
-func StoreVehicle(tx *app.Tx, m *DefineVehicle) error {
-	if m.ID.IsZero() {
-		return errors.New("a vehicle needs an id")
+// Points returns how many the route has.
+func (r RouteRule) Points() int { return countPoints(r.Lines) }
+
+// Points returns how many the zone has; a circle has none.
+func (z ZoneRule) Points() (count int) {
+	for _, polygon := range z.Polygons {
+		count += countPoints(polygon)
 	}
-	vehicle, _ := State(tx).Vehicles().GetOrAdd(m.ID)
-	if !vehicle.Assign(tx, m.Route) && !m.Route.IsZero() {
-		return fmt.Errorf("vehicle %q: there is no route %q", m.ID, m.Route)
-	}
-	return nil
+	return count
 }
 
-// Assign puts the vehicle on a route, or on none if there is no such route,
-// and reports which. A vehicle whose route changes starts on route.
-func (v Vehicle) Assign(tx *app.Tx, id RouteID) bool {
-	var number uint32
-	route, found := State(tx).Routes().Get(id)
-	if found {
-		number = route.Number()
+func countPoints(lines [][]Point) (count int) {
+	for _, line := range lines {
+		count += len(line)
 	}
-	if number != v.RouteNumber() {
-		v.SetRouteNumber(number)
-		v.SetOffRoute(false)
-		v.SetStreak(0)
+	return count
+}
+
+// Total returns how many fixes were ignored.
+func (i Ignored) Total() uint64 { return i.Stale + i.Future + i.Inaccurate + i.NoPosition }
+
+// ParseEvent returns the event with a name.
+func ParseEvent(name string) (Event, error) {
+	var names []string
+	for event := EventLeftRoute; event <= EventResumed; event++ {
+		if names = append(names, event.String()); strings.EqualFold(name, event.String()) {
+			return event, nil
+		}
 	}
-	return found
+	return 0, fmt.Errorf("%.100q is not an event; they are %s", name, strings.Join(names, ", "))
+}
+
+// AlertID returns what an alert is known by outside the system.
+func AlertID(origin string, number uint64) string {
+	return origin + "-" + strconv.FormatUint(number, 10)
+}
+
+// LatencyBuckets is how many counts a Timing may have.
+const LatencyBuckets = 40
+
+// LatencyBound returns the longest latency that a bucket counts: 16 µs for the
+// first, and twice as much for every second one. The last counts all that are longer too.
+func LatencyBound(bucket int) time.Duration {
+	return time.Duration(16e3 * math.Exp2(float64(bucket)/2))
+}
+
+// Record counts a latency.
+func (t *Timing) Record(latency time.Duration, count uint64) {
+	if t.Buckets == nil {
+		t.Buckets = make([]uint64, LatencyBuckets)
+	}
+	bucket := math.Ceil(2 * math.Log2(float64(max(latency, LatencyBound(0)))/float64(LatencyBound(0))))
+	t.Buckets[min(int(bucket), LatencyBuckets-1)] += count
 }

@@ -1,97 +1,119 @@
+# The state of the three apps, and the channels between them. Distances are in metres, and speeds in km/h.
 model: fleet
-
-strings:
-  VehicleID: {max: 47}
-  RouteID: {max: 127}
-
-enums:
-  Event:
-    values: {left_route: 1, returned: 2}
-
-values:
-  Point:
-    doc: A place, in degrees.
-    fields:
-      lat: {id: 1, type: float64}
-      lon: {id: 2, type: float64}
-  Rule:
-    doc: What it means to follow a route.
-    fields:
-      lines: {id: 1, type: list<list<Point>>}
-      corridor: {id: 2, type: float64, doc: How many metres from a line is still on the route.}
-      confirm: {id: 3, type: uint16, doc: How many fixes running it takes to leave or to return.}
-
-messages:
-  DefineRoute:
-    id: 1
-    doc: It adds a route, or replaces its rule.
-    fields:
-      id: {id: 1, type: RouteID}
-      rule: {id: 2, type: Rule}
-  DefineVehicle:
-    id: 2
-    doc: It adds a vehicle, or changes its route.
-    fields:
-      id: {id: 1, type: VehicleID}
-      route: {id: 2, type: RouteID, doc: Empty for none.}
-  Fix:
-    id: 3
-    doc: A vehicle's report of where it was.
-    fields:
-      vehicle: {id: 1, type: VehicleID}
-      at: {id: 2, type: time}
-      position: {id: 3, type: Point}
-      route: {id: 4, type: RouteID, doc: "The route that it says it is serving, if it says."}
-  Alert:
-    id: 4
-    fields:
-      vehicle: {id: 1, type: VehicleID}
-      at: {id: 2, type: time, doc: The time of the fix that confirmed it.}
-      event: {id: 3, type: Event}
-      place: {id: 4, type: RouteID}
-      position: {id: 5, type: Point}
-  RollCall:
-    id: 5
-    doc: It follows the definitions to the processor, which answers with a Tally.
-  Tally:
-    id: 6
-    fields:
-      vehicles: {id: 1, type: uint64}
-      fixes: {id: 2, type: uint64}
-      stale: {id: 3, type: uint64}
+imports: [definitions.yaml, tracking.yaml, history.yaml]
 
 entities:
   Fleet:
     id: 1
+    doc: Each app uses its own part.
     fields:
-      routes: {id: 1, type: map<Route>}
+      # The master and the processor.
+      routes: {id: 1, type: ordered_map<Route>}
       vehicles: {id: 2, type: map<Vehicle>}
-      last_route_number: {id: 3, type: uint32}
+      zones: {id: 3, type: ordered_map<Zone>}
+      settings: {id: 4, type: Settings}
+      last_zone_number: {id: 5, type: uint64}
+      spare_route_numbers: {id: 6, type: queue<uint64>}
+      revision: {id: 7, type: uint64, doc: That of the last Publish.}
+      places_version: {id: 8, type: uint64, doc: It rises with each change to a route or a zone.}
+      # The processor.
+      ignored: {id: 9, type: Ignored}
+      latencies: {id: 10, type: list<uint64>}
+      # The processor and the receiver.
+      last_alert: {id: 11, type: uint64}
+      # The receiver.
+      history: {id: 12, type: "map<uint64, Alert>", doc: The last few alerts; their numbers are consecutive.}
+      retention: {id: 13, type: Retention}
+      webhooks: {id: 14, type: ordered_map<Webhook>}
+      origin: {id: 15, type: string, doc: "Random, so that no two systems give out the same alert id."}
   Route:
     id: 2
     key: id
     fields:
-      id: {id: 1, type: RouteID}
-      number: {id: 2, type: uint32, doc: What vehicles know it by; far smaller than its id.}
-      rule: {id: 3, type: Rule}
+      id: {id: 1, type: PlaceID}
+      number: {id: 2, type: uint64, doc: What vehicles know it by; see RouteSlot.}
+      rule: {id: 3, type: RouteRule}
+  Zone:
+    id: 4
+    key: id
+    fields:
+      id: {id: 1, type: PlaceID}
+      number: {id: 2, type: uint64, doc: What visits know it by; never used again.}
+      rule: {id: 3, type: ZoneRule}
   Vehicle:
     id: 3
     key: id
     fields:
       id: {id: 1, type: VehicleID}
-      route_number: {id: 2, type: uint32, doc: Zero for none.}
-      route_hint: {id: 9, type: uint32, doc: Where along its route to look for it first.}
-      off_route: {id: 3, type: bool}
-      streak: {id: 4, type: uint16, doc: How many fixes running have disagreed with off_route.}
-      position: {id: 5, type: Point}
-      seen_at: {id: 6, type: time}
-      fixes: {id: 7, type: uint64}
-      stale: {id: 8, type: uint64, doc: How many fixes were ignored for being no newer than the last.}
+      route_number: {id: 2, type: uint64, doc: Zero for none.}
+      route_hint: {id: 3, type: uint32, doc: Where along its route to look for it first.}
+      route_streak: {id: 4, type: uint16, doc: How many fixes running have disagreed with off_route.}
+      off_route: {id: 5, type: bool}
+      silent: {id: 6, type: bool}
+      position: {id: 7, type: Point}
+      seen_at: {id: 8, type: time}
+      fixes: {id: 9, type: uint64, doc: How many were not ignored.}
+      speed: {id: 10, type: float32, doc: "As its device last gave it, or as worked out under a limit."}
+      speed_limit: {id: 11, type: float32}
+      speed_streak: {id: 12, type: uint16}
+      speeding: {id: 13, type: bool}
+      silence: {id: 14, type: duration}
+      visits: {id: 15, type: map<Visit>}
+      vigil: {id: 16, type: Vigil}
+  Visit:
+    id: 5
+    key: zone
+    doc: A vehicle is in a zone, or has touched it and is not yet clearly away.
+    fields:
+      zone: {id: 1, type: uint64}
+      entered_at: {id: 2, type: time, doc: Zero until the entry is confirmed.}
+      streak: {id: 3, type: uint16, doc: How many fixes running have been clearly on the other side.}
+      dwelt: {id: 4, type: bool}
+      from: {id: 5, type: optional<Point>, doc: "Where it was just before, outside."}
+  Vigil:
+    id: 6
+    doc: The wait for a vehicle's next fix.
+    fields:
+      heard_at: {id: 1, type: time, doc: By the server's clock.}
+      silence: {id: 2, type: duration, doc: That for which the timer was set.}
+  Webhook:
+    id: 7
+    key: id
+    fields:
+      id: {id: 1, type: PlaceID}
+      target: {id: 2, type: Target}
+      progress: {id: 3, type: Progress}
 
 state: Fleet
 
 channels:
-  admin: {id: 1, messages: [DefineRoute, DefineVehicle, RollCall], doc: From administrators to the master.}
-  definitions: {id: 2, messages: [DefineRoute, DefineVehicle, RollCall], doc: From the master to the processor.}
-  fixes: {id: 3, messages: [Fix], doc: From the gateway to the processor.}
-  alerts: {id: 4, messages: [Alert, Tally], doc: From the processor to the receiver.}
+  admin:
+    id: 1
+    doc: From administrators to the master.
+    messages: [DefineRoute, RemoveRoute, DefineZone, RemoveZone, DefineVehicle, RemoveVehicle, DefineSettings,
+      Publish, GetCatalogue, ListRoutes, ListZones]
+    replies: {DefineRoute: Outcome, RemoveRoute: Outcome, DefineZone: Outcome, RemoveZone: Outcome,
+      DefineVehicle: Outcome, RemoveVehicle: Outcome, Publish: Revision, GetCatalogue: Catalogue,
+      ListRoutes: RoutePage, ListZones: ZonePage}
+  definitions:
+    id: 2
+    doc: From the master to the processor.
+    messages: [DefineRoute, RemoveRoute, DefineZone, RemoveZone, DefineVehicle, RemoveVehicle, DefineSettings, Revision]
+  fixes:
+    id: 3
+    doc: From the gateway to the processor.
+    messages: [Fix, Timing]
+  alerts:
+    id: 4
+    doc: From the processor to the receiver.
+    messages: [Raise]
+  enquiries:
+    id: 5
+    doc: Questions for the processor.
+    messages: [GetSummary, GetVehicle, ListVehicles]
+    replies: {GetSummary: Summary, GetVehicle: VehiclePage, ListVehicles: VehiclePage}
+  archive:
+    id: 6
+    doc: From administrators and couriers to the receiver.
+    messages: [FindAlerts, DefineRetention, DefineWebhook, RemoveWebhook, NoteDelivery, GetArchive]
+    replies: {FindAlerts: AlertPage, DefineWebhook: Outcome, RemoveWebhook: Outcome, GetArchive: ArchiveStatus}

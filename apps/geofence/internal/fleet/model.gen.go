@@ -64,24 +64,26 @@ func (v *VehicleID) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// RouteID is a string of up to 127 bytes, which takes no allocation and can be compared with ==.
-type RouteID struct {
+// PlaceID is a string of up to 127 bytes, which takes no allocation and can be compared with ==.
+//
+// The name of a route, a zone or a webhook.
+type PlaceID struct {
 	length uint8
 	bytes  [127]byte
 }
 
-// ParseRouteID converts s, unless it is too long.
-func ParseRouteID(s string) (v RouteID, err error) {
+// ParsePlaceID converts s, unless it is too long.
+func ParsePlaceID(s string) (v PlaceID, err error) {
 	if len(s) > len(v.bytes) {
-		return v, fmt.Errorf("%.300s has %d bytes, and a RouteID at most 127", strconv.Quote(s), len(s))
+		return v, fmt.Errorf("%.300s has %d bytes, and a PlaceID at most 127", strconv.Quote(s), len(s))
 	}
 	v.length = uint8(copy(v.bytes[:], s))
 	return v, nil
 }
 
-// MustRouteID converts s, and panics if it is too long.
-func MustRouteID(s string) RouteID {
-	v, err := ParseRouteID(s)
+// MustPlaceID converts s, and panics if it is too long.
+func MustPlaceID(s string) PlaceID {
+	v, err := ParsePlaceID(s)
 	if err != nil {
 		panic(err)
 	}
@@ -89,22 +91,22 @@ func MustRouteID(s string) RouteID {
 }
 
 // IsZero reports whether the string is empty.
-func (v RouteID) IsZero() bool { return v.length == 0 }
+func (v PlaceID) IsZero() bool { return v.length == 0 }
 
 // Compare orders two as strings.Compare does.
-func (v RouteID) Compare(other RouteID) int {
+func (v PlaceID) Compare(other PlaceID) int {
 	return bytes.Compare(v.bytes[:v.length], other.bytes[:other.length])
 }
 
 // String returns the text.
-func (v RouteID) String() string { return string(v.bytes[:v.length]) }
+func (v PlaceID) String() string { return string(v.bytes[:v.length]) }
 
 // MarshalText returns the text.
-func (v RouteID) MarshalText() ([]byte, error) { return v.bytes[:v.length], nil }
+func (v PlaceID) MarshalText() ([]byte, error) { return v.bytes[:v.length], nil }
 
 // UnmarshalText sets the text, unless it is too long.
-func (v *RouteID) UnmarshalText(text []byte) (err error) {
-	*v, err = ParseRouteID(string(text))
+func (v *PlaceID) UnmarshalText(text []byte) (err error) {
+	*v, err = ParsePlaceID(string(text))
 	return err
 }
 
@@ -115,6 +117,14 @@ type Event int32
 const (
 	EventLeftRoute Event = 1
 	EventReturned  Event = 2
+	EventEntered   Event = 3
+	EventExited    Event = 4
+	EventCrossed   Event = 5
+	EventDwelt     Event = 6
+	EventSpeeding  Event = 7
+	EventSlowed    Event = 8
+	EventSilent    Event = 9
+	EventResumed   Event = 10
 )
 
 // String returns the value's name in the model, or else its number.
@@ -124,6 +134,22 @@ func (v Event) String() string {
 		return "left_route"
 	case EventReturned:
 		return "returned"
+	case EventEntered:
+		return "entered"
+	case EventExited:
+		return "exited"
+	case EventCrossed:
+		return "crossed"
+	case EventDwelt:
+		return "dwelt"
+	case EventSpeeding:
+		return "speeding"
+	case EventSlowed:
+		return "slowed"
+	case EventSilent:
+		return "silent"
+	case EventResumed:
+		return "resumed"
 	}
 	return strconv.Itoa(int(v))
 }
@@ -180,10 +206,10 @@ func (v *Point) read(r *wire.Reader) {
 	}
 }
 
-// Rule is a value, which is copied wherever it goes.
+// RouteRule is a value, which is copied wherever it goes.
 //
 // What it means to follow a route.
-type Rule struct {
+type RouteRule struct {
 	Lines [][]Point
 	// How many metres from a line is still on the route.
 	Corridor float64
@@ -191,7 +217,7 @@ type Rule struct {
 	Confirm uint16
 }
 
-func (v *Rule) appendTo(b []byte) []byte {
+func (v *RouteRule) appendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if len(v.Lines) > 0 {
 		b = wire.AppendArray(fields.AddShort(b, 1), len(v.Lines))
@@ -211,27 +237,27 @@ func (v *Rule) appendTo(b []byte) []byte {
 	return b
 }
 
-func (v *Rule) differs(other *Rule) bool {
+func (v *RouteRule) differs(other *RouteRule) bool {
 	return !glue.SameSlice(v.Lines, other.Lines) ||
 		!glue.SameFloat(v.Corridor, other.Corridor) ||
 		v.Confirm != other.Confirm
 }
 
-func (v Rule) clone() Rule {
+func (v RouteRule) clone() RouteRule {
 	v.Lines = glue.CloneEach(v.Lines, func(v []Point) []Point { return glue.CloneSlice(v) })
 	return v
 }
 
-func (v *Rule) reset() {
-	*v = Rule{Lines: v.Lines[:0]}
+func (v *RouteRule) reset() {
+	*v = RouteRule{Lines: v.Lines[:0]}
 }
 
-func (v *Rule) read(r *wire.Reader) {
+func (v *RouteRule) read(r *wire.Reader) {
 	v.reset()
 	for n := r.Map(); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
-			v.Lines = wire.List(r.At("Rule.lines"), v.Lines)
+			v.Lines = wire.List(r.At("RouteRule.lines"), v.Lines)
 			for i := range v.Lines {
 				v.Lines[i] = wire.List(r, v.Lines[i])
 				for i2 := range v.Lines[i] {
@@ -239,9 +265,844 @@ func (v *Rule) read(r *wire.Reader) {
 				}
 			}
 		case 2:
-			v.Corridor = r.At("Rule.corridor").Float64()
+			v.Corridor = r.At("RouteRule.corridor").Float64()
 		case 3:
-			v.Confirm = uint16(r.At("Rule.confirm").Uint(16))
+			v.Confirm = uint16(r.At("RouteRule.confirm").Uint(16))
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// ZoneRule is a value, which is copied wherever it goes.
+//
+// Some polygons, or else a circle, and what to watch for there.
+type ZoneRule struct {
+	// Each is an outer ring, and then its holes.
+	Polygons [][][]Point
+	Centre   Point
+	Radius   float64
+	// How many fixes running it takes to enter or to exit.
+	Confirm uint16
+	// The stay that raises dwelt; zero for none.
+	Dwell time.Duration
+	// Zero for none.
+	SpeedLimit float32
+}
+
+func (v *ZoneRule) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if len(v.Polygons) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 1), len(v.Polygons))
+		for i := range v.Polygons {
+			b = wire.AppendArray(b, len(v.Polygons[i]))
+			for i2 := range v.Polygons[i] {
+				b = wire.AppendArray(b, len(v.Polygons[i][i2]))
+				for i3 := range v.Polygons[i][i2] {
+					b = v.Polygons[i][i2][i3].appendTo(b)
+				}
+			}
+		}
+	}
+	if v.Centre.differs(&Point{}) {
+		b = v.Centre.appendTo(fields.AddShort(b, 2))
+	}
+	if !glue.SameFloat(v.Radius, 0) {
+		b = wire.AppendFloat64(fields.AddShort(b, 3), v.Radius)
+	}
+	if v.Confirm != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 4), uint64(v.Confirm))
+	}
+	if v.Dwell != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 5), int64(v.Dwell))
+	}
+	if !glue.SameFloat(v.SpeedLimit, 0) {
+		b = wire.AppendFloat32(fields.AddShort(b, 6), v.SpeedLimit)
+	}
+	return b
+}
+
+func (v *ZoneRule) differs(other *ZoneRule) bool {
+	return !glue.SameSlice(v.Polygons, other.Polygons) ||
+		v.Centre.differs(&other.Centre) ||
+		!glue.SameFloat(v.Radius, other.Radius) ||
+		v.Confirm != other.Confirm ||
+		v.Dwell != other.Dwell ||
+		!glue.SameFloat(v.SpeedLimit, other.SpeedLimit)
+}
+
+func (v ZoneRule) clone() ZoneRule {
+	v.Polygons = glue.CloneEach(v.Polygons, func(v [][]Point) [][]Point {
+		return glue.CloneEach(v, func(v []Point) []Point { return glue.CloneSlice(v) })
+	})
+	return v
+}
+
+func (v *ZoneRule) reset() {
+	*v = ZoneRule{Polygons: v.Polygons[:0]}
+}
+
+func (v *ZoneRule) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Polygons = wire.List(r.At("ZoneRule.polygons"), v.Polygons)
+			for i := range v.Polygons {
+				v.Polygons[i] = wire.List(r, v.Polygons[i])
+				for i2 := range v.Polygons[i] {
+					v.Polygons[i][i2] = wire.List(r, v.Polygons[i][i2])
+					for i3 := range v.Polygons[i][i2] {
+						v.Polygons[i][i2][i3].read(r)
+					}
+				}
+			}
+		case 2:
+			v.Centre.read(r.At("ZoneRule.centre"))
+		case 3:
+			v.Radius = r.At("ZoneRule.radius").Float64()
+		case 4:
+			v.Confirm = uint16(r.At("ZoneRule.confirm").Uint(16))
+		case 5:
+			v.Dwell = time.Duration(r.At("ZoneRule.dwell").Int(64))
+		case 6:
+			v.SpeedLimit = r.At("ZoneRule.speed_limit").Float32()
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Settings is a value, which is copied wherever it goes.
+//
+// The rules for the whole fleet.
+type Settings struct {
+	// A fix that is less accurate is ignored.
+	MaxAccuracy float32
+	// How far past an edge a fix must be to count as past it.
+	Margin float32
+	// Fixes farther apart in time cross no zone.
+	MaxGap time.Duration
+	// Zero for none.
+	SpeedLimit float32
+	// How many fixes running it takes to be speeding or to have slowed.
+	ConfirmSpeed uint16
+	// The time without a fix that raises silent; zero for none.
+	Silence time.Duration
+}
+
+func (v *Settings) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if !glue.SameFloat(v.MaxAccuracy, 0) {
+		b = wire.AppendFloat32(fields.AddShort(b, 1), v.MaxAccuracy)
+	}
+	if !glue.SameFloat(v.Margin, 0) {
+		b = wire.AppendFloat32(fields.AddShort(b, 2), v.Margin)
+	}
+	if v.MaxGap != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 3), int64(v.MaxGap))
+	}
+	if !glue.SameFloat(v.SpeedLimit, 0) {
+		b = wire.AppendFloat32(fields.AddShort(b, 4), v.SpeedLimit)
+	}
+	if v.ConfirmSpeed != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 5), uint64(v.ConfirmSpeed))
+	}
+	if v.Silence != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 6), int64(v.Silence))
+	}
+	return b
+}
+
+func (v *Settings) differs(other *Settings) bool {
+	return !glue.SameFloat(v.MaxAccuracy, other.MaxAccuracy) ||
+		!glue.SameFloat(v.Margin, other.Margin) ||
+		v.MaxGap != other.MaxGap ||
+		!glue.SameFloat(v.SpeedLimit, other.SpeedLimit) ||
+		v.ConfirmSpeed != other.ConfirmSpeed ||
+		v.Silence != other.Silence
+}
+
+func (v Settings) compare(other Settings) int {
+	if order := cmp.Compare[float32](v.MaxAccuracy, other.MaxAccuracy); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[float32](v.Margin, other.Margin); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[time.Duration](v.MaxGap, other.MaxGap); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[float32](v.SpeedLimit, other.SpeedLimit); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[uint16](v.ConfirmSpeed, other.ConfirmSpeed); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[time.Duration](v.Silence, other.Silence); order != 0 {
+		return order
+	}
+	return 0
+}
+
+func (v *Settings) reset() {
+	*v = Settings{}
+}
+
+func (v *Settings) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.MaxAccuracy = r.At("Settings.max_accuracy").Float32()
+		case 2:
+			v.Margin = r.At("Settings.margin").Float32()
+		case 3:
+			v.MaxGap = time.Duration(r.At("Settings.max_gap").Int(64))
+		case 4:
+			v.SpeedLimit = r.At("Settings.speed_limit").Float32()
+		case 5:
+			v.ConfirmSpeed = uint16(r.At("Settings.confirm_speed").Uint(16))
+		case 6:
+			v.Silence = time.Duration(r.At("Settings.silence").Int(64))
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// NamedRoute is a value, which is copied wherever it goes.
+type NamedRoute struct {
+	ID   PlaceID
+	Rule RouteRule
+}
+
+func (v *NamedRoute) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.ID.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.ID.bytes[:v.ID.length])
+	}
+	if v.Rule.differs(&RouteRule{}) {
+		b = v.Rule.appendTo(fields.AddShort(b, 2))
+	}
+	return b
+}
+
+func (v *NamedRoute) differs(other *NamedRoute) bool {
+	return v.ID != other.ID ||
+		v.Rule.differs(&other.Rule)
+}
+
+func (v NamedRoute) clone() NamedRoute {
+	v.Rule = v.Rule.clone()
+	return v
+}
+
+func (v *NamedRoute) reset() {
+	*v = NamedRoute{Rule: v.Rule}
+	v.Rule.reset()
+}
+
+func (v *NamedRoute) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.ID.length = r.At("NamedRoute.id").Inline(v.ID.bytes[:])
+		case 2:
+			v.Rule.read(r.At("NamedRoute.rule"))
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// NamedZone is a value, which is copied wherever it goes.
+type NamedZone struct {
+	ID   PlaceID
+	Rule ZoneRule
+}
+
+func (v *NamedZone) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.ID.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.ID.bytes[:v.ID.length])
+	}
+	if v.Rule.differs(&ZoneRule{}) {
+		b = v.Rule.appendTo(fields.AddShort(b, 2))
+	}
+	return b
+}
+
+func (v *NamedZone) differs(other *NamedZone) bool {
+	return v.ID != other.ID ||
+		v.Rule.differs(&other.Rule)
+}
+
+func (v NamedZone) clone() NamedZone {
+	v.Rule = v.Rule.clone()
+	return v
+}
+
+func (v *NamedZone) reset() {
+	*v = NamedZone{Rule: v.Rule}
+	v.Rule.reset()
+}
+
+func (v *NamedZone) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.ID.length = r.At("NamedZone.id").Inline(v.ID.bytes[:])
+		case 2:
+			v.Rule.read(r.At("NamedZone.rule"))
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Alert is a value, which is copied wherever it goes.
+type Alert struct {
+	// One more than the last.
+	Number  uint64
+	Vehicle VehicleID
+	// The time of the fix that confirmed it, or for silent and resumed the server's.
+	At    time.Time
+	Event Event
+	// The route or the zone, if there is one.
+	Place    PlaceID
+	Position Point
+	// Only for speeding and slowed.
+	Speed float32
+	// Set by the receiver.
+	ReceivedAt time.Time
+}
+
+func (v *Alert) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Number != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 1), v.Number)
+	}
+	if v.Vehicle.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 2), v.Vehicle.bytes[:v.Vehicle.length])
+	}
+	if !v.At.IsZero() {
+		b = wire.AppendTime(fields.AddShort(b, 3), v.At)
+	}
+	if v.Event != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 4), int64(v.Event))
+	}
+	if v.Place.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 5), v.Place.bytes[:v.Place.length])
+	}
+	if v.Position.differs(&Point{}) {
+		b = v.Position.appendTo(fields.AddShort(b, 6))
+	}
+	if !glue.SameFloat(v.Speed, 0) {
+		b = wire.AppendFloat32(fields.AddShort(b, 7), v.Speed)
+	}
+	if !v.ReceivedAt.IsZero() {
+		b = wire.AppendTime(fields.AddShort(b, 8), v.ReceivedAt)
+	}
+	return b
+}
+
+func (v *Alert) differs(other *Alert) bool {
+	return v.Number != other.Number ||
+		v.Vehicle != other.Vehicle ||
+		!v.At.Equal(other.At) ||
+		v.Event != other.Event ||
+		v.Place != other.Place ||
+		v.Position.differs(&other.Position) ||
+		!glue.SameFloat(v.Speed, other.Speed) ||
+		!v.ReceivedAt.Equal(other.ReceivedAt)
+}
+
+func (v Alert) compare(other Alert) int {
+	if order := cmp.Compare[uint64](v.Number, other.Number); order != 0 {
+		return order
+	}
+	if order := VehicleID.Compare(v.Vehicle, other.Vehicle); order != 0 {
+		return order
+	}
+	if order := time.Time.Compare(v.At, other.At); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[Event](v.Event, other.Event); order != 0 {
+		return order
+	}
+	if order := PlaceID.Compare(v.Place, other.Place); order != 0 {
+		return order
+	}
+	if order := Point.compare(v.Position, other.Position); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[float32](v.Speed, other.Speed); order != 0 {
+		return order
+	}
+	if order := time.Time.Compare(v.ReceivedAt, other.ReceivedAt); order != 0 {
+		return order
+	}
+	return 0
+}
+
+func (v Alert) clone() Alert {
+	v.At = glue.Normal(v.At)
+	v.ReceivedAt = glue.Normal(v.ReceivedAt)
+	return v
+}
+
+func (v *Alert) reset() {
+	*v = Alert{}
+}
+
+func (v *Alert) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Number = r.At("Alert.number").Uint(64)
+		case 2:
+			v.Vehicle.length = r.At("Alert.vehicle").Inline(v.Vehicle.bytes[:])
+		case 3:
+			v.At = r.At("Alert.at").Time()
+		case 4:
+			v.Event = Event(r.At("Alert.event").Int(32))
+		case 5:
+			v.Place.length = r.At("Alert.place").Inline(v.Place.bytes[:])
+		case 6:
+			v.Position.read(r.At("Alert.position"))
+		case 7:
+			v.Speed = r.At("Alert.speed").Float32()
+		case 8:
+			v.ReceivedAt = r.At("Alert.received_at").Time()
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Ignored is a value, which is copied wherever it goes.
+//
+// How many fixes were ignored, by reason.
+type Ignored struct {
+	// No newer than the vehicle's last.
+	Stale      uint64
+	Future     uint64
+	Inaccurate uint64
+	NoPosition uint64
+}
+
+func (v *Ignored) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Stale != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 1), v.Stale)
+	}
+	if v.Future != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 2), v.Future)
+	}
+	if v.Inaccurate != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 3), v.Inaccurate)
+	}
+	if v.NoPosition != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 4), v.NoPosition)
+	}
+	return b
+}
+
+func (v *Ignored) differs(other *Ignored) bool {
+	return v.Stale != other.Stale ||
+		v.Future != other.Future ||
+		v.Inaccurate != other.Inaccurate ||
+		v.NoPosition != other.NoPosition
+}
+
+func (v Ignored) compare(other Ignored) int {
+	if order := cmp.Compare[uint64](v.Stale, other.Stale); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[uint64](v.Future, other.Future); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[uint64](v.Inaccurate, other.Inaccurate); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[uint64](v.NoPosition, other.NoPosition); order != 0 {
+		return order
+	}
+	return 0
+}
+
+func (v *Ignored) reset() {
+	*v = Ignored{}
+}
+
+func (v *Ignored) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Stale = r.At("Ignored.stale").Uint(64)
+		case 2:
+			v.Future = r.At("Ignored.future").Uint(64)
+		case 3:
+			v.Inaccurate = r.At("Ignored.inaccurate").Uint(64)
+		case 4:
+			v.NoPosition = r.At("Ignored.no_position").Uint(64)
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// VehicleStatus is a value, which is copied wherever it goes.
+type VehicleStatus struct {
+	ID         VehicleID
+	Route      PlaceID
+	SpeedLimit float32
+	Silence    time.Duration
+	// While it is zero, there is no position.
+	Fixes    uint64
+	Position Point
+	SeenAt   time.Time
+	Speed    float32
+	OffRoute bool
+	Speeding bool
+	Silent   bool
+	// Up to 16 of those that it is in.
+	Zones []PlaceID
+}
+
+func (v *VehicleStatus) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.ID.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.ID.bytes[:v.ID.length])
+	}
+	if v.Route.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 2), v.Route.bytes[:v.Route.length])
+	}
+	if !glue.SameFloat(v.SpeedLimit, 0) {
+		b = wire.AppendFloat32(fields.AddShort(b, 3), v.SpeedLimit)
+	}
+	if v.Silence != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 4), int64(v.Silence))
+	}
+	if v.Fixes != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 5), v.Fixes)
+	}
+	if v.Position.differs(&Point{}) {
+		b = v.Position.appendTo(fields.AddShort(b, 6))
+	}
+	if !v.SeenAt.IsZero() {
+		b = wire.AppendTime(fields.AddShort(b, 7), v.SeenAt)
+	}
+	if !glue.SameFloat(v.Speed, 0) {
+		b = wire.AppendFloat32(fields.AddShort(b, 8), v.Speed)
+	}
+	if v.OffRoute {
+		b = wire.AppendBool(fields.AddShort(b, 9), v.OffRoute)
+	}
+	if v.Speeding {
+		b = wire.AppendBool(fields.AddShort(b, 10), v.Speeding)
+	}
+	if v.Silent {
+		b = wire.AppendBool(fields.AddShort(b, 11), v.Silent)
+	}
+	if len(v.Zones) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 12), len(v.Zones))
+		for i := range v.Zones {
+			b = wire.AppendString(b, v.Zones[i].bytes[:v.Zones[i].length])
+		}
+	}
+	return b
+}
+
+func (v *VehicleStatus) differs(other *VehicleStatus) bool {
+	return v.ID != other.ID ||
+		v.Route != other.Route ||
+		!glue.SameFloat(v.SpeedLimit, other.SpeedLimit) ||
+		v.Silence != other.Silence ||
+		v.Fixes != other.Fixes ||
+		v.Position.differs(&other.Position) ||
+		!v.SeenAt.Equal(other.SeenAt) ||
+		!glue.SameFloat(v.Speed, other.Speed) ||
+		v.OffRoute != other.OffRoute ||
+		v.Speeding != other.Speeding ||
+		v.Silent != other.Silent ||
+		!glue.SameSlice(v.Zones, other.Zones)
+}
+
+func (v VehicleStatus) clone() VehicleStatus {
+	v.SeenAt = glue.Normal(v.SeenAt)
+	v.Zones = glue.CloneSlice(v.Zones)
+	return v
+}
+
+func (v *VehicleStatus) reset() {
+	*v = VehicleStatus{Zones: v.Zones[:0]}
+}
+
+func (v *VehicleStatus) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.ID.length = r.At("VehicleStatus.id").Inline(v.ID.bytes[:])
+		case 2:
+			v.Route.length = r.At("VehicleStatus.route").Inline(v.Route.bytes[:])
+		case 3:
+			v.SpeedLimit = r.At("VehicleStatus.speed_limit").Float32()
+		case 4:
+			v.Silence = time.Duration(r.At("VehicleStatus.silence").Int(64))
+		case 5:
+			v.Fixes = r.At("VehicleStatus.fixes").Uint(64)
+		case 6:
+			v.Position.read(r.At("VehicleStatus.position"))
+		case 7:
+			v.SeenAt = r.At("VehicleStatus.seen_at").Time()
+		case 8:
+			v.Speed = r.At("VehicleStatus.speed").Float32()
+		case 9:
+			v.OffRoute = r.At("VehicleStatus.off_route").Bool()
+		case 10:
+			v.Speeding = r.At("VehicleStatus.speeding").Bool()
+		case 11:
+			v.Silent = r.At("VehicleStatus.silent").Bool()
+		case 12:
+			v.Zones = wire.List(r.At("VehicleStatus.zones"), v.Zones)
+			for i := range v.Zones {
+				v.Zones[i].length = r.Inline(v.Zones[i].bytes[:])
+			}
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Retention is a value, which is copied wherever it goes.
+type Retention struct {
+	// The most to keep.
+	Alerts uint64
+	// How long to keep one, once every webhook has taken it.
+	Age time.Duration
+}
+
+func (v *Retention) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Alerts != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 1), v.Alerts)
+	}
+	if v.Age != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 2), int64(v.Age))
+	}
+	return b
+}
+
+func (v *Retention) differs(other *Retention) bool {
+	return v.Alerts != other.Alerts ||
+		v.Age != other.Age
+}
+
+func (v Retention) compare(other Retention) int {
+	if order := cmp.Compare[uint64](v.Alerts, other.Alerts); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[time.Duration](v.Age, other.Age); order != 0 {
+		return order
+	}
+	return 0
+}
+
+func (v *Retention) reset() {
+	*v = Retention{}
+}
+
+func (v *Retention) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Alerts = r.At("Retention.alerts").Uint(64)
+		case 2:
+			v.Age = time.Duration(r.At("Retention.age").Int(64))
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Target is a value, which is copied wherever it goes.
+type Target struct {
+	URL string
+	// What requests are signed with; empty for none.
+	Secret string
+	// Empty for all.
+	Events []Event
+}
+
+func (v *Target) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.URL != "" {
+		b = wire.AppendString(fields.AddShort(b, 1), v.URL)
+	}
+	if v.Secret != "" {
+		b = wire.AppendString(fields.AddShort(b, 2), v.Secret)
+	}
+	if len(v.Events) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 3), len(v.Events))
+		for i := range v.Events {
+			b = wire.AppendInt(b, int64(v.Events[i]))
+		}
+	}
+	return b
+}
+
+func (v *Target) differs(other *Target) bool {
+	return v.URL != other.URL ||
+		v.Secret != other.Secret ||
+		!glue.SameSlice(v.Events, other.Events)
+}
+
+func (v Target) clone() Target {
+	v.Events = glue.CloneSlice(v.Events)
+	return v
+}
+
+func (v *Target) reset() {
+	*v = Target{Events: v.Events[:0]}
+}
+
+func (v *Target) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.URL = r.At("Target.url").Text()
+		case 2:
+			v.Secret = r.At("Target.secret").Text()
+		case 3:
+			v.Events = wire.List(r.At("Target.events"), v.Events)
+			for i := range v.Events {
+				v.Events[i] = Event(r.Int(32))
+			}
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Progress is a value, which is copied wherever it goes.
+type Progress struct {
+	// The last alert that is done with.
+	Through uint64
+	// How many alerts were dropped from a full history before it took them.
+	Missed uint64
+	// Why the last attempt failed; empty if it did not.
+	Trouble string
+}
+
+func (v *Progress) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Through != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 1), v.Through)
+	}
+	if v.Missed != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 2), v.Missed)
+	}
+	if v.Trouble != "" {
+		b = wire.AppendString(fields.AddShort(b, 3), v.Trouble)
+	}
+	return b
+}
+
+func (v *Progress) differs(other *Progress) bool {
+	return v.Through != other.Through ||
+		v.Missed != other.Missed ||
+		v.Trouble != other.Trouble
+}
+
+func (v Progress) compare(other Progress) int {
+	if order := cmp.Compare[uint64](v.Through, other.Through); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[uint64](v.Missed, other.Missed); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[string](v.Trouble, other.Trouble); order != 0 {
+		return order
+	}
+	return 0
+}
+
+func (v *Progress) reset() {
+	*v = Progress{}
+}
+
+func (v *Progress) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Through = r.At("Progress.through").Uint(64)
+		case 2:
+			v.Missed = r.At("Progress.missed").Uint(64)
+		case 3:
+			v.Trouble = r.At("Progress.trouble").Text()
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// WebhookStatus is a value, which is copied wherever it goes.
+type WebhookStatus struct {
+	ID       PlaceID
+	Target   Target
+	Progress Progress
+}
+
+func (v *WebhookStatus) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.ID.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.ID.bytes[:v.ID.length])
+	}
+	if v.Target.differs(&Target{}) {
+		b = v.Target.appendTo(fields.AddShort(b, 2))
+	}
+	if v.Progress.differs(&Progress{}) {
+		b = v.Progress.appendTo(fields.AddShort(b, 3))
+	}
+	return b
+}
+
+func (v *WebhookStatus) differs(other *WebhookStatus) bool {
+	return v.ID != other.ID ||
+		v.Target.differs(&other.Target) ||
+		v.Progress.differs(&other.Progress)
+}
+
+func (v WebhookStatus) clone() WebhookStatus {
+	v.Target = v.Target.clone()
+	return v
+}
+
+func (v *WebhookStatus) reset() {
+	*v = WebhookStatus{Target: v.Target}
+	v.Target.reset()
+}
+
+func (v *WebhookStatus) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.ID.length = r.At("WebhookStatus.id").Inline(v.ID.bytes[:])
+		case 2:
+			v.Target.read(r.At("WebhookStatus.target"))
+		case 3:
+			v.Progress.read(r.At("WebhookStatus.progress"))
 		default:
 			r.Skip()
 		}
@@ -252,8 +1113,8 @@ func (v *Rule) read(r *wire.Reader) {
 //
 // It adds a route, or replaces its rule.
 type DefineRoute struct {
-	ID   RouteID
-	Rule Rule
+	ID   PlaceID
+	Rule RouteRule
 }
 
 // TypeOfDefineRoute is the id of DefineRoute in the model.
@@ -270,7 +1131,7 @@ func (v *DefineRoute) AppendTo(b []byte) []byte {
 	if v.ID.length > 0 {
 		b = wire.AppendString(fields.AddShort(b, 1), v.ID.bytes[:v.ID.length])
 	}
-	if v.Rule.differs(&Rule{}) {
+	if v.Rule.differs(&RouteRule{}) {
 		b = v.Rule.appendTo(fields.AddShort(b, 2))
 	}
 	return b
@@ -306,11 +1167,15 @@ func (v *DefineRoute) read(r *wire.Reader) {
 
 // DefineVehicle is a message.
 //
-// It adds a vehicle, or changes its route.
+// It adds a vehicle, or changes the fields that are present.
 type DefineVehicle struct {
 	ID VehicleID
 	// Empty for none.
-	Route RouteID
+	Route state.Optional[PlaceID]
+	// Zero for the fleet's.
+	SpeedLimit state.Optional[float32]
+	// Zero for the fleet's.
+	Silence state.Optional[time.Duration]
 }
 
 // TypeOfDefineVehicle is the id of DefineVehicle in the model.
@@ -327,8 +1192,14 @@ func (v *DefineVehicle) AppendTo(b []byte) []byte {
 	if v.ID.length > 0 {
 		b = wire.AppendString(fields.AddShort(b, 1), v.ID.bytes[:v.ID.length])
 	}
-	if v.Route.length > 0 {
-		b = wire.AppendString(fields.AddShort(b, 2), v.Route.bytes[:v.Route.length])
+	if v.Route.Present {
+		b = wire.AppendString(fields.AddShort(b, 2), v.Route.Value.bytes[:v.Route.Value.length])
+	}
+	if v.SpeedLimit.Present {
+		b = wire.AppendFloat32(fields.AddShort(b, 3), v.SpeedLimit.Value)
+	}
+	if v.Silence.Present {
+		b = wire.AppendInt(fields.AddShort(b, 4), int64(v.Silence.Value))
 	}
 	return b
 }
@@ -353,7 +1224,749 @@ func (v *DefineVehicle) read(r *wire.Reader) {
 		case 1:
 			v.ID.length = r.At("DefineVehicle.id").Inline(v.ID.bytes[:])
 		case 2:
-			v.Route.length = r.At("DefineVehicle.route").Inline(v.Route.bytes[:])
+			v.Route = state.Optional[PlaceID]{Present: !r.At("DefineVehicle.route").Nil()}
+			if v.Route.Present {
+				v.Route.Value.length = r.Inline(v.Route.Value.bytes[:])
+			}
+		case 3:
+			v.SpeedLimit = state.Optional[float32]{Present: !r.At("DefineVehicle.speed_limit").Nil()}
+			if v.SpeedLimit.Present {
+				v.SpeedLimit.Value = r.Float32()
+			}
+		case 4:
+			v.Silence = state.Optional[time.Duration]{Present: !r.At("DefineVehicle.silence").Nil()}
+			if v.Silence.Present {
+				v.Silence.Value = time.Duration(r.Int(64))
+			}
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// DefineZone is a message.
+//
+// It adds a zone, or replaces its rule.
+type DefineZone struct {
+	ID   PlaceID
+	Rule ZoneRule
+}
+
+// TypeOfDefineZone is the id of DefineZone in the model.
+const TypeOfDefineZone uint32 = 5
+
+// ModelID returns TypeOfDefineZone.
+func (*DefineZone) ModelID() uint32 { return TypeOfDefineZone }
+
+func (*DefineZone) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *DefineZone) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.ID.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.ID.bytes[:v.ID.length])
+	}
+	if v.Rule.differs(&ZoneRule{}) {
+		b = v.Rule.appendTo(fields.AddShort(b, 2))
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *DefineZone) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("DefineZone"))
+	return r.Finish()
+}
+
+func (v *DefineZone) reset() {
+	*v = DefineZone{Rule: v.Rule}
+	v.Rule.reset()
+}
+
+func (v *DefineZone) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.ID.length = r.At("DefineZone.id").Inline(v.ID.bytes[:])
+		case 2:
+			v.Rule.read(r.At("DefineZone.rule"))
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// DefineSettings is a message.
+type DefineSettings struct {
+	Settings Settings
+}
+
+// TypeOfDefineSettings is the id of DefineSettings in the model.
+const TypeOfDefineSettings uint32 = 6
+
+// ModelID returns TypeOfDefineSettings.
+func (*DefineSettings) ModelID() uint32 { return TypeOfDefineSettings }
+
+func (*DefineSettings) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *DefineSettings) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Settings.differs(&Settings{}) {
+		b = v.Settings.appendTo(fields.AddShort(b, 1))
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *DefineSettings) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("DefineSettings"))
+	return r.Finish()
+}
+
+func (v *DefineSettings) reset() {
+	*v = DefineSettings{}
+}
+
+func (v *DefineSettings) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Settings.read(r.At("DefineSettings.settings"))
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// RemoveRoute is a message.
+//
+// Its vehicles are left with no route.
+type RemoveRoute struct {
+	ID PlaceID
+}
+
+// TypeOfRemoveRoute is the id of RemoveRoute in the model.
+const TypeOfRemoveRoute uint32 = 7
+
+// ModelID returns TypeOfRemoveRoute.
+func (*RemoveRoute) ModelID() uint32 { return TypeOfRemoveRoute }
+
+func (*RemoveRoute) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *RemoveRoute) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.ID.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.ID.bytes[:v.ID.length])
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *RemoveRoute) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("RemoveRoute"))
+	return r.Finish()
+}
+
+func (v *RemoveRoute) reset() {
+	*v = RemoveRoute{}
+}
+
+func (v *RemoveRoute) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.ID.length = r.At("RemoveRoute.id").Inline(v.ID.bytes[:])
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// RemoveZone is a message.
+//
+// Vehicles that are in it raise no exit.
+type RemoveZone struct {
+	ID PlaceID
+}
+
+// TypeOfRemoveZone is the id of RemoveZone in the model.
+const TypeOfRemoveZone uint32 = 8
+
+// ModelID returns TypeOfRemoveZone.
+func (*RemoveZone) ModelID() uint32 { return TypeOfRemoveZone }
+
+func (*RemoveZone) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *RemoveZone) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.ID.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.ID.bytes[:v.ID.length])
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *RemoveZone) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("RemoveZone"))
+	return r.Finish()
+}
+
+func (v *RemoveZone) reset() {
+	*v = RemoveZone{}
+}
+
+func (v *RemoveZone) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.ID.length = r.At("RemoveZone.id").Inline(v.ID.bytes[:])
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// RemoveVehicle is a message.
+type RemoveVehicle struct {
+	ID VehicleID
+}
+
+// TypeOfRemoveVehicle is the id of RemoveVehicle in the model.
+const TypeOfRemoveVehicle uint32 = 9
+
+// ModelID returns TypeOfRemoveVehicle.
+func (*RemoveVehicle) ModelID() uint32 { return TypeOfRemoveVehicle }
+
+func (*RemoveVehicle) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *RemoveVehicle) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.ID.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.ID.bytes[:v.ID.length])
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *RemoveVehicle) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("RemoveVehicle"))
+	return r.Finish()
+}
+
+func (v *RemoveVehicle) reset() {
+	*v = RemoveVehicle{}
+}
+
+func (v *RemoveVehicle) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.ID.length = r.At("RemoveVehicle.id").Inline(v.ID.bytes[:])
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Outcome is a message.
+type Outcome struct {
+	// Whether what was defined or removed was there before.
+	Existed bool
+}
+
+// TypeOfOutcome is the id of Outcome in the model.
+const TypeOfOutcome uint32 = 10
+
+// ModelID returns TypeOfOutcome.
+func (*Outcome) ModelID() uint32 { return TypeOfOutcome }
+
+func (*Outcome) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *Outcome) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Existed {
+		b = wire.AppendBool(fields.AddShort(b, 1), v.Existed)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *Outcome) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("Outcome"))
+	return r.Finish()
+}
+
+func (v *Outcome) reset() {
+	*v = Outcome{}
+}
+
+func (v *Outcome) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Existed = r.At("Outcome.existed").Bool()
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Publish is a message.
+//
+// It sends a Revision after the definitions so far, to tell when the processor has them.
+type Publish struct {
+}
+
+// TypeOfPublish is the id of Publish in the model.
+const TypeOfPublish uint32 = 11
+
+// ModelID returns TypeOfPublish.
+func (*Publish) ModelID() uint32 { return TypeOfPublish }
+
+func (*Publish) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *Publish) AppendTo(b []byte) []byte {
+	b, _ = wire.BeginFields(b)
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *Publish) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("Publish"))
+	return r.Finish()
+}
+
+func (v *Publish) reset() {
+	*v = Publish{}
+}
+
+func (v *Publish) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Revision is a message.
+type Revision struct {
+	Number uint64
+}
+
+// TypeOfRevision is the id of Revision in the model.
+const TypeOfRevision uint32 = 12
+
+// ModelID returns TypeOfRevision.
+func (*Revision) ModelID() uint32 { return TypeOfRevision }
+
+func (*Revision) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *Revision) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Number != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 1), v.Number)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *Revision) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("Revision"))
+	return r.Finish()
+}
+
+func (v *Revision) reset() {
+	*v = Revision{}
+}
+
+func (v *Revision) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Number = r.At("Revision.number").Uint(64)
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// GetCatalogue is a message.
+type GetCatalogue struct {
+}
+
+// TypeOfGetCatalogue is the id of GetCatalogue in the model.
+const TypeOfGetCatalogue uint32 = 13
+
+// ModelID returns TypeOfGetCatalogue.
+func (*GetCatalogue) ModelID() uint32 { return TypeOfGetCatalogue }
+
+func (*GetCatalogue) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *GetCatalogue) AppendTo(b []byte) []byte {
+	b, _ = wire.BeginFields(b)
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *GetCatalogue) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("GetCatalogue"))
+	return r.Finish()
+}
+
+func (v *GetCatalogue) reset() {
+	*v = GetCatalogue{}
+}
+
+func (v *GetCatalogue) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Catalogue is a message.
+type Catalogue struct {
+	Settings Settings
+	Vehicles uint64
+	Routes   uint64
+	Zones    uint64
+	// It rises with each change to a route or a zone.
+	PlacesVersion uint64
+}
+
+// TypeOfCatalogue is the id of Catalogue in the model.
+const TypeOfCatalogue uint32 = 14
+
+// ModelID returns TypeOfCatalogue.
+func (*Catalogue) ModelID() uint32 { return TypeOfCatalogue }
+
+func (*Catalogue) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *Catalogue) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Settings.differs(&Settings{}) {
+		b = v.Settings.appendTo(fields.AddShort(b, 1))
+	}
+	if v.Vehicles != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 2), v.Vehicles)
+	}
+	if v.Routes != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 3), v.Routes)
+	}
+	if v.Zones != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 4), v.Zones)
+	}
+	if v.PlacesVersion != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 5), v.PlacesVersion)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *Catalogue) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("Catalogue"))
+	return r.Finish()
+}
+
+func (v *Catalogue) reset() {
+	*v = Catalogue{}
+}
+
+func (v *Catalogue) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Settings.read(r.At("Catalogue.settings"))
+		case 2:
+			v.Vehicles = r.At("Catalogue.vehicles").Uint(64)
+		case 3:
+			v.Routes = r.At("Catalogue.routes").Uint(64)
+		case 4:
+			v.Zones = r.At("Catalogue.zones").Uint(64)
+		case 5:
+			v.PlacesVersion = r.At("Catalogue.places_version").Uint(64)
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// ListRoutes is a message.
+//
+// It asks for routes in order of id. A page may hold fewer than the limit.
+type ListRoutes struct {
+	From PlaceID
+	// Zero for as many as fit.
+	Limit uint32
+}
+
+// TypeOfListRoutes is the id of ListRoutes in the model.
+const TypeOfListRoutes uint32 = 15
+
+// ModelID returns TypeOfListRoutes.
+func (*ListRoutes) ModelID() uint32 { return TypeOfListRoutes }
+
+func (*ListRoutes) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *ListRoutes) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.From.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.From.bytes[:v.From.length])
+	}
+	if v.Limit != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 2), uint64(v.Limit))
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *ListRoutes) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("ListRoutes"))
+	return r.Finish()
+}
+
+func (v *ListRoutes) reset() {
+	*v = ListRoutes{}
+}
+
+func (v *ListRoutes) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.From.length = r.At("ListRoutes.from").Inline(v.From.bytes[:])
+		case 2:
+			v.Limit = uint32(r.At("ListRoutes.limit").Uint(32))
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// RoutePage is a message.
+type RoutePage struct {
+	Routes []NamedRoute
+	// Where to go on from; empty at the end.
+	Next PlaceID
+}
+
+// TypeOfRoutePage is the id of RoutePage in the model.
+const TypeOfRoutePage uint32 = 16
+
+// ModelID returns TypeOfRoutePage.
+func (*RoutePage) ModelID() uint32 { return TypeOfRoutePage }
+
+func (*RoutePage) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *RoutePage) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if len(v.Routes) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 1), len(v.Routes))
+		for i := range v.Routes {
+			b = v.Routes[i].appendTo(b)
+		}
+	}
+	if v.Next.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 2), v.Next.bytes[:v.Next.length])
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *RoutePage) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("RoutePage"))
+	return r.Finish()
+}
+
+func (v *RoutePage) reset() {
+	*v = RoutePage{Routes: v.Routes[:0]}
+}
+
+func (v *RoutePage) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Routes = wire.List(r.At("RoutePage.routes"), v.Routes)
+			for i := range v.Routes {
+				v.Routes[i].read(r)
+			}
+		case 2:
+			v.Next.length = r.At("RoutePage.next").Inline(v.Next.bytes[:])
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// ListZones is a message.
+//
+// It is as ListRoutes.
+type ListZones struct {
+	From  PlaceID
+	Limit uint32
+}
+
+// TypeOfListZones is the id of ListZones in the model.
+const TypeOfListZones uint32 = 17
+
+// ModelID returns TypeOfListZones.
+func (*ListZones) ModelID() uint32 { return TypeOfListZones }
+
+func (*ListZones) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *ListZones) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.From.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.From.bytes[:v.From.length])
+	}
+	if v.Limit != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 2), uint64(v.Limit))
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *ListZones) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("ListZones"))
+	return r.Finish()
+}
+
+func (v *ListZones) reset() {
+	*v = ListZones{}
+}
+
+func (v *ListZones) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.From.length = r.At("ListZones.from").Inline(v.From.bytes[:])
+		case 2:
+			v.Limit = uint32(r.At("ListZones.limit").Uint(32))
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// ZonePage is a message.
+type ZonePage struct {
+	Zones []NamedZone
+	Next  PlaceID
+}
+
+// TypeOfZonePage is the id of ZonePage in the model.
+const TypeOfZonePage uint32 = 18
+
+// ModelID returns TypeOfZonePage.
+func (*ZonePage) ModelID() uint32 { return TypeOfZonePage }
+
+func (*ZonePage) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *ZonePage) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if len(v.Zones) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 1), len(v.Zones))
+		for i := range v.Zones {
+			b = v.Zones[i].appendTo(b)
+		}
+	}
+	if v.Next.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 2), v.Next.bytes[:v.Next.length])
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *ZonePage) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("ZonePage"))
+	return r.Finish()
+}
+
+func (v *ZonePage) reset() {
+	*v = ZonePage{Zones: v.Zones[:0]}
+}
+
+func (v *ZonePage) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Zones = wire.List(r.At("ZonePage.zones"), v.Zones)
+			for i := range v.Zones {
+				v.Zones[i].read(r)
+			}
+		case 2:
+			v.Next.length = r.At("ZonePage.next").Inline(v.Next.bytes[:])
 		default:
 			r.Skip()
 		}
@@ -364,11 +1977,17 @@ func (v *DefineVehicle) read(r *wire.Reader) {
 //
 // A vehicle's report of where it was.
 type Fix struct {
-	Vehicle  VehicleID
-	At       time.Time
+	Vehicle VehicleID
+	// Zero for the time of its arrival.
+	At time.Time
+	// Devices give (0, 0) when they have none.
 	Position Point
 	// The route that it says it is serving, if it says.
-	Route RouteID
+	Route PlaceID
+	// In metres; zero if unknown.
+	Accuracy float32
+	// In km/h.
+	Speed state.Optional[float32]
 }
 
 // TypeOfFix is the id of Fix in the model.
@@ -393,6 +2012,12 @@ func (v *Fix) AppendTo(b []byte) []byte {
 	}
 	if v.Route.length > 0 {
 		b = wire.AppendString(fields.AddShort(b, 4), v.Route.bytes[:v.Route.length])
+	}
+	if !glue.SameFloat(v.Accuracy, 0) {
+		b = wire.AppendFloat32(fields.AddShort(b, 5), v.Accuracy)
+	}
+	if v.Speed.Present {
+		b = wire.AppendFloat32(fields.AddShort(b, 6), v.Speed.Value)
 	}
 	return b
 }
@@ -422,118 +2047,203 @@ func (v *Fix) read(r *wire.Reader) {
 			v.Position.read(r.At("Fix.position"))
 		case 4:
 			v.Route.length = r.At("Fix.route").Inline(v.Route.bytes[:])
+		case 5:
+			v.Accuracy = r.At("Fix.accuracy").Float32()
+		case 6:
+			v.Speed = state.Optional[float32]{Present: !r.At("Fix.speed").Nil()}
+			if v.Speed.Present {
+				v.Speed.Value = r.Float32()
+			}
 		default:
 			r.Skip()
 		}
 	}
 }
 
-// Alert is a message.
-type Alert struct {
-	Vehicle VehicleID
-	// The time of the fix that confirmed it.
-	At       time.Time
-	Event    Event
-	Place    RouteID
-	Position Point
+// Raise is a message.
+type Raise struct {
+	Alert Alert
 }
 
-// TypeOfAlert is the id of Alert in the model.
-const TypeOfAlert uint32 = 4
+// TypeOfRaise is the id of Raise in the model.
+const TypeOfRaise uint32 = 4
 
-// ModelID returns TypeOfAlert.
-func (*Alert) ModelID() uint32 { return TypeOfAlert }
+// ModelID returns TypeOfRaise.
+func (*Raise) ModelID() uint32 { return TypeOfRaise }
 
-func (*Alert) isMessage() {}
+func (*Raise) isMessage() {}
 
 // AppendTo appends the message's encoding.
-func (v *Alert) AppendTo(b []byte) []byte {
+func (v *Raise) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
-	if v.Vehicle.length > 0 {
-		b = wire.AppendString(fields.AddShort(b, 1), v.Vehicle.bytes[:v.Vehicle.length])
-	}
-	if !v.At.IsZero() {
-		b = wire.AppendTime(fields.AddShort(b, 2), v.At)
-	}
-	if v.Event != 0 {
-		b = wire.AppendInt(fields.AddShort(b, 3), int64(v.Event))
-	}
-	if v.Place.length > 0 {
-		b = wire.AppendString(fields.AddShort(b, 4), v.Place.bytes[:v.Place.length])
-	}
-	if v.Position.differs(&Point{}) {
-		b = v.Position.appendTo(fields.AddShort(b, 5))
+	if v.Alert.differs(&Alert{}) {
+		b = v.Alert.appendTo(fields.AddShort(b, 1))
 	}
 	return b
 }
 
 // Decode replaces the message with the one in payload. It reuses the memory of
 // the message's slices, and keeps none of payload's.
-func (v *Alert) Decode(payload []byte) error {
+func (v *Raise) Decode(payload []byte) error {
 	var r wire.Reader
 	r.Reset(payload)
-	v.read(r.At("Alert"))
+	v.read(r.At("Raise"))
 	return r.Finish()
 }
 
-func (v *Alert) reset() {
-	*v = Alert{}
+func (v *Raise) reset() {
+	*v = Raise{}
 }
 
-func (v *Alert) read(r *wire.Reader) {
+func (v *Raise) read(r *wire.Reader) {
 	v.reset()
 	for n := r.Map(); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
-			v.Vehicle.length = r.At("Alert.vehicle").Inline(v.Vehicle.bytes[:])
-		case 2:
-			v.At = r.At("Alert.at").Time()
-		case 3:
-			v.Event = Event(r.At("Alert.event").Int(32))
-		case 4:
-			v.Place.length = r.At("Alert.place").Inline(v.Place.bytes[:])
-		case 5:
-			v.Position.read(r.At("Alert.position"))
+			v.Alert.read(r.At("Raise.alert"))
 		default:
 			r.Skip()
 		}
 	}
 }
 
-// RollCall is a message.
+// Timing is a message.
 //
-// It follows the definitions to the processor, which answers with a Tally.
-type RollCall struct {
+// How long some more fixes took to be acked.
+type Timing struct {
+	// Counts; see LatencyBound.
+	Buckets []uint64
 }
 
-// TypeOfRollCall is the id of RollCall in the model.
-const TypeOfRollCall uint32 = 5
+// TypeOfTiming is the id of Timing in the model.
+const TypeOfTiming uint32 = 20
 
-// ModelID returns TypeOfRollCall.
-func (*RollCall) ModelID() uint32 { return TypeOfRollCall }
+// ModelID returns TypeOfTiming.
+func (*Timing) ModelID() uint32 { return TypeOfTiming }
 
-func (*RollCall) isMessage() {}
+func (*Timing) isMessage() {}
 
 // AppendTo appends the message's encoding.
-func (v *RollCall) AppendTo(b []byte) []byte {
+func (v *Timing) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if len(v.Buckets) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 1), len(v.Buckets))
+		for i := range v.Buckets {
+			b = wire.AppendUint(b, v.Buckets[i])
+		}
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *Timing) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("Timing"))
+	return r.Finish()
+}
+
+func (v *Timing) reset() {
+	*v = Timing{Buckets: v.Buckets[:0]}
+}
+
+func (v *Timing) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Buckets = wire.List(r.At("Timing.buckets"), v.Buckets)
+			for i := range v.Buckets {
+				v.Buckets[i] = r.Uint(64)
+			}
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// CheckSilence is a message.
+//
+// The timer of a vehicle's vigil.
+type CheckSilence struct {
+	Vehicle VehicleID
+}
+
+// TypeOfCheckSilence is the id of CheckSilence in the model.
+const TypeOfCheckSilence uint32 = 21
+
+// ModelID returns TypeOfCheckSilence.
+func (*CheckSilence) ModelID() uint32 { return TypeOfCheckSilence }
+
+func (*CheckSilence) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *CheckSilence) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Vehicle.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.Vehicle.bytes[:v.Vehicle.length])
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *CheckSilence) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("CheckSilence"))
+	return r.Finish()
+}
+
+func (v *CheckSilence) reset() {
+	*v = CheckSilence{}
+}
+
+func (v *CheckSilence) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Vehicle.length = r.At("CheckSilence.vehicle").Inline(v.Vehicle.bytes[:])
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// GetSummary is a message.
+type GetSummary struct {
+}
+
+// TypeOfGetSummary is the id of GetSummary in the model.
+const TypeOfGetSummary uint32 = 22
+
+// ModelID returns TypeOfGetSummary.
+func (*GetSummary) ModelID() uint32 { return TypeOfGetSummary }
+
+func (*GetSummary) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *GetSummary) AppendTo(b []byte) []byte {
 	b, _ = wire.BeginFields(b)
 	return b
 }
 
 // Decode replaces the message with the one in payload. It reuses the memory of
 // the message's slices, and keeps none of payload's.
-func (v *RollCall) Decode(payload []byte) error {
+func (v *GetSummary) Decode(payload []byte) error {
 	var r wire.Reader
 	r.Reset(payload)
-	v.read(r.At("RollCall"))
+	v.read(r.At("GetSummary"))
 	return r.Finish()
 }
 
-func (v *RollCall) reset() {
-	*v = RollCall{}
+func (v *GetSummary) reset() {
+	*v = GetSummary{}
 }
 
-func (v *RollCall) read(r *wire.Reader) {
+func (v *GetSummary) read(r *wire.Reader) {
 	v.reset()
 	for n := r.Map(); n > 0; n-- {
 		switch r.Uint(16) {
@@ -543,59 +2253,773 @@ func (v *RollCall) read(r *wire.Reader) {
 	}
 }
 
-// Tally is a message.
-type Tally struct {
+// Summary is a message.
+type Summary struct {
+	Revision uint64
 	Vehicles uint64
-	Fixes    uint64
-	Stale    uint64
+	Alerts   uint64
+	Ignored  Ignored
+	// The sum of every Timing.
+	Latencies []uint64
 }
 
-// TypeOfTally is the id of Tally in the model.
-const TypeOfTally uint32 = 6
+// TypeOfSummary is the id of Summary in the model.
+const TypeOfSummary uint32 = 23
 
-// ModelID returns TypeOfTally.
-func (*Tally) ModelID() uint32 { return TypeOfTally }
+// ModelID returns TypeOfSummary.
+func (*Summary) ModelID() uint32 { return TypeOfSummary }
 
-func (*Tally) isMessage() {}
+func (*Summary) isMessage() {}
 
 // AppendTo appends the message's encoding.
-func (v *Tally) AppendTo(b []byte) []byte {
+func (v *Summary) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
+	if v.Revision != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 1), v.Revision)
+	}
 	if v.Vehicles != 0 {
-		b = wire.AppendUint(fields.AddShort(b, 1), v.Vehicles)
+		b = wire.AppendUint(fields.AddShort(b, 2), v.Vehicles)
 	}
-	if v.Fixes != 0 {
-		b = wire.AppendUint(fields.AddShort(b, 2), v.Fixes)
+	if v.Alerts != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 3), v.Alerts)
 	}
-	if v.Stale != 0 {
-		b = wire.AppendUint(fields.AddShort(b, 3), v.Stale)
+	if v.Ignored.differs(&Ignored{}) {
+		b = v.Ignored.appendTo(fields.AddShort(b, 4))
+	}
+	if len(v.Latencies) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 5), len(v.Latencies))
+		for i := range v.Latencies {
+			b = wire.AppendUint(b, v.Latencies[i])
+		}
 	}
 	return b
 }
 
 // Decode replaces the message with the one in payload. It reuses the memory of
 // the message's slices, and keeps none of payload's.
-func (v *Tally) Decode(payload []byte) error {
+func (v *Summary) Decode(payload []byte) error {
 	var r wire.Reader
 	r.Reset(payload)
-	v.read(r.At("Tally"))
+	v.read(r.At("Summary"))
 	return r.Finish()
 }
 
-func (v *Tally) reset() {
-	*v = Tally{}
+func (v *Summary) reset() {
+	*v = Summary{Latencies: v.Latencies[:0]}
 }
 
-func (v *Tally) read(r *wire.Reader) {
+func (v *Summary) read(r *wire.Reader) {
 	v.reset()
 	for n := r.Map(); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
-			v.Vehicles = r.At("Tally.vehicles").Uint(64)
+			v.Revision = r.At("Summary.revision").Uint(64)
 		case 2:
-			v.Fixes = r.At("Tally.fixes").Uint(64)
+			v.Vehicles = r.At("Summary.vehicles").Uint(64)
 		case 3:
-			v.Stale = r.At("Tally.stale").Uint(64)
+			v.Alerts = r.At("Summary.alerts").Uint(64)
+		case 4:
+			v.Ignored.read(r.At("Summary.ignored"))
+		case 5:
+			v.Latencies = wire.List(r.At("Summary.latencies"), v.Latencies)
+			for i := range v.Latencies {
+				v.Latencies[i] = r.Uint(64)
+			}
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// GetVehicle is a message.
+//
+// Its reply has one vehicle, or none.
+type GetVehicle struct {
+	ID VehicleID
+}
+
+// TypeOfGetVehicle is the id of GetVehicle in the model.
+const TypeOfGetVehicle uint32 = 24
+
+// ModelID returns TypeOfGetVehicle.
+func (*GetVehicle) ModelID() uint32 { return TypeOfGetVehicle }
+
+func (*GetVehicle) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *GetVehicle) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.ID.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.ID.bytes[:v.ID.length])
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *GetVehicle) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("GetVehicle"))
+	return r.Finish()
+}
+
+func (v *GetVehicle) reset() {
+	*v = GetVehicle{}
+}
+
+func (v *GetVehicle) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.ID.length = r.At("GetVehicle.id").Inline(v.ID.bytes[:])
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// ListVehicles is a message.
+//
+// It asks for the next few vehicles, in no particular order. A page may be empty.
+type ListVehicles struct {
+	// Zero to start.
+	Cursor uint64
+}
+
+// TypeOfListVehicles is the id of ListVehicles in the model.
+const TypeOfListVehicles uint32 = 25
+
+// ModelID returns TypeOfListVehicles.
+func (*ListVehicles) ModelID() uint32 { return TypeOfListVehicles }
+
+func (*ListVehicles) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *ListVehicles) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Cursor != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 1), v.Cursor)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *ListVehicles) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("ListVehicles"))
+	return r.Finish()
+}
+
+func (v *ListVehicles) reset() {
+	*v = ListVehicles{}
+}
+
+func (v *ListVehicles) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Cursor = r.At("ListVehicles.cursor").Uint(64)
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// VehiclePage is a message.
+type VehiclePage struct {
+	Vehicles []VehicleStatus
+	// The cursor to go on from; zero at the end.
+	Next uint64
+}
+
+// TypeOfVehiclePage is the id of VehiclePage in the model.
+const TypeOfVehiclePage uint32 = 26
+
+// ModelID returns TypeOfVehiclePage.
+func (*VehiclePage) ModelID() uint32 { return TypeOfVehiclePage }
+
+func (*VehiclePage) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *VehiclePage) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if len(v.Vehicles) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 1), len(v.Vehicles))
+		for i := range v.Vehicles {
+			b = v.Vehicles[i].appendTo(b)
+		}
+	}
+	if v.Next != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 2), v.Next)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *VehiclePage) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("VehiclePage"))
+	return r.Finish()
+}
+
+func (v *VehiclePage) reset() {
+	*v = VehiclePage{Vehicles: v.Vehicles[:0]}
+}
+
+func (v *VehiclePage) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Vehicles = wire.List(r.At("VehiclePage.vehicles"), v.Vehicles)
+			for i := range v.Vehicles {
+				v.Vehicles[i].read(r)
+			}
+		case 2:
+			v.Next = r.At("VehiclePage.next").Uint(64)
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// FindAlerts is a message.
+//
+// It searches a part of the history. A field that is zero matches all. A page may be empty and not the last.
+type FindAlerts struct {
+	// The number beyond which to look; zero to start at the end.
+	Cursor      uint64
+	NewestFirst bool
+	Limit       uint32
+	Vehicle     VehicleID
+	Place       PlaceID
+	Events      []Event
+	Since       time.Time
+	// Not included.
+	Until time.Time
+}
+
+// TypeOfFindAlerts is the id of FindAlerts in the model.
+const TypeOfFindAlerts uint32 = 30
+
+// ModelID returns TypeOfFindAlerts.
+func (*FindAlerts) ModelID() uint32 { return TypeOfFindAlerts }
+
+func (*FindAlerts) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *FindAlerts) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Cursor != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 1), v.Cursor)
+	}
+	if v.NewestFirst {
+		b = wire.AppendBool(fields.AddShort(b, 2), v.NewestFirst)
+	}
+	if v.Limit != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 3), uint64(v.Limit))
+	}
+	if v.Vehicle.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 4), v.Vehicle.bytes[:v.Vehicle.length])
+	}
+	if v.Place.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 5), v.Place.bytes[:v.Place.length])
+	}
+	if len(v.Events) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 6), len(v.Events))
+		for i := range v.Events {
+			b = wire.AppendInt(b, int64(v.Events[i]))
+		}
+	}
+	if !v.Since.IsZero() {
+		b = wire.AppendTime(fields.AddShort(b, 7), v.Since)
+	}
+	if !v.Until.IsZero() {
+		b = wire.AppendTime(fields.AddShort(b, 8), v.Until)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *FindAlerts) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("FindAlerts"))
+	return r.Finish()
+}
+
+func (v *FindAlerts) reset() {
+	*v = FindAlerts{Events: v.Events[:0]}
+}
+
+func (v *FindAlerts) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Cursor = r.At("FindAlerts.cursor").Uint(64)
+		case 2:
+			v.NewestFirst = r.At("FindAlerts.newest_first").Bool()
+		case 3:
+			v.Limit = uint32(r.At("FindAlerts.limit").Uint(32))
+		case 4:
+			v.Vehicle.length = r.At("FindAlerts.vehicle").Inline(v.Vehicle.bytes[:])
+		case 5:
+			v.Place.length = r.At("FindAlerts.place").Inline(v.Place.bytes[:])
+		case 6:
+			v.Events = wire.List(r.At("FindAlerts.events"), v.Events)
+			for i := range v.Events {
+				v.Events[i] = Event(r.Int(32))
+			}
+		case 7:
+			v.Since = r.At("FindAlerts.since").Time()
+		case 8:
+			v.Until = r.At("FindAlerts.until").Time()
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// AlertPage is a message.
+type AlertPage struct {
+	Alerts []Alert
+	// The last number that was looked at.
+	Cursor uint64
+	More   bool
+	// See AlertID.
+	Origin string
+}
+
+// TypeOfAlertPage is the id of AlertPage in the model.
+const TypeOfAlertPage uint32 = 31
+
+// ModelID returns TypeOfAlertPage.
+func (*AlertPage) ModelID() uint32 { return TypeOfAlertPage }
+
+func (*AlertPage) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *AlertPage) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if len(v.Alerts) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 1), len(v.Alerts))
+		for i := range v.Alerts {
+			b = v.Alerts[i].appendTo(b)
+		}
+	}
+	if v.Cursor != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 2), v.Cursor)
+	}
+	if v.More {
+		b = wire.AppendBool(fields.AddShort(b, 3), v.More)
+	}
+	if v.Origin != "" {
+		b = wire.AppendString(fields.AddShort(b, 4), v.Origin)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *AlertPage) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("AlertPage"))
+	return r.Finish()
+}
+
+func (v *AlertPage) reset() {
+	*v = AlertPage{Alerts: v.Alerts[:0]}
+}
+
+func (v *AlertPage) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Alerts = wire.List(r.At("AlertPage.alerts"), v.Alerts)
+			for i := range v.Alerts {
+				v.Alerts[i].read(r)
+			}
+		case 2:
+			v.Cursor = r.At("AlertPage.cursor").Uint(64)
+		case 3:
+			v.More = r.At("AlertPage.more").Bool()
+		case 4:
+			v.Origin = r.At("AlertPage.origin").Text()
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// DefineRetention is a message.
+type DefineRetention struct {
+	Retention Retention
+}
+
+// TypeOfDefineRetention is the id of DefineRetention in the model.
+const TypeOfDefineRetention uint32 = 32
+
+// ModelID returns TypeOfDefineRetention.
+func (*DefineRetention) ModelID() uint32 { return TypeOfDefineRetention }
+
+func (*DefineRetention) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *DefineRetention) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Retention.differs(&Retention{}) {
+		b = v.Retention.appendTo(fields.AddShort(b, 1))
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *DefineRetention) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("DefineRetention"))
+	return r.Finish()
+}
+
+func (v *DefineRetention) reset() {
+	*v = DefineRetention{}
+}
+
+func (v *DefineRetention) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Retention.read(r.At("DefineRetention.retention"))
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// DefineWebhook is a message.
+//
+// It adds a webhook, which gets the alerts from now on, or changes its target.
+type DefineWebhook struct {
+	ID     PlaceID
+	Target Target
+}
+
+// TypeOfDefineWebhook is the id of DefineWebhook in the model.
+const TypeOfDefineWebhook uint32 = 33
+
+// ModelID returns TypeOfDefineWebhook.
+func (*DefineWebhook) ModelID() uint32 { return TypeOfDefineWebhook }
+
+func (*DefineWebhook) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *DefineWebhook) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.ID.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.ID.bytes[:v.ID.length])
+	}
+	if v.Target.differs(&Target{}) {
+		b = v.Target.appendTo(fields.AddShort(b, 2))
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *DefineWebhook) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("DefineWebhook"))
+	return r.Finish()
+}
+
+func (v *DefineWebhook) reset() {
+	*v = DefineWebhook{Target: v.Target}
+	v.Target.reset()
+}
+
+func (v *DefineWebhook) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.ID.length = r.At("DefineWebhook.id").Inline(v.ID.bytes[:])
+		case 2:
+			v.Target.read(r.At("DefineWebhook.target"))
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// RemoveWebhook is a message.
+type RemoveWebhook struct {
+	ID PlaceID
+}
+
+// TypeOfRemoveWebhook is the id of RemoveWebhook in the model.
+const TypeOfRemoveWebhook uint32 = 34
+
+// ModelID returns TypeOfRemoveWebhook.
+func (*RemoveWebhook) ModelID() uint32 { return TypeOfRemoveWebhook }
+
+func (*RemoveWebhook) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *RemoveWebhook) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.ID.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.ID.bytes[:v.ID.length])
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *RemoveWebhook) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("RemoveWebhook"))
+	return r.Finish()
+}
+
+func (v *RemoveWebhook) reset() {
+	*v = RemoveWebhook{}
+}
+
+func (v *RemoveWebhook) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.ID.length = r.At("RemoveWebhook.id").Inline(v.ID.bytes[:])
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// NoteDelivery is a message.
+type NoteDelivery struct {
+	ID      PlaceID
+	Through uint64
+	Trouble string
+}
+
+// TypeOfNoteDelivery is the id of NoteDelivery in the model.
+const TypeOfNoteDelivery uint32 = 35
+
+// ModelID returns TypeOfNoteDelivery.
+func (*NoteDelivery) ModelID() uint32 { return TypeOfNoteDelivery }
+
+func (*NoteDelivery) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *NoteDelivery) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.ID.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.ID.bytes[:v.ID.length])
+	}
+	if v.Through != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 2), v.Through)
+	}
+	if v.Trouble != "" {
+		b = wire.AppendString(fields.AddShort(b, 3), v.Trouble)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *NoteDelivery) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("NoteDelivery"))
+	return r.Finish()
+}
+
+func (v *NoteDelivery) reset() {
+	*v = NoteDelivery{}
+}
+
+func (v *NoteDelivery) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.ID.length = r.At("NoteDelivery.id").Inline(v.ID.bytes[:])
+		case 2:
+			v.Through = r.At("NoteDelivery.through").Uint(64)
+		case 3:
+			v.Trouble = r.At("NoteDelivery.trouble").Text()
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// GetArchive is a message.
+type GetArchive struct {
+}
+
+// TypeOfGetArchive is the id of GetArchive in the model.
+const TypeOfGetArchive uint32 = 36
+
+// ModelID returns TypeOfGetArchive.
+func (*GetArchive) ModelID() uint32 { return TypeOfGetArchive }
+
+func (*GetArchive) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *GetArchive) AppendTo(b []byte) []byte {
+	b, _ = wire.BeginFields(b)
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *GetArchive) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("GetArchive"))
+	return r.Finish()
+}
+
+func (v *GetArchive) reset() {
+	*v = GetArchive{}
+}
+
+func (v *GetArchive) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// ArchiveStatus is a message.
+type ArchiveStatus struct {
+	LastAlert uint64
+	Kept      uint64
+	Retention Retention
+	Webhooks  []WebhookStatus
+}
+
+// TypeOfArchiveStatus is the id of ArchiveStatus in the model.
+const TypeOfArchiveStatus uint32 = 37
+
+// ModelID returns TypeOfArchiveStatus.
+func (*ArchiveStatus) ModelID() uint32 { return TypeOfArchiveStatus }
+
+func (*ArchiveStatus) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *ArchiveStatus) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.LastAlert != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 1), v.LastAlert)
+	}
+	if v.Kept != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 2), v.Kept)
+	}
+	if v.Retention.differs(&Retention{}) {
+		b = v.Retention.appendTo(fields.AddShort(b, 3))
+	}
+	if len(v.Webhooks) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 4), len(v.Webhooks))
+		for i := range v.Webhooks {
+			b = v.Webhooks[i].appendTo(b)
+		}
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *ArchiveStatus) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("ArchiveStatus"))
+	return r.Finish()
+}
+
+func (v *ArchiveStatus) reset() {
+	*v = ArchiveStatus{Webhooks: v.Webhooks[:0]}
+}
+
+func (v *ArchiveStatus) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.LastAlert = r.At("ArchiveStatus.last_alert").Uint(64)
+		case 2:
+			v.Kept = r.At("ArchiveStatus.kept").Uint(64)
+		case 3:
+			v.Retention.read(r.At("ArchiveStatus.retention"))
+		case 4:
+			v.Webhooks = wire.List(r.At("ArchiveStatus.webhooks"), v.Webhooks)
+			for i := range v.Webhooks {
+				v.Webhooks[i].read(r)
+			}
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// ExpireAlerts is a message.
+//
+// The timer that applies the retention.
+type ExpireAlerts struct {
+}
+
+// TypeOfExpireAlerts is the id of ExpireAlerts in the model.
+const TypeOfExpireAlerts uint32 = 38
+
+// ModelID returns TypeOfExpireAlerts.
+func (*ExpireAlerts) ModelID() uint32 { return TypeOfExpireAlerts }
+
+func (*ExpireAlerts) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *ExpireAlerts) AppendTo(b []byte) []byte {
+	b, _ = wire.BeginFields(b)
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *ExpireAlerts) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("ExpireAlerts"))
+	return r.Finish()
+}
+
+func (v *ExpireAlerts) reset() {
+	*v = ExpireAlerts{}
+}
+
+func (v *ExpireAlerts) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
 		default:
 			r.Skip()
 		}
@@ -618,14 +3042,70 @@ func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
 		return m.AppendTo(b), TypeOfDefineRoute
 	case *DefineVehicle:
 		return m.AppendTo(b), TypeOfDefineVehicle
+	case *DefineZone:
+		return m.AppendTo(b), TypeOfDefineZone
+	case *DefineSettings:
+		return m.AppendTo(b), TypeOfDefineSettings
+	case *RemoveRoute:
+		return m.AppendTo(b), TypeOfRemoveRoute
+	case *RemoveZone:
+		return m.AppendTo(b), TypeOfRemoveZone
+	case *RemoveVehicle:
+		return m.AppendTo(b), TypeOfRemoveVehicle
+	case *Outcome:
+		return m.AppendTo(b), TypeOfOutcome
+	case *Publish:
+		return m.AppendTo(b), TypeOfPublish
+	case *Revision:
+		return m.AppendTo(b), TypeOfRevision
+	case *GetCatalogue:
+		return m.AppendTo(b), TypeOfGetCatalogue
+	case *Catalogue:
+		return m.AppendTo(b), TypeOfCatalogue
+	case *ListRoutes:
+		return m.AppendTo(b), TypeOfListRoutes
+	case *RoutePage:
+		return m.AppendTo(b), TypeOfRoutePage
+	case *ListZones:
+		return m.AppendTo(b), TypeOfListZones
+	case *ZonePage:
+		return m.AppendTo(b), TypeOfZonePage
 	case *Fix:
 		return m.AppendTo(b), TypeOfFix
-	case *Alert:
-		return m.AppendTo(b), TypeOfAlert
-	case *RollCall:
-		return m.AppendTo(b), TypeOfRollCall
-	case *Tally:
-		return m.AppendTo(b), TypeOfTally
+	case *Raise:
+		return m.AppendTo(b), TypeOfRaise
+	case *Timing:
+		return m.AppendTo(b), TypeOfTiming
+	case *CheckSilence:
+		return m.AppendTo(b), TypeOfCheckSilence
+	case *GetSummary:
+		return m.AppendTo(b), TypeOfGetSummary
+	case *Summary:
+		return m.AppendTo(b), TypeOfSummary
+	case *GetVehicle:
+		return m.AppendTo(b), TypeOfGetVehicle
+	case *ListVehicles:
+		return m.AppendTo(b), TypeOfListVehicles
+	case *VehiclePage:
+		return m.AppendTo(b), TypeOfVehiclePage
+	case *FindAlerts:
+		return m.AppendTo(b), TypeOfFindAlerts
+	case *AlertPage:
+		return m.AppendTo(b), TypeOfAlertPage
+	case *DefineRetention:
+		return m.AppendTo(b), TypeOfDefineRetention
+	case *DefineWebhook:
+		return m.AppendTo(b), TypeOfDefineWebhook
+	case *RemoveWebhook:
+		return m.AppendTo(b), TypeOfRemoveWebhook
+	case *NoteDelivery:
+		return m.AppendTo(b), TypeOfNoteDelivery
+	case *GetArchive:
+		return m.AppendTo(b), TypeOfGetArchive
+	case *ArchiveStatus:
+		return m.AppendTo(b), TypeOfArchiveStatus
+	case *ExpireAlerts:
+		return m.AppendTo(b), TypeOfExpireAlerts
 	}
 	panic("the message is nil")
 }
@@ -638,12 +3118,20 @@ var Admin AdminChannel
 // AdminChannel is the type of Admin.
 type AdminChannel struct{}
 
-// AdminMessage is one of: *DefineRoute, *DefineVehicle, *RollCall.
+// AdminMessage is one of: *DefineRoute, *RemoveRoute, *DefineZone, *RemoveZone, *DefineVehicle, *RemoveVehicle, *DefineSettings, *Publish, *GetCatalogue, *ListRoutes, *ListZones.
 type AdminMessage interface{ onAdmin() }
 
-func (*DefineRoute) onAdmin()   {}
-func (*DefineVehicle) onAdmin() {}
-func (*RollCall) onAdmin()      {}
+func (*DefineRoute) onAdmin()    {}
+func (*RemoveRoute) onAdmin()    {}
+func (*DefineZone) onAdmin()     {}
+func (*RemoveZone) onAdmin()     {}
+func (*DefineVehicle) onAdmin()  {}
+func (*RemoveVehicle) onAdmin()  {}
+func (*DefineSettings) onAdmin() {}
+func (*Publish) onAdmin()        {}
+func (*GetCatalogue) onAdmin()   {}
+func (*ListRoutes) onAdmin()     {}
+func (*ListZones) onAdmin()      {}
 
 // Send sends a message from a handler. It is encoded at once, and leaves when
 // the handler's changes are stable.
@@ -658,10 +3146,26 @@ func (AdminChannel) Encode(b []byte, m AdminMessage) ([]byte, uint32) {
 	switch m := m.(type) {
 	case *DefineRoute:
 		return m.AppendTo(b), TypeOfDefineRoute
+	case *RemoveRoute:
+		return m.AppendTo(b), TypeOfRemoveRoute
+	case *DefineZone:
+		return m.AppendTo(b), TypeOfDefineZone
+	case *RemoveZone:
+		return m.AppendTo(b), TypeOfRemoveZone
 	case *DefineVehicle:
 		return m.AppendTo(b), TypeOfDefineVehicle
-	case *RollCall:
-		return m.AppendTo(b), TypeOfRollCall
+	case *RemoveVehicle:
+		return m.AppendTo(b), TypeOfRemoveVehicle
+	case *DefineSettings:
+		return m.AppendTo(b), TypeOfDefineSettings
+	case *Publish:
+		return m.AppendTo(b), TypeOfPublish
+	case *GetCatalogue:
+		return m.AppendTo(b), TypeOfGetCatalogue
+	case *ListRoutes:
+		return m.AppendTo(b), TypeOfListRoutes
+	case *ListZones:
+		return m.AppendTo(b), TypeOfListZones
 	}
 	panic("the message is nil")
 }
@@ -672,11 +3176,35 @@ func (AdminChannel) Decode(encoded transport.Message) (AdminMessage, error) {
 	case TypeOfDefineRoute:
 		m := new(DefineRoute)
 		return m, m.Decode(encoded.Payload)
+	case TypeOfRemoveRoute:
+		m := new(RemoveRoute)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfDefineZone:
+		m := new(DefineZone)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfRemoveZone:
+		m := new(RemoveZone)
+		return m, m.Decode(encoded.Payload)
 	case TypeOfDefineVehicle:
 		m := new(DefineVehicle)
 		return m, m.Decode(encoded.Payload)
-	case TypeOfRollCall:
-		m := new(RollCall)
+	case TypeOfRemoveVehicle:
+		m := new(RemoveVehicle)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfDefineSettings:
+		m := new(DefineSettings)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfPublish:
+		m := new(Publish)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfGetCatalogue:
+		m := new(GetCatalogue)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfListRoutes:
+		m := new(ListRoutes)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfListZones:
+		m := new(ListZones)
 		return m, m.Decode(encoded.Payload)
 	}
 	return nil, fmt.Errorf("channel admin: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
@@ -745,22 +3273,60 @@ func (c AdminCaller) WithKey(key string) AdminCaller { return AdminCaller{c.call
 // Close disconnects.
 func (c AdminCaller) Close() { c.caller.Close() }
 
-// DefineRoute has the app handle m, and returns its handler's error.
-func (c AdminCaller) DefineRoute(ctx context.Context, m *DefineRoute) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfDefineRoute, m.AppendTo(nil))
+// DefineRoute has the app handle m, and returns its reply.
+func (c AdminCaller) DefineRoute(ctx context.Context, m *DefineRoute) (*Outcome, error) {
+	return glue.DecodeReply[Outcome](c.caller.Call(ctx, c.key, TypeOfDefineRoute, m.AppendTo(nil)))
+}
+
+// RemoveRoute has the app handle m, and returns its reply.
+func (c AdminCaller) RemoveRoute(ctx context.Context, m *RemoveRoute) (*Outcome, error) {
+	return glue.DecodeReply[Outcome](c.caller.Call(ctx, c.key, TypeOfRemoveRoute, m.AppendTo(nil)))
+}
+
+// DefineZone has the app handle m, and returns its reply.
+func (c AdminCaller) DefineZone(ctx context.Context, m *DefineZone) (*Outcome, error) {
+	return glue.DecodeReply[Outcome](c.caller.Call(ctx, c.key, TypeOfDefineZone, m.AppendTo(nil)))
+}
+
+// RemoveZone has the app handle m, and returns its reply.
+func (c AdminCaller) RemoveZone(ctx context.Context, m *RemoveZone) (*Outcome, error) {
+	return glue.DecodeReply[Outcome](c.caller.Call(ctx, c.key, TypeOfRemoveZone, m.AppendTo(nil)))
+}
+
+// DefineVehicle has the app handle m, and returns its reply.
+func (c AdminCaller) DefineVehicle(ctx context.Context, m *DefineVehicle) (*Outcome, error) {
+	return glue.DecodeReply[Outcome](c.caller.Call(ctx, c.key, TypeOfDefineVehicle, m.AppendTo(nil)))
+}
+
+// RemoveVehicle has the app handle m, and returns its reply.
+func (c AdminCaller) RemoveVehicle(ctx context.Context, m *RemoveVehicle) (*Outcome, error) {
+	return glue.DecodeReply[Outcome](c.caller.Call(ctx, c.key, TypeOfRemoveVehicle, m.AppendTo(nil)))
+}
+
+// DefineSettings has the app handle m, and returns its handler's error.
+func (c AdminCaller) DefineSettings(ctx context.Context, m *DefineSettings) error {
+	_, err := c.caller.Call(ctx, c.key, TypeOfDefineSettings, m.AppendTo(nil))
 	return err
 }
 
-// DefineVehicle has the app handle m, and returns its handler's error.
-func (c AdminCaller) DefineVehicle(ctx context.Context, m *DefineVehicle) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfDefineVehicle, m.AppendTo(nil))
-	return err
+// Publish has the app handle m, and returns its reply.
+func (c AdminCaller) Publish(ctx context.Context, m *Publish) (*Revision, error) {
+	return glue.DecodeReply[Revision](c.caller.Call(ctx, c.key, TypeOfPublish, m.AppendTo(nil)))
 }
 
-// RollCall has the app handle m, and returns its handler's error.
-func (c AdminCaller) RollCall(ctx context.Context, m *RollCall) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfRollCall, m.AppendTo(nil))
-	return err
+// GetCatalogue has the app handle m, and returns its reply.
+func (c AdminCaller) GetCatalogue(ctx context.Context, m *GetCatalogue) (*Catalogue, error) {
+	return glue.DecodeReply[Catalogue](c.caller.Call(ctx, c.key, TypeOfGetCatalogue, m.AppendTo(nil)))
+}
+
+// ListRoutes has the app handle m, and returns its reply.
+func (c AdminCaller) ListRoutes(ctx context.Context, m *ListRoutes) (*RoutePage, error) {
+	return glue.DecodeReply[RoutePage](c.caller.Call(ctx, c.key, TypeOfListRoutes, m.AppendTo(nil)))
+}
+
+// ListZones has the app handle m, and returns its reply.
+func (c AdminCaller) ListZones(ctx context.Context, m *ListZones) (*ZonePage, error) {
+	return glue.DecodeReply[ZonePage](c.caller.Call(ctx, c.key, TypeOfListZones, m.AppendTo(nil)))
 }
 
 // Definitions is the channel "definitions".
@@ -771,12 +3337,17 @@ var Definitions DefinitionsChannel
 // DefinitionsChannel is the type of Definitions.
 type DefinitionsChannel struct{}
 
-// DefinitionsMessage is one of: *DefineRoute, *DefineVehicle, *RollCall.
+// DefinitionsMessage is one of: *DefineRoute, *RemoveRoute, *DefineZone, *RemoveZone, *DefineVehicle, *RemoveVehicle, *DefineSettings, *Revision.
 type DefinitionsMessage interface{ onDefinitions() }
 
-func (*DefineRoute) onDefinitions()   {}
-func (*DefineVehicle) onDefinitions() {}
-func (*RollCall) onDefinitions()      {}
+func (*DefineRoute) onDefinitions()    {}
+func (*RemoveRoute) onDefinitions()    {}
+func (*DefineZone) onDefinitions()     {}
+func (*RemoveZone) onDefinitions()     {}
+func (*DefineVehicle) onDefinitions()  {}
+func (*RemoveVehicle) onDefinitions()  {}
+func (*DefineSettings) onDefinitions() {}
+func (*Revision) onDefinitions()       {}
 
 // Send sends a message from a handler. It is encoded at once, and leaves when
 // the handler's changes are stable.
@@ -791,10 +3362,20 @@ func (DefinitionsChannel) Encode(b []byte, m DefinitionsMessage) ([]byte, uint32
 	switch m := m.(type) {
 	case *DefineRoute:
 		return m.AppendTo(b), TypeOfDefineRoute
+	case *RemoveRoute:
+		return m.AppendTo(b), TypeOfRemoveRoute
+	case *DefineZone:
+		return m.AppendTo(b), TypeOfDefineZone
+	case *RemoveZone:
+		return m.AppendTo(b), TypeOfRemoveZone
 	case *DefineVehicle:
 		return m.AppendTo(b), TypeOfDefineVehicle
-	case *RollCall:
-		return m.AppendTo(b), TypeOfRollCall
+	case *RemoveVehicle:
+		return m.AppendTo(b), TypeOfRemoveVehicle
+	case *DefineSettings:
+		return m.AppendTo(b), TypeOfDefineSettings
+	case *Revision:
+		return m.AppendTo(b), TypeOfRevision
 	}
 	panic("the message is nil")
 }
@@ -805,11 +3386,26 @@ func (DefinitionsChannel) Decode(encoded transport.Message) (DefinitionsMessage,
 	case TypeOfDefineRoute:
 		m := new(DefineRoute)
 		return m, m.Decode(encoded.Payload)
+	case TypeOfRemoveRoute:
+		m := new(RemoveRoute)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfDefineZone:
+		m := new(DefineZone)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfRemoveZone:
+		m := new(RemoveZone)
+		return m, m.Decode(encoded.Payload)
 	case TypeOfDefineVehicle:
 		m := new(DefineVehicle)
 		return m, m.Decode(encoded.Payload)
-	case TypeOfRollCall:
-		m := new(RollCall)
+	case TypeOfRemoveVehicle:
+		m := new(RemoveVehicle)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfDefineSettings:
+		m := new(DefineSettings)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfRevision:
+		m := new(Revision)
 		return m, m.Decode(encoded.Payload)
 	}
 	return nil, fmt.Errorf("channel definitions: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
@@ -886,15 +3482,45 @@ func (c DefinitionsCaller) DefineRoute(ctx context.Context, m *DefineRoute) erro
 	return err
 }
 
+// RemoveRoute has the app handle m, and returns its handler's error.
+func (c DefinitionsCaller) RemoveRoute(ctx context.Context, m *RemoveRoute) error {
+	_, err := c.caller.Call(ctx, c.key, TypeOfRemoveRoute, m.AppendTo(nil))
+	return err
+}
+
+// DefineZone has the app handle m, and returns its handler's error.
+func (c DefinitionsCaller) DefineZone(ctx context.Context, m *DefineZone) error {
+	_, err := c.caller.Call(ctx, c.key, TypeOfDefineZone, m.AppendTo(nil))
+	return err
+}
+
+// RemoveZone has the app handle m, and returns its handler's error.
+func (c DefinitionsCaller) RemoveZone(ctx context.Context, m *RemoveZone) error {
+	_, err := c.caller.Call(ctx, c.key, TypeOfRemoveZone, m.AppendTo(nil))
+	return err
+}
+
 // DefineVehicle has the app handle m, and returns its handler's error.
 func (c DefinitionsCaller) DefineVehicle(ctx context.Context, m *DefineVehicle) error {
 	_, err := c.caller.Call(ctx, c.key, TypeOfDefineVehicle, m.AppendTo(nil))
 	return err
 }
 
-// RollCall has the app handle m, and returns its handler's error.
-func (c DefinitionsCaller) RollCall(ctx context.Context, m *RollCall) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfRollCall, m.AppendTo(nil))
+// RemoveVehicle has the app handle m, and returns its handler's error.
+func (c DefinitionsCaller) RemoveVehicle(ctx context.Context, m *RemoveVehicle) error {
+	_, err := c.caller.Call(ctx, c.key, TypeOfRemoveVehicle, m.AppendTo(nil))
+	return err
+}
+
+// DefineSettings has the app handle m, and returns its handler's error.
+func (c DefinitionsCaller) DefineSettings(ctx context.Context, m *DefineSettings) error {
+	_, err := c.caller.Call(ctx, c.key, TypeOfDefineSettings, m.AppendTo(nil))
+	return err
+}
+
+// Revision has the app handle m, and returns its handler's error.
+func (c DefinitionsCaller) Revision(ctx context.Context, m *Revision) error {
+	_, err := c.caller.Call(ctx, c.key, TypeOfRevision, m.AppendTo(nil))
 	return err
 }
 
@@ -906,10 +3532,11 @@ var Fixes FixesChannel
 // FixesChannel is the type of Fixes.
 type FixesChannel struct{}
 
-// FixesMessage is one of: *Fix.
+// FixesMessage is one of: *Fix, *Timing.
 type FixesMessage interface{ onFixes() }
 
-func (*Fix) onFixes() {}
+func (*Fix) onFixes()    {}
+func (*Timing) onFixes() {}
 
 // Send sends a message from a handler. It is encoded at once, and leaves when
 // the handler's changes are stable.
@@ -924,6 +3551,8 @@ func (FixesChannel) Encode(b []byte, m FixesMessage) ([]byte, uint32) {
 	switch m := m.(type) {
 	case *Fix:
 		return m.AppendTo(b), TypeOfFix
+	case *Timing:
+		return m.AppendTo(b), TypeOfTiming
 	}
 	panic("the message is nil")
 }
@@ -933,6 +3562,9 @@ func (FixesChannel) Decode(encoded transport.Message) (FixesMessage, error) {
 	switch encoded.Type {
 	case TypeOfFix:
 		m := new(Fix)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfTiming:
+		m := new(Timing)
 		return m, m.Decode(encoded.Payload)
 	}
 	return nil, fmt.Errorf("channel fixes: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
@@ -1007,6 +3639,12 @@ func (c FixesCaller) Fix(ctx context.Context, m *Fix) error {
 	return err
 }
 
+// Timing has the app handle m, and returns its handler's error.
+func (c FixesCaller) Timing(ctx context.Context, m *Timing) error {
+	_, err := c.caller.Call(ctx, c.key, TypeOfTiming, m.AppendTo(nil))
+	return err
+}
+
 // Alerts is the channel "alerts".
 //
 // From the processor to the receiver.
@@ -1015,11 +3653,10 @@ var Alerts AlertsChannel
 // AlertsChannel is the type of Alerts.
 type AlertsChannel struct{}
 
-// AlertsMessage is one of: *Alert, *Tally.
+// AlertsMessage is one of: *Raise.
 type AlertsMessage interface{ onAlerts() }
 
-func (*Alert) onAlerts() {}
-func (*Tally) onAlerts() {}
+func (*Raise) onAlerts() {}
 
 // Send sends a message from a handler. It is encoded at once, and leaves when
 // the handler's changes are stable.
@@ -1032,10 +3669,8 @@ func (c AlertsChannel) Send(tx *app.Tx, m AlertsMessage) {
 func (AlertsChannel) Encode(b []byte, m AlertsMessage) ([]byte, uint32) {
 	// A call through the interface would move m to the heap.
 	switch m := m.(type) {
-	case *Alert:
-		return m.AppendTo(b), TypeOfAlert
-	case *Tally:
-		return m.AppendTo(b), TypeOfTally
+	case *Raise:
+		return m.AppendTo(b), TypeOfRaise
 	}
 	panic("the message is nil")
 }
@@ -1043,11 +3678,8 @@ func (AlertsChannel) Encode(b []byte, m AlertsMessage) ([]byte, uint32) {
 // Decode returns a new message from an encoded one.
 func (AlertsChannel) Decode(encoded transport.Message) (AlertsMessage, error) {
 	switch encoded.Type {
-	case TypeOfAlert:
-		m := new(Alert)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfTally:
-		m := new(Tally)
+	case TypeOfRaise:
+		m := new(Raise)
 		return m, m.Decode(encoded.Payload)
 	}
 	return nil, fmt.Errorf("channel alerts: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
@@ -1116,19 +3748,310 @@ func (c AlertsCaller) WithKey(key string) AlertsCaller { return AlertsCaller{c.c
 // Close disconnects.
 func (c AlertsCaller) Close() { c.caller.Close() }
 
-// Alert has the app handle m, and returns its handler's error.
-func (c AlertsCaller) Alert(ctx context.Context, m *Alert) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfAlert, m.AppendTo(nil))
+// Raise has the app handle m, and returns its handler's error.
+func (c AlertsCaller) Raise(ctx context.Context, m *Raise) error {
+	_, err := c.caller.Call(ctx, c.key, TypeOfRaise, m.AppendTo(nil))
 	return err
 }
 
-// Tally has the app handle m, and returns its handler's error.
-func (c AlertsCaller) Tally(ctx context.Context, m *Tally) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfTally, m.AppendTo(nil))
+// Enquiries is the channel "enquiries".
+//
+// Questions for the processor.
+var Enquiries EnquiriesChannel
+
+// EnquiriesChannel is the type of Enquiries.
+type EnquiriesChannel struct{}
+
+// EnquiriesMessage is one of: *GetSummary, *GetVehicle, *ListVehicles.
+type EnquiriesMessage interface{ onEnquiries() }
+
+func (*GetSummary) onEnquiries()   {}
+func (*GetVehicle) onEnquiries()   {}
+func (*ListVehicles) onEnquiries() {}
+
+// Send sends a message from a handler. It is encoded at once, and leaves when
+// the handler's changes are stable.
+func (c EnquiriesChannel) Send(tx *app.Tx, m EnquiriesMessage) {
+	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
+	glue.Emit((*glue.Tx)(tx), b, 5, messageType)
+}
+
+// Encode appends a message to b, and returns its id too.
+func (EnquiriesChannel) Encode(b []byte, m EnquiriesMessage) ([]byte, uint32) {
+	// A call through the interface would move m to the heap.
+	switch m := m.(type) {
+	case *GetSummary:
+		return m.AppendTo(b), TypeOfGetSummary
+	case *GetVehicle:
+		return m.AppendTo(b), TypeOfGetVehicle
+	case *ListVehicles:
+		return m.AppendTo(b), TypeOfListVehicles
+	}
+	panic("the message is nil")
+}
+
+// Decode returns a new message from an encoded one.
+func (EnquiriesChannel) Decode(encoded transport.Message) (EnquiriesMessage, error) {
+	switch encoded.Type {
+	case TypeOfGetSummary:
+		m := new(GetSummary)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfGetVehicle:
+		m := new(GetVehicle)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfListVehicles:
+		m := new(ListVehicles)
+		return m, m.Decode(encoded.Payload)
+	}
+	return nil, fmt.Errorf("channel enquiries: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
+}
+
+// Name returns the channel's name, as package client wants it.
+func (EnquiriesChannel) Name() client.Channel {
+	return client.Channel{Model: "fleet", Name: "enquiries"}
+}
+
+// Dial connects to an app, to send to it on this channel: see [client.Dial].
+func (c EnquiriesChannel) Dial(ctx context.Context, addresses string, options client.Options) (EnquiriesSender, error) {
+	s, err := client.Dial(ctx, addresses, c.Name(), options)
+	return EnquiriesSender{s}, err
+}
+
+// EnquiriesSender sends to an app on Enquiries.
+type EnquiriesSender struct{ *client.Sender }
+
+// Send queues a message: see [client.Sender.Send].
+func (s EnquiriesSender) Send(ctx context.Context, m EnquiriesMessage) error {
+	payload, messageType := Enquiries.Encode(make([]byte, 0, 256), m)
+	return s.Sender.Send(ctx, messageType, payload)
+}
+
+// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
+func (c EnquiriesChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (EnquiriesSubscriber, error) {
+	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
+	return EnquiriesSubscriber{s}, err
+}
+
+// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
+func (c EnquiriesChannel) Watch(ctx context.Context, addresses string, options client.Options) (EnquiriesSubscriber, error) {
+	s, err := client.Watch(ctx, addresses, c.Name(), options)
+	return EnquiriesSubscriber{s}, err
+}
+
+// EnquiriesSubscriber receives what an app sends on Enquiries.
+type EnquiriesSubscriber struct{ *client.Subscriber }
+
+// Next waits for the next message, which is the caller's to keep. After
+// [transport.ErrUnknownMessage] it may be called again, to skip that one.
+func (s EnquiriesSubscriber) Next(ctx context.Context) (EnquiriesMessage, error) {
+	encoded, err := s.Subscriber.Next(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return Enquiries.Decode(encoded)
+}
+
+// Connect connects to an app, to call it on this channel: see [client.Connect].
+func (c EnquiriesChannel) Connect(ctx context.Context, addresses string, options client.Options) (EnquiriesCaller, error) {
+	caller, err := client.Connect(ctx, addresses, c.Name(), options)
+	return EnquiriesCaller{caller: caller}, err
+}
+
+// EnquiriesCaller calls an app on Enquiries. Each call takes effect once: see [client.Caller.Call].
+type EnquiriesCaller struct {
+	caller *client.Caller
+	key    string
+}
+
+// WithKey returns a caller, on the same connection, that gives an idempotency key.
+func (c EnquiriesCaller) WithKey(key string) EnquiriesCaller { return EnquiriesCaller{c.caller, key} }
+
+// Close disconnects.
+func (c EnquiriesCaller) Close() { c.caller.Close() }
+
+// GetSummary has the app handle m, and returns its reply.
+func (c EnquiriesCaller) GetSummary(ctx context.Context, m *GetSummary) (*Summary, error) {
+	return glue.DecodeReply[Summary](c.caller.Call(ctx, c.key, TypeOfGetSummary, m.AppendTo(nil)))
+}
+
+// GetVehicle has the app handle m, and returns its reply.
+func (c EnquiriesCaller) GetVehicle(ctx context.Context, m *GetVehicle) (*VehiclePage, error) {
+	return glue.DecodeReply[VehiclePage](c.caller.Call(ctx, c.key, TypeOfGetVehicle, m.AppendTo(nil)))
+}
+
+// ListVehicles has the app handle m, and returns its reply.
+func (c EnquiriesCaller) ListVehicles(ctx context.Context, m *ListVehicles) (*VehiclePage, error) {
+	return glue.DecodeReply[VehiclePage](c.caller.Call(ctx, c.key, TypeOfListVehicles, m.AppendTo(nil)))
+}
+
+// Archive is the channel "archive".
+//
+// From administrators and couriers to the receiver.
+var Archive ArchiveChannel
+
+// ArchiveChannel is the type of Archive.
+type ArchiveChannel struct{}
+
+// ArchiveMessage is one of: *FindAlerts, *DefineRetention, *DefineWebhook, *RemoveWebhook, *NoteDelivery, *GetArchive.
+type ArchiveMessage interface{ onArchive() }
+
+func (*FindAlerts) onArchive()      {}
+func (*DefineRetention) onArchive() {}
+func (*DefineWebhook) onArchive()   {}
+func (*RemoveWebhook) onArchive()   {}
+func (*NoteDelivery) onArchive()    {}
+func (*GetArchive) onArchive()      {}
+
+// Send sends a message from a handler. It is encoded at once, and leaves when
+// the handler's changes are stable.
+func (c ArchiveChannel) Send(tx *app.Tx, m ArchiveMessage) {
+	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
+	glue.Emit((*glue.Tx)(tx), b, 6, messageType)
+}
+
+// Encode appends a message to b, and returns its id too.
+func (ArchiveChannel) Encode(b []byte, m ArchiveMessage) ([]byte, uint32) {
+	// A call through the interface would move m to the heap.
+	switch m := m.(type) {
+	case *FindAlerts:
+		return m.AppendTo(b), TypeOfFindAlerts
+	case *DefineRetention:
+		return m.AppendTo(b), TypeOfDefineRetention
+	case *DefineWebhook:
+		return m.AppendTo(b), TypeOfDefineWebhook
+	case *RemoveWebhook:
+		return m.AppendTo(b), TypeOfRemoveWebhook
+	case *NoteDelivery:
+		return m.AppendTo(b), TypeOfNoteDelivery
+	case *GetArchive:
+		return m.AppendTo(b), TypeOfGetArchive
+	}
+	panic("the message is nil")
+}
+
+// Decode returns a new message from an encoded one.
+func (ArchiveChannel) Decode(encoded transport.Message) (ArchiveMessage, error) {
+	switch encoded.Type {
+	case TypeOfFindAlerts:
+		m := new(FindAlerts)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfDefineRetention:
+		m := new(DefineRetention)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfDefineWebhook:
+		m := new(DefineWebhook)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfRemoveWebhook:
+		m := new(RemoveWebhook)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfNoteDelivery:
+		m := new(NoteDelivery)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfGetArchive:
+		m := new(GetArchive)
+		return m, m.Decode(encoded.Payload)
+	}
+	return nil, fmt.Errorf("channel archive: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
+}
+
+// Name returns the channel's name, as package client wants it.
+func (ArchiveChannel) Name() client.Channel {
+	return client.Channel{Model: "fleet", Name: "archive"}
+}
+
+// Dial connects to an app, to send to it on this channel: see [client.Dial].
+func (c ArchiveChannel) Dial(ctx context.Context, addresses string, options client.Options) (ArchiveSender, error) {
+	s, err := client.Dial(ctx, addresses, c.Name(), options)
+	return ArchiveSender{s}, err
+}
+
+// ArchiveSender sends to an app on Archive.
+type ArchiveSender struct{ *client.Sender }
+
+// Send queues a message: see [client.Sender.Send].
+func (s ArchiveSender) Send(ctx context.Context, m ArchiveMessage) error {
+	payload, messageType := Archive.Encode(make([]byte, 0, 256), m)
+	return s.Sender.Send(ctx, messageType, payload)
+}
+
+// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
+func (c ArchiveChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (ArchiveSubscriber, error) {
+	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
+	return ArchiveSubscriber{s}, err
+}
+
+// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
+func (c ArchiveChannel) Watch(ctx context.Context, addresses string, options client.Options) (ArchiveSubscriber, error) {
+	s, err := client.Watch(ctx, addresses, c.Name(), options)
+	return ArchiveSubscriber{s}, err
+}
+
+// ArchiveSubscriber receives what an app sends on Archive.
+type ArchiveSubscriber struct{ *client.Subscriber }
+
+// Next waits for the next message, which is the caller's to keep. After
+// [transport.ErrUnknownMessage] it may be called again, to skip that one.
+func (s ArchiveSubscriber) Next(ctx context.Context) (ArchiveMessage, error) {
+	encoded, err := s.Subscriber.Next(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return Archive.Decode(encoded)
+}
+
+// Connect connects to an app, to call it on this channel: see [client.Connect].
+func (c ArchiveChannel) Connect(ctx context.Context, addresses string, options client.Options) (ArchiveCaller, error) {
+	caller, err := client.Connect(ctx, addresses, c.Name(), options)
+	return ArchiveCaller{caller: caller}, err
+}
+
+// ArchiveCaller calls an app on Archive. Each call takes effect once: see [client.Caller.Call].
+type ArchiveCaller struct {
+	caller *client.Caller
+	key    string
+}
+
+// WithKey returns a caller, on the same connection, that gives an idempotency key.
+func (c ArchiveCaller) WithKey(key string) ArchiveCaller { return ArchiveCaller{c.caller, key} }
+
+// Close disconnects.
+func (c ArchiveCaller) Close() { c.caller.Close() }
+
+// FindAlerts has the app handle m, and returns its reply.
+func (c ArchiveCaller) FindAlerts(ctx context.Context, m *FindAlerts) (*AlertPage, error) {
+	return glue.DecodeReply[AlertPage](c.caller.Call(ctx, c.key, TypeOfFindAlerts, m.AppendTo(nil)))
+}
+
+// DefineRetention has the app handle m, and returns its handler's error.
+func (c ArchiveCaller) DefineRetention(ctx context.Context, m *DefineRetention) error {
+	_, err := c.caller.Call(ctx, c.key, TypeOfDefineRetention, m.AppendTo(nil))
 	return err
+}
+
+// DefineWebhook has the app handle m, and returns its reply.
+func (c ArchiveCaller) DefineWebhook(ctx context.Context, m *DefineWebhook) (*Outcome, error) {
+	return glue.DecodeReply[Outcome](c.caller.Call(ctx, c.key, TypeOfDefineWebhook, m.AppendTo(nil)))
+}
+
+// RemoveWebhook has the app handle m, and returns its reply.
+func (c ArchiveCaller) RemoveWebhook(ctx context.Context, m *RemoveWebhook) (*Outcome, error) {
+	return glue.DecodeReply[Outcome](c.caller.Call(ctx, c.key, TypeOfRemoveWebhook, m.AppendTo(nil)))
+}
+
+// NoteDelivery has the app handle m, and returns its handler's error.
+func (c ArchiveCaller) NoteDelivery(ctx context.Context, m *NoteDelivery) error {
+	_, err := c.caller.Call(ctx, c.key, TypeOfNoteDelivery, m.AppendTo(nil))
+	return err
+}
+
+// GetArchive has the app handle m, and returns its reply.
+func (c ArchiveCaller) GetArchive(ctx context.Context, m *GetArchive) (*ArchiveStatus, error) {
+	return glue.DecodeReply[ArchiveStatus](c.caller.Call(ctx, c.key, TypeOfGetArchive, m.AppendTo(nil)))
 }
 
 // Fleet is a handle to an entity, valid until its handler returns or it is deleted.
+//
+// Each app uses its own part.
 type Fleet struct{ FleetView }
 
 // FleetView is the part of a Fleet that only reads its own fields.
@@ -1138,20 +4061,98 @@ type FleetView struct {
 
 func asFleet(ref glue.Ref[glue.NoKey, fieldsOfFleet]) Fleet { return Fleet{FleetView{ref}} }
 
-// LastRouteNumber returns the field last_route_number.
-func (e FleetView) LastRouteNumber() uint32 { return e.ref.Read().LastRouteNumber }
+// Settings returns the field settings.
+func (e FleetView) Settings() Settings { return e.ref.Read().Settings }
 
-// SetLastRouteNumber sets the field last_route_number.
-func (e Fleet) SetLastRouteNumber(v uint32) { e.ref.Write().LastRouteNumber = v }
+// SetSettings sets the field settings.
+func (e Fleet) SetSettings(v Settings) { e.ref.Write().Settings = v }
+
+// LastZoneNumber returns the field last_zone_number.
+func (e FleetView) LastZoneNumber() uint64 { return e.ref.Read().LastZoneNumber }
+
+// SetLastZoneNumber sets the field last_zone_number.
+func (e Fleet) SetLastZoneNumber(v uint64) { e.ref.Write().LastZoneNumber = v }
+
+// Revision returns the field revision.
+//
+// That of the last Publish.
+func (e FleetView) Revision() uint64 { return e.ref.Read().Revision }
+
+// SetRevision sets the field revision.
+func (e Fleet) SetRevision(v uint64) { e.ref.Write().Revision = v }
+
+// PlacesVersion returns the field places_version.
+//
+// It rises with each change to a route or a zone.
+func (e FleetView) PlacesVersion() uint64 { return e.ref.Read().PlacesVersion }
+
+// SetPlacesVersion sets the field places_version.
+func (e Fleet) SetPlacesVersion(v uint64) { e.ref.Write().PlacesVersion = v }
+
+// Ignored returns the field ignored.
+func (e FleetView) Ignored() Ignored { return e.ref.Read().Ignored }
+
+// SetIgnored sets the field ignored.
+func (e Fleet) SetIgnored(v Ignored) { e.ref.Write().Ignored = v }
+
+// LastAlert returns the field last_alert.
+func (e FleetView) LastAlert() uint64 { return e.ref.Read().LastAlert }
+
+// SetLastAlert sets the field last_alert.
+func (e Fleet) SetLastAlert(v uint64) { e.ref.Write().LastAlert = v }
+
+// Retention returns the field retention.
+func (e FleetView) Retention() Retention { return e.ref.Read().Retention }
+
+// SetRetention sets the field retention.
+func (e Fleet) SetRetention(v Retention) { e.ref.Write().Retention = v }
+
+// Origin returns the field origin.
+//
+// Random, so that no two systems give out the same alert id.
+func (e FleetView) Origin() string { return e.ref.Read().Origin }
+
+// SetOrigin sets the field origin.
+func (e Fleet) SetOrigin(v string) { e.ref.Write().Origin = v }
 
 // Routes returns the field routes.
-func (e Fleet) Routes() state.EntityMap[RouteID, Route] {
-	return state.EntityMap[RouteID, Route](glue.Collection[RouteID, Route](e.ref, 0))
+func (e Fleet) Routes() state.OrderedEntityMap[PlaceID, Route] {
+	m := glue.Collection[PlaceID, Route](e.ref, 0)
+	return state.OrderedEntityMap[PlaceID, Route]{EntityMap: state.EntityMap[PlaceID, Route](m), Sorted: state.Sorted[PlaceID, Route](m.ByKey())}
 }
 
 // Vehicles returns the field vehicles.
 func (e Fleet) Vehicles() state.EntityMap[VehicleID, Vehicle] {
 	return state.EntityMap[VehicleID, Vehicle](glue.Collection[VehicleID, Vehicle](e.ref, 1))
+}
+
+// Zones returns the field zones.
+func (e Fleet) Zones() state.OrderedEntityMap[PlaceID, Zone] {
+	m := glue.Collection[PlaceID, Zone](e.ref, 2)
+	return state.OrderedEntityMap[PlaceID, Zone]{EntityMap: state.EntityMap[PlaceID, Zone](m), Sorted: state.Sorted[PlaceID, Zone](m.ByKey())}
+}
+
+// SpareRouteNumbers returns the field spare_route_numbers.
+func (e Fleet) SpareRouteNumbers() state.Queue[uint64] {
+	return state.Queue[uint64](glue.Collection[glue.NoKey, uint64](e.ref, 3))
+}
+
+// Latencies returns the field latencies.
+func (e Fleet) Latencies() state.List[uint64] {
+	return state.List[uint64](glue.Collection[glue.NoKey, uint64](e.ref, 4))
+}
+
+// History returns the field history.
+//
+// The last few alerts; their numbers are consecutive.
+func (e Fleet) History() state.Map[uint64, Alert] {
+	return state.Map[uint64, Alert](glue.Collection[uint64, Alert](e.ref, 5))
+}
+
+// Webhooks returns the field webhooks.
+func (e Fleet) Webhooks() state.OrderedEntityMap[PlaceID, Webhook] {
+	m := glue.Collection[PlaceID, Webhook](e.ref, 6)
+	return state.OrderedEntityMap[PlaceID, Webhook]{EntityMap: state.EntityMap[PlaceID, Webhook](m), Sorted: state.Sorted[PlaceID, Webhook](m.ByKey())}
 }
 
 // DeriveFleet prepares a //tandem:derive hook, for generated code.
@@ -1160,7 +4161,14 @@ func DeriveFleet(hook func(e FleetView, deleted bool)) func(*glue.State) {
 }
 
 type fieldsOfFleet struct {
-	LastRouteNumber uint32
+	Settings       Settings
+	LastZoneNumber uint64
+	Revision       uint64
+	PlacesVersion  uint64
+	Ignored        Ignored
+	LastAlert      uint64
+	Retention      Retention
+	Origin         string
 }
 
 var entityFleet = glue.Entity[glue.NoKey, fieldsOfFleet]{
@@ -1169,16 +4177,51 @@ var entityFleet = glue.Entity[glue.NoKey, fieldsOfFleet]{
 	Root: true,
 	AppendChanges: func(b []byte, was, now *fieldsOfFleet) []byte {
 		b, fields := wire.BeginFields(b)
-		if now.LastRouteNumber != was.LastRouteNumber {
-			b = wire.AppendUint(fields.AddShort(b, 3), uint64(now.LastRouteNumber))
+		if now.Settings.differs(&was.Settings) {
+			b = now.Settings.appendTo(fields.Add(b, 4))
+		}
+		if now.LastZoneNumber != was.LastZoneNumber {
+			b = wire.AppendUint(fields.Add(b, 5), now.LastZoneNumber)
+		}
+		if now.Revision != was.Revision {
+			b = wire.AppendUint(fields.Add(b, 7), now.Revision)
+		}
+		if now.PlacesVersion != was.PlacesVersion {
+			b = wire.AppendUint(fields.Add(b, 8), now.PlacesVersion)
+		}
+		if now.Ignored.differs(&was.Ignored) {
+			b = now.Ignored.appendTo(fields.Add(b, 9))
+		}
+		if now.LastAlert != was.LastAlert {
+			b = wire.AppendUint(fields.Add(b, 11), now.LastAlert)
+		}
+		if now.Retention.differs(&was.Retention) {
+			b = now.Retention.appendTo(fields.Add(b, 13))
+		}
+		if now.Origin != was.Origin {
+			b = wire.AppendString(fields.Add(b, 15), now.Origin)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfFleet) {
 		for n := r.Map(); n > 0; n-- {
 			switch r.Uint(16) {
-			case 3:
-				v.LastRouteNumber = uint32(r.At("Fleet.last_route_number").Uint(32))
+			case 4:
+				v.Settings.read(r.At("Fleet.settings"))
+			case 5:
+				v.LastZoneNumber = r.At("Fleet.last_zone_number").Uint(64)
+			case 7:
+				v.Revision = r.At("Fleet.revision").Uint(64)
+			case 8:
+				v.PlacesVersion = r.At("Fleet.places_version").Uint(64)
+			case 9:
+				v.Ignored.read(r.At("Fleet.ignored"))
+			case 11:
+				v.LastAlert = r.At("Fleet.last_alert").Uint(64)
+			case 13:
+				v.Retention.read(r.At("Fleet.retention"))
+			case 15:
+				v.Origin = r.At("Fleet.origin").Text()
 			default:
 				r.Skip()
 			}
@@ -1191,55 +4234,55 @@ type Route struct{ RouteView }
 
 // RouteView is the part of a Route that only reads its own fields.
 type RouteView struct {
-	ref glue.Ref[RouteID, fieldsOfRoute]
+	ref glue.Ref[PlaceID, fieldsOfRoute]
 }
 
-func asRoute(ref glue.Ref[RouteID, fieldsOfRoute]) Route { return Route{RouteView{ref}} }
+func asRoute(ref glue.Ref[PlaceID, fieldsOfRoute]) Route { return Route{RouteView{ref}} }
 
 // ID returns the entity's key.
-func (e RouteView) ID() RouteID { return e.ref.Key() }
+func (e RouteView) ID() PlaceID { return e.ref.Key() }
 
 // Number returns the field number.
 //
-// What vehicles know it by; far smaller than its id.
-func (e RouteView) Number() uint32 { return e.ref.Read().Number }
+// What vehicles know it by; see RouteSlot.
+func (e RouteView) Number() uint64 { return e.ref.Read().Number }
 
 // SetNumber sets the field number.
-func (e Route) SetNumber(v uint32) { e.ref.Write().Number = v }
+func (e Route) SetNumber(v uint64) { e.ref.Write().Number = v }
 
 // Rule returns the field rule.
-func (e RouteView) Rule() Rule { return e.ref.Read().Rule.clone() }
+func (e RouteView) Rule() RouteRule { return e.ref.Read().Rule.clone() }
 
 // SetRule sets the field rule to a copy of v.
-func (e Route) SetRule(v Rule) { e.ref.Write().Rule = v.clone() }
+func (e Route) SetRule(v RouteRule) { e.ref.Write().Rule = v.clone() }
 
 // DeriveRoute prepares a //tandem:derive hook, for generated code.
 func DeriveRoute(hook func(e RouteView, deleted bool)) func(*glue.State) {
-	return glue.Derive(2, func(ref glue.Ref[RouteID, fieldsOfRoute], deleted bool) { hook(RouteView{ref}, deleted) })
+	return glue.Derive(2, func(ref glue.Ref[PlaceID, fieldsOfRoute], deleted bool) { hook(RouteView{ref}, deleted) })
 }
 
 type fieldsOfRoute struct {
-	Number uint32
-	Rule   Rule
+	Number uint64
+	Rule   RouteRule
 }
 
-var entityRoute = glue.Entity[RouteID, fieldsOfRoute]{
+var entityRoute = glue.Entity[PlaceID, fieldsOfRoute]{
 	ID:   2,
 	Name: "Route",
-	Key: glue.Codec[RouteID]{
-		Append: func(b []byte, v *RouteID) []byte {
+	Key: glue.Codec[PlaceID]{
+		Append: func(b []byte, v *PlaceID) []byte {
 			b = wire.AppendString(b, (*v).bytes[:(*v).length])
 			return b
 		},
-		Read: func(r *wire.Reader, v *RouteID) {
+		Read: func(r *wire.Reader, v *PlaceID) {
 			(*v).length = r.Inline((*v).bytes[:])
 		},
-		Compare: RouteID.Compare,
+		Compare: PlaceID.Compare,
 	},
 	AppendChanges: func(b []byte, was, now *fieldsOfRoute) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.Number != was.Number {
-			b = wire.AppendUint(fields.AddShort(b, 2), uint64(now.Number))
+			b = wire.AppendUint(fields.AddShort(b, 2), now.Number)
 		}
 		if now.Rule.differs(&was.Rule) {
 			b = now.Rule.appendTo(fields.AddShort(b, 3))
@@ -1250,10 +4293,85 @@ var entityRoute = glue.Entity[RouteID, fieldsOfRoute]{
 		for n := r.Map(); n > 0; n-- {
 			switch r.Uint(16) {
 			case 2:
-				v.Number = uint32(r.At("Route.number").Uint(32))
+				v.Number = r.At("Route.number").Uint(64)
 			case 3:
-				v.Rule = (Rule{}) // lets go of the old memory
+				v.Rule = (RouteRule{}) // lets go of the old memory
 				v.Rule.read(r.At("Route.rule"))
+			default:
+				r.Skip()
+			}
+		}
+	},
+}
+
+// Zone is a handle to an entity, valid until its handler returns or it is deleted.
+type Zone struct{ ZoneView }
+
+// ZoneView is the part of a Zone that only reads its own fields.
+type ZoneView struct {
+	ref glue.Ref[PlaceID, fieldsOfZone]
+}
+
+func asZone(ref glue.Ref[PlaceID, fieldsOfZone]) Zone { return Zone{ZoneView{ref}} }
+
+// ID returns the entity's key.
+func (e ZoneView) ID() PlaceID { return e.ref.Key() }
+
+// Number returns the field number.
+//
+// What visits know it by; never used again.
+func (e ZoneView) Number() uint64 { return e.ref.Read().Number }
+
+// SetNumber sets the field number.
+func (e Zone) SetNumber(v uint64) { e.ref.Write().Number = v }
+
+// Rule returns the field rule.
+func (e ZoneView) Rule() ZoneRule { return e.ref.Read().Rule.clone() }
+
+// SetRule sets the field rule to a copy of v.
+func (e Zone) SetRule(v ZoneRule) { e.ref.Write().Rule = v.clone() }
+
+// DeriveZone prepares a //tandem:derive hook, for generated code.
+func DeriveZone(hook func(e ZoneView, deleted bool)) func(*glue.State) {
+	return glue.Derive(4, func(ref glue.Ref[PlaceID, fieldsOfZone], deleted bool) { hook(ZoneView{ref}, deleted) })
+}
+
+type fieldsOfZone struct {
+	Number uint64
+	Rule   ZoneRule
+}
+
+var entityZone = glue.Entity[PlaceID, fieldsOfZone]{
+	ID:   4,
+	Name: "Zone",
+	Key: glue.Codec[PlaceID]{
+		Append: func(b []byte, v *PlaceID) []byte {
+			b = wire.AppendString(b, (*v).bytes[:(*v).length])
+			return b
+		},
+		Read: func(r *wire.Reader, v *PlaceID) {
+			(*v).length = r.Inline((*v).bytes[:])
+		},
+		Compare: PlaceID.Compare,
+	},
+	AppendChanges: func(b []byte, was, now *fieldsOfZone) []byte {
+		b, fields := wire.BeginFields(b)
+		if now.Number != was.Number {
+			b = wire.AppendUint(fields.AddShort(b, 2), now.Number)
+		}
+		if now.Rule.differs(&was.Rule) {
+			b = now.Rule.appendTo(fields.AddShort(b, 3))
+		}
+		return b
+	},
+	ReadChanges: func(r *wire.Reader, v *fieldsOfZone) {
+		for n := r.Map(); n > 0; n-- {
+			switch r.Uint(16) {
+			case 2:
+				v.Number = r.At("Zone.number").Uint(64)
+			case 3:
+				v.Rule = (ZoneRule{}) // lets go of the old memory
+				v.Rule.read(r.At("Zone.rule"))
 			default:
 				r.Skip()
 			}
@@ -1277,10 +4395,10 @@ func (e VehicleView) ID() VehicleID { return e.ref.Key() }
 // RouteNumber returns the field route_number.
 //
 // Zero for none.
-func (e VehicleView) RouteNumber() uint32 { return e.ref.Read().RouteNumber }
+func (e VehicleView) RouteNumber() uint64 { return e.ref.Read().RouteNumber }
 
 // SetRouteNumber sets the field route_number.
-func (e Vehicle) SetRouteNumber(v uint32) { e.ref.Write().RouteNumber = v }
+func (e Vehicle) SetRouteNumber(v uint64) { e.ref.Write().RouteNumber = v }
 
 // RouteHint returns the field route_hint.
 //
@@ -1290,19 +4408,25 @@ func (e VehicleView) RouteHint() uint32 { return e.ref.Read().RouteHint }
 // SetRouteHint sets the field route_hint.
 func (e Vehicle) SetRouteHint(v uint32) { e.ref.Write().RouteHint = v }
 
+// RouteStreak returns the field route_streak.
+//
+// How many fixes running have disagreed with off_route.
+func (e VehicleView) RouteStreak() uint16 { return e.ref.Read().RouteStreak }
+
+// SetRouteStreak sets the field route_streak.
+func (e Vehicle) SetRouteStreak(v uint16) { e.ref.Write().RouteStreak = v }
+
 // OffRoute returns the field off_route.
 func (e VehicleView) OffRoute() bool { return e.ref.Read().OffRoute }
 
 // SetOffRoute sets the field off_route.
 func (e Vehicle) SetOffRoute(v bool) { e.ref.Write().OffRoute = v }
 
-// Streak returns the field streak.
-//
-// How many fixes running have disagreed with off_route.
-func (e VehicleView) Streak() uint16 { return e.ref.Read().Streak }
+// Silent returns the field silent.
+func (e VehicleView) Silent() bool { return e.ref.Read().Silent }
 
-// SetStreak sets the field streak.
-func (e Vehicle) SetStreak(v uint16) { e.ref.Write().Streak = v }
+// SetSilent sets the field silent.
+func (e Vehicle) SetSilent(v bool) { e.ref.Write().Silent = v }
 
 // Position returns the field position.
 func (e VehicleView) Position() Point { return e.ref.Read().Position }
@@ -1317,18 +4441,54 @@ func (e VehicleView) SeenAt() time.Time { return e.ref.Read().SeenAt.Time() }
 func (e Vehicle) SetSeenAt(v time.Time) { e.ref.Write().SeenAt = glue.InstantOf(v) }
 
 // Fixes returns the field fixes.
+//
+// How many were not ignored.
 func (e VehicleView) Fixes() uint64 { return e.ref.Read().Fixes }
 
 // SetFixes sets the field fixes.
 func (e Vehicle) SetFixes(v uint64) { e.ref.Write().Fixes = v }
 
-// Stale returns the field stale.
+// Speed returns the field speed.
 //
-// How many fixes were ignored for being no newer than the last.
-func (e VehicleView) Stale() uint64 { return e.ref.Read().Stale }
+// As its device last gave it, or as worked out under a limit.
+func (e VehicleView) Speed() float32 { return e.ref.Read().Speed }
 
-// SetStale sets the field stale.
-func (e Vehicle) SetStale(v uint64) { e.ref.Write().Stale = v }
+// SetSpeed sets the field speed.
+func (e Vehicle) SetSpeed(v float32) { e.ref.Write().Speed = v }
+
+// SpeedLimit returns the field speed_limit.
+func (e VehicleView) SpeedLimit() float32 { return e.ref.Read().SpeedLimit }
+
+// SetSpeedLimit sets the field speed_limit.
+func (e Vehicle) SetSpeedLimit(v float32) { e.ref.Write().SpeedLimit = v }
+
+// SpeedStreak returns the field speed_streak.
+func (e VehicleView) SpeedStreak() uint16 { return e.ref.Read().SpeedStreak }
+
+// SetSpeedStreak sets the field speed_streak.
+func (e Vehicle) SetSpeedStreak(v uint16) { e.ref.Write().SpeedStreak = v }
+
+// Speeding returns the field speeding.
+func (e VehicleView) Speeding() bool { return e.ref.Read().Speeding }
+
+// SetSpeeding sets the field speeding.
+func (e Vehicle) SetSpeeding(v bool) { e.ref.Write().Speeding = v }
+
+// Silence returns the field silence.
+func (e VehicleView) Silence() time.Duration { return e.ref.Read().Silence }
+
+// SetSilence sets the field silence.
+func (e Vehicle) SetSilence(v time.Duration) { e.ref.Write().Silence = v }
+
+// Visits returns the field visits.
+func (e Vehicle) Visits() state.EntityMap[uint64, Visit] {
+	return state.EntityMap[uint64, Visit](glue.Collection[uint64, Visit](e.ref, 0))
+}
+
+// Vigil returns the field vigil.
+func (e Vehicle) Vigil() state.Child[Vigil] {
+	return state.Child[Vigil](glue.Collection[glue.NoKey, Vigil](e.ref, 1))
+}
 
 // DeriveVehicle prepares a //tandem:derive hook, for generated code.
 func DeriveVehicle(hook func(e VehicleView, deleted bool)) func(*glue.State) {
@@ -1336,14 +4496,19 @@ func DeriveVehicle(hook func(e VehicleView, deleted bool)) func(*glue.State) {
 }
 
 type fieldsOfVehicle struct {
-	RouteNumber uint32
+	RouteNumber uint64
 	RouteHint   uint32
+	RouteStreak uint16
 	OffRoute    bool
-	Streak      uint16
+	Silent      bool
 	Position    Point
 	SeenAt      glue.Instant
 	Fixes       uint64
-	Stale       uint64
+	Speed       float32
+	SpeedLimit  float32
+	SpeedStreak uint16
+	Speeding    bool
+	Silence     time.Duration
 }
 
 var entityVehicle = glue.Entity[VehicleID, fieldsOfVehicle]{
@@ -1362,28 +4527,43 @@ var entityVehicle = glue.Entity[VehicleID, fieldsOfVehicle]{
 	AppendChanges: func(b []byte, was, now *fieldsOfVehicle) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.RouteNumber != was.RouteNumber {
-			b = wire.AppendUint(fields.AddShort(b, 2), uint64(now.RouteNumber))
+			b = wire.AppendUint(fields.Add(b, 2), now.RouteNumber)
 		}
 		if now.RouteHint != was.RouteHint {
-			b = wire.AppendUint(fields.AddShort(b, 9), uint64(now.RouteHint))
+			b = wire.AppendUint(fields.Add(b, 3), uint64(now.RouteHint))
+		}
+		if now.RouteStreak != was.RouteStreak {
+			b = wire.AppendUint(fields.Add(b, 4), uint64(now.RouteStreak))
 		}
 		if now.OffRoute != was.OffRoute {
-			b = wire.AppendBool(fields.AddShort(b, 3), now.OffRoute)
+			b = wire.AppendBool(fields.Add(b, 5), now.OffRoute)
 		}
-		if now.Streak != was.Streak {
-			b = wire.AppendUint(fields.AddShort(b, 4), uint64(now.Streak))
+		if now.Silent != was.Silent {
+			b = wire.AppendBool(fields.Add(b, 6), now.Silent)
 		}
 		if now.Position.differs(&was.Position) {
-			b = now.Position.appendTo(fields.AddShort(b, 5))
+			b = now.Position.appendTo(fields.Add(b, 7))
 		}
 		if now.SeenAt != was.SeenAt {
-			b = wire.AppendTime(fields.AddShort(b, 6), now.SeenAt.Time())
+			b = wire.AppendTime(fields.Add(b, 8), now.SeenAt.Time())
 		}
 		if now.Fixes != was.Fixes {
-			b = wire.AppendUint(fields.AddShort(b, 7), now.Fixes)
+			b = wire.AppendUint(fields.Add(b, 9), now.Fixes)
 		}
-		if now.Stale != was.Stale {
-			b = wire.AppendUint(fields.AddShort(b, 8), now.Stale)
+		if !glue.SameFloat(now.Speed, was.Speed) {
+			b = wire.AppendFloat32(fields.Add(b, 10), now.Speed)
+		}
+		if !glue.SameFloat(now.SpeedLimit, was.SpeedLimit) {
+			b = wire.AppendFloat32(fields.Add(b, 11), now.SpeedLimit)
+		}
+		if now.SpeedStreak != was.SpeedStreak {
+			b = wire.AppendUint(fields.Add(b, 12), uint64(now.SpeedStreak))
+		}
+		if now.Speeding != was.Speeding {
+			b = wire.AppendBool(fields.Add(b, 13), now.Speeding)
+		}
+		if now.Silence != was.Silence {
+			b = wire.AppendInt(fields.Add(b, 14), int64(now.Silence))
 		}
 		return b
 	},
@@ -1391,21 +4571,287 @@ var entityVehicle = glue.Entity[VehicleID, fieldsOfVehicle]{
 		for n := r.Map(); n > 0; n-- {
 			switch r.Uint(16) {
 			case 2:
-				v.RouteNumber = uint32(r.At("Vehicle.route_number").Uint(32))
-			case 9:
-				v.RouteHint = uint32(r.At("Vehicle.route_hint").Uint(32))
+				v.RouteNumber = r.At("Vehicle.route_number").Uint(64)
 			case 3:
-				v.OffRoute = r.At("Vehicle.off_route").Bool()
+				v.RouteHint = uint32(r.At("Vehicle.route_hint").Uint(32))
 			case 4:
-				v.Streak = uint16(r.At("Vehicle.streak").Uint(16))
+				v.RouteStreak = uint16(r.At("Vehicle.route_streak").Uint(16))
 			case 5:
-				v.Position.read(r.At("Vehicle.position"))
+				v.OffRoute = r.At("Vehicle.off_route").Bool()
 			case 6:
-				v.SeenAt = glue.InstantOf(r.At("Vehicle.seen_at").Time())
+				v.Silent = r.At("Vehicle.silent").Bool()
 			case 7:
-				v.Fixes = r.At("Vehicle.fixes").Uint(64)
+				v.Position.read(r.At("Vehicle.position"))
 			case 8:
-				v.Stale = r.At("Vehicle.stale").Uint(64)
+				v.SeenAt = glue.InstantOf(r.At("Vehicle.seen_at").Time())
+			case 9:
+				v.Fixes = r.At("Vehicle.fixes").Uint(64)
+			case 10:
+				v.Speed = r.At("Vehicle.speed").Float32()
+			case 11:
+				v.SpeedLimit = r.At("Vehicle.speed_limit").Float32()
+			case 12:
+				v.SpeedStreak = uint16(r.At("Vehicle.speed_streak").Uint(16))
+			case 13:
+				v.Speeding = r.At("Vehicle.speeding").Bool()
+			case 14:
+				v.Silence = time.Duration(r.At("Vehicle.silence").Int(64))
+			default:
+				r.Skip()
+			}
+		}
+	},
+}
+
+// Visit is a handle to an entity, valid until its handler returns or it is deleted.
+//
+// A vehicle is in a zone, or has touched it and is not yet clearly away.
+type Visit struct{ VisitView }
+
+// VisitView is the part of a Visit that only reads its own fields.
+type VisitView struct {
+	ref glue.Ref[uint64, fieldsOfVisit]
+}
+
+func asVisit(ref glue.Ref[uint64, fieldsOfVisit]) Visit { return Visit{VisitView{ref}} }
+
+// Zone returns the entity's key.
+func (e VisitView) Zone() uint64 { return e.ref.Key() }
+
+// EnteredAt returns the field entered_at.
+//
+// Zero until the entry is confirmed.
+func (e VisitView) EnteredAt() time.Time { return e.ref.Read().EnteredAt.Time() }
+
+// SetEnteredAt sets the field entered_at.
+func (e Visit) SetEnteredAt(v time.Time) { e.ref.Write().EnteredAt = glue.InstantOf(v) }
+
+// Streak returns the field streak.
+//
+// How many fixes running have been clearly on the other side.
+func (e VisitView) Streak() uint16 { return e.ref.Read().Streak }
+
+// SetStreak sets the field streak.
+func (e Visit) SetStreak(v uint16) { e.ref.Write().Streak = v }
+
+// Dwelt returns the field dwelt.
+func (e VisitView) Dwelt() bool { return e.ref.Read().Dwelt }
+
+// SetDwelt sets the field dwelt.
+func (e Visit) SetDwelt(v bool) { e.ref.Write().Dwelt = v }
+
+// From returns the field from.
+//
+// Where it was just before, outside.
+func (e VisitView) From() state.Optional[Point] { return glue.CloneOptional(e.ref.Read().From, nil) }
+
+// SetFrom sets the field from.
+func (e Visit) SetFrom(v state.Optional[Point]) { e.ref.Write().From = glue.CloneOptional(v, nil) }
+
+// DeriveVisit prepares a //tandem:derive hook, for generated code.
+func DeriveVisit(hook func(e VisitView, deleted bool)) func(*glue.State) {
+	return glue.Derive(5, func(ref glue.Ref[uint64, fieldsOfVisit], deleted bool) { hook(VisitView{ref}, deleted) })
+}
+
+type fieldsOfVisit struct {
+	EnteredAt glue.Instant
+	Streak    uint16
+	Dwelt     bool
+	From      state.Optional[Point]
+}
+
+var entityVisit = glue.Entity[uint64, fieldsOfVisit]{
+	ID:   5,
+	Name: "Visit",
+	Key: glue.Codec[uint64]{
+		Append: func(b []byte, v *uint64) []byte {
+			b = wire.AppendUint(b, (*v))
+			return b
+		},
+		Read: func(r *wire.Reader, v *uint64) {
+			(*v) = r.Uint(64)
+		},
+		Compare: cmp.Compare[uint64],
+	},
+	AppendChanges: func(b []byte, was, now *fieldsOfVisit) []byte {
+		b, fields := wire.BeginFields(b)
+		if now.EnteredAt != was.EnteredAt {
+			b = wire.AppendTime(fields.AddShort(b, 2), now.EnteredAt.Time())
+		}
+		if now.Streak != was.Streak {
+			b = wire.AppendUint(fields.AddShort(b, 3), uint64(now.Streak))
+		}
+		if now.Dwelt != was.Dwelt {
+			b = wire.AppendBool(fields.AddShort(b, 4), now.Dwelt)
+		}
+		if now.From.Present != was.From.Present || now.From.Present && now.From.Value.differs(&was.From.Value) {
+			if now.From.Present {
+				b = now.From.Value.appendTo(fields.AddShort(b, 5))
+			} else {
+				b = wire.AppendNil(fields.AddShort(b, 5))
+			}
+		}
+		return b
+	},
+	ReadChanges: func(r *wire.Reader, v *fieldsOfVisit) {
+		for n := r.Map(); n > 0; n-- {
+			switch r.Uint(16) {
+			case 2:
+				v.EnteredAt = glue.InstantOf(r.At("Visit.entered_at").Time())
+			case 3:
+				v.Streak = uint16(r.At("Visit.streak").Uint(16))
+			case 4:
+				v.Dwelt = r.At("Visit.dwelt").Bool()
+			case 5:
+				v.From = state.Optional[Point]{Present: !r.At("Visit.from").Nil()}
+				if v.From.Present {
+					v.From.Value.read(r)
+				}
+			default:
+				r.Skip()
+			}
+		}
+	},
+}
+
+// Vigil is a handle to an entity, valid until its handler returns or it is deleted.
+//
+// The wait for a vehicle's next fix.
+type Vigil struct{ VigilView }
+
+// VigilView is the part of a Vigil that only reads its own fields.
+type VigilView struct {
+	ref glue.Ref[glue.NoKey, fieldsOfVigil]
+}
+
+func asVigil(ref glue.Ref[glue.NoKey, fieldsOfVigil]) Vigil { return Vigil{VigilView{ref}} }
+
+// HeardAt returns the field heard_at.
+//
+// By the server's clock.
+func (e VigilView) HeardAt() time.Time { return e.ref.Read().HeardAt.Time() }
+
+// SetHeardAt sets the field heard_at.
+func (e Vigil) SetHeardAt(v time.Time) { e.ref.Write().HeardAt = glue.InstantOf(v) }
+
+// Silence returns the field silence.
+//
+// That for which the timer was set.
+func (e VigilView) Silence() time.Duration { return e.ref.Read().Silence }
+
+// SetSilence sets the field silence.
+func (e Vigil) SetSilence(v time.Duration) { e.ref.Write().Silence = v }
+
+// DeriveVigil prepares a //tandem:derive hook, for generated code.
+func DeriveVigil(hook func(e VigilView, deleted bool)) func(*glue.State) {
+	return glue.Derive(6, func(ref glue.Ref[glue.NoKey, fieldsOfVigil], deleted bool) { hook(VigilView{ref}, deleted) })
+}
+
+type fieldsOfVigil struct {
+	position int64 // in a list or a queue; its id is 0
+	HeardAt  glue.Instant
+	Silence  time.Duration
+}
+
+var entityVigil = glue.Entity[glue.NoKey, fieldsOfVigil]{
+	ID:       6,
+	Name:     "Vigil",
+	Position: func(v *fieldsOfVigil) *int64 { return &v.position },
+	AppendChanges: func(b []byte, was, now *fieldsOfVigil) []byte {
+		b, fields := wire.BeginFields(b)
+		if now.position != was.position {
+			b = wire.AppendInt(fields.Add(b, 0), now.position)
+		}
+		if now.HeardAt != was.HeardAt {
+			b = wire.AppendTime(fields.AddShort(b, 1), now.HeardAt.Time())
+		}
+		if now.Silence != was.Silence {
+			b = wire.AppendInt(fields.AddShort(b, 2), int64(now.Silence))
+		}
+		return b
+	},
+	ReadChanges: func(r *wire.Reader, v *fieldsOfVigil) {
+		for n := r.Map(); n > 0; n-- {
+			switch r.Uint(16) {
+			case 0:
+				v.position = r.Int(64)
+			case 1:
+				v.HeardAt = glue.InstantOf(r.At("Vigil.heard_at").Time())
+			case 2:
+				v.Silence = time.Duration(r.At("Vigil.silence").Int(64))
+			default:
+				r.Skip()
+			}
+		}
+	},
+}
+
+// Webhook is a handle to an entity, valid until its handler returns or it is deleted.
+type Webhook struct{ WebhookView }
+
+// WebhookView is the part of a Webhook that only reads its own fields.
+type WebhookView struct {
+	ref glue.Ref[PlaceID, fieldsOfWebhook]
+}
+
+func asWebhook(ref glue.Ref[PlaceID, fieldsOfWebhook]) Webhook { return Webhook{WebhookView{ref}} }
+
+// ID returns the entity's key.
+func (e WebhookView) ID() PlaceID { return e.ref.Key() }
+
+// Target returns the field target.
+func (e WebhookView) Target() Target { return e.ref.Read().Target.clone() }
+
+// SetTarget sets the field target to a copy of v.
+func (e Webhook) SetTarget(v Target) { e.ref.Write().Target = v.clone() }
+
+// Progress returns the field progress.
+func (e WebhookView) Progress() Progress { return e.ref.Read().Progress }
+
+// SetProgress sets the field progress.
+func (e Webhook) SetProgress(v Progress) { e.ref.Write().Progress = v }
+
+// DeriveWebhook prepares a //tandem:derive hook, for generated code.
+func DeriveWebhook(hook func(e WebhookView, deleted bool)) func(*glue.State) {
+	return glue.Derive(7, func(ref glue.Ref[PlaceID, fieldsOfWebhook], deleted bool) { hook(WebhookView{ref}, deleted) })
+}
+
+type fieldsOfWebhook struct {
+	Target   Target
+	Progress Progress
+}
+
+var entityWebhook = glue.Entity[PlaceID, fieldsOfWebhook]{
+	ID:   7,
+	Name: "Webhook",
+	Key: glue.Codec[PlaceID]{
+		Append: func(b []byte, v *PlaceID) []byte {
+			b = wire.AppendString(b, (*v).bytes[:(*v).length])
+			return b
+		},
+		Read: func(r *wire.Reader, v *PlaceID) {
+			(*v).length = r.Inline((*v).bytes[:])
+		},
+		Compare: PlaceID.Compare,
+	},
+	AppendChanges: func(b []byte, was, now *fieldsOfWebhook) []byte {
+		b, fields := wire.BeginFields(b)
+		if now.Target.differs(&was.Target) {
+			b = now.Target.appendTo(fields.AddShort(b, 2))
+		}
+		if now.Progress.differs(&was.Progress) {
+			b = now.Progress.appendTo(fields.AddShort(b, 3))
+		}
+		return b
+	},
+	ReadChanges: func(r *wire.Reader, v *fieldsOfWebhook) {
+		for n := r.Map(); n > 0; n-- {
+			switch r.Uint(16) {
+			case 2:
+				v.Target = (Target{}) // lets go of the old memory
+				v.Target.read(r.At("Webhook.target"))
+			case 3:
+				v.Progress.read(r.At("Webhook.progress"))
 			default:
 				r.Skip()
 			}
@@ -1421,39 +4867,190 @@ func NewState() *glue.State {
 	s := glue.NewState(storedSchema)
 	tableOfFleet := glue.NewTable(s, entityFleet)
 	tableOfRoute := glue.NewTable(s, entityRoute)
+	tableOfZone := glue.NewTable(s, entityZone)
 	tableOfVehicle := glue.NewTable(s, entityVehicle)
-	glue.AddEntities(tableOfFleet, 1, tableOfRoute, asRoute)
+	tableOfVisit := glue.NewTable(s, entityVisit)
+	tableOfVigil := glue.NewTable(s, entityVigil)
+	tableOfWebhook := glue.NewTable(s, entityWebhook)
+	glue.AddEntities(tableOfFleet, 1, tableOfRoute, asRoute).AsOrderedMap()
 	glue.AddEntities(tableOfFleet, 2, tableOfVehicle, asVehicle)
+	glue.AddEntities(tableOfFleet, 3, tableOfZone, asZone).AsOrderedMap()
+	glue.AddItems(tableOfFleet, 6, "Fleet.spare_route_numbers", glue.Codec[glue.NoKey]{}, glue.Codec[uint64]{
+		Append: func(b []byte, v *uint64) []byte {
+			b = wire.AppendUint(b, (*v))
+			return b
+		},
+		Read: func(r *wire.Reader, v *uint64) {
+			(*v) = r.Uint(64)
+		},
+		Differs: func(a, b *uint64) bool { return (*a) != (*b) },
+	}).AsQueue()
+	glue.AddItems(tableOfFleet, 10, "Fleet.latencies", glue.Codec[glue.NoKey]{}, glue.Codec[uint64]{
+		Append: func(b []byte, v *uint64) []byte {
+			b = wire.AppendUint(b, (*v))
+			return b
+		},
+		Read: func(r *wire.Reader, v *uint64) {
+			(*v) = r.Uint(64)
+		},
+		Differs: func(a, b *uint64) bool { return (*a) != (*b) },
+	}).AsList()
+	glue.AddItems(tableOfFleet, 12, "Fleet.history", glue.Codec[uint64]{
+		Append: func(b []byte, v *uint64) []byte {
+			b = wire.AppendUint(b, (*v))
+			return b
+		},
+		Read: func(r *wire.Reader, v *uint64) {
+			(*v) = r.Uint(64)
+		},
+		Compare: cmp.Compare[uint64],
+	}, glue.Codec[Alert]{
+		Append: func(b []byte, v *Alert) []byte {
+			b = (*v).appendTo(b)
+			return b
+		},
+		Read: func(r *wire.Reader, v *Alert) {
+			(*v).read(r)
+		},
+		Differs: func(a, b *Alert) bool { return (*a).differs(&(*b)) },
+		Clone:   Alert.clone,
+	})
+	glue.AddEntities(tableOfFleet, 14, tableOfWebhook, asWebhook).AsOrderedMap()
+	glue.AddEntities(tableOfVehicle, 15, tableOfVisit, asVisit)
+	glue.AddEntities(tableOfVehicle, 16, tableOfVigil, asVigil)
 	return s
 }
 
 // storedSchema goes into the journal, so that its data is never misread.
-const storedSchema = `{"version":1,"name":"fleet","strings":[{"name":"VehicleID","max":47},{"name":"RouteID","max":127}],"enums":[{"` +
-	`name":"Event","constants":[{"name":"left_route","number":1},{"name":"returned","number":2}]}],"values":[{"name` +
-	`":"Point","fields":[{"name":"lat","id":1,"type":{"kind":"float64"}},{"name":"lon","id":2,"type":{"kind":"float` +
-	`64"}}]},{"name":"Rule","fields":[{"name":"lines","id":1,"type":{"kind":"list","elem":{"kind":"list","elem":{"k` +
-	`ind":"value","name":"Point"}}}},{"name":"corridor","id":2,"type":{"kind":"float64"}},{"name":"confirm","id":3,` +
-	`"type":{"kind":"uint16"}}]}],"messages":[{"name":"DefineRoute","id":1,"fields":[{"name":"id","id":1,"type":{"k` +
-	`ind":"inline","name":"RouteID"}},{"name":"rule","id":2,"type":{"kind":"value","name":"Rule"}}]},{"name":"Defin` +
-	`eVehicle","id":2,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"route","i` +
-	`d":2,"type":{"kind":"inline","name":"RouteID"}}]},{"name":"Fix","id":3,"fields":[{"name":"vehicle","id":1,"typ` +
-	`e":{"kind":"inline","name":"VehicleID"}},{"name":"at","id":2,"type":{"kind":"time"}},{"name":"position","id":3` +
-	`,"type":{"kind":"value","name":"Point"}},{"name":"route","id":4,"type":{"kind":"inline","name":"RouteID"}}]},{` +
-	`"name":"Alert","id":4,"fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":` +
-	`"at","id":2,"type":{"kind":"time"}},{"name":"event","id":3,"type":{"kind":"enum","name":"Event"}},{"name":"pla` +
-	`ce","id":4,"type":{"kind":"inline","name":"RouteID"}},{"name":"position","id":5,"type":{"kind":"value","name":` +
-	`"Point"}}]},{"name":"RollCall","id":5,"fields":null},{"name":"Tally","id":6,"fields":[{"name":"vehicles","id":` +
-	`1,"type":{"kind":"uint64"}},{"name":"fixes","id":2,"type":{"kind":"uint64"}},{"name":"stale","id":3,"type":{"k` +
-	`ind":"uint64"}}]}],"entities":[{"name":"Fleet","id":1,"fields":[{"name":"routes","id":1,"type":{"kind":"map","` +
-	`elem":{"kind":"entity","name":"Route"}}},{"name":"vehicles","id":2,"type":{"kind":"map","elem":{"kind":"entity` +
-	`","name":"Vehicle"}}},{"name":"last_route_number","id":3,"type":{"kind":"uint32"}}]},{"name":"Route","id":2,"k` +
-	`ey":"id","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"RouteID"}},{"name":"number","id":2,"typ` +
-	`e":{"kind":"uint32"}},{"name":"rule","id":3,"type":{"kind":"value","name":"Rule"}}]},{"name":"Vehicle","id":3,` +
-	`"key":"id","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"route_number","` +
-	`id":2,"type":{"kind":"uint32"}},{"name":"route_hint","id":9,"type":{"kind":"uint32"}},{"name":"off_route","id"` +
-	`:3,"type":{"kind":"bool"}},{"name":"streak","id":4,"type":{"kind":"uint16"}},{"name":"position","id":5,"type":` +
-	`{"kind":"value","name":"Point"}},{"name":"seen_at","id":6,"type":{"kind":"time"}},{"name":"fixes","id":7,"type` +
-	`":{"kind":"uint64"}},{"name":"stale","id":8,"type":{"kind":"uint64"}}]}],"root":"Fleet","channels":[{"name":"a` +
-	`dmin","id":1,"model":"fleet","messages":["DefineRoute","DefineVehicle","RollCall"]},{"name":"definitions","id"` +
-	`:2,"model":"fleet","messages":["DefineRoute","DefineVehicle","RollCall"]},{"name":"fixes","id":3,"model":"flee` +
-	`t","messages":["Fix"]},{"name":"alerts","id":4,"model":"fleet","messages":["Alert","Tally"]}]}`
+const storedSchema = `{"version":1,"name":"fleet","strings":[{"name":"VehicleID","max":47},{"name":"PlaceID","max":127}],"enums":[{"` +
+	`name":"Event","constants":[{"name":"left_route","number":1},{"name":"returned","number":2},{"name":"entered","` +
+	`number":3},{"name":"exited","number":4},{"name":"crossed","number":5},{"name":"dwelt","number":6},{"name":"spe` +
+	`eding","number":7},{"name":"slowed","number":8},{"name":"silent","number":9},{"name":"resumed","number":10}]}]` +
+	`,"values":[{"name":"Point","fields":[{"name":"lat","id":1,"type":{"kind":"float64"}},{"name":"lon","id":2,"typ` +
+	`e":{"kind":"float64"}}]},{"name":"RouteRule","fields":[{"name":"lines","id":1,"type":{"kind":"list","elem":{"k` +
+	`ind":"list","elem":{"kind":"value","name":"Point"}}}},{"name":"corridor","id":2,"type":{"kind":"float64"}},{"n` +
+	`ame":"confirm","id":3,"type":{"kind":"uint16"}}]},{"name":"ZoneRule","fields":[{"name":"polygons","id":1,"type` +
+	`":{"kind":"list","elem":{"kind":"list","elem":{"kind":"list","elem":{"kind":"value","name":"Point"}}}}},{"name` +
+	`":"centre","id":2,"type":{"kind":"value","name":"Point"}},{"name":"radius","id":3,"type":{"kind":"float64"}},{` +
+	`"name":"confirm","id":4,"type":{"kind":"uint16"}},{"name":"dwell","id":5,"type":{"kind":"duration"}},{"name":"` +
+	`speed_limit","id":6,"type":{"kind":"float32"}}]},{"name":"Settings","fields":[{"name":"max_accuracy","id":1,"t` +
+	`ype":{"kind":"float32"}},{"name":"margin","id":2,"type":{"kind":"float32"}},{"name":"max_gap","id":3,"type":{"` +
+	`kind":"duration"}},{"name":"speed_limit","id":4,"type":{"kind":"float32"}},{"name":"confirm_speed","id":5,"typ` +
+	`e":{"kind":"uint16"}},{"name":"silence","id":6,"type":{"kind":"duration"}}]},{"name":"NamedRoute","fields":[{"` +
+	`name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"rule","id":2,"type":{"kind":"value","nam` +
+	`e":"RouteRule"}}]},{"name":"NamedZone","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}` +
+	`},{"name":"rule","id":2,"type":{"kind":"value","name":"ZoneRule"}}]},{"name":"Alert","fields":[{"name":"number` +
+	`","id":1,"type":{"kind":"uint64"}},{"name":"vehicle","id":2,"type":{"kind":"inline","name":"VehicleID"}},{"nam` +
+	`e":"at","id":3,"type":{"kind":"time"}},{"name":"event","id":4,"type":{"kind":"enum","name":"Event"}},{"name":"` +
+	`place","id":5,"type":{"kind":"inline","name":"PlaceID"}},{"name":"position","id":6,"type":{"kind":"value","nam` +
+	`e":"Point"}},{"name":"speed","id":7,"type":{"kind":"float32"}},{"name":"received_at","id":8,"type":{"kind":"ti` +
+	`me"}}]},{"name":"Ignored","fields":[{"name":"stale","id":1,"type":{"kind":"uint64"}},{"name":"future","id":2,"` +
+	`type":{"kind":"uint64"}},{"name":"inaccurate","id":3,"type":{"kind":"uint64"}},{"name":"no_position","id":4,"t` +
+	`ype":{"kind":"uint64"}}]},{"name":"VehicleStatus","fields":[{"name":"id","id":1,"type":{"kind":"inline","name"` +
+	`:"VehicleID"}},{"name":"route","id":2,"type":{"kind":"inline","name":"PlaceID"}},{"name":"speed_limit","id":3,` +
+	`"type":{"kind":"float32"}},{"name":"silence","id":4,"type":{"kind":"duration"}},{"name":"fixes","id":5,"type":` +
+	`{"kind":"uint64"}},{"name":"position","id":6,"type":{"kind":"value","name":"Point"}},{"name":"seen_at","id":7,` +
+	`"type":{"kind":"time"}},{"name":"speed","id":8,"type":{"kind":"float32"}},{"name":"off_route","id":9,"type":{"` +
+	`kind":"bool"}},{"name":"speeding","id":10,"type":{"kind":"bool"}},{"name":"silent","id":11,"type":{"kind":"boo` +
+	`l"}},{"name":"zones","id":12,"type":{"kind":"list","elem":{"kind":"inline","name":"PlaceID"}}}]},{"name":"Rete` +
+	`ntion","fields":[{"name":"alerts","id":1,"type":{"kind":"uint64"}},{"name":"age","id":2,"type":{"kind":"durati` +
+	`on"}}]},{"name":"Target","fields":[{"name":"url","id":1,"type":{"kind":"string"}},{"name":"secret","id":2,"typ` +
+	`e":{"kind":"string"}},{"name":"events","id":3,"type":{"kind":"list","elem":{"kind":"enum","name":"Event"}}}]},` +
+	`{"name":"Progress","fields":[{"name":"through","id":1,"type":{"kind":"uint64"}},{"name":"missed","id":2,"type"` +
+	`:{"kind":"uint64"}},{"name":"trouble","id":3,"type":{"kind":"string"}}]},{"name":"WebhookStatus","fields":[{"n` +
+	`ame":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"target","id":2,"type":{"kind":"value","na` +
+	`me":"Target"}},{"name":"progress","id":3,"type":{"kind":"value","name":"Progress"}}]}],"messages":[{"name":"De` +
+	`fineRoute","id":1,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"rule","id"` +
+	`:2,"type":{"kind":"value","name":"RouteRule"}}]},{"name":"DefineVehicle","id":2,"fields":[{"name":"id","id":1,` +
+	`"type":{"kind":"inline","name":"VehicleID"}},{"name":"route","id":2,"type":{"kind":"optional","elem":{"kind":"` +
+	`inline","name":"PlaceID"}}},{"name":"speed_limit","id":3,"type":{"kind":"optional","elem":{"kind":"float32"}}}` +
+	`,{"name":"silence","id":4,"type":{"kind":"optional","elem":{"kind":"duration"}}}]},{"name":"DefineZone","id":5` +
+	`,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"rule","id":2,"type":{"kind"` +
+	`:"value","name":"ZoneRule"}}]},{"name":"DefineSettings","id":6,"fields":[{"name":"settings","id":1,"type":{"ki` +
+	`nd":"value","name":"Settings"}}]},{"name":"RemoveRoute","id":7,"fields":[{"name":"id","id":1,"type":{"kind":"i` +
+	`nline","name":"PlaceID"}}]},{"name":"RemoveZone","id":8,"fields":[{"name":"id","id":1,"type":{"kind":"inline",` +
+	`"name":"PlaceID"}}]},{"name":"RemoveVehicle","id":9,"fields":[{"name":"id","id":1,"type":{"kind":"inline","nam` +
+	`e":"VehicleID"}}]},{"name":"Outcome","id":10,"fields":[{"name":"existed","id":1,"type":{"kind":"bool"}}]},{"na` +
+	`me":"Publish","id":11,"fields":null},{"name":"Revision","id":12,"fields":[{"name":"number","id":1,"type":{"kin` +
+	`d":"uint64"}}]},{"name":"GetCatalogue","id":13,"fields":null},{"name":"Catalogue","id":14,"fields":[{"name":"s` +
+	`ettings","id":1,"type":{"kind":"value","name":"Settings"}},{"name":"vehicles","id":2,"type":{"kind":"uint64"}}` +
+	`,{"name":"routes","id":3,"type":{"kind":"uint64"}},{"name":"zones","id":4,"type":{"kind":"uint64"}},{"name":"p` +
+	`laces_version","id":5,"type":{"kind":"uint64"}}]},{"name":"ListRoutes","id":15,"fields":[{"name":"from","id":1` +
+	`,"type":{"kind":"inline","name":"PlaceID"}},{"name":"limit","id":2,"type":{"kind":"uint32"}}]},{"name":"RouteP` +
+	`age","id":16,"fields":[{"name":"routes","id":1,"type":{"kind":"list","elem":{"kind":"value","name":"NamedRoute` +
+	`"}}},{"name":"next","id":2,"type":{"kind":"inline","name":"PlaceID"}}]},{"name":"ListZones","id":17,"fields":[` +
+	`{"name":"from","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"limit","id":2,"type":{"kind":"uint32` +
+	`"}}]},{"name":"ZonePage","id":18,"fields":[{"name":"zones","id":1,"type":{"kind":"list","elem":{"kind":"value"` +
+	`,"name":"NamedZone"}}},{"name":"next","id":2,"type":{"kind":"inline","name":"PlaceID"}}]},{"name":"Fix","id":3` +
+	`,"fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"at","id":2,"type":{"` +
+	`kind":"time"}},{"name":"position","id":3,"type":{"kind":"value","name":"Point"}},{"name":"route","id":4,"type"` +
+	`:{"kind":"inline","name":"PlaceID"}},{"name":"accuracy","id":5,"type":{"kind":"float32"}},{"name":"speed","id"` +
+	`:6,"type":{"kind":"optional","elem":{"kind":"float32"}}}]},{"name":"Raise","id":4,"fields":[{"name":"alert","i` +
+	`d":1,"type":{"kind":"value","name":"Alert"}}]},{"name":"Timing","id":20,"fields":[{"name":"buckets","id":1,"ty` +
+	`pe":{"kind":"list","elem":{"kind":"uint64"}}}]},{"name":"CheckSilence","id":21,"fields":[{"name":"vehicle","id` +
+	`":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"GetSummary","id":22,"fields":null},{"name":"Summar` +
+	`y","id":23,"fields":[{"name":"revision","id":1,"type":{"kind":"uint64"}},{"name":"vehicles","id":2,"type":{"ki` +
+	`nd":"uint64"}},{"name":"alerts","id":3,"type":{"kind":"uint64"}},{"name":"ignored","id":4,"type":{"kind":"valu` +
+	`e","name":"Ignored"}},{"name":"latencies","id":5,"type":{"kind":"list","elem":{"kind":"uint64"}}}]},{"name":"G` +
+	`etVehicle","id":24,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"ListV` +
+	`ehicles","id":25,"fields":[{"name":"cursor","id":1,"type":{"kind":"uint64"}}]},{"name":"VehiclePage","id":26,"` +
+	`fields":[{"name":"vehicles","id":1,"type":{"kind":"list","elem":{"kind":"value","name":"VehicleStatus"}}},{"na` +
+	`me":"next","id":2,"type":{"kind":"uint64"}}]},{"name":"FindAlerts","id":30,"fields":[{"name":"cursor","id":1,"` +
+	`type":{"kind":"uint64"}},{"name":"newest_first","id":2,"type":{"kind":"bool"}},{"name":"limit","id":3,"type":{` +
+	`"kind":"uint32"}},{"name":"vehicle","id":4,"type":{"kind":"inline","name":"VehicleID"}},{"name":"place","id":5` +
+	`,"type":{"kind":"inline","name":"PlaceID"}},{"name":"events","id":6,"type":{"kind":"list","elem":{"kind":"enum` +
+	`","name":"Event"}}},{"name":"since","id":7,"type":{"kind":"time"}},{"name":"until","id":8,"type":{"kind":"time` +
+	`"}}]},{"name":"AlertPage","id":31,"fields":[{"name":"alerts","id":1,"type":{"kind":"list","elem":{"kind":"valu` +
+	`e","name":"Alert"}}},{"name":"cursor","id":2,"type":{"kind":"uint64"}},{"name":"more","id":3,"type":{"kind":"b` +
+	`ool"}},{"name":"origin","id":4,"type":{"kind":"string"}}]},{"name":"DefineRetention","id":32,"fields":[{"name"` +
+	`:"retention","id":1,"type":{"kind":"value","name":"Retention"}}]},{"name":"DefineWebhook","id":33,"fields":[{"` +
+	`name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"target","id":2,"type":{"kind":"value","n` +
+	`ame":"Target"}}]},{"name":"RemoveWebhook","id":34,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name"` +
+	`:"PlaceID"}}]},{"name":"NoteDelivery","id":35,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"Pl` +
+	`aceID"}},{"name":"through","id":2,"type":{"kind":"uint64"}},{"name":"trouble","id":3,"type":{"kind":"string"}}` +
+	`]},{"name":"GetArchive","id":36,"fields":null},{"name":"ArchiveStatus","id":37,"fields":[{"name":"last_alert",` +
+	`"id":1,"type":{"kind":"uint64"}},{"name":"kept","id":2,"type":{"kind":"uint64"}},{"name":"retention","id":3,"t` +
+	`ype":{"kind":"value","name":"Retention"}},{"name":"webhooks","id":4,"type":{"kind":"list","elem":{"kind":"valu` +
+	`e","name":"WebhookStatus"}}}]},{"name":"ExpireAlerts","id":38,"fields":null}],"entities":[{"name":"Fleet","id"` +
+	`:1,"fields":[{"name":"routes","id":1,"type":{"kind":"ordered_map","elem":{"kind":"entity","name":"Route"}}},{"` +
+	`name":"vehicles","id":2,"type":{"kind":"map","elem":{"kind":"entity","name":"Vehicle"}}},{"name":"zones","id":` +
+	`3,"type":{"kind":"ordered_map","elem":{"kind":"entity","name":"Zone"}}},{"name":"settings","id":4,"type":{"kin` +
+	`d":"value","name":"Settings"}},{"name":"last_zone_number","id":5,"type":{"kind":"uint64"}},{"name":"spare_rout` +
+	`e_numbers","id":6,"type":{"kind":"queue","elem":{"kind":"uint64"}}},{"name":"revision","id":7,"type":{"kind":"` +
+	`uint64"}},{"name":"places_version","id":8,"type":{"kind":"uint64"}},{"name":"ignored","id":9,"type":{"kind":"v` +
+	`alue","name":"Ignored"}},{"name":"latencies","id":10,"type":{"kind":"list","elem":{"kind":"uint64"}}},{"name":` +
+	`"last_alert","id":11,"type":{"kind":"uint64"}},{"name":"history","id":12,"type":{"kind":"map","key":{"kind":"u` +
+	`int64"},"elem":{"kind":"value","name":"Alert"}}},{"name":"retention","id":13,"type":{"kind":"value","name":"Re` +
+	`tention"}},{"name":"webhooks","id":14,"type":{"kind":"ordered_map","elem":{"kind":"entity","name":"Webhook"}}}` +
+	`,{"name":"origin","id":15,"type":{"kind":"string"}}]},{"name":"Route","id":2,"key":"id","fields":[{"name":"id"` +
+	`,"id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"number","id":2,"type":{"kind":"uint64"}},{"name":"` +
+	`rule","id":3,"type":{"kind":"value","name":"RouteRule"}}]},{"name":"Zone","id":4,"key":"id","fields":[{"name":` +
+	`"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"number","id":2,"type":{"kind":"uint64"}},{"nam` +
+	`e":"rule","id":3,"type":{"kind":"value","name":"ZoneRule"}}]},{"name":"Vehicle","id":3,"key":"id","fields":[{"` +
+	`name":"id","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"route_number","id":2,"type":{"kind":"u` +
+	`int64"}},{"name":"route_hint","id":3,"type":{"kind":"uint32"}},{"name":"route_streak","id":4,"type":{"kind":"u` +
+	`int16"}},{"name":"off_route","id":5,"type":{"kind":"bool"}},{"name":"silent","id":6,"type":{"kind":"bool"}},{"` +
+	`name":"position","id":7,"type":{"kind":"value","name":"Point"}},{"name":"seen_at","id":8,"type":{"kind":"time"` +
+	`}},{"name":"fixes","id":9,"type":{"kind":"uint64"}},{"name":"speed","id":10,"type":{"kind":"float32"}},{"name"` +
+	`:"speed_limit","id":11,"type":{"kind":"float32"}},{"name":"speed_streak","id":12,"type":{"kind":"uint16"}},{"n` +
+	`ame":"speeding","id":13,"type":{"kind":"bool"}},{"name":"silence","id":14,"type":{"kind":"duration"}},{"name":` +
+	`"visits","id":15,"type":{"kind":"map","elem":{"kind":"entity","name":"Visit"}}},{"name":"vigil","id":16,"type"` +
+	`:{"kind":"entity","name":"Vigil"}}]},{"name":"Visit","id":5,"key":"zone","fields":[{"name":"zone","id":1,"type` +
+	`":{"kind":"uint64"}},{"name":"entered_at","id":2,"type":{"kind":"time"}},{"name":"streak","id":3,"type":{"kind` +
+	`":"uint16"}},{"name":"dwelt","id":4,"type":{"kind":"bool"}},{"name":"from","id":5,"type":{"kind":"optional","e` +
+	`lem":{"kind":"value","name":"Point"}}}]},{"name":"Vigil","id":6,"fields":[{"name":"heard_at","id":1,"type":{"k` +
+	`ind":"time"}},{"name":"silence","id":2,"type":{"kind":"duration"}}]},{"name":"Webhook","id":7,"key":"id","fiel` +
+	`ds":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"target","id":2,"type":{"kind":"va` +
+	`lue","name":"Target"}},{"name":"progress","id":3,"type":{"kind":"value","name":"Progress"}}]}],"root":"Fleet",` +
+	`"channels":[{"name":"admin","id":1,"model":"fleet","messages":["DefineRoute","RemoveRoute","DefineZone","Remov` +
+	`eZone","DefineVehicle","RemoveVehicle","DefineSettings","Publish","GetCatalogue","ListRoutes","ListZones"],"re` +
+	`plies":{"DefineRoute":"Outcome","DefineVehicle":"Outcome","DefineZone":"Outcome","GetCatalogue":"Catalogue","L` +
+	`istRoutes":"RoutePage","ListZones":"ZonePage","Publish":"Revision","RemoveRoute":"Outcome","RemoveVehicle":"Ou` +
+	`tcome","RemoveZone":"Outcome"}},{"name":"definitions","id":2,"model":"fleet","messages":["DefineRoute","Remove` +
+	`Route","DefineZone","RemoveZone","DefineVehicle","RemoveVehicle","DefineSettings","Revision"]},{"name":"fixes"` +
+	`,"id":3,"model":"fleet","messages":["Fix","Timing"]},{"name":"alerts","id":4,"model":"fleet","messages":["Rais` +
+	`e"]},{"name":"enquiries","id":5,"model":"fleet","messages":["GetSummary","GetVehicle","ListVehicles"],"replies` +
+	`":{"GetSummary":"Summary","GetVehicle":"VehiclePage","ListVehicles":"VehiclePage"}},{"name":"archive","id":6,"` +
+	`model":"fleet","messages":["FindAlerts","DefineRetention","DefineWebhook","RemoveWebhook","NoteDelivery","GetA` +
+	`rchive"],"replies":{"DefineWebhook":"Outcome","FindAlerts":"AlertPage","GetArchive":"ArchiveStatus","RemoveWeb` +
+	`hook":"Outcome"}}]}`

@@ -1,54 +1,10 @@
-// Package geo tells whether a place is within a corridor around some lines.
-//
-// The Earth is a sphere, and the edge between two points is the shorter arc of
-// the great circle through them.
 package geo
 
 import (
-	"errors"
-	"fmt"
+	"math"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 )
-
-// Limits on a rule.
-const (
-	MinCorridor = 1.0
-	MaxCorridor = 100_000.0
-	MaxPoints   = 150_000
-
-	maxLength = 50_000e3
-	// Between opposite points there is no one shortest arc.
-	maxEdge = 19_000e3
-)
-
-// Check returns an error if a rule cannot be made a Corridor.
-func Check(rule fleet.Rule) error {
-	if !(rule.Corridor >= MinCorridor && rule.Corridor <= MaxCorridor) {
-		return fmt.Errorf("the corridor is %v m; it must be from %v to %v", rule.Corridor, MinCorridor, MaxCorridor)
-	}
-	points, length := 0, 0.0
-	for i, line := range rule.Lines {
-		points += len(line)
-		for j, p := range line {
-			edge := arc(vectorOf(line[max(0, j-1)]), vectorOf(p))
-			if err := p.Check(); err != nil {
-				return fmt.Errorf("line %d, point %d: %w", i+1, j+1, err)
-			} else if length += edge; edge > maxEdge {
-				return fmt.Errorf("line %d, point %d is on the far side of the Earth from the last; put one between", i+1, j+1)
-			}
-		}
-	}
-	switch {
-	case points == 0:
-		return errors.New("it has no points")
-	case points > MaxPoints:
-		return fmt.Errorf("it has %d points, over the limit of %d", points, MaxPoints)
-	case length > maxLength:
-		return fmt.Errorf("it is %.0f km long, over the limit of %.0f", length/1000, maxLength/1000)
-	}
-	return nil
-}
 
 // Corridor is all that lies within some distance of some lines.
 //
@@ -63,6 +19,7 @@ type Corridor struct {
 	// Squared distances. Within inner of a span is inside, beyond outer of it
 	// is not, and between the two its points decide, against exact.
 	inner, exact, outer float64
+	slack               float64 // the farthest that a span is from its points
 
 	grid   grid
 	points []vector
@@ -73,11 +30,11 @@ type span struct {
 	first, last int32 // of the points
 }
 
-// NewCorridor indexes a rule that has passed Check.
-func NewCorridor(rule fleet.Rule) Corridor {
+// NewCorridor indexes a rule that has passed CheckRoute.
+func NewCorridor(rule fleet.RouteRule) Corridor {
 	reach := chord(rule.Corridor)
 	slack := reach / 16
-	c := Corridor{inner: square(reach - slack), exact: square(reach), outer: square(reach + slack)}
+	c := Corridor{inner: square(reach - slack), exact: square(reach), outer: square(reach + slack), slack: slack}
 	for _, line := range rule.Lines {
 		if len(line) == 0 {
 			continue
@@ -125,7 +82,7 @@ func (c *Corridor) Locate(place fleet.Point, hint uint32) (inside bool, nextHint
 		}
 	}
 	for _, i := range near {
-		if s := &c.spans[i]; s.squaredDistance(p) <= c.outer && c.touches(p, s) {
+		if s := &c.spans[i]; s.squaredDistance(p) <= c.outer && c.squaredDistance(p, s) <= c.exact {
 			return true, i
 		}
 	}
@@ -134,9 +91,21 @@ func (c *Corridor) Locate(place fleet.Point, hint uint32) (inside bool, nextHint
 
 func (s *span) squaredDistance(p vector) float64 { return squaredDistance(p, s.from, s.to) }
 
-func (c *Corridor) touches(p vector, s *span) bool {
+// squaredDistance returns that from p to the points of a span.
+func (c *Corridor) squaredDistance(p vector, s *span) float64 {
+	least := math.Inf(1)
 	for i := s.first; i < s.last; i++ {
-		if squaredDistance(p, c.points[i], c.points[i+1]) <= c.exact {
+		least = min(least, squaredDistance(p, c.points[i], c.points[i+1]))
+	}
+	return least
+}
+
+// Reaches reports whether a place is within any distance of the lines. It may
+// look at every span, so it is for the few fixes that Locate leaves in doubt.
+func (c *Corridor) Reaches(place fleet.Point, metres float64) bool {
+	p, reach := vectorOf(place), chord(metres)
+	for i := range c.spans {
+		if s := &c.spans[i]; s.squaredDistance(p) <= square(reach+c.slack) && c.squaredDistance(p, s) <= square(reach) {
 			return true
 		}
 	}

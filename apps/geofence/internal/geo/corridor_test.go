@@ -53,7 +53,7 @@ func TestAgreesWithBruteForce(t *testing.T) {
 	for _, start := range []fleet.Point{{Lat: 30, Lon: -97}, {Lat: -17, Lon: 179.9999}, {Lat: 89.99}, {}} {
 		for _, step := range []float64{1, 80, 300_000} {
 			for _, points := range []int{1, 2, 25} {
-				rule := fleet.Rule{Lines: [][]fleet.Point{wander(random, start, points, step), nil}, Corridor: []float64{1, 40, 5000}[random.IntN(3)]}
+				rule := fleet.RouteRule{Lines: [][]fleet.Point{wander(random, start, points, step), nil}, Corridor: []float64{1, 40, 5000}[random.IntN(3)]}
 				line, corridor := rule.Lines[0], NewCorridor(rule)
 				for range 1000 {
 					i := random.IntN(points)
@@ -82,7 +82,7 @@ func TestWorkDoesNotGrowWithTheRoute(t *testing.T) {
 	for _, step := range []float64{1, 100} {
 		for _, points := range []int{10, 10_000} {
 			line := wander(rand.New(rand.NewPCG(1, 2)), fleet.Point{Lat: 30}, points, step)
-			corridor, candidates := NewCorridor(fleet.Rule{Lines: [][]fleet.Point{line}, Corridor: 40}), 0
+			corridor, candidates := NewCorridor(fleet.RouteRule{Lines: [][]fleet.Point{line}, Corridor: 40}), 0
 			for _, p := range line {
 				candidates += len(corridor.grid.near(vectorOf(p)))
 			}
@@ -93,8 +93,8 @@ func TestWorkDoesNotGrowWithTheRoute(t *testing.T) {
 	}
 }
 
-func TestCheck(t *testing.T) {
-	for want, rule := range map[string]fleet.Rule{
+func TestCheckRoute(t *testing.T) {
+	for want, rule := range map[string]fleet.RouteRule{
 		"the corridor is NaN m":    {Corridor: math.NaN()},
 		"it has no points":         {Corridor: 1, Lines: [][]fleet.Point{nil}},
 		"longitude swapped":        {Corridor: 1, Lines: [][]fleet.Point{{{Lat: 101.38, Lon: 3}}}},
@@ -103,7 +103,7 @@ func TestCheck(t *testing.T) {
 		"over the limit of 50000":  {Corridor: 1, Lines: [][]fleet.Point{{{}, {Lon: 160}, {}, {Lon: 160}}}},
 		"over the limit of 150000": {Corridor: 1, Lines: [][]fleet.Point{make([]fleet.Point, MaxPoints+1)}},
 	} {
-		if err := Check(rule); err == nil || !strings.Contains(err.Error(), want) {
+		if err := CheckRoute(rule); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got error %v, want %q", err, want)
 		}
 	}
@@ -113,7 +113,7 @@ func BenchmarkLocateWithoutAHint(b *testing.B) {
 	for name, points := range map[string]int{"10": 10, "10000": 10_000} {
 		b.Run(name, func(b *testing.B) {
 			line := wander(rand.New(rand.NewPCG(1, 2)), fleet.Point{Lat: 30}, points, 100)
-			corridor := NewCorridor(fleet.Rule{Lines: [][]fleet.Point{line}, Corridor: 40})
+			corridor := NewCorridor(fleet.RouteRule{Lines: [][]fleet.Point{line}, Corridor: 40})
 			for i := 0; b.Loop(); i++ {
 				corridor.Locate(line[i*7919%points], 1<<30)
 			}

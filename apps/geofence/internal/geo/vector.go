@@ -41,6 +41,9 @@ func arc(a, b vector) float64 {
 	return 2 * EarthRadius * math.Asin(min(1, a.minus(b).length()/(2*EarthRadius)))
 }
 
+// Distance returns the metres between two places.
+func Distance(a, b fleet.Point) float64 { return arc(vectorOf(a), vectorOf(b)) }
+
 // chord returns the straight distance between the ends of an arc.
 func chord(arc float64) float64 { return 2 * EarthRadius * math.Sin(arc/(2*EarthRadius)) }
 

@@ -13,29 +13,146 @@ const _ = glue.SupportsGeneratedCodeV1
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
 func (h *Master) Bind() (b glue.Binding) {
 	b.State = fleet.NewState()
+	b.Start = append(b.Start, func(tx *glue.Tx) error { return h.start((*app.Tx)(tx)) })
 	var reused struct {
-		DefineRoute   fleet.DefineRoute
-		DefineVehicle fleet.DefineVehicle
-		RollCall      fleet.RollCall
+		DefineRoute    fleet.DefineRoute
+		DefineZone     fleet.DefineZone
+		DefineVehicle  fleet.DefineVehicle
+		RemoveRoute    fleet.RemoveRoute
+		RemoveZone     fleet.RemoveZone
+		RemoveVehicle  fleet.RemoveVehicle
+		DefineSettings fleet.DefineSettings
+		Publish        fleet.Publish
+		GetCatalogue   fleet.GetCatalogue
+		ListRoutes     fleet.ListRoutes
+		ListZones      fleet.ListZones
 	}
 	b.Handlers = []glue.Handler{
 		{Type: fleet.TypeOfDefineRoute, Method: "Master.onDefineRoute", Handle: func(tx *glue.Tx, payload []byte) error {
 			if err := reused.DefineRoute.Decode(payload); err != nil {
 				return err
 			}
-			return h.onDefineRoute((*app.Tx)(tx), &reused.DefineRoute)
+			reply, err := h.onDefineRoute((*app.Tx)(tx), &reused.DefineRoute)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfOutcome)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfDefineZone, Method: "Master.onDefineZone", Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.DefineZone.Decode(payload); err != nil {
+				return err
+			}
+			reply, err := h.onDefineZone((*app.Tx)(tx), &reused.DefineZone)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfOutcome)
+			}
+			return err
 		}},
 		{Type: fleet.TypeOfDefineVehicle, Method: "Master.onDefineVehicle", Handle: func(tx *glue.Tx, payload []byte) error {
 			if err := reused.DefineVehicle.Decode(payload); err != nil {
 				return err
 			}
-			return h.onDefineVehicle((*app.Tx)(tx), &reused.DefineVehicle)
+			reply, err := h.onDefineVehicle((*app.Tx)(tx), &reused.DefineVehicle)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfOutcome)
+			}
+			return err
 		}},
-		{Type: fleet.TypeOfRollCall, Method: "Master.onRollCall", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.RollCall.Decode(payload); err != nil {
+		{Type: fleet.TypeOfRemoveRoute, Method: "Master.onRemoveRoute", Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.RemoveRoute.Decode(payload); err != nil {
 				return err
 			}
-			return h.onRollCall((*app.Tx)(tx), &reused.RollCall)
+			reply, err := h.onRemoveRoute((*app.Tx)(tx), &reused.RemoveRoute)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfOutcome)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfRemoveZone, Method: "Master.onRemoveZone", Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.RemoveZone.Decode(payload); err != nil {
+				return err
+			}
+			reply, err := h.onRemoveZone((*app.Tx)(tx), &reused.RemoveZone)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfOutcome)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfRemoveVehicle, Method: "Master.onRemoveVehicle", Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.RemoveVehicle.Decode(payload); err != nil {
+				return err
+			}
+			reply, err := h.onRemoveVehicle((*app.Tx)(tx), &reused.RemoveVehicle)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfOutcome)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfDefineSettings, Method: "Master.onDefineSettings", Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.DefineSettings.Decode(payload); err != nil {
+				return err
+			}
+			return h.onDefineSettings((*app.Tx)(tx), &reused.DefineSettings)
+		}},
+		{Type: fleet.TypeOfPublish, Method: "Master.onPublish", Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.Publish.Decode(payload); err != nil {
+				return err
+			}
+			reply, err := h.onPublish((*app.Tx)(tx), &reused.Publish)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfRevision)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfGetCatalogue, Method: "Master.onGetCatalogue", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.GetCatalogue.Decode(payload); err != nil {
+				return err
+			}
+			reply, err := h.onGetCatalogue((*app.Tx)(tx), &reused.GetCatalogue)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfCatalogue)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfListRoutes, Method: "Master.onListRoutes", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.ListRoutes.Decode(payload); err != nil {
+				return err
+			}
+			reply, err := h.onListRoutes((*app.Tx)(tx), &reused.ListRoutes)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfRoutePage)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfListZones, Method: "Master.onListZones", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.ListZones.Decode(payload); err != nil {
+				return err
+			}
+			reply, err := h.onListZones((*app.Tx)(tx), &reused.ListZones)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfZonePage)
+			}
+			return err
 		}},
 	}
 	return b

@@ -14,36 +14,162 @@ const _ = glue.SupportsGeneratedCodeV1
 func (h *Processor) Bind() (b glue.Binding) {
 	b.State = fleet.NewState()
 	b.Derive = append(b.Derive, fleet.DeriveRoute(h.indexRoute))
+	b.Derive = append(b.Derive, fleet.DeriveZone(h.indexZone))
+	b.Start = append(b.Start, func(tx *glue.Tx) error { return h.start((*app.Tx)(tx)) })
 	var reused struct {
-		Fix           fleet.Fix
-		DefineRoute   fleet.DefineRoute
-		DefineVehicle fleet.DefineVehicle
-		RollCall      fleet.RollCall
+		DefineSettings fleet.DefineSettings
+		DefineRoute    fleet.DefineRoute
+		RemoveRoute    fleet.RemoveRoute
+		DefineZone     fleet.DefineZone
+		RemoveZone     fleet.RemoveZone
+		DefineVehicle  fleet.DefineVehicle
+		RemoveVehicle  fleet.RemoveVehicle
+		Revision       fleet.Revision
+		Fix            fleet.Fix
+		GetSummary     fleet.GetSummary
+		Timing         fleet.Timing
+		GetVehicle     fleet.GetVehicle
+		ListVehicles   fleet.ListVehicles
+		CheckSilence   fleet.CheckSilence
 	}
 	b.Handlers = []glue.Handler{
+		{Type: fleet.TypeOfDefineSettings, Method: "Processor.onDefineSettings", Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.DefineSettings.Decode(payload); err != nil {
+				return err
+			}
+			return h.onDefineSettings((*app.Tx)(tx), &reused.DefineSettings)
+		}},
+		{Type: fleet.TypeOfDefineRoute, Method: "Processor.onDefineRoute", Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.DefineRoute.Decode(payload); err != nil {
+				return err
+			}
+			reply, err := h.onDefineRoute((*app.Tx)(tx), &reused.DefineRoute)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfOutcome)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfRemoveRoute, Method: "Processor.onRemoveRoute", Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.RemoveRoute.Decode(payload); err != nil {
+				return err
+			}
+			reply, err := h.onRemoveRoute((*app.Tx)(tx), &reused.RemoveRoute)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfOutcome)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfDefineZone, Method: "Processor.onDefineZone", Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.DefineZone.Decode(payload); err != nil {
+				return err
+			}
+			reply, err := h.onDefineZone((*app.Tx)(tx), &reused.DefineZone)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfOutcome)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfRemoveZone, Method: "Processor.onRemoveZone", Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.RemoveZone.Decode(payload); err != nil {
+				return err
+			}
+			reply, err := h.onRemoveZone((*app.Tx)(tx), &reused.RemoveZone)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfOutcome)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfDefineVehicle, Method: "Processor.onDefineVehicle", Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.DefineVehicle.Decode(payload); err != nil {
+				return err
+			}
+			reply, err := h.onDefineVehicle((*app.Tx)(tx), &reused.DefineVehicle)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfOutcome)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfRemoveVehicle, Method: "Processor.onRemoveVehicle", Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.RemoveVehicle.Decode(payload); err != nil {
+				return err
+			}
+			reply, err := h.onRemoveVehicle((*app.Tx)(tx), &reused.RemoveVehicle)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfOutcome)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfRevision, Method: "Processor.onRevision", Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.Revision.Decode(payload); err != nil {
+				return err
+			}
+			return h.onRevision((*app.Tx)(tx), &reused.Revision)
+		}},
 		{Type: fleet.TypeOfFix, Method: "Processor.onFix", Handle: func(tx *glue.Tx, payload []byte) error {
 			if err := reused.Fix.Decode(payload); err != nil {
 				return err
 			}
 			return h.onFix((*app.Tx)(tx), &reused.Fix)
 		}},
-		{Type: fleet.TypeOfDefineRoute, Method: "Processor.onDefineRoute", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.DefineRoute.Decode(payload); err != nil {
+		{Type: fleet.TypeOfGetSummary, Method: "Processor.onGetSummary", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.GetSummary.Decode(payload); err != nil {
 				return err
 			}
-			return h.onDefineRoute((*app.Tx)(tx), &reused.DefineRoute)
+			reply, err := h.onGetSummary((*app.Tx)(tx), &reused.GetSummary)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfSummary)
+			}
+			return err
 		}},
-		{Type: fleet.TypeOfDefineVehicle, Method: "Processor.onDefineVehicle", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.DefineVehicle.Decode(payload); err != nil {
+		{Type: fleet.TypeOfTiming, Method: "Processor.onTiming", Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.Timing.Decode(payload); err != nil {
 				return err
 			}
-			return h.onDefineVehicle((*app.Tx)(tx), &reused.DefineVehicle)
+			return h.onTiming((*app.Tx)(tx), &reused.Timing)
 		}},
-		{Type: fleet.TypeOfRollCall, Method: "Processor.onRollCall", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.RollCall.Decode(payload); err != nil {
+		{Type: fleet.TypeOfGetVehicle, Method: "Processor.onGetVehicle", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.GetVehicle.Decode(payload); err != nil {
 				return err
 			}
-			return h.onRollCall((*app.Tx)(tx), &reused.RollCall)
+			reply, err := h.onGetVehicle((*app.Tx)(tx), &reused.GetVehicle)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfVehiclePage)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfListVehicles, Method: "Processor.onListVehicles", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.ListVehicles.Decode(payload); err != nil {
+				return err
+			}
+			reply, err := h.onListVehicles((*app.Tx)(tx), &reused.ListVehicles)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfVehiclePage)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfCheckSilence, Method: "Processor.onCheckSilence", Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.CheckSilence.Decode(payload); err != nil {
+				return err
+			}
+			return h.onCheckSilence((*app.Tx)(tx), &reused.CheckSilence)
 		}},
 	}
 	return b

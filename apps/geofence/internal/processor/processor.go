@@ -1,112 +1,83 @@
 // Package processor is the event processor: it follows each vehicle's fixes,
-// and raises an alert when one leaves its route or returns to it.
+// and raises alerts about its route, the zones, its speed and its silence.
 package processor
 
 import (
-	"errors"
 	"fmt"
+	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
 	"github.com/tandem-platform/tandem/runtime/app"
 )
 
 //go:generate go tool tandem gen
 
-// Processor is the app's handlers.
+// Processor is the app's handlers. Its fields are derived from the state, on both nodes.
 type Processor struct {
-	routes []route // by number; derived from the state, on both nodes
-}
-
-type route struct {
-	defined  bool
-	confirm  uint16
-	corridor geo.Corridor
-	id       fleet.RouteID
+	routes []route // by slot
+	zones  zones
+	page   fleet.VehiclePage // scratch
 }
 
 // New returns the handlers.
-func New() *Processor { return &Processor{routes: make([]route, 1)} }
+func New() *Processor { return &Processor{zones: zones{byNumber: map[uint64]*zone{}}} }
+
+// step is a vehicle's move to a new fix.
+type step struct {
+	tx       *app.Tx
+	vehicle  fleet.Vehicle
+	fix      *fleet.Fix
+	settings fleet.Settings
+
+	at      time.Time
+	from    fleet.Point
+	elapsed time.Duration // since the last fix; zero if this is the first
+
+	// A fix that is nearer to an edge than this, in metres, is on neither side.
+	doubt float64
+}
 
 //tandem:handler
 func (p *Processor) onFix(tx *app.Tx, m *fleet.Fix) error {
-	vehicle, found := fleet.State(tx).Vehicles().Get(m.Vehicle)
+	root := fleet.State(tx)
+	vehicle, found := root.Vehicles().Get(m.Vehicle)
 	if !found {
-		return fmt.Errorf("there is no vehicle %q", m.Vehicle)
-	}
-	if m.At.IsZero() {
-		return errors.New("the fix has no time")
-	}
-	if err := m.Position.Check(); err != nil {
+		return fmt.Errorf("%w %q", fleet.ErrNoVehicle, m.Vehicle)
+	} else if err := m.Check(); err != nil {
 		return err
 	}
-	if !m.At.After(vehicle.SeenAt()) {
-		vehicle.SetStale(vehicle.Stale() + 1)
+	s := step{tx: tx, vehicle: vehicle, fix: m, settings: root.Settings()}
+	s.hear()
+	if !s.admit() {
 		return nil
 	}
-	vehicle.SetFixes(vehicle.Fixes() + 1)
-	vehicle.SetSeenAt(m.At)
-	vehicle.SetPosition(m.Position)
 	if !m.Route.IsZero() {
 		vehicle.Assign(tx, m.Route)
 	}
-	if route := &p.routes[vehicle.RouteNumber()]; route.defined {
-		route.watch(tx, vehicle, m)
+	if route := p.route(vehicle.RouteNumber()); route != nil {
+		route.watch(&s)
 	}
-	return nil
+	strictest, err := p.zones.watch(&s)
+	s.watchSpeed(strictest)
+	return err
 }
 
-func (r *route) watch(tx *app.Tx, vehicle fleet.Vehicle, m *fleet.Fix) {
-	inside, hint := r.corridor.Locate(m.Position, vehicle.RouteHint())
-	vehicle.SetRouteHint(hint)
-	off := !inside
-	switch streak := vehicle.Streak() + 1; {
-	case off == vehicle.OffRoute():
-		vehicle.SetStreak(0)
-	case streak < r.confirm:
-		vehicle.SetStreak(streak)
-	default:
-		vehicle.SetStreak(0)
-		vehicle.SetOffRoute(off)
-		event := fleet.EventReturned
-		if off {
-			event = fleet.EventLeftRoute
-		}
-		fleet.Alerts.Send(tx, &fleet.Alert{Vehicle: m.Vehicle, At: m.At, Event: event, Place: r.id, Position: m.Position})
+func (s *step) raise(event fleet.Event, place fleet.PlaceID) {
+	raise(s.tx, s.vehicle, fleet.Alert{At: s.at, Event: event, Place: place})
+}
+
+func raise(tx *app.Tx, vehicle fleet.Vehicle, alert fleet.Alert) {
+	root := fleet.State(tx)
+	alert.Number, alert.Vehicle, alert.Position = root.LastAlert()+1, vehicle.ID(), vehicle.Position()
+	root.SetLastAlert(alert.Number)
+	fleet.Alerts.Send(tx, &fleet.Raise{Alert: alert})
+}
+
+// debounce counts the fixes running that disagree with what is held to be so,
+// and reports when there have been enough to believe them.
+func debounce(streak uint16, disagrees bool, confirm uint16) (next uint16, confirmed bool) {
+	if !disagrees || streak+1 >= confirm {
+		return 0, disagrees
 	}
-}
-
-//tandem:handler
-func (*Processor) onDefineRoute(tx *app.Tx, m *fleet.DefineRoute) error {
-	fleet.StoreRoute(tx, m)
-	return geo.Check(m.Rule)
-}
-
-//tandem:derive
-func (p *Processor) indexRoute(r fleet.RouteView, deleted bool) {
-	p.routes = append(p.routes, make([]route, max(0, int(r.Number())+1-len(p.routes)))...)
-	if p.routes[r.Number()] = (route{}); !deleted {
-		rule := r.Rule()
-		p.routes[r.Number()] = route{true, rule.Confirm, geo.NewCorridor(rule), r.ID()}
-	}
-}
-
-//tandem:handler
-func (*Processor) onDefineVehicle(tx *app.Tx, m *fleet.DefineVehicle) error {
-	return fleet.StoreVehicle(tx, m)
-}
-
-// onRollCall adds up the vehicles' own counts, so that it reports what the
-// replicated state says, and not what this process happens to have seen.
-//
-//tandem:handler
-func (*Processor) onRollCall(tx *app.Tx, _ *fleet.RollCall) error {
-	var tally fleet.Tally
-	for _, vehicle := range fleet.State(tx).Vehicles().All() {
-		tally.Vehicles++
-		tally.Fixes += vehicle.Fixes()
-		tally.Stale += vehicle.Stale()
-	}
-	fleet.Alerts.Send(tx, &tally)
-	return nil
+	return streak + 1, false
 }

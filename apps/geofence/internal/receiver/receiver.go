@@ -1,77 +1,117 @@
-// Package receiver is the alert receiver: it prints the processor's alerts as
-// lines of JSON.
+// Package receiver is the alert receiver: it keeps the history of alerts, and
+// how far through it each webhook has come.
 package receiver
 
 import (
-	"bufio"
-	"context"
-	"encoding/json"
-	"io"
-	"log/slog"
+	"cmp"
+	"crypto/rand"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/transport/client"
+	"github.com/tandem-platform/tandem/runtime/app"
 )
 
-// Line is one line of output: an alert, or else a tally.
-type Line struct {
-	ID    string `json:"id"` // the same if the line is ever printed again
-	Alert *Alert `json:"alert,omitempty"`
-	Tally *Tally `json:"tally,omitempty"`
+//go:generate go tool tandem gen
+
+const (
+	maxKept = 10_000_000
+
+	// These keep one handler short.
+	pageAlerts    = 1000
+	pageLooks     = 10_000
+	expiredAtOnce = 5000
+)
+
+// Listener is told, on the node's goroutine, of what gives webhooks work. It must not block.
+type Listener interface {
+	RoleChanged(app.Role)
+	StateChanged()
 }
 
-// Alert is a fleet.Alert.
-type Alert struct {
-	Vehicle string    `json:"vehicle"`
-	Time    time.Time `json:"time"`
-	Event   string    `json:"event"`
-	Place   string    `json:"place"`
-	Lat     float64   `json:"lat"`
-	Lon     float64   `json:"lon"`
+// Receiver is the app's handlers.
+type Receiver struct{ listener Listener }
+
+// New returns the handlers.
+func New(listener Listener) *Receiver { return &Receiver{listener} }
+
+//tandem:role
+func (r *Receiver) role(role app.Role) { r.listener.RoleChanged(role) }
+
+//tandem:derive
+func (r *Receiver) noticeAlert(fleet.FleetView, bool) { r.listener.StateChanged() }
+
+//tandem:derive
+func (r *Receiver) noticeWebhook(fleet.WebhookView, bool) { r.listener.StateChanged() }
+
+//tandem:start
+func (*Receiver) start(tx *app.Tx) error {
+	f := fleet.State(tx)
+	f.SetOrigin(strings.ToLower(rand.Text()[:10]))
+	f.SetRetention(fleet.Retention{Alerts: 250_000, Age: 90 * 24 * time.Hour})
+	fleet.Timer(tx, &fleet.ExpireAlerts{}).After(time.Minute)
+	return nil
 }
 
-// Tally is a fleet.Tally.
-type Tally struct {
-	Vehicles uint64 `json:"vehicles"`
-	Fixes    uint64 `json:"fixes"`
-	Stale    uint64 `json:"stale"`
-}
+// oldest returns the number of the first alert that is kept, or of the next to come.
+func oldest(f fleet.Fleet) uint64 { return f.LastAlert() + 1 - uint64(f.History().Len()) }
 
-// Run prints until ctx ends. An alert is acked only once it is written.
-func Run(ctx context.Context, processor string, stdout io.Writer, log *slog.Logger) error {
-	alerts, err := fleet.Alerts.Subscribe(ctx, processor, client.Options{Name: "receiver", Logger: log})
-	if err != nil {
-		return err
+// onRaise numbers alerts afresh, so that the history has no gap whatever becomes of the processor's data.
+//
+//tandem:handler
+func (*Receiver) onRaise(tx *app.Tx, m *fleet.Raise) error {
+	f := fleet.State(tx)
+	if uint64(f.History().Len()) >= f.Retention().Alerts {
+		dropOldest(f)
 	}
-	defer alerts.Close()
-	out := bufio.NewWriter(stdout)
-	encoder := json.NewEncoder(out)
-	for {
-		m, err := alerts.Next(ctx)
-		if err != nil {
-			return err
-		}
-		if err := encoder.Encode(LineOf(alerts.Position().String(), m)); err != nil {
-			return err
-		}
-		if !alerts.Buffered() {
-			if err := out.Flush(); err != nil {
-				return err
+	m.Alert.Number, m.Alert.ReceivedAt = f.LastAlert()+1, tx.Now()
+	f.SetLastAlert(m.Alert.Number)
+	f.History().Put(m.Alert.Number, m.Alert)
+	return nil
+}
+
+func dropOldest(f fleet.Fleet) {
+	number := oldest(f)
+	alert, _ := f.History().Get(number)
+	for _, hook := range f.Webhooks().All() {
+		if progress := hook.Progress(); progress.Through < number {
+			if progress.Through = number; wants(hook.Target().Events, alert.Event) {
+				progress.Missed++
 			}
-			alerts.Ack()
+			hook.SetProgress(progress)
 		}
 	}
+	f.History().Delete(number)
 }
 
-// LineOf returns the line for a message.
-func LineOf(id string, m fleet.AlertsMessage) Line {
-	line := Line{ID: id}
-	switch m := m.(type) {
-	case *fleet.Alert:
-		line.Alert = &Alert{m.Vehicle.String(), m.At, m.Event.String(), m.Place.String(), m.Position.Lat, m.Position.Lon}
-	case *fleet.Tally:
-		line.Tally = (*Tally)(m)
+func wants(events []fleet.Event, event fleet.Event) bool {
+	return len(events) == 0 || slices.Contains(events, event)
+}
+
+//tandem:handler
+func (*Receiver) onDefineRetention(tx *app.Tx, m *fleet.DefineRetention) error {
+	fleet.State(tx).SetRetention(m.Retention)
+	fleet.Timer(tx, &fleet.ExpireAlerts{}).After(0)
+	return cmp.Or(fleet.Within("alerts", m.Retention.Alerts, 1, maxKept), fleet.Within("age", m.Retention.Age, time.Minute, fleet.MaxDuration))
+}
+
+//tandem:handler
+func (*Receiver) onExpireAlerts(tx *app.Tx, m *fleet.ExpireAlerts) error {
+	f := fleet.State(tx)
+	retention, taken := f.Retention(), f.LastAlert()
+	for _, hook := range f.Webhooks().All() {
+		taken = min(taken, hook.Progress().Through)
 	}
-	return line
+	for range expiredAtOnce {
+		alert, found := f.History().Get(oldest(f))
+		aged := found && alert.Number <= taken && tx.Now().Sub(alert.ReceivedAt) >= retention.Age
+		if !aged && uint64(f.History().Len()) <= retention.Alerts {
+			fleet.Timer(tx, m).After(time.Minute)
+			return nil
+		}
+		dropOldest(f)
+	}
+	fleet.Timer(tx, m).After(10 * time.Millisecond)
+	return nil
 }

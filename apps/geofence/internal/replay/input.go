@@ -34,7 +34,7 @@ func readInput(options Options, stderr io.Writer) (in input, err error) {
 	in.fixes = positions.Fixes
 	slices.SortStableFunc(in.fixes, func(a, b fleet.Fix) int { return a.At.Compare(b.At) })
 
-	var everyones fleet.RouteID
+	var everyones fleet.PlaceID
 	switch {
 	case len(in.routes) == 0:
 		fmt.Fprintln(stderr, "no --routes were given, so there can be no alerts")
@@ -60,7 +60,17 @@ func readInput(options Options, stderr io.Writer) (in input, err error) {
 	return in, nil
 }
 
-func (in *input) namesRoute(id fleet.RouteID) bool {
+func (in *input) definitions() (all []fleet.AdminMessage) {
+	for i := range in.routes {
+		all = append(all, &in.routes[i])
+	}
+	for _, vehicle := range in.vehicles {
+		all = append(all, vehicle)
+	}
+	return all
+}
+
+func (in *input) namesRoute(id fleet.PlaceID) bool {
 	return slices.ContainsFunc(in.fixes, func(fix fleet.Fix) bool { return fix.Route == id })
 }
 
@@ -75,8 +85,8 @@ func readRoutes(options Options) (definitions []fleet.DefineRoute, err error) {
 	defer file.Close()
 	routes, err := files.ReadRoutes(options.Routes, file)
 	for _, route := range routes {
-		rule := fleet.Rule{Lines: route.Lines, Corridor: options.Corridor, Confirm: options.Confirm}
-		if err := geo.Check(rule); err != nil {
+		rule := fleet.RouteRule{Lines: route.Lines, Corridor: options.Corridor, Confirm: options.Confirm}
+		if err := geo.CheckRoute(rule); err != nil {
 			return nil, fmt.Errorf("%s: route %q: %w", options.Routes, route.ID, err)
 		}
 		definitions = append(definitions, fleet.DefineRoute{ID: route.ID, Rule: rule})
@@ -113,7 +123,7 @@ func (in *input) readPositions(options Options, stderr io.Writer) (files.Positio
 
 // checkRouteNames warns of routes that fixes name and the routes file lacks.
 func (in *input) checkRouteNames(options Options, stderr io.Writer) error {
-	known, unknown, matched := map[fleet.RouteID]bool{}, map[string]bool{}, 0
+	known, unknown, matched := map[fleet.PlaceID]bool{}, map[string]bool{}, 0
 	for _, route := range in.routes {
 		known[route.ID] = true
 	}

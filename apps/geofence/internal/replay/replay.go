@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/geofence/internal/receiver"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/system"
 	"github.com/tandem-platform/tandem/apps/internal/table"
 )
@@ -36,9 +36,9 @@ func Run(ctx context.Context, options Options, stdout, stderr io.Writer) (err er
 		return err
 	}
 	out, alerts := csv.NewWriter(stdout), 0
-	s, ctx, err := system.Start(ctx, system.Config{Dir: options.Data, Log: stderr, OnAlert: func(alert receiver.Alert) error {
+	s, ctx, err := system.Start(ctx, system.Config{Dir: options.Data, Log: stderr, OnAlert: func(alert report.Alert) error {
 		alerts++
-		return out.Write([]string{table.Text(alert.Vehicle), alert.Time.UTC().Format(time.RFC3339Nano), alert.Event, table.Text(alert.Place)})
+		return out.Write(alert.Row())
 	}})
 	if err != nil {
 		return err
@@ -48,10 +48,10 @@ func Run(ctx context.Context, options Options, stdout, stderr io.Writer) (err er
 		out.Flush()
 		err = errors.Join(err, out.Error())
 	}()
-	if err := out.Write([]string{"vehicle", "time", "event", "place"}); err != nil {
+	if err := out.Write(report.Header()); err != nil {
 		return err
 	}
-	if err := s.Define(ctx, in.routes, slices.Values(in.vehicles)); err != nil {
+	if err := s.Define(ctx, slices.Values(in.definitions())); err != nil {
 		return err
 	}
 	if err := s.SendFixes(ctx, nil, func(fixes fleet.FixesSender) error { return send(ctx, s, fixes, in.fixes, options.KillPrimary) }); err != nil {
@@ -60,11 +60,11 @@ func Run(ctx context.Context, options Options, stdout, stderr io.Writer) (err er
 	tally, err := s.RollCall(ctx)
 	if err != nil {
 		return err
-	} else if tally.Fixes+tally.Stale != uint64(len(in.fixes)) {
-		return fmt.Errorf("%d fixes were sent, and the processor counts %d", len(in.fixes), tally.Fixes+tally.Stale)
+	} else if tally.Fixes+tally.Ignored.Total() != uint64(len(in.fixes)) {
+		return fmt.Errorf("%d fixes were sent, and the processor counts %d", len(in.fixes), tally.Fixes+tally.Ignored.Total())
 	}
 	fmt.Fprintf(stderr, "fixes: %d (%d ignored as no newer than the vehicle's last); vehicles: %d; alerts: %d; rows skipped: %d\n",
-		len(in.fixes), tally.Stale, tally.Vehicles, alerts, in.skipped)
+		len(in.fixes), tally.Ignored.Total(), tally.Vehicles, alerts, in.skipped)
 	return nil
 }
 

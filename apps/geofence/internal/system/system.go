@@ -1,9 +1,9 @@
-// Package system runs the whole geofencing system on this host, each role in
-// processes of its own.
+// Package system runs the geofencing system on this host for one job, each role
+// in processes of its own. It keeps no history, and any failure ends it.
 //
 //	admin ──> master pair ──definitions──┐
 //	                                     v
-//	fixes ──> gateway ─────────> processor pair ──alerts──> receiver
+//	fixes ──> gateway ─────────> processor pair ──alerts──> printer
 package system
 
 import (
@@ -17,10 +17,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/geofence/internal/receiver"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/remote"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
 	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/runtime/logging"
 	"github.com/tandem-platform/tandem/transport/client"
@@ -36,7 +38,7 @@ type Config struct {
 	Alone   bool // the processor has no backup
 	Direct  bool // there is no gateway
 	Log     io.Writer
-	OnAlert func(receiver.Alert) error // called on one goroutine; an error ends the system
+	OnAlert func(report.Alert) error // called on one goroutine; an error ends the system
 }
 
 // System is a running system.
@@ -50,14 +52,14 @@ type System struct {
 	cancel    context.CancelCauseFunc
 	master    launch.Pair
 	gateway   string
-	admin     fleet.AdminSender
-	tallies   chan receiver.Tally
+	remote    *remote.System
+	alerts    atomic.Uint64 // the number of the last that OnAlert has had
 }
 
 // Start starts every process, and waits until both pairs are in sync. The
 // context that it returns ends if any part fails.
 func Start(ctx context.Context, config Config) (_ *System, _ context.Context, err error) {
-	s := &System{config: config, log: logging.New(config.Log, slog.LevelWarn), temporary: config.Dir == "", tallies: make(chan receiver.Tally, 1)}
+	s := &System{config: config, log: logging.New(config.Log, slog.LevelWarn), temporary: config.Dir == ""}
 	if s.temporary {
 		if s.config.Dir, err = os.MkdirTemp("", "geofence-"); err != nil {
 			return nil, nil, err
@@ -88,10 +90,10 @@ func (s *System) start(ctx context.Context) error {
 	if s.gateway, err = s.startGateway(program, processor); err != nil {
 		return err
 	}
-	if _, err := s.group.Start("receiver", s.receive, program, "receiver", "--processor", processor); err != nil {
+	if _, err := s.group.Start("printer", s.receive, program, "printer", "--processor", processor); err != nil {
 		return err
 	}
-	s.admin, err = fleet.Admin.Dial(ctx, s.master.Addresses(), client.Options{Logger: s.log})
+	s.remote, err = remote.Connect(ctx, remote.Addresses{Master: s.master.Addresses(), Processor: processor}, client.Options{Logger: s.log})
 	return err
 }
 
@@ -104,7 +106,7 @@ func (s *System) startGateway(program, processor string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	_, err = s.group.Start("gateway", nil, program, "gateway", "--listen", addresses[0], "--processor", processor)
+	_, err = s.group.Start("gateway", nil, program, "gateway", "--devices=", "--listen", addresses[0], "--processor", processor)
 	return addresses[0], err
 }
 
@@ -138,57 +140,40 @@ func (s *System) startPair(ctx context.Context, program, role string, flags ...s
 	return pair, pair.Start(ctx)
 }
 
-func (s *System) receive(text []byte) {
-	var line receiver.Line
-	err := json.Unmarshal(text, &line)
-	switch {
-	case line.Alert != nil:
-		err = s.config.OnAlert(*line.Alert)
-	case line.Tally != nil && len(s.tallies) == 0:
-		s.tallies <- *line.Tally
-	case line.Tally != nil:
-		err = errors.New("a tally came twice")
+func (s *System) receive(line []byte) {
+	var alert report.Alert
+	err := json.Unmarshal(line, &alert)
+	if last := s.alerts.Load(); err == nil && alert.Number != last+1 {
+		err = fmt.Errorf("alert %d came after alert %d", alert.Number, last)
+	} else if err == nil {
+		err = s.config.OnAlert(alert)
 	}
 	if err != nil {
 		s.cancel(err)
+		return
 	}
+	s.alerts.Add(1)
 }
 
-// Define gives the master routes and vehicles, and waits until the processor has them.
-func (s *System) Define(ctx context.Context, routes []fleet.DefineRoute, vehicles iter.Seq[*fleet.DefineVehicle]) error {
-	for i := range routes {
-		if err := s.admin.Send(ctx, &routes[i]); err != nil {
-			return fmt.Errorf("route %q: %w", routes[i].ID, err)
-		}
-	}
-	var count uint64
-	for vehicle := range vehicles {
-		if err := s.admin.Send(ctx, vehicle); err != nil {
-			return err
-		}
-		count++
-	}
-	tally, err := s.RollCall(ctx)
-	if err == nil && tally.Vehicles != count {
-		err = fmt.Errorf("the processor has %d vehicles, not %d", tally.Vehicles, count)
-	}
-	return err
+// Define gives the master definitions that have been checked, and waits until the processor has them.
+func (s *System) Define(ctx context.Context, definitions iter.Seq[fleet.AdminMessage]) error {
+	return s.remote.Load(ctx, definitions)
 }
 
-// RollCall returns the processor's counts. By then OnAlert has had the alerts
-// of all fixes that were acked before the call.
-func (s *System) RollCall(ctx context.Context) (receiver.Tally, error) {
+// RollCall returns the processor's counts, once OnAlert has had every alert among them.
+func (s *System) RollCall(ctx context.Context) (remote.Tally, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, Patience, errors.New("the processor did not answer a roll call"))
 	defer cancel()
-	if err := s.admin.Send(ctx, &fleet.RollCall{}); err != nil {
-		return receiver.Tally{}, err
+	tally, err := s.remote.Tally(ctx)
+	if err != nil {
+		return tally, err
 	}
-	select {
-	case tally := <-s.tallies:
-		return tally, nil
-	case <-ctx.Done():
-		return receiver.Tally{}, context.Cause(ctx)
-	}
+	return tally, launch.Await(ctx, "the last alerts", func(context.Context) error {
+		if had := s.alerts.Load(); had < tally.Alerts {
+			return fmt.Errorf("%d of %d have come", had, tally.Alerts)
+		}
+		return nil
+	})
 }
 
 // AimAtPrimary finds the processor's primary, and returns a function that sends it SIGKILL.
@@ -206,10 +191,8 @@ func (s *System) AimAtPrimary(ctx context.Context) (kill func(), err error) {
 // Close ends every process. Folders that are kept are left whole.
 func (s *System) Close() (err error) {
 	s.group.Mute()
-	if s.admin.Sender != nil {
-		ended, cancel := context.WithCancel(context.Background())
-		cancel()
-		_ = s.admin.Close(ended) // whatever mattered has had its roll call
+	if s.remote != nil {
+		s.remote.Close()
 	}
 	for _, node := range slices.Backward(slices.Concat(s.Processor, s.master[:])) {
 		if !s.temporary && node != nil && node.Process != nil {

@@ -1,0 +1,47 @@
+// Package dashboard is the dispatcher's web page, and the live data behind it.
+package dashboard
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/remote"
+	"github.com/tandem-platform/tandem/runtime/admin"
+)
+
+// Config is what the page shows.
+type Config struct {
+	System *remote.System
+	Pairs  []Pair
+	Tiles  string // a URL with {z}, {x} and {y}; empty for no background
+	Demo   Demo   // nil unless the fleet is simulated
+}
+
+// Pair is the admin endpoints of one role's nodes.
+type Pair struct {
+	Name  string // master, processor or receiver
+	Nodes []admin.Node
+}
+
+// Demo is a simulated fleet, whose counts are known. Its methods are safe for concurrent use.
+type Demo interface {
+	Audit() Audit
+	// KillPrimary sends SIGKILL to the processor's primary, which is started again
+	// a second later. It refuses while there is no backup to take over.
+	KillPrimary(context.Context) error
+}
+
+// Audit is a demo's latest check of the system from outside.
+type Audit struct {
+	Sent           uint64  `json:"sent"`
+	Acked          uint64  `json:"acked"`
+	AlertsExpected uint64  `json:"alerts_expected"`
+	AlertsReceived uint64  `json:"alerts_received"`
+	Lost           uint64  `json:"lost"`
+	Duplicated     uint64  `json:"duplicated"`
+	Kills          uint64  `json:"kills"`
+	FailoverMillis float64 `json:"failover_ms"` // the longest gap between acks around the last kill
+}
+
+// New returns the handler of all but /api/. Its work in the background ends with ctx.
+func New(context.Context, Config) http.Handler { return http.NotFoundHandler() }

@@ -1,0 +1,99 @@
+package devices
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+)
+
+// document has the fields of both Traccar Client and OwnTracks.
+type document struct {
+	DeviceID scalar `json:"device_id"`
+	Location locations
+
+	Type                    string `json:"_type"`
+	Topic, TID              scalar
+	Lat, Lon, TST, Acc, Vel scalar
+}
+
+type location struct {
+	Timestamp scalar
+	Coords    struct{ Latitude, Longitude, Accuracy, Speed scalar }
+}
+
+// locations is one, or a batch that was saved up.
+type locations []location
+
+func (l *locations) UnmarshalJSON(text []byte) error {
+	if bytes.HasPrefix(text, []byte("{")) {
+		text = slices.Concat([]byte("["), text, []byte("]"))
+	}
+	return json.Unmarshal(text, (*[]location)(l))
+}
+
+// scalar is a string or a number, as text.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(text []byte) error {
+	if json.Unmarshal(text, (*string)(s)) != nil {
+		*s = scalar(text) // whatever reads it says what is wrong
+	}
+	return nil
+}
+
+func parseJSON(body []byte, query form, header http.Header) (upload, error) {
+	var d document
+	if err := json.Unmarshal(body, &d); err != nil {
+		return upload{}, fmt.Errorf("the body is not a device's JSON: %w", err)
+	}
+	switch {
+	case d.Type == "location":
+		fix, err := reading{
+			vehicle: d.ownTracksVehicle(query, header), lat: string(d.Lat), lon: string(d.Lon), time: string(d.TST),
+			accuracy: string(d.Acc), speed: string(d.Vel), speedUnit: kmPerHour,
+		}.fix()
+		return upload{[]fleet.Fix{fix}, true}, err
+	case d.Type == "encrypted":
+		return upload{}, errors.New("OwnTracks' own encryption is not supported; turn it off, and use HTTPS")
+	case d.Type != "":
+		return upload{ownTracks: true}, nil
+	case d.Location == nil:
+		return upload{}, errors.New(`the JSON has neither "location", as Traccar Client sends, nor "_type", as OwnTracks does`)
+	}
+	fixes, err := d.traccarFixes(query)
+	return upload{fixes: fixes}, err
+}
+
+func (d *document) traccarFixes(query form) (fixes []fleet.Fix, err error) {
+	for i, l := range d.Location {
+		fix, err := reading{
+			vehicle: cmp.Or(string(d.DeviceID), query.vehicle()), lat: string(l.Coords.Latitude), lon: string(l.Coords.Longitude),
+			time: string(l.Timestamp), accuracy: string(l.Coords.Accuracy), speed: string(l.Coords.Speed), speedUnit: metresPerSecond,
+		}.fix()
+		if err != nil {
+			return nil, fmt.Errorf("location %d: %w", i+1, err)
+		}
+		fixes = append(fixes, fix)
+	}
+	slices.SortStableFunc(fixes, func(a, b fleet.Fix) int { return a.At.Compare(b.At) })
+	return fixes, nil
+}
+
+// ownTracksVehicle is USER/DEVICE, since many users call their device the same.
+func (d *document) ownTracksVehicle(query form, header http.Header) string {
+	user, device := cmp.Or(header.Get("X-Limit-U"), query["u"]), cmp.Or(header.Get("X-Limit-D"), query["d"])
+	if parts := strings.Split(string(d.Topic), "/"); device == "" && len(parts) >= 3 {
+		user, device = parts[1], parts[2]
+	}
+	if user != "" && device != "" {
+		device = user + "/" + device
+	}
+	return cmp.Or(query.vehicle(), device, string(d.TID))
+}

@@ -1,0 +1,127 @@
+# What administrators define.
+model: fleet
+
+strings:
+  VehicleID: {max: 47}
+  PlaceID: {max: 127, doc: "The name of a route, a zone or a webhook."}
+
+values:
+  Point:
+    doc: A place, in degrees.
+    fields:
+      lat: {id: 1, type: float64}
+      lon: {id: 2, type: float64}
+  RouteRule:
+    doc: What it means to follow a route.
+    fields:
+      lines: {id: 1, type: list<list<Point>>}
+      corridor: {id: 2, type: float64, doc: How many metres from a line is still on the route.}
+      confirm: {id: 3, type: uint16, doc: How many fixes running it takes to leave or to return.}
+  ZoneRule:
+    doc: Some polygons, or else a circle, and what to watch for there.
+    fields:
+      polygons: {id: 1, type: list<list<list<Point>>>, doc: "Each is an outer ring, and then its holes."}
+      centre: {id: 2, type: Point}
+      radius: {id: 3, type: float64}
+      confirm: {id: 4, type: uint16, doc: How many fixes running it takes to enter or to exit.}
+      dwell: {id: 5, type: duration, doc: The stay that raises dwelt; zero for none.}
+      speed_limit: {id: 6, type: float32, doc: Zero for none.}
+  Settings:
+    doc: The rules for the whole fleet.
+    fields:
+      max_accuracy: {id: 1, type: float32, doc: A fix that is less accurate is ignored.}
+      margin: {id: 2, type: float32, doc: How far past an edge a fix must be to count as past it.}
+      max_gap: {id: 3, type: duration, doc: Fixes farther apart in time cross no zone.}
+      speed_limit: {id: 4, type: float32, doc: Zero for none.}
+      confirm_speed: {id: 5, type: uint16, doc: How many fixes running it takes to be speeding or to have slowed.}
+      silence: {id: 6, type: duration, doc: The time without a fix that raises silent; zero for none.}
+  NamedRoute:
+    fields:
+      id: {id: 1, type: PlaceID}
+      rule: {id: 2, type: RouteRule}
+  NamedZone:
+    fields:
+      id: {id: 1, type: PlaceID}
+      rule: {id: 2, type: ZoneRule}
+
+messages:
+  DefineRoute:
+    id: 1
+    doc: It adds a route, or replaces its rule.
+    fields:
+      id: {id: 1, type: PlaceID}
+      rule: {id: 2, type: RouteRule}
+  DefineVehicle:
+    id: 2
+    doc: It adds a vehicle, or changes the fields that are present.
+    fields:
+      id: {id: 1, type: VehicleID}
+      route: {id: 2, type: optional<PlaceID>, doc: Empty for none.}
+      speed_limit: {id: 3, type: optional<float32>, doc: Zero for the fleet's.}
+      silence: {id: 4, type: optional<duration>, doc: Zero for the fleet's.}
+  DefineZone:
+    id: 5
+    doc: It adds a zone, or replaces its rule.
+    fields:
+      id: {id: 1, type: PlaceID}
+      rule: {id: 2, type: ZoneRule}
+  DefineSettings:
+    id: 6
+    fields:
+      settings: {id: 1, type: Settings}
+  RemoveRoute:
+    id: 7
+    doc: Its vehicles are left with no route.
+    fields:
+      id: {id: 1, type: PlaceID}
+  RemoveZone:
+    id: 8
+    doc: Vehicles that are in it raise no exit.
+    fields:
+      id: {id: 1, type: PlaceID}
+  RemoveVehicle:
+    id: 9
+    fields:
+      id: {id: 1, type: VehicleID}
+  Outcome:
+    id: 10
+    fields:
+      existed: {id: 1, type: bool, doc: Whether what was defined or removed was there before.}
+  Publish:
+    id: 11
+    doc: It sends a Revision after the definitions so far, to tell when the processor has them.
+  Revision:
+    id: 12
+    fields:
+      number: {id: 1, type: uint64}
+  GetCatalogue: {id: 13}
+  Catalogue:
+    id: 14
+    fields:
+      settings: {id: 1, type: Settings}
+      vehicles: {id: 2, type: uint64}
+      routes: {id: 3, type: uint64}
+      zones: {id: 4, type: uint64}
+      places_version: {id: 5, type: uint64, doc: It rises with each change to a route or a zone.}
+  ListRoutes:
+    id: 15
+    doc: It asks for routes in order of id. A page may hold fewer than the limit.
+    fields:
+      from: {id: 1, type: PlaceID}
+      limit: {id: 2, type: uint32, doc: Zero for as many as fit.}
+  RoutePage:
+    id: 16
+    fields:
+      routes: {id: 1, type: list<NamedRoute>}
+      next: {id: 2, type: PlaceID, doc: Where to go on from; empty at the end.}
+  ListZones:
+    id: 17
+    doc: It is as ListRoutes.
+    fields:
+      from: {id: 1, type: PlaceID}
+      limit: {id: 2, type: uint32}
+  ZonePage:
+    id: 18
+    fields:
+      zones: {id: 1, type: list<NamedZone>}
+      next: {id: 2, type: PlaceID}

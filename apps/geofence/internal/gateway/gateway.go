@@ -1,0 +1,59 @@
+// Package gateway is the event gateway: the one way in for fixes. It acks only
+// what the processor has made stable, so it holds no state, and any number may run.
+package gateway
+
+import (
+	"context"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/devices"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/remote"
+	"github.com/tandem-platform/tandem/runtime/web"
+	"github.com/tandem-platform/tandem/transport/client"
+)
+
+// Config says how to reach the system.
+type Config struct {
+	Processor string
+	Master    string // if it is given, a stranger's first fix defines its vehicle
+	Options   client.Options
+}
+
+// ServeSenders serves Go programs, which stream fixes, until ctx ends.
+func ServeSenders(ctx context.Context, listener net.Listener, config Config) error {
+	return client.Relay(ctx, listener, config.Processor, fleet.Fixes.Name(), config.Options.Logger)
+}
+
+// ServeDevices serves phones and trackers over HTTP, until ctx ends.
+func ServeDevices(ctx context.Context, listener net.Listener, config Config) error {
+	defer listener.Close()
+	processor, err := fleet.Fixes.Connect(ctx, config.Processor, config.Options)
+	if err != nil {
+		return err
+	}
+	defer processor.Close()
+	var stopwatch remote.Stopwatch
+	to := devices.Config{Deliver: processor.Fix, Timed: func(took time.Duration) { stopwatch.Record(took, 1) }, Log: config.Options.Logger}
+	if config.Master != "" {
+		system, err := remote.Connect(ctx, remote.Addresses{Master: config.Master, Processor: config.Processor}, config.Options)
+		if err != nil {
+			return err
+		}
+		defer system.Close()
+		to.Register = func(ctx context.Context, id fleet.VehicleID) error {
+			if _, err := system.Master.DefineVehicle(ctx, &fleet.DefineVehicle{ID: id}); err != nil {
+				return err
+			}
+			return system.Publish(ctx)
+		}
+	}
+	var reporting sync.WaitGroup
+	defer reporting.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	reporting.Go(func() { stopwatch.Report(ctx, processor) })
+	return web.Serve(ctx, listener, devices.New(to))
+}

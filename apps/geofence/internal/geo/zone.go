@@ -1,0 +1,99 @@
+package geo
+
+import (
+	"math"
+
+	"github.com/golang/geo/s1"
+	"github.com/golang/geo/s2"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+)
+
+// Spot is a place, made ready to be compared with zones.
+type Spot struct{ point s2.Point }
+
+// SpotOf converts a place.
+func SpotOf(p fleet.Point) Spot { return Spot{pointOf(p)} }
+
+// Zone is some polygons, or a circle. Its edge belongs to it.
+type Zone struct {
+	polygons []polygon
+	centre   s2.Point
+	radius   float64 // in metres
+	depth    float64
+}
+
+// edgeWidth is in metres. Without it, rounding would decide a place that is on the edge.
+const edgeWidth = 0.005
+
+// NewZone prepares a rule that has passed CheckZone.
+func NewZone(rule fleet.ZoneRule) Zone {
+	if len(rule.Polygons) == 0 {
+		return Zone{centre: pointOf(rule.Centre), radius: rule.Radius, depth: rule.Radius / 4}
+	}
+	var z Zone
+	for _, rings := range rule.Polygons {
+		p, _ := newPolygon(rings)
+		z.polygons, z.depth = append(z.polygons, p), max(z.depth, EarthRadius*p.area/p.perimeter/2)
+	}
+	return z
+}
+
+// Depth returns a distance from the edge, in metres, that much of the zone is
+// beyond: a quarter of a circle's radius, or of a strip's width.
+func (z *Zone) Depth() float64 { return z.depth }
+
+// Contains reports whether a place is in the zone.
+func (z *Zone) Contains(s Spot) bool {
+	for i := range z.polygons {
+		if z.polygons[i].holds(s.point) {
+			return true
+		}
+	}
+	if z.polygons == nil {
+		return s.point.Sub(z.centre.Vector).Norm2() <= square(unitChord(z.radius+edgeWidth))
+	}
+	return z.NearEdge(s, edgeWidth)
+}
+
+// NearEdge reports whether a place, on either side, is less than a distance from the zone's edge.
+func (z *Zone) NearEdge(s Spot, metres float64) bool {
+	if metres <= 0 {
+		return false
+	} else if z.polygons == nil {
+		return math.Abs(EarthRadius*s.point.Distance(z.centre).Radians()-z.radius) < metres
+	}
+	for i := range z.polygons {
+		if z.polygons[i].reaches(s.point, unitChord(metres)) {
+			return true
+		}
+	}
+	return false
+}
+
+// Crosses reports whether the way between two places outside the zone passes through it.
+func (z *Zone) Crosses(from, to Spot) bool {
+	if z.polygons == nil {
+		return s2.IsDistanceLess(z.centre, from.point, to.point, s1.ChordAngle(square(unitChord(z.radius))))
+	}
+	for i := range z.polygons {
+		if z.polygons[i].crossings(from.point, to.point) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Bound returns a box around the zone, for an Index.
+func (z *Zone) Bound() s2.Rect {
+	if z.polygons == nil {
+		return s2.CapFromCenterAngle(z.centre, s1.Angle(z.radius/EarthRadius)).RectBound()
+	}
+	bound := s2.EmptyRect()
+	for i := range z.polygons {
+		bound = bound.Union(z.polygons[i].bound())
+	}
+	return bound
+}
+
+func unitChord(metres float64) float64 { return chord(metres) / EarthRadius }

@@ -1,0 +1,70 @@
+package processor
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/runtime/app"
+)
+
+// A fix only notes the time, which is cheaper than moving a timer. The timer
+// looks at the note when it fires, and sets itself again if it is early.
+
+// hear takes any fix, even one to be ignored, as a sign of life.
+func (s *step) hear() {
+	v := s.vehicle
+	if v.Silent() {
+		v.SetSilent(false)
+		raise(s.tx, v, fleet.Alert{At: s.tx.Now(), Event: fleet.EventResumed})
+	}
+	if silence := cmp.Or(v.Silence(), s.settings.Silence); silence > 0 {
+		vigil, _ := v.Vigil().GetOrAdd()
+		vigil.SetHeardAt(s.tx.Now())
+		keepVigil(s.tx, v, vigil, silence)
+	}
+}
+
+func keepVigil(tx *app.Tx, v fleet.Vehicle, vigil fleet.Vigil, silence time.Duration) {
+	if vigil.Silence() != silence {
+		vigil.SetSilence(silence)
+		silenceTimer(tx, v.ID()).At(vigil.HeardAt().Add(silence))
+	}
+}
+
+// reviseVigil applies a change to a vehicle's own limit. One that is not yet
+// under a vigil, and has reported before, is given the whole time from now.
+func reviseVigil(tx *app.Tx, v fleet.Vehicle) {
+	if silence := silenceOf(tx, v); silence > 0 && v.Fixes() > 0 && !v.Silent() {
+		vigil, added := v.Vigil().GetOrAdd()
+		if added {
+			vigil.SetHeardAt(tx.Now())
+		}
+		keepVigil(tx, v, vigil, silence)
+	}
+}
+
+func silenceOf(tx *app.Tx, v fleet.Vehicle) time.Duration {
+	return cmp.Or(v.Silence(), fleet.State(tx).Settings().Silence)
+}
+
+func silenceTimer(tx *app.Tx, id fleet.VehicleID) app.Timer {
+	return fleet.Timer(tx, &fleet.CheckSilence{Vehicle: id})
+}
+
+//tandem:handler
+func (*Processor) onCheckSilence(tx *app.Tx, m *fleet.CheckSilence) error {
+	v, _ := fleet.State(tx).Vehicles().Get(m.Vehicle) // its removal cancels the timer
+	vigil, _ := v.Vigil().Get()
+	silence := silenceOf(tx, v)
+	if due := vigil.HeardAt().Add(silence); due.After(tx.Now()) {
+		vigil.SetSilence(silence)
+		silenceTimer(tx, m.Vehicle).At(due)
+		return nil
+	}
+	if v.Vigil().Delete(); silence > 0 {
+		v.SetSilent(true)
+		raise(tx, v, fleet.Alert{At: tx.Now(), Event: fleet.EventSilent})
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package processor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/golang/geo/s2"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
+	"github.com/tandem-platform/tandem/runtime/state"
+)
+
+const (
+	maxVisits = 1000
+	// A longer jump says little about the way that was taken.
+	maxCrossingMetres = 200e3
+)
+
+type zone struct {
+	geo.Zone
+	number     uint64
+	confirm    uint16
+	speedLimit float32
+	dwell      time.Duration
+	id         fleet.PlaceID
+	bound      s2.Rect
+}
+
+type zones struct {
+	index    geo.Index[*zone]
+	byNumber map[uint64]*zone
+
+	// Scratch, so that a fix allocates nothing.
+	near   []*zone
+	visits []visit
+}
+
+//tandem:derive
+func (p *Processor) indexZone(view fleet.ZoneView, deleted bool) {
+	zs := &p.zones
+	if old := zs.byNumber[view.Number()]; old != nil {
+		zs.index.Remove(old, old.bound)
+		delete(zs.byNumber, old.number)
+	}
+	if !deleted {
+		rule := view.Rule()
+		z := &zone{Zone: geo.NewZone(rule), number: view.Number(), confirm: rule.Confirm, speedLimit: rule.SpeedLimit, dwell: rule.Dwell, id: view.ID()}
+		z.bound, zs.byNumber[z.number] = z.Bound(), z
+		zs.index.Add(z, z.bound)
+	}
+}
+
+// watch raises a step's alerts about zones. It returns the zone with the lowest
+// speed limit among those that the vehicle is now in, if any has one.
+func (zs *zones) watch(s *step) (strictest *zone, err error) {
+	if len(zs.byNumber) == 0 {
+		return nil, nil
+	}
+	from, travelled := s.way()
+	zs.near = zs.index.AppendNear(zs.near[:0], from, s.fix.Position)
+	if len(zs.near) == 0 && s.vehicle.Visits().Len() == 0 {
+		return nil, nil
+	}
+	here := geo.SpotOf(s.fix.Position)
+	zs.beginVisits(s, here, travelled)
+	if count := s.vehicle.Visits().Len(); count > maxVisits {
+		return nil, fmt.Errorf("the fix touches %d zones, over the limit of %d", count, maxVisits)
+	}
+	return review(s, here, zs.gatherVisits(s, here)), nil
+}
+
+// way returns where the vehicle has come from, if it can be taken to have come straight.
+func (s *step) way() (from fleet.Point, travelled bool) {
+	const surelyNearDegrees = 1
+	to := s.fix.Position
+	near := max(to.Lat-s.from.Lat, s.from.Lat-to.Lat, to.Lon-s.from.Lon, s.from.Lon-to.Lon) < surelyNearDegrees
+	if s.elapsed > 0 && s.elapsed <= s.settings.MaxGap && (near || geo.Distance(s.from, to) <= maxCrossingMetres) {
+		return s.from, true
+	}
+	return to, false
+}
+
+// beginVisits gives the vehicle a visit to each zone that its way touches.
+func (zs *zones) beginVisits(s *step, here geo.Spot, travelled bool) {
+	slices.SortFunc(zs.near, func(a, b *zone) int { return cmp.Compare(a.number, b.number) })
+	var before geo.Spot
+	if travelled && len(zs.near) > 0 {
+		before = geo.SpotOf(s.from)
+	}
+	for _, z := range slices.Compact(zs.near) {
+		if _, visiting := s.vehicle.Visits().Get(z.number); visiting || !z.Contains(here) && (!travelled || !z.Crosses(before, here)) {
+			continue
+		}
+		visit, _ := s.vehicle.Visits().GetOrAdd(z.number)
+		if travelled && !z.Contains(before) { // it is, if the zone is newer than the last fix
+			visit.SetFrom(state.Some(s.from))
+		}
+	}
+}
+
+// gatherVisits returns the vehicle's visits in the order in which their zones
+// were defined, and ends those to zones that have been removed.
+func (zs *zones) gatherVisits(s *step, here geo.Spot) []visit {
+	zs.visits = zs.visits[:0]
+	for number, kept := range s.vehicle.Visits().All() {
+		if z := zs.byNumber[number]; z != nil {
+			zs.visits = append(zs.visits, visit{Visit: kept, zone: z, inside: z.Contains(here)})
+		} else {
+			s.vehicle.Visits().Delete(number)
+		}
+	}
+	slices.SortFunc(zs.visits, func(a, b visit) int { return cmp.Compare(a.zone.number, b.zone.number) })
+	return zs.visits
+}

@@ -1,0 +1,138 @@
+// Package remote is a client of a running geofencing system.
+package remote
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
+	"github.com/tandem-platform/tandem/transport/client"
+)
+
+// Addresses are those of each pair's nodes, separated by commas.
+type Addresses struct {
+	Master, Processor string
+	Receiver          string // empty if it is not needed
+}
+
+// System has a connection to each pair, which follows its failovers. It is safe for concurrent use.
+type System struct {
+	Master    fleet.AdminCaller
+	Processor fleet.EnquiriesCaller
+	Receiver  fleet.ArchiveCaller
+
+	at      Addresses
+	options client.Options
+	closers []func()
+}
+
+// Connect waits until each pair has a primary, or ctx ends.
+func Connect(ctx context.Context, at Addresses, options client.Options) (_ *System, err error) {
+	s := &System{at: at, options: options}
+	defer func() {
+		if err != nil {
+			s.Close()
+		}
+	}()
+	if s.Master, err = fleet.Admin.Connect(ctx, at.Master, options); err != nil {
+		return nil, fmt.Errorf("the master: %w", err)
+	}
+	s.closers = append(s.closers, s.Master.Close)
+	if s.Processor, err = fleet.Enquiries.Connect(ctx, at.Processor, options); err != nil {
+		return nil, fmt.Errorf("the processor: %w", err)
+	}
+	s.closers = append(s.closers, s.Processor.Close)
+	if at.Receiver == "" {
+		return s, nil
+	} else if s.Receiver, err = fleet.Archive.Connect(ctx, at.Receiver, options); err != nil {
+		return nil, fmt.Errorf("the receiver: %w", err)
+	}
+	s.closers = append(s.closers, s.Receiver.Close)
+	return s, nil
+}
+
+// Close disconnects.
+func (s *System) Close() {
+	for _, disconnect := range s.closers {
+		disconnect()
+	}
+}
+
+// Publish waits until the processor has every definition that the master has taken so far.
+func (s *System) Publish(ctx context.Context) error {
+	revision, err := s.Master.Publish(ctx, &fleet.Publish{})
+	for pause := time.Millisecond; err == nil; pause = min(2*pause, 50*time.Millisecond) {
+		var summary *fleet.Summary
+		if summary, err = s.Processor.GetSummary(ctx, &fleet.GetSummary{}); err != nil || summary.Revision >= revision.Number {
+			break
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		}
+	}
+	return err
+}
+
+// Vehicles yields every vehicle that is there throughout, once, or ends with an error.
+func (s *System) Vehicles(ctx context.Context) iter.Seq2[*fleet.VehicleStatus, error] {
+	return func(yield func(*fleet.VehicleStatus, error) bool) {
+		for cursor, more := uint64(0), true; more; more = cursor != 0 {
+			page, err := s.Processor.ListVehicles(ctx, &fleet.ListVehicles{Cursor: cursor})
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for i := range page.Vehicles {
+				if !yield(&page.Vehicles[i], nil) {
+					return
+				}
+			}
+			cursor = page.Next
+		}
+	}
+}
+
+// Alerts yields all in the history that match, or ends with an error. The search's limit is a page's.
+func (s *System) Alerts(ctx context.Context, search fleet.FindAlerts) iter.Seq2[report.Alert, error] {
+	return func(yield func(report.Alert, error) bool) {
+		for more := true; more; {
+			page, err := s.Receiver.FindAlerts(ctx, &search)
+			if err != nil {
+				yield(report.Alert{}, err)
+				return
+			}
+			for i := range page.Alerts {
+				if !yield(report.Of(&page.Alerts[i], page.Origin), nil) {
+					return
+				}
+			}
+			search.Cursor, more = page.Cursor, page.More
+		}
+	}
+}
+
+// Tally is what the processor's replicated state adds up to.
+type Tally struct {
+	fleet.Summary
+	Fixes uint64 // that were not ignored
+}
+
+// Tally adds up the vehicles' own counts. It is exact if no fixes come meanwhile.
+func (s *System) Tally(ctx context.Context) (tally Tally, err error) {
+	for vehicle, err := range s.Vehicles(ctx) {
+		if err != nil {
+			return tally, err
+		}
+		tally.Fixes += vehicle.Fixes
+	}
+	summary, err := s.Processor.GetSummary(ctx, &fleet.GetSummary{})
+	if err == nil {
+		tally.Summary = *summary
+	}
+	return tally, err
+}

@@ -1,0 +1,118 @@
+// Package serve runs the whole geofencing system on this host, for good: each
+// role in processes of its own, which are started again if they end.
+package serve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"slices"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/dashboard"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/remote"
+	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/logging"
+	"github.com/tandem-platform/tandem/transport/client"
+)
+
+// Config says how to run the system.
+type Config struct {
+	Dir  string
+	Sync bool
+	Log  io.Writer
+}
+
+// Backend is the three pairs.
+type Backend struct {
+	Addresses remote.Addresses
+	Remote    *remote.System
+	Pairs     []dashboard.Pair
+
+	config    Config
+	program   string
+	group     *launch.Group
+	processor launch.Pair
+	services  map[string]*launch.Service
+	order     []*launch.Service // in which to stop them
+}
+
+// Start starts the pairs, and waits until each is in sync. The context that it
+// returns ends if a part cannot be kept running.
+func Start(ctx context.Context, config Config) (_ *Backend, _ context.Context, err error) {
+	b := &Backend{config: config, services: map[string]*launch.Service{}}
+	if b.program, err = os.Executable(); err != nil {
+		return nil, nil, err
+	}
+	b.group, ctx = launch.NewGroup(ctx, config.Log)
+	if err := b.start(ctx); err != nil {
+		b.group.Close()
+		return nil, nil, err
+	}
+	return b, ctx, nil
+}
+
+func (b *Backend) start(ctx context.Context) error {
+	master, err := b.startPair("master")
+	if err != nil {
+		return err
+	}
+	if b.processor, err = b.startPair("processor", "--subscribe=definitions="+master.Addresses()); err != nil {
+		return err
+	}
+	receiver, err := b.startPair("receiver", "--subscribe=alerts="+b.processor.Addresses())
+	if err != nil {
+		return err
+	}
+	for _, pair := range []launch.Pair{master, b.processor, receiver} {
+		if _, _, err := pair.Roles(ctx); err != nil {
+			return cmp.Or(context.Cause(ctx), err)
+		}
+	}
+	b.Addresses = remote.Addresses{Master: master.Addresses(), Processor: b.processor.Addresses(), Receiver: receiver.Addresses()}
+	b.Remote, err = remote.Connect(ctx, b.Addresses, client.Options{Logger: logging.New(b.config.Log, slog.LevelWarn)})
+	b.group.Settle()
+	return err
+}
+
+// startPair starts both nodes at once: after a crash of both, neither leads without the other.
+func (b *Backend) startPair(role string, flags ...string) (launch.Pair, error) {
+	pair, err := b.group.NewPair(role, b.config.Dir, slices.Concat([]string{b.program, role, "--log-level=warn", fmt.Sprint("--sync=", b.config.Sync)}, flags)...)
+	if err != nil {
+		return pair, err
+	}
+	for _, node := range pair {
+		service, err := node.Keep()
+		if err != nil {
+			return pair, err
+		}
+		b.services[node.Name], b.order = service, append(b.order, service)
+	}
+	b.Pairs = append(b.Pairs, dashboard.Pair{Name: role, Nodes: []admin.Node{pair[0].Admin, pair[1].Admin}})
+	return pair, nil
+}
+
+// KillPrimary sends SIGKILL to the processor's primary, once it has a backup in sync.
+func (b *Backend) KillPrimary(ctx context.Context) error {
+	primary, _, err := b.processor.Roles(ctx)
+	if err != nil {
+		return errors.New("the processor has no backup in sync yet")
+	}
+	b.services[primary.Name].Process().Kill()
+	return nil
+}
+
+// Close stops every node in good order, from the source of definitions to the end of the alerts' way.
+func (b *Backend) Close() (err error) {
+	b.group.Mute()
+	b.Remote.Close()
+	for _, service := range b.order {
+		err = errors.Join(err, service.Stop())
+	}
+	b.group.Close()
+	return err
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/dashboard"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/gateway"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/serve"
+	"github.com/tandem-platform/tandem/runtime/logging"
+	"github.com/tandem-platform/tandem/transport/client"
+)
+
+type serveOptions struct {
+	serve.Config
+	console consolePort
+	gateway gatewayPorts
+	log     logging.Flags
+}
+
+func serveCommand() *cobra.Command {
+	var o serveOptions
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the whole system on this host, keeping its data",
+		Example: `  geofence serve --register
+  geofence serve --data /var/lib/geofence --http :8080 --devices :5055`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			o.Log = command.ErrOrStderr()
+			if err := o.run(command.Context()); !errors.Is(err, context.Cause(command.Context())) {
+				return err
+			}
+			return nil
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&o.Dir, "data", "geofence-data", "`DIR` for all that it keeps, made if it is missing")
+	o.console.addTo(flags)
+	o.gateway.addTo(flags)
+	flags.BoolVar(&o.Sync, "sync", false, "ack only what has been fsynced, so that a power cut loses nothing")
+	o.log.AddTo(flags)
+	return command
+}
+
+func (o *serveOptions) run(ctx context.Context) error {
+	var servers servers
+	defer servers.close()
+	var page dashboard.Config
+	var fixes gateway.Config
+	if err := errors.Join(o.console.open(ctx, &servers, &page), o.gateway.open(ctx, &servers, &fixes)); err != nil {
+		return err
+	}
+	backend, ctx, err := serve.Start(ctx, o.Config)
+	if err != nil {
+		return err
+	}
+	page.System, page.Pairs = backend.Remote, backend.Pairs
+	fixes = gateway.Config{Processor: backend.Addresses.Processor, Options: client.Options{Logger: o.log.New(o.Log)}}
+	if o.gateway.register {
+		fixes.Master = backend.Addresses.Master
+	}
+	for _, s := range servers {
+		fmt.Fprintf(o.Log, "%-17s http://%s\n", s.title, s.listener.Addr())
+	}
+	fmt.Fprintf(o.Log, "%-17s %s\nReady. Ctrl-C stops it.\n", "Data", o.Dir)
+	err = servers.run(ctx)
+	return cmp.Or(backend.Close(), err)
+}

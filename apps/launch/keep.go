@@ -1,0 +1,97 @@
+package launch
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+)
+
+const (
+	minRestartPause = time.Second
+	maxRestartPause = 30 * time.Second
+)
+
+// Service is a program that is started again whenever it ends.
+type Service struct {
+	Name string
+
+	stop    context.CancelFunc
+	stopped chan struct{}
+
+	mutex   sync.Mutex
+	process *Process // the latest
+}
+
+// Keep starts a service. Until Settle, one that exits by itself ends the group:
+// it is probably misconfigured, and would only fail again.
+func (g *Group) Keep(name string, command ...string) (*Service, error) {
+	start := func() (*Process, error) { return g.start(name, nil, true, command[0], command[1:]) }
+	process, err := start()
+	if err != nil {
+		return nil, err
+	}
+	s := &Service{Name: name, process: process, stopped: make(chan struct{})}
+	ctx, stop := context.WithCancel(g.ctx)
+	s.stop = stop
+	g.keepers.Go(func() {
+		defer close(s.stopped)
+		if err := s.keep(ctx, g, start); err != nil {
+			g.cancel(err)
+		}
+	})
+	return s, nil
+}
+
+// Settle says that the services have come up.
+func (g *Group) Settle() { g.settled.Store(true) }
+
+func (s *Service) keep(ctx context.Context, g *Group, start func() (*Process, error)) error {
+	for pause := minRestartPause; ; pause = min(2*pause, maxRestartPause) {
+		began, process := time.Now(), s.Process()
+		select {
+		case <-process.exited:
+		case <-ctx.Done():
+			return nil
+		}
+		exit := process.ExitState()
+		if exit.Exited() && !g.settled.Load() {
+			return fmt.Errorf("%s cannot start (%v); its error is above", s.Name, exit)
+		} else if process.ending.Load() || time.Since(began) > maxRestartPause {
+			pause = minRestartPause
+		}
+		g.print(s.Name, fmt.Appendf(nil, "ended (%v); it starts again in %v", exit, pause))
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return nil
+		}
+		process, err := start()
+		if err != nil {
+			return err
+		}
+		s.mutex.Lock()
+		s.process = process
+		s.mutex.Unlock()
+	}
+}
+
+// Process returns the service's latest process, which may have ended.
+func (s *Service) Process() *Process {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.process
+}
+
+// Stop ends the service for good, as Process.Stop does.
+func (s *Service) Stop() error {
+	s.stop()
+	<-s.stopped
+	if s.process.Exited() {
+		return nil
+	}
+	return s.process.Stop()
+}
+
+// Keep starts the node as a service.
+func (n *Node) Keep() (*Service, error) { return n.group.Keep(n.Name, n.command...) }
