@@ -18,6 +18,14 @@ import (
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
+// untilStopped takes a signal as the proper end of a command.
+func untilStopped(command *cobra.Command, err error) error {
+	if errors.Is(err, context.Cause(command.Context())) {
+		return nil
+	}
+	return err
+}
+
 // clientCommand makes a command that is a client of the processor until it is stopped.
 func clientCommand(use, short string, run func(command *cobra.Command, processor string, options client.Options) error) *cobra.Command {
 	command := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs}
@@ -29,10 +37,7 @@ func clientCommand(use, short string, run func(command *cobra.Command, processor
 	cli.Require(command, "processor")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		options := client.Options{Logger: log.New(command.ErrOrStderr())}
-		if err := run(command, *processor, options); !errors.Is(err, context.Cause(command.Context())) {
-			return err
-		}
-		return nil
+		return untilStopped(command, run(command, *processor, options))
 	}
 	return command
 }

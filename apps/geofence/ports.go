@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"net"
 	"sync"
 
@@ -46,6 +47,13 @@ func (s *servers) run(ctx context.Context) error {
 	}
 	running.Wait()
 	return context.Cause(serving)
+}
+
+func (s *servers) announce(w io.Writer) {
+	for _, one := range *s {
+		fmt.Fprintf(w, "%-17s http://%s\n", one.title, one.listener.Addr())
+	}
+	fmt.Fprintln(w, "Ready. Ctrl-C stops it.")
 }
 
 func (s *servers) close() {

@@ -32,10 +32,7 @@ func serveCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			o.Log = command.ErrOrStderr()
-			if err := o.run(command.Context()); !errors.Is(err, context.Cause(command.Context())) {
-				return err
-			}
-			return nil
+			return untilStopped(command, o.run(command.Context()))
 		},
 	}
 	flags := command.Flags()
@@ -65,10 +62,8 @@ func (o *serveOptions) run(ctx context.Context) error {
 	if o.gateway.register {
 		fixes.Master = backend.Addresses.Master
 	}
-	for _, s := range servers {
-		fmt.Fprintf(o.Log, "%-17s http://%s\n", s.title, s.listener.Addr())
-	}
-	fmt.Fprintf(o.Log, "%-17s %s\nReady. Ctrl-C stops it.\n", "Data", o.Dir)
+	fmt.Fprintf(o.Log, "%-17s %s\n", "Data", o.Dir)
+	servers.announce(o.Log)
 	err = servers.run(ctx)
 	return cmp.Or(backend.Close(), err)
 }

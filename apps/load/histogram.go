@@ -24,6 +24,15 @@ func (h *Histogram) Record(latency time.Duration, count int64) {
 // Add adds all of another histogram's latencies.
 func (h *Histogram) Add(other *Histogram) { h.nanos.Merge(other.nanos) }
 
+// Each visits the latencies that it has, with how many of each.
+func (h *Histogram) Each(visit func(latency time.Duration, count int64)) {
+	for _, bar := range h.nanos.Distribution() {
+		if bar.Count > 0 {
+			visit(time.Duration(bar.To), bar.Count)
+		}
+	}
+}
+
 // Count returns how many latencies there are.
 func (h *Histogram) Count() int64 { return h.nanos.TotalCount() }
 

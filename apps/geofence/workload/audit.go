@@ -102,6 +102,38 @@ func (a *Audit) Verdict(sent, fresh, stale uint64) Verdict {
 	}
 }
 
+// Mark is a point in a source's fixes.
+type Mark struct {
+	sent, expected uint64
+	at             time.Time
+}
+
+// Mark returns the point after the last fix that it has made.
+func (s *Source) Mark() Mark {
+	s.audit.mutex.Lock()
+	defer s.audit.mutex.Unlock()
+	return Mark{s.count, s.audit.expected, s.fix.At}
+}
+
+// VerdictBetween is a Verdict on the fixes up to from, while more are being
+// sent. The system's counts were taken after from was acked, and before to.
+func (a *Audit) VerdictBetween(from, to Mark, fresh, stale uint64) Verdict {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	var overdue uint64
+	for key := range a.awaited {
+		if key.unixNanos <= from.at.UnixNano() {
+			overdue++
+		}
+	}
+	return Verdict{
+		Sent: from.sent, Processed: min(fresh, from.sent),
+		Lost:           from.sent - min(fresh, from.sent) + overdue,
+		Duplicated:     fresh - min(fresh, to.sent) + stale + a.surplus,
+		AlertsExpected: from.expected, AlertsReceived: from.expected - overdue + a.surplus,
+	}
+}
+
 // Err returns an error if anything was lost or duplicated.
 func (v Verdict) Err() error {
 	if v.Lost > 0 || v.Duplicated > 0 {

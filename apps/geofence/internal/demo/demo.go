@@ -32,10 +32,14 @@ type Options struct {
 	Plot             string
 }
 
+func (o Options) plan(log io.Writer) *workload.Plan {
+	fmt.Fprintf(log, "defining %s vehicles, %s routes and %s zones\n", grouped(o.Vehicles), grouped(o.Routes), grouped(o.Zones))
+	return workload.NewPlan(o.Vehicles, o.Routes).WithZones(o.Zones)
+}
+
 type demo struct {
 	options Options
 	console *console
-	plan    *workload.Plan
 	audit   *workload.Audit
 	source  *workload.Source
 	load    *load.Run
@@ -47,11 +51,7 @@ type demo struct {
 
 // Run runs the demo. It fails if anything is lost or duplicated.
 func Run(ctx context.Context, options Options, stdout, stderr io.Writer) error {
-	d := demo{
-		options: options, console: newConsole(stderr), audit: workload.NewAudit(),
-		plan: workload.NewPlan(options.Vehicles, options.Routes).WithZones(options.Zones), load: load.NewRun(options.Rate, options.Duration),
-	}
-	d.source = d.plan.Source(d.audit)
+	d := demo{options: options, console: newConsole(stderr), audit: workload.NewAudit(), load: load.NewRun(options.Rate, options.Duration)}
 	outputs, err := createOutputs(options)
 	if err != nil {
 		return err
@@ -79,8 +79,9 @@ func (d *demo) run(ctx context.Context) (_ Result, err error) {
 	}
 	defer func() { err = errors.Join(err, d.system.Close()) }()
 
-	fmt.Fprintf(d.console, "defining %s vehicles, %s routes and %s zones\n", grouped(d.options.Vehicles), grouped(d.options.Routes), grouped(d.options.Zones))
-	if err := d.system.Define(ctx, d.plan.Definitions()); err != nil {
+	plan := d.options.plan(d.console)
+	d.source = plan.Source(d.audit)
+	if err := d.system.Define(ctx, plan.Definitions()); err != nil {
 		return Result{}, err
 	}
 	if err := d.warmUp(ctx); err != nil {
@@ -106,12 +107,16 @@ func (d *demo) run(ctx context.Context) (_ Result, err error) {
 }
 
 func (d *demo) receive(alert report.Alert) error {
-	if alert.Event == workload.LeftRoute.String() || alert.Event == workload.Returned.String() {
+	if isPlanned(alert) {
 		d.audit.Receive(alert.Vehicle, alert.Event, alert.Time)
 	} else {
 		d.zoneAlerts++ // not planned; their numbers show that none is lost or repeated
 	}
 	return nil
+}
+
+func isPlanned(alert report.Alert) bool {
+	return alert.Event == workload.LeftRoute.String() || alert.Event == workload.Returned.String()
 }
 
 func (d *demo) warmUp(ctx context.Context) error {

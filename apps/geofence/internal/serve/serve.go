@@ -96,14 +96,14 @@ func (b *Backend) startPair(role string, flags ...string) (launch.Pair, error) {
 	return pair, nil
 }
 
-// KillPrimary sends SIGKILL to the processor's primary, once it has a backup in sync.
-func (b *Backend) KillPrimary(ctx context.Context) error {
+// AimAtPrimary waits until the processor has a backup in sync, and returns a
+// function that sends its primary SIGKILL.
+func (b *Backend) AimAtPrimary(ctx context.Context) (kill func(), err error) {
 	primary, _, err := b.processor.Roles(ctx)
 	if err != nil {
-		return errors.New("the processor has no backup in sync yet")
+		return nil, errors.New("the processor has no backup in sync yet")
 	}
-	b.services[primary.Name].Process().Kill()
-	return nil
+	return b.services[primary.Name].Process().Kill, nil
 }
 
 // Close stops every node in good order, from the source of definitions to the end of the alerts' way.
