@@ -71,17 +71,25 @@ func (o *outline) anyEdge(matters func(*ball) bool, test func(a, b s2.Point) boo
 // crossings counts the edges that an arc crosses. Where it passes through a
 // vertex, s2's exact arithmetic keeps the count's parity right.
 func (o *outline) crossings(from, to s2.Point) (count int) {
-	crosser := s2.NewEdgeCrosser(from, to)
 	o.anyEdge(
 		func(b *ball) bool { return s2.IsDistanceLess(b.centre, from, to, s1.ChordAngle(square(b.radius))) },
 		func(a, b s2.Point) bool {
-			if crosser.EdgeOrVertexCrossing(a, b) {
+			if cross(from, to, a, b) {
 				count++
 			}
 			return false
 		},
 	)
 	return count
+}
+
+// cross is s2.EdgeOrVertexCrossing, without its allocation.
+func cross(a, b, c, d s2.Point) bool {
+	if a == c || a == d || b == c || b == d || a == b || c == d {
+		return s2.VertexCrossing(a, b, c, d)
+	}
+	side := s2.RobustSign(a, b, d)
+	return s2.RobustSign(a, c, b) == side && s2.RobustSign(c, b, d) == side && s2.RobustSign(d, a, c) == side
 }
 
 // reaches reports whether an edge is nearer to p than a chord.
