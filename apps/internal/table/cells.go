@@ -24,6 +24,9 @@ func ID(cell string) string {
 // Decimal reads a number that is too small to have a thousands separator, so
 // that a comma in it can only be a decimal comma.
 func Decimal(cell string) (float64, error) {
+	if v, err := strconv.ParseFloat(cell, 64); err == nil && !math.IsNaN(v) && !math.IsInf(v, 0) {
+		return v, nil
+	}
 	text := numberSpellings.Replace(cell)
 	if parts := accountingNegative.FindStringSubmatch(text); parts != nil {
 		text = "-" + parts[1] + parts[2]

@@ -25,6 +25,9 @@ const (
 	maxRowLines = 20
 )
 
+// ErrEmpty is wrapped by the error for a file with nothing in it.
+var ErrEmpty = errors.New("has no rows")
+
 // Column is a column that the caller wants.
 type Column struct {
 	Names    []string // in order of preference; case, spaces and punctuation do not count
@@ -61,7 +64,7 @@ func NewReader(name string, source io.Reader, columns []Column) (*Reader, error)
 	r.lines = bufio.NewScanner(transform.NewReader(source, xunicode.BOMOverride(transform.Nop)))
 	r.lines.Buffer(nil, maxLineBytes)
 	r.lines.Split(splitLines)
-	closest := fmt.Errorf("%s has no rows", name)
+	closest := fmt.Errorf("%s %w", name, ErrEmpty)
 	for fewest := len(columns) + 1; r.line <= maxTitleRows; {
 		line, err := r.nextLine()
 		if errors.Is(err, io.EOF) {
@@ -98,7 +101,7 @@ func (r *Reader) place(columns []Column) (missing []string) {
 	for _, column := range columns {
 		place := -1
 		for _, name := range slices.Backward(column.Names) {
-			if i := slices.IndexFunc(r.heading, func(cell string) bool { return fold(cell) == fold(name) }); i >= 0 {
+			if i := slices.IndexFunc(r.heading, func(cell string) bool { return Fold(cell) == Fold(name) }); i >= 0 {
 				place = i
 			}
 		}
@@ -109,8 +112,8 @@ func (r *Reader) place(columns []Column) (missing []string) {
 	return missing
 }
 
-// fold drops a heading's case, its punctuation, and any unit in brackets.
-func fold(heading string) string {
+// Fold drops a heading's case, its punctuation, and any unit in brackets.
+func Fold(heading string) string {
 	if unit := strings.IndexAny(heading, "(["); unit > 0 {
 		heading = heading[:unit]
 	}

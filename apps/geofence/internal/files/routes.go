@@ -1,175 +1,120 @@
-// Package files reads routes and positions from users' files.
 package files
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
+	"cmp"
 	"fmt"
-	"io"
-	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/internal/table"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
 )
 
-const (
-	maxGeoJSONBytes = 512 << 20
-	maxNesting      = 8
-)
-
-// Route is a route's shape.
-type Route struct {
-	ID    fleet.PlaceID
-	Lines [][]fleet.Point
+// ReadRoutes reads a file's lines. Features with one id are one route, and
+// those with none are one that is named after the file. The notes tell of that,
+// and of what was passed over.
+func ReadRoutes(source Source, defaults fleet.RouteRule) (routes []fleet.DefineRoute, notes []string, err error) {
+	d, err := source.read(forRoutes)
+	if err != nil {
+		return nil, nil, err
+	}
+	var firsts []*feature // of each route
+	places := map[fleet.PlaceID]int{}
+	for i := range d.features {
+		f := &d.features[i]
+		lines := d.linesOf(f)
+		if len(lines) == 0 {
+			continue
+		}
+		id := d.placeID(f, cmp.Or(routeName(f.properties), Stem(d.name)), "")
+		if place, known := places[id]; known {
+			d.note("merged into an earlier route of the same name, or with none", fmt.Sprintf("%s (%q)", f.where, id))
+			routes[place].Rule.Lines = append(routes[place].Rule.Lines, lines...)
+		} else {
+			places[id], firsts = len(routes), append(firsts, f)
+			routes = append(routes, fleet.DefineRoute{ID: id, Rule: fleet.RouteRule{Lines: lines}})
+		}
+	}
+	if len(routes) == 0 {
+		return nil, nil, d.lacks("lines", routeAdvice)
+	}
+	for i, f := range firsts {
+		if routes[i].Rule, err = d.routeRule(f, routes[i].Rule.Lines, defaults); err != nil {
+			return nil, nil, fmt.Errorf("%s: %s: route %q: %w", d.name, f.where, routes[i].ID, err)
+		}
+	}
+	return routes, d.sentences(d.name), nil
 }
 
-// object is any GeoJSON object.
-type object struct {
-	Type        string
-	ID          json.RawMessage
-	Properties  map[string]json.RawMessage
-	Features    []object
-	Geometry    *object
-	Geometries  []object
-	Coordinates json.RawMessage
+const routeAdvice = "a route is a LineString, or a GPX track or route"
+
+func routeName(p properties) string {
+	return cmp.Or(p.first("routeid", "route", "id", "routeshortname", "ref", "name", "title", "routename", "label"), p.nameLike(), p.first(serial))
 }
 
-// idProperties name a route, in order of preference.
-var idProperties = []string{"route_id", "routeid", "route", "id", "route_short_name", "ref", "name", "title"}
+func (d *document) linesOf(f *feature) [][]fleet.Point {
+	lines := slices.DeleteFunc(slices.Clone(f.lines), func(line []fleet.Point) bool { return len(line) < 2 })
+	if len(lines) < len(f.lines) {
+		d.note("a line of one point passed over", f.where)
+	} else if len(lines) == 0 {
+		d.note("passed over, having no lines", f.where)
+	}
+	return lines
+}
 
-// ReadRoutes reads the lines of a GeoJSON file. Features with one id are one
-// route, and features without lines are passed over.
-func ReadRoutes(name string, source io.Reader) ([]Route, error) {
-	root, err := readJSON(name, source)
+func (d *document) routeRule(f *feature, lines [][]fleet.Point, defaults fleet.RouteRule) (rule fleet.RouteRule, err error) {
+	rule = fleet.RouteRule{Lines: Compact(lines), Corridor: d.positive(f, "corridor", metresPer, defaults.Corridor)}
+	rule.Confirm, err = d.confirm(f, defaults.Confirm)
+	return rule, cmp.Or(err, geo.CheckRoute(rule))
+}
+
+// Compact returns lines that cover the same ground. If there are too many
+// points for a route, as when a GTFS route has many variants, it leaves out the
+// edges that repeat.
+func Compact(lines [][]fleet.Point) [][]fleet.Point {
+	if (fleet.RouteRule{Lines: lines}).Points() <= geo.MaxPoints {
+		return lines
+	}
+	return withoutRepeats(lines)
+}
+
+// withoutRepeats gives up once it is plain that the lines are too long for a route.
+func withoutRepeats(lines [][]fleet.Point) (compact [][]fleet.Point) {
+	seen := map[[2]fleet.Point]bool{}
+	for _, line := range lines {
+		start := 0
+		for end := 1; end <= len(line); end++ {
+			if len(seen) > geo.MaxPoints {
+				return lines
+			} else if end < len(line) && !seen[[2]fleet.Point(line[end-1:])] {
+				seen[[2]fleet.Point(line[end-1:])] = true
+				continue
+			} else if end-start > 1 {
+				compact = append(compact, line[start:end])
+			}
+			start = end
+		}
+	}
+	return compact
+}
+
+// ParseLines returns all the lines of some GeoJSON.
+func ParseLines(geojson []byte) (lines [][]fleet.Point, err error) {
+	d, err := parseGeometry(geojson)
 	if err != nil {
 		return nil, err
 	}
-	features := root.Features
-	if !strings.EqualFold(root.Type, "FeatureCollection") {
-		features = []object{root}
+	for i := range d.features {
+		lines = append(lines, d.linesOf(&d.features[i])...)
 	}
-	var routes []Route
-	places := map[fleet.PlaceID]int{}
-	for i, feature := range features {
-		lines, err := feature.lines(0)
-		var id fleet.PlaceID
-		if err == nil && len(lines) > 0 {
-			id, err = fleet.ParsePlaceID(feature.name(strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))))
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: feature %d: %w", name, i+1, err)
-		} else if len(lines) == 0 {
-			continue
-		}
-		if _, known := places[id]; !known {
-			places[id], routes = len(routes), append(routes, Route{ID: id})
-		}
-		routes[places[id]].Lines = append(routes[places[id]].Lines, lines...)
-	}
-	if len(routes) == 0 {
-		return nil, fmt.Errorf("%s has no lines; a route is a GeoJSON LineString or MultiLineString", name)
-	}
-	return routes, nil
-}
-
-func readJSON(name string, source io.Reader) (root object, err error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxGeoJSONBytes+1))
-	if err != nil {
-		return root, fmt.Errorf("%s: %w", name, err)
-	} else if len(text) > maxGeoJSONBytes {
-		return root, fmt.Errorf("%s is over the limit of %d MiB", name, maxGeoJSONBytes>>20)
-	}
-	at := func(offset int64) string {
-		before := text[:min(int(offset), len(text))]
-		return fmt.Sprintf("%s:%d:%d", name, 1+bytes.Count(before, []byte("\n")), len(before)-bytes.LastIndexByte(before, '\n')-1)
-	}
-	var syntax *json.SyntaxError
-	var mismatch *json.UnmarshalTypeError
-	switch err = json.Unmarshal(text, &root); {
-	case errors.As(err, &syntax):
-		err = fmt.Errorf("%s: not GeoJSON: %w", at(syntax.Offset), err)
-	case errors.As(err, &mismatch):
-		err = fmt.Errorf("%s: not GeoJSON: a JSON %s does not belong here", at(mismatch.Offset), mismatch.Value)
-	}
-	return root, err
-}
-
-func (o *object) name(fallback string) string {
-	keys := slices.Sorted(maps.Keys(o.Properties))
-	for _, property := range idProperties {
-		if i := slices.IndexFunc(keys, func(key string) bool { return strings.EqualFold(key, property) }); i >= 0 && scalar(o.Properties[keys[i]]) != "" {
-			return scalar(o.Properties[keys[i]])
-		}
-		if property == "id" && scalar(o.ID) != "" {
-			return scalar(o.ID)
-		}
-	}
-	return fallback
-}
-
-// scalar returns a JSON string or number as text, and anything else as "".
-func scalar(raw json.RawMessage) string {
-	var text string
-	var number json.Number
-	if json.Unmarshal(raw, &text) != nil && json.Unmarshal(raw, &number) == nil {
-		text = number.String()
-	}
-	return table.ID(strings.TrimSpace(text))
-}
-
-func (o *object) lines(depth int) (lines [][]fleet.Point, err error) {
-	var coordinates [][][]json.Number
-	switch kind := strings.ToLower(o.Type); {
-	case depth > maxNesting:
-		return nil, fmt.Errorf("geometries are nested more than %d deep", maxNesting)
-	case o.Geometry != nil:
-		return o.Geometry.lines(depth + 1)
-	case kind == "linestring":
-		coordinates = make([][][]json.Number, 1)
-		err = json.Unmarshal(o.Coordinates, &coordinates[0])
-	case kind == "multilinestring":
-		err = json.Unmarshal(o.Coordinates, &coordinates)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the coordinates are not those of a %s", o.Type)
-	}
-	for _, positions := range coordinates {
-		if line, err := lineOf(positions); err != nil {
-			return nil, err
-		} else if len(line) > 0 {
-			lines = append(lines, line)
-		}
-	}
-	for _, member := range o.Geometries {
-		more, err := member.lines(depth + 1)
-		if err != nil {
-			return nil, err
-		}
-		lines = append(lines, more...)
+	if len(lines) == 0 {
+		return nil, d.lacks("lines", "a route is a LineString or a MultiLineString")
+	} else if err := geo.CheckRoute(fleet.RouteRule{Lines: lines, Corridor: geo.MinCorridor}); err != nil {
+		return nil, fmt.Errorf("%s: %w", d.name, err)
 	}
 	return lines, nil
 }
 
-func lineOf(positions [][]json.Number) ([]fleet.Point, error) {
-	line := make([]fleet.Point, len(positions))
-	for i, position := range positions {
-		var lonErr, latErr error
-		if len(position) >= 2 {
-			line[i].Lon, lonErr = position[0].Float64()
-			line[i].Lat, latErr = position[1].Float64()
-		}
-		if len(position) < 2 || lonErr != nil || latErr != nil {
-			return nil, fmt.Errorf("point %d needs a longitude and a latitude", i+1)
-		} else if err := line[i].Check(); err != nil {
-			return nil, fmt.Errorf("point %d: %w", i+1, err)
-		}
-	}
-	return line, nil
+func parseGeometry(geojson []byte) (*document, error) {
+	d := &document{name: "the geometry"}
+	return d, d.readGeoJSON(d.name, geojson)
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/files"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
 	"github.com/tandem-platform/tandem/apps/internal/table"
 )
 
@@ -78,18 +77,9 @@ func readRoutes(options Options) (definitions []fleet.DefineRoute, err error) {
 	if options.Routes == "" {
 		return nil, nil
 	}
-	file, err := os.Open(options.Routes)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	routes, err := files.ReadRoutes(options.Routes, file)
-	for _, route := range routes {
-		rule := fleet.RouteRule{Lines: route.Lines, Corridor: options.Corridor, Confirm: options.Confirm}
-		if err := geo.CheckRoute(rule); err != nil {
-			return nil, fmt.Errorf("%s: route %q: %w", options.Routes, route.ID, err)
-		}
-		definitions = append(definitions, fleet.DefineRoute{ID: route.ID, Rule: rule})
+	source, err := files.Open(options.Routes)
+	if err == nil {
+		definitions, _, err = files.ReadRoutes(source, fleet.RouteRule{Corridor: options.Corridor, Confirm: options.Confirm})
 	}
 	return definitions, err
 }

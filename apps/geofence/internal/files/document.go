@@ -1,0 +1,123 @@
+package files
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+)
+
+const maxFeatures = 2_000_000
+
+// document is what a file holds, whatever its format.
+type document struct {
+	name     string
+	features []feature
+	notes
+}
+
+// feature is a GeoJSON Feature, a KML Placemark, or their like.
+type feature struct {
+	where      string // such as "feature 3" or "line 12"
+	properties properties
+	lines      [][]fleet.Point
+	polygons   [][][]fleet.Point
+	points     []fleet.Point
+	times      []string // of the lines' points, end to end
+}
+
+// subject is what is wanted of a file. Of a GTFS feed, the rest is not read.
+type subject int
+
+const (
+	forRoutes subject = iota
+	forZones
+	forPositions
+)
+
+func (s Source) read(want subject) (*document, error) {
+	d := &document{name: s.name}
+	if s.folder {
+		return d, d.readFolder(os.DirFS(s.name), want)
+	}
+	data := s.data
+	if sniff(data) == gzipped {
+		inner, _, err := unpack(s.name, bytes.NewReader(data))
+		if err == nil {
+			data, err = readWhole(s.name+", unpacked,", inner, min(maxDocumentBytes, expansionLimit(len(data))))
+		}
+		if err != nil {
+			return d, err
+		}
+	}
+	if sniff(data) == zipped {
+		return d, d.readZip(data, want)
+	}
+	return d, d.readText(s.name, data)
+}
+
+func (d *document) readText(name string, data []byte) error {
+	switch sniff(data) {
+	case jsonText:
+		return d.readGeoJSON(name, data)
+	case gpxText:
+		return d.readGPX(name, data)
+	case kmlText:
+		return d.readKML(name, data)
+	case blank:
+		return fmt.Errorf("%s is empty", name)
+	case nmeaText:
+		return fmt.Errorf("%s is an NMEA log: it has positions, and no lines or areas", name)
+	}
+	if bytes.Contains(data[:min(len(data), sniffBytes)], []byte("shape_pt_lat")) {
+		return fmt.Errorf("%s is one file of a GTFS feed; give its folder or zip", name)
+	}
+	return fmt.Errorf("%s has no lines or areas: it is not GeoJSON, GPX, KML, KMZ or GTFS", name)
+}
+
+func (d *document) add(f feature) error {
+	switch {
+	case len(f.lines)+len(f.polygons)+len(f.points) == 0:
+		d.note("passed over, being empty", f.where)
+	case len(d.features) == maxFeatures:
+		return fmt.Errorf("there are over %d features, which is the limit", maxFeatures)
+	default:
+		d.features = append(d.features, f)
+	}
+	return nil
+}
+
+// lacks returns the error for a file that has none of what was wanted.
+func (d *document) lacks(what, advice string) error {
+	var lines, polygons, points int
+	for _, f := range d.features {
+		polygons, points = polygons+len(f.polygons), points+len(f.points)
+		for _, line := range f.lines {
+			if len(line) == 1 {
+				points++
+			} else {
+				lines++
+			}
+		}
+	}
+	has := slices.DeleteFunc([]string{Count(lines, "line"), Count(polygons, "area"), Count(points, "point")},
+		func(count string) bool { return strings.HasPrefix(count, "0") })
+	if len(has) > 0 {
+		what += ", only " + strings.Join(has, " and ")
+	}
+	if d.has(networkLinks) {
+		advice = "it links to other files, which are not fetched"
+	}
+	return fmt.Errorf("%s has no %s; %s", d.name, what, advice)
+}
+
+// Count returns a number with its noun, such as "1 line" or "2 lines".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

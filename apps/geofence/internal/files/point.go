@@ -1,0 +1,62 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strings"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/internal/table"
+)
+
+var errNoPosition = errors.New("the latitude and longitude are missing")
+
+func parsePoint(lat, lon string) (p fleet.Point, err error) {
+	// Rounding in a change of projection leaves the pole a little past 90.
+	const rounding = 1e-6
+	if lat == "" && lon == "" {
+		return p, errNoPosition
+	} else if p.Lat, err = parseDegrees(lat, "NS"); err != nil {
+		return p, fmt.Errorf("latitude %w", err)
+	} else if p.Lon, err = parseDegrees(lon, "EW"); err != nil {
+		return p, fmt.Errorf("longitude %w", err)
+	}
+	if past := math.Abs(p.Lat) - 90; past > 0 && past < rounding {
+		p.Lat = math.Copysign(90, p.Lat)
+	}
+	if err = p.Check(); err != nil && max(math.Abs(p.Lat), math.Abs(p.Lon)) > 1000 {
+		err = fmt.Errorf("%w; are the coordinates projected, or scaled?", err)
+	}
+	return p, err
+}
+
+var compassDegrees = regexp.MustCompile(`^([NSEW]?) *(-?)([\d.,]+)(?:[°º ] *(?:([\d.,]+)['′’ ]? *(?:([\d.,]+)(?:"|″|”|'')?)?)?)? *([NSEW]?)$`)
+
+// parseDegrees reads a number, or a spelling such as 30.5 N or 30°15'10"N. The second of the sides is negative.
+func parseDegrees(text, sides string) (float64, error) {
+	degrees, notDecimal := table.Decimal(text)
+	if notDecimal == nil {
+		return degrees, nil
+	}
+	parts := compassDegrees.FindStringSubmatch(strings.ToUpper(text))
+	if parts == nil {
+		return 0, notDecimal
+	}
+	side := parts[1] + parts[6]
+	if len(side+parts[2]) > 1 || !strings.Contains(sides, side) || side == "" && !strings.ContainsAny(text, "°º") {
+		return 0, notDecimal
+	}
+	for i, part := range parts[3:6] {
+		if value, err := table.Decimal(part); part != "" && (err != nil || i > 0 && value > 60) {
+			return 0, notDecimal
+		} else if part != "" {
+			degrees += value / math.Pow(60, float64(i))
+		}
+	}
+	if side == sides[1:] || parts[2] != "" {
+		degrees = -degrees
+	}
+	return degrees, nil
+}

@@ -1,0 +1,124 @@
+package files
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/internal/table"
+)
+
+// properties are a feature's, by their names as table.Fold gives them.
+type properties map[string]string
+
+// serial is the property for an id that a program made up, which is the last choice for a zone.
+const serial = "#"
+
+func (p properties) set(name, value string) {
+	if key := table.Fold(name); p[key] == "" {
+		p[key] = strings.TrimSpace(value)
+	}
+}
+
+// first returns the first of some properties that would do as an id.
+func (p properties) first(keys ...string) string {
+	for _, key := range keys {
+		// Google Earth calls everything "Untitled Polygon" or the like.
+		if id := tidy(p[key]); id != "" && !strings.HasPrefix(id, "Untitled ") {
+			return id
+		}
+	}
+	return ""
+}
+
+// nameLike returns a property such as NAME_1, STATE_NAME or LAD21NM.
+func (p properties) nameLike() string {
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(p)), func(key string) bool {
+		return !strings.Contains(key, "name") && !strings.HasSuffix(key, "nm")
+	})
+	return p.first(keys...)
+}
+
+// tidy returns text that passes fleet.CheckID, or else "".
+func tidy(text string) string {
+	words := strings.FieldsFunc(strings.ToValidUTF8(text, "\ufffd"), func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
+	if id := table.ID(strings.Join(words, " ")); fleet.CheckID(id) == nil {
+		return id
+	}
+	return ""
+}
+
+func shorten(text string, bytes int) string {
+	return strings.ToValidUTF8(text[:min(len(text), bytes)], "")
+}
+
+// placeID converts a tidy name and a suffix, cutting the name to fit.
+func (d *document) placeID(f *feature, name, suffix string) fleet.PlaceID {
+	const maxBytes = 127
+	if len(name)+len(suffix) > maxBytes {
+		d.note("name cut to 127 bytes", f.where)
+	}
+	return fleet.MustPlaceID(shorten(name, maxBytes-len(suffix)) + suffix)
+}
+
+// Units, by their folded names. A bare number is in the first.
+var (
+	metresPer = map[string]float64{"": 1, "m": 1, "metres": 1, "meters": 1, "km": 1000, "ft": 0.3048, "feet": 0.3048, "mi": 1609.344}
+	kmhPer    = map[string]float64{
+		"": 1, "kmh": 1, "kph": 1, "kmph": 1, "kmhr": 1, "mph": 1.609344, "ms": 3.6, "mps": 3.6,
+		"kn": knot, "kt": knot, "kts": knot, "knots": knot,
+	}
+	secondsPer = map[string]float64{"": 1, "s": 1, "seconds": 1, "min": 60, "minutes": 60, "h": 3600, "hours": 3600}
+	noUnit     = map[string]float64{"": 1}
+)
+
+const knot = 1.852 // km/h
+
+// measure reads a property such as "radius": 50, "radius": "2 km" or "radius_km": 2.
+func (d *document) measure(f *feature, name string, units map[string]float64) (value float64, given bool) {
+	key, text, unit := table.Fold(name), "", ""
+	for suffix := range units {
+		if found := f.properties[key+suffix]; found != "" && (text == "" || suffix < unit) {
+			text, unit = found, suffix
+		}
+	}
+	if text == "" {
+		return 0, false
+	}
+	digits := strings.TrimRightFunc(text, func(r rune) bool { return !unicode.IsDigit(r) })
+	value, err := table.Decimal(digits)
+	if scale := units[cmp.Or(table.Fold(text[len(digits):]), unit)]; err == nil && scale > 0 {
+		return value * scale, true
+	}
+	d.note(name+" not understood, so not used", fmt.Sprintf("%s (%.40q)", f.where, text))
+	return 0, false
+}
+
+// positive is measure for a property of which zero means that none is given.
+func (d *document) positive(f *feature, name string, units map[string]float64, fallback float64) float64 {
+	value, _ := d.measure(f, name, units)
+	return cmp.Or(value, fallback)
+}
+
+func (d *document) confirm(f *feature, fallback uint16) (uint16, error) {
+	count := d.positive(f, "confirm", noUnit, float64(fallback))
+	if count < 0 || count > math.MaxUint16 || count != math.Trunc(count) {
+		return 0, fmt.Errorf("confirm is %v; it must be a whole number from 1 to %d", count, math.MaxUint16)
+	}
+	return uint16(count), nil
+}
+
+func (d *document) dwell(f *feature, fallback time.Duration) (time.Duration, error) {
+	if dwell, err := time.ParseDuration(f.properties["dwell"]); err == nil {
+		return dwell, nil
+	} else if seconds, given := d.measure(f, "dwell", secondsPer); given {
+		return time.Duration(seconds * float64(time.Second)), fleet.Within("dwell, in seconds,", seconds, 0, fleet.MaxDuration.Seconds())
+	}
+	return fallback, nil
+}

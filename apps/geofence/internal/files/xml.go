@@ -1,0 +1,105 @@
+package files
+
+import (
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html/charset"
+)
+
+const (
+	maxXMLDepth     = 200
+	maxElementBytes = 64 << 20
+)
+
+// xmlWalker streams the elements of GPX or KML. It knows them by their local
+// names in lower case, since files get namespaces wrong.
+type xmlWalker struct {
+	decoder *xml.Decoder
+	path    []string // the elements around the current one
+}
+
+// xmlVisitor is given each element, and at its end any text since its last child.
+type xmlVisitor interface {
+	start(name string, element xml.StartElement) error
+	end(name, text string) error
+}
+
+func (w *xmlWalker) walk(file string, source io.Reader, visitor xmlVisitor) error {
+	budget := &io.LimitedReader{R: asUTF8(source), N: maxElementBytes}
+	w.decoder = xml.NewDecoder(budget)
+	w.decoder.Strict, w.decoder.Entity, w.decoder.CharsetReader = false, xml.HTMLEntity, decodeCharset // names often have a bare &
+	var text []byte
+	for {
+		token, err := w.decoder.Token()
+		switch token := token.(type) {
+		case xml.CharData:
+			text = append(text, token...)
+		case xml.StartElement:
+			name := strings.ToLower(token.Name.Local)
+			if err = visitor.start(name, token); len(w.path) == maxXMLDepth {
+				err = fmt.Errorf("elements are nested more than %d deep", maxXMLDepth)
+			}
+			w.path, text, budget.N = append(w.path, name), text[:0], maxElementBytes
+		case xml.EndElement:
+			name := w.parent()
+			w.path = w.path[:len(w.path)-1]
+			err, text = visitor.end(name, strings.TrimSpace(string(text))), text[:0]
+		}
+		var syntax *xml.SyntaxError
+		switch {
+		case budget.N == 0:
+			err = fmt.Errorf("an element is over the limit of %d MiB", maxElementBytes>>20)
+		case err == io.EOF: //nolint:errorlint // the decoder returns it bare
+			return nil
+		case errors.As(err, &syntax) && strings.HasPrefix(syntax.Msg, "unexpected EOF"):
+			err = errCutShort
+		case syntax != nil:
+			err = fmt.Errorf("not well-formed XML: %s", syntax.Msg)
+		}
+		if err != nil {
+			return fmt.Errorf("%s:%d: %w", file, w.line(), err)
+		}
+	}
+}
+
+var errCutShort = errors.New("the file is cut short")
+
+func decodeCharset(label string, source io.Reader) (io.Reader, error) {
+	// A declaration that could be read as it stands is not in UTF-16 any more, if it ever was.
+	if strings.HasPrefix(strings.ToLower(label), "utf-16") {
+		return source, nil
+	}
+	return charset.NewReaderLabel(label, source)
+}
+
+func (w *xmlWalker) parent() string {
+	if len(w.path) == 0 {
+		return ""
+	}
+	return w.path[len(w.path)-1]
+}
+
+func (w *xmlWalker) within(name string) bool { return slices.Contains(w.path, name) }
+
+func (w *xmlWalker) line() int {
+	line, _ := w.decoder.InputPos()
+	return line
+}
+
+func (w *xmlWalker) newFeature() *feature {
+	return &feature{where: fmt.Sprint("line ", w.line()), properties: properties{}}
+}
+
+func attribute(element xml.StartElement, name string) string {
+	for _, a := range element.Attr {
+		if strings.EqualFold(a.Name.Local, name) {
+			return strings.TrimSpace(a.Value)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,68 @@
+package files
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
+)
+
+func zoneName(p properties) string {
+	// A whole number in "id" is most often the row's, which tells a dispatcher less than a name does.
+	id := p.first("id")
+	if strings.Trim(id, "0123456789") == "" {
+		id = ""
+	}
+	return cmp.Or(p.first("zoneid", "stopid"), id, p.first("name", "title", "label", "zone", "zonename", "nom", "nome", "nombre", "naam"),
+		p.nameLike(), p.first("id", "ref", "code", "geoid", serial))
+}
+
+// giveIDs gives each zone an id of its own. Polygons with all the same properties are parts of one zone.
+func (r *zoneReader) giveIDs() error {
+	grown := map[int]*feature{}
+	for i := range r.zones {
+		z := &r.zones[i]
+		name := zoneName(z.from.properties)
+		if name == "" && len(r.zones) > 1 {
+			name = fmt.Sprint(Stem(r.name), "-", i+1)
+			r.note("named after the file, having no id or name", z.from.where)
+		}
+		name = cmp.Or(name, Stem(r.name))
+		id := r.placeID(z.from, name, "")
+		if first, taken := r.byID[id]; taken && z.isPartOf(&r.zones[first]) {
+			whole := &r.named[r.zones[first].as].Rule
+			whole.Polygons, grown[r.zones[first].as] = append(whole.Polygons, z.rule.Polygons...), z.from
+			r.note("merged into an earlier zone with the same properties", fmt.Sprintf("%s (%q)", z.from.where, id))
+			continue
+		} else if taken {
+			id = r.numbered(z.from, name)
+		}
+		r.byID[id], z.as = i, len(r.named)
+		r.named = append(r.named, fleet.DefineZone{ID: id, Rule: z.rule})
+	}
+	for _, i := range slices.Sorted(maps.Keys(grown)) {
+		if err := geo.CheckZone(r.named[i].Rule); err != nil {
+			return fmt.Errorf("%s: %s: zone %q: %w", r.name, grown[i].where, r.named[i].ID, err)
+		}
+	}
+	return nil
+}
+
+func (z *zone) isPartOf(first *zone) bool {
+	return z.rule.Polygons != nil && first.rule.Polygons != nil && maps.Equal(z.from.properties, first.from.properties)
+}
+
+func (r *zoneReader) numbered(f *feature, name string) (id fleet.PlaceID) {
+	key := shorten(name, 100) // names that are cut to the same id share a count
+	for taken := true; taken; _, taken = r.byID[id] {
+		r.repeats[key]++
+		id = r.placeID(f, name, fmt.Sprint("-", r.repeats[key]+1))
+	}
+	r.note("numbered, since the name was taken", fmt.Sprintf("%s (%q)", f.where, id))
+	return id
+}
+

@@ -1,0 +1,143 @@
+package files
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
+)
+
+// ReadZones reads a file's polygons, or its closed lines if it has none, and
+// the points that have a radius, their own or the default. The notes tell of
+// what was merged, renamed or passed over.
+func ReadZones(source Source, defaults fleet.ZoneRule) (zones []fleet.DefineZone, notes []string, err error) {
+	d, err := source.read(forZones)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !slices.ContainsFunc(d.features, func(f feature) bool { return len(f.polygons) > 0 }) {
+		d.closeLines()
+	}
+	r := zoneReader{document: d, defaults: defaults, byID: map[fleet.PlaceID]int{}, repeats: map[string]int{}}
+	for i := range d.features {
+		if err := r.take(&d.features[i]); err != nil {
+			return nil, nil, fmt.Errorf("%s: %s: %w", d.name, d.features[i].where, err)
+		}
+	}
+	if len(r.zones) == 0 {
+		return nil, nil, cmp.Or(r.firstDropped, d.lacks("areas", "a zone is a polygon, a closed line, or a point with a radius"))
+	}
+	if err := r.giveIDs(); err != nil {
+		return nil, nil, err
+	}
+	return r.named, d.sentences(d.name), nil
+}
+
+func (d *document) closeLines() {
+	for i := range d.features {
+		f := &d.features[i]
+		for _, line := range f.lines {
+			if len(line) > 3 && line[0] == line[len(line)-1] {
+				d.note("closed line taken as an area", f.where)
+				f.polygons = append(f.polygons, [][]fleet.Point{line})
+			}
+		}
+	}
+}
+
+type zoneReader struct {
+	*document
+	defaults     fleet.ZoneRule
+	zones        []zone
+	firstDropped error
+
+	named   []fleet.DefineZone
+	byID    map[fleet.PlaceID]int // into zones
+	repeats map[string]int
+}
+
+type zone struct {
+	from *feature
+	rule fleet.ZoneRule
+	as   int // into named
+}
+
+func (r *zoneReader) take(f *feature) error {
+	confirm, confirmErr := r.confirm(f, r.defaults.Confirm)
+	dwell, dwellErr := r.dwell(f, r.defaults.Dwell)
+	rule := fleet.ZoneRule{Confirm: confirm, Dwell: dwell, SpeedLimit: r.defaults.SpeedLimit}
+	if limit, given := r.measure(f, "speed_limit", kmhPer); given {
+		rule.SpeedLimit = float32(limit)
+	}
+	if err := cmp.Or(confirmErr, dwellErr); err != nil {
+		return err
+	} else if len(f.polygons) > 0 { // any point beside them is a label
+		return r.takePolygons(f, rule)
+	} else if len(f.points) == 0 {
+		r.note("passed over, having no areas", f.where)
+		return nil
+	} else if rule.Radius = r.positive(f, "radius", metresPer, r.defaults.Radius); rule.Radius == 0 {
+		r.note("passed over, being a point with no radius", f.where)
+		return nil
+	}
+	for _, rule.Centre = range f.points {
+		if len(r.zones) == maxFeatures {
+			return fmt.Errorf("there are over %d zones, which is the limit", maxFeatures)
+		}
+		r.zones = append(r.zones, zone{from: f, rule: rule})
+	}
+	return geo.CheckZone(rule)
+}
+
+// takePolygons leaves out the slivers that boundary files have, so that one does not cost the whole file.
+func (r *zoneReader) takePolygons(f *feature, rule fleet.ZoneRule) error {
+	rule.Polygons = f.polygons
+	err := geo.CheckZone(rule)
+	if err != nil && rule.Points() <= geo.MaxPoints {
+		if rule.Polygons = r.soundPolygons(f); len(rule.Polygons) == 0 {
+			r.firstDropped = cmp.Or(r.firstDropped, fmt.Errorf("%s: %s: %w", r.name, f.where, err))
+			return nil
+		}
+		err = geo.CheckZone(rule)
+	}
+	r.zones = append(r.zones, zone{from: f, rule: rule})
+	return err
+}
+
+func (r *zoneReader) soundPolygons(f *feature) (sound [][][]fleet.Point) {
+	for i, rings := range f.polygons {
+		holes := slices.DeleteFunc(slices.Clone(rings[1:]), func(hole []fleet.Point) bool { return len(hole) < 3 })
+		polygon := append(rings[:1:1], holes...)
+		if err := geo.CheckZone(fleet.ZoneRule{Polygons: [][][]fleet.Point{polygon}}); err != nil {
+			r.note("polygon dropped", fmt.Sprintf("%s, polygon %d (%s)", f.where, i+1, strings.TrimPrefix(err.Error(), "polygon 1: ")))
+			continue
+		} else if len(polygon) < len(rings) {
+			r.note("hole of under three points dropped", f.where)
+		}
+		sound = append(sound, polygon)
+	}
+	return sound
+}
+
+// ParseArea returns a rule with only the Polygons of some GeoJSON, or else the Centre, for one Point.
+func ParseArea(geojson []byte) (rule fleet.ZoneRule, err error) {
+	d, err := parseGeometry(geojson)
+	if err != nil {
+		return rule, err
+	}
+	var points []fleet.Point
+	for _, f := range d.features {
+		rule.Polygons, points = append(rule.Polygons, f.polygons...), append(points, f.points...)
+	}
+	if len(rule.Polygons) == 0 && len(points) == 1 {
+		return fleet.ZoneRule{Centre: points[0]}, nil
+	} else if len(rule.Polygons) == 0 {
+		return rule, d.lacks("areas", "a zone is a Polygon, a MultiPolygon or one Point")
+	} else if err := geo.CheckZone(rule); err != nil {
+		return fleet.ZoneRule{}, fmt.Errorf("%s: %w", d.name, err)
+	}
+	return rule, nil
+}
