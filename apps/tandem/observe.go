@@ -1,24 +1,88 @@
 package main
 
 import (
-	"context"
-	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tandem-platform/tandem/apps/tandem/internal/watch"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
 
-func observingCommands() []*cobra.Command { return []*cobra.Command{statusCommand()} }
+const (
+	maxWatchedNodes = 64
+	minTopInterval  = 100 * time.Millisecond
+)
+
+func observingCommands() []*cobra.Command { return []*cobra.Command{statusCommand(), topCommand()} }
 
 func statusCommand() *cobra.Command {
-	return adminCommand("status", "Print a node's status as JSON", func(ctx context.Context, node admin.Node, command *cobra.Command) error {
-		status, err := node.Status(ctx)
-		if err != nil {
-			return err
+	command := &cobra.Command{
+		Use:   "status ADMIN_ADDR...",
+		Short: "Show nodes' roles, lags and counts",
+		Long: `Prints a table on a terminal, and otherwise a JSON object for each node.
+It exits non-zero if any node does not answer.`,
+		Example: `  tandem status :7411 :7412
+  tandem status :7411 | jq .paired`,
+	}
+	asJSON := command.Flags().Bool("json", false, "print JSON even on a terminal; --json=false prints the table anywhere")
+	return watchCommand(command, func(nodes []admin.Node) error {
+		if !command.Flags().Changed("json") {
+			*asJSON = !watch.IsTerminal(command.OutOrStdout())
 		}
-		encoder := json.NewEncoder(command.OutOrStdout())
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(status)
+		return watch.Status(command.Context(), command.OutOrStdout(), nodes, *asJSON)
 	})
+}
+
+func topCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "top ADMIN_ADDR...",
+		Short: "Watch nodes' roles, rates, lags and latencies",
+		Long: `Rates and latencies are those of the last interval. A lag is a number of records
+and the age of the oldest. DEAD is the dead letters that are waiting.
+
+Off a terminal, it prints a line of key=value for each node and interval.`,
+		Example: `  tandem top :7411 :7412
+  tandem top :7411 --interval 10s --count 6 > minute.log`,
+	}
+	var top watch.Top
+	command.Flags().DurationVar(&top.Interval, "interval", time.Second, "time between samples")
+	command.Flags().IntVar(&top.Count, "count", 0, "stop after `N` intervals")
+	return watchCommand(command, func(nodes []admin.Node) error {
+		if top.Interval < minTopInterval {
+			return fmt.Errorf("--interval must be at least %v", minTopInterval)
+		} else if top.Count < 0 {
+			return errors.New("--count cannot be negative")
+		}
+		top.Nodes = nodes
+		return top.Run(command.Context(), command.OutOrStdout())
+	})
+}
+
+// watchCommand makes a command take nodes' --admin addresses, separated by spaces or commas.
+func watchCommand(command *cobra.Command, run func([]admin.Node) error) *cobra.Command {
+	nodeAt := adminFlags(command)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		addresses := strings.Fields(strings.ReplaceAll(strings.Join(args, " "), ",", " "))
+		if len(addresses) == 0 || len(addresses) > maxWatchedNodes {
+			return fmt.Errorf("give the --admin addresses of 1 to %d nodes, as in: %s :7411 :7412", maxWatchedNodes, command.CommandPath())
+		}
+		var nodes []admin.Node
+		for _, address := range addresses {
+			if _, port, err := net.SplitHostPort(address); err != nil || port == "" {
+				return fmt.Errorf("%q is not HOST:PORT", address)
+			}
+			node, err := nodeAt(address)
+			if err != nil {
+				return err
+			}
+			nodes = append(nodes, node)
+		}
+		return run(nodes)
+	}
+	return command
 }

@@ -11,8 +11,9 @@ import (
 // Sample is what a node serves at GET /sample. The difference between two gives
 // the rates and the latencies of the time between them.
 type Sample struct {
-	Status Status `json:"status"` // without Stages, which Times replaces
-	Times  Times  `json:"times"`
+	StartedAt time.Time `json:"started_at"` // of the process; samples of different ones cannot be subtracted
+	Status    Status    `json:"status"`     // without Stages, which Times replaces
+	Times     Times     `json:"times"`
 }
 
 // Times is how long batches have spent in each of the Stages, and how long

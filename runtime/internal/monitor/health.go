@@ -32,9 +32,7 @@ func (m *monitor) probe() health {
 	if time.Since(p.at) < probeLifetime {
 		return p.last
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience) // not the request's, since others wait for this too
-	defer cancel()
-	sample, err := read(ctx, m, (*node.Node).Sample)
+	sample, err := read(context.Background(), m, patience, (*node.Node).Sample) // others wait for this too
 	if p.last, p.at = (health{sample.Status.Role, sample.Status.Paired}), time.Now(); err != nil {
 		p.last.role = m.silence()
 	}

@@ -13,8 +13,10 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/node"
 )
 
-// patience is for scrapes and probes. Kubernetes gives one of those a second.
-const patience = 750 * time.Millisecond
+const (
+	patience       = 750 * time.Millisecond // Kubernetes gives a probe a second
+	statusPatience = 2 * time.Second
+)
 
 // Host is the way to the goroutine that runs each node.Node in turn.
 type Host interface {
@@ -37,12 +39,18 @@ type monitor struct {
 func Serve(mux *http.ServeMux, host Host) {
 	m := &monitor{host: host}
 	host.Offer(m.attach)
-	mux.HandleFunc("GET /status", serveJSON(m, (*node.Node).Status))
-	mux.HandleFunc("GET /sample", serveJSON(m, (*node.Node).Sample))
+	mux.HandleFunc("GET /status", serveJSON(m, statusPatience, (*node.Node).Status))
+	mux.HandleFunc("GET /sample", serveJSON(m, patience, sampleOf))
 	mux.HandleFunc("GET /metrics", m.serveMetrics)
 	mux.HandleFunc("GET /healthz", m.serveHealth)
 	mux.HandleFunc("GET /readyz", m.serveReadiness)
 	serveProfiles(mux)
+}
+
+func sampleOf(n *node.Node) admin.Sample {
+	sample := n.Sample()
+	sample.StartedAt = startedAt
+	return sample
 }
 
 // attach makes a Node carry on from its predecessor's counts. If an offer of
@@ -59,7 +67,9 @@ func (m *monitor) detach(totals node.Totals) {
 }
 
 // read returns what f does, on the node's goroutine.
-func read[T any](ctx context.Context, m *monitor, f func(*node.Node) T) (none T, err error) {
+func read[T any](ctx context.Context, m *monitor, wait time.Duration, f func(*node.Node) T) (none T, err error) {
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
 	var result T
 	if err := m.host.Call(ctx, func(n *node.Node) { m.attach(n); result = f(n) }); err != nil {
 		return none, err
@@ -67,9 +77,9 @@ func read[T any](ctx context.Context, m *monitor, f func(*node.Node) T) (none T,
 	return result, nil
 }
 
-func serveJSON[T admin.Status | admin.Sample](m *monitor, f func(*node.Node) T) http.HandlerFunc {
+func serveJSON[T admin.Status | admin.Sample](m *monitor, wait time.Duration, f func(*node.Node) T) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		result, err := read(r.Context(), m, f)
+		result, err := read(r.Context(), m, wait, f)
 		if err != nil {
 			http.Error(w, m.explain(), http.StatusServiceUnavailable)
 			return

@@ -1,7 +1,6 @@
 package monitor
 
 import (
-	"context"
 	"maps"
 	"net/http"
 	"slices"
@@ -40,9 +39,7 @@ func (m *monitor) serveMetrics(w http.ResponseWriter, r *http.Request) {
 	defer m.scraper.pages.Put(page)
 	page.Text = page.Text[:0]
 
-	ctx, cancel := context.WithTimeout(r.Context(), patience)
-	defer cancel()
-	if now, err := read(ctx, m, m.scraper.take); err == nil {
+	if now, err := read(r.Context(), m, patience, m.scraper.take); err == nil {
 		writeRole(page, now.Status.Role)
 		writePair(page, &now.Status)
 		writeBacklogs(page, &now.Status)

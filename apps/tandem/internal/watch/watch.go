@@ -1,0 +1,91 @@
+// Package watch shows nodes to a person, for "tandem status" and "tandem top".
+package watch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/runtime/admin"
+)
+
+// answer is what one node said, or why it did not.
+type answer[T any] struct {
+	node  string
+	value T
+	err   error
+	at    time.Time
+}
+
+// askAll asks the nodes together, so that those that hang cost one timeout.
+func askAll[T any](ctx context.Context, nodes []admin.Node, timeout time.Duration, ask func(admin.Node, context.Context) (T, error)) []answer[T] {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer in %v", timeout))
+	defer cancel()
+	answers := make([]answer[T], len(nodes))
+	var asking sync.WaitGroup
+	for i, node := range nodes {
+		asking.Go(func() {
+			value, err := ask(node, ctx)
+			answers[i] = answer[T]{node.String(), value, brief(node, err), time.Now()}
+		})
+	}
+	asking.Wait()
+	return answers
+}
+
+// brief leaves the node's address out of an error, which is shown beside it.
+func brief(node admin.Node, err error) error {
+	if failed, ok := errors.AsType[*net.OpError](err); ok {
+		err = failed.Err
+	}
+	if err == nil {
+		return nil
+	}
+	return errors.New(printable(strings.TrimPrefix(err.Error(), node.String()+": ")))
+}
+
+// IsTerminal reports whether a stream is a terminal.
+func IsTerminal(w io.Writer) bool {
+	file, isFile := w.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
+}
+
+func wantsColour(w io.Writer) bool { return IsTerminal(w) && os.Getenv("NO_COLOR") == "" }
+
+// troubles returns what an operator should know of a node.
+func troubles(s admin.Status) (found []string) {
+	if s.WaitsFor != "" {
+		found = append(found, "waits for "+s.WaitsFor)
+	}
+	if s.WitnessTrouble != "" {
+		found = append(found, "cannot reach the witness: "+s.WitnessTrouble)
+	}
+	if s.FullOutbox != "" {
+		found = append(found, "holds senders back until channel "+s.FullOutbox+" is read")
+	}
+	if s.Mismatches > 0 {
+		found = append(found, fmt.Sprintf("has found its backup's state different from its own (mismatches: %d)", s.Mismatches))
+	}
+	if s.Gaps > 0 {
+		found = append(found, fmt.Sprintf("has seen a source skip or go back (gaps: %d)", s.Gaps))
+	}
+	return found
+}
+
+// outboxes returns the channels that hold messages. Dead letters are shown apart.
+func outboxes(s admin.Status) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.OutboxMessages)), func(channel string) bool {
+		return channel == model.DeadLetters || s.OutboxMessages[channel] == 0
+	})
+}
