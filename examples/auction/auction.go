@@ -10,8 +10,11 @@ import (
 
 //go:generate go tool tandem gen
 
-// New returns the app: two types of handlers that share one state.
-func New() app.Handlers { return app.Join(new(Auctioneer), new(Bidding)) }
+// New returns the app: two types of handlers that share one state, and their metrics.
+func New() app.Handlers {
+	metrics := new(app.Metrics)
+	return app.Join(newAuctioneer(metrics), newBidding(metrics), metrics)
+}
 
 func findLot(tx *app.Tx, number int64) (Lot, error) {
 	lot, found := State(tx).Lots().Get(number)

@@ -95,3 +95,26 @@ func TestLotNumbersAreNeitherRepeatedNorSkipped(t *testing.T) {
 		s.Redeliver()
 	}
 }
+
+func TestGaugesFollowTheStateAndCountersTheNode(t *testing.T) {
+	s := newSaleroom(t)
+	expect := func(want ...float64) {
+		t.Helper()
+		got := []float64{
+			s.Metric("auction_lots"), s.Metric("auction_open_lots"),
+			s.Metric(`auction_bids_total{outcome="taken"}`), s.Metric(`auction_bids_total{outcome="too_low"}`),
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	}
+	s.consign("1")
+	s.Advance(time.Minute)
+	lot := s.consign("1")
+	s.bid(lot, "north", "5", "")
+	s.Redeliver()
+	s.bid(lot, "south", "4", "a bid must be over 5")
+	expect(2, 1, 1, 1)
+	s.Failover()
+	expect(2, 1, 0, 0)
+}

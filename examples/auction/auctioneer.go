@@ -10,7 +10,25 @@ import (
 const firstLot = 101
 
 // Auctioneer opens lots and closes them.
-type Auctioneer struct{}
+type Auctioneer struct {
+	open map[int64]bool // derived from the state, so that counting them scans nothing
+}
+
+func newAuctioneer(metrics *app.Metrics) *Auctioneer {
+	a := &Auctioneer{open: map[int64]bool{}}
+	metrics.Gauge("auction_lots", "Lots, open or closed.", func(tx *app.Tx) float64 { return float64(State(tx).Lots().Len()) })
+	metrics.Gauge("auction_open_lots", "Lots that are open for bidding.", func(*app.Tx) float64 { return float64(len(a.open)) })
+	return a
+}
+
+//tandem:derive
+func (a *Auctioneer) noteOpen(lot LotView, deleted bool) {
+	if lot.Phase() == PhaseOpen && !deleted {
+		a.open[lot.Number()] = true
+	} else {
+		delete(a.open, lot.Number())
+	}
+}
 
 // OnStart runs once in the life of the data, before any message.
 //

@@ -12,12 +12,19 @@ import (
 const timeToAnswer = 10 * time.Second
 
 // Bidding serves the bidders.
-type Bidding struct{}
+type Bidding struct{ taken, tooLow *app.Counter }
+
+func newBidding(metrics *app.Metrics) *Bidding {
+	bids := func(outcome string) *app.Counter {
+		return metrics.Counter("auction_bids_total", "Bids on open lots.", app.Label{Name: "outcome", Value: outcome})
+	}
+	return &Bidding{taken: bids("taken"), tooLow: bids("too_low")}
+}
 
 // OnBid takes a bid that beats the best so far.
 //
 //tandem:handler
-func (*Bidding) OnBid(tx *app.Tx, m *Bid) (*Standing, error) {
+func (b *Bidding) OnBid(tx *app.Tx, m *Bid) (*Standing, error) {
 	lot, err := findLot(tx, m.Lot)
 	switch {
 	case err != nil:
@@ -27,12 +34,14 @@ func (*Bidding) OnBid(tx *app.Tx, m *Bid) (*Standing, error) {
 	case m.Bidder == "":
 		return nil, errors.New("a bid needs a bidder")
 	case m.Amount.Compare(lot.Best().Amount) <= 0:
+		b.tooLow.Add(1) // a count is not undone with its handler
 		return nil, fmt.Errorf("a bid must be over %v", lot.Best().Amount)
 	}
 	lot.SetBest(Offer{Bidder: m.Bidder, Amount: m.Amount})
 	if earliest := tx.Now().Add(timeToAnswer); lot.Closes().Before(earliest) {
 		lot.closeAt(tx, earliest)
 	}
+	b.taken.Add(1)
 	return lot.standing(), nil
 }
 

@@ -12,6 +12,7 @@ const _ = glue.SupportsGeneratedCodeV1
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
 func (h *Auctioneer) Bind() (b glue.Binding) {
 	b.State = NewState()
+	b.Derive = append(b.Derive, DeriveLot(h.noteOpen))
 	b.Start = append(b.Start, func(tx *glue.Tx) error { return h.OnStart((*app.Tx)(tx)) })
 	var reused struct {
 		Consign Consign
