@@ -1,9 +1,9 @@
 package host_test
 
 import (
-	"bytes"
-	"io"
 	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -29,16 +29,20 @@ func TestASlowHandlerShowsInItsStage(t *testing.T) {
 	}
 }
 
-func TestAProfileIsServedForABoundedTime(t *testing.T) {
+func TestProfilesAreServedForABoundedTime(t *testing.T) {
+	const gzipped = "\x1f\x8b"
 	n := newNode(t, false).start()
-	for seconds, want := range map[string]string{"1": "\x1f\x8b", "301": "seconds must be from 1 to 300", "soon": "seconds must"} { // a profile is gzipped
-		request, err := http.NewRequestWithContext(bounded(t), http.MethodGet, "http://"+n.admin.Address+"/debug/pprof/profile?seconds="+seconds, nil)
-		must(t, err)
-		response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
-		must(t, err)
-		body, err := io.ReadAll(response.Body)
-		if response.Body.Close(); err != nil || !bytes.HasPrefix(body, []byte(want)) {
-			t.Errorf("%s seconds: got %.40q, error %v", seconds, body, err)
+	for page, want := range map[string]string{
+		"profile?seconds=1": gzipped, "mutex?seconds=1": gzipped, "block?seconds=1": gzipped, "trace": "go 1.",
+		"heap?gc=1": gzipped, "allocs": gzipped, "goroutine": gzipped, "goroutine?debug=2": "goroutine ",
+		"profile?seconds=301": "seconds must be from 1 to 300", "trace?seconds=soon": "seconds must",
+		"heap?seconds=1": "this profile takes no seconds", "heap?debug=x": "debug must",
+	} {
+		if _, body := n.get("/debug/pprof/" + page); !strings.HasPrefix(body, want) {
+			t.Errorf("%s: got %.40q", page, body)
 		}
+	}
+	if _, pattern := http.DefaultServeMux.Handler(httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/debug/pprof/heap", nil)); pattern != "" {
+		t.Errorf("the default mux has %s", pattern)
 	}
 }
