@@ -38,6 +38,8 @@ func contenders() (all []contender) {
 		return contender{system, &report.System{Name: name, AckMeans: ackMeans, Guarantee: guarantee}}
 	}
 	const (
+		pairAck        = "the backup holds the update and its alerts, and one node has written them; fsync follows"
+		pairGuarantee  = "exactly once; survives losing either machine, with automatic failover"
 		redisAck       = "the replica has applied the update and its alerts (WAIT); fsync follows within a second"
 		redisGuarantee = "atomic, and idempotent by the fix's time; survives losing either machine, given a failover manager, which is not run"
 		natsAck        = "the fix and its alerts are stored by %s, without fsync, and the worker has sent its ack"
@@ -46,12 +48,12 @@ func contenders() (all []contender) {
 		flinkGuarantee = " given a source that can replay, which a socket cannot; no standby, and checkpoints are on the local disk"
 	)
 	family(
-		one("tandem-pair", &demo.System{Flags: []string{"--direct"}}, "the backup holds the update and its alerts, and one node has written them; fsync follows",
-			"exactly once; survives losing either machine, with automatic failover"),
+		one("tandem-pair", &demo.System{Flags: []string{"--direct"}}, pairAck, pairGuarantee),
 		one("tandem-sync", &demo.System{Flags: []string{"--direct", "--sync"}}, "both nodes have fsynced the update and its alerts",
 			"exactly once; survives losing either machine, with automatic failover, and a power cut on both"),
 		one("tandem-alone", &demo.System{Flags: []string{"--direct", "--alone"}}, "the one node has fsynced the update and its alerts",
 			"exactly once; survives a crash or a power cut, but not the loss of its disk"),
+		one("tandem-zones", &demo.System{Flags: []string{"--direct", "--zones=100000"}}, pairAck, pairGuarantee+"; it also watches 100,000 zones, which no other does"),
 	)
 	family(
 		one("redis", &redis.System{FixesPerCall: 1}, redisAck, redisGuarantee),
