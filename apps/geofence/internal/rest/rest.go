@@ -1,11 +1,132 @@
-// Package rest is the administrators' API.
+// Package rest is the administrators' API. See docs/geofence-api.md.
 package rest
 
 import (
+	"context"
+	"maps"
 	"net/http"
+	"slices"
+	"strings"
+	"time"
 
+	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/remote"
 )
 
+const (
+	// patience is how long to wait for a pair to answer, which covers a failover.
+	patience = 8 * time.Second
+
+	maxBodyBytes  = 64 << 10
+	maxPlaceBytes = 16 << 20
+	maxFileBytes  = 256 << 20
+)
+
+// A handler's error becomes the answer.
+type handler func(http.ResponseWriter, *http.Request) error
+
+// methods are what can be done at a path.
+type methods map[string]handler
+
+type service struct {
+	system *remote.System
+	mux    *http.ServeMux
+	locks  locks
+}
+
 // New returns the handler of all under /api/.
-func New(*remote.System) http.Handler { return http.NotFoundHandler() }
+func New(system *remote.System) http.Handler {
+	s := &service{system: system, mux: http.NewServeMux(), locks: newLocks()}
+	// The larger a request may be, the fewer are served at once.
+	small, places := newLane(256, maxBodyBytes), newLane(32, maxPlaceBytes)
+	imports, exports := newLane(2, maxFileBytes), newLane(8, 0)
+
+	s.handle("/api/status", small, methods{"GET": s.getStatus})
+	s.handle("/api/settings", small, methods{"GET": s.getSettings, "PATCH": s.patchSettings})
+	s.handle("/api/alerts", small, methods{"GET": s.listAlerts})
+
+	collection[api.Vehicle]{s, vehicles{s}, "vehicle"}.mount(small)
+	collection[api.Route]{s, routes{s}, "route"}.mount(places)
+	collection[api.Zone]{s, zones{s}, "zone"}.mount(places)
+	collection[api.Webhook]{s, webhooks{s}, "webhook"}.mount(small)
+	s.handle("/api/assignments", small, methods{"GET": s.listAssignments})
+	s.handle("/api/assignments/{id...}", small, methods{"GET": s.getAssignment, "PUT": s.assign, "DELETE": s.unassign})
+
+	// Nothing else is posted to a thing's path, so one named "import" is not hidden.
+	s.handle("POST /api/vehicles/import", imports, methods{"POST": s.importVehicles})
+	s.handle("POST /api/routes/import", imports, methods{"POST": s.importRoutes})
+	s.handle("POST /api/zones/import", imports, methods{"POST": s.importZones})
+
+	s.handle("/api/alerts.csv", exports, methods{"GET": s.exportAlertsCSV})
+	s.handle("/api/alerts.jsonl", exports, methods{"GET": s.exportAlertsJSON})
+	s.handle("/api/routes.geojson", exports, methods{"GET": s.exportRoutes})
+	s.handle("/api/zones.geojson", exports, methods{"GET": s.exportZones})
+
+	s.handle("/", small, nil)
+	return s.mux
+}
+
+func (s *service) handle(pattern string, lane lane, allowed methods) {
+	if get, found := allowed["GET"]; found {
+		allowed["HEAD"] = get
+	}
+	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		paced := pace(w, r, lane.maxBytes)
+		if err := allowed.serve(paced, r, lane); err != nil {
+			writeError(paced, err)
+		}
+	})
+}
+
+func (m methods) serve(w http.ResponseWriter, r *http.Request, lane lane) error {
+	serve, found := m[r.Method]
+	if m == nil {
+		return refuse(http.StatusNotFound, "there is no %.200q; under /api/ are status, settings, vehicles, assignments, routes, zones, alerts and webhooks", r.URL.Path)
+	} else if !found {
+		names := strings.Join(slices.Sorted(maps.Keys(m)), ", ")
+		w.Header().Set("Allow", names)
+		return refuse(http.StatusMethodNotAllowed, "%.20s is not for this path, which takes %s", r.Method, names)
+	} else if r.ContentLength > lane.maxBytes {
+		return &http.MaxBytesError{Limit: lane.maxBytes}
+	}
+	leave, err := lane.room.enter(r.Context())
+	if err != nil {
+		return err
+	}
+	defer leave()
+	return serve(w, r)
+}
+
+// ask makes one call to a pair, or gives up on it.
+func ask[Request, Reply any](ctx context.Context, call func(context.Context, Request) (Reply, error), request Request) (Reply, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errNoPrimary)
+	defer cancel()
+	return call(ctx, request)
+}
+
+// change makes a change through the master, and waits until the processor has it.
+func change[Request, Reply any](ctx context.Context, s *service, call func(context.Context, Request) (Reply, error), request Request) error {
+	if err := s.reachMaster(ctx); err != nil {
+		return err
+	} else if _, err := ask(ctx, call, request); err != nil {
+		return inDoubt(err)
+	}
+	return s.publish(ctx)
+}
+
+// reachMaster comes before a change, so that with the master down the outcome is known.
+func (s *service) reachMaster(ctx context.Context) error {
+	_, err := s.catalogue(ctx)
+	return err
+}
+
+func (s *service) publish(ctx context.Context) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errNoPrimary)
+	defer cancel()
+	if err := s.system.Publish(ctx); err != nil {
+		return unavailable(api.Saved, "the change is saved, and will take effect, but the processor has not confirmed it: %v", err)
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+package rest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/internal/table"
+)
+
+const maxRoster = 1_000_000
+
+const (
+	idColumn = iota
+	routeColumn
+	speedColumn
+	silenceColumn
+)
+
+var rosterColumns = []table.Column{
+	idColumn:      {Names: []string{"vehicle", "id", "device", "vehicle_id", "device_id", "unique_id", "identifier", "imei", "unit", "name"}},
+	routeColumn:   {Names: []string{"route", "route_id", "route_name", "line"}, Optional: true},
+	speedColumn:   {Names: []string{"speed_limit_kmh", "speed_limit", "max_speed", "limit"}, Optional: true},
+	silenceColumn: {Names: []string{"silence", "silent_after", "timeout"}, Optional: true},
+}
+
+// roster is a spreadsheet of vehicles. A blank cell means none, and a missing column no change.
+type roster struct {
+	definitions []fleet.DefineVehicle
+	places      map[fleet.VehicleID]int // in definitions
+	routeLines  map[string]int          // where each route is first named
+}
+
+func (s *service) importVehicles(w http.ResponseWriter, r *http.Request) error {
+	name, data, err := readUpload(r, parameters{})
+	if err != nil {
+		return err
+	}
+	list, err := readRoster(name, data)
+	if err != nil {
+		return invalid(err)
+	} else if err := s.checkRoutes(r.Context(), name, list.routeLines); err != nil {
+		return err
+	}
+	var result api.Import
+	for i := range list.definitions {
+		result.Imported = append(result.Imported, list.definitions[i].ID.String())
+	}
+	return load(r.Context(), w, s, s.system.Master.DefineVehicle, list.definitions, result)
+}
+
+func (s *service) checkRoutes(ctx context.Context, name string, lines map[string]int) error {
+	for _, id := range slices.SortedFunc(maps.Keys(lines), func(a, b string) int { return cmp.Compare(lines[a], lines[b]) }) {
+		if route, err := (routes{s}).get(ctx, id); err != nil {
+			return err
+		} else if route == nil {
+			return refuse(http.StatusUnprocessableEntity, "%s:%d: there is no route %q", name, lines[id], id)
+		}
+	}
+	return nil
+}
+
+func readRoster(name string, data []byte) (*roster, error) {
+	rows, err := table.NewReader(name, bytes.NewReader(data), rosterColumns)
+	if err != nil {
+		return nil, err
+	}
+	list := &roster{places: map[fleet.VehicleID]int{}, routeLines: map[string]int{}}
+	for {
+		switch cells, err := rows.Next(); {
+		case errors.Is(err, io.EOF) && len(list.definitions) == 0:
+			return nil, fmt.Errorf("%s has a heading, but no vehicles", name)
+		case errors.Is(err, io.EOF):
+			return list, nil
+		case err != nil:
+			return nil, err
+		default:
+			if err := list.add(rows, cells); err != nil {
+				return nil, &table.RowError{File: name, Line: rows.Line(), Err: err}
+			}
+		}
+	}
+}
+
+func (r *roster) add(rows *table.Reader, cells []string) error {
+	vehicle, err := vehicleIn(rows, cells)
+	if err != nil {
+		return err
+	}
+	definition, err := definitionOf(vehicle)
+	if err != nil {
+		return err
+	}
+	if earlier, repeated := r.places[definition.ID]; repeated {
+		if r.definitions[earlier] != definition {
+			return fmt.Errorf("the vehicle %q is on an earlier line too, with other values", definition.ID)
+		}
+		return nil
+	} else if len(r.definitions) == maxRoster {
+		return fmt.Errorf("a file may have up to %d vehicles", maxRoster)
+	}
+	r.places[definition.ID], r.definitions = len(r.definitions), append(r.definitions, definition)
+	if route := or(vehicle.Route, ""); route != "" && r.routeLines[route] == 0 {
+		r.routeLines[route] = rows.Line()
+	}
+	return nil
+}
+
+func vehicleIn(rows *table.Reader, cells []string) (*api.Vehicle, error) {
+	vehicle := &api.Vehicle{ID: table.ID(cells[idColumn])}
+	if rows.Has(routeColumn) {
+		vehicle.Route = new(table.ID(cells[routeColumn]))
+	}
+	if rows.Has(speedColumn) {
+		limit, err := speed(cmp.Or(cells[speedColumn], "0"))
+		if vehicle.SpeedLimit = &limit; err != nil {
+			return nil, fmt.Errorf("speed limit: %w", err)
+		}
+	}
+	if rows.Has(silenceColumn) {
+		silence, err := api.ParseDuration(cmp.Or(cells[silenceColumn], "0"))
+		if vehicle.Silence = &silence; err != nil {
+			return nil, fmt.Errorf("silence: %w", err)
+		}
+	}
+	return vehicle, nil
+}
