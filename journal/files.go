@@ -21,7 +21,6 @@ const (
 	snapshotSuffix   = ".snap"
 	unfinishedSuffix = ".part"
 	generationSuffix = ".gen"
-	syncedMarkName   = "synced"
 )
 
 // ErrVersion is wrapped by the error for a file of a later format.

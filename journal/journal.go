@@ -1,21 +1,23 @@
 // Package journal keeps records and snapshots on disk.
 //
-// A journal's folder holds one generation: a snapshot, and the segments of
-// records that follow it.
+// A journal's folder holds one generation: snapshots, and the segments of
+// records that follow the oldest. Only the latest snapshot and what follows it
+// are needed to start; the rest is history, kept within a Retention.
 //
 //	1.gen/
 //	    4096.snap   the state after record 4096
 //	    4097.log    records from 4097 on
+//	    8999.snap
 //	    9000.log
-//	    synced      the last record known to have been fsynced
+//	    marks       the last records known to be fsynced, and to be stable
 //
 // A node that takes its peer's history builds a second generation beside the
 // first. It counts once its snapshot is whole, and only then does the first go.
 //
 // Calls block. The caller makes the journal asynchronous by running Append,
 // Sync and a Snapshot's methods on three goroutines, one for each, and keeps
-// other processes out of the folder. After an error from Append or Sync the
-// journal must be closed and opened again.
+// other writers out of the folder. After an error from Append or Sync the
+// journal must be closed and opened again. Other processes read through a View.
 //
 // This package serves Tandem's other packages; apps have no need of it.
 package journal
@@ -24,12 +26,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"sync"
 
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/journal/vfs"
-	"github.com/tandem-platform/tandem/model/wire"
 )
 
 const defaultSegmentBytes = 64 << 20
@@ -39,6 +39,8 @@ type Options struct {
 	FS           vfs.FS
 	Dir          string
 	SegmentBytes int64 // 64 MiB if zero
+	Retention    Retention
+	Alone        bool // the node has no peer, so whatever is synced is stable
 }
 
 func (o Options) root() folder { return folder{o.FS, o.Dir} }
@@ -54,11 +56,11 @@ type Journal struct {
 	tail      vfs.File // nil if the next record starts a segment
 	tailBytes int64
 
-	// Owned by Sync.
-	syncedMark vfs.File
+	marks marksFile
 
 	mutex    sync.Mutex
 	written  uint64
+	nanos    int64      // the time of that record
 	segments []vfs.File // open
 	finished int        // how many of the segments wait only for their final sync
 	unlinked bool       // a segment's name is not yet durable
@@ -98,15 +100,19 @@ func Reseed(options Options, base Position) (*Journal, error) {
 // resume opens a generation in which all up to last is durable.
 func resume(options Options, generation uint64, last Position) (*Journal, error) {
 	j := &Journal{options: options, generation: generation, folder: options.root().generation(generation), last: last, written: last.Seq}
-	mark := filepath.Join(j.folder.path, syncedMarkName)
-	err := vfs.WriteFile(options.FS, mark, encodeSyncedMark(last.Seq))
-	if err == nil {
-		j.syncedMark, err = options.FS.Open(mark)
-	}
-	if err != nil {
+	first := j.marksAt(last.Seq)
+	first.stable = max(first.stable, min(readMarks(j.folder).stable, last.Seq))
+	if err := j.marks.open(j.folder, first); err != nil {
 		return nil, err
 	}
 	return j, nil
+}
+
+func (j *Journal) marksAt(synced uint64) marks {
+	if j.options.Alone {
+		return marks{synced, synced}
+	}
+	return marks{synced: synced}
 }
 
 // Append hands whole, sealed records to the operating system.
@@ -132,14 +138,14 @@ func (j *Journal) appendToSegment(records []byte) (n int, err error) {
 			return 0, err
 		}
 	}
-	ends := false
+	ends, nanos := false, int64(0)
 	for n < len(records) && !ends {
 		b := block.First(records[n:])
 		record, err := ParseRecord(b)
 		if err := cmp.Or(err, follows(record.Position, j.last)); err != nil {
 			return 0, err
 		}
-		j.last = record.Position
+		j.last, nanos = record.Position, record.UnixNanos
 		n += len(b)
 		ends = record.Checkpoint || j.tailBytes+int64(n) >= cmp.Or(j.options.SegmentBytes, defaultSegmentBytes)
 	}
@@ -149,7 +155,7 @@ func (j *Journal) appendToSegment(records []byte) (n int, err error) {
 	j.tailBytes += int64(n)
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
-	j.written = j.last.Seq
+	j.written, j.nanos = j.last.Seq, nanos
 	if ends {
 		j.tail = nil
 		j.finished++
@@ -195,8 +201,7 @@ func (j *Journal) Sync() (uint64, error) {
 		err = j.options.FS.SyncDir(j.folder.path)
 	}
 	if err == nil {
-		// Syncing the mark too would double the cost. If it lags, it only claims less.
-		_, err = j.syncedMark.WriteAt(encodeSyncedMark(written), 0)
+		err = j.marks.raise(j.marksAt(written))
 	}
 	if err != nil {
 		return 0, j.fail(err)
@@ -217,27 +222,14 @@ func (j *Journal) fail(err error) error {
 }
 
 // Close closes the journal's files without syncing them.
-func (j *Journal) Close() error { return errors.Join(closeAll(j.segments), j.syncedMark.Close()) }
+func (j *Journal) Close() error {
+	_ = j.Announce() // without it, readers only see less
+	return errors.Join(closeAll(j.segments), j.marks.file.Close())
+}
 
 func closeAll(files []vfs.File) (err error) {
 	for _, f := range files {
 		err = errors.Join(err, f.Close())
 	}
 	return err
-}
-
-func encodeSyncedMark(seq uint64) []byte {
-	return block.Append(nil, kindSyncedMark, wire.AppendUint(nil, seq))
-}
-
-// readSyncedMark returns 0 for a mark that is missing or torn.
-func readSyncedMark(f folder) uint64 {
-	content, _ := vfs.ReadFile(f.fs, filepath.Join(f.path, syncedMarkName))
-	b, err := block.Parse(content, len(content))
-	if err != nil {
-		return 0
-	}
-	var r wire.Reader
-	r.Reset(b.Body())
-	return r.Uint(64)
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path/filepath"
 	"slices"
 
 	"github.com/tandem-platform/tandem/journal/block"
@@ -45,7 +44,7 @@ func Open(options Options, replay Replay) (*Journal, Recovery, error) {
 		return nil, Recovery{}, err
 	}
 	r := recoverer{replay: replay, folder: options.root().generation(generation)}
-	r.synced = readSyncedMark(r.folder)
+	r.synced = readMarks(r.folder).synced
 	if r.Last, r.SnapshotBytes, err = readSnapshot(r.folder, snapshot, replay.Chunk); err != nil {
 		return nil, Recovery{}, err
 	}
@@ -55,7 +54,7 @@ func Open(options Options, replay Replay) (*Journal, Recovery, error) {
 	if err := r.repair(); err != nil {
 		return nil, Recovery{}, err
 	}
-	if err := removeReplaced(options.root(), generation, snapshot); err != nil {
+	if err := removeLeftovers(options.root(), generation); err != nil {
 		return nil, Recovery{}, err
 	}
 	j, err := resume(options, generation, r.Last)
@@ -121,7 +120,7 @@ func (r *recoverer) readSegments() error {
 		return nil
 	}
 	// Were a power cut to set the mark back, this would pass for a torn tail.
-	if mark, err := r.folder.fs.Open(filepath.Join(r.folder.path, syncedMarkName)); err == nil {
+	if mark, err := r.folder.fs.Open(r.folder.marksName()); err == nil {
 		_, _ = mark.Sync(), mark.Close()
 	}
 	r.Cut.Salvageable = true

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/model/wire"
@@ -17,7 +18,7 @@ const (
 
 	kindHeader      block.Kind = 3
 	kindSnapshotEnd block.Kind = 4
-	kindSyncedMark  block.Kind = 5
+	kindMarks       block.Kind = 5
 )
 
 // MaxBlockBytes is the limit on a record or a snapshot's chunk.
@@ -56,6 +57,9 @@ type Record struct {
 	Ops        []byte // a series of MessagePack arrays, opaque to this package
 	Causes     []byte // another, which says why the ops were made; a replica has no need of it
 }
+
+// Time returns when the record was made, as its handlers saw it.
+func (r *Record) Time() time.Time { return time.Unix(0, r.UnixNanos).UTC() }
 
 // A record's fields are MessagePack of fixed width, so that room can be left
 // for them before the batch has run.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/journal/vfs"
@@ -49,8 +50,8 @@ func (s *Snapshot) Write(chunks []byte) error {
 	return s.file.Sync()
 }
 
-// Commit makes the snapshot count, and removes the files that it replaces. The
-// journal must have been synced up to the snapshot's position.
+// Commit makes the snapshot count, and removes the history that is not to be
+// retained. The journal must have been synced up to the snapshot's position.
 func (s *Snapshot) Commit() error {
 	j, seq := s.journal, s.position.Seq
 	if err := s.Write(block.Append(nil, kindSnapshotEnd, nil)); err != nil {
@@ -59,7 +60,10 @@ func (s *Snapshot) Commit() error {
 	if err := vfs.Publish(j.options.FS, s.file, j.folder.name(seq, unfinishedSuffix), j.folder.name(seq, snapshotSuffix)); err != nil {
 		return err
 	}
-	return removeReplaced(j.options.root(), j.generation, seq)
+	j.mutex.Lock()
+	now := time.Unix(0, j.nanos)
+	j.mutex.Unlock()
+	return errors.Join(j.options.Retention.apply(j.folder, seq, now), removeLeftovers(j.options.root(), j.generation))
 }
 
 // Abort gives up a snapshot, at any point before Commit has succeeded.
@@ -69,26 +73,20 @@ func (s *Snapshot) Abort() {
 	_ = s.journal.options.FS.Remove(s.journal.folder.name(s.position.Seq, unfinishedSuffix))
 }
 
-// removeReplaced removes all that a generation's snapshot at seq makes needless.
-func removeReplaced(root folder, generation, seq uint64) error {
-	f := root.generation(generation)
-	return errors.Join(
-		f.remove(snapshotSuffix, func(n uint64) bool { return n < seq }),
-		f.remove(segmentSuffix, func(n uint64) bool { return n <= seq }),
-		f.remove(unfinishedSuffix, func(uint64) bool { return true }),
-		root.remove(generationSuffix, func(n uint64) bool { return n != generation }),
-	)
-}
-
 // readSnapshot passes a snapshot's chunks to restore, and returns its position and size.
 func readSnapshot(f folder, seq uint64, restore func(ops []byte) error) (Position, int64, error) {
-	name := f.name(seq, snapshotSuffix)
-	file, err := f.fs.Open(name)
+	file, err := f.open(seq, snapshotSuffix)
 	if err != nil {
 		return Position{}, 0, err
 	}
-	defer file.Close()
-	scanner := block.NewScanner(vfs.Stream(file, 0), MaxBlockBytes)
+	defer file.close()
+	position, err := file.ReadSnapshot(restore)
+	return position, file.Size(), err
+}
+
+// ReadSnapshot passes a snapshot's chunks to restore, and returns its position.
+func (f File) ReadSnapshot(restore func(ops []byte) error) (Position, error) {
+	scanner := block.NewScanner(vfs.Stream(f.content, 0), MaxBlockBytes)
 	var position Position
 	for {
 		offset := scanner.Offset()
@@ -98,22 +96,22 @@ func readSnapshot(f folder, seq uint64, restore func(ops []byte) error) (Positio
 			err = errors.New("the snapshot is cut short")
 		case err != nil:
 		case offset == 0:
-			if position, err = parseHeader(b); position.Seq != seq {
+			if position, err = parseHeader(b); position.Seq != f.Seq {
 				err = cmp.Or(err, fmt.Errorf("it holds the state at %v", position))
 			}
 		case b.Kind() == kindSnapshotEnd:
-			return position, scanner.Offset(), nil
+			return position, nil
 		case b.Kind() != KindChunk:
 			err = errors.New("the block is not part of a snapshot")
 		default:
 			if err := restore(b.Body()); err != nil {
-				return Position{}, 0, fmt.Errorf("%s at offset %d: %w", name, offset, err)
+				return position, fmt.Errorf("%s at offset %d: %w", f.Name, offset, err)
 			}
 		}
 		if errors.Is(err, ErrVersion) {
-			return Position{}, 0, fmt.Errorf("%s: %w", name, err)
+			return position, fmt.Errorf("%s: %w", f.Name, err)
 		} else if err != nil {
-			return Position{}, 0, &Damage{File: name, Offset: offset, Cause: err}
+			return position, &Damage{File: f.Name, Offset: offset, Cause: err}
 		}
 	}
 }

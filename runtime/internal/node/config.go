@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
@@ -45,6 +46,8 @@ type Limits struct {
 	SnapshotBytes int64  // of records, at the least, between snapshots
 	SegmentBytes  int64
 
+	History journal.Retention // of what a snapshot has replaced; a negative limit keeps none
+
 	OutboxMemoryBytes int64 // for each channel; past this it spills, and clients wait
 	OutboxBytes       int64 // for each channel; past this all intake waits
 	OutboxChunkBytes  int
@@ -61,6 +64,7 @@ func (l Limits) withDefaults() Limits {
 		ScanBytes:         cmp.Or(l.ScanBytes, 64<<10),
 		SnapshotBytes:     cmp.Or(l.SnapshotBytes, 256<<20),
 		SegmentBytes:      l.SegmentBytes,
+		History:           journal.Retention{Age: cmp.Or(l.History.Age, 72*time.Hour), Bytes: cmp.Or(l.History.Bytes, 1<<30)},
 		OutboxMemoryBytes: cmp.Or(l.OutboxMemoryBytes, 16<<20),
 		OutboxBytes:       cmp.Or(l.OutboxBytes, 1<<30),
 		OutboxChunkBytes:  cmp.Or(l.OutboxChunkBytes, 64<<10),

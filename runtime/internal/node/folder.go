@@ -20,9 +20,10 @@ type storedFolder struct {
 	replica.Folder
 }
 
-func (n *Node) readFolder() (replica.Folder, error) {
-	path := filepath.Join(n.config.Dir, folderFile)
-	text, err := vfs.ReadFile(n.world.FS, path)
+// ReadFolder returns what a node's folder records of itself.
+func ReadFolder(files vfs.FS, dir string) (replica.Folder, error) {
+	path := filepath.Join(dir, folderFile)
+	text, err := vfs.ReadFile(files, path)
 	if err != nil {
 		return replica.Folder{}, err
 	}
@@ -42,11 +43,16 @@ func (n *Node) writeFolder(folder replica.Folder) error {
 	if n.config.Peer == "" {
 		folder.Origin = "" // its register dies with the process
 	}
+	return WriteFolder(n.world.FS, n.config.Dir, folder)
+}
+
+// WriteFolder is the reverse of ReadFolder.
+func WriteFolder(files vfs.FS, dir string, folder replica.Folder) error {
 	text, err := json.MarshalIndent(storedFolder{folderVersion, folder}, "", "  ")
 	if err != nil {
 		return err
 	}
-	return vfs.WriteFile(n.world.FS, filepath.Join(n.config.Dir, folderFile), append(text, '\n'))
+	return vfs.WriteFile(files, filepath.Join(dir, folderFile), append(text, '\n'))
 }
 
 // callWitness starts the call that the replica wants. The folder records what

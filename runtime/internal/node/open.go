@@ -14,10 +14,10 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
 )
 
-const (
-	journalDir = "journal"
-	spillDir   = "spill"
-)
+const spillDir = "spill"
+
+// JournalDir returns where a node's folder has its journal.
+func JournalDir(dir string) string { return filepath.Join(dir, "journal") }
 
 // Open loads a node from its folder, to which the caller holds the lock.
 func Open(config Config, world World) (*Node, error) {
@@ -54,7 +54,9 @@ func Open(config Config, world World) (*Node, error) {
 }
 
 func (n *Node) journalOptions() journal.Options {
-	return journal.Options{FS: n.world.FS, Dir: filepath.Join(n.config.Dir, journalDir), SegmentBytes: n.limits.SegmentBytes}
+	return journal.Options{
+		FS: n.world.FS, Dir: JournalDir(n.config.Dir), SegmentBytes: n.limits.SegmentBytes, Retention: n.limits.History, Alone: n.config.Peer == "",
+	}
 }
 
 // prepareFolder reads the folder's record of itself, making one if it is new.
@@ -63,7 +65,7 @@ func (n *Node) prepareFolder() (replica.Folder, error) {
 	if err := cmp.Or(n.world.FS.Remove(spill), n.world.FS.MakeDir(spill)); err != nil {
 		return replica.Folder{}, err
 	}
-	folder, err := n.readFolder()
+	folder, err := ReadFolder(n.world.FS, n.config.Dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		folder, err = n.newFolder()
 	}

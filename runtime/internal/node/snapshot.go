@@ -28,6 +28,8 @@ type snapshots struct {
 
 	mine, theirs digest
 	mismatches   uint64
+
+	announcement announcement // it shares the lane
 }
 
 // snapshot is the state at a checkpoint, on its way to the disk.
@@ -125,6 +127,7 @@ func (n *Node) advanceSnapshot() {
 	if !n.snapshots.lane.busy {
 		n.storeSnapshot()
 	}
+	n.announceStable()
 }
 
 // scanAWhile rests between slices, so that a snapshot takes a quarter of the

@@ -24,6 +24,13 @@ type Folder struct {
 	Short bool `json:"short,omitempty"`
 }
 
+// Restored returns the folder for data that was copied from one that had seen an
+// epoch. It founds a cluster of its own, which no witness, peer or client of the
+// old one will accept. Like a forced one, it starts far ahead of that one's epochs.
+func Restored(id, cluster string, epoch uint64) Folder {
+	return Folder{ID: id, Cluster: cluster, Epoch: epoch + forcedEpochGap}
+}
+
 // ForcedBy reports whether a --force-lead applies. It must name the current
 // epoch, so one that is left in a start script works only once.
 func (f Folder) ForcedBy(epoch uint64) bool { return epoch != 0 && epoch == f.Epoch }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
@@ -83,6 +84,7 @@ func (c *cluster) addMachine(name string, witness *witness, config node.Config) 
 		BacklogBytes: oneOf(w, 8<<10, 1<<20), TailBytes: oneOf(w, 1, 4<<10, 1<<20), ScanBytes: oneOf(w, 1, 64<<10),
 		SnapshotBytes: oneOf[int64](w, 4<<10, 16<<10, 1<<20), SegmentBytes: oneOf[int64](w, 2<<10, 1<<20),
 		OutboxMemoryBytes: oneOf[int64](w, 600, 1<<20), OutboxBytes: oneOf[int64](w, 4<<10, 1<<20), OutboxChunkBytes: oneOf(w, 64, 256),
+		History: journal.Retention{Age: oneOf(w, -1, time.Second, time.Hour), Bytes: oneOf[int64](w, 12<<10, 1<<20)},
 	}
 	m.step = alarm{world: w, ring: m.runStep}
 	m.host = c.network.addHost(name, m.wake)

@@ -149,11 +149,12 @@ func (m *machine) flipBit() {
 	// Damage to what was synced moments before a power cut cannot be told from a
 	// torn write, and is not promised to be. This damage comes with age.
 	for _, name := range names {
-		if strings.HasSuffix(name, "synced") {
+		if strings.HasSuffix(name, "marks") {
 			m.disk.WriteBack(name)
 		}
 	}
 	name := oneOf(m.world, names...)
+	m.flipped = true
 	m.disk.FlipBit(name, m.random.IntN(sizes[name]))
 }
 

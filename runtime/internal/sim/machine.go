@@ -43,6 +43,7 @@ type machine struct {
 	diskStallUntil time.Duration
 	diskFullUntil  time.Duration
 	failingSyncs   int
+	flipped        bool   // a bit on its disk has been
 	fuse           int    // disk operations until death strikes, if positive
 	death          func() // what strikes then
 	jobDelay       time.Duration

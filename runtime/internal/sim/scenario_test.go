@@ -268,6 +268,7 @@ func TestAPrimaryWhoseDiskStallsHandsOver(t *testing.T) {
 func TestDiskUseFollowsTheStateAndNotItsAge(t *testing.T) {
 	play(t, func(c *cluster) {
 		c.accounts, c.pair[0].config.Limits.SnapshotBytes, c.pair[1].config.Limits.SnapshotBytes = 3, 4<<10, 4<<10
+		c.pair[0].config.Limits.History.Bytes, c.pair[1].config.Limits.History.Bytes = 12<<10, 12<<10
 	}, func(s scene) bool {
 		s.runFor(15 * time.Second)
 		s.quiesce()
@@ -276,7 +277,7 @@ func TestDiskUseFollowsTheStateAndNotItsAge(t *testing.T) {
 			for _, size := range m.disk.Files() {
 				used += size
 			}
-			s.expect(used < 48<<10, fmt.Sprintf("%s to use little disk, not %d bytes after %d orders", m.name, used, s.acked()))
+			s.expect(used < 60<<10, fmt.Sprintf("%s to use little disk, not %d bytes after %d orders", m.name, used, s.acked()))
 		}
 		return true
 	})
@@ -294,7 +295,9 @@ func (m *machine) flipBitIn(suffix string) (name string) {
 
 func TestDamageIsRepairedFromThePeerOrRefused(t *testing.T) {
 	for _, suffix := range []string{".log", ".snap"} {
-		play(t, nil, func(s scene) bool {
+		play(t, func(c *cluster) { // so that the file that is damaged is one that is needed
+			c.pair[0].config.Limits.History.Age, c.pair[1].config.Limits.History.Age = -1, -1
+		}, func(s scene) bool {
 			s.settle()
 			s.order(s.senders[0], ledger.ActionDeposit)
 			s.quiesce()

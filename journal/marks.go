@@ -1,0 +1,74 @@
+package journal
+
+import (
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/model/wire"
+)
+
+// marks say how far the records are known to be fsynced, and to be stable.
+// Their file is never synced itself: if it lags, it only claims less.
+type marks struct{ synced, stable uint64 }
+
+func (m marks) encode() []byte {
+	return block.Append(nil, kindMarks, wire.AppendUint(wire.AppendUint(nil, m.synced), m.stable))
+}
+
+func (f folder) marksName() string { return filepath.Join(f.path, "marks") }
+
+// readMarks returns zeros if the file is missing or torn.
+func readMarks(f folder) marks {
+	content, _ := vfs.ReadFile(f.fs, f.marksName())
+	b, err := block.Parse(content, len(content))
+	if err != nil {
+		return marks{}
+	}
+	var r wire.Reader
+	r.Reset(b.Body())
+	return marks{r.Uint(64), r.Uint(64)}
+}
+
+// marksFile is the marks of a journal that is open for writing.
+type marksFile struct {
+	noted atomic.Uint64 // stable, but perhaps not yet written
+
+	mutex   sync.Mutex
+	file    vfs.File
+	written marks
+}
+
+func (m *marksFile) open(f folder, first marks) (err error) {
+	if err := vfs.WriteFile(f.fs, f.marksName(), first.encode()); err != nil {
+		return err
+	}
+	m.written = first
+	m.file, err = f.fs.Open(f.marksName())
+	return err
+}
+
+func (m *marksFile) raise(to marks) error {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	to = marks{max(to.synced, m.written.synced), max(to.stable, m.written.stable, m.noted.Load())}
+	if to == m.written {
+		return nil
+	}
+	_, err := m.file.WriteAt(to.encode(), 0)
+	if err == nil {
+		m.written = to
+	}
+	return err
+}
+
+// NoteStable says that the records up to seq, which have been appended, are
+// stable. It never blocks. Readers learn of it at the next Sync, Announce or Close.
+func (j *Journal) NoteStable(seq uint64) { j.marks.noted.Store(seq) }
+
+// Announce tells readers what has been noted. Each record carries the stable
+// mark of its time, so they need this only for the last few. It may be called
+// beside any other method, and the journal is none the worse if it fails.
+func (j *Journal) Announce() error { return j.marks.raise(marks{}) }
