@@ -92,7 +92,7 @@ func (p *printer) object(s *structForm, in *source, depth int) error {
 		if i > 0 {
 			p.out = append(p.out, ',')
 		}
-		p.out = append(appendQuoted(p.out, f.Name), ':')
+		p.out = append(AppendString(p.out, f.Name), ':')
 		if values[i] == nil {
 			values[i] = zeroOf(f.Type.Kind)
 		}

@@ -52,22 +52,22 @@ func (c *Codec) appendScalar(b []byte, t model.Type, in *wire.Reader) []byte {
 	case model.Float64:
 		return appendFloat(b, in.Float64(), 64)
 	case model.Text, model.InlineKind:
-		return appendQuoted(b, in.Text())
+		return AppendString(b, in.Text())
 	case model.Bytes:
 		return append(base64.StdEncoding.AppendEncode(append(b, '"'), in.Raw()), '"')
 	case model.Time:
 		return append(in.Time().AppendFormat(append(b, '"'), time.RFC3339Nano), '"')
 	case model.Duration:
-		return appendQuoted(b, time.Duration(in.Int(64)).String())
+		return AppendString(b, time.Duration(in.Int(64)).String())
 	case model.UUID:
 		v := in.UUID()
 		return fmt.Appendf(b, `"%x-%x-%x-%x-%x"`, v[:4], v[4:6], v[6:8], v[8:10], v[10:])
 	case model.Decimal:
-		return appendQuoted(b, in.Decimal().String())
+		return AppendString(b, in.Decimal().String())
 	case model.EnumKind:
 		number := in.Int(32)
 		if constant, named := c.enums[t.Name].byNumber[int32(number)]; named {
-			return appendQuoted(b, constant.Name)
+			return AppendString(b, constant.Name)
 		}
 		return strconv.AppendInt(b, number, 10)
 	}
@@ -75,8 +75,8 @@ func (c *Codec) appendScalar(b []byte, t model.Type, in *wire.Reader) []byte {
 	return b
 }
 
-// appendQuoted appends a JSON string, with U+FFFD for each byte that is not UTF-8.
-func appendQuoted(b []byte, text string) []byte {
+// AppendString appends a JSON string, with U+FFFD for each byte that is not UTF-8.
+func AppendString(b []byte, text string) []byte {
 	b = append(b, '"')
 	for _, r := range text {
 		switch {

@@ -34,10 +34,7 @@ func (t *Timers) init(root *store.Table[store.NoKey, root]) {
 		Append: func(b []byte, s *Schedule) []byte {
 			return wire.AppendInt(wire.AppendInt(wire.AppendArray(b, 2), s.Due), s.Period)
 		},
-		Read: func(r *wire.Reader, s *Schedule) {
-			r.Tuple(2)
-			*s = Schedule{r.Int(64), r.Int(64)}
-		},
+		Read:    func(r *wire.Reader, s *Schedule) { *s = ReadSchedule(r) },
 		Differs: func(a, b *Schedule) bool { return *a != *b },
 	}).Table()
 	t.table.Derive(func(timer store.Ref[string, store.Item[Schedule]], deleted bool) {
@@ -94,8 +91,6 @@ func (t *Timers) Take(now int64) (m transport.Message, due bool) {
 	} else {
 		t.handle().Delete(key)
 	}
-	if end := len(key) - typeBytes; end >= 0 {
-		m.Type, m.Payload = binary.BigEndian.Uint32(bytesOf(key[end:])), bytesOf(key[:end])
-	}
+	m.Payload, m.Type = OpenTimerKey(bytesOf(key))
 	return m, true
 }

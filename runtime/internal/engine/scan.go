@@ -10,6 +10,7 @@ import (
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
+	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
 )
 
@@ -92,10 +93,14 @@ func (s *Scan) advanceOutbox(o *outboxScan) {
 	s.scratch = wire.AppendBytes(batch.First.AppendTo(o.channel.beginOp(s.scratch[:0], op.Queued)), batch.Packed)
 	s.add(s.scratch)
 	for !batch.Empty() { // replicas cut their batches differently, so hash the messages
-		m := batch.Pop()
-		s.scratch = frame.Pack(m.Position.AppendTo(binary.BigEndian.AppendUint32(s.scratch[:0], o.channel.id)), m.Type, m.Payload)
-		s.Hash += xxhash.Sum64(s.scratch)
+		s.Hash += HashQueued(&s.scratch, o.channel.id, batch.Pop())
 	}
+}
+
+// HashQueued returns what a message in an outbox adds to a state's hash.
+func HashQueued(scratch *[]byte, channel uint32, m transport.Message) uint64 {
+	*scratch = frame.Pack(m.Position.AppendTo(binary.BigEndian.AppendUint32((*scratch)[:0], channel)), m.Type, m.Payload)
+	return xxhash.Sum64(*scratch)
 }
 
 func (s *Scan) emit(operation []byte) {

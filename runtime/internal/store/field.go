@@ -76,15 +76,18 @@ type Item[V any] struct {
 
 // The ids of an Item's fields. An entity in a list or a queue has a position too.
 const (
-	positionField = 0
-	valueField    = 1
+	PositionField = 0
+	ValueField    = 1
 )
+
+// ItemsID returns the id of the table for the values that a field holds.
+func ItemsID(ownerID int64, fieldID uint16) int64 { return -(ownerID<<16 | int64(fieldID)) }
 
 // AddItems declares that a field of owner holds values, in a table of its own.
 // A set has no codec for them, and a list or a queue none for keys.
 func AddItems[OK, K comparable, OF, V any](owner *Table[OK, OF], fieldID uint16, name string, key Codec[K], value Codec[V]) Field[K, Item[V], V] {
 	table := NewTable(owner.store, Entity[K, Item[V]]{
-		ID: -(owner.entity.ID<<16 | int64(fieldID)), Name: name, Key: key,
+		ID: ItemsID(owner.entity.ID, fieldID), Name: name, Key: key,
 		Position: func(item *Item[V]) *int64 { return &item.position }, AppendChanges: value.appendItem, ReadChanges: value.readItem,
 	})
 	f := AddEntities(owner, fieldID, table, func(ref Ref[K, Item[V]]) V { return value.clone(ref.row.fields.Value) })
@@ -99,10 +102,10 @@ func AddItems[OK, K comparable, OF, V any](owner *Table[OK, OF], fieldID uint16,
 func (c *Codec[T]) appendItem(b []byte, was, now *Item[T]) []byte {
 	b, fields := wire.BeginFields(b)
 	if now.position != was.position {
-		b = wire.AppendInt(fields.Add(b, positionField), now.position)
+		b = wire.AppendInt(fields.Add(b, PositionField), now.position)
 	}
 	if c.Differs != nil && c.Differs(&now.Value, &was.Value) {
-		b = c.Append(fields.Add(b, valueField), &now.Value)
+		b = c.Append(fields.Add(b, ValueField), &now.Value)
 	}
 	return b
 }
@@ -110,9 +113,9 @@ func (c *Codec[T]) appendItem(b []byte, was, now *Item[T]) []byte {
 func (c *Codec[T]) readItem(r *wire.Reader, item *Item[T]) {
 	for n := r.Map(); n > 0; n-- {
 		switch id := r.Uint(16); {
-		case id == positionField:
+		case id == PositionField:
 			item.position = r.Int(64)
-		case id == valueField && c.Read != nil:
+		case id == ValueField && c.Read != nil:
 			*item = Item[T]{position: item.position}
 			c.Read(r, &item.Value)
 		default:

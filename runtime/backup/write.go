@@ -1,0 +1,132 @@
+package backup
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/runtime/internal/replay"
+)
+
+// Write writes a backup of the node's folder dir, as far as its last stable
+// record. It has all the retained history, unless from gives the earliest moment
+// that is wanted: a sequence, a time, an age such as 90m, or "now".
+//
+// It applies all that it copies, so a backup that is written will restore.
+func Write(ctx context.Context, w io.Writer, dir, from string) (Summary, error) {
+	folder, err := replay.Open(journal.ReadOnly{}, dir)
+	if err != nil {
+		return Summary{}, err
+	}
+	defer folder.Close()
+	folder.Interrupted = ctx.Err
+	if err := folder.Settle(ctx); err != nil {
+		return Summary{}, err
+	}
+	snapshot, err := chooseSnapshot(folder, from)
+	if err != nil {
+		return Summary{}, err
+	}
+	out := bufio.NewWriterSize(w, 256<<10)
+	summary, err := copyFolder(out, folder, snapshot)
+	if err != nil {
+		return Summary{}, err
+	}
+	return summary, out.Flush()
+}
+
+func chooseSnapshot(folder *replay.Folder, from string) (journal.File, error) {
+	if folder.End() == 0 {
+		return journal.File{}, errors.New(folder.Retained())
+	}
+	moment, err := replay.ParseMoment(from, time.Now())
+	if err != nil || moment.IsZero() {
+		return folder.Snapshots[0], err
+	}
+	seq, err := folder.Find(moment)
+	if errors.Is(err, replay.ErrNotRetained) {
+		return folder.Snapshots[0], nil // the summary says how far back that is
+	}
+	snapshot, _ := folder.SnapshotBefore(seq)
+	return snapshot, err
+}
+
+func copyFolder(out io.Writer, folder *replay.Folder, snapshot journal.File) (Summary, error) {
+	r, err := folder.Read(snapshot.Seq)
+	if err != nil {
+		return Summary{}, err
+	}
+	put := func(b []byte) error {
+		_, err := out.Write(b)
+		return cmp.Or(err, folder.Interrupted())
+	}
+	if err := put(header{folder.Node.Epoch, r.State.Position}.encode()); err != nil {
+		return Summary{}, err
+	}
+	var chunk []byte
+	_, err = snapshot.ReadSnapshot(func(ops []byte) error {
+		chunk = block.Append(chunk[:0], journal.KindChunk, ops)
+		return put(chunk)
+	})
+	for err == nil && r.State.Position.Seq < folder.End() {
+		if _, err = r.Next(nil); err == nil {
+			err = put(r.Stored())
+		}
+	}
+	if err != nil {
+		return Summary{}, err
+	}
+	summary := summarise(r.State, snapshot.Seq)
+	summary.LeftOut = folder.Last - folder.End()
+	return summary, put(summary.encodeEnd())
+}
+
+// Create is Write to a new file, which only its owner can read. The file appears
+// once it is whole and on disk, and never in the place of another.
+func Create(ctx context.Context, file, dir, from string) (Summary, error) {
+	errExists := fmt.Errorf("%s exists, and a backup never overwrites", file)
+	if _, err := os.Lstat(file); err == nil {
+		return Summary{}, errExists
+	}
+	temporary, err := os.CreateTemp(filepath.Dir(file), "."+filepath.Base(file)+".*.part")
+	if err != nil {
+		return Summary{}, fmt.Errorf("cannot write %s: %w", file, errors.Unwrap(err))
+	}
+	defer os.RemoveAll(temporary.Name())
+	summary, err := Write(ctx, temporary, dir, from)
+	if err == nil {
+		err = temporary.Sync()
+	}
+	if err = cmp.Or(err, temporary.Close()); err != nil {
+		return Summary{}, err
+	}
+	if err := publish(temporary.Name(), file); errors.Is(err, fs.ErrExist) {
+		return Summary{}, errExists
+	} else if err != nil {
+		return Summary{}, err
+	}
+	return summary, vfs.OS{}.SyncDir(filepath.Dir(file))
+}
+
+// publish links, because a rename would replace a file that has appeared
+// meanwhile. Where there are no links, it claims the name and then renames.
+func publish(from, to string) error {
+	if err := os.Link(from, to); err == nil || errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	claim, err := os.OpenFile(to, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(claim.Close(), os.Rename(from, to))
+}

@@ -1,0 +1,47 @@
+package builtin
+
+import (
+	"encoding/binary"
+
+	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/model/wire"
+)
+
+// The kinds of item that only the runtime has. Each is one MessagePack array.
+const (
+	ScheduleKind model.Kind = "schedule"
+	ReplyKind    model.Kind = "reply"
+)
+
+// TimersField is the id of the timers in the runtime's root.
+const TimersField = timersField
+
+// Declared returns the runtime's root as a model would declare it, for readers of the journal.
+func Declared() *model.Struct {
+	field := func(id uint16, name string, t model.Type) model.Field {
+		return model.Field{Decl: model.Decl{Name: name}, ID: id, Type: t}
+	}
+	bytes := &model.Type{Kind: model.Bytes}
+	return &model.Struct{Decl: model.Decl{Name: "the runtime's root"}, Fields: []model.Field{
+		field(timersField, "@timers", model.Type{Kind: model.MapKind, Key: bytes, Elem: &model.Type{Kind: ScheduleKind}}),
+		field(repliesField, "@replies", model.Type{Kind: model.MapKind, Key: bytes, Elem: &model.Type{Kind: ReplyKind}}),
+		field(settledField, "@settled", model.Type{Kind: model.SetKind, Key: &model.Type{Kind: model.Uint64}}),
+		field(startedField, "@started", model.Type{Kind: model.Bool}),
+		field(replyBytesField, "@reply_bytes", model.Type{Kind: model.Int64}),
+	}}
+}
+
+// ReadSchedule reads an item of ScheduleKind.
+func ReadSchedule(r *wire.Reader) Schedule {
+	r.Tuple(2)
+	return Schedule{r.Int(64), r.Int(64)}
+}
+
+// OpenTimerKey is the reverse of SealTimerKey.
+func OpenTimerKey(key []byte) (payload []byte, messageType uint32) {
+	end := len(key) - typeBytes
+	if end < 0 {
+		return nil, 0
+	}
+	return key[:end], binary.BigEndian.Uint32(key[end:])
+}

@@ -1,0 +1,152 @@
+package replay
+
+import (
+	"bytes"
+	"iter"
+	"time"
+
+	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/model/decimal"
+	"github.com/tandem-platform/tandem/model/wire"
+	"github.com/tandem-platform/tandem/runtime/internal/builtin"
+	"github.com/tandem-platform/tandem/runtime/internal/store"
+)
+
+// Fields is a MessagePack map from id to value. It is never changed in place.
+type Fields []byte
+
+// source is a reader that can say what it has passed over.
+type source struct {
+	wire.Reader
+	data []byte
+}
+
+func (s *source) reset(data []byte) {
+	s.data = data
+	s.Reset(data)
+}
+
+// value returns the next value, whatever it is.
+func (s *source) value() []byte {
+	start := s.Offset()
+	s.Skip()
+	return s.data[start:s.Offset()]
+}
+
+func (s *source) fields() Fields {
+	start := s.Offset()
+	for n := s.Map(); n > 0 && s.Err() == nil; n-- {
+		s.Uint(16)
+		s.Skip()
+	}
+	return s.data[start:s.Offset()]
+}
+
+func (f Fields) all() iter.Seq2[uint16, []byte] {
+	return func(yield func(uint16, []byte) bool) {
+		var in source
+		if in.reset(f); len(f) == 0 {
+			return
+		}
+		for n := in.Map(); n > 0 && yield(uint16(in.Uint(16)), in.value()); n-- {
+			continue
+		}
+	}
+}
+
+func (f Fields) find(id uint16) []byte {
+	for at, value := range f.all() {
+		if at == id {
+			return value
+		}
+	}
+	return nil
+}
+
+// Get returns a field's value, which is its type's zero if it has never been set.
+func (f Fields) Get(field *model.Field) []byte {
+	if value := f.find(field.ID); value != nil {
+		return value
+	}
+	return zeroOf(field.Type.Kind)
+}
+
+func (f Fields) position() int64 {
+	var r wire.Reader
+	if r.Reset(f.find(store.PositionField)); !r.More() {
+		return 0
+	}
+	return r.Int(64)
+}
+
+// appendMerged appends f as it is after some changes.
+func (f Fields) appendMerged(b []byte, changes Fields) []byte {
+	b, merged := wire.BeginFields(b)
+	for id, value := range changes.all() {
+		b = append(merged.Add(b, id), value...)
+	}
+	for id, value := range f.all() {
+		if changes.find(id) == nil {
+			b = append(merged.Add(b, id), value...)
+		}
+	}
+	return b
+}
+
+var (
+	zeroNumber = wire.AppendInt(nil, 0)
+	zeros      = map[model.Kind][]byte{
+		model.Bool: wire.AppendBool(nil, false), model.Float32: wire.AppendFloat32(nil, 0), model.Float64: wire.AppendFloat64(nil, 0),
+		model.Text: wire.AppendString(nil, ""), model.InlineKind: wire.AppendString(nil, ""), model.Bytes: wire.AppendBytes(nil, nil),
+		model.Time: wire.AppendTime(nil, time.Time{}), model.UUID: wire.AppendUUID(nil, [16]byte{}), model.Decimal: wire.AppendDecimal(nil, decimal.Decimal{}),
+		model.ValueKind: Fields(nil).appendMerged(nil, nil), model.ListKind: wire.AppendArray(nil, 0), model.OptionalKind: wire.AppendNil(nil),
+		builtin.ScheduleKind: append(wire.AppendArray(nil, 2), 0, 0),
+	}
+)
+
+// zeroOf returns what generated code writes for a type's zero.
+func zeroOf(kind model.Kind) []byte {
+	if zero, ok := zeros[kind]; ok {
+		return zero
+	}
+	return zeroNumber
+}
+
+// appendSet adds a field as generated code for the current model would write
+// it: not at all if it is zero, and without whatever has been retired from it.
+func (s *State) appendSet(b []byte, to wire.Fields, f *model.Field, value []byte) []byte {
+	if f.Type.Kind == model.ValueKind || f.Type.Elem != nil {
+		var in source
+		in.reset(value)
+		value = s.appendCurrent(nil, f.Type, &in)
+	}
+	if bytes.Equal(value, zeroOf(f.Type.Kind)) {
+		return b
+	}
+	return append(to.Add(b, f.ID), value...)
+}
+
+func (s *State) appendCurrent(b []byte, t model.Type, in *source) []byte {
+	switch {
+	case t.Kind == model.OptionalKind && in.Nil():
+		return wire.AppendNil(b)
+	case t.Kind == model.OptionalKind:
+		return s.appendCurrent(b, *t.Elem, in)
+	case t.Kind == model.ListKind:
+		n := in.Array()
+		for b = wire.AppendArray(b, n); n > 0; n-- {
+			b = s.appendCurrent(b, *t.Elem, in)
+		}
+		return b
+	case t.Kind != model.ValueKind || s.values[t.Name] == nil:
+		return append(b, in.value()...)
+	}
+	b, to := wire.BeginFields(b)
+	declared := Table{Entity: s.values[t.Name]}
+	for id, value := range in.fields().all() {
+		if f := declared.Field(id); f != nil && !f.Retired {
+			b = s.appendSet(b, to, f, value)
+		}
+	}
+	return b
+}
