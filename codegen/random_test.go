@@ -48,6 +48,7 @@ func TestRandomModelsMatchPlainGo(t *testing.T) {
 		generate(t, codegen.Request{Dir: dir})
 		fmt.Fprintf(&imports, "import %q\n", project+"/"+dir)
 		fmt.Fprintf(&tests, "func TestModel%d(t *testing.T) { oracle.Check(t, %s.Subject) }\n", seed, dir)
+		fmt.Fprintf(&tests, "func TestJournal%d(t *testing.T) { oracle.CheckJournal(t, %s.Subject) }\n", seed, dir)
 	}
 	write(t, "all_test.go", "package random\nimport \"testing\"\nimport \"github.com/tandem-platform/tandem/codegen/internal/oracle\"\n"+imports.String()+tests.String())
 	runGo(t, "test", "-vet=all", "./...")

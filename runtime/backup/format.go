@@ -1,11 +1,13 @@
 // Package backup copies a node's data to one file while the node runs, and
 // makes a new folder from such a file.
 //
-// The file is a series of blocks: a header, one snapshot's chunks, the stable
-// records that follow it, and an end. Chunks and records are as the journal has them.
+// The file is a series of blocks: a header; for each snapshot its start, its
+// chunks and the stable records that follow it; and an end. Chunks and records
+// are as the journal has them.
 //
-//	header  "tandem backup", version, the highest epoch that the node had seen, the snapshot's position
-//	end     the last record's position, the hash of the state there
+//	header  "tandem backup", the version, the highest epoch that the node had seen
+//	start   the position of the record that the snapshot follows
+//	end     the last record's position, the hash of the state there, the XXH64 of all before this block
 package backup
 
 import (
@@ -24,7 +26,8 @@ const (
 	formatVersion = 1
 
 	kindHeader block.Kind = 6
-	kindEnd    block.Kind = 7
+	kindStart  block.Kind = 7
+	kindEnd    block.Kind = 8
 )
 
 // Summary is the state at the end of a backup, or in a restored folder.
@@ -43,29 +46,34 @@ func summarise(s *replay.State, first uint64) Summary {
 	return Summary{Record: s.Position.Seq, Epoch: s.Position.Epoch, Time: s.Time, Hash: s.Hash(), First: max(first, 1)}
 }
 
-type header struct {
-	epoch uint64
-	base  journal.Position
-}
-
-func (h header) encode() []byte {
-	body := wire.AppendUint(wire.AppendUint(wire.AppendString(nil, magic), formatVersion), h.epoch)
-	return block.Append(nil, kindHeader, h.base.AppendTo(body))
+func encodeHeader(epoch uint64) []byte {
+	return block.Append(nil, kindHeader, wire.AppendUint(wire.AppendUint(wire.AppendString(nil, magic), formatVersion), epoch))
 }
 
 var errNotBackup = errors.New("it is not a Tandem backup")
 
-func parseHeader(b block.Block) (header, error) {
+func parseHeader(b block.Block) (epoch uint64, err error) {
 	var r wire.Reader
 	if r.Reset(b.Body()); b.Kind() != kindHeader || r.Text() != magic {
-		return header{}, errNotBackup
+		return 0, errNotBackup
 	}
 	if version := r.Uint(64); version != formatVersion {
-		return header{}, fmt.Errorf("%w %d: this program reads version %d", journal.ErrVersion, version, formatVersion)
+		return 0, fmt.Errorf("%w %d: this program reads version %d", journal.ErrVersion, version, formatVersion)
 	}
-	return header{r.Uint(63), journal.ReadPosition(&r)}, r.Finish()
+	return r.Uint(63), r.Finish()
 }
 
-func (s Summary) encodeEnd() []byte {
-	return block.Append(nil, kindEnd, wire.AppendUint(journal.Position{Epoch: s.Epoch, Seq: s.Record}.AppendTo(nil), s.Hash))
+func encodeStart(at journal.Position) []byte { return block.Append(nil, kindStart, at.AppendTo(nil)) }
+
+func parseStart(b block.Block) (journal.Position, error) {
+	var r wire.Reader
+	if r.Reset(b.Body()); b.Kind() != kindStart {
+		return journal.Position{}, errors.New("the block is out of place")
+	}
+	return journal.ReadPosition(&r), r.Finish()
+}
+
+func encodeEnd(s Summary, checksum uint64) []byte {
+	body := journal.Position{Epoch: s.Epoch, Seq: s.Record}.AppendTo(nil)
+	return block.Append(nil, kindEnd, wire.AppendUint(wire.AppendUint(body, s.Hash), checksum))
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,11 +43,13 @@ func Restore(ctx context.Context, backup io.Reader, name, dir, at string) (summa
 		return summary, err
 	}
 	defer func() { release(err == nil) }()
-	u := unpacker{name: name, until: moment, options: journal.Options{FS: vfs.OS{}, Dir: node.JournalDir(dir), Alone: true}}
+	u := unpacker{source: source{name: name}, until: moment, options: journal.Options{
+		FS: vfs.OS{}, Dir: node.JournalDir(dir), Alone: true, Retention: journal.Retention{Age: math.MaxInt64, Bytes: math.MaxInt64},
+	}}
 	if summary, err = u.unpack(ctx, backup); err != nil {
 		return Summary{}, err
 	}
-	return summary, node.WriteFolder(vfs.OS{}, dir, replica.Restored(newID(), newID(), max(u.header.epoch, u.state.Position.Epoch)))
+	return summary, node.WriteFolder(vfs.OS{}, dir, replica.Restored(newID(), newID(), max(u.epoch, u.state.Position.Epoch)))
 }
 
 func newID() string { return strings.ToLower(rand.Text()[:16]) }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
@@ -18,137 +17,125 @@ const appendBytes = 1 << 20
 
 // unpacker verifies a backup while it makes a journal of it.
 type unpacker struct {
-	name    string
+	source
 	until   replay.Moment
 	options journal.Options
 
-	scanner *block.Scanner
-	block   block.Block // the one that is being dealt with
-	offset  int64       // and where it starts
+	epoch uint64
+	state *replay.State
+	first uint64    // the record that the first snapshot follows
+	began time.Time // of the earliest state
 
-	header  header
-	state   *replay.State
-	began   time.Time // of the earliest state
 	journal *journal.Journal
 	pending []byte   // records that are yet to be appended
-	kept    *Summary // of the journal's end, once that has been passed
+	kept    *Summary // of the journal's end, once the backup has gone past that
 }
 
 func (u *unpacker) unpack(ctx context.Context, backup io.Reader) (summary Summary, err error) {
-	u.scanner, u.state = block.NewScanner(backup, journal.MaxBlockBytes), replay.NewState()
-	if err := u.readHeader(); err != nil {
-		return summary, fmt.Errorf("%s: %w", u.name, err)
+	defer func() {
+		if u.journal != nil {
+			err = cmp.Or(err, u.journal.Close())
+		}
+	}()
+	u.epoch, err = u.open(ctx, backup)
+	for err == nil && (u.state == nil || u.block.Kind() != kindEnd) {
+		if u.state != nil && u.block.Kind() == journal.KindRecord {
+			err = u.readRecord(ctx)
+		} else {
+			err = u.readSnapshot(ctx)
+		}
 	}
-	if u.journal, err = journal.Reseed(u.options, u.header.base); err != nil {
-		return summary, err
-	}
-	defer func() { err = cmp.Or(err, u.journal.Close()) }()
-	if err := u.readSnapshot(ctx); err != nil {
-		return summary, err
-	}
-	if err := u.readRecords(ctx); err != nil {
+	if err != nil {
 		return summary, err
 	}
 	if summary, err = u.readEnd(); err != nil {
 		return summary, err
 	}
+	return summary, u.sync()
+}
+
+func (u *unpacker) sync() error {
 	if err := u.journal.Append(u.pending); err != nil {
-		return summary, err
-	}
-	_, err = u.journal.Sync()
-	return summary, err
-}
-
-func (u *unpacker) damage(cause error) error {
-	if cause == nil {
-		return nil
-	}
-	return &journal.Damage{File: u.name, Offset: u.offset, Cause: cause}
-}
-
-func (u *unpacker) advance(ctx context.Context) (err error) {
-	u.offset = u.scanner.Offset()
-	if u.block, err = u.scanner.Next(); errors.Is(err, io.EOF) || errors.Is(err, block.ErrShort) {
-		err = errors.New("the backup is cut short")
-	}
-	return cmp.Or(ctx.Err(), u.damage(err))
-}
-
-func (u *unpacker) readHeader() error {
-	b, err := u.scanner.Next()
-	if errors.Is(err, io.EOF) || errors.Is(err, block.ErrShort) || errors.Is(err, block.ErrChecksum) {
-		return fmt.Errorf("%w, or its start is damaged", errNotBackup)
-	} else if err != nil {
 		return err
 	}
-	u.header, err = parseHeader(b)
+	u.pending = u.pending[:0]
+	_, err := u.journal.Sync()
 	return err
 }
 
 func (u *unpacker) readSnapshot(ctx context.Context) error {
-	snapshot, err := u.journal.BeginSnapshot(u.header.base)
+	at, err := parseStart(u.block)
+	switch {
+	case err != nil:
+		return u.damage(err)
+	case u.state == nil:
+		u.first = at.Seq
+		u.journal, err = journal.Reseed(u.options, at)
+	case at != u.state.Position:
+		return u.damage(fmt.Errorf("a snapshot at %v follows record %v", at, u.state.Position))
+	default:
+		err = u.sync()
+	}
+	if err != nil {
+		return err
+	} else if u.kept != nil {
+		return u.readChunks(ctx, at, func([]byte) error { return nil })
+	}
+	snapshot, err := u.journal.BeginSnapshot(at)
 	if err != nil {
 		return err
 	}
-	for err = u.advance(ctx); err == nil && u.block.Kind() == journal.KindChunk; {
-		err = cmp.Or(u.damage(u.state.Restore(u.block.Body())), snapshot.Write(u.block), u.advance(ctx))
-	}
-	if err == nil {
-		err = u.damage(u.state.Loaded(u.header.base))
-	}
-	if err != nil {
+	if err := u.readChunks(ctx, at, snapshot.Write); err != nil {
 		snapshot.Abort()
 		return err
 	}
-	u.began = u.state.Time
 	return snapshot.Commit()
 }
 
-func (u *unpacker) readRecords(ctx context.Context) error {
-	for u.block.Kind() != kindEnd {
-		record, err := journal.ParseRecord(u.block)
-		if err != nil {
-			return u.damage(err)
-		}
-		if record.Seq == 1 {
-			u.began = record.Time()
-		}
-		if err := u.keep(record); err != nil {
-			return err
-		}
-		if err := u.state.Apply(record, nil); err != nil {
-			return u.damage(err)
-		}
-		if err := u.advance(ctx); err != nil {
-			return err
-		}
+func (u *unpacker) readChunks(ctx context.Context, at journal.Position, store func(chunk []byte) error) error {
+	u.state = replay.NewState()
+	err := u.advance(ctx)
+	for err == nil && u.block.Kind() == journal.KindChunk {
+		err = cmp.Or(u.damage(u.state.Restore(u.block.Body())), store(u.block), u.advance(ctx))
 	}
-	return nil
+	if err != nil {
+		return err
+	}
+	if at.Seq == u.first {
+		u.began = u.state.Time
+	}
+	return u.damage(u.state.Loaded(at))
 }
 
-// keep adds a record to the journal, unless it comes after the moment that is wanted.
-func (u *unpacker) keep(record journal.Record) (err error) {
-	if u.kept == nil && !u.until.Includes(record.Seq, record.Time()) {
-		u.kept = new(summarise(u.state, u.header.base.Seq))
+func (u *unpacker) readRecord(ctx context.Context) error {
+	record, err := journal.ParseRecord(u.block)
+	if err != nil {
+		return u.damage(err)
+	} else if record.Seq == 1 {
+		u.began = record.Time()
 	}
-	if u.kept != nil {
-		return nil
+	if u.kept == nil && !u.until.Includes(record.Seq, record.Time()) {
+		u.kept = new(summarise(u.state, u.first))
+	}
+	if err := u.state.Apply(record, nil); err != nil {
+		return u.damage(err)
+	}
+	if u.kept == nil {
+		u.pending = append(u.pending, u.block...)
 	}
 	if len(u.pending) >= appendBytes {
 		u.pending, err = u.pending[:0], u.journal.Append(u.pending)
 	}
-	u.pending = append(u.pending, u.block...)
-	return err
+	return cmp.Or(err, u.advance(ctx))
 }
 
 func (u *unpacker) readEnd() (Summary, error) {
-	end := summarise(u.state, u.header.base.Seq)
-	if !bytes.Equal(u.block, end.encodeEnd()) || end.Record == 0 {
-		return end, u.damage(fmt.Errorf("its state at record %d has hash %d, which is not what was backed up", end.Record, end.Hash))
+	end := summarise(u.state, u.first)
+	if !bytes.Equal(u.block, encodeEnd(end, u.checksum.Sum64())) || end.Record == 0 {
+		return end, u.damage(errors.New("its checksum or its state's hash is not that of what was backed up"))
 	}
-	u.offset = u.scanner.Offset()
-	if _, err := u.scanner.Next(); !errors.Is(err, io.EOF) {
-		return end, u.damage(errors.New("something follows the backup's end"))
+	if err := u.finish(); err != nil {
+		return end, err
 	}
 	if !u.until.Includes(end.First, u.began) || u.until.BySeq && u.until.Seq > end.Record {
 		return end, fmt.Errorf("%s does not have %v; it has the state from record %d (%s) to record %d (%s)",

@@ -1,7 +1,6 @@
 package backup
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -10,10 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
@@ -37,12 +36,7 @@ func Write(ctx context.Context, w io.Writer, dir, from string) (Summary, error) 
 	if err != nil {
 		return Summary{}, err
 	}
-	out := bufio.NewWriterSize(w, 256<<10)
-	summary, err := copyFolder(out, folder, snapshot)
-	if err != nil {
-		return Summary{}, err
-	}
-	return summary, out.Flush()
+	return pack(w, folder, folder.Snapshots[slices.Index(folder.Snapshots, snapshot):])
 }
 
 func chooseSnapshot(folder *replay.Folder, from string) (journal.File, error) {
@@ -59,36 +53,6 @@ func chooseSnapshot(folder *replay.Folder, from string) (journal.File, error) {
 	}
 	snapshot, _ := folder.SnapshotBefore(seq)
 	return snapshot, err
-}
-
-func copyFolder(out io.Writer, folder *replay.Folder, snapshot journal.File) (Summary, error) {
-	r, err := folder.Read(snapshot.Seq)
-	if err != nil {
-		return Summary{}, err
-	}
-	put := func(b []byte) error {
-		_, err := out.Write(b)
-		return cmp.Or(err, folder.Interrupted())
-	}
-	if err := put(header{folder.Node.Epoch, r.State.Position}.encode()); err != nil {
-		return Summary{}, err
-	}
-	var chunk []byte
-	_, err = snapshot.ReadSnapshot(func(ops []byte) error {
-		chunk = block.Append(chunk[:0], journal.KindChunk, ops)
-		return put(chunk)
-	})
-	for err == nil && r.State.Position.Seq < folder.End() {
-		if _, err = r.Next(nil); err == nil {
-			err = put(r.Stored())
-		}
-	}
-	if err != nil {
-		return Summary{}, err
-	}
-	summary := summarise(r.State, snapshot.Seq)
-	summary.LeftOut = folder.Last - folder.End()
-	return summary, put(summary.encodeEnd())
 }
 
 // Create is Write to a new file, which only its owner can read. The file appears

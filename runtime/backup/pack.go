@@ -1,0 +1,68 @@
+package backup
+
+import (
+	"bufio"
+	"cmp"
+	"io"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/runtime/internal/replay"
+)
+
+type packer struct {
+	folder   *replay.Folder
+	out      *bufio.Writer
+	checksum *xxhash.Digest
+}
+
+// pack takes the later snapshots too, so that a restored node starts from the
+// one that its original would, and needs to read no older model than that did.
+func pack(w io.Writer, folder *replay.Folder, snapshots []journal.File) (Summary, error) {
+	p := packer{folder, bufio.NewWriterSize(w, 256<<10), xxhash.New()}
+	var state *replay.State
+	err := p.put(encodeHeader(folder.Node.Epoch))
+	for i := 0; i < len(snapshots) && err == nil; i++ {
+		last := folder.End()
+		if i+1 < len(snapshots) {
+			last = snapshots[i+1].Seq
+		}
+		state, err = p.copyFrom(snapshots[i], last)
+	}
+	if err != nil {
+		return Summary{}, err
+	}
+	summary := summarise(state, snapshots[0].Seq)
+	summary.LeftOut = folder.Last - folder.End()
+	return summary, cmp.Or(p.put(encodeEnd(summary, p.checksum.Sum64())), p.out.Flush())
+}
+
+func (p *packer) put(b []byte) error {
+	_, _ = p.checksum.Write(b) // it never fails
+	_, err := p.out.Write(b)
+	return cmp.Or(err, p.folder.Interrupted())
+}
+
+// copyFrom copies a snapshot and the records up to last, and returns the state that they give.
+func (p *packer) copyFrom(snapshot journal.File, last uint64) (*replay.State, error) {
+	r, err := p.folder.Read(snapshot.Seq)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.put(encodeStart(r.State.Position)); err != nil {
+		return nil, err
+	}
+	var chunk []byte
+	_, err = snapshot.ReadSnapshot(func(ops []byte) error {
+		chunk = block.Append(chunk[:0], journal.KindChunk, ops)
+		return p.put(chunk)
+	})
+	for err == nil && r.State.Position.Seq < last {
+		if _, err = r.Next(nil); err == nil {
+			err = p.put(r.Stored())
+		}
+	}
+	return r.State, err
+}

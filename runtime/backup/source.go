@@ -1,0 +1,66 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/journal/block"
+)
+
+// source is a backup that is being read.
+type source struct {
+	name     string
+	scanner  *block.Scanner
+	block    block.Block    // the one that is being dealt with
+	offset   int64          // where it starts
+	checksum *xxhash.Digest // of all before it
+}
+
+// open reads the header, and goes on to the next block.
+func (s *source) open(ctx context.Context, backup io.Reader) (epoch uint64, err error) {
+	s.scanner, s.checksum = block.NewScanner(backup, journal.MaxBlockBytes), xxhash.New()
+	s.block, err = s.scanner.Next()
+	if errors.Is(err, io.EOF) || errors.Is(err, block.ErrShort) || errors.Is(err, block.ErrChecksum) {
+		err = fmt.Errorf("%w, or its start is damaged", errNotBackup)
+	} else if err == nil {
+		epoch, err = parseHeader(s.block)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", s.name, err)
+	}
+	return epoch, s.advance(ctx)
+}
+
+func (s *source) advance(ctx context.Context) (err error) {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	_, _ = s.checksum.Write(s.block) // it never fails
+	s.offset = s.scanner.Offset()
+	if s.block, err = s.scanner.Next(); errors.Is(err, io.EOF) || errors.Is(err, block.ErrShort) {
+		err = errors.New("the backup is cut short")
+	}
+	return s.damage(err)
+}
+
+// finish checks that the block is the last.
+func (s *source) finish() error {
+	s.offset = s.scanner.Offset()
+	if _, err := s.scanner.Next(); !errors.Is(err, io.EOF) {
+		return s.damage(errors.New("something follows the backup's end"))
+	}
+	return nil
+}
+
+// damage blames the block for an error, if there is one.
+func (s *source) damage(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return &journal.Damage{File: s.name, Offset: s.offset, Cause: cause}
+}
