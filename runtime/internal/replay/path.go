@@ -71,14 +71,14 @@ func (s *State) parseStep(p *Path, owner *Table, names []string) (held *Table, r
 		p.Field = field
 		return nil, nil, nil
 	} else if !field.Type.IsCollection() {
-		return nil, nil, fmt.Errorf("%s is a %v, and a path cannot go inside it", field.Name, field.Type)
+		return nil, nil, fmt.Errorf("%s has type %v, and a path cannot go inside that", field.Name, field.Type)
 	}
 	held = s.Held(owner, field)
 	next := step{fieldID: field.ID, text: field.Name}
 	if field.Type.Kind != model.EntityKind {
 		next.text, rest = rest[0], rest[1:]
 		if err := s.parseItem(&next, held); err != nil {
-			return nil, nil, fmt.Errorf("%.100q cannot be in %s, which is a %v: %w", next.text, field.Name, field.Type, err)
+			return nil, nil, fmt.Errorf("%.100q cannot be in %s, of type %v: %w", next.text, field.Name, field.Type, err)
 		}
 	}
 	p.steps = append(p.steps, next)

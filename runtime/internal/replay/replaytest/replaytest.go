@@ -1,0 +1,112 @@
+// Package replaytest writes a node's folder for tests of those that read one.
+// The engine and the journal are the real ones, and the app is the ledger.
+package replaytest
+
+import (
+	"log/slog"
+	"testing"
+	"time"
+
+	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/runtime/internal/engine"
+	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/outbox"
+	"github.com/tandem-platform/tandem/runtime/internal/replica"
+	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
+	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/frame"
+)
+
+// Node is one of a pair. It makes record N at N minutes past the start of 2030.
+type Node struct {
+	Dir     string
+	Engine  *engine.Engine
+	Journal *journal.Journal
+	// Stuck keeps later records from becoming stable.
+	Stuck bool
+
+	t    testing.TB
+	sent uint64
+}
+
+// New makes a folder and its first record.
+func New(t testing.TB, retention journal.Retention) *Node {
+	n := &Node{Dir: t.TempDir(), t: t}
+	options := journal.Options{FS: vfs.OS{}, Dir: node.JournalDir(n.Dir), Retention: retention}
+	n.must(journal.Create(options))
+	n.must(node.WriteFolder(vfs.OS{}, n.Dir, replica.Folder{ID: "folder", Cluster: "cluster", Origin: "witness", Epoch: 1}))
+	var err error
+	n.Engine, err = engine.New(ledger.NewKeeper().Bind(), engine.Config{
+		Outbox: outbox.Config{MemoryBytes: 1 << 40, LimitBytes: 1 << 40, ChunkBytes: 256}, RecordBytes: 1 << 30, Log: slog.New(slog.DiscardHandler),
+		Elapsed: func() time.Duration { return 0 }, Overdue: func() bool { return false },
+	})
+	n.must(err)
+	n.Journal, _, err = journal.Open(options, journal.Replay{})
+	n.must(err)
+	t.Cleanup(func() { n.must(n.Journal.Close()) })
+	n.Engine.Lead()
+	n.Record(func() { n.must(n.Engine.Start()) })
+	return n
+}
+
+func (n *Node) must(err error) {
+	if err != nil {
+		n.t.Helper()
+		n.t.Fatal(err)
+	}
+}
+
+// Record makes one of whatever batch does with the engine.
+func (n *Node) Record(batch func()) { n.record(batch, false) }
+
+func (n *Node) record(batch func(), checkpoint bool) {
+	seq := n.Engine.Last().Seq + 1
+	n.Engine.Begin(1, time.Date(2030, 1, 1, 0, int(seq), 0, 0, time.UTC))
+	batch()
+	n.must(n.Journal.Append(n.Engine.Seal(0, checkpoint)))
+	if !n.Stuck {
+		n.Engine.Release(seq)
+		n.Journal.NoteStable(seq)
+	}
+	_, err := n.Journal.Sync()
+	n.must(err)
+}
+
+// Order makes a record of some orders from one sender.
+func (n *Node) Order(orders ...ledger.Order) {
+	batch := frame.Batch{First: transport.Position{Epoch: 1, Seq: n.sent + 1}}
+	for _, order := range orders {
+		batch.Packed, n.sent = frame.Pack(batch.Packed, ledger.TypeOfOrder, order.AppendTo(nil)), n.sent+1
+	}
+	n.Record(func() { n.Engine.Process("teller/orders", n.Engine.Channel("orders"), &batch) })
+}
+
+// Deposit returns an order.
+func Deposit(account int32, amount int64) ledger.Order {
+	return ledger.Order{Action: ledger.ActionDeposit, Account: account, Amount: amount}
+}
+
+// Scan returns the engine's own snapshot of its state, and the hash.
+func (n *Node) Scan() (chunks []byte, hash uint64) {
+	scan := n.Engine.BeginScan()
+	for !scan.Done() {
+		scan.Advance(1 << 20)
+	}
+	return scan.Take(), scan.Hash
+}
+
+// Snapshot makes an empty record, and takes a snapshot there.
+func (n *Node) Snapshot() {
+	n.record(func() {}, true)
+	chunks, _ := n.Scan()
+	n.Store(chunks)
+}
+
+// Store commits some chunks as the snapshot at the last record.
+func (n *Node) Store(chunks []byte) {
+	snapshot, err := n.Journal.BeginSnapshot(n.Engine.Last())
+	n.must(err)
+	n.must(snapshot.Write(chunks))
+	n.must(snapshot.Commit())
+}
