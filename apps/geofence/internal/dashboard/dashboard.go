@@ -44,4 +44,9 @@ type Audit struct {
 }
 
 // New returns the handler of all but /api/. Its work in the background ends with ctx.
-func New(context.Context, Config) http.Handler { return http.NotFoundHandler() }
+func New(ctx context.Context, config Config) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /", pageFiles())
+	newLive(ctx, config).addTo(mux)
+	return withPolicy(config.Tiles, mux)
+}

@@ -1,0 +1,30 @@
+package dashboard
+
+import (
+	"context"
+	"time"
+)
+
+const (
+	sweepRate   = 50_000 // things a second
+	pageTimeout = 5 * time.Second
+)
+
+// sweep reads pages, one at a time, until there are no more. It keeps under
+// sweepRate, and rests for at least as long as each page took: so the busier a
+// node is, the less it is asked.
+func sweep(ctx context.Context, readPage func(context.Context) (things int, more bool, err error)) error {
+	for {
+		started := time.Now()
+		pageCtx, cancel := context.WithTimeout(ctx, pageTimeout)
+		things, more, err := readPage(pageCtx)
+		cancel()
+		if err != nil || !more {
+			return err
+		}
+		took := time.Since(started)
+		if err := sleep(ctx, max(took, time.Duration(things)*time.Second/sweepRate-took)); err != nil {
+			return err
+		}
+	}
+}

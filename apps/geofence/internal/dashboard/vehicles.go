@@ -1,0 +1,103 @@
+package dashboard
+
+import (
+	"context"
+	"time"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/dashboard/atlas"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+)
+
+const maxVehicles = 1_000_000
+
+// unseen is the state of a vehicle that has no position yet, and so is not on the map.
+const unseen = atlas.OffRoute + 1
+
+var stateNames = [...]string{atlas.Normal: "normal", atlas.Silent: "silent", atlas.Speeding: "speeding", atlas.OffRoute: "off_route", unseen: "unseen"}
+
+// census is one sweep of the vehicles.
+type census struct {
+	entries []entry
+	located []atlas.Vehicle
+	extent  atlas.Extent
+	counts  [len(stateNames)]int
+	partial bool // there are more than maxVehicles
+
+	// The vehicles' counts of fixes add up to what the fleet's was at about
+	// the mean of the times at which they were read.
+	fixes   uint64
+	started time.Time
+	delays  float64 // the sum of those times, in seconds after started
+
+	placeNames map[fleet.PlaceID]string
+}
+
+type entry struct {
+	id, route string
+	zones     []string
+	state     atlas.State
+}
+
+func (l *live) loadVehicles(ctx context.Context, last *census) (*census, error) {
+	c := &census{started: time.Now(), placeNames: map[fleet.PlaceID]string{}}
+	if last != nil {
+		c.entries, c.located = make([]entry, 0, len(last.entries)), make([]atlas.Vehicle, 0, len(last.located))
+	}
+	var request fleet.ListVehicles
+	err := sweep(ctx, func(ctx context.Context) (int, bool, error) {
+		page, err := l.System.Processor.ListVehicles(ctx, &request)
+		if err != nil {
+			return 0, false, err
+		}
+		for i := range page.Vehicles {
+			c.add(&page.Vehicles[i])
+		}
+		c.delays += float64(len(page.Vehicles)) * time.Since(c.started).Seconds()
+		request.Cursor, c.partial = page.Next, page.Next != 0
+		return len(page.Vehicles), c.partial && len(c.entries) < maxVehicles, nil
+	})
+	c.placeNames = nil
+	return c, err
+}
+
+func (c *census) add(v *fleet.VehicleStatus) {
+	e := entry{id: v.ID.String(), route: c.nameOf(v.Route), state: stateOf(v)}
+	for _, zone := range v.Zones {
+		e.zones = append(e.zones, c.nameOf(zone))
+	}
+	c.entries, c.fixes = append(c.entries, e), c.fixes+v.Fixes
+	if c.counts[e.state]++; e.state != unseen {
+		at := atlas.Project(v.Position)
+		c.located = append(c.located, atlas.Vehicle{ID: e.id, At: at, State: e.state})
+		c.extent.Add(at.Bound())
+	}
+}
+
+// nameOf lets the vehicles of one place share its name.
+func (c *census) nameOf(id fleet.PlaceID) string {
+	name, known := c.placeNames[id]
+	if !known {
+		name = id.String()
+		c.placeNames[id] = name
+	}
+	return name
+}
+
+func (c *census) meanTime() time.Time {
+	return c.started.Add(time.Duration(c.delays / float64(max(len(c.entries), 1)) * float64(time.Second)))
+}
+
+// stateOf puts silence first, because the rest is then old news.
+func stateOf(v *fleet.VehicleStatus) atlas.State {
+	switch {
+	case v.Fixes == 0:
+		return unseen
+	case v.Silent:
+		return atlas.Silent
+	case v.OffRoute:
+		return atlas.OffRoute
+	case v.Speeding:
+		return atlas.Speeding
+	}
+	return atlas.Normal
+}
