@@ -1,0 +1,49 @@
+// Fixes a second, over the last minute, with the processor's failovers.
+
+import { byId, html, patch, svg } from "../lib/dom.js";
+import { rate, short } from "../lib/words.js";
+import { processorRoles } from "./pairs.js";
+import { Series } from "./series.js";
+
+const SPAN_MS = 60_000;
+const [LEFT, TOP, FOOT] = [36, 6, 18]; // pixels
+
+const [fixes, counts] = [new Series(SPAN_MS), new Series(SPAN_MS)];
+let failovers = [];
+let leader = -1;
+
+function noteFailover(latest) {
+  const now = processorRoles(latest).indexOf("primary");
+  if (now >= 0 && leader >= 0 && now !== leader) failovers.push(latest.now_ms);
+  if (now >= 0) leader = now;
+  failovers = failovers.filter((at) => at > latest.now_ms - SPAN_MS);
+}
+
+function roundUp(value) {
+  const unit = 10 ** Math.floor(Math.log10(value));
+  return unit * [1, 1.5, 2, 3, 4, 5, 6, 8, 10].find((factor) => unit * factor >= value);
+}
+
+function chart(now, { clientWidth: width, clientHeight: height }) {
+  const points = fixes.readings.slice(1).map((reading) => [reading.at_ms, fixes.rate("fixes", 1500, reading)]);
+  const most = roundUp(Math.max(1, ...points.map(([, value]) => 1.05 * value)));
+  const x = (at) => LEFT + (width - LEFT) * Math.max(0, 1 + (at - now) / SPAN_MS);
+  const y = (value) => TOP + (height - TOP - FOOT) * (1 - value / most);
+  const curve = points.map(([at, value]) => `${x(at)},${y(value)}`).join(" ");
+  const text = (label, across, down, anchor, style) => svg("text", { x: across, y: down, "text-anchor": anchor, class: style }, label);
+  return svg("svg", { role: "img", "aria-label": "Fixes a second over the last minute" },
+    [0, most / 2, most].flatMap((value) => [svg("line", { class: "rule", x1: LEFT, x2: width, y1: y(value), y2: y(value) }), text(short(value), LEFT - 6, y(value) + 4, "end")]),
+    text("1 min ago", LEFT, height - 3, "start"), text("30 s", x(now - SPAN_MS / 2), height - 3, "middle"), text("now", width, height - 3, "end"),
+    points.length > 1 && [svg("polygon", { class: "area", points: `${x(points[0][0])},${y(0)} ${curve} ${x(points.at(-1)[0])},${y(0)}` }), svg("polyline", { class: "curve", points: curve })],
+    failovers.flatMap((at) => [svg("line", { class: "failover", x1: x(at), x2: x(at), y1: TOP, y2: y(0) }), text("failover", x(at) - 5, y(0) - 6, "end", "failover")]));
+}
+
+export function showThroughput(latest) {
+  fixes.add(latest.fleet);
+  counts.add(latest.processor);
+  noteFailover(latest);
+  const figure = (value, unit) => html("span", {}, html("b", {}, value === undefined ? "–" : rate(value)), ` ${unit}`);
+  const ignored = counts.rate("ignored", 5000);
+  patch(byId("throughput-figures"), figure(fixes.rate("fixes", 5000), "fixes/s"), figure(counts.rate("alerts", 5000), "alerts/s"), ignored > 0 && figure(ignored, "ignored/s"));
+  patch(byId("throughput"), chart(latest.now_ms, byId("throughput")));
+}

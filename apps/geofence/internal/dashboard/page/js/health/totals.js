@@ -1,0 +1,11 @@
+// How much there is, and the welcome while there is nothing.
+
+import { byId, html, patch } from "../lib/dom.js";
+import { count, noun } from "../lib/words.js";
+
+export function showTotals({ fleet, places }) {
+  if (!fleet || !places) return;
+  const totals = Object.entries({ vehicle: fleet.vehicles, route: places.routes, zone: places.zones });
+  patch(byId("totals"), totals.map(([kind, total]) => html("span", {}, html("b", {}, count(total)), ` ${noun(total, kind)}`)));
+  byId("welcome").hidden = totals.some(([, total]) => total > 0);
+}

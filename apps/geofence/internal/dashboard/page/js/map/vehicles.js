@@ -1,0 +1,116 @@
+// The vehicles, all on one canvas.
+
+import { checkVersion, get } from "../lib/api.js";
+import { html } from "../lib/dom.js";
+import { palette } from "../lib/state.js";
+import { map } from "./map.js";
+import { Sheet } from "./sheet.js";
+
+const PATH = "live/map/vehicles";
+const STATES = ["normal", "silent", "speeding", "off_route"]; // as atlas.State numbers them, which is the order to draw in
+const SUBPIXELS = 8;
+const NEAR = 10; // pixels
+const FEW = 60; // no more than this have labels
+const CROWD = 5000;
+
+/** Reads what atlas.Marks writes. */
+function decode(buffer) {
+  const [version, length] = new Uint32Array(buffer, 0, 3);
+  checkVersion(version);
+  return {
+    length,
+    points: new Uint16Array(buffer, 12, 2 * length),
+    states: new Uint8Array(buffer, 12 + 4 * length, length),
+    counts: new Uint8Array(buffer, 12 + 5 * length, length),
+    ids: new TextDecoder("utf-8", { ignoreBOM: true }).decode(new Uint8Array(buffer, 12 + 6 * length)).split("\n").slice(0, -1),
+  };
+}
+
+const OUTLINES = {
+  normal: "M1 0A1 1 0 0 1-1 0A1 1 0 0 1 1 0Z",
+  silent: "M-1-1H1V1H-1Z",
+  speeding: "M0-1.6 1.5 1.1H-1.5Z",
+  off_route: "M0-1.65 1.65 0 0 1.65-1.65 0Z",
+};
+
+function sprite(state, radius, density) {
+  const side = 2 * Math.ceil((1.7 * radius + 2) * density);
+  const canvas = html("canvas", { width: side, height: side });
+  const [context, outline] = [canvas.getContext("2d"), new Path2D(OUTLINES[state])];
+  context.setTransform(radius * density, 0, 0, radius * density, side / 2, side / 2);
+  Object.assign(context, { fillStyle: palette.value[state], strokeStyle: palette.value.ground, lineWidth: Math.min(0.6, 2.5 / radius), lineJoin: "round" });
+  context.stroke(outline);
+  context.fill(outline);
+  return canvas;
+}
+
+// Whole device pixels make each stamp a plain copy.
+function stamp(context, { length, points, states }, state, radius, density) {
+  const image = sprite(STATES[state], radius, density);
+  const [scale, half] = [density / SUBPIXELS, image.width / 2];
+  for (let i = 0; i < length; i++) {
+    if (states[i] === state) context.drawImage(image, Math.round(points[2 * i] * scale) - half, Math.round(points[2 * i + 1] * scale) - half);
+  }
+}
+
+/** In a crowd, ordinary vehicles are specks, which are stronger where there are more. */
+function stipple(context, { length, points, states, counts }, density) {
+  const [scale, side] = [density / SUBPIXELS, Math.round(2 * density)];
+  context.fillStyle = palette.value.normal;
+  for (const [least, most, alpha] of [[1, 2, 0.4], [3, 7, 0.6], [8, 255, 0.85]]) {
+    context.globalAlpha = alpha;
+    for (let i = 0; i < length; i++) {
+      if (states[i] !== 0 || counts[i] < least || counts[i] > most) continue;
+      context.fillRect(Math.round(points[2 * i] * scale - side / 2), Math.round(points[2 * i + 1] * scale - side / 2), side, side);
+    }
+  }
+  context.globalAlpha = 1;
+}
+
+/** Leaves out a label that would overlap another. */
+function label(context, { points, ids }) {
+  const { font, ink, ground } = palette.value;
+  Object.assign(context, { font: `500 11px ${font}`, fillStyle: ink, strokeStyle: ground, lineWidth: 3, lineJoin: "round", textBaseline: "middle" });
+  const taken = [];
+  ids.forEach((id, i) => {
+    const [x, y] = [points[2 * i] / SUBPIXELS + 12, points[2 * i + 1] / SUBPIXELS];
+    const box = L.bounds([x, y - 7], [x + context.measureText(id).width, y + 7]);
+    if (taken.some((other) => other.overlaps(box))) return;
+    taken.push(box);
+    context.strokeText(id, x, y);
+    context.fillText(id, x, y);
+  });
+}
+
+function paint(context, marks, { density }) {
+  const crowded = marks.length > CROWD;
+  const radius = marks.length <= FEW ? 5.5 : marks.length <= 500 ? 4 : 2.75;
+  if (marks.length <= FEW) label(context, marks);
+  context.resetTransform();
+  if (crowded) stipple(context, marks, density);
+  for (let state = crowded ? 1 : 0; state < STATES.length; state++) stamp(context, marks, state, crowded ? 2.25 : radius + (state > 0 ? 0.5 : 0), density);
+}
+
+const sheet = new Sheet({ path: PATH, versionOf: ({ fleet }) => fleet?.at_ms, decode, paint });
+
+function nearest({ length, points }, { x, y }) {
+  let [best, least] = [-1, NEAR];
+  for (let i = 0; i < length; i++) {
+    const away = Math.hypot(points[2 * i] / SUBPIXELS - x, points[2 * i + 1] / SUBPIXELS - y);
+    if (away < least) [best, least] = [i, away];
+  }
+  return best;
+}
+
+/** The vehicle at a place, if there is one. In a crowd it has no id. */
+export function vehicleAt(place) {
+  const index = sheet.content ? nearest(sheet.content, sheet.pointOf(place)) : -1;
+  return index < 0 ? undefined : { kind: "vehicle", id: sheet.content.ids[index] };
+}
+
+/** Asks for a view so small that its vehicles come with their ids, and returns the nearest. */
+export async function identify(place) {
+  const { x, y } = map.project(place);
+  const marks = decode(await get(PATH, { zoom: map.getZoom(), left: x - NEAR, top: y - NEAR, width: 2 * NEAR, height: 2 * NEAR }));
+  return marks.ids[nearest(marks, { x: NEAR, y: NEAR })];
+}
