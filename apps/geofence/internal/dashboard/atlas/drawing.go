@@ -32,6 +32,7 @@ const (
 	speck      = 5   // pixels; a smaller shape is left out
 	maxSpecks  = 500 // unless there are no more than this
 	precision  = 0.6 // pixels
+	fewPoints  = 12  // are left as they are, so that a small polygon keeps its corners
 	overhang   = 8   // pixels by which a cut edge is out of sight
 )
 
@@ -105,7 +106,9 @@ func cut(kind Kind, frame orb.Bound, line orb.LineString) orb.MultiLineString {
 
 func flatten(line orb.LineString) []float32 {
 	// The first pass is linear, and leaves little for the second.
-	line = simplify.DouglasPeucker(precision).LineString(simplify.Radial(planar.Distance, precision).LineString(line))
+	if len(line) > fewPoints {
+		line = simplify.DouglasPeucker(precision).LineString(simplify.Radial(planar.Distance, precision).LineString(line))
+	}
 	flat := make([]float32, 0, 2*len(line))
 	for _, p := range line {
 		flat = append(flat, tenths(p[0]), tenths(p[1]))

@@ -27,7 +27,7 @@ function roundUp(value) {
 function chart(now, { clientWidth: width, clientHeight: height }) {
   const points = fixes.readings.slice(1).map((reading) => [reading.at_ms, fixes.rate("fixes", 1500, reading)]);
   const most = roundUp(Math.max(1, ...points.map(([, value]) => 1.05 * value)));
-  const x = (at) => LEFT + (width - LEFT) * Math.max(0, 1 + (at - now) / SPAN_MS);
+  const x = (at) => LEFT + (width - LEFT) * Math.min(Math.max(0, 1 + (at - now) / SPAN_MS), 1);
   const y = (value) => TOP + (height - TOP - FOOT) * (1 - value / most);
   const curve = points.map(([at, value]) => `${x(at)},${y(value)}`).join(" ");
   const text = (label, across, down, anchor, style) => svg("text", { x: across, y: down, "text-anchor": anchor, class: style }, label);
@@ -45,5 +45,5 @@ export function showThroughput(latest) {
   const figure = (value, unit) => html("span", {}, html("b", {}, value === undefined ? "–" : rate(value)), ` ${unit}`);
   const ignored = counts.rate("ignored", 5000);
   patch(byId("throughput-figures"), figure(fixes.rate("fixes", 5000), "fixes/s"), figure(counts.rate("alerts", 5000), "alerts/s"), ignored > 0 && figure(ignored, "ignored/s"));
-  patch(byId("throughput"), chart(latest.now_ms, byId("throughput")));
+  patch(byId("throughput"), chart(latest.fleet?.at_ms ?? latest.now_ms, byId("throughput")));
 }

@@ -16,7 +16,7 @@ function degrees(value, positive, negative) {
 
 function multiples(step, from, to) {
   const first = Math.ceil(from / step);
-  return Array.from({ length: Math.floor(to / step) - first + 1 }, (_, i) => ({ value: (first + i) * step, labelled: (first + i) % 2 === 0 }));
+  return Array.from({ length: Math.floor(to / step) - first + 1 }, (_, i) => ({ value: (first + i) * step, labelled: (first + i) % 3 === 0 }));
 }
 
 function drawGraticule(context, { x, y, z }) {

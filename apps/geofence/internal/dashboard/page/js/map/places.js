@@ -3,7 +3,7 @@
 import { checkVersion } from "../lib/api.js";
 import { byId } from "../lib/dom.js";
 import { highlight, palette } from "../lib/state.js";
-import { count } from "../lib/words.js";
+import { counted } from "../lib/words.js";
 import { Sheet } from "./sheet.js";
 
 const MANY_ROUTES = 150;
@@ -29,7 +29,7 @@ function pathOf({ kind, parts, reach }) {
 function decode({ version, figures, omitted }) {
   checkVersion(version);
   byId("map-note").hidden = omitted === 0;
-  byId("map-note").textContent = `Zoom in to see ${count(omitted)} more ${omitted === 1 ? "route or zone" : "routes and zones"}`;
+  byId("map-note").textContent = `Zoom in to see ${counted(omitted, "more place")}`;
   return figures.map((figure) => ({ kind: kindOf(figure), id: figure.id, reach: figure.reach, path: pathOf(figure) }));
 }
 

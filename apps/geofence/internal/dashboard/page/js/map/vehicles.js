@@ -55,9 +55,9 @@ function stamp(context, { length, points, states }, state, radius, density) {
 
 /** In a crowd, ordinary vehicles are specks, which are stronger where there are more. */
 function stipple(context, { length, points, states, counts }, density) {
-  const [scale, side] = [density / SUBPIXELS, Math.round(2 * density)];
+  const [scale, side] = [density / SUBPIXELS, Math.round(3 * density)];
   context.fillStyle = palette.value.normal;
-  for (const [least, most, alpha] of [[1, 2, 0.4], [3, 7, 0.6], [8, 255, 0.85]]) {
+  for (const [least, most, alpha] of [[1, 3, 0.3], [4, 11, 0.5], [12, 255, 0.75]]) {
     context.globalAlpha = alpha;
     for (let i = 0; i < length; i++) {
       if (states[i] !== 0 || counts[i] < least || counts[i] > most) continue;
@@ -88,7 +88,7 @@ function paint(context, marks, { density }) {
   if (marks.length <= FEW) label(context, marks);
   context.resetTransform();
   if (crowded) stipple(context, marks, density);
-  for (let state = crowded ? 1 : 0; state < STATES.length; state++) stamp(context, marks, state, crowded ? 2.25 : radius + (state > 0 ? 0.5 : 0), density);
+  for (let state = crowded ? 1 : 0; state < STATES.length; state++) stamp(context, marks, state, crowded ? 1.7 : radius + (state > 0 ? 0.5 : 0), density);
 }
 
 const sheet = new Sheet({ path: PATH, versionOf: ({ fleet }) => fleet?.at_ms, decode, paint });
