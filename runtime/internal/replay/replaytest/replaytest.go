@@ -36,18 +36,29 @@ func New(t testing.TB, retention journal.Retention) *Node {
 	options := journal.Options{FS: vfs.OS{}, Dir: node.JournalDir(n.Dir), Retention: retention}
 	n.must(journal.Create(options))
 	n.must(node.WriteFolder(vfs.OS{}, n.Dir, replica.Folder{ID: "folder", Cluster: "cluster", Origin: "witness", Epoch: 1}))
+	n.open(options)
+	n.Engine.Lead()
+	n.Record(func() { n.must(n.Engine.Start()) })
+	return n
+}
+
+// Load starts a node on a folder, and leaves it as the folder had it.
+func Load(t testing.TB, dir string) *Node {
+	n := &Node{Dir: dir, t: t}
+	n.open(journal.Options{FS: vfs.OS{}, Dir: node.JournalDir(dir)})
+	return n
+}
+
+func (n *Node) open(options journal.Options) {
 	var err error
 	n.Engine, err = engine.New(ledger.NewKeeper().Bind(), engine.Config{
 		Outbox: outbox.Config{MemoryBytes: 1 << 40, LimitBytes: 1 << 40, ChunkBytes: 256}, RecordBytes: 1 << 30, Log: slog.New(slog.DiscardHandler),
 		Elapsed: func() time.Duration { return 0 }, Overdue: func() bool { return false },
 	})
 	n.must(err)
-	n.Journal, _, err = journal.Open(options, journal.Replay{})
+	n.Journal, _, err = journal.Open(options, journal.Replay{Chunk: n.Engine.Restore, Record: n.Engine.Apply})
 	n.must(err)
-	t.Cleanup(func() { n.must(n.Journal.Close()) })
-	n.Engine.Lead()
-	n.Record(func() { n.must(n.Engine.Start()) })
-	return n
+	n.t.Cleanup(func() { n.must(n.Journal.Close()) })
 }
 
 func (n *Node) must(err error) {
