@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"log/slog"
@@ -18,6 +19,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/logging"
 	"github.com/tandem-platform/tandem/runtime/witness"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 func faultsCommand() *cobra.Command {
@@ -76,7 +78,17 @@ func bankCommands() []*cobra.Command {
 	}, {
 		Use: "witness DIR ADDR", Hidden: true, Args: cobra.ExactArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
-			return witness.Serve(command.Context(), args[0], args[1], logging.New(os.Stderr, slog.LevelInfo))
+			return serveWitness(command.Context(), args[0], args[1])
 		},
 	}}
+}
+
+// serveWitness trusts its network, which is loopback or the run's own namespaces.
+func serveWitness(ctx context.Context, dir, address string) error {
+	log := logging.New(os.Stderr, slog.LevelInfo)
+	security, err := (&secure.Flags{Insecure: true}).Server(ctx, log)
+	if err != nil {
+		return err
+	}
+	return witness.Serve(ctx, dir, address, security, log)
 }

@@ -12,36 +12,37 @@ import (
 )
 
 func deadLettersCommand() *cobra.Command {
-	command := &cobra.Command{
+	return withVerbs(&cobra.Command{
 		Use:   "dead-letters",
 		Short: "List, retry or discard the messages that an app could not process",
 		Example: `  tandem dead-letters list :7411
   tandem dead-letters retry :7411 1:3 1:4
   tandem dead-letters discard :7411 --all`,
-		// Cobra checks the arguments only of a command that runs, and a misspelt verb must fail.
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
-	}
-	command.AddCommand(
+	},
 		listLettersCommand(),
 		letterCommand("retry", "retried", "Handle dead letters again; one that fails again stays", admin.Node.Retry),
 		letterCommand("discard", "discarded", "Drop dead letters for good", admin.Node.Discard),
 	)
-	return command
 }
 
 func listLettersCommand() *cobra.Command {
-	return &cobra.Command{
+	command := &cobra.Command{
 		Use:     "list ADMIN_ADDR",
 		Short:   "Print each dead letter as a line of JSON, oldest first",
 		Example: "  tandem dead-letters list :7411",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			encoder := json.NewEncoder(command.OutOrStdout())
-			encoder.SetEscapeHTML(false)
-			return admin.Node{Address: args[0]}.DeadLetters(command.Context(), func(letter admin.DeadLetter) error { return encoder.Encode(letter) })
-		},
 	}
+	nodeAt := adminFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		node, err := nodeAt(args[0])
+		if err != nil {
+			return err
+		}
+		encoder := json.NewEncoder(command.OutOrStdout())
+		encoder.SetEscapeHTML(false)
+		return node.DeadLetters(command.Context(), func(letter admin.DeadLetter) error { return encoder.Encode(letter) })
+	}
+	return command
 }
 
 // letterCommand makes a command that gives an order for each of some dead letters.
@@ -52,28 +53,33 @@ func letterCommand(verb, done, short string, order func(admin.Node, context.Cont
 		Short:   short,
 		Example: fmt.Sprintf("  tandem dead-letters %s :7411 1:3 1:4\n  tandem dead-letters %[1]s :7411 --all", verb),
 		Args:    cobra.MinimumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			ctx, node := command.Context(), admin.Node{Address: args[0]}
-			positions, err := chooseLetters(ctx, node, args[1:], all)
-			if err != nil {
-				return err
+	}
+	nodeAt := adminFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		node, err := nodeAt(args[0])
+		if err != nil {
+			return err
+		}
+		ctx := command.Context()
+		positions, err := chooseLetters(ctx, node, args[1:], all)
+		if err != nil {
+			return err
+		}
+		refused := 0
+		for _, position := range positions {
+			if err := order(node, ctx, position); errors.Is(err, admin.ErrRefused) {
+				refused++
+				fmt.Fprintf(command.ErrOrStderr(), "%s was not %s: %v\n", position, done, err)
+			} else if err != nil {
+				return fmt.Errorf("%s: %w", position, err)
+			} else {
+				fmt.Fprintln(command.OutOrStdout(), done, position)
 			}
-			refused := 0
-			for _, position := range positions {
-				if err := order(node, ctx, position); errors.Is(err, admin.ErrRefused) {
-					refused++
-					fmt.Fprintf(command.ErrOrStderr(), "%s was not %s: %v\n", position, done, err)
-				} else if err != nil {
-					return fmt.Errorf("%s: %w", position, err)
-				} else {
-					fmt.Fprintln(command.OutOrStdout(), done, position)
-				}
-			}
-			if refused > 0 {
-				return fmt.Errorf("%d of %d dead letters were not %s", refused, len(positions), done)
-			}
-			return nil
-		},
+		}
+		if refused > 0 {
+			return fmt.Errorf("%d of %d dead letters were not %s", refused, len(positions), done)
+		}
+		return nil
 	}
 	command.Flags().BoolVar(&all, "all", false, verb+" every dead letter that there is now")
 	return command

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"strings"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 const (
@@ -38,28 +40,40 @@ type nodes struct {
 	addresses []string
 	current   int
 	patience  time.Duration
-	transport http.Transport // one of its own ignores proxies named in the environment
+	transport *http.Transport
 	notices   io.Writer
+
+	readCredentials func() (secure.Credentials, error)
+	credentials     secure.Credentials
 }
 
 func (n *nodes) addFlags(command *cobra.Command) {
 	command.Flags().DurationVar(&n.patience, "timeout", 15*time.Second, "how long to keep trying while no node answers")
+	n.readCredentials = credentialFlags(command)
 }
 
 // open takes addresses that are separated by commas.
-func (n *nodes) open(addresses string, notices io.Writer) error {
+func (n *nodes) open(addresses string, notices io.Writer) (err error) {
 	if n.patience <= 0 || n.patience > maxPatience {
 		return fmt.Errorf("--timeout must be over 0s, and at most %v", maxPatience)
 	}
+	if n.credentials, err = n.readCredentials(); err != nil {
+		return err
+	}
 	for address := range strings.SplitSeq(addresses, ",") {
-		address = transport.WithHost(strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(address), "http://"), "/"))
+		address, https := strings.CutPrefix(strings.TrimSpace(address), "https://")
+		if https && n.credentials.TLS == nil {
+			return errors.New("https needs --tls-ca")
+		}
+		address = transport.WithHost(strings.TrimSuffix(strings.TrimPrefix(address, "http://"), "/"))
 		if _, port, err := net.SplitHostPort(address); err != nil || port == "" {
 			return fmt.Errorf("%q is not HOST:PORT; give the nodes' --http addresses, separated by commas", address)
+		} else if err := n.credentials.Check(address); err != nil {
+			return err
 		}
 		n.addresses = append(n.addresses, address)
 	}
-	n.notices = notices
-	n.transport.DialContext = (&net.Dialer{Timeout: dialTimeout}).DialContext
+	n.notices, n.transport = notices, n.credentials.Transport()
 	n.transport.ResponseHeaderTimeout = answerTimeout
 	return nil
 }
@@ -78,7 +92,7 @@ func (o *outage) Unwrap() error { return o.error }
 // retry calls try, with each node in turn, for as long as it fails with an
 // *outage and patience lasts.
 func (n *nodes) retry(ctx context.Context, try func() error) error {
-	since, delay, noticed, inDoubt := time.Now(), minRetryDelay, false, false
+	since, delay, noticed, inDoubt, mismatches := time.Now(), minRetryDelay, false, false, 0
 	for {
 		err := try()
 		failed, passing := errors.AsType[*outage](err)
@@ -87,6 +101,11 @@ func (n *nodes) retry(ctx context.Context, try func() error) error {
 		}
 		if inDoubt = inDoubt || failed.inDoubt; failed.served {
 			since, delay, noticed = time.Now(), minRetryDelay, false
+		}
+		if mismatches++; !secure.IsMismatch(failed) {
+			mismatches = 0
+		} else if mismatches == len(n.addresses) {
+			return &outage{error: failed.error, inDoubt: inDoubt} // waiting will not mend a certificate
 		}
 		n.current = (n.current + 1) % len(n.addresses)
 		if waited := time.Since(since); waited >= n.patience || ctx.Err() != nil {
@@ -127,14 +146,15 @@ func (n *nodes) post(ctx context.Context, path string, header http.Header, body 
 // ask makes one request of the current node, and returns the body of a successful answer.
 func (n *nodes) ask(ctx context.Context, method, path string, header http.Header, body []byte) (io.ReadCloser, error) {
 	address := n.addresses[n.current]
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+address+path, bytes.NewReader(body))
+	request, err := n.credentials.NewRequest(ctx, method, address, path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
+	maps.Copy(request.Header, header)
 	// Without GetBody the transport makes no second try of its own, whose error could hide the first's doubt.
-	request.Header, request.GetBody = header, nil
+	request.GetBody = nil
 	response, err := n.transport.RoundTrip(request)
-	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
+	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" || secure.IsMismatch(err) {
 		return nil, &outage{error: err}
 	} else if err != nil {
 		return nil, &outage{error: fmt.Errorf("%s, which should be a node's --http address: %w", address, err), inDoubt: true}

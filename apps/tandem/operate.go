@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"log/slog"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,30 +10,46 @@ import (
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/logging"
 	"github.com/tandem-platform/tandem/runtime/witness"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 const adminTimeout = 5 * time.Second
 
 func witnessCommand() *cobra.Command {
 	var data, listen string
+	var security secure.Flags
+	var logs logging.Flags
 	command := &cobra.Command{
-		Use:     "witness --data DIR --listen ADDR",
-		Short:   "Run the service that decides which node of a pair leads",
-		Example: "  tandem witness --data data/witness --listen :7390",
-		Args:    cobra.NoArgs,
+		Use:   "witness --data DIR --listen ADDR",
+		Short: "Run the service that decides which node of a pair leads",
+		Example: `  tandem witness --data data/witness --listen :7390
+  tandem witness --data data/witness --listen 10.0.0.3:7390 --tls-ca ca.pem --tls-cert w.pem --tls-key w.key`,
+		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return witness.Serve(command.Context(), data, listen, logging.New(command.ErrOrStderr(), slog.LevelInfo))
+			log := logs.New(command.ErrOrStderr())
+			server, err := security.Server(command.Context(), log)
+			if err != nil {
+				return err
+			}
+			return witness.Serve(command.Context(), data, listen, server, log)
 		},
 	}
 	command.Flags().StringVar(&data, "data", "", "`DIR` for the registers, made if it is missing")
 	command.Flags().StringVar(&listen, "listen", "127.0.0.1:7390", "`ADDR` that nodes give as --witness; :PORT means loopback")
+	security.AddTLSFlags(command.Flags())
+	logs.AddTo(command.Flags())
+	cli.Configure(command, environmentPrefix)
 	cli.Require(command, "data")
 	return command
 }
 
 // adminFlags gives a command the flags for reaching nodes, and returns what applies them to an address.
-func adminFlags(*cobra.Command) func(address string) (admin.Node, error) {
-	return func(address string) (admin.Node, error) { return admin.Node{Address: address}, nil }
+func adminFlags(command *cobra.Command) func(address string) (admin.Node, error) {
+	read := credentialFlags(command)
+	return func(address string) (admin.Node, error) {
+		credentials, err := read()
+		return admin.Node{Address: address, Credentials: credentials}, err
+	}
 }
 
 // adminCommand makes a command whose argument is a node's --admin address.

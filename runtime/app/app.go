@@ -27,6 +27,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tandem-platform/tandem/runtime/glue"
+	"github.com/tandem-platform/tandem/runtime/settings"
 )
 
 // Main runs one node of an app with the process's arguments, until it gets
@@ -46,19 +47,29 @@ func Main[H Handlers](newHandlers func() H, companions ...Companion) {
 // Run is Main for a program that does other things too. It runs until ctx
 // ends, and writes its log to stderr.
 func Run[H Handlers](ctx context.Context, newHandlers func() H, args []string, stderr io.Writer, companions ...Companion) error {
-	settings, err := parseFlags(args, stderr)
-	if errors.Is(err, pflag.ErrHelp) {
+	var o options
+	flags := o.flags(stderr)
+	if err := settings.Parse(flags, args, "TANDEM"); errors.Is(err, pflag.ErrHelp) {
 		return nil
 	} else if err != nil {
-		return err
+		return fmt.Errorf("%w\nsee --help", err)
 	}
-	bind := func() glue.Binding { return newHandlers().Bind() }
+	err := o.check(flags.Args())
+	if err == nil {
+		err = run(ctx, o, func() glue.Binding { return newHandlers().Bind() }, stderr, companions)
+	}
+	return settings.Explain(flags, err)
+}
+
+func run(ctx context.Context, o options, bind func() glue.Binding, stderr io.Writer, companions []Companion) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	if err := new(bind()).Check(); err != nil {
 		return err
 	}
-	config, err := settings.config(bind, stderr)
+	config, err := o.config(ctx, bind, stderr)
 	if err != nil {
 		return err
 	}
-	return serve(ctx, settings, config, companions)
+	return serve(ctx, o, config, companions)
 }

@@ -2,11 +2,11 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
-	"net/netip"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -22,6 +22,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/logging"
 	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 const (
@@ -40,70 +41,78 @@ As a pair on one host:
   --data data/a --listen :7401 --peer :7402
   --data data/b --listen :7402 --peer :7401
 
+Each flag may also be in the environment, as TANDEM_LOG_LEVEL is for --log-level,
+or in the --config file. Beyond loopback, a node needs the --tls flags.
+
 Flags:
 `
 
-type settings struct {
+type options struct {
 	data, listen, peer, witness, admin, http, pair string
 
-	subscribe []string
-	sync      bool
-	force     uint64
-	timeout   time.Duration
-	log       logging.Flags
+	subscribe, downstreams []string
+	sync                   bool
+	force                  uint64
+	timeout                time.Duration
+	log                    logging.Flags
+	security               secure.Flags
 }
 
-func parseFlags(args []string, stderr io.Writer) (s settings, err error) {
+func (o *options) flags(stderr io.Writer) *pflag.FlagSet {
 	flags := pflag.NewFlagSet("node", pflag.ContinueOnError)
 	flags.SortFlags = false
 	flags.SetOutput(io.Discard)
 	flags.Usage = func() { fmt.Fprint(stderr, usage, flags.FlagUsagesWrapped(100)) }
-	flags.StringVar(&s.data, "data", "", "this node's own folder `DIR`, made if it is missing")
-	flags.StringVar(&s.listen, "listen", defaultListen, "`ADDR` for clients and the peer; :PORT means loopback")
-	flags.StringVar(&s.peer, "peer", "", "the other node's --listen `ADDR`")
-	flags.StringVar(&s.witness, "witness", "", "`ADDR` of \"tandem witness\", or file:DIR for a pair on one host (default: a folder called witness, beside --data)")
-	flags.StringVar(&s.admin, "admin", "", "`ADDR` for status, switchover, snapshots and dead letters over HTTP")
-	flags.StringVar(&s.http, "http", "", "`ADDR` for sending messages and reading channels as JSON over HTTP")
-	flags.StringVar(&s.pair, "pair", "", "the pair's `NAME` at the witness (default: the model's)")
-	flags.StringArrayVar(&s.subscribe, "subscribe", nil, "handle another app's channel, given as `CHANNEL=ADDR,ADDR`; may be repeated")
-	flags.BoolVar(&s.sync, "sync", false, "ack only what both nodes have fsynced")
-	flags.DurationVar(&s.timeout, "timeout", 500*time.Millisecond, "silence after which the peer is given up")
-	flags.Uint64Var(&s.force, "force-lead", 0, "lead without the peer, which must be stopped; a waiting node logs the `EPOCH` to give, and what may be lost")
-	s.log.AddTo(flags)
-	switch err := flags.Parse(args); {
-	case err != nil:
-		return s, fmt.Errorf("%w; see --help", err)
-	case flags.NArg() > 0:
-		return s, fmt.Errorf("unexpected argument %q; see --help", flags.Arg(0))
-	case s.data == "":
-		return s, errors.New("--data DIR is required; see --help")
-	case s.timeout < minTimeout || s.timeout > maxTimeout:
-		return s, fmt.Errorf("--timeout must be from %v to %v", minTimeout, maxTimeout)
-	}
-	return s, s.resolvePair()
+	flags.StringVar(&o.data, "data", "", "this node's own folder `DIR`, made if it is missing")
+	flags.StringVar(&o.listen, "listen", defaultListen, "`ADDR` for clients and the peer; :PORT means loopback")
+	flags.StringVar(&o.peer, "peer", "", "the other node's --listen `ADDR`")
+	flags.StringVar(&o.witness, "witness", "", "`ADDR` of \"tandem witness\", or file:DIR for a pair on one host (default: a folder called witness, beside --data)")
+	flags.StringVar(&o.admin, "admin", "", "`ADDR` for status, switchover, snapshots and dead letters over HTTP")
+	flags.StringVar(&o.http, "http", "", "`ADDR` for sending messages and reading channels as JSON over HTTP")
+	flags.StringVar(&o.pair, "pair", "", "the pair's `NAME` at the witness, and in certificates (default: the model's)")
+	flags.StringArrayVar(&o.subscribe, "subscribe", nil, "handle another app's channel, given as `CHANNEL=ADDR,ADDR`; may be repeated")
+	flags.BoolVar(&o.sync, "sync", false, "ack only what both nodes have fsynced")
+	flags.DurationVar(&o.timeout, "timeout", 500*time.Millisecond, "silence after which the peer is given up")
+	flags.Uint64Var(&o.force, "force-lead", 0, "lead without the peer, which must be stopped; a waiting node logs the `EPOCH` to give, and what may be lost")
+	o.security.AddServerFlags(flags)
+	flags.StringSliceVar(&o.downstreams, "downstream", nil, "with TLS, let the nodes of another `PAIR` subscribe; may be repeated")
+	o.log.AddTo(flags)
+	return flags
 }
 
-func (s *settings) resolvePair() (err error) {
-	if s.peer == "" {
-		if s.witness != "" {
+func (o *options) check(args []string) error {
+	switch {
+	case len(args) > 0:
+		return fmt.Errorf("unexpected argument %q; see --help", args[0])
+	case o.data == "":
+		return errors.New("--data DIR is required; see --help")
+	case o.timeout < minTimeout || o.timeout > maxTimeout:
+		return fmt.Errorf("--timeout must be from %v to %v", minTimeout, maxTimeout)
+	}
+	return cmp.Or(o.checkSecurity(), o.resolvePair())
+}
+
+func (o *options) resolvePair() (err error) {
+	if o.peer == "" {
+		if o.witness != "" {
 			return errors.New("--witness needs --peer")
 		}
 		return nil
 	}
-	if s.peer, err = parseAddress(s.peer); err != nil {
+	if o.peer, err = parseAddress(o.peer); err != nil {
 		return fmt.Errorf("--peer: %w", err)
 	}
 	switch {
-	case s.witness == "" && !isLoopback(s.peer):
+	case o.witness == "" && !secure.IsLoopback(o.peer):
 		return errors.New(`a peer on another host needs --witness, the address of "tandem witness" on a third`)
-	case s.witness == "":
-		data, err := filepath.Abs(s.data)
-		s.witness = filePrefix + filepath.Join(filepath.Dir(data), "witness")
+	case o.witness == "":
+		data, err := filepath.Abs(o.data)
+		o.witness = filePrefix + filepath.Join(filepath.Dir(data), "witness")
 		return err
-	case s.witness == filePrefix:
+	case o.witness == filePrefix:
 		return errors.New("--witness: file: must be followed by a folder")
-	case !strings.HasPrefix(s.witness, filePrefix):
-		if s.witness, err = parseAddress(s.witness); err != nil {
+	case !strings.HasPrefix(o.witness, filePrefix):
+		if o.witness, err = parseAddress(o.witness); err != nil {
 			return fmt.Errorf("--witness: %w, or file:DIR", err)
 		}
 	}
@@ -118,18 +127,12 @@ func parseAddress(address string) (string, error) {
 	return transport.WithHost(address), nil
 }
 
-func isLoopback(address string) bool {
-	hostName, _, _ := net.SplitHostPort(address)
-	ip, _ := netip.ParseAddr(hostName)
-	return hostName == "localhost" || ip.IsLoopback()
-}
-
-func (s *settings) config(bind func() glue.Binding, stderr io.Writer) (host.Config, error) {
+func (o *options) config(ctx context.Context, bind func() glue.Binding, stderr io.Writer) (host.Config, error) {
 	config := host.Config{FS: vfs.OS{}, Config: node.Config{
-		Bind: bind, Dir: s.data, Peer: s.peer, Sync: s.sync, Force: s.force,
-		Limits: node.Limits{Timeout: s.timeout}, Log: s.log.New(stderr),
+		Bind: bind, Dir: o.data, Peer: o.peer, Sync: o.sync, Force: o.force, Downstreams: o.downstreams,
+		Limits: node.Limits{Timeout: o.timeout}, Log: o.log.New(stderr),
 	}}
-	for _, subscription := range s.subscribe {
+	for _, subscription := range o.subscribe {
 		channel, addresses, found := strings.Cut(subscription, "=")
 		if !found {
 			return config, fmt.Errorf("--subscribe: %q is not CHANNEL=ADDR,ADDR", subscription)
@@ -144,21 +147,21 @@ func (s *settings) config(bind func() glue.Binding, stderr io.Writer) (host.Conf
 		}
 		config.Upstreams = append(config.Upstreams, upstream)
 	}
-	if s.peer == "" {
-		return config, nil
-	}
 	schema, err := model.Decode(bind().State.Schema)
 	if err != nil {
 		return config, err
 	}
-	name := cmp.Or(s.pair, schema.Name)
+	name := cmp.Or(o.pair, schema.Name)
+	if config.Security, err = o.loadSecurity(ctx, name, config.Log); err != nil || o.peer == "" {
+		return config, err
+	}
 	if err := register.CheckName(name); err != nil {
 		return config, fmt.Errorf("--pair: %w", err)
 	}
-	if dir, isFile := strings.CutPrefix(s.witness, filePrefix); isFile {
+	if dir, isFile := strings.CutPrefix(o.witness, filePrefix); isFile {
 		config.Witness = register.NewFile(dir, name)
 	} else {
-		config.Witness = register.NewRemote(s.witness, name)
+		config.Witness = register.NewRemote(o.witness, name, config.Security.Calling(secure.KindWitness, ""))
 	}
 	return config, nil
 }

@@ -13,17 +13,19 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/host"
 	"github.com/tandem-platform/tandem/runtime/web"
 	"github.com/tandem-platform/tandem/transport/client"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 // serve runs a node and its endpoints until ctx ends.
-func serve(ctx context.Context, s settings, config host.Config, companions []Companion) error {
+func serve(ctx context.Context, o options, config host.Config, companions []Companion) error {
 	schema, err := model.Decode(config.Bind().State.Schema)
 	if err != nil {
 		return err
 	}
+	security := config.Security
 	var ports listeners
 	defer ports.close()
-	if err := ports.open(ctx, s); err != nil {
+	if err := ports.open(ctx, o, security); err != nil {
 		return err
 	}
 	config.Listener = ports.node
@@ -31,24 +33,27 @@ func serve(ctx context.Context, s settings, config host.Config, companions []Com
 	if err != nil {
 		return err
 	}
-	details, nodes := append([]any{"data", s.data}, ports.details...), ports.node.Addr().String()
-	if s.peer != "" {
-		details, nodes = append(details, "peer", s.peer, "witness", s.witness), nodes+","+s.peer
+	details, nodes := append([]any{"data", o.data, "tls", security.Encrypts()}, ports.details...), ports.node.Addr().String()
+	if o.peer != "" {
+		details, nodes = append(details, "peer", o.peer, "witness", o.witness), nodes+","+o.peer
 	}
 	config.Log.Info("starting", details...)
-	g := gateway.New(schema, nodes)
+	own := security.Calling(secure.KindNode, security.Identity().Pair)
+	g := gateway.New(schema, nodes, own)
 	defer g.Close()
 
 	// Messages over HTTP stop first, while the node can still answer those under
 	// way. The admin endpoint stops last, so that a slow stop can be looked into.
 	defer startEndpoint(ctx, config.Log, "--admin", ports.admin, func(ctx context.Context, l net.Listener) error {
-		return web.Serve(ctx, l, g.Admin(h.Admin()))
+		return web.Serve(ctx, security.Encrypt(l), guardAdmin(security, g.Admin(h.Admin())))
 	})()
-	stopHTTP := startEndpoint(ctx, config.Log, "--http", ports.http, g.Serve)
+	stopHTTP := startEndpoint(ctx, config.Log, "--http", ports.http, func(ctx context.Context, l net.Listener) error {
+		return g.Serve(ctx, security.Encrypt(l), security)
+	})
 	defer stopHTTP()
 	running, stopNode := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopNode()
-	stopCompanions := accompany(ctx, companions, Self{nodes, client.Options{Logger: config.Log}}, stopNode)
+	stopCompanions := accompany(ctx, companions, Self{nodes, client.Options{Logger: config.Log, Credentials: own}}, stopNode)
 	defer context.AfterFunc(ctx, func() { stopHTTP(); _ = stopCompanions(); stopNode() })()
 
 	if err := errors.Join(h.Run(running), stopCompanions()); err != nil {
@@ -81,23 +86,23 @@ type listeners struct {
 	details           []any // for the log
 }
 
-func (l *listeners) open(ctx context.Context, s settings) (err error) {
+func (l *listeners) open(ctx context.Context, o options, security *secure.Server) (err error) {
 	listen := func(flag, address string) (listener net.Listener) {
 		if err != nil {
 			return nil
-		} else if listener, err = web.Listen(ctx, address); err != nil {
+		} else if listener, err = security.Bind(ctx, address); err != nil {
 			err = fmt.Errorf("--%s: %w", flag, err)
 			return nil
 		}
 		l.details = append(l.details, flag, listener.Addr())
 		return listener
 	}
-	l.node = listen("listen", s.listen)
-	if s.admin != "" {
-		l.admin = listen("admin", s.admin)
+	l.node = listen("listen", o.listen)
+	if o.admin != "" {
+		l.admin = listen("admin", o.admin)
 	}
-	if s.http != "" {
-		l.http = listen("http", s.http)
+	if o.http != "" {
+		l.http = listen("http", o.http)
 	}
 	return err
 }

@@ -28,7 +28,7 @@ func Require(server *secure.Server, scopes secure.Scopes, next http.Handler) htt
 		}
 		if err != nil {
 			server.Refused(r.RemoteAddr, err)
-			turnAway(w, status, err)
+			TurnAway(w, status, err)
 			return
 		}
 		ctx, cancel := context.WithCancelCause(context.WithValue(r.Context(), grantKey{}, grant.Scopes))
@@ -44,7 +44,8 @@ func ScopesOf(r *http.Request) secure.Scopes {
 	return scopes
 }
 
-func turnAway(w http.ResponseWriter, status int, why error) {
+// TurnAway refuses a request, and hangs up without waiting long for its body.
+func TurnAway(w http.ResponseWriter, status int, why error) {
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(refusedBodyTimeout)) // without it, the server's own applies
 	w.Header().Set("Connection", "close")
 	if status == http.StatusUnauthorized {

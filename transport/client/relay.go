@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -105,11 +104,7 @@ func (r *relay) admit(conn net.Conn) (hello frame.Hello, grant secure.Grant, err
 	if hello, err = readHello(conn); err != nil {
 		return hello, grant, err
 	}
-	var sender secure.Identity
-	if secured, ok := conn.(*tls.Conn); ok {
-		sender = secure.IdentityOf(new(secured.ConnectionState()))
-	}
-	if grant, err = r.server.Grant(sender, secure.Token(hello.Token)); err == nil {
+	if grant, err = r.server.Grant(secure.IdentityOn(conn), secure.Token(hello.Token)); err == nil {
 		err = grant.Check(secure.Write)
 	}
 	if err != nil {

@@ -3,6 +3,7 @@ package secure
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"net"
 	"net/url"
 	"strings"
 )
@@ -64,6 +65,14 @@ func IdentityOf(state *tls.ConnectionState) Identity {
 		return Identity{}
 	}
 	return identityIn(state.VerifiedChains[0][0])
+}
+
+// IdentityOn is IdentityOf for a connection from Server.Listen.
+func IdentityOn(conn net.Conn) Identity {
+	if secured, ok := conn.(*tls.Conn); ok {
+		return IdentityOf(new(secured.ConnectionState()))
+	}
+	return Identity{}
 }
 
 func identityIn(certificate *x509.Certificate) Identity {

@@ -104,7 +104,7 @@ func (r *run) start(ctx context.Context, dir string) error {
 		}
 		on = func(_ int, command ...string) []string { return command }
 	}
-	node := []string{r.options.Program, "bank", "--witness", addresses[4], fmt.Sprint("--sync=", r.options.Sync)}
+	node := []string{r.options.Program, "bank", "--insecure", "--witness", addresses[4], fmt.Sprint("--sync=", r.options.Sync)}
 	r.pair = r.group.NewPairAt("bank", dir, [2]launch.Place{
 		{Address: addresses[0], Admin: addresses[1], Command: on(firstNodeHost, node...)},
 		{Address: addresses[2], Admin: addresses[3], Command: on(secondNodeHost, node...)},

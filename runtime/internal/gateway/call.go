@@ -23,6 +23,10 @@ func (g *Gateway) call(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	shared, err := c.callerFor(r)
+	if err != nil {
+		return err
+	}
 	message, err := c.messageOf(r)
 	if err != nil {
 		return err
@@ -45,7 +49,7 @@ func (g *Gateway) call(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	var reply transport.Message
-	err = c.caller.use(r.Context(), func(ctx context.Context, caller *client.Caller) (err error) {
+	err = shared.use(r.Context(), func(ctx context.Context, caller *client.Caller) (err error) {
 		reply, err = caller.Call(ctx, key, message.ID, payload)
 		return err
 	})

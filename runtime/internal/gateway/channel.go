@@ -7,8 +7,10 @@ import (
 	"slices"
 
 	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/runtime/web"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 // channel is one of the app's channels, and the gateway's clients of it.
@@ -16,28 +18,36 @@ type channel struct {
 	name      client.Channel
 	addresses string
 	messages  map[string]*model.Struct // those not retired
-	caller    *lazy[*client.Caller]
+	options   client.Options
+	callers   map[secure.Scopes]*lazy[*client.Caller]
 	manager   *lazy[*client.Manager]
 }
 
-func newChannel(schema *model.Schema, declared *model.Channel, addresses string) *channel {
-	c := &channel{name: client.Channel{Model: declared.Model, Name: declared.Name}, addresses: addresses, messages: map[string]*model.Struct{}}
+func newChannel(schema *model.Schema, declared *model.Channel, addresses string, options client.Options) *channel {
+	c := &channel{name: client.Channel{Model: declared.Model, Name: declared.Name}, addresses: addresses, options: options, messages: map[string]*model.Struct{}}
 	for _, name := range declared.Messages {
 		if m := schema.Message(name); m != nil && !m.Retired {
 			c.messages[name] = m
 		}
 	}
-	c.caller = newLazy(func(ctx context.Context) (*client.Caller, error) {
-		return client.Connect(ctx, addresses, c.name, client.Options{Logger: quiet})
-	})
+	c.callers = map[secure.Scopes]*lazy[*client.Caller]{}
+	for _, scopes := range []secure.Scopes{secure.Read, secure.Write, secure.Read | secure.Write} {
+		narrowed := options
+		narrowed.Without = secure.All &^ scopes
+		c.callers[scopes] = newLazy(func(ctx context.Context) (*client.Caller, error) {
+			return client.Connect(ctx, addresses, c.name, narrowed)
+		})
+	}
 	c.manager = newLazy(func(ctx context.Context) (*client.Manager, error) {
-		return client.Manage(ctx, addresses, c.name, client.Options{Logger: quiet})
+		return client.Manage(ctx, addresses, c.name, options)
 	})
 	return c
 }
 
 func (c *channel) close() {
-	c.caller.close()
+	for _, caller := range c.callers {
+		caller.close()
+	}
 	c.manager.close()
 }
 
@@ -49,6 +59,15 @@ func (g *Gateway) channelOf(r *http.Request) (*channel, error) {
 		return nil, refuse(http.StatusNotFound, "dead letters are at /dead-letters on the node's --admin address")
 	}
 	return nil, refuse(http.StatusNotFound, "model %s has no channel %.100q; %s", g.schema.Name, name, suggest(name, g.channels))
+}
+
+// callerFor returns a client with no more scopes than a request has. Only the
+// primary can tell a query from a change, since it may run another build.
+func (c *channel) callerFor(r *http.Request) (*lazy[*client.Caller], error) {
+	if caller := c.callers[web.ScopesOf(r)&^secure.Admin]; caller != nil {
+		return caller, nil
+	}
+	return nil, refuse(http.StatusForbidden, "this needs the scope write, or read for a query")
 }
 
 func (c *channel) messageOf(r *http.Request) (*model.Struct, error) {
@@ -67,7 +86,9 @@ func suggest[V any](word string, choices map[string]V) string {
 func (c *channel) watch(ctx context.Context, after transport.Position) (*client.Subscriber, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errNoAnswer)
 	defer cancel()
-	watcher, err := client.Watch(ctx, c.addresses, c.name, client.Options{After: after, Logger: quiet})
+	options := c.options
+	options.After = after
+	watcher, err := client.Watch(ctx, c.addresses, c.name, options)
 	if err != nil {
 		return nil, notConnected(err)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/web"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 const (
@@ -43,10 +44,11 @@ type Gateway struct {
 }
 
 // New returns a gateway to the app whose nodes are at addresses, which are separated by commas.
-func New(schema *model.Schema, addresses string) *Gateway {
+func New(schema *model.Schema, addresses string, credentials secure.Credentials) *Gateway {
+	options := client.Options{Logger: quiet, Credentials: credentials}
 	g := &Gateway{
 		schema: schema, codec: jsonform.New(schema), channels: map[string]*channel{},
-		deadLetters: newChannel(schema, &model.Channel{Decl: model.Decl{Name: transport.DeadLetters}}, addresses),
+		deadLetters: newChannel(schema, &model.Channel{Decl: model.Decl{Name: transport.DeadLetters}}, addresses, options),
 		requests:    quota{limit: maxRequests, of: "requests under way"},
 		streams:     quota{limit: maxStreams, of: "streams"},
 		listings:    quota{limit: maxListings, of: "listings of dead letters"},
@@ -54,22 +56,31 @@ func New(schema *model.Schema, addresses string) *Gateway {
 	}
 	for _, c := range schema.Channels {
 		if !c.Retired {
-			g.channels[c.Name] = newChannel(schema, c, addresses)
+			g.channels[c.Name] = newChannel(schema, c, addresses, options)
 		}
 	}
 	return g
 }
 
 // Serve serves the app's channels until ctx ends, as web.Serve does.
-func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
+func (g *Gateway) Serve(ctx context.Context, listener net.Listener, security *secure.Server) error {
 	mux := http.NewServeMux()
 	mux.Handle("/model", methods{http.MethodGet: g.describe})
-	mux.Handle("/channels/{channel}", methods{http.MethodGet: endingWith(ctx, g.read), http.MethodPost: g.ack})
+	mux.Handle("/channels/{channel}", methods{http.MethodGet: needing(secure.Read, endingWith(ctx, g.read)), http.MethodPost: needing(secure.Write, g.ack)})
 	mux.Handle("/channels/{channel}/{message}", methods{http.MethodPost: g.call})
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		refuse(http.StatusNotFound, "there is nothing at %.100q; try GET /model, POST /channels/CHANNEL/MESSAGE or GET /channels/CHANNEL", r.URL.Path).write(w)
 	})
-	return web.Serve(ctx, listener, mux)
+	return web.Serve(ctx, listener, web.Require(security, 0, mux))
+}
+
+func needing(scope secure.Scopes, next handler) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		if err := (secure.Grant{Scopes: web.ScopesOf(r)}).Check(scope); err != nil {
+			return refuse(http.StatusForbidden, "%v", err)
+		}
+		return next(w, r)
+	}
 }
 
 // endingWith ends a handler's requests when ctx ends, so that a stop need not wait for them.

@@ -59,6 +59,8 @@ func problemOf(r *http.Request, err error) *problem {
 		return refuse(http.StatusUnprocessableEntity, "%v", err)
 	case errors.Is(err, client.ErrKeyReused):
 		return refuse(http.StatusConflict, "%v", err)
+	case errors.Is(err, client.ErrForbidden):
+		return refuse(http.StatusForbidden, "%v", err)
 	case errors.Is(err, client.ErrBusy):
 		return refuse(http.StatusTooManyRequests, "%v", err)
 	case errors.Is(err, transport.ErrTooLarge):

@@ -26,7 +26,7 @@ const (
 // Config is a node's, with its place in the world.
 type Config struct {
 	node.Config
-	Listener net.Listener
+	Listener net.Listener      // plain, even with Security
 	Witness  register.Register // nil for a node alone
 	FS       vfs.FS
 
@@ -54,7 +54,7 @@ func New(config Config) (*Host, error) {
 	} else if !locked {
 		return nil, fmt.Errorf("%s is in use by another process; each node needs its own folder", config.Dir)
 	}
-	if h.network, err = newNetwork(config.Listener, config.Portable, config.Log); err != nil {
+	if h.network, err = newNetwork(config); err != nil {
 		return nil, errors.Join(err, h.lock.Unlock())
 	}
 	return h, nil

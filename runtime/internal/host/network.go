@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 const (
@@ -20,7 +22,7 @@ const (
 // poller lets one goroutine use many connections without blocking on any.
 type poller interface {
 	// adopt takes over a connection, even if it fails.
-	adopt(conn net.Conn) (node.Conn, error)
+	adopt(conn net.Conn) (polledConn, error)
 	// wait returns when a connection may have become ready, wake has been
 	// called, or the time has passed.
 	wait(timeout time.Duration)
@@ -29,26 +31,37 @@ type poller interface {
 	close() error
 }
 
-// network implements node.Network. The standard library accepts and dials, on
-// other goroutines, and the poller takes over from there.
+type polledConn interface {
+	node.Conn
+	// mayRead is false if Read is sure to return nothing.
+	mayRead() bool
+}
+
+// network implements node.Network. The standard library accepts, dials and
+// shakes hands on other goroutines, and the poller takes over from there.
 type network struct {
 	poller
 	listener net.Listener
+	security *secure.Server
+	peer     string
 	accepted chan net.Conn
 	ctx      context.Context
 	cancel   context.CancelFunc
 	running  sync.WaitGroup
 }
 
-func newNetwork(listener net.Listener, portable bool, log *slog.Logger) (_ *network, err error) {
-	n := &network{poller: newPortablePoller(), listener: listener, accepted: make(chan net.Conn, acceptBacklog)}
-	if !portable {
+func newNetwork(config Config) (_ *network, err error) {
+	n := &network{poller: newPortablePoller(), listener: config.Listener, security: config.Security, peer: config.Peer, accepted: make(chan net.Conn, acceptBacklog)}
+	if !config.Portable {
 		if n.poller, err = newNativePoller(); err != nil {
 			return nil, err
 		}
 	}
+	if n.security.Encrypts() {
+		n.listener = n.security.Encrypt(underlaid{n.listener})
+	}
 	n.ctx, n.cancel = context.WithCancel(context.Background())
-	n.running.Go(func() { n.listen(log) })
+	n.running.Go(func() { n.listen(config.Log) })
 	return n, nil
 }
 
@@ -78,20 +91,43 @@ func (n *network) close() error {
 	return errors.Join(err, n.poller.close())
 }
 
-func (n *network) Accept() node.Conn {
+func (n *network) Accept() (node.Conn, secure.Identity) {
 	for len(n.accepted) > 0 {
-		if conn, err := n.adopt(<-n.accepted); err == nil {
-			return conn
+		accepted := <-n.accepted
+		if conn, err := n.takeOver(accepted); err == nil {
+			return conn, secure.IdentityOn(accepted)
 		}
 	}
-	return nil
+	return nil, secure.Identity{}
+}
+
+func (n *network) takeOver(conn net.Conn) (node.Conn, error) {
+	if encrypted, ok := conn.(*tls.Conn); ok {
+		return adoptSecured(n.poller, encrypted)
+	}
+	return n.adopt(conn)
+}
+
+// connect dials the peer, or else a node of an upstream app.
+func (n *network) connect(ctx context.Context, address string) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil || !n.security.Encrypts() {
+		return conn, err
+	}
+	pair := ""
+	if address == n.peer {
+		pair = n.security.Identity().Pair
+	}
+	return n.security.Calling(secure.KindNode, pair).Encrypt(ctx, &underlay{Conn: conn}, address)
 }
 
 func (n *network) Dial(address string) node.Conn {
 	ctx, cancel := context.WithCancel(n.ctx)
 	d := &dialled{network: n, address: address, cancel: cancel, outcome: make(chan dialOutcome, 1)}
 	n.running.Go(func() {
-		conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", address)
+		conn, err := n.connect(ctx, address)
 		d.outcome <- dialOutcome{conn, err}
 		n.wake()
 	})
@@ -117,7 +153,7 @@ func (d *dialled) ready() bool {
 	if d.conn == nil && len(d.outcome) > 0 {
 		o := <-d.outcome
 		if o.err == nil {
-			d.conn, o.err = d.network.adopt(o.conn)
+			d.conn, o.err = d.network.takeOver(o.conn)
 		}
 		if o.err != nil {
 			d.err = &node.ConnError{Err: o.err}

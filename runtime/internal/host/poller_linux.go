@@ -57,7 +57,7 @@ func (p *epoller) watch(fd int, events uint32) error {
 }
 
 // adopt keeps a duplicate of the descriptor, which Go's own poller does not watch.
-func (p *epoller) adopt(conn net.Conn) (node.Conn, error) {
+func (p *epoller) adopt(conn net.Conn) (polledConn, error) {
 	defer conn.Close()
 	source, ok := conn.(syscall.Conn)
 	if !ok {
@@ -143,8 +143,10 @@ type socket struct {
 	readable, writable, ended bool
 }
 
+func (s *socket) mayRead() bool { return s.readable || s.ended }
+
 func (s *socket) Read(p []byte) (int, error) {
-	if !s.readable && !s.ended {
+	if !s.mayRead() {
 		return 0, nil
 	}
 	n, err := rawio.Read(s.fd, p)

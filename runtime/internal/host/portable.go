@@ -50,7 +50,7 @@ func (p *portablePoller) close() error {
 	return nil
 }
 
-func (p *portablePoller) adopt(conn net.Conn) (node.Conn, error) {
+func (p *portablePoller) adopt(conn net.Conn) (polledConn, error) {
 	c := &pumped{conn: conn, wake: p.wake}
 	c.changed.L = &c.mutex
 	p.running.Go(c.pumpIn)
@@ -110,6 +110,12 @@ func (c *pumped) pumpOut() {
 			c.mutex.Unlock()
 		}
 	}
+}
+
+func (c *pumped) mayRead() bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return len(c.in) > 0 || c.readErr != nil
 }
 
 func (c *pumped) Read(p []byte) (int, error) {

@@ -50,6 +50,10 @@ func (n *Node) readRequest(s *session) (q frame.Request, ok bool) {
 }
 
 func (n *Node) replyTo(s *session, q *frame.Request) frame.Reply {
+	if err := s.authorizeRequest(q); err != nil {
+		n.engine.WantRecord()
+		return frame.Reply{ID: q.ID, Outcome: frame.Forbidden, Payload: []byte(err.Error())}
+	}
 	subscriber := func(other *session) bool {
 		return other.phase == outbound && other.hello.Mode == frame.Subscribe && other.channel == s.channel
 	}

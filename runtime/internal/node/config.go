@@ -10,6 +10,7 @@ import (
 	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 // Config says what a node runs, and where.
@@ -22,6 +23,9 @@ type Config struct {
 	Upstreams []Upstream
 	Limits    Limits
 	Log       *slog.Logger
+
+	Security    *secure.Server // nil for none
+	Downstreams []string       // the pairs whose nodes may subscribe
 
 	// Distrust is why the folder's data must be replaced by the peer's, if it must.
 	Distrust error
@@ -92,14 +96,15 @@ type Clock interface {
 
 // Network makes connections without blocking.
 type Network interface {
-	// Accept returns a new connection, or nil.
-	Accept() Conn
+	// Accept returns a new connection and who has proved to be on it, or nil.
+	Accept() (Conn, secure.Identity)
 	// Dial returns at once. If it fails, so does the connection's Read.
 	Dial(address string) Conn
 }
 
 // Conn is a connection that never blocks: Read and Write move what they can,
 // which may be nothing. When they could move more, the node gets a Step.
+// What one Write does not move must be at the start of the next.
 type Conn interface {
 	io.ReadWriteCloser
 	Remote() string

@@ -2,21 +2,14 @@ package node
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"slices"
-	"time"
 
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
 	"github.com/tandem-platform/tandem/runtime/internal/ring"
 	"github.com/tandem-platform/tandem/transport/frame"
-)
-
-const (
-	maxSessions  = 4096
-	helloTimeout = 5 * time.Second
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 type phase int
@@ -40,6 +33,9 @@ type session struct {
 	hello   frame.Hello
 	join    join
 	channel *engine.Channel
+
+	identity secure.Identity
+	grant    secure.Grant
 
 	welcome       frame.Welcome
 	welcomeRecord uint64
@@ -74,67 +70,6 @@ func (s *session) close() {
 func (s *session) refuse(final bool, reason string) {
 	s.out = (&frame.Refusal{Final: final, Reason: reason}).AppendTo(s.out)
 	s.close()
-}
-
-// greet takes new connections as far as being welcomed.
-func (n *Node) greet() {
-	n.sessions = slices.DeleteFunc(n.sessions, func(s *session) bool { return s.phase == closed })
-	for conn := n.world.Network.Accept(); conn != nil; conn = n.world.Network.Accept() {
-		s := &session{link: newLink(conn, n.now)}
-		if len(n.sessions) >= maxSessions {
-			s.refuse(false, fmt.Sprintf("this node has its limit of %d connections", maxSessions))
-			continue
-		}
-		n.sessions = append(n.sessions, s)
-	}
-	for _, s := range n.sessions {
-		if s.phase <= confirming {
-			n.readGreeting(s)
-		}
-		switch {
-		case s.phase == joining:
-			n.answerJoin(s)
-		case s.phase == parked && n.now-s.heardAt > frame.Patience:
-			s.refuse(false, "this node is not the primary, or is too busy")
-		case s.phase == greeting && n.now-s.heardAt > helloTimeout:
-			s.refuse(false, "no hello came")
-		}
-	}
-}
-
-// readGreeting reads the first frame, and after that watches for a hang-up.
-func (n *Node) readGreeting(s *session) {
-	b, err := s.next(n.now)
-	switch {
-	case err != nil, b == nil:
-	case s.phase != greeting:
-		err = frame.Unexpected(b)
-	case b.Kind() == kindJoin:
-		s.join, err = parseJoin(b)
-		s.phase = joining
-	default:
-		s.hello, err = frame.ParseHello(b)
-		s.phase = parked
-	}
-	if err != nil {
-		n.endSession(s, err)
-	} else if b != nil && s.phase == parked {
-		n.checkHello(s)
-	}
-}
-
-func (n *Node) checkHello(s *session) {
-	sends := s.hello.Mode == frame.Send || s.hello.Mode == frame.Call
-	switch s.channel = n.engine.Channel(s.hello.Channel); {
-	case s.channel == nil:
-		s.refuse(true, fmt.Sprintf("model %s has no channel %q", n.engine.Model(), s.hello.Channel))
-	case s.hello.Model != s.channel.Model && (s.hello.Model != "" || !s.channel.IsDeadLetters()):
-		s.refuse(true, fmt.Sprintf("channel %s here belongs to model %s, not %q", s.channel.Name, s.channel.Model, s.hello.Model))
-	case sends && s.channel.IsDeadLetters():
-		s.refuse(true, "only the app itself sends dead letters")
-	case sends && slices.ContainsFunc(n.upstreams, func(u *upstream) bool { return u.Channel == s.channel.Name }):
-		s.refuse(true, fmt.Sprintf("channel %s comes from another app, by --subscribe, and from nobody else", s.channel.Name))
-	}
 }
 
 // endSession closes a session that has failed, telling the client if the fault is its own.

@@ -11,6 +11,9 @@ import (
 	"os"
 	"strconv"
 	"time"
+
+	"github.com/tandem-platform/tandem/runtime/web"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 const (
@@ -24,14 +27,16 @@ const (
 
 // Remote is a register at a witness service.
 type Remote struct {
-	url    string
-	client http.Client
+	address, path string
+	credentials   secure.Credentials
+	transport     *http.Transport
 }
 
 // NewRemote returns the register called name at the witness at address.
-func NewRemote(address, name string) *Remote {
-	// A transport of its own ignores proxies named in the environment.
-	return &Remote{url: "http://" + address + route + name, client: http.Client{Transport: &http.Transport{IdleConnTimeout: time.Minute}}}
+func NewRemote(address, name string, credentials secure.Credentials) *Remote {
+	r := &Remote{address, route + name, credentials, credentials.Transport()}
+	r.transport.IdleConnTimeout = time.Minute
+	return r
 }
 
 // Read implements Register.
@@ -46,13 +51,13 @@ func (r *Remote) Swap(old, next Value) (Value, error) {
 func (r *Remote) call(method, query string, body []byte) (Value, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, r.url+query, bytes.NewReader(body))
+	request, err := r.credentials.NewRequest(ctx, method, r.address, r.path+query, bytes.NewReader(body))
 	if err != nil {
 		return Value{}, err
 	}
-	response, err := r.client.Do(request)
+	response, err := r.transport.RoundTrip(request)
 	if err != nil {
-		return Value{}, err
+		return Value{}, fmt.Errorf("%s: %w", r.address, err)
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(io.LimitReader(response.Body, maxValueBytes))
@@ -60,19 +65,26 @@ func (r *Remote) call(method, query string, body []byte) (Value, error) {
 		return Value{}, err
 	}
 	if response.StatusCode != http.StatusOK {
-		return Value{}, fmt.Errorf("%s answered %s: %.200s", r.url, response.Status, bytes.TrimSpace(text))
+		return Value{}, fmt.Errorf("%s answered %s: %.200s", r.address, response.Status, bytes.TrimSpace(text))
 	}
 	return decode(text)
 }
 
-// Handler serves the registers in dir to Remotes.
-func Handler(dir string, log *slog.Logger) http.Handler {
+// Handler serves the registers in dir to Remotes. If security authenticates,
+// each is only for the nodes of its own pair.
+func Handler(dir string, security *secure.Server, log *slog.Logger) http.Handler {
 	mux := http.NewServeMux()
 	handle := func(method string, answer func(*http.Request, *File) (Value, int, error)) {
 		mux.HandleFunc(method+" "+route+"{name}", func(w http.ResponseWriter, r *http.Request) {
 			name := r.PathValue("name")
 			if err := CheckName(name); err != nil {
 				http.Error(w, err.Error(), http.StatusBadRequest)
+				return
+			}
+			if security.Authenticates() && !secure.IdentityOf(r.TLS).IsNodeOf(name) {
+				err := fmt.Errorf("this register is only for a certificate for %s", secure.Identity{Kind: secure.KindNode, Pair: name})
+				security.Refused(r.RemoteAddr, err)
+				web.TurnAway(w, http.StatusForbidden, err)
 				return
 			}
 			value, status, err := answer(r, NewFile(dir, name))

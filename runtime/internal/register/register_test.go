@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/runtime/internal/register"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 func value(epoch uint64, primary string) register.Value {
@@ -19,7 +20,7 @@ func value(epoch uint64, primary string) register.Value {
 }
 
 func serve(t *testing.T, dir string) string {
-	server := httptest.NewServer(register.Handler(dir, slog.New(slog.DiscardHandler)))
+	server := httptest.NewServer(register.Handler(dir, nil, slog.New(slog.DiscardHandler)))
 	t.Cleanup(server.Close)
 	return server.Listener.Addr().String()
 }
@@ -29,7 +30,7 @@ func TestOneSwapWinsEachEpoch(t *testing.T) {
 	address := serve(t, dir)
 	var current register.Value
 	for epoch := uint64(1); epoch <= 10; epoch++ {
-		rivals := []register.Register{register.NewFile(dir, "p"), register.NewFile(dir, "p"), register.NewRemote(address, "p"), register.NewRemote(address, "p")}
+		rivals := []register.Register{register.NewFile(dir, "p"), register.NewFile(dir, "p"), register.NewRemote(address, "p", secure.Credentials{}), register.NewRemote(address, "p", secure.Credentials{})}
 		seen := make([]register.Value, len(rivals))
 		var swaps sync.WaitGroup
 		for i, rival := range rivals {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 const (
@@ -60,13 +61,13 @@ func (n *network) send(from, to *host, delay time.Duration, arrive func()) {
 	})
 }
 
-func (h *host) Accept() node.Conn {
+func (h *host) Accept() (node.Conn, secure.Identity) {
 	if len(h.pending) == 0 {
-		return nil
+		return nil, secure.Identity{}
 	}
 	c := h.pending[0]
 	h.pending = h.pending[1:]
-	return c
+	return c, secure.Identity{}
 }
 
 func (h *host) Dial(address string) node.Conn {
