@@ -138,8 +138,18 @@ func newNode(t *testing.T, portable bool) *testNode {
 	return n
 }
 
+// onItsOwnPort is for a node that starts once, and must get every connection that is made to it.
+func (n *testNode) onItsOwnPort() *testNode {
+	listener, err := n.Security.Bind(n.t.Context(), ":0")
+	must(n.t, err)
+	n.port, n.Listener, n.address = nil, listener, listener.Addr().String()
+	return n
+}
+
 func (n *testNode) start() *testNode {
-	n.Listener = n.port.lease()
+	if n.port != nil {
+		n.Listener = n.port.lease()
+	}
 	h, err := host.New(n.Config)
 	must(n.t, err)
 	server := httptest.NewServer(h.Admin())

@@ -45,6 +45,8 @@ func (n *Node) readRequest(s *session) (q frame.Request, ok bool) {
 	}
 	if err != nil {
 		n.endSession(s, err)
+	} else if b == nil {
+		n.makeRoom(s)
 	}
 	return q, b != nil && err == nil
 }

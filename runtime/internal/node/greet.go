@@ -58,7 +58,7 @@ func (n *Node) acceptSome() {
 func (n *Node) evictSilent(count int) {
 	for i := 0; count > 0; i++ {
 		if s := n.sessions[i]; s.phase == greeting {
-			s.refuse(false, "no hello came")
+			s.refuse(false, "too many connections have yet to send a hello")
 			count--
 		}
 	}

@@ -20,6 +20,7 @@ type intake struct {
 	crowded      string        // a channel whose outbox holds clients back, if any
 	full         bool          // it holds other apps back too
 	reportAt     time.Duration
+	roomy        []leave // oldest first
 }
 
 // process runs one batch: whatever has arrived, without waiting for more.
@@ -164,6 +165,7 @@ func (n *Node) readBatch(s *session) bool {
 		switch {
 		case err != nil:
 		case b == nil:
+			n.makeRoom(s)
 			return false
 		case b.Kind() == frame.KindBeat && s.upstream != nil:
 			continue

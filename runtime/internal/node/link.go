@@ -16,6 +16,7 @@ type link struct {
 	out      []byte // frames to send; those who append check backlog first
 	sent     int
 	received int
+	cramped  bool // it may not be partway through a large frame
 	broken   bool // writing has failed; reading will tell why
 	heardAt  time.Duration
 	wroteAt  time.Duration
@@ -29,10 +30,17 @@ func newLink(conn Conn, now time.Duration) *link {
 
 // Read is for the link's scanner.
 func (l *link) Read(p []byte) (int, error) {
+	if l.outgrown() {
+		return 0, nil
+	}
 	n, err := l.conn.Read(p)
 	l.received += n
 	return n, err
 }
+
+func (l *link) unread() int { return l.received - int(l.frames.Offset()) }
+
+func (l *link) outgrown() bool { return l.cramped && l.unread() >= smallFrameBytes }
 
 func (l *link) backlog() int { return len(l.out) - l.sent }
 

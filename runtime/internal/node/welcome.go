@@ -45,11 +45,11 @@ func (s *session) answerHello() {
 	s.out = s.welcome.AppendTo(s.out)
 	switch s.hello.Mode {
 	case frame.Send:
-		s.phase, s.frames.Limit = inbound, frame.MaxBytes
+		s.phase, s.frames.Limit, s.cramped = inbound, frame.MaxBytes, true
 	case frame.Subscribe, frame.Watch:
 		s.phase = outbound
 	default:
-		s.phase, s.frames.Limit = calling, frame.MaxBytes
+		s.phase, s.frames.Limit, s.cramped = calling, frame.MaxBytes, true
 	}
 }
 

@@ -68,7 +68,7 @@ func TestADamagedRegisterIsNotTakenForAMissingOne(t *testing.T) {
 
 func TestBadRequestsStoreNothing(t *testing.T) {
 	dir := t.TempDir()
-	handler := register.Handler(filepath.Join(dir, "registers"), slog.New(slog.DiscardHandler))
+	handler := register.Handler(filepath.Join(dir, "registers"), nil, slog.New(slog.DiscardHandler))
 	const good = `{"version":1,"cluster":"c","origin":"o","epoch":1,"primary":{"folder":"f"}}`
 	for target, body := range map[string]string{"..%2Fescaped?epoch=0": good, "p": good, "q?epoch=0": "{", "r?epoch=0": strings.Repeat(" ", 1<<20) + good} {
 		response := httptest.NewRecorder()

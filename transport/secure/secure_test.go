@@ -1,0 +1,237 @@
+package secure_test
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/tandem-platform/tandem/transport/secure"
+	"github.com/tandem-platform/tandem/transport/secure/devca"
+)
+
+var quiet = slog.New(slog.DiscardHandler)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func expectError(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "tandem_") {
+		t.Errorf("got error %v, want %q and no token", err, want)
+	}
+}
+
+func write(t testing.TB, text string) (path string) {
+	path = filepath.Join(t.TempDir(), "file")
+	must(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func newTokenFile(t *testing.T) (secure.TokenFile, secure.Token) {
+	file := secure.TokenFile(filepath.Join(t.TempDir(), "tokens.yaml"))
+	token, err := file.New("till", secure.Read|secure.Write)
+	must(t, err)
+	return file, token
+}
+
+func TestATokenIsNeverShown(t *testing.T) {
+	file, token := newTokenFile(t)
+	credentials := secure.Credentials{Token: token}
+	var shown strings.Builder
+	fmt.Fprintf(&shown, "%s %q %v %+v %#v", token, token, token, credentials, credentials)
+	slog.New(slog.NewJSONHandler(&shown, nil)).Info("", "token", token, "credentials", credentials)
+	slog.New(slog.NewTextHandler(&shown, nil)).Info("", "token", token, "credentials", credentials)
+	stored, err := os.ReadFile(string(file))
+	if all := shown.String() + string(stored); err != nil || strings.Contains(all, string(token)) {
+		t.Errorf("error %v, and the token is in:\n%s", err, all)
+	}
+	_, err = (&secure.Flags{TokenFile: string(token)}).Client()
+	expectError(t, err, "and not the token")
+	_, err = (&secure.Flags{TokenFile: write(t, string(token)+" and more")}).Client()
+	expectError(t, err, "does not hold a token")
+}
+
+func TestATokenIsReadAsPeopleSaveIt(t *testing.T) {
+	_, token := newTokenFile(t)
+	powerShell, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(string(token) + "\r\n")
+	must(t, err)
+	for _, text := range []string{string(token), "\ufeff " + string(token) + "\r\n\n", powerShell} {
+		if got, err := (&secure.Flags{TokenFile: write(t, text)}).Client(); err != nil || got.Token != token {
+			t.Errorf("%q: got error %v", text, err)
+		}
+	}
+}
+
+func TestATokenComesAsABearersOrAsAPassword(t *testing.T) {
+	request := httptest.NewRequestWithContext(t.Context(), "GET", "/", nil)
+	for header, want := range map[string]secure.Token{"Bearer t": "t", "bearer  t": "t", "Basic bWU6dA==": "t", "Basic OnQ=": "t", "Digest t": "", "": ""} {
+		if request.Header.Set("Authorization", header); secure.TokenOf(request) != want {
+			t.Errorf("%q: got %q", header, string(secure.TokenOf(request)))
+		}
+	}
+}
+
+func TestABadTokenFileIsRefusedAndLeftAlone(t *testing.T) {
+	_, token := newTokenFile(t)
+	const head = "version: 1\ntokens:\n"
+	entry := "- {name: a, scopes: read, sha256: " + strings.Repeat("ab", 32) + "}\n"
+	for text, want := range map[string]string{
+		string(token):        "holds a client's token",
+		"version: 2":         "format version 2",
+		head + entry + entry: "file:4: there is already a token called a",
+		head + strings.Replace(entry, "read", "reed", 1):                  `file:3: "reed" is not a scope`,
+		head + strings.Replace(entry, "scopes", "scope", 1):               "file:3: the token a needs scopes",
+		head + "- {name: a, scopes: read, sha256: " + string(token) + "}": "file:3: sha256 must be 64",
+	} {
+		path := write(t, text)
+		_, err := secure.TokenFile(path).New("b", secure.Read)
+		expectError(t, err, want)
+		if after, _ := os.ReadFile(path); string(after) != text {
+			t.Errorf("the file is now %s", after)
+		}
+	}
+}
+
+func FuzzTokenFile(f *testing.F) {
+	f.Add("version: 1\ntokens:\n- {name: a, scopes: read, sha256: " + strings.Repeat("ab", 32) + "}")
+	f.Fuzz(func(t *testing.T, text string) {
+		entries, _ := secure.TokenFile(write(t, text)).List()
+		for _, entry := range entries {
+			if entry.Name == "" || entry.Scopes == 0 || !secure.All.Has(entry.Scopes) {
+				t.Errorf("got %+v", entry)
+			}
+		}
+	})
+}
+
+func TestTokensAreReloaded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		file, first := newTokenFile(t)
+		server, err := (&secure.Flags{TokenHashes: string(file)}).Server(t.Context(), quiet)
+		must(t, err)
+		grantAfterReload := func(token secure.Token) (secure.Grant, error) {
+			time.Sleep(time.Second) // of the bubble's own clock
+			synctest.Wait()
+			return server.Grant(secure.Identity{}, token)
+		}
+		held, err := grantAfterReload(first)
+		must(t, err)
+		second, err := file.New("second", secure.Admin)
+		must(t, err)
+		if grant, err := grantAfterReload(second); err != nil || grant.Scopes != secure.Admin || held.Revoked() {
+			t.Errorf("got %+v, error %v", grant, err)
+		}
+		must(t, file.Revoke("till"))
+		if _, err := grantAfterReload(first); err == nil || !held.Revoked() {
+			t.Error("the token is still in force")
+		}
+		must(t, os.WriteFile(string(file), nil, 0o600)) // as in the middle of a copy
+		_, err = grantAfterReload(second)
+		must(t, err)
+	})
+}
+
+func TestBeyondLoopbackNeedsTLSAndAuthentication(t *testing.T) {
+	file, token := newTokenFile(t)
+	own := issue(t, t.TempDir(), secure.KindServer)
+	for flags, want := range map[secure.Flags]string{
+		{}: "would let anybody in", {Cert: own.Cert, Key: own.Key}: "would let anybody in", {CA: own.CA}: "would let anybody in",
+		{TokenHashes: string(file)}: "tokens would reach it in clear",
+	} {
+		server, err := flags.Server(t.Context(), quiet)
+		must(t, err)
+		_, err = server.Listen(t.Context(), "0.0.0.0:0")
+		expectError(t, err, want)
+		expectError(t, err, "or --insecure")
+	}
+	const elsewhere = "node.invalid:7400"
+	expectError(t, secure.Credentials{Token: token}.Check(elsewhere), "give --tls-ca, or --insecure")
+	must(t, secure.Credentials{Token: token}.Check("localhost:7400"))
+	must(t, secure.Credentials{Token: token, Insecure: true}.Check(elsewhere))
+	must(t, secure.Credentials{Token: token, TLS: new(tls.Config)}.Check(elsewhere))
+}
+
+// issue makes an authority too.
+func issue(t *testing.T, dir string, kind secure.Kind) secure.Flags {
+	authority, err := devca.Create(dir)
+	must(t, err)
+	flags, err := authority.Issue("own", secure.Identity{Kind: kind, Pair: "shop"})
+	must(t, err)
+	return flags
+}
+
+// serve returns what shakes hands with a new server, which it dials by a name.
+func serve(t *testing.T, flags secure.Flags) (*secure.Server, func(as secure.Credentials, name string) error) {
+	server, err := flags.Server(t.Context(), quiet)
+	must(t, err)
+	listener, err := server.Listen(t.Context(), ":0")
+	must(t, err)
+	t.Cleanup(func() { listener.Close() })
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			conn.Close()
+		}
+	}()
+	return server, func(as secure.Credentials, name string) error {
+		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", listener.Addr().String())
+		must(t, err)
+		defer conn.Close()
+		secured, err := as.Encrypt(t.Context(), conn, name+":1")
+		if err == nil {
+			_, err = io.ReadAll(secured)
+		}
+		return err
+	}
+}
+
+func TestACallerChecksWhomItHasReached(t *testing.T) {
+	flags := issue(t, t.TempDir(), secure.KindNode)
+	server, call := serve(t, flags)
+	stranger, _ := serve(t, issue(t, t.TempDir(), secure.KindNode))
+	must(t, call(server.Calling(secure.KindNode, "shop"), "anywhere.invalid"))
+	must(t, call(server.Calling(secure.KindNode, ""), "localhost"))
+	expectError(t, call(server.Calling(secure.KindNode, ""), "anywhere.invalid"), "not anywhere.invalid")
+	expectError(t, call(server.Calling(secure.KindNode, "bank"), "localhost"), "is for tandem://node/shop, not tandem://node/bank")
+	expectError(t, call(server.Calling(secure.KindWitness, ""), "localhost"), "not tandem://witness")
+	expectError(t, call(stranger.Calling(secure.KindNode, "shop"), "localhost"), "unknown authority")
+	old, err := flags.Client()
+	must(t, err)
+	old.TLS.MinVersion, old.TLS.MaxVersion = tls.VersionTLS12, tls.VersionTLS12
+	expectError(t, call(old, "localhost"), "protocol version")
+}
+
+func TestCertificatesAreReloaded(t *testing.T) {
+	before, after := issue(t, t.TempDir(), secure.KindNode), issue(t, t.TempDir(), secure.KindNode)
+	server, call := serve(t, before)
+	old, err := before.Client()
+	must(t, err)
+	renewed, err := after.Client()
+	must(t, err)
+	must(t, call(old, "localhost"))
+	for from, to := range map[string]string{after.CA: before.CA, after.Cert: before.Cert, after.Key: before.Key} {
+		must(t, os.Rename(from, to))
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	for ; call(renewed, "localhost") != nil; time.Sleep(20 * time.Millisecond) {
+		must(t, ctx.Err())
+	}
+	must(t, call(server.Calling(secure.KindNode, "shop"), "localhost"))
+	expectError(t, call(old, "localhost"), "unknown authority")
+}
