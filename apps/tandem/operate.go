@@ -40,6 +40,7 @@ func witnessCommand() *cobra.Command {
 	logs.AddTo(command.Flags())
 	cli.Configure(command, environmentPrefix)
 	cli.Require(command, "data")
+	command.MarkFlagsRequiredTogether("tls-ca", "tls-cert", "tls-key")
 	return command
 }
 

@@ -20,7 +20,7 @@ import (
 func Serve(ctx context.Context, dir, address string, security *secure.Server, log *slog.Logger) error {
 	switch identity := security.Identity(); {
 	case security.Encrypts() != security.Authenticates():
-		return errors.New("a witness needs --tls-cert, --tls-key and --tls-ca together")
+		return errors.New("a witness knows nodes only by their certificates, so it needs --tls-cert, --tls-key and --tls-ca together")
 	case security.Encrypts() && identity.Kind != secure.KindWitness:
 		return fmt.Errorf("--tls-cert is a certificate for %s, and a witness needs one for %s", identity, secure.Identity{Kind: secure.KindWitness})
 	}

@@ -7,13 +7,17 @@ import (
 	"time"
 )
 
-const reloadInterval = time.Second
+const (
+	reloadInterval  = time.Second
+	warningInterval = time.Hour
+)
 
 // keepReloading compares contents, and not times, which copies and swapped links can keep.
 func (s *Server) keepReloading(ctx context.Context) {
 	ticker := time.NewTicker(reloadInterval)
 	defer ticker.Stop()
 	for reported := ""; ; {
+		s.warnOfExpiry()
 		select {
 		case <-ctx.Done():
 			return
@@ -25,6 +29,19 @@ func (s *Server) keepReloading(ctx context.Context) {
 			reported = err.Error()
 			s.log.Error("a file cannot be reloaded, so what it held before stays in force", "error", err)
 		}
+	}
+}
+
+// warnOfExpiry is needed because connections outlast a certificate, so nothing
+// else would show that it had expired until a failover needed a new one.
+func (s *Server) warnOfExpiry() {
+	own := s.keys.Load().own
+	if own == nil || time.Since(s.warnedAt) < warningInterval {
+		return
+	}
+	if end := own.Leaf.NotAfter; time.Until(end) < end.Sub(own.Leaf.NotBefore)/10 {
+		s.warnedAt = time.Now()
+		s.log.Warn("the certificate needs renewing", "file", s.flags.Cert, "expiry", end)
 	}
 }
 

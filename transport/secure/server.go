@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync/atomic"
+	"time"
 )
 
 // Server is the security of a program's ports. A nil one has none: it lets
@@ -19,8 +20,9 @@ type Server struct {
 	tokens   atomic.Pointer[[]accepted]
 
 	// For the goroutine that reloads.
-	pem    pemFiles
-	hashes string
+	pem      pemFiles
+	hashes   string
+	warnedAt time.Time
 
 	complainedAt atomic.Int64
 }

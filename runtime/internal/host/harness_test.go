@@ -21,7 +21,7 @@ import (
 
 // These tests run nodes in this process, on real sockets and files, so that the race detector sees them.
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -29,13 +29,13 @@ func must(t *testing.T, err error) {
 }
 
 // bounded ends a test that would otherwise hang.
-func bounded(t *testing.T) context.Context {
+func bounded(t testing.TB) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
 	return ctx
 }
 
-func await(t *testing.T, what string, done func() bool) {
+func await(t testing.TB, what string, done func() bool) {
 	t.Helper()
 	for ctx := bounded(t); !done(); time.Sleep(5 * time.Millisecond) {
 		if ctx.Err() != nil {
@@ -72,7 +72,7 @@ type port struct {
 	conns chan net.Conn
 }
 
-func newPort(t *testing.T) *port {
+func newPort(t testing.TB) *port {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	must(t, err)
 	t.Cleanup(func() { listener.Close() })
@@ -117,7 +117,7 @@ func (l lease) Close() error {
 
 type testNode struct {
 	host.Config
-	t       *testing.T
+	t       testing.TB
 	port    *port
 	address string
 	admin   admin.Node
@@ -125,7 +125,7 @@ type testNode struct {
 	stop    func()
 }
 
-func newNode(t *testing.T, portable bool) *testNode {
+func newNode(t testing.TB, portable bool) *testNode {
 	n := &testNode{t: t, port: newPort(t), Config: host.Config{FS: vfs.OS{}, Portable: portable}}
 	n.address, n.Dir, n.Log = n.port.Addr().String(), t.TempDir(), slog.New(slog.NewTextHandler(&n.log, nil))
 	n.Bind = func() glue.Binding { return ledger.NewKeeper().Bind() }
@@ -183,7 +183,7 @@ func (n *testNode) awaitLog(text string) {
 	await(n.t, "a log of "+text, func() bool { return strings.Contains(n.log.String(), text) })
 }
 
-func newPair(t *testing.T, portable bool) (a, b *testNode, addresses string) {
+func newPair(t testing.TB, portable bool) (a, b *testNode, addresses string) {
 	a, b = newNode(t, portable), newNode(t, portable)
 	witness := t.TempDir()
 	a.Peer, a.Witness = b.address, register.NewFile(witness, "pair")
@@ -191,7 +191,7 @@ func newPair(t *testing.T, portable bool) (a, b *testNode, addresses string) {
 	return a, b, a.address + "," + b.address
 }
 
-func dial(t *testing.T, addresses, name string) ledger.OrdersSender {
+func dial(t testing.TB, addresses, name string) ledger.OrdersSender {
 	t.Helper()
 	orders, err := ledger.Orders.Dial(bounded(t), addresses, client.Options{Name: name})
 	must(t, err)
@@ -199,7 +199,7 @@ func dial(t *testing.T, addresses, name string) ledger.OrdersSender {
 	return orders
 }
 
-func subscribe(t *testing.T, addresses string, options client.Options) ledger.EntriesSubscriber {
+func subscribe(t testing.TB, addresses string, options client.Options) ledger.EntriesSubscriber {
 	t.Helper()
 	entries, err := ledger.Entries.Subscribe(bounded(t), addresses, options)
 	must(t, err)
@@ -208,20 +208,24 @@ func subscribe(t *testing.T, addresses string, options client.Options) ledger.En
 }
 
 // deposit sends deposits of 1, so each entry's result is how many there have been.
-func deposit(t *testing.T, orders ledger.OrdersSender, count int) {
+func deposit(t testing.TB, orders ledger.OrdersSender, count int) {
 	t.Helper()
 	ctx := bounded(t)
 	for range count {
-		must(t, orders.Send(ctx, &ledger.Order{Action: ledger.ActionDeposit, Amount: 1}))
+		if err := orders.Send(ctx, &ledger.Order{Action: ledger.ActionDeposit, Amount: 1}); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 
-func expectResults(t *testing.T, entries ledger.EntriesSubscriber, first, last int64) {
+func expectResults(t testing.TB, entries ledger.EntriesSubscriber, first, last int64) {
 	t.Helper()
 	ctx := bounded(t)
 	for want := first; want <= last; want++ {
 		m, err := entries.Next(ctx)
-		must(t, err)
+		if err != nil { // must is too slow for a benchmark
+			t.Fatal(err)
+		}
 		if got := m.(*ledger.Entry).Result; got != want {
 			t.Fatalf("got result %d, want %d", got, want)
 		}

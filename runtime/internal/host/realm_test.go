@@ -16,14 +16,14 @@ import (
 
 // realm is an authority, and one file of tokens.
 type realm struct {
-	t         *testing.T
+	t         testing.TB
 	authority *devca.Authority
 	hashes    secure.TokenFile
 	anonymous secure.Credentials
 	tokens    map[secure.Scopes]secure.Token
 }
 
-func newRealm(t *testing.T) *realm {
+func newRealm(t testing.TB) *realm {
 	dir := t.TempDir()
 	authority, err := devca.Create(dir)
 	must(t, err)
@@ -72,7 +72,7 @@ func (r *realm) withCertificate(flags *secure.Flags) client.Options {
 	return options
 }
 
-func dialWith(t *testing.T, addresses string, options client.Options) ledger.OrdersSender {
+func dialWith(t testing.TB, addresses string, options client.Options) ledger.OrdersSender {
 	t.Helper()
 	orders, err := ledger.Orders.Dial(bounded(t), addresses, options)
 	must(t, err)
