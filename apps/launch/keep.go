@@ -23,10 +23,11 @@ type Service struct {
 	process *Process // the latest
 }
 
-// Keep starts a service. Until Settle, one that exits by itself ends the group:
-// it is probably misconfigured, and would only fail again.
+// Keep starts a service, and logs all that it prints. Until Settle, one that exits
+// by itself ends the group: it is probably misconfigured, and would only fail again.
 func (g *Group) Keep(name string, command ...string) (*Service, error) {
-	start := func() (*Process, error) { return g.start(name, nil, true, command[0], command[1:]) }
+	printed := func(line []byte) { g.print(name, line) }
+	start := func() (*Process, error) { return g.start(name, printed, true, command[0], command[1:]) }
 	process, err := start()
 	if err != nil {
 		return nil, err
@@ -55,7 +56,9 @@ func (s *Service) keep(ctx context.Context, g *Group, start func() (*Process, er
 			return nil
 		}
 		exit := process.ExitState()
-		if exit.Exited() && !g.settled.Load() {
+		if exit.Success() && !g.settled.Load() {
+			return fmt.Errorf("%s ended without starting; is its program a node, whose main calls app.Main?", s.Name)
+		} else if exit.Exited() && !g.settled.Load() {
 			return fmt.Errorf("%s cannot start (%v); its error is above", s.Name, exit)
 		} else if process.ending.Load() || time.Since(began) > maxRestartPause {
 			pause = minRestartPause

@@ -22,6 +22,8 @@ const stopTimeout = 10 * time.Second
 
 // Group is a set of processes and the ports that they use.
 type Group struct {
+	Dir string // where its processes run; by default, where this one does
+
 	log     io.Writer
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
@@ -60,6 +62,7 @@ func (g *Group) Start(name string, stdout func(line []byte), program string, arg
 func (g *Group) start(name string, stdout func(line []byte), mayEnd bool, program string, args []string) (*Process, error) {
 	command := exec.Command(program, args...)                    //nolint:noctx // Close ends it, in order
 	command.Env = append(os.Environ(), "TANDEM_LOG_FORMAT=text") // a person reads the pipe
+	command.Dir = g.Dir
 	bindToParent(command)
 	var readers []func()
 	for _, stream := range []struct {

@@ -13,7 +13,7 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{Use: "tandem", Short: "Build and operate Tandem apps"}
 	root.AddCommand(checkCommand(), genCommand(), schemaCommand(), witnessCommand(), switchoverCommand(), snapshotCommand())
 	root.AddCommand(sendCommand(), tailCommand(), deadLettersCommand())
-	root.AddCommand(newCommand(), pairCommand())
+	root.AddCommand(newCommand(), pairCommand(), upCommand())
 	root.AddCommand(securityCommands()...)
 	root.AddCommand(observingCommands()...)
 	root.AddCommand(journalCommands()...)

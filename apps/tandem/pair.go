@@ -2,17 +2,19 @@ package main
 
 import (
 	"errors"
-	"os"
-	"os/signal"
-	"syscall"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tandem-platform/tandem/apps/tandem/internal/localpair"
+	"github.com/tandem-platform/tandem/apps/tandem/internal/topology"
 )
 
+// defaultPairPort gives the ports that the docs use throughout.
+const defaultPairPort = 7401
+
 func pairCommand() *cobra.Command {
-	config := localpair.Config{Package: "."}
+	app := topology.App{Package: "."}
 	command := &cobra.Command{
 		Use:   "pair [PACKAGE] [-- NODE_FLAGS]",
 		Short: "Build an app, and run its two nodes on this host",
@@ -28,24 +30,28 @@ Every port is on loopback, and --port moves them all by the same amount:
 		Example: `  go tool tandem pair
   tandem pair ./cmd/shop --port 7501 --data data/shop -- --sync --log-level info`,
 		RunE: func(command *cobra.Command, args []string) error {
+			var flags []string
 			if dash := command.ArgsLenAtDash(); dash >= 0 {
-				args, config.NodeFlags = args[:dash], args[dash:]
+				args, flags = args[:dash], args[dash:]
 			}
 			if len(args) > 1 {
 				return errors.New("give one package, and put the nodes' flags after --")
 			} else if len(args) == 1 {
-				config.Package = args[0]
+				app.Package = args[0]
 			}
-			config.Report, config.Log = command.OutOrStdout(), command.ErrOrStderr()
-
-			// "go tool" passes on a Ctrl-C that the terminal has sent here too. Listening
-			// until the nodes have stopped keeps that second signal from being fatal.
-			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-			defer stop()
-			return localpair.Run(ctx, config)
+			if app.Port < 1 || app.Port > topology.MaxPort {
+				return fmt.Errorf("--port must be from 1 to %d", topology.MaxPort)
+			}
+			for _, flag := range flags {
+				if name, _, _ := strings.Cut(flag, "="); strings.HasPrefix(name, "--") && topology.IsOwnFlag(name[2:]) {
+					return fmt.Errorf("each node is given its own %s; to move them, put --port or --data before the --", name)
+				}
+				app.Flags = append(app.Flags, topology.Flag{Text: flag})
+			}
+			return runApps(command, topology.Topology{Apps: []topology.App{app}})
 		},
 	}
-	command.Flags().IntVar(&config.Port, "port", localpair.DefaultPort, "the first node's --listen `PORT`, from which the others follow")
-	command.Flags().StringVar(&config.Data, "data", "data", "`DIR` for both nodes' folders and their witness")
+	command.Flags().IntVar(&app.Port, "port", defaultPairPort, "the first node's --listen `PORT`, from which the others follow")
+	command.Flags().StringVar(&app.Data, "data", "data", "`DIR` for both nodes' folders and their witness")
 	return command
 }

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/apps/tandem/internal/localpair"
+	"github.com/tandem-platform/tandem/apps/tandem/internal/topology"
 )
 
 const counterNode = "../../examples/counter/node"
@@ -38,7 +38,7 @@ func freePairPort(t *testing.T) int {
 		must(t, err)
 		first := int(netip.MustParseAddrPort(addresses[0]).Port())
 		free := first < 31000 // the rest stay below the ports of outgoing connections
-		for _, port := range localpair.Ports(first)[1:] {
+		for _, port := range (topology.App{Port: first}).Ports()[1:] {
 			free = free && claim(port)
 		}
 		if free {
@@ -67,20 +67,24 @@ func (s *transcript) String() string {
 
 // awaitSync waits until the pair has come into sync so many times.
 func (s *transcript) awaitSync(ctx context.Context, times int) error {
-	return launch.Await(ctx, "the pair", func(context.Context) error {
-		if text := s.String(); strings.Count(text, "The pair is in sync") < times {
+	return s.await(ctx, "The pair is in sync", times)
+}
+
+func (s *transcript) await(ctx context.Context, phrase string, times int) error {
+	return launch.Await(ctx, phrase, func(context.Context) error {
+		if text := s.String(); strings.Count(text, phrase) < times {
 			return fmt.Errorf("it has printed:\n%s", text)
 		}
 		return nil
 	})
 }
 
-// runPair runs "tandem pair" until stop is called. Its context ends with the command's error.
-func runPair(t *testing.T, args ...string) (ctx context.Context, printed *transcript, stop func() error) {
+// runUntilStopped runs a command until stop is called. Its context ends with the command's error.
+func runUntilStopped(t *testing.T, args ...string) (ctx context.Context, printed *transcript, stop func() error) {
 	ctx, cancel := context.WithCancelCause(t.Context())
 	printed, ended := new(transcript), make(chan error, 1)
 	root := newRoot()
-	root.SetArgs(append([]string{"pair"}, args...))
+	root.SetArgs(args)
 	root.SetOut(printed)
 	root.SetErr(printed)
 	root.SilenceUsage = true
@@ -97,7 +101,7 @@ func runPair(t *testing.T, args ...string) (ctx context.Context, printed *transc
 func TestAPairKeepsItsStateThroughAKillAndARestart(t *testing.T) {
 	data, scratch, port := t.TempDir(), t.TempDir(), freePairPort(t)
 	t.Setenv("TMPDIR", scratch)
-	args, pidFile := []string{counterNode, "--data", data, "--port", strconv.Itoa(port)}, filepath.Join(data, "primary.pid")
+	args, pidFile := []string{"pair", counterNode, "--data", data, "--port", strconv.Itoa(port)}, filepath.Join(data, "primary.pid")
 	addOne := func(want int) {
 		t.Helper()
 		got, err := tandem(t.Context(), "send", fmt.Sprintf(":%d,:%d", port+1000, port+1001), "adds", "Add", `{"name":"n","amount":1}`)
@@ -106,7 +110,7 @@ func TestAPairKeepsItsStateThroughAKillAndARestart(t *testing.T) {
 		}
 	}
 
-	ctx, printed, stop := runPair(t, args...)
+	ctx, printed, stop := runUntilStopped(t, args...)
 	must(t, printed.awaitSync(ctx, 1))
 	addOne(1)
 	pidText, err := os.ReadFile(pidFile)
@@ -123,7 +127,7 @@ func TestAPairKeepsItsStateThroughAKillAndARestart(t *testing.T) {
 	must(t, stop())
 
 	// This also shows that the first run has let go of its ports and folders.
-	ctx, printed, stop = runPair(t, args...)
+	ctx, printed, stop = runUntilStopped(t, args...)
 	must(t, printed.awaitSync(ctx, 1))
 	addOne(3)
 	must(t, stop())
@@ -147,7 +151,7 @@ func TestAPairThatCannotStartSaysWhy(t *testing.T) {
 		"../../examples/counter":                      "must be an app's main package",
 		"one two":                                     "give one package",
 	} {
-		ctx, printed, stop := runPair(t, append([]string{"--data", t.TempDir(), "--port", strconv.Itoa(port)}, strings.Fields(line)...)...)
+		ctx, printed, stop := runUntilStopped(t, append([]string{"pair", "--data", t.TempDir(), "--port", strconv.Itoa(port)}, strings.Fields(line)...)...)
 		started := printed.awaitSync(ctx, 1) == nil
 		if err := stop(); started || err == nil || !strings.Contains(printed.String(), want) {
 			t.Errorf("%s: got error %v, want %q in:\n%s", line, err, want, printed)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/launch/launchtest"
-	"github.com/tandem-platform/tandem/apps/tandem/internal/localpair"
+	"github.com/tandem-platform/tandem/apps/tandem/internal/topology"
 )
 
 var codeBlock = regexp.MustCompile("(?ms)^```(\\w+)(?: file=(\\S+))?\n(.*?)^```$")
@@ -30,8 +30,8 @@ func TestTheTutorial(t *testing.T) {
 
 	r := reader{t: t, dir: "../..", port: freePairPort(t)}
 	moves := []string{"~", t.TempDir()}
-	for _, port := range localpair.Ports(localpair.DefaultPort) {
-		moves = append(moves, fmt.Sprint(":", port), fmt.Sprint(":", port-localpair.DefaultPort+r.port))
+	for _, port := range (topology.App{Port: defaultPairPort}).Ports() {
+		moves = append(moves, fmt.Sprint(":", port), fmt.Sprint(":", port-defaultPairPort+r.port))
 	}
 	for _, block := range codeBlock.FindAllStringSubmatch(strings.NewReplacer(moves...).Replace(string(text)), -1) {
 		r.follow(block[1], block[2], block[3])

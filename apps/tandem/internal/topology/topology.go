@@ -1,0 +1,119 @@
+// Package topology reads the file that tells "tandem up" which apps to run.
+package topology
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/tandem-platform/tandem/model"
+)
+
+const (
+	maxFileBytes = 1 << 20
+	maxApps      = 32
+)
+
+// Topology is some apps on one host.
+type Topology struct {
+	Dir  string // where packages are built, and nodes run
+	Apps []App
+}
+
+// App is a pair, or a node alone.
+type App struct {
+	Name string    // empty for the one app of "tandem pair"
+	Pos  model.Pos // where it is declared, if in a file
+
+	Package string   // as "go build" takes it; or else
+	Command []string // a program and its first arguments
+
+	Alone         bool
+	Port          int    // see Ports; 0 if any will do
+	Data          string // the parent of its nodes' folders and their witness's
+	Flags         []Flag
+	Subscriptions []Subscription
+}
+
+// Flag is an argument for each of an app's nodes.
+type Flag struct {
+	Text string
+	Name string // of the setting that it comes from, if any
+	Pos  model.Pos
+}
+
+// Subscription makes an app handle a channel of another.
+type Subscription struct {
+	Channel, App string
+	Pos          model.Pos
+}
+
+// A node's other ports, as distances from its --listen port.
+const (
+	adminOffset = 10
+	httpOffset  = 1000
+)
+
+// MaxPort is the highest that an app's Port may be.
+const MaxPort = math.MaxUint16 - httpOffset - 1
+
+// Nodes returns how many nodes the app has.
+func (a App) Nodes() int {
+	if a.Alone {
+		return 1
+	}
+	return 2
+}
+
+// Ports returns the --listen, --admin and --http ports of each node in turn, if they are fixed.
+func (a App) Ports() (ports []int) {
+	for port := a.Port; a.Port != 0 && port < a.Port+a.Nodes(); port++ {
+		ports = append(ports, port, port+adminOffset, port+httpOffset)
+	}
+	return ports
+}
+
+// IsOwnFlag reports whether a flag, named without its dashes, differs between an app's nodes.
+func IsOwnFlag(name string) bool {
+	return slices.Contains([]string{"data", "listen", "peer", "admin", "http"}, name)
+}
+
+// Load reads and checks a file. If data is not empty, it takes the place of the
+// file's own folder for data. Apps come after those that they subscribe to, as
+// far as cycles allow.
+func Load(path, data string) (Topology, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Topology{}, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if err != nil {
+		return Topology{}, err
+	} else if len(text) > maxFileBytes {
+		return Topology{}, fmt.Errorf("%s is over the limit of 1 MiB", path)
+	}
+	return parse(path, text, data)
+}
+
+func sourcesFirst(apps []App) (ordered []App) {
+	seen := map[string]bool{}
+	var visit func(name string)
+	visit = func(name string) {
+		i := slices.IndexFunc(apps, func(a App) bool { return a.Name == name })
+		if i < 0 || seen[name] {
+			return
+		}
+		seen[name] = true
+		for _, subscription := range apps[i].Subscriptions {
+			visit(subscription.App)
+		}
+		ordered = append(ordered, apps[i])
+	}
+	for _, app := range apps {
+		visit(app.Name)
+	}
+	return ordered
+}
