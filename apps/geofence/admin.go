@@ -1,5 +1,9 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
 
-func adminCommands() []*cobra.Command { return nil }
+	"github.com/tandem-platform/tandem/apps/geofence/internal/commands"
+)
+
+func adminCommands() []*cobra.Command { return commands.All("http://" + defaultConsole) }

@@ -11,6 +11,9 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
 )
 
+// MaxFileBytes is the limit on a file to import.
+const MaxFileBytes = 256 << 20
+
 // Vehicle is a vehicle's definition, and then its state, which cannot be changed.
 type Vehicle struct {
 	ID         string    `json:"id,omitempty"`

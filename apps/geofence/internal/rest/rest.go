@@ -19,7 +19,6 @@ const (
 
 	maxBodyBytes  = 64 << 10
 	maxPlaceBytes = 16 << 20
-	maxFileBytes  = 256 << 20
 )
 
 // A handler's error becomes the answer.
@@ -39,7 +38,7 @@ func New(system *remote.System) http.Handler {
 	s := &service{system: system, mux: http.NewServeMux(), locks: newLocks()}
 	// The larger a request may be, the fewer are served at once.
 	small, places := newLane(256, maxBodyBytes), newLane(32, maxPlaceBytes)
-	imports, exports := newLane(2, maxFileBytes), newLane(8, 0)
+	imports, exports := newLane(2, api.MaxFileBytes), newLane(8, 0)
 
 	s.handle("/api/status", small, methods{"GET": s.getStatus})
 	s.handle("/api/settings", small, methods{"GET": s.getSettings, "PATCH": s.patchSettings})
