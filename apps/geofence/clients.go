@@ -16,6 +16,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/logging"
 	"github.com/tandem-platform/tandem/transport/client"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 // untilStopped takes a signal as the proper end of a command.
@@ -26,75 +27,93 @@ func untilStopped(command *cobra.Command, err error) error {
 	return err
 }
 
-// clientCommand makes a command that is a client of the processor until it is stopped.
-func clientCommand(use, short string, run func(command *cobra.Command, processor string, options client.Options) error) *cobra.Command {
-	command := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs}
-	flags := command.Flags()
-	flags.SortFlags = false
-	processor := flags.String("processor", "", "the processor nodes' addresses, as `ADDR,ADDR`")
-	var log logging.Flags
-	log.AddTo(flags)
-	cli.Require(command, "processor")
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		options := client.Options{Logger: log.New(command.ErrOrStderr())}
-		return untilStopped(command, run(command, *processor, options))
+// clientRole is a program that is a client of the processor, and perhaps of the other pairs.
+type clientRole struct {
+	*cobra.Command
+	at       remote.Addresses
+	security secure.Flags
+	log      logging.Flags
+}
+
+func newClientRole(use, short, example string, run func(ctx context.Context, r *clientRole, options client.Options) error) *clientRole {
+	r := &clientRole{Command: &cobra.Command{Use: use, Short: short, Example: example, Args: cobra.NoArgs}}
+	r.Flags().SortFlags = false
+	r.Flags().StringVar(&r.at.Processor, "processor", "", "the processor nodes' addresses, as `ADDR,ADDR`")
+	r.security.AddClientFlags(r.Flags())
+	r.log.AddTo(r.Flags())
+	cli.Configure(r.Command, environmentPrefix)
+	cli.Require(r.Command, "processor")
+	r.RunE = func(command *cobra.Command, _ []string) error {
+		options, err := client.NewOptions(&r.security)
+		if err != nil {
+			return err
+		}
+		options.Logger = r.log.New(command.ErrOrStderr())
+		return untilStopped(command, run(command.Context(), r, options))
 	}
-	return command
+	return r
 }
 
 func gatewayCommand() *cobra.Command {
 	var ports gatewayPorts
-	var master string
-	command := clientCommand("gateway --processor ADDR,ADDR", "Run an event gateway, which takes fixes for the processor",
-		func(command *cobra.Command, processor string, options client.Options) error {
-			if ports.register == (master == "") {
+	r := newClientRole("gateway --processor ADDR,ADDR", "Run an event gateway, which takes fixes for the processor",
+		"  geofence gateway --processor :7403,:7404 --devices :5055",
+		func(ctx context.Context, r *clientRole, options client.Options) error {
+			if ports.register == (r.at.Master == "") {
 				return errors.New("--register and --master go together")
+			} else if ports.devices == "" && ports.senders == "" {
+				return errors.New("give --devices or --listen")
 			}
 			cli.UseOneThread()
-			var servers servers
-			defer servers.close()
-			config := gateway.Config{Processor: processor, Master: master, Options: options}
-			if err := ports.open(command.Context(), &servers, &config); err != nil {
+			servers, err := newServers(ctx, &r.security, options.Logger)
+			if err != nil {
 				return err
 			}
-			return servers.run(command.Context())
+			defer servers.close()
+			if err := ports.open(ctx, &servers, &gateway.Config{Processor: r.at.Processor, Master: r.at.Master, Options: options}); err != nil {
+				return err
+			}
+			return servers.run(ctx)
 		})
-	ports.addTo(command.Flags())
-	command.Flags().StringVar(&master, "master", "", "the master nodes' addresses, as `ADDR,ADDR`, for --register")
-	return command
+	ports.addTo(r.Flags())
+	r.Flags().StringVar(&r.at.Master, "master", "", "the master nodes' addresses, as `ADDR,ADDR`, for --register")
+	r.security.AddServerFlags(r.Flags())
+	return r.Command
 }
 
 func consoleCommand() *cobra.Command {
 	var port consolePort
-	var at remote.Addresses
-	var endpoints []string
-	command := clientCommand("console --master ADDR,ADDR --processor ADDR,ADDR --receiver ADDR,ADDR", "Run the web page and the REST API",
-		func(command *cobra.Command, processor string, options client.Options) (err error) {
-			var servers servers
-			defer servers.close()
-			var config dashboard.Config
-			if config.Pairs, err = parsePairs(endpoints); err != nil {
-				return err
-			} else if err := port.open(command.Context(), &servers, &config); err != nil {
+	var shown []string
+	r := newClientRole("console --master ADDR,ADDR --processor ADDR,ADDR --receiver ADDR,ADDR", "Run the web page and the REST API",
+		"  geofence console --master :7401,:7402 --processor :7403,:7404 --receiver :7405,:7406 --show processor=:7413,:7414",
+		func(ctx context.Context, r *clientRole, options client.Options) error {
+			servers, err := newServers(ctx, &r.security, options.Logger)
+			if err != nil {
 				return err
 			}
-			at.Processor = processor
-			if config.System, err = remote.Connect(command.Context(), at, options); err != nil {
+			defer servers.close()
+			var config dashboard.Config
+			if config.Pairs, err = parsePairs(shown, options.Credentials); err != nil {
+				return err
+			} else if err := port.open(ctx, &servers, &config); err != nil {
+				return err
+			} else if config.System, err = remote.Connect(ctx, r.at, options); err != nil {
 				return err
 			}
 			defer config.System.Close()
-			return servers.run(command.Context())
+			return servers.run(ctx)
 		})
-	flags := command.Flags()
-	flags.StringVar(&at.Master, "master", "", "the master nodes' addresses, as `ADDR,ADDR`")
-	flags.StringVar(&at.Receiver, "receiver", "", "the receiver nodes' addresses, as `ADDR,ADDR`")
-	flags.StringArrayVar(&endpoints, "show", nil, "a pair whose roles the page shows, by its nodes' --admin addresses, as `NAME=ADDR,ADDR`; may be repeated")
+	flags := r.Flags()
+	flags.StringVar(&r.at.Master, "master", "", "the master nodes' addresses, as `ADDR,ADDR`")
+	flags.StringVar(&r.at.Receiver, "receiver", "", "the receiver nodes' addresses, as `ADDR,ADDR`")
+	flags.StringArrayVar(&shown, "show", nil, "a pair whose roles the page shows, by its nodes' --admin addresses, as `NAME=ADDR,ADDR`; may be repeated")
 	port.addTo(flags)
-	cli.Require(command, "master", "receiver")
-	return command
+	r.security.AddServerFlags(flags)
+	cli.Require(r.Command, "master", "receiver")
+	return r.Command
 }
 
-func parsePairs(endpoints []string) (pairs []dashboard.Pair, err error) {
+func parsePairs(endpoints []string, credentials secure.Credentials) (pairs []dashboard.Pair, err error) {
 	for _, text := range endpoints {
 		name, addresses, found := strings.Cut(text, "=")
 		if !found {
@@ -102,7 +121,7 @@ func parsePairs(endpoints []string) (pairs []dashboard.Pair, err error) {
 		}
 		pair := dashboard.Pair{Name: name}
 		for address := range strings.SplitSeq(addresses, ",") {
-			pair.Nodes = append(pair.Nodes, admin.Node{Address: strings.TrimSpace(address)})
+			pair.Nodes = append(pair.Nodes, admin.Node{Address: strings.TrimSpace(address), Credentials: credentials})
 		}
 		pairs = append(pairs, pair)
 	}
@@ -110,9 +129,9 @@ func parsePairs(endpoints []string) (pairs []dashboard.Pair, err error) {
 }
 
 func printerCommand() *cobra.Command {
-	return clientCommand("printer --processor ADDR,ADDR", "Print alerts as JSON, in place of a receiver",
-		func(command *cobra.Command, processor string, options client.Options) error {
+	return newClientRole("printer --processor ADDR,ADDR", "Print alerts as JSON, in place of a receiver", "  geofence printer --processor :7403,:7404",
+		func(ctx context.Context, r *clientRole, options client.Options) error {
 			cli.UseOneThread()
-			return printer.Run(command.Context(), processor, options, command.OutOrStdout())
-		})
+			return printer.Run(ctx, r.at.Processor, options, r.OutOrStdout())
+		}).Command
 }

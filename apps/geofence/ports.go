@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"sync"
 
@@ -12,29 +13,44 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/console"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/dashboard"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/gateway"
-	"github.com/tandem-platform/tandem/runtime/web"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
+const environmentPrefix = "GEOFENCE"
+
 // servers are a program's ports. They are opened first, so that a mistake is reported before anything has started.
-type servers []server
+type servers struct {
+	security *secure.Server // nil allows only loopback
+	all      []server
+}
 
 type server struct {
-	title    string
-	listener net.Listener
-	serve    func(context.Context, net.Listener) error
+	title, scheme string
+	listener      net.Listener
+	serve         func(context.Context, net.Listener) error
+}
+
+func newServers(ctx context.Context, flags *secure.Flags, log *slog.Logger) (s servers, err error) {
+	s.security, err = flags.Server(ctx, log)
+	return s, err
 }
 
 // open does nothing for an empty address.
-func (s *servers) open(ctx context.Context, flag, address, title string, serve func(context.Context, net.Listener) error) error {
+func (s *servers) open(ctx context.Context, flag, address string, one server) (err error) {
 	if address == "" {
 		return nil
-	}
-	listener, err := web.Listen(ctx, address)
-	if err != nil {
+	} else if one.listener, err = s.security.Listen(ctx, address); err != nil {
 		return fmt.Errorf("--%s: %w", flag, err)
 	}
-	*s = append(*s, server{title, listener, serve})
+	s.all = append(s.all, one)
 	return nil
+}
+
+func (s *servers) webScheme() string {
+	if s.security.Encrypts() {
+		return "https://"
+	}
+	return "http://"
 }
 
 // run serves until ctx ends, or one fails.
@@ -42,7 +58,7 @@ func (s *servers) run(ctx context.Context) error {
 	serving, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var running sync.WaitGroup
-	for _, one := range *s {
+	for _, one := range s.all {
 		running.Go(func() { stop(one.serve(serving, one.listener)) })
 	}
 	running.Wait()
@@ -50,14 +66,14 @@ func (s *servers) run(ctx context.Context) error {
 }
 
 func (s *servers) announce(w io.Writer) {
-	for _, one := range *s {
-		fmt.Fprintf(w, "%-17s http://%s\n", one.title, one.listener.Addr())
+	for _, one := range s.all {
+		fmt.Fprintf(w, "%-17s %s%s\n", one.title, one.scheme, one.listener.Addr())
 	}
 	fmt.Fprintln(w, "Ready. Ctrl-C stops it.")
 }
 
 func (s *servers) close() {
-	for _, one := range *s {
+	for _, one := range s.all {
 		one.listener.Close()
 	}
 }
@@ -75,14 +91,14 @@ func (p *gatewayPorts) addTo(flags *pflag.FlagSet) {
 
 // open reads config only when the servers run.
 func (p *gatewayPorts) open(ctx context.Context, s *servers, config *gateway.Config) error {
-	if err := s.open(ctx, "devices", p.devices, "Devices", func(ctx context.Context, l net.Listener) error {
-		return gateway.ServeDevices(ctx, l, *config)
-	}); err != nil {
+	if err := s.open(ctx, "devices", p.devices, server{title: "Devices", scheme: s.webScheme(), serve: func(ctx context.Context, l net.Listener) error {
+		return gateway.ServeDevices(ctx, l, s.security, *config)
+	}}); err != nil {
 		return err
 	}
-	return s.open(ctx, "listen", p.senders, "Go senders", func(ctx context.Context, l net.Listener) error {
-		return gateway.ServeSenders(ctx, l, *config)
-	})
+	return s.open(ctx, "listen", p.senders, server{title: "Go senders", serve: func(ctx context.Context, l net.Listener) error {
+		return gateway.ServeSenders(ctx, l, s.security, *config)
+	}})
 }
 
 const defaultConsole = "127.0.0.1:8080"
@@ -97,7 +113,7 @@ func (p *consolePort) addTo(flags *pflag.FlagSet) {
 // open reads the rest of config only when the servers run.
 func (p *consolePort) open(ctx context.Context, s *servers, config *dashboard.Config) error {
 	config.Tiles = p.tiles
-	return s.open(ctx, "http", p.address, "Web page and API", func(ctx context.Context, l net.Listener) error {
-		return console.Serve(ctx, l, *config)
-	})
+	return s.open(ctx, "http", p.address, server{title: "Web page and API", scheme: s.webScheme(), serve: func(ctx context.Context, l net.Listener) error {
+		return console.Serve(ctx, l, s.security, *config)
+	}})
 }

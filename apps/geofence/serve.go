@@ -11,15 +11,18 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/dashboard"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/gateway"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/serve"
+	"github.com/tandem-platform/tandem/apps/internal/cli"
 	"github.com/tandem-platform/tandem/runtime/logging"
 	"github.com/tandem-platform/tandem/transport/client"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 type serveOptions struct {
 	serve.Config
-	console consolePort
-	gateway gatewayPorts
-	log     logging.Flags
+	console  consolePort
+	gateway  gatewayPorts
+	log      logging.Flags
+	security secure.Flags
 }
 
 func serveCommand() *cobra.Command {
@@ -41,12 +44,18 @@ func serveCommand() *cobra.Command {
 	o.console.addTo(flags)
 	o.gateway.addTo(flags)
 	flags.BoolVar(&o.Sync, "sync", false, "ack only what has been fsynced, so that a power cut loses nothing")
+	o.security.AddServerFlags(flags)
 	o.log.AddTo(flags)
+	cli.Configure(command, environmentPrefix)
 	return command
 }
 
 func (o *serveOptions) run(ctx context.Context) error {
-	var servers servers
+	log := o.log.New(o.Log)
+	servers, err := newServers(ctx, &o.security, log)
+	if err != nil {
+		return err
+	}
 	defer servers.close()
 	var page dashboard.Config
 	var fixes gateway.Config
@@ -58,7 +67,7 @@ func (o *serveOptions) run(ctx context.Context) error {
 		return err
 	}
 	page.System, page.Pairs = backend.Remote, backend.Pairs
-	fixes = gateway.Config{Processor: backend.Addresses.Processor, Options: client.Options{Logger: o.log.New(o.Log)}}
+	fixes = gateway.Config{Processor: backend.Addresses.Processor, Options: client.Options{Logger: log}}
 	if o.gateway.register {
 		fixes.Master = backend.Addresses.Master
 	}

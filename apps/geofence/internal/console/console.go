@@ -10,14 +10,19 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/dashboard"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/rest"
 	"github.com/tandem-platform/tandem/runtime/web"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 // Serve serves until ctx ends.
-func Serve(ctx context.Context, listener net.Listener, config dashboard.Config) error {
+func Serve(ctx context.Context, listener net.Listener, security *secure.Server, config dashboard.Config) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	mux := http.NewServeMux()
 	mux.Handle("/api/", rest.New(config.System))
 	mux.Handle("/", dashboard.New(ctx, config))
-	return web.Serve(ctx, listener, mux)
+	// Devices hold the scope write, so that must not be enough to change a definition.
+	guarded := http.NewServeMux()
+	guarded.Handle("GET /", web.Require(security, secure.Read, mux))
+	guarded.Handle("/", web.Require(security, secure.Admin, mux))
+	return web.Serve(ctx, listener, guarded)
 }

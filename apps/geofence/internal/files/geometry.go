@@ -101,4 +101,3 @@ func (l jsonLine) points() (line []fleet.Point, err error) {
 	}
 	return line, nil
 }
-

@@ -65,4 +65,3 @@ func (r *zoneReader) numbered(f *feature, name string) (id fleet.PlaceID) {
 	r.note("numbered, since the name was taken", fmt.Sprintf("%s (%q)", f.where, id))
 	return id
 }
-

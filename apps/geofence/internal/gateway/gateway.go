@@ -5,6 +5,7 @@ package gateway
 import (
 	"context"
 	"net"
+	"net/http"
 	"sync"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/remote"
 	"github.com/tandem-platform/tandem/runtime/web"
 	"github.com/tandem-platform/tandem/transport/client"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 // Config says how to reach the system.
@@ -23,12 +25,12 @@ type Config struct {
 }
 
 // ServeSenders serves Go programs, which stream fixes, until ctx ends.
-func ServeSenders(ctx context.Context, listener net.Listener, config Config) error {
-	return client.Relay(ctx, listener, config.Processor, fleet.Fixes.Name(), config.Options.Logger)
+func ServeSenders(ctx context.Context, listener net.Listener, security *secure.Server, config Config) error {
+	return client.Relay(ctx, listener, config.Processor, fleet.Fixes.Name(), config.Options.Logger, client.Secured(security, config.Options.Credentials))
 }
 
 // ServeDevices serves phones and trackers over HTTP, until ctx ends.
-func ServeDevices(ctx context.Context, listener net.Listener, config Config) error {
+func ServeDevices(ctx context.Context, listener net.Listener, security *secure.Server, config Config) error {
 	defer listener.Close()
 	processor, err := fleet.Fixes.Connect(ctx, config.Processor, config.Options)
 	if err != nil {
@@ -55,5 +57,16 @@ func ServeDevices(ctx context.Context, listener net.Listener, config Config) err
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	reporting.Go(func() { stopwatch.Report(ctx, processor) })
-	return web.Serve(ctx, listener, devices.New(to))
+	return web.Serve(ctx, listener, tokenFromURL(web.Require(security, secure.Write, devices.New(to))))
+}
+
+// tokenFromURL is for devices that can be given only an address.
+func tokenFromURL(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if token := r.URL.Query().Get("token"); token != "" {
+			r = r.Clone(r.Context())
+			r.Header.Set("Authorization", "Bearer "+token)
+		}
+		next.ServeHTTP(w, r)
+	})
 }
