@@ -33,15 +33,15 @@ func (j journalCheck) sameEntity(path string, text json.RawMessage, plain *entit
 	fields := j.members(text)
 	for i, f := range declared.Fields {
 		at, items := path+"/"+f.Name, plain.collections[f.Name]
-		if value, isSet := plain.fields[f.Name]; isSet {
+		switch value, isSet := plain.fields[f.Name]; {
+		case isSet:
 			j.sameValue(at, fields[i], value, f.Type)
-		} else if !f.Type.IsCollection() {
-			continue // the hash shows that it is zero
-		} else if f.Type.Kind != model.EntityKind {
+		case !f.Type.IsCollection(): // the hash shows that it is zero
+		case f.Type.Kind != model.EntityKind:
 			j.sameItems(at, j.members(fields[i]), items, f.Type)
-		} else if string(fields[i]) != "null" {
+		case string(fields[i]) != "null":
 			j.sameItems(at, fields[i:i+1], items, f.Type)
-		} else {
+		default:
 			j.sameItems(at, nil, items, f.Type)
 		}
 	}

@@ -87,7 +87,8 @@ func (s *State) insert(row *Row, in *source) (problem string) {
 	c := owner.Collection(fieldID)
 	row.In, row.Fields, row.Serial, row.live = c, slices.Clone(fields), s.serial, true
 	if row.Table.Key == nil {
-		s.unsettle(c).added = append(c.added, row)
+		s.unsettle(c)
+		c.added = append(c.added, row)
 		return ""
 	}
 	if row.Key = string(key); c.byKey[row.Key] != nil {
@@ -103,24 +104,25 @@ func (s *State) update(row *Row, changes Fields) {
 	s.scratch = row.Fields.appendMerged(s.scratch[:0], changes)
 	row.Fields = bytes.Clone(s.scratch)
 	if row.In != nil && row.Key == "" && changes.find(store.PositionField) != nil {
-		s.unsettle(row.In).moved = true
+		s.unsettle(row.In)
+		row.In.moved = true
 	}
 }
 
 func (s *State) delete(row *Row) {
 	delete(row.Table.rows, row.slot)
 	if row.live = false; row.Key == "" {
-		s.unsettle(row.In).removed = append(row.In.removed, row)
+		s.unsettle(row.In)
+		row.In.removed = append(row.In.removed, row)
 	} else {
 		delete(row.In.byKey, row.Key)
 	}
 }
 
-func (s *State) unsettle(c *Collection) *Collection {
+func (s *State) unsettle(c *Collection) {
 	if !c.unsettled {
 		c.unsettled, s.unsettled = true, append(s.unsettled, c)
 	}
-	return c
 }
 
 func checkOrphans(changes []Change) error {
