@@ -12,7 +12,9 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
+	"golang.org/x/text/encoding/charmap"
 	xunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -132,6 +134,14 @@ func isBlank(cells []string) bool {
 // Has reports whether the file has the ith wanted column.
 func (r *Reader) Has(i int) bool { return r.places[i] >= 0 }
 
+// Heading returns the file's own heading for the ith wanted column, or "" if it has none.
+func (r *Reader) Heading(i int) string {
+	if !r.Has(i) {
+		return ""
+	}
+	return strings.TrimSpace(r.heading[r.places[i]])
+}
+
 // Line returns where the last row began.
 func (r *Reader) Line() int { return r.rowLine }
 
@@ -185,7 +195,9 @@ func (r *Reader) nextLine() (line string, err error) {
 	case len(r.ahead) > 0:
 		line, r.ahead = r.ahead[0], r.ahead[1:]
 	case r.lines.Scan():
-		line = r.lines.Text()
+		if line = r.lines.Text(); !utf8.ValidString(line) { // Excel's plain CSV, in the West
+			line, _ = charmap.Windows1252.NewDecoder().String(line)
+		}
 	case errors.Is(r.lines.Err(), bufio.ErrTooLong):
 		return "", fmt.Errorf("%s:%d: the line is over the limit of %d MiB", r.name, r.line+1, maxLineBytes>>20)
 	case r.lines.Err() != nil:

@@ -73,6 +73,8 @@ func (d *document) readMembers(members []member) error {
 		switch path.Ext(m.base()) {
 		case ".shp":
 			advice = "it holds a shapefile; convert that to GeoJSON, as with ogr2ogr -t_srs EPSG:4326"
+		case ".csv", ".nmea":
+			advice = "unzip it first"
 		case ".xml":
 			if strings.HasPrefix(m.path, "xl/") {
 				advice = "it is an Excel workbook; save it as CSV"

@@ -20,7 +20,8 @@ type kmlShapes struct {
 	feature  *feature // nil between them
 	field    string   // the name of the ExtendedData being read
 	rings    [][]fleet.Point
-	track    []fleet.Point
+
+	coords, whens []string // of a gx:Track
 }
 
 func (d *document) readKML(name string, data []byte) error {
@@ -31,7 +32,7 @@ func (d *document) readKML(name string, data []byte) error {
 func (k *kmlShapes) start(name string, element xml.StartElement) error {
 	switch name {
 	case "placemark":
-		k.feature, k.rings, k.track = k.newFeature(), nil, nil
+		k.feature = k.newFeature()
 		k.feature.properties[serial] = attribute(element, "id")
 	case "data", "simpledata":
 		k.field = attribute(element, "name")
@@ -54,12 +55,11 @@ func (k *kmlShapes) end(name, text string) error {
 	case name == "when" && parent == "timestamp" && !k.within("lookat") && !k.within("camera"):
 		f.properties.set("time", text)
 	case name == "when" && parent == "track":
-		f.times = append(f.times, text)
+		k.whens = append(k.whens, text)
 	case name == "coord" && parent == "track":
-		return k.addCoord(text)
+		k.coords = append(k.coords, text)
 	case name == "track":
-		f.addLine(k.track)
-		k.track = nil
+		return k.endTrack()
 	case name == "polygon":
 		f.addPolygon(k.rings)
 		k.rings = nil
@@ -69,17 +69,24 @@ func (k *kmlShapes) end(name, text string) error {
 	return nil
 }
 
-func (k *kmlShapes) addCoord(text string) error {
-	values := append(strings.Fields(strings.ReplaceAll(text, ",", " ")), "")
-	if len(values) > 1 {
-		p, err := parsePoint(values[1], values[0])
-		k.track = append(k.track, p)
-		return err
+// endTrack pairs a gx:Track's positions with its times. An empty position is one that is missing.
+func (k *kmlShapes) endTrack() error {
+	var line []fleet.Point
+	f := k.feature
+	if len(k.whens) != len(k.coords) {
+		k.whens = make([]string, len(k.coords)) // there is no telling which is whose
 	}
-	// An empty one stands for a missing position, whose time must go too.
-	if i := (fleet.RouteRule{Lines: k.feature.lines}).Points() + len(k.track); i < len(k.feature.times) {
-		k.feature.times = slices.Delete(k.feature.times, i, i+1)
+	for i, coord := range k.coords {
+		if values := append(strings.Fields(strings.ReplaceAll(coord, ",", " ")), ""); len(values) > 1 {
+			p, err := parsePoint(values[1], values[0])
+			if err != nil {
+				return fmt.Errorf("gx:coord %d: %w", i+1, err)
+			}
+			line, f.times = append(line, p), append(f.times, k.whens[i])
+		}
 	}
+	f.addLine(line)
+	k.coords, k.whens = nil, nil
 	return nil
 }
 
@@ -94,6 +101,7 @@ func (k *kmlShapes) addCoordinates(text string) error {
 		k.rings = append(k.rings, points)
 	default:
 		k.feature.addLine(points)
+		k.feature.times = append(k.feature.times, make([]string, len(points))...)
 	}
 	return err
 }

@@ -2,135 +2,99 @@ package files
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/internal/table"
 )
 
+// maxHeld is how many fixes may wait for a later part of the file to settle them.
+const maxHeld = 100_000
+
+// Reason is why a position was skipped.
+type Reason string
+
+// The reasons.
 const (
-	vehicleColumn = iota
-	timeColumn
-	dateColumn
-	latColumn
-	lonColumn
-	routeColumn
+	BadRow       Reason = "a malformed row or sentence"
+	BadChecksum  Reason = "a wrong checksum"
+	BadID        Reason = "a missing or unusable vehicle or route"
+	BadPosition  Reason = "an unreadable position"
+	BadTime      Reason = "an unreadable time"
+	NoTime       Reason = "no time"
+	NoFix        Reason = "no fix"
+	NotOnTrack   Reason = "a point beside the tracks"
+	OtherVehicle Reason = "another vehicle than --vehicle"
 )
 
-// PositionOptions settle what a positions file leaves open.
+// PositionOptions settle what a positions file leaves open, and say where its content goes.
 type PositionOptions struct {
-	Vehicle string // for a file with no vehicle column
-	Times   *table.Times
-	OnSkip  func(*table.RowError)
+	Vehicle   string // the only one to read, or the name for a file that has none
+	DateOrder table.DateOrder
+	Zone      *time.Location // of times that name none; nil is UTC
+
+	// Take is given each fix, which is reused. It has a time, and has passed its Check.
+	Take func(*fleet.Fix) error
+	// Skip is given the rest. The cause names the place in the file, and is nil if the file is not at fault.
+	Skip func(reason Reason, cause error)
 }
 
-// Positions is the content of a positions file, in the file's order.
-type Positions struct {
-	Fixes     []fleet.Fix
-	HasRoutes bool
-}
-
-// ReadPositions reads a CSV file. Rows that cannot be used go to OnSkip.
-func ReadPositions(name string, source io.Reader, options PositionOptions) (Positions, error) {
-	rows, err := table.NewReader(name, source, []table.Column{
-		vehicleColumn: {Names: []string{"vehicle_id", "vehicle", "device_id", "device", "bus_id", "bus", "unit_id", "unit", "vehicle_label", "vid", "imei", "id"}, Optional: true},
-		timeColumn:    {Names: []string{"timestamp", "time", "datetime", "fix_time", "gps_time", "time_utc", "timestamp_utc", "recorded_at", "ts", "epoch", "date"}},
-		dateColumn:    {Names: []string{"date"}, Optional: true},
-		latColumn:     {Names: []string{"latitude", "lat", "position_latitude", "y"}},
-		lonColumn:     {Names: []string{"longitude", "lon", "lng", "long", "position_longitude", "x"}},
-		routeColumn:   {Names: []string{"route_id", "route", "line_id", "line", "route_short_name"}, Optional: true},
-	})
+// ReadPositions reads CSV, GPX, NMEA, KML or GeoJSON, gzipped or not. The
+// first three are streamed. It fails if the file has no usable fix.
+func ReadPositions(name string, source io.Reader, options PositionOptions) (notes []string, err error) {
+	source, kind, err := unpack(name, source)
 	if err != nil {
-		return Positions{}, err
+		return nil, err
 	}
-	if !rows.Has(vehicleColumn) && options.Vehicle == "" {
-		return Positions{}, fmt.Errorf("%s has no column named vehicle_id or vehicle; if it is one vehicle's track, name that with --vehicle", name)
+	p := &positions{name: name, options: options, times: table.Times{Order: options.DateOrder, Zone: options.Zone}, skipped: map[Reason]int{}}
+	switch kind {
+	case plainText:
+		err = p.readCSV(source)
+	case nmeaText:
+		err = p.readNMEA(source)
+	case gpxText:
+		err = p.readGPX(source)
+	case kmlText, jsonText, zipped:
+		err = p.readFeatures(source)
+	case blank:
+		err = fmt.Errorf("%s is empty", name)
+	default:
+		err = fmt.Errorf("%s has no positions: it is not CSV, GPX, NMEA, KML or GeoJSON", name)
 	}
-	p := positionReader{name: name, options: options, hasVehicles: rows.Has(vehicleColumn)}
-	for {
-		cells, err := rows.Next()
-		var bad *table.RowError
-		switch {
-		case errors.Is(err, io.EOF):
-			err := p.settleDates()
-			return Positions{p.fixes, rows.Has(routeColumn)}, err
-		case errors.As(err, &bad):
-			options.OnSkip(bad)
-		case err != nil:
-			return Positions{}, err
-		default:
-			p.add(cells, rows.Line())
-		}
+	if err := cmp.Or(err, p.settleDates(), p.checkUsable()); err != nil {
+		return nil, err
 	}
+	if notes = p.sentences(name); p.times.Zoneless && options.Zone == nil {
+		notes = append(notes, name+": times without a zone are taken as UTC; --time-zone changes that")
+	}
+	return notes, nil
 }
 
-type positionReader struct {
-	name        string
-	options     PositionOptions
-	hasVehicles bool
-	fixes       []fleet.Fix
-	undated     []undated
+// positions is what the readers of every format share.
+type positions struct {
+	name    string
+	options PositionOptions
+	notes
+	times   table.Times
+	undated []reading // whose dates can be read two ways, until a later one tells which
+	taken   int
+	skipped map[Reason]int
 }
 
-// undated is a fix whose date can be read two ways, until a later row tells which.
-type undated struct {
-	fix, line int
-	text      string
-}
-
-func (p *positionReader) add(cells []string, line int) {
-	cells[vehicleColumn], cells[routeColumn] = table.ID(cells[vehicleColumn]), table.ID(cells[routeColumn])
-	if !p.hasVehicles {
-		cells[vehicleColumn] = p.options.Vehicle
-	} else if p.options.Vehicle != "" && cells[vehicleColumn] != p.options.Vehicle {
-		return
+func (p *positions) checkUsable() error {
+	switch {
+	case p.taken > 0:
+		return nil
+	case p.skipped[OtherVehicle] > 0:
+		return fmt.Errorf("%s has no usable positions of vehicle %q", p.name, p.options.Vehicle)
+	case p.skipped[NoTime] > 0 && p.skipped[BadTime] == 0:
+		return fmt.Errorf("%s has no times, only %s; it cannot be replayed, but may serve as --routes or --zones", p.name, Count(p.skipped[NoTime], "point"))
+	case len(p.skipped) == 1 && p.skipped[NoFix] > 0:
+		return fmt.Errorf("%s has no positions: the device never had a fix", p.name)
+	case len(p.skipped) > 0:
+		return fmt.Errorf("%s has no usable positions", p.name)
 	}
-	fix, err := parseFix(cells)
-	if err == nil {
-		text := cells[timeColumn]
-		if date := cells[dateColumn]; date != "" && date != text && isTimeOfDay(text) {
-			text = date + " " + text
-		}
-		if fix.At, err = p.options.Times.Parse(text); errors.Is(err, table.ErrAmbiguous) {
-			p.undated, err = append(p.undated, undated{len(p.fixes), line, text}), nil
-		} else if err == nil && !fix.At.After(time.Time{}) {
-			err = fmt.Errorf("%q stands for no time", text)
-		}
-	}
-	if err != nil {
-		p.options.OnSkip(&table.RowError{File: p.name, Line: line, Err: err})
-		return
-	}
-	p.fixes = append(p.fixes, fix)
-}
-
-func isTimeOfDay(text string) bool { return strings.Contains(text[:min(3, len(text))], ":") }
-
-func parseFix(cells []string) (fix fleet.Fix, err error) {
-	if cells[vehicleColumn] == "" {
-		return fix, errors.New("the vehicle is missing")
-	}
-	var vehicleErr, routeErr, latErr, lonErr error
-	fix.Vehicle, vehicleErr = fleet.ParseVehicleID(cells[vehicleColumn])
-	fix.Route, routeErr = fleet.ParsePlaceID(cells[routeColumn])
-	if fix.Position.Lat, latErr = table.Decimal(cells[latColumn]); latErr != nil {
-		latErr = fmt.Errorf("latitude %w", latErr)
-	}
-	if fix.Position.Lon, lonErr = table.Decimal(cells[lonColumn]); lonErr != nil {
-		lonErr = fmt.Errorf("longitude %w", lonErr)
-	}
-	return fix, cmp.Or(vehicleErr, routeErr, latErr, lonErr, fix.Position.Check())
-}
-
-func (p *positionReader) settleDates() (err error) {
-	for _, u := range p.undated {
-		if p.fixes[u.fix].At, err = p.options.Times.Parse(u.text); err != nil {
-			return fmt.Errorf("%s:%d: %w; give --date-order dmy or mdy", p.name, u.line, err)
-		}
-	}
-	return nil
+	return fmt.Errorf("%s has no positions and no times", p.name)
 }

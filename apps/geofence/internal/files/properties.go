@@ -80,6 +80,16 @@ var (
 
 const knot = 1.852 // km/h
 
+// quantity reads a number and its unit, if it has one. bare is the size of the unit for one that has none, or zero if that is unknown.
+func quantity(text string, units map[string]float64, bare float64) (value float64, ok bool) {
+	digits := strings.TrimRightFunc(text, func(r rune) bool { return !unicode.IsDigit(r) })
+	value, err := table.Decimal(digits)
+	if unit := table.Fold(text[len(digits):]); unit != "" {
+		bare = units[unit]
+	}
+	return value * bare, err == nil && bare > 0
+}
+
 // measure reads a property such as "radius": 50, "radius": "2 km" or "radius_km": 2.
 func (d *document) measure(f *feature, name string, units map[string]float64) (value float64, given bool) {
 	key, text, unit := table.Fold(name), "", ""
@@ -91,10 +101,8 @@ func (d *document) measure(f *feature, name string, units map[string]float64) (v
 	if text == "" {
 		return 0, false
 	}
-	digits := strings.TrimRightFunc(text, func(r rune) bool { return !unicode.IsDigit(r) })
-	value, err := table.Decimal(digits)
-	if scale := units[cmp.Or(table.Fold(text[len(digits):]), unit)]; err == nil && scale > 0 {
-		return value * scale, true
+	if value, given = quantity(text, units, units[unit]); given {
+		return value, true
 	}
 	d.note(name+" not understood, so not used", fmt.Sprintf("%s (%.40q)", f.where, text))
 	return 0, false

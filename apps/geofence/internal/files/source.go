@@ -66,7 +66,7 @@ func tooLarge(name string, limit int64) error {
 func Stem(name string) string {
 	base := strings.TrimSuffix(filepath.Base(name), ".gz")
 	if stem := tidy(strings.TrimSuffix(base, filepath.Ext(base))); stem != "" {
-		return stem
+		return shorten(stem, 100)
 	}
 	return "unnamed"
 }

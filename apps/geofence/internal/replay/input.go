@@ -1,134 +1,149 @@
 package replay
 
 import (
+	"context"
 	"fmt"
 	"io"
-	"maps"
 	"os"
-	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/files"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/internal/table"
+	"github.com/tandem-platform/tandem/apps/internal/progress"
+	"github.com/tandem-platform/tandem/runtime/state"
 )
 
-const maxSkipsShown = 20
+// Unlike fixes, vehicles are all kept in memory.
+const maxVehicles = 10_000_000
 
 // input is all that a replay sends.
 type input struct {
-	routes   []fleet.DefineRoute
-	vehicles []*fleet.DefineVehicle
-	fixes    []fleet.Fix // in time order
-	skipped  int
+	options Options
+	console *progress.Console
+
+	routing  *routing
+	zones    []fleet.DefineZone
+	vehicles []fleet.VehicleID
+	numbers  map[fleet.VehicleID]uint32 // into vehicles
+	fixes    sorter
+	count    atomic.Int64 // of the fixes
+	skips    skips
 }
 
-func readInput(options Options, stderr io.Writer) (in input, err error) {
-	if in.routes, err = readRoutes(options); err != nil {
-		return in, err
-	}
-	positions, err := in.readPositions(options, stderr)
+func newInput(options Options, console *progress.Console) *input {
+	return &input{options: options, console: console, numbers: map[fleet.VehicleID]uint32{}, fixes: sorter{runLength: runRecords}, skips: skips{}}
+}
+
+func (in *input) read(ctx context.Context, stdin io.Reader) error {
+	routes, err := readPlaces(in, in.options.Routes, files.ReadRoutes, in.options.Route)
 	if err != nil {
-		return in, err
+		return err
 	}
-	in.fixes = positions.Fixes
-	slices.SortStableFunc(in.fixes, func(a, b fleet.Fix) int { return a.At.Compare(b.At) })
-
-	var everyones fleet.PlaceID
-	switch {
-	case len(in.routes) == 0:
-		fmt.Fprintln(stderr, "no --routes were given, so there can be no alerts")
-	case len(in.routes) == 1 && !in.namesRoute(in.routes[0].ID):
-		everyones = in.routes[0].ID
-		fmt.Fprintf(stderr, "every vehicle is taken to follow %q, the only route in %s\n", everyones, options.Routes)
-	case !positions.HasRoutes:
-		return in, fmt.Errorf("%s has %d routes, so %s needs a column named route_id or route", options.Routes, len(in.routes), options.Positions)
-	default:
-		if err := in.checkRouteNames(options, stderr); err != nil {
-			return in, err
-		}
+	in.routing = newRouting(routes)
+	if in.zones, err = readPlaces(in, in.options.Zones, files.ReadZones, in.options.Zone); err != nil {
+		return err
 	}
-	defined := map[fleet.VehicleID]bool{}
-	for i, fix := range in.fixes {
-		if !everyones.IsZero() {
-			in.fixes[i].Route = everyones
+	name, source := "stdin", stdin
+	if in.options.Positions != "-" {
+		file, err := os.Open(in.options.Positions)
+		if err != nil {
+			return err
 		}
-		if !defined[fix.Vehicle] {
-			defined[fix.Vehicle], in.vehicles = true, append(in.vehicles, &fleet.DefineVehicle{ID: fix.Vehicle})
-		}
+		defer file.Close()
+		name, source = file.Name(), file
 	}
-	return in, nil
+	if err := in.readPositions(ctx, name, source); err != nil {
+		return err
+	}
+	notes, err := in.routing.settle(in.options.Routes, name)
+	if len(routes) == 0 && len(in.zones) == 0 && in.options.Settings.SpeedLimit == 0 {
+		notes = append(notes, "with no --routes, --zones or --speed-limit, there can be no alerts")
+	}
+	if len(in.vehicles) > 2 && int64(len(in.vehicles)) == in.count.Load() {
+		notes = append(notes, name+": each row is of another vehicle; if a column named id only numbers the rows, rename it")
+	}
+	in.say(notes)
+	return err
 }
 
-func (in *input) definitions() (all []fleet.AdminMessage) {
-	for i := range in.routes {
-		all = append(all, &in.routes[i])
-	}
-	for _, vehicle := range in.vehicles {
-		all = append(all, vehicle)
-	}
-	return all
-}
-
-func (in *input) namesRoute(id fleet.PlaceID) bool {
-	return slices.ContainsFunc(in.fixes, func(fix fleet.Fix) bool { return fix.Route == id })
-}
-
-func readRoutes(options Options) (definitions []fleet.DefineRoute, err error) {
-	if options.Routes == "" {
+func readPlaces[Rule, Place any](in *input, path string, read func(files.Source, Rule) ([]Place, []string, error), defaults Rule) ([]Place, error) {
+	if path == "" {
 		return nil, nil
 	}
-	source, err := files.Open(options.Routes)
-	if err == nil {
-		definitions, _, err = files.ReadRoutes(source, fleet.RouteRule{Corridor: options.Corridor, Confirm: options.Confirm})
+	source, err := files.Open(path)
+	if err != nil {
+		return nil, err
 	}
-	return definitions, err
+	places, notes, err := read(source, defaults)
+	in.say(notes)
+	return places, err
 }
 
-func (in *input) readPositions(options Options, stderr io.Writer) (files.Positions, error) {
-	file, err := os.Open(options.Positions)
-	if err != nil {
-		return files.Positions{}, err
+func (in *input) say(notes []string) {
+	for _, note := range notes {
+		fmt.Fprintln(in.console, note)
 	}
-	defer file.Close()
-	times := &table.Times{Order: options.DateOrder, Zone: options.Zone}
-	positions, err := files.ReadPositions(options.Positions, file, files.PositionOptions{
-		Vehicle: options.Vehicle, Times: times,
-		OnSkip: func(bad *table.RowError) {
-			if in.skipped++; in.skipped <= maxSkipsShown {
-				fmt.Fprintf(stderr, "%v (row skipped)\n", bad)
+}
+
+func (in *input) readPositions(ctx context.Context, name string, source io.Reader) error {
+	meter := newMeter(ctx, source)
+	defer meter.Close()
+	defer in.console.Watch(func() string {
+		return fmt.Sprintf("reading: %s fixes%s", progress.Grouped(in.count.Load()), share(meter.done.Load(), meter.size))
+	})()
+	notes, err := files.ReadPositions(name, meter, files.PositionOptions{
+		Vehicle: in.options.Vehicle, DateOrder: in.options.DateOrder, Zone: in.options.TimeZone, Take: in.add,
+		Skip: func(reason files.Reason, cause error) {
+			if in.skips[reason]++; cause != nil && in.skips[reason] <= maxExamples {
+				fmt.Fprintf(in.console, "%v (skipped)\n", cause)
 			}
 		},
 	})
-	switch {
-	case err != nil:
-	case len(positions.Fixes) == 0 && options.Vehicle != "":
-		err = fmt.Errorf("%s has no usable rows for vehicle %q", options.Positions, options.Vehicle)
-	case len(positions.Fixes) == 0:
-		err = fmt.Errorf("%s has no usable rows", options.Positions)
-	case times.Zoneless && options.Zone == nil:
-		fmt.Fprintf(stderr, "%s has times without a zone, which are taken as UTC; --time-zone changes that\n", options.Positions)
-	}
-	return positions, err
+	in.say(notes)
+	return err
 }
 
-// checkRouteNames warns of routes that fixes name and the routes file lacks.
-func (in *input) checkRouteNames(options Options, stderr io.Writer) error {
-	known, unknown, matched := map[fleet.PlaceID]bool{}, map[string]bool{}, 0
-	for _, route := range in.routes {
-		known[route.ID] = true
-	}
-	for _, fix := range in.fixes {
-		if known[fix.Route] {
-			matched++
-		} else if !fix.Route.IsZero() {
-			unknown[fix.Route.String()] = true
+func (in *input) add(fix *fleet.Fix) error {
+	vehicle, known := in.numbers[fix.Vehicle]
+	if !known {
+		if len(in.vehicles) == maxVehicles {
+			return fmt.Errorf("there are over %s vehicles, which is the limit; is the vehicle's column the right one?", progress.Grouped(maxVehicles))
 		}
+		vehicle = uint32(len(in.vehicles))
+		in.numbers[fix.Vehicle], in.vehicles = vehicle, append(in.vehicles, fix.Vehicle)
 	}
-	examples := slices.Sorted(maps.Keys(unknown))[:min(len(unknown), 5)]
-	if matched == 0 {
-		return fmt.Errorf("no row of %s names a route of %s: the rows have %q, and the first route is %q", options.Positions, options.Routes, examples, in.routes[0].ID)
-	} else if len(unknown) > 0 {
-		fmt.Fprintf(stderr, "%s lacks %d of the routes that rows name, such as %q; vehicles raise no alerts while on those\n", options.Routes, len(unknown), examples)
+	in.count.Add(1)
+	return in.fixes.add(record{
+		seconds: fix.At.Unix(), nanos: int32(fix.At.Nanosecond()), lat: fix.Position.Lat, lon: fix.Position.Lon,
+		vehicle: vehicle, route: in.routing.number(fix.Route), accuracy: fix.Accuracy, speed: fix.Speed.Or(-1),
+	})
+}
+
+// eachFix calls take with the fixes in time order, until it fails.
+func (in *input) eachFix(take func(*fleet.Fix) error) error {
+	var fix fleet.Fix
+	return in.fixes.each(func(r *record) error {
+		fix = fleet.Fix{
+			Vehicle: in.vehicles[r.vehicle], At: time.Unix(r.seconds, int64(r.nanos)), Position: fleet.Point{Lat: r.lat, Lon: r.lon},
+			Route: in.routing.names[r.route], Accuracy: r.accuracy,
+		}
+		if r.speed >= 0 {
+			fix.Speed = state.Some(r.speed)
+		}
+		return take(&fix)
+	})
+}
+
+func (in *input) definitions(yield func(fleet.AdminMessage) bool) {
+	more := yield(&fleet.DefineSettings{Settings: in.options.Settings})
+	for i := range in.routing.routes {
+		more = more && yield(&in.routing.routes[i])
 	}
-	return nil
+	for i := range in.zones {
+		more = more && yield(&in.zones[i])
+	}
+	for _, id := range in.vehicles {
+		more = more && yield(&fleet.DefineVehicle{ID: id, Route: state.Some(in.routing.everyones)})
+	}
 }

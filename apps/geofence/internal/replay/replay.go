@@ -3,90 +3,115 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/remote"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/system"
+	"github.com/tandem-platform/tandem/apps/internal/progress"
 	"github.com/tandem-platform/tandem/apps/internal/table"
 )
 
-// Options are the command's flags.
+// Options are the command's flags, checked.
 type Options struct {
-	Positions, Routes string
-	Corridor          float64
-	Confirm           uint16
-	Vehicle           string
-	DateOrder         table.DateOrder
-	Zone              *time.Location
-	KillPrimary       bool
-	Data              string
+	Positions, Routes, Zones string
+
+	Route    fleet.RouteRule // for what a route's own properties leave out
+	Zone     fleet.ZoneRule
+	Settings fleet.Settings
+
+	Vehicle     string
+	DateOrder   table.DateOrder
+	TimeZone    *time.Location
+	KillPrimary bool
+	Data        string
 }
 
 // Run replays the files.
-func Run(ctx context.Context, options Options, stdout, stderr io.Writer) (err error) {
-	in, err := readInput(options, stderr)
+func Run(ctx context.Context, options Options, stdin io.Reader, stdout, stderr io.Writer) error {
+	console := progress.New(stderr)
+	in := newInput(options, console)
+	defer in.fixes.close()
+	if err := in.read(ctx, stdin); err != nil {
+		if len(in.skips) > 0 && ctx.Err() == nil {
+			fmt.Fprintln(console, in.skips)
+		}
+		return err
+	}
+	p := player{input: in, out: csv.NewWriter(console.Beside(stdout))}
+	tally, err := p.play(ctx)
 	if err != nil {
 		return err
+	} else if sent, counted := in.count.Load(), tally.Fixes+tally.Ignored.Total(); uint64(sent) != counted {
+		return fmt.Errorf("%d fixes were sent, and the processor counts %d", sent, counted)
 	}
-	out, alerts := csv.NewWriter(stdout), 0
-	s, ctx, err := system.Start(ctx, system.Config{Dir: options.Data, Log: stderr, OnAlert: func(alert report.Alert) error {
-		alerts++
-		return out.Write(alert.Row())
-	}})
-	if err != nil {
-		return err
-	}
-	defer func() {
-		err = errors.Join(err, s.Close())
-		out.Flush()
-		err = errors.Join(err, out.Error())
-	}()
-	if err := out.Write(report.Header()); err != nil {
-		return err
-	}
-	if err := s.Define(ctx, slices.Values(in.definitions())); err != nil {
-		return err
-	}
-	if err := s.SendFixes(ctx, nil, func(fixes fleet.FixesSender) error { return send(ctx, s, fixes, in.fixes, options.KillPrimary) }); err != nil {
-		return err
-	}
-	tally, err := s.RollCall(ctx)
-	if err != nil {
-		return err
-	} else if tally.Fixes+tally.Ignored.Total() != uint64(len(in.fixes)) {
-		return fmt.Errorf("%d fixes were sent, and the processor counts %d", len(in.fixes), tally.Fixes+tally.Ignored.Total())
-	}
-	fmt.Fprintf(stderr, "fixes: %d (%d ignored as no newer than the vehicle's last); vehicles: %d; alerts: %d; rows skipped: %d\n",
-		len(in.fixes), tally.Ignored.Total(), tally.Vehicles, alerts, in.skipped)
+	in.skips.addIgnored(tally.Ignored)
+	fmt.Fprintf(console, "fixes: %s; vehicles: %s; routes: %s; zones: %s; alerts: %s; %v\n", progress.Grouped(tally.Fixes), progress.Grouped(tally.Vehicles),
+		progress.Grouped(len(in.routing.routes)), progress.Grouped(len(in.zones)), progress.Grouped(tally.Alerts), in.skips)
 	return nil
 }
 
-// send kills the primary, if it is to, with a third of the fixes acked and the next third in flight.
-func send(ctx context.Context, s *system.System, to fleet.FixesSender, fixes []fleet.Fix, kill bool) error {
+type player struct {
+	*input
+	out          *csv.Writer
+	sent, alerts atomic.Int64
+}
+
+func (p *player) play(ctx context.Context) (_ remote.Tally, err error) {
+	defer p.console.Watch(p.status)()
+	s, ctx, err := system.Start(ctx, system.Config{Dir: p.options.Data, Log: p.console, OnAlert: func(alert report.Alert) error {
+		p.alerts.Add(1)
+		return p.print(alert.Row())
+	}})
+	if err != nil {
+		return remote.Tally{}, err
+	}
+	defer func() { err = errors.Join(err, s.Close()) }()
+	if err := p.print(report.Header()); err != nil {
+		return remote.Tally{}, err
+	} else if err := s.Define(ctx, p.definitions); err != nil {
+		return remote.Tally{}, err
+	} else if err := s.SendFixes(ctx, nil, func(to fleet.FixesSender) error { return p.send(ctx, s, to) }); err != nil {
+		return remote.Tally{}, err
+	}
+	return s.RollCall(ctx)
+}
+
+func (p *player) print(row []string) error {
+	err := p.out.Write(row)
+	p.out.Flush()
+	return cmp.Or(err, p.out.Error())
+}
+
+func (p *player) status() string {
+	sent, total := p.sent.Load(), p.count.Load()
+	return fmt.Sprintf("replaying: %s of %s fixes%s; alerts: %s", progress.Grouped(sent), progress.Grouped(total), share(sent, total), progress.Grouped(p.alerts.Load()))
+}
+
+// send kills the primary, if it is to, with a third of the fixes acked and some of the next third in flight.
+func (p *player) send(ctx context.Context, s *system.System, to fleet.FixesSender) error {
 	var killPrimary func()
-	for i := range fixes {
-		if kill && i == len(fixes)/3 {
-			err := to.Flush(ctx)
-			if err == nil {
-				killPrimary, err = s.AimAtPrimary(ctx)
-			}
-			if err != nil {
+	total := p.count.Load()
+	return p.eachFix(func(fix *fleet.Fix) (err error) {
+		i := p.sent.Add(1) - 1
+		if p.options.KillPrimary && i == total/3 {
+			if err = to.Flush(ctx); err != nil {
+				return err
+			} else if killPrimary, err = s.AimAtPrimary(ctx); err != nil {
 				return err
 			}
 		}
-		if kill && i == 2*len(fixes)/3 {
+		if killPrimary != nil && i == 2*total/3 {
 			killPrimary()
 		}
-		if err := to.Send(ctx, &fixes[i]); err != nil {
-			return err
-		}
-	}
-	return nil
+		return to.Send(ctx, fix)
+	})
 }

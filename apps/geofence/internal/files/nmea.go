@@ -1,0 +1,155 @@
+package files
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/internal/table"
+)
+
+const day = 24 * time.Hour
+
+// nmeaPositions makes one fix of the RMC and GGA sentences about each instant.
+type nmeaPositions struct {
+	*positions
+	vehicle fleet.VehicleID
+	waiting []instant // the latest, and before it any that came before the first date
+	last    time.Time // the latest that has a date
+}
+
+// instant is a fix, whose time is zero unless an RMC has dated it.
+type instant struct {
+	fix   fleet.Fix
+	clock time.Duration
+}
+
+func (p *positions) readNMEA(source io.Reader) error {
+	n := nmeaPositions{positions: p, vehicle: p.unnamed("")}
+	err := eachSentence(source, n.add)
+	if err == nil {
+		err = n.release(true)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", p.name, err)
+	}
+	return nil
+}
+
+// fewestFields is how many a whole sentence has, with its name.
+var fewestFields = map[string]int{"RMC": 10, "GGA": 7, "ZDA": 5}
+
+func (n *nmeaPositions) add(sentence string, line int) error {
+	body, sum, summed := strings.Cut(sentence, "*")
+	if len(body) < 5 || body[0] == 'P' || fewestFields[body[2:5]] == 0 { // P is for a maker's own, such as PGRMC
+		return nil
+	}
+	kind, fields, at := body[2:5], strings.Split(strings.TrimSpace(body), ","), place{line: line}
+	if err := checkSum(body, sum); summed && err != nil {
+		n.skip(BadChecksum, at, err)
+		return nil
+	} else if len(fields) < fewestFields[kind] {
+		n.skip(BadRow, at, fmt.Errorf("the %s sentence is cut short", kind))
+		return nil
+	} else if kind == "ZDA" {
+		n.noteDate(fields)
+		return nil
+	}
+	next, reason, err := parseInstant(kind, fields)
+	if reason != "" {
+		n.skip(reason, at, err)
+		return nil
+	}
+	return n.advance(next)
+}
+
+func (n *nmeaPositions) noteDate(zda []string) {
+	clock, err := parseClock(zda[1])
+	if date, notDate := time.Parse("2 1 2006", strings.Join(zda[2:5], " ")); err == nil && notDate == nil && date.Year() > 1980 {
+		n.last = date.Add(clock)
+	}
+}
+
+func parseInstant(kind string, fields []string) (i instant, reason Reason, err error) {
+	position, valid := fields[2:6], fields[6] != "0" && fields[6] != ""
+	if kind == "RMC" {
+		position, valid = fields[3:7], fields[2] == "A" && (len(fields) < 13 || fields[12] != "N")
+	}
+	if !valid || position[0] == "" && position[2] == "" {
+		return i, NoFix, nil
+	}
+	lat, latErr := parseMinutes(position[0], position[1], "NS")
+	lon, lonErr := parseMinutes(position[2], position[3], "EW")
+	i.fix.Position = fleet.Point{Lat: lat, Lon: lon}
+	if err := cmp.Or(latErr, lonErr, i.fix.Position.Check()); err != nil {
+		return i, BadPosition, err
+	} else if i.clock, err = parseClock(fields[1]); err != nil {
+		return i, BadTime, err
+	} else if kind != "RMC" {
+		return i, "", nil
+	}
+	if knots, err := table.Decimal(fields[7]); err == nil {
+		setSpeed(&i.fix, knots*knot)
+	}
+	if date, err := time.Parse("020106", fields[9]); err == nil {
+		i.fix.At = date.Add(i.clock)
+	} else if fields[9] != "" {
+		return i, BadTime, fmt.Errorf("%.40q is not a date, ddmmyy", fields[9])
+	}
+	return i, "", nil
+}
+
+func (n *nmeaPositions) advance(next instant) error {
+	if len(n.waiting) > 0 {
+		latest := &n.waiting[len(n.waiting)-1]
+		if latest.clock == next.clock && latest.fix.At.IsZero() {
+			*latest = next
+			return nil
+		} else if latest.clock == next.clock && (next.fix.At.IsZero() || next.fix.At.Equal(latest.fix.At)) {
+			return nil
+		} else if err := n.release(len(n.waiting) == maxHeld); err != nil {
+			return err
+		}
+	}
+	n.waiting = append(n.waiting, next)
+	return nil
+}
+
+// release dates the fixes that wait, from the latest back, and takes them. If no date is known, they wait on unless it must.
+func (n *nmeaPositions) release(must bool) error {
+	near := n.last
+	for i := range slices.Backward(n.waiting) {
+		w := &n.waiting[i]
+		switch {
+		case !w.fix.At.IsZero():
+		case near.IsZero() && must:
+			return errNoDates
+		case near.IsZero():
+			return nil
+		default:
+			w.fix.At = nearest(w.clock, near)
+		}
+		near = w.fix.At
+	}
+	for i := range n.waiting {
+		fix := &n.waiting[i].fix
+		fix.Vehicle, n.last = n.vehicle, fix.At
+		if err := n.take(fix); err != nil {
+			return err
+		}
+	}
+	n.waiting = n.waiting[:0]
+	return nil
+}
+
+var errNoDates = errors.New("there are no dates, only times of day; a log needs RMC or ZDA sentences beside GGA")
+
+// nearest returns the time with a clock reading that is within half a day of another, so that midnight turns the date.
+func nearest(clock time.Duration, to time.Time) time.Time {
+	return to.Add(-clock).Round(day).Add(clock)
+}
