@@ -82,6 +82,15 @@ func TestTimes(t *testing.T) {
 	}
 }
 
+func TestDayNumbers(t *testing.T) {
+	times := table.Times{AllowDayNumbers: true}
+	for cell, want := range map[string]string{"42417.75347": "2016-02-17T18:05:00Z", "42417,753478009259": "2016-02-17T18:05:00.5Z"} {
+		if got, err := times.Parse(cell); err != nil || got.Format(time.RFC3339Nano) != want || !times.DayNumbers {
+			t.Errorf("%s gives %v, error %v", cell, got, err)
+		}
+	}
+}
+
 func TestTextIsNotAFormula(t *testing.T) {
 	for cell, want := range map[string]string{"=1+1": "'=1+1", "@x": "'@x", "-7": "-7", "-a": "'-a", "a=b": "a=b", "": ""} {
 		if got := table.Text(cell); got != want {

@@ -27,8 +27,11 @@ type Times struct {
 	Order DateOrder
 	Zone  *time.Location // of times that name none; nil is UTC
 
-	// Zoneless says that some time has named no zone.
-	Zoneless bool
+	// AllowDayNumbers reads 45000.25 as a spreadsheet does. Otherwise it is refused, since it could be seconds.
+	AllowDayNumbers bool
+
+	// Zoneless says that some time has named no zone, and DayNumbers that some was a day number.
+	Zoneless, DayNumbers bool
 }
 
 var (
@@ -55,7 +58,7 @@ func (p *Times) Parse(cell string) (time.Time, error) {
 		}
 	}
 	if parts := epochPattern.FindStringSubmatch(cell); parts != nil {
-		return parseEpoch(cell, parts[1], parts[2])
+		return p.parseCount(cell, parts[1], parts[2])
 	}
 	if parts := clockPattern.FindStringSubmatch(strings.Join(strings.Fields(cell), " ")); parts != nil {
 		if t, err := p.parseClock(parts); err == nil {
@@ -74,14 +77,27 @@ func number(digits string) int {
 
 func nanos(fraction string) int { return number((fraction + "000000000")[:9]) }
 
+func (p *Times) parseCount(cell, whole, fraction string) (time.Time, error) {
+	days := number(whole)
+	if days <= 20_000 || days >= 80_000 || nanos(fraction) == 0 && !p.DayNumbers {
+		return parseEpoch(cell, whole, fraction)
+	} else if !p.AllowDayNumbers {
+		return time.Time{}, fmt.Errorf("%.40q looks like a spreadsheet's day number; format the column as a date and time", cell)
+	}
+	p.Zoneless, p.DayNumbers = true, true
+	precision := time.Second
+	if len(fraction) == 9 {
+		precision = time.Millisecond
+	}
+	clock := (time.Duration(nanos(fraction)) * 24 * 60 * 60).Round(precision)
+	return time.Date(1899, 12, 30+days, 0, 0, int(clock/time.Second), int(clock%time.Second), cmp.Or(p.Zone, time.UTC)), nil
+}
+
 // parseEpoch tells the unit by the size: 1e11 is the year 5138 in seconds, and 1973 in milliseconds.
 func parseEpoch(cell, whole, fraction string) (time.Time, error) {
 	count, err := strconv.ParseInt(whole, 10, 64)
 	if err != nil {
 		return time.Time{}, fmt.Errorf("%.40q is too large to be a time", cell)
-	}
-	if count > 20_000 && count < 80_000 && nanos(fraction) != 0 {
-		return time.Time{}, fmt.Errorf("%.40q looks like a spreadsheet's day number; format the column as a date and time", cell)
 	}
 	perSecond := int64(1)
 	for count/perSecond >= 1e11 {

@@ -67,7 +67,7 @@ func (d *document) readZip(data []byte, want subject) error {
 
 // readMembers reads a KMZ, or any other zip of the formats that are text.
 func (d *document) readMembers(members []member) error {
-	left := int64(maxDocumentBytes)
+	left := d.maxUnpacked
 	advice := "it has no KML, GPX, GeoJSON or GTFS in it"
 	for _, m := range members {
 		switch path.Ext(m.base()) {
@@ -94,7 +94,7 @@ func (d *document) readMembers(members []member) error {
 			left -= int64(len(data))
 		}
 	}
-	if left == maxDocumentBytes {
+	if left == d.maxUnpacked {
 		return fmt.Errorf("%s cannot be read: %s", d.name, advice)
 	}
 	return nil

@@ -10,12 +10,17 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 )
 
-const maxFeatures = 2_000_000
+const (
+	maxFeatures = 2_000_000
+	maxPoints   = 50_000_000
+)
 
 // document is what a file holds, whatever its format.
 type document struct {
-	name     string
-	features []feature
+	name        string
+	features    []feature
+	points      int
+	maxUnpacked int64 // bytes of what must be read whole
 	notes
 }
 
@@ -39,7 +44,7 @@ const (
 )
 
 func (s Source) read(want subject) (*document, error) {
-	d := &document{name: s.name}
+	d := &document{name: s.name, maxUnpacked: s.maxUnpacked}
 	if s.folder {
 		return d, d.readFolder(os.DirFS(s.name), want)
 	}
@@ -47,7 +52,7 @@ func (s Source) read(want subject) (*document, error) {
 	if sniff(data) == gzipped {
 		inner, _, err := unpack(s.name, bytes.NewReader(data))
 		if err == nil {
-			data, err = readWhole(s.name+", unpacked,", inner, min(maxDocumentBytes, expansionLimit(len(data))))
+			data, err = readWhole(s.name+", unpacked,", inner, min(d.maxUnpacked, expansionLimit(len(data))))
 		}
 		if err != nil {
 			return d, err
@@ -79,11 +84,12 @@ func (d *document) readText(name string, data []byte) error {
 }
 
 func (d *document) add(f feature) error {
+	d.points += len(f.points) + fleet.RouteRule{Lines: f.lines}.Points() + fleet.ZoneRule{Polygons: f.polygons}.Points()
 	switch {
 	case len(f.lines)+len(f.polygons)+len(f.points) == 0:
 		d.note("passed over, being empty", f.where)
-	case len(d.features) == maxFeatures:
-		return fmt.Errorf("there are over %d features, which is the limit", maxFeatures)
+	case len(d.features) == maxFeatures || d.points > maxPoints:
+		return fmt.Errorf("the file is over the limit of %d features or %d points", maxFeatures, maxPoints)
 	default:
 		d.features = append(d.features, f)
 	}

@@ -26,7 +26,8 @@ type object struct {
 
 type jsonReader struct {
 	*document
-	count int // of features
+	count  int  // of features
+	ownIDs bool // the ids are not just the features' places, from 0
 }
 
 // readGeoJSON reads one object or several, one after another or in an array.
@@ -92,15 +93,26 @@ func (r *jsonReader) collect(raw json.RawMessage, depth int) (err error) {
 		}
 		return nil
 	case o.Type == "" && o.Geometry == nil && r.count == 0:
-		return errors.New(`this is JSON but not GeoJSON: it has no "type", so no lines, areas or points`)
+		return errors.New(`this is JSON but not GeoJSON: it has no "type", so no lines, areas or times`)
 	}
 	r.count++
 	f := feature{where: fmt.Sprint("feature ", r.count)}
 	f.describe(&o)
+	r.identify(&f, scalar(o.ID))
 	if err := f.addGeometry(&o, 0); err != nil {
 		return fmt.Errorf("%s: %w", f.where, err)
 	}
 	return r.add(f)
+}
+
+// identify tells a feature's own id from the row number that pandas or ArcGIS puts there.
+func (r *jsonReader) identify(f *feature, id string) {
+	r.ownIDs = r.ownIDs || id != fmt.Sprint(r.count-1)
+	if r.ownIDs && id != f.properties["objectid"] && id != f.properties["fid"] {
+		f.properties.set("id", id)
+	} else {
+		f.properties[serial] = id
+	}
 }
 
 var (
@@ -130,7 +142,6 @@ func (f *feature) describe(o *object) {
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		f.properties.set(name, scalar(all[name]))
 	}
-	f.properties.set("id", scalar(o.ID))
 	var nested struct{ Times json.RawMessage }
 	_ = json.Unmarshal(all["coordinateProperties"], &nested) // few files have it
 	for _, times := range []json.RawMessage{all["coordTimes"], nested.Times, all["times"]} {

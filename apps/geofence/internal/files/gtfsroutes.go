@@ -124,6 +124,7 @@ func (f feed) joinStops(routes []*gtfsRoute) error {
 		var lines [][]fleet.Point
 		for _, trip := range route.trips {
 			lines = append(lines, calls[trip].line())
+			delete(calls, trip)
 		}
 		if lines = withoutRepeats(lines); len(lines) > 0 {
 			route.lines = lines

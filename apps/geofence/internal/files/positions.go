@@ -48,7 +48,7 @@ func ReadPositions(name string, source io.Reader, options PositionOptions) (note
 	if err != nil {
 		return nil, err
 	}
-	p := &positions{name: name, options: options, times: table.Times{Order: options.DateOrder, Zone: options.Zone}, skipped: map[Reason]int{}}
+	p := &positions{name: name, options: options, times: table.Times{Order: options.DateOrder, Zone: options.Zone, AllowDayNumbers: true}, skipped: map[Reason]int{}}
 	switch kind {
 	case plainText:
 		err = p.readCSV(source)
@@ -66,7 +66,10 @@ func ReadPositions(name string, source io.Reader, options PositionOptions) (note
 	if err := cmp.Or(err, p.settleDates(), p.checkUsable()); err != nil {
 		return nil, err
 	}
-	if notes = p.sentences(name); p.times.Zoneless && options.Zone == nil {
+	if notes = p.sentences(name); p.times.DayNumbers {
+		notes = append(notes, name+": times such as 45000.25 are taken as a spreadsheet's, in days since 1900")
+	}
+	if p.times.Zoneless && options.Zone == nil {
 		notes = append(notes, name+": times without a zone are taken as UTC; --time-zone changes that")
 	}
 	return notes, nil
@@ -96,5 +99,5 @@ func (p *positions) checkUsable() error {
 	case len(p.skipped) > 0:
 		return fmt.Errorf("%s has no usable positions", p.name)
 	}
-	return fmt.Errorf("%s has no positions and no times", p.name)
+	return fmt.Errorf("%s has no positions", p.name)
 }

@@ -48,7 +48,11 @@ func ReadRoutes(source Source, defaults fleet.RouteRule) (routes []fleet.DefineR
 const routeAdvice = "a route is a LineString, or a GPX track or route"
 
 func routeName(p properties) string {
-	return cmp.Or(p.first("routeid", "route", "id", "routeshortname", "ref", "name", "title", "routename", "label"), p.nameLike(), p.first(serial))
+	if p["type"] == "route" { // from OpenStreetMap, where "route" is the mode, such as bus
+		return p.first("routeid", "ref", "name", "id")
+	}
+	return cmp.Or(p.first("routeid", "route", "id", "routeshortname", "routenumber", "routenum", "routeno", "lineid", "ref", "name", "title", "routename", "label"),
+		p.nameLike(), p.first("line", serial))
 }
 
 func (d *document) linesOf(f *feature) [][]fleet.Point {
@@ -62,19 +66,20 @@ func (d *document) linesOf(f *feature) [][]fleet.Point {
 }
 
 func (d *document) routeRule(f *feature, lines [][]fleet.Point, defaults fleet.RouteRule) (rule fleet.RouteRule, err error) {
-	rule = fleet.RouteRule{Lines: Compact(lines), Corridor: d.positive(f, "corridor", metresPer, defaults.Corridor)}
-	rule.Confirm, err = d.confirm(f, defaults.Confirm)
-	return rule, cmp.Or(err, geo.CheckRoute(rule))
+	rule = fleet.RouteRule{Lines: lines, Corridor: d.positive(f, "corridor", metresPer, defaults.Corridor)}
+	if rule.Confirm, err = d.confirm(f, defaults.Confirm); err != nil {
+		return rule, err
+	}
+	return Fit(rule)
 }
 
-// Compact returns lines that cover the same ground. If there are too many
-// points for a route, as when a GTFS route has many variants, it leaves out the
-// edges that repeat.
-func Compact(lines [][]fleet.Point) [][]fleet.Point {
-	if (fleet.RouteRule{Lines: lines}).Points() <= geo.MaxPoints {
-		return lines
+// Fit checks a rule. If it is too large, as a GTFS route with many variants can be, the edges that repeat are left out.
+func Fit(rule fleet.RouteRule) (fleet.RouteRule, error) {
+	if geo.CheckRoute(rule) == nil {
+		return rule, nil
 	}
-	return withoutRepeats(lines)
+	rule.Lines = withoutRepeats(rule.Lines)
+	return rule, geo.CheckRoute(rule)
 }
 
 // withoutRepeats gives up once it is plain that the lines are too long for a route.

@@ -19,14 +19,16 @@ import (
 
 const (
 	maxDocumentBytes = 512 << 20 // of a file that is read whole
+	maxUploadBytes   = 128 << 20 // the same, for what is unpacked from an upload
 	sniffBytes       = 16 << 10
 )
 
 // Source is a file of routes or zones, or a GTFS folder.
 type Source struct {
-	name   string
-	data   []byte
-	folder bool
+	name        string
+	data        []byte
+	folder      bool
+	maxUnpacked int64
 }
 
 // Open reads a file, or notes a GTFS folder.
@@ -42,11 +44,13 @@ func Open(path string) (Source, error) {
 		return Source{}, tooLarge(path, maxDocumentBytes)
 	}
 	data, err := readWhole(path, file, maxDocumentBytes)
-	return FromBytes(path, data), err
+	return Source{name: path, data: data, maxUnpacked: maxDocumentBytes}, err
 }
 
 // FromBytes is for an upload. The name is for messages, and for what the file leaves unnamed.
-func FromBytes(name string, data []byte) Source { return Source{name: name, data: data} }
+func FromBytes(name string, data []byte) Source {
+	return Source{name: name, data: data, maxUnpacked: maxUploadBytes}
+}
 
 func readWhole(name string, source io.Reader, limit int64) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(source, limit+1))

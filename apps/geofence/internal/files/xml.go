@@ -21,6 +21,7 @@ const (
 type xmlWalker struct {
 	decoder *xml.Decoder
 	path    []string // the elements around the current one
+	ended   bool     // some element has
 }
 
 // xmlVisitor is given each element, and at its end any text since its last child.
@@ -47,7 +48,7 @@ func (w *xmlWalker) walk(file string, source io.Reader, visitor xmlVisitor) erro
 			w.path, text, budget.N = append(w.path, name), text[:0], maxElementBytes
 		case xml.EndElement:
 			name := w.parent()
-			w.path = w.path[:len(w.path)-1]
+			w.path, w.ended = w.path[:len(w.path)-1], true
 			err, text = visitor.end(name, strings.TrimSpace(string(text))), text[:0]
 		}
 		var syntax *xml.SyntaxError
@@ -56,7 +57,9 @@ func (w *xmlWalker) walk(file string, source io.Reader, visitor xmlVisitor) erro
 			err = fmt.Errorf("an element is over the limit of %d MiB", maxElementBytes>>20)
 		case err == io.EOF: //nolint:errorlint // the decoder returns it bare
 			return nil
-		case errors.As(err, &syntax) && strings.HasPrefix(syntax.Msg, "unexpected EOF"):
+		case errors.As(err, &syntax) && w.ended && len(w.path) == 0: // loggers pad files with zeros
+			return nil
+		case syntax != nil && strings.HasPrefix(syntax.Msg, "unexpected EOF"):
 			err = errCutShort
 		case syntax != nil:
 			err = fmt.Errorf("not well-formed XML: %s", syntax.Msg)

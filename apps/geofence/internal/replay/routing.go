@@ -7,7 +7,6 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/files"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
 	"github.com/tandem-platform/tandem/apps/internal/progress"
 )
 
@@ -93,9 +92,8 @@ func (r *routing) join(routesFile, positionsFile string) (notes []string, err er
 		whole.Lines = append(whole.Lines, route.Rule.Lines...)
 		whole.Corridor, whole.Confirm = max(whole.Corridor, route.Rule.Corridor), max(whole.Confirm, route.Rule.Confirm)
 	}
-	whole.Lines = files.Compact(whole.Lines)
 	problem := fmt.Sprintf("%s has %d routes, and %s has no column named route_id or route to say who follows which", routesFile, len(r.routes), positionsFile)
-	if err := geo.CheckRoute(whole); err != nil {
+	if whole, err = files.Fit(whole); err != nil {
 		return nil, fmt.Errorf("%s; and they cannot be joined into one: %w", problem, err)
 	}
 	r.everyones = fleet.MustPlaceID(files.Stem(routesFile))
