@@ -58,11 +58,11 @@ type deployment struct {
 }
 
 func (d *deployment) distribute() {
-	_, err := d.run(d.ctx, operatorHost, d.prepare)
+	_, err := d.run(d.ctx, d.prepare)
 	must(d.t, err)
 	must(d.t, os.WriteFile(filepath.Join(d.dirs[operatorHost], "shop.yaml"), []byte(d.settings), 0o600))
 	for host, files := range d.files {
-		_, err := d.run(d.ctx, operatorHost, fmt.Sprintf("cp %s '%s'", strings.Join(files, " "), d.dirs[host]))
+		_, err := d.run(d.ctx, fmt.Sprintf("cp %s '%s'", strings.Join(files, " "), d.dirs[host]))
 		must(d.t, err)
 	}
 }
@@ -78,7 +78,7 @@ func (d *deployment) awaitPair() (primary, backup string) {
 	must(d.t, launch.Await(d.ctx, "a pair", func(ctx context.Context) error {
 		statuses := map[string]admin.Status{}
 		for host, address := range adminAddresses {
-			text, err := d.run(ctx, operatorHost, `curl -sSf --max-time 5 --noproxy '*' --cacert ca.pem --user ":$(cat ops.token)" https://`+address+"/status")
+			text, err := d.run(ctx, `curl -sSf --max-time 5 --noproxy '*' --cacert ca.pem --user ":$(cat ops.token)" https://`+address+"/status")
 			if err != nil {
 				return err
 			}
@@ -106,7 +106,7 @@ func (d *deployment) keepSending() (awaitReplies func()) {
 			d.t.Errorf("got %s, want %s", reply, want)
 		}
 	}
-	_, err := d.run(d.ctx, operatorHost, "mkfifo adds")
+	_, err := d.run(d.ctx, "mkfifo adds")
 	must(d.t, err)
 	_, err = d.group.Start("yes", nil, "ip", d.on(operatorHost, `exec yes '{"name": "n"}' > adds`)...)
 	must(d.t, err)
@@ -137,7 +137,7 @@ func TestThreeHostsSurviveAPartitionAndAnUpgrade(t *testing.T) {
 		d.start(host, programs[0])
 	}
 	cutOff, _ := d.awaitPair()
-	_, err := d.run(d.ctx, operatorHost, d.check)
+	_, err := d.run(d.ctx, d.check)
 	must(t, err)
 	awaitReplies := d.keepSending()
 	awaitReplies()

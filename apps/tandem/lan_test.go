@@ -68,8 +68,9 @@ func (l *lan) on(host, script string) []string {
 	return []string{"netns", "exec", l.namespaces[host], "sh", "-ec", fmt.Sprintf("cd '%s'\n%s", l.dirs[host], script)}
 }
 
-func (l *lan) run(ctx context.Context, host, script string) ([]byte, error) {
-	output, err := exec.CommandContext(ctx, "ip", l.on(host, script)...).CombinedOutput()
+// run runs a script on the operator's machine.
+func (l *lan) run(ctx context.Context, script string) ([]byte, error) {
+	output, err := exec.CommandContext(ctx, "ip", l.on(operatorHost, script)...).CombinedOutput()
 	if err != nil {
 		err = fmt.Errorf("%s: %w: %s", script, err, output)
 	}
