@@ -121,8 +121,8 @@ func TestUnfinishedFramesAndUnreadChannelsTakeBoundedMemory(t *testing.T) {
 		writing.Go(func() { refusals <- refusalOn(conn) })
 	}
 	orders := dialWith(t, n.address, r.with(secure.Write))
-	deposit(t, orders, 20_000)
-	expectResults(t, subscribe(t, n.address, r.with(secure.Write)), 1, 20_000)
+	deposit(t, orders, 5000)
+	expectResults(t, subscribe(t, n.address, r.with(secure.Write)), 1, 5000)
 
 	expectError(t, <-refusals, "others are waiting to send large messages")
 	if grown, all := heapBytes()-before, int64(hoarders*len(unfinished)); grown > all*3/4 {

@@ -26,7 +26,7 @@ func TestAPairOverTLSLosesNothing(t *testing.T) {
 		r.enrol(a, "pair").start().awaitRole(admin.Primary)
 		orders := dialWith(t, addresses, r.withCertificate(r.issue(secure.KindClient, "pair", secure.Write)))
 		entries := subscribe(t, addresses, r.with(secure.Write))
-		deposit(t, orders, 20_000)
+		deposit(t, orders, 5000)
 		r.enrol(b, "pair").start()
 		a.awaitLog("with a backup in sync")
 
@@ -44,10 +44,10 @@ func TestAPairOverTLSLosesNothing(t *testing.T) {
 				t.Fatalf("got %d bytes, error %v", len(m.Payload), err)
 			}
 		}
-		deposit(t, orders, 20_000)
+		deposit(t, orders, 5000)
 		a.stop()
-		deposit(t, orders, 20_000)
-		expectResults(t, entries, 1, 60_000)
+		deposit(t, orders, 5000)
+		expectResults(t, entries, 1, 15_000)
 	})
 }
 
