@@ -111,11 +111,11 @@ func ParseTime(text string, now time.Time) (time.Time, error) {
 		times := table.Times{Zone: now.Location()}
 		if t, err := times.Parse(spelling); errors.Is(err, table.ErrAmbiguous) {
 			return t, fmt.Errorf("%.40q %w; write it like 2024-01-31", text, table.ErrAmbiguous)
-		} else if err == nil && t.Year() >= 1970 && t.Year() <= 2200 {
+		} else if err == nil && t.Year() > 1970 && t.Year() <= 2200 {
 			return t, nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("%.40q is not a time from 1970 to 2200; write it like 2024-01-31, 2024-01-31T09:30:00Z or 2h", text)
+	return time.Time{}, fmt.Errorf("%.40q is not a time from 1971 to 2200; write it like 2024-01-31, 2024-01-31T09:30:00Z or 2h", text)
 }
 
 var lostPlus = regexp.MustCompile(`(T[\d:.]+) (\d\d:?\d\d)$`)

@@ -3,7 +3,6 @@ package commands
 import (
 	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/internal/table"
 )
 
 // optional declares a flag that leaves a field nil unless it is given.
@@ -25,24 +23,17 @@ func optional[T any](flags *pflag.FlagSet, field **T, parse func(string) (T, err
 
 func verbatim(text string) (string, error) { return text, nil }
 
-// measure reads a number, which may be followed by one of some units.
-func measure[N float32 | float64](text string, units map[string]float64) (N, error) {
-	number := strings.TrimRight(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz/ ")
-	scale, known := units[strings.TrimSpace(strings.ToLower(text)[len(number):])]
-	// Whether 1,500 has a decimal comma or a thousands separator is anyone's guess.
-	value, err := table.Decimal(number)
-	if err != nil || !known || strings.Contains(number, ",") || math.Abs(value) > 1e9 {
-		return 0, errors.New("it must be a number, such as 50 or 2.5")
+// metres takes no comma: whether 1,500 has a decimal one is anyone's guess.
+func metres[N float32 | float64](text string) (N, error) {
+	digits, scale := strings.TrimSuffix(text, "m"), 1.0
+	if strings.HasSuffix(text, "km") {
+		digits, scale = strings.TrimSuffix(text, "km"), 1000
+	}
+	value, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+	if err != nil || !(value >= 0 && value < 1e9) {
+		return 0, errors.New("it must be a distance, such as 50, 2.5m or 3km")
 	}
 	return N(value * scale), nil
-}
-
-func metres[N float32 | float64](text string) (N, error) {
-	return measure[N](text, map[string]float64{"": 1, "m": 1, "km": 1000})
-}
-
-func kmh(text string) (float32, error) {
-	return measure[float32](text, map[string]float64{"": 1, "km/h": 1, "kmh": 1, "kph": 1, "mph": 1.609344})
 }
 
 func count[N uint16 | uint64](text string) (N, error) {
@@ -74,7 +65,7 @@ func points(flags *pflag.FlagSet, all *[]fleet.Point, name, usage string) {
 }
 
 func speedLimitFlag(flags *pflag.FlagSet, field **float32, zero string) {
-	optional(flags, field, kmh, "speed-limit", fmt.Sprintf("the most `KMH` allowed, or such as 30mph; 0 for %s", zero))
+	optional(flags, field, api.ParseSpeed, "speed-limit", fmt.Sprintf("the most `KMH` allowed, or such as 30mph; 0 for %s", zero))
 }
 
 func silenceFlag(flags *pflag.FlagSet, field **api.Duration, zero string) {

@@ -23,7 +23,7 @@ func vehicleCommand(p program) *cobra.Command {
 	}
 	return k.command("Add, change, list and remove vehicles", k.importCommand(&cobra.Command{
 		Short: "Add or change the vehicles in a CSV file",
-		Long: "Add or change the vehicles in a CSV file, which has a column named vehicle or id, and may have route, speed limit (in km/h) and silence.\n" +
+		Long: "Add or change the vehicles in a CSV file, which has a column named vehicle or id, and may have route, speed limit and silence.\n" +
 			"A blank cell means none. What has no column is left as it is.",
 		Example: "  geofence vehicle import fleet.csv",
 	}, nil))

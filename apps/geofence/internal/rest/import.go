@@ -54,7 +54,7 @@ func (s *service) importZones(w http.ResponseWriter, r *http.Request) error {
 	defaults := fleet.ZoneRule{Confirm: 1}
 	name, data, err := readUpload(r, parameters{
 		"radius_m": into(&defaults.Radius, table.Decimal), "confirm": into(&defaults.Confirm, whole[uint16]),
-		"dwell": into((*api.Duration)(&defaults.Dwell), api.ParseDuration), "speed_limit_kmh": into(&defaults.SpeedLimit, speed),
+		"dwell": into((*api.Duration)(&defaults.Dwell), api.ParseDuration), "speed_limit_kmh": into(&defaults.SpeedLimit, api.ParseSpeed),
 	})
 	if err != nil {
 		return err

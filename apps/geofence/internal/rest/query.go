@@ -14,7 +14,6 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/internal/table"
 	"github.com/tandem-platform/tandem/model"
 )
 
@@ -59,11 +58,6 @@ func whole[N uint16 | uint64](value string) (N, error) {
 		return 0, fmt.Errorf("%.40q is not a whole number in range", value)
 	}
 	return N(n), nil
-}
-
-func speed(value string) (float32, error) {
-	kmh, err := table.Decimal(value)
-	return float32(kmh), err
 }
 
 // pageLimit allows more than a page may hold: the answer says where to go on from.

@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
@@ -28,8 +29,8 @@ const (
 var rosterColumns = []table.Column{
 	idColumn:      {Names: []string{"vehicle", "id", "device", "vehicle_id", "device_id", "unique_id", "identifier", "imei", "unit", "name"}},
 	routeColumn:   {Names: []string{"route", "route_id", "route_name", "line"}, Optional: true},
-	speedColumn:   {Names: []string{"speed_limit_kmh", "speed_limit", "max_speed", "limit"}, Optional: true},
-	silenceColumn: {Names: []string{"silence", "silent_after", "timeout"}, Optional: true},
+	speedColumn:   {Names: []string{"speed_limit_kmh", "speed_limit", "speed_limit_mph", "max_speed", "limit"}, Optional: true},
+	silenceColumn: {Names: []string{"silence", "silence_s", "silence_seconds", "silence_min", "silence_minutes", "silent_after", "timeout"}, Optional: true},
 }
 
 // roster is a spreadsheet of vehicles. A blank cell means none, and a missing column no change.
@@ -120,16 +121,30 @@ func vehicleIn(rows *table.Reader, cells []string) (*api.Vehicle, error) {
 		vehicle.Route = new(table.ID(cells[routeColumn]))
 	}
 	if rows.Has(speedColumn) {
-		limit, err := speed(cmp.Or(cells[speedColumn], "0"))
+		limit, err := api.ParseSpeed(measureIn(rows, cells, speedColumn))
 		if vehicle.SpeedLimit = &limit; err != nil {
 			return nil, fmt.Errorf("speed limit: %w", err)
 		}
 	}
 	if rows.Has(silenceColumn) {
-		silence, err := api.ParseDuration(cmp.Or(cells[silenceColumn], "0"))
+		silence, err := api.ParseDuration(measureIn(rows, cells, silenceColumn))
 		if vehicle.Silence = &silence; err != nil {
 			return nil, fmt.Errorf("silence: %w", err)
 		}
 	}
 	return vehicle, nil
+}
+
+var headingUnit = regexp.MustCompile(`(?i)[(\[] *(?:in )?([a-z/]+)\.? *[)\]]|(mph|seconds|min|minutes)$`)
+
+// measureIn gives a bare number the unit in its heading, as in "Speed limit (mph)".
+func measureIn(rows *table.Reader, cells []string, column int) string {
+	if cells[column] == "" {
+		return "0"
+	} else if _, err := table.Decimal(cells[column]); err != nil {
+		return cells[column]
+	} else if unit := headingUnit.FindStringSubmatch(rows.Heading(column)); unit != nil {
+		return cells[column] + " " + unit[1] + unit[2]
+	}
+	return cells[column]
 }
