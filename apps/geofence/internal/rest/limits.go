@@ -59,11 +59,12 @@ func (l locks) lock(ctx context.Context, noun, id string) (unlock func(), err er
 
 // pace bounds a request's body, and replaces the server's deadlines, which are
 // for a whole request, with ones that move on as it makes progress.
-func pace(w http.ResponseWriter, r *http.Request, maxBytes int64) http.ResponseWriter {
+func pace(w http.ResponseWriter, r *http.Request, maxBytes int64) (http.ResponseWriter, *http.Request) {
 	p := pacer{http.NewResponseController(w), time.Now().Add(maxTransfer)}
 	_ = p.control.SetWriteDeadline(p.end) // if deadlines cannot be set, the server's own apply
+	r = new(*r)                           // the server looks at its own body afterwards
 	r.Body = pacedBody{http.MaxBytesReader(w, r.Body, maxBytes), p}
-	return pacedWriter{w, p}
+	return pacedWriter{w, p}, r
 }
 
 type pacer struct {

@@ -72,22 +72,23 @@ func (s *service) handle(pattern string, lane lane, allowed methods) {
 	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		paced := pace(w, r, lane.maxBytes)
-		if err := allowed.serve(paced, r, lane); err != nil {
-			writeError(paced, err)
+		w, r = pace(w, r, lane.maxBytes)
+		if err := allowed.serve(w, r, lane); err != nil {
+			writeError(w, err)
 		}
 	})
 }
 
 func (m methods) serve(w http.ResponseWriter, r *http.Request, lane lane) error {
 	serve, found := m[r.Method]
-	if m == nil {
+	switch {
+	case m == nil:
 		return refuse(http.StatusNotFound, "there is no %.200q; under /api/ are status, settings, vehicles, assignments, routes, zones, alerts and webhooks", r.URL.Path)
-	} else if !found {
+	case !found:
 		names := strings.Join(slices.Sorted(maps.Keys(m)), ", ")
 		w.Header().Set("Allow", names)
 		return refuse(http.StatusMethodNotAllowed, "%.20s is not for this path, which takes %s", r.Method, names)
-	} else if r.ContentLength > lane.maxBytes {
+	case r.ContentLength > lane.maxBytes:
 		return &http.MaxBytesError{Limit: lane.maxBytes}
 	}
 	leave, err := lane.room.enter(r.Context())
