@@ -30,7 +30,8 @@ async function refusal(response, method) {
   const { error = `the server answered ${response.status}` } = await response.json().catch(() => ({}));
   if (response.status === 401) return "The server no longer accepts your sign-in. Reload the page to sign in again.";
   if (response.status === 403) return `You are not allowed to ${method === "GET" ? "see this" : "make changes"}: ${error}.`;
-  return `${error[0].toUpperCase()}${error.slice(1)}${/[.?]$/.test(error) ? "" : "."}`;
+  // A file's or a field's name at the start is left as it is.
+  return `${error.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase())}${/[.?]$/.test(error) ? "" : "."}`;
 }
 
 async function request(address, options) {

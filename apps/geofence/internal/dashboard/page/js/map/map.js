@@ -8,7 +8,7 @@ import { beside } from "./sphere.js";
 
 const STREET_ZOOM = 15;
 const CLOSEST_FIT = 17;
-const MARGIN = 56;
+const MARGIN = 60;
 
 const animate = !matchMedia("(prefers-reduced-motion: reduce)").matches;
 

@@ -1,6 +1,6 @@
 // Routes, with their corridors, and zones.
 
-import { checkVersion } from "../lib/api.js";
+import { checkVersion, get } from "../lib/api.js";
 import { byId } from "../lib/dom.js";
 import { highlight, palette } from "../lib/state.js";
 import { counted } from "../lib/words.js";
@@ -26,7 +26,8 @@ function pathOf({ kind, parts, reach }) {
   return path;
 }
 
-function decode({ version, figures, omitted }) {
+async function load(view) {
+  const { version, figures, omitted } = await get("live/map/places", view);
   checkVersion(version);
   byId("map-note").hidden = omitted === 0;
   byId("map-note").textContent = `Zoom in to see ${counted(omitted, "more place")}`;
@@ -52,17 +53,15 @@ function paintRoute(context, { path, reach }, colour, width) {
 
 function paint(context, figures) {
   const { route, zone, chosen } = palette.value;
-  const routes = figures.filter((figure) => figure.kind === "route");
+  const isChosen = ({ kind, id }) => kind === highlight.value?.kind && id === highlight.value.id;
+  const [zones, routes] = ["zone", "route"].map((kind) => figures.filter((figure) => figure.kind === kind && !isChosen(figure)));
   context.lineJoin = context.lineCap = "round";
-  for (const figure of figures) if (figure.kind === "zone") paintZone(context, figure, zone, 1);
+  for (const figure of zones) paintZone(context, figure, zone, 1);
   for (const figure of routes) paintRoute(context, figure, route, routes.length > MANY_ROUTES ? 1 : 1.5);
-  for (const figure of figures) {
-    if (figure.id !== highlight.value?.id || figure.kind !== highlight.value.kind) continue;
-    (figure.kind === "route" ? paintRoute : paintZone)(context, figure, chosen, 2.5);
-  }
+  for (const figure of figures.filter(isChosen)) (figure.kind === "route" ? paintRoute : paintZone)(context, figure, chosen, 2.5);
 }
 
-const sheet = new Sheet({ path: "live/map/places", versionOf: ({ places }) => places?.version, decode, paint });
+const sheet = new Sheet({ level: 300, versionOf: ({ places }) => places?.version, load, paint });
 highlight.watch(() => sheet.repaint());
 
 /** The smallest route or zone at a place, if there is one. */

@@ -1,16 +1,13 @@
-// A canvas a little larger than the map, holding what the server sent for one
-// view. Panning and zooming move it as a whole, and draw nothing.
+// A canvas a little larger than the map, painted for one view. Panning and
+// zooming move it as a whole, and it is painted afresh when they end.
 
-import { get, refresher } from "../lib/api.js";
+import { refresher } from "../lib/api.js";
 import { html } from "../lib/dom.js";
 import { palette, status } from "../lib/state.js";
 import { map } from "./map.js";
 
-const OVERHANG = 160; // pixels
+export const OVERHANG = 160; // pixels
 const MAX_SIDE = 8000;
-
-const pane = map.createPane("sheets");
-pane.style.zIndex = 300; // over the background, and under sketches
 
 function currentView() {
   const { min, max } = map.getPixelBounds();
@@ -19,7 +16,7 @@ function currentView() {
 }
 
 export class Sheet {
-  /** What decode made of the last reply. */
+  /** What was last loaded. */
   content = null;
 
   #canvas = html("canvas", { class: "sheet leaflet-zoom-animated" });
@@ -28,10 +25,14 @@ export class Sheet {
   #zooming = false;
   #source;
 
-  /** A source is {path, versionOf, decode, paint}. versionOf picks out of a status what changes when the server's data does. */
+  /**
+   * A source is {level, versionOf, load, paint}. Tiles are at level 200, and sketches at 400.
+   * versionOf picks out of a status what changes when there is something new to load.
+   */
   constructor(source) {
     this.#source = source;
-    pane.append(this.#canvas);
+    this.#canvas.style.zIndex = source.level;
+    map.getPane("mapPane").append(this.#canvas);
     const refresh = refresher(() => this.#load());
     status.watch(refresh);
     palette.watch(() => this.repaint());
@@ -72,9 +73,9 @@ export class Sheet {
     const [view, version] = [currentView(), status.value && this.#source.versionOf(status.value)];
     const wanted = JSON.stringify([view, version]);
     if (version === undefined || version === null || wanted === this.#shown || this.#zooming) return;
-    const reply = await get(this.#source.path, view);
+    const content = await this.#source.load(view);
     if (this.#zooming) return;
-    [this.content, this.#view, this.#shown] = [this.#source.decode(reply), view, wanted];
+    [this.content, this.#view, this.#shown] = [content, view, wanted];
     this.repaint();
     this.#place(map.getZoom(), map.getPixelOrigin());
   }

@@ -6,15 +6,16 @@ import { palette } from "../lib/state.js";
 import { map } from "./map.js";
 import { Sheet } from "./sheet.js";
 
-const PATH = "live/map/vehicles";
 const STATES = ["normal", "silent", "speeding", "off_route"]; // as atlas.State numbers them, which is the order to draw in
 const SUBPIXELS = 8;
 const NEAR = 10; // pixels
+const LABEL_GAP = 14;
 const FEW = 60; // no more than this have labels
 const CROWD = 5000;
 
 /** Reads what atlas.Marks writes. */
-function decode(buffer) {
+async function load(view) {
+  const buffer = await get("live/map/vehicles", view);
   const [version, length] = new Uint32Array(buffer, 0, 3);
   checkVersion(version);
   return {
@@ -67,18 +68,20 @@ function stipple(context, { length, points, states, counts }, density) {
   context.globalAlpha = 1;
 }
 
-/** Leaves out a label that would overlap another. */
+/** Puts each label to the right of its mark, or else to the left, or else nowhere. */
 function label(context, { points, ids }) {
   const { font, ink, ground } = palette.value;
   Object.assign(context, { font: `500 11px ${font}`, fillStyle: ink, strokeStyle: ground, lineWidth: 3, lineJoin: "round", textBaseline: "middle" });
-  const taken = [];
+  const centres = ids.map((_, i) => L.point(points[2 * i], points[2 * i + 1]).divideBy(SUBPIXELS));
+  const taken = centres.map((centre) => L.bounds(centre.subtract([5, 5]), centre.add([5, 5])));
   ids.forEach((id, i) => {
-    const [x, y] = [points[2 * i] / SUBPIXELS + 12, points[2 * i + 1] / SUBPIXELS];
-    const box = L.bounds([x, y - 7], [x + context.measureText(id).width, y + 7]);
-    if (taken.some((other) => other.overlaps(box))) return;
+    const [{ x, y }, { width }] = [centres[i], context.measureText(id)];
+    const sides = [x + LABEL_GAP, x - LABEL_GAP - width].map((left) => L.bounds([left, y - 6], [left + width, y + 6]));
+    const box = sides.find((side) => !taken.some((other) => other.overlaps(side)));
+    if (!box) return;
     taken.push(box);
-    context.strokeText(id, x, y);
-    context.fillText(id, x, y);
+    context.strokeText(id, box.min.x, y);
+    context.fillText(id, box.min.x, y);
   });
 }
 
@@ -91,7 +94,7 @@ function paint(context, marks, { density }) {
   for (let state = crowded ? 1 : 0; state < STATES.length; state++) stamp(context, marks, state, crowded ? 1.7 : radius + (state > 0 ? 0.5 : 0), density);
 }
 
-const sheet = new Sheet({ path: PATH, versionOf: ({ fleet }) => fleet?.at_ms, decode, paint });
+const sheet = new Sheet({ level: 310, versionOf: ({ fleet }) => fleet?.at_ms, load, paint });
 
 function nearest({ length, points }, { x, y }) {
   let [best, least] = [-1, NEAR];
@@ -111,6 +114,6 @@ export function vehicleAt(place) {
 /** Asks for a view so small that its vehicles come with their ids, and returns the nearest. */
 export async function identify(place) {
   const { x, y } = map.project(place);
-  const marks = decode(await get(PATH, { zoom: map.getZoom(), left: x - NEAR, top: y - NEAR, width: 2 * NEAR, height: 2 * NEAR }));
+  const marks = await load({ zoom: map.getZoom(), left: x - NEAR, top: y - NEAR, width: 2 * NEAR, height: 2 * NEAR });
   return marks.ids[nearest(marks, { x: NEAR, y: NEAR })];
 }

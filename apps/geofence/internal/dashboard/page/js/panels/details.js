@@ -40,6 +40,7 @@ function open(chosen) {
   const content = html("div", { class: "stack", hidden: true }, details.above, facts, actions, details.below);
 
   const refresh = refresher(async () => {
+    if (document.querySelector("dialog")) return; // it may be being removed
     const version = status.value && details.versionOf(status.value);
     if (thing && version === shown) return details.refresh?.();
     const loaded = await get(pathOf(kind, id)).catch((error) => {

@@ -1,7 +1,7 @@
 // The latest alerts. The list holds still while it is being read.
 
 import { get, refresher, url } from "../lib/api.js";
-import { button, byId, html, named, patch, setText } from "../lib/dom.js";
+import { button, byId, html, mark, named, patch, setText } from "../lib/dom.js";
 import { suggestions } from "../lib/form.js";
 import { selection, status } from "../lib/state.js";
 import { count, EVENTS, speed, time } from "../lib/words.js";
@@ -11,6 +11,7 @@ import { showTab, walkable } from "./tabs.js";
 
 const KEPT = 50;
 const EVERY_MS = 900;
+const ROUTE_EVENTS = ["left_route", "returned"];
 
 const list = walkable(byId("feed"));
 const inputs = { event: byId("alert-event"), vehicle: byId("alert-vehicle"), place: byId("alert-place") };
@@ -30,10 +31,10 @@ function row(alert) {
     goTo(alert.lat, alert.lon);
     showPin(alert.lat, alert.lon, `${label} at ${time(alert.time)}`);
   }
-  const what = [alert.speed_kmh !== undefined && speed(alert.speed_kmh), alert.place].filter(Boolean).join(" · ");
+  const what = [alert.place, alert.speed_kmh !== undefined && speed(alert.speed_kmh)].filter(Boolean).join(" · ");
   return html("li", { "data-number": alert.number }, button([
     html("span", { class: "name" }, named(alert.vehicle)), html("span", { class: `pill ${tone}` }, label),
-    html("span", { class: "what" }, named(what)), html("time", { datetime: alert.time }, time(alert.time)),
+    html("span", { class: "what" }, alert.place && mark(ROUTE_EVENTS.includes(alert.event) ? "route" : "zone"), named(what)), html("time", { datetime: alert.time }, time(alert.time)),
   ], visit, { tabindex: -1 }));
 }
 
@@ -63,6 +64,12 @@ function explain(text) {
   setText(byId("feed-empty"), text || "");
 }
 
+/** With a filter, it is not known how many of them match. */
+function offerNewer(newer) {
+  byId("feed-newer").hidden = newer <= 0;
+  setText(byId("feed-newer"), isFiltered() ? "Look for newer" : `Show ${count(newer)} newer`);
+}
+
 function showFailure(error) {
   shown = null;
   list.replaceChildren();
@@ -74,7 +81,7 @@ const refresh = refresher(async () => {
   const [wanted, total] = [filter, status.value.processor?.alerts ?? 0];
   const last = shown?.filter === wanted ? shown : null;
   const held = () => last && (paused || isBeingRead());
-  setText(byId("feed-state"), held() ? `${paused ? "Paused" : "Held"}${total > last.total && !isFiltered() ? ` · ${count(total - last.total)} newer` : ""}` : "");
+  offerNewer(held() ? total - last.total : 0);
   if (held() || performance.now() - last?.at < EVERY_MS) return;
   const at = performance.now();
   const result = await read(wanted, last).catch((error) => {
@@ -117,6 +124,7 @@ export function startFeed() {
     if (!paused) list.scrollTop = 0;
     refresh();
   });
+  byId("feed-newer").addEventListener("click", applyFilter);
   byId("alerts").addEventListener("shown", refresh);
   status.watch(refresh);
   applyFilter();

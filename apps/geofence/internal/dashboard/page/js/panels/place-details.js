@@ -27,14 +27,16 @@ function facts(kind, place) {
   ];
 }
 
+/** Returns false if it was there after all, though the last sweep did not find it. */
+const addVehicle = (id, route) => send("POST", "api/vehicles", { id, route }).catch((error) => error.status !== 409 && Promise.reject(error));
+
 /** A name that is not yet a vehicle's adds one. */
 function assigner(route) {
   async function action({ vehicle }) {
     const { matches } = await get("live/find/vehicles", { text: vehicle });
-    const known = matches.some(({ id }) => id === vehicle);
-    if (known) await send("PUT", pathOf("assignment", vehicle), { route });
-    else await send("POST", "api/vehicles", { id: vehicle, route });
-    toast(known ? `${vehicle} now follows ${route}.` : `Added ${vehicle}, following ${route}.`);
+    const added = !matches.some(({ id }) => id === vehicle) && (await addVehicle(vehicle, route));
+    if (!added) await send("PUT", pathOf("assignment", vehicle), { route });
+    toast(added ? `Added ${vehicle}, following ${route}.` : `${vehicle} now follows ${route}.`);
     element.reset();
   }
   const element = form([nameField("Assign a vehicle", "vehicle", "vehicle", { required: true, placeholder: "Known or new" })], { verb: "Assign", action });
