@@ -76,7 +76,9 @@ func drawZones(p *tab, s *servetest.Server, lon float64) {
 	p.click("#draw-circle", "")
 	p.do(chromedp.KeyEvent(" \rYard\t250\r")) // by keyboard alone
 	p.see("#card", "Zone Yard Radius 250 m")
-	awaitReply(p.t, s.Console+"/api/zones/Yard", fmt.Sprintf("[%v,0]", lon))
+	add(p.t, s, "vehicle", "forklift", "")
+	report(p.t, s, "forklift", 0, 0, lon+0.002)
+	p.see("#card", "1 vehicle inside forklift")
 
 	p.click("#draw-polygon", "")
 	for _, corner := range []image.Point{{-350, -100}, {-150, -100}, {-150, 100}, {-350, 100}} {
@@ -203,7 +205,8 @@ func readTheFeed(p *tab, s *servetest.Server, lon float64) {
 	p.see("#feed li:first-child", "bus Returned")
 	p.see("#feed li:nth-child(2):last-child", "bus Left route")
 
-	p.do(chromedp.Focus(chromedp.CSS("#tab-alerts")), chromedp.KeyEvent("/VA"))
+	p.do(chromedp.Focus(chromedp.CSS("#tab-alerts")), chromedp.KeyEvent("/"))
+	p.fill("#vehicles input:focus", "VA")
 	p.see("#vehicles li:only-child", "van")
 	p.do(chromedp.KeyEvent(kb.Enter))
 	p.see("#card", "Fixes 81")

@@ -12,7 +12,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"strings"
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/dashboard"
@@ -133,12 +132,13 @@ func TestAServerWithTiles(t *testing.T) {
 	t.Run("is lost and found", func(t *testing.T) {
 		p := openTab(browser, t, s.Console, "#15/10/10")
 		p.allowedURLs, p.allowedErrors = append(p.allowedURLs, tiles.URL), []string{"net::ERR_", "503"}
+		middle := p.find("#map", "")
 		s.Stop()
 		p.see("#trouble", "The server cannot be reached.")
 		s.Restart()
 		report(t, s, "bus", 0, 10, 10)
-		p.seeColour(p.find("#map", ""), normal)
-		if trouble := strings.TrimSpace(p.text("#trouble")); trouble != "" {
+		p.seeColour(middle, normal)
+		if trouble := p.text("#trouble"); trouble != "" {
 			t.Errorf("it still says %q", trouble)
 		}
 	})

@@ -19,9 +19,10 @@ const inputs = { event: byId("alert-event"), vehicle: byId("alert-vehicle"), pla
 let filter = {};
 let shown = null; // {filter, alerts, through: the newest number of all, total: the processor's count, at}
 let paused = false;
+let pointedAt = false; // :hover would stick after a touch
 
 const isFiltered = () => Object.values(filter).some(Boolean);
-const isBeingRead = () => shown?.alerts.length > 0 && (list.scrollTop > 0 || list.matches(":is(:focus-visible, :has(:focus-visible))") || (list.matches(":hover") && matchMedia("(hover)").matches));
+const isBeingRead = () => shown?.alerts.length > 0 && (pointedAt || list.scrollTop > 0 || list.matches(":focus-visible, :has(:focus-visible)"));
 
 function row(alert) {
   const { label, tone } = EVENTS[alert.event];
@@ -124,6 +125,8 @@ export function startFeed() {
     if (!paused) list.scrollTop = 0;
     refresh();
   });
+  list.addEventListener("pointerenter", () => (pointedAt = true));
+  list.addEventListener("pointerleave", () => (pointedAt = false));
   byId("feed-newer").addEventListener("click", applyFilter);
   byId("alerts").addEventListener("shown", refresh);
   status.watch(refresh);
