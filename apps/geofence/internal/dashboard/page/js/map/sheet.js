@@ -6,7 +6,7 @@ import { html } from "../lib/dom.js";
 import { palette, status } from "../lib/state.js";
 import { map } from "./map.js";
 
-export const OVERHANG = 160; // pixels
+export const OVERHANG = 200; // pixels
 const MAX_SIDE = 8000;
 
 function currentView() {
@@ -23,6 +23,7 @@ export class Sheet {
   #view = null;
   #shown = "";
   #zooming = false;
+  #moving = false;
   #source;
 
   /**
@@ -38,7 +39,11 @@ export class Sheet {
     palette.watch(() => this.repaint());
     map.on("zoomstart", () => (this.#zooming = true));
     map.on("zoomend", () => (this.#zooming = false));
-    map.on("moveend", refresh);
+    map.on("movestart", () => (this.#moving = true));
+    map.on("moveend", () => {
+      this.#moving = false;
+      refresh();
+    });
     map.on("zoom viewreset", () => this.#place(map.getZoom(), map.getPixelOrigin()));
     map.on("zoomanim", ({ center, zoom }) => {
       const panned = L.DomUtil.getPosition(map.getPane("mapPane"));
@@ -69,10 +74,17 @@ export class Sheet {
     this.context.restore();
   }
 
+  /** A move is not interrupted for painting, until it runs off the sheet. */
+  get #mustWait() {
+    if (this.#zooming || !this.#moving || !this.#view) return this.#zooming;
+    const { left, top, width, height } = this.#view;
+    return L.bounds([left, top], [left + width, top + height]).contains(map.getPixelBounds());
+  }
+
   async #load() {
     const [view, version] = [currentView(), status.value && this.#source.versionOf(status.value)];
     const wanted = JSON.stringify([view, version]);
-    if (version === undefined || version === null || wanted === this.#shown || this.#zooming) return;
+    if (version === undefined || version === null || wanted === this.#shown || this.#mustWait) return;
     const content = await this.#source.load(view);
     if (this.#zooming) return;
     [this.content, this.#view, this.#shown] = [content, view, wanted];
