@@ -23,8 +23,9 @@ const (
 )
 
 var directives = map[string]directive{
-	"handler":   {[]string{plainHandler, replyingHandler}, func(d *discovery, m annotated) { d.addHandler(m, false) }},
-	"query":     {[]string{replyingHandler}, func(d *discovery, m annotated) { d.addHandler(m, true) }},
+	"handler":   {[]string{plainHandler, replyingHandler}, func(d *discovery, m annotated) { d.addHandler(m, "") }},
+	"query":     {[]string{replyingHandler}, func(d *discovery, m annotated) { d.addHandler(m, "Query") }},
+	"command":   {[]string{plainHandler, replyingHandler}, func(d *discovery, m annotated) { d.addHandler(m, "Command") }},
 	"derive":    {[]string{"(e ENTITYView, deleted bool)"}, (*discovery).addDerive},
 	"start":     {[]string{"(tx *app.Tx) error"}, func(_ *discovery, m annotated) { m.app.Start = append(m.app.Start, m.name) }},
 	"role":      {[]string{"(role app.Role)"}, func(_ *discovery, m annotated) { m.app.Role = append(m.app.Role, m.name) }},

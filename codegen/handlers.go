@@ -34,7 +34,7 @@ type appView struct {
 // method handles a message, or derives from an entity: its subject.
 type method struct {
 	Method, Subject, Reply string
-	Query                  bool
+	Trait                  string // the field of glue.Handler that is true, if any
 }
 
 // discovery finds the annotated methods of a package.
@@ -74,12 +74,12 @@ func (d *discovery) appOf(receiver string) *appView {
 	return d.view.Apps[len(d.view.Apps)-1]
 }
 
-func (d *discovery) addHandler(m annotated, query bool) {
+func (d *discovery) addHandler(m annotated, trait string) {
 	v, message := d.resolve(m.app, m.in[1], "message", "", modelView.LiveMessages)
 	if message == nil {
 		return
 	}
-	handler := method{Method: m.name, Subject: m.in[1].name, Query: query}
+	handler := method{Method: m.name, Subject: m.in[1].name, Trait: trait}
 	if len(m.out) == 2 {
 		if _, reply := d.resolve(m.app, m.out[0], "message", "", modelView.LiveMessages); reply == nil {
 			return

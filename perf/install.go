@@ -16,7 +16,7 @@ func installCommand() *cobra.Command {
 		Short: "Install the peers that speed compares with",
 		Long: `Install the peers that speed compares with, or only those named.
 
-They go in tandem/peers in your cache folder, or where TANDEM_PEERS says.`,
+They go in tandem/peers in your cache folder, or where PERF_PEERS says.`,
 		ValidArgs: tools.Peers, Args: cobra.OnlyValidArgs,
 		RunE: func(command *cobra.Command, peers []string) (failures error) {
 			if len(peers) == 0 {

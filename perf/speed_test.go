@@ -48,7 +48,7 @@ func TestSpeed(t *testing.T) {
 		})
 	}
 	t.Run("missing peers are not failures", func(t *testing.T) {
-		r, _ := speed(t, program, "redis,jetstream-1,flink,relay", "PATH=", "TANDEM_PEERS="+t.TempDir())
+		r, _ := speed(t, program, "redis,jetstream-1,flink,relay", "PATH=", "PERF_PEERS="+t.TempDir())
 		for _, s := range r.Systems {
 			if isPeer := s.Name != "relay"; (s.Missing != "") != isPeer || (len(s.Loads) == 0) != isPeer {
 				t.Errorf("got %+v", s)

@@ -18,7 +18,7 @@ const (
 	minTopInterval  = 100 * time.Millisecond
 )
 
-func observingCommands() []*cobra.Command { return []*cobra.Command{statusCommand(), topCommand()} }
+func observingCommands() []*cobra.Command { return []*cobra.Command{appCommand(), statusCommand(), topCommand()} }
 
 func statusCommand() *cobra.Command {
 	command := &cobra.Command{

@@ -23,6 +23,8 @@ const (
 	maxKeyBytes       = 200                           // leaves room for a line's number
 )
 
+var errBadKey = fmt.Errorf("--key must have 1 to %d bytes, with no control characters or spaces", maxKeyBytes)
+
 type sender struct {
 	nodes
 	path, key string
@@ -43,7 +45,7 @@ It tries the addresses in turn through a failover, and each message takes effect
 		Args: cobra.RangeArgs(3, 4),
 		RunE: func(command *cobra.Command, args []string) error {
 			if command.Flags().Changed("key") && !isKey(s.key) {
-				return fmt.Errorf("--key must have 1 to %d bytes, with no control characters or spaces", maxKeyBytes)
+				return errBadKey
 			}
 			if err := s.open(args[0], command.ErrOrStderr()); err != nil {
 				return err

@@ -37,6 +37,7 @@ func TestTalkingToAPair(t *testing.T) {
 	program := launchtest.Build(t, tillDir+"/node")
 	for name, test := range map[string]func(*tillPair){
 		"send": sending, "a lost answer": losingAnAnswer, "tail": tailing, "a kill in mid-stream": killingInMidStream, "dead letters": settlingDeadLetters,
+		"commands": commanding,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -1,6 +1,8 @@
 // Package admin is a client for the endpoint that a node serves with --admin.
 //
 //	GET  /status                         a Status, as JSON
+//	GET  /commands                       the app's own, as a list of Command
+//	POST /commands/NAME                  run one, with its message as JSON
 //	POST /switchover                     hand the primary's role to the backup
 //	POST /snapshot                       start a snapshot on both nodes
 //	GET  /dead-letters                   each DeadLetter, as a line of JSON
@@ -69,10 +71,18 @@ func (n Node) call(ctx context.Context, method, path string) ([]byte, error) {
 
 // open returns the body of a successful answer.
 func (n Node) open(ctx context.Context, method, path string) (io.ReadCloser, error) {
-	request, err := n.Credentials.NewRequest(ctx, method, transport.WithHost(n.Address), path, nil)
+	request, err := n.newRequest(ctx, method, path, nil)
 	if err != nil {
 		return nil, err
 	}
+	return n.send(request)
+}
+
+func (n Node) newRequest(ctx context.Context, method, path string, body io.Reader) (*http.Request, error) {
+	return n.Credentials.NewRequest(ctx, method, transport.WithHost(n.Address), path, body)
+}
+
+func (n Node) send(request *http.Request) (io.ReadCloser, error) {
 	once := n.Credentials.Transport()
 	once.DisableKeepAlives, once.ResponseHeaderTimeout = true, answerTimeout
 	response, err := once.RoundTrip(request)
@@ -92,11 +102,14 @@ func (n Node) open(ctx context.Context, method, path string) (io.ReadCloser, err
 	}
 	if response.StatusCode == http.StatusUnprocessableEntity {
 		return nil, fmt.Errorf("%w: %s", ErrRefused, answer.Error)
+	} else if answer.OutcomeUnknown {
+		return nil, fmt.Errorf("%w: %s", ErrOutcomeUnknown, answer.Error)
 	}
 	return nil, fmt.Errorf("%s: %s", n, answer.Error)
 }
 
 // failure is an error in JSON.
 type failure struct {
-	Error string `json:"error"`
+	Error          string `json:"error"`
+	OutcomeUnknown bool   `json:"outcome_unknown"`
 }

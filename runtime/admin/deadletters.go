@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// ErrRefused is in the error for a dead letter that is not there, or whose handler has failed again.
+// ErrRefused is in the error for a dead letter that is not there, and for a handler or a command that has failed.
 var ErrRefused = errors.New("refused")
 
 // DeadLetter is a message that the app could not process, and why.

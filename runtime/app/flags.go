@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/glue"
@@ -30,6 +31,7 @@ const (
 	filePrefix    = "file:"
 	minTimeout    = 100 * time.Millisecond
 	maxTimeout    = time.Minute
+	maxHistoryMiB = 1 << 30
 )
 
 const usage = `Runs one node of the app. Alone:
@@ -54,6 +56,8 @@ type options struct {
 	sync                   bool
 	force                  uint64
 	timeout                time.Duration
+	historyAge             time.Duration
+	historyMiB             int64
 	log                    logging.Flags
 	security               secure.Flags
 }
@@ -67,13 +71,15 @@ func (o *options) flags(stderr io.Writer) *pflag.FlagSet {
 	flags.StringVar(&o.listen, "listen", defaultListen, "`ADDR` for clients and the peer; :PORT means loopback")
 	flags.StringVar(&o.peer, "peer", "", "the other node's --listen `ADDR`")
 	flags.StringVar(&o.witness, "witness", "", "`ADDR` of \"tandem witness\", or file:DIR for a pair on one host (default: a folder called witness, beside --data)")
-	flags.StringVar(&o.admin, "admin", "", "`ADDR` for status, switchover, snapshots and dead letters over HTTP")
+	flags.StringVar(&o.admin, "admin", "", "`ADDR` for status, metrics, orders, commands and dead letters over HTTP")
 	flags.StringVar(&o.http, "http", "", "`ADDR` for sending messages and reading channels as JSON over HTTP")
 	flags.StringVar(&o.pair, "pair", "", "the pair's `NAME` at the witness, and in certificates (default: the model's)")
 	flags.StringArrayVar(&o.subscribe, "subscribe", nil, "handle another app's channel, given as `CHANNEL=ADDR,ADDR`; may be repeated")
 	flags.BoolVar(&o.sync, "sync", false, "ack only what both nodes have fsynced")
 	flags.DurationVar(&o.timeout, "timeout", 500*time.Millisecond, "silence after which the peer is given up")
 	flags.Uint64Var(&o.force, "force-lead", 0, "lead without the peer, which must be stopped; a waiting node logs the `EPOCH` to give, and what may be lost")
+	flags.DurationVar(&o.historyAge, "history-age", node.DefaultHistory.Age, "how far back \"tandem journal\" can look; 0 keeps no history")
+	flags.Int64Var(&o.historyMiB, "history-mib", node.DefaultHistory.Bytes>>20, "the most disk that history may take, in `MiB`")
 	o.security.AddServerFlags(flags)
 	flags.StringSliceVar(&o.downstreams, "downstream", nil, "with TLS, let the nodes of another `PAIR` subscribe; may be repeated")
 	o.log.AddTo(flags)
@@ -88,6 +94,10 @@ func (o *options) check(args []string) error {
 		return errors.New("--data DIR is required; see --help")
 	case o.timeout < minTimeout || o.timeout > maxTimeout:
 		return fmt.Errorf("--timeout must be from %v to %v", minTimeout, maxTimeout)
+	case o.historyAge < 0:
+		return errors.New("--history-age cannot be negative")
+	case o.historyMiB < 0 || o.historyMiB > maxHistoryMiB:
+		return fmt.Errorf("--history-mib must be from 0 to %d", maxHistoryMiB)
 	}
 	return cmp.Or(o.checkSecurity(), o.resolvePair())
 }
@@ -127,10 +137,15 @@ func parseAddress(address string) (string, error) {
 	return transport.WithHost(address), nil
 }
 
+// history gives -1 for none, since a node takes 0 for its default.
+func (o *options) history() journal.Retention {
+	return journal.Retention{Age: cmp.Or(o.historyAge, -1), Bytes: cmp.Or(o.historyMiB<<20, -1)}
+}
+
 func (o *options) config(ctx context.Context, bind func() glue.Binding, stderr io.Writer) (host.Config, error) {
 	config := host.Config{FS: vfs.OS{}, Config: node.Config{
 		Bind: bind, Dir: o.data, Peer: o.peer, Sync: o.sync, Force: o.force, Downstreams: o.downstreams,
-		Limits: node.Limits{Timeout: o.timeout}, Log: o.log.New(stderr),
+		Limits: node.Limits{Timeout: o.timeout, History: o.history()}, Log: o.log.New(stderr),
 	}}
 	for _, subscription := range o.subscribe {
 		channel, addresses, found := strings.Cut(subscription, "=")

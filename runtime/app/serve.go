@@ -18,7 +18,8 @@ import (
 
 // serve runs a node and its endpoints until ctx ends.
 func serve(ctx context.Context, o options, config host.Config, companions []Companion) error {
-	schema, err := model.Decode(config.Bind().State.Schema)
+	binding := config.Bind()
+	schema, err := model.Decode(binding.State.Schema)
 	if err != nil {
 		return err
 	}
@@ -45,7 +46,7 @@ func serve(ctx context.Context, o options, config host.Config, companions []Comp
 	// Messages over HTTP stop first, while the node can still answer those under
 	// way. The admin endpoint stops last, so that a slow stop can be looked into.
 	defer startEndpoint(ctx, config.Log, "--admin", ports.admin, func(ctx context.Context, l net.Listener) error {
-		return web.Serve(ctx, security.Encrypt(l), guardAdmin(security, g.Admin(h.Admin())))
+		return web.Serve(ctx, security.Encrypt(l), guardAdmin(security, g.Admin(h.Admin(), binding.CommandTypes())))
 	})()
 	stopHTTP := startEndpoint(ctx, config.Log, "--http", ports.http, func(ctx context.Context, l net.Listener) error {
 		return g.Serve(ctx, security.Encrypt(l), security)

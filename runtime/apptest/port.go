@@ -41,7 +41,10 @@ func (p Port[M]) Call(m M, reply glue.Message) error {
 	if err := p.prepare(m, true); err != nil {
 		return err
 	}
-	got := p.app.deliver()
+	return p.app.deliver().decode(reply)
+}
+
+func (got outcome) decode(reply glue.Message) error {
 	switch {
 	case got.failure != nil, reply == nil:
 		return got.failure

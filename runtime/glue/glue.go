@@ -50,6 +50,7 @@ var ErrNoReply = errors.New("the handler returned neither a reply nor an error")
 // Message is a pointer to any generated message.
 type Message interface {
 	ModelID() uint32
+	AppendTo(b []byte) []byte
 	Decode(payload []byte) error
 }
 

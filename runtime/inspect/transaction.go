@@ -50,7 +50,7 @@ func (t *text) cause(c *cause.Cause) {
 	}
 	switch {
 	case c.Source == "":
-	case c.Kind == cause.Call:
+	case c.Kind == cause.Call, c.Kind == cause.Command:
 		t.string("key", c.Source)
 	default:
 		t.string("source", c.Source)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"log/slog"
-	"os"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -20,7 +19,6 @@ type Flags struct {
 func (f *Flags) AddTo(flags *pflag.FlagSet) {
 	flags.TextVar(&f.level, "log-level", slog.LevelInfo, "`LEVEL`: debug, info, warn or error")
 	f.format = auto
-	_ = f.format.Set(os.Getenv("TANDEM_LOG_FORMAT")) // anything else leaves the default
 	flags.Var(&f.format, "log-format", "`FORMAT`: text, json, or auto for text on a terminal and JSON elsewhere")
 }
 

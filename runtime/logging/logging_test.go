@@ -29,7 +29,6 @@ func open(w io.Writer, args ...string) (*slog.Logger, error) {
 }
 
 func TestFormats(t *testing.T) {
-	t.Setenv("TANDEM_LOG_FORMAT", "")
 	const asJSON = `"level":"WARN","msg":"lost it","node":"a","from":"127.0.0.1:7","after":"1.5s","error":"no route"}` + "\n"
 	for flag, want := range map[string]string{
 		"--log-level=warn":  asJSON,

@@ -47,13 +47,17 @@ func Connect(ctx context.Context, addresses string, channel Channel, options Opt
 // taken effect. To be able to try again then, give a key (see CheckKey): a later
 // call with that key gets the first one's outcome. Otherwise leave it empty.
 func (c *Caller) Call(ctx context.Context, key string, messageType uint32, payload []byte) (transport.Message, error) {
+	return c.exchange.call(ctx, frame.Deliver, key, messageType, payload)
+}
+
+func (x *exchange) call(ctx context.Context, verb frame.Verb, key string, messageType uint32, payload []byte) (transport.Message, error) {
 	if len(payload) > transport.MaxMessageBytes {
 		return transport.Message{}, transport.ErrTooLarge
 	}
 	if err := CheckKey(key); err != nil {
 		return transport.Message{}, err
 	}
-	reply, err := c.exchange.ask(ctx, frame.Request{Verb: frame.Deliver, Key: key, Message: transport.Message{Type: messageType, Payload: payload}})
+	reply, err := x.ask(ctx, frame.Request{Verb: verb, Key: key, Message: transport.Message{Type: messageType, Payload: payload}})
 	return transport.Message{Type: reply.Type, Payload: reply.Payload}, err
 }
 

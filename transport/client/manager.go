@@ -9,7 +9,7 @@ import (
 
 // Manager looks after the messages that wait on one channel of an app, such as
 // its dead letters. Its methods are safe for concurrent use, and return a
-// *Failure for what the app refuses. All but List are refused while the channel
+// *Failure for what the app refuses. Ack, Retry and Discard are refused while the channel
 // has a Subscriber, whose messages they are.
 type Manager struct{ exchange *exchange }
 
@@ -53,6 +53,12 @@ func (m *Manager) Retry(ctx context.Context, letter transport.Position) error {
 func (m *Manager) Discard(ctx context.Context, letter transport.Position) error {
 	_, err := m.ask(ctx, frame.Discard, letter)
 	return err
+}
+
+// Command is Caller.Call for one of the app's commands, which a full outbox does
+// not hold back. The Manager must be that of the dead letters.
+func (m *Manager) Command(ctx context.Context, key string, messageType uint32, payload []byte) (transport.Message, error) {
+	return m.exchange.call(ctx, frame.Command, key, messageType, payload)
 }
 
 // Close disconnects.

@@ -27,7 +27,11 @@ const (
 	Ack                 // let go of the messages up to the position
 	Retry               // run the dead letter at the position again
 	Discard             // let go of the dead letter at the position
+	Command             // run the message's command; only on the dead letters' channel
 )
+
+// Settles reports whether the verb takes messages from the channel, as its subscriber would.
+func (v Verb) Settles() bool { return v == Ack || v == Retry || v == Discard }
 
 // Request is answered by one Reply, once all that it did and saw is stable.
 //
@@ -59,7 +63,7 @@ func ParseRequest(b block.Block) (Request, error) {
 	var r wire.Reader
 	r.Reset(b.Body())
 	q := Request{ID: r.Uint(64), Verb: Verb(r.Uint(8)), Key: r.Text(), Serial: r.Uint(64), Message: readListed(&r)}
-	if q.Verb > Discard || len(q.Key) > MaxKeyBytes {
+	if q.Verb > Command || len(q.Key) > MaxKeyBytes {
 		return Request{}, fmt.Errorf("a request has verb %d, and a key of %d bytes", q.Verb, len(q.Key))
 	}
 	return q, r.Finish()

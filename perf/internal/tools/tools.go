@@ -19,12 +19,12 @@ func (e *MissingError) Error() string {
 
 // Home returns the folder that holds what Install installs.
 func Home() (string, error) {
-	if dir := os.Getenv("TANDEM_PEERS"); dir != "" {
+	if dir := os.Getenv("PERF_PEERS"); dir != "" {
 		return filepath.Abs(dir)
 	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
-		return "", fmt.Errorf("%w; TANDEM_PEERS can name a folder for the peers", err)
+		return "", fmt.Errorf("%w; PERF_PEERS can name a folder for the peers", err)
 	}
 	return filepath.Join(cache, "tandem", "peers"), nil
 }

@@ -43,7 +43,7 @@ func (e *Engine) newChannel(declared *model.Channel) *Channel {
 	c.keyFields = e.guessKeyFields(declared)
 	for _, name := range declared.Messages {
 		route := txn.Handler{Type: e.schema.Message(name).ID}
-		if i := slices.IndexFunc(e.binding.Handlers, func(h txn.Handler) bool { return h.Type == route.Type }); i >= 0 {
+		if i := slices.IndexFunc(e.binding.Handlers, func(h txn.Handler) bool { return h.Type == route.Type && !h.Command }); i >= 0 {
 			route = e.binding.Handlers[i]
 		}
 		c.routes = append(c.routes, route)

@@ -55,7 +55,7 @@ func (e *Engine) carryOut(channel *Channel, q *frame.Request) frame.Reply {
 	var err error
 	switch at := q.Message.Position; {
 	case q.Verb == frame.Deliver:
-		return e.deliver(channel, q)
+		return e.reply(cause.Origin{Kind: cause.Call, Channel: channel.id}, q, func() (*transport.Message, error) { return e.handle(channel, q.Message) })
 	case q.Verb == frame.List:
 		return frame.Reply{Payload: e.list(channel, at)}
 	case q.Verb == frame.Ack && at.After(channel.released):
@@ -63,7 +63,9 @@ func (e *Engine) carryOut(channel *Channel, q *frame.Request) frame.Reply {
 	case q.Verb == frame.Ack:
 		channel.Ack(at)
 	case !channel.IsDeadLetters():
-		err = errors.New("only a dead letter can be retried or discarded")
+		err = errors.New("that can be asked only on the dead letters' channel")
+	case q.Verb == frame.Command:
+		return e.command(q)
 	default:
 		err = e.settle(at, q.Verb == frame.Retry)
 	}
@@ -78,12 +80,13 @@ func Refuse(err error) frame.Reply {
 	return frame.Reply{Outcome: frame.Failed, Payload: []byte(describe(err))}
 }
 
-// deliver makes no dead letter of a failure, since the caller is told of it.
-func (e *Engine) deliver(channel *Channel, q *frame.Request) frame.Reply {
+// reply runs a request's handler. It makes no dead letter of a failure, since the caller is told of it.
+func (e *Engine) reply(origin cause.Origin, q *frame.Request, handle func() (*transport.Message, error)) frame.Reply {
 	e.Counters.Processed++
 	m, start := transport.Message{Position: Position{Seq: q.Serial}, Type: q.Message.Type, Payload: q.Message.Payload}, len(e.record)
-	reply, err := e.handle(channel, m)
-	e.blame(start, cause.Origin{Kind: cause.Call, Channel: channel.id, Source: q.Key}, m)
+	reply, err := handle()
+	origin.Source = q.Key
+	e.blame(start, origin, m)
 	switch {
 	case err != nil:
 		if stack := stackOf(err); stack != "" {

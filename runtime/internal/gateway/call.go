@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/jsonform"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
@@ -31,6 +32,17 @@ func (g *Gateway) call(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	return g.relay(w, r, message, func(key string, payload []byte) (reply transport.Message, err error) {
+		err = shared.use(r.Context(), func(ctx context.Context, caller *client.Caller) (err error) {
+			reply, err = caller.Call(ctx, key, message.ID, payload)
+			return err
+		})
+		return reply, err
+	})
+}
+
+// relay turns a request's body into a message for ask, and answers with the reply.
+func (g *Gateway) relay(w http.ResponseWriter, r *http.Request, message *model.Struct, ask func(key string, payload []byte) (transport.Message, error)) error {
 	key, err := keyOf(r)
 	if err != nil {
 		return err
@@ -48,11 +60,7 @@ func (g *Gateway) call(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	var reply transport.Message
-	err = shared.use(r.Context(), func(ctx context.Context, caller *client.Caller) (err error) {
-		reply, err = caller.Call(ctx, key, message.ID, payload)
-		return err
-	})
+	reply, err := ask(key, payload)
 	if err != nil {
 		return err
 	}

@@ -8,9 +8,15 @@ import (
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
-// Admin adds the routes for dead letters to a node's admin endpoint.
-func (g *Gateway) Admin(others http.Handler) http.Handler {
+// Admin adds the routes for dead letters, and for the commands of some types of message, to a node's admin endpoint.
+func (g *Gateway) Admin(others http.Handler, commandTypes []uint32) http.Handler {
+	c := commands{Gateway: g}
+	for _, id := range commandTypes {
+		c.messages = append(c.messages, g.schema.MessageWithID(id))
+	}
 	mux := http.NewServeMux()
+	mux.Handle("/commands", methods{http.MethodGet: c.list})
+	mux.Handle("/commands/{name}", methods{http.MethodPost: c.run})
 	mux.Handle("/dead-letters", methods{http.MethodGet: g.listDeadLetters})
 	mux.Handle("/dead-letters/{position}/retry", methods{http.MethodPost: g.orderForLetter((*client.Manager).Retry)})
 	mux.Handle("/dead-letters/{position}/discard", methods{http.MethodPost: g.orderForLetter((*client.Manager).Discard)})

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/web"
 )
 
@@ -12,8 +13,8 @@ import (
 type description struct {
 	Model    string                        `json:"model"`
 	Channels map[string]channelDescription `json:"channels"`
-	Messages map[string][]fieldDescription `json:"messages"`
-	Values   map[string][]fieldDescription `json:"values"`
+	Messages map[string][]admin.Field      `json:"messages"`
+	Values   map[string][]admin.Field      `json:"values"`
 	Enums    map[string][]string           `json:"enums"`
 	Strings  map[string]int                `json:"strings"` // the limit of each, in bytes
 }
@@ -21,11 +22,6 @@ type description struct {
 type channelDescription struct {
 	Messages []string          `json:"messages"`
 	Replies  map[string]string `json:"replies"`
-}
-
-type fieldDescription struct {
-	Name string `json:"name"`
-	Type string `json:"type"`
 }
 
 func (g *Gateway) describe(w http.ResponseWriter, _ *http.Request) error {
@@ -65,18 +61,22 @@ func (c *channel) describe(declared *model.Channel) channelDescription {
 	return d
 }
 
-func describeStructs(structs []*model.Struct) map[string][]fieldDescription {
-	described := map[string][]fieldDescription{}
+func describeStructs(structs []*model.Struct) map[string][]admin.Field {
+	described := map[string][]admin.Field{}
 	for _, s := range structs {
-		if s.Retired {
-			continue
-		}
-		described[s.Name] = []fieldDescription{}
-		for _, f := range s.Fields {
-			if !f.Retired {
-				described[s.Name] = append(described[s.Name], fieldDescription{f.Name, f.Type.String()})
-			}
+		if !s.Retired {
+			described[s.Name] = describeFields(s)
 		}
 	}
 	return described
+}
+
+func describeFields(s *model.Struct) []admin.Field {
+	fields := []admin.Field{}
+	for _, f := range s.Fields {
+		if !f.Retired {
+			fields = append(fields, admin.Field{Name: f.Name, Type: f.Type.String()})
+		}
+	}
+	return fields
 }

@@ -59,7 +59,7 @@ func (n *Node) replyTo(s *session, q *frame.Request) frame.Reply {
 	subscriber := func(other *session) bool {
 		return other.phase == outbound && other.hello.Mode == frame.Subscribe && other.channel == s.channel
 	}
-	if q.Verb != frame.Deliver && q.Verb != frame.List && slices.ContainsFunc(n.sessions, subscriber) {
+	if q.Verb.Settles() && slices.ContainsFunc(n.sessions, subscriber) {
 		n.engine.WantRecord()
 		reply := engine.Refuse(fmt.Errorf("channel %s has a subscriber, and its messages are for that to deal with", s.channel.Name))
 		reply.ID = q.ID

@@ -68,7 +68,7 @@ func (l Limits) withDefaults() Limits {
 		ScanBytes:         cmp.Or(l.ScanBytes, 64<<10),
 		SnapshotBytes:     cmp.Or(l.SnapshotBytes, 256<<20),
 		SegmentBytes:      l.SegmentBytes,
-		History:           journal.Retention{Age: cmp.Or(l.History.Age, 72*time.Hour), Bytes: cmp.Or(l.History.Bytes, 1<<30)},
+		History:           journal.Retention{Age: cmp.Or(l.History.Age, DefaultHistory.Age), Bytes: cmp.Or(l.History.Bytes, DefaultHistory.Bytes)},
 		OutboxMemoryBytes: cmp.Or(l.OutboxMemoryBytes, 16<<20),
 		OutboxBytes:       cmp.Or(l.OutboxBytes, 1<<30),
 		OutboxChunkBytes:  cmp.Or(l.OutboxChunkBytes, 64<<10),
@@ -140,3 +140,6 @@ func (l *lane) start(work func() error, done func(error)) {
 	l.busy, l.done = true, done
 	l.worker.Start(work, l.finish)
 }
+
+// DefaultHistory is what a node keeps unless it is told otherwise.
+var DefaultHistory = journal.Retention{Age: 72 * time.Hour, Bytes: 1 << 30}

@@ -42,10 +42,11 @@ type Binding struct {
 
 // Handler handles one type of message.
 type Handler struct {
-	Type   uint32
-	Method string // for errors
-	Query  bool
-	Handle func(tx *Tx, payload []byte) error
+	Type    uint32
+	Method  string // for errors
+	Query   bool
+	Command bool // only an operator, or a timer, may run it
+	Handle  func(tx *Tx, payload []byte) error
 }
 
 // Unhandled is a message that has no handler.
@@ -54,6 +55,16 @@ type Unhandled struct {
 	Name    string // empty if the model has no such message
 	Type    uint32
 	Payload []byte
+}
+
+// CommandTypes returns those of the messages that have commands.
+func (b *Binding) CommandTypes() (types []uint32) {
+	for _, h := range b.Handlers {
+		if h.Command {
+			types = append(types, h.Type)
+		}
+	}
+	return types
 }
 
 // Check returns why the binding cannot make an app, if it cannot.

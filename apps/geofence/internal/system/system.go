@@ -90,7 +90,7 @@ func (s *System) start(ctx context.Context) error {
 	if s.gateway, err = s.startGateway(program, processor); err != nil {
 		return err
 	}
-	if _, err := s.group.Start("printer", s.receive, program, "printer", "--processor", processor); err != nil {
+	if _, err := s.group.Start("printer", s.receive, program, "printer", "--log-format=text", "--processor", processor); err != nil {
 		return err
 	}
 	s.remote, err = remote.Connect(ctx, remote.Addresses{Master: s.master.Addresses(), Processor: processor}, client.Options{Logger: s.log})
@@ -106,7 +106,7 @@ func (s *System) startGateway(program, processor string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	_, err = s.group.Start("gateway", nil, program, "gateway", "--devices=", "--listen", addresses[0], "--processor", processor)
+	_, err = s.group.Start("gateway", nil, program, "gateway", "--log-format=text", "--devices=", "--listen", addresses[0], "--processor", processor)
 	return addresses[0], err
 }
 

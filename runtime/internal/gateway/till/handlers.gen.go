@@ -18,6 +18,7 @@ func (h *Handlers) Bind() (b glue.Binding) {
 		Peek     Peek
 		Receipt  Receipt
 		Flood    Flood
+		Correct  Correct
 	}
 	b.Handlers = []glue.Handler{
 		{Type: TypeOfDeposit, Method: "Handlers.OnDeposit", Handle: func(tx *glue.Tx, payload []byte) error {
@@ -67,6 +68,18 @@ func (h *Handlers) Bind() (b glue.Binding) {
 				return err
 			}
 			return h.OnFlood((*app.Tx)(tx), &reused.Flood)
+		}},
+		{Type: TypeOfCorrect, Method: "Handlers.OnCorrect", Command: true, Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.Correct.Decode(payload); err != nil {
+				return err
+			}
+			reply, err := h.OnCorrect((*app.Tx)(tx), &reused.Correct)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), TypeOfBalance)
+			}
+			return err
 		}},
 	}
 	return b

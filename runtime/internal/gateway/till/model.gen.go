@@ -269,6 +269,55 @@ func (v *Peek) read(r *wire.Reader) {
 	}
 }
 
+// Correct is a message.
+//
+// It mends the balance after a count.
+type Correct struct {
+	By int64
+}
+
+// TypeOfCorrect is the id of Correct in the model.
+const TypeOfCorrect uint32 = 2906636689
+
+// ModelID returns TypeOfCorrect.
+func (*Correct) ModelID() uint32 { return TypeOfCorrect }
+
+func (*Correct) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *Correct) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.By != 0 {
+		b = wire.AppendInt(fields.Add(b, 52372), v.By)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *Correct) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("Correct"))
+	return r.Finish()
+}
+
+func (v *Correct) reset() {
+	*v = Correct{}
+}
+
+func (v *Correct) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 52372:
+			v.By = r.At("Correct.by").Int(64)
+		default:
+			r.Skip()
+		}
+	}
+}
+
 // Balance is a message.
 type Balance struct {
 	Amount int64
@@ -503,6 +552,8 @@ func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
 		return m.AppendTo(b), TypeOfWithdraw
 	case *Peek:
 		return m.AppendTo(b), TypeOfPeek
+	case *Correct:
+		return m.AppendTo(b), TypeOfCorrect
 	case *Balance:
 		return m.AppendTo(b), TypeOfBalance
 	case *Flood:
@@ -943,17 +994,18 @@ const storedSchema = `{"version":1,"name":"till","strings":[{"name":"Currency","
 	`0474,"type":{"kind":"decimal"}},{"name":"count","id":56820,"type":{"kind":"optional","elem":{"kind":"uint16"}}` +
 	`}]}],"messages":[{"name":"Deposit","id":2516019797,"fields":[{"name":"amount","id":52809,"type":{"kind":"int64` +
 	`"}}]},{"name":"Withdraw","id":2646240439,"fields":[{"name":"amount","id":52809,"type":{"kind":"int64"}}]},{"na` +
-	`me":"Peek","id":2515834942,"fields":null},{"name":"Balance","id":3413801099,"fields":[{"name":"amount","id":52` +
-	`809,"type":{"kind":"int64"}}]},{"name":"Flood","id":3903070331,"fields":[{"name":"count","id":56820,"type":{"k` +
-	`ind":"int32"}},{"name":"bytes","id":53252,"type":{"kind":"int32"}}]},{"name":"Receipt","id":2609979619,"fields` +
-	`":[{"name":"id","id":60128,"type":{"kind":"uuid"}},{"name":"at","id":38280,"type":{"kind":"time"}},{"name":"va` +
-	`lid_for","id":45721,"type":{"kind":"duration"}},{"name":"currency","id":34358,"type":{"kind":"inline","name":"` +
-	`Currency"}},{"name":"method","id":63280,"type":{"kind":"enum","name":"Method"}},{"name":"lines","id":42556,"ty` +
-	`pe":{"kind":"list","elem":{"kind":"value","name":"Line"}}},{"name":"tip","id":60298,"type":{"kind":"optional",` +
-	`"elem":{"kind":"decimal"}}},{"name":"weight","id":40633,"type":{"kind":"float32"}},{"name":"paid","id":63239,"` +
-	`type":{"kind":"bool"}},{"name":"note","id":35901,"type":{"kind":"string"}},{"name":"image","id":46586,"type":{` +
-	`"kind":"bytes"}}]}],"entities":[{"name":"Till","id":4209065198,"fields":[{"name":"balance","id":37611,"type":{` +
-	`"kind":"int64"}}]}],"root":"Till","channels":[{"name":"orders","id":2992543468,"model":"till","messages":["Dep` +
-	`osit","Withdraw","Peek","Flood","Receipt"],"replies":{"Deposit":"Balance","Peek":"Balance","Receipt":"Receipt"` +
-	`}},{"name":"balances","id":3545548104,"model":"till","messages":["Balance"]},{"name":"receipts","id":418031246` +
-	`4,"model":"till","messages":["Receipt"]}]}`
+	`me":"Peek","id":2515834942,"fields":null},{"name":"Correct","id":2906636689,"fields":[{"name":"by","id":52372,` +
+	`"type":{"kind":"int64"}}]},{"name":"Balance","id":3413801099,"fields":[{"name":"amount","id":52809,"type":{"ki` +
+	`nd":"int64"}}]},{"name":"Flood","id":3903070331,"fields":[{"name":"count","id":56820,"type":{"kind":"int32"}},` +
+	`{"name":"bytes","id":53252,"type":{"kind":"int32"}}]},{"name":"Receipt","id":2609979619,"fields":[{"name":"id"` +
+	`,"id":60128,"type":{"kind":"uuid"}},{"name":"at","id":38280,"type":{"kind":"time"}},{"name":"valid_for","id":4` +
+	`5721,"type":{"kind":"duration"}},{"name":"currency","id":34358,"type":{"kind":"inline","name":"Currency"}},{"n` +
+	`ame":"method","id":63280,"type":{"kind":"enum","name":"Method"}},{"name":"lines","id":42556,"type":{"kind":"li` +
+	`st","elem":{"kind":"value","name":"Line"}}},{"name":"tip","id":60298,"type":{"kind":"optional","elem":{"kind":` +
+	`"decimal"}}},{"name":"weight","id":40633,"type":{"kind":"float32"}},{"name":"paid","id":63239,"type":{"kind":"` +
+	`bool"}},{"name":"note","id":35901,"type":{"kind":"string"}},{"name":"image","id":46586,"type":{"kind":"bytes"}` +
+	`}]}],"entities":[{"name":"Till","id":4209065198,"fields":[{"name":"balance","id":37611,"type":{"kind":"int64"}` +
+	`}]}],"root":"Till","channels":[{"name":"orders","id":2992543468,"model":"till","messages":["Deposit","Withdraw` +
+	`","Peek","Flood","Receipt"],"replies":{"Deposit":"Balance","Peek":"Balance","Receipt":"Receipt"}},{"name":"bal` +
+	`ances","id":3545548104,"model":"till","messages":["Balance"]},{"name":"receipts","id":4180312464,"model":"till` +
+	`","messages":["Receipt"]}]}`

@@ -2,6 +2,7 @@
 package till
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/tandem-platform/tandem/runtime/app"
@@ -57,4 +58,14 @@ func (*Handlers) OnFlood(tx *app.Tx, m *Flood) error {
 		Receipts.Send(tx, receipt)
 	}
 	return nil
+}
+
+// OnCorrect is for operators only.
+//
+//tandem:command
+func (*Handlers) OnCorrect(tx *app.Tx, m *Correct) (*Balance, error) {
+	if m.By == 0 {
+		return nil, errors.New("there is nothing to correct")
+	}
+	return add(tx, m.By), nil
 }

@@ -20,6 +20,10 @@ messages:
     fields:
       amount: int64
   Peek:
+  Correct:
+    doc: It mends the balance after a count.
+    fields:
+      by: int64
   Balance:
     fields:
       amount: int64

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tandem-platform/tandem/runtime/admin"
+)
+
+func appCommand() *cobra.Command {
+	var key string
+	command := &cobra.Command{
+		Use:   "command ADMIN_ADDR [NAME [JSON]]",
+		Short: "List an app's own commands, or run one",
+		Long:  "Runs a method that is marked //tandem:command, and prints its reply. Either node of a pair will do.\nWithout a name, it lists them.",
+		Example: `  tandem command :7411
+  tandem command :7411 Freeze '{"account": "4711"}'`,
+		Args: cobra.RangeArgs(1, 3),
+	}
+	nodeAt := adminFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		node, err := nodeAt(args[0])
+		switch {
+		case err != nil:
+			return err
+		case len(args) == 1:
+			return listCommands(command.Context(), node, command.OutOrStdout())
+		case command.Flags().Changed("key") && !isKey(key):
+			return errBadKey
+		}
+		key = cmp.Or(key, rand.Text())
+		reply, err := node.Run(command.Context(), args[1], key, []byte(strings.Join(args[2:], "")))
+		if errors.Is(err, admin.ErrOutcomeUnknown) {
+			return fmt.Errorf("%w\nto be sure that it takes effect once, run it again with --key %s", err, key)
+		} else if err == nil {
+			_, err = command.OutOrStdout().Write(reply)
+		}
+		return err
+	}
+	command.Flags().StringVar(&key, "key", "", "the idempotency `KEY`, which makes it safe to run the command again (default: a random one)")
+	return command
+}
+
+func listCommands(ctx context.Context, node admin.Node, out io.Writer) error {
+	commands, err := node.Commands(ctx)
+	if err == nil && len(commands) == 0 {
+		return errors.New("the app has no commands; mark a method //tandem:command to make one")
+	}
+	for _, c := range commands {
+		var fields []string
+		for _, f := range c.Fields {
+			fields = append(fields, fmt.Sprintf("%q: %s", f.Name, f.Type))
+		}
+		fmt.Fprintf(out, "%s {%s}\n", c.Name, strings.Join(fields, ", "))
+	}
+	return err
+}
