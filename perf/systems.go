@@ -53,7 +53,6 @@ func contenders() (all []contender) {
 			"exactly once; survives losing either machine, with automatic failover, and a power cut on both"),
 		one("tandem-alone", &demo.System{Flags: []string{"--direct", "--alone"}}, "the one node has fsynced the update and its alerts",
 			"exactly once; survives a crash or a power cut, but not the loss of its disk"),
-		one("tandem-zones", &demo.System{Flags: []string{"--direct", "--zones=100000"}}, pairAck, pairGuarantee+"; it also watches 100,000 zones, which no other does"),
 	)
 	family(
 		one("redis", &redis.System{FixesPerCall: 1}, redisAck, redisGuarantee),
@@ -71,6 +70,11 @@ func contenders() (all []contender) {
 			"state exactly once and only checkpointed alerts,"+flinkGuarantee),
 	)
 	family(one("relay", &relay.System{}, "a backup has stored 40 bytes under a key in memory", "none, and it has no geometry or alerts: it is the floor"))
+	family(
+		one("tandem-zones", &demo.System{Flags: []string{"--direct", "--zones=100000"}}, pairAck, pairGuarantee+"; it also watches 100,000 zones"),
+		one("tandem-tls", &demo.System{Flags: []string{"--tls"}}, pairAck, pairGuarantee+"; every connection has TLS"),
+		one("tandem-scraped", &demo.System{Flags: []string{"--direct", "--scrape=100ms"}}, pairAck, pairGuarantee+"; both nodes' metrics are read ten times a second"),
+	)
 	return all
 }
 

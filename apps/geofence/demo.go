@@ -33,6 +33,7 @@ func demoCommand() *cobra.Command {
 				fleet.Within("--rate", o.Rate, 0, 1e9), fleet.Within("--duration", o.Duration, 10*time.Millisecond, longestDemo),
 				fleet.Within("--warmup", o.Warmup, 0, time.Hour), fleet.Within("--connections", o.Connections, 1, 4000),
 				fleet.Within("--zones", o.Zones, 0, 1_000_000), fleet.Within("--interval", cmp.Or(o.Interval, time.Second), time.Second, 24*time.Hour),
+				fleet.Within("--scrape", cmp.Or(o.Scrape, time.Second), time.Millisecond, time.Hour),
 			); err != nil {
 				return err
 			}
@@ -43,6 +44,7 @@ func demoCommand() *cobra.Command {
 				return untilStopped(command, showDemo(command, o, page))
 			}
 			cli.UseOneThread()
+			o.Direct = o.Direct || o.TLS
 			return demo.Run(command.Context(), o, command.OutOrStdout(), command.ErrOrStderr())
 		},
 	}
@@ -62,11 +64,14 @@ func demoCommand() *cobra.Command {
 	flags.BoolVar(&o.Alone, "alone", false, "run the processor with no backup; it acks what it has fsynced")
 	flags.BoolVar(&o.Direct, "direct", false, "send fixes straight to the processor, with no gateway")
 	flags.BoolVar(&o.Sync, "sync", false, "ack only what both nodes have fsynced")
+	flags.BoolVar(&o.TLS, "tls", false, "use TLS and tokens on every connection; it implies --direct")
+	flags.DurationVar(&o.Scrape, "scrape", 0, "fetch both processor nodes' metrics this often")
 	flags.BoolVar(&o.JSON, "json", false, "print the result as one JSON object")
 	flags.StringVar(&o.HistogramLog, "hlog", "", "save the latencies in `FILE`, in HdrHistogram's log format")
 	flags.StringVar(&o.Plot, "svg", "", "save a plot of the latencies in `FILE`")
 	command.MarkFlagsMutuallyExclusive("alone", "kill-primary")
-	for _, name := range []string{"warmup", "interval", "connections", "kill-primary", "alone", "json", "hlog", "svg"} {
+	command.MarkFlagsMutuallyExclusive("alone", "tls")
+	for _, name := range []string{"warmup", "interval", "connections", "kill-primary", "alone", "tls", "scrape", "json", "hlog", "svg"} {
 		command.MarkFlagsMutuallyExclusive("ui", name)
 	}
 	return command

@@ -36,6 +36,7 @@ func TestCommands(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, string){
 		"demo through a kill": testDemo, "Ctrl-C": testInterrupt,
 		"demo alone, warmed up, with many senders": testManySenders, "demo with no gateway, by intervals": testIntervals,
+		"demo with zones and TLS, scraped": testEverything,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, program) })
 	}
@@ -46,6 +47,14 @@ func testDemo(t *testing.T, program string) {
 	var result demo.Result
 	if err := json.Unmarshal([]byte(output), &result); err != nil || result.Sent == 0 || result.Processed != result.Sent ||
 		result.AlertsExpected == 0 || result.AlertsReceived != result.AlertsExpected || result.FailoverMillis == nil || result.EpochChanges == 0 {
+		t.Errorf("got %s, error %v", output, err)
+	}
+}
+
+func testEverything(t *testing.T, program string) {
+	output, _ := run(t, program, "demo", "--vehicles=1000", "--routes=10", "--rate=20000", "--duration=1s", "--zones=20000", "--tls", "--scrape=10ms", "--kill-primary", "--json")
+	var result demo.Result
+	if err := json.Unmarshal([]byte(output), &result); err != nil || result.Processed != result.Sent || result.ZoneAlerts == 0 || result.Scrapes == 0 {
 		t.Errorf("got %s, error %v", output, err)
 	}
 }

@@ -18,7 +18,9 @@ const (
 	minTopInterval  = 100 * time.Millisecond
 )
 
-func observingCommands() []*cobra.Command { return []*cobra.Command{appCommand(), statusCommand(), topCommand()} }
+func observingCommands() []*cobra.Command {
+	return []*cobra.Command{appCommand(), statusCommand(), topCommand()}
+}
 
 func statusCommand() *cobra.Command {
 	command := &cobra.Command{

@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/system"
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
+	"github.com/tandem-platform/tandem/apps/internal/progress"
 	"github.com/tandem-platform/tandem/apps/load"
 )
 
@@ -26,20 +28,21 @@ type Options struct {
 	Connections      int
 	KillPrimary      bool
 	Sync, Alone      bool
-	Direct           bool
+	Direct, TLS      bool
+	Scrape           time.Duration
 	JSON             bool
 	HistogramLog     string
 	Plot             string
 }
 
 func (o Options) plan(log io.Writer) *workload.Plan {
-	fmt.Fprintf(log, "defining %s vehicles, %s routes and %s zones\n", grouped(o.Vehicles), grouped(o.Routes), grouped(o.Zones))
+	fmt.Fprintf(log, "defining %s vehicles, %s routes and %s zones\n", progress.Grouped(o.Vehicles), progress.Grouped(o.Routes), progress.Grouped(o.Zones))
 	return workload.NewPlan(o.Vehicles, o.Routes).WithZones(o.Zones)
 }
 
 type demo struct {
 	options Options
-	console *console
+	console *progress.Console
 	audit   *workload.Audit
 	source  *workload.Source
 	load    *load.Run
@@ -47,11 +50,12 @@ type demo struct {
 
 	intervals  []Interval
 	zoneAlerts uint64
+	scrapes    atomic.Uint64
 }
 
 // Run runs the demo. It fails if anything is lost or duplicated.
 func Run(ctx context.Context, options Options, stdout, stderr io.Writer) error {
-	d := demo{options: options, console: newConsole(stderr), audit: workload.NewAudit(), load: load.NewRun(options.Rate, options.Duration)}
+	d := demo{options: options, console: progress.New(stderr), audit: workload.NewAudit(), load: load.NewRun(options.Rate, options.Duration)}
 	outputs, err := createOutputs(options)
 	if err != nil {
 		return err
@@ -74,7 +78,7 @@ func (d *demo) run(ctx context.Context) (_ Result, err error) {
 		processor += ", a gateway"
 	}
 	fmt.Fprintf(d.console, "starting a master pair, %s and a printer of alerts\n", processor)
-	if d.system, ctx, err = system.Start(ctx, system.Config{Sync: d.options.Sync, Alone: d.options.Alone, Direct: d.options.Direct, Log: d.console, OnAlert: d.receive}); err != nil {
+	if d.system, ctx, err = system.Start(ctx, system.Config{Sync: d.options.Sync, Alone: d.options.Alone, Direct: d.options.Direct, TLS: d.options.TLS, Log: d.console, OnAlert: d.receive}); err != nil {
 		return Result{}, err
 	}
 	defer func() { err = errors.Join(err, d.system.Close()) }()
@@ -136,7 +140,12 @@ func (d *demo) accompany(ctx context.Context, drive func() error) error {
 	defer helpers.Wait()
 	driving, stop := context.WithCancel(ctx)
 	defer stop()
-	helpers.Go(func() { d.showProgress(driving) })
+	defer d.console.Watch(d.status())()
+	for _, node := range d.system.Processor {
+		if d.options.Scrape > 0 {
+			helpers.Go(func() { d.scrape(driving, node.Admin) })
+		}
+	}
 	if d.options.Interval > 0 {
 		helpers.Go(func() { d.watchIntervals(driving) })
 	}
@@ -156,19 +165,15 @@ func (d *demo) accompany(ctx context.Context, drive func() error) error {
 	return drive()
 }
 
-func (d *demo) showProgress(ctx context.Context) {
-	defer d.console.status("")
-	ticker, start := time.NewTicker(d.console.interval()), time.Now()
-	defer ticker.Stop()
-	for previous := uint64(0); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		progress := d.load.Progress()
-		d.console.status(fmt.Sprintf("%5.1fs  sent %s  acked %s  %s/s  alerts %s", time.Since(start).Seconds(), grouped(progress.Sent),
-			grouped(progress.Acked), grouped(int(float64(progress.Acked-previous)/d.console.interval().Seconds())), grouped(d.audit.Received())))
-		previous = progress.Acked
+// status returns what makes the line of progress.
+func (d *demo) status() func() string {
+	start := time.Now()
+	then, ackedThen := start, uint64(0)
+	return func() string {
+		now, p := time.Now(), d.load.Progress()
+		rate := int(float64(p.Acked-ackedThen) / now.Sub(then).Seconds())
+		then, ackedThen = now, p.Acked
+		return fmt.Sprintf("%5.1fs  sent %s  acked %s  %s/s  alerts %s", now.Sub(start).Seconds(),
+			progress.Grouped(p.Sent), progress.Grouped(p.Acked), progress.Grouped(rate), progress.Grouped(d.audit.Received()))
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/remote"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/serve"
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
+	"github.com/tandem-platform/tandem/apps/internal/progress"
 	"github.com/tandem-platform/tandem/apps/load"
 	"github.com/tandem-platform/tandem/runtime/logging"
 	"github.com/tandem-platform/tandem/transport/client"
@@ -84,7 +85,7 @@ func (l *Live) Drive(ctx context.Context, stdout, stderr io.Writer) (err error) 
 
 	a := l.Audit()
 	fmt.Fprintf(stdout, "%s updates and %s alerts were audited, through %d kills: %s lost, %s duplicated\n",
-		grouped(a.Acked), grouped(a.AlertsReceived), a.Kills, grouped(a.Lost), grouped(a.Duplicated))
+		progress.Grouped(a.Acked), progress.Grouped(a.AlertsReceived), a.Kills, progress.Grouped(a.Lost), progress.Grouped(a.Duplicated))
 	if failure := (workload.Verdict{Lost: a.Lost, Duplicated: a.Duplicated}).Err(); failure != nil {
 		return failure
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
+	"github.com/tandem-platform/tandem/apps/internal/progress"
 	"github.com/tandem-platform/tandem/apps/load"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
@@ -19,6 +20,7 @@ import (
 type Result struct {
 	workload.Verdict
 	ZoneAlerts       uint64       `json:"zone_alerts,omitempty"`
+	Scrapes          uint64       `json:"scrapes,omitempty"`
 	UpdatesPerSecond int          `json:"updates_per_second"`
 	Latency          load.Summary `json:"latency_us"`
 	AlertLatency     load.Summary `json:"alert_latency_us"`
@@ -70,16 +72,17 @@ func (d *demo) inspectProcessor(ctx context.Context) (r reading, err error) {
 }
 
 func (d *demo) result(started time.Time, verdict workload.Verdict, before, after reading) Result {
-	progress := d.load.Progress()
+	run := d.load.Progress()
 	cores := func(node int) float64 {
-		return math.Round(100*(after.cpu[node]-before.cpu[node]).Seconds()/max(progress.LastAck, d.options.Duration).Seconds()) / 100
+		return math.Round(100*(after.cpu[node]-before.cpu[node]).Seconds()/max(run.LastAck, d.options.Duration).Seconds()) / 100
 	}
 	r := Result{
-		Verdict: verdict, ZoneAlerts: d.zoneAlerts, UpdatesPerSecond: int(progress.Rate()), Latency: d.load.Latency().Summary(), AlertLatency: d.audit.Latency().Summary(),
-		LongestGapMillis: float64(progress.LongestGap.Microseconds()) / 1000, EpochChanges: after.epoch - before.epoch,
+		Verdict: verdict, ZoneAlerts: d.zoneAlerts, Scrapes: d.scrapes.Load(),
+		UpdatesPerSecond: int(run.Rate()), Latency: d.load.Latency().Summary(), AlertLatency: d.audit.Latency().Summary(),
+		LongestGapMillis: float64(run.LongestGap.Microseconds()) / 1000, EpochChanges: after.epoch - before.epoch,
 		ProcessorCores: max(cores(0), cores(1)), ProcessorPeakMB: max(after.peakBytes[0], after.peakBytes[1]) / 1e6,
 		PrimaryCores: cores(after.primary), PrimaryPeakMB: after.peakBytes[after.primary] / 1e6, Stages: after.stages, Intervals: d.intervals,
-		ElapsedMillis: float64(progress.LastAck.Microseconds()) / 1000, started: started, elapsed: progress.LastAck,
+		ElapsedMillis: float64(run.LastAck.Microseconds()) / 1000, started: started, elapsed: run.LastAck,
 	}
 	if d.options.KillPrimary {
 		r.FailoverMillis = &r.LongestGapMillis
@@ -92,10 +95,10 @@ func (r Result) print(w io.Writer, asJSON bool, series []load.Series) error {
 		return json.NewEncoder(w).Encode(r)
 	}
 	load.WriteTable(w, series...)
-	fmt.Fprintf(w, "\nupdates    %s sent, %s processed, %s a second\n", grouped(r.Sent), grouped(r.Processed), grouped(r.UpdatesPerSecond))
-	fmt.Fprintf(w, "alerts     %s planned, %s received\n", grouped(r.AlertsExpected), grouped(r.AlertsReceived))
+	fmt.Fprintf(w, "\nupdates    %s sent, %s processed, %s a second\n", progress.Grouped(r.Sent), progress.Grouped(r.Processed), progress.Grouped(r.UpdatesPerSecond))
+	fmt.Fprintf(w, "alerts     %s planned, %s received\n", progress.Grouped(r.AlertsExpected), progress.Grouped(r.AlertsReceived))
 	if r.ZoneAlerts > 0 {
-		fmt.Fprintf(w, "zones      %s alerts, numbered without a gap\n", grouped(r.ZoneAlerts))
+		fmt.Fprintf(w, "zones      %s alerts, numbered without a gap\n", progress.Grouped(r.ZoneAlerts))
 	}
 	if r.FailoverMillis != nil {
 		fmt.Fprintf(w, "failover   %.1f ms, the longest gap between acks\n", *r.FailoverMillis)
@@ -104,9 +107,9 @@ func (r Result) print(w io.Writer, asJSON bool, series []load.Series) error {
 		fmt.Fprintf(w, "processor  %d MB at most, %.2f of a core\n", r.ProcessorPeakMB, r.ProcessorCores)
 	}
 	for _, i := range r.Intervals {
-		fmt.Fprintf(w, "to %5.0fs  %s a second, p50 %d µs, p99 %d µs, %d MB at most, %d MB on disk\n", i.EndSeconds, grouped(i.UpdatesPerSecond), i.Latency.P50, i.Latency.P99, i.PeakMB, i.DiskMB)
+		fmt.Fprintf(w, "to %5.0fs  %s a second, p50 %d µs, p99 %d µs, %d MB at most, %d MB on disk\n", i.EndSeconds, progress.Grouped(i.UpdatesPerSecond), i.Latency.P50, i.Latency.P99, i.PeakMB, i.DiskMB)
 	}
-	_, err := fmt.Fprintf(w, "audit      %s lost, %s duplicated\n", grouped(r.Lost), grouped(r.Duplicated))
+	_, err := fmt.Fprintf(w, "audit      %s lost, %s duplicated\n", progress.Grouped(r.Lost), progress.Grouped(r.Duplicated))
 	return err
 }
 
@@ -131,7 +134,7 @@ func (o outputs) save(r Result, series []load.Series) (err error) {
 		err = errors.Join(load.WriteLog(o.log, r.started, r.elapsed, series...), o.log.Close())
 	}
 	if o.plot != nil {
-		title := fmt.Sprintf("Latency by percentile at %s updates a second", grouped(r.UpdatesPerSecond))
+		title := fmt.Sprintf("Latency by percentile at %s updates a second", progress.Grouped(r.UpdatesPerSecond))
 		err = errors.Join(err, load.WriteSVG(o.plot, title, series...), o.plot.Close())
 	}
 	return err

@@ -20,7 +20,7 @@ func (s *System) SendFixesOver(ctx context.Context, onAcks []func(count uint64),
 	var senders []fleet.FixesSender
 	defer func() { err = cmp.Or(err, closeAll(ctx, senders)) }()
 	for _, onAck := range onAcks {
-		sender, err := fleet.Fixes.Dial(ctx, s.gateway, client.Options{OnAck: onAck, Logger: s.log})
+		sender, err := fleet.Fixes.Dial(ctx, s.gateway, client.Options{OnAck: onAck, Logger: s.log, Credentials: s.security.credentials})
 		if err != nil {
 			return err
 		}

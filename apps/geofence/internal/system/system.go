@@ -37,6 +37,7 @@ type Config struct {
 	Sync    bool
 	Alone   bool // the processor has no backup
 	Direct  bool // there is no gateway
+	TLS     bool // on every connection; it needs Direct, and not Alone
 	Log     io.Writer
 	OnAlert func(report.Alert) error // called on one goroutine; an error ends the system
 }
@@ -47,6 +48,7 @@ type System struct {
 
 	config    Config
 	log       *slog.Logger
+	security  security
 	temporary bool
 	group     *launch.Group
 	cancel    context.CancelCauseFunc
@@ -80,6 +82,11 @@ func (s *System) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if s.config.TLS {
+		if s.security, err = newSecurity(filepath.Join(s.config.Dir, "certs")); err != nil {
+			return err
+		}
+	}
 	if s.master, err = s.startPair(ctx, program, "master"); err != nil {
 		return err
 	}
@@ -90,10 +97,11 @@ func (s *System) start(ctx context.Context) error {
 	if s.gateway, err = s.startGateway(program, processor); err != nil {
 		return err
 	}
-	if _, err := s.group.Start("printer", s.receive, program, "printer", "--log-format=text", "--processor", processor); err != nil {
+	printer := append([]string{"printer", "--log-format=text", "--processor", processor}, s.security.clientFlags...)
+	if _, err := s.group.Start("printer", s.receive, program, printer...); err != nil {
 		return err
 	}
-	s.remote, err = remote.Connect(ctx, remote.Addresses{Master: s.master.Addresses(), Processor: processor}, client.Options{Logger: s.log})
+	s.remote, err = remote.Connect(ctx, remote.Addresses{Master: s.master.Addresses(), Processor: processor}, client.Options{Logger: s.log, Credentials: s.security.credentials})
 	return err
 }
 
@@ -129,13 +137,16 @@ func (s *System) startProcessor(ctx context.Context, program string) (addresses 
 }
 
 func (s *System) nodeCommand(program, role string, flags ...string) []string {
-	return slices.Concat([]string{program, role, "--log-level=warn", fmt.Sprint("--sync=", s.config.Sync)}, flags)
+	return slices.Concat([]string{program, role, "--log-level=warn", fmt.Sprint("--sync=", s.config.Sync)}, s.security.nodeFlags[role], flags)
 }
 
 func (s *System) startPair(ctx context.Context, program, role string, flags ...string) (launch.Pair, error) {
 	pair, err := s.group.NewPair(role, s.config.Dir, s.nodeCommand(program, role, flags...)...)
 	if err != nil {
 		return pair, err
+	}
+	for _, node := range pair {
+		node.Admin.Credentials = s.security.credentials
 	}
 	return pair, pair.Start(ctx)
 }
