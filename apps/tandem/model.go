@@ -74,7 +74,7 @@ func genCommand() *cobra.Command {
 		Short: "Write Go for a model, and for the handlers in this folder",
 		Long: `Writes model.gen.go for each model (by default, the one in this folder), and
 handlers.gen.go if this folder has //tandem:handler methods.`,
-		Example: "  //go:generate go tool tandem gen",
+		Example: "  //go:generate go tool tandem gen\n  tandem gen models/shop.yaml --out internal/shop",
 		RunE: func(_ *cobra.Command, paths []string) error {
 			request.Models = paths
 			files, err := codegen.Generate(request)

@@ -16,13 +16,16 @@ import (
 const exitInterrupted = 130
 
 // Main runs a command with the process's arguments, and exits if it fails.
-// SIGINT and SIGTERM end the command's context.
+// SIGINT and SIGTERM end the command's context. It calls Finish, if that has not been.
 func Main(root *cobra.Command) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills
 	// A closed pipe becomes an error from Write, so that clean-up still runs.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
+	if root.Version == "" {
+		Finish(root)
+	}
 	root.SilenceUsage, root.SilenceErrors = true, true
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
