@@ -26,8 +26,9 @@ func newCommand() *cobra.Command {
 		Short: "Make a project with a model, handlers and a test",
 		Long: `Makes a working project in DIR, which must be missing or empty.
 
-Its go.mod has a replace line that points to a checkout of Tandem: by default the
-one that this program was built from, or else the one that the current module is or uses.`,
+Its go.mod has a replace line that points to Tandem's source. A released or installed
+tandem puts a copy of its own in the project, under third_party. One that was built in a
+checkout points to that checkout, or else to the one that the current module is or uses.`,
 		Example: "  tandem new shop --module example.com/acme/shop",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {

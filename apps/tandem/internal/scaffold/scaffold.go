@@ -45,7 +45,7 @@ func Create(ctx context.Context, dir string, options Options) (module string, er
 	}
 	name := modelName(filepath.Base(dir))
 	module = cmp.Or(options.Module, moduleHost+name)
-	files, err := render(name, module, options.Checkout)
+	files, err := render(ctx, name, module, options.Checkout)
 	if err != nil {
 		return "", err
 	}
@@ -63,21 +63,26 @@ func Create(ctx context.Context, dir string, options Options) (module string, er
 	return module, nil
 }
 
-// project is the content of each file, by name.
+// project is the content of each file, by its path with slashes.
 type project map[string][]byte
 
 // render returns all the files but those that are generated from the others.
-func render(name, module, checkoutDir string) (project, error) {
+func render(ctx context.Context, name, module, checkoutDir string) (project, error) {
 	if err := checkModule(module); err != nil {
 		return nil, err
 	}
-	source, err := findCheckout(checkoutDir)
+	source, err := findSource(ctx, checkoutDir)
 	if err != nil {
 		return nil, err
 	}
 	files := project{"tandem.schema.json": []byte(model.JSONSchema())}
 	if files["go.mod"], files["go.sum"], err = source.moduleFiles(module); err != nil {
 		return nil, err
+	}
+	if source.checkout == "" {
+		if err := source.copyTo(files); err != nil {
+			return nil, err
+		}
 	}
 	for _, t := range template.Must(template.ParseFS(templates, "template/*")).Templates() {
 		var content bytes.Buffer
@@ -92,7 +97,8 @@ func render(name, module, checkoutDir string) (project, error) {
 // write writes the files, and then adds the generated ones.
 func (p project) write(dir string) error {
 	for name, content := range p {
-		if err := os.WriteFile(filepath.Join(dir, name), content, 0o666); err != nil {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, content, 0o666)); err != nil {
 			return err
 		}
 	}
@@ -108,6 +114,7 @@ func (p project) write(dir string) error {
 
 func (p project) remove(dir string) {
 	for name := range p {
-		_ = os.Remove(filepath.Join(dir, name)) // it may not have been written
+		top, _, _ := strings.Cut(name, "/")
+		_ = os.RemoveAll(filepath.Join(dir, top)) // the first error is the one to report
 	}
 }
