@@ -19,7 +19,7 @@ export const html = (tag, attributes = {}, ...children) => fill(document.createE
 export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-export const icon = (name) => svg("svg", { class: "icon" }, svg("use", { href: `icons.svg#${name}` }));
+export const icon = (name) => svg("svg", { class: "icon" }, svg("use", { href: `#icon-${name}` }));
 
 export const button = (label, click, attributes = {}) => html("button", { type: "button", click, ...attributes }, label);
 

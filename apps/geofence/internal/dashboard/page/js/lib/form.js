@@ -46,6 +46,7 @@ export function form(fields, { verb, action, cancel, style = "primary" }) {
       await action(Object.fromEntries(new FormData(event.target)));
     } catch (error) {
       problem.textContent = error.message;
+      problem.scrollIntoView({ block: "nearest" });
       if (!(error instanceof RequestError || error instanceof FormError)) throw error;
     } finally {
       go.ariaDisabled = null;
