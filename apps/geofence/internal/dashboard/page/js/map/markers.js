@@ -1,14 +1,19 @@
-// The ring around the chosen vehicle, and the pin where the chosen alert was raised.
+// The chosen vehicle, in a ring, and the pin where the chosen alert was raised.
 
-import { html } from "../lib/dom.js";
+import { html, mark } from "../lib/dom.js";
 import { inView, map } from "./map.js";
 
-const marker = (className, side) => L.marker([0, 0], { icon: L.divIcon({ className, iconSize: [side, side] }), interactive: false, keyboard: false });
+const marker = (className, side, content) => L.marker([0, 0], { icon: L.divIcon({ className, html: content, iconSize: [side, side] }), interactive: false, keyboard: false });
 
-const halo = marker("halo", 26);
+const haloMark = mark("normal");
+const halo = marker("halo", 26, haloMark);
 const pin = marker("pin", 18).bindTooltip(html("span"), { permanent: true, direction: "top", offset: [0, -10], opacity: 1 });
 
-export const showHalo = (lat, lon) => halo.setLatLng(inView(lat, lon)).addTo(map);
+/** It has a mark of its own, since in a large fleet the canvas's is a few seconds behind. */
+export function showHalo(lat, lon, state) {
+  haloMark.className = `mark ${state}`;
+  halo.setLatLng(inView(lat, lon)).addTo(map);
+}
 
 // Leaflet would take a string as HTML.
 export const showPin = (lat, lon, text) => pin.setLatLng(inView(lat, lon)).setTooltipContent(html("span", {}, text)).addTo(map);

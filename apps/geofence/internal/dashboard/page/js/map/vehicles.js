@@ -2,7 +2,7 @@
 
 import { checkVersion, get } from "../lib/api.js";
 import { html } from "../lib/dom.js";
-import { palette } from "../lib/state.js";
+import { palette, selection } from "../lib/state.js";
 import { map } from "./map.js";
 import { Sheet } from "./sheet.js";
 
@@ -46,11 +46,12 @@ function sprite(state, radius, density) {
 }
 
 // Whole device pixels make each stamp a plain copy.
-function stamp(context, { length, points, states }, state, radius, density) {
+function stamp(context, { length, points, states, ids }, state, radius, density) {
+  const ringed = selection.value?.kind === "vehicle" ? ids.indexOf(selection.value.id) : -1;
   const image = sprite(STATES[state], radius, density);
   const [scale, half] = [density / SUBPIXELS, image.width / 2];
   for (let i = 0; i < length; i++) {
-    if (states[i] === state) context.drawImage(image, Math.round(points[2 * i] * scale) - half, Math.round(points[2 * i + 1] * scale) - half);
+    if (states[i] === state && i !== ringed) context.drawImage(image, Math.round(points[2 * i] * scale) - half, Math.round(points[2 * i + 1] * scale) - half);
   }
 }
 
@@ -95,6 +96,7 @@ function paint(context, marks, { density }) {
 }
 
 const sheet = new Sheet({ level: 310, versionOf: ({ fleet }) => fleet?.at_ms, load, paint });
+selection.watch(() => sheet.repaint());
 
 function nearest({ length, points }, { x, y }) {
   let [best, least] = [-1, NEAR];

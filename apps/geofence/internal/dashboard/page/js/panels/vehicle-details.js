@@ -10,7 +10,7 @@ import { editVehicle } from "./edit-vehicle.js";
 export const linkTo = (kind, id) => button(named(id), () => selection.set({ kind, id }), { class: "link" });
 
 function statesOf(vehicle) {
-  const alerts = ["off_route", "speeding", "silent"].filter((state) => vehicle[state]);
+  const alerts = ["silent", "off_route", "speeding"].filter((state) => vehicle[state]);
   return alerts.length > 0 ? alerts : [vehicle.seen_at ? "normal" : "unseen"];
 }
 
@@ -35,8 +35,8 @@ export function vehicleDetails() {
     if ((highlight.value?.id ?? "") !== (vehicle.route ?? "")) highlight.set(vehicle.route ? { kind: "route", id: vehicle.route } : null);
     if (!vehicle.seen_at) return;
     if (goThere) goTo(vehicle.lat, vehicle.lon);
-    showHalo(vehicle.lat, vehicle.lon);
+    showHalo(vehicle.lat, vehicle.lon, statesOf(vehicle)[0]);
   }
-  // Asking only after each sweep keeps the ring with its mark, and a viewer's cost to the processor small.
+  // Asking only after each sweep keeps a viewer's cost to the processor small.
   return { above: pills, facts, show, edit: editVehicle, versionOf: ({ fleet }) => fleet?.at_ms };
 }
