@@ -51,7 +51,7 @@ func Run(ctx context.Context, options Options, stdin io.Reader, stdout, stderr i
 	if err != nil {
 		return err
 	} else if sent, counted := in.count.Load(), tally.Fixes+tally.Ignored.Total(); uint64(sent) != counted {
-		return fmt.Errorf("%d fixes were sent, and the processor counts %d", sent, counted)
+		return fmt.Errorf("%d fixes were sent, and the processor counts %d; its log says why it refused any", sent, counted)
 	}
 	in.skips.addIgnored(tally.Ignored)
 	fmt.Fprintf(console, "fixes: %s; vehicles: %s; routes: %s; zones: %s; alerts: %s; %v\n", progress.Grouped(tally.Fixes), progress.Grouped(tally.Vehicles),
