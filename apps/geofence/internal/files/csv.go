@@ -107,7 +107,8 @@ func (c *csvPositions) add(cells []string) error {
 	}
 	if !c.identify(r, vehicle, cells[routeColumn]) {
 		return nil
-	} else if slices.Contains(notValid, table.Fold(table.ID(cells[validColumn]))) {
+	}
+	if slices.Contains(notValid, table.Fold(table.ID(cells[validColumn]))) {
 		c.skip(NoFix, r.at, nil)
 		return nil
 	} else if !c.position(r, onSide(cells[latColumn], cells[northColumn]), onSide(cells[lonColumn], cells[eastColumn])) {

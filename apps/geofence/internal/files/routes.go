@@ -90,7 +90,8 @@ func withoutRepeats(lines [][]fleet.Point) (compact [][]fleet.Point) {
 		for end := 1; end <= len(line); end++ {
 			if len(seen) > geo.MaxPoints {
 				return lines
-			} else if end < len(line) && !seen[[2]fleet.Point(line[end-1:])] {
+			}
+			if end < len(line) && !seen[[2]fleet.Point(line[end-1:])] {
 				seen[[2]fleet.Point(line[end-1:])] = true
 				continue
 			} else if end-start > 1 {

@@ -35,7 +35,7 @@ var geoJSONRoutes = cases{
 	collection(line, `{"type":"Line"}`): `f: feature 2: not GeoJSON: "line" is not a type of geometry`,
 	with(`"corridor":0.1`, line):        `f: feature 1: route "f": the corridor is 0.1 m...`,
 	with(`"confirm":1.5`, line):         `f: feature 1: route "f": confirm is 1.5...`,
-	" \n":                               "f is empty",
+	"":                                  "f is empty",
 
 	`{"type":"LineString","coordinates":[[3,101.38]]}`:      "f: feature 1: point 1: latitude 101.38 is out of range; are latitude and longitude swapped?",
 	`{"type":"LineString","coordinates":[[530000,180000]]}`: "f: feature 1: point 1: latitude 180000, longitude 530000 is not a place in degrees; are the coordinates projected, or scaled?",

@@ -110,7 +110,7 @@ func (r *zoneReader) takePolygons(f *feature, rule fleet.ZoneRule) error {
 func (r *zoneReader) soundPolygons(f *feature) (sound [][][]fleet.Point) {
 	for i, rings := range f.polygons {
 		holes := slices.DeleteFunc(slices.Clone(rings[1:]), func(hole []fleet.Point) bool { return len(hole) < 3 })
-		polygon := append(rings[:1:1], holes...)
+		polygon := slices.Concat(rings[:1], holes)
 		if err := geo.CheckZone(fleet.ZoneRule{Polygons: [][][]fleet.Point{polygon}}); err != nil {
 			r.note("polygon dropped", fmt.Sprintf("%s, polygon %d (%s)", f.where, i+1, strings.TrimPrefix(err.Error(), "polygon 1: ")))
 			continue
