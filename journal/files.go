@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -72,12 +73,13 @@ func (f folder) numbers(suffix string) ([]uint64, error) {
 	return numbers, err
 }
 
-// remove removes the files that have a suffix and are unwanted.
+// remove removes the files that have a suffix and are unwanted. One that will
+// not go does not keep the rest.
 func (f folder) remove(suffix string, unwanted func(number uint64) bool) error {
 	numbers, err := f.numbers(suffix)
 	for _, number := range numbers {
-		if err == nil && unwanted(number) {
-			err = f.fs.Remove(f.name(number, suffix))
+		if unwanted(number) {
+			err = cmp.Or(err, f.fs.Remove(f.name(number, suffix)))
 		}
 	}
 	return err

@@ -11,6 +11,9 @@ import (
 type Retention struct {
 	Age   time.Duration // how far back is wanted
 	Bytes int64         // the most that it may take, however short that makes it
+
+	// All keeps every snapshot and record, whatever the limits.
+	All bool
 }
 
 // History is dropped from its old end, as far as a snapshot. So one is kept
@@ -27,6 +30,7 @@ type era struct {
 	snapshotBytes int64
 	recordBytes   int64
 	began         time.Time // its first record
+	undated       bool      // that cannot be read, so began is the next era's
 }
 
 // keep returns the eras that should stay, of those before the latest snapshot.
@@ -47,13 +51,15 @@ func (r Retention) keep(eras []era, now time.Time) (kept []era) {
 }
 
 func (r Retention) isStep(last, next era) bool {
-	return last.recordBytes >= max(next.snapshotBytes, r.Bytes/stepsInBytes) || next.began.Sub(last.began) >= r.Age/stepsInAge
+	return last.undated || last.recordBytes >= max(next.snapshotBytes, r.Bytes/stepsInBytes) || next.began.Sub(last.began) >= r.Age/stepsInAge
 }
 
 // apply removes the snapshots before latest that are not to be kept.
 func (r Retention) apply(f folder, latest uint64, now time.Time) error {
 	var kept []era
-	if r.Age > 0 && r.Bytes > 0 {
+	if r.All {
+		return nil
+	} else if r.Age > 0 && r.Bytes > 0 {
 		eras, err := measureEras(f, latest, now)
 		if err != nil {
 			return err
@@ -65,43 +71,53 @@ func (r Retention) apply(f folder, latest uint64, now time.Time) error {
 	})
 }
 
-func measureEras(f folder, latest uint64, now time.Time) (eras []era, err error) {
+func measureEras(f folder, latest uint64, now time.Time) (eras []era, _ error) {
 	snapshots, snapshotsErr := f.numbers(snapshotSuffix)
 	segments, segmentsErr := f.numbers(segmentSuffix)
-	err = errors.Join(snapshotsErr, segmentsErr)
-	size := func(number uint64, suffix string) int64 {
-		file, openErr := f.open(number, suffix)
-		if openErr != nil {
-			err = errors.Join(err, openErr)
-			return 0
-		}
-		defer file.close()
-		return file.Size()
-	}
 	for i := 0; i+1 < len(snapshots) && snapshots[i] < latest; i++ {
-		e := era{snapshot: snapshots[i], snapshotBytes: size(snapshots[i], snapshotSuffix), began: beginning(f, snapshots[i]+1, now)}
+		e := era{snapshot: snapshots[i], snapshotBytes: f.size(snapshots[i], snapshotSuffix)}
 		for _, first := range segments {
 			if first > snapshots[i] && first <= snapshots[i+1] {
-				e.recordBytes += size(first, segmentSuffix)
+				e.recordBytes += f.size(first, segmentSuffix)
 			}
 		}
 		eras = append(eras, e)
 	}
-	return eras, err
+	dateEras(f, eras, now)
+	return eras, errors.Join(snapshotsErr, segmentsErr)
 }
 
-// beginning returns the time of a segment's first record. One that cannot be
-// read counts as new, so that a passing fault costs no history.
-func beginning(f folder, segment uint64, now time.Time) time.Time {
-	file, err := f.open(segment, segmentSuffix)
+// size counts a file that cannot be opened as empty. An error would keep all
+// history from being removed, and that file with it, until the disk was full.
+func (f folder) size(number uint64, suffix string) int64 {
+	file, err := f.open(number, suffix)
 	if err != nil {
-		return now
+		return 0
 	}
 	defer file.close()
-	if began, ok := file.began(); ok {
-		return began
+	return file.Size()
+}
+
+// dateEras takes an era whose first record cannot be read to be as new as the
+// next. So a passing fault costs no history, and lasting damage still ages.
+func dateEras(f folder, eras []era, now time.Time) {
+	for i, next := len(eras)-1, now; i >= 0; i-- {
+		began, ok := beginning(f, eras[i].snapshot+1)
+		if ok {
+			next = began
+		}
+		eras[i].began, eras[i].undated = next, !ok
 	}
-	return now
+}
+
+// beginning returns the time of a segment's first record, if that can be read.
+func beginning(f folder, segment uint64) (time.Time, bool) {
+	file, err := f.open(segment, segmentSuffix)
+	if err != nil {
+		return time.Time{}, false
+	}
+	defer file.close()
+	return file.began()
 }
 
 // removeLeftovers removes what no snapshot of a generation needs, and all other generations.

@@ -162,3 +162,18 @@ func FuzzRestore(f *testing.F) {
 		}
 	})
 }
+
+// History is dropped as far as a snapshot, so without them all of it would go at once.
+func TestARestoreKeepsEverySnapshot(t *testing.T) {
+	n := replaytest.New(t, journal.Retention{All: true})
+	for range 3 {
+		n.Order(replaytest.Deposit(1, 1))
+		n.Snapshot()
+	}
+	dir := t.TempDir()
+	_, err := backup.Restore(t.Context(), bytes.NewReader(take(t, n.Dir, "")), "FILE", dir, "")
+	must(t, err)
+	if snapshots, err := filepath.Glob(filepath.Join(dir, "journal", "*", "*.snap")); len(snapshots) != 4 {
+		t.Errorf("the snapshots are %v, error %v", snapshots, err)
+	}
+}
