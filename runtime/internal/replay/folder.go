@@ -3,7 +3,6 @@ package replay
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"time"
 
@@ -31,8 +30,8 @@ type Folder struct {
 // Open opens a folder. On a real disk, files is journal.ReadOnly.
 func Open(files vfs.FS, dir string) (*Folder, error) {
 	self, err := node.ReadFolder(files, dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is not a node's folder, as given to its --data: %w", dir, err)
+	if _, unopened := errors.AsType[*fs.PathError](err); unopened && !errors.Is(err, fs.ErrPermission) {
+		return nil, explainNoFolder(files, dir, err)
 	} else if err != nil {
 		return nil, err
 	}

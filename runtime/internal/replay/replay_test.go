@@ -169,6 +169,9 @@ func FuzzMoment(f *testing.F) {
 		}
 		f.Add(text)
 	}
+	if m, err := replay.ParseMoment("23:50", now); err == nil || !strings.Contains(err.Error(), "2030-01-30T23:50") {
+		f.Errorf("a time later today is %v, error %v", m, err)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if m, err := replay.ParseMoment(text, now); err == nil && m.IsZero() != (strings.TrimSpace(text) == "") {
 			t.Errorf("%q is %v", text, m)
