@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,12 +43,12 @@ func Restore(ctx context.Context, backup io.Reader, name, dir, at string) (summa
 	}
 	defer func() { release(err == nil) }()
 	u := unpacker{source: source{name: name}, until: moment, options: journal.Options{
-		FS: vfs.OS{}, Dir: node.JournalDir(dir), Alone: true, Retention: journal.Retention{Age: math.MaxInt64, Bytes: math.MaxInt64},
+		FS: vfs.OS{}, Dir: node.JournalDir(dir), Alone: true, Retention: journal.Retention{All: true},
 	}}
 	if summary, err = u.unpack(ctx, backup); err != nil {
 		return Summary{}, err
 	}
-	return summary, node.WriteFolder(vfs.OS{}, dir, replica.Restored(newID(), newID(), max(u.epoch, u.state.Position.Epoch)))
+	return summary, node.WriteFolder(vfs.OS{}, dir, replica.Restored(newID(), newID(), max(u.epoch, u.state.Position.Epoch), time.Now()))
 }
 
 func newID() string { return strings.ToLower(rand.Text()[:16]) }

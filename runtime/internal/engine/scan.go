@@ -58,6 +58,16 @@ func (e *Engine) BeginScan() *Scan {
 	return s
 }
 
+// Hash scans all of the state at once, and returns what a snapshot's hash would be.
+func (e *Engine) Hash() (uint64, error) {
+	defer e.EndScan()
+	s := e.BeginScan()
+	for ; !s.Done() && e.Err() == nil; s.Take() {
+		s.Advance(chunkBytes)
+	}
+	return s.Hash, e.Err()
+}
+
 // EndScan abandons the scan, if there is one.
 func (e *Engine) EndScan() {
 	e.binding.State.Store.EndScan()

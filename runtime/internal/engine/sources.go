@@ -85,9 +85,9 @@ func (e *Engine) Claim(name string, hello frame.Hello, connected func() map[stri
 	found := e.sources.byName[name]
 	switch {
 	case hello.Again && found == nil:
-		return errors.New("the app has forgotten this sender, so it cannot tell which of its messages are repeats")
+		return errors.New("the app has forgotten this sender, or been restored from a backup, so it cannot tell which of its messages are repeats")
 	case hello.Again && found.instance != hello.Instance:
-		return fmt.Errorf("another client has taken the name %q", hello.Name)
+		return fmt.Errorf("another client has taken the name %q, or the app has been restored from a backup", hello.Name)
 	case found == nil && len(e.sources.all) >= MaxSources:
 		abandoned := e.sources.idlestAnonymous(connected())
 		if abandoned == nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"strconv"
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
@@ -148,5 +149,21 @@ func (n *Node) load(folder *replica.Folder) (damage, err error) {
 		n.log.Warn("cut a torn tail off the journal", "file", found.Cut.File, "offset", found.Cut.Offset)
 	}
 	n.log.Info("loaded", "record", found.Last, "entities", n.engine.Entities())
+	if folder.IsJustRestored(found.Last.Epoch) {
+		if err := n.reportRestored(); err != nil {
+			return nil, errors.Join(err, opened.Close())
+		}
+	}
 	return nil, nil
+}
+
+// reportRestored gives the operator a hash to compare with the backup's. No
+// snapshot could, because the node makes a record as soon as it leads.
+func (n *Node) reportRestored() error {
+	hash, err := n.engine.Hash()
+	if err == nil {
+		n.snapshots.mine = digest{n.engine.Last().Seq, hash}
+		n.log.Info("the state is from a backup", "record", n.engine.Last().Seq, "hash", strconv.FormatUint(hash, 10))
+	}
+	return err
 }

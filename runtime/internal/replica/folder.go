@@ -3,6 +3,7 @@ package replica
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 )
@@ -26,9 +27,18 @@ type Folder struct {
 
 // Restored returns the folder for data that was copied from one that had seen an
 // epoch. It founds a cluster of its own, which no witness, peer or client of the
-// old one will accept. Like a forced one, it starts far ahead of that one's epochs.
-func Restored(id, cluster string, epoch uint64) Folder {
-	return Folder{ID: id, Cluster: cluster, Epoch: epoch + forcedEpochGap}
+// old one will accept.
+//
+// A subscriber skips all up to the position that it has stored, so the new epochs
+// must be above those of the old cluster, and of any that was restored from it
+// before. The backup knows nothing of those, but no epochs rise as fast as the clock.
+func Restored(id, cluster string, epoch uint64, now time.Time) Folder {
+	return Folder{ID: id, Cluster: cluster, Epoch: max(epoch+forcedEpochGap, uint64(max(now.UnixMilli(), 0)))}
+}
+
+// IsJustRestored reports whether a folder whose last record is of an epoch is as Restored left it.
+func (f Folder) IsJustRestored(lastEpoch uint64) bool {
+	return f.Origin == "" && f.Epoch >= lastEpoch+forcedEpochGap
 }
 
 // ForcedBy reports whether a --force-lead applies. It must name the current
