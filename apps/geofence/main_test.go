@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -93,9 +92,7 @@ func testIntervals(t *testing.T, program string) {
 }
 
 func testInterrupt(t *testing.T, program string) {
-	if runtime.GOOS != "linux" {
-		t.Skip("it looks for processes in /proc")
-	}
+	needProc(t)
 	running := func() (count int) {
 		commands, _ := filepath.Glob("/proc/*/cmdline")
 		for _, path := range commands {

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/servetest"
@@ -66,15 +67,21 @@ func await(t *testing.T, what string, done func() bool) {
 	}
 }
 
-// nodesOf returns the admin endpoint of each process that a server has started for a role, by its id.
-func nodesOf(s *servetest.Server, role string) map[int]admin.Node {
-	nodes := map[int]admin.Node{}
+func needProc(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it looks for processes in /proc")
+	}
+}
+
+// nodesOf returns each node that a server has started for a role, by its id.
+func nodesOf(s *servetest.Server, role string) map[int]launch.Node {
+	nodes := map[int]launch.Node{}
 	commands, _ := filepath.Glob("/proc/*/cmdline")
 	for _, path := range commands {
 		line, _ := os.ReadFile(path)
 		if args := strings.Split(string(line), "\x00"); len(args) > 2 && args[0] == s.Program && args[1] == role {
 			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
-			nodes[pid] = admin.Node{Address: args[slices.Index(args, "--admin")+1]}
+			nodes[pid] = launch.Node{Dir: args[slices.Index(args, "--data")+1], Admin: admin.Node{Address: args[slices.Index(args, "--admin")+1]}}
 		}
 	}
 	return nodes
@@ -83,7 +90,7 @@ func nodesOf(s *servetest.Server, role string) map[int]admin.Node {
 func killPrimary(t *testing.T, s *servetest.Server, role string) {
 	await(t, "a primary with a backup", func() bool {
 		for pid, node := range nodesOf(s, role) {
-			if status, err := node.Status(t.Context()); err == nil && status.Role == admin.Primary && status.Paired {
+			if status, err := node.Admin.Status(t.Context()); err == nil && status.Role == admin.Primary && status.Paired {
 				process, err := os.FindProcess(pid)
 				return err == nil && process.Kill() == nil
 			}
@@ -141,9 +148,7 @@ var deviceRequests = map[string]func(second, lat int) (path, body string){
 }
 
 func TestNoAlertIsLostOrRepeatedWhateverDies(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("it looks for processes in /proc")
-	}
+	needProc(t)
 	const firstSecond, fixesEachRound = 1_700_000_000, 20
 	s, taker := servetest.Start(t, "--register"), new(hook)
 	endpoint := httptest.NewServer(taker)
@@ -203,5 +208,40 @@ func TestASilenceIsNoticedAcrossARestart(t *testing.T) {
 	await(t, "the alert", func() bool { return len(history(t, s)) > 0 })
 	if alerts := history(t, s); len(alerts) != 1 || alerts[0].Event != "silent" || alerts[0].Vehicle != "van" {
 		t.Errorf("got %+v", alerts)
+	}
+}
+
+func TestAPlannedStopRepeatsNoWebhookAndALostFolderIsRefilled(t *testing.T) {
+	needProc(t)
+	s, calls, stopping := servetest.Start(t, "--register"), make(chan string, 10), make(chan struct{})
+	endpoint := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		calls <- r.Header.Get("Webhook-Id")
+		<-stopping
+	}))
+	defer endpoint.Close()
+	insist(t, "PUT", s.Console+"/api/zones/yard", `{"geometry":{"type":"Point","coordinates":[5,50]},"radius_m":100}`)
+	insist(t, "PUT", s.Console+"/api/webhooks/hook", fmt.Sprintf(`{"url":%q}`, endpoint.URL))
+	insist(t, "GET", s.Devices+"/?id=van&lat=50&lon=5", "")
+	first, backup := <-calls, ""
+	for _, node := range nodesOf(s, "processor") {
+		if status, err := node.Admin.Status(t.Context()); err == nil && status.Role == admin.Backup {
+			backup = node.Dir
+		}
+	}
+	go func() {
+		for len(nodesOf(s, "processor")) > 0 || len(nodesOf(s, "receiver")) > 1 {
+			time.Sleep(10 * time.Millisecond)
+		}
+		time.Sleep(100 * time.Millisecond) // so that the primary has most likely begun to stop
+		close(stopping)
+	}()
+	s.Stop()
+	if err := os.RemoveAll(backup); err != nil {
+		t.Fatal(err)
+	}
+	s.Restart()
+	insist(t, "GET", s.Devices+"/?id=van&lat=51&lon=5", "")
+	if second := <-calls; second == first {
+		t.Errorf("%s came twice", first)
 	}
 }

@@ -3,6 +3,7 @@ package launch
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 )
@@ -96,5 +97,7 @@ func (s *Service) Stop() error {
 	return s.process.Stop()
 }
 
-// Keep starts the node as a service.
-func (n *Node) Keep() (*Service, error) { return n.group.Keep(n.Name, n.command...) }
+// Keep starts the node as a service, with any further flags.
+func (n *Node) Keep(flags ...string) (*Service, error) {
+	return n.group.Keep(n.Name, slices.Concat(n.command, flags)...)
+}

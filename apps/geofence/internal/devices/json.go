@@ -57,7 +57,7 @@ func parseJSON(body []byte, query form, header http.Header) (upload, error) {
 	case d.Type == "location":
 		fix, err := reading{
 			vehicle: d.ownTracksVehicle(query, header), lat: string(d.Lat), lon: string(d.Lon), time: string(d.TST),
-			accuracy: string(d.Acc), speed: string(d.Vel), speedUnit: kmPerHour,
+			accuracy: string(d.Acc), speed: string(d.Vel), speedUnit: "kmh",
 		}.fix()
 		return upload{[]fleet.Fix{fix}, true}, err
 	case d.Type == "encrypted":
@@ -72,13 +72,15 @@ func parseJSON(body []byte, query form, header http.Header) (upload, error) {
 }
 
 func (d *document) traccarFixes(query form) (fixes []fleet.Fix, err error) {
-	for i, l := range d.Location {
+	for _, l := range d.Location {
 		fix, err := reading{
 			vehicle: cmp.Or(string(d.DeviceID), query.vehicle()), lat: string(l.Coords.Latitude), lon: string(l.Coords.Longitude),
-			time: string(l.Timestamp), accuracy: string(l.Coords.Accuracy), speed: string(l.Coords.Speed), speedUnit: metresPerSecond,
+			time: string(l.Timestamp), accuracy: string(l.Coords.Accuracy), speed: string(l.Coords.Speed), speedUnit: "mps",
 		}.fix()
-		if err != nil {
-			return nil, fmt.Errorf("location %d: %w", i+1, err)
+		if err != nil && (len(d.Location) == 1 || fix.Vehicle.IsZero()) {
+			return nil, err
+		} else if err != nil {
+			fix = fleet.Fix{Vehicle: fix.Vehicle} // counted as having no position, so that the rest get through
 		}
 		fixes = append(fixes, fix)
 	}
@@ -89,7 +91,7 @@ func (d *document) traccarFixes(query form) (fixes []fleet.Fix, err error) {
 // ownTracksVehicle is USER/DEVICE, since many users call their device the same.
 func (d *document) ownTracksVehicle(query form, header http.Header) string {
 	user, device := cmp.Or(header.Get("X-Limit-U"), query["u"]), cmp.Or(header.Get("X-Limit-D"), query["d"])
-	if parts := strings.Split(string(d.Topic), "/"); device == "" && len(parts) >= 3 {
+	if parts := strings.Split(string(d.Topic), "/"); (user == "" || device == "") && len(parts) >= 3 {
 		user, device = parts[1], parts[2]
 	}
 	if user != "" && device != "" {

@@ -15,12 +15,8 @@ import (
 	"github.com/tandem-platform/tandem/runtime/state"
 )
 
-// km/h in each unit of speed.
-const (
-	knots           = 1.852
-	metresPerSecond = 3.6
-	kmPerHour       = 1
-)
+// kmhIn gives the km/h in each unit of speed.
+var kmhIn = map[string]float64{"kn": 1.852, "mps": 3.6, "kmh": 1, "mph": 1.609344}
 
 // upload is what one request carries: perhaps no fix.
 type upload struct {
@@ -31,38 +27,29 @@ type upload struct {
 // parse goes by the body and not by its Content-Type, which scripts seldom set.
 func parse(r *http.Request, body []byte) (upload, error) {
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
-	query, err := parseForm(r.URL.RawQuery)
-	switch {
-	case err != nil:
-		return upload{}, err
-	case bytes.HasPrefix(body, []byte("{")):
+	query := parseForm(r.URL.RawQuery)
+	if bytes.HasPrefix(body, []byte("{")) {
 		return parseJSON(body, query, r.Header)
-	case len(body) == 0 && r.Method == http.MethodPost && !query.has("lat", "location", "valid"):
+	}
+	reading := osmAnd(parseForm(r.URL.RawQuery + "&" + string(body)))
+	if len(body) == 0 && r.Method == http.MethodPost && reading.vehicle == "" && reading.lat == "" {
 		return upload{ownTracks: true}, nil // it sends these, and repeats any that fails
 	}
-	if query, err = parseForm(r.URL.RawQuery + "&" + string(body)); err != nil {
-		return upload{}, err
-	}
-	fix, err := osmAnd(query).fix()
+	fix, err := reading.fix()
 	return upload{fixes: []fleet.Fix{fix}}, err
 }
 
 // form has lower-case names.
 type form map[string]string
 
-func parseForm(text string) (form, error) {
-	values, err := url.ParseQuery(text)
-	if err != nil {
-		return nil, errors.New("the request is neither a form nor a JSON object") // the cause could quote a token
-	}
+func parseForm(text string) form {
+	values, _ := url.ParseQuery(text) // it keeps every field but the malformed, which may well be of no interest
 	f := form{}
 	for name := range values {
 		f[strings.ToLower(name)] = strings.TrimSpace(values.Get(name))
 	}
-	return f, nil
+	return f
 }
-
-func (f form) has(names ...string) bool { return f.first(names...) != "" }
 
 func (f form) first(names ...string) string {
 	for _, name := range names {
@@ -80,48 +67,58 @@ var spacedOffset = regexp.MustCompile(`(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$`)
 
 func osmAnd(f form) reading {
 	r := reading{
-		vehicle: f.vehicle(), lat: f["lat"], lon: f["lon"], time: spacedOffset.ReplaceAllString(f["timestamp"], "$1+$2"),
-		accuracy: f["accuracy"], speed: f["speed"], speedUnit: knots, route: f["route"],
-		invalid: f["valid"] == "0" || strings.EqualFold(f["valid"], "false"),
+		vehicle: f.vehicle(), lat: f.first("lat", "latitude"), lon: f.first("lon", "lng", "longitude"),
+		time: spacedOffset.ReplaceAllString(f["timestamp"], "$1+$2"), accuracy: f["accuracy"], speed: f["speed"], speedUnit: cmp.Or(f["speed_unit"], "kn"),
 	}
-	if f.has("location") {
-		r.lat, r.lon, _ = strings.Cut(f["location"], ",")
+	if location := f["location"]; location != "" {
+		r.lat, r.lon, _ = strings.Cut(location, ",")
+	}
+	if f["valid"] == "0" || strings.EqualFold(f["valid"], "false") {
+		r.lat, r.lon = "", ""
 	}
 	return r
 }
 
 // reading is a fix as any device writes it. What is empty was not given.
-type reading struct {
-	vehicle, route, lat, lon, time, accuracy, speed string
+type reading struct{ vehicle, lat, lon, time, accuracy, speed, speedUnit string }
 
-	speedUnit float64
-	invalid   bool // the device says that it has no position
-}
-
+// fix refuses as little as it can, because a phone sends nothing after a refused fix but that one again.
 func (r reading) fix() (fix fleet.Fix, err error) {
 	if r.vehicle == "" {
 		return fix, errors.New("the device's id is missing; a fix looks like /?id=bus-7&lat=30.27&lon=-97.74")
+	} else if fix.Vehicle, err = fleet.ParseVehicleID(r.vehicle); err != nil {
+		return fix, fmt.Errorf("%w; give a shorter id as ?id= in the device's URL", err)
 	}
-	var vehicleErr, routeErr, timeErr error
-	fix.Vehicle, vehicleErr = fleet.ParseVehicleID(r.vehicle)
-	fix.Route, routeErr = fleet.ParsePlaceID(r.route)
-	if r.time != "" {
+	if err := fleet.CheckID(r.vehicle); err != nil {
+		return fleet.Fix{}, err
+	}
+	unit, known := kmhIn[r.speedUnit]
+	if !known {
+		return fix, errors.New("speed_unit must be kn, mps, kmh or mph")
+	}
+	// Devices give -1, NaN or null for what they do not know.
+	if accuracy, err := table.Decimal(r.accuracy); err == nil && accuracy > 0 {
+		fix.Accuracy = float32(accuracy)
+	}
+	if speed, err := table.Decimal(r.speed); err == nil && speed >= 0 && speed*unit <= fleet.MaxSpeed {
+		fix.Speed = state.Some(float32(speed * unit))
+	}
+	var timeErr error
+	if r.time != "" && r.time != "0" {
 		fix.At, timeErr = new(table.Times).Parse(r.time)
 	}
-	number := func(name, text string) float64 {
-		value, failure := table.Decimal(strings.TrimSpace(text))
-		if failure != nil {
-			err = cmp.Or(err, fmt.Errorf("%s %w", name, failure))
-		}
-		return value
+	fix.Position, err = r.position()
+	return fix, cmp.Or(timeErr, err)
+}
+
+// position is zero for a device that has none.
+func (r reading) position() (p fleet.Point, err error) {
+	if r.lat == "" && r.lon == "" {
+		return p, nil
+	} else if p.Lat, err = table.Decimal(strings.TrimSpace(r.lat)); err != nil {
+		return p, fmt.Errorf("latitude %w", err)
+	} else if p.Lon, err = table.Decimal(strings.TrimSpace(r.lon)); err != nil {
+		return p, fmt.Errorf("longitude %w", err)
 	}
-	if !r.invalid {
-		fix.Position = fleet.Point{Lat: number("latitude", r.lat), Lon: number("longitude", r.lon)}
-	}
-	// Devices give -1 for what they do not know.
-	fix.Accuracy = float32(max(0, number("accuracy", cmp.Or(r.accuracy, "-1"))))
-	if speed := number("speed", cmp.Or(r.speed, "-1")) * r.speedUnit; speed >= 0 && speed <= fleet.MaxSpeed {
-		fix.Speed = state.Some(float32(speed))
-	}
-	return fix, cmp.Or(vehicleErr, fleet.CheckID(r.vehicle), routeErr, timeErr, err, fix.Check())
+	return p, p.Check()
 }

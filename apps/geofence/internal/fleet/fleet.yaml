@@ -60,6 +60,7 @@ entities:
       silence: {id: 14, type: duration}
       visits: {id: 15, type: map<Visit>}
       vigil: {id: 16, type: Vigil}
+      pace: {id: 17, type: Pace}
   Visit:
     id: 5
     key: zone
@@ -70,6 +71,14 @@ entities:
       streak: {id: 3, type: uint16, doc: How many fixes running have been clearly on the other side.}
       dwelt: {id: 4, type: bool}
       from: {id: 5, type: optional<Point>, doc: "Where it was just before, outside."}
+      pierced: {id: 6, type: bool, doc: Its way from there went in and out again.}
+  Pace:
+    id: 8
+    doc: The fix from which to work out the speed of a vehicle whose device gives none.
+    fields:
+      position: {id: 1, type: Point}
+      at: {id: 2, type: time}
+      doubt: {id: 3, type: float64}
   Vigil:
     id: 6
     doc: The wait for a vehicle's next fix.

@@ -4490,6 +4490,11 @@ func (e Vehicle) Vigil() state.Child[Vigil] {
 	return state.Child[Vigil](glue.Collection[glue.NoKey, Vigil](e.ref, 1))
 }
 
+// Pace returns the field pace.
+func (e Vehicle) Pace() state.Child[Pace] {
+	return state.Child[Pace](glue.Collection[glue.NoKey, Pace](e.ref, 2))
+}
+
 // DeriveVehicle prepares a //tandem:derive hook, for generated code.
 func DeriveVehicle(hook func(e VehicleView, deleted bool)) func(*glue.State) {
 	return glue.Derive(3, func(ref glue.Ref[VehicleID, fieldsOfVehicle], deleted bool) { hook(VehicleView{ref}, deleted) })
@@ -4648,6 +4653,14 @@ func (e VisitView) From() state.Optional[Point] { return glue.CloneOptional(e.re
 // SetFrom sets the field from.
 func (e Visit) SetFrom(v state.Optional[Point]) { e.ref.Write().From = glue.CloneOptional(v, nil) }
 
+// Pierced returns the field pierced.
+//
+// Its way from there went in and out again.
+func (e VisitView) Pierced() bool { return e.ref.Read().Pierced }
+
+// SetPierced sets the field pierced.
+func (e Visit) SetPierced(v bool) { e.ref.Write().Pierced = v }
+
 // DeriveVisit prepares a //tandem:derive hook, for generated code.
 func DeriveVisit(hook func(e VisitView, deleted bool)) func(*glue.State) {
 	return glue.Derive(5, func(ref glue.Ref[uint64, fieldsOfVisit], deleted bool) { hook(VisitView{ref}, deleted) })
@@ -4658,6 +4671,7 @@ type fieldsOfVisit struct {
 	Streak    uint16
 	Dwelt     bool
 	From      state.Optional[Point]
+	Pierced   bool
 }
 
 var entityVisit = glue.Entity[uint64, fieldsOfVisit]{
@@ -4691,6 +4705,9 @@ var entityVisit = glue.Entity[uint64, fieldsOfVisit]{
 				b = wire.AppendNil(fields.AddShort(b, 5))
 			}
 		}
+		if now.Pierced != was.Pierced {
+			b = wire.AppendBool(fields.AddShort(b, 6), now.Pierced)
+		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfVisit) {
@@ -4707,6 +4724,88 @@ var entityVisit = glue.Entity[uint64, fieldsOfVisit]{
 				if v.From.Present {
 					v.From.Value.read(r)
 				}
+			case 6:
+				v.Pierced = r.At("Visit.pierced").Bool()
+			default:
+				r.Skip()
+			}
+		}
+	},
+}
+
+// Pace is a handle to an entity, valid until its handler returns or it is deleted.
+//
+// The fix from which to work out the speed of a vehicle whose device gives none.
+type Pace struct{ PaceView }
+
+// PaceView is the part of a Pace that only reads its own fields.
+type PaceView struct {
+	ref glue.Ref[glue.NoKey, fieldsOfPace]
+}
+
+func asPace(ref glue.Ref[glue.NoKey, fieldsOfPace]) Pace { return Pace{PaceView{ref}} }
+
+// Position returns the field position.
+func (e PaceView) Position() Point { return e.ref.Read().Position }
+
+// SetPosition sets the field position.
+func (e Pace) SetPosition(v Point) { e.ref.Write().Position = v }
+
+// At returns the field at.
+func (e PaceView) At() time.Time { return e.ref.Read().At.Time() }
+
+// SetAt sets the field at.
+func (e Pace) SetAt(v time.Time) { e.ref.Write().At = glue.InstantOf(v) }
+
+// Doubt returns the field doubt.
+func (e PaceView) Doubt() float64 { return e.ref.Read().Doubt }
+
+// SetDoubt sets the field doubt.
+func (e Pace) SetDoubt(v float64) { e.ref.Write().Doubt = v }
+
+// DerivePace prepares a //tandem:derive hook, for generated code.
+func DerivePace(hook func(e PaceView, deleted bool)) func(*glue.State) {
+	return glue.Derive(8, func(ref glue.Ref[glue.NoKey, fieldsOfPace], deleted bool) { hook(PaceView{ref}, deleted) })
+}
+
+type fieldsOfPace struct {
+	position int64 // in a list or a queue; its id is 0
+	Position Point
+	At       glue.Instant
+	Doubt    float64
+}
+
+var entityPace = glue.Entity[glue.NoKey, fieldsOfPace]{
+	ID:       8,
+	Name:     "Pace",
+	Position: func(v *fieldsOfPace) *int64 { return &v.position },
+	AppendChanges: func(b []byte, was, now *fieldsOfPace) []byte {
+		b, fields := wire.BeginFields(b)
+		if now.position != was.position {
+			b = wire.AppendInt(fields.Add(b, 0), now.position)
+		}
+		if now.Position.differs(&was.Position) {
+			b = now.Position.appendTo(fields.AddShort(b, 1))
+		}
+		if now.At != was.At {
+			b = wire.AppendTime(fields.AddShort(b, 2), now.At.Time())
+		}
+		if !glue.SameFloat(now.Doubt, was.Doubt) {
+			b = wire.AppendFloat64(fields.AddShort(b, 3), now.Doubt)
+		}
+		return b
+	},
+	ReadChanges: func(r *wire.Reader, v *fieldsOfPace) {
+		for n := r.Map(); n > 0; n-- {
+			switch r.Uint(16) {
+			case 0:
+				v.position = r.Int(64)
+			case 1:
+				v.Position.read(r.At("Pace.position"))
+			case 2:
+				v.At = glue.InstantOf(r.At("Pace.at").Time())
+			case 3:
+				v.Doubt = r.At("Pace.doubt").Float64()
 			default:
 				r.Skip()
 			}
@@ -4870,6 +4969,7 @@ func NewState() *glue.State {
 	tableOfZone := glue.NewTable(s, entityZone)
 	tableOfVehicle := glue.NewTable(s, entityVehicle)
 	tableOfVisit := glue.NewTable(s, entityVisit)
+	tableOfPace := glue.NewTable(s, entityPace)
 	tableOfVigil := glue.NewTable(s, entityVigil)
 	tableOfWebhook := glue.NewTable(s, entityWebhook)
 	glue.AddEntities(tableOfFleet, 1, tableOfRoute, asRoute).AsOrderedMap()
@@ -4918,6 +5018,7 @@ func NewState() *glue.State {
 	glue.AddEntities(tableOfFleet, 14, tableOfWebhook, asWebhook).AsOrderedMap()
 	glue.AddEntities(tableOfVehicle, 15, tableOfVisit, asVisit)
 	glue.AddEntities(tableOfVehicle, 16, tableOfVigil, asVigil)
+	glue.AddEntities(tableOfVehicle, 17, tableOfPace, asPace)
 	return s
 }
 
@@ -5035,22 +5136,24 @@ const storedSchema = `{"version":1,"name":"fleet","strings":[{"name":"VehicleID"
 	`:"speed_limit","id":11,"type":{"kind":"float32"}},{"name":"speed_streak","id":12,"type":{"kind":"uint16"}},{"n` +
 	`ame":"speeding","id":13,"type":{"kind":"bool"}},{"name":"silence","id":14,"type":{"kind":"duration"}},{"name":` +
 	`"visits","id":15,"type":{"kind":"map","elem":{"kind":"entity","name":"Visit"}}},{"name":"vigil","id":16,"type"` +
-	`:{"kind":"entity","name":"Vigil"}}]},{"name":"Visit","id":5,"key":"zone","fields":[{"name":"zone","id":1,"type` +
-	`":{"kind":"uint64"}},{"name":"entered_at","id":2,"type":{"kind":"time"}},{"name":"streak","id":3,"type":{"kind` +
-	`":"uint16"}},{"name":"dwelt","id":4,"type":{"kind":"bool"}},{"name":"from","id":5,"type":{"kind":"optional","e` +
-	`lem":{"kind":"value","name":"Point"}}}]},{"name":"Vigil","id":6,"fields":[{"name":"heard_at","id":1,"type":{"k` +
-	`ind":"time"}},{"name":"silence","id":2,"type":{"kind":"duration"}}]},{"name":"Webhook","id":7,"key":"id","fiel` +
-	`ds":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"target","id":2,"type":{"kind":"va` +
-	`lue","name":"Target"}},{"name":"progress","id":3,"type":{"kind":"value","name":"Progress"}}]}],"root":"Fleet",` +
-	`"channels":[{"name":"admin","id":1,"model":"fleet","messages":["DefineRoute","RemoveRoute","DefineZone","Remov` +
-	`eZone","DefineVehicle","RemoveVehicle","DefineSettings","Publish","GetCatalogue","ListRoutes","ListZones"],"re` +
-	`plies":{"DefineRoute":"Outcome","DefineVehicle":"Outcome","DefineZone":"Outcome","GetCatalogue":"Catalogue","L` +
-	`istRoutes":"RoutePage","ListZones":"ZonePage","Publish":"Revision","RemoveRoute":"Outcome","RemoveVehicle":"Ou` +
-	`tcome","RemoveZone":"Outcome"}},{"name":"definitions","id":2,"model":"fleet","messages":["DefineRoute","Remove` +
-	`Route","DefineZone","RemoveZone","DefineVehicle","RemoveVehicle","DefineSettings","Revision"]},{"name":"fixes"` +
-	`,"id":3,"model":"fleet","messages":["Fix","Timing"]},{"name":"alerts","id":4,"model":"fleet","messages":["Rais` +
-	`e"]},{"name":"enquiries","id":5,"model":"fleet","messages":["GetSummary","GetVehicle","ListVehicles"],"replies` +
-	`":{"GetSummary":"Summary","GetVehicle":"VehiclePage","ListVehicles":"VehiclePage"}},{"name":"archive","id":6,"` +
-	`model":"fleet","messages":["FindAlerts","DefineRetention","DefineWebhook","RemoveWebhook","NoteDelivery","GetA` +
-	`rchive"],"replies":{"DefineWebhook":"Outcome","FindAlerts":"AlertPage","GetArchive":"ArchiveStatus","RemoveWeb` +
-	`hook":"Outcome"}}]}`
+	`:{"kind":"entity","name":"Vigil"}},{"name":"pace","id":17,"type":{"kind":"entity","name":"Pace"}}]},{"name":"V` +
+	`isit","id":5,"key":"zone","fields":[{"name":"zone","id":1,"type":{"kind":"uint64"}},{"name":"entered_at","id":` +
+	`2,"type":{"kind":"time"}},{"name":"streak","id":3,"type":{"kind":"uint16"}},{"name":"dwelt","id":4,"type":{"ki` +
+	`nd":"bool"}},{"name":"from","id":5,"type":{"kind":"optional","elem":{"kind":"value","name":"Point"}}},{"name":` +
+	`"pierced","id":6,"type":{"kind":"bool"}}]},{"name":"Pace","id":8,"fields":[{"name":"position","id":1,"type":{"` +
+	`kind":"value","name":"Point"}},{"name":"at","id":2,"type":{"kind":"time"}},{"name":"doubt","id":3,"type":{"kin` +
+	`d":"float64"}}]},{"name":"Vigil","id":6,"fields":[{"name":"heard_at","id":1,"type":{"kind":"time"}},{"name":"s` +
+	`ilence","id":2,"type":{"kind":"duration"}}]},{"name":"Webhook","id":7,"key":"id","fields":[{"name":"id","id":1` +
+	`,"type":{"kind":"inline","name":"PlaceID"}},{"name":"target","id":2,"type":{"kind":"value","name":"Target"}},{` +
+	`"name":"progress","id":3,"type":{"kind":"value","name":"Progress"}}]}],"root":"Fleet","channels":[{"name":"adm` +
+	`in","id":1,"model":"fleet","messages":["DefineRoute","RemoveRoute","DefineZone","RemoveZone","DefineVehicle","` +
+	`RemoveVehicle","DefineSettings","Publish","GetCatalogue","ListRoutes","ListZones"],"replies":{"DefineRoute":"O` +
+	`utcome","DefineVehicle":"Outcome","DefineZone":"Outcome","GetCatalogue":"Catalogue","ListRoutes":"RoutePage","` +
+	`ListZones":"ZonePage","Publish":"Revision","RemoveRoute":"Outcome","RemoveVehicle":"Outcome","RemoveZone":"Out` +
+	`come"}},{"name":"definitions","id":2,"model":"fleet","messages":["DefineRoute","RemoveRoute","DefineZone","Rem` +
+	`oveZone","DefineVehicle","RemoveVehicle","DefineSettings","Revision"]},{"name":"fixes","id":3,"model":"fleet",` +
+	`"messages":["Fix","Timing"]},{"name":"alerts","id":4,"model":"fleet","messages":["Raise"]},{"name":"enquiries"` +
+	`,"id":5,"model":"fleet","messages":["GetSummary","GetVehicle","ListVehicles"],"replies":{"GetSummary":"Summary` +
+	`","GetVehicle":"VehiclePage","ListVehicles":"VehiclePage"}},{"name":"archive","id":6,"model":"fleet","messages` +
+	`":["FindAlerts","DefineRetention","DefineWebhook","RemoveWebhook","NoteDelivery","GetArchive"],"replies":{"Def` +
+	`ineWebhook":"Outcome","FindAlerts":"AlertPage","GetArchive":"ArchiveStatus","RemoveWebhook":"Outcome"}}]}`

@@ -18,7 +18,7 @@ type polygon struct {
 	centre  s2.Point // every ring is less than a quarter turn from it
 	outside s2.Point // a quarter turn from it
 
-	area, perimeter float64 // of the outer ring, roughly, on the unit sphere
+	depth float64 // see Zone.Depth
 }
 
 func pointOf(p fleet.Point) s2.Point { return s2.PointFromLatLng(s2.LatLngFromDegrees(p.Lat, p.Lon)) }
@@ -41,15 +41,26 @@ func newPolygon(rings [][]fleet.Point) (p polygon, err error) {
 			}
 		}
 	}
-	for i, b := range outer[1:] {
-		a := outer[i]
-		p.area += a.Sub(outer[0].Vector).Cross(b.Sub(outer[0].Vector)).Dot(p.centre.Vector) / 2
-		p.perimeter += b.Sub(a.Vector).Norm()
-	}
-	if p.area = math.Abs(p.area); p.area < leastArea {
+	area, perimeter := p.measure(outer)
+	if area < leastArea {
 		return p, errors.New("it encloses less than a square metre, or its outline crosses itself")
 	}
+	for _, hole := range p.rings[1:] {
+		holeArea, holePerimeter := p.measure(hole.points)
+		area, perimeter = area-holeArea, perimeter+holePerimeter
+	}
+	p.depth = EarthRadius * max(0, area) / perimeter / 2
 	return p, nil
+}
+
+// measure is rough, and on the unit sphere.
+func (p *polygon) measure(ring []s2.Point) (area, perimeter float64) {
+	for i, b := range ring[1:] {
+		a := ring[i]
+		area += a.Sub(ring[0].Vector).Cross(b.Sub(ring[0].Vector)).Dot(p.centre.Vector) / 2
+		perimeter += b.Sub(a.Vector).Norm()
+	}
+	return math.Abs(area), perimeter
 }
 
 func closedRing(ring []fleet.Point) []s2.Point {

@@ -20,7 +20,6 @@ type Zone struct {
 	polygons []polygon
 	centre   s2.Point
 	radius   float64 // in metres
-	depth    float64
 }
 
 // edgeWidth is in metres. Without it, rounding would decide a place that is on the edge.
@@ -29,19 +28,30 @@ const edgeWidth = 0.005
 // NewZone prepares a rule that has passed CheckZone.
 func NewZone(rule fleet.ZoneRule) Zone {
 	if len(rule.Polygons) == 0 {
-		return Zone{centre: pointOf(rule.Centre), radius: rule.Radius, depth: rule.Radius / 4}
+		return Zone{centre: pointOf(rule.Centre), radius: rule.Radius}
 	}
 	var z Zone
 	for _, rings := range rule.Polygons {
 		p, _ := newPolygon(rings)
-		z.polygons, z.depth = append(z.polygons, p), max(z.depth, EarthRadius*p.area/p.perimeter/2)
+		z.polygons = append(z.polygons, p)
 	}
 	return z
 }
 
-// Depth returns a distance from the edge, in metres, that much of the zone is
-// beyond: a quarter of a circle's radius, or of a strip's width.
-func (z *Zone) Depth() float64 { return z.depth }
+// Depth returns a distance from the edge, in metres, that much of the part of the
+// zone with a place in it is beyond. It is half its area over its perimeter: a
+// quarter of a circle's radius, or of a strip's width.
+func (z *Zone) Depth(s Spot) float64 {
+	for i := range z.polygons {
+		if z.polygons[i].holds(s.point) {
+			return z.polygons[i].depth
+		}
+	}
+	if z.polygons != nil {
+		return z.polygons[0].depth // it is on an edge
+	}
+	return z.radius / 4
+}
 
 // Contains reports whether a place is in the zone.
 func (z *Zone) Contains(s Spot) bool {

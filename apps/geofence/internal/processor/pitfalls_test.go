@@ -108,11 +108,23 @@ func TestALongEdgeIsAGreatCircle(t *testing.T) {
 }
 
 func TestExitComesBeforeEnter(t *testing.T) {
-	r := newTrip(t, polygon("a", box(0, 0, 900, 900)), polygon("b", box(900, 0, 1800, 900)), polygon("tiny", box(-30, 0, 0, 30)))
+	a, b := polygon("a", box(0, 0, 900, 900)), polygon("b", box(900, 0, 1800, 900))
+	r := newTrip(t, a, b)
 	r.drive(at(800, 400)).expect("entered:a").drive(at(1000, 400)).expect("exited:a entered:b").drive(at(800, 400)).expect("exited:b entered:a")
-	// This fix is too poor to show by itself that the bus has left a.
-	r.send(fleet.Fix{Position: at(-15, 15), Accuracy: 50})
-	r.expect("exited:a entered:tiny")
+	a.Rule.Confirm = 3
+	r.define(a)
+	r.drive(at(1000, 400), at(800, 400), at(1000, 400), at(1000, 400)).expect("").drive(at(1000, 400)).expect("exited:a entered:b")
+}
+
+func TestParkedBetweenTwoZones(t *testing.T) {
+	for _, side := range []float64{40, 100, 1000} {
+		r, random := newTrip(t, polygon("a", box(-side, -side/2, 0, side/2)), polygon("b", box(0, -side/2, side, side/2))), rand.New(rand.NewPCG(1, 2))
+		r.drive(at(-side/2, 0)).expect("entered:a")
+		for range 200 {
+			r.send(fleet.Fix{Position: at(36*random.Float64()-18, 36*random.Float64()-18), Accuracy: 10})
+		}
+		r.expect("")
+	}
 }
 
 func TestAFixFromTheFutureMakesNoneStale(t *testing.T) {

@@ -20,16 +20,20 @@ func (s *step) watchSpeed(strictest *zone) {
 	} else {
 		strictest = nil
 	}
-	speed, known := s.fix.Speed.Get()
-	if !known && (limit > 0 || v.Speeding()) {
-		speed, known = s.leastSpeed()
+	speed, given := s.fix.Speed.Get()
+	var slack float32
+	if watched := limit > 0 || v.Speeding(); watched && given {
+		v.Pace().Delete()
+	} else if watched {
+		var known bool
+		if speed, slack, known = s.averageSpeed(); !known {
+			return
+		}
 	}
-	if v.SetSpeed(speed); !known {
-		return
-	}
-	event, disagrees := fleet.EventSpeeding, limit > 0 && speed > limit
+	v.SetSpeed(speed)
+	event, disagrees := fleet.EventSpeeding, limit > 0 && speed-slack > limit
 	if v.Speeding() {
-		event, disagrees = fleet.EventSlowed, limit == 0 || speed <= slowedShare*limit
+		event, disagrees = fleet.EventSlowed, limit == 0 || speed+slack <= slowedShare*limit
 	}
 	streak, confirmed := debounce(v.SpeedStreak(), disagrees, s.settings.ConfirmSpeed)
 	if v.SetSpeedStreak(streak); !confirmed {
@@ -43,10 +47,23 @@ func (s *step) watchSpeed(strictest *zone) {
 	raise(s.tx, v, alert)
 }
 
-// leastSpeed is for a device that gives none: the slowest that explains the step, allowing for doubt.
-func (s *step) leastSpeed() (kmh float32, known bool) {
-	if s.fix.At.IsZero() || s.elapsed < time.Second {
-		return 0, false
+// averageSpeed is for a device that gives none. It waits for a stretch that is
+// long enough for the doubt at its two ends to matter little, and says how much that is.
+func (s *step) averageSpeed() (kmh, slack float32, known bool) {
+	const mostSlack = 5
+	if s.fix.At.IsZero() {
+		return 0, 0, false
 	}
-	return float32(max(0, geo.Distance(s.from, s.fix.Position)-s.doubt) / 1000 / s.elapsed.Hours()), true
+	pace, added := s.vehicle.Pace().GetOrAdd()
+	if elapsed := s.at.Sub(pace.At()); !added {
+		over := func(metres float64) float32 { return float32(metres / 1000 / elapsed.Hours()) }
+		kmh, slack = over(geo.Distance(pace.Position(), s.fix.Position)), over(pace.Doubt()+s.doubt)
+		if elapsed < time.Second || slack > mostSlack {
+			return 0, 0, false
+		}
+	}
+	pace.SetPosition(s.fix.Position)
+	pace.SetAt(s.at)
+	pace.SetDoubt(s.doubt)
+	return kmh, slack, !added
 }

@@ -2,6 +2,7 @@ package processor_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/runtime/state"
@@ -33,9 +34,37 @@ func TestAZonesLimitHoldsWithinIt(t *testing.T) {
 
 func TestSpeedIsWorkedOutForADeviceThatGivesNone(t *testing.T) {
 	r := newTrip(t, settings(func(s *fleet.Settings) { s.SpeedLimit = 100 }))
-	r.drive(at(0, 0), at(270, 0)).expect("").send(fleet.Fix{Position: at(570, 0), Accuracy: 20})
-	if r.expect("").drive(at(870, 0)).expect("speeding"); r.status().Speed < 107.9 || r.status().Speed > 108.1 {
+	if r.drive(at(0, 0), at(270, 0)).expect("").drive(at(570, 0)).expect("speeding"); r.status().Speed < 107.9 || r.status().Speed > 108.1 {
 		t.Errorf("300 m in 10 s is %v km/h", r.status().Speed)
 	}
-	r.drive(at(880, 0)).expect("slowed")
+	r.drive(at(580, 0)).expect("slowed")
+}
+
+func TestAWorkedOutSpeedIsSteady(t *testing.T) {
+	for name, c := range map[string]struct {
+		gap  time.Duration
+		fix  func(i int) fleet.Fix
+		want string
+	}{
+		"100 km/h, with changing accuracy": {2 * time.Second, func(i int) fleet.Fix {
+			return fleet.Fix{Position: at(55.6*float64(i), 0), Accuracy: float32(4 + i%2*4)}
+		}, "speeding"},
+		"180 km/h, many times a second": {200 * time.Millisecond, func(i int) fleet.Fix { return fleet.Fix{Position: at(10*float64(i), 0)} }, "speeding"},
+		"parked, with one poor fix": {5 * time.Second, func(i int) fleet.Fix {
+			if i == 20 {
+				return fleet.Fix{Position: at(200, 0), Accuracy: 150}
+			}
+			return fleet.Fix{Position: at(0, 0), Accuracy: 1}
+		}, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newTrip(t, settings(func(s *fleet.Settings) { s.SpeedLimit = 80 }))
+			for i := range 100 {
+				fix := c.fix(i)
+				fix.At = time.Unix(1, 0).Add(time.Duration(i) * c.gap)
+				r.send(fix)
+			}
+			r.expect(c.want)
+		})
+	}
 }

@@ -17,23 +17,27 @@ type visit struct {
 // A vehicle leaves one zone before it passes another, and that before it comes to a third.
 var orderOfEvents = [...]fleet.Event{fleet.EventExited, fleet.EventCrossed, fleet.EventEntered, fleet.EventDwelt}
 
+// departure is how far an exit has got that has not been raised. Entries wait for it, so that they come after it.
+type departure int
+
+const (
+	noDeparture departure = iota
+	doubtful              // the fix is outside, but not clearly
+	unconfirmed
+)
+
 // review moves each visit on by one fix, and returns the zone whose speed limit holds, if any does.
 func review(s *step, here geo.Spot, visits []visit) (strictest *zone) {
-	arrived := false
+	var leaving departure
 	for i := range visits {
-		v := &visits[i]
-		if v.entered() {
-			v.stay(s, here)
-		} else {
-			v.approach(s, here)
+		if v := &visits[i]; v.entered() {
+			leaving = max(leaving, v.stay(s, here))
 		}
-		arrived = arrived || v.event == fleet.EventEntered
 	}
 	for i := range visits {
 		v := &visits[i]
-		// Being surely in a neighbour settles any doubt about having left.
-		if arrived && v.entered() && !v.inside {
-			v.event, v.over = fleet.EventExited, true
+		if !v.entered() {
+			v.approach(s, here, leaving)
 		}
 		if v.over {
 			s.vehicle.Visits().Delete(v.zone.number)
@@ -65,23 +69,39 @@ func (v *visit) confirms(disagrees bool) bool {
 
 // approach judges a visit that is no entry yet. If it never becomes one, it is a
 // crossing when the vehicle ends up beyond the zone, and noise when it does not.
-func (v *visit) approach(s *step, here geo.Spot) {
-	// The doubt is capped, or a poor device could never enter a small zone.
-	if v.confirms(v.inside && !v.zone.NearEdge(here, min(s.doubt, v.zone.Depth()))) {
+func (v *visit) approach(s *step, here geo.Spot, leaving departure) {
+	if v.confirms(v.clearlyInside(s, here, leaving)) {
+		if leaving == unconfirmed {
+			v.SetStreak(max(v.zone.confirm, 1) - 1)
+			return
+		}
 		v.SetEnteredAt(s.at)
 		v.event = fleet.EventEntered
 	} else if v.over = v.clearlyOutside(s, here); v.over {
-		if from, known := v.From().Get(); known && v.zone.Crosses(geo.SpotOf(from), here) {
+		if from, known := v.From().Get(); v.Pierced() || known && v.zone.Crosses(geo.SpotOf(from), here) {
 			v.event = fleet.EventCrossed
 		}
 	}
 }
 
-func (v *visit) stay(s *step, here geo.Spot) {
-	if v.over = v.confirms(v.clearlyOutside(s, here)); v.over {
+// clearlyInside caps the doubt, or a poor device could never enter a small zone.
+// It does not while the vehicle may still be next door, or it would flap between the two.
+func (v *visit) clearlyInside(s *step, here geo.Spot, leaving departure) bool {
+	return v.inside && (!v.zone.NearEdge(here, s.doubt) || leaving != doubtful && !v.zone.NearEdge(here, v.zone.Depth(here)))
+}
+
+func (v *visit) stay(s *step, here geo.Spot) departure {
+	outside := v.clearlyOutside(s, here)
+	switch v.over = v.confirms(outside); {
+	case v.over:
 		v.event = fleet.EventExited
-	} else if dwell := v.zone.dwell; v.inside && dwell > 0 && !v.Dwelt() && s.at.Sub(v.EnteredAt()) >= dwell {
+	case outside:
+		return unconfirmed
+	case !v.inside:
+		return doubtful
+	case v.zone.dwell > 0 && !v.Dwelt() && s.at.Sub(v.EnteredAt()) >= v.zone.dwell:
 		v.SetDwelt(true)
 		v.event = fleet.EventDwelt
 	}
+	return noDeparture
 }

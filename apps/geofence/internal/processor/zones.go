@@ -91,12 +91,17 @@ func (zs *zones) beginVisits(s *step, here geo.Spot, travelled bool) {
 		before = geo.SpotOf(s.from)
 	}
 	for _, z := range slices.Compact(zs.near) {
-		if _, visiting := s.vehicle.Visits().Get(z.number); visiting || !z.Contains(here) && (!travelled || !z.Crosses(before, here)) {
+		if _, visiting := s.vehicle.Visits().Get(z.number); visiting {
+			continue
+		}
+		inside := z.Contains(here)
+		if !inside && (!travelled || !z.Crosses(before, here)) {
 			continue
 		}
 		visit, _ := s.vehicle.Visits().GetOrAdd(z.number)
 		if travelled && !z.Contains(before) { // it is, if the zone is newer than the last fix
 			visit.SetFrom(state.Some(s.from))
+			visit.SetPierced(!inside && !z.NearEdge(before, s.doubt))
 		}
 	}
 }

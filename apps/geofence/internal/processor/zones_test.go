@@ -77,3 +77,22 @@ func TestTheLimitOnZonesAtOnce(t *testing.T) {
 		t.Errorf("got error %v", err)
 	}
 }
+
+func TestAPoorFixCanEnterANarrowPart(t *testing.T) {
+	yard := polygon("z", box(5000, 0, 6000, 1000))
+	yard.Rule.Polygons = append(yard.Rule.Polygons, [][]fleet.Point{box(-15, -15, 15, 15)})
+	ringRoad := polygon("z", box(-15, -1000, 2000, 1000), box(15, -970, 1970, 970))
+	for _, zone := range []*fleet.DefineZone{yard, ringRoad, circle("z", at(0, 0), 10)} {
+		r := newTrip(t, zone)
+		r.send(fleet.Fix{Position: at(0, 0), Accuracy: 30})
+		r.expect("entered:z")
+	}
+}
+
+func TestACrossingThatEndsInDoubtAndTurns(t *testing.T) {
+	r := newTrip(t, circle("z", at(0, 0), 50))
+	for _, place := range []fleet.Point{at(-200, 0), at(60, 0), at(60, 300)} {
+		r.send(fleet.Fix{Position: place, Accuracy: 10})
+	}
+	r.expect("crossed:z")
+}

@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/dashboard"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/remote"
@@ -22,9 +23,10 @@ import (
 
 // Config says how to run the system.
 type Config struct {
-	Dir  string
-	Sync bool
-	Log  io.Writer
+	Dir   string
+	Sync  bool
+	Force map[string]int64 // the epoch in which to force a node to lead, by its name
+	Log   io.Writer
 }
 
 // Backend is the three pairs.
@@ -36,9 +38,9 @@ type Backend struct {
 	config    Config
 	program   string
 	group     *launch.Group
+	pairs     []launch.Pair // the master, the processor and the receiver
 	processor launch.Pair
 	services  map[string]*launch.Service
-	order     []*launch.Service // in which to stop them
 }
 
 // Start starts the pairs, and waits until each is in sync. The context that it
@@ -68,9 +70,9 @@ func (b *Backend) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, pair := range []launch.Pair{master, b.processor, receiver} {
+	for _, pair := range b.pairs {
 		if _, _, err := pair.Roles(ctx); err != nil {
-			return cmp.Or(context.Cause(ctx), err)
+			return cmp.Or(context.Cause(ctx), fmt.Errorf("%w\nif a node's log above gives a --force-lead, give that to serve as --force-lead NODE=EPOCH", err))
 		}
 	}
 	b.Addresses = remote.Addresses{Master: master.Addresses(), Processor: b.processor.Addresses(), Receiver: receiver.Addresses()}
@@ -81,17 +83,20 @@ func (b *Backend) start(ctx context.Context) error {
 
 // startPair starts both nodes at once: after a crash of both, neither leads without the other.
 func (b *Backend) startPair(role string, flags ...string) (launch.Pair, error) {
-	pair, err := b.group.NewPair(role, b.config.Dir, slices.Concat([]string{b.program, role, "--log-level=warn", fmt.Sprint("--sync=", b.config.Sync)}, flags)...)
+	// On one host a death is noticed at once, so a long timeout only spares a busy machine needless failovers.
+	command := []string{b.program, role, "--log-level=warn", "--timeout=3s", fmt.Sprint("--sync=", b.config.Sync)}
+	pair, err := b.group.NewPair(role, b.config.Dir, slices.Concat(command, flags)...)
 	if err != nil {
 		return pair, err
 	}
 	for _, node := range pair {
-		service, err := node.Keep()
+		service, err := node.Keep(fmt.Sprint("--force-lead=", b.config.Force[node.Name]))
 		if err != nil {
 			return pair, err
 		}
-		b.services[node.Name], b.order = service, append(b.order, service)
+		b.services[node.Name] = service
 	}
+	b.pairs = append(b.pairs, pair)
 	b.Pairs = append(b.Pairs, dashboard.Pair{Name: role, Nodes: []admin.Node{pair[0].Admin, pair[1].Admin}})
 	return pair, nil
 }
@@ -110,9 +115,19 @@ func (b *Backend) AimAtPrimary(ctx context.Context) (kill func(), err error) {
 func (b *Backend) Close() (err error) {
 	b.group.Mute()
 	b.Remote.Close()
-	for _, service := range b.order {
-		err = errors.Join(err, service.Stop())
+	for _, pair := range b.pairs {
+		if leads(pair[0]) { // stopping it last spares a hand-over
+			pair[0], pair[1] = pair[1], pair[0]
+		}
+		err = errors.Join(err, b.services[pair[0].Name].Stop(), b.services[pair[1].Name].Stop())
 	}
 	b.group.Close()
 	return err
+}
+
+func leads(node *launch.Node) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	status, err := node.Admin.Status(ctx)
+	return err == nil && status.Role == admin.Primary
 }

@@ -13,7 +13,8 @@ import (
 const (
 	firstRetry  = 250 * time.Millisecond
 	lastRetry   = time.Minute
-	noteTimeout = 5 * time.Second
+	noteTimeout = 3 * time.Second
+	stopGrace   = 3 * time.Second
 	pageAlerts  = 100
 )
 
@@ -50,13 +51,25 @@ func (r *round) deliverPage(ctx context.Context) (more bool, err error) {
 		return false, err
 	}
 	for _, alert := range page.Alerts {
-		if err := post(ctx, r.courier.client, r.hook.Target, report.Of(&alert, page.Origin)); err != nil {
-			return false, err
-		} else if err := r.note(ctx, alert.Number, ""); err != nil {
+		if err := r.deliver(ctx, report.Of(&alert, page.Origin)); err != nil {
 			return false, err
 		}
 	}
 	return page.More, r.note(ctx, page.Cursor, "")
+}
+
+// deliver lets a request that is under way when ctx ends go on a little, so that a planned stop repeats nothing.
+func (r *round) deliver(ctx context.Context, alert report.Alert) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	posting, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, abandon) })()
+	if err := post(posting, r.courier.client, r.hook.Target, alert); err != nil {
+		return err
+	}
+	return r.note(ctx, alert.Number, "")
 }
 
 func (r *round) complain(ctx context.Context, trouble error) {
