@@ -76,7 +76,10 @@ func (w *window) copies(box orb.Bound) iter.Seq[float64] {
 		if box.Max[1] < w.Min[1] || box.Min[1] > w.Max[1] {
 			return
 		}
-		for shift := math.Ceil(w.Min[0] - box.Max[0]); box.Min[0]+shift <= w.Max[0] && yield(shift); shift++ {
+		for shift := math.Ceil(w.Min[0] - box.Max[0]); box.Min[0]+shift <= w.Max[0]; shift++ {
+			if !yield(shift) {
+				return
+			}
 		}
 	}
 }
