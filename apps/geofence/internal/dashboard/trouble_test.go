@@ -114,7 +114,7 @@ func TestAServerWithTiles(t *testing.T) {
 		proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) {} // the tab has closed
 		front := httptest.NewServer(http.StripPrefix("/fleet", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.Method != http.MethodGet {
-				web.WriteJSON(w, http.StatusForbidden, map[string]string{"error": "the token lacks the write scope"})
+				web.WriteJSON(w, http.StatusForbidden, map[string]string{"error": "the token lacks the admin scope"})
 				return
 			}
 			proxy.ServeHTTP(w, r)
@@ -126,7 +126,7 @@ func TestAServerWithTiles(t *testing.T) {
 		p.click("#draw-circle", "")
 		p.clickAt(p.find("#map", ""))
 		p.fill("[name=id]", "Yard\t50\r")
-		p.see("#card .problem", "You are not allowed to make changes: the token lacks the write scope.")
+		p.see("#card .problem", "You are not allowed to make changes: the token lacks the admin scope.")
 	})
 
 	t.Run("is lost and found", func(t *testing.T) {
