@@ -57,11 +57,12 @@ func (s *Service) keep(ctx context.Context, g *Group, start func() (*Process, er
 			return nil
 		}
 		exit := process.ExitState()
-		if exit.Success() && !g.settled.Load() {
+		switch settled := g.settled.Load(); {
+		case exit.Success() && !settled:
 			return fmt.Errorf("%s ended without starting; is its program a node, whose main calls app.Main?", s.Name)
-		} else if exit.Exited() && !g.settled.Load() {
+		case exit.Exited() && !settled:
 			return fmt.Errorf("%s cannot start (%v); its error is above", s.Name, exit)
-		} else if process.ending.Load() || time.Since(began) > maxRestartPause {
+		case process.ending.Load() || time.Since(began) > maxRestartPause:
 			pause = minRestartPause
 		}
 		g.print(s.Name, fmt.Appendf(nil, "ended (%v); it starts again in %v", exit, pause))

@@ -1,0 +1,167 @@
+package compat
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/model/wire"
+	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/internal/compat/museum"
+	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/frame"
+)
+
+// answers are what each conversation's client must hear, however the node batches it.
+var answers = map[string][]string{
+	"call":         {"welcome at 0:0", "reply 1: outcome 0, &{[A] 1}", "reply 2: outcome 1, there is no W"},
+	"send":         {"welcome at 0:0", "ack 5"},
+	"send-unnamed": {"welcome at 0:0", "ack 1"},
+	"subscribe":    {"welcome at 1:4", "1:1 &{[A] 1}"},
+	"manage":       {"welcome at 0:0", "reply 1: outcome 0, [Sell: there is no X Sell: there is no Y Sell: there is no Z]", "reply 2: outcome 0, []"},
+	"refusal":      {"final refusal"},
+}
+
+// meaning reads a node's frame as today's client would.
+func meaning(t *testing.T, b block.Block) (facts []string) {
+	inventory := func(m transport.Message) string {
+		decoded, err := museum.News.Decode(m)
+		must(t, err)
+		return fmt.Sprint(decoded)
+	}
+	switch b.Kind() {
+	case frame.KindWelcome:
+		welcome, err := frame.ParseWelcome(b)
+		must(t, err)
+		return []string{fmt.Sprint("welcome at ", welcome.Mark)}
+	case frame.KindAck:
+		position, err := frame.ParseAck(b)
+		must(t, err)
+		return []string{fmt.Sprint("ack ", position.Seq)}
+	case frame.KindBatch:
+		batch, err := frame.ParseBatch(b)
+		for must(t, err); !batch.Empty(); {
+			m := batch.Pop()
+			facts = append(facts, fmt.Sprint(m.Position, " ", inventory(m)))
+		}
+	case frame.KindReply:
+		reply, err := frame.ParseReply(b)
+		must(t, err)
+		content := string(reply.Payload)
+		if reply.Type != 0 {
+			content = inventory(transport.Message{Type: reply.Type, Payload: reply.Payload})
+		} else if reply.Outcome == frame.Done {
+			content = fmt.Sprint(causes(t, reply.Payload))
+		}
+		return []string{fmt.Sprintf("reply %d: outcome %d, %s", reply.ID, reply.Outcome, content)}
+	case frame.KindRefusal:
+		if frame.IsFinal(frame.Unexpected(b)) {
+			return []string{"final refusal"}
+		}
+	}
+	return facts
+}
+
+func causes(t *testing.T, listed []byte) (causes []string) {
+	messages, err := frame.ParseListed(listed)
+	must(t, err)
+	for _, m := range messages {
+		var letter transport.DeadLetter
+		must(t, letter.Decode(m.Payload))
+		causes = append(causes, letter.Cause)
+	}
+	return causes
+}
+
+func TestTodaysClientUnderstandsAnOldNode(t *testing.T) {
+	releases(t, func(t *testing.T, dir string) {
+		for name, want := range answers {
+			var got []string
+			for _, b := range readTranscript(t, filepath.Join(dir, "frames", name+".txt")).answered() {
+				got = append(got, meaning(t, b)...)
+			}
+			if slices.ContainsFunc(want, func(fact string) bool { return !slices.Contains(got, fact) }) {
+				t.Errorf("%s: got %q, want %q", name, got, want)
+			}
+		}
+	})
+}
+
+func TestTodaysNodeServesAnOldClient(t *testing.T) {
+	releases(t, func(t *testing.T, dir string) {
+		w := newWorld(t)
+		n := w.start(t.TempDir(), w.addresses(1)[0])
+		n.await(func(s admin.Status) bool { return s.Role == admin.Primary })
+		for _, c := range conversations {
+			conn := dial(t, n.listen)
+			replay(t, conn, readTranscript(t, filepath.Join(dir, "frames", c.name+".txt")), answers[c.name])
+			conn.Close()
+		}
+		n.await(func(s admin.Status) bool { return s.OutboxMessages["news"] == 3 && s.DeadLettersWaiting == 2 })
+	})
+}
+
+// replay says what the client said, each time after it has heard what the client had.
+func replay(t *testing.T, conn net.Conn, old transcript, wanted []string) {
+	must(t, conn.SetDeadline(time.Now().Add(patience)))
+	var heard []string
+	frames := block.NewScanner(conn, frame.MaxBytes)
+	for _, s := range old {
+		if s.arrow == fromDialler {
+			_, err := conn.Write(s.frame)
+			must(t, err)
+			continue
+		}
+		for _, fact := range meaning(t, s.frame) {
+			for slices.Contains(wanted, fact) && !slices.Contains(heard, fact) {
+				b, err := frames.Next()
+				if err != nil {
+					t.Fatalf("waiting for %q, after %q: %v", fact, heard, err)
+				}
+				heard = append(heard, meaning(t, b)...)
+			}
+		}
+	}
+}
+
+// The frames' fields are checked beside their parsers, in package node.
+func TestTodaysBackupFollowsAnOldPrimary(t *testing.T) {
+	releases(t, func(t *testing.T, dir string) {
+		const kindDigest = 37
+		w, primary, data := newWorld(t), listen(t), t.TempDir()
+		n := w.start(data, w.addresses(1)[0], "--peer", primary.Addr().String(), "--witness", "file:"+filepath.Join(dir, "frames", "witness"))
+		defer context.AfterFunc(w.ctx, func() { primary.Close() })()
+		conn, err := primary.Accept()
+		must(t, err)
+		defer conn.Close()
+		_, err = block.NewScanner(conn, frame.MaxBytes).Next() // its join
+		must(t, err)
+
+		var last journal.Record
+		var hashRecord, hash uint64
+		for _, b := range readTranscript(t, filepath.Join(dir, "frames", "replication.txt")).answered() {
+			if _, err = conn.Write(b); err == nil && b.Kind() == journal.KindRecord {
+				last, err = journal.ParseRecord(b)
+			}
+			if must(t, err); b.Kind() == kindDigest {
+				var digest wire.Reader
+				digest.Reset(b.Body())
+				seeding := hashRecord == 0
+				if hashRecord, hash = digest.Uint(64), digest.Uint(64); seeding {
+					// A backup that is still busy with one snapshot would skip the next.
+					n.await(func(s admin.Status) bool { return s.Record >= hashRecord && !s.Snapshotting })
+				}
+			}
+		}
+		if s := n.await(func(s admin.Status) bool { return s.Synced == last.Seq && !s.Snapshotting }); s.HashRecord != hashRecord || s.Hash != hash {
+			t.Errorf("the old primary's hash at %d was %d, and the backup's status is %+v", hashRecord, hash, s)
+		}
+		checkState(t, data)
+	})
+}
