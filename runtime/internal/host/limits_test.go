@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -146,4 +147,26 @@ func TestManySendersOfLargeMessagesTakeTurns(t *testing.T) {
 		}
 	}
 	expectResults(t, subscribe(t, n.address, client.Options{}), 1, 4*senders)
+}
+
+func TestRecordsWithNextToNoDataEndAConnection(t *testing.T) {
+	r := newRealm(t)
+	n := r.enrol(newNode(t, false), "pair").onItsOwnPort().start()
+	request := frame.Request{Verb: frame.Deliver, Message: transport.Message{Type: 99, Payload: make([]byte, 64<<10)}}
+	for recordBytes, tolerated := range map[int]bool{block.Overhead: true, 1: false} {
+		conn := rawConn(t, n.address, r.anonymous)
+		hello := frame.Hello{Mode: frame.Call, Model: "ledger", Channel: "calls", Name: "slow", Token: string(r.tokens[secure.Write])}
+		must(t, answerTo(conn, hello.AppendTo(nil)))
+		for record := range slices.Chunk(request.AppendTo(nil), recordBytes) {
+			_, _ = conn.Write(record) // reading tells of a hang-up too
+		}
+		frames := block.NewScanner(conn, frame.MaxBytes)
+		b, err := frames.Next()
+		for err == nil && b.Kind() == frame.KindBeat {
+			b, err = frames.Next()
+		}
+		if answered := err == nil && b.Kind() == frame.KindReply; answered != tolerated || os.IsTimeout(err) {
+			t.Errorf("records of %d bytes: answered is %v, error %v", recordBytes, answered, err)
+		}
+	}
 }

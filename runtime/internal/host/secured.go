@@ -16,9 +16,17 @@ const (
 	sealBytes = 64 << 10
 	// maxUnsentBytes leaves room for what TLS writes of its own accord.
 	maxUnsentBytes = 2 * sealBytes
+
+	// Each byte of data pays for reading this many. The shortest frame, alone in a record, takes under half as many.
+	bytesPerDataByte = 8
+	// maxUnpaidBytes leaves room for a record that has yet to end.
+	maxUnpaidBytes = 32 << 10
 )
 
-var errUnread = errors.New("the other side asks for new keys, and does not read them")
+var (
+	errUnread   = errors.New("the other side asks for new keys, and does not read them")
+	errWasteful = errors.New("the other side sends records with next to no data")
+)
 
 // underlay is what a tls.Conn runs over. For the handshake it is an ordinary
 // connection. After that it never blocks: a Read that would fails with a
@@ -27,6 +35,10 @@ type underlay struct {
 	net.Conn
 	polled polledConn // nil until the handshake is done
 	unsent []byte
+
+	// unpaid is the bytes read that data has not made up for. Without a limit on it, a
+	// stranger's padding and changes of key could keep the node in one Read for seconds.
+	unpaid int
 }
 
 // underlaid is a listener of underlays.
@@ -43,8 +55,11 @@ func (l underlaid) Accept() (net.Conn, error) {
 func (u *underlay) Read(p []byte) (int, error) {
 	if u.polled == nil {
 		return u.Conn.Read(p)
+	} else if u.unpaid > maxUnpaidBytes {
+		return 0, errWasteful
 	}
 	n, err := u.polled.Read(p)
+	u.unpaid += n
 	if n == 0 && err == nil {
 		return 0, os.ErrDeadlineExceeded
 	}
@@ -113,6 +128,7 @@ func (s *secured) Read(p []byte) (total int, err error) {
 	}
 	for n := 0; total < len(p) && err == nil; total += n {
 		n, err = s.tls.Read(p[total:])
+		s.under.unpaid = max(0, s.under.unpaid-n*bytesPerDataByte)
 	}
 	s.drained = err == os.ErrDeadlineExceeded //nolint:errorlint // the underlay's own, which TLS passes on
 	switch {
