@@ -38,6 +38,8 @@ import (
 func Main[H Handlers](newHandlers func() H, companions ...Companion) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills
+	// Otherwise the node would die at its first line after the reader of its log had.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	if err := Run(ctx, newHandlers, os.Args[1:], os.Stderr, companions...); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", filepath.Base(os.Args[0]), err)
 		os.Exit(1)
