@@ -43,6 +43,9 @@ func (parts joined) Bind() (all glue.Binding) {
 			all.Unhandled = b.Unhandled
 		}
 	}
+	if all.Err == nil {
+		all.Err = checkJoinedMetrics(parts)
+	}
 	return all
 }
 

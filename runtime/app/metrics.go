@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -68,7 +69,7 @@ func (m *Metrics) declare(kind exposition.Kind, name, help string, labels []Labe
 	written, err := writeLabels(labels)
 	series := exposition.Series{Name: name, Help: help, Labels: written}
 	if err == nil {
-		err = m.check(kind, series)
+		err = cmp.Or(checkSeries(kind, series), checkAmong(m.series, series))
 	}
 	if err != nil && m.err == nil {
 		m.err = fmt.Errorf("metric %q: %w", name, err)
@@ -77,7 +78,7 @@ func (m *Metrics) declare(kind exposition.Kind, name, help string, labels []Labe
 	return series
 }
 
-func (m *Metrics) check(kind exposition.Kind, s exposition.Series) error {
+func checkSeries(kind exposition.Kind, s exposition.Series) error {
 	prefix, _, _ := strings.Cut(s.Name, "_")
 	switch {
 	case !isMetricName(s.Name):
@@ -88,14 +89,43 @@ func (m *Metrics) check(kind exposition.Kind, s exposition.Series) error {
 		return errors.New("a counter's name ends in _total, and a gauge's does not")
 	case strings.TrimSpace(s.Help) == "":
 		return errors.New("it needs a line of help")
-	case len(m.series) >= maxSeries:
+	}
+	return nil
+}
+
+func checkAmong(earlier []exposition.Series, s exposition.Series) error {
+	switch {
+	case len(earlier) >= maxSeries:
 		return fmt.Errorf("an app may declare %d metrics, counting each set of labels", maxSeries)
-	case slices.Contains(m.series, s):
+	case slices.Contains(earlier, s):
 		return errors.New("it is declared twice with the same labels")
-	case slices.ContainsFunc(m.series, func(other exposition.Series) bool { return other.Name == s.Name && other.Help != s.Help }):
+	case slices.ContainsFunc(earlier, func(other exposition.Series) bool { return other.Name == s.Name && other.Help != s.Help }):
 		return errors.New("it is declared twice with different help")
 	}
 	return nil
+}
+
+// checkJoinedMetrics finds the mistakes that no one Metrics can see.
+func checkJoinedMetrics(parts joined) error {
+	all := seriesOf(parts)
+	for i, s := range all {
+		if err := checkAmong(all[:i], s); err != nil {
+			return fmt.Errorf("metric %q: %w", s.Name, err)
+		}
+	}
+	return nil
+}
+
+func seriesOf(parts joined) (all []exposition.Series) {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *Metrics:
+			all = append(all, part.series...)
+		case joined:
+			all = append(all, seriesOf(part)...)
+		}
+	}
+	return all
 }
 
 func writeLabels(labels []Label) (string, error) {

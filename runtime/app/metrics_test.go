@@ -37,3 +37,13 @@ func TestAMistakeInAMetricKeepsTheNodeFromStarting(t *testing.T) {
 		}
 	}
 }
+
+func TestAMetricMayNotBeRepeatedInAnotherPart(t *testing.T) {
+	first, second := new(app.Metrics), new(app.Metrics)
+	first.Counter("orders_total", "Orders.")
+	second.Counter("orders_total", "Orders taken.")
+	err := app.Join(app.Join(ledger.NewKeeper(), first), second).Bind().Err
+	if want := `"orders_total": it is declared twice`; err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got error %v, want %s", err, want)
+	}
+}
