@@ -75,20 +75,26 @@ func (n Node) open(ctx context.Context, method, path string) (io.ReadCloser, err
 	if err != nil {
 		return nil, err
 	}
-	return n.send(request)
+	response, err := n.roundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	return n.bodyOf(response)
 }
 
 func (n Node) newRequest(ctx context.Context, method, path string, body io.Reader) (*http.Request, error) {
 	return n.Credentials.NewRequest(ctx, method, transport.WithHost(n.Address), path, body)
 }
 
-func (n Node) send(request *http.Request) (io.ReadCloser, error) {
+func (n Node) roundTrip(request *http.Request) (*http.Response, error) {
 	once := n.Credentials.Transport()
 	once.DisableKeepAlives, once.ResponseHeaderTimeout = true, answerTimeout
-	response, err := once.RoundTrip(request)
-	if err != nil {
-		return nil, err
-	} else if response.StatusCode/100 == 2 {
+	return once.RoundTrip(request)
+}
+
+// bodyOf returns the body of a success, or else the node's reason.
+func (n Node) bodyOf(response *http.Response) (io.ReadCloser, error) {
+	if response.StatusCode/100 == 2 {
 		return response.Body, nil
 	}
 	defer response.Body.Close()

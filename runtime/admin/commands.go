@@ -49,12 +49,19 @@ func (n Node) Run(ctx context.Context, command, key string, message []byte) (rep
 	} else if key != "" {
 		request.Header.Set("Idempotency-Key", key)
 	}
-	body, err := n.send(request)
-	if broken, ok := errors.AsType[*net.OpError](err); ok && broken.Op != "dial" || errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("%w: %w", ErrOutcomeUnknown, err)
+	response, err := n.roundTrip(request)
+	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
+		return nil, err
 	} else if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrOutcomeUnknown, err)
+	}
+	body, err := n.bodyOf(response)
+	if err != nil {
 		return nil, err
 	}
 	defer body.Close()
-	return io.ReadAll(io.LimitReader(body, maxCommandReplyBytes))
+	if reply, err = io.ReadAll(io.LimitReader(body, maxCommandReplyBytes)); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrOutcomeUnknown, err)
+	}
+	return reply, nil
 }
