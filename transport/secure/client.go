@@ -57,14 +57,10 @@ func (s *Server) Calling(kind Kind, pair string) Credentials {
 		return s.keys.Load().offer(request)
 	}
 	verify := func(host string, chain []*x509.Certificate) error {
-		options := x509.VerifyOptions{Roots: s.keys.Load().authorities, Intermediates: x509.NewCertPool()}
-		if pair == "" {
-			options.DNSName = host
+		if pair != "" {
+			host = ""
 		}
-		for _, intermediate := range chain[1:] {
-			options.Intermediates.AddCert(intermediate)
-		}
-		_, err := chain[0].Verify(options)
+		err := s.keys.Load().verify(chain, host, x509.ExtKeyUsageServerAuth)
 		if other := identityIn(chain[0]); err == nil && (other.Kind != kind || pair != "" && other.Pair != pair) {
 			err = fmt.Errorf("the certificate is for %s, not %s", other, Identity{Kind: kind, Pair: pair})
 		}

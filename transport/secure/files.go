@@ -1,12 +1,14 @@
 package secure
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -78,6 +80,35 @@ func (k *keys) identity() Identity {
 		return Identity{}
 	}
 	return identityIn(k.own.Leaf)
+}
+
+// checkNode asks of a node's own certificate what its peer and witness will.
+// Connections outlast a bad one, so otherwise a failover would be the first to find out.
+func (k *keys) checkNode() error {
+	if k.authorities == nil || k.identity().Kind != KindNode {
+		return nil
+	}
+	chain, err := x509.ParseCertificates(slices.Concat(k.own.Certificate...))
+	if err != nil {
+		return err
+	}
+	if err := k.verify(chain, "", x509.ExtKeyUsageAny); err != nil {
+		return err
+	}
+	if err := cmp.Or(k.verify(chain, "", x509.ExtKeyUsageServerAuth), k.verify(chain, "", x509.ExtKeyUsageClientAuth)); err != nil {
+		return fmt.Errorf("it needs both serverAuth and clientAuth: %w", err)
+	}
+	return nil
+}
+
+// verify checks a chain against the authorities, and against a host unless that is empty.
+func (k *keys) verify(chain []*x509.Certificate, host string, usage x509.ExtKeyUsage) error {
+	options := x509.VerifyOptions{Roots: k.authorities, Intermediates: x509.NewCertPool(), DNSName: host, KeyUsages: []x509.ExtKeyUsage{usage}}
+	for _, intermediate := range chain[1:] {
+		options.Intermediates.AddCert(intermediate)
+	}
+	_, err := chain[0].Verify(options)
+	return err
 }
 
 // offer withholds a certificate that the server would not know, so that a token can still do.

@@ -51,7 +51,7 @@ func (s *Server) Encrypt(plain net.Listener) net.Listener {
 	if !s.Encrypts() {
 		return plain
 	}
-	l := &listener{Listener: plain, server: s, ready: make(chan net.Conn), failed: make(chan error)}
+	l := &listener{Listener: plain, server: s, ready: make(chan *tls.Conn), failed: make(chan error)}
 	l.life, l.end = context.WithCancel(context.Background())
 	l.running.Go(l.run)
 	return l
@@ -82,7 +82,7 @@ type listener struct {
 	net.Listener
 	server  *Server
 	shaking lobby.Lobby
-	ready   chan net.Conn
+	ready   chan *tls.Conn
 	failed  chan error
 	life    context.Context
 	end     context.CancelFunc
@@ -101,12 +101,17 @@ func (l *listener) run() {
 		}
 		l.shaking.MakeRoom(maxHandshakes)
 		l.shaking.Enter(conn)
-		l.running.Go(func() { l.shakeHands(conn) })
+		l.running.Go(func() {
+			if !l.shakeHands(conn) {
+				l.shaking.Leave(conn)
+				conn.Close()
+			}
+		})
 	}
 }
 
-func (l *listener) shakeHands(conn net.Conn) {
-	defer l.shaking.Leave(conn)
+// shakeHands reports whether Accept has taken the connection.
+func (l *listener) shakeHands(conn net.Conn) bool {
 	ctx, cancel := context.WithTimeout(l.life, handshakeTimeout)
 	defer cancel()
 	secured := tls.Server(conn, l.server.config())
@@ -117,13 +122,13 @@ func (l *listener) shakeHands(conn net.Conn) {
 		if IsMismatch(err) {
 			l.server.Refused(conn.RemoteAddr().String(), err)
 		}
-		conn.Close()
-		return
+		return false
 	}
 	select {
 	case l.ready <- secured:
+		return true
 	case <-ctx.Done():
-		conn.Close()
+		return false
 	}
 }
 
@@ -140,6 +145,7 @@ func answerInClear(start [5]byte) []byte {
 func (l *listener) Accept() (net.Conn, error) {
 	select {
 	case conn := <-l.ready:
+		l.shaking.Leave(conn.NetConn()) // any later, and the lobby could close it under its new owner
 		return conn, nil
 	case err := <-l.failed:
 		return nil, err

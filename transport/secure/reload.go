@@ -55,6 +55,9 @@ func (s *Server) loadKeys() error {
 	if err != nil {
 		return err
 	}
+	if err := loaded.checkNode(); err != nil {
+		return fmt.Errorf("--tls-cert %s is of no use to a node with --tls-ca %s: %w", s.flags.Cert, s.flags.CA, err)
+	}
 	if before != nil {
 		if now := loaded.identity(); now.Kind != s.identity.Kind || now.Pair != s.identity.Pair {
 			return fmt.Errorf("--tls-cert: %s is now for %s, not %s", s.flags.Cert, now, s.identity)

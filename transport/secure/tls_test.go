@@ -2,11 +2,16 @@ package secure_test
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
 	"io"
 	"log/slog"
 	"net"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -127,4 +132,44 @@ func TestAnOldCertificateIsWarnedOfAndThenRefused(t *testing.T) {
 		_, err := warningsAfter(30 * day)
 		expectError(t, err, "expired at")
 	})
+}
+
+func TestAnAcceptedConnectionIsNeverEvicted(t *testing.T) {
+	flags := issue(t, t.TempDir(), secure.KindNode)
+	server, err := flags.Server(t.Context(), quiet)
+	must(t, err)
+	listener, err := server.Listen(t.Context(), ":0")
+	must(t, err)
+	defer listener.Close()
+	for range 100 {
+		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", listener.Addr().String())
+		must(t, err)
+		_, err = server.Calling(secure.KindNode, "shop").Encrypt(t.Context(), conn, "localhost:1")
+		must(t, err)
+		runtime.Gosched() // the race is likeliest when the server's side is already waiting
+		accepted, err := listener.Accept()
+		must(t, err)
+		if secure.Evict(listener) {
+			t.Fatal("the listener closed a connection that it had given away")
+		}
+		must(t, errors.Join(accepted.Close(), conn.Close()))
+	}
+}
+
+func TestANodeLoadsNoCertificateThatItsPeerWouldRefuse(t *testing.T) {
+	own, other := issue(t, t.TempDir(), secure.KindNode), issue(t, t.TempDir(), secure.KindNode)
+	_, err := (&secure.Flags{Cert: own.Cert, Key: own.Key, CA: other.CA}).Server(t.Context(), quiet)
+	expectError(t, err, "is of no use to a node with --tls-ca "+other.CA)
+	expectError(t, err, "unknown authority")
+
+	pair, err := tls.LoadX509KeyPair(own.Cert, own.Key)
+	must(t, err)
+	for _, usage := range []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth} {
+		pair.Leaf.ExtKeyUsage = []x509.ExtKeyUsage{usage}
+		selfSigned, err := x509.CreateCertificate(rand.Reader, pair.Leaf, pair.Leaf, pair.Leaf.PublicKey, pair.PrivateKey)
+		must(t, err)
+		must(t, os.WriteFile(own.Cert, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: selfSigned}), 0o600))
+		_, err = (&secure.Flags{Cert: own.Cert, Key: own.Key, CA: own.Cert}).Server(t.Context(), quiet)
+		expectError(t, err, "needs both serverAuth and clientAuth")
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -161,7 +162,9 @@ func TestOnlyThePairsOwnNodeMayJoinIt(t *testing.T) {
 	primary.start().awaitRole(admin.Primary)
 	// Each is given the register, and trusts the primary, so only its certificate stands in its way.
 	borrowed := foreign.issue(secure.KindNode, "pair", 0)
-	borrowed.CA = r.issue(secure.KindWitness, "", 0).CA
+	own, ownErr := os.ReadFile(borrowed.CA)
+	theirs, err := os.ReadFile(r.issue(secure.KindWitness, "", 0).CA)
+	must(t, errors.Join(ownErr, err, os.WriteFile(borrowed.CA, append(own, theirs...), 0o600)))
 	strangers := map[string]*testNode{}
 	for want, flags := range map[string]*secure.Flags{
 		"this port speaks TLS":                   nil,
