@@ -15,7 +15,7 @@ write / as %2F and % as %25; "" is the empty key; commas part a compound key's
 fields. Index -1 is the last item. @timers is the pending timers.`
 )
 
-func journalCommands() []*cobra.Command {
+func journalCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "journal",
 		Short: "Look into a node's folder, as it is or as it was; the node may be running",
@@ -26,7 +26,7 @@ func journalCommands() []*cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	command.AddCommand(listJournalCommand(), verifyJournalCommand(), printJournalCommand(), stateCommand(), historyCommand())
-	return []*cobra.Command{command, backupCommand(), restoreCommand()}
+	return command
 }
 
 // folderFlags gives a command the flag for how far to read, and returns what applies it to a folder.

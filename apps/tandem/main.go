@@ -17,12 +17,12 @@ func newRoot() *cobra.Command {
   cd shop && tandem pair
   tandem status :7411 :7412`,
 	}
-	root.AddCommand(checkCommand(), genCommand(), schemaCommand(), witnessCommand(), switchoverCommand(), snapshotCommand())
-	root.AddCommand(sendCommand(), tailCommand(), deadLettersCommand())
-	root.AddCommand(newCommand(), pairCommand(), upCommand())
-	root.AddCommand(securityCommands()...)
-	root.AddCommand(observingCommands()...)
-	root.AddCommand(journalCommands()...)
+	root.AddCommand(newCommand(), checkCommand(), genCommand(), schemaCommand(), pairCommand(), upCommand())
+	root.AddCommand(sendCommand(), tailCommand(), deadLettersCommand(), appCommand())
+	root.AddCommand(witnessCommand(), certsCommand(), tokensCommand())
+	root.AddCommand(statusCommand(), topCommand(), switchoverCommand(), snapshotCommand())
+	root.AddCommand(journalCommand(), backupCommand(), restoreCommand())
+	root.AddCommand(cdcCommand(), siteCommand())
 	cli.Finish(root)
 	return root
 }

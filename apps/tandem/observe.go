@@ -18,10 +18,6 @@ const (
 	minTopInterval  = 100 * time.Millisecond
 )
 
-func observingCommands() []*cobra.Command {
-	return []*cobra.Command{appCommand(), statusCommand(), topCommand()}
-}
-
 func statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status ADMIN_ADDR...",

@@ -10,8 +10,6 @@ import (
 
 const environmentPrefix = "TANDEM"
 
-func securityCommands() []*cobra.Command { return []*cobra.Command{certsCommand(), tokensCommand()} }
-
 // credentialFlags gives a command a client's flags, and returns what reads them.
 // Only these come from the environment too: a node's TANDEM_TIMEOUT is not a client's.
 func credentialFlags(command *cobra.Command) func() (secure.Credentials, error) {

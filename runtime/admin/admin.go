@@ -1,6 +1,9 @@
 // Package admin is a client for the endpoint that a node serves with --admin.
 //
 //	GET  /status                         a Status, as JSON
+//	GET  /metrics                        Prometheus's text format
+//	GET  /sample                         what "tandem top" shows, as JSON
+//	GET  /healthz, /readyz               200 or 503
 //	GET  /commands                       the app's own, as a list of Command
 //	POST /commands/NAME                  run one, with its message as JSON
 //	POST /switchover                     hand the primary's role to the backup

@@ -57,7 +57,7 @@ type Status struct {
 	JournalBytes       int64 `json:"journal_bytes"` // of the records since the snapshot
 
 	Snapshotting bool   `json:"snapshotting"`
-	HashRecord   uint64 `json:"hash_record"` // where the last snapshot was taken
+	HashRecord   uint64 `json:"hash_record"` // where the last snapshot was taken, or a restored state loaded
 	Hash         uint64 `json:"hash,string"` // of the state there
 
 	// LongestStepMicros is the longest that the engine has kept messages

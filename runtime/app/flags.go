@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -20,7 +19,6 @@ import (
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/internal/host"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
-	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/logging"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/secure"
@@ -28,7 +26,6 @@ import (
 
 const (
 	defaultListen = "127.0.0.1:7400"
-	filePrefix    = "file:"
 	minTimeout    = 100 * time.Millisecond
 	maxTimeout    = time.Minute
 	maxHistoryMiB = 1 << 30
@@ -50,7 +47,8 @@ Flags:
 `
 
 type options struct {
-	data, listen, peer, witness, admin, http, pair string
+	witnessOptions
+	data, listen, peer, admin, http, pair string
 
 	subscribe, downstreams []string
 	sync                   bool
@@ -70,7 +68,7 @@ func (o *options) flags(stderr io.Writer) *pflag.FlagSet {
 	flags.StringVar(&o.data, "data", "", "this node's own folder `DIR`, made if it is missing")
 	flags.StringVar(&o.listen, "listen", defaultListen, "`ADDR` for clients and the peer; :PORT means loopback")
 	flags.StringVar(&o.peer, "peer", "", "the other node's --listen `ADDR`")
-	flags.StringVar(&o.witness, "witness", "", "`ADDR` of \"tandem witness\", or file:DIR for a pair on one host (default: a folder called witness, beside --data)")
+	o.addWitnessFlags(flags)
 	flags.StringVar(&o.admin, "admin", "", "`ADDR` for status, metrics, orders, commands and dead letters over HTTP")
 	flags.StringVar(&o.http, "http", "", "`ADDR` for sending messages and reading channels as JSON over HTTP")
 	flags.StringVar(&o.pair, "pair", "", "the pair's `NAME` at the witness, and in certificates (default: the model's)")
@@ -100,33 +98,6 @@ func (o *options) check(args []string) error {
 		return fmt.Errorf("--history-mib must be from 0 to %d", maxHistoryMiB)
 	}
 	return cmp.Or(o.checkSecurity(), o.resolvePair())
-}
-
-func (o *options) resolvePair() (err error) {
-	if o.peer == "" {
-		if o.witness != "" {
-			return errors.New("--witness needs --peer")
-		}
-		return nil
-	}
-	if o.peer, err = parseAddress(o.peer); err != nil {
-		return fmt.Errorf("--peer: %w", err)
-	}
-	switch {
-	case o.witness == "" && !secure.IsLoopback(o.peer):
-		return errors.New(`a peer on another host needs --witness, the address of "tandem witness" on a third`)
-	case o.witness == "":
-		data, err := filepath.Abs(o.data)
-		o.witness = filePrefix + filepath.Join(filepath.Dir(data), "witness")
-		return err
-	case o.witness == filePrefix:
-		return errors.New("--witness: file: must be followed by a folder")
-	case !strings.HasPrefix(o.witness, filePrefix):
-		if o.witness, err = parseAddress(o.witness); err != nil {
-			return fmt.Errorf("--witness: %w, or file:DIR", err)
-		}
-	}
-	return nil
 }
 
 func parseAddress(address string) (string, error) {
@@ -170,13 +141,6 @@ func (o *options) config(ctx context.Context, bind func() glue.Binding, stderr i
 	if config.Security, err = o.loadSecurity(ctx, name, config.Log); err != nil || o.peer == "" {
 		return config, err
 	}
-	if err := register.CheckName(name); err != nil {
-		return config, fmt.Errorf("--pair: %w", err)
-	}
-	if dir, isFile := strings.CutPrefix(o.witness, filePrefix); isFile {
-		config.Witness = register.NewFile(dir, name)
-	} else {
-		config.Witness = register.NewRemote(o.witness, name, config.Security.Calling(secure.KindWitness, ""))
-	}
-	return config, nil
+	config.Witness, err = o.openWitness(name, config.Security)
+	return config, err
 }
