@@ -10,6 +10,8 @@
 //	    8999.snap
 //	    9000.log
 //	    marks       the last records known to be fsynced, and to be stable
+//	holds/
+//	    NAME.json   how far a reader has got; see Hold
 //
 // A node that takes its peer's history builds a second generation beside the
 // first. It counts once its snapshot is whole, and only then does the first go.

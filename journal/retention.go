@@ -7,7 +7,8 @@ import (
 )
 
 // Retention bounds the history that is kept from before the latest snapshot.
-// It is applied whenever a snapshot is committed. Unless both are over zero, none is kept.
+// It is applied whenever a snapshot is committed. Unless both are over zero,
+// none is kept but what a Hold needs.
 type Retention struct {
 	Age   time.Duration // how far back is wanted
 	Bytes int64         // the most that it may take, however short that makes it
@@ -54,17 +55,24 @@ func (r Retention) isStep(last, next era) bool {
 	return last.undated || last.recordBytes >= max(next.snapshotBytes, r.Bytes/stepsInBytes) || next.began.Sub(last.began) >= r.Age/stepsInAge
 }
 
-// apply removes the snapshots before latest that are not to be kept.
-func (r Retention) apply(f folder, latest uint64, now time.Time) error {
+// apply removes the snapshots before latest that neither it nor a hold keeps.
+func (r Retention) apply(f folder, holds []Hold, latest uint64, now time.Time) error {
 	var kept []era
-	if r.All {
+	if keepsHistory := r.Age > 0 && r.Bytes > 0; r.All {
 		return nil
-	} else if r.Age > 0 && r.Bytes > 0 {
+	} else if keepsHistory || len(holds) > 0 {
 		eras, err := measureEras(f, latest, now)
 		if err != nil {
 			return err
 		}
-		kept = r.keep(eras, now)
+		if keepsHistory {
+			kept = r.keep(eras, now)
+		}
+		for _, hold := range holds {
+			if e, needed := hold.needs(eras, latest); needed {
+				kept = append(kept, e)
+			}
+		}
 	}
 	return f.remove(snapshotSuffix, func(n uint64) bool {
 		return n < latest && !slices.ContainsFunc(kept, func(e era) bool { return e.snapshot == n })

@@ -63,7 +63,8 @@ func (s *Snapshot) Commit() error {
 	j.mutex.Lock()
 	now := time.Unix(0, j.nanos)
 	j.mutex.Unlock()
-	return errors.Join(j.options.Retention.apply(j.folder, seq, now), removeLeftovers(j.options.root(), j.generation))
+	holds, _ := Holds(j.options.FS, j.options.Dir) // one that cannot be read has no limit to keep to
+	return errors.Join(j.options.Retention.apply(j.folder, holds, seq, now), removeLeftovers(j.options.root(), j.generation))
 }
 
 // Abort gives up a snapshot, at any point before Commit has succeeded.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/runtime/internal/node"
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
@@ -38,8 +39,23 @@ func (f Folder) List(ctx context.Context, w io.Writer) error {
 			fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s\t%s\n", filepath.Base(file.Name), file.Size(),
 				between(c.first.Seq, c.last.Seq), between(c.first.Epoch, c.last.Epoch), clock(c.from), clock(c.to), c.model)
 		}
-		return errors.Join(table.Flush(), damage)
+		return errors.Join(table.Flush(), damage, s.listHolds())
 	})
+}
+
+func (s *session) listHolds() error {
+	holds, err := journal.Holds(journal.ReadOnly{}, node.JournalDir(s.Dir))
+	for _, hold := range holds {
+		if hold.After.Seq < s.First() {
+			fmt.Fprintf(s.out, "\nreader %s is at record %d, and its hold has lapsed", printable(hold.Name), hold.After.Seq)
+		} else {
+			fmt.Fprintf(s.out, "\nreader %s holds what follows record %d, within %d MiB", printable(hold.Name), hold.After.Seq, hold.Bytes>>20)
+		}
+	}
+	if len(holds) > 0 {
+		fmt.Fprintln(s.out)
+	}
+	return err
 }
 
 // content is what a file holds.
