@@ -35,12 +35,12 @@ import (
 //
 // newHandlers is called whenever the node builds its state afresh, which may
 // happen more than once.
-func Main[H Handlers](newHandlers func() H, companions ...Companion) {
+func Main[H Handlers](newHandlers func() H, extensions ...Extension) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills
 	// Otherwise the node would die at its first line after the reader of its log had.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	if err := Run(ctx, newHandlers, os.Args[1:], os.Stderr, companions...); err != nil {
+	if err := Run(ctx, newHandlers, os.Args[1:], os.Stderr, extensions...); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", filepath.Base(os.Args[0]), err)
 		os.Exit(1)
 	}
@@ -48,9 +48,12 @@ func Main[H Handlers](newHandlers func() H, companions ...Companion) {
 
 // Run is Main for a program that does other things too. It runs until ctx
 // ends, and writes its log to stderr.
-func Run[H Handlers](ctx context.Context, newHandlers func() H, args []string, stderr io.Writer, companions ...Companion) error {
+func Run[H Handlers](ctx context.Context, newHandlers func() H, args []string, stderr io.Writer, extensions ...Extension) error {
 	var o options
 	flags := o.flags(stderr)
+	for _, extension := range extensions {
+		extension.AddFlags(flags)
+	}
 	if err := settings.Parse(flags, args, "TANDEM"); errors.Is(err, pflag.ErrHelp) {
 		return nil
 	} else if err != nil {
@@ -58,12 +61,12 @@ func Run[H Handlers](ctx context.Context, newHandlers func() H, args []string, s
 	}
 	err := o.check(flags.Args())
 	if err == nil {
-		err = run(ctx, o, func() glue.Binding { return newHandlers().Bind() }, stderr, companions)
+		err = run(ctx, o, func() glue.Binding { return newHandlers().Bind() }, stderr, extensions)
 	}
 	return settings.Explain(flags, err)
 }
 
-func run(ctx context.Context, o options, bind func() glue.Binding, stderr io.Writer, companions []Companion) error {
+func run(ctx context.Context, o options, bind func() glue.Binding, stderr io.Writer, extensions []Extension) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	if err := new(bind()).Check(); err != nil {
@@ -73,5 +76,5 @@ func run(ctx context.Context, o options, bind func() glue.Binding, stderr io.Wri
 	if err != nil {
 		return err
 	}
-	return serve(ctx, o, config, companions)
+	return serve(ctx, o, config, extensions)
 }

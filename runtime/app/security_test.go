@@ -115,7 +115,7 @@ func TestANodeNeedsItsOwnPairsCertificate(t *testing.T) {
 func TestACompanionReachesASecuredPairAndItsFilesArePrivate(t *testing.T) {
 	s, flooded := newSecuredSite(t), make(chan error, 1)
 	operator := s.token("operator", secure.Admin)
-	s.start(func(ctx context.Context, self app.Self) error {
+	s.start(app.Companion(func(ctx context.Context, self app.Self) error {
 		orders, err := till.Orders.Dial(ctx, self.Addresses, self.Options)
 		for i := 0; err == nil && i < 3; i++ { // enough to spill
 			err = orders.Send(ctx, &till.Flood{Count: 6, Bytes: 1 << 20})
@@ -125,7 +125,7 @@ func TestACompanionReachesASecuredPairAndItsFilesArePrivate(t *testing.T) {
 		}
 		flooded <- err
 		return nil
-	})
+	}))
 	must(t, <-flooded)
 	s.expect(operator, s.admin[0], "POST /snapshot", "", "204")
 	if runtime.GOOS == "windows" {

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,11 +18,16 @@ import (
 )
 
 // serve runs a node and its endpoints until ctx ends.
-func serve(ctx context.Context, o options, config host.Config, companions []Companion) error {
+func serve(ctx context.Context, o options, config host.Config, extensions []Extension) error {
 	binding := config.Bind()
 	schema, err := model.Decode(binding.State.Schema)
 	if err != nil {
 		return err
+	}
+	for _, extension := range extensions {
+		if err := extension.Check(schema); err != nil {
+			return err
+		}
 	}
 	security := config.Security
 	var ports listeners
@@ -54,10 +60,13 @@ func serve(ctx context.Context, o options, config host.Config, companions []Comp
 	defer stopHTTP()
 	running, stopNode := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopNode()
-	stopCompanions := accompany(ctx, companions, Self{nodes, client.Options{Logger: config.Log, Credentials: own}}, stopNode)
-	defer context.AfterFunc(ctx, func() { stopHTTP(); _ = stopCompanions(); stopNode() })()
+	stopExtensions := extend(ctx, extensions, Self{
+		Addresses: nodes, Address: ports.node.Addr().String(), Options: client.Options{Logger: config.Log, Credentials: own},
+		Pair: cmp.Or(o.pair, schema.Name), Dir: o.data, Schema: schema, WhileLeading: h.WhileLeading,
+	}, stopNode)
+	defer context.AfterFunc(ctx, func() { stopHTTP(); _ = stopExtensions(); stopNode() })()
 
-	if err := errors.Join(h.Run(running), stopCompanions()); err != nil {
+	if err := errors.Join(h.Run(running), stopExtensions()); err != nil {
 		return err
 	}
 	config.Log.Info("stopped")

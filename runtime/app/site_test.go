@@ -72,7 +72,7 @@ func (s *securedSite) token(name string, scopes secure.Scopes) secure.Credential
 }
 
 // start gives the companions to the backup.
-func (s *securedSite) start(companions ...app.Companion) {
+func (s *securedSite) start(companions ...app.Extension) {
 	group, ctx := launch.NewGroup(s.t.Context(), io.Discard)
 	s.t.Cleanup(group.Close)
 	addresses, err := group.Addresses(7)
@@ -96,7 +96,7 @@ func (s *securedSite) start(companions ...app.Companion) {
 		return witness.Serve(ctx, filepath.Join(s.dir, "witness"), s.witness, security, witnessLog)
 	})
 	operator := s.token("starter", secure.Read)
-	for i, own := range [][]app.Companion{nil, companions} {
+	for i, own := range [][]app.Extension{nil, companions} {
 		tls := s.issue(secure.KindNode, "till", 0)
 		run(func() error {
 			return app.Run(ctx, func() *till.Handlers { return new(till.Handlers) }, []string{

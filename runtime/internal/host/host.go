@@ -40,6 +40,8 @@ type Host struct {
 	lock    *flock.Flock
 	network *network
 	calls   chan func(*node.Node)
+
+	leadership leadership
 }
 
 // New locks the node's folder. Run must follow, to release it and the listener.
@@ -110,8 +112,11 @@ func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
 			stopping = true
 			n.Stop()
 		}
-		h.network.wait(n.Step())
+		wait := n.Step()
+		h.leadership.note(n.LeadingEpoch())
+		h.network.wait(wait)
 	}
+	h.leadership.note(0)
 	n.HangUp()
 	workers.stop()
 	if err := n.Close(); err != nil {
