@@ -35,6 +35,7 @@ func check(s *Schema, problems *Problems) {
 		c.flatSizes()
 	}
 	c.channels()
+	c.sharding()
 }
 
 // idClaims holds who has each id in one scope.
@@ -80,11 +81,7 @@ func (c *checker) key(entity *Struct) {
 	case entity.Name == c.schema.Root:
 		c.problems.Add(entity.Pos, "%s is the state's root, so there is only one; remove its key", entity.Name)
 	case key.Name == "":
-		var fields []string
-		for _, f := range entity.Fields {
-			fields = append(fields, f.Name)
-		}
-		c.problems.Add(entity.Pos, "the key of %s is %.80q, which is not one of its fields; %s", entity.Name, entity.Key, Suggest(entity.Key, fields))
+		c.problems.Add(entity.Pos, "the key of %s is %.80q, which is not one of its fields; %s", entity.Name, entity.Key, Suggest(entity.Key, fieldNames(entity)))
 	case key.Retired:
 		c.problems.Add(key.Pos, `%s is the key of %s, and cannot be retired; remove "retired"`, key.Name, entity.Name)
 	default:

@@ -16,7 +16,7 @@ func (s *Schema) Breaks(old *Schema) []string {
 		c.add("the state's root is no longer entity %s (id %d)", was.Name, was.ID)
 	}
 	match(&c, scope{what: "entity ", idKey: "id"}, old.Entities, s.Entities, c.entity)
-	match(&c, scope{what: "message ", idKey: "id", canRetire: true}, old.Messages, s.Messages, c.fields)
+	match(&c, scope{what: "message ", idKey: "id", canRetire: true}, old.Messages, s.Messages, c.message)
 	match(&c, scope{what: "channel ", idKey: "id", canRetire: true}, old.Channels, s.Channels, c.channel)
 	return c.breaks
 }
@@ -105,6 +105,9 @@ func (c *comparison) fields(old, now *Struct) {
 		what := fmt.Sprintf("%s%s (id %d)", in.what, was.Name, was.ID)
 		if !c.holds(was.Type, now.Type) {
 			c.add("%s was %s, and is now %s; change it back, or retire it and add a new field", what, c.old.describe(was.Type), c.now.describe(now.Type))
+		}
+		if was.Sharding == Partitioned && now.Sharding != Partitioned {
+			c.add("%s is no longer partitioned, but each shard may hold only a part of it; change it back", what)
 		}
 		if now.Index == UniqueIndex && was.Index != UniqueIndex {
 			c.add(`%s is now unique, which stored data may not be; use "index: true", or add a new optional field`, what)

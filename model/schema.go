@@ -62,8 +62,10 @@ type Struct struct {
 	ID uint32 `json:"id,omitempty"` // values have none
 	// Key is the field by which maps hold an entity. One without is the root,
 	// or is held by lists, queues and plain fields.
-	Key    string  `json:"key,omitempty"`
-	Fields []Field `json:"fields"`
+	Key string `json:"key,omitempty"`
+	// ShardKey leads to the field that chooses a message's shard: see Schema.Path.
+	ShardKey string  `json:"shard_key,omitempty"`
+	Fields   []Field `json:"fields"`
 }
 
 // Field is one member of a Struct.
@@ -72,6 +74,8 @@ type Field struct {
 	ID    uint16 `json:"id"`
 	Type  Type   `json:"type"`
 	Index Index  `json:"index,omitempty"`
+	// Sharding is only for the fields of the root.
+	Sharding Sharding `json:"sharding,omitempty"`
 }
 
 // Index says whether an entity can be found by a field, in each map that holds it.
@@ -92,6 +96,8 @@ type Channel struct {
 	Messages []string `json:"messages"`
 	// Replies names the answer to each of Messages that has one.
 	Replies map[string]string `json:"replies,omitempty"`
+	// Broadcast sends those of its messages that have no key to every shard.
+	Broadcast bool `json:"broadcast,omitempty"`
 }
 
 // IsRetired returns Retired, for code that is generic over declarations.

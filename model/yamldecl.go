@@ -53,7 +53,7 @@ func (r *yamlReader) id(s section, what string) uint32 {
 
 var structKeys = map[Kind][]string{
 	ValueKind:   {"doc", "fields"},
-	messageKind: {"id", "retired", "doc", "fields"},
+	messageKind: {"id", "key", "retired", "doc", "fields"},
 	EntityKind:  {"id", "key", "doc", "fields"},
 }
 
@@ -63,6 +63,9 @@ func (r *yamlReader) structure(e entry, kind Kind) *Struct {
 	st := &Struct{Decl: r.decl(e.key, s, identifier), Key: r.text(s.values["key"], "key")}
 	if kind != ValueKind {
 		st.ID = r.id(s, what)
+	}
+	if kind == messageKind {
+		st.ShardKey, st.Key = st.Key, ""
 	}
 	fields := r.entries(s.values["fields"], "the fields of "+what)
 	if len(fields) > maxFields {
@@ -78,7 +81,7 @@ func (r *yamlReader) structure(e entry, kind Kind) *Struct {
 
 func (r *yamlReader) field(e entry, owner string) Field {
 	what := "field " + owner + "." + e.key.Value
-	s, ok := r.section(e.expand("type"), what, "{id: 1, type: string}, or just a type, like list<string>", "id", "type", "index", "retired", "doc")
+	s, ok := r.section(e.expand("type"), what, "{id: 1, type: string}, or just a type, like list<string>", "id", "type", "index", "sharding", "retired", "doc")
 	field := Field{Decl: r.decl(e.key, s, identifier)}
 	if !ok {
 		return field
@@ -86,6 +89,7 @@ func (r *yamlReader) field(e entry, owner string) Field {
 	id, _ := r.integer(s.values["id"], "the id of "+what, 1, math.MaxUint16)
 	field.ID = uint16(id)
 	field.Index = r.index(s.values["index"], what)
+	field.Sharding = r.sharding(s.values["sharding"], what)
 	if node := r.require(s, "type", what, "string"); r.is(node, yaml.ScalarNode, "the type of "+what, "a name, like int64 or list<string>") {
 		field.Type = r.resolve(node, node.Value, 0)
 	}
@@ -105,9 +109,19 @@ func (r *yamlReader) index(n *yaml.Node, field string) Index {
 	return NoIndex
 }
 
+func (r *yamlReader) sharding(n *yaml.Node, field string) Sharding {
+	word := r.text(n, "the sharding of "+field)
+	switch sharding := Sharding(strings.ToLower(word)); sharding {
+	case Partitioned, Shared, Local, "":
+		return sharding
+	}
+	r.problems.Add(r.pos(n), "the sharding of %s is %.80q; write partitioned, shared or local", field, word)
+	return ""
+}
+
 func (r *yamlReader) channel(e entry, model string) *Channel {
 	what := "channel " + e.key.Value
-	s, ok := r.section(e, what, "{messages: [Order]}", "id", "messages", "replies", "retired", "doc")
+	s, ok := r.section(e, what, "{messages: [Order]}", "id", "messages", "replies", "broadcast", "retired", "doc")
 	channel := &Channel{Decl: r.decl(e.key, s, channelName), ID: r.id(s, what), Model: model}
 	if !ok {
 		return channel
@@ -126,6 +140,7 @@ func (r *yamlReader) channel(e entry, model string) *Channel {
 		listed[item.Value] = true
 	}
 	channel.Replies = r.replies(s.values["replies"], what, listed)
+	channel.Broadcast = r.boolean(s.values["broadcast"], "broadcast in "+what)
 	return channel
 }
 

@@ -28,7 +28,10 @@ func (f *Failure) Error() string { return f.Cause }
 // Caller sends messages on one channel of an app, and waits for the outcome of
 // each. Its methods are safe for concurrent use, and up to 256 calls are under
 // way at once, in no particular order.
-type Caller struct{ exchange *exchange }
+type Caller struct {
+	exchange *exchange
+	shard    int
+}
 
 // Connect connects to the app whose nodes are at addresses, which are
 // separated by commas. It waits until there is a primary, or ctx ends.
@@ -37,7 +40,7 @@ func Connect(ctx context.Context, addresses string, channel Channel, options Opt
 	if err != nil {
 		return nil, err
 	}
-	return &Caller{x}, nil
+	return &Caller{x, byKey}, nil
 }
 
 // Call has the app handle a message exactly once, through any failover, and
@@ -46,20 +49,33 @@ func Connect(ctx context.Context, addresses string, channel Channel, options Opt
 // If ctx ends first, or five minutes pass, the message may or may not have
 // taken effect. To be able to try again then, give a key (see CheckKey): a later
 // call with that key gets the first one's outcome. Otherwise leave it empty.
+//
+// A broadcast is a call on each shard. It fails if any does, though others may not have.
 func (c *Caller) Call(ctx context.Context, key string, messageType uint32, payload []byte) (transport.Message, error) {
-	return c.exchange.call(ctx, frame.Deliver, key, messageType, payload)
+	return c.exchange.call(ctx, c.shard, frame.Deliver, key, messageType, payload)
 }
 
-func (x *exchange) call(ctx context.Context, verb frame.Verb, key string, messageType uint32, payload []byte) (transport.Message, error) {
+func (x *exchange) call(ctx context.Context, shard int, verb frame.Verb, key string, messageType uint32, payload []byte) (transport.Message, error) {
 	if len(payload) > transport.MaxMessageBytes {
 		return transport.Message{}, transport.ErrTooLarge
 	}
 	if err := CheckKey(key); err != nil {
 		return transport.Message{}, err
 	}
-	reply, err := x.ask(ctx, frame.Request{Verb: verb, Key: key, Message: transport.Message{Type: messageType, Payload: payload}})
+	reply, err := x.ask(ctx, shard, frame.Request{Verb: verb, Key: key, Message: transport.Message{Type: messageType, Payload: payload}})
 	return transport.Message{Type: reply.Type, Payload: reply.Payload}, err
 }
+
+// Shards returns how many the app has.
+func (c *Caller) Shards() int {
+	c.exchange.mutex.Lock()
+	defer c.exchange.mutex.Unlock()
+	return len(c.exchange.lines)
+}
+
+// OnShard returns a caller, on the same connections, that sends only to one
+// shard. It is for asking each about its own part of the state.
+func (c *Caller) OnShard(index int) *Caller { return &Caller{c.exchange, index} }
 
 // Close disconnects, and ends the calls that are under way.
 func (c *Caller) Close() { c.exchange.close() }

@@ -1,6 +1,6 @@
 // Package client sends messages to an app and receives its channels, over
-// direct TCP. It finds the primary among an app's nodes, follows a failover,
-// and carries on without a gap or a repeat.
+// direct TCP. It finds the primary among an app's nodes, follows a failover
+// or a reshard, and carries on without a gap or a repeat.
 //
 // Generated code wraps it with each channel's message types: see the Dial,
 // Connect and Subscribe methods of a model's channels.
@@ -10,12 +10,14 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"log/slog"
 	mathrand "math/rand/v2"
 
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
 	"github.com/tandem-platform/tandem/transport/secure"
+	"github.com/tandem-platform/tandem/transport/shard"
 )
 
 // ErrClosed is the error for using a client after Close.
@@ -32,13 +34,26 @@ type Options struct {
 	// stopped, and ends that one if it is still running. Without one it gets
 	// a random name, which the app forgets on Close.
 	//
-	// A channel has one Subscriber at a time. One with the same name as the
+	// A group has one Subscriber at a time. One with the same name as the
 	// current one replaces it, and any other waits its turn.
 	Name string
+
+	// Group says for whom a Subscriber reads, on a channel that the app keeps
+	// for several (see --subscribers). Each group gets every message.
+	Group string
+
+	// Filter has the app send a Subscriber only some messages, as in
+	// "alert.event=entered&alert.event=exited": see shard.ParseFilter.
+	Filter string
+
+	// OneShard keeps the client to the pair whose addresses it was given.
+	// Otherwise it finds all of the app's shards, and follows a reshard.
+	OneShard bool
 
 	// After makes a Subscriber skip the messages up to a position. A program
 	// that stores each message's position along with its effect, and passes
 	// the last here, takes each message exactly once through its own restarts.
+	// With several shards, see Subscriber.Cluster instead.
 	After transport.Position
 
 	// OnAck is called, on a Sender's own goroutine, each time more of its
@@ -62,9 +77,14 @@ func NewOptions(flags *secure.Flags) (Options, error) {
 	return Options{Credentials: credentials}, err
 }
 
+func (o Options) logger() *slog.Logger { return cmp.Or(o.Logger, slog.Default()) }
+
 func newHello(mode frame.Mode, channel Channel, options Options) (frame.Hello, error) {
 	hello := frame.Hello{Mode: mode, Model: channel.Model, Channel: channel.Name, Name: cmp.Or(options.Name, frame.AnonymousPrefix+rand.Text()), Instance: mathrand.Uint64()}
-	hello.Without = uint8(options.Without)
+	hello.Without, hello.Group, hello.Filter = uint8(options.Without), options.Group, options.Filter
+	if len(hello.Filter) > shard.MaxFilterBytes {
+		return hello, fmt.Errorf("a filter of %d bytes is over the limit of %d", len(hello.Filter), shard.MaxFilterBytes)
+	}
 	return hello, frame.CheckName(hello.Name)
 }
 

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/journal/block"
-	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
 	"github.com/tandem-platform/tandem/transport/rawio"
 	"github.com/tandem-platform/tandem/transport/secure"
@@ -34,18 +33,13 @@ type dialer struct {
 	credentials secure.Credentials
 }
 
-func newDialer(addresses string, options Options) (dialer, error) {
-	d := dialer{log: cmp.Or(options.Logger, slog.Default()), credentials: options.Credentials}
-	for address := range strings.SplitSeq(addresses, ",") {
-		address = transport.WithHost(strings.TrimSpace(address))
-		if _, _, err := net.SplitHostPort(address); err != nil {
-			return d, fmt.Errorf("%q is not a list of HOST:PORT, separated by commas: %w", addresses, err)
-		} else if err := d.credentials.Check(address); err != nil {
-			return d, err
+func newDialer(addresses []string, options Options) (dialer, error) {
+	for _, address := range addresses {
+		if err := options.Credentials.Check(address); err != nil {
+			return dialer{}, err
 		}
-		d.addresses = append(d.addresses, address)
 	}
-	return d, nil
+	return dialer{addresses: addresses, log: options.logger(), credentials: options.Credentials}, nil
 }
 
 // connect tries every node at once, so that a silent one costs no time, until

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 
+	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
 )
 
@@ -17,6 +19,8 @@ const (
 	maxRequests = 256
 	// A request is not sent again once the app might have forgotten its key.
 	requestTimeout = frame.ReplyGuarantee / 2
+
+	byKey = math.MinInt // in place of a shard's index
 )
 
 var errNoReply = errors.New("no reply has come in five minutes")
@@ -24,41 +28,47 @@ var errNoReply = errors.New("no reply has come in five minutes")
 // exchange pairs requests with their replies, and sends the unanswered ones
 // again to each new primary.
 type exchange struct {
-	dialer    dialer
-	hello     frame.Hello
-	room      chan struct{} // holds one for each request under way
-	unwritten signal
-	life      context.Context
-	end       context.CancelCauseFunc
-	running   sync.WaitGroup
+	room    chan struct{} // holds one for each request under way
+	life    context.Context
+	end     context.CancelCauseFunc
+	running sync.WaitGroup
 
 	mutex    sync.Mutex
+	router   router
+	lines    []*line // by shard
 	lastID   uint64
 	pending  map[uint64]*request
 	idleKeys []string
 }
 
+// line is the requests that one shard has yet to answer.
+type line struct {
+	written map[uint64]bool // to the current connection, by id
+	more    signal
+}
+
 type request struct {
+	id      uint64
 	frame   []byte
-	written bool // to the current connection
-	reply   chan frame.Reply
+	message transport.Message
+	shard   int
+	awaited int // how many shards have yet to answer
+	outcome frame.Reply
+	done    chan struct{}
 }
 
 func openExchange(ctx context.Context, mode frame.Mode, addresses string, channel Channel, options Options) (*exchange, error) {
-	d, err := newDialer(addresses, options)
+	s, err := newShards(mode, addresses, channel, options)
 	if err != nil {
 		return nil, err
 	}
-	x := &exchange{dialer: d, room: make(chan struct{}, maxRequests), unwritten: newSignal(), pending: map[uint64]*request{}}
-	if x.hello, err = newHello(mode, channel, options); err != nil {
-		return nil, err
-	}
-	l, err := x.dialer.connect(ctx, x.hello)
+	x := &exchange{room: make(chan struct{}, maxRequests), pending: map[uint64]*request{}}
+	links, err := s.open(ctx, x)
 	if err != nil {
 		return nil, err
 	}
 	x.life, x.end = context.WithCancelCause(context.WithoutCancel(ctx))
-	x.running.Go(func() { x.end(x.run(l)) })
+	x.running.Go(func() { x.end(s.run(x.life, x, links)) })
 	return x, nil
 }
 
@@ -67,7 +77,7 @@ func (x *exchange) close() {
 	x.running.Wait()
 }
 
-func (x *exchange) ask(ctx context.Context, q frame.Request) (frame.Reply, error) {
+func (x *exchange) ask(ctx context.Context, shard int, q frame.Request) (frame.Reply, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, errNoReply)
 	defer cancel()
 	select {
@@ -76,11 +86,11 @@ func (x *exchange) ask(ctx context.Context, q frame.Request) (frame.Reply, error
 	case <-ctx.Done():
 		return frame.Reply{}, context.Cause(ctx)
 	}
-	replies := x.begin(&q)
+	r := x.begin(shard, &q)
 	defer x.finish(&q)
 	select {
-	case reply := <-replies:
-		return judge(reply)
+	case <-r.done:
+		return judge(r.outcome)
 	case <-ctx.Done():
 	case <-x.life.Done():
 	}
@@ -102,7 +112,7 @@ func judge(reply frame.Reply) (frame.Reply, error) {
 }
 
 // begin lends a request with no key one of the exchange's own.
-func (x *exchange) begin(q *frame.Request) <-chan frame.Reply {
+func (x *exchange) begin(shard int, q *frame.Request) *request {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
 	x.lastID++
@@ -113,37 +123,73 @@ func (x *exchange) begin(q *frame.Request) <-chan frame.Reply {
 		last := len(x.idleKeys) - 1
 		q.Key, q.Serial, x.idleKeys = x.idleKeys[last], q.ID, x.idleKeys[:last]
 	}
-	r := &request{frame: q.AppendTo(nil), reply: make(chan frame.Reply, 1)}
-	x.pending[q.ID] = r
-	x.unwritten.raise()
-	return r.reply
+	r := &request{id: q.ID, frame: q.AppendTo(nil), message: q.Message, shard: shard, done: make(chan struct{})}
+	x.pending[r.id] = r
+	x.dispatch(r)
+	return r
+}
+
+func (x *exchange) dispatch(r *request) {
+	from, to := r.shard, r.shard+1
+	if r.shard == byKey {
+		from, to = x.router.route(r.message.Type, r.message.Payload)
+	} else if from < 0 || to > len(x.lines) {
+		r.outcome = frame.Reply{Outcome: frame.Failed, Payload: fmt.Appendf(nil, "the app has %d shards, so none is number %d", len(x.lines), from)}
+		x.settle(r)
+		return
+	}
+	r.awaited, r.outcome = to-from, frame.Reply{}
+	for _, line := range x.lines[from:to] {
+		line.written[r.id] = false
+		line.more.raise()
+	}
+}
+
+func (x *exchange) settle(r *request) {
+	delete(x.pending, r.id)
+	close(r.done)
 }
 
 func (x *exchange) finish(q *frame.Request) {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
-	if delete(x.pending, q.ID); q.Serial != 0 {
+	if x.pending[q.ID] != nil {
+		delete(x.pending, q.ID)
+		for _, line := range x.lines {
+			delete(line.written, q.ID)
+		}
+	}
+	if q.Serial != 0 {
 		x.idleKeys = append(x.idleKeys, q.Key)
 	}
 }
 
-func (x *exchange) run(l *link) (err error) {
-	for err == nil {
-		if err = x.use(l); !frame.IsFinal(err) {
-			l, err = x.dialer.connect(x.life, x.hello)
-		}
+// arrange asks again, with the same keys: a reshard moves remembered replies too.
+func (x *exchange) arrange(links []*link) error {
+	router, err := newRouter(links)
+	if err != nil {
+		return err
 	}
-	return err
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	x.router, x.lines = router, nil
+	for range links {
+		x.lines = append(x.lines, &line{map[uint64]bool{}, newSignal()})
+	}
+	for _, r := range x.pending {
+		x.dispatch(r)
+	}
+	return nil
 }
 
-// use asks over a link until it fails.
-func (x *exchange) use(l *link) error {
+func (x *exchange) use(ctx context.Context, index int, l *link) error {
 	x.mutex.Lock()
-	for _, r := range x.pending {
-		r.written = false
+	line := x.lines[index]
+	for id := range line.written {
+		line.written[id] = false
 	}
 	x.mutex.Unlock()
-	defer l.startWriting(x.life, x.unwritten, x.takeUnwritten)()
+	defer l.startWriting(ctx, line.more, func(frames []byte) []byte { return x.takeUnwritten(line, frames) })()
 	for {
 		b, err := l.next()
 		if err != nil {
@@ -153,22 +199,33 @@ func (x *exchange) use(l *link) error {
 		if err != nil {
 			return err
 		}
-		x.mutex.Lock()
-		if r := x.pending[reply.ID]; r != nil {
-			delete(x.pending, reply.ID)
-			reply.Payload = slices.Clone(reply.Payload)
-			r.reply <- reply
-		}
-		x.mutex.Unlock()
+		x.takeReply(index, reply)
 	}
 }
 
-func (x *exchange) takeUnwritten(frames []byte) []byte {
+// takeReply makes the outcome of a broadcast its first failure, or else shard 0's reply.
+func (x *exchange) takeReply(index int, reply frame.Reply) {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
-	for _, id := range slices.Sorted(maps.Keys(x.pending)) {
-		if r := x.pending[id]; !r.written && len(frames) < frame.BatchBytes {
-			frames, r.written = append(frames, r.frame...), true
+	if _, awaited := x.lines[index].written[reply.ID]; !awaited {
+		return
+	}
+	delete(x.lines[index].written, reply.ID)
+	r := x.pending[reply.ID]
+	if r.outcome.Outcome == frame.Done && (r.outcome.ID == 0 || index == 0 || reply.Outcome != frame.Done) {
+		r.outcome, r.outcome.Payload = reply, slices.Clone(reply.Payload)
+	}
+	if r.awaited--; r.awaited == 0 {
+		x.settle(r)
+	}
+}
+
+func (x *exchange) takeUnwritten(line *line, frames []byte) []byte {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	for _, id := range slices.Sorted(maps.Keys(line.written)) {
+		if !line.written[id] && len(frames) < frame.BatchBytes {
+			frames, line.written[id] = append(frames, x.pending[id].frame...), true
 		}
 	}
 	return frames

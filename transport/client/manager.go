@@ -14,8 +14,9 @@ import (
 type Manager struct{ exchange *exchange }
 
 // Manage connects to the app whose nodes are at addresses, which are separated
-// by commas. It waits until there is a primary, or ctx ends.
+// by commas. It waits until there is a primary, or ctx ends. Each shard is managed apart.
 func Manage(ctx context.Context, addresses string, channel Channel, options Options) (*Manager, error) {
+	options.OneShard = true
 	x, err := openExchange(ctx, frame.Manage, addresses, channel, options)
 	if err != nil {
 		return nil, err
@@ -24,7 +25,7 @@ func Manage(ctx context.Context, addresses string, channel Channel, options Opti
 }
 
 func (m *Manager) ask(ctx context.Context, verb frame.Verb, at transport.Position) ([]byte, error) {
-	reply, err := m.exchange.ask(ctx, frame.Request{Verb: verb, Message: transport.Message{Position: at}})
+	reply, err := m.exchange.ask(ctx, 0, frame.Request{Verb: verb, Message: transport.Message{Position: at}})
 	return reply.Payload, err
 }
 
@@ -58,7 +59,13 @@ func (m *Manager) Discard(ctx context.Context, letter transport.Position) error 
 // Command is Caller.Call for one of the app's commands, which a full outbox does
 // not hold back. The Manager must be that of the dead letters.
 func (m *Manager) Command(ctx context.Context, key string, messageType uint32, payload []byte) (transport.Message, error) {
-	return m.exchange.call(ctx, frame.Command, key, messageType, payload)
+	return m.exchange.call(ctx, 0, frame.Command, key, messageType, payload)
+}
+
+// Reshard asks for one step of a reshard, for "tandem reshard". The Manager must be that of the dead letters.
+func (m *Manager) Reshard(ctx context.Context, step []byte) ([]byte, error) {
+	reply, err := m.exchange.call(ctx, 0, frame.Reshard, "", 0, step)
+	return reply.Payload, err
 }
 
 // Close disconnects.

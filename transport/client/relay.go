@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -39,9 +40,11 @@ type relay struct {
 	channel  Channel
 	server   *secure.Server
 	options  Options
-	dialer   dialer
 	greeting lobby.Lobby
 	senders  atomic.Int64
+
+	mutex  sync.Mutex
+	shards *shards // never connected, since each Sender checks the cluster for itself
 }
 
 // Relay gives Senders one address for one channel of the app at addresses,
@@ -56,7 +59,7 @@ func Relay(ctx context.Context, listener net.Listener, addresses string, channel
 	for _, apply := range options {
 		apply(r)
 	}
-	if r.dialer, err = newDialer(addresses, r.options); err != nil {
+	if r.shards, err = newShards(frame.Send, addresses, channel, r.options); err != nil {
 		return err
 	}
 	var relayed sync.WaitGroup
@@ -76,7 +79,7 @@ func Relay(ctx context.Context, listener net.Listener, addresses string, channel
 		case errors.Is(err, net.ErrClosed):
 			return err
 		default: // such as a lack of descriptors, which passes
-			r.dialer.log.Warn("cannot accept a connection", "error", err)
+			r.options.logger().Warn("cannot accept a connection", "error", err)
 			time.Sleep(acceptRetryDelay)
 		}
 	}
@@ -111,7 +114,7 @@ func (r *relay) admit(conn net.Conn) (hello frame.Hello, grant secure.Grant, err
 		r.server.Refused(conn.RemoteAddr().String(), err)
 	} else if hello.Mode != frame.Send || hello.Channel != r.channel.Name || hello.Model != r.channel.Model {
 		err = fmt.Errorf("this address only takes messages for channel %s of model %s", r.channel.Name, r.channel.Model)
-		r.dialer.log.Warn("refused a connection", "from", conn.RemoteAddr(), "error", err)
+		r.options.logger().Warn("refused a connection", "from", conn.RemoteAddr(), "error", err)
 	}
 	return hello, grant, err
 }
@@ -123,10 +126,9 @@ func (r *relay) pass(ctx context.Context, sender net.Conn, hello frame.Hello) *f
 	}
 	ctx, cancel := context.WithTimeout(ctx, frame.Patience)
 	defer cancel()
-	d := r.dialer // a copy, since each Sender checks the cluster for itself
-	app, err := d.connect(ctx, hello)
-	if err != nil {
-		return &frame.Refusal{Final: frame.IsFinal(err), Reason: err.Error()}
+	app, refusal := r.connect(ctx, hello)
+	if refusal != nil {
+		return refusal
 	}
 	var back sync.WaitGroup
 	back.Go(func() {
@@ -146,6 +148,27 @@ func (r *relay) pass(ctx context.Context, sender net.Conn, hello frame.Hello) *f
 	app.Close()
 	back.Wait()
 	return nil
+}
+
+// connect reaches the shard that a Sender wants, or tells it how many there are.
+func (r *relay) connect(ctx context.Context, hello frame.Hello) (app *link, _ *frame.Refusal) {
+	r.mutex.Lock()
+	dialers := r.shards.dialers
+	r.mutex.Unlock()
+	if max(hello.To.Count, 1) == len(dialers) {
+		var err error
+		if app, err = new(dialers[hello.To.Index]).connect(ctx, hello); err == nil {
+			return app, nil
+		}
+		r.mutex.Lock()
+		err = r.shards.follow(err)
+		dialers = r.shards.dialers
+		r.mutex.Unlock()
+		if err != nil {
+			return nil, &frame.Refusal{Final: frame.IsFinal(err), Reason: err.Error()}
+		}
+	}
+	return nil, &frame.Refusal{Final: true, Reason: fmt.Sprintf("the app has %d shards", len(dialers)), Moved: frame.Relayed + strings.Repeat(".", len(dialers))}
 }
 
 // readHello cannot read too far: a client sends nothing more until it is welcomed.

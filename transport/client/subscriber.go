@@ -1,167 +1,188 @@
 package client
 
 import (
+	"cmp"
 	"context"
-	"io"
+	"errors"
+	"sync"
 	"time"
 
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
 )
 
-// Subscriber receives one channel of an app: each message once, in order. It
-// is for one goroutine at a time.
+var errAfterAmongShards = errors.New("each of the app's shards numbers its own messages, so a position to start after is for one shard at a time")
+
+// Subscriber receives one channel of an app: each message once, and those of
+// each shard in order. It is for one goroutine at a time.
 type Subscriber struct {
-	dialer  dialer
-	hello   frame.Hello // its After is the last message returned
-	link    *link       // nil between connections
-	batch   frame.Batch
-	head    transport.Position
-	acked   transport.Position
-	told    transport.Position // the last ack written to link
-	scratch []byte
-	err     error // why it has ended
+	shards   *shards
+	arrivals chan arrival
+	closing  chan struct{}
+	life     context.Context
+	end      context.CancelCauseFunc
+
+	current arrival
+	unacked []*feed // those from which Next has returned something since Ack
+	owed    []*feed // those whose acks have yet to be written
+
+	mutex sync.Mutex
+	feeds []*feed // by shard
+}
+
+// arrival is a batch, on loan from the goroutine that read it.
+type arrival struct {
+	feed     *feed
+	batch    frame.Batch
+	returned signal
 }
 
 // Subscribe connects to the app whose nodes are at addresses, which are
 // separated by commas. It waits until there is a primary, or ctx ends. The
-// first message is the oldest that no Subscriber has acked.
+// first message is the oldest that no Subscriber of its group has acked.
 func Subscribe(ctx context.Context, addresses string, channel Channel, options Options) (*Subscriber, error) {
 	return subscribe(ctx, frame.Subscribe, addresses, channel, options)
 }
 
 // Watch is Subscribe for an onlooker. A channel may have any number, and their
-// acks are ignored. One that falls behind the channel's subscriber misses what
-// that has acked, and logs the gap.
+// acks are ignored. One that falls behind the channel's subscribers misses what
+// they have acked, and logs the gap.
 func Watch(ctx context.Context, addresses string, channel Channel, options Options) (*Subscriber, error) {
 	return subscribe(ctx, frame.Watch, addresses, channel, options)
 }
 
-func subscribe(ctx context.Context, mode frame.Mode, addresses string, channel Channel, options Options) (*Subscriber, error) {
-	d, err := newDialer(addresses, options)
+func subscribe(ctx context.Context, mode frame.Mode, addresses string, channel Channel, options Options) (_ *Subscriber, err error) {
+	first := &feed{received: options.After, returned: options.After, acked: options.After}
+	s := &Subscriber{arrivals: make(chan arrival), closing: make(chan struct{}), feeds: []*feed{first}, current: arrival{feed: first}}
+	if s.shards, err = newShards(mode, addresses, channel, options); err != nil {
+		return nil, err
+	}
+	s.shards.personalise = func(index int, hello *frame.Hello) {
+		if index < len(s.feeds) {
+			hello.After = s.feeds[index].received
+		}
+	}
+	links, err := s.shards.open(ctx, subscription{s})
 	if err != nil {
 		return nil, err
+	} else if len(links) > 1 && options.After != (transport.Position{}) {
+		closeAll(links)
+		return nil, errAfterAmongShards
 	}
-	s := &Subscriber{dialer: d, acked: options.After}
-	if s.hello, err = newHello(mode, channel, options); err != nil {
-		return nil, err
-	}
-	s.hello.After = options.After
-	if err := s.connect(ctx); err != nil {
-		return nil, err
-	}
+	s.life, s.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	go func() {
+		defer close(s.arrivals)
+		s.end(s.shards.run(s.life, subscription{s}, links))
+	}()
 	return s, nil
-}
-
-func (s *Subscriber) connect(ctx context.Context) (err error) {
-	if s.link, err = s.dialer.connect(ctx, s.hello); err != nil {
-		return err
-	}
-	s.hello.Again, s.head = true, s.link.welcome.Mark
-	if mark := s.hello.After; mark.After(s.head) {
-		s.dialer.log.Error(frame.Discontinuity(mark, mark), "channel", s.hello.Channel, "had", mark, "its_last", s.head)
-	}
-	return nil
 }
 
 // Next waits for the next message. Its payload is valid until the next call.
 func (s *Subscriber) Next(ctx context.Context) (transport.Message, error) {
-	for {
-		for s.batch.Empty() {
-			if err := s.refill(ctx); err != nil {
-				return transport.Message{}, err
-			}
+	for s.current.batch.Empty() {
+		if err := s.refill(ctx); err != nil {
+			return transport.Message{}, err
 		}
-		m, mark := s.batch.Pop(), s.hello.After
-		if !m.Position.After(mark) {
-			continue
-		}
-		if mark.Seq != 0 && m.Position.Seq != mark.Seq+1 {
-			s.dialer.log.Error(frame.Discontinuity(mark, m.Position), "channel", s.hello.Channel, "had", mark, "got", m.Position)
-		}
-		s.hello.After = m.Position
-		return m, nil
 	}
+	m, from := s.current.batch.Pop(), s.current.feed
+	if from.returned = m.Position; !from.unacked {
+		from.unacked, s.unacked = true, append(s.unacked, from)
+	}
+	return m, nil
 }
 
-// Buffered reports whether Next has a message at hand. When it has not, it is
-// a good time to flush any output and call Ack.
-func (s *Subscriber) Buffered() bool { return !s.batch.Empty() }
-
-// Position returns the position of the last message that Next returned.
-func (s *Subscriber) Position() transport.Position { return s.hello.After }
-
-// Head returns the position of the channel's last message, as of when the
-// Subscriber last connected.
-func (s *Subscriber) Head() transport.Position { return s.head }
-
-// Ack lets the app discard every message that Next has returned. Until then it
-// keeps them for the next Subscriber. The ack leaves when Next has to wait, or
-// on Close, so calling it for each message costs nothing.
-func (s *Subscriber) Ack() { s.acked = s.hello.After }
-
-// Close sends the last ack and disconnects. An ack is not itself confirmed, so
-// the next Subscriber may see some acked messages again: see Options.After.
-func (s *Subscriber) Close() error {
-	s.err, s.batch = ErrClosed, frame.Batch{}
-	if s.link == nil {
-		return nil
+func (s *Subscriber) refill(ctx context.Context) error {
+	if spent, from := &s.current, s.current.feed; spent.returned != nil {
+		if spent.batch.IsExcerpt() {
+			if from.returned = spent.batch.End(); !from.unacked {
+				s.ack(from) // what was filtered out needs no Ack
+			}
+		}
+		spent.returned.raise()
+		spent.returned = nil
 	}
-	defer s.disconnect()
-	if err := s.sendAck(); err != nil {
+	s.writeAcks()
+	if err := cmp.Or(context.Cause(s.life), context.Cause(ctx)); err != nil {
 		return err
 	}
-	// Closing with data unread would reset the connection, and could lose the ack.
-	if tcp, ok := s.link.Conn.(interface{ CloseWrite() error }); ok && tcp.CloseWrite() == nil && s.link.SetReadDeadline(time.Now().Add(frame.Silence)) == nil {
-		_, _ = io.Copy(io.Discard, s.link.Conn)
+	select {
+	case next, open := <-s.arrivals:
+		if open {
+			s.current = next
+		}
+	case <-ctx.Done():
 	}
 	return nil
 }
 
-func (s *Subscriber) disconnect() {
-	s.link.Close()
-	s.link, s.told = nil, transport.Position{}
+// Buffered reports whether Next has a message at hand. When it has not, it is
+// a good time to flush any output and call Ack.
+func (s *Subscriber) Buffered() bool { return !s.current.batch.Empty() }
+
+// Position returns the position of the last message that Next returned.
+func (s *Subscriber) Position() transport.Position { return s.current.feed.returned }
+
+// Cluster names the shard, or the app if it has only one, that sent that
+// message. Positions from different clusters cannot be compared.
+func (s *Subscriber) Cluster() string { return s.current.feed.greeting().Cluster }
+
+// Head returns the position of that shard's last message, as of when the
+// Subscriber last connected.
+func (s *Subscriber) Head() transport.Position { return s.current.feed.greeting().Mark }
+
+// Ack lets the app discard every message that Next has returned. Until then it
+// keeps them for the next Subscriber. The ack leaves when Next has to wait, or
+// on Close, so calling it for each message costs little.
+func (s *Subscriber) Ack() {
+	for _, from := range s.unacked {
+		s.ack(from)
+	}
+	s.unacked = s.unacked[:0]
 }
 
-func (s *Subscriber) sendAck() error {
-	if s.acked == s.told {
+func (s *Subscriber) ack(from *feed) {
+	if from.ack, from.unacked = from.returned, false; !from.owed {
+		from.owed, s.owed = true, append(s.owed, from)
+	}
+}
+
+func (s *Subscriber) writeAcks() {
+	for _, to := range s.owed {
+		to.owed = false
+		to.writeAck(to.ack)
+	}
+	s.owed = s.owed[:0]
+}
+
+// Close sends the last ack and disconnects. An ack is not itself confirmed, so
+// the next Subscriber may see some acked messages again: see Options.After.
+func (s *Subscriber) Close() error {
+	if s.isClosing() {
 		return nil
 	}
-	s.told, s.scratch = s.acked, frame.AppendAck(s.scratch[:0], s.acked)
-	if err := s.link.SetWriteDeadline(time.Now().Add(frame.Silence)); err != nil {
-		return err
+	s.writeAcks()
+	s.current.batch = frame.Batch{}
+	close(s.closing)
+	// Closing with data unread would reset a connection, and could lose its ack.
+	patience := frame.Silence
+	s.mutex.Lock()
+	for _, f := range s.feeds {
+		if !f.closeWrite() && len(s.feeds) == 1 {
+			patience = 0
+		}
 	}
-	_, err := s.link.Write(s.scratch)
-	return err
+	s.mutex.Unlock()
+	defer time.AfterFunc(patience, func() { s.end(ErrClosed) }).Stop()
+	for range s.arrivals { //nolint:revive // they end when the shards hang up
+	}
+	return nil
 }
 
-// refill reads a batch, or takes one step towards being able to.
-func (s *Subscriber) refill(ctx context.Context) (err error) {
-	switch {
-	case s.err != nil:
-		return s.err
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case s.link == nil:
-		return s.connect(ctx)
+func (s *Subscriber) isClosing() bool {
+	select {
+	case <-s.closing:
+		return true
+	default:
+		return false
 	}
-	if err = s.read(); err != nil {
-		s.disconnect()
-	}
-	if frame.IsFinal(err) {
-		s.err = err
-	}
-	return s.err
-}
-
-// read takes one frame. Beats come often enough that it need not watch ctx.
-func (s *Subscriber) read() error {
-	if err := s.sendAck(); err != nil {
-		return err
-	}
-	b, err := s.link.frames.Next()
-	if err == nil && b.Kind() != frame.KindBeat {
-		s.batch, err = frame.ParseBatch(b)
-	}
-	return err
 }

@@ -5,58 +5,106 @@ import (
 	"github.com/tandem-platform/tandem/transport/frame"
 )
 
-// window holds a Sender's unacked messages, packed end to end.
+// window holds the messages that one shard has yet to ack, packed end to end.
 type window struct {
-	// acked <= written <= offered <= last
-	acked   uint64
-	written uint64 // to the current connection
-	offered uint64 // to any connection
-	last    uint64
+	acked   transport.Position
+	written transport.Position // how far the current connection has been told of
 
-	packed      []byte
-	bytes       int // of unacked messages, which end packed
-	unwrittenAt int
+	packed []byte
+	runs   []run
+	// Those before first have been acked, and those before unwritten written.
+	first, unwritten cursor
+	open             bool // the last run has never been written, so it may grow
+	lastAt           int  // where its last message is
+
+	more signal
+	idle bool // its writer waits for more
 }
 
-func newWindow(after uint64) window {
-	return window{acked: after, written: after, offered: after, last: after}
+// run is the messages of one frame.
+type run struct {
+	first, last transport.Position
+	bytes       int
 }
 
-// add reports whether the message is the only one not yet written.
-func (w *window) add(messageType uint32, payload []byte) bool {
-	before := len(w.packed)
-	w.packed = frame.Pack(w.packed, messageType, payload)
-	w.bytes += len(w.packed) - before
-	w.last++
-	return w.last == w.written+1
-}
+type cursor struct{ run, offset int }
 
-func (w *window) acknowledge(seq uint64) {
-	unacked := frame.Batch{Packed: w.packed[len(w.packed)-w.bytes:]}
-	for ; w.acked < seq; w.acked++ {
-		unacked.Pop()
+func (w *window) bytes() int { return len(w.packed) - w.first.offset }
+
+func (w *window) add(m transport.Message) {
+	if !w.open || !w.extend(m.Position) {
+		w.runs, w.open = append(w.runs, run{first: m.Position}), true
 	}
-	w.bytes = len(unacked.Packed)
-	if w.written < seq {
+	w.lastAt = len(w.packed)
+	w.packed = frame.Pack(w.packed, m.Type, m.Payload)
+	tail := &w.runs[len(w.runs)-1]
+	tail.last, tail.bytes = m.Position, tail.bytes+len(w.packed)-w.lastAt
+	w.open = tail.bytes < frame.BatchBytes/2
+}
+
+// extend prepares the last run for a message, if that can follow.
+func (w *window) extend(next transport.Position) bool {
+	last := w.runs[len(w.runs)-1].last
+	skipped := next.Seq - last.Seq - 1
+	if next.Epoch != last.Epoch || skipped > frame.MaxSkip {
+		return false
+	}
+	frame.Skip(w.packed[w.lastAt:], uint8(skipped))
+	return true
+}
+
+// step returns the run at a cursor, and moves that past it.
+func (w *window) step(c *cursor) (frame.Batch, transport.Position) {
+	r := w.runs[c.run]
+	*c = cursor{c.run + 1, c.offset + r.bytes}
+	return frame.Batch{First: r.first, Packed: w.packed[c.offset-r.bytes : c.offset]}, r.last
+}
+
+func (w *window) acknowledge(p transport.Position) {
+	w.acked = p
+	for w.first.run < len(w.runs) && !w.runs[w.first.run].last.After(p) {
+		w.step(&w.first)
+	}
+	if w.open = w.open && w.first.run < len(w.runs); p.After(w.written) {
 		w.rewind()
 	}
 	// Sliding down only past three times its length keeps the copying cheap.
-	if gone := len(w.packed) - w.bytes; gone >= 3*w.bytes {
-		w.packed = append(w.packed[:0], unacked.Packed...)
-		w.unwrittenAt -= gone
+	if gone := w.first; gone.offset >= 3*w.bytes() {
+		w.packed, w.runs = append(w.packed[:0], w.packed[gone.offset:]...), append(w.runs[:0], w.runs[gone.run:]...)
+		w.first, w.unwritten, w.lastAt = cursor{}, cursor{w.unwritten.run - gone.run, w.unwritten.offset - gone.offset}, w.lastAt-gone.offset
 	}
 }
 
-func (w *window) rewind() { w.written, w.unwrittenAt = w.acked, len(w.packed)-w.bytes }
+func (w *window) rewind() { w.written, w.unwritten = w.acked, w.first }
 
-// takeUnwritten appends the next few unwritten messages to frames.
-func (w *window) takeUnwritten(frames []byte) []byte {
-	for w.written < w.last && len(frames) < 4*frame.BatchBytes {
-		batch := frame.Batch{First: transport.Position{Epoch: senderEpoch, Seq: w.written + 1}, Packed: w.packed[w.unwrittenAt:]}
-		w.written = batch.Truncate(w.last)
-		w.unwrittenAt += len(batch.Packed)
-		frames = batch.AppendTo(frames)
+// unacked appends the messages, whose payloads alias the window.
+func (w *window) unacked(messages []transport.Message) []transport.Message {
+	for c := w.first; c.run < len(w.runs); {
+		for batch, _ := w.step(&c); !batch.Empty(); {
+			messages = append(messages, batch.Pop())
+		}
 	}
-	w.offered = max(w.offered, w.written)
+	return messages
+}
+
+// takeUnwritten appends the next few frames of a stream that has reached a position.
+func (w *window) takeUnwritten(frames []byte, reached transport.Position) []byte {
+	for reached.After(w.written) && len(frames) < 4*frame.BatchBytes {
+		batch, through := frame.Batch{First: reached}, reached
+		if w.unwritten.run < len(w.runs) {
+			batch, through = w.step(&w.unwritten)
+			for !batch.First.After(w.written) {
+				batch.Pop()
+			}
+		}
+		if w.unwritten.run == len(w.runs) {
+			if w.open = false; through.Epoch == reached.Epoch {
+				through = reached
+			}
+		}
+		batch.Span = frame.Span{From: min(w.written.Seq+1, batch.First.Seq), Through: through.Seq}
+		frames, w.written = batch.AppendTo(frames), through
+	}
+	w.idle = len(frames) == 0
 	return frames
 }

@@ -12,14 +12,19 @@ import (
 	"github.com/tandem-platform/tandem/transport"
 )
 
-// Each message in a batch has its length in 4 bytes and its type in 4,
-// little-endian, so that one bad payload does not hide those after it.
-const envelopeBytes = 8
+// Each message in a batch has its length in 3 bytes, so that one bad payload
+// does not hide those after it; then in 1 how many sequences are skipped after
+// it; and its type in 4. They are little-endian.
+const (
+	lengthBytes   = 3
+	envelopeBytes = 8
+)
 
-// Batch is a run of messages of one epoch, with consecutive sequences.
+// Batch is a run of messages of one epoch, with consecutive sequences unless it is an excerpt.
 type Batch struct {
 	First  transport.Position
 	Packed []byte
+	Span   Span
 }
 
 // Pack appends a message to a batch's packed messages.
@@ -33,9 +38,9 @@ func (b *Batch) Empty() bool { return len(b.Packed) == 0 }
 
 // Pop removes the first message. Its payload aliases the batch.
 func (b *Batch) Pop() transport.Message {
-	end := envelopeBytes + int(binary.LittleEndian.Uint32(b.Packed))
+	end := envelopeBytes + packedLength(b.Packed)
 	m := transport.Message{Position: b.First, Type: binary.LittleEndian.Uint32(b.Packed[4:]), Payload: b.Packed[envelopeBytes:end:end]}
-	b.First.Seq++
+	b.First.Seq += 1 + uint64(b.Packed[lengthBytes])
 	b.Packed = b.Packed[end:]
 	return m
 }
@@ -48,17 +53,33 @@ func (b *Batch) Check() (transport.Position, error) {
 	}
 	last := b.First
 	for rest := b.Packed; ; last.Seq++ {
-		if len(rest) < envelopeBytes || int64(binary.LittleEndian.Uint32(rest)) > int64(len(rest)-envelopeBytes) {
+		if len(rest) < envelopeBytes || packedLength(rest) > len(rest)-envelopeBytes {
 			return transport.Position{}, fmt.Errorf("message %v runs past the end of its batch", last)
 		}
-		if rest = rest[envelopeBytes+binary.LittleEndian.Uint32(rest):]; len(rest) == 0 {
+		skipped := uint64(rest[lengthBytes])
+		if rest = rest[envelopeBytes+packedLength(rest):]; skipped > 0 && (len(rest) == 0 || !b.IsExcerpt()) {
+			return transport.Position{}, fmt.Errorf("message %v is too long, or skips sequences", last)
+		} else if len(rest) == 0 {
 			return last, nil
 		}
+		last.Seq += skipped
 	}
+}
+
+// Bounds returns the first and last positions that a sound batch accounts for.
+func (b *Batch) Bounds() (start, end transport.Position) {
+	if b.IsExcerpt() {
+		return b.Start(), b.End()
+	}
+	end, _ = b.Check()
+	return b.First, end
 }
 
 // AppendTo appends the frame.
 func (b *Batch) AppendTo(to []byte) []byte {
+	if b.IsExcerpt() {
+		return b.appendExcerpt(to)
+	}
 	start := len(to)
 	to = append(b.First.AppendTo(block.Begin(to, KindBatch)), b.Packed...)
 	block.Seal(to[start:])
@@ -67,7 +88,9 @@ func (b *Batch) AppendTo(to []byte) []byte {
 
 // ParseBatch reads and checks a batch, which aliases the frame.
 func ParseBatch(b block.Block) (Batch, error) {
-	if b.Kind() != KindBatch {
+	if b.Kind() == KindExcerpt {
+		return parseExcerpt(b)
+	} else if b.Kind() != KindBatch {
 		return Batch{}, Unexpected(b)
 	}
 	var r wire.Reader
@@ -86,7 +109,7 @@ func (b *Batch) Truncate(upTo uint64) uint64 {
 	rest := *b
 	rest.Pop()
 	for !rest.Empty() && rest.First.Seq <= upTo {
-		if len(b.Packed)-len(rest.Packed)+envelopeBytes+int(binary.LittleEndian.Uint32(rest.Packed)) > BatchBytes {
+		if len(b.Packed)-len(rest.Packed)+envelopeBytes+packedLength(rest.Packed) > BatchBytes {
 			break
 		}
 		rest.Pop()

@@ -17,6 +17,7 @@ import (
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/shard"
 )
 
 // Kinds of frame.
@@ -30,13 +31,14 @@ const (
 	KindGoodbye block.Kind = 22 // the sender will never use its name again; the node hangs up
 	KindRequest block.Kind = 23
 	KindReply   block.Kind = 24
+	KindExcerpt block.Kind = 25 // a batch with a Span
 )
 
 const version = 1
 
 // Limits on frames.
 const (
-	MaxHelloBytes = 1 << 10
+	MaxHelloBytes = 8 << 10
 	MaxNameBytes  = 128
 
 	// MaxBytes leaves room around the largest message for a dead letter's fields.
@@ -83,6 +85,13 @@ type Hello struct {
 	After    transport.Position // the subscriber's mark
 	Token    string             // a secret
 	Without  uint8              // the scopes that the client gives up, as in package secure
+	To       shard.Place        // what the client takes this pair for; zero if any shard will do
+
+	// For a subscriber.
+	Group   string
+	Filter  string
+	Member  shard.Place // its own place, if it is a shard and wants only its part
+	Routing string      // by which to find that part
 }
 
 // AppendTo appends the frame.
@@ -90,7 +99,9 @@ func (h Hello) AppendTo(b []byte) []byte {
 	body := wire.AppendUint(wire.AppendUint(nil, version), uint64(h.Mode))
 	body = wire.AppendString(wire.AppendString(wire.AppendString(body, h.Model), h.Channel), h.Name)
 	body = h.After.AppendTo(wire.AppendBool(wire.AppendUint(body, h.Instance), h.Again))
-	return block.Append(b, KindHello, wire.AppendUint(wire.AppendString(body, h.Token), uint64(h.Without)))
+	body = h.To.AppendTo(wire.AppendUint(wire.AppendString(body, h.Token), uint64(h.Without)))
+	body = h.Member.AppendTo(wire.AppendString(wire.AppendString(body, h.Group), h.Filter))
+	return block.Append(b, KindHello, wire.AppendBytes(body, []byte(h.Routing)))
 }
 
 // ParseHello reads a connection's first frame.
@@ -104,12 +115,15 @@ func ParseHello(b block.Block) (Hello, error) {
 		return Hello{}, fmt.Errorf("the client speaks protocol version %d, and this node version %d", theirs, version)
 	}
 	h := Hello{Mode: Mode(r.Uint(8)), Model: r.Text(), Channel: r.Text(), Name: r.Text(), Instance: r.Uint(64), Again: r.Bool(), After: journal.ReadPosition(&r)}
-	h.Token, h.Without = r.Text(), uint8(r.Uint(8))
+	h.Token, h.Without, h.To = r.Text(), uint8(r.Uint(8)), shard.ReadPlace(&r)
+	h.Group, h.Filter, h.Member, h.Routing = r.Text(), r.Text(), shard.ReadPlace(&r), r.Text()
 	if err := r.Finish(); err != nil {
 		return Hello{}, fmt.Errorf("hello: %w", err)
 	}
 	if h.Mode > Manage {
 		return Hello{}, fmt.Errorf("hello: there is no mode %d", h.Mode)
+	} else if h.Member.Index >= max(h.Member.Count, 1) || h.To.Index >= max(h.To.Count, 1) {
+		return Hello{}, errors.New("hello: a shard's index is out of range")
 	}
 	return h, CheckName(h.Name)
 }
@@ -126,14 +140,30 @@ func CheckName(name string) error {
 type Refusal struct {
 	Final  bool // trying again cannot help
 	Reason string
+	// Moved is the app's shard.Layout, for a client that took it to be otherwise.
+	// From a relay it is Relayed, and then a byte for each shard.
+	Moved string
+}
+
+// Relayed says that every shard is reached through the address that was dialled.
+const Relayed = "*"
+
+const maxReasonBytes = 1 << 10
+
+// MovedTo returns where err says that the app's shards are, if it does.
+func MovedTo(err error) string {
+	if refusal := new(Refusal); errors.As(err, &refusal) {
+		return refusal.Moved
+	}
+	return ""
 }
 
 func (r *Refusal) Error() string { return "refused: " + r.Reason }
 
 // AppendTo appends the frame.
 func (r *Refusal) AppendTo(b []byte) []byte {
-	reason := r.Reason[:min(len(r.Reason), MaxHelloBytes-8)]
-	return block.Append(b, KindRefusal, wire.AppendString(wire.AppendBool(nil, r.Final), reason))
+	reason := r.Reason[:min(len(r.Reason), maxReasonBytes)]
+	return block.Append(b, KindRefusal, wire.AppendString(wire.AppendString(wire.AppendBool(nil, r.Final), reason), r.Moved))
 }
 
 // IsFinal reports whether err is a refusal that trying again cannot help.
@@ -148,7 +178,7 @@ func Unexpected(b block.Block) error {
 	var r wire.Reader
 	r.Reset(b.Body())
 	if b.Kind() == KindRefusal {
-		if refusal := (&Refusal{Final: r.Bool(), Reason: r.Text()}); r.Finish() == nil {
+		if refusal := (&Refusal{Final: r.Bool(), Reason: r.Text(), Moved: r.Text()}); r.Finish() == nil {
 			return refusal
 		}
 	}
@@ -159,11 +189,15 @@ func Unexpected(b block.Block) error {
 type Welcome struct {
 	Cluster string             // positions from different clusters cannot be compared
 	Mark    transport.Position // how far a sender's messages have been processed
+	Highest transport.Position // and how far some partitions' have, if a reshard has left them ahead
+	Place   shard.Place
+	Routing string // the channel's, for a sender or a caller
 }
 
 // AppendTo appends the frame.
 func (w Welcome) AppendTo(b []byte) []byte {
-	return block.Append(b, KindWelcome, w.Mark.AppendTo(wire.AppendString(nil, w.Cluster)))
+	body := w.Place.AppendTo(w.Highest.AppendTo(w.Mark.AppendTo(wire.AppendString(nil, w.Cluster))))
+	return block.Append(b, KindWelcome, wire.AppendBytes(body, []byte(w.Routing)))
 }
 
 // ParseWelcome reads the answer to a Hello.
@@ -173,7 +207,7 @@ func ParseWelcome(b block.Block) (Welcome, error) {
 	}
 	var r wire.Reader
 	r.Reset(b.Body())
-	return Welcome{Cluster: r.Text(), Mark: journal.ReadPosition(&r)}, r.Finish()
+	return Welcome{Cluster: r.Text(), Mark: journal.ReadPosition(&r), Highest: journal.ReadPosition(&r), Place: shard.ReadPlace(&r), Routing: r.Text()}, r.Finish()
 }
 
 // AppendAck appends an ack.
@@ -192,6 +226,11 @@ func ParseAck(b block.Block) (transport.Position, error) {
 	var r wire.Reader
 	r.Reset(b.Body())
 	return journal.ReadPosition(&r), r.Finish()
+}
+
+// Skips reports whether next is new to a receiver, and does not follow on from its mark.
+func Skips(mark, next transport.Position) bool {
+	return mark.Seq != 0 && next.After(mark) && next.Seq != mark.Seq+1
 }
 
 // Discontinuity says what it means that the message at next came after mark,

@@ -28,6 +28,7 @@ const (
 	Retry               // run the dead letter at the position again
 	Discard             // let go of the dead letter at the position
 	Command             // run the message's command; only on the dead letters' channel
+	Reshard             // take the step in the payload; likewise
 )
 
 // Settles reports whether the verb takes messages from the channel, as its subscriber would.
@@ -63,7 +64,7 @@ func ParseRequest(b block.Block) (Request, error) {
 	var r wire.Reader
 	r.Reset(b.Body())
 	q := Request{ID: r.Uint(64), Verb: Verb(r.Uint(8)), Key: r.Text(), Serial: r.Uint(64), Message: readListed(&r)}
-	if q.Verb > Command || len(q.Key) > MaxKeyBytes {
+	if q.Verb > Reshard || len(q.Key) > MaxKeyBytes {
 		return Request{}, fmt.Errorf("a request has verb %d, and a key of %d bytes", q.Verb, len(q.Key))
 	}
 	return q, r.Finish()

@@ -65,8 +65,8 @@ func checkService(t *testing.T, w *world, addresses string) {
 	}
 
 	courier, err := museum.Desk.Dial(w.ctx, addresses, client.Options{Name: "courier"})
-	if must(t, err); courier.Resumed() != 5 {
-		t.Errorf("the courier resumes after message %d, want 5", courier.Resumed())
+	if must(t, err); courier.Resume() != 5 {
+		t.Errorf("the courier resumes after message %d, want 5", courier.Resume())
 	}
 	must(t, courier.Close(w.ctx))
 }

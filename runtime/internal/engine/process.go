@@ -64,6 +64,7 @@ func (e *Engine) HasRoom() bool { return !e.ended }
 func (e *Engine) Process(sourceName string, channel *Channel, batch *frame.Batch) (last Position) {
 	from := e.sources.get(sourceName)
 	e.causes.From(cause.Origin{Kind: cause.Message, Channel: channel.id, Source: sourceName, Epoch: batch.First.Epoch})
+	e.checkContinuity(from, batch.Start())
 	for n := 0; !batch.Empty() && !e.ended; n++ {
 		if n%store.Lookahead == 0 {
 			e.lookAhead(channel, *batch)
@@ -73,10 +74,6 @@ func (e *Engine) Process(sourceName string, channel *Channel, batch *frame.Batch
 		if !last.After(from.mark) {
 			e.Counters.Duplicates++
 			continue
-		}
-		if last.Seq != from.mark.Seq+1 && from.mark.Seq != 0 {
-			e.Counters.Gaps++
-			e.Complain(frame.Discontinuity(from.mark, last), "source", sourceName, "had", from.mark, "got", last)
 		}
 		start := len(e.record)
 		if _, err := e.handle(channel, m); err != nil {
@@ -88,7 +85,19 @@ func (e *Engine) Process(sourceName string, channel *Channel, batch *frame.Batch
 		e.Counters.Processed++
 		e.countWork()
 	}
+	if batch.Empty() && batch.IsExcerpt() {
+		if last = batch.End(); last.After(from.mark) {
+			e.sources.advance(from, last)
+		}
+	}
 	return last
+}
+
+func (e *Engine) checkContinuity(from *source, next Position) {
+	if frame.Skips(from.mark, next) {
+		e.Counters.Gaps++
+		e.Complain(frame.Discontinuity(from.mark, next), "source", from.name, "had", from.mark, "got", next)
+	}
 }
 
 // countWork ends the batch if it has done enough.

@@ -66,8 +66,8 @@ func TestANodeAloneRestartsFromItsJournal(t *testing.T) {
 	}
 	n.stop()
 	n.start()
-	if orders = dial(t, n.address, "till"); orders.Resumed() != 10 {
-		t.Errorf("resumed after %d", orders.Resumed())
+	if orders = dial(t, n.address, "till"); orders.Resume() != 10 {
+		t.Errorf("resumed after %d", orders.Resume())
 	}
 	deposit(t, orders, 5)
 	expectResults(t, subscribe(t, n.address, client.Options{}), 1, 15)
@@ -87,7 +87,7 @@ func TestAMalformedFrameCostsOnlyItsConnection(t *testing.T) {
 		}{
 			{false, []byte("GET / HTTP/1.1\r\n\r\n"), "malformed frame: the checksum does not match"},
 			{false, block.Append(nil, frame.KindHello, []byte{9}), "protocol version 9"},
-			{false, block.Append(nil, frame.KindHello, make([]byte, 2000))[:20], "over the limit of 1024"},
+			{false, block.Append(nil, frame.KindHello, make([]byte, 9000))[:20], "over the limit of 8192"},
 			{false, frame.Hello{Model: "ledger", Channel: "odrers", Name: "x"}.AppendTo(nil), `has no channel "odrers"`},
 			{false, frame.Hello{Model: "shop", Channel: "orders", Name: "x"}.AppendTo(nil), "belongs to model ledger"},
 			{true, corrupt, "the checksum does not match"},

@@ -76,7 +76,7 @@ func TestSilentStrangersKeepNobodyOut(t *testing.T) {
 			strangers = append(strangers, rawConn(t, address, secure.Credentials{}))
 		}
 		oversized := block.Append(nil, frame.KindHello, make([]byte, 1<<20))[:100]
-		expectError(t, answerTo(rawConn(t, address, r.anonymous), oversized), "over the limit of 1024")
+		expectError(t, answerTo(rawConn(t, address, r.anonymous), oversized), "over the limit of 8192")
 		orders := dialWith(t, address, r.with(secure.Write))
 		deposit(t, orders, 100)
 		must(t, orders.Flush(bounded(t)))

@@ -39,7 +39,7 @@ func (n *testNode) depositAs(name string, count int) (resumed uint64) {
 	orders := dial(n.t, n.address, name)
 	deposit(n.t, orders, count)
 	must(n.t, orders.Close(bounded(n.t)))
-	return orders.Resumed()
+	return orders.Resume()
 }
 
 // awaitTrimmed waits until a stable record says that all of a channel has been acked.

@@ -11,7 +11,7 @@ import (
 // still leads, and so that what it knows of the client is the truth.
 func (n *Node) confirm(s *session) {
 	s.channel = n.engine.Channel(s.hello.Channel) // the engine may be new since the hello came
-	s.welcome.Cluster = n.replica.Register().Cluster
+	s.welcome.Cluster, s.welcome.Place.Count = n.replica.Register().Cluster, 1
 	switch s.hello.Mode {
 	case frame.Subscribe, frame.Watch:
 		s.welcome.Mark, s.cursor.After = s.channel.Outbox.Last(), s.hello.After

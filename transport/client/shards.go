@@ -1,0 +1,189 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/shard"
+)
+
+// A reshard takes one. Shards that go on sending a client to and fro disagree.
+const maxRedirections = 8
+
+var (
+	errRerouted = errors.New("the model has new keys")
+	errFinished = errors.New("there is nothing more for this shard")
+)
+
+// shards keeps a client connected to the primary of each of an app's shards.
+// An app that is not sharded has one.
+type shards struct {
+	options Options
+	hello   frame.Hello
+	dialers []dialer
+	// personalise, if it is set, completes the hello for one shard.
+	personalise func(index int, hello *frame.Hello)
+}
+
+// party is what a kind of client does over its links.
+type party interface {
+	// arrange is given a link to each shard, at first and after each reshard.
+	arrange(links []*link) error
+	// use runs on a goroutine for each shard, until the link fails or ctx ends.
+	use(ctx context.Context, index int, l *link) error
+}
+
+func newShards(mode frame.Mode, addresses string, channel Channel, options Options) (*shards, error) {
+	layout, err := shard.ParseLayout(addresses)
+	if err != nil {
+		return nil, err
+	} else if options.OneShard && len(layout) > 1 {
+		return nil, fmt.Errorf("this is done on one shard at a time, and %q names %d", addresses, len(layout))
+	}
+	s := &shards{options: options}
+	if s.hello, err = newHello(mode, channel, options); err != nil {
+		return nil, err
+	}
+	return s, s.adopt(layout)
+}
+
+// adopt keeps the dialers that have been welcomed: their addresses work from
+// here, and they know which cluster to expect.
+func (s *shards) adopt(layout shard.Layout) (err error) {
+	dialers := make([]dialer, len(layout))
+	for i := 0; i < len(layout) && err == nil; i++ {
+		if i < len(s.dialers) && s.dialers[i].cluster != "" {
+			dialers[i] = s.dialers[i]
+		} else {
+			dialers[i], err = newDialer(layout[i], s.options)
+		}
+	}
+	if err == nil {
+		s.dialers = dialers
+	}
+	return err
+}
+
+// follow returns nil if err says where the shards now are. Otherwise it returns err.
+func (s *shards) follow(err error) error {
+	moved := frame.MovedTo(err)
+	if moved == "" {
+		return err
+	} else if count, relayed := strings.CutPrefix(moved, frame.Relayed); relayed && len(count) <= shard.MaxShards && count != "" {
+		return s.adopt(slices.Repeat(shard.Layout{s.dialers[0].addresses}, len(count)))
+	}
+	layout, err := shard.ParseLayout(moved)
+	if err != nil {
+		return err
+	}
+	return s.adopt(layout)
+}
+
+func (s *shards) connect(ctx context.Context, index int) (*link, error) {
+	hello := s.hello
+	if !s.options.OneShard {
+		hello.To = shard.Place{Index: index, Count: len(s.dialers)}
+	}
+	if s.personalise != nil {
+		s.personalise(index, &hello)
+	}
+	return s.dialers[index].connect(ctx, hello)
+}
+
+// open connects to every shard, wherever they have moved.
+func (s *shards) open(ctx context.Context, p party) (links []*link, err error) {
+	for redirections := 0; err == nil && len(links) < len(s.dialers); {
+		var l *link
+		if l, err = s.connect(ctx, len(links)); err == nil {
+			links = append(links, l)
+		} else if redirections++; redirections <= maxRedirections {
+			links, err = closeAll(links), s.follow(err)
+		}
+	}
+	if err == nil {
+		s.hello.Again = true
+		err = p.arrange(links)
+	}
+	if err != nil {
+		return closeAll(links), err
+	}
+	return links, nil
+}
+
+func closeAll(links []*link) []*link {
+	for _, l := range links {
+		l.Close()
+	}
+	return nil
+}
+
+// run follows failovers and reshards until ctx ends, or a shard refuses for good.
+func (s *shards) run(ctx context.Context, p party, links []*link) (err error) {
+	for err == nil {
+		if err = s.serve(ctx, p, links); errors.Is(err, errRerouted) || s.follow(err) == nil {
+			links, err = s.open(ctx, p)
+		}
+	}
+	return err
+}
+
+func (s *shards) serve(ctx context.Context, p party, links []*link) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	var serving sync.WaitGroup
+	for index, l := range links {
+		serving.Go(func() {
+			if err := s.serveOne(ctx, p, index, l); !errors.Is(err, errFinished) {
+				cancel(err)
+			}
+		})
+	}
+	serving.Wait()
+	cancel(ErrClosed)
+	return context.Cause(ctx)
+}
+
+func (s *shards) serveOne(ctx context.Context, p party, index int, l *link) error {
+	for routing := l.welcome.Routing; ; {
+		err := p.use(ctx, index, l)
+		if l.Close(); frame.IsFinal(err) || errors.Is(err, errFinished) || ctx.Err() != nil {
+			return err
+		} else if l, err = s.connect(ctx, index); err != nil {
+			return err
+		} else if l.welcome.Routing != routing {
+			l.Close()
+			return errRerouted
+		}
+	}
+}
+
+// router chooses among the links of a client.
+type router struct {
+	routing shard.Routing
+	owners  *shard.Owners
+	links   int
+}
+
+func newRouter(links []*link) (router, error) {
+	routing, err := shard.DecodeRouting(links[0].welcome.Routing)
+	return router{routing, shard.OwnersAmong(len(links)), len(links)}, err
+}
+
+// route returns the range of links that a message is for.
+func (r *router) route(messageType uint32, payload []byte) (from, to int) {
+	if r.links == 1 {
+		return 0, 1
+	}
+	switch p := r.routing.Partition(messageType, payload); p {
+	case shard.Broadcast:
+		return 0, r.links
+	case shard.Keyless:
+		return 0, 1
+	default:
+		return int(r.owners[p]), int(r.owners[p]) + 1
+	}
+}

@@ -1,0 +1,79 @@
+package shard
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/model/wire"
+)
+
+// Routing finds the partitions of a channel's messages, with no generated code.
+// It is safe for concurrent use. To its zero value, all are Keyless.
+type Routing struct {
+	keys      []key
+	broadcast bool
+}
+
+type key struct {
+	messageType uint32
+	field
+}
+
+// NewRouting returns that of a channel, or of all the model's messages if channel is nil.
+func NewRouting(schema *model.Schema, channel *model.Channel) Routing {
+	routing := Routing{broadcast: channel != nil && channel.Broadcast}
+	for _, m := range schema.Messages {
+		if path, err := schema.Path(m, m.ShardKey); err == nil && (channel == nil || slices.Contains(channel.Messages, m.Name)) {
+			routing.keys = append(routing.keys, key{m.ID, fieldAt(path)})
+		}
+	}
+	return routing
+}
+
+// Partition returns that of a message. One that is malformed has a partition
+// too, whose shard makes a dead letter of it.
+func (r *Routing) Partition(messageType uint32, payload []byte) Partition {
+	for i := range r.keys {
+		if k := &r.keys[i]; k.messageType == messageType {
+			var room scratch
+			return Of(k.in(payload, &room))
+		}
+	}
+	if r.broadcast {
+		return Broadcast
+	}
+	return Keyless
+}
+
+// Encode returns the form in which a receiver tells its senders of it.
+func (r *Routing) Encode() string {
+	b := wire.AppendBool(nil, r.broadcast)
+	for _, k := range r.keys {
+		b = wire.AppendArray(wire.AppendUint(wire.AppendUint(b, uint64(k.messageType)), uint64(k.form)), len(k.path))
+		for _, id := range k.path {
+			b = wire.AppendUint(b, uint64(id))
+		}
+	}
+	return string(b)
+}
+
+// DecodeRouting is the reverse of Encode. The empty string is the zero Routing.
+func DecodeRouting(encoded string) (routing Routing, err error) {
+	var r wire.Reader
+	r.Reset([]byte(encoded))
+	for routing.broadcast = r.More() && r.Bool(); r.More(); {
+		k := key{uint32(r.Uint(32)), field{form: form(r.Uint(8))}}
+		for n := r.Array(); n > 0; n-- {
+			k.path = append(k.path, uint16(r.Uint(16)))
+		}
+		if routing.keys = append(routing.keys, k); k.form > unsigned {
+			r.Fail(errors.New("a key is of no known kind"))
+		}
+	}
+	if r.Err() != nil {
+		return Routing{}, fmt.Errorf("routing: %w", r.Err())
+	}
+	return routing, nil
+}
