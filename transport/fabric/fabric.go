@@ -1,0 +1,115 @@
+// Package fabric carries a model's messages over brokers: see docs/fabrics.md.
+//
+// A program names a topic by URL, and gives Parse the drivers that it links, one
+// from each package beneath this one. A Driver only moves bytes. Stamps, JSON,
+// retries and the dropping of repeats are done here, alike for all.
+//
+// Some brokers are logs, which give each record a position and let a reader start
+// after any. Others are queues, which hand a record out until it is acked.
+package fabric
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/shard"
+)
+
+// ErrTooLarge is the error for a message that is over a broker's limit.
+var ErrTooLarge = errors.New("the message is over the broker's limit")
+
+// Driver is one kind of broker.
+type Driver struct {
+	Scheme    string
+	TLSScheme string   // one that implies TLS, if the broker has such
+	Params    []string // those of a URL's parameters that are its own
+
+	// Open checks an address, without using the network.
+	Open func(Address) (Broker, error)
+}
+
+// Broker is one topic, stream or queue of a broker.
+//
+// Each Reader and Writer has its own connection, and need not mend it: after any
+// error, the caller closes it, pauses, and opens another. So it must notice a
+// broker that has gone silent. The context given here bounds only the opening.
+type Broker interface {
+	NewReader(ctx context.Context, from Reading) (Reader, error)
+
+	// NewWriter's publisher has 1 to 100 of a-z, A-Z, 0-9, - and _, and is the
+	// same after a failover. Any number of publishers may share a topic.
+	NewWriter(ctx context.Context, publisher string) (Writer, error)
+}
+
+// Reading says where a Reader starts.
+type Reading struct {
+	// Consumer is the name under which a queue keeps what is not yet acked. It is
+	// spelt as a publisher's is, is the same after a failover, and differs among
+	// an app's shards, each of which must get every record.
+	Consumer string
+
+	// Resume is for a log, which calls it from NewReader for each of its lanes,
+	// and starts after the position returned. Zero means the oldest record.
+	Resume func(ctx context.Context, lane string) (transport.Position, error)
+}
+
+// Reader reads a topic, from one goroutine.
+type Reader interface {
+	// Read waits for a record, and returns all that are at hand, without waiting
+	// for more. They are valid until the next call. It holds a bounded amount, and
+	// leaves the rest with the broker.
+	//
+	// Records come in order: a log's within each lane, and a queue's within each
+	// publisher. A queue starts again at the oldest that is not acked.
+	Read(ctx context.Context) ([]Record, error)
+
+	// Ack lets a queue discard the oldest count records that Read has returned and
+	// Ack has not yet covered. It may be called during a Read, but not during
+	// another Ack. A log's is never called.
+	Ack(count int) error
+
+	Close()
+}
+
+// Record is what a broker holds.
+type Record struct {
+	Body []byte
+
+	// The rest is for logs.
+
+	// Lane names a part of the topic that has an order of its own, in up to 100 bytes.
+	Lane string
+	// Position rises within a lane, and may skip. Its sequence is at least 1. A lane
+	// that is deleted and made again gets a higher epoch, or else another name.
+	Position transport.Position
+	// Lost is how many sequences just before this one the broker discarded unread.
+	Lost uint64
+	// Filler marks a position that holds no message, such as a transaction's end.
+	Filler bool
+}
+
+// Writer adds one publisher's messages to a topic, from one goroutine.
+type Writer interface {
+	// Tail returns the position of the publisher's last message in the topic, as of
+	// NewWriter. A queue cannot tell, and returns zero: its readers drop the repeats.
+	Tail() transport.Position
+
+	// Write stores some of the messages from the front, in order, and returns how
+	// many the broker has confirmed: at least one, unless it fails. After a failure
+	// it may hold more, but never one without all before it. If the first that it
+	// does not count can never fit, the error wraps ErrTooLarge.
+	//
+	// A log must store nothing if another Writer of the publisher has written since
+	// this one was opened. That fences a deposed primary, and a late write.
+	Write(ctx context.Context, messages []Outgoing) (held int, err error)
+
+	Close()
+}
+
+// Outgoing is a message on its way to a broker.
+type Outgoing struct {
+	Body      []byte             // stamped with the publisher and the position; valid until Write returns
+	Position  transport.Position // among its publisher's
+	Partition shard.Partition    // messages of one partition must stay in one lane
+}
