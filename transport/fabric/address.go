@@ -50,13 +50,11 @@ type Topic struct {
 	json        bool
 	messageName string // of plain JSON
 	group       string
+	filter      string
 }
 
 // String returns the URL without its credentials and parameters.
 func (t *Topic) String() string { return t.name }
-
-// Group returns the group as which a node reads the channel that it publishes here.
-func (t *Topic) Group() string { return t.group }
 
 // Parse reads SCHEME://[USER:PASSWORD@]HOST:PORT[,HOST:PORT...]/TOPIC[?PARAMETERS],
 // and the files that it names. Its errors never quote a password.
@@ -144,7 +142,7 @@ func (t *Topic) takeParams(a *Address, driver Driver, encrypted bool) error {
 		known = append(known, name)
 		return value
 	}
-	t.json, t.messageName, t.group = take("format", "binary", "json") == "json", take("type"), take("group")
+	t.json, t.messageName, t.group, t.filter = take("format", "binary", "json") == "json", take("type"), take("group"), take("filter")
 	ca, cert, key, passwordFile := take("ca"), take("cert"), take("key"), take("password-file")
 	encrypted = take("tls", "true", "false") == "true" || encrypted || ca+cert+key != ""
 	insecure := take("insecure", "true", "false") == "true"

@@ -58,7 +58,8 @@ type Reading struct {
 type Reader interface {
 	// Read waits for a record, and returns all that are at hand, without waiting
 	// for more. They are valid until the next call. It holds a bounded amount, and
-	// leaves the rest with the broker.
+	// leaves the rest with the broker. If ctx ends it returns that error, and may be
+	// called again.
 	//
 	// Records come in order: a log's within each lane, and a queue's within each
 	// publisher. A queue starts again at the oldest that is not acked.
@@ -74,7 +75,8 @@ type Reader interface {
 
 // Record is what a broker holds.
 type Record struct {
-	Body []byte
+	Body    []byte
+	Subject string // the topic that a wildcard matched, on MQTT
 
 	// The rest is for logs.
 

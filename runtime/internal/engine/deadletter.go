@@ -46,6 +46,8 @@ func stackOf(failure error) string {
 func (e *Engine) messageName(id uint32) string {
 	if m := e.schema.MessageWithID(id); m != nil {
 		return m.Name
+	} else if id == transport.TypeUnreadable {
+		return "unreadable input"
 	}
 	return fmt.Sprintf("message type %d", id)
 }

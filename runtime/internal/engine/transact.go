@@ -57,6 +57,9 @@ func (e *Engine) unhandled(channel *Channel, messageType uint32) (*txn.Handler, 
 
 // handle runs a message's handler. The reply is valid until the next transaction.
 func (e *Engine) handle(channel *Channel, m transport.Message) (reply *transport.Message, err error) {
+	if cause := transport.WhyUnreadable(m); cause != nil {
+		return nil, cause
+	}
 	handler, err := e.route(channel, m.Type)
 	if err != nil {
 		return nil, err

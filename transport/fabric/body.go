@@ -1,0 +1,191 @@
+package fabric
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/model/jsonform"
+	"github.com/tandem-platform/tandem/model/wire"
+	"github.com/tandem-platform/tandem/transport"
+)
+
+// A body that Tandem writes is one of these. The stamp is in the body because not
+// every broker has headers. Anything else is taken for plain JSON.
+//
+//	0xC1, then in MessagePack: version, publisher, epoch, sequence, filtered, model, type, message
+//	{"tandem":1,"publisher":"…","position":"2:17","type":"Total","message":{…}}
+const (
+	bodyVersion = 1
+	binaryStart = 0xC1 // which begins neither UTF-8 nor MessagePack
+	jsonStart   = `{"tandem":`
+
+	maxJSONBytes = 4 * transport.MaxMessageBytes
+)
+
+// stamp says who published a message, and its place among that publisher's.
+type stamp struct {
+	publisher []byte // empty for plain JSON
+	position  transport.Position
+	filtered  bool // the publisher skips sequences by design
+}
+
+func (s *stamp) check() error {
+	if len(s.publisher) == 0 || len(s.publisher) > maxNameBytes || bytes.ContainsFunc(s.publisher, isForeign) || s.position.Seq == 0 || s.position.Seq > math.MaxInt64 {
+		return errors.New("its publisher or position is malformed")
+	}
+	return nil
+}
+
+// PositionOf returns the position with which a body was stamped, or zero.
+func PositionOf(body []byte) transport.Position {
+	opened, _ := unwrap(body)
+	return opened.position
+}
+
+// appendBody falls back on binary for a message that has no JSON, such as one
+// that the model has since retired, rather than lose it or wait for ever.
+func (c *Channel) appendBody(b []byte, s *stamp, m transport.Message) []byte {
+	for i := 0; c.topic.json && i < len(c.messages); i++ {
+		if c.messages[i].ID == m.Type {
+			if text, err := c.appendJSON(b, s, c.messages[i], m.Payload); err == nil {
+				return text
+			}
+		}
+	}
+	b = wire.AppendBytes(wire.AppendUint(append(b, binaryStart), bodyVersion), s.publisher)
+	b = wire.AppendString(wire.AppendBool(s.position.AppendTo(b), s.filtered), c.name.Model)
+	return append(wire.AppendUint(b, uint64(m.Type)), m.Payload...)
+}
+
+func (c *Channel) appendJSON(b []byte, s *stamp, message *model.Struct, payload []byte) ([]byte, error) {
+	b = fmt.Appendf(b, `%s%d,"publisher":"%s","position":"%v",`, jsonStart, bodyVersion, s.publisher, s.position)
+	if s.filtered {
+		b = append(b, `"filtered":true,`...)
+	}
+	b = append(jsonform.AppendString(append(b, `"type":`...), message.Name), `,"message":`...)
+	b, err := c.codec.AppendJSON(b, jsonform.Message(message.Name), payload)
+	return append(b, '}'), err
+}
+
+// contents are a body's, which they may alias.
+type contents struct {
+	stamp
+	message []byte
+
+	binary bool
+	model  []byte
+	typeID uint32
+
+	typeName string // of JSON
+}
+
+// unwrap opens a body that Tandem wrote. Of any other it returns nothing.
+func unwrap(body []byte) (c contents, err error) {
+	switch {
+	case len(body) > 0 && body[0] == binaryStart:
+		c, err = unwrapBinary(body[1:])
+	case bytes.HasPrefix(body, []byte(jsonStart)):
+		c, err = unwrapJSON(body)
+	default:
+		return c, nil
+	}
+	if err == nil {
+		err = c.check()
+	}
+	if err != nil {
+		return contents{}, err
+	}
+	return c, nil
+}
+
+func unwrapBinary(body []byte) (c contents, err error) {
+	var r wire.Reader
+	r.Reset(body)
+	if version := r.Uint(64); r.Err() == nil && version != bodyVersion {
+		return c, unknownVersion(version)
+	}
+	c.binary, c.publisher = true, r.Raw()
+	c.position = transport.Position{Epoch: r.Uint(64), Seq: r.Uint(64)}
+	c.filtered, c.model, c.typeID, c.message = r.Bool(), r.Raw(), uint32(r.Uint(32)), r.Rest()
+	return c, r.Err()
+}
+
+func unwrapJSON(body []byte) (c contents, err error) {
+	var fields struct {
+		Tandem                    uint64
+		Publisher, Position, Type string
+		Filtered                  bool
+		Message                   json.RawMessage
+	}
+	if err := json.Unmarshal(body, &fields); err != nil {
+		return c, fmt.Errorf(`it is not JSON of the form {"type":"NAME","message":{…}}: %w`, err)
+	} else if fields.Tandem > bodyVersion {
+		return c, unknownVersion(fields.Tandem)
+	}
+	epoch, seq, _ := strings.Cut(fields.Position, ":")
+	c = contents{stamp: stamp{publisher: []byte(fields.Publisher), filtered: fields.Filtered}, message: fields.Message, typeName: fields.Type}
+	if c.position.Epoch, err = strconv.ParseUint(epoch, 10, 64); err == nil {
+		c.position.Seq, _ = strconv.ParseUint(seq, 10, 64) // check refuses what a failure gives
+	}
+	return c, nil
+}
+
+func unknownVersion(version uint64) error {
+	return fmt.Errorf("it is in version %d of the format, and this build reads %d", version, bodyVersion)
+}
+
+// read returns the message in a body, or else one that says why there is none.
+func (c *Channel) read(body []byte) (stamp, transport.Message) {
+	if len(body) > maxJSONBytes {
+		return stamp{}, transport.Unreadable(body, fmt.Errorf("its %d bytes are over the limit of %d", len(body), maxJSONBytes))
+	}
+	opened, err := unwrap(body)
+	if err == nil && opened.message == nil && len(opened.publisher) == 0 {
+		opened, err = c.unwrapPlain(body)
+	}
+	var m transport.Message
+	if err == nil {
+		m, err = c.messageIn(&opened)
+	}
+	if err == nil && len(m.Payload) > transport.MaxMessageBytes {
+		err = transport.ErrTooLarge
+	}
+	if err != nil {
+		m = transport.Unreadable(body, err)
+	}
+	return opened.stamp, m
+}
+
+func (c *Channel) unwrapPlain(body []byte) (contents, error) {
+	if c.plain != nil {
+		return contents{message: body, typeName: c.plain.Name}, nil
+	}
+	opened, err := unwrapJSON(body)
+	if opened.stamp = (stamp{}); err == nil && (opened.typeName == "" || opened.message == nil) {
+		err = errors.New(`it lacks "type" or "message"; for JSON that is just the message, add type=NAME to the topic's URL`)
+	}
+	return opened, err
+}
+
+func (c *Channel) messageIn(opened *contents) (m transport.Message, err error) {
+	if opened.binary && string(opened.model) != c.name.Model {
+		return m, fmt.Errorf("it is of model %.100q, not %s", opened.model, c.name.Model)
+	} else if opened.binary {
+		return transport.Message{Type: opened.typeID, Payload: opened.message}, nil
+	}
+	message, err := c.messageCalled(opened.typeName)
+	if err != nil {
+		return m, err
+	}
+	if m.Payload, err = c.codec.FromJSON(jsonform.Message(message.Name), opened.message); err != nil {
+		return m, fmt.Errorf("%s: %w", message.Name, err)
+	}
+	m.Type = message.ID
+	return m, nil
+}

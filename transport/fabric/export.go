@@ -1,0 +1,75 @@
+package fabric
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/tandem-platform/tandem/transport/client"
+)
+
+const (
+	exporterName = "fabric"
+
+	// A quiet channel is looked at this often, for a failure and for what a filter passed over.
+	exportRound = 200 * time.Millisecond
+)
+
+// Export publishes the channel of one pair until ctx ends, and acks only what the
+// broker holds. It logs each failure, and tries again.
+//
+// The pair's cluster names the publisher, and its positions are the stamps, so an
+// Export anywhere carries on from the topic's tail.
+func (c *Channel) Export(ctx context.Context, addresses string, options client.Options) {
+	options.Name, options.OneShard, options.Group, options.Filter = exporterName, true, c.topic.group, c.topic.filter
+	trouble := outage{log: c.logTo(options.Logger), what: "publish"}
+	trouble.repeat(ctx, func(ctx context.Context) error {
+		from, err := client.Subscribe(ctx, addresses, c.name, options)
+		if err != nil {
+			return err
+		}
+		defer from.Close()
+		return c.export(ctx, from, trouble.log)
+	})
+}
+
+func (c *Channel) export(ctx context.Context, from *client.Subscriber, log *slog.Logger) error {
+	to, w, err := c.newOutlet(ctx, nameOf(from.Cluster(), c.name.Name, c.topic.group), log)
+	if err != nil {
+		return err
+	}
+	if to.tail.After(from.Head()) {
+		log.Error("the topic has messages from this pair that the pair has lost", "its_last", to.tail, "ours", from.Head())
+	}
+	to.onHeld, to.stamp.filtered = from.AckThrough, c.topic.filter != ""
+	to.start(ctx, w)
+	defer to.close()
+	for err == nil {
+		if err = exportForAWhile(ctx, from, to); err == nil {
+			var idle bool
+			if idle, err = to.state(); idle {
+				from.Ack()
+			}
+		}
+	}
+	return err
+}
+
+var errRoundOver = errors.New("the round is over")
+
+func exportForAWhile(ctx context.Context, from *client.Subscriber, to *outlet) error {
+	round, cancel := context.WithTimeoutCause(ctx, exportRound, errRoundOver)
+	defer cancel()
+	for {
+		m, err := from.Next(round)
+		if err == nil {
+			err = to.add(ctx, m)
+		}
+		if errors.Is(err, errRoundOver) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,200 @@
+package fabric
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/client"
+)
+
+const (
+	// Each source has a connection to the app. On a queue, reaching the limit only
+	// closes them all and starts again.
+	maxSources = 1024
+
+	maxUnackedReads = 4096
+)
+
+// Import gives one pair the topic's messages until ctx ends. A shard takes its own,
+// and passes over the rest. It logs each failure, and tries again.
+//
+// The pair's replicated marks say what it has had, so an Import anywhere carries
+// on from there. What cannot be read, and any gap, becomes a dead letter.
+func (c *Channel) Import(ctx context.Context, addresses string, options client.Options) {
+	options.OneShard = true
+	trouble := outage{log: c.logTo(options.Logger), what: "consume"}
+	trouble.repeat(ctx, func(ctx context.Context) error {
+		in := &inlet{
+			sorter: sorter{channel: c}, addresses: addresses, options: options, log: trouble.log,
+			sources: map[string]*source{}, unacked: make(chan receipt, maxUnackedReads),
+		}
+		in.life, in.fail = context.WithCancelCause(ctx)
+		in.fail(in.run())
+		in.running.Wait()
+		return context.Cause(in.life)
+	})
+}
+
+// inlet is one attempt at an Import, which ends at the first failure.
+type inlet struct {
+	sorter    sorter
+	addresses string
+	options   client.Options
+	log       *slog.Logger
+	consumer  string
+
+	life    context.Context
+	fail    context.CancelCauseFunc
+	running sync.WaitGroup
+
+	sources map[string]*source
+	unacked chan receipt
+}
+
+type source struct {
+	*client.Forwarder
+	last transport.Position
+}
+
+// receipt lets a queue discard some records, once each source is stable up to a position.
+type receipt struct {
+	count   int
+	through map[*source]transport.Position
+}
+
+func (in *inlet) run() error {
+	c := in.sorter.channel
+	onlooker, err := client.Watch(in.life, in.addresses, c.name, in.options)
+	if err != nil {
+		return err
+	}
+	in.consumer = nameOf(onlooker.Cluster(), c.name.Name)
+	onlooker.Close()
+
+	opening, cancel := context.WithTimeout(in.life, openTimeout)
+	defer cancel()
+	reader, err := c.topic.NewReader(opening, Reading{Consumer: in.consumer, Resume: in.resume})
+	if err != nil {
+		return err
+	}
+	in.running.Go(func() {
+		defer reader.Close()
+		in.fail(in.acknowledge(reader))
+		for range in.unacked { //nolint:revive // it is closed once Read is over
+		}
+	})
+	defer close(in.unacked)
+	for err == nil {
+		var records []Record
+		if records, err = reader.Read(in.life); err == nil {
+			err = in.forward(records)
+		}
+	}
+	in.fail(err) // before the receipts end, so that this is the cause
+	return err
+}
+
+func (in *inlet) resume(_ context.Context, lane string) (transport.Position, error) {
+	from, err := in.source(lane)
+	if err != nil {
+		return transport.Position{}, err
+	}
+	return from.last, nil
+}
+
+// source names are the same on every shard, since a reshard moves marks by name. The
+// exception is plain JSON on a queue, which each shard numbers for itself.
+func (in *inlet) source(key string) (*source, error) {
+	if found := in.sources[key]; found != nil {
+		return found, nil
+	} else if len(in.sources) >= maxSources {
+		return nil, fmt.Errorf("the topic has over %d partitions or publishers", maxSources)
+	}
+	c, options := in.sorter.channel, in.options
+	if options.Name = shorten(c.Source() + "#" + key); key == "" {
+		options.Name = shorten(c.Source() + "@" + in.consumer)
+	}
+	forwarder, err := client.Forward(in.life, in.addresses, c.name, options)
+	if err != nil {
+		return nil, err
+	}
+	in.running.Go(func() {
+		select {
+		case <-forwarder.Done():
+			in.fail(fmt.Errorf("the connection to the app has ended, as it does at a reshard: %s", options.Name))
+		case <-in.life.Done():
+		}
+		_ = forwarder.Close(in.life) // what is unacked will be read again
+	})
+	in.sources[key] = &source{forwarder, forwarder.Resume()}
+	return in.sources[key], nil
+}
+
+func (in *inlet) forward(records []Record) error {
+	var from *source
+	var key string
+	var due receipt
+	if len(records) > 0 && records[0].Lane == "" {
+		due = receipt{len(records), map[*source]transport.Position{}}
+	}
+	for i := range records {
+		a := in.sorter.sort(&records[i])
+		if from == nil || a.source != key {
+			var err error
+			if from, err = in.source(a.source); err != nil {
+				return err
+			} else if key = a.source; due.count > 0 {
+				due.through[from] = transport.Position{}
+			}
+		}
+		if err := in.deliver(from, &a); err != nil {
+			return err
+		}
+	}
+	if due.count > 0 {
+		for from := range due.through {
+			due.through[from] = from.last
+		}
+		in.unacked <- due
+	}
+	return nil
+}
+
+func (in *inlet) deliver(from *source, a *arrival) error {
+	at, mark := &a.message.Position, from.last
+	if a.source == "" {
+		*at = transport.Position{Epoch: 1, Seq: mark.Seq + 1}
+	} else if !at.After(mark) {
+		return nil
+	}
+	from.last = *at
+	if gap := a.gap(mark); gap != nil {
+		in.log.Error("messages are missing", "error", gap)
+		if err := from.Report(in.life, transport.Position{Epoch: at.Epoch, Seq: at.Seq - 1}, gap); err != nil {
+			return err
+		}
+	}
+	if a.filler {
+		from.Pass(*at)
+		return nil
+	}
+	return from.Send(in.life, a.message)
+}
+
+// acknowledge tells a queue of each read that has become stable.
+func (in *inlet) acknowledge(reader Reader) error {
+	for due := range in.unacked {
+		for from, p := range due.through {
+			if err := from.Await(in.life, p); err != nil {
+				return err
+			}
+		}
+		if err := reader.Ack(due.count); err != nil {
+			return err
+		}
+	}
+	return nil
+}

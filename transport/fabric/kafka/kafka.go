@@ -1,0 +1,118 @@
+// Package kafka is the fabric's driver for Kafka.
+//
+// The topic kafka://HOST:PORT/NAME is read in full, without a consumer group, and only
+// what is committed. It is written in transactions, under the id tandem.NAME.PUBLISHER.
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/sasl"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
+	"github.com/twmb/franz-go/pkg/sasl/scram"
+
+	"github.com/tandem-platform/tandem/transport/fabric"
+)
+
+const (
+	patience      = 10 * time.Second
+	maxPartitions = 1024
+)
+
+var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
+
+// Driver returns the driver for kafka:// URLs.
+func Driver() fabric.Driver {
+	return fabric.Driver{Scheme: "kafka", Params: []string{"partitions", "sasl"}, Open: open}
+}
+
+type broker struct {
+	topic      string
+	partitions int // with which to make it, if any
+	options    []kgo.Opt
+}
+
+func open(address fabric.Address) (_ fabric.Broker, err error) {
+	if !topicName.MatchString(address.Topic) {
+		return nil, errors.New("a topic's name has up to 249 of a-z, A-Z, 0-9, ., - and _")
+	}
+	b := &broker{topic: address.Topic, options: []kgo.Opt{
+		kgo.SeedBrokers(address.Hosts...), kgo.ClientID("tandem"), kgo.DisableClientMetrics(),
+		kgo.MetadataMinAge(100 * time.Millisecond),
+		kgo.RetryBackoffFn(func(tries int) time.Duration { return min(time.Duration(tries)*20*time.Millisecond, time.Second) }),
+	}}
+	if b.partitions, err = address.Number("partitions", 0, 1, maxPartitions); err != nil {
+		return nil, err
+	}
+	if address.TLS != nil {
+		b.options = append(b.options, kgo.DialTLSConfig(address.TLS))
+	}
+	mechanism, err := mechanismFor(address)
+	if address.User != "" {
+		b.options = append(b.options, kgo.SASL(mechanism))
+	}
+	return b, err
+}
+
+func mechanismFor(a fabric.Address) (sasl.Mechanism, error) {
+	switch a.Params["sasl"] {
+	case "", "plain":
+		return plain.Auth{User: a.User, Pass: a.Password}.AsMechanism(), nil
+	case "scram-sha-256":
+		return scram.Auth{User: a.User, Pass: a.Password}.AsSha256Mechanism(), nil
+	case "scram-sha-512":
+		return scram.Auth{User: a.User, Pass: a.Password}.AsSha512Mechanism(), nil
+	}
+	return nil, errors.New("sasl must be plain, scram-sha-256 or scram-sha-512")
+}
+
+func (b *broker) connect(options ...kgo.Opt) (*kgo.Client, error) {
+	return kgo.NewClient(append(options, b.options...)...)
+}
+
+// layout is what must stay the same while a topic is in use.
+type layout struct {
+	id         kadm.TopicID // zero before Kafka 2.8
+	partitions int
+}
+
+// describe makes the topic if it is missing, and the URL says how.
+func (b *broker) describe(ctx context.Context, client *kgo.Client) (layout, error) {
+	found, err := b.lookUp(ctx, client)
+	if !errors.Is(err, kerr.UnknownTopicOrPartition) {
+		return found, err
+	} else if b.partitions == 0 {
+		return found, fmt.Errorf("there is no topic %s; with partitions=N in the URL it would be made", b.topic)
+	}
+	const defaultReplicas = -1
+	if _, err := kadm.NewClient(client).CreateTopic(ctx, int32(b.partitions), defaultReplicas, nil, b.topic); err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
+		return found, err
+	}
+	return b.lookUp(ctx, client)
+}
+
+// lookUp asks for itself, since kadm would answer from a cache.
+func (b *broker) lookUp(ctx context.Context, client *kgo.Client) (layout, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	request := kmsg.NewPtrMetadataRequest()
+	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &b.topic}}
+	answer, err := request.RequestWith(ctx, client)
+	if err != nil || len(answer.Topics) != 1 {
+		return layout{}, cmp.Or(err, errors.New("the broker did not describe the topic"))
+	}
+	topic := answer.Topics[0]
+	if err = kerr.ErrorForCode(topic.ErrorCode); err == nil && (len(topic.Partitions) == 0 || len(topic.Partitions) > maxPartitions) {
+		err = fmt.Errorf("the topic has %d partitions, and must have 1 to %d", len(topic.Partitions), maxPartitions)
+	}
+	return layout{topic.TopicID, len(topic.Partitions)}, err
+}

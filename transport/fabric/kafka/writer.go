@@ -1,0 +1,213 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+
+	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/fabric"
+)
+
+const (
+	tailFormat = "tandem/1 %d:%d"
+
+	defaultBatchBytes = 1_000_000 // for a topic whose limit may not be read
+	framingBytes      = 1 << 10   // of a batch with one record, at most
+	busyDelay         = 2 * time.Millisecond
+)
+
+// writer makes each Write a transaction. That also commits the position of its last
+// message, as the metadata of an offset of the group that has the transactional id
+// for its name. So the tail is found without a search of every partition.
+type writer struct {
+	client     *kgo.Client
+	topic, id  string
+	partitions int
+	maxBody    int
+	producer   producer
+	tail       transport.Position
+}
+
+type producer struct {
+	id    int64
+	epoch int16
+}
+
+func (b *broker) NewWriter(ctx context.Context, publisher string) (fabric.Writer, error) {
+	w := &writer{topic: b.topic, id: "tandem." + b.topic + "." + publisher}
+	batchBytes, err := w.survey(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	w.maxBody = batchBytes - framingBytes
+	w.client, err = b.connect(
+		kgo.TransactionalID(w.id), kgo.TransactionTimeout(2*patience), kgo.ConcurrentTransactionsBackoff(busyDelay),
+		// Later versions change the epoch at each commit, and the client does not say which kind a request must be.
+		kgo.MaxVersions(kversion.V3_7_0()),
+		kgo.DefaultProduceTopic(b.topic), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchMaxBytes(int32(batchBytes)),
+		kgo.ManualFlushing(), kgo.MaxBufferedRecords(1<<30), // the caller bounds a Write
+	)
+	if err != nil {
+		return nil, err
+	}
+	// Taking the id fences its last holder, and settles any transaction that that left open.
+	if w.producer.id, w.producer.epoch, err = w.client.ProducerID(ctx); err == nil {
+		err = w.findTail(ctx)
+	}
+	if err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+// survey returns the topic's limit on a batch.
+func (w *writer) survey(ctx context.Context, b *broker) (int, error) {
+	client, err := b.connect()
+	if err != nil {
+		return 0, err
+	}
+	defer client.Close()
+	found, err := b.describe(ctx, client)
+	if err != nil {
+		return 0, err
+	}
+	w.partitions = found.partitions
+	topics, err := kadm.NewClient(client).DescribeTopicConfigs(ctx, b.topic)
+	for _, topic := range topics {
+		for _, config := range topic.Configs {
+			if limit, _ := strconv.Atoi(config.MaybeValue()); config.Key == "max.message.bytes" && limit > framingBytes {
+				return min(limit, 8*transport.MaxMessageBytes), nil
+			}
+		}
+	}
+	if errors.As(err, new(*kadm.AuthError)) {
+		err = nil
+	}
+	return defaultBatchBytes, err
+}
+
+func (w *writer) findTail(ctx context.Context) error {
+	request := kmsg.NewPtrOffsetFetchRequest()
+	request.Group, request.RequireStable = w.id, true
+	request.Topics = []kmsg.OffsetFetchRequestTopic{{Topic: w.topic, Partitions: []int32{0}}}
+	return whileBusy(ctx, func() error {
+		answer, err := request.RequestWith(ctx, w.client)
+		if err != nil {
+			return err
+		} else if err = kerr.ErrorForCode(answer.ErrorCode); errors.Is(err, kerr.GroupIDNotFound) {
+			return nil
+		} else if err != nil || len(answer.Topics) != 1 || len(answer.Topics[0].Partitions) != 1 {
+			return cmp.Or(err, errors.New("the broker did not give the publisher's position"))
+		}
+		committed := answer.Topics[0].Partitions[0]
+		if committed.ErrorCode != 0 || committed.Offset < 0 {
+			return kerr.ErrorForCode(committed.ErrorCode)
+		} else if committed.Metadata != nil {
+			_, err = fmt.Sscanf(*committed.Metadata, tailFormat, &w.tail.Epoch, &w.tail.Seq)
+		}
+		if err != nil || w.tail.Seq == 0 {
+			return fmt.Errorf("the offset of group %s was not committed by this version of Tandem", w.id)
+		}
+		return nil
+	})
+}
+
+// whileBusy repeats a request for as long as the last transaction is still being ended.
+func whileBusy(ctx context.Context, request func() error) error {
+	for {
+		err := request()
+		if !errors.Is(err, kerr.ConcurrentTransactions) && !errors.Is(err, kerr.UnstableOffsetCommit) {
+			return err
+		}
+		select {
+		case <-time.After(busyDelay):
+		case <-ctx.Done():
+			return err
+		}
+	}
+}
+
+func (w *writer) Tail() transport.Position { return w.tail }
+
+func (w *writer) Write(ctx context.Context, messages []fabric.Outgoing) (int, error) {
+	count := 0
+	for count < len(messages) && len(messages[count].Body) <= w.maxBody {
+		count++
+	}
+	if count == 0 {
+		return 0, fmt.Errorf("%w of %d bytes: see the topic's max.message.bytes", fabric.ErrTooLarge, w.maxBody)
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := w.transact(ctx, messages[:count]); err != nil {
+		return 0, err
+	}
+	return count, nil
+}
+
+// transact leaves a transaction that fails to the next writer, which aborts it by opening.
+func (w *writer) transact(ctx context.Context, messages []fabric.Outgoing) error {
+	if err := w.client.BeginTransaction(); err != nil {
+		return err
+	}
+	records, failures := make([]kgo.Record, len(messages)), make(chan error, 1)
+	note := func(_ *kgo.Record, err error) {
+		if err != nil && len(failures) == 0 { // the client calls one at a time
+			failures <- err
+		}
+	}
+	for i, m := range messages {
+		records[i] = kgo.Record{Value: m.Body, Partition: int32(int(m.Partition) % w.partitions)}
+		w.client.Produce(ctx, &records[i], note)
+	}
+	committed := make(chan error, 1)
+	go func() { committed <- w.commitTail(ctx, messages[len(messages)-1].Position) }()
+	if err := cmp.Or(w.client.Flush(ctx), <-committed); err != nil {
+		return err
+	} else if len(failures) > 0 {
+		return <-failures
+	}
+	// Had the client taken the id afresh, it would have passed the fence without a look at the tail.
+	if id, epoch, err := w.client.ProducerID(ctx); err != nil || (producer{id, epoch}) != w.producer {
+		return cmp.Or(err, error(kerr.ProducerFenced))
+	}
+	return w.client.EndTransaction(ctx, kgo.TryCommit)
+}
+
+func (w *writer) commitTail(ctx context.Context, tail transport.Position) error {
+	add := kmsg.NewPtrAddOffsetsToTxnRequest()
+	add.TransactionalID, add.Group, add.ProducerID, add.ProducerEpoch = w.id, w.id, w.producer.id, w.producer.epoch
+	err := whileBusy(ctx, func() error {
+		answer, err := add.RequestWith(ctx, w.client)
+		if err != nil {
+			return err
+		}
+		return kerr.ErrorForCode(answer.ErrorCode)
+	})
+	if err != nil {
+		return err
+	}
+	offset := kmsg.NewTxnOffsetCommitRequestTopicPartition()
+	offset.Metadata = new(fmt.Sprintf(tailFormat, tail.Epoch, tail.Seq))
+	commit := kmsg.NewPtrTxnOffsetCommitRequest()
+	commit.TransactionalID, commit.Group, commit.ProducerID, commit.ProducerEpoch = w.id, w.id, w.producer.id, w.producer.epoch
+	commit.Topics = []kmsg.TxnOffsetCommitRequestTopic{{Topic: w.topic, Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{offset}}}
+	answer, err := commit.RequestWith(ctx, w.client)
+	if err != nil || len(answer.Topics) != 1 || len(answer.Topics[0].Partitions) != 1 {
+		return cmp.Or(err, errors.New("the broker did not commit the publisher's position"))
+	}
+	return kerr.ErrorForCode(answer.Topics[0].Partitions[0].ErrorCode)
+}
+
+func (w *writer) Close() { w.client.Close() }

@@ -1,0 +1,197 @@
+package fabric
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sort"
+	"sync"
+
+	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/client"
+)
+
+const (
+	windowBytes = 4 << 20 // an outlet keeps up to this much unconfirmed; then adding waits
+	chunkBytes  = 256 << 10
+	stampBytes  = 256 // room for most, so that a body seldom outgrows its chunk
+)
+
+// outlet writes one publisher's messages to a topic, each once if that is a log.
+// One Write is under way at a time, and takes all that came during the last.
+type outlet struct {
+	channel *Channel
+	outage  outage
+	tail    transport.Position // at first
+	onHeld  func(transport.Position)
+	// checkTail, if it is set, may refuse the tail that is found after a failure.
+	checkTail func(transport.Position) error
+
+	stop    context.CancelCauseFunc
+	stopped chan struct{}
+
+	mutex      sync.Mutex
+	changed    sync.Cond
+	stamp      stamp // of the last message added
+	chunk      []byte
+	waiting    []Outgoing
+	bytes      int
+	held, last transport.Position
+	trouble    error // since the last success
+	err        error // why it has ended
+}
+
+// newOutlet waits until the broker answers. The caller must start it.
+func (c *Channel) newOutlet(ctx context.Context, publisher string, log *slog.Logger) (*outlet, Writer, error) {
+	o := &outlet{channel: c, outage: outage{log: log, what: "publish"}, stamp: stamp{publisher: []byte(publisher)}, stopped: make(chan struct{})}
+	o.changed.L = &o.mutex
+	w, err := o.openWriter(ctx)
+	if err == nil {
+		o.tail = w.Tail()
+	}
+	return o, w, err
+}
+
+func (o *outlet) openWriter(ctx context.Context) (Writer, error) {
+	return open(ctx, &o.outage, func(ctx context.Context) (Writer, error) {
+		return o.channel.topic.NewWriter(ctx, string(o.stamp.publisher))
+	})
+}
+
+func (o *outlet) start(ctx context.Context, w Writer) {
+	ctx, o.stop = context.WithCancelCause(context.WithoutCancel(ctx))
+	go func() {
+		defer close(o.stopped)
+		err := o.run(ctx, w)
+		o.mutex.Lock()
+		defer o.mutex.Unlock()
+		o.err = cmp.Or(context.Cause(ctx), err)
+		o.changed.Broadcast()
+	}()
+}
+
+func (o *outlet) close() {
+	o.stop(client.ErrClosed)
+	<-o.stopped
+}
+
+func (o *outlet) run(ctx context.Context, w Writer) error {
+	for tail := w.Tail(); ; {
+		err := o.use(ctx, w, tail)
+		if w.Close(); errors.Is(err, ErrTooLarge) {
+			return err
+		} else if err = o.outage.pause(ctx, err); err != nil {
+			return err
+		} else if w, err = o.openWriter(ctx); err != nil {
+			return err
+		}
+		if tail = w.Tail(); o.checkTail != nil {
+			if err := o.checkTail(tail); err != nil {
+				w.Close()
+				return err
+			}
+		}
+	}
+}
+
+// use writes whatever comes after tail, until that fails.
+func (o *outlet) use(ctx context.Context, w Writer, tail transport.Position) error {
+	for {
+		batch, err := o.take(ctx)
+		if err != nil {
+			return err
+		}
+		held := sort.Search(len(batch), func(i int) bool { return batch[i].Position.After(tail) })
+		if held == 0 {
+			held, err = w.Write(ctx, batch)
+		}
+		if errors.Is(err, ErrTooLarge) {
+			err = fmt.Errorf("message %v has %d bytes, and none after it can go until it has: %w", batch[held].Position, len(batch[held].Body), err)
+		}
+		if o.confirm(batch[:held], err); err != nil {
+			return err
+		}
+	}
+}
+
+func (o *outlet) take(ctx context.Context) ([]Outgoing, error) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	err := o.await(ctx, func() bool { return len(o.waiting) > 0 })
+	return o.waiting, err
+}
+
+func (o *outlet) confirm(held []Outgoing, trouble error) {
+	if len(held) > 0 {
+		o.onHeld(held[len(held)-1].Position) // first, so that it has run by the time that a flush returns
+	}
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	for _, m := range held {
+		o.bytes, o.held = o.bytes-len(m.Body), m.Position
+	}
+	o.waiting, o.trouble = o.waiting[len(held):], trouble
+	o.changed.Broadcast()
+}
+
+// add queues a copy of a message. One with no position gets that after the last.
+func (o *outlet) add(ctx context.Context, m transport.Message) error {
+	partition := o.channel.routing.Partition(m.Type, m.Payload)
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if err := cmp.Or(o.await(ctx, func() bool { return o.bytes < windowBytes }), o.err); err != nil {
+		return err
+	}
+	if m.Position.Seq == 0 {
+		m.Position = transport.Position{Epoch: o.last.Epoch, Seq: o.last.Seq + 1}
+	}
+	if need := len(m.Payload) + stampBytes; cap(o.chunk) < need {
+		o.chunk = make([]byte, 0, max(need, chunkBytes))
+	}
+	o.last, o.stamp.position = m.Position, m.Position
+	body := o.channel.appendBody(o.chunk, &o.stamp, m)
+	o.chunk, o.bytes = body[len(body):], o.bytes+len(body)
+	if o.waiting = append(o.waiting, Outgoing{body[:len(body):len(body)], m.Position, partition}); len(o.waiting) == 1 {
+		o.changed.Broadcast()
+	}
+	return nil
+}
+
+func (o *outlet) flush(ctx context.Context) error {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	last := o.last
+	err := o.await(ctx, func() bool { return !last.After(o.held) })
+	if err != nil && o.err == nil && o.trouble != nil {
+		return fmt.Errorf("%w; the last failure was: %w", err, o.trouble)
+	}
+	return err
+}
+
+// state returns whether the broker holds all, and why the outlet has ended if it has.
+func (o *outlet) state() (idle bool, err error) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	return len(o.waiting) == 0, o.err
+}
+
+// await waits, with the mutex held, until done reports true.
+func (o *outlet) await(ctx context.Context, done func() bool) error {
+	if done() {
+		return nil
+	}
+	defer context.AfterFunc(ctx, func() {
+		o.mutex.Lock()
+		defer o.mutex.Unlock()
+		o.changed.Broadcast()
+	})()
+	for !done() {
+		if err := cmp.Or(o.err, context.Cause(ctx)); err != nil {
+			return err
+		}
+		o.changed.Wait()
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package fabric
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+)
+
+const (
+	minRetryDelay = 10 * time.Millisecond
+	maxRetryDelay = time.Second
+	reportEvery   = 30 * time.Second
+	openTimeout   = 15 * time.Second
+)
+
+// outage paces the attempts at something that is failing, and keeps the log short.
+type outage struct {
+	log  *slog.Logger
+	what string
+
+	delay                time.Duration
+	failedAt, reportedAt time.Time
+	reported             string
+}
+
+// pause waits after a failure. It returns an error if ctx ends.
+func (o *outage) pause(ctx context.Context, failure error) error {
+	if ctx.Err() == nil {
+		o.report(failure)
+		if time.Since(o.failedAt) > 3*maxRetryDelay {
+			o.delay = 0
+		}
+		o.failedAt, o.delay = time.Now(), min(max(2*o.delay, minRetryDelay), maxRetryDelay)
+		select {
+		case <-time.After(o.delay):
+			return nil
+		case <-ctx.Done():
+		}
+	}
+	return fmt.Errorf("%w; the last failure was: %w", context.Cause(ctx), failure)
+}
+
+func (o *outage) report(failure error) {
+	if since := time.Since(o.reportedAt); since >= reportEvery || since >= maxRetryDelay && failure.Error() != o.reported {
+		o.reportedAt, o.reported = time.Now(), failure.Error()
+		o.log.Error("cannot "+o.what+", and will keep trying", "error", failure)
+	}
+}
+
+// repeat calls attempt again after each failure, until ctx ends.
+func (o *outage) repeat(ctx context.Context, attempt func(context.Context) error) {
+	for o.pause(ctx, attempt(ctx)) == nil { //nolint:revive // the condition is the work
+	}
+}
+
+// open tries until it has a Reader or a Writer, or ctx ends.
+func open[T any](ctx context.Context, o *outage, try func(context.Context) (T, error)) (T, error) {
+	for {
+		brief, cancel := context.WithTimeout(ctx, openTimeout)
+		opened, err := try(brief)
+		if cancel(); err == nil {
+			return opened, nil
+		} else if err := o.pause(ctx, err); err != nil {
+			return opened, err
+		}
+	}
+}

@@ -1,0 +1,156 @@
+package fabric
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/client"
+)
+
+const maxMarks = 1 << 16
+
+// ErrUnreadable is the error for a record that holds no message of the channel.
+var ErrUnreadable = errors.New("a record cannot be read")
+
+// Subscriber is a client.Subscriber for a topic. Through any outage it returns each
+// message once, and those of each key in order; only plain JSON on a queue may be
+// repeated. It is for one goroutine at a time.
+type Subscriber struct {
+	sorter  sorter
+	name    string
+	outage  outage
+	marks   Marks
+	reader  Reader // nil between connections
+	records []Record
+	next    arrival // if ready
+	ready   bool
+	owing   bool // Next has returned something since Ack
+	closed  bool
+
+	// Of a queue's records, from this reader: taken >= acked >= told.
+	taken, acked, told int
+}
+
+// Subscribe waits until the broker answers, or ctx ends.
+func (c *Channel) Subscribe(ctx context.Context, options Options) (*Subscriber, error) {
+	s := &Subscriber{
+		sorter: sorter{channel: c}, name: cmp.Or(options.Name, nameOf(c.name.Model, c.name.Name)),
+		outage: outage{log: c.logTo(options.Logger), what: "consume"}, marks: Marks{},
+	}
+	maps.Copy(s.marks, options.After)
+	if err := checkName(s.name); err != nil {
+		return nil, err
+	} else if err := s.connect(ctx); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Subscriber) connect(ctx context.Context) error {
+	reader, err := open(ctx, &s.outage, func(ctx context.Context) (Reader, error) {
+		return s.sorter.channel.topic.NewReader(ctx, Reading{
+			Consumer: s.name,
+			Resume:   func(_ context.Context, lane string) (transport.Position, error) { return s.marks[lane], nil },
+		})
+	})
+	if err == nil {
+		s.reader, s.taken, s.acked, s.told = reader, 0, 0, 0
+	}
+	return err
+}
+
+// Next waits for the next message. Its payload is valid until the next call.
+// After an error that wraps ErrUnreadable, it goes on with the record that follows.
+func (s *Subscriber) Next(ctx context.Context) (transport.Message, error) {
+	for !s.Buffered() {
+		if err := s.refill(ctx); err != nil {
+			return transport.Message{}, err
+		}
+	}
+	s.ready, s.owing = false, true
+	s.take(&s.next)
+	if cause := transport.WhyUnreadable(s.next.message); cause != nil {
+		return s.next.message, fmt.Errorf("%w, at %v of %v: %w", ErrUnreadable, s.next.message.Position, s.sorter.channel.topic, cause)
+	}
+	return s.next.message, nil
+}
+
+// Buffered reports whether Next has a message at hand. When it has not, it is
+// a good time to flush any output and call Ack.
+func (s *Subscriber) Buffered() bool {
+	for !s.ready && len(s.records) > 0 {
+		s.next = s.sorter.sort(&s.records[0])
+		if a := &s.next; a.filler || a.source != "" && !a.message.Position.After(s.marks[a.source]) {
+			if s.take(a); !s.owing {
+				s.Ack() // or a run of repeats could fill a queue's window
+			}
+		} else {
+			s.ready = true
+		}
+	}
+	return s.ready
+}
+
+func (s *Subscriber) take(a *arrival) {
+	if s.records[0].Lane == "" {
+		s.taken++
+	}
+	s.records = s.records[1:]
+	mark, known := s.marks[a.source]
+	if a.source == "" || !a.message.Position.After(mark) || !known && len(s.marks) >= maxMarks {
+		return
+	}
+	if err := a.gap(mark); err != nil {
+		s.outage.log.Error("messages are missing", "error", err)
+	}
+	s.marks[a.source] = a.message.Position
+}
+
+func (s *Subscriber) refill(ctx context.Context) (err error) {
+	switch {
+	case s.closed:
+		return client.ErrClosed
+	case s.reader == nil:
+		return s.connect(ctx)
+	}
+	if err = s.sendAck(); err == nil {
+		s.records, err = s.reader.Read(ctx)
+	}
+	if err == nil || ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
+		return err
+	}
+	s.reader.Close()
+	s.reader, s.records = nil, nil
+	return s.outage.pause(ctx, err)
+}
+
+// Marks returns how far Next has got, for Options.After.
+func (s *Subscriber) Marks() Marks { return maps.Clone(s.marks) }
+
+// Ack lets a queue discard every message that Next has returned. The ack leaves
+// when Next has to wait, or on Close. A log takes no acks: see Options.After.
+func (s *Subscriber) Ack() { s.acked, s.owing = s.taken, false }
+
+func (s *Subscriber) sendAck() error {
+	count := s.acked - s.told
+	if s.told = s.acked; count == 0 {
+		return nil
+	}
+	return s.reader.Ack(count)
+}
+
+// Close sends the last ack and disconnects.
+func (s *Subscriber) Close() error {
+	reader := s.reader
+	if s.closed, s.records, s.ready = true, nil, false; reader == nil {
+		return nil
+	}
+	defer reader.Close()
+	err := s.sendAck()
+	s.reader = nil
+	return err
+}
