@@ -50,7 +50,8 @@ func eachBoxAlong(from, to fleet.Point, visit func(box)) {
 }
 
 func (a box) meets(b box) bool {
-	return a.west <= b.east && b.west <= a.east && a.south <= b.north && b.south <= a.north
+	// One branch on the overlap is foreseeable, where one on each side would not be.
+	return min(int64(min(a.east, b.east))-int64(max(a.west, b.west)), int64(min(a.north, b.north))-int64(max(a.south, b.south))) >= 0
 }
 
 // cells returns the box of the grid cells that this one touches.
@@ -59,3 +60,14 @@ func (a box) cells(shift int) box {
 }
 
 func (a box) size() (rows, columns int) { return int(a.north-a.south) + 1, int(a.east-a.west) + 1 }
+
+// all yields each cell of a box of cells.
+func (a box) all(yield func(cell) bool) {
+	for row := a.south; row <= a.north; row++ {
+		for column := a.west; column <= a.east; column++ {
+			if !yield(cell{row, column}) {
+				return
+			}
+		}
+	}
+}

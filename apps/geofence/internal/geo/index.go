@@ -15,10 +15,23 @@ import (
 // search thus costs a hash lookup for each grid in use, where a tree would
 // miss the processor's cache at each level, and a change costs as little.
 type Index[T comparable] struct {
-	grids [6]map[cell][]entry[T]
+	grids [6]map[cell]*block[T]
 }
 
 type cell struct{ row, column uint32 }
+
+// block is a square of cells. Grouping them keeps a grid's map small enough to stay in the cache.
+type block[T comparable] struct {
+	covered [blockSide * blockSide]cover
+	entries [blockSide * blockSide][]entry[T]
+}
+
+const blockSide = 4
+
+// inBlock returns the key of the cell's block, and its place there.
+func (c cell) inBlock() (key cell, place uint32) {
+	return cell{c.row / blockSide, c.column / blockSide}, c.row%blockSide*blockSide + c.column%blockSide
+}
 
 type entry[T comparable] struct {
 	box   box
@@ -30,28 +43,40 @@ func shiftOf(grid int) int { return 15 + 3*grid }
 
 // Add adds a thing.
 func (x *Index[T]) Add(thing T, bound s2.Rect) {
-	x.change(bound, func(entries []entry[T], b box) []entry[T] { return append(entries, entry[T]{b, thing}) })
+	x.eachCellOf(bound, func(b box, c cell, shift int, covered *cover, entries *[]entry[T]) {
+		*entries = append(*entries, entry[T]{b, thing})
+		covered.add(b.partsOf(c, shift))
+	})
 }
 
 // Remove removes a thing, given the bound with which it was added.
 func (x *Index[T]) Remove(thing T, bound s2.Rect) {
-	x.change(bound, func(entries []entry[T], _ box) []entry[T] {
-		return slices.DeleteFunc(entries, func(e entry[T]) bool { return e.thing == thing })
+	x.eachCellOf(bound, func(_ box, c cell, shift int, covered *cover, entries *[]entry[T]) {
+		*entries, *covered = slices.DeleteFunc(*entries, func(e entry[T]) bool { return e.thing == thing }), cover{}
+		for _, e := range *entries {
+			covered.add(e.box.partsOf(c, shift))
+		}
 	})
 }
 
-func (x *Index[T]) change(bound s2.Rect, change func([]entry[T], box) []entry[T]) {
+// eachCellOf changes the cells in which a bound belongs, and keeps only the blocks that hold something.
+func (x *Index[T]) eachCellOf(bound s2.Rect, change func(b box, c cell, shift int, covered *cover, entries *[]entry[T])) {
 	eachBox(bound, func(b box) {
 		level := gridFor(b)
 		if x.grids[level] == nil {
-			x.grids[level] = map[cell][]entry[T]{}
+			x.grids[level] = map[cell]*block[T]{}
 		}
 		grid := x.grids[level]
-		eachCell(b.cells(shiftOf(level)), func(c cell) {
-			if grid[c] = change(grid[c], b); len(grid[c]) == 0 {
-				delete(grid, c)
+		for c := range b.cells(shiftOf(level)).all {
+			key, place := c.inBlock()
+			if grid[key] == nil {
+				grid[key] = new(block[T])
 			}
-		})
+			in := grid[key]
+			if change(b, c, shiftOf(level), &in.covered[place], &in.entries[place]); in.covered == [len(in.covered)]cover{} {
+				delete(grid, key)
+			}
+		}
 	})
 }
 
@@ -63,34 +88,43 @@ func gridFor(b box) (level int) {
 	}
 }
 
-func eachCell(cells box, visit func(cell)) {
-	for row := cells.south; row <= cells.north; row++ {
-		for column := cells.west; column <= cells.east; column++ {
-			visit(cell{row, column})
-		}
-	}
-}
-
 // AppendNear appends the things that the arc between two places may touch. Some may come more than once.
 func (x *Index[T]) AppendNear(things []T, from, to fleet.Point) []T {
 	eachBoxAlong(from, to, func(b box) {
-		sift := func(entries []entry[T]) {
-			for i := range entries {
-				if entries[i].box.meets(b) {
-					things = append(things, entries[i].thing)
-				}
-			}
-		}
-		for level, grid := range x.grids {
-			cells := b.cells(shiftOf(level))
-			if rows, columns := cells.size(); rows*columns <= len(grid) {
-				eachCell(cells, func(c cell) { sift(grid[c]) })
-			} else if len(grid) > 0 { // as near a pole, where a short way spans many longitudes
-				for _, entries := range grid {
-					sift(entries)
-				}
+		for level := range x.grids {
+			if grid := x.grids[level]; len(grid) > 0 {
+				things = search(things, grid, shiftOf(level), b)
 			}
 		}
 	})
+	return things
+}
+
+func search[T comparable](things []T, grid map[cell]*block[T], shift int, b box) []T {
+	cells := b.cells(shift)
+	if rows, columns := cells.size(); rows*columns > len(grid)*blockSide*blockSide {
+		// Near a pole, a short way spans many longitudes.
+		for _, in := range grid {
+			for _, entries := range &in.entries {
+				things = sift(things, entries, b)
+			}
+		}
+		return things
+	}
+	for c := range cells.all {
+		key, place := c.inBlock()
+		if in := grid[key]; in != nil && in.covered[place].meets(b.partsOf(c, shift)) {
+			things = sift(things, in.entries[place], b)
+		}
+	}
+	return things
+}
+
+func sift[T comparable](things []T, entries []entry[T], b box) []T {
+	for i := range entries {
+		if entries[i].box.meets(b) {
+			things = append(things, entries[i].thing)
+		}
+	}
 	return things
 }

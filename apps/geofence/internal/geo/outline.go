@@ -71,10 +71,16 @@ func (o *outline) anyEdge(matters func(*ball) bool, test func(a, b s2.Point) boo
 // crossings counts the edges that an arc crosses. Where it passes through a
 // vertex, s2's exact arithmetic keeps the count's parity right.
 func (o *outline) crossings(from, to s2.Point) (count int) {
+	const rounding = 1e-14
+	normal := from.Cross(to.Vector)
 	o.anyEdge(
-		func(b *ball) bool { return s2.IsDistanceLess(b.centre, from, to, s1.ChordAngle(square(b.radius))) },
+		func(b *ball) bool {
+			return len(o.balls) == 1 || s2.IsDistanceLess(b.centre, from, to, s1.ChordAngle(square(b.radius)))
+		},
 		func(a, b s2.Point) bool {
-			if cross(from, to, a, b) {
+			// Most edges are plainly to one side of the arc's plane.
+			sideA, sideB := normal.Dot(a.Vector), normal.Dot(b.Vector)
+			if min(sideA, sideB) <= rounding && max(sideA, sideB) >= -rounding && cross(from, to, a, b) {
 				count++
 			}
 			return false
@@ -96,6 +102,15 @@ func cross(a, b, c, d s2.Point) bool {
 func (o *outline) reaches(p s2.Point, reach float64) bool {
 	return o.anyEdge(
 		func(b *ball) bool { return p.Sub(b.centre.Vector).Norm2() <= square(b.radius+reach) },
-		func(a, b s2.Point) bool { return s2.IsDistanceLess(p, a, b, s1.ChordAngle(square(reach))) },
+		func(a, b s2.Point) bool {
+			return nearPlane(p, a, b, reach) && s2.IsDistanceLess(p, a, b, s1.ChordAngle(square(reach)))
+		},
 	)
+}
+
+// nearPlane is a quick test that all within reach of an edge passes.
+func nearPlane(p, a, b s2.Point, reach float64) bool {
+	const rounding = 1e-12
+	normal := a.Cross(b.Sub(a.Vector))
+	return square(normal.Dot(p.Sub(a.Vector))) <= square(reach+rounding)*normal.Norm2()
 }

@@ -21,13 +21,30 @@ type polygon struct {
 	depth float64 // see Zone.Depth
 }
 
-func pointOf(p fleet.Point) s2.Point { return s2.PointFromLatLng(s2.LatLngFromDegrees(p.Lat, p.Lon)) }
+func pointOf(p fleet.Point) s2.Point {
+	sinLat, cosLat := math.Sincos(p.Lat * (math.Pi / 180))
+	sinLon, cosLon := math.Sincos(p.Lon * (math.Pi / 180))
+	return s2.Point{Vector: r3.Vector{X: cosLat * cosLon, Y: cosLat * sinLon, Z: sinLat}}
+}
+
+// leastArea is a square metre, on the unit sphere.
+const leastArea = 1 / (EarthRadius * EarthRadius)
+
+// IsSliver reports whether a polygon's outer ring sweeps less than a square metre.
+// A figure of eight is none, though its halves' areas may cancel.
+func IsSliver(rings [][]fleet.Point) bool {
+	if len(rings) == 0 || len(rings[0]) == 0 {
+		return true
+	}
+	ring, swept := closedRing(rings[0]), 0.0
+	for i, b := range ring[1:] {
+		swept += ring[i].Sub(ring[0].Vector).Cross(b.Sub(ring[0].Vector)).Norm() / 2
+	}
+	return swept < leastArea
+}
 
 func newPolygon(rings [][]fleet.Point) (p polygon, err error) {
-	const (
-		leastCosine = 0.01
-		leastArea   = 1 / (EarthRadius * EarthRadius)
-	)
+	const leastCosine = 0.01
 	for _, ring := range rings {
 		p.rings = append(p.rings, newOutline(closedRing(ring)))
 	}

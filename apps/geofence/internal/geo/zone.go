@@ -35,7 +35,25 @@ func NewZone(rule fleet.ZoneRule) Zone {
 		p, _ := newPolygon(rings)
 		z.polygons = append(z.polygons, p)
 	}
+	z.compact()
 	return z
+}
+
+// compact moves the commonest polygon, a lone ring of a few edges, into one piece of
+// memory. A question then waits for memory once, where it would at each pointer.
+func (z *Zone) compact() {
+	if len(z.polygons) != 1 || len(z.polygons[0].rings) != 1 || len(z.polygons[0].rings[0].balls) != 1 {
+		return
+	}
+	whole, ring := new(struct {
+		polygon [1]polygon
+		ring    [1]outline
+		ball    [1]ball
+		points  [leafEdges + 1]s2.Point
+	}), z.polygons[0].rings[0]
+	whole.ring[0] = outline{append(whole.points[:0], ring.points...), append(whole.ball[:0], ring.balls...)}
+	z.polygons = append(whole.polygon[:0], z.polygons...)
+	z.polygons[0].rings = whole.ring[:]
 }
 
 // Depth returns a distance from the edge, in metres, that much of the part of the
