@@ -129,9 +129,12 @@ func parsePairs(endpoints []string, credentials secure.Credentials) (pairs []das
 }
 
 func printerCommand() *cobra.Command {
-	return newClientRole("printer --processor ADDR,ADDR", "Print alerts as JSON, in place of a receiver", "  geofence printer --processor :7403,:7404",
+	var packed bool
+	r := newClientRole("printer --processor ADDR,ADDR", "Print alerts as JSON, in place of a receiver", "  geofence printer --processor :7403,:7404",
 		func(ctx context.Context, r *clientRole, options client.Options) error {
 			cli.UseOneThread()
-			return printer.Run(ctx, r.at.Processor, options, r.OutOrStdout())
-		}).Command
+			return printer.Run(ctx, r.at.Processor, options, packed, r.OutOrStdout())
+		})
+	r.Flags().BoolVar(&packed, "packed", false, "print each alert's MessagePack in base64, which is quicker to write and read than JSON")
+	return r.Command
 }

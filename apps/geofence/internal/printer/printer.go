@@ -1,10 +1,11 @@
 // Package printer takes the receiver's place where no history is wanted: it
-// prints the processor's alerts as lines of JSON.
+// prints the processor's alerts, one to a line.
 package printer
 
 import (
 	"bufio"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"io"
 
@@ -14,7 +15,8 @@ import (
 )
 
 // Run prints until ctx ends. An alert is acked only once it is written.
-func Run(ctx context.Context, processor string, options client.Options, stdout io.Writer) error {
+// Lines are JSON, unless they are packed for Unpack, which costs both ends far less.
+func Run(ctx context.Context, processor string, options client.Options, packed bool, stdout io.Writer) error {
 	options.Name = "printer"
 	alerts, err := fleet.Alerts.Subscribe(ctx, processor, options)
 	if err != nil {
@@ -22,14 +24,17 @@ func Run(ctx context.Context, processor string, options client.Options, stdout i
 	}
 	defer alerts.Close()
 	out := bufio.NewWriter(stdout)
-	encoder := json.NewEncoder(out)
+	write := jsonTo(out)
+	if packed {
+		write = packedTo(out)
+	}
 	for {
 		m, err := alerts.Next(ctx)
 		if err != nil {
 			return err
 		}
 		if raised, ok := m.(*fleet.Raise); ok {
-			if err := encoder.Encode(report.Of(&raised.Alert, "")); err != nil {
+			if err := write(raised); err != nil {
 				return err
 			}
 		}
@@ -40,4 +45,30 @@ func Run(ctx context.Context, processor string, options client.Options, stdout i
 			alerts.Ack()
 		}
 	}
+}
+
+func jsonTo(out io.Writer) func(*fleet.Raise) error {
+	encoder := json.NewEncoder(out)
+	return func(m *fleet.Raise) error { return encoder.Encode(report.Of(&m.Alert, "")) }
+}
+
+func packedTo(out *bufio.Writer) func(*fleet.Raise) error {
+	var payload []byte
+	return func(m *fleet.Raise) error {
+		payload = m.AppendTo(payload[:0])
+		_, err := out.Write(append(base64.StdEncoding.AppendEncode(out.AvailableBuffer(), payload), '\n'))
+		return err
+	}
+}
+
+// Unpack reads a packed line: a Raise's MessagePack, in base64.
+func Unpack(line []byte) (report.Alert, error) {
+	const usualBytes = 256
+	payload, err := base64.StdEncoding.AppendDecode(make([]byte, 0, usualBytes), line)
+	if err != nil {
+		return report.Alert{}, err
+	}
+	var m fleet.Raise
+	err = m.Decode(payload)
+	return report.Of(&m.Alert, ""), err
 }

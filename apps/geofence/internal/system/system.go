@@ -8,7 +8,6 @@ package system
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -21,6 +20,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/printer"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/remote"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
 	"github.com/tandem-platform/tandem/apps/launch"
@@ -97,8 +97,8 @@ func (s *System) start(ctx context.Context) error {
 	if s.gateway, err = s.startGateway(program, processor); err != nil {
 		return err
 	}
-	printer := append([]string{"printer", "--log-format=text", "--processor", processor}, s.security.clientFlags...)
-	if _, err := s.group.Start("printer", s.receive, program, printer...); err != nil {
+	arguments := append([]string{"printer", "--packed", "--log-format=text", "--processor", processor}, s.security.clientFlags...)
+	if _, err := s.group.Start("printer", s.receive, program, arguments...); err != nil {
 		return err
 	}
 	s.remote, err = remote.Connect(ctx, remote.Addresses{Master: s.master.Addresses(), Processor: processor}, client.Options{Logger: s.log, Credentials: s.security.credentials})
@@ -152,8 +152,7 @@ func (s *System) startPair(ctx context.Context, program, role string, flags ...s
 }
 
 func (s *System) receive(line []byte) {
-	var alert report.Alert
-	err := json.Unmarshal(line, &alert)
+	alert, err := printer.Unpack(line)
 	if last := s.alerts.Load(); err == nil && alert.Number != last+1 {
 		err = fmt.Errorf("alert %d came after alert %d", alert.Number, last)
 	} else if err == nil {
