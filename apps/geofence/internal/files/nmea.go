@@ -2,7 +2,6 @@ package files
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -128,7 +127,7 @@ func (n *nmeaPositions) release(must bool) error {
 		switch {
 		case !w.fix.At.IsZero():
 		case near.IsZero() && must:
-			return errNoDates
+			n.makeUpDates()
 		case near.IsZero():
 			return nil
 		default:
@@ -147,7 +146,15 @@ func (n *nmeaPositions) release(must bool) error {
 	return nil
 }
 
-var errNoDates = errors.New("there are no dates, only times of day; a log needs RMC or ZDA sentences beside GGA")
+// makeUpDates is for a log of GGA alone. It starts on a day that nobody will take for the true one.
+func (n *nmeaPositions) makeUpDates() {
+	n.note("there are only times of day, with no RMC or ZDA to date them", "the first is taken to be on 1970-01-01")
+	last := time.Unix(0, 0).UTC().Add(n.waiting[0].clock)
+	for i := range n.waiting {
+		last = nearest(n.waiting[i].clock, last)
+		n.waiting[i].fix.At = last
+	}
+}
 
 // nearest returns the time with a clock reading that is within half a day of another, so that midnight turns the date.
 func nearest(clock time.Duration, to time.Time) time.Time {

@@ -137,7 +137,7 @@ var nmeaPositions = cases{
 	sentences("GPZDA,120000,02,01,2025,,", gga("120001")):                   "f 2025-01-02T12:00:01" + at,
 	"12:00:01 \xb5b\x00 $PGRMC,A$" + rmc("120000", "010125"):                "f 2025-01-01T12:00:00" + at + " 18.52 km/h",
 
-	sentences(gga("120000")): "f: there are no dates, only times of day...",
+	sentences(gga("235959"), gga("000001")):                                         "f 1970-01-01T23:59:59" + at + "|f 1970-01-02T00:00:01" + at + "|there are only times of day...",
 	sentences("GPRMC,,V,,,,,,,,,,N", "GPGGA,,,,,,0,,,,M,,M,,", "GPGSV,1,1,00"):      "no fix|no fix|f has no positions: the device never had a fix",
 	"\r\n" + strings.Replace(sentences(rmc("120000", "010125")), "0130", "0131", 1): `f:2: the checksum is "...`,
 	"$GPRMC,120000,A,0130.0\n" + sentences(rmc("250000", "010125")):                 `f:1: the RMC sentence is cut short|f:2: "250000" is not a time of day...`,

@@ -123,6 +123,7 @@ func (r *zoneReader) soundPolygons(f *feature) (sound [][][]fleet.Point) {
 }
 
 // ParseArea returns a rule with only the Polygons of some GeoJSON, or else the Centre, for one Point.
+// Slivers are left out, if there is anything else.
 func ParseArea(geojson []byte) (rule fleet.ZoneRule, err error) {
 	d, err := parseGeometry(geojson)
 	if err != nil {
@@ -136,7 +137,11 @@ func ParseArea(geojson []byte) (rule fleet.ZoneRule, err error) {
 		return fleet.ZoneRule{Centre: points[0]}, nil
 	} else if len(rule.Polygons) == 0 {
 		return rule, d.lacks("areas", "a zone is a Polygon, a MultiPolygon or one Point")
-	} else if err := geo.CheckZone(rule); err != nil {
+	}
+	if solid := slices.DeleteFunc(slices.Clone(rule.Polygons), geo.IsSliver); len(solid) > 0 {
+		rule.Polygons = solid
+	}
+	if err := geo.CheckZone(rule); err != nil {
 		return fleet.ZoneRule{}, fmt.Errorf("%s: %w", d.name, err)
 	}
 	return rule, nil

@@ -75,6 +75,9 @@ func TestGeometriesOfRequests(t *testing.T) {
 		with("", point):          "[] {2 1} <nil>",
 		collection(point, point): "[] {0 0} the geometry has no areas, only 2 points...",
 		`{"type":"Polygon","coordinates":` + sliver + `}`: "[] {0 0} the geometry: polygon 1: it encloses less...",
+
+		collection(`{"type":"Polygon","coordinates":`+sliver+`}`, square):                              aSquare + " {0 0} <nil>",
+		collection(square, `{"type":"Polygon","coordinates":[[[-1,-1],[1,1],[1,-1],[-1,1],[-1,-1]]]}`): "[] {0 0} the geometry: polygon 2: it encloses less...",
 	}.check(t, func(text string) string {
 		rule, err := files.ParseArea([]byte(text))
 		return fmt.Sprint(rule.Polygons, rule.Centre, err)
