@@ -58,6 +58,8 @@ type Journal struct {
 	tail      vfs.File // nil if the next record starts a segment
 	tailBytes int64
 
+	evicted uint64 // owned by snapshots: the last segment that has left the cache
+
 	marks marksFile
 
 	mutex    sync.Mutex

@@ -28,6 +28,11 @@ type FS interface {
 	SyncDir(name string) error
 }
 
+// Evicter is an FS with a cache, which can be told that a file is unlikely to be read.
+type Evicter interface {
+	Evict(name string)
+}
+
 // File is an open file. Sync may run beside WriteAt.
 type File interface {
 	io.ReaderAt
