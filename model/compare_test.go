@@ -102,3 +102,19 @@ func TestAChannelStaysWithItsModel(t *testing.T) {
 		t.Errorf("got %q, want %q", breaks, want)
 	}
 }
+
+func TestKeysAndPartitionsCanBeAddedButNotTakenBack(t *testing.T) {
+	version := func(key, sharding string) *model.Schema {
+		return stored(t, parse(t, fmt.Sprintf("model: m\nmessages: {M: {key: %s, fields: {a: string, b: string}}}\n"+
+			"entities: {R: {fields: {f: {type: set<string>, sharding: %s}}}}\nstate: R", key, sharding)))
+	}
+	sharded := version("a", "partitioned")
+	if breaks := sharded.Breaks(version("null", "null")); len(breaks) > 0 {
+		t.Errorf("sharding an app breaks %q", breaks)
+	}
+	for _, changed := range []*model.Schema{version("b", "partitioned"), version("null", "partitioned"), version("a", "shared")} {
+		if breaks := changed.Breaks(sharded); len(breaks) != 1 {
+			t.Errorf("%s breaks %q, want one thing", changed.Encode(), breaks)
+		}
+	}
+}

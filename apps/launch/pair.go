@@ -83,11 +83,15 @@ type Place struct {
 }
 
 // NewPairAt is NewPair for nodes whose places are given.
-func (g *Group) NewPairAt(name, dir string, places [2]Place) (pair Pair) {
+func (g *Group) NewPairAt(name, dir string, places [2]Place) Pair {
+	return g.newPairAt(name, name, dir, places)
+}
+
+func (g *Group) newPairAt(pairName, name, dir string, places [2]Place) (pair Pair) {
 	for i, suffix := range []string{"-a", "-b"} {
 		at := places[i]
 		n := &Node{Name: name + suffix, Dir: filepath.Join(dir, name+suffix), Address: at.Address, Admin: admin.Node{Address: at.Admin}, group: g}
-		n.command = slices.Concat(at.Command, []string{"--data", n.Dir, "--pair", name, "--listen", n.Address, "--peer", places[1-i].Address, "--admin", at.Admin})
+		n.command = slices.Concat(at.Command, []string{"--data", n.Dir, "--pair", pairName, "--listen", n.Address, "--peer", places[1-i].Address, "--admin", at.Admin})
 		pair[i] = n
 	}
 	return pair

@@ -570,6 +570,14 @@ type RequestsCaller struct {
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c RequestsCaller) WithKey(key string) RequestsCaller { return RequestsCaller{c.caller, key} }
 
+// Shards returns how many the app has.
+func (c RequestsCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c RequestsCaller) OnShard(index int) RequestsCaller {
+	return RequestsCaller{c.caller.OnShard(index), c.key}
+}
+
 // Close disconnects.
 func (c RequestsCaller) Close() { c.caller.Close() }
 
@@ -685,6 +693,14 @@ type ResultsCaller struct {
 
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c ResultsCaller) WithKey(key string) ResultsCaller { return ResultsCaller{c.caller, key} }
+
+// Shards returns how many the app has.
+func (c ResultsCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c ResultsCaller) OnShard(index int) ResultsCaller {
+	return ResultsCaller{c.caller.OnShard(index), c.key}
+}
 
 // Close disconnects.
 func (c ResultsCaller) Close() { c.caller.Close() }

@@ -241,6 +241,12 @@ type AddsCaller struct {
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c AddsCaller) WithKey(key string) AddsCaller { return AddsCaller{c.caller, key} }
 
+// Shards returns how many the app has.
+func (c AddsCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c AddsCaller) OnShard(index int) AddsCaller { return AddsCaller{c.caller.OnShard(index), c.key} }
+
 // Close disconnects.
 func (c AddsCaller) Close() { c.caller.Close() }
 
@@ -346,6 +352,14 @@ type TotalsCaller struct {
 
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c TotalsCaller) WithKey(key string) TotalsCaller { return TotalsCaller{c.caller, key} }
+
+// Shards returns how many the app has.
+func (c TotalsCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c TotalsCaller) OnShard(index int) TotalsCaller {
+	return TotalsCaller{c.caller.OnShard(index), c.key}
+}
 
 // Close disconnects.
 func (c TotalsCaller) Close() { c.caller.Close() }

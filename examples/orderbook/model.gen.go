@@ -697,6 +697,14 @@ type OrdersCaller struct {
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c OrdersCaller) WithKey(key string) OrdersCaller { return OrdersCaller{c.caller, key} }
 
+// Shards returns how many the app has.
+func (c OrdersCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c OrdersCaller) OnShard(index int) OrdersCaller {
+	return OrdersCaller{c.caller.OnShard(index), c.key}
+}
+
 // Close disconnects.
 func (c OrdersCaller) Close() { c.caller.Close() }
 
@@ -812,6 +820,14 @@ type TradesCaller struct {
 
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c TradesCaller) WithKey(key string) TradesCaller { return TradesCaller{c.caller, key} }
+
+// Shards returns how many the app has.
+func (c TradesCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c TradesCaller) OnShard(index int) TradesCaller {
+	return TradesCaller{c.caller.OnShard(index), c.key}
+}
 
 // Close disconnects.
 func (c TradesCaller) Close() { c.caller.Close() }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"net"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -48,16 +47,17 @@ Flags:
 
 type options struct {
 	witnessOptions
+	routeOptions
 	data, listen, peer, admin, http, pair string
 
-	subscribe, downstreams []string
-	sync                   bool
-	force                  uint64
-	timeout                time.Duration
-	historyAge             time.Duration
-	historyMiB             int64
-	log                    logging.Flags
-	security               secure.Flags
+	downstreams []string
+	sync        bool
+	force       uint64
+	timeout     time.Duration
+	historyAge  time.Duration
+	historyMiB  int64
+	log         logging.Flags
+	security    secure.Flags
 }
 
 func (o *options) flags(stderr io.Writer) *pflag.FlagSet {
@@ -72,7 +72,7 @@ func (o *options) flags(stderr io.Writer) *pflag.FlagSet {
 	flags.StringVar(&o.admin, "admin", "", "`ADDR` for status, metrics, orders, commands and dead letters over HTTP")
 	flags.StringVar(&o.http, "http", "", "`ADDR` for sending messages and reading channels as JSON over HTTP")
 	flags.StringVar(&o.pair, "pair", "", "the pair's `NAME` at the witness, and in certificates (default: the model's)")
-	flags.StringArrayVar(&o.subscribe, "subscribe", nil, "handle another app's channel, given as `CHANNEL=ADDR,ADDR`; may be repeated")
+	o.addRouteFlags(flags)
 	flags.BoolVar(&o.sync, "sync", false, "ack only what both nodes have fsynced")
 	flags.DurationVar(&o.timeout, "timeout", 500*time.Millisecond, "silence after which the peer is given up")
 	flags.Uint64Var(&o.force, "force-lead", 0, "lead without the peer, which must be stopped; a waiting node logs the `EPOCH` to give, and what may be lost")
@@ -118,29 +118,17 @@ func (o *options) config(ctx context.Context, bind func() glue.Binding, stderr i
 		Bind: bind, Dir: o.data, Peer: o.peer, Sync: o.sync, Force: o.force, Downstreams: o.downstreams,
 		Limits: node.Limits{Timeout: o.timeout, History: o.history()}, Log: o.log.New(stderr),
 	}}
-	for _, subscription := range o.subscribe {
-		channel, addresses, found := strings.Cut(subscription, "=")
-		if !found {
-			return config, fmt.Errorf("--subscribe: %q is not CHANNEL=ADDR,ADDR", subscription)
-		}
-		upstream := node.Upstream{Channel: channel}
-		for address := range strings.SplitSeq(addresses, ",") {
-			address, err := parseAddress(strings.TrimSpace(address))
-			if err != nil {
-				return config, fmt.Errorf("--subscribe: %w", err)
-			}
-			upstream.Addresses = append(upstream.Addresses, address)
-		}
-		config.Upstreams = append(config.Upstreams, upstream)
-	}
 	schema, err := model.Decode(bind().State.Schema)
 	if err != nil {
+		return config, err
+	}
+	if err := o.route(&config.Config, schema); err != nil {
 		return config, err
 	}
 	name := cmp.Or(o.pair, schema.Name)
 	if config.Security, err = o.loadSecurity(ctx, name, config.Log); err != nil || o.peer == "" {
 		return config, err
 	}
-	config.Witness, err = o.openWitness(name, config.Security)
+	config.Witness, err = o.openWitness(o.registerName(name), config.Security)
 	return config, err
 }

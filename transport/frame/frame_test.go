@@ -2,6 +2,7 @@ package frame_test
 
 import (
 	"bytes"
+	"slices"
 	"testing"
 
 	"github.com/tandem-platform/tandem/journal/block"
@@ -30,6 +31,33 @@ func TestTruncateKeepsAFramesWorth(t *testing.T) {
 	}
 }
 
+func TestExcerptsCoverABatchWithWhatIsChosen(t *testing.T) {
+	batch := frame.Batch{First: transport.Position{Epoch: 1, Seq: 10}}
+	for range 1000 {
+		batch.Packed = frame.Pack(batch.Packed, 1, []byte{0x80})
+	}
+	for _, chosen := range [][]uint64{nil, {10, 11, 1009}, {12, 268, 525, 526}} {
+		var got []uint64
+		frames := batch.AppendChosen(nil, new([]byte), func(m transport.Message) bool { return slices.Contains(chosen, m.Position.Seq) })
+		for scanner, through := block.NewScanner(bytes.NewReader(frames), frame.MaxBytes), uint64(9); through != 1009; {
+			b, err := scanner.Next()
+			if err != nil {
+				t.Fatal(err)
+			}
+			excerpt, err := frame.ParseBatch(b)
+			if err != nil || excerpt.Span.From != through+1 {
+				t.Fatalf("after %d comes %+v, error %v", through, excerpt.Span, err)
+			}
+			for through = excerpt.Span.Through; !excerpt.Empty(); {
+				got = append(got, excerpt.Pop().Position.Seq)
+			}
+		}
+		if !slices.Equal(got, chosen) {
+			t.Errorf("got %v, want %v", got, chosen)
+		}
+	}
+}
+
 // FuzzFrames gives every parser a body with a sound checksum. What parses must survive being written again.
 func FuzzFrames(f *testing.F) {
 	at := transport.Position{Epoch: 2, Seq: 300}
@@ -38,6 +66,7 @@ func FuzzFrames(f *testing.F) {
 		frame.Welcome{Cluster: "c", Mark: at}.AppendTo(nil),
 		(&frame.Refusal{Final: true, Reason: "no"}).AppendTo(nil),
 		(&frame.Batch{First: at, Packed: frame.Pack(frame.Pack(nil, 1, []byte{0x80}), 2, nil)}).AppendTo(nil),
+		(&frame.Batch{First: at, Span: frame.Span{From: 299, Through: 305}, Packed: frame.Pack(nil, 1, nil)}).AppendTo(nil),
 		frame.AppendAck(nil, at),
 		(&frame.Request{ID: 1, Key: "k", Serial: 2, Message: transport.Message{Position: at, Type: 3, Payload: []byte{0x80}}}).AppendTo(nil),
 		(&frame.Reply{ID: 1, Payload: frame.AppendListed(nil, transport.Message{Position: at})}).AppendTo(nil),
@@ -64,8 +93,9 @@ func FuzzFrames(f *testing.F) {
 		if batch, err := frame.ParseBatch(b); err == nil {
 			var repacked []byte
 			for rest := batch; !rest.Empty(); {
-				m := rest.Pop()
+				m, start := rest.Pop(), len(repacked)
 				repacked = frame.Pack(repacked, m.Type, m.Payload)
+				frame.Skip(repacked[start:], uint8(rest.First.Seq-m.Position.Seq-1))
 			}
 			if !bytes.Equal(repacked, batch.Packed) {
 				t.Errorf("%x pops as %x", batch.Packed, repacked)

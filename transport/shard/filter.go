@@ -1,7 +1,9 @@
 package shard
 
 import (
+	"cmp"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -17,6 +19,8 @@ import (
 const MaxFilterBytes = 2 << 10
 
 const typeTerm = "@type"
+
+var errNoMessages = errors.New("dead letters have no fields in the model")
 
 // Filter picks some of a channel's messages. It is safe for concurrent use.
 type Filter struct {
@@ -52,37 +56,45 @@ func ParseFilter(schema *model.Schema, channel *model.Channel, text string) (*Fi
 		names = chosen
 		delete(terms, typeTerm)
 	}
-	f, why := &Filter{wanted: map[uint32][]condition{}}, fmt.Errorf("channel %s cannot be filtered", channel.Name)
+	return filterAmong(schema, names, terms)
+}
+
+// filterAmong leaves out a message that lacks a field, or whose field cannot have
+// such a value. If that leaves none, the second is likelier to be the mistake.
+func filterAmong(schema *model.Schema, names []string, terms url.Values) (*Filter, error) {
+	var badValue, noField error
+	f := &Filter{wanted: map[uint32][]condition{}}
 	for _, name := range names {
-		if conditions, err := conditionsOn(schema, schema.Message(name), terms); err == nil {
-			f.wanted[schema.Message(name).ID] = conditions
-		} else {
-			why = err
+		m, conditions := schema.Message(name), []condition{}
+		for _, term := range slices.Sorted(maps.Keys(terms)) {
+			if path, err := schema.Path(m, term); err != nil {
+				noField = cmp.Or(noField, err)
+			} else if c, err := conditionOn(schema, path, terms[term]); err != nil {
+				badValue = fmt.Errorf("%s: %w", term, err)
+			} else {
+				conditions = append(conditions, c)
+			}
+		}
+		if len(conditions) == len(terms) {
+			f.wanted[m.ID] = conditions
 		}
 	}
 	if len(f.wanted) == 0 {
-		return nil, fmt.Errorf("filter: no message could pass: %w", why)
+		return nil, fmt.Errorf("filter: no message could pass: %w", cmp.Or(badValue, noField, errNoMessages))
 	}
 	return f, nil
 }
 
-func conditionsOn(schema *model.Schema, m *model.Struct, terms url.Values) (conditions []condition, err error) {
-	for _, name := range slices.Sorted(maps.Keys(terms)) {
-		path, err := schema.Path(m, name)
+func conditionOn(schema *model.Schema, path []model.Field, spellings []string) (condition, error) {
+	c := condition{fieldAt(path), map[string]bool{}}
+	for _, spelling := range spellings {
+		value, err := parseValue(schema, path[len(path)-1].Type, spelling)
 		if err != nil {
-			return nil, err
+			return c, err
 		}
-		c := condition{fieldAt(path), map[string]bool{}}
-		for _, spelling := range terms[name] {
-			value, err := parseValue(schema, path[len(path)-1].Type, spelling)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
-			}
-			c.anyOf[string(value)] = true
-		}
-		conditions = append(conditions, c)
+		c.anyOf[string(value)] = true
 	}
-	return conditions, nil
+	return c, nil
 }
 
 func parseValue(schema *model.Schema, t model.Type, spelling string) ([]byte, error) {

@@ -7,6 +7,7 @@ package shard
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -39,23 +40,23 @@ type Owners [Partitions]uint8
 // of whichever shard has the most, or of the first of those. So shards differ by
 // one partition at most, and adding some moves nothing between the others.
 func OwnersAmong(count int) *Owners {
-	owners, sizes := new(Owners), make([]int, max(count, 1))
-	sizes[0] = Partitions
+	owners, held := new(Owners), make([][]Partition, max(count, 1)) // each in order
+	for p := range Partition(Partitions) {
+		held[0] = append(held[0], p)
+	}
 	for joiner := 1; joiner < count; joiner++ {
 		for range Partitions / (joiner + 1) {
-			fullest, p := 0, Partitions-1
+			fullest := 0
 			for i := range joiner {
-				if sizes[i] > sizes[fullest] {
+				if len(held[i]) > len(held[fullest]) {
 					fullest = i
 				}
 			}
-			for int(owners[p]) != fullest {
-				p--
-			}
-			owners[p] = uint8(joiner)
-			sizes[fullest]--
-			sizes[joiner]++
+			last := len(held[fullest]) - 1
+			p := held[fullest][last]
+			owners[p], held[fullest], held[joiner] = uint8(joiner), held[fullest][:last], append(held[joiner], p)
 		}
+		slices.Sort(held[joiner])
 	}
 	return owners
 }
@@ -64,10 +65,29 @@ func OwnersAmong(count int) *Owners {
 type Set [(end + 7) / 8]byte
 
 // Has reports whether p is in the set.
-func (s *Set) Has(p Partition) bool { return s[p/8]&(1<<(p%8)) != 0 }
+func (s *Set) Has(p Partition) bool { return p < end && s[p/8]&(1<<(p%8)) != 0 }
 
 // Add puts p in the set.
 func (s *Set) Add(p Partition) { s[p/8] |= 1 << (p % 8) }
+
+// And returns those that are in both sets.
+func (s Set) And(other Set) Set { return s.Without(s.Without(other)) }
+
+// Or returns those that are in either.
+func (s Set) Or(other Set) Set {
+	for i := range s {
+		s[i] |= other[i]
+	}
+	return s
+}
+
+// Without returns those that are not in other.
+func (s Set) Without(other Set) Set {
+	for i := range s {
+		s[i] &^= other[i]
+	}
+	return s
+}
 
 // All visits the set in order.
 func (s *Set) All() iter.Seq[Partition] {

@@ -763,6 +763,12 @@ type InCaller struct {
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c InCaller) WithKey(key string) InCaller { return InCaller{c.caller, key} }
 
+// Shards returns how many the app has.
+func (c InCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c InCaller) OnShard(index int) InCaller { return InCaller{c.caller.OnShard(index), c.key} }
+
 // Close disconnects.
 func (c InCaller) Close() { c.caller.Close() }
 
@@ -897,6 +903,12 @@ type OutCaller struct {
 
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c OutCaller) WithKey(key string) OutCaller { return OutCaller{c.caller, key} }
+
+// Shards returns how many the app has.
+func (c OutCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c OutCaller) OnShard(index int) OutCaller { return OutCaller{c.caller.OnShard(index), c.key} }
 
 // Close disconnects.
 func (c OutCaller) Close() { c.caller.Close() }

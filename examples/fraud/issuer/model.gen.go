@@ -556,6 +556,14 @@ type ChecksCaller struct {
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c ChecksCaller) WithKey(key string) ChecksCaller { return ChecksCaller{c.caller, key} }
 
+// Shards returns how many the app has.
+func (c ChecksCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c ChecksCaller) OnShard(index int) ChecksCaller {
+	return ChecksCaller{c.caller.OnShard(index), c.key}
+}
+
 // Close disconnects.
 func (c ChecksCaller) Close() { c.caller.Close() }
 
@@ -662,6 +670,14 @@ type VerdictsCaller struct {
 
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c VerdictsCaller) WithKey(key string) VerdictsCaller { return VerdictsCaller{c.caller, key} }
+
+// Shards returns how many the app has.
+func (c VerdictsCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c VerdictsCaller) OnShard(index int) VerdictsCaller {
+	return VerdictsCaller{c.caller.OnShard(index), c.key}
+}
 
 // Close disconnects.
 func (c VerdictsCaller) Close() { c.caller.Close() }
@@ -776,6 +792,14 @@ type RequestsCaller struct {
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c RequestsCaller) WithKey(key string) RequestsCaller { return RequestsCaller{c.caller, key} }
 
+// Shards returns how many the app has.
+func (c RequestsCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c RequestsCaller) OnShard(index int) RequestsCaller {
+	return RequestsCaller{c.caller.OnShard(index), c.key}
+}
+
 // Close disconnects.
 func (c RequestsCaller) Close() { c.caller.Close() }
 
@@ -886,6 +910,14 @@ type DecisionsCaller struct {
 
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c DecisionsCaller) WithKey(key string) DecisionsCaller { return DecisionsCaller{c.caller, key} }
+
+// Shards returns how many the app has.
+func (c DecisionsCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c DecisionsCaller) OnShard(index int) DecisionsCaller {
+	return DecisionsCaller{c.caller.OnShard(index), c.key}
+}
 
 // Close disconnects.
 func (c DecisionsCaller) Close() { c.caller.Close() }

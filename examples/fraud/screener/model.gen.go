@@ -365,6 +365,14 @@ type ChecksCaller struct {
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c ChecksCaller) WithKey(key string) ChecksCaller { return ChecksCaller{c.caller, key} }
 
+// Shards returns how many the app has.
+func (c ChecksCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c ChecksCaller) OnShard(index int) ChecksCaller {
+	return ChecksCaller{c.caller.OnShard(index), c.key}
+}
+
 // Close disconnects.
 func (c ChecksCaller) Close() { c.caller.Close() }
 
@@ -471,6 +479,14 @@ type VerdictsCaller struct {
 
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c VerdictsCaller) WithKey(key string) VerdictsCaller { return VerdictsCaller{c.caller, key} }
+
+// Shards returns how many the app has.
+func (c VerdictsCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c VerdictsCaller) OnShard(index int) VerdictsCaller {
+	return VerdictsCaller{c.caller.OnShard(index), c.key}
+}
 
 // Close disconnects.
 func (c VerdictsCaller) Close() { c.caller.Close() }

@@ -480,6 +480,14 @@ type OrdersCaller struct {
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c OrdersCaller) WithKey(key string) OrdersCaller { return OrdersCaller{c.caller, key} }
 
+// Shards returns how many the app has.
+func (c OrdersCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c OrdersCaller) OnShard(index int) OrdersCaller {
+	return OrdersCaller{c.caller.OnShard(index), c.key}
+}
+
 // Close disconnects.
 func (c OrdersCaller) Close() { c.caller.Close() }
 
@@ -599,6 +607,14 @@ type OutcomesCaller struct {
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c OutcomesCaller) WithKey(key string) OutcomesCaller { return OutcomesCaller{c.caller, key} }
 
+// Shards returns how many the app has.
+func (c OutcomesCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c OutcomesCaller) OnShard(index int) OutcomesCaller {
+	return OutcomesCaller{c.caller.OnShard(index), c.key}
+}
+
 // Close disconnects.
 func (c OutcomesCaller) Close() { c.caller.Close() }
 
@@ -705,6 +721,14 @@ type CensusesCaller struct {
 
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c CensusesCaller) WithKey(key string) CensusesCaller { return CensusesCaller{c.caller, key} }
+
+// Shards returns how many the app has.
+func (c CensusesCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c CensusesCaller) OnShard(index int) CensusesCaller {
+	return CensusesCaller{c.caller.OnShard(index), c.key}
+}
 
 // Close disconnects.
 func (c CensusesCaller) Close() { c.caller.Close() }

@@ -17,13 +17,19 @@ const (
 	timersField = iota + 1
 	repliesField
 	settledField
+	floorsField
+	groupsField
 	startedField
 	replyBytesField
+	standingField
+	broadcastsField
 )
 
 type root struct {
 	started    bool
 	replyBytes int64
+	standing   string
+	broadcasts uint64
 }
 
 // Tables is the runtime's part of one store.
@@ -44,6 +50,8 @@ func New(s *store.Store) *Tables {
 		Read:    func(r *wire.Reader, seq *uint64) { *seq = r.Uint(64) },
 		Compare: cmp.Compare[uint64],
 	}, store.Codec[struct{}]{}).AsOrderedMap()
+	store.AddItems(t.root, floorsField, "floors", binaryKey, binaryItem)
+	store.AddItems(t.root, groupsField, "groups", binaryKey, binaryItem).AsOrderedMap()
 	return t
 }
 
@@ -71,6 +79,12 @@ func appendRoot(b []byte, was, now *root) []byte {
 	if now.replyBytes != was.replyBytes {
 		b = wire.AppendInt(fields.Add(b, replyBytesField), now.replyBytes)
 	}
+	if now.standing != was.standing {
+		b = wire.AppendString(fields.Add(b, standingField), now.standing)
+	}
+	if now.broadcasts != was.broadcasts {
+		b = wire.AppendUint(fields.Add(b, broadcastsField), now.broadcasts)
+	}
 	return b
 }
 
@@ -81,6 +95,10 @@ func readRoot(r *wire.Reader, v *root) {
 			v.started = r.Bool()
 		case replyBytesField:
 			v.replyBytes = r.Int(64)
+		case standingField:
+			v.standing = r.Text()
+		case broadcastsField:
+			v.broadcasts = r.Uint(64)
 		default:
 			r.Skip()
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/store"
 	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/shard"
 )
 
 const (
@@ -29,19 +30,28 @@ type Reply struct {
 	Outcome frame.Outcome
 	Type    uint32
 	Payload string
+	// Partition is the request's, with which the reply moves in a reshard.
+	Partition shard.Partition
+}
+
+// AppendTo appends the reply's encoding.
+func (v *Reply) AppendTo(b []byte) []byte {
+	b = wire.AppendUint(wire.AppendUint(wire.AppendInt(wire.AppendArray(b, 7), v.At), v.Serial), v.Request)
+	b = wire.AppendBytes(wire.AppendUint(wire.AppendUint(b, uint64(v.Outcome)), uint64(v.Type)), bytesOf(v.Payload))
+	return wire.AppendUint(b, uint64(v.Partition))
+}
+
+// ReadReply is the reverse of AppendTo.
+func ReadReply(r *wire.Reader) Reply {
+	r.Tuple(7)
+	return Reply{r.Int(64), r.Uint(64), r.Uint(64), frame.Outcome(r.Uint(8)), uint32(r.Uint(32)), r.Text(), shard.Partition(r.Uint(16))}
 }
 
 func (p *Replies) init(root *store.Table[store.NoKey, root]) {
 	p.root = root
 	replies := store.AddItems(root, repliesField, "replies", binaryKey, store.Codec[Reply]{
-		Append: func(b []byte, v *Reply) []byte {
-			b = wire.AppendUint(wire.AppendUint(wire.AppendInt(wire.AppendArray(b, 6), v.At), v.Serial), v.Request)
-			return wire.AppendBytes(wire.AppendUint(wire.AppendUint(b, uint64(v.Outcome)), uint64(v.Type)), bytesOf(v.Payload))
-		},
-		Read: func(r *wire.Reader, v *Reply) {
-			r.Tuple(6)
-			*v = Reply{r.Int(64), r.Uint(64), r.Uint(64), frame.Outcome(r.Uint(8)), uint32(r.Uint(32)), r.Text()}
-		},
+		Append:  func(b []byte, v *Reply) []byte { return v.AppendTo(b) },
+		Read:    func(r *wire.Reader, v *Reply) { *v = ReadReply(r) },
 		Differs: func(a, b *Reply) bool { return *a != *b },
 	})
 	store.AddIndex(replies, store.Index[string, store.Item[Reply], age]{

@@ -21,6 +21,11 @@ type Schedule struct {
 	Period int64 // zero if it fires once
 }
 
+// AppendTo is the reverse of ReadSchedule.
+func (s Schedule) AppendTo(b []byte) []byte {
+	return wire.AppendInt(wire.AppendInt(wire.AppendArray(b, 2), s.Due), s.Period)
+}
+
 const typeBytes = 4
 
 // SealTimerKey appends a message's type to its payload, which makes a timer's key.
@@ -31,9 +36,7 @@ func SealTimerKey(payload []byte, messageType uint32) []byte {
 func (t *Timers) init(root *store.Table[store.NoKey, root]) {
 	t.root = root
 	t.table = store.AddItems(root, timersField, "timers", binaryKey, store.Codec[Schedule]{
-		Append: func(b []byte, s *Schedule) []byte {
-			return wire.AppendInt(wire.AppendInt(wire.AppendArray(b, 2), s.Due), s.Period)
-		},
+		Append:  func(b []byte, s *Schedule) []byte { return s.AppendTo(b) },
 		Read:    func(r *wire.Reader, s *Schedule) { *s = ReadSchedule(r) },
 		Differs: func(a, b *Schedule) bool { return *a != *b },
 	}).Table()

@@ -13,20 +13,25 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/shard"
 )
 
 // Channel is one of the model's channels, or that for dead letters.
 type Channel struct {
-	Name   string
-	Model  string // the one that declares it
-	Outbox *outbox.Outbox
+	Name    string
+	Model   string // the one that declares it
+	Outbox  *outbox.Outbox
+	Routing shard.Routing
 
+	schema    *model.Schema
+	declared  *model.Channel
 	id        uint32
 	routes    []txn.Handler // one for each of its messages; Handle is nil if the app has none
 	keyFields []keyField
 
 	// Only a primary has these. acked <= released <= sealed <= Outbox.Last().
-	acked    Position
+	groups   []*Group
+	acked    Position // by them all
 	released Position
 	sealed   Position
 	held     ring.Queue[heldSends] // at most one for each record in the node's window
@@ -40,7 +45,10 @@ type heldSends struct {
 
 func (e *Engine) newChannel(declared *model.Channel) *Channel {
 	c := &Channel{Name: declared.Name, Model: declared.Model, id: declared.ID, Outbox: outbox.New(e.config.Outbox, strconv.FormatUint(uint64(declared.ID), 10))}
-	c.keyFields = e.guessKeyFields(declared)
+	c.schema, c.declared, c.keyFields, c.Routing = e.schema, declared, e.guessKeyFields(declared), shard.NewRouting(e.schema, declared)
+	if c.IsDeadLetters() {
+		c.Routing = e.routing // commands come on it
+	}
 	for _, name := range declared.Messages {
 		route := txn.Handler{Type: e.schema.Message(name).ID}
 		if i := slices.IndexFunc(e.binding.Handlers, func(h txn.Handler) bool { return h.Type == route.Type && !h.Command }); i >= 0 {
@@ -106,20 +114,27 @@ func (c *Channel) Waiting() iter.Seq[transport.Message] {
 	}
 }
 
-// Ack notes that the receiver has the messages up to p. The next record trims them.
+// Ack lets go of the messages up to p, on behalf of every subscriber. The next record trims them.
 func (c *Channel) Ack(p Position) {
-	if p.After(c.released) {
-		p = c.released // a receiver may have seen more, from a history that was lost
+	for _, g := range c.groups {
+		for member := range g.members {
+			g.Ack(member, p)
+		}
 	}
-	if p.After(c.acked) {
-		c.acked = p
+}
+
+// Filter returns that which a subscriber has asked for, or nil if it has not.
+func (c *Channel) Filter(text string) (filter *shard.Filter, err error) {
+	if text != "" {
+		filter, err = shard.ParseFilter(c.schema, c.declared, text)
 	}
+	return filter, err
 }
 
 // HasAcks reports whether a record would trim an outbox.
 func (e *Engine) HasAcks() bool {
 	for _, c := range e.channels {
-		if c.acked.After(c.Outbox.Trimmed()) {
+		if c.acked.After(c.Outbox.Trimmed()) || slices.ContainsFunc(c.groups, (*Group).unstored) {
 			return true
 		}
 	}
@@ -155,4 +170,6 @@ func (c *Channel) beginOp(b []byte, code op.Code) []byte {
 // reset forgets all that is not replicated.
 func (c *Channel) reset() {
 	c.acked, c.released, c.sealed, c.held = c.Outbox.Trimmed(), c.Outbox.Trimmed(), Position{}, ring.Queue[heldSends]{}
+	c.groups = nil
+	c.addGroup("", c.acked)
 }

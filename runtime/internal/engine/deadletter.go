@@ -68,7 +68,9 @@ func (e *Engine) settle(at Position, retry bool) error {
 		if err := letter.Decode(batch.Pop().Payload); err != nil {
 			return err
 		}
-		if err := e.retry(&letter); err != nil {
+		if err := e.admit(&e.routing, letter.Message); err != nil {
+			return err
+		} else if err := e.retry(&letter); err != nil {
 			return err
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/cause"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
+	"github.com/tandem-platform/tandem/transport/shard"
 )
 
 // Position is a place in the journal, or in a stream of messages.
@@ -33,6 +34,11 @@ type Config struct {
 	Elapsed func() time.Duration
 	// Overdue reports whether the batch has run long enough.
 	Overdue func() bool
+	// Synced returns the last record that is fsynced.
+	Synced func() uint64
+
+	Founding Founding
+	Groups   []GroupChange
 }
 
 // Counters count what an engine has done as primary.
@@ -56,7 +62,13 @@ type Engine struct {
 	last      Position   // of the last record made or applied
 	lastNanos int64      // and its time
 	reader    wire.Reader
-	role      admin.Role // that the app was last told of
+	role      admin.Role    // that the app was last told of
+	routing   shard.Routing // of timers and commands
+
+	// Only a primary has these.
+	started    bool
+	place      place
+	resharding resharding
 
 	// The batch under way.
 	tx       txn.Tx
@@ -82,8 +94,9 @@ func New(binding txn.Binding, config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{config: config, binding: binding, schema: schema}
+	e := &Engine{config: config, binding: binding, schema: schema, routing: shard.NewRouting(schema, nil)}
 	e.beginRecord()
+	e.loadPlace()
 	e.sources.byName = map[string]*source{}
 	deadLetters := &model.Channel{Decl: model.Decl{Name: model.DeadLetters}, Model: schema.Name}
 	for _, c := range append([]*model.Channel{deadLetters}, schema.Channels...) {
@@ -123,6 +136,7 @@ func (e *Engine) Err() error {
 // Close releases the engine's scratch files.
 func (e *Engine) Close() {
 	e.SetRole(admin.Waiting)
+	e.resharding.endTask()
 	for _, c := range e.channels {
 		c.Outbox.Close()
 	}

@@ -10,9 +10,22 @@ import (
 	"github.com/tandem-platform/tandem/transport"
 )
 
-// Start runs the app's start hooks in the batch under way, unless any node of
-// this cluster ever has. After an error the batch must not be sealed.
+// Start readies a new primary, in the batch under way. After an error that must not be sealed.
 func (e *Engine) Start() error {
+	if e.started {
+		return nil
+	}
+	e.started = true
+	e.loadPlace()
+	if err := e.takePlace(); err != nil {
+		return err
+	}
+	e.loadGroups()
+	return e.runStartHooks()
+}
+
+// runStartHooks does nothing if any node of this cluster ever has.
+func (e *Engine) runStartHooks() error {
 	builtin := e.binding.State.Builtin
 	if builtin.Started() {
 		return nil

@@ -9,7 +9,9 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/cause"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/runtime/internal/store"
+	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/shard"
 )
 
 // Reading the clock after every message would add a tenth to the cost of a
@@ -22,7 +24,9 @@ func (e *Engine) Lead() {
 	for _, c := range e.channels {
 		c.reset()
 	}
-	e.record, e.wanted = e.appendModel(e.record), true
+	e.resharding.endTask()
+	e.loadPlace()
+	e.record, e.wanted, e.started, e.resharding = e.appendModel(e.record), true, false, resharding{}
 }
 
 // Follow makes the engine a backup's. What a primary had wanted in a record
@@ -65,6 +69,7 @@ func (e *Engine) Process(sourceName string, channel *Channel, batch *frame.Batch
 	from := e.sources.get(sourceName)
 	e.causes.From(cause.Origin{Kind: cause.Message, Channel: channel.id, Source: sourceName, Epoch: batch.First.Epoch})
 	e.checkContinuity(from, batch.Start())
+	ahead := e.floorsOf(sourceName)
 	for n := 0; !batch.Empty() && !e.ended; n++ {
 		if n%store.Lookahead == 0 {
 			e.lookAhead(channel, *batch)
@@ -75,14 +80,16 @@ func (e *Engine) Process(sourceName string, channel *Channel, batch *frame.Batch
 			e.Counters.Duplicates++
 			continue
 		}
-		start := len(e.record)
-		if _, err := e.handle(channel, m); err != nil {
-			e.deadLetter(sourceName, channel.Name, m, err)
-		} else if len(e.record) > start {
-			e.causes.Add(start, len(e.record), last.Seq, m.Type, m.Payload)
+		if e.place.Place.Count == 1 && ahead == nil || e.sift(sourceName, channel, m, ahead) {
+			start := len(e.record)
+			if _, err := e.handle(channel, m); err != nil {
+				e.deadLetter(sourceName, channel.Name, m, err)
+			} else if len(e.record) > start {
+				e.causes.Add(start, len(e.record), last.Seq, m.Type, m.Payload)
+			}
+			e.Counters.Processed++
 		}
 		e.sources.advance(from, last)
-		e.Counters.Processed++
 		e.countWork()
 	}
 	if batch.Empty() && batch.IsExcerpt() {
@@ -90,7 +97,25 @@ func (e *Engine) Process(sourceName string, channel *Channel, batch *frame.Batch
 			e.sources.advance(from, last)
 		}
 	}
+	if ahead != nil && !ahead.highest().After(from.mark) {
+		e.dropFloors(sourceName)
+	}
 	return last
+}
+
+// sift reports whether a shard should handle a message. If not, it has dealt with it.
+func (e *Engine) sift(sourceName string, channel *Channel, m transport.Message, ahead floors) bool {
+	p := channel.Routing.Partition(m.Type, m.Payload)
+	if ahead.covers(p, m.Position) {
+		e.Counters.Duplicates++
+		return false
+	} else if err := e.checkOwner(p); err != nil {
+		e.deadLetter(sourceName, channel.Name, m, err)
+		return false
+	} else if p == shard.Broadcast {
+		e.countBroadcast(channel, m)
+	}
+	return true
 }
 
 func (e *Engine) checkContinuity(from *source, next Position) {
@@ -116,6 +141,7 @@ func (e *Engine) Pending() bool { return e.wanted || len(e.sources.moved) > 0 }
 
 // Seal ends the batch. The record is valid until the engine is next used.
 func (e *Engine) Seal(stable uint64, checkpoint bool) block.Block {
+	e.storeGroups()
 	e.last, e.lastNanos = Position{Epoch: e.epoch, Seq: e.last.Seq + 1}, e.now.UnixNano()
 	e.record = e.sources.seal(e.record, e.last.Seq)
 	for _, c := range e.channels {

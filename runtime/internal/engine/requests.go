@@ -11,6 +11,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/shard"
 )
 
 // Answer carries out a request in the batch under way. The reply is valid until
@@ -19,7 +20,7 @@ import (
 // yet, and another node may have taken over.
 func (e *Engine) Answer(channel *Channel, q *frame.Request) (reply frame.Reply) {
 	e.wanted = true
-	if q.Key == "" || q.Verb == frame.List || q.Verb == frame.Ack || q.Verb == frame.Deliver && channel.isQuery(q.Message.Type) {
+	if q.Key == "" || q.Verb == frame.List || q.Verb == frame.Ack || q.Verb == frame.Reshard || q.Verb == frame.Deliver && channel.isQuery(q.Message.Type) {
 		reply = e.carryOut(channel, q)
 	} else {
 		reply = e.carryOutOnce(channel, q)
@@ -47,7 +48,10 @@ func (e *Engine) carryOutOnce(channel *Channel, q *frame.Request) frame.Reply {
 	}
 	e.commitBuiltin()
 	reply := e.carryOut(channel, q)
-	replies.Put(key, builtin.Reply{At: now, Serial: q.Serial, Request: request, Outcome: reply.Outcome, Type: reply.Type, Payload: string(reply.Payload)})
+	replies.Put(key, builtin.Reply{
+		At: now, Serial: q.Serial, Request: request, Outcome: reply.Outcome, Type: reply.Type, Payload: string(reply.Payload),
+		Partition: channel.Routing.Partition(q.Message.Type, q.Message.Payload),
+	})
 	return reply
 }
 
@@ -55,17 +59,21 @@ func (e *Engine) carryOut(channel *Channel, q *frame.Request) frame.Reply {
 	var err error
 	switch at := q.Message.Position; {
 	case q.Verb == frame.Deliver:
-		return e.reply(cause.Origin{Kind: cause.Call, Channel: channel.id}, q, func() (*transport.Message, error) { return e.handle(channel, q.Message) })
+		return e.call(channel, q)
 	case q.Verb == frame.List:
 		return frame.Reply{Payload: e.list(channel, at)}
 	case q.Verb == frame.Ack && at.After(channel.released):
 		err = fmt.Errorf("channel %s has not reached position %v", channel.Name, at)
+	case q.Verb == frame.Ack && channel.groups[0].name != "":
+		err = fmt.Errorf("channel %s is kept for named groups, and only their subscribers can ack it", channel.Name)
 	case q.Verb == frame.Ack:
 		channel.Ack(at)
 	case !channel.IsDeadLetters():
 		err = errors.New("that can be asked only on the dead letters' channel")
 	case q.Verb == frame.Command:
 		return e.command(q)
+	case q.Verb == frame.Reshard:
+		return e.reshard(q.Message.Payload)
 	default:
 		err = e.settle(at, q.Verb == frame.Retry)
 	}
@@ -73,6 +81,16 @@ func (e *Engine) carryOut(channel *Channel, q *frame.Request) frame.Reply {
 		return Refuse(err)
 	}
 	return frame.Reply{}
+}
+
+func (e *Engine) call(channel *Channel, q *frame.Request) frame.Reply {
+	m := q.Message
+	if err := e.admit(&channel.Routing, m); err != nil {
+		return Refuse(err)
+	} else if e.place.Place.Count > 1 && channel.Routing.Partition(m.Type, m.Payload) == shard.Broadcast {
+		e.countBroadcast(channel, m)
+	}
+	return e.reply(cause.Origin{Kind: cause.Call, Channel: channel.id}, q, func() (*transport.Message, error) { return e.handle(channel, q.Message) })
 }
 
 // Refuse returns the reply to a request that has failed.

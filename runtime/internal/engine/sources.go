@@ -114,5 +114,6 @@ func (s *sources) idlestAnonymous(connected map[string]bool) (idlest *source) {
 // Forget drops the mark of a source that will never send again.
 func (e *Engine) Forget(name string) {
 	e.sources.remove(name)
+	e.dropFloors(name)
 	e.record, e.wanted = wire.AppendString(op.Begin(e.record, op.Forget), name), true
 }

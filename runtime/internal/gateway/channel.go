@@ -87,7 +87,7 @@ func (c *channel) watch(ctx context.Context, after transport.Position) (*client.
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errNoAnswer)
 	defer cancel()
 	options := c.options
-	options.After = after
+	options.After, options.OneShard = after, true
 	watcher, err := client.Watch(ctx, c.addresses, c.name, options)
 	if err != nil {
 		return nil, notConnected(err)

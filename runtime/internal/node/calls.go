@@ -23,7 +23,7 @@ type heldReply struct {
 // answer carries out a session's requests, for as long as the batch has room.
 // Managing a channel is how a full outbox is emptied, so that goes on regardless.
 func (n *Node) answer(s *session) {
-	for n.engine.HasRoom() && n.handover == nil && (n.intake.crowded == "" || s.hello.Mode == frame.Manage) &&
+	for n.engine.HasRoom() && n.handover == nil && (n.intake.crowded == "" && n.engine.Serving() || s.hello.Mode == frame.Manage) &&
 		len(s.replies.frames)+s.backlog() < clientBacklogBytes {
 		q, ok := n.readRequest(s)
 		if !ok {
@@ -64,6 +64,9 @@ func (n *Node) replyTo(s *session, q *frame.Request) frame.Reply {
 		reply := engine.Refuse(fmt.Errorf("channel %s has a subscriber, and its messages are for that to deal with", s.channel.Name))
 		reply.ID = q.ID
 		return reply
+	}
+	if q.Verb == frame.Reshard {
+		defer n.noticeReshard(n.engine.Place())
 	}
 	return n.engine.Answer(s.channel, q)
 }

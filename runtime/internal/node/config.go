@@ -8,6 +8,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
 	"github.com/tandem-platform/tandem/transport/secure"
@@ -21,6 +22,8 @@ type Config struct {
 	Sync      bool
 	Force     uint64
 	Upstreams []Upstream
+	Founding  engine.Founding
+	Groups    []engine.GroupChange
 	Limits    Limits
 	Log       *slog.Logger
 
@@ -34,7 +37,9 @@ type Config struct {
 // Upstream is a channel of another app, whose messages this one handles.
 type Upstream struct {
 	Channel   string
-	Addresses []string
+	Addresses []string // of one of its shards
+	Group     string
+	Filter    string
 }
 
 // Limits are a node's timeouts and the bounds on its queues. Zero means the default.

@@ -21,6 +21,7 @@ type intake struct {
 	full         bool          // it holds other apps back too
 	reportAt     time.Duration
 	roomy        []leave // oldest first
+	chosen       []byte  // scratch, for a subscriber that wants only some messages
 }
 
 // process runs one batch: whatever has arrived, without waiting for more.
@@ -84,7 +85,9 @@ func (n *Node) serveSessions() {
 }
 
 // Timers wait when clients do, or a timeout would blame a client for being held back.
-func (n *Node) timersMayFire() bool { return n.handover == nil && n.intake.crowded == "" }
+func (n *Node) timersMayFire() bool {
+	return n.handover == nil && n.intake.crowded == "" && n.engine.Serving()
+}
 
 func (n *Node) fireTimers() {
 	if n.timersMayFire() {
@@ -136,7 +139,7 @@ func (n *Node) watchOutboxes() {
 
 // take processes what a session has sent, for as long as the batch has room.
 func (n *Node) take(s *session) {
-	for n.engine.HasRoom() && n.handover == nil && !n.intake.full && (s.upstream != nil || n.intake.crowded == "") {
+	for n.engine.HasRoom() && n.handover == nil && n.engine.Serving() && !n.intake.full && (s.upstream != nil || n.intake.crowded == "") {
 		if s.batch.Empty() && !n.readBatch(s) {
 			return
 		}

@@ -71,12 +71,18 @@ func (n *Node) deliver(s *session) {
 			return
 		}
 	}
-	for s.backlog() < clientBacklogBytes {
+	if s.group != nil && s.group.Acked(s.hello.Member.Index).After(s.cursor.After) {
+		s.cursor.After = s.group.Acked(s.hello.Member.Index)
+	}
+	for read := 0; s.backlog() < clientBacklogBytes && read < 2*clientBacklogBytes; {
 		batch := s.channel.Read(&s.cursor)
-		if batch.Empty() {
+		if read += len(batch.Packed); batch.Empty() {
 			return
+		} else if s.wanted == nil {
+			s.out = batch.AppendTo(s.out)
+		} else {
+			s.out = batch.AppendChosen(s.out, &n.intake.chosen, s.wanted)
 		}
-		s.out = batch.AppendTo(s.out)
 	}
 	if s.flush(n.now); s.backlog() < clientBacklogBytes {
 		n.wait = 0
@@ -85,8 +91,8 @@ func (n *Node) deliver(s *session) {
 
 func (s *session) takeAck(b block.Block) error {
 	acked, err := frame.ParseAck(b)
-	if err == nil && s.hello.Mode == frame.Subscribe {
-		s.channel.Ack(acked)
+	if err == nil && s.group != nil {
+		s.group.Ack(s.hello.Member.Index, acked)
 	}
 	return err
 }

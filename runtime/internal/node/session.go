@@ -8,6 +8,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
 	"github.com/tandem-platform/tandem/runtime/internal/ring"
+	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
@@ -49,6 +50,8 @@ type session struct {
 
 	// Outbound.
 	cursor outbox.Cursor
+	group  *engine.Group                // nil for an onlooker
+	wanted func(transport.Message) bool // nil if all are
 
 	// Calling.
 	replies heldReplies

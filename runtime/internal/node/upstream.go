@@ -8,6 +8,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/shard"
 )
 
 const (
@@ -15,31 +16,61 @@ const (
 	upstreamReport = 5 * time.Second
 )
 
-// upstream is this node's subscription to a channel of another app. Like a
-// client, it dials all that app's nodes at once, and keeps the one that leads.
+// upstream is this node's subscription to a channel of one shard of another
+// app. Like a client, it dials all that shard's nodes at once, and keeps the one that leads.
 type upstream struct {
 	Upstream
-	sessions  []*session // by address
+	place     shard.Place
+	origin    int          // which of the configured upstreams it is a part of
+	moved     shard.Layout // if the app has said that it is otherwise
+	sessions  []*session   // by address
 	dialAt    []time.Duration
 	lastErr   error
 	contactAt time.Duration // when it was last connected, or reported as not
 }
 
 func (n *Node) addUpstreams() error {
-	for _, u := range n.config.Upstreams {
+	for origin, u := range n.config.Upstreams {
 		if c := n.engine.Channel(u.Channel); c == nil || c.IsDeadLetters() {
 			return fmt.Errorf("cannot subscribe: model %s has no channel %q", n.engine.Model(), u.Channel)
 		}
-		n.upstreams = append(n.upstreams, &upstream{
-			Upstream: u, sessions: make([]*session, len(u.Addresses)), dialAt: make([]time.Duration, len(u.Addresses)),
-		})
+		n.setUpstream(origin, shard.Layout{u.Addresses}, 0)
 	}
 	return nil
+}
+
+// setUpstream replaces the subscriptions to all the shards of one app.
+func (n *Node) setUpstream(origin int, layout shard.Layout, dialAt time.Duration) {
+	for _, s := range n.sessions {
+		if s.upstream != nil && s.upstream.origin == origin {
+			s.close()
+		}
+	}
+	n.upstreams = slices.DeleteFunc(n.upstreams, func(u *upstream) bool { return u.origin == origin })
+	for index, addresses := range layout {
+		u := &upstream{
+			Upstream: n.config.Upstreams[origin], origin: origin, place: shard.Place{Index: index, Count: len(layout)}, contactAt: n.now,
+			sessions: make([]*session, len(addresses)), dialAt: slices.Repeat([]time.Duration{dialAt}, len(addresses)),
+		}
+		u.Addresses = addresses
+		n.upstreams = append(n.upstreams, u)
+	}
+}
+
+func (n *Node) followUpstreams() {
+	if i := slices.IndexFunc(n.upstreams, func(u *upstream) bool { return u.moved != nil }); i >= 0 {
+		u := n.upstreams[i]
+		n.log.Debug("an upstream app has told its layout", "channel", u.Channel, "shards", u.moved.String())
+		n.setUpstream(u.origin, u.moved, n.now+redialDelay)
+	}
 }
 
 func (u *upstream) failed(s *session, err error, now time.Duration) {
 	i := slices.Index(u.sessions, s)
 	u.lastErr, u.dialAt[i] = fmt.Errorf("%s: %w", u.Addresses[i], err), now+redialDelay
+	if layout, err := shard.ParseLayout(frame.MovedTo(err)); err == nil {
+		u.moved = layout
+	}
 	if frame.IsFinal(err) {
 		u.dialAt[i] = now + frame.Patience // the other app may yet be upgraded
 	}
@@ -58,6 +89,10 @@ func (n *Node) excuseUpstreams() {
 
 // subscribe keeps every upstream connected.
 func (n *Node) subscribe() {
+	if !n.engine.Serving() {
+		return
+	}
+	n.followUpstreams()
 	for _, u := range n.upstreams {
 		for _, s := range u.sessions {
 			if s != nil && s.phase != closed {
@@ -89,7 +124,11 @@ func (n *Node) dialUpstream(u *upstream, i int) {
 	channel, cluster := n.engine.Channel(u.Channel), n.replica.Register().Cluster
 	s := &session{link: newLink(n.world.Network.Dial(u.Addresses[i]), n.now), phase: dialling, upstream: u, channel: channel}
 	// It asks for all that is unacked. The engine knows which of those it has had.
-	s.out = frame.Hello{Mode: frame.Subscribe, Model: channel.Model, Channel: u.Channel, Name: cluster}.AppendTo(s.out)
+	hello := frame.Hello{Mode: frame.Subscribe, Model: channel.Model, Channel: u.Channel, Name: cluster, To: u.place, Group: u.Group, Filter: u.Filter, Member: n.engine.Place()}
+	if hello.Member.Count > 1 {
+		hello.Routing = channel.Routing.Encode()
+	}
+	s.out, s.frames.Limit = hello.AppendTo(s.out), frame.MaxBytes
 	s.flush(n.now)
 	u.sessions[i], n.sessions = s, append(n.sessions, s)
 }
@@ -118,7 +157,7 @@ func (n *Node) welcomed(s *session, b block.Block) error {
 	if err != nil {
 		return err
 	}
-	s.phase, s.source, s.frames.Limit = inbound, welcome.Cluster+"/"+s.channel.Name, frame.MaxBytes
+	s.phase, s.source = inbound, welcome.Cluster+"/"+s.channel.Name
 	if mark := n.engine.Mark(s.source); mark.After(welcome.Mark) {
 		n.log.Error(frame.Discontinuity(mark, mark), "source", s.source, "had", mark, "its_last", welcome.Mark)
 	}

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/tandem-platform/tandem/transport/frame"
@@ -11,22 +12,46 @@ import (
 // still leads, and so that what it knows of the client is the truth.
 func (n *Node) confirm(s *session) {
 	s.channel = n.engine.Channel(s.hello.Channel) // the engine may be new since the hello came
-	s.welcome.Cluster, s.welcome.Place.Count = n.replica.Register().Cluster, 1
+	wait, refusal := n.checkPlace(&s.hello)
+	if wait {
+		return
+	} else if s.unwelcome = refusal; refusal == nil {
+		s.unwelcome = n.prepareWelcome(s)
+	}
+	if s.unwelcome == nil && !n.displaceRival(s) {
+		return
+	} else if s.unwelcome == nil && s.group != nil {
+		s.group.Join(s.hello.Member)
+	}
+	n.engine.WantRecord()
+	s.phase, s.welcomeRecord = confirming, n.engine.Last().Seq+1
+}
+
+func (n *Node) prepareWelcome(s *session) (err error) {
+	s.welcome = frame.Welcome{Cluster: n.replica.Register().Cluster, Place: n.engine.Place()}
 	switch s.hello.Mode {
 	case frame.Subscribe, frame.Watch:
-		s.welcome.Mark, s.cursor.After = s.channel.Outbox.Last(), s.hello.After
-		if after := s.hello.After; after.Epoch >= n.replica.Epoch() && after.After(s.welcome.Mark) {
-			s.unwelcome = fmt.Errorf("channel %s has never reached position %v; is that from another cluster?", s.channel.Name, after)
-		}
+		return n.prepareReader(s)
 	case frame.Send:
 		s.source = s.hello.Name + "/" + s.hello.Channel
-		s.unwelcome = n.engine.Claim(s.source, s.hello, n.connectedSources)
-		s.welcome.Mark = n.engine.Mark(s.source)
+		err = n.engine.Claim(s.source, s.hello, n.connectedSources)
+		s.welcome.Mark, s.welcome.Highest = n.engine.Mark(s.source), n.engine.Highest(s.source)
+	case frame.Manage:
+		return nil
 	}
-	if s.unwelcome != nil || n.displaceRival(s) {
-		n.engine.WantRecord()
-		s.phase, s.welcomeRecord = confirming, n.engine.Last().Seq+1
+	s.welcome.Routing = s.channel.Routing.Encode()
+	return err
+}
+
+func (n *Node) prepareReader(s *session) (err error) {
+	s.welcome.Mark, s.cursor.After = s.channel.Outbox.Last(), s.hello.After
+	if after := s.hello.After; after.Epoch >= n.replica.Epoch() && after.After(s.welcome.Mark) {
+		return fmt.Errorf("channel %s has never reached position %v; is that from another cluster?", s.channel.Name, after)
 	}
+	if s.wanted, err = n.chooser(s); err == nil && s.hello.Mode == frame.Subscribe {
+		s.group, err = s.channel.Group(s.hello.Group)
+	}
+	return err
 }
 
 func (n *Node) connectedSources() map[string]bool {
@@ -39,7 +64,10 @@ func (n *Node) connectedSources() map[string]bool {
 
 func (s *session) answerHello() {
 	if s.unwelcome != nil {
-		s.refuse(true, s.unwelcome.Error())
+		refusal := &frame.Refusal{Final: true, Reason: s.unwelcome.Error()}
+		errors.As(s.unwelcome, &refusal)
+		s.out = refusal.AppendTo(s.out)
+		s.close()
 		return
 	}
 	s.out = s.welcome.AppendTo(s.out)
@@ -63,6 +91,11 @@ func (n *Node) displaceRival(s *session) bool {
 	for _, rival := range n.sessions {
 		active := rival.phase == confirming && rival.unwelcome == nil || rival.phase == outbound || rival.phase == inbound && rival.upstream == nil
 		if !active || rival.channel != s.channel || rival.hello.Mode != s.hello.Mode {
+			continue
+		} else if s.hello.Mode == frame.Subscribe && !meetsInGroup(s, rival) {
+			if s.phase == closed {
+				return false
+			}
 			continue
 		}
 		if same := rival.hello.Instance == s.hello.Instance; rival.hello.Name == s.hello.Name && (same || !s.hello.Again) {

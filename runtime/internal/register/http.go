@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tandem-platform/tandem/runtime/web"
@@ -81,8 +82,8 @@ func Handler(dir string, security *secure.Server, log *slog.Logger) http.Handler
 				http.Error(w, err.Error(), http.StatusBadRequest)
 				return
 			}
-			if security.Authenticates() && !secure.IdentityOf(r.TLS).IsNodeOf(name) {
-				err := fmt.Errorf("this register is only for a certificate for %s", secure.Identity{Kind: secure.KindNode, Pair: name})
+			if pair, _, _ := strings.Cut(name, "."); security.Authenticates() && !secure.IdentityOf(r.TLS).IsNodeOf(pair) {
+				err := fmt.Errorf("this register is only for a certificate for %s", secure.Identity{Kind: secure.KindNode, Pair: pair})
 				security.Refused(r.RemoteAddr, err)
 				web.TurnAway(w, http.StatusForbidden, err)
 				return

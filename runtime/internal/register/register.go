@@ -45,9 +45,10 @@ func Swapped(current, old, next Value) Value {
 	return current
 }
 
-var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
+var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}(\.[0-9]{1,3})?$`)
 
 // CheckName checks a register's name, which becomes part of a path and a URL.
+// It is the pair's name, and for any shard but the first a dot and its number.
 func CheckName(name string) error {
 	if !validName.MatchString(name) {
 		return fmt.Errorf("%.80q cannot name a pair: use up to 64 letters, digits, - and _", name)

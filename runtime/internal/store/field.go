@@ -54,6 +54,7 @@ type ownedField struct {
 	id   uint16
 	rows interface {
 		Warmer
+		portable
 		deleteAll(owner uint32)
 	}
 	view erased

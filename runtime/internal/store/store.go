@@ -46,6 +46,9 @@ type table interface {
 	id() int64
 	warm(slots []uint32)
 	warmerOf(fieldID uint16) Warmer
+	ownedFields() []ownedField
+	appendFields(b []byte, slot uint32) []byte
+	setFields(slot uint32, in *wire.Reader)
 }
 
 type change struct {

@@ -3270,6 +3270,14 @@ type AdminCaller struct {
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c AdminCaller) WithKey(key string) AdminCaller { return AdminCaller{c.caller, key} }
 
+// Shards returns how many the app has.
+func (c AdminCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c AdminCaller) OnShard(index int) AdminCaller {
+	return AdminCaller{c.caller.OnShard(index), c.key}
+}
+
 // Close disconnects.
 func (c AdminCaller) Close() { c.caller.Close() }
 
@@ -3473,6 +3481,14 @@ func (c DefinitionsCaller) WithKey(key string) DefinitionsCaller {
 	return DefinitionsCaller{c.caller, key}
 }
 
+// Shards returns how many the app has.
+func (c DefinitionsCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c DefinitionsCaller) OnShard(index int) DefinitionsCaller {
+	return DefinitionsCaller{c.caller.OnShard(index), c.key}
+}
+
 // Close disconnects.
 func (c DefinitionsCaller) Close() { c.caller.Close() }
 
@@ -3630,6 +3646,14 @@ type FixesCaller struct {
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c FixesCaller) WithKey(key string) FixesCaller { return FixesCaller{c.caller, key} }
 
+// Shards returns how many the app has.
+func (c FixesCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c FixesCaller) OnShard(index int) FixesCaller {
+	return FixesCaller{c.caller.OnShard(index), c.key}
+}
+
 // Close disconnects.
 func (c FixesCaller) Close() { c.caller.Close() }
 
@@ -3744,6 +3768,14 @@ type AlertsCaller struct {
 
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c AlertsCaller) WithKey(key string) AlertsCaller { return AlertsCaller{c.caller, key} }
+
+// Shards returns how many the app has.
+func (c AlertsCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c AlertsCaller) OnShard(index int) AlertsCaller {
+	return AlertsCaller{c.caller.OnShard(index), c.key}
+}
 
 // Close disconnects.
 func (c AlertsCaller) Close() { c.caller.Close() }
@@ -3865,6 +3897,14 @@ type EnquiriesCaller struct {
 
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c EnquiriesCaller) WithKey(key string) EnquiriesCaller { return EnquiriesCaller{c.caller, key} }
+
+// Shards returns how many the app has.
+func (c EnquiriesCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c EnquiriesCaller) OnShard(index int) EnquiriesCaller {
+	return EnquiriesCaller{c.caller.OnShard(index), c.key}
+}
 
 // Close disconnects.
 func (c EnquiriesCaller) Close() { c.caller.Close() }
@@ -4013,6 +4053,14 @@ type ArchiveCaller struct {
 
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c ArchiveCaller) WithKey(key string) ArchiveCaller { return ArchiveCaller{c.caller, key} }
+
+// Shards returns how many the app has.
+func (c ArchiveCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c ArchiveCaller) OnShard(index int) ArchiveCaller {
+	return ArchiveCaller{c.caller.OnShard(index), c.key}
+}
 
 // Close disconnects.
 func (c ArchiveCaller) Close() { c.caller.Close() }

@@ -728,6 +728,12 @@ type DeskCaller struct {
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c DeskCaller) WithKey(key string) DeskCaller { return DeskCaller{c.caller, key} }
 
+// Shards returns how many the app has.
+func (c DeskCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c DeskCaller) OnShard(index int) DeskCaller { return DeskCaller{c.caller.OnShard(index), c.key} }
+
 // Close disconnects.
 func (c DeskCaller) Close() { c.caller.Close() }
 
@@ -844,6 +850,12 @@ type NewsCaller struct {
 
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c NewsCaller) WithKey(key string) NewsCaller { return NewsCaller{c.caller, key} }
+
+// Shards returns how many the app has.
+func (c NewsCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c NewsCaller) OnShard(index int) NewsCaller { return NewsCaller{c.caller.OnShard(index), c.key} }
 
 // Close disconnects.
 func (c NewsCaller) Close() { c.caller.Close() }

@@ -686,6 +686,14 @@ type OrdersCaller struct {
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c OrdersCaller) WithKey(key string) OrdersCaller { return OrdersCaller{c.caller, key} }
 
+// Shards returns how many the app has.
+func (c OrdersCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c OrdersCaller) OnShard(index int) OrdersCaller {
+	return OrdersCaller{c.caller.OnShard(index), c.key}
+}
+
 // Close disconnects.
 func (c OrdersCaller) Close() { c.caller.Close() }
 
@@ -814,6 +822,14 @@ type BalancesCaller struct {
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c BalancesCaller) WithKey(key string) BalancesCaller { return BalancesCaller{c.caller, key} }
 
+// Shards returns how many the app has.
+func (c BalancesCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c BalancesCaller) OnShard(index int) BalancesCaller {
+	return BalancesCaller{c.caller.OnShard(index), c.key}
+}
+
 // Close disconnects.
 func (c BalancesCaller) Close() { c.caller.Close() }
 
@@ -920,6 +936,14 @@ type ReceiptsCaller struct {
 
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c ReceiptsCaller) WithKey(key string) ReceiptsCaller { return ReceiptsCaller{c.caller, key} }
+
+// Shards returns how many the app has.
+func (c ReceiptsCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c ReceiptsCaller) OnShard(index int) ReceiptsCaller {
+	return ReceiptsCaller{c.caller.OnShard(index), c.key}
+}
 
 // Close disconnects.
 func (c ReceiptsCaller) Close() { c.caller.Close() }

@@ -514,6 +514,14 @@ type OrdersCaller struct {
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c OrdersCaller) WithKey(key string) OrdersCaller { return OrdersCaller{c.caller, key} }
 
+// Shards returns how many the app has.
+func (c OrdersCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c OrdersCaller) OnShard(index int) OrdersCaller {
+	return OrdersCaller{c.caller.OnShard(index), c.key}
+}
+
 // Close disconnects.
 func (c OrdersCaller) Close() { c.caller.Close() }
 
@@ -620,6 +628,14 @@ type EntriesCaller struct {
 
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c EntriesCaller) WithKey(key string) EntriesCaller { return EntriesCaller{c.caller, key} }
+
+// Shards returns how many the app has.
+func (c EntriesCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c EntriesCaller) OnShard(index int) EntriesCaller {
+	return EntriesCaller{c.caller.OnShard(index), c.key}
+}
 
 // Close disconnects.
 func (c EntriesCaller) Close() { c.caller.Close() }
@@ -728,6 +744,14 @@ type ForwardedCaller struct {
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c ForwardedCaller) WithKey(key string) ForwardedCaller { return ForwardedCaller{c.caller, key} }
 
+// Shards returns how many the app has.
+func (c ForwardedCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c ForwardedCaller) OnShard(index int) ForwardedCaller {
+	return ForwardedCaller{c.caller.OnShard(index), c.key}
+}
+
 // Close disconnects.
 func (c ForwardedCaller) Close() { c.caller.Close() }
 
@@ -834,6 +858,14 @@ type RemindersCaller struct {
 
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c RemindersCaller) WithKey(key string) RemindersCaller { return RemindersCaller{c.caller, key} }
+
+// Shards returns how many the app has.
+func (c RemindersCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c RemindersCaller) OnShard(index int) RemindersCaller {
+	return RemindersCaller{c.caller.OnShard(index), c.key}
+}
 
 // Close disconnects.
 func (c RemindersCaller) Close() { c.caller.Close() }
@@ -947,6 +979,14 @@ type CallsCaller struct {
 
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c CallsCaller) WithKey(key string) CallsCaller { return CallsCaller{c.caller, key} }
+
+// Shards returns how many the app has.
+func (c CallsCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c CallsCaller) OnShard(index int) CallsCaller {
+	return CallsCaller{c.caller.OnShard(index), c.key}
+}
 
 // Close disconnects.
 func (c CallsCaller) Close() { c.caller.Close() }

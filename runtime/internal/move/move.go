@@ -1,0 +1,102 @@
+// Package move is what package reshard and a shard's engine say to each other.
+//
+// A reshard takes every shard, old and new, through the phases in order. None
+// enters a phase until all have finished the one before, and each phase is
+// replicated state. So the coordinator keeps nothing, and can be run again.
+package move
+
+import "github.com/tandem-platform/tandem/transport/shard"
+
+// Phase is how far a shard has got.
+type Phase uint8
+
+// The phases. After the last a shard is Serving again, in its new place.
+const (
+	Serving  Phase = iota
+	Paused         // it runs no handler, and may yet go back
+	Copying        // partitions are being copied to their new owners
+	Shedding       // they all have been, so the old owners delete theirs
+)
+
+func (p Phase) String() string {
+	return [...]string{"serving", "paused", "copying", "shedding"}[min(p, Shedding)]
+}
+
+// Standing is a pair's place, as it is stored.
+type Standing struct {
+	Place  shard.Place `json:"place"`
+	Layout string      `json:"layout,omitempty"` // empty if the app has never been sharded
+	Phase  Phase       `json:"phase,omitempty"`
+	Next   string      `json:"next,omitempty"` // the layout to come, unless it is Serving
+}
+
+// Owns reports whether the pair has partitions. A spare one, or one that has been removed, has none.
+func (s *Standing) Owns() bool { return s.Place.Index < s.Place.Count }
+
+// Action is what a step asks for.
+type Action string
+
+// The actions.
+const (
+	Describe Action = "describe"
+	Enter    Action = "enter"  // a Phase, unless it has
+	Resume   Action = "resume" // give up, while Paused
+	Export   Action = "export" // the next Data for shard To
+	Import   Action = "import" // the next Data from shard From
+	Shed     Action = "shed"   // some more of what it is losing
+	Commit   Action = "commit"
+)
+
+// Plan names a reshard.
+type Plan struct {
+	Generation uint64 `json:"generation"` // that it leads to
+	Count      int    `json:"count"`      // of the shards before it
+	Next       string `json:"next"`
+}
+
+// Step is a request.
+type Step struct {
+	Action Action `json:"action"`
+	Plan   Plan   `json:"plan"`
+	Phase  Phase  `json:"phase,omitempty"`
+
+	// Export, Import and Shed are each a series of steps, which only the primary
+	// remembers. Number 0 starts one afresh, and any other must be the next of its Series.
+	Series uint64 `json:"series,omitempty"`
+	Number int    `json:"number,omitempty"`
+	From   int    `json:"from,omitempty"`
+	To     int    `json:"to,omitempty"`
+	Data   []byte `json:"data,omitempty"`
+
+	Broadcasts uint64 `json:"broadcasts,omitempty"` // for Commit: shard 0's
+}
+
+// Answer is the reply to a Step.
+type Answer struct {
+	Data []byte `json:"data,omitempty"`
+	Done bool   `json:"done,omitempty"`
+
+	// The rest is for Describe.
+	Standing   Standing          `json:"standing"`
+	Schema     uint64            `json:"schema,omitempty"`     // a hash of the model
+	Unsaid     []string          `json:"unsaid,omitempty"`     // the root's fields that have no sharding
+	Broadcasts uint64            `json:"broadcasts,omitempty"` // a sum of the hashes of those it has handled
+	Waiting    map[string]uint64 `json:"waiting,omitempty"`    // unacked messages, by channel
+	Synced     bool              `json:"synced,omitempty"`     // the steps so far would survive a power cut
+}
+
+// Moving returns the partitions that pass between two shards. A new shard also
+// gets a copy of all of shard 0's that has no key.
+func Moving(before, after, from, to int) (moving shard.Set) {
+	was, now := shard.OwnersAmong(before), shard.OwnersAmong(after)
+	for p := range shard.Partition(shard.Partitions) {
+		if from != to && int(was[p]) == from && int(now[p]) == to {
+			moving.Add(p)
+		}
+	}
+	if from == 0 && to >= before {
+		moving.Add(shard.Broadcast)
+		moving.Add(shard.Keyless)
+	}
+	return moving
+}

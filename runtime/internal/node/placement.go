@@ -1,0 +1,67 @@
+package node
+
+import (
+	"fmt"
+
+	"github.com/tandem-platform/tandem/runtime/internal/move"
+	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/shard"
+)
+
+// checkPlace says whether a hello must wait for a reshard, or is for another shard than this.
+func (n *Node) checkPlace(hello *frame.Hello) (wait bool, refusal error) {
+	standing := n.engine.Standing()
+	place := standing.Place
+	mistaken := hello.To.Count > 0 && (hello.To.Index != place.Index || hello.To.Count != place.Count)
+	switch sends := hello.Mode == frame.Send || hello.Mode == frame.Call; {
+	case !mistaken:
+		return sends && !n.engine.Serving(), nil
+	case standing.Phase != move.Serving || place.Count == 0:
+		return true, nil
+	}
+	return false, &frame.Refusal{Final: true, Moved: standing.Layout, Reason: fmt.Sprintf("this is %v, and the client takes it for %v", place, hello.To)}
+}
+
+// noticeReshard hangs up on all that was routed by the old layout, before any more of it is read.
+func (n *Node) noticeReshard(was shard.Place) {
+	if n.engine.Place() == was {
+		return
+	}
+	for _, s := range n.sessions {
+		if s.upstream != nil {
+			s.close()
+		} else if s.phase >= confirming && s.phase != closed && s.hello.Mode != frame.Manage {
+			s.refuse(false, "the app has been resharded")
+		}
+	}
+}
+
+// chooser returns what picks a subscriber's messages, or nil if it wants them all.
+func (n *Node) chooser(s *session) (func(transport.Message) bool, error) {
+	filter, err := s.channel.Filter(s.hello.Filter)
+	if err != nil || filter == nil && s.hello.Member.Count <= 1 {
+		return nil, err
+	}
+	routing, err := shard.DecodeRouting(s.hello.Routing)
+	whole, owned := s.hello.Member.Count <= 1, s.hello.Member.Partitions()
+	return func(m transport.Message) bool {
+		return (whole || owned.Has(routing.Partition(m.Type, m.Payload))) && (filter == nil || filter.Passes(m.Type, m.Payload))
+	}, err
+}
+
+// meetsInGroup settles whether two subscribers to a channel want the same place,
+// and ends either if they disagree on how their app is sharded.
+func meetsInGroup(s, rival *session) bool {
+	ours, theirs := s.hello.Member, rival.hello.Member
+	switch {
+	case s.hello.Group != rival.hello.Group:
+	case ours.Generation > theirs.Generation:
+		rival.refuse(false, "its app has been resharded")
+	case ours.Generation < theirs.Generation || max(ours.Count, 1) != max(theirs.Count, 1):
+		s.refuse(false, fmt.Sprintf("channel %s is being read by %q, whose app has %d shards", s.channel.Name, rival.hello.Name, max(theirs.Count, 1)))
+	default:
+		return ours.Index == theirs.Index
+	}
+	return false
+}

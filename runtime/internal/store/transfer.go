@@ -1,0 +1,187 @@
+package store
+
+import (
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/tandem-platform/tandem/model/wire"
+)
+
+// Rows pass between stores without their slots, each straight after its owner
+// or a sibling's descendants, as: depth, the owner's field, key, {field: value}.
+
+// portable is a collection whose rows can be moved, whatever their type.
+type portable interface {
+	held() table
+	next(owner uint32, after link) link
+	slots() uint64
+	holds(owner, slot uint32) bool
+	delete(slot uint32)
+	appendKey(b []byte, slot uint32) []byte
+	appendFields(b []byte, slot uint32) []byte
+	replace(owner uint32, r *wire.Reader) (slot uint32)
+}
+
+var errMisplaced = errors.New("a row has no place in this model")
+
+// Root is the root entity of a store.
+type Root struct {
+	store *Store
+	table table
+}
+
+// RootOf returns the root whose entity has an id.
+func (s *Store) RootOf(id int64) Root { return Root{s, s.byID[id]} }
+
+func fieldOf(t table, id uint16) *ownedField {
+	owned := t.ownedFields()
+	if i := slices.IndexFunc(owned, func(f ownedField) bool { return f.id == id }); i >= 0 {
+		return &owned[i]
+	}
+	return nil
+}
+
+// Export visits the rows of a collection whose encoded keys are wanted, and all
+// that they hold. It visits nil for each that is not. The collection must not change meanwhile.
+func (r Root) Export(fieldID uint16, wanted func(key []byte) bool) iter.Seq[[]byte] {
+	type walk struct {
+		field *ownedField
+		owner uint32
+		at    link
+		depth int
+	}
+	return func(yield func([]byte) bool) {
+		var b []byte
+		// Entities nest to any depth, so this keeps a stack of its own.
+		for stack := []walk{{field: fieldOf(r.table, fieldID)}}; len(stack) > 0; {
+			w := &stack[len(stack)-1]
+			if w.at = w.field.rows.next(w.owner, w.at); w.at == 0 {
+				stack = stack[:len(stack)-1]
+				continue
+			}
+			rows, slot, depth := w.field.rows, w.at.slot(), w.depth
+			b = wire.AppendUint(wire.AppendUint(b[:0], uint64(depth)), uint64(w.field.id))
+			keyAt, row := len(b), []byte(nil)
+			if b = rows.appendKey(b, slot); depth > 0 || wanted(b[keyAt:]) {
+				b = rows.appendFields(b, slot)
+				row = b
+				for owned, i := rows.held().ownedFields(), 0; i < len(owned); i++ {
+					stack = append(stack, walk{field: &owned[i], owner: slot, depth: depth + 1})
+				}
+			}
+			if !yield(row) {
+				return
+			}
+		}
+	}
+}
+
+// Shed deletes the rows of a collection whose encoded keys are unwanted. It
+// yields after each slot, for the caller to commit.
+func (r Root) Shed(fieldID uint16, wanted func(key []byte) bool, yield func() bool) bool {
+	var key []byte
+	rows := fieldOf(r.table, fieldID).rows
+	for slot := uint32(0); uint64(slot) < rows.slots(); slot++ {
+		if rows.holds(0, slot) {
+			if key = rows.appendKey(key[:0], slot); !wanted(key) {
+				rows.delete(slot)
+			}
+		}
+		if !yield() {
+			return false
+		}
+	}
+	return true
+}
+
+// Clear empties a collection, if the root has it.
+func (r Root) Clear(fieldID uint16) {
+	if f := fieldOf(r.table, fieldID); f != nil {
+		f.rows.deleteAll(0)
+		r.store.deleteOrphans()
+	}
+}
+
+// AppendFields appends a map of the root's wanted fields, other than its collections.
+func (r Root) AppendFields(b []byte, wanted func(id uint16) bool) []byte {
+	var in wire.Reader
+	all := r.table.appendFields(nil, 0)
+	in.Reset(all)
+	b, fields := wire.BeginFields(b)
+	for n := in.Map(); n > 0; n-- {
+		id, start := uint16(in.Uint(16)), in.Offset()
+		if in.Skip(); wanted(id) {
+			b = append(fields.Add(b, id), all[start:in.Offset()]...)
+		}
+	}
+	return b
+}
+
+// SetFields sets those in a map, and zeroes the others.
+func (r Root) SetFields(in *wire.Reader) { r.table.setFields(0, in) }
+
+// Importer adds exported rows, over any number of transactions.
+type Importer struct{ owners []importedRow }
+
+type importedRow struct {
+	table table
+	slot  uint32
+}
+
+// Importer returns one for the root's collections.
+func (r Root) Importer() *Importer { return &Importer{[]importedRow{{table: r.table}}} }
+
+// Add adds a row, in place of any that has its key. If it fails in, the transaction must be undone.
+func (i *Importer) Add(in *wire.Reader) {
+	depth, fieldID := in.Uint(32), uint16(in.Uint(16))
+	if depth >= uint64(len(i.owners)) {
+		in.Fail(errMisplaced)
+		return
+	}
+	owner := i.owners[depth]
+	if f := fieldOf(owner.table, fieldID); f == nil {
+		in.Fail(errMisplaced)
+	} else {
+		i.owners = append(i.owners[:depth+1], importedRow{f.rows.held(), f.rows.replace(owner.slot, in)})
+	}
+}
+
+func (t *Table[K, F]) ownedFields() []ownedField { return t.owned }
+
+func (t *Table[K, F]) appendFields(b []byte, slot uint32) []byte {
+	return t.entity.AppendChanges(b, &t.zero, &t.rows.at(slot).fields)
+}
+
+func (t *Table[K, F]) setFields(slot uint32, in *wire.Reader) {
+	fields := t.At(slot).Write()
+	*fields = t.zero
+	t.entity.ReadChanges(in, fields)
+}
+
+func (c *collection[K, F]) held() table { return c.table }
+
+func (c *collection[K, F]) appendFields(b []byte, slot uint32) []byte {
+	return c.table.appendFields(b, slot)
+}
+
+func (c *collection[K, F]) appendKey(b []byte, slot uint32) []byte {
+	if !c.table.keyed() {
+		return wire.AppendNil(b)
+	}
+	return c.table.entity.Key.Append(b, &c.table.rows.at(slot).key)
+}
+
+func (c *collection[K, F]) replace(owner uint32, in *wire.Reader) uint32 {
+	var key K
+	if !c.table.keyed() {
+		in.Skip()
+	} else if c.table.entity.Key.Read(in, &key); c.find(owner, &key) != 0 {
+		c.delete(c.find(owner, &key).slot())
+	}
+	r, slot := c.claim(owner)
+	r.key = key
+	c.table.entity.ReadChanges(in, &r.fields)
+	c.table.insert(r, slot)
+	return slot
+}

@@ -1,0 +1,101 @@
+package reshard_test
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/reshard"
+	"github.com/tandem-platform/tandem/transport/client"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func expectError(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got error %v, want %q", err, want)
+	}
+}
+
+type logBuffer struct {
+	mutex sync.Mutex
+	text  strings.Builder
+}
+
+func (l *logBuffer) Write(p []byte) (int, error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.text.Write(p)
+}
+
+func (l *logBuffer) String() string {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.text.String()
+}
+
+// world is a test's processes, and the log that they share with its clients.
+type world struct {
+	*testing.T
+	ctx     context.Context
+	program string
+	group   *launch.Group
+	log     logBuffer
+	options client.Options
+}
+
+func newWorld(t *testing.T, program string) *world {
+	t.Parallel()
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	t.Cleanup(cancel)
+	w := &world{T: t, program: program}
+	w.options.Logger = slog.New(slog.NewTextHandler(&w.log, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	w.group, w.ctx = launch.NewGroup(ctx, &w.log)
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("the log:\n%.12000s", &w.log)
+		}
+	})
+	return w
+}
+
+func (w *world) start(app string, count, spare int, flags ...string) launch.Shards {
+	w.Helper()
+	shards, err := w.group.NewShards(app, w.TempDir(), count, spare, append([]string{w.program, app, "--log-level=warn", "--log-format=text", "--timeout=10s"}, flags...)...)
+	w.Cleanup(w.group.Close)
+	must(w.T, err)
+	must(w.T, shards.Start(w.ctx))
+	return shards
+}
+
+func (w *world) reshard(to launch.Shards) {
+	w.Helper()
+	result, err := reshard.Run(w.ctx, to.Addresses(), reshard.Options{Client: w.options})
+	must(w.T, err)
+	w.Logf("%+v", result)
+}
+
+func (w *world) primary(pair launch.Pair) *launch.Node {
+	w.Helper()
+	primary, _, err := pair.Roles(w.ctx)
+	must(w.T, err)
+	return primary
+}
+
+func (w *world) status(pair launch.Pair) admin.Status {
+	w.Helper()
+	status, err := w.primary(pair).Admin.Status(w.ctx)
+	must(w.T, err)
+	return status
+}

@@ -1,0 +1,186 @@
+// Package reshard changes how many shards an app has, while it runs. Its clients
+// wait meanwhile, and then follow. See docs/shards.md.
+package reshard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tandem-platform/tandem/runtime/internal/move"
+	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/client"
+)
+
+const (
+	pauseAttempts = 5
+	drainTime     = 2 * time.Second
+	pollInterval  = 5 * time.Millisecond
+)
+
+var errBroadcasts = errors.New("the shards have not all handled the same broadcasts; if a sender died halfway through one, force the reshard, and then send that again")
+
+// Options are a reshard's optional settings.
+type Options struct {
+	// Client has the credentials, which need the scope admin, and the logger.
+	Client client.Options
+	// Force goes ahead although a shard that is losing partitions has unread
+	// messages or dead letters, which stay with it, or the shards have had
+	// different broadcasts.
+	Force bool
+}
+
+// Result says what a reshard did.
+type Result struct {
+	From, To int           // how many shards
+	Bytes    int64         // of state that this run copied
+	Took     time.Duration // from when this run paused the app
+}
+
+// Run moves an app to a layout, such as a1,a2/b1,b2/c1,c2. Shards are added or
+// removed at the end of the list, and a new one must be running as a spare.
+//
+// If Run fails once it has begun to copy, the app stays paused, and nothing is
+// lost: run it again with the same layout.
+func Run(ctx context.Context, layout string, options Options) (Result, error) {
+	c, err := connect(ctx, layout, options)
+	if err != nil {
+		return Result{}, err
+	}
+	defer c.close()
+	if c.reached <= move.Paused {
+		if err := c.pause(ctx); err != nil {
+			return Result{}, errors.Join(err, c.resume(context.WithoutCancel(ctx)))
+		}
+	}
+	if err := c.carryOn(ctx); err != nil {
+		return Result{}, fmt.Errorf("%w\nthe app stays paused, and nothing is lost; reshard it again to the same layout", err)
+	}
+	return Result{From: c.plan.Count, To: len(c.next), Bytes: c.copied, Took: time.Since(c.pausedAt)}, nil
+}
+
+// Abort gives up a reshard to a layout that was cut off before it began to copy.
+func Abort(ctx context.Context, layout string, options Options) error {
+	c, err := connect(ctx, layout, options)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	if c.reached > move.Paused {
+		return errors.New("the reshard has begun to copy, so it can only be finished; the app can then be resharded back")
+	}
+	return c.resume(ctx)
+}
+
+func (c *coordinator) log() *slog.Logger { return cmp.Or(c.options.Client.Logger, slog.Default()) }
+
+// pause stops the app at a moment when nothing is half done. Letting it run a little may bring one.
+func (c *coordinator) pause(ctx context.Context) error {
+	if unsaid := c.members[0].described.Unsaid; len(unsaid) > 0 {
+		return fmt.Errorf(`the model does not say how shards share the state's fields %s; give each "sharding: partitioned", shared or local`, strings.Join(unsaid, ", "))
+	} else if err := c.checkDrained(transport.DeadLetters); err != nil && !c.options.Force {
+		return err
+	}
+	for attempt := 1; ; attempt++ {
+		c.pausedAt = time.Now()
+		if err := c.enter(ctx, move.Paused); err != nil {
+			return err
+		}
+		unsettled, err := c.settle(ctx)
+		if err != nil || unsettled == nil || c.options.Force {
+			return err
+		} else if attempt == pauseAttempts {
+			return unsettled
+		} else if err := cmp.Or(c.resume(ctx), sleep(ctx, time.Duration(attempt)*100*time.Millisecond)); err != nil {
+			return err
+		}
+	}
+}
+
+func (c *coordinator) settle(ctx context.Context) (unsettled, err error) {
+	for deadline := time.Now().Add(drainTime); err == nil; err = sleep(ctx, pollInterval) {
+		if err := c.describe(ctx); err != nil {
+			return nil, err
+		}
+		first := &c.members[0].described
+		if slices.ContainsFunc(c.members[:c.plan.Count], func(m *member) bool { return m.described.Broadcasts != first.Broadcasts }) && !c.options.Force {
+			return errBroadcasts, nil
+		} else if unsettled = c.checkDrained(slices.Sorted(maps.Keys(first.Waiting))...); unsettled == nil || time.Now().After(deadline) {
+			return unsettled, nil
+		}
+	}
+	return nil, err
+}
+
+// checkDrained keeps order: what a key's old shard has sent must be read before its new one sends more.
+func (c *coordinator) checkDrained(channels ...string) error {
+	for _, m := range c.members[:c.plan.Count] {
+		for _, channel := range channels {
+			if waiting := m.described.Waiting[channel]; waiting > 0 && c.loses(m) {
+				return fmt.Errorf("shard %d has %d unread messages on channel %s; have them read, or force the reshard", m.index, waiting, channel)
+			}
+		}
+	}
+	return nil
+}
+
+// loses relies on shards either all gaining partitions, or all losing some to new ones.
+func (c *coordinator) loses(m *member) bool {
+	return len(c.next) > c.plan.Count || m.index >= len(c.next)
+}
+
+// resume ends with shard 0, which speaks for the app.
+func (c *coordinator) resume(ctx context.Context) (err error) {
+	for _, m := range slices.Backward(c.members) {
+		_, failure := c.ask(ctx, m, move.Step{Action: move.Resume})
+		err = cmp.Or(err, failure)
+	}
+	return err
+}
+
+func (c *coordinator) carryOn(ctx context.Context) error {
+	// A power cut may have taken a shard back a phase.
+	if err := cmp.Or(c.enter(ctx, move.Paused), c.enter(ctx, move.Copying)); err != nil {
+		return err
+	}
+	if c.reached <= move.Copying {
+		if err := c.copyAll(ctx); err != nil {
+			return err
+		}
+	}
+	if err := c.enter(ctx, move.Shedding); err != nil {
+		return err
+	}
+	// Until shard 0 has its new place, it remembers those that are being removed.
+	for _, m := range slices.Backward(c.members) {
+		if err := c.shed(ctx, m); err != nil {
+			return err
+		} else if _, err := c.ask(ctx, m, move.Step{Action: move.Commit, Broadcasts: c.members[0].described.Broadcasts}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *coordinator) enter(ctx context.Context, phase move.Phase) error {
+	for _, m := range c.members {
+		if _, err := c.ask(ctx, m, move.Step{Action: move.Enter, Phase: phase}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
