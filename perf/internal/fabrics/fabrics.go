@@ -27,7 +27,7 @@ const MaxBytes = 1 << 20
 
 // All returns every kind.
 func All() []Kind {
-	return []Kind{}
+	return []Kind{natsKind(), kafkaKind()}
 }
 
 // Server is a running broker. Tests share one, each with topics of its own.
@@ -44,6 +44,12 @@ type Server interface {
 	Produce(ctx context.Context, topic string) (Producer, error)
 	// Consume returns once it is subscribed. It calls handle on one goroutine at a time.
 	Consume(ctx context.Context, topic string, handle func(body []byte)) error
+}
+
+// logServer is the Server of a Kind that is a log.
+type logServer interface {
+	// Discard removes all that a topic holds, as its retention would.
+	Discard(ctx context.Context, topic string) error
 }
 
 // Producer is a broker's bare client, for one goroutine.

@@ -1,0 +1,14 @@
+//go:build unix
+
+package fabrics
+
+import (
+	"syscall"
+
+	"github.com/tandem-platform/tandem/apps/launch"
+)
+
+func freeze(r *rig, n *launch.Node) (thaw func()) {
+	r.must(n.Signal(syscall.SIGSTOP))
+	return func() { r.must(n.Signal(syscall.SIGCONT)) }
+}

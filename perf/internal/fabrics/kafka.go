@@ -1,0 +1,144 @@
+package fabrics
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"strconv"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/transport/fabric/kafka"
+)
+
+const kafkaPartitions = 4
+
+func kafkaKind() Kind {
+	return Kind{Name: "kafka", Driver: kafka.Driver(), Log: true, Find: func() error { return nil }, Start: startKfake}
+}
+
+// serveKfake runs franz-go's broker, which has transactions and files, but no replicas.
+func serveKfake(ctx context.Context, dir, address string) error {
+	_, portText, _ := net.SplitHostPort(address)
+	port, err := strconv.Atoi(portText)
+	if err != nil {
+		return err
+	}
+	cluster, err := kfake.NewCluster(kfake.Ports(port), kfake.DataDir(dir))
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	<-ctx.Done()
+	return nil
+}
+
+type kfakeServer struct {
+	group   *launch.Group
+	address string
+	command []string
+	process *launch.Process
+}
+
+func startKfake(ctx context.Context, group *launch.Group, dir string) (Server, error) {
+	addresses, err := group.Addresses(1)
+	if err != nil {
+		return nil, err
+	}
+	s := &kfakeServer{group: group, address: addresses[0]}
+	if s.command, err = child("kfake", dir, s.address); err != nil {
+		return nil, err
+	}
+	return s, s.start(ctx)
+}
+
+func (s *kfakeServer) start(ctx context.Context) (err error) {
+	if s.process, err = s.group.Start("kfake", nil, s.command[0], s.command[1:]...); err != nil {
+		return err
+	}
+	return launch.Await(ctx, "kfake", func(ctx context.Context) error {
+		return s.briefly(ctx, func(client *kgo.Client) error { return client.Ping(ctx) })
+	})
+}
+
+func (s *kfakeServer) Restart(ctx context.Context) error {
+	s.process.Kill()
+	return s.start(ctx)
+}
+
+func (s *kfakeServer) connect(ctx context.Context, options ...kgo.Opt) (*kgo.Client, error) {
+	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(s.address))...)
+	if err == nil {
+		context.AfterFunc(ctx, client.Close)
+	}
+	return client, err
+}
+
+func (s *kfakeServer) briefly(ctx context.Context, use func(*kgo.Client) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	client, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	return use(client)
+}
+
+func (s *kfakeServer) Topic(ctx context.Context, name string) (string, error) {
+	return "kafka://" + s.address + "/" + name, s.briefly(ctx, func(client *kgo.Client) error {
+		_, err := kadm.NewClient(client).CreateTopic(ctx, kafkaPartitions, 1, map[string]*string{"max.message.bytes": new(strconv.Itoa(MaxBytes))}, name)
+		return err
+	})
+}
+
+func (s *kfakeServer) Discard(ctx context.Context, topic string) error {
+	return s.briefly(ctx, func(client *kgo.Client) error {
+		admin := kadm.NewClient(client)
+		ends, err := admin.ListEndOffsets(ctx, topic)
+		if err != nil {
+			return err
+		}
+		deleted, err := admin.DeleteRecords(ctx, ends.Offsets())
+		return cmp.Or(err, deleted.Error())
+	})
+}
+
+func (s *kfakeServer) Consume(ctx context.Context, topic string, handle func([]byte)) error {
+	client, err := s.connect(ctx, kgo.ConsumeTopics(topic), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
+	if err != nil {
+		return err
+	}
+	go func() {
+		for ctx.Err() == nil {
+			client.PollFetches(ctx).EachRecord(func(r *kgo.Record) { handle(r.Value) })
+		}
+	}()
+	return nil
+}
+
+type kafkaProducer struct {
+	client   *kgo.Client
+	note     func(*kgo.Record, error)
+	failures chan error
+}
+
+// Produce is idempotent, without transactions. It does not linger, as by default it would for 10 ms.
+func (s *kfakeServer) Produce(ctx context.Context, topic string) (_ Producer, err error) {
+	p := &kafkaProducer{failures: make(chan error, 1)}
+	p.note = func(_ *kgo.Record, err error) { offer(p.failures, err) }
+	p.client, err = s.connect(ctx, kgo.DefaultProduceTopic(topic), kgo.ProducerLinger(0), kgo.MaxBufferedRecords(2*window))
+	return p, err
+}
+
+func (p *kafkaProducer) Send(ctx context.Context, body []byte) error {
+	p.client.Produce(ctx, &kgo.Record{Value: body}, p.note)
+	return nil
+}
+
+func (p *kafkaProducer) Flush(ctx context.Context) error {
+	return errors.Join(p.client.Flush(ctx), poll(p.failures))
+}
