@@ -8,6 +8,8 @@
 //	POST /commands/NAME                  run one, with its message as JSON
 //	POST /switchover                     hand the primary's role to the backup
 //	POST /snapshot                       start a snapshot on both nodes
+//	POST /site/switch                    trade places with the standby site
+//	POST /site/promote                   make a standby site the primary; answers with a Promotion
 //	GET  /dead-letters                   each DeadLetter, as a line of JSON
 //	POST /dead-letters/POSITION/retry    handle its message again
 //	POST /dead-letters/POSITION/discard  drop it

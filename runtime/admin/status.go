@@ -7,6 +7,7 @@ type Role string
 const (
 	Primary Role = "primary"
 	Backup  Role = "backup"  // in sync, and able to take over
+	Standby Role = "standby" // it leads a pair that follows another site
 	Joining Role = "joining" // catching up with the primary
 	Waiting Role = "waiting" // Status.WaitsFor says for what
 )
@@ -67,6 +68,8 @@ type Status struct {
 	Stages Stages `json:"stages_us"`
 
 	WitnessTrouble string `json:"witness_trouble,omitempty"`
+
+	Site *Site `json:"site,omitempty"` // nil unless there is another
 }
 
 // Lag is how far something is behind a node's last record.

@@ -48,6 +48,7 @@ Flags:
 type options struct {
 	witnessOptions
 	routeOptions
+	siteOptions
 	data, listen, peer, admin, http, pair string
 
 	downstreams []string
@@ -78,6 +79,7 @@ func (o *options) flags(stderr io.Writer) *pflag.FlagSet {
 	flags.Uint64Var(&o.force, "force-lead", 0, "lead without the peer, which must be stopped; a waiting node logs the `EPOCH` to give, and what may be lost")
 	flags.DurationVar(&o.historyAge, "history-age", node.DefaultHistory.Age, "how far back \"tandem journal\" can look; 0 keeps no history")
 	flags.Int64Var(&o.historyMiB, "history-mib", node.DefaultHistory.Bytes>>20, "the most disk that history may take, in `MiB`")
+	o.addSiteFlags(flags)
 	o.security.AddServerFlags(flags)
 	flags.StringSliceVar(&o.downstreams, "downstream", nil, "with TLS, let the nodes of another `PAIR` subscribe; may be repeated")
 	o.log.AddTo(flags)
@@ -97,7 +99,7 @@ func (o *options) check(args []string) error {
 	case o.historyMiB < 0 || o.historyMiB > maxHistoryMiB:
 		return fmt.Errorf("--history-mib must be from 0 to %d", maxHistoryMiB)
 	}
-	return cmp.Or(o.checkSecurity(), o.resolvePair())
+	return cmp.Or(o.checkSecurity(), o.resolvePair(), o.resolveSite())
 }
 
 func parseAddress(address string) (string, error) {
@@ -118,6 +120,7 @@ func (o *options) config(ctx context.Context, bind func() glue.Binding, stderr i
 		Bind: bind, Dir: o.data, Peer: o.peer, Sync: o.sync, Force: o.force, Downstreams: o.downstreams,
 		Limits: node.Limits{Timeout: o.timeout, History: o.history()}, Log: o.log.New(stderr),
 	}}
+	config.OtherSite, config.Standby, config.Limits.SiteHoldBytes = o.otherSite, o.standby, o.siteHoldMiB<<20
 	schema, err := model.Decode(bind().State.Schema)
 	if err != nil {
 		return config, err

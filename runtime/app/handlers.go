@@ -22,6 +22,7 @@ type Role = admin.Role
 const (
 	Primary = admin.Primary
 	Backup  = admin.Backup
+	Standby = admin.Standby // it leads a pair that follows another site, and runs no handlers
 	Joining = admin.Joining // catching up with the primary
 	Waiting = admin.Waiting // none yet, or none any longer
 )

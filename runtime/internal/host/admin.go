@@ -2,21 +2,26 @@ package host
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"time"
 
+	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/internal/monitor"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
 )
 
-const adminTimeout = 2 * time.Second
+const (
+	adminTimeout     = 2 * time.Second
+	siteOrderTimeout = 10 * time.Second // a node gives up sooner by itself
+)
 
 var errBusy = errors.New("the node does not answer: it is loading its state, or is stuck")
 
 // ask has the node's goroutine call f, and waits for its answer.
-func ask[T any](ctx context.Context, h *Host, f func(n *node.Node, answer func(T))) (none T, err error) {
-	ctx, cancel := context.WithTimeout(ctx, adminTimeout)
+func ask[T any](ctx context.Context, h *Host, patience time.Duration, f func(n *node.Node, answer func(T))) (none T, err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	answers := make(chan T, 1)
 	select {
@@ -40,8 +45,10 @@ func ask[T any](ctx context.Context, h *Host, f func(n *node.Node, answer func(T
 func (h *Host) Admin() http.Handler {
 	mux := http.NewServeMux()
 	monitor.Serve(mux, monitored{h})
-	mux.HandleFunc("POST /switchover", h.order((*node.Node).Switchover))
-	mux.HandleFunc("POST /snapshot", h.order(func(n *node.Node, done func(error)) { done(n.RequestSnapshot()) }))
+	mux.HandleFunc("POST /switchover", h.order(adminTimeout, (*node.Node).Switchover))
+	mux.HandleFunc("POST /snapshot", h.order(adminTimeout, func(n *node.Node, done func(error)) { done(n.RequestSnapshot()) }))
+	mux.HandleFunc("POST /site/switch", h.order(siteOrderTimeout, (*node.Node).SwitchSite))
+	mux.HandleFunc("POST /site/promote", h.promoteSite)
 	return mux
 }
 
@@ -49,7 +56,7 @@ func (h *Host) Admin() http.Handler {
 type monitored struct{ host *Host }
 
 func (m monitored) Call(ctx context.Context, f func(*node.Node)) error {
-	_, err := ask(ctx, m.host, func(n *node.Node, answer func(struct{})) {
+	_, err := ask(ctx, m.host, adminTimeout, func(n *node.Node, answer func(struct{})) {
 		f(n)
 		answer(struct{}{})
 	})
@@ -63,15 +70,34 @@ func (m monitored) Offer(f func(*node.Node)) {
 	}
 }
 
-func (h *Host) order(carryOut func(n *node.Node, done func(error))) http.HandlerFunc {
+func (h *Host) order(patience time.Duration, carryOut func(n *node.Node, done func(error))) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		switch refusal, err := ask(r.Context(), h, carryOut); {
-		case err != nil:
-			http.Error(w, err.Error(), http.StatusServiceUnavailable)
-		case refusal != nil:
-			http.Error(w, refusal.Error(), http.StatusConflict)
-		default:
+		if refusal, err := ask(r.Context(), h, patience, carryOut); obeyed(w, refusal, err) {
 			w.WriteHeader(http.StatusNoContent)
 		}
 	}
+}
+
+func (h *Host) promoteSite(w http.ResponseWriter, r *http.Request) {
+	type outcome struct {
+		promotion admin.Promotion
+		refusal   error
+	}
+	o, err := ask(r.Context(), h, siteOrderTimeout, func(n *node.Node, answer func(outcome)) {
+		n.PromoteSite(func(promotion admin.Promotion, refusal error) { answer(outcome{promotion, refusal}) })
+	})
+	if obeyed(w, o.refusal, err) {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(o.promotion)
+	}
+}
+
+// obeyed answers an order that has failed, and reports whether it succeeded.
+func obeyed(w http.ResponseWriter, refusal, unheard error) bool {
+	if unheard != nil {
+		http.Error(w, unheard.Error(), http.StatusServiceUnavailable)
+	} else if refusal != nil {
+		http.Error(w, refusal.Error(), http.StatusConflict)
+	}
+	return unheard == nil && refusal == nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
@@ -77,6 +78,8 @@ func (h *Host) Run(ctx context.Context) (err error) {
 			return nil
 		case errors.As(err, &fatal), stopping:
 			return err
+		case errors.Is(err, node.ErrReseeded):
+			continue
 		}
 		if time.Since(started) > 2*maxReopenDelay {
 			delay = minReopenDelay
@@ -95,7 +98,7 @@ func (h *Host) Run(ctx context.Context) (err error) {
 func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
 	workers := newWorkers(h.network.wake)
 	n, err := node.Open(h.config.Config, node.World{
-		FS: h.config.FS, Network: h.network, Clock: clock{time.Now()}, Witness: h.config.Witness, NewWorker: workers.add, NewID: newID,
+		FS: h.config.FS, Reader: readerOf(h.config.FS), Network: h.network, Clock: clock{time.Now()}, Witness: h.config.Witness, NewWorker: workers.add, NewID: newID,
 	})
 	if err != nil {
 		workers.stop()
@@ -124,6 +127,14 @@ func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
 	}
 	h.config.Distrust = n.Distrust()
 	return stopping, n.Err()
+}
+
+// readerOf returns files whose being open, even on Windows, keeps nothing from being deleted.
+func readerOf(files vfs.FS) vfs.FS {
+	if _, real := files.(vfs.OS); real {
+		return journal.ReadOnly{}
+	}
+	return files
 }
 
 // newID returns 80 random bits.

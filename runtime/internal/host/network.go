@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -43,7 +44,7 @@ type network struct {
 	poller
 	listener net.Listener
 	security *secure.Server
-	peer     string
+	kin      []string // the addresses of the peer and the other site, whose certificates name this pair
 	accepted chan net.Conn
 	ctx      context.Context
 	cancel   context.CancelFunc
@@ -51,7 +52,8 @@ type network struct {
 }
 
 func newNetwork(config Config) (_ *network, err error) {
-	n := &network{poller: newPortablePoller(), listener: config.Listener, security: config.Security, peer: config.Peer, accepted: make(chan net.Conn, acceptBacklog)}
+	n := &network{poller: newPortablePoller(), listener: config.Listener, security: config.Security, accepted: make(chan net.Conn, acceptBacklog)}
+	n.kin = append([]string{config.Peer}, config.OtherSite...)
 	if !config.Portable {
 		if n.poller, err = newNativePoller(); err != nil {
 			return nil, err
@@ -108,7 +110,7 @@ func (n *network) takeOver(conn net.Conn) (node.Conn, error) {
 	return n.adopt(conn)
 }
 
-// connect dials the peer, or else a node of an upstream app.
+// connect dials the peer, the other site, or a node of an upstream app.
 func (n *network) connect(ctx context.Context, address string) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
@@ -117,7 +119,7 @@ func (n *network) connect(ctx context.Context, address string) (net.Conn, error)
 		return conn, err
 	}
 	pair := ""
-	if address == n.peer {
+	if slices.Contains(n.kin, address) {
 		pair = n.security.Identity().Pair
 	}
 	return n.security.Calling(secure.KindNode, pair).Encrypt(ctx, &underlay{Conn: conn}, address)

@@ -44,7 +44,9 @@ func (m *monitor) serveHealth(w http.ResponseWriter, _ *http.Request) {
 }
 
 var requirements = map[string]func(health) bool{
-	"":                func(h health) bool { return h.role == admin.Primary || h.role == admin.Backup },
+	"": func(h health) bool {
+		return h.role == admin.Primary || h.role == admin.Backup || h.role == admin.Standby
+	},
 	"require=primary": func(h health) bool { return h.role == admin.Primary },
 	"require=backup":  func(h health) bool { return h.role == admin.Backup },
 	"require=paired":  func(h health) bool { return h.paired },

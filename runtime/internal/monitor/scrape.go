@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -42,6 +43,7 @@ func (m *monitor) serveMetrics(w http.ResponseWriter, r *http.Request) {
 	if now, err := read(r.Context(), m, patience, m.scraper.take); err == nil {
 		writeRole(page, now.Status.Role)
 		writePair(page, &now.Status)
+		writeSite(page, &now.Status)
 		writeBacklogs(page, &now.Status)
 		writeContents(page, &now.Status)
 		page.All(exposition.Gauge, now.ownGauges)
@@ -71,7 +73,7 @@ func seconds(micros int64) float64 { return float64(micros) / 1e6 }
 
 func writeRole(p *exposition.Page, current admin.Role) {
 	p.Begin(exposition.Gauge, "tandem_role", "1 for the role that the node has, and 0 for the others.")
-	for _, role := range []admin.Role{admin.Primary, admin.Backup, admin.Joining, admin.Waiting, loading, stuck} {
+	for _, role := range []admin.Role{admin.Primary, admin.Backup, admin.Standby, admin.Joining, admin.Waiting, loading, stuck} {
 		p.Value(oneIf(role == current), exposition.Label("role", string(role)))
 	}
 }
@@ -83,6 +85,16 @@ func writePair(p *exposition.Page, s *admin.Status) {
 	p.Gauge("tandem_sync_mode", "1 if acks wait for both nodes' fsyncs.", oneIf(s.Sync))
 	p.Gauge("tandem_epoch", "The latest epoch that the node has seen.", float64(s.Epoch))
 	p.Gauge("tandem_witness_trouble", "1 if the last call to the witness failed.", oneIf(s.WitnessTrouble != ""))
+}
+
+// writeSite gives zeros where there is no other site, or the node does not lead its own.
+func writeSite(p *exposition.Page, s *admin.Status) {
+	site, leads := cmp.Or(s.Site, new(admin.Site)), s.Role == admin.Primary || s.Role == admin.Standby
+	p.Gauge("tandem_site_standby", "1 if this site follows another.", oneIf(site.Standby))
+	p.Gauge("tandem_site_cut_off", "1 if the node leads a site, and has no link to the other.", oneIf(s.Site != nil && leads && !site.Linked))
+	p.Gauge("tandem_site_lag_records", "Stable records that the standby site lacks.", float64(site.Lag.Records))
+	p.Gauge("tandem_site_lag_seconds", "Age of the oldest stable record that the standby site lacks.", seconds(site.Lag.Micros))
+	p.Gauge("tandem_site_set_aside", "Folders of records that never reached the other site.", float64(len(site.SetAside)))
 }
 
 func writeBacklogs(p *exposition.Page, s *admin.Status) {

@@ -30,6 +30,9 @@ type Config struct {
 	Security    *secure.Server // nil for none
 	Downstreams []string       // the pairs whose nodes may subscribe
 
+	OtherSite []string // its nodes' addresses
+	Standby   bool     // an empty folder follows the other site, however long it must wait
+
 	// Distrust is why the folder's data must be replaced by the peer's, if it must.
 	Distrust error
 }
@@ -60,6 +63,10 @@ type Limits struct {
 	OutboxMemoryBytes int64 // for each channel; past this it spills, and clients wait
 	OutboxBytes       int64 // for each channel; past this all intake waits
 	OutboxChunkBytes  int
+
+	SiteTimeout     time.Duration // of silence, after which a link between sites is given up
+	SiteBundleBytes int           // of records or of a snapshot, compressed together
+	SiteHoldBytes   int64         // of journal, kept for a standby that is behind
 }
 
 func (l Limits) withDefaults() Limits {
@@ -77,6 +84,9 @@ func (l Limits) withDefaults() Limits {
 		OutboxMemoryBytes: cmp.Or(l.OutboxMemoryBytes, 16<<20),
 		OutboxBytes:       cmp.Or(l.OutboxBytes, 1<<30),
 		OutboxChunkBytes:  cmp.Or(l.OutboxChunkBytes, 64<<10),
+		SiteTimeout:       cmp.Or(l.SiteTimeout, 5*time.Second),
+		SiteBundleBytes:   cmp.Or(l.SiteBundleBytes, 256<<10),
+		SiteHoldBytes:     cmp.Or(l.SiteHoldBytes, journal.DefaultHoldBytes),
 	}
 }
 
@@ -84,6 +94,7 @@ func (l Limits) withDefaults() Limits {
 // simulator another.
 type World struct {
 	FS        vfs.FS
+	Reader    vfs.FS // the same files, for reading those that FS may delete meanwhile
 	Network   Network
 	Clock     Clock
 	Witness   register.Register // nil for a node alone

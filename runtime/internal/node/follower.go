@@ -34,7 +34,7 @@ func (n *Node) offer() {
 			return
 		}
 		n.losePrimary(errors.New("no answer"))
-	case f != nil, !n.replica.MayOffer(), !n.disk.idle(), !n.snapshots.idle():
+	case f != nil, !n.replica.MayOffer(), !n.disk.idle(), !n.snapshots.idle(), !n.siteIsIdle():
 	case n.now < n.dialAt:
 		n.wakeBy(n.dialAt)
 	default:
@@ -182,7 +182,7 @@ func (n *Node) applied(err error) bool {
 
 func (n *Node) compareDigests() {
 	mine, theirs := n.snapshots.mine, n.snapshots.theirs
-	if f := n.follower; f != nil && f.sameSchema && mine.seq == theirs.seq && mine.hash != theirs.hash {
+	if f := n.follower; f != nil && f.sameSchema && mine.seq != 0 && mine.seq == theirs.seq && mine.hash != theirs.hash {
 		f.out = mine.appendTo(f.out)
 		n.fail(&divergence{fmt.Errorf("after record %d its state's hash is %x, and the primary's %x", mine.seq, mine.hash, theirs.hash)})
 	}

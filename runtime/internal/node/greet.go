@@ -73,6 +73,8 @@ func (n *Node) readGreeting(s *session) {
 		err = frame.Unexpected(b)
 	case b.Kind() == kindJoin:
 		err = n.takeJoin(s, b)
+	case b.Kind() == kindSiteHello:
+		err = n.takeSiteHello(s, b)
 	default:
 		err = n.takeHello(s, b)
 	}

@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
@@ -49,7 +50,9 @@ type Node struct {
 	follower  *follower // the link to the primary
 	probe     probe
 	dialAt    time.Duration
-	leading   bool
+	leading   bool // its pair
+	serving   bool // it leads, and its site is the primary
+	site      site
 	handover  *handover
 	stop      *stop
 	reported  reported
@@ -90,17 +93,27 @@ func (n *Node) Step() time.Duration {
 	}
 	n.greet()
 	n.decide()
-	if n.leading {
+	switch {
+	case n.serving && n.site.order == nil:
 		n.release()
 		n.process()
 		n.subscribe()
-	} else {
+	case n.serving:
+		n.release()
+		n.excuseUpstreams()
+		n.intake.blockedAt = n.now
+	case n.leading:
+		n.relay()
+	default:
 		n.offer()
 	}
 	n.advanceSnapshot()
 	n.advanceHandover()
 	n.advanceStop()
 	n.decide()
+	if n.hasSites() {
+		n.advanceSite()
+	}
 
 	n.writePeer()
 	n.probePeer()
@@ -123,6 +136,10 @@ func (n *Node) decide() {
 		n.leading = !n.leading
 		n.changeRole()
 	}
+	if n.serving != n.replica.Serving() {
+		n.serving = !n.serving
+		n.changeService()
+	}
 	if !n.replica.Linked() {
 		n.unlinkPeer()
 	}
@@ -134,12 +151,22 @@ func (n *Node) changeRole() {
 	n.closeFeed()
 	n.closeFollower()
 	if n.leading {
-		n.totals.promotions++
 		n.tail.reset(n.engine.Last())
 		n.intake = intake{ledFrom: n.engine.Last().Seq, blockedAt: n.now}
+		n.site.pulse, n.site.pulsedAt = sitePulse{}, n.now
+		n.hangUpCalls(0)
+	}
+}
+
+func (n *Node) changeService() {
+	if n.wait = 0; n.serving {
+		n.totals.promotions++
+		n.intake = intake{ledFrom: n.engine.Last().Seq, blockedAt: n.now}
+		n.site.standby = standbyProgress{stable: n.engine.Last().Seq}
 		n.engine.Lead()
 		n.engine.SetRole(n.Role())
 	} else {
+		n.snapshots.wanted, n.site.pulsedAt, n.site.hold, n.site.heldAfter = false, n.now, journal.Position{}, journal.Position{}
 		n.engine.Follow()
 		n.stages.sealedAt = ring.Queue[sealing]{}
 		n.dropClients()
@@ -191,6 +218,7 @@ func (n *Node) Distrust() error {
 // HangUp closes the node's connections.
 func (n *Node) HangUp() {
 	n.probe.close()
+	n.hangUpSite()
 	n.closeFeed()
 	n.closeFollower()
 	for _, s := range n.sessions {
@@ -206,6 +234,7 @@ func (n *Node) Close() error {
 	for _, s := range n.snapshots.abandoned {
 		_ = s.abort()
 	}
+	n.closeSite()
 	n.engine.Close()
 	n.closeTotals()
 	return n.disk.close()

@@ -48,7 +48,9 @@ func Open(config Config, world World) (*Node, error) {
 	n.replica = replica.New(replica.Config{
 		Self: n.self, Folder: folder, HasPeer: config.Peer != "", Sync: config.Sync, Force: config.Force,
 		FreshID: world.NewID(), Timeout: n.limits.Timeout, Damage: damage,
+		HasOtherSite: len(config.OtherSite) > 0, Standby: config.Standby,
 	})
+	n.openSite(folder)
 	n.witness, n.snapshots.lane = newLane(world.NewWorker("witness")), newLane(world.NewWorker("snapshot"))
 	n.steppedAt = world.Clock.Elapsed()
 	return n, nil

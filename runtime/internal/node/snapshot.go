@@ -69,7 +69,7 @@ func (s *snapshots) begin(next *snapshot) {
 
 // RequestSnapshot makes a primary, and so its backup, take a snapshot soon.
 func (n *Node) RequestSnapshot() error {
-	if !n.leading {
+	if !n.serving {
 		return errNotPrimary
 	}
 	n.snapshots.wanted = true

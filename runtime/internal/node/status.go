@@ -9,8 +9,10 @@ import (
 // Role returns the node's role.
 func (n *Node) Role() admin.Role {
 	switch {
-	case n.leading:
+	case n.serving:
 		return admin.Primary
+	case n.leading:
+		return admin.Standby
 	case n.replica.InSync():
 		return admin.Backup
 	case n.follower != nil && n.follower.accepted:
@@ -41,7 +43,7 @@ func (n *Node) Sample() admin.Sample {
 		OutboxBytes: map[string]int64{}, OutboxMessages: map[string]uint64{}, Connections: n.connections(),
 		SnapshotAgeSeconds: int64((n.now - n.snapshots.takenAt) / time.Second), SnapshotBytes: n.snapshots.size, JournalBytes: n.snapshots.recordBytes,
 		Snapshotting: n.snapshots.current != nil || n.snapshots.wanted, HashRecord: n.snapshots.mine.seq, Hash: n.snapshots.mine.hash,
-		LongestStepMicros: max(n.longestSteps[0], n.longestSteps[1]).Microseconds(),
+		LongestStepMicros: max(n.longestSteps[0], n.longestSteps[1]).Microseconds(), Site: n.siteStatus(),
 	}
 	switch s.Role {
 	case admin.Waiting:
@@ -103,7 +105,7 @@ type reported struct {
 func (n *Node) report() {
 	r, role := &n.reported, n.Role()
 	n.engine.SetRole(role)
-	if role != r.role || role == admin.Primary && r.epoch != n.replica.Epoch() {
+	if role != r.role || n.leading && r.epoch != n.replica.Epoch() {
 		n.reportRole(role)
 		r.role, r.epoch, r.waitAt = role, n.replica.Epoch(), n.now+firstWaitReport
 	}
@@ -130,6 +132,10 @@ func (n *Node) reportRole(role admin.Role) {
 		if n.replica.Forced() && n.reported.role != admin.Primary {
 			n.log.Warn("leading by force: whatever the peer acked after this record is lost", "record", n.intake.ledFrom)
 		}
+	case role == admin.Standby && n.replica.Outranked() && !n.replica.Register().Site.Standby:
+		n.log.Warn("the other site has been promoted, so this one takes no more messages", "epoch", epoch, "record", last)
+	case role == admin.Standby:
+		n.log.Info("leading the standby site", "epoch", epoch, "record", last, "backup_in_sync", n.replica.Register().HasBackup())
 	case role == admin.Backup:
 		n.log.Info("backup, in sync", "epoch", epoch, "record", last)
 	case n.reported.role == admin.Primary && n.stop == nil:

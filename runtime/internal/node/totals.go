@@ -1,6 +1,7 @@
 package node
 
 import (
+	"errors"
 	"maps"
 
 	"github.com/tandem-platform/tandem/runtime/admin"
@@ -76,7 +77,9 @@ func (n *Node) Inherit(earlier Totals, bequeath func(Totals)) {
 
 func (n *Node) closeTotals() {
 	if n.bequeath != nil {
-		n.totals.reloads++ // if there is an heir, it will be one
+		if !errors.Is(n.err, ErrReseeded) {
+			n.totals.reloads++ // if there is an heir, it will be one
+		}
 		n.bequeath(n.sum())
 	}
 }
@@ -84,7 +87,7 @@ func (n *Node) closeTotals() {
 // OwnMetrics returns the app's counters, and its gauges unless the state may be partial or stale.
 func (n *Node) OwnMetrics() (counters, gauges map[exposition.Series]float64) {
 	gauges = map[exposition.Series]float64{}
-	if role := n.Role(); role == admin.Primary || role == admin.Backup {
+	if role := n.Role(); role == admin.Primary || role == admin.Backup || role == admin.Standby {
 		n.engine.ReadGauges(n.world.Clock.Wall().UTC(), gauges)
 	}
 	n.totals.absorb(n.engine)

@@ -23,6 +23,7 @@ type Value struct {
 	Primary Member `json:"primary"`
 	Backup  Member `json:"backup,omitzero"` // holds all that the primary has released
 	Sync    bool   `json:"sync,omitzero"`   // and has fsynced it
+	Site    Site   `json:"site,omitzero"`
 }
 
 // HasBackup reports whether the value names a backup.

@@ -23,6 +23,9 @@ type Folder struct {
 	// Short says that the folder has lost records that it had fsynced. It
 	// lasts until the register names a later incarnation.
 	Short bool `json:"short,omitempty"`
+
+	// Site is the register's at Epoch. It outlasts one that is lost, or is only in memory.
+	Site register.Site `json:"site,omitzero"`
 }
 
 // Restored returns the folder for data that was copied from one that had seen an
@@ -38,7 +41,7 @@ func Restored(id, cluster string, epoch uint64, now time.Time) Folder {
 
 // IsJustRestored reports whether a folder whose last record is of an epoch is as Restored left it.
 func (f Folder) IsJustRestored(lastEpoch uint64) bool {
-	return f.Origin == "" && f.Epoch >= lastEpoch+forcedEpochGap
+	return f.Origin == "" && f.Site == register.Site{} && f.Epoch >= lastEpoch+forcedEpochGap
 }
 
 // ForcedBy reports whether a --force-lead applies. It must name the current
@@ -69,7 +72,7 @@ func (f Folder) Adopt(v register.Value, self register.Member) (Folder, error) {
 	case v.Epoch < f.Epoch:
 		return f, fmt.Errorf("%w (epoch %d, not %d)", errRegisterOlder, v.Epoch, f.Epoch)
 	}
-	f.Cluster, f.Origin, f.Epoch = v.Cluster, v.Origin, v.Epoch
+	f.Cluster, f.Origin, f.Epoch, f.Site = v.Cluster, v.Origin, v.Epoch, v.Site
 	f.Short = f.Short && v.Primary != self && v.Backup != self
 	return f, nil
 }

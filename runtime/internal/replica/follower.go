@@ -121,6 +121,8 @@ func (r *Replica) obstacle() string {
 		return fmt.Sprintf("its peer to lead and repair it: %v", r.damage)
 	case v.Epoch == 0 && r.folder.Cluster == "" && r.peerHasData:
 		return "its peer to lead: this folder is empty, and the peer has data"
+	case r.siteObstacle() != "":
+		return r.siteObstacle()
 	case v.Epoch == 0, r.forced():
 		return ""
 	case named.Folder != self.Folder && r.last.Seq == 0:
@@ -175,5 +177,6 @@ func (r *Replica) claim() {
 		if r.folder.Origin != "" {
 			p.next.Epoch += forcedEpochGap
 		}
+		r.placeAmongSites(&p.next)
 	}
 }

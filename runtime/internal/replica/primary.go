@@ -42,6 +42,8 @@ func (r *Replica) Admit(offer Offer, resumable bool) Admission {
 	if offer.Epoch > r.register.Epoch {
 		r.witness.wanted = true
 		return Hold
+	} else if r.sites.isolated {
+		return Hold
 	}
 	// The register vouches for the log of a backup that it names, or may come to
 	// name. Nothing else is fed until that one has been dropped.
@@ -122,11 +124,13 @@ func (r *Replica) lead() {
 	// is released from now on meets the new value too.
 	switch {
 	case r.proposal != nil:
+	case (r.Outranked() || r.sites.granted) && r.mayTurn():
+		r.turn()
 	case r.register.HasBackup():
-		if !r.Paired() && r.witnessAnswers() {
+		if (!r.Paired() || r.sites.isolated) && r.witnessAnswers() {
 			r.propose(register.Member{}, r.stable)
 		}
-	case b.linked && b.installed && b.progress.Held >= b.catchUp && r.witnessAnswers():
+	case b.linked && b.installed && !r.sites.isolated && b.progress.Held >= b.catchUp && r.witnessAnswers():
 		r.propose(b.member, r.stable)
 		b.movedAt = r.now
 	}
@@ -163,6 +167,6 @@ func (r *Replica) HandOver() {
 
 func (r *Replica) stopLeading() {
 	if r.leading {
-		r.leading, r.stable, r.backup = false, 0, backup{}
+		r.leading, r.stable, r.backup, r.sites.granted = false, 0, backup{}, false
 	}
 }

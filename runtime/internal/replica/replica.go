@@ -5,7 +5,8 @@
 // Replica says. The caller's duties:
 //
 //   - Release nothing of a record, and ack no input in it, until Stable covers it.
-//   - Stamp records with Epoch, and make them only while Leading.
+//   - Stamp records with Epoch, and make them only while Serving.
+//   - Take the other site's records only while Relaying.
 //   - Run each Call from NextCall, one at a time. Store the Folder that
 //     Folder.Adopt returns before passing the value to Observed.
 //   - Fsync without delay while WantsSync.
@@ -13,7 +14,7 @@
 //   - Send an Offer only while MayOffer, and only of a log that is all fsynced.
 //
 // Safety rests on the register alone. Timeouts only decide when to try a swap.
-// docs/failover.md gives the rules and the reasons for them.
+// docs/failover.md and docs/sites.md give the rules and the reasons for them.
 package replica
 
 import (
@@ -32,6 +33,9 @@ type Config struct {
 	Force   uint64        // lead whatever may be lost, if this is the current epoch
 	FreshID string        // random; names a cluster or register that this node creates
 	Timeout time.Duration // silence after which the peer is given up
+
+	HasOtherSite bool
+	Standby      bool // an empty folder waits for the other site, and founds no cluster
 
 	// Damage is why the node's own data cannot be used, if it cannot.
 	Damage error
@@ -64,6 +68,8 @@ type Replica struct {
 	backup      backup // while leading
 
 	follower // while not leading
+
+	sites sites
 }
 
 // New returns a Replica that has yet to read the register.

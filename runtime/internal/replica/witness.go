@@ -99,6 +99,7 @@ func (r *Replica) Observed(v register.Value) {
 	r.witness = witness{known: true, justEnded: true}
 	// An equal epoch settles nothing: a swap that failed may yet land.
 	if err == nil && v.Epoch > r.register.Epoch {
+		r.sites.granted = r.sites.granted && Term(v.Epoch) == Term(r.register.Epoch)
 		r.folder, r.register, r.proposal, r.offer = folder, v, nil, nil
 		if v.Primary != r.config.Self {
 			r.stopLeading()
@@ -110,7 +111,7 @@ func (r *Replica) Observed(v register.Value) {
 
 // propose starts a swap that makes this node primary, with a backup or none.
 func (r *Replica) propose(backup register.Member, barrier uint64) {
-	next := register.Value{Cluster: r.register.Cluster, Origin: r.register.Origin, Epoch: r.register.Epoch + 1, Primary: r.config.Self, Backup: backup}
+	next := register.Value{Cluster: r.register.Cluster, Origin: r.register.Origin, Epoch: r.register.Epoch + 1, Primary: r.config.Self, Backup: backup, Site: r.register.Site}
 	next.Sync = r.config.Sync && next.HasBackup()
 	r.proposal = &proposal{old: r.register, next: next, barrier: barrier}
 }

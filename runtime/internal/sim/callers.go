@@ -13,6 +13,7 @@ import (
 type bumps struct {
 	bumper, peeker *requester
 	known          uint64
+	forked         bool // a site has been promoted by force, and may have lost some
 }
 
 func newBumps(n *network) *bumps {
@@ -68,6 +69,7 @@ func (c *requester) received(b block.Block) error {
 	switch {
 	case reply.ID != c.request.ID, reply.Outcome != frame.Done, got.Decode(reply.Payload) != nil:
 		c.failf("%s: request %d was answered with %+v", c.host.name, c.request.ID, reply)
+	case c.bumps.forked:
 	case c == c.bumps.bumper && got.Count != c.request.Serial:
 		c.failf("bump %d made the count %d: one is lost or repeated", c.request.Serial, got.Count)
 	case got.Count < c.atLeast:

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tandem-platform/tandem/runtime/internal/replica"
 	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
 	"github.com/tandem-platform/tandem/transport"
 )
@@ -13,10 +14,19 @@ import (
 type stream struct {
 	name     string
 	messages []transport.Message
+
+	// After a forced promotion, a message of its term may take the place of an
+	// earlier one and all that follow that. Then undo is called.
+	forcedTerm uint64
+	undo       func()
 }
 
 // add reports whether m is new. It fails the run for a gap, or for a repeat that differs.
 func (s *stream) add(w *world, m transport.Message) bool {
+	if seq := m.Position.Seq; seq <= uint64(len(s.messages)) && replica.Term(m.Position.Epoch) >= s.forcedTerm && replica.Term(s.messages[seq-1].Position.Epoch) < s.forcedTerm {
+		s.messages = s.messages[:seq-1]
+		s.undo()
+	}
 	next := uint64(len(s.messages)) + 1
 	switch seq := m.Position.Seq; {
 	case seq > next:
@@ -44,6 +54,7 @@ type checker struct {
 	accounts map[int32]*account
 	lastAt   time.Time
 	toRemind int
+	forked   bool               // the app downstream has had entries that were then lost
 	reminded map[[2]uint64]bool // by sender and number
 }
 
@@ -123,7 +134,7 @@ func (c *checker) onEcho(m transport.Message) {
 }
 
 func (c *checker) compareEcho(seq uint64) {
-	if seq <= uint64(min(len(c.entries.messages), len(c.echoes.messages))) &&
+	if !c.forked && seq <= uint64(min(len(c.entries.messages), len(c.echoes.messages))) &&
 		!bytes.Equal(c.entries.messages[seq-1].Payload, c.echoes.messages[seq-1].Payload) {
 		c.failf("the app downstream saw another entry %d than the observer", seq)
 	}
@@ -156,6 +167,24 @@ func (c *checker) onDeadLetter(m transport.Message) {
 	c.buried[order.Sender] = order.Number
 }
 
+// allowLoss expects the streams to go back, once, to where a promoted site had got.
+func (c *checker) allowLoss(term uint64) {
+	c.forked = true
+	redo := func(s *stream, forget func(), check func(transport.Message)) {
+		s.forcedTerm, s.undo = term, func() {
+			kept := s.messages
+			s.messages = nil
+			forget()
+			for _, m := range kept {
+				check(m)
+			}
+		}
+	}
+	redo(&c.entries, func() { clear(c.entered); clear(c.accounts); c.toRemind, c.lastAt = 0, time.Time{} }, c.onEntry)
+	redo(&c.deadLetters, func() { clear(c.buried) }, c.onDeadLetter)
+	redo(&c.reminders, func() { clear(c.reminded) }, c.onReminder)
+}
+
 // complete reports whether every order has been acked, and has had its effect seen everywhere.
 func (c *checker) complete() bool {
 	orders := 0
@@ -164,6 +193,6 @@ func (c *checker) complete() bool {
 			return false
 		}
 	}
-	return len(c.entries.messages)+len(c.deadLetters.messages) == orders && len(c.echoes.messages) == len(c.entries.messages) &&
+	return len(c.entries.messages)+len(c.deadLetters.messages) == orders && (c.forked || len(c.echoes.messages) == len(c.entries.messages)) &&
 		len(c.reminded) == c.toRemind
 }

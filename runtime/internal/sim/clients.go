@@ -128,12 +128,15 @@ type sender struct {
 	orders         []ledger.Order
 	acked, written uint64
 	onLoss         func()
+	replays        bool // it sends again what the app has lost
 	forgetful      bool // it never skips to the mark
 }
 
 func (s *sender) welcomed(w frame.Welcome) {
 	if w.Mark.Seq < s.acked {
-		s.onLoss()
+		if s.onLoss(); s.replays {
+			s.acked = w.Mark.Seq
+		}
 	}
 	// Resending from before the mark, as a simpler client would, tries the node harder.
 	if !s.forgetful && s.chance(0.5) {

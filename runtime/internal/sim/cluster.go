@@ -141,7 +141,7 @@ func (c *cluster) order(s *sender, action ledger.Action) {
 // primary returns the machine that leads in the witness's epoch, or nil.
 func (c *cluster) primary() *machine {
 	for _, m := range c.pair {
-		if m.node != nil && m.node.Role() == admin.Primary && m.status().Epoch == c.witness.value.Epoch {
+		if m.leads() && m.status().Epoch == c.witness.value.Epoch {
 			return m
 		}
 	}
@@ -150,7 +150,7 @@ func (c *cluster) primary() *machine {
 
 // named reports whether m is running as the witness's epoch says.
 func (c *cluster) named(m *machine) bool {
-	return m.node != nil && (m.node.Role() == admin.Primary || m.node.Role() == admin.Backup) && m.status().Epoch == c.witness.value.Epoch
+	return (m.leads() || m.node != nil && m.node.Role() == admin.Backup) && m.status().Epoch == c.witness.value.Epoch
 }
 
 func (c *cluster) paired() bool {
@@ -210,6 +210,7 @@ func (c *cluster) checkLogs() {
 type Result struct {
 	Orders, Faults int
 	Epochs         uint64
+	Switches       int    // planned, between sites
 	Fingerprint    uint64 // the same whenever the seed is run
 }
 

@@ -89,7 +89,7 @@ func (m *machine) start() {
 	m.life++
 	m.host.dark, m.host.listening, m.exited = false, true, nil
 	world := node.World{
-		FS: m.disk, Network: m.host, Clock: m,
+		FS: m.disk, Reader: m.disk, Network: m.host, Clock: m,
 		NewWorker: func(name string) node.Worker { return worker{m, m.life, name == "witness"} },
 		NewID: func() string {
 			m.ids++
@@ -169,11 +169,16 @@ func (m *machine) halt() {
 	})
 }
 
+// leads reports whether it leads its pair, at either kind of site.
+func (m *machine) leads() bool {
+	return m.node != nil && (m.node.Role() == admin.Primary || m.node.Role() == admin.Standby)
+}
+
 func (m *machine) status() admin.Status {
 	if m.node == nil {
 		return admin.Status{}
 	}
-	return m.node.Status()
+	return m.node.Sample().Status // without the percentiles, which would take a third of a run
 }
 
 // worker implements node.Worker. A job happens at one instant, and is reported at a later one.

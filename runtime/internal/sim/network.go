@@ -27,6 +27,7 @@ type network struct {
 	latency  time.Duration
 	capacity int // of a connection's buffers
 	hosts    map[string]*host
+	distance time.Duration // added between hosts of different sites
 	cuts     map[route]int // how many faults block each route
 }
 
@@ -36,6 +37,7 @@ type route struct{ from, to string }
 type host struct {
 	network   *network
 	name      string
+	site      string // empty for one that is near to all
 	wake      func()
 	listening bool
 	dark      bool // it has no power, and answers nothing
@@ -52,6 +54,9 @@ func (n *network) blocked(from, to string) bool { return n.cuts[route{from, to}]
 
 // send runs arrive once a packet gets from one host to the other.
 func (n *network) send(from, to *host, delay time.Duration, arrive func()) {
+	if from.site != to.site && from.site != "" && to.site != "" {
+		delay += n.distance
+	}
 	n.after(delay, func() {
 		if n.blocked(from.name, to.name) || from.dark || to.dark {
 			n.send(from, to, n.about(retransmitDelay), arrive)

@@ -71,7 +71,7 @@ func role(s admin.Status) span {
 		return span{"primary, alone", yellow}
 	case s.Role == admin.Primary:
 		return span{string(s.Role), green}
-	case s.Role == admin.Backup:
+	case s.Role == admin.Backup, s.Role == admin.Standby:
 		return span{string(s.Role), cyan}
 	}
 	return span{string(s.Role), yellow}

@@ -1,0 +1,60 @@
+package admin
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+)
+
+// Site is what a node says of replication between its site and the other. Only
+// the node that leads a site has a link, and so a lag.
+type Site struct {
+	Standby bool   `json:"standby"` // this site follows the other
+	Term    uint64 `json:"term"`    // rises with each change of the primary site
+	Linked  bool   `json:"linked"`
+	Copying bool   `json:"copying"` // the standby is being sent a snapshot
+
+	// Lag is the primary site's stable records that are not yet stable at the
+	// standby. A standby that is cut off adds the silence to what it was last told.
+	Lag Lag `json:"lag"`
+
+	RecordTime time.Time `json:"record_time,omitzero"` // when this node's last record was made
+
+	// What this node has sent to a standby since it loaded its state.
+	SentBytes     uint64 `json:"sent_bytes"`
+	UnpackedBytes uint64 `json:"unpacked_bytes"` // the same before compression
+
+	SetAside []string `json:"set_aside,omitempty"` // folders of records that the other site never had
+	Trouble  string   `json:"trouble,omitempty"`
+}
+
+// Promotion is how far a standby site had got when it was promoted. Whatever
+// the other site acked after Record is not in its state.
+type Promotion struct {
+	Record     uint64    `json:"record"`
+	RecordTime time.Time `json:"record_time"`
+
+	// The other site's last stable record, as it last told this node, and how long
+	// ago that was. Both are zero if it never has.
+	TheirRecord    uint64 `json:"their_record"`
+	SilenceSeconds int64  `json:"silence_s"`
+}
+
+// PromoteSite makes the node's site the primary, without the other's consent.
+// The node must lead a standby site that no longer hears the other.
+func (n Node) PromoteSite(ctx context.Context) (Promotion, error) {
+	var promotion Promotion
+	reply, err := n.call(ctx, http.MethodPost, "/site/promote")
+	if err == nil {
+		err = json.Unmarshal(reply, &promotion)
+	}
+	return promotion, err
+}
+
+// SwitchSite makes the sites trade places, and loses nothing. The node must be the
+// primary. It returns once that has stepped down; the other site takes over on hearing so.
+func (n Node) SwitchSite(ctx context.Context) error {
+	_, err := n.call(ctx, http.MethodPost, "/site/switch")
+	return err
+}
