@@ -59,8 +59,9 @@ func TestAWindowDeliversItsPartOnceWhateverIsLost(t *testing.T) {
 			case n < 95:
 				w.acknowledge(r.mark)
 			default:
-				w.takeUnwritten(nil, last)
+				w.takeUnwritten(nil, last) // is lost, and the next welcome has the mark
 				w.rewind()
+				w.acknowledge(r.mark)
 			}
 		}
 		for frames := w.takeUnwritten(nil, last); len(frames) > 0; frames = w.takeUnwritten(nil, last) {
