@@ -29,6 +29,7 @@ const (
 type dialer struct {
 	addresses   []string
 	cluster     string // of the first node to welcome it
+	term        uint64 // of the last
 	log         *slog.Logger
 	credentials secure.Credentials
 }
@@ -55,6 +56,7 @@ func (d *dialer) connect(ctx context.Context, hello frame.Hello) (*link, error) 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	outcomes := make(chan outcome)
+	hello.Term = d.term
 	for node, address := range d.addresses {
 		attempts.Go(func() {
 			for delay := minRedialDelay; ctx.Err() == nil; delay = min(2*delay, maxRedialDelay) {
@@ -104,6 +106,7 @@ func (d *dialer) adopt(l *link) (*link, error) {
 		l.Close()
 		return nil, &frame.Refusal{Final: true, Reason: fmt.Sprintf("%s is now served by another cluster, with other data", l.RemoteAddr())}
 	}
+	d.term = l.welcome.Term
 	return l, nil
 }
 

@@ -83,6 +83,7 @@ type Hello struct {
 	Instance uint64             // random, to tell a client from another of its name
 	Again    bool               // it has been welcomed before, so it takes no other's place
 	After    transport.Position // the subscriber's mark
+	Term     uint64             // the highest that it has been welcomed in, so that a site that has been replaced turns it away
 	Token    string             // a secret
 	Without  uint8              // the scopes that the client gives up, as in package secure
 	To       shard.Place        // what the client takes this pair for; zero if any shard will do
@@ -101,7 +102,7 @@ func (h Hello) AppendTo(b []byte) []byte {
 	body = h.After.AppendTo(wire.AppendBool(wire.AppendUint(body, h.Instance), h.Again))
 	body = h.To.AppendTo(wire.AppendUint(wire.AppendString(body, h.Token), uint64(h.Without)))
 	body = h.Member.AppendTo(wire.AppendString(wire.AppendString(body, h.Group), h.Filter))
-	return block.Append(b, KindHello, wire.AppendBytes(body, []byte(h.Routing)))
+	return block.Append(b, KindHello, wire.AppendUint(wire.AppendBytes(body, []byte(h.Routing)), h.Term))
 }
 
 // ParseHello reads a connection's first frame.
@@ -117,6 +118,7 @@ func ParseHello(b block.Block) (Hello, error) {
 	h := Hello{Mode: Mode(r.Uint(8)), Model: r.Text(), Channel: r.Text(), Name: r.Text(), Instance: r.Uint(64), Again: r.Bool(), After: journal.ReadPosition(&r)}
 	h.Token, h.Without, h.To = r.Text(), uint8(r.Uint(8)), shard.ReadPlace(&r)
 	h.Group, h.Filter, h.Member, h.Routing = r.Text(), r.Text(), shard.ReadPlace(&r), r.Text()
+	h.Term = r.Uint(64)
 	if err := r.Finish(); err != nil {
 		return Hello{}, fmt.Errorf("hello: %w", err)
 	}
@@ -192,12 +194,13 @@ type Welcome struct {
 	Highest transport.Position // and how far some partitions' have, if a reshard has left them ahead
 	Place   shard.Place
 	Routing string // the channel's, for a sender or a caller
+	Term    uint64 // rises with each change of the primary site; zero until the first
 }
 
 // AppendTo appends the frame.
 func (w Welcome) AppendTo(b []byte) []byte {
 	body := w.Place.AppendTo(w.Highest.AppendTo(w.Mark.AppendTo(wire.AppendString(nil, w.Cluster))))
-	return block.Append(b, KindWelcome, wire.AppendBytes(body, []byte(w.Routing)))
+	return block.Append(b, KindWelcome, wire.AppendUint(wire.AppendBytes(body, []byte(w.Routing)), w.Term))
 }
 
 // ParseWelcome reads the answer to a Hello.
@@ -207,7 +210,7 @@ func ParseWelcome(b block.Block) (Welcome, error) {
 	}
 	var r wire.Reader
 	r.Reset(b.Body())
-	return Welcome{Cluster: r.Text(), Mark: journal.ReadPosition(&r), Highest: journal.ReadPosition(&r), Place: shard.ReadPlace(&r), Routing: r.Text()}, r.Finish()
+	return Welcome{Cluster: r.Text(), Mark: journal.ReadPosition(&r), Highest: journal.ReadPosition(&r), Place: shard.ReadPlace(&r), Routing: r.Text(), Term: r.Uint(64)}, r.Finish()
 }
 
 // AppendAck appends an ack.

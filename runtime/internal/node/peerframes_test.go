@@ -7,7 +7,9 @@ import (
 )
 
 func FuzzPeerFrames(f *testing.F) {
-	for _, b := range []block.Block{join{probe: true}.appendTo(nil), accept{schema: "s", seed: true}.appendTo(nil), decline{reason: "r"}.appendTo(nil), pulse{1, true, 2}.appendTo(nil), ack{}.appendTo(nil), digest{1, 2}.appendTo(nil)} {
+	for _, b := range []block.Block{join{probe: true}.appendTo(nil), accept{schema: "s", seed: true}.appendTo(nil), decline{reason: "r"}.appendTo(nil), pulse{1, true, 2}.appendTo(nil), ack{}.appendTo(nil), digest{1, 2}.appendTo(nil),
+		siteHello{model: "m", wantsFeed: true}.appendTo(nil), siteAnswer{feeds: true}.appendTo(nil), sitePlan{Parted: true}.appendTo(nil), sitePulse{stable: 3}.appendTo(nil), siteAck{stable: 4}.appendTo(nil),
+	} {
 		f.Add(b.Body())
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
@@ -18,6 +20,11 @@ func FuzzPeerFrames(f *testing.F) {
 		roundTrip(t, b, parsePulse)
 		roundTrip(t, b, parseAck)
 		roundTrip(t, b, parseDigest)
+		roundTrip(t, b, parseSiteHello)
+		roundTrip(t, b, parseSiteAnswer)
+		roundTrip(t, b, parseSitePlan)
+		roundTrip(t, b, parseSitePulse)
+		roundTrip(t, b, parseSiteAck)
 	})
 }
 

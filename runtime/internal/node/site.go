@@ -9,6 +9,7 @@ import (
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
+	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 const siteHoldName = "standby-site"
@@ -142,6 +143,18 @@ func (n *Node) doSiteChores() {
 			s.heldAfter = hold.After
 		}
 	})
+}
+
+// termFor returns the term to welcome a client in. One that has been served by a
+// site that was promoted since must not come back here, where its messages would be lost.
+func (n *Node) termFor(hello *frame.Hello) (uint64, error) {
+	term := replica.Term(n.replica.Epoch())
+	if n.hasSites() && hello.Term > term {
+		return 0, &frame.Refusal{Reason: "the other site has been promoted"}
+	} else if n.replica.Register().Site.ForkRecord == 0 {
+		return 0, nil
+	}
+	return term, nil
 }
 
 // siteTrouble keeps why the sites are not linked, and logs it now and then.

@@ -29,6 +29,9 @@ func (n *Node) confirm(s *session) {
 
 func (n *Node) prepareWelcome(s *session) (err error) {
 	s.welcome = frame.Welcome{Cluster: n.replica.Register().Cluster, Place: n.engine.Place()}
+	if s.welcome.Term, err = n.termFor(&s.hello); err != nil {
+		return err
+	}
 	switch s.hello.Mode {
 	case frame.Subscribe, frame.Watch:
 		return n.prepareReader(s)

@@ -103,7 +103,7 @@ func (c *client) take(a *attempt, b block.Block) error {
 	}
 	welcome, err := frame.ParseWelcome(b)
 	if err == nil {
-		c.link, c.hello.Again = a, true
+		c.link, c.hello.Again, c.hello.Term = a, true, welcome.Term
 		c.role.welcomed(welcome)
 		c.wake()
 	}
