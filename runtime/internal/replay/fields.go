@@ -71,7 +71,8 @@ func (f Fields) Get(field *model.Field) []byte {
 	return zeroOf(field.Type.Kind)
 }
 
-func (f Fields) position() int64 {
+// Position returns the number that orders a row in a list or a queue.
+func (f Fields) Position() int64 {
 	var r wire.Reader
 	if r.Reset(f.find(store.PositionField)); !r.More() {
 		return 0

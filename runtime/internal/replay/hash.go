@@ -35,15 +35,15 @@ func (s *State) Hash() (hash uint64) {
 	for i := 0; s.Schema != nil && i < len(s.Schema.Channels); i++ {
 		addOutbox(s.Schema.Channels[i].ID)
 	}
-	for row := range s.rows() {
+	for row := range s.Rows() {
 		add(s.appendWhole(b, row))
 	}
 	return hash
 }
 
-// rows visits the roots and all that they hold. It keeps a stack of its own,
+// Rows visits the roots and all that they hold. It keeps a stack of its own,
 // because entities nest to any depth.
-func (s *State) rows() iter.Seq[*Row] {
+func (s *State) Rows() iter.Seq[*Row] {
 	return func(yield func(*Row) bool) {
 		for stack := []*Row{s.Root, s.Runtime}; len(stack) > 0; {
 			row := stack[len(stack)-1]

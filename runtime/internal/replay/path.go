@@ -116,7 +116,20 @@ func findField(table *Table, name string) (*model.Field, error) {
 }
 
 // PathOf returns the text of the path to a row.
-func (s *State) PathOf(row *Row) string {
+func (s *State) PathOf(row *Row) string { return pathOf(row, s.stepTo) }
+
+// LastingPathOf is PathOf with # and the slot in place of each index. So it is
+// the same for all of a row's life, and afterwards.
+func (s *State) LastingPathOf(row *Row) string {
+	return pathOf(row, func(row *Row) string {
+		if row.Table.Key == nil {
+			return fmt.Sprint("#", row.slot)
+		}
+		return s.stepTo(row)
+	})
+}
+
+func pathOf(row *Row, stepTo func(*Row) string) string {
 	var names []string
 	for ; row.In != nil; row = row.In.Owner {
 		field := row.In.Owner.Table.Field(row.In.FieldID)
@@ -124,7 +137,7 @@ func (s *State) PathOf(row *Row) string {
 			field = &model.Field{Decl: model.Decl{Name: strconv.Itoa(int(row.In.FieldID))}}
 		}
 		if field.Type.Kind != model.EntityKind {
-			names = append(names, s.stepTo(row))
+			names = append(names, stepTo(row))
 		}
 		names = append(names, field.Name)
 	}

@@ -49,6 +49,10 @@ func (r *Row) Collection(fieldID uint16) *Collection {
 	return c
 }
 
+// Slot returns the number that the row has in its table, on every node. Once it
+// is deleted, another row may have that.
+func (r *Row) Slot() uint32 { return r.slot }
+
 // Index returns the place of a row that has no key: as it is after the last
 // transaction, or was before the one that deleted it.
 func (r *Row) Index() int {
@@ -84,7 +88,7 @@ func (c *Collection) settle() {
 func (c *Collection) rebuild() {
 	c.ordered = slices.DeleteFunc(append(c.ordered, c.added...), func(r *Row) bool { return !r.live })
 	for _, row := range c.ordered {
-		row.position = row.Fields.position()
+		row.position = row.Fields.Position()
 	}
 	slices.SortFunc(c.ordered, func(a, b *Row) int { return cmp.Compare(a.position, b.position) })
 }
@@ -101,7 +105,7 @@ func (c *Collection) patch() {
 		}
 	}
 	for _, row := range c.added {
-		if row.position = row.Fields.position(); row.live {
+		if row.position = row.Fields.Position(); row.live {
 			c.ordered = slices.Insert(c.ordered, c.search(row.position), row)
 		}
 	}

@@ -54,7 +54,7 @@ func (s *State) Loaded(at journal.Position) error {
 	for _, table := range s.tables {
 		rows += len(table.rows)
 	}
-	for range s.rows() {
+	for range s.Rows() {
 		rows--
 	}
 	if rows > 0 {

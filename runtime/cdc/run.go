@@ -1,0 +1,146 @@
+package cdc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/tandem-platform/tandem/journal"
+)
+
+const maxWindow = time.Hour
+
+// Options say how to capture. The zero value passes on every change, for good.
+type Options struct {
+	// Window, if it is set, conflates: there is a batch in each at most, with one change for each row.
+	Window time.Duration
+
+	// Once stops at the last record that was stable at the start, or at the first error.
+	Once bool
+
+	// FromSnapshot begins by replacing whatever the sink has, even another cluster's rows.
+	FromSnapshot bool
+
+	// HoldBytes is how much history the node keeps for a sink that is behind:
+	// 4 GiB if it is zero, and no more than usual if it is negative.
+	HoldBytes int64
+
+	// OnLag is called each second, on a goroutine of its own, even while the sink is stalled.
+	OnLag func(Lag)
+
+	Log *slog.Logger // by default, slog's
+
+	inNode bool // so it waits for the folder to be made, and for an operator to mend a foreign sink
+}
+
+func (o Options) check() error {
+	if o.Window < 0 || o.Window > maxWindow {
+		return fmt.Errorf("the window must be from 0 to %v", maxWindow)
+	}
+	return nil
+}
+
+// ErrForeign is wrapped by the error for a sink that has what the journal never
+// will: another cluster's rows, or changes that its own cluster has lost.
+var ErrForeign = errors.New("the sink has another history")
+
+// Run captures from the node's folder dir until ctx ends, and returns how far the sink
+// had got. It fails if dir is not such a folder, or with ErrForeign. It logs
+// any other error, and tries again.
+//
+// It keeps a copy of the state in memory, and one batch. The rest waits in the journal.
+func Run(ctx context.Context, dir string, sink Sink, options Options) (Checkpoint, error) {
+	if err := options.check(); err != nil {
+		return Checkpoint{}, err
+	}
+	log := cmp.Or(options.Log, slog.Default()).With("sink", sink.String())
+	c := &capturer{
+		options: options, sink: sink, log: log, source: source{view: view{dir: dir}}, changes: changeList{conflates: options.Window > 0},
+		hold: newHold(dir, sink, cmp.Or(options.HoldBytes, journal.DefaultHoldBytes), log),
+	}
+	for err := c.source.look(); err != nil; err = c.source.look() {
+		if !options.inNode {
+			return Checkpoint{}, err
+		} else if sleep(ctx, sinkPoll) != nil {
+			return Checkpoint{}, nil
+		}
+	}
+	defer c.source.close()
+	defer c.hold.place()
+	c.reached.Store(c.hold.resume())
+
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	watching.Go(func() { watchLag(ctx, dir, &c.reached, options.OnLag, log) })
+
+	run := c.runForGood
+	if options.Once {
+		run = c.runOnce
+	}
+	err := run(ctx)
+	return c.sunk, err
+}
+
+func (c *capturer) runOnce(ctx context.Context) error {
+	folder := c.source.folder
+	if err := folder.Settle(ctx); err != nil {
+		return err
+	}
+	if folder.End() == 0 {
+		return fmt.Errorf("%s has no stable record", folder.Dir)
+	} else if folder.Last > folder.End() {
+		c.log.Warn("the last records are not known to be stable, and are left out", "records", folder.Last-folder.End())
+	}
+	for goal := folder.End(); !c.checked || c.sunk.Record < goal || c.pending != nil; {
+		if err := c.step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *capturer) runForGood(ctx context.Context) error {
+	const (
+		firstDelay, longestDelay = 100 * time.Millisecond, 2 * time.Second
+		foreignDelay             = 30 * time.Second // each try loads the state
+		quietTime                = time.Minute
+	)
+	var delay time.Duration
+	var loggedAt time.Time
+	for {
+		switch err := c.step(ctx); {
+		case ctx.Err() != nil:
+			return nil //nolint:nilerr // being stopped is no failure
+		case errors.Is(err, ErrForeign) && !c.options.inNode:
+			return err
+		case err != nil:
+			if time.Since(loggedAt) >= quietTime {
+				loggedAt = time.Now()
+				c.log.Warn("capture has failed, and keeps trying", "error", err)
+			}
+			delay = min(max(2*delay, firstDelay), longestDelay)
+			if errors.Is(err, ErrForeign) {
+				delay = foreignDelay
+			}
+			_ = sleep(ctx, delay) // the next step finds that ctx has ended
+		case delay > 0 && c.known && c.pending == nil:
+			delay, loggedAt = 0, time.Time{}
+			c.log.Info("capture has recovered", "record", c.sunk.Record)
+		}
+	}
+}
+
+func sleep(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

@@ -1,0 +1,135 @@
+// Package cdc captures the changes to an app's state, from a node's journal to a
+// sink. It needs none of the app's code, and the node never waits for it.
+//
+// Run does so in any process that can read the node's folder, and Extension
+// inside the node. The sinks are in the packages below this one, so that an app
+// links only those that it imports. docs/cdc.md is the manual.
+package cdc
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"time"
+
+	"github.com/tandem-platform/tandem/runtime/internal/replay"
+)
+
+// Sink is where changes go. It stores a Checkpoint with them, and that is what
+// makes each land once. Its methods are called one at a time, and again after an error.
+type Sink interface {
+	// Checkpoint returns the Through of the last batch committed, by any process.
+	// For a new sink that is the zero value.
+	Checkpoint(ctx context.Context) (Checkpoint, error)
+
+	// Commit stores a batch and its Through: all of it, or none. If the sink is not
+	// at the batch's After, it returns ErrMoved. It must not keep the batch.
+	Commit(ctx context.Context, batch *Batch) error
+
+	// String names the sink, in logs and for its hold on the journal. It has no secrets.
+	String() string
+}
+
+// ErrMoved is the error for a batch that does not follow the sink's checkpoint,
+// which another capturer has moved.
+var ErrMoved = errors.New("the sink is not at the batch's start")
+
+// Checkpoint is how far a sink has got. It is the same on both nodes of a pair.
+type Checkpoint struct {
+	Cluster   string `json:"cluster"`
+	Epoch     uint64 `json:"epoch"`
+	Record    uint64 `json:"record"`
+	UnixNanos int64  `json:"unix_nanos"` // the record's time
+	Layout    string `json:"layout"`     // a hash of all in the model that shapes the tables
+}
+
+// Time returns when the record was made.
+func (c Checkpoint) Time() time.Time { return time.Unix(0, c.UnixNanos).UTC() }
+
+// Batch is what some stable records did. It never splits a transaction.
+type Batch struct {
+	After, Through Checkpoint
+
+	// Tables are those of the model at Through.
+	Tables []*Table
+
+	// Changes are in the order in which they were made. If Options.Window is set,
+	// they are those of Net.
+	Changes []Change
+
+	// Snapshot, unless it is nil, inserts every row that there is at Through, table by
+	// table. It replaces all that the sink has, with the effects of Changes. A sink gets
+	// one when it is new, when it has been left behind, and when the Tables change.
+	Snapshot iter.Seq[Change]
+
+	conflated bool
+}
+
+// Net returns the changes conflated, so that each row has one at most. The deletes
+// come first, and so a key or an id is free before it is used again.
+func (b *Batch) Net() []Change {
+	if b.conflated {
+		return b.Changes
+	}
+	net := changeList{conflates: true}
+	for _, change := range b.Changes {
+		net.add(change)
+	}
+	return net.finish()
+}
+
+// Op is what a Change did.
+type Op uint8
+
+// The kinds of change.
+const (
+	Insert Op = iota + 1
+	Update
+	Delete
+)
+
+func (o Op) String() string {
+	return [...]string{Insert: "insert", Update: "update", Delete: "delete"}[o]
+}
+
+// Change is what happened to one row. Deleting an entity deletes each row that it held.
+type Change struct {
+	Op    Op
+	Table *Table
+
+	// Record and Transaction, which counts within the record, say which handler's
+	// run made it; of conflated changes, the last.
+	Record      uint64
+	Transaction int
+
+	unixNanos int64
+	row       *replay.Row
+	was, now  replay.Fields
+}
+
+// ID returns the row's _id. No other row in its table has that, until it is deleted.
+func (c Change) ID() int64 { return int64(c.row.Slot()) }
+
+// Time returns the tx.Now() of the change.
+func (c Change) Time() time.Time { return time.Unix(0, c.unixNanos).UTC() }
+
+// Path returns where the row is, such as vehicles/bus-7/visits/3. An item of a list
+// or a queue is # and its ID.
+func (c Change) Path() string { return c.Table.layout.state.LastingPathOf(c.row) }
+
+// AppendNew appends a value for each of the table's columns, as the change left
+// the row. For a Delete it appends none.
+func (c Change) AppendNew(values []Value) []Value {
+	if c.Op == Delete {
+		return values
+	}
+	return c.Table.appendValues(values, c.row, c.now)
+}
+
+// AppendOld is AppendNew for the row as the change found it. For an Insert it appends none.
+func (c Change) AppendOld(values []Value) []Value {
+	if c.Op == Insert {
+		return values
+	}
+	return c.Table.appendValues(values, c.row, c.was)
+}
