@@ -6,17 +6,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/master"
-	"github.com/tandem-platform/tandem/apps/geofence/internal/processor"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/receiver"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/webhook"
 	"github.com/tandem-platform/tandem/runtime/app"
 )
 
 func nodeCommands() []*cobra.Command {
-	courier := webhook.New()
+	courier, capture := webhook.New(), newCapture()
 	return []*cobra.Command{
 		nodeCommand("master", "", "Run a node of the vehicle master, which keeps the definitions", master.New),
-		nodeCommand("processor", " --subscribe definitions=MASTER,MASTER", "Run a node of the event processor, which raises the alerts", processor.New),
+		nodeCommand("processor", " --subscribe definitions=MASTER,MASTER", "Run a node of the event processor, which raises the alerts", capturedProcessor(capture), capture),
 		nodeCommand("receiver", " --subscribe alerts=PROCESSOR,PROCESSOR", "Run a node of the alert receiver, which keeps the history and calls webhooks",
 			func() *receiver.Receiver { return receiver.New(courier) }, app.Companion(courier.Run)),
 	}

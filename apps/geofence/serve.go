@@ -45,6 +45,7 @@ func serveCommand() *cobra.Command {
 	o.gateway.addTo(flags)
 	flags.BoolVar(&o.Sync, "sync", false, "ack only what has been fsynced, so that a power cut loses nothing")
 	flags.StringToInt64Var(&o.Force, "force-lead", nil, "let a node lead though its twin's folder is lost, as `NODE=EPOCH`; its log gives the epoch")
+	addCaptureFlags(command)
 	o.security.AddServerFlags(flags)
 	o.log.AddTo(flags)
 	cli.Configure(command, environmentPrefix)
