@@ -130,11 +130,13 @@ func parsePairs(endpoints []string, credentials secure.Credentials) (pairs []das
 
 func printerCommand() *cobra.Command {
 	var packed bool
+	var topic string
 	r := newClientRole("printer --processor ADDR,ADDR", "Print alerts as JSON, in place of a receiver", "  geofence printer --processor :7403,:7404",
 		func(ctx context.Context, r *clientRole, options client.Options) error {
 			cli.UseOneThread()
-			return printer.Run(ctx, r.at.Processor, options, packed, r.OutOrStdout())
+			return printer.Run(ctx, printer.Source{Processor: r.at.Processor, Topic: topic, Options: options}, packed, r.OutOrStdout())
 		})
+	r.Flags().StringVar(&topic, "from", "", "read them from the `URL` to which the processor publishes")
 	r.Flags().BoolVar(&packed, "packed", false, "print each alert's MessagePack in base64, which is quicker to write and read than JSON")
 	return r.Command
 }

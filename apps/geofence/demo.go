@@ -33,7 +33,7 @@ func demoCommand() *cobra.Command {
 				fleet.Within("--rate", o.Rate, 0, 1e9), fleet.Within("--duration", o.Duration, 10*time.Millisecond, longestDemo),
 				fleet.Within("--warmup", o.Warmup, 0, time.Hour), fleet.Within("--connections", o.Connections, 1, 4000),
 				fleet.Within("--zones", o.Zones, 0, 1_000_000), fleet.Within("--interval", cmp.Or(o.Interval, time.Second), time.Second, 24*time.Hour),
-				fleet.Within("--scrape", cmp.Or(o.Scrape, time.Second), time.Millisecond, time.Hour),
+				fleet.Within("--scrape", cmp.Or(o.Scrape, time.Second), time.Millisecond, time.Hour), checkTopology(o.Topology),
 			); err != nil {
 				return err
 			}
@@ -43,7 +43,9 @@ func demoCommand() *cobra.Command {
 				}
 				return untilStopped(command, showDemo(command, o, page))
 			}
-			cli.UseOneThread()
+			if o.IsDirect() {
+				cli.UseOneThread()
+			}
 			o.Direct = o.Direct || o.TLS
 			return demo.Run(command.Context(), o, command.OutOrStdout(), command.ErrOrStderr())
 		},
@@ -59,6 +61,7 @@ func demoCommand() *cobra.Command {
 	flags.DurationVar(&o.Interval, "interval", 0, "also report throughput, latency, memory and disk for each stretch of this length")
 	flags.IntVar(&o.Connections, "connections", 1, "how many senders share the vehicles")
 	flags.BoolVar(&o.KillPrimary, "kill-primary", false, "send SIGKILL to the processor's primary halfway")
+	addTopologyFlags(flags, &o.Topology)
 	flags.BoolVar(&ui, "ui", false, "show it on a web page, with a button that kills the primary; it runs until Ctrl-C")
 	page.addTo(flags)
 	flags.BoolVar(&o.Alone, "alone", false, "run the processor with no backup; it acks what it has fsynced")
@@ -69,9 +72,10 @@ func demoCommand() *cobra.Command {
 	flags.BoolVar(&o.JSON, "json", false, "print the result as one JSON object")
 	flags.StringVar(&o.HistogramLog, "hlog", "", "save the latencies in `FILE`, in HdrHistogram's log format")
 	flags.StringVar(&o.Plot, "svg", "", "save a plot of the latencies in `FILE`")
-	command.MarkFlagsMutuallyExclusive("alone", "kill-primary")
-	command.MarkFlagsMutuallyExclusive("alone", "tls")
-	for _, name := range []string{"warmup", "interval", "connections", "kill-primary", "alone", "tls", "scrape", "json", "hlog", "svg"} {
+	for _, name := range []string{"kill-primary", "tls", "shards", "reshard"} {
+		command.MarkFlagsMutuallyExclusive("alone", name)
+	}
+	for _, name := range []string{"warmup", "interval", "connections", "kill-primary", "alone", "tls", "scrape", "json", "hlog", "svg", "shards", "reshard", "fabric"} {
 		command.MarkFlagsMutuallyExclusive("ui", name)
 	}
 	return command

@@ -28,7 +28,7 @@ func replayCommand() *cobra.Command {
 			"  geofence replay --zones depots.kml --positions van.gpx --dwell 10m --speed-limit 90",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
-			if err := cmp.Or(checkReplay(&o), fleet.Within("--confirm", confirm, 1, math.MaxUint16)); err != nil {
+			if err := cmp.Or(checkReplay(&o), checkTopology(o.Topology), fleet.Within("--confirm", confirm, 1, math.MaxUint16)); err != nil {
 				return err
 			}
 			o.Route.Confirm, o.Zone.Confirm, o.Settings.ConfirmSpeed = uint16(confirm), uint16(confirm), uint16(confirm)
@@ -57,6 +57,7 @@ func replayCommand() *cobra.Command {
 	flags.StringVar((*string)(&o.DateOrder), "date-order", "", "dmy or mdy: the `ORDER` of dates such as 01/02/2024")
 	flags.StringVar(&timeZone, "time-zone", "", "`ZONE` of times that name none, such as America/Chicago (default UTC)")
 	flags.BoolVar(&o.KillPrimary, "kill-primary", false, "send SIGKILL to the processor's primary mid-stream")
+	addTopologyFlags(flags, &o.Topology)
 	flags.StringVar(&o.Data, "data", "", "keep the nodes' folders in `DIR`")
 	cli.Require(command, "positions")
 	return command

@@ -34,10 +34,17 @@ func testAustin(t *testing.T, program string) {
 	const data = "../../../shared/data/fleet-austin/"
 	want, err := os.ReadFile(data + "expected-alerts.csv")
 	launchtest.Need(t, err)
-	for routes, kill := range map[string]bool{"routes.geojson": true, "gtfs": false} {
-		got, log := run(t, program, "replay", "--routes", data+routes, "--positions", data+"positions.csv", "--corridor", "40", "--confirm", "1", fmt.Sprint("--kill-primary=", kill))
-		if !slices.Equal(byVehicle(got), byVehicle(string(want))) || strings.Contains(log, "killing processor") != kill {
-			t.Errorf("got:\n%s%s", got, log)
+	for flags, wantLog := range map[string]string{
+		"gtfs":                          "",
+		"routes.geojson --kill-primary": "killing processor-a",
+		"routes.geojson --kill-primary --shards 4":               "killing processor-3-a",
+		"routes.geojson --kill-primary --shards 4 --fabric nats": "killing processor-3-a",
+		"routes.geojson --shards 2 --reshard 3":                  "resharded from 2 to 3",
+		"routes.geojson --shards 2 --reshard 3 --fabric nats":    "resharded from 2 to 3",
+	} {
+		got, log := run(t, program, strings.Fields("replay --positions "+data+"positions.csv --corridor 40 --confirm 1 --routes "+data+flags)...)
+		if !slices.Equal(byVehicle(got), byVehicle(string(want))) || !strings.Contains(log, wantLog) {
+			t.Errorf("with %s, got:\n%s%s", flags, got, log)
 		}
 	}
 }

@@ -5,10 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tandem-platform/tandem/apps/geofence/internal/brokers"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/master"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/receiver"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/webhook"
 	"github.com/tandem-platform/tandem/runtime/app"
+	"github.com/tandem-platform/tandem/runtime/bridge"
 )
 
 func nodeCommands() []*cobra.Command {
@@ -26,7 +28,7 @@ func nodeCommand[H app.Handlers](name, needs, short string, newHandlers func() H
 		Use: name + " --data DIR" + needs + " [flags]", Short: short, DisableFlagParsing: true,
 		RunE: func(command *cobra.Command, args []string) error {
 			// The roles share a model, so its name cannot serve for all at a witness.
-			return app.Run(command.Context(), newHandlers, slices.Concat([]string{"--pair", name}, args), command.ErrOrStderr(), extensions...)
+			return app.Run(command.Context(), newHandlers, slices.Concat([]string{"--pair", name}, args), command.ErrOrStderr(), append(extensions, bridge.New(brokers.Drivers()...))...)
 		},
 	}
 }

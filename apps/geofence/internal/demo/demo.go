@@ -20,6 +20,7 @@ import (
 
 // Options are the command's flags.
 type Options struct {
+	system.Topology
 	Vehicles, Routes int
 	Zones            int
 	Rate             float64
@@ -73,12 +74,16 @@ func (d *demo) run(ctx context.Context) (_ Result, err error) {
 	processor := "a processor pair"
 	if d.options.Alone {
 		processor = "a processor alone"
+	} else if d.options.Shards > 1 {
+		processor = fmt.Sprint(d.options.Shards, " processor pairs")
 	}
-	if !d.options.Direct {
+	if !d.options.IsDirect() {
+		processor += ", which a broker feeds,"
+	} else if !d.options.Direct {
 		processor += ", a gateway"
 	}
 	fmt.Fprintf(d.console, "starting a master pair, %s and a printer of alerts\n", processor)
-	if d.system, ctx, err = system.Start(ctx, system.Config{Sync: d.options.Sync, Alone: d.options.Alone, Direct: d.options.Direct, TLS: d.options.TLS, Log: d.console, OnAlert: d.receive}); err != nil {
+	if d.system, ctx, err = system.Start(ctx, system.Config{Topology: d.options.Topology, Sync: d.options.Sync, Alone: d.options.Alone, Direct: d.options.Direct, TLS: d.options.TLS, Log: d.console, OnAlert: d.receive}); err != nil {
 		return Result{}, err
 	}
 	defer func() { err = errors.Join(err, d.system.Close()) }()
@@ -162,7 +167,22 @@ func (d *demo) accompany(ctx context.Context, drive func() error) error {
 			}
 		})
 	}
-	return drive()
+	resharded := make(chan error, 1)
+	helpers.Go(func() { resharded <- d.reshard(ctx) })
+	return errors.Join(drive(), <-resharded)
+}
+
+// reshard grows the processor a quarter of the way through, if it is to.
+func (d *demo) reshard(ctx context.Context) error {
+	if d.options.Reshard == 0 {
+		return nil
+	}
+	select {
+	case <-time.After(d.options.Duration / 4):
+		return d.system.Reshard(ctx)
+	case <-ctx.Done():
+		return nil
+	}
 }
 
 // status returns what makes the line of progress.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/system"
 	"github.com/tandem-platform/tandem/apps/load"
 )
 
@@ -20,7 +20,7 @@ func (d *demo) offer(ctx context.Context, run *load.Run, around escort) error {
 	if d.options.Connections > 1 {
 		return d.offerOverMany(ctx, run, around)
 	}
-	return d.system.SendFixes(ctx, run.Acked, func(sender fleet.FixesSender) error {
+	return d.system.SendFixes(ctx, run.Acked, func(sender *system.Sender) error {
 		send := func(_ uint64, due time.Time) error {
 			fix, _ := d.source.Next(due)
 			return sender.Send(ctx, fix)
@@ -40,7 +40,7 @@ func (d *demo) offerOverMany(ctx context.Context, run *load.Run, around escort) 
 			previous = count
 		}
 	}
-	return d.system.SendFixesOver(ctx, onAcks, func(senders []fleet.FixesSender) error {
+	return d.system.SendFixesOver(ctx, onAcks, func(senders []*system.Sender) error {
 		send := func(_ uint64, due time.Time) error {
 			vehicles := uint64(d.options.Vehicles)
 			lane := int(d.source.Count() % vehicles * uint64(len(senders)) / vehicles)

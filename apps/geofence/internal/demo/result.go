@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
@@ -27,13 +28,13 @@ type Result struct {
 	ElapsedMillis    float64      `json:"elapsed_ms"`            // from the end of any warm-up to the last ack
 	LongestGapMillis float64      `json:"longest_gap_ms"`        // between acks
 	FailoverMillis   *float64     `json:"failover_ms,omitempty"` // the same, after a kill
-	EpochChanges     uint64       `json:"epoch_changes"`         // in the processor pair, during the load
+	EpochChanges     uint64       `json:"epoch_changes"`         // in the processor's pairs, during the load
 
-	// Of the busier and the larger processor node; zero where the system does not tell.
+	// Of the busiest and the largest processor node; zero where the system does not tell.
 	ProcessorCores  float64 `json:"processor_cores"`
 	ProcessorPeakMB int64   `json:"processor_peak_mb"`
 
-	// Of the processor node that led at the end.
+	// Of the processor node that led at the end, in the last shard.
 	PrimaryCores  float64      `json:"primary_cores"`
 	PrimaryPeakMB int64        `json:"primary_peak_mb"`
 	Stages        admin.Stages `json:"stages_us"` // of its batches, since it started
@@ -44,16 +45,18 @@ type Result struct {
 	elapsed time.Duration
 }
 
-// reading is the processor pair at one moment.
+// reading is the processor at one moment.
 type reading struct {
-	epoch     uint64
+	epochs    map[string]uint64 // by cluster
 	primary   int
 	stages    admin.Stages
-	peakBytes [2]int64
-	cpu       [2]time.Duration
+	peakBytes []int64
+	cpu       []time.Duration
 }
 
-func (d *demo) inspectProcessor(ctx context.Context) (r reading, err error) {
+func (d *demo) inspectProcessor(ctx context.Context) (reading, error) {
+	nodes := len(d.system.Processor)
+	r := reading{epochs: map[string]uint64{}, peakBytes: make([]int64, nodes), cpu: make([]time.Duration, nodes)}
 	for i, node := range d.system.Processor {
 		if node.Exited() {
 			continue
@@ -65,7 +68,7 @@ func (d *demo) inspectProcessor(ctx context.Context) (r reading, err error) {
 		if status.Role == admin.Primary {
 			r.primary, r.stages = i, status.Stages
 		}
-		r.epoch = max(r.epoch, status.Epoch)
+		r.epochs[status.Cluster] = max(r.epochs[status.Cluster], status.Epoch)
 		r.peakBytes[i], r.cpu[i] = node.Usage()
 	}
 	return r, nil
@@ -79,10 +82,16 @@ func (d *demo) result(started time.Time, verdict workload.Verdict, before, after
 	r := Result{
 		Verdict: verdict, ZoneAlerts: d.zoneAlerts, Scrapes: d.scrapes.Load(),
 		UpdatesPerSecond: int(run.Rate()), Latency: d.load.Latency().Summary(), AlertLatency: d.audit.Latency().Summary(),
-		LongestGapMillis: float64(run.LongestGap.Microseconds()) / 1000, EpochChanges: after.epoch - before.epoch,
-		ProcessorCores: max(cores(0), cores(1)), ProcessorPeakMB: max(after.peakBytes[0], after.peakBytes[1]) / 1e6,
-		PrimaryCores: cores(after.primary), PrimaryPeakMB: after.peakBytes[after.primary] / 1e6, Stages: after.stages, Intervals: d.intervals,
+		LongestGapMillis: float64(run.LongestGap.Microseconds()) / 1000,
+		ProcessorPeakMB:  slices.Max(after.peakBytes) / 1e6,
+		PrimaryCores:     cores(after.primary), PrimaryPeakMB: after.peakBytes[after.primary] / 1e6, Stages: after.stages, Intervals: d.intervals,
 		ElapsedMillis: float64(run.LastAck.Microseconds()) / 1000, started: started, elapsed: run.LastAck,
+	}
+	for node := range after.cpu {
+		r.ProcessorCores = max(r.ProcessorCores, cores(node))
+	}
+	for cluster, epoch := range after.epochs {
+		r.EpochChanges += epoch - before.epochs[cluster]
 	}
 	if d.options.KillPrimary {
 		r.FailoverMillis = &r.LongestGapMillis

@@ -53,6 +53,7 @@ messages:
       rule: {id: 2, type: RouteRule}
   DefineVehicle:
     id: 2
+    key: id
     doc: It adds a vehicle, or changes the fields that are present.
     fields:
       id: {id: 1, type: VehicleID}
@@ -81,6 +82,7 @@ messages:
       id: {id: 1, type: PlaceID}
   RemoveVehicle:
     id: 9
+    key: id
     fields:
       id: {id: 1, type: VehicleID}
   Outcome:

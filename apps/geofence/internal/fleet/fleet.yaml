@@ -8,24 +8,24 @@ entities:
     doc: Each app uses its own part.
     fields:
       # The master and the processor.
-      routes: {id: 1, type: ordered_map<Route>}
-      vehicles: {id: 2, type: map<Vehicle>}
-      zones: {id: 3, type: ordered_map<Zone>}
-      settings: {id: 4, type: Settings}
-      last_zone_number: {id: 5, type: uint64}
-      spare_route_numbers: {id: 6, type: queue<uint64>}
-      revision: {id: 7, type: uint64, doc: That of the last Publish.}
-      places_version: {id: 8, type: uint64, doc: It rises with each change to a route or a zone.}
+      routes: {id: 1, type: ordered_map<Route>, sharding: shared}
+      vehicles: {id: 2, type: map<Vehicle>, sharding: partitioned}
+      zones: {id: 3, type: ordered_map<Zone>, sharding: shared}
+      settings: {id: 4, type: Settings, sharding: shared}
+      last_zone_number: {id: 5, type: uint64, sharding: shared}
+      spare_route_numbers: {id: 6, type: queue<uint64>, sharding: shared}
+      revision: {id: 7, type: uint64, sharding: shared, doc: That of the last Publish.}
+      places_version: {id: 8, type: uint64, sharding: shared, doc: It rises with each change to a route or a zone.}
       # The processor.
-      ignored: {id: 9, type: Ignored}
-      latencies: {id: 10, type: list<uint64>}
+      ignored: {id: 9, type: Ignored, sharding: local}
+      latencies: {id: 10, type: list<uint64>, sharding: local}
       # The processor and the receiver.
-      last_alert: {id: 11, type: uint64}
+      last_alert: {id: 11, type: uint64, sharding: local}
       # The receiver.
-      history: {id: 12, type: "map<uint64, Alert>", doc: The last few alerts; their numbers are consecutive.}
-      retention: {id: 13, type: Retention}
-      webhooks: {id: 14, type: ordered_map<Webhook>}
-      origin: {id: 15, type: string, doc: "Random, so that no two systems give out the same alert id."}
+      history: {id: 12, type: "map<uint64, Alert>", sharding: local, doc: The last few alerts; their numbers are consecutive.}
+      retention: {id: 13, type: Retention, sharding: local}
+      webhooks: {id: 14, type: ordered_map<Webhook>, sharding: local}
+      origin: {id: 15, type: string, sharding: local, doc: "Random, so that no two systems give out the same alert id."}
   Route:
     id: 2
     key: id
@@ -108,6 +108,7 @@ channels:
     id: 2
     doc: From the master to the processor.
     messages: [DefineRoute, RemoveRoute, DefineZone, RemoveZone, DefineVehicle, RemoveVehicle, DefineSettings, Revision]
+    broadcast: true
   fixes:
     id: 3
     doc: From the gateway to the processor.

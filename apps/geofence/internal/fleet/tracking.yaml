@@ -10,7 +10,7 @@ enums:
 values:
   Alert:
     fields:
-      number: {id: 1, type: uint64, doc: One more than the last.}
+      number: {id: 1, type: uint64, doc: One more than the last of its shard. The receiver numbers them afresh.}
       vehicle: {id: 2, type: VehicleID}
       at: {id: 3, type: time, doc: "The time of the fix that confirmed it, or for silent and resumed the server's."}
       event: {id: 4, type: Event}
@@ -43,6 +43,7 @@ values:
 messages:
   Fix:
     id: 3
+    key: vehicle
     doc: A vehicle's report of where it was.
     fields:
       vehicle: {id: 1, type: VehicleID}
@@ -53,6 +54,7 @@ messages:
       speed: {id: 6, type: optional<float32>, doc: In km/h.}
   Raise:
     id: 4
+    key: alert.vehicle
     fields:
       alert: {id: 1, type: Alert}
   Timing:
@@ -62,6 +64,7 @@ messages:
       buckets: {id: 1, type: list<uint64>, doc: Counts; see LatencyBound.}
   CheckSilence:
     id: 21
+    key: vehicle
     doc: The timer of a vehicle's vigil.
     fields:
       vehicle: {id: 1, type: VehicleID}
@@ -76,6 +79,7 @@ messages:
       latencies: {id: 5, type: list<uint64>, doc: The sum of every Timing.}
   GetVehicle:
     id: 24
+    key: id
     doc: Its reply has one vehicle, or none.
     fields:
       id: {id: 1, type: VehicleID}

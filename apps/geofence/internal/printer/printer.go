@@ -9,16 +9,44 @@ import (
 	"encoding/json"
 	"io"
 
+	"github.com/tandem-platform/tandem/apps/geofence/internal/brokers"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
+	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
+	"github.com/tandem-platform/tandem/transport/fabric"
 )
+
+// Source says where the alerts are.
+type Source struct {
+	Processor string
+	Topic     string // a broker's URL, if they go there
+	Options   client.Options
+}
+
+// subscriber is that of package client or of package fabric.
+type subscriber interface {
+	Next(ctx context.Context) (transport.Message, error)
+	Buffered() bool
+	Ack()
+	Close() error
+}
+
+func (s Source) subscribe(ctx context.Context) (subscriber, error) {
+	if s.Options.Name = "printer"; s.Topic == "" {
+		return client.Subscribe(ctx, s.Processor, fleet.Alerts.Name(), s.Options)
+	}
+	channel, err := brokers.Channel(s.Topic, fleet.Alerts.Name())
+	if err != nil {
+		return nil, err
+	}
+	return channel.Subscribe(ctx, fabric.Options{Name: s.Options.Name, Logger: s.Options.Logger})
+}
 
 // Run prints until ctx ends. An alert is acked only once it is written.
 // Lines are JSON, unless they are packed for Unpack, which costs both ends far less.
-func Run(ctx context.Context, processor string, options client.Options, packed bool, stdout io.Writer) error {
-	options.Name = "printer"
-	alerts, err := fleet.Alerts.Subscribe(ctx, processor, options)
+func Run(ctx context.Context, from Source, packed bool, stdout io.Writer) error {
+	alerts, err := from.subscribe(ctx)
 	if err != nil {
 		return err
 	}
@@ -29,7 +57,11 @@ func Run(ctx context.Context, processor string, options client.Options, packed b
 		write = packedTo(out)
 	}
 	for {
-		m, err := alerts.Next(ctx)
+		encoded, err := alerts.Next(ctx)
+		if err != nil {
+			return err
+		}
+		m, err := fleet.Alerts.Decode(encoded)
 		if err != nil {
 			return err
 		}

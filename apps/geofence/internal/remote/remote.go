@@ -21,7 +21,7 @@ type Addresses struct {
 // System has a connection to each pair, which follows its failovers. It is safe for concurrent use.
 type System struct {
 	Master    fleet.AdminCaller
-	Processor fleet.EnquiriesCaller
+	Processor Processor
 	Receiver  fleet.ArchiveCaller
 
 	at      Addresses
@@ -41,7 +41,7 @@ func Connect(ctx context.Context, at Addresses, options client.Options) (_ *Syst
 		return nil, fmt.Errorf("the master: %w", err)
 	}
 	s.closers = append(s.closers, s.Master.Close)
-	if s.Processor, err = fleet.Enquiries.Connect(ctx, at.Processor, options); err != nil {
+	if s.Processor.EnquiriesCaller, err = fleet.Enquiries.Connect(ctx, at.Processor, options); err != nil {
 		return nil, fmt.Errorf("the processor: %w", err)
 	}
 	s.closers = append(s.closers, s.Processor.Close)

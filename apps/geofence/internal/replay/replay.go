@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -31,6 +32,7 @@ type Options struct {
 	Vehicle     string
 	DateOrder   table.DateOrder
 	TimeZone    *time.Location
+	Topology    system.Topology
 	KillPrimary bool
 	Data        string
 }
@@ -67,7 +69,7 @@ type player struct {
 
 func (p *player) play(ctx context.Context) (_ remote.Tally, err error) {
 	defer p.console.Watch(p.status)()
-	s, ctx, err := system.Start(ctx, system.Config{Dir: p.options.Data, Log: p.console, OnAlert: func(alert report.Alert) error {
+	s, ctx, err := system.Start(ctx, system.Config{Topology: p.options.Topology, Dir: p.options.Data, Log: p.console, OnAlert: func(alert report.Alert) error {
 		p.alerts.Add(1)
 		return p.print(alert.Row())
 	}})
@@ -79,7 +81,7 @@ func (p *player) play(ctx context.Context) (_ remote.Tally, err error) {
 		return remote.Tally{}, err
 	} else if err := s.Define(ctx, p.definitions); err != nil {
 		return remote.Tally{}, err
-	} else if err := s.SendFixes(ctx, nil, func(to fleet.FixesSender) error { return p.send(ctx, s, to) }); err != nil {
+	} else if err := s.SendFixes(ctx, nil, func(to *system.Sender) error { return p.send(ctx, s, to) }); err != nil {
 		return remote.Tally{}, err
 	}
 	return s.RollCall(ctx)
@@ -97,10 +99,14 @@ func (p *player) status() string {
 }
 
 // send kills the primary, if it is to, with a third of the fixes acked and some of the next third in flight.
-func (p *player) send(ctx context.Context, s *system.System, to fleet.FixesSender) error {
+// A reshard likewise begins at a third, and the rest are held back just enough to be in flight throughout.
+func (p *player) send(ctx context.Context, s *system.System, to *system.Sender) error {
 	var killPrimary func()
-	total := p.count.Load()
-	return p.eachFix(func(fix *fleet.Fix) (err error) {
+	var resharding sync.WaitGroup
+	var resharded atomic.Pointer[error]
+	defer resharding.Wait()
+	total, reshards := p.count.Load(), p.options.Topology.Reshard > 0
+	err := p.eachFix(func(fix *fleet.Fix) (err error) {
 		i := p.sent.Add(1) - 1
 		if p.options.KillPrimary && i == total/3 {
 			if err = to.Flush(ctx); err != nil {
@@ -109,9 +115,18 @@ func (p *player) send(ctx context.Context, s *system.System, to fleet.FixesSende
 				return err
 			}
 		}
+		if reshards && i == total/3 {
+			resharding.Go(func() { resharded.Store(new(s.Reshard(ctx))) })
+		} else if reshards && i > total/3 && i%(total/1000+1) == 0 && resharded.Load() == nil {
+			time.Sleep(time.Millisecond)
+		}
 		if killPrimary != nil && i == 2*total/3 {
 			killPrimary()
 		}
 		return to.Send(ctx, fix)
 	})
+	if resharding.Wait(); resharded.Load() != nil {
+		return cmp.Or(*resharded.Load(), err)
+	}
+	return err
 }

@@ -20,19 +20,30 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/geofence/internal/printer"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/remote"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
 	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/runtime/logging"
+	"github.com/tandem-platform/tandem/runtime/reshard"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
 // Patience is how long the system may take to finish what it has been given.
 const Patience = 2 * time.Minute
 
+// Topology says how the processor is split and reached. Its zero value is one pair, over TCP.
+type Topology struct {
+	Shards  int
+	Reshard int    // how many there are to be after System.Reshard; zero if it is not used
+	Fabric  string // tcp, nats, or a broker's URL
+}
+
+// IsDirect reports whether there is no broker.
+func (t Topology) IsDirect() bool { return t.Fabric == "" || t.Fabric == "tcp" }
+
 // Config says how to run the system.
 type Config struct {
+	Topology
 	Dir     string // for the nodes' folders; if empty, a temporary one
 	Sync    bool
 	Alone   bool // the processor has no backup
@@ -44,7 +55,7 @@ type Config struct {
 
 // System is a running system.
 type System struct {
-	Processor []*launch.Node // a pair, or one alone
+	Processor []*launch.Node // the pair of each shard, or one alone
 
 	config    Config
 	log       *slog.Logger
@@ -53,9 +64,13 @@ type System struct {
 	group     *launch.Group
 	cancel    context.CancelCauseFunc
 	master    launch.Pair
+	shards    launch.Shards
+	topics    topics
+	published uint64 // how many fixes the broker has acked
+	numbering numbering
 	gateway   string
 	remote    *remote.System
-	alerts    atomic.Uint64 // the number of the last that OnAlert has had
+	alerts    atomic.Uint64 // how many OnAlert has had
 }
 
 // Start starts every process, and waits until both pairs are in sync. The
@@ -87,7 +102,13 @@ func (s *System) start(ctx context.Context) error {
 			return err
 		}
 	}
-	if s.master, err = s.startPair(ctx, program, "master"); err != nil {
+	if s.master, err = s.group.NewPair("master", s.config.Dir, s.nodeCommand(program, "master")...); err != nil {
+		return err
+	}
+	s.secured(s.master)
+	if err := s.openFabric(ctx); err != nil {
+		return err
+	} else if err := s.master.Start(ctx); err != nil {
 		return err
 	}
 	processor, err := s.startProcessor(ctx, program)
@@ -97,7 +118,7 @@ func (s *System) start(ctx context.Context) error {
 	if s.gateway, err = s.startGateway(program, processor); err != nil {
 		return err
 	}
-	arguments := append([]string{"printer", "--packed", "--log-format=text", "--processor", processor}, s.security.clientFlags...)
+	arguments := append([]string{"printer", "--packed", "--log-format=text", "--processor", processor, "--from", s.topics.alerts}, s.security.clientFlags...)
 	if _, err := s.group.Start("printer", s.receive, program, arguments...); err != nil {
 		return err
 	}
@@ -107,7 +128,7 @@ func (s *System) start(ctx context.Context) error {
 
 // startGateway returns where to send fixes.
 func (s *System) startGateway(program, processor string) (string, error) {
-	if s.config.Direct {
+	if s.config.Direct || s.topics.fixes != "" {
 		return processor, nil
 	}
 	addresses, err := s.group.Addresses(1)
@@ -120,49 +141,44 @@ func (s *System) startGateway(program, processor string) (string, error) {
 
 func (s *System) startProcessor(ctx context.Context, program string) (addresses string, err error) {
 	const role = "processor"
-	subscribe := "--subscribe=definitions=" + s.master.Addresses()
+	command := s.nodeCommand(program, role, append(s.topics.processorFlags(), "--subscribe=definitions="+s.master.Addresses())...)
 	if s.config.Alone {
-		node, err := s.group.StartAlone(ctx, role, s.config.Dir, s.nodeCommand(program, role, subscribe)...)
+		node, err := s.group.StartAlone(ctx, role, s.config.Dir, command...)
 		if err != nil {
 			return "", err
 		}
-		s.Processor = []*launch.Node{node}
+		s.Processor, s.numbering = []*launch.Node{node}, numbering{0: 1}
 		return node.Address, nil
 	}
-	pair, err := s.startPair(ctx, program, role, subscribe)
-	if s.Processor = pair[:]; err != nil {
+	count := max(s.config.Shards, 1)
+	if s.shards, err = s.group.NewShards(role, s.config.Dir, count, max(s.config.Reshard-count, 0), command...); err != nil {
 		return "", err
 	}
-	return pair.Addresses(), nil
+	for _, pair := range s.shards {
+		s.Processor = append(s.Processor, s.secured(pair)...)
+	}
+	s.numbering = numbering{0: len(s.shards)}
+	return s.shards[:count].Addresses(), s.shards.Start(ctx)
 }
 
 func (s *System) nodeCommand(program, role string, flags ...string) []string {
 	return slices.Concat([]string{program, role, "--log-level=warn", fmt.Sprint("--sync=", s.config.Sync)}, s.security.nodeFlags[role], flags)
 }
 
-func (s *System) startPair(ctx context.Context, program, role string, flags ...string) (launch.Pair, error) {
-	pair, err := s.group.NewPair(role, s.config.Dir, s.nodeCommand(program, role, flags...)...)
-	if err != nil {
-		return pair, err
-	}
+func (s *System) secured(pair launch.Pair) []*launch.Node {
 	for _, node := range pair {
 		node.Admin.Credentials = s.security.credentials
 	}
-	return pair, pair.Start(ctx)
+	return pair[:]
 }
 
-func (s *System) receive(line []byte) {
-	alert, err := printer.Unpack(line)
-	if last := s.alerts.Load(); err == nil && alert.Number != last+1 {
-		err = fmt.Errorf("alert %d came after alert %d", alert.Number, last)
-	} else if err == nil {
-		err = s.config.OnAlert(alert)
+// Reshard brings in the spare shards.
+func (s *System) Reshard(ctx context.Context) error {
+	result, err := reshard.Run(ctx, s.shards.Addresses(), reshard.Options{Client: client.Options{Logger: s.log, Credentials: s.security.credentials}})
+	if err == nil {
+		fmt.Fprintf(s.config.Log, "resharded from %d to %d: copied %d kB in a pause of %v\n", result.From, result.To, result.Bytes/1000, result.Took.Round(time.Millisecond))
 	}
-	if err != nil {
-		s.cancel(err)
-		return
-	}
-	s.alerts.Add(1)
+	return err
 }
 
 // Define gives the master definitions that have been checked, and waits until the processor has them.
@@ -170,28 +186,12 @@ func (s *System) Define(ctx context.Context, definitions iter.Seq[fleet.AdminMes
 	return s.remote.Load(ctx, definitions)
 }
 
-// RollCall returns the processor's counts, once OnAlert has had every alert among them.
-func (s *System) RollCall(ctx context.Context) (remote.Tally, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, Patience, errors.New("the processor did not answer a roll call"))
-	defer cancel()
-	tally, err := s.remote.Tally(ctx)
-	if err != nil {
-		return tally, err
-	}
-	return tally, launch.Await(ctx, "the last alerts", func(context.Context) error {
-		if had := s.alerts.Load(); had < tally.Alerts {
-			return fmt.Errorf("%d of %d have come", had, tally.Alerts)
-		}
-		return nil
-	})
-}
-
-// AimAtPrimary finds the processor's primary, and returns a function that sends it SIGKILL.
+// AimAtPrimary finds the primary of the processor's last shard, and returns a function that sends it SIGKILL.
 func (s *System) AimAtPrimary(ctx context.Context) (kill func(), err error) {
 	if s.config.Alone {
 		return nil, errors.New("the processor has no backup to take over")
 	}
-	primary, _, err := launch.Pair(s.Processor).Roles(ctx)
+	primary, _, err := s.shards[max(s.config.Shards, 1)-1].Roles(ctx)
 	return func() {
 		fmt.Fprintf(s.config.Log, "killing %s, the primary (pid %d)\n", primary.Name, primary.PID())
 		primary.Kill()
@@ -210,6 +210,7 @@ func (s *System) Close() (err error) {
 		}
 	}
 	s.group.Close()
+	s.topics.close()
 	s.cancel(nil)
 	if s.temporary {
 		err = os.RemoveAll(s.config.Dir)
