@@ -8,11 +8,11 @@ import (
 	"testing"
 )
 
-// Build builds a main package, and returns the program's path.
+// Build builds a main package, and returns the program's path. Leaving out symbols halves the time to link.
 func Build(t *testing.T, pkg string) string {
 	t.Helper()
 	program := filepath.Join(t.TempDir(), "program.exe") // Windows needs the suffix
-	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", program, pkg).CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", program, pkg).CombinedOutput(); err != nil {
 		t.Fatalf("building %s: %v\n%s", pkg, err, output)
 	}
 	return program
