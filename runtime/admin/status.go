@@ -22,6 +22,11 @@ type Status struct {
 	Cluster  string `json:"cluster"`
 	Epoch    uint64 `json:"epoch"`
 
+	// The pair's place. A spare shard, or one that has been removed, is not among the Shards.
+	Shard      int    `json:"shard"`
+	Shards     int    `json:"shards"`
+	Resharding string `json:"resharding,omitempty"` // the layout to which a reshard is moving the app, which is paused meanwhile
+
 	// Sequences of records.
 	Record uint64 `json:"record"` // the last made or applied
 	Stable uint64 `json:"stable"`

@@ -76,6 +76,9 @@ func crashHalfway(w *world) {
 	_, err := reshard.Run(ctx, keeper.Addresses(), options)
 	expectError(w.T, err, "reshard it again")
 	expectError(w.T, reshard.Abort(w.ctx, keeper.Addresses(), reshard.Options{Client: w.options}), "can only be finished")
+	if status := w.status(keeper[1]); status.Shard != 1 || status.Shards != 2 || status.Resharding != keeper.Addresses() {
+		w.Errorf("halfway, a shard's status is %+v", status)
+	}
 	_, err = reshard.Run(w.ctx, keeper[:2].Addresses(), reshard.Options{Client: w.options})
 	expectError(w.T, err, "is under way")
 	for _, pair := range keeper {

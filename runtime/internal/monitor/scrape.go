@@ -104,6 +104,7 @@ func writeBacklogs(p *exposition.Page, s *admin.Status) {
 	p.Gauge("tandem_sync_lag_seconds", "Age of the oldest record that the node has not fsynced.", seconds(s.SyncLag.Micros))
 	p.Gauge("tandem_longest_step_seconds", "The longest that the engine has kept messages waiting, in the last second or two.", seconds(s.LongestStepMicros))
 	p.Gauge("tandem_dead_letters_waiting", "Dead letters that are yet to be retried, discarded or acked.", float64(s.DeadLettersWaiting))
+	p.Gauge("tandem_resharding", "1 while the app is paused for a reshard.", oneIf(s.Resharding != ""))
 
 	channels := slices.Sorted(maps.Keys(s.OutboxBytes))
 	byChannel := func(name, help string, value func(channel string) float64) {

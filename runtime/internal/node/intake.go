@@ -12,21 +12,23 @@ const trimDelay = 20 * time.Millisecond
 
 // intake is the state of a primary's processing.
 type intake struct {
-	turn         int // which session goes first, so that none starves
-	timersHogged bool
-	ledFrom      uint64 // the last record before this node began to lead
-	sealedAt     time.Duration
-	blockedAt    time.Duration // when the disk last had room
-	crowded      string        // a channel whose outbox holds clients back, if any
-	full         bool          // it holds other apps back too
-	reportAt     time.Duration
-	roomy        []leave // oldest first
-	chosen       []byte  // scratch, for a subscriber that wants only some messages
+	turn          int // which session goes first, so that none starves
+	timersHogged  bool
+	ledFrom       uint64 // the last record before this node began to lead
+	sealedAt      time.Duration
+	blockedAt     time.Duration // when the disk last had room
+	crowded       string        // a channel whose outbox holds clients back, if any
+	full          bool          // it holds other apps back too
+	reportAt      time.Duration
+	pauseReportAt time.Duration
+	roomy         []leave // oldest first
+	chosen        []byte  // scratch, for a subscriber that wants only some messages
 }
 
 // process runs one batch: whatever has arrived, without waiting for more.
 func (n *Node) process() {
 	n.watchOutboxes()
+	n.watchPause()
 	if !n.windowHasRoom() {
 		n.excuseUpstreams()
 		return

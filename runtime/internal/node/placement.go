@@ -23,6 +23,19 @@ func (n *Node) checkPlace(hello *frame.Hello) (wait bool, refusal error) {
 	return false, &frame.Refusal{Final: true, Moved: standing.Layout, Reason: fmt.Sprintf("this is %v, and the client takes it for %v", place, hello.To)}
 }
 
+// watchPause speaks up if a reshard may have been cut off.
+func (n *Node) watchPause() {
+	switch in := &n.intake; {
+	case n.engine.Serving() || in.pauseReportAt == 0:
+		in.pauseReportAt = n.now + waitReport
+	case n.now >= in.pauseReportAt:
+		in.pauseReportAt = n.now + waitReport
+		if standing := n.engine.Standing(); standing.Phase != move.Serving {
+			n.log.Warn(`paused for a reshard; if "tandem reshard" has stopped, run it again`, "phase", standing.Phase, "layout", standing.Next)
+		}
+	}
+}
+
 // noticeReshard hangs up on all that was routed by the old layout, before any more of it is read.
 func (n *Node) noticeReshard(was shard.Place) {
 	if n.engine.Place() == was {

@@ -45,6 +45,8 @@ func (n *Node) Sample() admin.Sample {
 		Snapshotting: n.snapshots.current != nil || n.snapshots.wanted, HashRecord: n.snapshots.mine.seq, Hash: n.snapshots.mine.hash,
 		LongestStepMicros: max(n.longestSteps[0], n.longestSteps[1]).Microseconds(), Site: n.siteStatus(),
 	}
+	standing := n.engine.Standing()
+	s.Shard, s.Shards, s.Resharding = standing.Place.Index, standing.Place.Count, standing.Next
 	switch s.Role {
 	case admin.Waiting:
 		s.WaitsFor = n.replica.WaitsFor()

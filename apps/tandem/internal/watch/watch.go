@@ -74,6 +74,9 @@ func troubles(s admin.Status) (found []string) {
 	if s.FullOutbox != "" {
 		found = append(found, "holds senders back until channel "+s.FullOutbox+" is read")
 	}
+	if s.Resharding != "" {
+		found = append(found, "is paused until a reshard to "+s.Resharding+" is finished")
+	}
 	if s.Mismatches > 0 {
 		found = append(found, fmt.Sprintf("has found its backup's state different from its own (mismatches: %d)", s.Mismatches))
 	}
