@@ -1,6 +1,7 @@
 package fabric
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/tandem-platform/tandem/transport"
@@ -18,25 +19,40 @@ type arrival struct {
 
 // sorter makes arrivals of records, for one goroutine.
 type sorter struct {
-	channel   *Channel
-	publisher string // the last, which saves making a string for each message
+	channel *Channel
+
+	// Of the last body. The next nearly always has the same.
+	head      []byte
+	publisher string
+	epoch     uint64
+	filtered  bool
 }
 
 func (s *sorter) sort(r *Record) arrival {
 	a := arrival{source: r.Lane, filler: r.Filler, lost: r.Lost}
-	var from stamp
 	if !r.Filler {
-		from, a.message = s.channel.read(r.Body)
+		a.message = s.read(r.Body)
 	}
 	if r.Lane != "" {
 		a.message.Position = r.Position
-		return a
+	} else {
+		a.source, a.counted = s.publisher, !s.filtered
 	}
-	if string(from.publisher) != s.publisher {
-		s.publisher = string(from.publisher)
-	}
-	a.source, a.message.Position, a.counted = s.publisher, from.position, !from.filtered
 	return a
+}
+
+// read gives the message the position in its stamp.
+func (s *sorter) read(body []byte) transport.Message {
+	if rest, same := bytes.CutPrefix(body, s.head); same && len(s.head) > 0 {
+		if seq, m, ok := readAfterHead(rest); ok {
+			m.Position = transport.Position{Epoch: s.epoch, Seq: seq}
+			return m
+		}
+	}
+	from, head, m := s.channel.read(body)
+	s.head, s.publisher, s.epoch, s.filtered = append(s.head[:0], head...), string(from.publisher), from.position.Epoch, from.filtered
+	m.Position = from.position
+	return m
 }
 
 // gap returns an error if something was lost between the source's mark and the arrival.

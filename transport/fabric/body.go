@@ -18,7 +18,7 @@ import (
 // A body that Tandem writes is one of these. The stamp is in the body because not
 // every broker has headers. Anything else is taken for plain JSON.
 //
-//	0xC1, then in MessagePack: version, publisher, epoch, sequence, filtered, model, type, message
+//	0xC1, then in MessagePack: version, model, publisher, filtered, epoch, sequence, type, message
 //	{"tandem":1,"publisher":"…","position":"2:17","type":"Total","message":{…}}
 const (
 	bodyVersion = 1
@@ -58,8 +58,8 @@ func (c *Channel) appendBody(b []byte, s *stamp, m transport.Message) []byte {
 			}
 		}
 	}
-	b = wire.AppendBytes(wire.AppendUint(append(b, binaryStart), bodyVersion), s.publisher)
-	b = wire.AppendString(wire.AppendBool(s.position.AppendTo(b), s.filtered), c.name.Model)
+	b = wire.AppendString(wire.AppendUint(append(b, binaryStart), bodyVersion), c.name.Model)
+	b = s.position.AppendTo(wire.AppendBool(wire.AppendBytes(b, s.publisher), s.filtered))
 	return append(wire.AppendUint(b, uint64(m.Type)), m.Payload...)
 }
 
@@ -78,7 +78,7 @@ type contents struct {
 	stamp
 	message []byte
 
-	binary bool
+	head   []byte // of a binary body: all before its sequence
 	model  []byte
 	typeID uint32
 
@@ -89,7 +89,7 @@ type contents struct {
 func unwrap(body []byte) (c contents, err error) {
 	switch {
 	case len(body) > 0 && body[0] == binaryStart:
-		c, err = unwrapBinary(body[1:])
+		c, err = unwrapBinary(body)
 	case bytes.HasPrefix(body, []byte(jsonStart)):
 		c, err = unwrapJSON(body)
 	default:
@@ -106,14 +106,22 @@ func unwrap(body []byte) (c contents, err error) {
 
 func unwrapBinary(body []byte) (c contents, err error) {
 	var r wire.Reader
-	r.Reset(body)
+	r.Reset(body[1:])
 	if version := r.Uint(64); r.Err() == nil && version != bodyVersion {
 		return c, unknownVersion(version)
 	}
-	c.binary, c.publisher = true, r.Raw()
-	c.position = transport.Position{Epoch: r.Uint(64), Seq: r.Uint(64)}
-	c.filtered, c.model, c.typeID, c.message = r.Bool(), r.Raw(), uint32(r.Uint(32)), r.Rest()
+	c.model, c.publisher, c.filtered, c.position.Epoch = r.Raw(), r.Raw(), r.Bool(), r.Uint(64)
+	c.head = body[:1+r.Offset()]
+	c.position.Seq, c.typeID, c.message = r.Uint(64), uint32(r.Uint(32)), r.Rest()
 	return c, r.Err()
+}
+
+// readAfterHead is for a binary body whose head has been seen before. It leaves anything amiss to read.
+func readAfterHead(rest []byte) (seq uint64, m transport.Message, ok bool) {
+	var r wire.Reader
+	r.Reset(rest)
+	seq, m.Type, m.Payload = r.Uint(63), uint32(r.Uint(32)), r.Rest()
+	return seq, m, r.Err() == nil && seq != 0 && len(m.Payload) <= transport.MaxMessageBytes
 }
 
 func unwrapJSON(body []byte) (c contents, err error) {
@@ -141,9 +149,9 @@ func unknownVersion(version uint64) error {
 }
 
 // read returns the message in a body, or else one that says why there is none.
-func (c *Channel) read(body []byte) (stamp, transport.Message) {
+func (c *Channel) read(body []byte) (_ stamp, head []byte, _ transport.Message) {
 	if len(body) > maxJSONBytes {
-		return stamp{}, transport.Unreadable(body, fmt.Errorf("its %d bytes are over the limit of %d", len(body), maxJSONBytes))
+		return stamp{}, nil, transport.Unreadable(body, fmt.Errorf("its %d bytes are over the limit of %d", len(body), maxJSONBytes))
 	}
 	opened, err := unwrap(body)
 	if err == nil && opened.message == nil && len(opened.publisher) == 0 {
@@ -157,9 +165,9 @@ func (c *Channel) read(body []byte) (stamp, transport.Message) {
 		err = transport.ErrTooLarge
 	}
 	if err != nil {
-		m = transport.Unreadable(body, err)
+		return opened.stamp, nil, transport.Unreadable(body, err)
 	}
-	return opened.stamp, m
+	return opened.stamp, opened.head, m
 }
 
 func (c *Channel) unwrapPlain(body []byte) (contents, error) {
@@ -174,9 +182,9 @@ func (c *Channel) unwrapPlain(body []byte) (contents, error) {
 }
 
 func (c *Channel) messageIn(opened *contents) (m transport.Message, err error) {
-	if opened.binary && string(opened.model) != c.name.Model {
+	if opened.head != nil && string(opened.model) != c.name.Model {
 		return m, fmt.Errorf("it is of model %.100q, not %s", opened.model, c.name.Model)
-	} else if opened.binary {
+	} else if opened.head != nil {
 		return transport.Message{Type: opened.typeID, Payload: opened.message}, nil
 	}
 	message, err := c.messageCalled(opened.typeName)

@@ -13,11 +13,8 @@ import (
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
-const (
-	windowBytes = 4 << 20 // an outlet keeps up to this much unconfirmed; then adding waits
-	chunkBytes  = 256 << 10
-	stampBytes  = 256 // room for most, so that a body seldom outgrows its chunk
-)
+// An outlet keeps up to this much unconfirmed; then adding waits.
+const windowBytes = 4 << 20
 
 // outlet writes one publisher's messages to a topic, each once if that is a log.
 // One Write is under way at a time, and takes all that came during the last.
@@ -35,9 +32,8 @@ type outlet struct {
 	mutex      sync.Mutex
 	changed    sync.Cond
 	stamp      stamp // of the last message added
-	chunk      []byte
-	waiting    []Outgoing
-	bytes      int
+	scratch    []byte
+	backlog    backlog
 	held, last transport.Position
 	trouble    error // since the last success
 	err        error // why it has ended
@@ -119,8 +115,8 @@ func (o *outlet) use(ctx context.Context, w Writer, tail transport.Position) err
 func (o *outlet) take(ctx context.Context) ([]Outgoing, error) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	err := o.await(ctx, func() bool { return len(o.waiting) > 0 })
-	return o.waiting, err
+	err := o.await(ctx, func() bool { return o.backlog.bytes > 0 })
+	return o.backlog.waiting(), err
 }
 
 func (o *outlet) confirm(held []Outgoing, trouble error) {
@@ -129,10 +125,10 @@ func (o *outlet) confirm(held []Outgoing, trouble error) {
 	}
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	for _, m := range held {
-		o.bytes, o.held = o.bytes-len(m.Body), m.Position
+	if o.trouble = trouble; len(held) > 0 {
+		o.held = held[len(held)-1].Position
+		o.backlog.drop(len(held))
 	}
-	o.waiting, o.trouble = o.waiting[len(held):], trouble
 	o.changed.Broadcast()
 }
 
@@ -141,21 +137,22 @@ func (o *outlet) add(ctx context.Context, m transport.Message) error {
 	partition := o.channel.routing.Partition(m.Type, m.Payload)
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	if err := cmp.Or(o.await(ctx, func() bool { return o.bytes < windowBytes }), o.err); err != nil {
-		return err
+	if o.backlog.bytes >= windowBytes {
+		if err := o.await(ctx, func() bool { return o.backlog.bytes < windowBytes }); err != nil {
+			return err
+		}
+	}
+	if o.err != nil {
+		return o.err
+	} else if o.backlog.bytes == 0 {
+		o.changed.Broadcast()
 	}
 	if m.Position.Seq == 0 {
 		m.Position = transport.Position{Epoch: o.last.Epoch, Seq: o.last.Seq + 1}
 	}
-	if need := len(m.Payload) + stampBytes; cap(o.chunk) < need {
-		o.chunk = make([]byte, 0, max(need, chunkBytes))
-	}
 	o.last, o.stamp.position = m.Position, m.Position
-	body := o.channel.appendBody(o.chunk, &o.stamp, m)
-	o.chunk, o.bytes = body[len(body):], o.bytes+len(body)
-	if o.waiting = append(o.waiting, Outgoing{body[:len(body):len(body)], m.Position, partition}); len(o.waiting) == 1 {
-		o.changed.Broadcast()
-	}
+	o.scratch = o.channel.appendBody(o.scratch[:0], &o.stamp, m)
+	o.backlog.add(Outgoing{o.scratch, m.Position, partition})
 	return nil
 }
 
@@ -174,7 +171,7 @@ func (o *outlet) flush(ctx context.Context) error {
 func (o *outlet) state() (idle bool, err error) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	return len(o.waiting) == 0, o.err
+	return o.backlog.bytes == 0, o.err
 }
 
 // await waits, with the mutex held, until done reports true.

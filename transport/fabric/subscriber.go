@@ -23,7 +23,9 @@ type Subscriber struct {
 	sorter  sorter
 	name    string
 	outage  outage
-	marks   Marks
+	marks   Marks // but for source, whose mark is kept at hand
+	source  string
+	mark    transport.Position
 	reader  Reader // nil between connections
 	records []Record
 	next    arrival // if ready
@@ -51,6 +53,7 @@ func (c *Channel) Subscribe(ctx context.Context, options Options) (*Subscriber, 
 }
 
 func (s *Subscriber) connect(ctx context.Context) error {
+	s.turnTo(s.source)
 	reader, err := open(ctx, &s.outage, func(ctx context.Context) (Reader, error) {
 		return s.sorter.channel.topic.NewReader(ctx, Reading{
 			Consumer: s.name,
@@ -83,8 +86,10 @@ func (s *Subscriber) Next(ctx context.Context) (transport.Message, error) {
 // a good time to flush any output and call Ack.
 func (s *Subscriber) Buffered() bool {
 	for !s.ready && len(s.records) > 0 {
-		s.next = s.sorter.sort(&s.records[0])
-		if a := &s.next; a.filler || a.source != "" && !a.message.Position.After(s.marks[a.source]) {
+		if s.next = s.sorter.sort(&s.records[0]); s.next.source != s.source {
+			s.turnTo(s.next.source)
+		}
+		if a := &s.next; a.filler || a.source != "" && !a.message.Position.After(s.mark) {
 			if s.take(a); !s.owing {
 				s.Ack() // or a run of repeats could fill a queue's window
 			}
@@ -100,14 +105,21 @@ func (s *Subscriber) take(a *arrival) {
 		s.taken++
 	}
 	s.records = s.records[1:]
-	mark, known := s.marks[a.source]
-	if a.source == "" || !a.message.Position.After(mark) || !known && len(s.marks) >= maxMarks {
+	if a.source == "" || !a.message.Position.After(s.mark) {
 		return
 	}
-	if err := a.gap(mark); err != nil {
+	if err := a.gap(s.mark); err != nil {
 		s.outage.log.Error("messages are missing", "error", err)
 	}
-	s.marks[a.source] = a.message.Position
+	s.mark = a.message.Position
+}
+
+// turnTo brings marks up to date. Past the limit, a new source's repeats are not dropped.
+func (s *Subscriber) turnTo(source string) {
+	if _, known := s.marks[s.source]; known || s.mark.Seq != 0 && len(s.marks) < maxMarks {
+		s.marks[s.source] = s.mark
+	}
+	s.source, s.mark = source, s.marks[source]
 }
 
 func (s *Subscriber) refill(ctx context.Context) (err error) {
@@ -129,7 +141,10 @@ func (s *Subscriber) refill(ctx context.Context) (err error) {
 }
 
 // Marks returns how far Next has got, for Options.After.
-func (s *Subscriber) Marks() Marks { return maps.Clone(s.marks) }
+func (s *Subscriber) Marks() Marks {
+	s.turnTo(s.source)
+	return maps.Clone(s.marks)
+}
 
 // Ack lets a queue discard every message that Next has returned. The ack leaves
 // when Next has to wait, or on Close. A log takes no acks: see Options.After.

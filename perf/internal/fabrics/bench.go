@@ -75,14 +75,15 @@ func (b *Bench) Run(ctx context.Context, t Trial) (Result, error) {
 
 func (p *path) drive(ctx context.Context, run *load.Run) (Result, error) {
 	p.meter.reset()
-	start, sent := time.Now(), uint64(0)
+	start, sent, ping := time.Now(), uint64(0), new(echo.Ping)
 	err := run.Drive(ctx, func(i uint64, due time.Time) error {
 		if sent++; i%1024 == 0 && i >= window {
 			if err := p.meter.await(ctx, i-window); err != nil {
 				return err
 			}
 		}
-		return p.send(ctx, &echo.Ping{Key: uint32(i % benchKeys), Number: i, Due: int64(due.Sub(p.meter.origin))})
+		ping.Key, ping.Number, ping.Due = uint32(i%benchKeys), i, int64(due.Sub(p.meter.origin))
+		return p.send(ctx, ping)
 	}, nil)
 	if err == nil {
 		err = p.meter.await(ctx, sent)

@@ -30,6 +30,7 @@ type reader struct {
 	lanes     []lane
 	checkedAt time.Time
 	records   []fabric.Record
+	lent      kgo.Fetches // what those are made of
 }
 
 type lane struct {
@@ -42,7 +43,7 @@ type lane struct {
 func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Reader, error) {
 	client, err := b.connect(
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
-		kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxWait(time.Second),
+		kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxWait(time.Second), kgo.WithPools(new(fetchPool)),
 	)
 	if err != nil {
 		return nil, err
@@ -109,11 +110,12 @@ func (r *reader) check(ctx context.Context) error {
 func (r *reader) poll(ctx context.Context) error {
 	ctx, cancel := context.WithDeadline(ctx, r.checkedAt.Add(checkEvery))
 	defer cancel()
-	fetches := r.client.PollFetches(ctx)
-	if err := fetches.Err(); err != nil && !errors.Is(err, ctx.Err()) {
+	r.lent.EachRecord((*kgo.Record).Recycle)
+	r.lent = r.client.PollFetches(ctx)
+	if err := r.lent.Err(); err != nil && !errors.Is(err, ctx.Err()) {
 		return err
 	}
-	for record := range fetches.RecordsAll() {
+	for record := range r.lent.RecordsAll() {
 		l := &r.lanes[record.Partition]
 		r.records = append(r.records, fabric.Record{
 			Body: record.Value, Lane: l.name, Position: transport.Position{Epoch: 1, Seq: uint64(record.Offset) + 1},

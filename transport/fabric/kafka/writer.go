@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -36,6 +37,7 @@ type writer struct {
 	maxBody    int
 	producer   producer
 	tail       transport.Position
+	records    []kgo.Record // reused, since a writer ends with its first failure
 }
 
 type producer struct {
@@ -161,14 +163,15 @@ func (w *writer) transact(ctx context.Context, messages []fabric.Outgoing) error
 	if err := w.client.BeginTransaction(); err != nil {
 		return err
 	}
-	records, failures := make([]kgo.Record, len(messages)), make(chan error, 1)
+	w.records = slices.Grow(w.records[:0], len(messages))
+	records, failures, now := w.records[:len(messages)], make(chan error, 1), time.Now()
 	note := func(_ *kgo.Record, err error) {
 		if err != nil && len(failures) == 0 { // the client calls one at a time
 			failures <- err
 		}
 	}
 	for i, m := range messages {
-		records[i] = kgo.Record{Value: m.Body, Partition: int32(int(m.Partition) % w.partitions)}
+		records[i] = kgo.Record{Value: m.Body, Timestamp: now, Partition: int32(int(m.Partition) % w.partitions)}
 		w.client.Produce(ctx, &records[i], note)
 	}
 	committed := make(chan error, 1)
