@@ -4,7 +4,18 @@ import (
 	"context"
 
 	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/frame"
 )
+
+// ErrResharded ends a Forwarder that is for one shard. Another can carry on from Resume.
+var ErrResharded error = &frame.Refusal{Final: true, Reason: "the app has been resharded"}
+
+// Err returns why the Forwarder has ended, if it has.
+func (f *Forwarder) Err() error {
+	f.stream.mutex.Lock()
+	defer f.stream.mutex.Unlock()
+	return f.stream.err
+}
 
 // Pass moves the app's mark to a position that has no message.
 func (f *Forwarder) Pass(p transport.Position) {

@@ -209,7 +209,7 @@ func (s *stream) use(ctx context.Context, index int, l *link) error {
 // rewind prepares to send again all that follows the shard's mark.
 func (s *stream) rewind(w *window, welcome frame.Welcome) error {
 	if s.shards.options.OneShard && welcome.Place != s.place {
-		return &frame.Refusal{Final: true, Reason: fmt.Sprintf("the app has been resharded, and this is now %v", welcome.Place)}
+		return fmt.Errorf("%w, and this is now %v", ErrResharded, welcome.Place)
 	}
 	s.mutex.Lock()
 	acked := w.acked

@@ -50,7 +50,8 @@ type Reading struct {
 	Consumer string
 
 	// Resume is for a log, which calls it from NewReader for each of its lanes,
-	// and starts after the position returned. Zero means the oldest record.
+	// and starts after the position returned. Zero means the oldest record. It may
+	// wait for long, while the log grows.
 	Resume func(ctx context.Context, lane string) (transport.Position, error)
 }
 

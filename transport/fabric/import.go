@@ -2,9 +2,11 @@ package fabric
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
@@ -74,9 +76,7 @@ func (in *inlet) run() error {
 	in.consumer = nameOf(onlooker.Cluster(), c.name.Name)
 	onlooker.Close()
 
-	opening, cancel := context.WithTimeout(in.life, openTimeout)
-	defer cancel()
-	reader, err := c.topic.NewReader(opening, Reading{Consumer: in.consumer, Resume: in.resume})
+	reader, err := in.openReader()
 	if err != nil {
 		return err
 	}
@@ -97,12 +97,26 @@ func (in *inlet) run() error {
 	return err
 }
 
-func (in *inlet) resume(_ context.Context, lane string) (transport.Position, error) {
-	from, err := in.source(lane)
-	if err != nil {
-		return transport.Position{}, err
+// openReader times only the broker. A shard that has yet to be given its part keeps Resume waiting.
+func (in *inlet) openReader() (Reader, error) {
+	ctx, cancel := context.WithCancelCause(in.life)
+	defer cancel(nil)
+	timer := time.AfterFunc(openTimeout, func() { cancel(context.DeadlineExceeded) })
+	defer timer.Stop()
+	resume := func(_ context.Context, lane string) (transport.Position, error) {
+		timer.Stop()
+		defer timer.Reset(openTimeout)
+		from, err := in.source(lane)
+		if err != nil {
+			return transport.Position{}, err
+		}
+		return from.last, nil
 	}
-	return from.last, nil
+	reader, err := in.sorter.channel.topic.NewReader(ctx, Reading{Consumer: in.consumer, Resume: resume})
+	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return reader, err
 }
 
 // source names are the same on every shard, since a reshard moves marks by name. The
@@ -124,7 +138,7 @@ func (in *inlet) source(key string) (*source, error) {
 	in.running.Go(func() {
 		select {
 		case <-forwarder.Done():
-			in.fail(fmt.Errorf("the connection to the app has ended, as it does at a reshard: %s", options.Name))
+			in.fail(forwarder.Err())
 		case <-in.life.Done():
 		}
 		_ = forwarder.Close(in.life) // what is unacked will be read again

@@ -45,9 +45,9 @@ func (c *Channel) Publish(ctx context.Context, options Options) (*Publisher, err
 	return &Publisher{o}, nil
 }
 
-// Resumed returns how many messages a log already had from Publishers of this
+// Resume returns how many messages a log already had from Publishers of this
 // name. The first message sent has the next sequence.
-func (p *Publisher) Resumed() uint64 { return p.outlet.tail.Seq }
+func (p *Publisher) Resume() uint64 { return p.outlet.tail.Seq }
 
 // Send queues a copy of a message. It waits only while 4 MiB are unconfirmed.
 //

@@ -2,9 +2,12 @@ package fabric
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
+
+	"github.com/tandem-platform/tandem/transport/client"
 )
 
 const (
@@ -42,7 +45,9 @@ func (o *outage) pause(ctx context.Context, failure error) error {
 }
 
 func (o *outage) report(failure error) {
-	if since := time.Since(o.reportedAt); since >= reportEvery || since >= maxRetryDelay && failure.Error() != o.reported {
+	if errors.Is(failure, client.ErrResharded) {
+		o.log.Info("starting again, since " + failure.Error())
+	} else if since := time.Since(o.reportedAt); since >= reportEvery || since >= maxRetryDelay && failure.Error() != o.reported {
 		o.reportedAt, o.reported = time.Now(), failure.Error()
 		o.log.Error("cannot "+o.what+", and will keep trying", "error", failure)
 	}

@@ -1,10 +1,13 @@
 package fabrics
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tandem-platform/tandem/perf/internal/fabrics/echo"
 	"github.com/tandem-platform/tandem/runtime/admin"
@@ -82,6 +85,20 @@ func severalPublishers(r *rig) {
 		}
 		next[pong.Key]++
 	}
+}
+
+// filtered publishes some of a channel. The rest must neither pile up, nor pass for a loss.
+func filtered(r *rig) {
+	r.pongs = r.pongs.with("filter=key%3D3")
+	r.startAlone("echo", r.bridged())
+	from := r.subscribe(nil)
+	r.publish(r.dial(), 4*keys)
+	if r.must(r.take(from, 4, true)); r.next[3] != 4 || strings.Contains(r.log.String(), "missing") {
+		r.Errorf("it got %v of each key, or reported a loss", r.next)
+	}
+	r.awaitStatus(func(status admin.Status) bool {
+		return status.Processed == 4*keys && status.OutboxMessages["pongs"] == 0
+	})
 }
 
 // fencing has a deposed writer try again what its successor has written.
@@ -166,14 +183,43 @@ func retention(r *rig) {
 	r.awaitLog("messages are missing")
 }
 
+// lateStart has the log grow while a reader waits to be told where to start, as a new shard's does.
+func lateStart(r *rig) {
+	topic, err := fabric.Parse(r.pings.url, r.kind.Driver)
+	r.must(err)
+	s := r.dial()
+	ahead := sync.OnceValue(func() fabric.Marks {
+		from, err := r.channel(r.pings, "pings").Subscribe(r.ctx, fabric.Options{})
+		r.must(err)
+		defer from.Close()
+		r.publish(s, 1)
+		_, err = from.Next(r.ctx)
+		r.must(err)
+		return from.Marks()
+	})
+	reader, err := topic.NewReader(r.ctx, fabric.Reading{Resume: func(_ context.Context, lane string) (transport.Position, error) { return ahead()[lane], nil }})
+	r.must(err)
+	defer reader.Close()
+	for r.publish(s, 1); ; {
+		records, err := reader.Read(r.ctx)
+		r.must(err)
+		if i := slices.IndexFunc(records, func(record fabric.Record) bool { return !record.Filler }); i >= 0 {
+			if at := fabric.PositionOf(records[i].Body); at.Seq != 2 {
+				r.Errorf("it started at %v", at)
+			}
+			return
+		}
+	}
+}
+
 // resumption has a named Publisher carry on from its predecessor, which is then refused.
 func resumption(r *rig) {
 	pings := r.channel(r.pings, "pings")
 	open := func(wantResumed uint64) *fabric.Publisher {
 		p, err := pings.Publish(r.ctx, fabric.Options{Name: "gateway", Logger: r.logger()})
 		r.must(err)
-		if r.Cleanup(func() { _ = p.Close(r.ctx) }); p.Resumed() != wantResumed {
-			r.Fatalf("it resumed after %d, want %d", p.Resumed(), wantResumed)
+		if r.Cleanup(func() { _ = p.Close(r.ctx) }); p.Resume() != wantResumed {
+			r.Fatalf("it resumed after %d, want %d", p.Resume(), wantResumed)
 		}
 		return p
 	}

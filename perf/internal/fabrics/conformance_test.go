@@ -15,8 +15,8 @@ type cases map[string]func(*rig)
 
 var (
 	everywhere = cases{"order": order, "redelivery": redelivery, "failover": failover, "backpressure": backpressure, "oversize": oversize}
-	onBrokers  = cases{"json": plainJSON, "publishers": severalPublishers}
-	onLogs     = cases{"fencing": fencing, "retention": retention, "resumption": resumption}
+	onBrokers  = cases{"json": plainJSON, "publishers": severalPublishers, "filter": filtered}
+	onLogs     = cases{"fencing": fencing, "retention": retention, "resumption": resumption, "late": lateStart}
 )
 
 func TestConformance(t *testing.T) {

@@ -60,6 +60,15 @@ func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Rea
 }
 
 func (r *reader) assign(ctx context.Context, from fabric.Reading) error {
+	var marks []int64 // first, so that what is known of the partitions is later
+	for p := range r.layout.partitions {
+		r.lanes = append(r.lanes, lane{name: fmt.Sprintf("%d@%v", p, r.layout.id)})
+		mark, err := from.Resume(ctx, r.lanes[p].name)
+		if err != nil {
+			return err
+		}
+		marks = append(marks, int64(mark.Seq))
+	}
 	topic, admin := r.broker.topic, kadm.NewClient(r.client)
 	starts, err := admin.ListStartOffsets(ctx, topic)
 	if err = cmp.Or(err, starts.Error()); err != nil {
@@ -71,18 +80,13 @@ func (r *reader) assign(ctx context.Context, from fabric.Reading) error {
 	}
 	offsets := map[int32]kgo.Offset{}
 	for p := range int32(r.layout.partitions) {
-		l := lane{name: fmt.Sprintf("%d@%v", p, r.layout.id)}
-		mark, err := from.Resume(ctx, l.name)
-		if err != nil {
-			return err
-		}
-		next, start, end := int64(mark.Seq), starts[topic][p].Offset, ends[topic][p].Offset
+		next, start, end := marks[p], starts[topic][p].Offset, ends[topic][p].Offset
 		if next > end {
 			return fmt.Errorf("partition %d has lost messages: it ends at %d, and has been read to %d; those that take their places will be passed over", p, end, next)
 		} else if next > 0 && next < start {
-			l.lost = uint64(start - next)
+			r.lanes[p].lost = uint64(start - next)
 		}
-		r.lanes, offsets[p] = append(r.lanes, l), kgo.NoResetOffset().At(max(next, start))
+		offsets[p] = kgo.NoResetOffset().At(max(next, start))
 	}
 	r.client.AddConsumePartitions(map[string]map[int32]kgo.Offset{topic: offsets})
 	return nil

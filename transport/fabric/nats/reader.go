@@ -33,16 +33,16 @@ type reader struct {
 }
 
 func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Reader, error) {
+	mark, err := from.Resume(ctx, b.address.Topic) // first, so that what is known of the stream is later
+	if err != nil {
+		return nil, err
+	}
 	conn, stream, err := b.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
 	r := &reader{conn: conn, lane: b.address.Topic}
-	mark, err := from.Resume(ctx, r.lane)
-	if err == nil {
-		r.last, err = start(stream.CachedInfo(), mark)
-	}
-	if err == nil {
+	if r.last, err = start(stream.CachedInfo(), mark); err == nil {
 		err = r.subscribe(ctx, stream)
 	}
 	if err != nil {
