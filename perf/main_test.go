@@ -23,6 +23,7 @@ func TestShortRuns(t *testing.T) {
 		{"faults --loopback --sync --count 9 --rate 5000", "9 faults: ", nil},
 		{"faults --count 14 --rate 5000", "isolate the primary ", faults.CanPartition()},
 		{"scale --entities 20000 --rate 5000", "20000 entities", nil},
+		{"site --accounts 1000 --rate 5000 --duration 500ms --rounds 1 --round 100ms", "Stalled over none", nil},
 	} {
 		t.Run(c.args, func(t *testing.T) {
 			t.Parallel()

@@ -3,7 +3,7 @@ groups:
   - name: tandem
     rules:
       - alert: TandemNoPrimary
-        expr: count by (job) (up{job=~"tandem.*"}) unless on (job) tandem_role{role="primary"} == 1
+        expr: count by (job) (up{job=~"tandem.*"}) unless on (job) tandem_role{role=~"primary|standby"} == 1
         for: 30s
         labels: {severity: critical}
         annotations:
@@ -50,7 +50,7 @@ groups:
           description: "Restart it, or check the network and the scrape's credentials."
 
       - alert: TandemUnpaired
-        expr: tandem_paired == 0 and on (job, instance) tandem_role{role="primary"} == 1 and on (job) count by (job) (up) > 1
+        expr: tandem_paired == 0 and on (job, instance) tandem_role{role=~"primary|standby"} == 1 and on (job) count by (job) (up) > 1
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -72,6 +72,21 @@ groups:
         annotations:
           summary: "The backup of {{ $labels.instance }} is behind"
           description: "Acks wait for it. Check its CPU and disk, and the network."
+
+      - alert: TandemSiteBehind
+        expr: tandem_site_cut_off == 1 or tandem_site_lag_seconds > 10
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "The standby site of {{ $labels.job }} is cut off or behind"
+          description: "Losing the primary site now would lose more than usual. Run tandem site status."
+
+      - alert: TandemRecordsSetAside
+        expr: tandem_site_set_aside > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has records that a promotion lost"
+          description: "tandem site status names the folder. Deal with what is in it, then move it away."
 
       - alert: TandemSyncLag
         expr: tandem_sync_lag_seconds > 2

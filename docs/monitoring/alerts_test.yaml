@@ -144,3 +144,22 @@ tests:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 70m
         exp_samples: []
+
+  - name: a standby site needs no primary, and says when it is behind
+    interval: 1m
+    input_series:
+      - {series: 'up{job="tandem-shop-west", instance="x"}', values: 1x30}
+      - {series: 'tandem_role{job="tandem-shop-west", instance="x", role="standby"}', values: 1x30}
+      - {series: 'tandem_site_cut_off{job="tandem-shop-west", instance="x"}', values: 0x9 1x20}
+      - {series: 'tandem_site_set_aside{job="tandem-shop-west", instance="x"}', values: 0x9 1x20}
+      - {series: 'tandem_site_lag_seconds{job="tandem-shop", instance="a"}', values: 0.1x9 60x20}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 8m
+        exp_samples: []
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="TandemSiteBehind", instance="x"}', value: 1}
+          - {labels: '{alertname="TandemSiteBehind", instance="a"}', value: 1}
+          - {labels: '{alertname="TandemRecordsSetAside", instance="x"}', value: 1}

@@ -25,7 +25,7 @@ type Site struct {
 	SentBytes     uint64 `json:"sent_bytes"`
 	UnpackedBytes uint64 `json:"unpacked_bytes"` // the same before compression
 
-	SetAside []string `json:"set_aside,omitempty"` // folders of records that the other site never had
+	SetAside []string `json:"set_aside,omitempty"` // folders of records that the other site never had, each named FIRST-LAST.EPOCH
 	Trouble  string   `json:"trouble,omitempty"`
 }
 

@@ -69,7 +69,8 @@ func (o Operator) Status(ctx context.Context) (err error) {
 			fmt.Fprintf(&notes, "%s: %s\n", s.node, s.Site.Trouble)
 		}
 		for _, dir := range s.Site.SetAside {
-			fmt.Fprintf(&notes, "%s has set aside records that the other site never had: tandem journal print %s\n", s.node, dir)
+			first, _, _ := strings.Cut(dir[strings.LastIndexAny(dir, `/\`)+1:], "-") // of the node's system, which may not be this one
+			fmt.Fprintf(&notes, "%s has set aside records that the other site never had: tandem journal print %s --from %s\n", s.node, dir, first)
 		}
 	}
 	err = errors.Join(err, table.Flush())
