@@ -83,7 +83,7 @@ func (in *inlet) run() error {
 	in.running.Go(func() {
 		defer reader.Close()
 		in.fail(in.acknowledge(reader))
-		for range in.unacked { //nolint:revive // it is closed once Read is over
+		for range in.unacked { // it is closed once Read is over
 		}
 	})
 	defer close(in.unacked)

@@ -100,14 +100,14 @@ func failover(r *rig) {
 // restart kills the broker. Direct TCP has only the app to kill.
 func restart(r *rig) {
 	n := r.startAlone("echo", r.bridged())
-	r.underLoad(func() {
-		if r.server != nil {
-			r.must(r.server.Restart(r.ctx))
-			return
-		}
-		n.Kill()
-		r.must(n.Start())
-	})
+	switch server := r.server.(type) {
+	case nil:
+		r.underLoad(func() { n.Kill(); r.must(n.Start()) })
+	case *natsCluster:
+		r.underLoad(func() { r.must(server.killLeader(r.ctx, r.pongs.name)) }, func() { r.must(server.Restart(r.ctx)) })
+	default:
+		r.underLoad(func() { r.must(server.Restart(r.ctx)) })
+	}
 }
 
 // backpressure leaves the pongs unread, until the app stops taking pings.

@@ -100,6 +100,23 @@ func (c *natsCluster) Restart(ctx context.Context) error {
 	return c.start(ctx)
 }
 
+// killLeader kills the server that leads a stream, and leaves it down.
+func (c *natsCluster) killLeader(ctx context.Context, topic string) error {
+	return c.ask(ctx, "the leader of "+topic, func(ctx context.Context, js jetstream.JetStream) error {
+		stream, err := js.Stream(ctx, topic)
+		if err != nil {
+			return err
+		}
+		for _, p := range c.processes {
+			if p.Name == stream.CachedInfo().Cluster.Leader {
+				p.Kill()
+				return nil
+			}
+		}
+		return errors.New("it has none")
+	})
+}
+
 func (c *natsCluster) Discard(ctx context.Context, topic string) error {
 	return c.ask(ctx, "a purge", func(ctx context.Context, js jetstream.JetStream) error {
 		stream, err := js.Stream(ctx, topic)
