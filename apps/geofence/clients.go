@@ -61,8 +61,8 @@ func gatewayCommand() *cobra.Command {
 		func(ctx context.Context, r *clientRole, options client.Options) error {
 			if ports.register == (r.at.Master == "") {
 				return errors.New("--register and --master go together")
-			} else if ports.devices == "" && ports.senders == "" {
-				return errors.New("give --devices or --listen")
+			} else if ports.devices == "" && ports.senders == "" && ports.broker == "" {
+				return errors.New("give --devices, --mqtt or --listen")
 			}
 			cli.UseOneThread()
 			servers, err := newServers(ctx, &r.security, options.Logger)

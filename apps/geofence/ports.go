@@ -12,6 +12,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/console"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/dashboard"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/devices"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/gateway"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
@@ -26,6 +27,7 @@ type servers struct {
 
 type server struct {
 	title, scheme string
+	broker        string // in place of a listener
 	listener      net.Listener
 	serve         func(context.Context, net.Listener) error
 }
@@ -67,30 +69,46 @@ func (s *servers) run(ctx context.Context) error {
 
 func (s *servers) announce(w io.Writer) {
 	for _, one := range s.all {
-		fmt.Fprintf(w, "%-17s %s%s\n", one.title, one.scheme, one.listener.Addr())
+		where := one.broker
+		if one.listener != nil {
+			where = one.scheme + one.listener.Addr().String()
+		}
+		fmt.Fprintf(w, "%-17s %s\n", one.title, where)
 	}
 	fmt.Fprintln(w, "Ready. Ctrl-C stops it.")
 }
 
 func (s *servers) close() {
 	for _, one := range s.all {
-		one.listener.Close()
+		if one.listener != nil {
+			one.listener.Close()
+		}
 	}
 }
 
 type gatewayPorts struct {
-	devices, senders string
-	register         bool
+	devices, senders, broker string
+	register                 bool
 }
 
 func (p *gatewayPorts) addTo(flags *pflag.FlagSet) {
 	flags.StringVar(&p.devices, "devices", "127.0.0.1:5055", "`ADDR` for OsmAnd, Traccar Client and OwnTracks; :PORT means loopback")
+	flags.StringVar(&p.broker, "mqtt", "", "take OwnTracks' fixes from the broker at `URL`, as mqtt://HOST:PORT or mqtts://HOST:PORT")
 	flags.StringVar(&p.senders, "listen", "", "`ADDR` for Go programs that stream fixes")
 	flags.BoolVar(&p.register, "register", false, "add a vehicle for each unknown device, instead of refusing it")
 }
 
 // open reads config only when the servers run.
 func (p *gatewayPorts) open(ctx context.Context, s *servers, config *gateway.Config) error {
+	if p.broker != "" {
+		topic, err := devices.ParseBroker(p.broker)
+		if err != nil {
+			return fmt.Errorf("--mqtt: %w", err)
+		}
+		s.all = append(s.all, server{title: "OwnTracks", broker: topic.String(), serve: func(ctx context.Context, _ net.Listener) error {
+			return gateway.FollowBroker(ctx, topic, *config)
+		}})
+	}
 	if err := s.open(ctx, "devices", p.devices, server{title: "Devices", scheme: s.webScheme(), serve: func(ctx context.Context, l net.Listener) error {
 		return gateway.ServeDevices(ctx, l, s.security, *config)
 	}}); err != nil {

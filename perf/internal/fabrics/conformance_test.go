@@ -39,6 +39,9 @@ func conform(t *testing.T, kind Kind) {
 		t.Fatal(err)
 	}
 	runCases(t, kind, server, everywhere, onBrokers)
+	if rabbit, ok := server.(*rabbitServer); ok {
+		rabbit.testOwn(t)
+	}
 	if kind.Log {
 		runCases(t, kind, server, onLogs)
 	}

@@ -27,7 +27,7 @@ const MaxBytes = 1 << 20
 
 // All returns every kind.
 func All() []Kind {
-	return []Kind{natsKind(), kafkaKind()}
+	return []Kind{natsKind(), kafkaKind(), mosquittoKind(), rabbitKind()}
 }
 
 // Server is a running broker. Tests share one, each with topics of its own.

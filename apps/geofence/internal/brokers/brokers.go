@@ -6,12 +6,16 @@ import (
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/transport/client"
 	"github.com/tandem-platform/tandem/transport/fabric"
+	"github.com/tandem-platform/tandem/transport/fabric/amqp"
 	"github.com/tandem-platform/tandem/transport/fabric/kafka"
+	"github.com/tandem-platform/tandem/transport/fabric/mqtt"
 	"github.com/tandem-platform/tandem/transport/fabric/nats"
 )
 
 // Drivers returns one for each.
-func Drivers() []fabric.Driver { return []fabric.Driver{nats.Driver(), kafka.Driver()} }
+func Drivers() []fabric.Driver {
+	return []fabric.Driver{nats.Driver(), kafka.Driver(), mqtt.Driver(), amqp.Driver()}
+}
 
 // Channel returns one of the fleet's channels, on the topic at a URL.
 func Channel(url string, channel client.Channel) (*fabric.Channel, error) {

@@ -1,5 +1,5 @@
 // Package devices takes fixes from phones and trackers over HTTP: OsmAnd and
-// Traccar Client, as a query, a form or JSON, and OwnTracks.
+// Traccar Client, as a query, a form or JSON, and OwnTracks, which may also use MQTT.
 package devices
 
 import (
@@ -43,7 +43,9 @@ type server struct {
 }
 
 // New returns a handler that answers on any path, since devices are set up with all kinds.
-func New(config Config) http.Handler {
+func New(config Config) http.Handler { return newServer(config) }
+
+func newServer(config Config) *server {
 	return &server{config, make(chan struct{}, maxUnderWay), rate.NewLimiter(rate.Every(time.Second), 10)}
 }
 
@@ -115,11 +117,15 @@ func isStranger(err error) bool {
 	return refused && strings.Contains(failure.Cause, fleet.ErrNoVehicle.Error())
 }
 
+func (s *server) complain(message string, details ...any) {
+	if s.complaints.Allow() {
+		s.Log.Warn(message, details...)
+	}
+}
+
 // refuse logs too, because a phone shows its owner little.
 func (s *server) refuse(w http.ResponseWriter, r *http.Request, status int, err error) {
-	if s.complaints.Allow() {
-		s.Log.Warn("refused a device's request", "from", r.RemoteAddr, "error", err)
-	}
+	s.complain("refused a device's request", "from", r.RemoteAddr, "error", err)
 	if status == http.StatusServiceUnavailable {
 		w.Header().Set("Retry-After", "1")
 	}

@@ -13,6 +13,8 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 )
 
+var errEncrypted = errors.New("OwnTracks' own encryption is not supported; turn it off, and use TLS")
+
 // document has the fields of both Traccar Client and OwnTracks.
 type document struct {
 	DeviceID scalar `json:"device_id"`
@@ -55,13 +57,10 @@ func parseJSON(body []byte, query form, header http.Header) (upload, error) {
 	}
 	switch {
 	case d.Type == "location":
-		fix, err := reading{
-			vehicle: d.ownTracksVehicle(query, header), lat: string(d.Lat), lon: string(d.Lon), time: string(d.TST),
-			accuracy: string(d.Acc), speed: string(d.Vel), speedUnit: "kmh",
-		}.fix()
+		fix, err := d.ownTracksFix(d.ownTracksVehicle(query, header))
 		return upload{[]fleet.Fix{fix}, true}, err
 	case d.Type == "encrypted":
-		return upload{}, errors.New("OwnTracks' own encryption is not supported; turn it off, and use HTTPS")
+		return upload{}, errEncrypted
 	case d.Type != "":
 		return upload{ownTracks: true}, nil
 	case d.Location == nil:
@@ -86,6 +85,13 @@ func (d *document) traccarFixes(query form) (fixes []fleet.Fix, err error) {
 	}
 	slices.SortStableFunc(fixes, func(a, b fleet.Fix) int { return a.At.Compare(b.At) })
 	return fixes, nil
+}
+
+func (d *document) ownTracksFix(vehicle string) (fleet.Fix, error) {
+	return reading{
+		vehicle: vehicle, lat: string(d.Lat), lon: string(d.Lon), time: string(d.TST),
+		accuracy: string(d.Acc), speed: string(d.Vel), speedUnit: "kmh",
+	}.fix()
 }
 
 // ownTracksVehicle is USER/DEVICE, since many users call their device the same.

@@ -14,6 +14,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/remote"
 	"github.com/tandem-platform/tandem/runtime/web"
 	"github.com/tandem-platform/tandem/transport/client"
+	"github.com/tandem-platform/tandem/transport/fabric"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 
@@ -32,6 +33,21 @@ func ServeSenders(ctx context.Context, listener net.Listener, security *secure.S
 // ServeDevices serves phones and trackers over HTTP, until ctx ends.
 func ServeDevices(ctx context.Context, listener net.Listener, security *secure.Server, config Config) error {
 	defer listener.Close()
+	return forDevices(ctx, config, func(to devices.Config) error {
+		return web.Serve(ctx, listener, tokenFromURL(web.Require(security, secure.Write, devices.New(to))))
+	})
+}
+
+// FollowBroker takes phones' fixes from an MQTT broker, until ctx ends.
+func FollowBroker(ctx context.Context, topic *fabric.Topic, config Config) error {
+	return forDevices(ctx, config, func(to devices.Config) error {
+		devices.Subscribe(ctx, topic, to)
+		return nil
+	})
+}
+
+// forDevices stays connected to the system while serve runs.
+func forDevices(ctx context.Context, config Config, serve func(devices.Config) error) error {
 	processor, err := fleet.Fixes.Connect(ctx, config.Processor, config.Options)
 	if err != nil {
 		return err
@@ -57,7 +73,7 @@ func ServeDevices(ctx context.Context, listener net.Listener, security *secure.S
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	reporting.Go(func() { stopwatch.Report(ctx, processor) })
-	return web.Serve(ctx, listener, tokenFromURL(web.Require(security, secure.Write, devices.New(to))))
+	return serve(to)
 }
 
 // tokenFromURL is for devices that can be given only an address.

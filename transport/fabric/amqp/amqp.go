@@ -1,0 +1,108 @@
+// Package amqp is the fabric's driver for AMQP 1.0: see docs/mqtt-amqp.md.
+package amqp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"time"
+
+	goamqp "github.com/Azure/go-amqp"
+
+	"github.com/tandem-platform/tandem/transport/fabric"
+	"github.com/tandem-platform/tandem/transport/fabric/internal/dial"
+)
+
+const (
+	defaultWindow = 1024
+	maxWindow     = 4096
+	idleTimeout   = 20 * time.Second
+	closeTimeout  = time.Second
+
+	// consumerMark stands for a reader's name in an address, so that each shard has its own queue.
+	consumerMark = "{consumer}"
+)
+
+// Driver returns the driver for amqp:// and amqps://.
+func Driver() fabric.Driver {
+	return fabric.Driver{Scheme: "amqp", TLSScheme: "amqps", Params: []string{"queue", "vhost", "window"}, Open: open}
+}
+
+type broker struct {
+	fabric.Address
+	window int // the most messages that are unconfirmed, or unacked
+}
+
+func open(address fabric.Address) (fabric.Broker, error) {
+	if address.User == "" && address.Password != "" {
+		return nil, errors.New("a password needs a user")
+	}
+	window, err := address.Number("window", defaultWindow, 1, maxWindow)
+	return &broker{address, window}, err
+}
+
+type connection struct {
+	socket  net.Conn
+	conn    *goamqp.Conn
+	session *goamqp.Session
+}
+
+// connect calls attach to make the connection's one link.
+func (b *broker) connect(ctx context.Context, attach func(context.Context, *connection) error) (*connection, error) {
+	return dial.First(ctx, b.Address, func(ctx context.Context, socket net.Conn, host string) (_ *connection, err error) {
+		options := &goamqp.ConnOptions{IdleTimeout: idleTimeout, SASLType: goamqp.SASLTypeAnonymous()}
+		if options.HostName, _, _ = net.SplitHostPort(host); b.Params["vhost"] != "" {
+			options.HostName = "vhost:" + b.Params["vhost"]
+		}
+		if b.User != "" {
+			options.SASLType = goamqp.SASLTypePlain(b.User, b.Password)
+		}
+		c := &connection{socket: socket}
+		if c.conn, err = goamqp.NewConn(ctx, socket, options); err != nil {
+			return nil, fmt.Errorf("the broker did not let the connection in; check the user, the password and the vhost: %w", err)
+		}
+		if c.session, err = c.conn.NewSession(ctx, nil); err == nil {
+			err = attach(ctx, c)
+		}
+		if err != nil {
+			c.Close()
+		}
+		return c, err
+	})
+}
+
+func (c *connection) Close() {
+	defer time.AfterFunc(closeTimeout, func() { c.socket.Close() }).Stop() // a silent broker never answers
+	c.conn.Close()
+}
+
+// target returns the address to which a writer sends.
+func (b *broker) target(ctx context.Context, c *connection) (string, error) {
+	switch {
+	case strings.Contains(b.Topic, consumerMark):
+		return "", errors.New("an address with " + consumerMark + " can only be read")
+	case !c.isRabbitMQ():
+		return b.Topic, nil
+	case isRabbitAddress(b.Topic):
+		return "/" + b.Topic, nil
+	}
+	return c.declare(ctx, b.Topic, "")
+}
+
+// source returns the address from which a reader receives.
+func (b *broker) source(ctx context.Context, c *connection, consumer string) (string, error) {
+	address, queue := strings.ReplaceAll(b.Topic, consumerMark, consumer), strings.ReplaceAll(b.Params["queue"], consumerMark, consumer)
+	switch declares := c.isRabbitMQ() && !isRabbitAddress(address); {
+	case declares && queue == "":
+		return c.declare(ctx, address, address+"."+consumer)
+	case declares:
+		return c.declare(ctx, address, queue)
+	case queue != "":
+		return "", errors.New("the parameter queue is only for a topic that is declared on RabbitMQ; this address names its queue itself")
+	case c.isRabbitMQ():
+		return "/" + address, nil
+	}
+	return address, nil
+}
