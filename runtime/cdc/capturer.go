@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -13,6 +14,9 @@ const (
 	journalPoll = 50 * time.Millisecond
 	sinkPoll    = 250 * time.Millisecond // while standing by
 
+	// A long read ends at a record that is old by then, so it is followed by another, up to so many.
+	maxPasses = 3
+
 	// Records that change no row move the checkpoint no more often than this.
 	idleCommitTime = time.Second
 
@@ -20,6 +24,9 @@ const (
 	// Each takeover that fails doubles that, since the other's commits may be slow.
 	firstPatience   = 2 * time.Second
 	longestPatience = time.Minute
+
+	// Nor does it before three times the sink's last step, if that took up to so long.
+	slowestPace = 5 * time.Second
 )
 
 // capturer moves one sink along one folder's journal. Others may be moving the
@@ -46,8 +53,9 @@ type capturer struct {
 	standing bool // by, while another writes
 	tookOver bool // and has yet to commit
 	patience time.Duration
-	behindAt time.Time // since when the sink has answered, unmoved, from before the node's history
-	ahead    bool      // the log has said that the sink is ahead
+	pace     time.Duration // how long the sink took over its last step
+	behindAt time.Time     // since when the sink has answered, unmoved, from before the node's history
+	ahead    bool          // the log has said that the sink is ahead
 }
 
 // step does the next thing, or waits a little for there to be one.
@@ -98,6 +106,9 @@ func (c *capturer) ask(ctx context.Context) error {
 }
 
 func (c *capturer) note(now Checkpoint) {
+	if c.asked {
+		c.pace = min(time.Since(c.movedAt), slowestPace)
+	}
 	c.sunk, c.checked, c.movedAt, c.behindAt = now, false, time.Now(), time.Time{}
 	c.reached.Store(now.Record)
 }
@@ -158,7 +169,9 @@ func (c *capturer) prepare(ctx context.Context) error {
 	return c.gather(ctx)
 }
 
-func (c *capturer) isPatient() bool { return time.Since(c.movedAt) < c.options.Window+c.patience }
+func (c *capturer) isPatient() bool {
+	return time.Since(c.movedAt) < c.options.Window+max(c.patience, 3*c.pace)
+}
 
 // find brings the state to the sink's checkpoint, and reports whether the journal has that.
 func (c *capturer) find(ctx context.Context) (bool, error) {
@@ -223,7 +236,8 @@ func (c *capturer) startAgain(ctx context.Context, level slog.Level, why string)
 // gather reads until the window ends, from a state that is at the sink's checkpoint.
 func (c *capturer) gather(ctx context.Context) error {
 	c.changes.reset()
-	for reader := c.source.reader; ; {
+	for reader, pass := c.source.reader, 1; ; pass++ {
+		began := time.Now()
 		mustEnd, err := c.source.read(&c.changes)
 		if err != nil {
 			return err
@@ -242,7 +256,7 @@ func (c *capturer) gather(ctx context.Context) error {
 			return nil
 		case now == c.sunk:
 			return sleep(ctx, journalPoll)
-		case mustEnd || c.options.Once || left <= 0:
+		case mustEnd || c.options.Once || left <= 0 && (pass >= maxPasses || time.Since(began) < journalPoll):
 			c.cut(false)
 			return nil
 		}
@@ -257,7 +271,10 @@ func (c *capturer) gather(ctx context.Context) error {
 
 func (c *capturer) cut(withSnapshot bool) {
 	layout := c.source.currentLayout()
-	c.pending = &Batch{After: c.sunk, Through: c.source.checkpoint(), Tables: layout.tables, Changes: c.changes.finish(), conflated: c.changes.conflates}
+	c.pending = &Batch{After: c.sunk, Through: c.source.checkpoint(), Tables: layout.tables, Changes: c.changes.finish()}
+	if changes := c.pending.Changes; !c.changes.conflates {
+		c.pending.net = sync.OnceValue(func() []Change { return conflate(changes) })
+	}
 	if c.cutAt = time.Now(); withSnapshot {
 		c.pending.Snapshot = layout.snapshot()
 	}

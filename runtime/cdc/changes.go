@@ -3,8 +3,6 @@ package cdc
 import (
 	"cmp"
 	"slices"
-
-	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
 // A batch ends with the record that brings it to so many changes. One that is
@@ -14,11 +12,11 @@ const (
 	maxConflatedChanges = 1 << 20
 )
 
-// changeList gathers a batch's changes.
+// changeList gathers a batch's changes. To conflate, it marks each row with the index
+// of its change, so only one list can be doing that at a time.
 type changeList struct {
 	conflates bool
 	changes   []Change
-	index     map[*replay.Row]int // in changes, if it conflates
 }
 
 func (l *changeList) isFull() bool {
@@ -33,12 +31,9 @@ func (l *changeList) add(c Change) {
 		l.changes = append(l.changes, c)
 		return
 	}
-	i, seen := l.index[c.row]
-	if !seen {
-		if l.index == nil {
-			l.index = map[*replay.Row]int{}
-		}
-		l.index[c.row], l.changes = len(l.changes), append(l.changes, c)
+	i := int(c.row.Mark)
+	if i >= len(l.changes) || l.changes[i].row != c.row {
+		c.row.Mark, l.changes = int32(len(l.changes)), append(l.changes, c)
 		return
 	}
 	switch first := &l.changes[i]; {
@@ -80,6 +75,13 @@ func (l *changeList) finish() []Change {
 
 func (l *changeList) reset() {
 	clear(l.changes)
-	clear(l.index)
 	l.changes = l.changes[:0]
+}
+
+func conflate(changes []Change) []Change {
+	net := changeList{conflates: true}
+	for _, change := range changes {
+		net.add(change)
+	}
+	return net.finish()
 }

@@ -62,20 +62,16 @@ type Batch struct {
 	// one when it is new, when it has been left behind, and when the Tables change.
 	Snapshot iter.Seq[Change]
 
-	conflated bool
+	net func() []Change
 }
 
 // Net returns the changes conflated, so that each row has one at most. The deletes
 // come first, and so a key or an id is free before it is used again.
 func (b *Batch) Net() []Change {
-	if b.conflated {
+	if b.net == nil {
 		return b.Changes
 	}
-	net := changeList{conflates: true}
-	for _, change := range b.Changes {
-		net.add(change)
-	}
-	return net.finish()
+	return b.net()
 }
 
 // Op is what a Change did.

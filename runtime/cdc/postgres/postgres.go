@@ -52,8 +52,11 @@ type dialect struct{}
 
 // Begin keeps a capturer that is frozen or cut off from locking its twin out for long.
 // A stricter isolation, were it the server's default, would make each lost race an error.
-func (dialect) Begin(ctx context.Context, tx *sql.Tx) error {
+func (dialect) Begin(ctx context.Context, tx *sql.Tx, isNew bool) error {
 	_, err := tx.ExecContext(ctx, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '60s'")
+	if err == nil && isNew {
+		_, err = tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock(hashtext('tandem cdc ' || current_schema))")
+	}
 	return err
 }
 

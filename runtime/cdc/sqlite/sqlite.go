@@ -65,7 +65,7 @@ func (f file) Connect(context.Context) (driver.Conn, error) {
 
 type dialect struct{}
 
-func (dialect) Begin(context.Context, *sql.Tx) error { return nil }
+func (dialect) Begin(context.Context, *sql.Tx, bool) error { return nil }
 
 func (dialect) ColumnsQuery() string { return "SELECT name, type FROM pragma_table_info($1)" }
 

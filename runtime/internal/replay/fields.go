@@ -3,6 +3,7 @@ package replay
 import (
 	"bytes"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/tandem-platform/tandem/model"
@@ -55,12 +56,11 @@ func (f Fields) all() iter.Seq2[uint16, []byte] {
 }
 
 func (f Fields) find(id uint16) []byte {
-	for at, value := range f.all() {
-		if at == id {
-			return value
-		}
+	var in source
+	if in.reset(f); len(f) == 0 || !in.SeekField(id) {
+		return nil
 	}
-	return nil
+	return in.value()
 }
 
 // Get returns a field's value, which is its type's zero if it has never been set.
@@ -83,11 +83,12 @@ func (f Fields) Position() int64 {
 // appendMerged appends f as it is after some changes.
 func (f Fields) appendMerged(b []byte, changes Fields) []byte {
 	b, merged := wire.BeginFields(b)
+	changed := make([]uint16, 0, 16)
 	for id, value := range changes.all() {
-		b = append(merged.Add(b, id), value...)
+		b, changed = append(merged.Add(b, id), value...), append(changed, id)
 	}
 	for id, value := range f.all() {
-		if changes.find(id) == nil {
+		if !slices.Contains(changed, id) {
 			b = append(merged.Add(b, id), value...)
 		}
 	}

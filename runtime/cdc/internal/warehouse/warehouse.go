@@ -21,8 +21,8 @@ const version = 1
 
 // Dialect is all that differs between databases. Names are passed unquoted.
 type Dialect interface {
-	// Begin readies a transaction for a batch.
-	Begin(ctx context.Context, tx *sql.Tx) error
+	// Begin readies a transaction for a batch. Those of new sinks must take turns, to make _capture.
+	Begin(ctx context.Context, tx *sql.Tx, isNew bool) error
 	// ColumnsQuery returns a query of the name and type of each column of table $1, if there is one.
 	ColumnsQuery() string
 	// Type returns a column's type, as ColumnsQuery spells it.
@@ -93,7 +93,7 @@ func (s *Sink) Commit(ctx context.Context, batch *cdc.Batch) error {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // it fails once committed, or with the connection
-	if err := s.dialect.Begin(ctx, tx); err != nil {
+	if err := s.dialect.Begin(ctx, tx, batch.After == cdc.Checkpoint{}); err != nil {
 		return err
 	}
 	if err := s.advance(ctx, tx, batch); err != nil {

@@ -223,9 +223,7 @@ func (r racer) Commit(ctx context.Context, batch *cdc.Batch) error {
 
 func TestOnlyOneOfRacingCommitsLands(t *testing.T) {
 	inEachDatabase(t, func(t *testing.T, d *database) {
-		f, sink := newShop(t), d.sink("")
-		must(t, cdctest.Once(t, f.Dir, sink, cdc.Options{}))
-		racing := racer{sink, []cdc.Sink{d.sink(""), d.sink(""), d.sink("")}}
+		f, racing := newShop(t), racer{d.sink(""), []cdc.Sink{d.sink(""), d.sink(""), d.sink("")}}
 		for stock := range 5 {
 			f.Update(row{Entity: "Item"}, fields{"stock": fmt.Sprint(stock)}).Commit()
 			must(t, cdctest.Once(t, f.Dir, racing, cdc.Options{HoldBytes: -1}))
