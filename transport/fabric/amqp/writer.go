@@ -42,24 +42,25 @@ func (w *writer) Tail() transport.Position { return transport.Position{} }
 func (w *writer) Write(ctx context.Context, messages []fabric.Outgoing) (held int, err error) {
 	w.receipts = w.receipts[:0]
 	message := goamqp.Message{Header: &goamqp.MessageHeader{Durable: true, Priority: defaultPriority}, Data: make([][]byte, 1)}
-	for _, m := range messages[:min(len(messages), w.window)] {
-		var receipt goamqp.SendReceipt
-		message.Data[0] = m.Body
-		if receipt, err = w.sender.SendWithReceipt(ctx, &message, nil); err != nil {
-			break
+	for ; ; held++ {
+		for err == nil && len(w.receipts) < min(len(messages), held+w.window) {
+			var receipt goamqp.SendReceipt
+			message.Data[0] = messages[len(w.receipts)].Body
+			if receipt, err = w.sender.SendWithReceipt(ctx, &message, nil); err == nil {
+				w.receipts = append(w.receipts, receipt)
+			}
 		}
-		w.receipts = append(w.receipts, receipt)
-	}
-	for i := range w.receipts {
-		state, err := w.receipts[i].Wait(ctx)
+		if held == len(w.receipts) {
+			return held, explainSize(err)
+		}
+		state, err := w.receipts[held].Wait(ctx)
 		if err != nil {
-			return i, err
+			return held, err
 		} else if err := refusal(state); err != nil {
-			return i, w.checkOvertaking(ctx, w.receipts[i+1:], err)
+			return held, w.checkOvertaking(ctx, w.receipts[held+1:], err)
 		}
 		w.window = w.fullWindow
 	}
-	return len(w.receipts), explainSize(err)
 }
 
 const defaultPriority = 4

@@ -2,7 +2,6 @@
 package dial
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -13,10 +12,7 @@ import (
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 
-const (
-	hostTimeout = 10 * time.Second
-	bufferBytes = 64 << 10
-)
+const hostTimeout = 10 * time.Second
 
 // First tries an address's hosts in order, until greet succeeds on one. The
 // connection is closed if greet fails, or if its context ends while it runs.
@@ -44,7 +40,7 @@ func one[T any](ctx context.Context, address fabric.Address, host string, greet 
 		return none, err
 	}
 	keep := context.AfterFunc(ctx, func() { plain.Close() })
-	greeted, err := greet(ctx, buffered{conn, bufio.NewReaderSize(conn, bufferBytes)}, host)
+	greeted, err := greet(ctx, newBuffered(conn), host)
 	if !keep() {
 		err = context.Cause(ctx)
 	}
@@ -54,11 +50,3 @@ func one[T any](ctx context.Context, address fabric.Address, host string, greet 
 	}
 	return greeted, nil
 }
-
-// buffered spares a library the several system calls that it makes for each packet.
-type buffered struct {
-	net.Conn
-	reader *bufio.Reader
-}
-
-func (b buffered) Read(p []byte) (int, error) { return b.reader.Read(p) }
