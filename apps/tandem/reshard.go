@@ -15,8 +15,9 @@ import (
 
 func reshardCommand() *cobra.Command {
 	var (
-		security     secure.Flags
-		abort, force bool
+		security secure.Flags
+		options  reshard.Options
+		abort    bool
 	)
 	command := &cobra.Command{
 		Use:   "reshard ADDR,ADDR/ADDR,ADDR...",
@@ -28,7 +29,6 @@ partitions move, and its clients follow. If the command is cut off, run it again
   tandem reshard :7401,:7402/:7403,:7404/:7405,:7406 --abort`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			options := reshard.Options{Force: force}
 			if options.Client, err = client.NewOptions(&security); err != nil {
 				return err
 			}
@@ -43,7 +43,8 @@ partitions move, and its clients follow. If the command is cut off, run it again
 		},
 	}
 	command.Flags().BoolVar(&abort, "abort", false, "give up a reshard that was cut off before it began to copy")
-	command.Flags().BoolVar(&force, "force", false, "go ahead despite unread messages or dead letters, which stay where they are, or a broadcast that reached only some shards")
+	command.Flags().BoolVar(&options.Force, "force", false, "go ahead despite unread messages or dead letters, which stay where they are, or a broadcast that reached only some shards")
+	command.Flags().BoolVar(&options.WithoutStandby, "without-standby", false, "do not wait for a standby site, which must then catch up before it is promoted")
 	security.AddClientFlags(command.Flags())
 	return command
 }

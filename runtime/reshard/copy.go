@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/tandem-platform/tandem/runtime/internal/move"
 	"github.com/tandem-platform/tandem/transport/client"
@@ -13,12 +12,7 @@ import (
 
 const seriesAttempts = 5
 
-// copyAll waits for fsyncs on either side. A power cut must neither wake a shard
-// that has been copied from, nor lose a copy whose original is about to be deleted.
 func (c *coordinator) copyAll(ctx context.Context) error {
-	if err := c.awaitSync(ctx); err != nil {
-		return err
-	}
 	for _, from := range c.members[:c.plan.Count] {
 		for _, to := range c.members[:len(c.next)] {
 			if move.Moving(c.plan.Count, len(c.next), from.index, to.index) == (shard.Set{}) {
@@ -30,7 +24,7 @@ func (c *coordinator) copyAll(ctx context.Context) error {
 			}
 		}
 	}
-	return c.awaitSync(ctx)
+	return nil
 }
 
 func (c *coordinator) copySome(ctx context.Context, step move.Step, from, to *member) (done bool, err error) {
@@ -46,9 +40,10 @@ func (c *coordinator) copySome(ctx context.Context, step move.Step, from, to *me
 }
 
 func (c *coordinator) shed(ctx context.Context, m *member) error {
-	if m.index >= c.plan.Count || !c.loses(m) {
+	if !c.loses(m) {
 		return nil
 	}
+	c.log().Info("deleting the partitions that have moved", "from", m.index)
 	return c.series(func(step move.Step) (bool, error) {
 		step.Action = move.Shed
 		answer, err := c.ask(ctx, m, step)
@@ -69,15 +64,6 @@ func (c *coordinator) series(take func(move.Step) (done bool, err error)) (err e
 			break
 		}
 		c.log().Warn("a step was refused", "error", err)
-	}
-	return err
-}
-
-func (c *coordinator) awaitSync(ctx context.Context) (err error) {
-	for ; err == nil; err = sleep(ctx, pollInterval) {
-		if err := c.describe(ctx); err != nil || !slices.ContainsFunc(c.members, func(m *member) bool { return !m.described.Synced }) {
-			return err
-		}
 	}
 	return err
 }

@@ -56,7 +56,6 @@ type world struct {
 }
 
 func newWorld(t *testing.T, program string) *world {
-	t.Parallel()
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	t.Cleanup(cancel)
 	w := &world{T: t, program: program}
@@ -70,11 +69,17 @@ func newWorld(t *testing.T, program string) *world {
 	return w
 }
 
-func (w *world) start(app string, count, spare int, flags ...string) launch.Shards {
+func (w *world) prepare(app string, count, spare int, flags ...string) launch.Shards {
 	w.Helper()
 	shards, err := w.group.NewShards(app, w.TempDir(), count, spare, append([]string{w.program, app, "--log-level=warn", "--log-format=text", "--timeout=10s"}, flags...)...)
 	w.Cleanup(w.group.Close)
 	must(w.T, err)
+	return shards
+}
+
+func (w *world) start(app string, count, spare int, flags ...string) launch.Shards {
+	w.Helper()
+	shards := w.prepare(app, count, spare, flags...)
 	must(w.T, shards.Start(w.ctx))
 	return shards
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"time"
 
@@ -44,8 +45,8 @@ func connect(ctx context.Context, layout string, options Options) (c *coordinato
 	if err = c.add(ctx, c.next[0]); err == nil {
 		err = c.addOthers(ctx)
 	}
-	for i := 0; err == nil && i < len(c.members); i++ {
-		err = c.check(c.members[i])
+	if err == nil {
+		err = c.claim(ctx)
 	}
 	if err != nil {
 		c.close()
@@ -68,14 +69,14 @@ func (c *coordinator) add(ctx context.Context, addresses []string) (err error) {
 
 func (c *coordinator) addOthers(ctx context.Context) error {
 	first := c.members[0].described.Standing
-	c.plan = move.Plan{Generation: first.Place.Generation + 1, Count: first.Place.Count, Next: c.next.String()}
+	c.plan = move.Plan{Generation: first.Place.Generation + 1, Count: first.Place.Count, Next: c.next.String(), Run: rand.Uint64()}
 	switch {
 	case first.Place.Index != 0:
 		return fmt.Errorf("the first in the list is shard %d; list them in order, from shard 0", first.Place.Index)
 	case first.Phase != move.Serving && first.Next != c.plan.Next:
 		return fmt.Errorf("a reshard to %s is under way; finish or abort that first", first.Next)
 	case first.Phase == move.Serving && first.Layout == c.plan.Next:
-		c.plan.Generation-- // it is done, unless a power cut has taken another shard back
+		c.plan.Generation-- // it is done, unless another shard has lost its last records
 	}
 	all := c.next
 	if current, err := shard.ParseLayout(first.Layout); err == nil && len(current) > len(all) {
@@ -89,15 +90,45 @@ func (c *coordinator) addOthers(ctx context.Context) error {
 	return nil
 }
 
+// claim shuts out any other run. That may have gone on meanwhile, so it looks again.
+func (c *coordinator) claim(ctx context.Context) error {
+	if err := c.checkAll(); err != nil {
+		return err
+	} else if err := c.askAll(ctx, move.Step{Action: move.Claim}); err != nil {
+		return err
+	} else if err := c.describe(ctx); err != nil {
+		return err
+	}
+	return c.checkAll()
+}
+
+func (c *coordinator) checkAll() error {
+	c.reached = move.Serving
+	for _, m := range c.members {
+		if err := c.check(m); err != nil {
+			return err
+		}
+	}
+	for _, m := range c.members {
+		if c.reached == move.Shedding && m.described.Standing.Phase < move.Copying && !c.isDone(m) {
+			return fmt.Errorf("shard %d has lost what was copied to it, and the originals may be gone; start it on the folders that it had", m.index)
+		}
+	}
+	return nil
+}
+
+func (c *coordinator) isDone(m *member) bool {
+	return m.described.Standing.Place.Generation == c.plan.Generation && m.described.Standing.Layout == c.plan.Next
+}
+
 func (c *coordinator) check(m *member) error {
 	first, s := &c.members[0].described, m.described.Standing
-	done := s.Place.Generation == c.plan.Generation && s.Layout == c.plan.Next
 	switch {
 	case s.Place.Index != m.index:
 		return fmt.Errorf("the pair that is listed as shard %d was started as shard %d", m.index, s.Place.Index)
 	case m.described.Schema != first.Schema:
 		return fmt.Errorf("shard %d has another model than shard 0; finish any upgrade first", m.index)
-	case done:
+	case c.isDone(m):
 		c.reached = move.Shedding
 	case s.Phase != move.Serving && s.Next == c.plan.Next:
 		c.reached = max(c.reached, s.Phase)
@@ -130,6 +161,15 @@ func (c *coordinator) ask(ctx context.Context, m *member, step move.Step) (answe
 		return answer, fmt.Errorf("shard %d: %w", m.index, err)
 	}
 	return answer, nil
+}
+
+func (c *coordinator) askAll(ctx context.Context, step move.Step) error {
+	for _, m := range c.members {
+		if _, err := c.ask(ctx, m, step); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *coordinator) describe(ctx context.Context) (err error) {

@@ -21,6 +21,7 @@ import (
 const (
 	pauseAttempts = 5
 	drainTime     = 2 * time.Second
+	standbyTime   = 3 * time.Second
 	pollInterval  = 5 * time.Millisecond
 )
 
@@ -34,6 +35,9 @@ type Options struct {
 	// messages or dead letters, which stay with it, or the shards have had
 	// different broadcasts.
 	Force bool
+	// WithoutStandby does not wait for a standby site to get each phase. If that
+	// is promoted before it has caught up, whole partitions may be missing.
+	WithoutStandby bool
 }
 
 // Result says what a reshard did.
@@ -80,11 +84,25 @@ func Abort(ctx context.Context, layout string, options Options) error {
 
 func (c *coordinator) log() *slog.Logger { return cmp.Or(c.options.Client.Logger, slog.Default()) }
 
-// pause stops the app at a moment when nothing is half done. Letting it run a little may bring one.
-func (c *coordinator) pause(ctx context.Context) error {
-	if unsaid := c.members[0].described.Unsaid; len(unsaid) > 0 {
+// checkReady finds what it can before the app is paused.
+func (c *coordinator) checkReady(ctx context.Context) error {
+	first := &c.members[0].described
+	for _, m := range c.members[:len(c.next)] {
+		if !slices.Equal(m.described.Groups, first.Groups) {
+			return fmt.Errorf("shard %d keeps messages for the groups %v, and shard 0 for %v; give them the same --subscribers", m.index, m.described.Groups, first.Groups)
+		}
+	}
+	if unsaid := first.Unsaid; len(unsaid) > 0 {
 		return fmt.Errorf(`the model does not say how shards share the state's fields %s; give each "sharding: partitioned", shared or local`, strings.Join(unsaid, ", "))
 	} else if err := c.checkDrained(transport.DeadLetters); err != nil && !c.options.Force {
+		return err
+	}
+	return c.awaitSafety(ctx, c.members, func(late error) error { return late }) // of the claims
+}
+
+// pause stops the app at a moment when nothing is half done. Letting it run a little may bring one.
+func (c *coordinator) pause(ctx context.Context) error {
+	if err := c.checkReady(ctx); err != nil {
 		return err
 	}
 	for attempt := 1; ; attempt++ {
@@ -132,7 +150,8 @@ func (c *coordinator) checkDrained(channels ...string) error {
 
 // loses relies on shards either all gaining partitions, or all losing some to new ones.
 func (c *coordinator) loses(m *member) bool {
-	return len(c.next) > c.plan.Count || m.index >= len(c.next)
+	was := &m.described.Standing
+	return was.Owns() && (len(c.next) > was.Place.Count || m.index >= len(c.next))
 }
 
 // resume ends with shard 0, which speaks for the app.
@@ -144,9 +163,12 @@ func (c *coordinator) resume(ctx context.Context) (err error) {
 	return err
 }
 
+// carryOn lets no shard go on until what that rests on is safe on the others. A power cut,
+// or the loss of a site, may take each back to a different moment.
 func (c *coordinator) carryOn(ctx context.Context) error {
-	// A power cut may have taken a shard back a phase.
-	if err := cmp.Or(c.enter(ctx, move.Paused), c.enter(ctx, move.Copying)); err != nil {
+	if err := c.enter(ctx, move.Paused); err != nil {
+		return err
+	} else if err := c.enterSafely(ctx, move.Copying); err != nil {
 		return err
 	}
 	if c.reached <= move.Copying {
@@ -154,26 +176,67 @@ func (c *coordinator) carryOn(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := c.enter(ctx, move.Shedding); err != nil {
+	if err := c.enterSafely(ctx, move.Shedding); err != nil {
 		return err
 	}
 	// Until shard 0 has its new place, it remembers those that are being removed.
 	for _, m := range slices.Backward(c.members) {
-		if err := c.shed(ctx, m); err != nil {
-			return err
-		} else if _, err := c.ask(ctx, m, move.Step{Action: move.Commit, Broadcasts: c.members[0].described.Broadcasts}); err != nil {
+		if err := c.finish(ctx, m); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func (c *coordinator) finish(ctx context.Context, m *member) error {
+	err := c.shed(ctx, m)
+	if err == nil && m.index == 0 {
+		err = c.awaitSafety(ctx, c.members[1:], c.warn)
+	}
+	if err == nil {
+		_, err = c.ask(ctx, m, move.Step{Action: move.Commit, Broadcasts: c.members[0].described.Broadcasts})
+	}
+	return err
+}
+
 func (c *coordinator) enter(ctx context.Context, phase move.Phase) error {
-	for _, m := range c.members {
-		if _, err := c.ask(ctx, m, move.Step{Action: move.Enter, Phase: phase}); err != nil {
-			return err
+	return c.askAll(ctx, move.Step{Action: move.Enter, Phase: phase})
+}
+
+func (c *coordinator) enterSafely(ctx context.Context, phase move.Phase) error {
+	if err := c.awaitSafety(ctx, c.members, c.warn); err != nil {
+		return err
+	}
+	return c.enter(ctx, phase)
+}
+
+// awaitSafety waits until the steps so far are fsynced, and with any standby site.
+// It gives up on a standby only if onLate returns an error.
+func (c *coordinator) awaitSafety(ctx context.Context, members []*member, onLate func(error) error) error {
+	deadline := time.Now().Add(standbyTime)
+	for _, m := range members {
+		for {
+			answer, err := c.ask(ctx, m, move.Step{Action: move.Describe})
+			shipped := answer.Shipped || c.options.WithoutStandby
+			if err != nil {
+				return err
+			} else if answer.Synced && shipped {
+				break
+			} else if !shipped && time.Now().After(deadline) {
+				err = onLate(fmt.Errorf("the standby site of shard %d is over %v behind, or cut off; mend that, or use --without-standby", m.index, standbyTime))
+				deadline = time.Now().Add(standbyTime)
+			}
+			if err := cmp.Or(err, sleep(ctx, pollInterval)); err != nil {
+				return err
+			}
 		}
 	}
+	return nil
+}
+
+// warn lets a wait go on: a large copy takes a while to reach a standby, and giving up would only repeat it.
+func (c *coordinator) warn(late error) error {
+	c.log().Warn("still waiting", "cause", late)
 	return nil
 }
 

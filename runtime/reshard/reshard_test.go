@@ -3,8 +3,8 @@ package reshard_test
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"net"
+	"sync"
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/launch"
@@ -19,6 +19,9 @@ import (
 
 func TestShards(t *testing.T) {
 	program := launchtest.Build(t, "./internal/tally/node")
+	// They mostly wait, so all run at once, and not only one for each processor.
+	var running sync.WaitGroup
+	defer running.Wait()
 	for name, test := range map[string]func(*world){
 		"grow and shrink under load":              growAndShrink,
 		"a crash halfway loses nothing":           crashHalfway,
@@ -26,8 +29,12 @@ func TestShards(t *testing.T) {
 		"what would lose or reorder is refused":   refuseUnsafe,
 		"a relay follows":                         relayFollows,
 		"groups read apart":                       groupsReadApart,
+		"subscribers harm nobody":                 subscribersHarmNobody,
+		"clients follow new addresses":            clientsFollowAddresses,
+		"an operator's mistakes lose nothing":     operatorsMistakes,
+		"a site is lost halfway":                  loseASiteHalfway,
 	} {
-		t.Run(name, func(t *testing.T) { test(newWorld(t, program)) })
+		running.Go(func() { t.Run(name, func(t *testing.T) { test(newWorld(t, program)) }) })
 	}
 }
 
@@ -47,33 +54,15 @@ func growAndShrink(w *world) {
 	l.finish(keeper)
 }
 
-// onCopy is a log that acts when a copy is about to start.
-type onCopy struct {
-	slog.Handler
-	act func()
-}
-
-func (onCopy) Enabled(context.Context, slog.Level) bool { return true }
-
-func (h onCopy) Handle(_ context.Context, r slog.Record) error {
-	if r.Message == "copying partitions" {
-		h.act()
-	}
-	return nil
-}
-
 func crashHalfway(w *world) {
 	keeper, _, l := w.startBoth(2, 1, 0)
 	l.advance()
-	ctx, cancel := context.WithCancel(w.ctx)
-	defer cancel()
-	options, copies := reshard.Options{Client: w.options}, 0
-	options.Client.Logger = slog.New(onCopy{slog.DiscardHandler, func() {
+	copies := 0
+	err := w.reshardWith(keeper.Addresses(), copying, func(cutOff func()) {
 		if copies++; copies == 2 {
-			cancel()
+			cutOff()
 		}
-	}})
-	_, err := reshard.Run(ctx, keeper.Addresses(), options)
+	})
 	expectError(w.T, err, "reshard it again")
 	expectError(w.T, reshard.Abort(w.ctx, keeper.Addresses(), reshard.Options{Client: w.options}), "can only be finished")
 	if status := w.status(keeper[1]); status.Shard != 1 || status.Shards != 2 || status.Resharding != keeper.Addresses() {
@@ -93,7 +82,7 @@ func crashHalfway(w *world) {
 
 	// The second time, a primary is killed as soon as it has taken some of a copy.
 	victim, killed := w.primary(keeper[2]), make(chan error, 1)
-	options.Client.Logger = slog.New(onCopy{slog.DiscardHandler, func() {
+	err = w.reshardWith(keeper.Addresses(), copying, func(func()) {
 		if copies++; copies == 3 {
 			before := w.status(keeper[2]).Record
 			go func() {
@@ -102,8 +91,7 @@ func crashHalfway(w *world) {
 				killed <- err
 			}()
 		}
-	}})
-	_, err = reshard.Run(w.ctx, keeper.Addresses(), options)
+	})
 	must(w.T, err)
 	must(w.T, <-killed)
 	must(w.T, victim.Start())
@@ -189,10 +177,6 @@ func refuseUnsafe(w *world) {
 	expectError(w.T, try(launch.Shards{keeper[0], keeper[2], keeper[1]}, false), "listed as shard 1 was started as shard 2")
 	_, err := tally.Adds.Dial(w.ctx, stranger.Addresses()+"/"+keeper[1].Addresses(), w.options)
 	expectError(w.T, err, "this is shard 0 of 1, and the client takes it for shard 0 of 2")
-	after := w.options
-	after.After = transport.Position{Seq: 1}
-	_, err = tally.Totals.Subscribe(w.ctx, keeper[0].Addresses(), after)
-	expectError(w.T, err, "one shard at a time")
 
 	w.sendTo(keeper[1], true, &tally.Raise{})
 	expectError(w.T, try(keeper, false), "not all handled the same broadcasts")

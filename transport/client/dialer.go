@@ -28,6 +28,7 @@ const (
 // dialer finds an app's primary.
 type dialer struct {
 	addresses   []string
+	told        bool   // the addresses are from the app's layout, and not from the user
 	cluster     string // of the first node to welcome it
 	term        uint64 // of the last
 	log         *slog.Logger
@@ -56,7 +57,7 @@ func (d *dialer) connect(ctx context.Context, hello frame.Hello) (*link, error) 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	outcomes := make(chan outcome)
-	hello.Term = d.term
+	hello.Term = max(hello.Term, d.term) // a relay passes on its sender's
 	for node, address := range d.addresses {
 		attempts.Go(func() {
 			for delay := minRedialDelay; ctx.Err() == nil; delay = min(2*delay, maxRedialDelay) {

@@ -133,7 +133,7 @@ func (x *exchange) dispatch(r *request) {
 	from, to := r.shard, r.shard+1
 	if r.shard == byKey {
 		from, to = x.router.route(r.message.Type, r.message.Payload)
-	} else if from < 0 || to > len(x.lines) {
+	} else if from < 0 || from >= len(x.lines) {
 		r.outcome = frame.Reply{Outcome: frame.Failed, Payload: fmt.Appendf(nil, "the app has %d shards, so none is number %d", len(x.lines), from)}
 		x.settle(r)
 		return

@@ -71,6 +71,10 @@ func (f *feed) closeWrite() bool {
 type subscription struct{ *Subscriber }
 
 func (s subscription) arrange(links []*link) error {
+	// Attaching would ack that position on shard 0, whichever shard it is from.
+	if first := s.life == nil; first && len(links) > 1 && s.shards.options.After != (transport.Position{}) {
+		return errAfterAmongShards
+	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for len(s.feeds) < len(links) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tandem-platform/tandem/transport/frame"
 	"github.com/tandem-platform/tandem/transport/shard"
@@ -17,6 +18,7 @@ const maxRedirections = 8
 
 var (
 	errRerouted = errors.New("the model has new keys")
+	errHolding  = errors.New("other shards are being kept waiting")
 	errFinished = errors.New("there is nothing more for this shard")
 )
 
@@ -26,6 +28,7 @@ type shards struct {
 	options Options
 	hello   frame.Hello
 	dialers []dialer
+	awaited uint64 // the generation that will make the layout stale, or zero if that is not known
 	// personalise, if it is set, completes the hello for one shard.
 	personalise func(index int, hello *frame.Hello)
 }
@@ -49,24 +52,24 @@ func newShards(mode frame.Mode, addresses string, channel Channel, options Optio
 	if s.hello, err = newHello(mode, channel, options); err != nil {
 		return nil, err
 	}
-	return s, s.adopt(layout)
+	return s, s.adopt(layout, false)
 }
 
-// adopt keeps the dialers that have been welcomed: their addresses work from
-// here, and they know which cluster to expect.
-func (s *shards) adopt(layout shard.Layout) (err error) {
+// adopt keeps the user's own addresses for a shard if they have worked, since
+// the layout's may not from here. A shard is still to be the cluster that it was.
+func (s *shards) adopt(layout shard.Layout, told bool) (err error) {
 	dialers := make([]dialer, len(layout))
-	for i := 0; i < len(layout) && err == nil; i++ {
-		if i < len(s.dialers) && s.dialers[i].cluster != "" {
-			dialers[i] = s.dialers[i]
-		} else {
-			dialers[i], err = newDialer(layout[i], s.options)
+	copy(dialers, s.dialers)
+	for i, old := range dialers {
+		if old.told || old.cluster == "" {
+			if dialers[i], err = newDialer(layout[i], s.options); err != nil {
+				return err
+			}
+			dialers[i].told, dialers[i].cluster, dialers[i].term = told, old.cluster, old.term
 		}
 	}
-	if err == nil {
-		s.dialers = dialers
-	}
-	return err
+	s.dialers, s.awaited = dialers, 0
+	return nil
 }
 
 // follow returns nil if err says where the shards now are. Otherwise it returns err.
@@ -75,19 +78,19 @@ func (s *shards) follow(err error) error {
 	if moved == "" {
 		return err
 	} else if count, relayed := strings.CutPrefix(moved, frame.Relayed); relayed && len(count) <= shard.MaxShards && count != "" {
-		return s.adopt(slices.Repeat(shard.Layout{s.dialers[0].addresses}, len(count)))
+		return s.adopt(slices.Repeat(shard.Layout{s.dialers[0].addresses}, len(count)), true)
 	}
 	layout, err := shard.ParseLayout(moved)
 	if err != nil {
 		return err
 	}
-	return s.adopt(layout)
+	return s.adopt(layout, true)
 }
 
 func (s *shards) connect(ctx context.Context, index int) (*link, error) {
 	hello := s.hello
 	if !s.options.OneShard {
-		hello.To = shard.Place{Index: index, Count: len(s.dialers)}
+		hello.To = shard.Place{Index: index, Count: len(s.dialers), Generation: s.awaited}
 	}
 	if s.personalise != nil {
 		s.personalise(index, &hello)
@@ -99,20 +102,42 @@ func (s *shards) connect(ctx context.Context, index int) (*link, error) {
 func (s *shards) open(ctx context.Context, p party) (links []*link, err error) {
 	for redirections := 0; err == nil && len(links) < len(s.dialers); {
 		var l *link
-		if l, err = s.connect(ctx, len(links)); err == nil {
+		if l, err = s.connectNext(ctx, len(links)); err == nil {
 			links = append(links, l)
+		} else if errors.Is(err, errHolding) && ctx.Err() == nil {
+			s.options.logger().Warn("letting go of the other shards until this one can be read", "channel", s.hello.Channel, "shard", len(links), "error", err)
+			links, err = closeAll(links), sleep(ctx, 3*maxRedialDelay)
 		} else if redirections++; redirections <= maxRedirections {
 			links, err = closeAll(links), s.follow(err)
 		}
 	}
 	if err == nil {
-		s.hello.Again = true
+		s.hello.Again, s.awaited = true, links[0].welcome.Place.Generation+1
 		err = p.arrange(links)
 	}
 	if err != nil {
 		return closeAll(links), err
 	}
 	return links, nil
+}
+
+// connectNext does not wait for long if it holds a group's place on other shards.
+// The subscriber that has this one may be waiting for those.
+func (s *shards) connectNext(ctx context.Context, index int) (*link, error) {
+	if index > 0 && s.hello.Mode == frame.Subscribe {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, attemptTimeout, errHolding)
+		defer cancel()
+	}
+	return s.connect(ctx, index)
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
 }
 
 func closeAll(links []*link) []*link {

@@ -65,9 +65,6 @@ func subscribe(ctx context.Context, mode frame.Mode, addresses string, channel C
 	links, err := s.shards.open(ctx, subscription{s})
 	if err != nil {
 		return nil, err
-	} else if len(links) > 1 && options.After != (transport.Position{}) {
-		closeAll(links)
-		return nil, errAfterAmongShards
 	}
 	s.life, s.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	go func() {

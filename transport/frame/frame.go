@@ -86,7 +86,10 @@ type Hello struct {
 	Term     uint64             // the highest that it has been welcomed in, so that a site that has been replaced turns it away
 	Token    string             // a secret
 	Without  uint8              // the scopes that the client gives up, as in package secure
-	To       shard.Place        // what the client takes this pair for; zero if any shard will do
+
+	// To is what the client takes this pair for, or zero if any shard will do. Its
+	// Generation, unless zero, is the first whose layout the client has not been told.
+	To shard.Place
 
 	// For a subscriber.
 	Group   string

@@ -36,6 +36,8 @@ type Config struct {
 	Overdue func() bool
 	// Synced returns the last record that is fsynced.
 	Synced func() uint64
+	// Shipped reports whether the standby site, if there is one, has a record.
+	Shipped func(record uint64) bool
 
 	Founding Founding
 	Groups   []GroupChange

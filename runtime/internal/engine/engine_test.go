@@ -17,10 +17,13 @@ import (
 	"github.com/tandem-platform/tandem/transport/frame"
 )
 
-func newEngine(t testing.TB) *engine.Engine {
+func newEngine(t testing.TB) *engine.Engine { return newShard(t, 0) }
+
+func newShard(t testing.TB, index int) *engine.Engine {
 	e, err := engine.New(ledger.NewKeeper().Bind(), engine.Config{
 		Outbox: outbox.Config{MemoryBytes: 1 << 40, LimitBytes: 1 << 40, ChunkBytes: 256}, RecordBytes: 1 << 30, Log: slog.New(slog.DiscardHandler),
 		Elapsed: func() time.Duration { return 0 }, Overdue: func() bool { return false },
+		Synced: func() uint64 { return 0 }, Shipped: func(record uint64) bool { return record == 0 }, Founding: engine.Founding{Index: index},
 	})
 	if err != nil {
 		t.Fatal(err)

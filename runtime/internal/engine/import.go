@@ -98,7 +98,7 @@ func (i *importing) unpack(kind byte, r *wire.Reader) {
 
 func (i *importing) mark(name string, instance uint64, r *wire.Reader) {
 	arriving := readFloors(r)
-	if r.Err() != nil || len(arriving) == 0 {
+	if r.Err() != nil || len(arriving) == 0 || arriving[0].partitions == (shard.Set{}) {
 		r.Fail(errParcel)
 		return
 	}

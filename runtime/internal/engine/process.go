@@ -26,7 +26,7 @@ func (e *Engine) Lead() {
 	}
 	e.resharding.endTask()
 	e.loadPlace()
-	e.record, e.wanted, e.started, e.resharding = e.appendModel(e.record), true, false, resharding{}
+	e.record, e.wanted, e.started, e.resharding = e.appendModel(e.record), true, false, resharding{changedIn: e.last.Seq + 1}
 }
 
 // Follow makes the engine a backup's. What a primary had wanted in a record

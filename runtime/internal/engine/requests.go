@@ -48,6 +48,9 @@ func (e *Engine) carryOutOnce(channel *Channel, q *frame.Request) frame.Reply {
 	}
 	e.commitBuiltin()
 	reply := e.carryOut(channel, q)
+	if reply.Outcome == frame.Failed && !e.Serving() {
+		return reply // no handler has run, and the key must still work when the pause is over
+	}
 	replies.Put(key, builtin.Reply{
 		At: now, Serial: q.Serial, Request: request, Outcome: reply.Outcome, Type: reply.Type, Payload: string(reply.Payload),
 		Partition: channel.Routing.Partition(q.Message.Type, q.Message.Payload),

@@ -17,7 +17,7 @@ var errOutOfSeries = errors.New("this primary did not take the step before; star
 
 // resharding is what a primary remembers between the steps of a reshard.
 type resharding struct {
-	changedIn uint64 // the last record to hold a step
+	changedIn uint64 // the last record that may hold a step
 
 	series uint64
 	next   int
@@ -68,6 +68,8 @@ func (e *Engine) takeStep(step *move.Step) (move.Answer, error) {
 		return move.Answer{Done: true}, nil
 	case s.Place.Generation >= step.Plan.Generation || s.Phase != move.Serving && s.Next != step.Plan.Next:
 		return move.Answer{}, errors.New("another reshard has overtaken this one")
+	case step.Action != move.Claim && s.Run != step.Plan.Run:
+		return move.Answer{}, errors.New("a later run has taken over this reshard")
 	}
 	e.resharding.changedIn = e.last.Seq + 1
 	target := shard.Place{Index: e.place.Place.Index, Count: len(next), Generation: step.Plan.Generation}
@@ -80,6 +82,8 @@ func (e *Engine) takeStep(step *move.Step) (move.Answer, error) {
 func (e *Engine) changePhase(step *move.Step, target shard.Place) error {
 	s := e.place.Standing
 	switch {
+	case step.Action == move.Claim:
+		s.Run = step.Plan.Run
 	case step.Action == move.Enter && step.Phase <= s.Phase:
 		return nil
 	case step.Action == move.Enter && step.Phase == s.Phase+1 && step.Phase <= move.Shedding:
@@ -93,8 +97,10 @@ func (e *Engine) changePhase(step *move.Step, target shard.Place) error {
 		return fmt.Errorf("it cannot %.20s while it is %v", step.Action, s.Phase)
 	}
 	e.resharding.endTask()
+	if s.Phase != e.place.Phase {
+		e.config.Log.Info("resharding", "now", s.Phase, "place", s.Place)
+	}
 	e.setStanding(s)
-	e.config.Log.Info("resharding", "now", s.Phase, "place", s.Place)
 	return nil
 }
 
@@ -140,10 +146,16 @@ func (e *Engine) newTask(step *move.Step, target shard.Place) (task, error) {
 func (e *Engine) describe() move.Answer {
 	a := move.Answer{
 		Standing: e.place.Standing, Schema: xxhash.Sum64String(e.Schema()), Broadcasts: e.binding.State.Builtin.Broadcasts(),
-		Waiting: map[string]uint64{model.DeadLetters: e.DeadLettersWaiting()}, Synced: e.config.Synced() >= e.resharding.changedIn,
+		Waiting: map[string]uint64{model.DeadLetters: e.DeadLettersWaiting()},
+		Synced:  e.config.Synced() >= e.resharding.changedIn, Shipped: e.config.Shipped(e.resharding.changedIn),
 	}
 	for _, c := range e.channels[1:] {
 		a.Waiting[c.Name] = c.Unacked()
+		for _, g := range c.groups {
+			if g.name != "" {
+				a.Groups = append(a.Groups, c.Name+"="+g.name)
+			}
+		}
 	}
 	for _, f := range e.rootFields("") {
 		a.Unsaid = append(a.Unsaid, f.Name)

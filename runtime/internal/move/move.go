@@ -3,6 +3,10 @@
 // A reshard takes every shard, old and new, through the phases in order. None
 // enters a phase until all have finished the one before, and each phase is
 // replicated state. So the coordinator keeps nothing, and can be run again.
+//
+// An earlier run may still be alive, and could be halfway through replacing a
+// copy when a later one deleted the original. So a run first claims every shard,
+// which then refuses any other. Claims and phases both start with shard 0.
 package move
 
 import "github.com/tandem-platform/tandem/transport/shard"
@@ -28,6 +32,7 @@ type Standing struct {
 	Layout string      `json:"layout,omitempty"` // empty if the app has never been sharded
 	Phase  Phase       `json:"phase,omitempty"`
 	Next   string      `json:"next,omitempty"` // the layout to come, unless it is Serving
+	Run    uint64      `json:"run,omitempty"`  // the last to claim it
 }
 
 // Owns reports whether the pair has partitions. A spare one, or one that has been removed, has none.
@@ -39,6 +44,7 @@ type Action string
 // The actions.
 const (
 	Describe Action = "describe"
+	Claim    Action = "claim"  // for this run alone
 	Enter    Action = "enter"  // a Phase, unless it has
 	Resume   Action = "resume" // give up, while Paused
 	Export   Action = "export" // the next Data for shard To
@@ -52,6 +58,7 @@ type Plan struct {
 	Generation uint64 `json:"generation"` // that it leads to
 	Count      int    `json:"count"`      // of the shards before it
 	Next       string `json:"next"`
+	Run        uint64 `json:"run"` // random, and new each time that it is tried
 }
 
 // Step is a request.
@@ -83,6 +90,8 @@ type Answer struct {
 	Broadcasts uint64            `json:"broadcasts,omitempty"` // a sum of the hashes of those it has handled
 	Waiting    map[string]uint64 `json:"waiting,omitempty"`    // unacked messages, by channel
 	Synced     bool              `json:"synced,omitempty"`     // the steps so far would survive a power cut
+	Shipped    bool              `json:"shipped,omitempty"`    // and the loss of the site, if there is a standby
+	Groups     []string          `json:"groups,omitempty"`     // each as CHANNEL=GROUP
 }
 
 // Moving returns the partitions that pass between two shards. A new shard also

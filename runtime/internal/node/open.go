@@ -106,7 +106,7 @@ func (n *Node) newEngine() error {
 	}
 	fresh, err := engine.New(n.config.Bind(), engine.Config{
 		RecordBytes: n.limits.RecordBytes, Log: n.log, Elapsed: n.world.Clock.Elapsed, Overdue: n.overdue,
-		Synced: func() uint64 { return n.disk.synced }, Founding: n.config.Founding, Groups: n.config.Groups,
+		Synced: func() uint64 { return n.disk.synced }, Shipped: n.shipped, Founding: n.config.Founding, Groups: n.config.Groups,
 		Outbox: outbox.Config{
 			FS: n.world.FS, Dir: filepath.Join(n.config.Dir, spillDir),
 			MemoryBytes: n.limits.OutboxMemoryBytes, LimitBytes: n.limits.OutboxBytes, ChunkBytes: n.limits.OutboxChunkBytes,

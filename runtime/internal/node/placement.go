@@ -13,7 +13,8 @@ import (
 func (n *Node) checkPlace(hello *frame.Hello) (wait bool, refusal error) {
 	standing := n.engine.Standing()
 	place := standing.Place
-	mistaken := hello.To.Count > 0 && (hello.To.Index != place.Index || hello.To.Count != place.Count)
+	mistaken := hello.To.Count > 0 && (hello.To.Index != place.Index || hello.To.Count != place.Count) ||
+		hello.To.Generation > 0 && hello.To.Generation <= place.Generation
 	switch sends := hello.Mode == frame.Send || hello.Mode == frame.Call; {
 	case !mistaken:
 		return sends && !n.engine.Serving(), nil
@@ -21,6 +22,10 @@ func (n *Node) checkPlace(hello *frame.Hello) (wait bool, refusal error) {
 		return true, nil
 	}
 	return false, &frame.Refusal{Final: true, Moved: standing.Layout, Reason: fmt.Sprintf("this is %v, and the client takes it for %v", place, hello.To)}
+}
+
+func (n *Node) shipped(record uint64) bool {
+	return len(n.config.OtherSite) == 0 || n.site.standby.stable >= record
 }
 
 // watchPause speaks up if a reshard may have been cut off.

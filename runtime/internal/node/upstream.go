@@ -158,6 +158,7 @@ func (n *Node) welcomed(s *session, b block.Block) error {
 		return err
 	}
 	s.phase, s.source = inbound, welcome.Cluster+"/"+s.channel.Name
+	s.upstream.place.Generation = welcome.Place.Generation + 1
 	if mark := n.engine.Mark(s.source); mark.After(welcome.Mark) {
 		n.log.Error(frame.Discontinuity(mark, mark), "source", s.source, "had", mark, "its_last", welcome.Mark)
 	}

@@ -1,0 +1,94 @@
+package engine_test
+
+import (
+	"encoding/json"
+	"testing"
+	"time"
+
+	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/runtime/internal/engine"
+	"github.com/tandem-platform/tandem/runtime/internal/move"
+	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
+	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/frame"
+)
+
+// take takes steps of a reshard from one shard to two, and returns the answer to the last.
+func take(t testing.TB, e *engine.Engine, steps ...move.Step) (answer move.Answer, refusal string) {
+	for _, step := range steps {
+		step.Plan = move.Plan{Generation: 1, Count: 1, Next: "a:1/b:1"}
+		encoded, err := json.Marshal(step)
+		if err != nil {
+			t.Fatal(err)
+		}
+		reply := e.Answer(e.Channel(model.DeadLetters), &frame.Request{Verb: frame.Reshard, Message: transport.Message{Payload: encoded}})
+		if reply.Outcome != frame.Done {
+			return answer, string(reply.Payload)
+		} else if err := json.Unmarshal(reply.Payload, &answer); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return answer, ""
+}
+
+func lead(t testing.TB, e *engine.Engine) *engine.Engine {
+	e.Lead()
+	e.Begin(1, time.Unix(1, 0))
+	if err := e.Start(); err != nil {
+		t.Fatal(err)
+	}
+	return e
+}
+
+var (
+	bump      = transport.Message{Type: ledger.TypeOfBump, Payload: new(ledger.Bump).AppendTo(nil)}
+	pause     = move.Step{Action: move.Enter, Phase: move.Paused}
+	beginCopy = move.Step{Action: move.Enter, Phase: move.Copying}
+)
+
+func TestAKeyThatWasRefusedInAPauseWorksAfterIt(t *testing.T) {
+	e := lead(t, newEngine(t))
+	for _, c := range []struct {
+		step move.Step
+		want frame.Outcome
+	}{{pause, frame.Failed}, {move.Step{Action: move.Resume}, frame.Done}, {pause, frame.Done}} {
+		take(t, e, c.step)
+		if got := e.Answer(e.Channel("calls"), &frame.Request{Verb: frame.Deliver, Key: "key", Message: bump}); got.Outcome != c.want {
+			t.Errorf("after %s, got %v %q, want %v", c.step.Action, got.Outcome, got.Payload, c.want)
+		}
+	}
+}
+
+func TestANewPrimaryDoesNotTakeEarlierStepsForSynced(t *testing.T) {
+	e := lead(t, newEngine(t))
+	take(t, e, pause)
+	e.Seal(0, false)
+	if got, refusal := take(t, lead(t, e), move.Step{Action: move.Describe}); got.Synced || got.Shipped || got.Standing.Phase != move.Paused {
+		t.Errorf("got %+v %s", got, refusal)
+	}
+}
+
+func FuzzImport(f *testing.F) {
+	from := lead(f, newEngine(f))
+	run(f, from, 1, 20)
+	from.Answer(from.Channel("calls"), &frame.Request{Verb: frame.Deliver, Key: "key", Message: bump})
+	exported, refusal := take(f, from, pause, beginCopy, move.Step{Action: move.Export, To: 1})
+	if refusal != "" {
+		f.Fatal(refusal)
+	}
+	f.Add(exported.Data)
+	f.Add([]byte("\x00\x00\x00\x08\x01\xa1s\x01\x01\x01\xc4\x00"))                            // a mark of no partitions
+	f.Add([]byte("\x00\x00\x00\x05\x06\x00\x02\x07\x80\x00\x00\x00\x05\x06\x01\x03\x07\x80")) // an account, and its note
+	f.Fuzz(func(t *testing.T, data []byte) {
+		spare, backup := lead(t, newShard(t, 1)), newEngine(t)
+		take(t, spare, pause, beginCopy, move.Step{Action: move.Import, To: 1, Data: data})
+		record, err := journal.ParseRecord(spare.Seal(0, false))
+		if err == nil {
+			err = backup.Apply(record)
+		}
+		if err != nil || hashOf(backup) != hashOf(spare) {
+			t.Errorf("its backup differs: %v", err)
+		}
+	})
+}
