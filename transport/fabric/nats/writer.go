@@ -22,6 +22,10 @@ const (
 	batchCommitHeader   = "Nats-Batch-Commit"
 
 	headerBytes = 640 // the most that a message is given, with the longest names
+
+	// A stream in files with one replica stages each batch in new files, which takes
+	// as long as sending about this many messages one by one.
+	minStagedBatch = 32
 )
 
 // writer sends atomic batches, each on the condition that the publisher's last
@@ -31,6 +35,7 @@ type writer struct {
 	conn              *natsio.Conn
 	stream, publisher string
 	batch, maxBody    int
+	staged            bool
 	subjects          map[shard.Partition]string
 
 	tail    transport.Position
@@ -47,7 +52,7 @@ func (b *broker) NewWriter(ctx context.Context, publisher string) (fabric.Writer
 	config := stream.CachedInfo().Config
 	w := &writer{
 		conn: conn, stream: config.Name, publisher: publisher, batch: b.batch, maxBody: int(conn.MaxPayload()) - headerBytes,
-		subjects: map[shard.Partition]string{}, id: rand.Text()[:10],
+		subjects: map[shard.Partition]string{}, id: rand.Text()[:10], staged: config.Replicas <= 1 && config.Storage == jetstream.FileStorage,
 	}
 	if config.MaxMsgSize > 0 {
 		w.maxBody = min(w.maxBody, int(config.MaxMsgSize)-headerBytes)
@@ -110,6 +115,8 @@ func (w *writer) Write(ctx context.Context, messages []fabric.Outgoing) (int, er
 	}
 	if count == 0 {
 		return 0, fmt.Errorf("%w of %d bytes: see the server's max_payload and the stream's max_msg_size", fabric.ErrTooLarge, w.maxBody)
+	} else if w.staged && count < min(minStagedBatch, w.batch) {
+		count = 1
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
