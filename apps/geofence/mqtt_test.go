@@ -73,3 +73,17 @@ func TestOwnTracksOverMQTTLosesAndRepeatsNoFixWhateverDies(t *testing.T) {
 		t.Error("the bad payload was not logged")
 	}
 }
+
+// A session that began after the first fix would miss it.
+func TestShardsOverMQTTMissNoFix(t *testing.T) {
+	launchtest.Need(t, mosquitto.Find())
+	program := launchtest.Build(t, ".")
+	group, ctx := launch.NewGroup(t.Context(), t.Output())
+	t.Cleanup(group.Close)
+	broker, err := mosquitto.Start(ctx, group, t.TempDir(), "allow_anonymous true")
+	if err != nil {
+		t.Fatal(err)
+	}
+	inFolderOf(t, map[string]string{"line.geojson": equator, "fixes.csv": "vehicle,time,lat,lon\nbus,1970-01-01T00:01:00Z,1,0.05\n"})
+	checkReplayed(t, program, "--positions fixes.csv --routes line.geojson --confirm 1 --shards 2 --fabric mqtt://"+broker.Address, "bus,01,left_route,line")
+}

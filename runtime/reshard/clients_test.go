@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tandem-platform/tandem/runtime/internal/tally"
 	"github.com/tandem-platform/tandem/runtime/reshard"
-	"github.com/tandem-platform/tandem/runtime/reshard/internal/tally"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 

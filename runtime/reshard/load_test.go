@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/runtime/reshard/internal/tally"
+	"github.com/tandem-platform/tandem/runtime/internal/tally"
 )
 
 const accounts = 2000

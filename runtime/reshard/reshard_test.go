@@ -10,15 +10,15 @@ import (
 	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/internal/tally"
 	"github.com/tandem-platform/tandem/runtime/reshard"
-	"github.com/tandem-platform/tandem/runtime/reshard/internal/tally"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 	"github.com/tandem-platform/tandem/transport/shard"
 )
 
 func TestShards(t *testing.T) {
-	program := launchtest.Build(t, "./internal/tally/node")
+	program := launchtest.Build(t, "../internal/tally/node")
 	// They mostly wait, so all run at once, and not only one for each processor.
 	var running sync.WaitGroup
 	defer running.Wait()

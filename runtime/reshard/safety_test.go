@@ -8,8 +8,8 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/internal/tally"
 	"github.com/tandem-platform/tandem/runtime/reshard"
-	"github.com/tandem-platform/tandem/runtime/reshard/internal/tally"
 )
 
 // onLog is a log that acts when a reshard is about to do something.

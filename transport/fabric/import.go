@@ -87,6 +87,10 @@ func (in *inlet) run() error {
 		}
 	})
 	defer close(in.unacked)
+	if len(in.sources) == 0 {
+		// So a primary counts a sender once a queue is keeping its messages, as it does for a log.
+		_, err = in.source("")
+	}
 	for err == nil {
 		var records []Record
 		if records, err = reader.Read(in.life); err == nil {

@@ -39,6 +39,8 @@ func TestCreate(t *testing.T) {
 	dir := t.TempDir()
 	makeMuseum(t, dir)
 	checkEveryOperationIsIn(t, filepath.Join(dir, "pair", "a"))
+	makeStandby(t, dir)
+	makeShards(t, dir)
 	makeTokens(t, dir)
 	if *create != "" && !t.Failed() {
 		makeGeofence(t, dir)
@@ -62,6 +64,7 @@ func makeMuseum(t *testing.T, dir string) {
 	// After a snapshot and a restart, it has no records in memory to feed a backup from.
 	a.snapshot()
 	must(t, a.Stop())
+	capture(t, dir)
 	a = w.start(filepath.Join(dir, "pair", "a"), addresses[0], "--peer", addresses[1])
 	a.await(func(s admin.Status) bool { return s.Role == admin.Primary })
 	must(t, os.CopyFS(filepath.Join(dir, "frames", "witness"), os.DirFS(filepath.Join(dir, "pair", "witness"))))
@@ -92,6 +95,9 @@ func checkEveryOperationIsIn(t *testing.T, dir string) {
 	files, err := filepath.Glob(filepath.Join(nodes.JournalDir(dir), "*", "*.*"))
 	must(t, err)
 	for _, file := range files {
+		if filepath.Ext(file) == ".json" {
+			continue // a hold
+		}
 		content, err := os.ReadFile(file)
 		must(t, err)
 		for len(content) > 0 {

@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"context"
 	"encoding/hex"
 	"fmt"
 	"math"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/journal/block"
 )
 
@@ -50,7 +52,7 @@ func (all transcript) from(arrow string) (frames []block.Block) {
 	return frames
 }
 
-// tap passes connections on to a node, and keeps the frames of the one that has said most.
+// tap passes connections on to a node, and keeps their frames.
 type tap struct {
 	t        *testing.T
 	listener net.Listener
@@ -129,13 +131,39 @@ func (p *tap) transcript() transcript {
 	return slices.MaxFunc(p.transcripts, func(a, b transcript) int { return len(a) - len(b) })
 }
 
-// save waits until the connections have ended.
+// await waits until a frame of some kind has passed.
+func (p *tap) await(ctx context.Context, kind block.Kind) {
+	must(p.t, launch.Await(ctx, "a frame", func(context.Context) error {
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		if !slices.ContainsFunc(slices.Concat(p.transcripts...), func(s said) bool { return s.frame.Kind() == kind }) {
+			return fmt.Errorf("none is of kind %d", kind)
+		}
+		return nil
+	}))
+}
+
+// save waits until the connections have ended, and keeps the one that said most.
 func (p *tap) save(path string) {
+	p.close()
+	p.transcript().write(p.t, path)
+}
+
+// saveAll keeps every connection, one after another.
+func (p *tap) saveAll(path string) {
+	p.close()
+	slices.Concat(p.transcripts...).write(p.t, path)
+}
+
+func (p *tap) close() {
 	p.listener.Close()
 	p.copying.Wait()
+}
+
+func (all transcript) write(t *testing.T, path string) {
 	var text []byte
-	for _, s := range p.transcript() {
+	for _, s := range all {
 		text = fmt.Appendf(text, "%s %x\n", s.arrow, []byte(s.frame))
 	}
-	must(p.t, os.WriteFile(path, text, 0o666))
+	must(t, os.WriteFile(path, text, 0o666))
 }

@@ -2,6 +2,7 @@ package compat
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -13,16 +14,18 @@ import (
 
 const patience = 2 * time.Minute
 
-// world runs nodes of the museum, as today's code builds it.
+// world runs nodes of one app, as today's code builds it.
 type world struct {
 	t       *testing.T
 	ctx     context.Context
 	group   *launch.Group
-	program string
+	command []string
 }
 
-func newWorld(t *testing.T) *world {
-	w := &world{t: t, program: launchtest.Build(t, "./museum/node")}
+func newWorld(t *testing.T) *world { return newWorldOf(t, launchtest.Build(t, "./museum/node")) }
+
+func newWorldOf(t *testing.T, command ...string) *world {
+	w := &world{t: t, command: command}
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	w.group, w.ctx = launch.NewGroup(ctx, t.Output())
 	t.Cleanup(func() { w.group.Close(); cancel() })
@@ -46,8 +49,8 @@ type node struct {
 func (w *world) start(dir, listen string, flags ...string) node {
 	n := node{world: w, listen: listen, admin: admin.Node{Address: w.addresses(1)[0]}}
 	var err error
-	n.Process, err = w.group.Start("museum", nil, w.program,
-		slices.Concat([]string{"--data", dir, "--listen", listen, "--admin", n.admin.Address, "--timeout=20s", "--log-level=warn"}, flags)...)
+	n.Process, err = w.group.Start(filepath.Base(dir), nil, w.command[0],
+		slices.Concat(w.command[1:], []string{"--data", dir, "--listen", listen, "--admin", n.admin.Address, "--timeout=20s", "--log-level=warn"}, flags)...)
 	must(w.t, err)
 	return n
 }

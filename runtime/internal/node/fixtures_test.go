@@ -40,12 +40,34 @@ func oldFrames[Frame interface{ appendTo([]byte) []byte }](t *testing.T, path st
 	return frames
 }
 
-func TestEveryReleasesFramesKeepTheirMeaning(t *testing.T) {
-	releases, _ := filepath.Glob("../compat/testdata/v*")
-	if len(releases) == 0 {
+func releases(t *testing.T) []string {
+	dirs, _ := filepath.Glob("../compat/testdata/v*")
+	if len(dirs) == 0 {
 		t.Fatal("no release has fixtures")
 	}
-	for _, dir := range releases {
+	return dirs
+}
+
+func TestEveryReleasesSiteFramesKeepTheirMeaning(t *testing.T) {
+	for _, dir := range releases(t) {
+		path := filepath.Join(dir, "frames", "site.txt")
+		primary, _ := ReadFolder(vfs.OS{}, filepath.Join(dir, "pair", "a"))
+		if hellos := oldFrames(t, path, kindSiteHello, parseSiteHello); !slices.ContainsFunc(hellos, func(h siteHello) bool { return h.model == "museum" && h.Standby && h.wantsFeed }) {
+			t.Errorf("%s: the hellos are %+v", dir, hellos)
+		}
+		if answers := oldFrames(t, path, kindSiteAnswer, parseSiteAnswer); !slices.ContainsFunc(answers, func(a siteAnswer) bool { return a.feeds && a.Leads && a.Cluster == primary.Cluster }) {
+			t.Errorf("%s: the answers are %+v", dir, answers)
+		}
+		plan := oldFrames(t, path, kindSitePlan, parseSitePlan)[0]
+		pulses, acks := oldFrames(t, path, kindSitePulse, parseSitePulse), oldFrames(t, path, kindSiteAck, parseSiteAck)
+		if stable := acks[len(acks)-1].stable; !plan.Snapshot || plan.Parted || stable <= plan.Base.Seq || pulses[len(pulses)-1].stable != stable {
+			t.Errorf("%s: after the plan %+v, the pulses are %+v and the acks %+v", dir, plan, pulses, acks)
+		}
+	}
+}
+
+func TestEveryReleasesFramesKeepTheirMeaning(t *testing.T) {
+	for _, dir := range releases(t) {
 		path := filepath.Join(dir, "frames", "replication.txt")
 		primary, _ := ReadFolder(vfs.OS{}, filepath.Join(dir, "pair", "a"))
 		backup, _ := ReadFolder(vfs.OS{}, filepath.Join(dir, "pair", "b"))

@@ -24,15 +24,16 @@ type Source struct {
 	Options   client.Options
 }
 
-// subscriber is that of package client or of package fabric.
-type subscriber interface {
+// Subscriber is that of package client or of package fabric.
+type Subscriber interface {
 	Next(ctx context.Context) (transport.Message, error)
 	Buffered() bool
 	Ack()
 	Close() error
 }
 
-func (s Source) subscribe(ctx context.Context) (subscriber, error) {
+// Subscribe connects as the printer.
+func (s Source) Subscribe(ctx context.Context) (Subscriber, error) {
 	if s.Options.Name = "printer"; s.Topic == "" {
 		return client.Subscribe(ctx, s.Processor, fleet.Alerts.Name(), s.Options)
 	}
@@ -46,7 +47,7 @@ func (s Source) subscribe(ctx context.Context) (subscriber, error) {
 // Run prints until ctx ends. An alert is acked only once it is written.
 // Lines are JSON, unless they are packed for Unpack, which costs both ends far less.
 func Run(ctx context.Context, from Source, packed bool, stdout io.Writer) error {
-	alerts, err := from.subscribe(ctx)
+	alerts, err := from.Subscribe(ctx)
 	if err != nil {
 		return err
 	}

@@ -8,11 +8,17 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/brokers"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/printer"
+	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/transport/client"
 	"github.com/tandem-platform/tandem/transport/fabric/nats/embedded"
 )
+
+const brokerPatience = 30 * time.Second
 
 // topics are the URLs through which fixes and alerts go. They are empty for direct TCP.
 type topics struct {
@@ -53,6 +59,30 @@ func (t *topics) nameAt(broker string) error {
 	t.fixes, t.alerts = topic("fixes"), topic("alerts")
 	_, err := brokers.Channel(t.fixes, fleet.Fixes.Name())
 	return err
+}
+
+// awaitReaders waits until each shard and the printer has a place at the broker.
+// A queue keeps nothing for a reader that has never run.
+func (s *System) awaitReaders(ctx context.Context) error {
+	if s.topics.alerts == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, brokerPatience)
+	defer cancel()
+	alerts, err := printer.Source{Topic: s.topics.alerts, Options: client.Options{Logger: s.log}}.Subscribe(ctx)
+	if err != nil {
+		return err
+	} else if err := alerts.Close(); err != nil {
+		return err
+	}
+	for _, node := range s.Processor {
+		if err := node.Await(ctx, func(s admin.Status) bool {
+			return s.Role == admin.Backup || s.Connections.Senders > 0 || s.Shard >= s.Shards
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (t *topics) processorFlags() []string {

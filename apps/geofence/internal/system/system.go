@@ -115,7 +115,9 @@ func (s *System) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.gateway, err = s.startGateway(program, processor); err != nil {
+	if err := s.awaitReaders(ctx); err != nil {
+		return fmt.Errorf("--fabric: %w", err)
+	} else if s.gateway, err = s.startGateway(program, processor); err != nil {
 		return err
 	}
 	arguments := append([]string{"printer", "--packed", "--log-format=text", "--processor", processor, "--from", s.topics.alerts}, s.security.clientFlags...)

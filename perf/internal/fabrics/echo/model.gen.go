@@ -275,6 +275,14 @@ type PingsCaller struct {
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c PingsCaller) WithKey(key string) PingsCaller { return PingsCaller{c.caller, key} }
 
+// Shards returns how many the app has.
+func (c PingsCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c PingsCaller) OnShard(index int) PingsCaller {
+	return PingsCaller{c.caller.OnShard(index), c.key}
+}
+
 // Close disconnects.
 func (c PingsCaller) Close() { c.caller.Close() }
 
@@ -381,6 +389,14 @@ type PongsCaller struct {
 
 // WithKey returns a caller, on the same connection, that gives an idempotency key.
 func (c PongsCaller) WithKey(key string) PongsCaller { return PongsCaller{c.caller, key} }
+
+// Shards returns how many the app has.
+func (c PongsCaller) Shards() int { return c.caller.Shards() }
+
+// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
+func (c PongsCaller) OnShard(index int) PongsCaller {
+	return PongsCaller{c.caller.OnShard(index), c.key}
+}
 
 // Close disconnects.
 func (c PongsCaller) Close() { c.caller.Close() }

@@ -2,5 +2,5 @@ version: 1
 tokens:
     - name: curator
       scopes: read,write
-      sha256: 76331fb625398e53b80656fae79ff1c9213685d7e4e00dc1e1f43fdcdb940845
-      created: 2026-12-25T19:45:28Z
+      sha256: ca6a9b8cb367064addc6cb657d87fe84867c9ce44e0bd79f7dd611b90201d094
+      created: 2026-12-29T16:51:49Z

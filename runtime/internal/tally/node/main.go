@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"github.com/tandem-platform/tandem/runtime/app"
-	"github.com/tandem-platform/tandem/runtime/reshard/internal/tally"
+	"github.com/tandem-platform/tandem/runtime/internal/tally"
 )
 
 func main() {
