@@ -2,6 +2,8 @@ version: "2"
 
 linters:
   default: standard
+  disable:
+    - govet # .ci/run runs go vet itself
   enable:
     - bodyclose
     - copyloopvar
@@ -24,6 +26,8 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+    misspell:
+      ignore-rules: [mosquitto]
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -40,6 +44,10 @@ linters:
       # The few that can lose data, on files being written, are checked all the same.
       - linters: [errcheck]
         text: Error return value of `.*\.Close` is not checked
+      # A handler returns an error whether or not it can fail.
+      - linters: [unparam]
+        source: \(\w+ \*app\.Tx, .*error\) \{
+        text: \(error\) is always nil
 
 issues:
   max-issues-per-linter: 0

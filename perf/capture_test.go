@@ -72,7 +72,8 @@ func testCaptureThroughKills(t *testing.T, program, tool string, sink warehouse,
 	group, ctx := launch.NewGroup(t.Context(), t.Output())
 	defer group.Close()
 	b := &killedBank{t: t, group: group, tool: tool, sink: sink}
-	defer b.open(ctx, program)()
+	b.open(ctx, program)
+	defer b.db.Close()
 
 	working, stop := context.WithCancel(ctx)
 	var work sync.WaitGroup
@@ -101,7 +102,7 @@ func testCaptureThroughKills(t *testing.T, program, tool string, sink warehouse,
 	b.compare(ctx)
 }
 
-func (b *killedBank) open(ctx context.Context, program string) (closeDB func() error) {
+func (b *killedBank) open(ctx context.Context, program string) {
 	for _, name := range []string{"'); DROP TABLE account;", `" OR ""="`, "NULL", "$1", `\`, "{a,b}", "", "é\n--"} {
 		b.accounts = append(b.accounts, bank.MustAccountID(name))
 	}
@@ -122,7 +123,6 @@ func (b *killedBank) open(ctx context.Context, program string) (closeDB func() e
 	b.startCapture(1)
 	b.db, err = sql.Open(b.sink.sqlDriver, b.sink.source)
 	noError(b.t, err)
-	return b.db.Close
 }
 
 // startCapture gives the two different windows, so that their batches differ.

@@ -217,10 +217,11 @@ func (c *coordinator) awaitSafety(ctx context.Context, members []*member, onLate
 	for _, m := range members {
 		for {
 			answer, err := c.ask(ctx, m, move.Step{Action: move.Describe})
-			shipped := answer.Shipped || c.options.WithoutStandby
 			if err != nil {
 				return err
-			} else if answer.Synced && shipped {
+			}
+			shipped := answer.Shipped || c.options.WithoutStandby
+			if answer.Synced && shipped {
 				break
 			} else if !shipped && time.Now().After(deadline) {
 				err = onLate(fmt.Errorf("the standby site of shard %d is over %v behind, or cut off; mend that, or use --without-standby", m.index, standbyTime))

@@ -106,9 +106,11 @@ func (s *shards) open(ctx context.Context, p party) (links []*link, err error) {
 			links = append(links, l)
 		} else if errors.Is(err, errHolding) && ctx.Err() == nil {
 			s.options.logger().Warn("letting go of the other shards until this one can be read", "channel", s.hello.Channel, "shard", len(links), "error", err)
-			links, err = closeAll(links), sleep(ctx, 3*maxRedialDelay)
+			closeAll(links)
+			links, err = nil, sleep(ctx, 3*maxRedialDelay)
 		} else if redirections++; redirections <= maxRedirections {
-			links, err = closeAll(links), s.follow(err)
+			closeAll(links)
+			links, err = nil, s.follow(err)
 		}
 	}
 	if err == nil {
@@ -116,7 +118,8 @@ func (s *shards) open(ctx context.Context, p party) (links []*link, err error) {
 		err = p.arrange(links)
 	}
 	if err != nil {
-		return closeAll(links), err
+		closeAll(links)
+		return nil, err
 	}
 	return links, nil
 }
@@ -140,11 +143,10 @@ func sleep(ctx context.Context, d time.Duration) error {
 	return context.Cause(ctx)
 }
 
-func closeAll(links []*link) []*link {
+func closeAll(links []*link) {
 	for _, l := range links {
 		l.Close()
 	}
-	return nil
 }
 
 // run follows failovers and reshards until ctx ends, or a shard refuses for good.

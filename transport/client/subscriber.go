@@ -170,7 +170,7 @@ func (s *Subscriber) Close() error {
 	}
 	s.mutex.Unlock()
 	defer time.AfterFunc(patience, func() { s.end(ErrClosed) }).Stop()
-	for range s.arrivals { //nolint:revive // they end when the shards hang up
+	for range s.arrivals { // they end when the shards hang up
 	}
 	return nil
 }

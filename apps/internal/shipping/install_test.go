@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -21,6 +22,8 @@ const (
 	root    = "../../.."
 	release = "v0.1.0-test"
 )
+
+var installs = flag.Bool("installs", false, "build and try a release, both as an archive and by go install")
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -53,6 +56,9 @@ func run(t *testing.T, dir, program string, args ...string) string {
 // repository commits and tags a copy of the working tree. From then on, git and
 // the go command reach no network. With -trimpath, builds in any folder share the cache.
 func repository(t *testing.T) string {
+	if !*installs {
+		t.Skip("it compiles every dependency again, as a release does; use -installs")
+	}
 	need(t, "git")
 	launchtest.Need(t, exec.CommandContext(t.Context(), "git", "-C", root, "rev-parse").Run())
 	dir := t.TempDir()

@@ -30,7 +30,7 @@ func Driver() cdc.Driver {
 func open(target, prefix string) (cdc.Sink, error) {
 	_, name, _ := strings.Cut(target, ":")
 	if name == "" {
-		return nil, errors.New("give a file after sqlite:")
+		return nil, errors.New("give a file, as in sqlite:warehouse.db")
 	}
 	path, err := filepath.Abs(name)
 	if err != nil {

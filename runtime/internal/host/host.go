@@ -131,7 +131,7 @@ func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
 
 // readerOf returns files whose being open, even on Windows, keeps nothing from being deleted.
 func readerOf(files vfs.FS) vfs.FS {
-	if _, real := files.(vfs.OS); real {
+	if _, onDisk := files.(vfs.OS); onDisk {
 		return journal.ReadOnly{}
 	}
 	return files

@@ -81,11 +81,12 @@ func (n *Node) readAcks(f *siteFeed) error {
 			return frame.Unexpected(b)
 		}
 		a, err := parseSiteAck(b)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if !f.planned || f.plan.Snapshot || a.stable == 0 {
+		case !f.planned || f.plan.Snapshot || a.stable == 0:
 			continue
-		} else if a.stable > f.sent {
+		case a.stable > f.sent:
 			return fmt.Errorf("its ack of record %d is impossible", a.stable)
 		}
 		s := &n.site

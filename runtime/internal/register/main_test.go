@@ -5,6 +5,7 @@ import (
 	"log"
 	"log/slog"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/tandem-platform/tandem/examples/counter"
@@ -15,7 +16,7 @@ import (
 
 // TestMain lets this program be the witness service and the nodes too, which spares linking them.
 func TestMain(m *testing.M) {
-	switch args := append(os.Args[1:], ""); args[0] {
+	switch args := slices.Concat(os.Args[1:], []string{""}); args[0] {
 	case "witness":
 		log.Fatal(witness.Serve(context.Background(), args[1], args[2], nil, slog.New(slog.DiscardHandler)))
 	case "node":

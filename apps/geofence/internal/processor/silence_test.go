@@ -8,14 +8,14 @@ import (
 	"github.com/tandem-platform/tandem/runtime/state"
 )
 
-func (r *trip) wait(minutes time.Duration) *trip {
-	r.Advance(minutes * time.Minute)
+func (r *trip) wait(minutes int) *trip {
+	r.Advance(time.Duration(minutes) * time.Minute)
 	r.Failover()
 	return r
 }
 
-func silenceOf(minutes time.Duration) *fleet.DefineSettings {
-	return settings(func(s *fleet.Settings) { s.Silence = minutes * time.Minute })
+func silenceOf(minutes int) *fleet.DefineSettings {
+	return settings(func(s *fleet.Settings) { s.Silence = time.Duration(minutes) * time.Minute })
 }
 
 func TestSilence(t *testing.T) {
@@ -25,8 +25,8 @@ func TestSilence(t *testing.T) {
 }
 
 func TestSilenceFollowsItsDefinitions(t *testing.T) {
-	own := func(minutes time.Duration) *fleet.DefineVehicle {
-		return &fleet.DefineVehicle{ID: bus, Silence: state.Some(minutes * time.Minute)}
+	own := func(minutes int) *fleet.DefineVehicle {
+		return &fleet.DefineVehicle{ID: bus, Silence: state.Some(time.Duration(minutes) * time.Minute)}
 	}
 	for name, c := range map[string]struct {
 		change fleet.DefinitionsMessage
