@@ -2,6 +2,7 @@ package sim
 
 import (
 	"encoding/json"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"testing"
 )
+
+var plant = flag.Bool("plant", false, "plant each bug, and run the simulator until it is caught")
 
 // Each bug is planted in a copy of one file, which "go test -overlay" builds
 // in the original's place, so production code has no switch for any of them.
@@ -57,14 +60,14 @@ var plantedBugs = []struct{ name, file, right, wrong string }{
 }
 
 func TestPlantedBugsAreCaught(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it builds the simulator once for each bug")
-	}
 	for _, bug := range plantedBugs {
 		t.Run(bug.name, func(t *testing.T) {
 			source, err := os.ReadFile(bug.file)
 			if err != nil || strings.Count(string(source), bug.right) != 1 {
 				t.Fatalf("%s does not have %q exactly once: %v", bug.file, bug.right, err)
+			}
+			if !*plant {
+				t.Skip("it builds the simulator again; use -plant")
 			}
 			mutant, overlay := filepath.Join(t.TempDir(), "mutant.go"), filepath.Join(t.TempDir(), "overlay.json")
 			description, _ := json.Marshal(map[string]map[string]string{"Replace": {bug.file: mutant}})

@@ -30,7 +30,7 @@ func TestSilenceFollowsItsDefinitions(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		change fleet.DefinitionsMessage
-		after  time.Duration
+		after  int
 		want   string
 	}{
 		"shorter for the vehicle": {own(3), 2, "silent"},
