@@ -90,6 +90,9 @@ func (n *Node) excuseUpstreams() {
 // subscribe keeps every upstream connected.
 func (n *Node) subscribe() {
 	if !n.engine.Serving() {
+		for _, u := range n.upstreams {
+			u.contactAt = n.now // a spare or paused shard is not trying, and so has no failure to report
+		}
 		return
 	}
 	n.followUpstreams()
