@@ -13,7 +13,6 @@ import (
 
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/fabric"
-	"github.com/tandem-platform/tandem/transport/shard"
 )
 
 const (
@@ -31,12 +30,13 @@ const (
 // writer sends atomic batches, each on the condition that the publisher's last
 // message in the stream is the one that it knows of. Other publishers' messages
 // come between, so it learns that sequence only from the answer to the last batch.
+//
+// A publisher has one subject: with one for each partition, the servers take half as long again.
 type writer struct {
-	conn              *natsio.Conn
-	stream, publisher string
-	batch, maxBody    int
-	staged            bool
-	subjects          map[shard.Partition]string
+	conn            *natsio.Conn
+	stream, subject string
+	batch, maxBody  int
+	staged          bool
 
 	tail    transport.Position
 	lastSeq uint64 // in the stream
@@ -51,8 +51,8 @@ func (b *broker) NewWriter(ctx context.Context, publisher string) (fabric.Writer
 	}
 	config := stream.CachedInfo().Config
 	w := &writer{
-		conn: conn, stream: config.Name, publisher: publisher, batch: b.batch, maxBody: int(conn.MaxPayload()) - headerBytes,
-		subjects: map[shard.Partition]string{}, id: rand.Text()[:10], staged: config.Replicas <= 1 && config.Storage == jetstream.FileStorage,
+		conn: conn, stream: config.Name, subject: config.Name + ".from." + publisher, batch: b.batch, maxBody: int(conn.MaxPayload()) - headerBytes,
+		id: rand.Text()[:10], staged: config.Replicas <= 1 && config.Storage == jetstream.FileStorage,
 	}
 	if config.MaxMsgSize > 0 {
 		w.maxBody = min(w.maxBody, int(config.MaxMsgSize)-headerBytes)
@@ -73,7 +73,7 @@ func (b *broker) NewWriter(ctx context.Context, publisher string) (fabric.Writer
 func (w *writer) findTail(ctx context.Context, stream jetstream.Stream) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	last, err := stream.GetLastMsgForSubject(ctx, w.subject("*"))
+	last, err := stream.GetLastMsgForSubject(ctx, w.subject)
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return nil
 	} else if err != nil {
@@ -83,27 +83,6 @@ func (w *writer) findTail(ctx context.Context, stream jetstream.Stream) error {
 		return fmt.Errorf("message %d of the stream is on the subject %s, and is not that publisher's", last.Sequence, last.Subject)
 	}
 	return nil
-}
-
-func (w *writer) subject(partition string) string {
-	return w.stream + "." + partition + "." + w.publisher
-}
-
-func (w *writer) subjectOf(p shard.Partition) string {
-	subject, known := w.subjects[p]
-	if known {
-		return subject
-	}
-	switch p {
-	case shard.Broadcast:
-		subject = w.subject("all")
-	case shard.Keyless:
-		subject = w.subject("none")
-	default:
-		subject = w.subject(strconv.Itoa(int(p)))
-	}
-	w.subjects[p] = subject
-	return subject
 }
 
 func (w *writer) Tail() transport.Position { return w.tail }
@@ -133,13 +112,12 @@ func (w *writer) Write(ctx context.Context, messages []fabric.Outgoing) (int, er
 func (w *writer) send(ctx context.Context, messages []fabric.Outgoing) (*natsio.Msg, error) {
 	w.batches++
 	id, sequence := []string{w.id + strconv.FormatUint(w.batches, 36)}, []string{""}
-	m := &natsio.Msg{Header: natsio.Header{
-		jetstream.ExpectedStreamHeader:          {w.stream},
-		jetstream.ExpectedLastSubjSeqHeader:     {strconv.FormatUint(w.lastSeq, 10)},
-		jetstream.ExpectedLastSubjSeqSubjHeader: {w.subject("*")},
+	m := &natsio.Msg{Subject: w.subject, Header: natsio.Header{
+		jetstream.ExpectedStreamHeader:      {w.stream},
+		jetstream.ExpectedLastSubjSeqHeader: {strconv.FormatUint(w.lastSeq, 10)},
 	}}
 	for i := 0; ; i++ {
-		m.Subject, m.Data = w.subjectOf(messages[i].Partition), messages[i].Body
+		m.Data = messages[i].Body
 		if len(messages) == 1 {
 			return w.conn.RequestMsgWithContext(ctx, m)
 		}
