@@ -128,6 +128,11 @@ func (w *world) expectCounts(from launch.Pair, options client.Options, want map[
 	totals, err := tally.Totals.Subscribe(w.ctx, from.Addresses(), options)
 	must(w.T, err)
 	defer totals.Close()
+	w.readCounts(totals, want)
+}
+
+func (w *world) readCounts(totals tally.TotalsSubscriber, want map[string][2]uint64) {
+	w.Helper()
 	for ; len(want) > 0; totals.Ack() {
 		m, err := totals.Next(w.ctx)
 		must(w.T, err)
@@ -224,14 +229,20 @@ func groupsReadApart(w *world) {
 		expectError(w.T, err, want)
 	}
 	w.sendTo(pair, false, &tally.Add{Account: "a"}, &tally.Add{Account: "b"}, &tally.Add{Account: "a"})
-	before := w.status(pair).Record
-	w.expectCounts(pair, in("billing", ""), map[string][2]uint64{"a": {1, 2}, "b": {1, 1}})
-	w.sendTo(pair, false, &tally.Add{Account: "b"})
 	primary := w.primary(pair)
-	must(w.T, primary.Await(w.ctx, func(s admin.Status) bool { return s.Stable > before && s.OutboxMessages["totals"] == 4 }))
+	billing, err := tally.Totals.Subscribe(w.ctx, pair.Addresses(), in("billing", ""))
+	must(w.T, err)
+	w.readCounts(billing, map[string][2]uint64{"a": {1, 2}, "b": {1, 1}})
+
+	// An ack is not confirmed. It leaves in this Next, and so is in a record no later than the second message's.
+	w.sendTo(pair, false, &tally.Add{Account: "b"})
+	_, err = billing.Next(w.ctx)
+	must(w.T, err)
+	w.sendTo(pair, false, &tally.Add{Account: "b"})
 	primary.Kill()
-	w.expectCounts(pair, in("billing", ""), map[string][2]uint64{"b": {2, 2}})
-	w.expectCounts(pair, in("audit", "account=b"), map[string][2]uint64{"b": {1, 2}})
+	billing.Close()
+	w.expectCounts(pair, in("billing", ""), map[string][2]uint64{"b": {2, 3}})
+	w.expectCounts(pair, in("audit", "account=b"), map[string][2]uint64{"b": {1, 3}})
 	must(w.T, primary.Start())
 	must(w.T, w.primary(pair).Await(w.ctx, func(s admin.Status) bool { return s.OutboxMessages["totals"] == 0 }))
 }

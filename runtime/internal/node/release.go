@@ -37,8 +37,10 @@ func (n *Node) release() {
 		if confident && s.upstream == nil && s.backlog() == 0 && n.now-s.wroteAt >= frame.BeatInterval {
 			s.out = block.Append(s.out, frame.KindBeat, nil)
 		}
-		if s.flush(n.now); s.broken {
-			s.close() // a session that is pushed back on is not read, so reading would not tell
+		// A session that is pushed back on is not read, so reading would not tell. A
+		// subscriber always is, and may have left its last ack to be read.
+		if s.flush(n.now); s.broken && s.phase != outbound {
+			s.close()
 		}
 	}
 }
