@@ -1,7 +1,7 @@
 // Package nats is the fabric's driver for NATS JetStream.
 //
 // The topic nats://HOST:PORT/NAME is the stream NAME. A reader takes all of it, and a
-// writer publishes to NAME.PARTITION.PUBLISHER. Nothing rests on the server's window
+// writer publishes to NAME.from.PUBLISHER. Nothing rests on the server's window
 // for duplicates, nor on a consumer's acks.
 package nats
 
