@@ -67,7 +67,9 @@ func TestPairsFailOverOnOneEtcdThatHasLostItsLeader(t *testing.T) {
 	for _, pair := range pairs {
 		must(t, pair.Compare(c.ctx))
 	}
-	if keys := strings.Fields(c.control("get", "--prefix", "--keys-only", "/")); !slices.Equal(keys, []string{"/tandem/pair0", "/tandem/pair1", "/tandem/pair2", "/tandem/pair3"}) {
+	// In etcd 3.4, a quorum read that an election drops holds up that member's later ones for seven seconds. A node
+	// turns to another member, but etcdctl gives up. The keys predate the election, so any member's own copy has them.
+	if keys := strings.Fields(c.control("get", "--consistency=s", "--prefix", "--keys-only", "/")); !slices.Equal(keys, []string{"/tandem/pair0", "/tandem/pair1", "/tandem/pair2", "/tandem/pair3"}) {
 		t.Errorf("etcd has the keys %q", keys)
 	}
 
