@@ -10,7 +10,7 @@ import (
 // arrival is a record that has been read. Its source is the run of messages within
 // which positions rise: a log's lane, or on a queue a publisher.
 type arrival struct {
-	source  string // empty for plain JSON on a queue, which has no position either
+	source  string // empty on a queue, for plain JSON or if it keeps no order
 	message transport.Message
 	filler  bool
 	lost    uint64 // as a log tells
@@ -35,7 +35,7 @@ func (s *sorter) sort(r *Record) arrival {
 	}
 	if r.Lane != "" {
 		a.message.Position = r.Position
-	} else {
+	} else if !r.Unordered {
 		a.source, a.counted = s.publisher, !s.filtered
 	}
 	return a

@@ -11,6 +11,7 @@ package fabric
 import (
 	"context"
 	"errors"
+	"log/slog"
 
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/shard"
@@ -53,6 +54,9 @@ type Reading struct {
 	// and starts after the position returned. Zero means the oldest record. It may
 	// wait for long, while the log grows.
 	Resume func(ctx context.Context, lane string) (transport.Position, error)
+
+	// Logger is for trouble that the Reader rides out. It may be nil.
+	Logger *slog.Logger
 }
 
 // Reader reads a topic, from one goroutine.
@@ -63,7 +67,7 @@ type Reader interface {
 	// called again.
 	//
 	// Records come in order: a log's within each lane, and a queue's within each
-	// publisher. A queue starts again at the oldest that is not acked.
+	// publisher unless they are Unordered. A queue starts again at the oldest that is not acked.
 	Read(ctx context.Context) ([]Record, error)
 
 	// Ack lets a queue discard the oldest count records that Read has returned and
@@ -78,6 +82,10 @@ type Reader interface {
 type Record struct {
 	Body    []byte
 	Subject string // the topic that a wildcard matched, on MQTT
+
+	// Unordered is for a queue that keeps no order. A stamp then cannot tell a repeat
+	// from a record that was overtaken, so none is dropped.
+	Unordered bool
 
 	// The rest is for logs.
 

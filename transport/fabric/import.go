@@ -116,7 +116,7 @@ func (in *inlet) openReader() (Reader, error) {
 		}
 		return from.last, nil
 	}
-	reader, err := in.sorter.channel.topic.NewReader(ctx, Reading{Consumer: in.consumer, Resume: resume})
+	reader, err := in.sorter.channel.topic.NewReader(ctx, Reading{Consumer: in.consumer, Resume: resume, Logger: in.log})
 	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

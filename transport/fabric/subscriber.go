@@ -18,7 +18,7 @@ var ErrUnreadable = errors.New("a record cannot be read")
 
 // Subscriber is a client.Subscriber for a topic. Through any outage it returns each
 // message once, and those of each key in order; only plain JSON on a queue may be
-// repeated. It is for one goroutine at a time.
+// repeated, and anything on NSQ repeated or reordered. It is for one goroutine at a time.
 type Subscriber struct {
 	sorter  sorter
 	name    string
@@ -57,6 +57,7 @@ func (s *Subscriber) connect(ctx context.Context) error {
 	reader, err := open(ctx, &s.outage, func(ctx context.Context) (Reader, error) {
 		return s.sorter.channel.topic.NewReader(ctx, Reading{
 			Consumer: s.name,
+			Logger:   s.outage.log,
 			Resume:   func(_ context.Context, lane string) (transport.Position, error) { return s.marks[lane], nil },
 		})
 	})

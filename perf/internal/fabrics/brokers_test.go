@@ -76,6 +76,10 @@ func severalPublishers(r *rig) {
 			r.must(first.Start())
 		}
 	}
+	if r.kind.Unordered {
+		r.expectFromEach(from, len(senders), each)
+		return
+	}
 	for next := [2]uint64{}; next != [2]uint64{each, each}; from.Ack() {
 		m, err := from.Next(r.ctx)
 		r.must(err)

@@ -15,6 +15,9 @@ type Kind struct {
 	Driver fabric.Driver
 	Log    bool // it gives positions, so even plain JSON takes effect exactly once
 
+	// Unordered brokers may reorder and repeat, so only the arrival of every message is promised.
+	Unordered bool
+
 	// Find returns an error if the broker is not installed.
 	Find func() error
 	// Start starts a broker in a group, with its files in dir, and waits until it
@@ -27,7 +30,7 @@ const MaxBytes = 1 << 20
 
 // All returns every kind.
 func All() []Kind {
-	return []Kind{natsKind(), kafkaKind(), mosquittoKind(), rabbitKind()}
+	return []Kind{natsKind(), kafkaKind(), mosquittoKind(), rabbitKind(), nsqKind()}
 }
 
 // Server is a running broker. Tests share one, each with topics of its own.

@@ -228,6 +228,9 @@ func (r *rig) publish(s sender, count int) {
 
 // take reads pongs, and checks that each ping was handled once, in its key's order.
 func (r *rig) take(from receiver, count uint64, ack bool) error {
+	if r.kind.Unordered {
+		return r.takeInAnyOrder(from, count, ack)
+	}
 	for range count {
 		m, err := from.Next(r.ctx)
 		if err != nil {

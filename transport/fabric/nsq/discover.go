@@ -1,0 +1,72 @@
+package nsq
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	gonsq "github.com/nsqio/go-nsq"
+)
+
+const (
+	discoverEvery = time.Second
+	reportEvery   = 30 * time.Second
+)
+
+// discover subscribes at each nsqd that the reader lacks. What goes wrong is a
+// failure only if the reader then has none.
+func (r *reader) discover(ctx context.Context) (unreached, failure error) {
+	hosts, unreached := r.broker.daemons(ctx, r.broker.daemonsWithTopic())
+	r.mutex.Lock()
+	hosts = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(hosts))), func(host string) bool { return r.feeds[host] != nil })
+	r.mutex.Unlock()
+	connections, failures := connectAll(hosts, func(host string) (*connection, error) {
+		return r.broker.connect(ctx, host, r.channel, gonsq.Subscribe(r.broker.Topic, r.channel))
+	})
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for _, c := range connections {
+		if c != nil {
+			f := newFeed(c)
+			r.feeds[c.host] = f
+			r.running.Go(func() { r.lose(f, f.run(r)) })
+		}
+	}
+	if unreached = errors.Join(append(failures, unreached)...); len(r.feeds) == 0 {
+		return nil, unreached
+	}
+	return unreached, nil
+}
+
+// keepDiscovering finds nsqds that have come back, and those that have come to have the topic.
+func (r *reader) keepDiscovering(unreached error) {
+	var reportedAt time.Time
+	for {
+		if unreached != nil && r.alive.Err() == nil && time.Since(reportedAt) >= reportEvery {
+			reportedAt = time.Now()
+			r.log.Error("cannot reach a part of NSQ, and will keep trying", "error", unreached)
+		}
+		select {
+		case <-time.After(discoverEvery):
+		case <-r.alive.Done():
+			return
+		}
+		var failure error
+		if unreached, failure = r.discover(r.alive); failure != nil {
+			r.end(failure)
+		}
+	}
+}
+
+func (r *reader) lose(f *feed, cause error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	delete(r.feeds, f.host)
+	if cause = fmt.Errorf("%s: %w", f.host, cause); len(r.feeds) == 0 {
+		r.end(cause)
+	} else if r.alive.Err() == nil {
+		r.log.Warn("lost an nsqd, and will read on from the others", "error", cause)
+	}
+}
