@@ -50,10 +50,7 @@ func Main[H Handlers](newHandlers func() H, extensions ...Extension) {
 // ends, and writes its log to stderr.
 func Run[H Handlers](ctx context.Context, newHandlers func() H, args []string, stderr io.Writer, extensions ...Extension) error {
 	var o options
-	flags := o.flags(stderr)
-	for _, extension := range extensions {
-		extension.AddFlags(flags)
-	}
+	flags := o.flags(stderr, extensions...)
 	if err := settings.Parse(flags, args, "TANDEM"); errors.Is(err, pflag.ErrHelp) {
 		return nil
 	} else if err != nil {

@@ -7,13 +7,17 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/runtime/internal/host"
 	"github.com/tandem-platform/tandem/transport/client"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 // Extension is work that runs in a node's process, beside the handlers: a bridge
 // to a broker, say. An app links only the extensions that it gives to Main.
 type Extension interface {
-	// AddFlags declares its flags, which the environment and --config fill too.
+	// AddFlags declares its flags, which the environment and --config fill too. The
+	// set already has the node's, so it may change their defaults. If it declares
+	// --http, the node has no such port of its own.
 	AddFlags(flags *pflag.FlagSet)
 
 	// Check refuses flags that are wrong, before the node touches its folder.
@@ -44,6 +48,7 @@ type Self struct {
 	Pair      string         // the pair's name
 	Dir       string         // the node's data folder
 	Schema    *model.Schema
+	Security  *secure.Server // for ports of the extension's own
 
 	// WhileLeading calls work each time that this node begins to lead, with the epoch
 	// in which it began, and a context that ends when it stops. Calls do not overlap.
@@ -53,6 +58,8 @@ type Self struct {
 	// A node learns late that it has been deposed, so for a while work may run on
 	// both. The later one has the higher epoch.
 	WhileLeading func(ctx context.Context, work func(ctx context.Context, epoch uint64) error) error
+
+	host *host.Host
 }
 
 // extend runs extensions until stop is called, which returns the first one's

@@ -52,6 +52,7 @@ type options struct {
 	data, listen, peer, admin, http, pair string
 
 	downstreams []string
+	retainIn    []string
 	sync        bool
 	force       uint64
 	timeout     time.Duration
@@ -61,7 +62,7 @@ type options struct {
 	security    secure.Flags
 }
 
-func (o *options) flags(stderr io.Writer) *pflag.FlagSet {
+func (o *options) flags(stderr io.Writer, extensions ...Extension) *pflag.FlagSet {
 	flags := pflag.NewFlagSet("node", pflag.ContinueOnError)
 	flags.SortFlags = false
 	flags.SetOutput(io.Discard)
@@ -71,7 +72,6 @@ func (o *options) flags(stderr io.Writer) *pflag.FlagSet {
 	flags.StringVar(&o.peer, "peer", "", "the other node's --listen `ADDR`")
 	o.addWitnessFlags(flags)
 	flags.StringVar(&o.admin, "admin", "", "`ADDR` for status, metrics, orders, commands and dead letters over HTTP")
-	flags.StringVar(&o.http, "http", "", "`ADDR` for sending messages and reading channels as JSON over HTTP")
 	flags.StringVar(&o.pair, "pair", "", "the pair's `NAME` at the witness, and in certificates (default: the model's)")
 	o.addRouteFlags(flags)
 	flags.BoolVar(&o.sync, "sync", false, "ack only what both nodes have fsynced")
@@ -79,10 +79,17 @@ func (o *options) flags(stderr io.Writer) *pflag.FlagSet {
 	flags.Uint64Var(&o.force, "force-lead", 0, "lead without the peer, which must be stopped; a waiting node logs the `EPOCH` to give, and what may be lost")
 	flags.DurationVar(&o.historyAge, "history-age", node.DefaultHistory.Age, "how far back \"tandem journal\" can look; 0 keeps no history")
 	flags.Int64Var(&o.historyMiB, "history-mib", node.DefaultHistory.Bytes>>20, "the most disk that history may take, in `MiB`")
+	flags.StringArrayVar(&o.retainIn, "retain-in", nil, "a `DIR` for retained segments, in place of one under --data; repeat it to spread them over several")
 	o.addSiteFlags(flags)
 	o.security.AddServerFlags(flags)
 	flags.StringSliceVar(&o.downstreams, "downstream", nil, "with TLS, let the nodes of another `PAIR` subscribe; may be repeated")
 	o.log.AddTo(flags)
+	for _, extension := range extensions {
+		extension.AddFlags(flags)
+	}
+	if flags.Lookup("http") == nil {
+		flags.StringVar(&o.http, "http", "", "`ADDR` for sending messages and reading channels as JSON over HTTP")
+	}
 	return flags
 }
 
@@ -117,7 +124,7 @@ func (o *options) history() journal.Retention {
 
 func (o *options) config(ctx context.Context, bind func() glue.Binding, stderr io.Writer) (host.Config, error) {
 	config := host.Config{FS: vfs.OS{}, Config: node.Config{
-		Bind: bind, Dir: o.data, Peer: o.peer, Sync: o.sync, Force: o.force, Downstreams: o.downstreams,
+		Bind: bind, Dir: o.data, Peer: o.peer, Sync: o.sync, Force: o.force, Downstreams: o.downstreams, RetainIn: o.retainIn,
 		Limits: node.Limits{Timeout: o.timeout, History: o.history()}, Log: o.log.New(stderr),
 	}}
 	config.OtherSite, config.Standby, config.Limits.SiteHoldBytes = o.otherSite, o.standby, o.siteHoldMiB<<20

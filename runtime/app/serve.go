@@ -62,7 +62,7 @@ func serve(ctx context.Context, o options, config host.Config, extensions []Exte
 	defer stopNode()
 	stopExtensions := extend(ctx, extensions, Self{
 		Addresses: nodes, Address: ports.node.Addr().String(), Options: client.Options{Logger: config.Log, Credentials: own},
-		Pair: cmp.Or(o.pair, schema.Name), Dir: o.data, Schema: schema, WhileLeading: h.WhileLeading,
+		Pair: cmp.Or(o.pair, schema.Name), Dir: o.data, Schema: schema, Security: security, WhileLeading: h.WhileLeading, host: h,
 	}, stopNode)
 	defer context.AfterFunc(ctx, func() { stopHTTP(); _ = stopExtensions(); stopNode() })()
 

@@ -3,6 +3,7 @@ package backup
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"io"
 
 	"github.com/cespare/xxhash/v2"
@@ -18,6 +19,8 @@ type packer struct {
 	checksum *xxhash.Digest
 }
 
+var errRetained = errors.New("the app has retained segments, which a backup file cannot hold; copy their folder instead")
+
 // pack takes the later snapshots too, so that a restored node starts from the
 // one that its original would, and needs to read no older model than that did.
 func pack(w io.Writer, folder *replay.Folder, snapshots []journal.File) (Summary, error) {
@@ -29,7 +32,9 @@ func pack(w io.Writer, folder *replay.Folder, snapshots []journal.File) (Summary
 		if i+1 < len(snapshots) {
 			last = snapshots[i+1].Seq
 		}
-		state, err = p.copyFrom(snapshots[i], last)
+		if state, err = p.copyFrom(snapshots[i], last); err == nil && len(state.Segments) > 0 {
+			err = errRetained
+		}
 	}
 	if err != nil {
 		return Summary{}, err

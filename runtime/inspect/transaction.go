@@ -56,7 +56,7 @@ func (t *text) cause(c *cause.Cause) {
 		t.string("source", c.Source)
 		t.string("position", transport.Position{Epoch: c.Epoch, Seq: c.Seq}.String())
 	}
-	if c.Kind != cause.Start {
+	if c.Kind != cause.Start && c.Kind != cause.Local {
 		t.message(transport.Message{Type: c.Type, Payload: c.Payload})
 	}
 	t.raw("}")

@@ -24,8 +24,13 @@ const (
 // under way a second to finish. Pages from other origins cannot change
 // anything through it.
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	return ServeMany(ctx, listener, handler, maxConnections)
+}
+
+// ServeMany is Serve with a limit on connections other than its 4,096.
+func ServeMany(ctx context.Context, listener net.Listener, handler http.Handler, connections int) error {
 	server := &http.Server{
-		Handler: guard(listener.Addr(), handler), ConnState: limitConnections(),
+		Handler: guard(listener.Addr(), handler), ConnState: limitConnections(int64(connections)),
 		ReadTimeout: timeout, WriteTimeout: timeout, IdleTimeout: 12 * timeout, MaxHeaderBytes: maxHeaderBytes,
 	}
 	defer server.Close()
@@ -48,13 +53,13 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 // limitConnections keeps clients from using up the files that a node needs for
 // its journal. At the limit, a newcomer takes the place of the connection that
 // has been longest without a request.
-func limitConnections() func(net.Conn, http.ConnState) {
+func limitConnections(limit int64) func(net.Conn, http.ConnState) {
 	var open atomic.Int64
 	var idle lobby.Lobby
 	return func(conn net.Conn, state http.ConnState) {
 		switch idle.Leave(conn); state {
 		case http.StateNew:
-			if open.Add(1) > maxConnections && !idle.Evict() {
+			if open.Add(1) > limit && !idle.Evict() {
 				lobby.HangUp(conn)
 				return
 			}

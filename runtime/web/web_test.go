@@ -48,7 +48,7 @@ func (c *countedConn) Close() error {
 }
 
 func TestConnectionsOverTheLimitAreClosed(t *testing.T) {
-	note, conns := limitConnections(), make([]countedConn, maxConnections+3)
+	note, conns := limitConnections(maxConnections), make([]countedConn, maxConnections+3)
 	serve := func(i int) {
 		note(&conns[i], http.StateNew)
 		note(&conns[i], http.StateActive)

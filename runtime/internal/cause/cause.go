@@ -28,9 +28,10 @@ const (
 	Retry   // of a dead letter, with the origin that it first had
 	Start   // the start hooks, which have no message
 	Command // from an operator; otherwise as Call
+	Local   // from the node's own process, with no message
 )
 
-var kindNames = [...]string{Message: "message", Call: "call", Timer: "timer", Retry: "retry", Start: "start", Command: "command"}
+var kindNames = [...]string{Message: "message", Call: "call", Timer: "timer", Retry: "retry", Start: "start", Command: "command", Local: "local"}
 
 func (k Kind) String() string { return kindNames[k] }
 
@@ -116,7 +117,7 @@ func Parse(causes []Cause, encoded []byte, opsBytes int) ([]Cause, error) {
 			c.Origin, c.Seq = Origin{Kind(r.Uint(8)), uint32(r.Uint(32)), r.Text(), r.Uint(64)}, 0
 		case causeFields:
 			gap, length := r.Uint(32), r.Uint(32)
-			if c.Kind < Message || c.Kind > Command || gap+length > uint64(opsBytes-c.End) {
+			if c.Kind < Message || c.Kind > Local || gap+length > uint64(opsBytes-c.End) {
 				return nil, errMalformed
 			}
 			c.Start, c.End = c.End+int(gap), c.End+int(gap+length)

@@ -40,6 +40,8 @@ func (e *Engine) Restore(ops []byte) error {
 			e.binding.State.Store.Apply(code, r)
 		case op.Send, op.Trim, op.Outbox, op.Queued:
 			e.applyToOutbox(code, r)
+		case op.Extend, op.Drop, op.Segment:
+			e.applyToSegments(code, r)
 		case op.Mark:
 			e.applyMark(r)
 		case op.Forget:

@@ -2,7 +2,7 @@
 // or, on a backup, turns records back into state.
 //
 // The replicated state is the app's entities, the runtime's own tables, each
-// source's mark, and each channel's outbox.
+// source's mark, each channel's outbox, and each retained segment's size and checksum.
 // The engine knows nothing of sockets or of who leads.
 package engine
 
@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/admin"
@@ -39,6 +40,10 @@ type Config struct {
 	// Shipped reports whether the standby site, if there is one, has a record.
 	Shipped func(record uint64) bool
 
+	// Retained takes the bytes that retained segments gain, unless it is nil.
+	Retained     *retained.Writes
+	HasOtherSite bool
+
 	Founding Founding
 	Groups   []GroupChange
 }
@@ -60,6 +65,7 @@ type Engine struct {
 	binding   txn.Binding
 	schema    *model.Schema
 	sources   sources
+	segments  segments
 	channels  []*Channel // the first is for dead letters
 	last      Position   // of the last record made or applied
 	lastNanos int64      // and its time
@@ -99,6 +105,7 @@ func New(binding txn.Binding, config Config) (*Engine, error) {
 	e := &Engine{config: config, binding: binding, schema: schema, routing: shard.NewRouting(schema, nil)}
 	e.beginRecord()
 	e.loadPlace()
+	e.segments = segments{live: retained.Table{}, restored: retained.Table{}}
 	e.sources.byName = map[string]*source{}
 	deadLetters := &model.Channel{Decl: model.Decl{Name: model.DeadLetters}, Model: schema.Name}
 	for _, c := range append([]*model.Channel{deadLetters}, schema.Channels...) {

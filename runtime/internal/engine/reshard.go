@@ -62,6 +62,8 @@ func (e *Engine) takeStep(step *move.Step) (move.Answer, error) {
 	switch s := &e.place.Standing; {
 	case err != nil:
 		return move.Answer{}, err
+	case len(e.segments.live) > 0:
+		return move.Answer{}, errRetainedStay
 	case step.Plan.Count < 1 || step.Plan.Count > shard.MaxShards:
 		return move.Answer{}, fmt.Errorf("no app has %d shards", step.Plan.Count)
 	case s.Place.Generation == step.Plan.Generation && s.Layout == step.Plan.Next && step.Action != move.Export && step.Action != move.Import:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
@@ -20,6 +21,7 @@ const chunkBytes = 64 << 10
 // later records are made or applied.
 type Scan struct {
 	Position Position
+	Segments retained.Table
 	// Hash is the same on replicas that agree, once the scan is done. It is a
 	// sum, because they emit the same things in different orders.
 	Hash uint64
@@ -48,6 +50,7 @@ func (e *Engine) BeginScan() *Scan {
 		s.scratch = from.appendMark(s.scratch[:0])
 		s.emit(s.scratch)
 	}
+	s.emitSegments()
 	for _, c := range e.channels {
 		o := &outboxScan{channel: c, cursor: outbox.Cursor{After: c.Outbox.Trimmed()}, last: c.Outbox.Last()}
 		c.Outbox.Pin(&o.cursor.After)

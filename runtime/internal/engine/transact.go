@@ -73,11 +73,11 @@ func (e *Engine) transact(handler *txn.Handler, payload []byte) (reply *transpor
 	txn.Begin(&e.tx, state, e.now)
 	err = e.run(handler, payload)
 	effects := txn.End(&e.tx)
-	if err == nil && handler.Query && (state.Store.Changed() || len(effects.Sends) > 0) {
+	if err == nil && handler.Query && (state.Store.Changed() || len(effects.Sends)+len(effects.Retentions) > 0) {
 		err = errQueryChanged
 	}
 	if err == nil {
-		err = e.appendEffects(effects.Sends)
+		err = e.appendEffects(effects)
 	}
 	if err != nil {
 		state.Store.RollBack()
@@ -85,6 +85,9 @@ func (e *Engine) transact(handler *txn.Handler, payload []byte) (reply *transpor
 		return nil, err
 	}
 	state.Store.Commit()
+	if count := len(effects.Retentions); count > 0 {
+		e.commitRetentions(e.record[start:], count)
+	}
 	for _, send := range effects.Sends {
 		e.channelByID(send.ChannelID).Outbox.Add(e.epoch, send.Type, send.Payload)
 	}
@@ -132,9 +135,12 @@ func (e *Engine) run(handler *txn.Handler, payload []byte) (err error) {
 	return handler.Handle(&e.tx, payload)
 }
 
-func (e *Engine) appendEffects(sends []txn.Send) (err error) {
+func (e *Engine) appendEffects(effects *txn.Effects) (err error) {
 	limit := len(e.record) + txn.MaxBytes
-	for _, send := range sends {
+	if err := e.appendRetentions(effects.Retentions, limit); err != nil {
+		return err
+	}
+	for _, send := range effects.Sends {
 		if e.record = appendSend(e.record, send); len(e.record) > limit {
 			return store.ErrTransactionTooLarge
 		}

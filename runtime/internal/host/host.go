@@ -43,6 +43,7 @@ type Host struct {
 	calls   chan func(*node.Node)
 
 	leadership leadership
+	jobs       jobs
 }
 
 // New locks the node's folder. Run must follow, to release it and the listener.
@@ -104,8 +105,10 @@ func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
 		workers.stop()
 		return false, err
 	}
+	h.jobs.begin(n.Retained())
 	for n.Err() == nil {
 		workers.deliver()
+		h.jobs.deliver(n)
 		select {
 		case call := <-h.calls:
 			call(n)
@@ -120,6 +123,7 @@ func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
 		h.network.wait(wait)
 	}
 	h.leadership.note(0)
+	h.jobs.end()
 	n.HangUp()
 	workers.stop()
 	if err := n.Close(); err != nil {

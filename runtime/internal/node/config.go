@@ -24,6 +24,7 @@ type Config struct {
 	Upstreams []Upstream
 	Founding  engine.Founding
 	Groups    []engine.GroupChange
+	RetainIn  []string // folders over which to spread retained segments
 	Limits    Limits
 	Log       *slog.Logger
 
@@ -57,6 +58,7 @@ type Limits struct {
 	ScanBytes     int    // of a snapshot, made in one step
 	SnapshotBytes int64  // of records, at the least, between snapshots
 	SegmentBytes  int64
+	PieceBytes    int64 // of a retained segment, asked for at once
 
 	History journal.Retention // of what a snapshot has replaced; a negative limit keeps none
 
@@ -80,6 +82,7 @@ func (l Limits) withDefaults() Limits {
 		ScanBytes:         cmp.Or(l.ScanBytes, 64<<10),
 		SnapshotBytes:     cmp.Or(l.SnapshotBytes, 256<<20),
 		SegmentBytes:      l.SegmentBytes,
+		PieceBytes:        cmp.Or(l.PieceBytes, 256<<10),
 		History:           journal.Retention{Age: cmp.Or(l.History.Age, DefaultHistory.Age), Bytes: cmp.Or(l.History.Bytes, DefaultHistory.Bytes)},
 		OutboxMemoryBytes: cmp.Or(l.OutboxMemoryBytes, 16<<20),
 		OutboxBytes:       cmp.Or(l.OutboxBytes, 1<<30),

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
+	"github.com/tandem-platform/tandem/runtime/internal/ring"
 	"github.com/tandem-platform/tandem/transport/frame"
 )
 
@@ -14,6 +15,10 @@ type feed struct {
 	accepted bool // false while it waits for a checkpoint to seed from
 	pulse    pulse
 	acked    ack
+
+	seededAt uint64
+	piece    []byte            // the reader's
+	wants    ring.Queue[piece] // of retained segments, at most piecesInFlight
 }
 
 // answerJoin answers the peer's offer, or leaves it for a later step.
@@ -76,7 +81,7 @@ func (n *Node) acceptFeed(a accept) {
 func (n *Node) seedFeed() {
 	if n.feed != nil && !n.feed.accepted {
 		n.acceptFeed(accept{seed: true, base: n.engine.Last()})
-		n.snapshots.current.seeds = true
+		n.snapshots.current.seeds, n.feed.seededAt = true, n.engine.Last().Seq
 	}
 }
 
@@ -109,6 +114,8 @@ func (n *Node) fromBackup(b block.Block) error {
 			n.replica.BackupAcked(a.Progress, a.installed)
 		}
 		return err
+	case kindWant:
+		return n.takeWant(b)
 	case kindDigest:
 		theirs, err := parseDigest(b)
 		n.snapshots.mismatches++
@@ -129,6 +136,7 @@ func (n *Node) writeFeed() {
 		now.stable = n.replica.Stable()
 		f.pulse, f.out = now, now.appendTo(f.out)
 	}
+	n.readWanted()
 	waiting := f.backlog()
 	if f.flush(n.now); f.backlog() > 0 && f.backlog() < waiting {
 		n.replica.BackupReceiving()

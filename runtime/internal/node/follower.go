@@ -6,6 +6,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
 	"github.com/tandem-platform/tandem/transport/frame"
@@ -18,6 +19,10 @@ type follower struct {
 	seeding    bool // the state is partial, or not yet on disk
 	sameSchema bool // so that hashes can be compared
 	acked      ack
+
+	had       retained.Table // the segments from before the seed
+	fetch     *fetch         // nil unless some are being copied
+	fetchedBy uint64         // the round of writing that has the last of their bytes
 }
 
 var errSeedCut = errors.New("the primary went away in the middle of a snapshot")
@@ -34,7 +39,7 @@ func (n *Node) offer() {
 			return
 		}
 		n.losePrimary(errors.New("no answer"))
-	case f != nil, !n.replica.MayOffer(), !n.disk.idle(), !n.snapshots.idle(), !n.siteIsIdle():
+	case f != nil, !n.replica.MayOffer(), !n.disk.idle(), !n.retention.idle(), !n.snapshots.idle(), !n.siteIsIdle():
 	case n.now < n.dialAt:
 		n.wakeBy(n.dialAt)
 	default:
@@ -95,6 +100,7 @@ func (n *Node) takeAnswer(b block.Block) error {
 	f.accepted, f.seeding, f.sameSchema, n.reported.peerTrouble = true, a.seed, a.schema == n.engine.Schema(), ""
 	n.snapshots.mine, n.snapshots.theirs = digest{}, digest{}
 	if a.seed {
+		f.had = n.trustedSegments()
 		n.fail(n.newEngine())
 		n.engine.StartAt(a.base)
 		n.disk.reseed(n.journalOptions(), a.base)
@@ -130,6 +136,8 @@ func (n *Node) fromPrimary(b block.Block) error {
 		seed.pending = append(seed.pending, b...)
 		n.applied(n.engine.Restore(b.Body()))
 		return nil
+	case b.Kind() == kindPiece && n.follower.fetch != nil:
+		return n.takePiece(b)
 	case b.Kind() == kindPulse:
 		p, err := parsePulse(b)
 		if err == nil {
@@ -140,7 +148,8 @@ func (n *Node) fromPrimary(b block.Block) error {
 	case b.Kind() == kindDigest:
 		theirs, err := parseDigest(b)
 		if err == nil && awaitsChunks && theirs.seq == seed.position.Seq {
-			seed.complete = true
+			seed.complete, seed.segments = true, n.engine.TakeRestoredSegments()
+			n.beginFetch(seed.segments)
 			n.replica.PrimaryHeard(theirs.seq) // a digest is sent only once its record is stable
 		}
 		n.snapshots.theirs = theirs

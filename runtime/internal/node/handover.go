@@ -51,7 +51,7 @@ func (n *Node) advanceHandover() {
 	if n.handover == nil {
 		return
 	}
-	drained := n.replica.Stable() == n.engine.Last().Seq
+	drained := n.replica.Stable() == n.engine.Last().Seq && n.locals.settled()
 	switch {
 	case !n.leading:
 		n.endHandover(errNotPrimary)

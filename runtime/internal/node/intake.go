@@ -67,13 +67,18 @@ func (n *Node) process() {
 }
 
 // serveSessions goes round them. A batch that fills up leaves the next to begin
-// where it stopped, so that each has its turn however many there are.
+// where it stopped, so that each has its turn however many there are. The node's own
+// process counts as one more.
 func (n *Node) serveSessions() {
-	first := n.intake.turn
-	for i := range n.sessions {
-		at := (first + i) % len(n.sessions)
+	first, count := n.intake.turn, len(n.sessions)+1
+	for i := range count {
+		at := (first + i) % count
 		if n.engine.HasRoom() {
 			n.intake.turn = at + 1
+		}
+		if at == count-1 {
+			n.runJobs()
+			continue
 		}
 		switch s := n.sessions[at]; {
 		case s.phase == inbound:

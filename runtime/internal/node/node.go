@@ -41,6 +41,8 @@ type Node struct {
 	disk    disk
 	witness *lane
 
+	retention retention
+	locals    locals
 	snapshots snapshots
 	sessions  []*session
 	upstreams []*upstream
@@ -117,7 +119,9 @@ func (n *Node) Step() time.Duration {
 
 	n.writePeer()
 	n.probePeer()
-	n.disk.advance(n.now, n.leading, n.replica.WantsSync())
+	n.disk.advance(n.now, n.leading, n.replica.WantsSync() || n.locals.unsynced.Len() > 0)
+	n.advanceRetention()
+	n.releaseJobs()
 	n.wakeBy(n.disk.dueAt)
 	if n.leading && n.stages.awaited(n.replica.Stable()) || n.disk.written > n.replica.Written() {
 		n.wait = 0 // a write has just finished on this goroutine
@@ -161,6 +165,7 @@ func (n *Node) changeRole() {
 func (n *Node) changeService() {
 	if n.wait = 0; n.serving {
 		n.totals.promotions++
+		n.locals.term = n.replica.Epoch()
 		n.intake = intake{ledFrom: n.engine.Last().Seq, blockedAt: n.now}
 		n.site.standby = standbyProgress{stable: n.engine.Last().Seq}
 		n.engine.Lead()
@@ -170,6 +175,7 @@ func (n *Node) changeService() {
 		n.engine.Follow()
 		n.stages.sealedAt = ring.Queue[sealing]{}
 		n.dropClients()
+		n.locals.abandon()
 	}
 }
 
@@ -225,6 +231,7 @@ func (n *Node) HangUp() {
 		s.close()
 	}
 	n.sessions = nil
+	n.locals.abandon()
 	n.endHandover(errors.New("the node has ended"))
 }
 
@@ -237,5 +244,5 @@ func (n *Node) Close() error {
 	n.closeSite()
 	n.engine.Close()
 	n.closeTotals()
-	return n.disk.close()
+	return errors.Join(n.retention.store.Forget(), n.disk.close())
 }

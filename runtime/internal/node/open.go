@@ -27,6 +27,7 @@ func Open(config Config, world World) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	n.openRetention(folder.ID)
 	if err := n.newEngine(); err != nil {
 		return nil, err
 	}
@@ -38,7 +39,7 @@ func Open(config Config, world World) (*Node, error) {
 	if damage == nil {
 		if damage, err = n.load(&folder); err != nil {
 			n.engine.Close()
-			return nil, err
+			return nil, errors.Join(err, n.retention.store.Forget())
 		}
 	}
 	if world.Witness == nil {
@@ -107,6 +108,7 @@ func (n *Node) newEngine() error {
 	fresh, err := engine.New(n.config.Bind(), engine.Config{
 		RecordBytes: n.limits.RecordBytes, Log: n.log, Elapsed: n.world.Clock.Elapsed, Overdue: n.overdue,
 		Synced: func() uint64 { return n.disk.synced }, Shipped: n.shipped, Founding: n.config.Founding, Groups: n.config.Groups,
+		Retained: &n.retention.pending, HasOtherSite: len(n.config.OtherSite) > 0,
 		Outbox: outbox.Config{
 			FS: n.world.FS, Dir: filepath.Join(n.config.Dir, spillDir),
 			MemoryBytes: n.limits.OutboxMemoryBytes, LimitBytes: n.limits.OutboxBytes, ChunkBytes: n.limits.OutboxChunkBytes,
@@ -116,13 +118,20 @@ func (n *Node) newEngine() error {
 		return &Fatal{err}
 	}
 	n.engine = fresh
+	n.retention.startOver()
 	return nil
 }
 
 // load replays the journal. Damage that the peer could repair is no error.
 func (n *Node) load(folder *replica.Folder) (damage, err error) {
 	forced := folder.ForcedBy(n.config.Force)
-	opened, found, err := journal.Open(n.journalOptions(), journal.Replay{Chunk: n.engine.Restore, Record: n.engine.Apply, Salvage: forced})
+	replay := replayer{node: n, forced: forced}
+	opened, found, err := journal.Open(n.journalOptions(), journal.Replay{Chunk: n.engine.Restore, Record: replay.apply, Salvage: forced})
+	if err == nil {
+		if err = replay.finish(folder.Epoch); err != nil {
+			err = errors.Join(err, opened.Close())
+		}
+	}
 	var damaged *journal.Damage
 	switch {
 	case errors.As(err, &damaged):

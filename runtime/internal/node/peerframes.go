@@ -5,6 +5,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
@@ -19,6 +20,8 @@ const (
 	kindPulse   block.Kind = 35 // from the primary
 	kindAck     block.Kind = 36 // from the backup
 	kindDigest  block.Kind = 37 // from the primary, at the end of a scan; from the backup, if its own differs
+	kindWant    block.Kind = 38 // from a backup that is joining, for a piece of a retained segment
+	kindPiece   block.Kind = 39
 )
 
 const peerVersion = 1
@@ -138,4 +141,23 @@ func (d digest) appendTo(b []byte) []byte {
 func parseDigest(b block.Block) (digest, error) {
 	r := readerOf(b)
 	return digest{r.Uint(64), r.Uint(64)}, r.Finish()
+}
+
+// piece is a part of a retained segment.
+type piece struct {
+	id           retained.ID
+	offset, size int64
+}
+
+// appendTo appends a want or, with the bytes, its answer. That has none if the file cannot be read.
+func (p piece) appendTo(b []byte, kind block.Kind, data []byte) []byte {
+	start := len(b)
+	b = wire.AppendBytes(wire.AppendInt(wire.AppendInt(p.id.AppendTo(block.Begin(b, kind)), p.offset), p.size), data)
+	block.Seal(b[start:])
+	return b
+}
+
+func parsePiece(b block.Block) (p piece, data []byte, err error) {
+	r := readerOf(b)
+	return piece{retained.ReadID(&r), r.Int(64), r.Int(64)}, r.Raw(), r.Finish()
 }

@@ -16,6 +16,7 @@ func (n *Node) release() {
 		defer func() { n.stages.released(stable, stableAt, n.world.Clock.Elapsed()) }()
 	}
 	n.engine.Release(stable)
+	n.releaseJobs()
 	n.tail.trim(stable, n.limits.TailBytes)
 	for _, s := range n.sessions {
 		if s.phase == confirming && s.welcomeRecord <= stable {

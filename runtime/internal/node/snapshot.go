@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 )
 
@@ -45,6 +46,10 @@ type snapshot struct {
 	size        int64
 	recordBytes int64 // that it replaces
 
+	segments retained.Table // as of its position
+	drops    uint64         // the engine's count then
+	synced   bool           // those segments are on disk
+
 	// The lane's.
 	file    *journal.Snapshot
 	writing []byte
@@ -55,7 +60,7 @@ func (s *snapshots) idle() bool { return s.current == nil && len(s.abandoned) ==
 // diskIsBehind reports whether so much waits for the disk that no more may be taken on.
 func (n *Node) diskIsBehind() bool {
 	s := n.snapshots.current
-	return len(n.disk.pending) >= n.limits.BacklogBytes || s != nil && len(s.pending) >= n.limits.BacklogBytes
+	return max(len(n.disk.pending), n.retention.pending.Bytes()) >= n.limits.BacklogBytes || s != nil && len(s.pending) >= n.limits.BacklogBytes
 }
 
 func (s *snapshots) count(recordBytes int) {
@@ -84,13 +89,18 @@ func (n *Node) checkpointDue() bool {
 	if n.feed != nil && !n.feed.accepted {
 		return true
 	}
+	least := n.limits.SnapshotBytes
+	if len(n.engine.Segments()) > 0 {
+		least = min(least, retainingSnapshotBytes)
+	}
 	return s.current == nil && n.handover == nil && n.now >= s.retryAt &&
-		(s.wanted || s.recordBytes >= max(s.size, n.limits.SnapshotBytes) || s.recordBytes > 0 && n.now-s.takenAt >= snapshotInterval)
+		(s.wanted || n.sweepIsDue() || s.recordBytes >= max(s.size, least) || s.recordBytes > 0 && n.now-s.takenAt >= snapshotInterval)
 }
 
 func (n *Node) beginSnapshot() {
 	n.abandonSnapshot()
-	n.snapshots.begin(&snapshot{position: n.engine.Last(), scan: n.engine.BeginScan()})
+	scan := n.engine.BeginScan()
+	n.snapshots.begin(&snapshot{position: n.engine.Last(), scan: scan, segments: scan.Segments, drops: n.engine.SegmentsDropped()})
 }
 
 func (n *Node) abandonSnapshot() {

@@ -1,6 +1,9 @@
 package node
 
-import "github.com/tandem-platform/tandem/journal"
+import (
+	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/journal/retained"
+)
 
 // storeSnapshot gives the snapshot's worker its next job, if there is one.
 func (n *Node) storeSnapshot() {
@@ -17,8 +20,11 @@ func (n *Node) storeSnapshot() {
 				n.giveUpStoring(s, err)
 			}
 		})
-	case s.complete && n.disk.synced >= s.position.Seq:
-		all.lane.start(func() error { return s.file.Commit() }, func(err error) {
+	case !s.complete, n.disk.synced < s.position.Seq:
+	case len(s.segments) > 0 && !s.synced:
+		n.syncSegments(s)
+	default:
+		all.lane.start(func() error { return s.commit(n.retention.store) }, func(err error) {
 			if err != nil {
 				n.giveUpStoring(s, err)
 			} else if s == all.current {
@@ -28,6 +34,17 @@ func (n *Node) storeSnapshot() {
 	}
 }
 
+// syncSegments comes before a snapshot counts, since the records that could write them again will then go.
+func (n *Node) syncSegments(s *snapshot) {
+	if s.fromPeer && (n.follower.fetch != nil || n.follower.fetchedBy > n.retention.rounds) || n.retention.written < s.position.Seq {
+		return
+	}
+	n.snapshots.lane.start(n.retention.store.Sync, func(err error) {
+		s.synced = err == nil
+		n.fail(err) // the system may have dropped the pages, and a second try would not tell
+	})
+}
+
 func (s *snapshot) write(j *journal.Journal) (err error) {
 	if s.file == nil {
 		if s.file, err = j.BeginSnapshot(s.position); err != nil {
@@ -35,6 +52,13 @@ func (s *snapshot) write(j *journal.Journal) (err error) {
 		}
 	}
 	return s.file.Write(s.writing)
+}
+
+func (s *snapshot) commit(segments *retained.Store) error {
+	if err := s.file.Commit(); err != nil || !s.fromPeer {
+		return err
+	}
+	return segments.EndRepair()
 }
 
 func (s *snapshot) abort() error {
@@ -47,6 +71,7 @@ func (s *snapshot) abort() error {
 func (n *Node) stored(s *snapshot) {
 	all := &n.snapshots
 	all.current, all.size, all.recordBytes, all.takenAt = nil, s.size, all.recordBytes-s.recordBytes, n.now
+	n.retention.sweepAfter(s)
 	n.log.Debug("stored a snapshot", "record", s.position, "bytes", s.size)
 	if s.fromPeer {
 		n.follower.seeding, n.config.Distrust = false, nil

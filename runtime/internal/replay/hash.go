@@ -31,6 +31,9 @@ func (s *State) Hash() (hash uint64) {
 	for name, m := range s.sources {
 		add(wire.AppendUint(m.position.AppendTo(wire.AppendString(op.Begin(b, op.Mark), name)), m.instance))
 	}
+	for id, content := range s.Segments {
+		add(op.AppendSegment(b, id, content))
+	}
 	addOutbox(0)
 	for i := 0; s.Schema != nil && i < len(s.Schema.Channels); i++ {
 		addOutbox(s.Schema.Channels[i].ID)

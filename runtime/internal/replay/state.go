@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/jsonform"
 	"github.com/tandem-platform/tandem/runtime/internal/cause"
@@ -24,6 +25,8 @@ type State struct {
 	Root    *Row // also nil if the model has no state
 	Runtime *Row // the root of the timers, and the rest of the runtime's own
 
+	Segments retained.Table // without their bytes
+
 	tables   map[int64]*Table
 	values   map[string]*model.Struct
 	sources  map[string]mark
@@ -40,7 +43,7 @@ type State struct {
 
 // NewState returns a state that awaits a snapshot's chunks, and then Loaded.
 func NewState() *State {
-	return &State{Time: time.Unix(0, 0).UTC(), tables: map[int64]*Table{}, sources: map[string]mark{}, outboxes: map[uint32]*outbox{}}
+	return &State{Time: time.Unix(0, 0).UTC(), Segments: retained.Table{}, tables: map[int64]*Table{}, sources: map[string]mark{}, outboxes: map[uint32]*outbox{}}
 }
 
 // Restore applies a chunk of a snapshot.
@@ -116,6 +119,8 @@ func (s *State) apply(ops []byte) error {
 			s.applyToRow(code, in)
 		case op.Send, op.Trim, op.Outbox, op.Queued:
 			s.applyToOutbox(code, in)
+		case op.Extend, op.Drop, op.Segment:
+			op.ApplyToSegments(code, &in.Reader, s.Segments)
 		case op.Mark:
 			name := in.Text()
 			s.sources[name] = mark{journal.ReadPosition(&in.Reader), in.Uint(64)}

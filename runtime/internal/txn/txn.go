@@ -24,8 +24,9 @@ type Tx struct {
 
 // Effects is what a handler has done besides changing the state.
 type Effects struct {
-	Sends []Send
-	Reply transport.Message
+	Sends      []Send
+	Retentions []Retention
+	Reply      transport.Message
 }
 
 // Send is a message that a handler has sent.
@@ -38,6 +39,7 @@ type Send struct {
 func Begin(tx *Tx, state *State, now time.Time) {
 	tx.state, tx.now, tx.encoded = state, now, tx.encoded[:0]
 	tx.effects.Sends, tx.effects.Reply.Type = tx.effects.Sends[:0], 0
+	tx.effects.Retentions = tx.effects.Retentions[:0]
 	tx.serial++
 }
 

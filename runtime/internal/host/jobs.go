@@ -1,0 +1,81 @@
+package host
+
+import (
+	"sync"
+
+	"github.com/tandem-platform/tandem/journal/retained"
+	"github.com/tandem-platform/tandem/runtime/internal/node"
+)
+
+// jobs carries transactions from other goroutines to the node's.
+type jobs struct {
+	mutex    sync.Mutex
+	open     bool
+	waiting  []node.Job
+	segments *retained.Store
+
+	taken []node.Job // the node's goroutine alone uses this
+}
+
+type outcome struct {
+	result chan error
+	set    func(error)
+}
+
+var outcomes = sync.Pool{New: func() any {
+	o := &outcome{result: make(chan error, 1)}
+	o.set = func(err error) { o.result <- err }
+	return o
+}}
+
+// Do runs a job, and waits for its outcome.
+func (h *Host) Do(job node.Job) error {
+	o := outcomes.Get().(*outcome)
+	defer outcomes.Put(o)
+	if job.Done = o.set; !h.jobs.add(job) {
+		return node.ErrTermOver
+	}
+	h.network.wake()
+	return <-o.result
+}
+
+// Retained returns the segments of a node that has led.
+func (h *Host) Retained() *retained.Store {
+	h.jobs.mutex.Lock()
+	defer h.jobs.mutex.Unlock()
+	return h.jobs.segments
+}
+
+func (j *jobs) add(job node.Job) bool {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	if j.open {
+		j.waiting = append(j.waiting, job)
+	}
+	return j.open
+}
+
+func (j *jobs) begin(segments *retained.Store) {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	j.open, j.segments = true, segments
+}
+
+func (j *jobs) deliver(n *node.Node) {
+	j.mutex.Lock()
+	j.waiting, j.taken = j.taken[:0], j.waiting
+	j.mutex.Unlock()
+	for _, job := range j.taken {
+		n.Submit(job)
+	}
+	clear(j.taken)
+}
+
+func (j *jobs) end() {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	for _, job := range j.waiting {
+		job.Done(node.ErrTermOver)
+	}
+	j.open, j.waiting = false, nil
+}
