@@ -1,0 +1,171 @@
+// Package door keeps a port open whatever its node's role, so that a client with one
+// address, and no idea of a pair, is served. A backup passes connections on to the
+// primary byte for byte, so TLS and credentials are between the client and the primary.
+package door
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"time"
+)
+
+const (
+	// A connection waits this long for either node to lead.
+	patience    = 10 * time.Second
+	retryDelay  = 20 * time.Millisecond
+	dialTimeout = time.Second
+	copyBytes   = 16 << 10
+)
+
+// Door is one port.
+type Door struct {
+	listener net.Listener
+	room     chan struct{} // holds one for each connection that waits or is passed on
+
+	mutex   sync.Mutex
+	inside  *inside // nil unless this node serves
+	primary string  // empty unless it passes connections on
+	passing context.Context
+	end     context.CancelFunc
+}
+
+// New returns a door that will hold so many connections besides those that are served here.
+func New(listener net.Listener, connections int) *Door {
+	return &Door{listener: listener, room: make(chan struct{}, connections)}
+}
+
+// Address returns that of the port.
+func (d *Door) Address() string { return d.listener.Addr().String() }
+
+// Open returns a listener that gets the door's connections, until it is closed.
+func (d *Door) Open() net.Listener {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.inside = &inside{Listener: d.listener, conns: make(chan net.Conn), closed: make(chan struct{})}
+	return d.inside
+}
+
+// PassTo sets the primary's address, or none. A change ends the connections to the last.
+func (d *Door) PassTo(primary string) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if primary == d.primary {
+		return
+	} else if d.end != nil {
+		d.end()
+	}
+	d.primary = primary
+	d.passing, d.end = context.WithCancel(context.Background())
+}
+
+// Run accepts connections until ctx ends, and closes the port.
+func (d *Door) Run(ctx context.Context) {
+	var handling sync.WaitGroup
+	defer handling.Wait()
+	defer d.PassTo("")
+	defer context.AfterFunc(ctx, func() { d.listener.Close() })()
+	for {
+		conn, err := d.listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		} else if err != nil {
+			time.Sleep(retryDelay) // it is out of descriptors, most likely
+			continue
+		} else if d.admit(conn) {
+			continue
+		}
+		select {
+		case d.room <- struct{}{}:
+			handling.Go(func() {
+				d.hold(ctx, conn)
+				<-d.room
+			})
+		default:
+			conn.Close()
+		}
+	}
+}
+
+func (d *Door) admit(conn net.Conn) bool {
+	d.mutex.Lock()
+	in := d.inside
+	d.mutex.Unlock()
+	if in == nil {
+		return false
+	}
+	select {
+	case in.conns <- conn:
+		return true
+	case <-in.closed:
+		return false
+	}
+}
+
+// hold keeps a connection until one node or the other takes it.
+func (d *Door) hold(ctx context.Context, conn net.Conn) {
+	for deadline := time.Now().Add(patience); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(retryDelay) {
+		if d.admit(conn) || d.pass(conn) {
+			return
+		}
+	}
+	conn.Close()
+}
+
+func (d *Door) pass(client net.Conn) bool {
+	d.mutex.Lock()
+	address, passing := d.primary, d.passing
+	d.mutex.Unlock()
+	if address == "" {
+		return false
+	}
+	primary, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(passing, "tcp", address)
+	if err != nil {
+		return false
+	}
+	hangUp := func() {
+		client.Close()
+		primary.Close()
+	}
+	defer context.AfterFunc(passing, hangUp)()
+	var sending sync.WaitGroup
+	sending.Go(func() {
+		relay(primary, client)
+		if tcp, ok := primary.(*net.TCPConn); !ok || tcp.CloseWrite() != nil {
+			hangUp()
+		}
+	})
+	relay(client, primary)
+	hangUp()
+	sending.Wait()
+	return true
+}
+
+// relay hides the connections' own ways of copying, which hold four more descriptors.
+func relay(to io.Writer, from io.Reader) {
+	_, _ = io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, make([]byte, copyBytes)) // either end will tell
+}
+
+// inside is the listener of one term.
+type inside struct {
+	net.Listener
+	conns  chan net.Conn
+	closed chan struct{}
+	once   sync.Once
+}
+
+func (in *inside) Accept() (net.Conn, error) {
+	select {
+	case conn := <-in.conns:
+		return conn, nil
+	case <-in.closed:
+		return nil, net.ErrClosed
+	}
+}
+
+func (in *inside) Close() error {
+	in.once.Do(func() { close(in.closed) })
+	return nil
+}

@@ -1,0 +1,92 @@
+package queue
+
+import (
+	"time"
+
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/ledger"
+	"github.com/tandem-platform/tandem/runtime/state"
+)
+
+// Found is what a receipt was found to be.
+type Found int
+
+// What a receipt can be.
+const (
+	Current Found = iota // its lease had not run out
+	Lapsed               // its lease had, and the message may have had another since
+	Gone                 // the message had been deleted
+)
+
+func (b *book) find(r Receipt) (ledger.Held, Found) {
+	h, found := b.row.Held().Get(r.Sequence)
+	switch {
+	case !found || r.Receives == 0 || r.Receives > h.Receives():
+		return h, Gone
+	case r.Receives < h.Receives() || h.Standing() != ledger.StandingLeased || h.Due() <= b.now:
+		return h, Lapsed
+	}
+	return h, Current
+}
+
+// Acknowledge deletes messages, even those whose leases have lapsed. None is delivered again.
+func (q *Queue) Acknowledge(receipts ...Receipt) ([]Found, error) {
+	results := make([]Found, len(receipts))
+	return results, q.change(func(b *book) error {
+		for i, r := range receipts {
+			var h ledger.Held
+			if h, results[i] = b.find(r); results[i] != Gone {
+				b.remove(h)
+			}
+		}
+		b.noteConsumed()
+		return nil
+	})
+}
+
+// Renewal is a new end for a lease.
+type Renewal struct {
+	Receipt
+	Lease time.Duration // from now; zero gives the message back, ahead of those that have never been received
+}
+
+// Renew changes the leases that are Current.
+func (q *Queue) Renew(renewals ...Renewal) ([]Found, error) {
+	results := make([]Found, len(renewals))
+	return results, q.change(func(b *book) error {
+		for i, r := range renewals {
+			var h ledger.Held
+			if h, results[i] = b.find(r.Receipt); results[i] == Current && r.Lease <= 0 {
+				b.release(h)
+			} else if results[i] == Current {
+				b.unhide(h)
+				b.hide(h, ledger.StandingLeased, b.deadline(r.Lease))
+			}
+		}
+		return nil
+	})
+}
+
+// Move deletes a message and sends one to another queue in its place, in one step, if its lease
+// is Current. The new one has no delay, is never a repeat, and is not copied to children.
+func (q *Queue) Move(r Receipt, to *Queue, m Message) (found Found, err error) {
+	m.Delay = state.Some[time.Duration](0)
+	prepared, _, err := prepare([]Message{m})
+	if err != nil {
+		return found, err
+	}
+	err = q.change(func(b *book) error {
+		target, err := to.open(b.tx)
+		if err != nil {
+			return err
+		}
+		var h ledger.Held
+		if h, found = b.find(r); found != Current {
+			return nil
+		}
+		b.remove(h)
+		b.noteConsumed()
+		b.others = append(b.others, target)
+		return target.send(&prepared[0])
+	})
+	return found, err
+}

@@ -1,0 +1,200 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// WhileConnected is a lease that never runs out, but ends with the primary's term.
+const WhileConnected = time.Duration(math.MaxInt64)
+
+// errNothing undoes a transaction that has changed nothing, so that it needs no record.
+var errNothing = errors.New("nothing to take")
+
+// Want says what a consumer asks for.
+type Want struct {
+	Count int           // at most; zero means one
+	Wait  time.Duration // for the first, if there is none
+	Lease time.Duration // for which the messages are kept from other consumers
+
+	Delete bool // in place of a lease, so a message is lost if the consumer never gets it
+	Peek   bool // at one message, which stays where it is
+
+	By string // who asks, for monitoring
+}
+
+// Delivery is a message that a consumer has got.
+type Delivery struct {
+	Receipt
+	Body     []byte // it may be shared, so it must not be changed
+	Envelope Envelope
+
+	Sent, FirstReceived time.Time
+}
+
+// Receipt names one lease of a message.
+type Receipt struct {
+	Sequence uint64
+	Receives uint32 // counting this one
+}
+
+// IDOf returns a message's id, which it keeps if it is moved.
+func (q *Queue) IDOf(d *Delivery) uuid.UUID {
+	if d.Envelope.ID != uuid.Nil {
+		return d.Envelope.ID
+	}
+	return q.MessageID(d.Sequence)
+}
+
+// Receive gives a consumer the oldest messages that it may have, or none if its wait or its
+// context ends first. With MaxHeld leased, and no wait, it returns an ErrLimit.
+func (q *Queue) Receive(ctx context.Context, want Want) ([]Delivery, error) {
+	if want.Count = max(want.Count, 1); want.Peek {
+		want.Count = 1
+	}
+	if want.Wait <= 0 {
+		return q.receiveNow(&want)
+	}
+	patience := time.NewTimer(want.Wait)
+	defer patience.Stop()
+	for {
+		w := q.board.enlist()
+		got, err := q.receiveNow(&want)
+		if errors.Is(err, ErrLimit) {
+			err = nil
+		}
+		if len(got) == 0 && err == nil {
+			select {
+			case <-w.woken:
+				if ctx.Err() == nil {
+					continue
+				}
+			case <-patience.C:
+			case <-ctx.Done():
+			}
+		}
+		q.board.leave(w)
+		return got, err
+	}
+}
+
+func (q *Queue) receiveNow(want *Want) ([]Delivery, error) {
+	for {
+		t, err := q.take(want)
+		if err != nil {
+			return nil, err
+		}
+		if len(t.dead) > 0 {
+			err = q.bury(t.dead)
+		}
+		got, readErr := q.deliver(t.taken, want)
+		switch err = errors.Join(err, readErr); {
+		case len(got) > 0:
+			return got, nil
+		case err != nil:
+			return nil, err
+		case t.unfinished, len(t.dead)+len(t.taken) > 0:
+		case t.full:
+			return nil, fmt.Errorf("%w: a queue may have %d messages in flight", ErrLimit, MaxHeld)
+		default:
+			return nil, nil
+		}
+	}
+}
+
+func (q *Queue) take(want *Want) (*taking, error) {
+	q.ahead.demand.Add(int64(want.Count))
+	defer q.ahead.demand.Add(-int64(want.Count))
+	unread := q.ahead.fill(q) // held messages may be readable all the same
+	t := &taking{want: want}
+	var seen notice
+	err := q.change(func(b *book) error {
+		t.book, t.ahead = b, q.ahead.window()
+		t.run()
+		q.ahead.cursor.Store(b.row.Cursor())
+		if seen = (notice{tail: b.tail(), dueIn: b.until(t.due)}); !t.changed {
+			seen.wake = b.wake
+			return errNothing
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, errNothing) {
+		return nil, err
+	}
+	q.board.post(seen) // the sender of what it lacked may have yet to
+	if t.unfinished && !t.changed && len(t.taken) == 0 {
+		return t, unread
+	}
+	return t, nil
+}
+
+// deliver reads what has been taken. It leaves out what retention has dropped since.
+func (q *Queue) deliver(picked []taken, want *Want) (got []Delivery, err error) {
+	var held []Receipt
+	for _, m := range picked {
+		d, readErr := q.load(m)
+		if readErr == nil {
+			got = append(got, d)
+		} else if err == nil && (!errors.Is(readErr, fs.ErrNotExist) || q.keeps(m.sequence)) {
+			err = readErr
+		}
+		if readErr == nil && m.held && want.Delete {
+			held = append(held, d.Receipt)
+		}
+	}
+	if len(held) > 0 {
+		if _, err := q.Acknowledge(held...); err != nil {
+			return nil, err
+		}
+	}
+	for i := 0; i < len(got) && !want.Peek; i++ {
+		q.NoteDownload(got[i].Sequence, 1, got[i].Sent, want.By)
+	}
+	return got, err
+}
+
+func (q *Queue) keeps(sequence uint64) (kept bool) {
+	return q.view(func(b *book) { kept = sequence >= b.first() }) == nil && kept
+}
+
+func (q *Queue) load(m taken) (d Delivery, err error) {
+	e := m.entry
+	if e == nil {
+		e = new(entry)
+		if e.run, err = q.readRun(m.place); err != nil {
+			return d, err
+		}
+	}
+	d = Delivery{Receipt: Receipt{m.sequence, m.receives}, Body: e.run.Body(m.sequence), Sent: e.run.Time()}
+	if m.receives > 0 {
+		d.FirstReceived = time.Unix(0, m.firstReceived).UTC()
+	}
+	d.Envelope, err = EnvelopeOf(e.run)
+	return d, err
+}
+
+// bury moves messages to the queue's dead letters.
+func (q *Queue) bury(dead []taken) error {
+	to, err := q.store.Get(q.Setup().DeadLetters)
+	for i := 0; i < len(dead) && err == nil; i++ {
+		var d Delivery
+		if d, err = q.load(dead[i]); err == nil {
+			e := d.Envelope
+			e.ID, e.DiedIn, e.Receives, e.Expires = q.IDOf(&d), q.name, e.Receives+d.Receives, time.Time{}
+			if e.FirstSent.IsZero() {
+				e.FirstSent = d.Sent
+			}
+			_, err = q.Move(d.Receipt, to, Message{Body: d.Body, Envelope: e})
+		}
+	}
+	if errors.Is(err, ErrNoQueue) || errors.Is(err, fs.ErrNotExist) {
+		return nil // the rest come back when their leases run out, if they are still kept
+	}
+	return err
+}

@@ -1,0 +1,26 @@
+// Tandemq is a durable queue server, with streams over HTTP, Kestrel's protocol and
+// SQS's. A pair of them fails over with nothing lost.
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/tandem-platform/tandem/apps/internal/cli"
+	"github.com/tandem-platform/tandem/apps/tandemq/server"
+)
+
+func main() {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{Use: "tandemq", Short: "A durable queue server: streams over HTTP, Kestrel and SQS"}
+	root.AddCommand(serveCommand())
+	cli.Main(root)
+}
+
+func serveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "serve --data DIR [--http ADDR] [--kestrel ADDR] [--sqs ADDR] [flags]", Short: "Run a node of the server", DisableFlagParsing: true,
+		RunE: func(command *cobra.Command, args []string) error {
+			return server.Run(command.Context(), args, command.ErrOrStderr())
+		},
+	}
+}

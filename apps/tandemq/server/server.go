@@ -1,0 +1,115 @@
+// Package server runs one node of tandemq: see docs/tandemq.md.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"sync"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/door"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
+	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/runtime/app"
+)
+
+// Run is "tandemq serve". It runs until ctx ends, and writes its log to stderr.
+func Run(ctx context.Context, args []string, stderr io.Writer) error {
+	s := &server{ports: newPorts(), signpost: newSignpost(), stderr: stderr}
+	return app.Run(ctx, func() app.Handlers { return app.Join(new(queue.Handlers), s.signpost.handlers(), newMetrics()) }, args, stderr, s)
+}
+
+// protocol is a front end.
+type protocol interface {
+	addFlags(*pflag.FlagSet)
+	check() error
+	// serve returns once ctx has ended, and it has closed the listener and its connections.
+	serve(ctx context.Context, listener net.Listener, term front.Term) error
+}
+
+// port is a protocol's flag, and its door.
+type port struct {
+	protocol
+	name, usual, help string
+
+	address string
+	door    *door.Door
+}
+
+// server is the extension that serves the ports.
+type server struct {
+	ports    []*port
+	signpost *signpost
+	flags    *pflag.FlagSet
+	stderr   io.Writer
+}
+
+func (s *server) Check(*model.Schema) error {
+	if err := s.checkNodeFlags(); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(s.ports, func(p *port) bool { return p.address != "" }) {
+		for _, p := range s.ports {
+			p.address = p.usual
+		}
+	}
+	s.ports = slices.DeleteFunc(s.ports, func(p *port) bool { return p.address == "" })
+	for _, p := range s.ports {
+		if err := p.check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *server) Run(ctx context.Context, self app.Self) error {
+	var doors sync.WaitGroup
+	defer doors.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var details []any
+	for _, p := range s.ports {
+		listener, err := self.Security.Bind(ctx, p.address)
+		if err != nil {
+			return fmt.Errorf("--%s: %w", p.name, err)
+		}
+		p.door, details = door.New(listener, front.MaxConnections), append(details, p.name, listener.Addr())
+		doors.Go(func() { p.door.Run(ctx) })
+	}
+	self.Options.Logger.Info("listening", details...)
+	s.signpost.direct(s.ports, self.Addresses)
+	return self.WhileLeading(ctx, func(ctx context.Context, epoch uint64) error {
+		if err := s.lead(ctx, self, self.Term(epoch)); !errors.Is(err, app.ErrTermOver) {
+			return err
+		}
+		return nil
+	})
+}
+
+func (s *server) lead(ctx context.Context, self app.Self, term app.Term) error {
+	store, err := queue.Open(term)
+	if err == nil {
+		err = s.signpost.announce(term)
+	}
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	failures := make([]error, len(s.ports))
+	var serving sync.WaitGroup
+	for i, p := range s.ports {
+		serving.Go(func() {
+			defer cancel()
+			failures[i] = p.serve(ctx, self.Security.Encrypt(p.door.Open()), front.Term{Store: store, Security: self.Security, Log: self.Options.Logger})
+		})
+	}
+	serving.Wait()
+	return errors.Join(failures...)
+}
