@@ -19,7 +19,7 @@ var errNothing = errors.New("nothing to take")
 
 // Want says what a consumer asks for.
 type Want struct {
-	Count int           // at most; zero means one
+	Count int           // at most, though it may get fewer than there are; zero means one
 	Wait  time.Duration // for the first, if there is none
 	Lease time.Duration // for which the messages are kept from other consumers
 
