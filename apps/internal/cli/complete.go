@@ -13,8 +13,8 @@ import (
 // Finish gives a whole tree of commands --version, and hints for shells'
 // completion. The hints come from the placeholders in the help, such as DIR.
 func Finish(root *cobra.Command) {
+	// Giving cobra any template of our own would make the linker keep every exported method.
 	root.Version = version.String()
-	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
 	root.Flags().Bool("version", false, "print the version") // cobra's own would take -v
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {

@@ -85,7 +85,7 @@ func repository(t *testing.T) string {
 func tryPrograms(t *testing.T, bin string) string {
 	home := t.TempDir()
 	for _, program := range []string{"tandem", "geofence"} {
-		if got := run(t, home, filepath.Join(bin, program), "--version"); !strings.HasPrefix(got, program+" "+release+", go") {
+		if got := run(t, home, filepath.Join(bin, program), "--version"); !strings.HasPrefix(got, program+" version "+release+", go") {
 			t.Errorf("got the version %q", got)
 		}
 	}
@@ -104,7 +104,7 @@ func tryProject(t *testing.T, project string) {
 	must(t, os.Rename(project, moved))
 	run(t, moved, "go", "generate")
 	run(t, moved, "go", "test", "-vet=off", "./...")
-	if got := run(t, moved, "go", "tool", "tandem", "--version"); !strings.HasPrefix(got, "tandem "+release) {
+	if got := run(t, moved, "go", "tool", "tandem", "--version"); !strings.HasPrefix(got, "tandem version "+release) {
 		t.Errorf("the project's Tandem has the version %q", got)
 	}
 }
