@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/spf13/pflag"
+
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/room"
 )
 
 const usage = `Runs one node of the queue server. Alone, with each protocol on its usual port:
@@ -33,6 +35,7 @@ func (s *server) AddFlags(flags *pflag.FlagSet) {
 		own.StringVar(&p.address, p.name, "", fmt.Sprintf("`ADDR` for %s (%s if no protocol is given one)", p.help, p.usual))
 		p.addFlags(own)
 	}
+	own.Uint32Var(&s.reserveMiB, "reserve-mib", 512, "refuse messages while a disk has less than this many `MiB` free, or a quarter of its size if that is less")
 	flags.AddFlagSet(own)
 	flags.Usage = func() {
 		own.AddFlagSet(flags) // so its own come first
@@ -52,6 +55,11 @@ func setDefault(flag *pflag.Flag, value string) {
 	if flag.DefValue = value; flag.Value.Set(value) != nil {
 		panic(flag.Name + " cannot be " + value)
 	}
+}
+
+func (s *server) newGuard(data string) *room.Guard {
+	spread, _ := s.flags.GetStringArray("retain-in") // every node has it
+	return room.NewGuard(uint64(s.reserveMiB)<<20, append(spread, data)...)
 }
 
 func (s *server) checkNodeFlags() error {

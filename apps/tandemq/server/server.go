@@ -44,10 +44,11 @@ type port struct {
 
 // server is the extension that serves the ports.
 type server struct {
-	ports    []*port
-	signpost *signpost
-	flags    *pflag.FlagSet
-	stderr   io.Writer
+	ports      []*port
+	signpost   *signpost
+	reserveMiB uint32
+	flags      *pflag.FlagSet
+	stderr     io.Writer
 }
 
 func (s *server) Check(*model.Schema) error {
@@ -93,7 +94,7 @@ func (s *server) Run(ctx context.Context, self app.Self) error {
 }
 
 func (s *server) lead(ctx context.Context, self app.Self, term app.Term) error {
-	store, err := queue.Open(term)
+	store, err := queue.Open(term, s.newGuard(self.Dir).Check)
 	if err == nil {
 		err = s.signpost.announce(term)
 	}

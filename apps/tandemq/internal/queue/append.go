@@ -88,6 +88,8 @@ type Appended struct {
 func (q *Queue) Append(batch *Batch, from Producer) (done Appended, err error) {
 	if from != (Producer{}) && (from.Name == "" || from.Sequence == 0 || from.Sequence > math.MaxInt64 || max(len(from.Name), len(from.Bookmark)) > maxProducerBytes) {
 		return done, fmt.Errorf("%w producer: it needs a name and a sequence from 1; a name or a bookmark may have %d bytes", ErrInvalid, maxProducerBytes)
+	} else if err := q.store.checkDisk(); err != nil {
+		return done, err
 	}
 	err = q.change(func(b *book) (err error) {
 		drafts := &batch.drafts

@@ -33,7 +33,7 @@ func (n *node) start() {
 		args := []string{"--data", n.dir, "--listen=:0", "--log-level=warn", "--timeout=10s"}
 		ended <- app.Run(ctx, func() *Handlers { return new(Handlers) }, args, n.t.Output(), app.Companion(func(ctx context.Context, self app.Self) error {
 			return self.WhileLeading(ctx, func(_ context.Context, epoch uint64) error {
-				store, err := Open(self.Term(epoch))
+				store, err := Open(self.Term(epoch), func() error { return nil })
 				if err == nil {
 					opened <- store
 				}

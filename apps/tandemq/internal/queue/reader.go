@@ -176,7 +176,9 @@ type outline struct {
 	marks     segment.Index
 }
 
-func outlineOf(s ledger.Segment) outline { return outline{s.First(), s.Size(), s.IndexSize(), s.Marks()} }
+func outlineOf(s ledger.Segment) outline {
+	return outline{s.First(), s.Size(), s.IndexSize(), s.Marks()}
+}
 
 func (q *Queue) findMark(in outline, past func(segment.Mark) bool) (mark segment.Mark, err error) {
 	if in.indexSize > 0 {

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -75,7 +76,7 @@ func expiryOf(e *Envelope) int64 {
 // Send stores all of some messages, or none.
 func (q *Queue) Send(messages ...Message) ([]Sent, error) {
 	prepared, bytes, err := prepare(messages)
-	if err != nil {
+	if err = cmp.Or(err, q.store.checkDisk()); err != nil {
 		return nil, err
 	}
 	sent := make([]Sent, len(messages))

@@ -60,6 +60,7 @@ type (
 // Store is a server's queues.
 type Store struct {
 	term  app.Term
+	room  func() error
 	waits Waits
 
 	// Only transactions change the map, so it follows the ledger in the same order.
@@ -69,8 +70,10 @@ type Store struct {
 
 // Open returns the store of a node that has begun to lead. The leases that lasted as
 // long as a connection end, since those went with the last primary.
-func Open(term app.Term) (*Store, error) {
-	s := &Store{term: term, queues: map[string]*Queue{}}
+//
+// While room returns an error, sending fails with an ErrLimit.
+func Open(term app.Term, room func() error) (*Store, error) {
+	s := &Store{term: term, room: room, queues: map[string]*Queue{}}
 	return s, term.Transact(func(tx *app.Tx) error {
 		for _, row := range ledger.State(tx).Queues().All() {
 			b := openBook(tx, row)
@@ -164,6 +167,13 @@ func childrenOf(server ledger.Server, parent string) (children []ledger.Queue) {
 		}
 	}
 	return children
+}
+
+func (s *Store) checkDisk() error {
+	if err := s.room(); err != nil {
+		return fmt.Errorf("%w: %w", ErrLimit, err)
+	}
+	return nil
 }
 
 // Sync returns once the primary has fsynced all that has been done.
