@@ -33,6 +33,7 @@ require (
 )
 
 require (
+	github.com/bradfitz/gomemcache v0.0.0-20260422231931-4d751bb6e37c // indirect
 	github.com/golang/snappy v0.0.1 // indirect
 	github.com/jackc/puddle/v2 v2.2.3 // indirect
 )
