@@ -198,6 +198,9 @@ func TestMessagesInFlightAreLimited(t *testing.T) {
 	if must(t, err); !slices.Equal(bodiesOf(q.receive(Want{Count: 10, Lease: time.Hour})), bodies[MaxHeld:]) {
 		t.Error("the last message does not follow")
 	}
+	if must(t, q.Purge()); q.stats().InFlight != 0 {
+		t.Errorf("a purge has left %+v", q.stats())
+	}
 }
 
 func TestDeletingAQueueEndsItsWaitersAndItsHandle(t *testing.T) {

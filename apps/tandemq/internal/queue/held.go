@@ -115,6 +115,11 @@ func (b *book) releaseUnending() {
 	}
 }
 
+// isVoid reports whether a held message may no longer be delivered.
+func (b *book) isVoid(h ledger.Held) bool {
+	return h.Sequence() < b.first() || b.isExpired(h.Sent(), h.Expires())
+}
+
 func (b *book) isExpired(sent, expires int64) bool {
 	return expires != 0 && expires <= b.now || b.settings.KeepAge > 0 && sent+int64(b.settings.KeepAge) <= b.now
 }

@@ -126,29 +126,42 @@ func (q *Queue) Configure(edit func(*Settings) error) error {
 
 // Purge deletes every message, for readers too. Sequences go on from where they were.
 func (q *Queue) Purge() error {
-	return q.change(func(b *book) error {
+	var done bool
+	err := q.change(func(b *book) error {
 		b.dropAll()
+		done = b.removeDropped()
 		return nil
 	})
+	for err == nil && !done {
+		err = q.change(func(b *book) error {
+			done = b.removeDropped()
+			return nil
+		})
+	}
+	return err
 }
 
-// Delete deletes the queue and its messages.
+// Delete deletes the queue and its messages. One that has much in memory is first emptied, in steps.
 func (q *Queue) Delete() error {
-	err := q.store.term.Transact(func(tx *app.Tx) error {
-		b, err := q.open(tx)
+	for gone := false; !gone; {
+		err := q.store.term.Transact(func(tx *app.Tx) error {
+			b, err := q.open(tx)
+			if err != nil {
+				return err
+			}
+			b.dropAll()
+			b.forgetOriginals(never, maxSteps)
+			if gone = b.removeDropped() && b.row.Originals().Len() == 0; gone {
+				b.timer().Cancel()
+				ledger.State(tx).Queues().Delete(q.name)
+				q.store.unregister(q)
+			}
+			return nil
+		})
 		if err != nil {
 			return err
 		}
-		b.dropAll()
-		b.timer().Cancel()
-		ledger.State(tx).Queues().Delete(q.name)
-		q.store.mutex.Lock()
-		defer q.store.mutex.Unlock()
-		delete(q.store.queues, q.name)
-		return nil
-	})
-	if err == nil {
-		q.board.close()
 	}
-	return err
+	q.board.close()
+	return nil
 }

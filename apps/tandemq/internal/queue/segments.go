@@ -18,6 +18,8 @@ const (
 	// longer, or a queue that is kept empty would make a file for each message.
 	closedTidyDelay = time.Second
 	openTidyDelay   = time.Minute
+
+	tidyPause = 10 * time.Millisecond // between the parts of a long job
 )
 
 // Handlers is the app that a node runs. All else that it does comes through a Store.
@@ -127,9 +129,10 @@ func (b *book) tidy() {
 		}
 		break
 	}
-	b.forgetOriginals(maxSteps)
+	b.removeDropped()
+	b.forgetOriginals(b.now, maxSteps)
 	if oldest, found := b.oldestOriginal(); found {
-		b.tidyBy(max(oldest.Sent+int64(DedupeWindow), b.now+int64(10*time.Millisecond)))
+		b.tidyBy(max(oldest.Sent+int64(DedupeWindow), b.now+int64(tidyPause)))
 	}
 }
 
@@ -142,11 +145,22 @@ func (b *book) tidyBy(due int64) {
 	}
 }
 
-// drop deletes the oldest segment, with whatever consumers have yet to do about it.
-func (b *book) drop(s ledger.Segment) {
-	for _, h := range b.row.Held().Range(0, s.Next()) {
+// removeDropped lets go of held messages whose segments have gone, and reports whether
+// that is all of them. So many at once could stall the node until it lost its role.
+func (b *book) removeDropped() (done bool) {
+	steps := 0
+	for _, h := range b.row.Held().Range(0, b.first()) {
+		if steps++; steps > maxSteps {
+			b.tidyBy(b.now + int64(tidyPause))
+			return false
+		}
 		b.remove(h)
 	}
+	return true
+}
+
+// drop deletes the oldest segment. The caller then calls removeDropped.
+func (b *book) drop(s ledger.Segment) {
 	b.row.SetCursor(max(b.row.Cursor(), s.Next()))
 	b.row.SetAside(b.row.Aside() - s.Aside())
 	b.row.SetBytes(b.row.Bytes() - s.Size() - int64(s.IndexSize()))

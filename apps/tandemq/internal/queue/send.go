@@ -129,11 +129,11 @@ func (b *book) send(o *outgoing) error {
 
 // remember notes that the next message has a key, unless a recent one had.
 func (b *book) remember(key uuid.UUID) (original uint64, repeat bool, err error) {
-	b.forgetOriginals(2)
+	b.forgetOriginals(b.now, 2)
 	if known, found := b.row.Originals().Get(key); found && b.now < known.Sent+int64(DedupeWindow) {
 		return known.Sequence, true, nil
 	} else if found {
-		b.forgetOriginals(MaxOriginals) // it must go, and so must all before it
+		b.forgetOriginals(b.now, MaxOriginals) // it must go, and so must all before it
 	} else if b.row.Originals().Len() >= MaxOriginals {
 		return 0, false, fmt.Errorf("%w: a queue remembers %d deduplication ids", ErrLimit, MaxOriginals)
 	}
@@ -151,9 +151,9 @@ func (b *book) oldestOriginal() (oldest ledger.Original, found bool) {
 	return oldest, found
 }
 
-func (b *book) forgetOriginals(limit int) {
+func (b *book) forgetOriginals(asOf int64, limit int) {
 	for range limit {
-		if oldest, found := b.oldestOriginal(); !found || b.now < oldest.Sent+int64(DedupeWindow) {
+		if oldest, found := b.oldestOriginal(); !found || asOf < oldest.Sent+int64(DedupeWindow) {
 			return
 		}
 		key, _ := b.row.OriginalOrder().Pop()

@@ -92,6 +92,12 @@ func (s *Store) register(b *book) *Queue {
 	return q
 }
 
+func (s *Store) unregister(q *Queue) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	delete(s.queues, q.name)
+}
+
 // Get returns a queue, or ErrNoQueue.
 func (s *Store) Get(name string) (*Queue, error) {
 	s.mutex.RLock()

@@ -66,7 +66,7 @@ func (t *taking) takeReady() bool {
 		return false
 	}
 	switch h, _ := t.row.Held().Get(sequence); {
-	case t.isExpired(h.Sent(), h.Expires()):
+	case t.isVoid(h):
 		t.remove(h)
 		t.changed = true
 	case t.want.Peek:
@@ -97,7 +97,7 @@ func (t *taking) leaseFollowers(head ledger.Held) {
 	}
 	for sequence := range group.Members().From(head.Sequence() + 1) {
 		h, _ := t.row.Held().Get(sequence)
-		if len(t.taken) >= t.want.Count || t.isDead(h) || t.isExpired(h.Sent(), h.Expires()) || !t.mayLease() {
+		if len(t.taken) >= t.want.Count || t.isDead(h) || t.isVoid(h) || !t.mayLease() {
 			return
 		}
 		t.lease(h, nil)
