@@ -30,13 +30,15 @@ type board struct {
 	deleted bool
 	grown   chan struct{} // nil unless a reader waits
 
-	waiters list.List // of *waiter, oldest first
+	waiters list.List // of *Waiter, oldest first
 	alarm   *time.Timer
 	alarmAt time.Time
 }
 
-type waiter struct {
-	woken chan struct{}
+// Waiter is a consumer's place in line.
+type Waiter struct {
+	board *board
+	wake  func()
 	place *list.Element // nil once it is woken
 }
 
@@ -63,9 +65,9 @@ func (b *board) wakeReaders() {
 
 func (b *board) wake(count int) {
 	for ; count > 0 && b.waiters.Len() > 0; count-- {
-		w, _ := b.waiters.Remove(b.waiters.Front()).(*waiter)
+		w, _ := b.waiters.Remove(b.waiters.Front()).(*Waiter)
 		w.place = nil
-		close(w.woken)
+		w.wake()
 	}
 }
 
@@ -95,17 +97,20 @@ func (b *board) close() {
 	b.wake(b.waiters.Len())
 }
 
-// enlist comes before a consumer looks, so that it misses nothing that comes after.
-func (b *board) enlist() *waiter {
+// Enlist is for a consumer that waits in its own way. It comes before the consumer looks, so that
+// it misses nothing that comes after. Wake is called once at most, and must not block.
+func (q *Queue) Enlist(wake func()) *Waiter {
+	b := &q.board
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	w := &waiter{woken: make(chan struct{})}
+	w := &Waiter{board: b, wake: wake}
 	w.place = b.waiters.PushBack(w)
 	return w
 }
 
-// leave is for a waiter that will not look again. If it was woken, another is.
-func (b *board) leave(w *waiter) {
+// Leave is for a waiter that will not look again. If it was woken, another is.
+func (w *Waiter) Leave() {
+	b := w.board
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	if w.place == nil {

@@ -26,6 +26,8 @@ type Want struct {
 	Delete bool // in place of a lease, so a message is lost if the consumer never gets it
 	Peek   bool // at one message, which stays where it is
 
+	Finished Receipt // unless it is zero, it is acknowledged first, in the same transaction
+
 	By string // who asks, for monitoring
 }
 
@@ -64,14 +66,15 @@ func (q *Queue) Receive(ctx context.Context, want Want) ([]Delivery, error) {
 	patience := time.NewTimer(want.Wait)
 	defer patience.Stop()
 	for {
-		w := q.board.enlist()
+		woken := make(chan struct{})
+		w := q.Enlist(func() { close(woken) })
 		got, err := q.receiveNow(&want)
 		if errors.Is(err, ErrLimit) {
 			err = nil
 		}
 		if len(got) == 0 && err == nil {
 			select {
-			case <-w.woken:
+			case <-woken:
 				if ctx.Err() == nil {
 					continue
 				}
@@ -79,7 +82,7 @@ func (q *Queue) Receive(ctx context.Context, want Want) ([]Delivery, error) {
 			case <-ctx.Done():
 			}
 		}
-		q.board.leave(w)
+		w.Leave()
 		return got, err
 	}
 }

@@ -38,6 +38,10 @@ type taking struct {
 func (t *taking) run() {
 	t.steps = t.releaseDue()
 	t.changed, t.due = t.steps > 0, never
+	if h, found := t.find(t.want.Finished); found != Gone {
+		t.remove(h)
+		t.changed = true
+	}
 	for len(t.taken) < t.want.Count && (t.takeReady() || t.takeNew()) {
 		if t.steps++; t.steps >= maxSteps {
 			t.unfinished = true
