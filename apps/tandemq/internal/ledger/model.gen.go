@@ -737,6 +737,14 @@ func (e QueueView) TidyAt() int64 { return e.ref.Read().TidyAt }
 // SetTidyAt sets the field tidy_at.
 func (e Queue) SetTidyAt(v int64) { e.ref.Write().TidyAt = v }
 
+// Dropped returns the field dropped.
+//
+// Dropped is when the newest message that is no longer kept was stored.
+func (e QueueView) Dropped() int64 { return e.ref.Read().Dropped }
+
+// SetDropped sets the field dropped.
+func (e Queue) SetDropped(v int64) { e.ref.Write().Dropped = v }
+
 // Setup returns the field setup.
 func (e Queue) Setup() state.Child[Setup] {
 	return state.Child[Setup](glue.Collection[glue.NoKey, Setup](e.ref, 0))
@@ -812,6 +820,7 @@ type fieldsOfQueue struct {
 	Leased  uint32
 	Delayed uint32
 	TidyAt  int64
+	Dropped int64
 }
 
 var entityQueue = glue.Entity[string, fieldsOfQueue]{
@@ -853,6 +862,9 @@ var entityQueue = glue.Entity[string, fieldsOfQueue]{
 		if now.TidyAt != was.TidyAt {
 			b = wire.AppendInt(fields.Add(b, 18), now.TidyAt)
 		}
+		if now.Dropped != was.Dropped {
+			b = wire.AppendInt(fields.Add(b, 19), now.Dropped)
+		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfQueue) {
@@ -874,6 +886,8 @@ var entityQueue = glue.Entity[string, fieldsOfQueue]{
 				v.Delayed = uint32(r.At("Queue.delayed").Uint(32))
 			case 18:
 				v.TidyAt = r.At("Queue.tidy_at").Int(64)
+			case 19:
+				v.Dropped = r.At("Queue.dropped").Int(64)
 			default:
 				r.Skip()
 			}
@@ -1579,21 +1593,21 @@ const storedSchema = `{"version":1,"name":"tandemq","enums":[{"name":"Standing",
 	`"groups","id":14,"type":{"kind":"map","elem":{"kind":"entity","name":"Group"}}},{"name":"originals","id":15,"t` +
 	`ype":{"kind":"map","key":{"kind":"uuid"},"elem":{"kind":"value","name":"Original"}}},{"name":"original_order",` +
 	`"id":16,"type":{"kind":"queue","elem":{"kind":"uuid"}}},{"name":"producers","id":17,"type":{"kind":"map","elem` +
-	`":{"kind":"entity","name":"Producer"}}},{"name":"tidy_at","id":18,"type":{"kind":"int64"}}]},{"name":"Setup","` +
-	`id":4,"fields":[{"name":"settings","id":1,"type":{"kind":"value","name":"Settings"}},{"name":"identity","id":2` +
-	`,"type":{"kind":"uuid"}},{"name":"created","id":3,"type":{"kind":"time"}},{"name":"changed","id":4,"type":{"ki` +
-	`nd":"time"}}]},{"name":"Segment","id":5,"key":"first","fields":[{"name":"first","id":1,"type":{"kind":"uint64"` +
-	`}},{"name":"next","id":2,"type":{"kind":"uint64"}},{"name":"began","id":3,"type":{"kind":"int64"},"index":"pla` +
-	`in"},{"name":"ended","id":4,"type":{"kind":"int64"}},{"name":"size","id":5,"type":{"kind":"int64"}},{"name":"i` +
-	`ndex_size","id":6,"type":{"kind":"int32"}},{"name":"marks","id":7,"type":{"kind":"bytes"}},{"name":"marked","i` +
-	`d":8,"type":{"kind":"int64"}},{"name":"aside","id":9,"type":{"kind":"uint64"}}]},{"name":"Held","id":6,"key":"` +
-	`sequence","fields":[{"name":"sequence","id":1,"type":{"kind":"uint64"}},{"name":"place","id":2,"type":{"kind":` +
-	`"value","name":"Place"}},{"name":"standing","id":3,"type":{"kind":"enum","name":"Standing"}},{"name":"due","id` +
-	`":4,"type":{"kind":"int64"}},{"name":"sent","id":5,"type":{"kind":"int64"}},{"name":"expires","id":6,"type":{"` +
-	`kind":"int64"}},{"name":"receives","id":7,"type":{"kind":"uint32"}},{"name":"first_received","id":8,"type":{"k` +
-	`ind":"int64"}},{"name":"group","id":9,"type":{"kind":"string"}}]},{"name":"Group","id":7,"key":"name","fields"` +
-	`:[{"name":"name","id":1,"type":{"kind":"string"}},{"name":"members","id":2,"type":{"kind":"ordered_map","key":` +
-	`{"kind":"uint64"},"elem":{"kind":"bool"}}},{"name":"leased","id":3,"type":{"kind":"uint32"}}]},{"name":"Produc` +
-	`er","id":8,"key":"name","fields":[{"name":"name","id":1,"type":{"kind":"string"}},{"name":"sequence","id":2,"t` +
-	`ype":{"kind":"uint64"}},{"name":"bookmark","id":3,"type":{"kind":"string"}},{"name":"used","id":4,"type":{"kin` +
-	`d":"int64"},"index":"plain"}]}],"root":"Server"}`
+	`":{"kind":"entity","name":"Producer"}}},{"name":"tidy_at","id":18,"type":{"kind":"int64"}},{"name":"dropped","` +
+	`id":19,"type":{"kind":"int64"}}]},{"name":"Setup","id":4,"fields":[{"name":"settings","id":1,"type":{"kind":"v` +
+	`alue","name":"Settings"}},{"name":"identity","id":2,"type":{"kind":"uuid"}},{"name":"created","id":3,"type":{"` +
+	`kind":"time"}},{"name":"changed","id":4,"type":{"kind":"time"}}]},{"name":"Segment","id":5,"key":"first","fiel` +
+	`ds":[{"name":"first","id":1,"type":{"kind":"uint64"}},{"name":"next","id":2,"type":{"kind":"uint64"}},{"name":` +
+	`"began","id":3,"type":{"kind":"int64"},"index":"plain"},{"name":"ended","id":4,"type":{"kind":"int64"}},{"name` +
+	`":"size","id":5,"type":{"kind":"int64"}},{"name":"index_size","id":6,"type":{"kind":"int32"}},{"name":"marks",` +
+	`"id":7,"type":{"kind":"bytes"}},{"name":"marked","id":8,"type":{"kind":"int64"}},{"name":"aside","id":9,"type"` +
+	`:{"kind":"uint64"}}]},{"name":"Held","id":6,"key":"sequence","fields":[{"name":"sequence","id":1,"type":{"kind` +
+	`":"uint64"}},{"name":"place","id":2,"type":{"kind":"value","name":"Place"}},{"name":"standing","id":3,"type":{` +
+	`"kind":"enum","name":"Standing"}},{"name":"due","id":4,"type":{"kind":"int64"}},{"name":"sent","id":5,"type":{` +
+	`"kind":"int64"}},{"name":"expires","id":6,"type":{"kind":"int64"}},{"name":"receives","id":7,"type":{"kind":"u` +
+	`int32"}},{"name":"first_received","id":8,"type":{"kind":"int64"}},{"name":"group","id":9,"type":{"kind":"strin` +
+	`g"}}]},{"name":"Group","id":7,"key":"name","fields":[{"name":"name","id":1,"type":{"kind":"string"}},{"name":"` +
+	`members","id":2,"type":{"kind":"ordered_map","key":{"kind":"uint64"},"elem":{"kind":"bool"}}},{"name":"leased"` +
+	`,"id":3,"type":{"kind":"uint32"}}]},{"name":"Producer","id":8,"key":"name","fields":[{"name":"name","id":1,"ty` +
+	`pe":{"kind":"string"}},{"name":"sequence","id":2,"type":{"kind":"uint64"}},{"name":"bookmark","id":3,"type":{"` +
+	`kind":"string"}},{"name":"used","id":4,"type":{"kind":"int64"},"index":"plain"}]}],"root":"Server"}`

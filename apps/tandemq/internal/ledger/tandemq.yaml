@@ -97,6 +97,7 @@ entities:
       original_order: {id: 16, type: queue<uuid>}
       producers: {id: 17, type: map<Producer>}
       tidy_at: {id: 18, type: int64}
+      dropped: {id: 19, type: int64, doc: Dropped is when the newest message that is no longer kept was stored.}
   Setup:
     id: 4
     fields:

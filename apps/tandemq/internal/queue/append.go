@@ -17,6 +17,9 @@ var errBatchTooLarge = fmt.Errorf("%w: a batch may have %d MiB", ErrTooLarge, Ma
 
 // Batch is messages to be appended together. The zero value is empty.
 type Batch struct {
+	// SkipChildren is for a copy from another server, whose children are copied for themselves.
+	SkipChildren bool
+
 	drafts   segment.Drafts
 	envelope []byte
 }
@@ -99,7 +102,10 @@ func (q *Queue) Append(batch *Batch, from Producer) (done Appended, err error) {
 			drafts = drafts.Without(done.Repeats)
 		}
 		done.First, done.Stored = b.row.Next(), drafts.Len()
-		children, err := b.openChildren(drafts.Bytes())
+		var children []*book
+		if !batch.SkipChildren {
+			children, err = b.openChildren(drafts.Bytes())
+		}
 		for draft := range drafts.All() {
 			b.store(draft, false)
 			for _, child := range children {

@@ -223,6 +223,13 @@ func (q *Queue) SequenceAt(t time.Time) (uint64, error) {
 	}
 }
 
+// Kept returns the sequence of the oldest message that readers can get, or of the
+// next, and when the one before it was stored.
+func (q *Queue) Kept() (first uint64, dropped time.Time, err error) {
+	err = q.view(func(b *book) { first, dropped = b.first(), time.Unix(0, b.row.Dropped()) })
+	return first, dropped, err
+}
+
 func (q *Queue) readSegment(first uint64, p []byte, offset int64) error {
 	return q.store.term.ReadSegment(app.Segment{Stream: q.stream, First: first}, p, offset)
 }

@@ -164,6 +164,7 @@ func (b *book) drop(s ledger.Segment) {
 	b.row.SetCursor(max(b.row.Cursor(), s.Next()))
 	b.row.SetAside(b.row.Aside() - s.Aside())
 	b.row.SetBytes(b.row.Bytes() - s.Size() - int64(s.IndexSize()))
+	b.row.SetDropped(s.Ended())
 	b.tx.Drop(b.segmentID(s.First()))
 	b.row.Segments().Delete(s.First())
 }

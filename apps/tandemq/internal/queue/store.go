@@ -10,6 +10,7 @@
 package queue
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -66,6 +67,7 @@ type Store struct {
 	// Only transactions change the map, so it follows the ledger in the same order.
 	mutex  sync.RWMutex
 	queues map[string]*Queue
+	made   chan struct{} // nil unless somebody waits for a queue
 }
 
 // Open returns the store of a node that has begun to lead. The leases that lasted as
@@ -88,7 +90,10 @@ func (s *Store) register(b *book) *Queue {
 	q := newQueue(s, b)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.queues[q.name] = q
+	if s.queues[q.name] = q; s.made != nil {
+		close(s.made)
+		s.made = nil
+	}
 	return q
 }
 
@@ -106,6 +111,25 @@ func (s *Store) Get(name string) (*Queue, error) {
 		return q, nil
 	}
 	return nil, ErrNoQueue
+}
+
+// Await is Get that waits for the queue to be made, until ctx ends.
+func (s *Store) Await(ctx context.Context, name string) (*Queue, error) {
+	for {
+		s.mutex.Lock()
+		if s.made == nil {
+			s.made = make(chan struct{})
+		}
+		q, made := s.queues[name], s.made
+		if s.mutex.Unlock(); q != nil {
+			return q, nil
+		}
+		select {
+		case <-made:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
 }
 
 // All returns the queues, by name.
