@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 
+	"github.com/tandem-platform/tandem/apps/tandemq/server"
 	"github.com/tandem-platform/tandem/perf/internal/fabrics/echo"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/bridge"
@@ -24,10 +25,12 @@ func RunChild(ctx context.Context, args []string) error {
 			drivers = append(drivers, kind.Driver)
 		}
 		return app.Run(ctx, echo.New, args[1:], os.Stderr, bridge.New(drivers...))
+	case len(args) > 0 && args[0] == "tandemq":
+		return server.Run(ctx, args[1:], os.Stderr)
 	case len(args) == 3 && args[0] == "kfake":
 		return serveKfake(ctx, args[1], args[2])
 	}
-	return errors.New("the arguments are node FLAGS, or kfake DIR ADDR")
+	return errors.New("the arguments are node FLAGS, tandemq FLAGS, or kfake DIR ADDR")
 }
 
 func child(args ...string) ([]string, error) {

@@ -30,7 +30,7 @@ const MaxBytes = 1 << 20
 
 // All returns every kind.
 func All() []Kind {
-	return []Kind{natsKind(), kafkaKind(), mosquittoKind(), rabbitKind(), nsqKind()}
+	return []Kind{natsKind(), kafkaKind(), mosquittoKind(), rabbitKind(), nsqKind(), tandemqKind()}
 }
 
 // Server is a running broker. Tests share one, each with topics of its own.

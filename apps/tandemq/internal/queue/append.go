@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -32,6 +33,15 @@ func (b *Batch) SetEnvelope(e *Envelope) error {
 		return fmt.Errorf("%w: a message's attributes are over 1 MiB", ErrTooLarge)
 	}
 	return nil
+}
+
+// SetEncodedEnvelope is SetEnvelope for one that a reader was given. It may be empty.
+func (b *Batch) SetEncodedEnvelope(encoded []byte) error {
+	e, err := EnvelopeOf(segment.Run{Envelope: encoded})
+	if err != nil {
+		return fmt.Errorf("%w envelope: %w", ErrInvalid, err)
+	}
+	return b.SetEnvelope(&e)
 }
 
 var emptyEnvelopeBytes = len(new(Envelope).AppendTo(nil))
@@ -80,6 +90,14 @@ type Producer struct {
 	Bookmark string
 }
 
+// Check returns an ErrInvalid unless a batch could be appended so.
+func (p Producer) Check() error {
+	if p != (Producer{}) && (p.Name == "" || p.Sequence == 0 || p.Sequence > math.MaxInt64 || max(len(p.Name), len(p.Bookmark)) > maxProducerBytes) {
+		return fmt.Errorf("%w producer: it needs a name and a sequence from 1; a name or a bookmark may have %d bytes", ErrInvalid, maxProducerBytes)
+	}
+	return nil
+}
+
 // Appended says what became of a batch.
 type Appended struct {
 	First   uint64 // the sequence of the first message that was stored, or of the queue's next
@@ -89,9 +107,7 @@ type Appended struct {
 
 // Append stores all of a batch, or none. It applies no delay, but an ordered queue's.
 func (q *Queue) Append(batch *Batch, from Producer) (done Appended, err error) {
-	if from != (Producer{}) && (from.Name == "" || from.Sequence == 0 || from.Sequence > math.MaxInt64 || max(len(from.Name), len(from.Bookmark)) > maxProducerBytes) {
-		return done, fmt.Errorf("%w producer: it needs a name and a sequence from 1; a name or a bookmark may have %d bytes", ErrInvalid, maxProducerBytes)
-	} else if err := q.store.checkDisk(); err != nil {
+	if err := cmp.Or(from.Check(), q.store.checkDisk()); err != nil {
 		return done, err
 	}
 	err = q.change(func(b *book) (err error) {

@@ -8,10 +8,10 @@ import (
 	"github.com/tandem-platform/tandem/runtime/app"
 )
 
-const (
-	never       = math.MaxInt64
-	maxDuration = 100 * 365 * 24 * time.Hour // so that adding one to a time cannot overflow
-)
+const never = math.MaxInt64
+
+// MaxDuration is the longest age or delay, so that adding one to a time cannot overflow.
+const MaxDuration = 100 * 365 * 24 * time.Hour
 
 // book is a queue's part of the ledger, within one transaction.
 type book struct {

@@ -22,7 +22,7 @@ type downloads struct {
 	mutex    sync.Mutex
 	recent   []Download // a ring, once it is full
 	oldest   int
-	messages uint64
+	messages atomic.Uint64
 }
 
 // NoteDownload records that messages, the first of which was stored at a time, have been given to somebody.
@@ -32,20 +32,23 @@ func (q *Queue) NoteDownload(first uint64, count int, uploaded time.Time, by str
 	d := &q.downloads
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	if d.messages += uint64(count); len(d.recent) < MaxDownloads {
+	if d.messages.Add(uint64(count)); len(d.recent) < MaxDownloads {
 		d.recent = append(d.recent, next)
 	} else {
 		d.recent[d.oldest], d.oldest = next, (d.oldest+1)%MaxDownloads
 	}
 }
 
-// Downloads returns the latest, oldest first, and how many messages there have been in all.
-func (q *Queue) Downloads() (latest []Download, messages uint64) {
+// Downloads returns the latest, oldest first.
+func (q *Queue) Downloads() []Download {
 	d := &q.downloads
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	return slices.Concat(d.recent[d.oldest:], d.recent[:d.oldest]), d.messages
+	return slices.Concat(d.recent[d.oldest:], d.recent[:d.oldest])
 }
+
+// Downloaded returns how many messages all downloads have had.
+func (q *Queue) Downloaded() uint64 { return q.downloads.messages.Load() }
 
 // WaitBounds are the upper bounds of all of Waits' buckets but the last.
 var WaitBounds = [...]time.Duration{time.Millisecond, 10 * time.Millisecond, 100 * time.Millisecond, time.Second, 10 * time.Second, time.Minute, 10 * time.Minute, time.Hour, 24 * time.Hour}

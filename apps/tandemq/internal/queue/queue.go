@@ -3,7 +3,6 @@ package queue
 import (
 	"encoding/binary"
 	"fmt"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -46,14 +45,6 @@ func (q *Queue) Name() string { return q.name }
 
 // Setup returns the queue's, without a transaction. The caller must not change it.
 func (q *Queue) Setup() *Setup { return q.setup.Load() }
-
-// Label returns the value of one, or "".
-func (s *Setup) Label(name string) string {
-	if i := slices.IndexFunc(s.Labels, func(l Label) bool { return l.Name == name }); i >= 0 {
-		return s.Labels[i].Value
-	}
-	return ""
-}
 
 // MessageID returns the id of the message with a sequence, unless it has brought one in its envelope.
 func (q *Queue) MessageID(sequence uint64) uuid.UUID {

@@ -36,6 +36,16 @@ func (q *Queue) Read(from uint64) *Reader {
 	return &Reader{queue: q, next: min(max(from, 1), math.MaxInt64)}
 }
 
+// Message returns a run that starts with one, or false if that is not kept.
+func (q *Queue) Message(sequence uint64) (run segment.Run, found bool, err error) {
+	r := q.Read(sequence)
+	defer r.Release()
+	if run, err = r.Next(); errors.Is(err, io.EOF) {
+		return run, false, nil
+	}
+	return run.Clone(), err == nil && run.First == sequence, err
+}
+
 // Next returns the sequence that the queue's next message will have.
 func (q *Queue) Next() uint64 { return q.board.end().next }
 
@@ -58,7 +68,7 @@ func (r *Reader) nextRun() (run segment.Run, place ledger.Place, err error) {
 	for {
 		if r.offset >= r.limit {
 			if err := r.findMore(); err != nil {
-				r.releaseBuffer()
+				r.Release()
 				return run, place, err
 			}
 		}
@@ -134,7 +144,8 @@ func (r *Reader) fill(least int) error {
 	return nil
 }
 
-func (r *Reader) releaseBuffer() {
+// Release gives up the buffer, for others to use. The reader can go on.
+func (r *Reader) Release() {
 	if r.buffer != nil {
 		readBuffers.Put(r.buffer)
 	}
@@ -213,7 +224,7 @@ func (q *Queue) SequenceAt(t time.Time) (uint64, error) {
 		from = max(mark.First, at.first)
 	}
 	r := q.Read(from)
-	defer r.releaseBuffer()
+	defer r.Release()
 	for {
 		if run, err := r.Next(); errors.Is(err, io.EOF) {
 			return r.Position(), nil

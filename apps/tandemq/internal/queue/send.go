@@ -114,7 +114,7 @@ func (b *book) sendOnce(o *outgoing, children []*book) (Sent, error) {
 }
 
 func (b *book) send(o *outgoing) error {
-	delay := min(o.delay.Or(b.settings.Delay), maxDuration)
+	delay := min(o.delay.Or(b.settings.Delay), MaxDuration)
 	if delay <= 0 || b.settings.Ordered {
 		b.store(o.draft, false)
 		return nil

@@ -60,7 +60,7 @@ func (q *Queue) Oldest(s Stats) (sent time.Time, err error) {
 		return sent, nil
 	}
 	r := q.Read(s.oldest)
-	defer r.releaseBuffer()
+	defer r.Release()
 	run, err := r.Next()
 	if errors.Is(err, io.EOF) {
 		return sent, nil

@@ -222,7 +222,7 @@ func checkSettings(name string, s Settings) error {
 	switch {
 	case s.KeepAge < 0 || s.KeepBytes < 0 || s.Delay < 0:
 		return fmt.Errorf("%w settings: an age, a size or a delay is negative", ErrInvalid)
-	case s.KeepAge > maxDuration || s.Delay > maxDuration:
+	case s.KeepAge > MaxDuration || s.Delay > MaxDuration:
 		return fmt.Errorf("%w settings: an age or a delay is over 100 years", ErrInvalid)
 	case s.DeadLetters == name || (s.DeadLetters == "") != (s.MaxReceives == 0):
 		return fmt.Errorf("%w settings: dead letters need another queue, and a count of receives", ErrInvalid)

@@ -175,7 +175,7 @@ func (t *taking) lease(h ledger.Held, e *entry) {
 }
 
 func (b *book) deadline(lease time.Duration) int64 {
-	if lease >= maxDuration {
+	if lease >= MaxDuration {
 		return never
 	}
 	return b.now + int64(max(lease, 0))

@@ -91,6 +91,15 @@ func (r Run) From(sequence uint64) Run {
 	return r
 }
 
+// Until returns the run without the messages from a sequence on.
+func (r Run) Until(sequence uint64) Run {
+	if sequence < r.Next() {
+		rest := r.From(sequence)
+		r.Count, r.bodies = r.Count-rest.Count, r.bodies[:len(r.bodies)-len(rest.bodies)]
+	}
+	return r
+}
+
 // Body returns that of a message which the run has.
 func (r Run) Body(sequence uint64) []byte {
 	body, _ := cut(r.From(sequence).bodies)

@@ -1,0 +1,109 @@
+package kestrel
+
+import (
+	"context"
+	"errors"
+	"net"
+	"time"
+
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
+	"github.com/tandem-platform/tandem/runtime/version"
+	"github.com/tandem-platform/tandem/transport/lobby"
+	"github.com/tandem-platform/tandem/transport/secure"
+)
+
+// Past this many bytes of large replies that clients have yet to read, the next must be read with shortPatience.
+const maxUnsentBytes = 32 << 20
+
+// connection is one client. It runs each command to its end before it starts the next.
+type connection struct {
+	*server
+	conn  net.Conn
+	name  string // for monitoring
+	grant secure.Grant
+	in    input
+	open  openItem
+	woken chan struct{} // made for the first wait
+}
+
+func newConnection(s *server, conn net.Conn) *connection {
+	return &connection{server: s, conn: conn, name: "kestrel " + conn.RemoteAddr().String(), in: input{conn: conn, uploads: s.uploads}}
+}
+
+func (c *connection) serve(ctx context.Context) {
+	defer context.AfterFunc(ctx, func() { lobby.HangUp(c.conn) })()
+	err := c.admit()
+	for err == nil {
+		var line string
+		if line, err = c.in.line(); err == nil {
+			err = c.obey(ctx, line)
+		}
+	}
+	c.in.release()
+	// This comes first, so a client that sees the end finds its item back. It fails
+	// only if the queue has gone, or the term has; and the next primary does the same.
+	_ = c.abort()
+	if !errors.Is(err, errGone) {
+		refuse(c.conn, err)
+	}
+	c.conn.Close()
+}
+
+// admit goes by the client's certificate, since the protocol has no login.
+func (c *connection) admit() (err error) {
+	if c.grant, err = c.Security.Grant(secure.IdentityOn(c.conn), ""); err != nil {
+		c.Security.Refused(c.name, err)
+		return mistake("this port needs a client's certificate, with scopes for this server")
+	}
+	return nil
+}
+
+func (c *connection) obey(ctx context.Context, line string) error {
+	r, err := parse(line)
+	if err != nil {
+		return err
+	} else if err := c.grant.Check(r.needs()); err != nil {
+		c.Security.Refused(c.name, err)
+		return mistake(err.Error())
+	}
+	switch r.verb {
+	case verbSet:
+		return c.set(ctx, &r)
+	case verbGet:
+		return c.get(ctx, &r)
+	case verbDelete:
+		return c.confirm(&r, "DELETED\r\n", c.applyTo(r.queue, (*queue.Queue).Delete))
+	case verbFlush:
+		return c.confirm(&r, "END\r\n", c.applyTo(r.queue, (*queue.Queue).Purge))
+	case verbFlushAll:
+		return c.confirm(&r, "Flushed all queues.\r\n", c.flushAll())
+	case verbStats:
+		return c.stats()
+	case verbVersion:
+		return c.confirm(&r, "VERSION "+version.Tandem()+"\r\n", nil)
+	}
+	return errGone
+}
+
+// confirm replies to a command, unless it has failed or wants none.
+func (c *connection) confirm(r *request, reply string, failure error) error {
+	if failure != nil || r.noReply {
+		return failure
+	}
+	return c.write([]byte(reply))
+}
+
+func (c *connection) write(reply []byte) error {
+	limit := patience
+	if size := int64(len(reply)); size > bufferBytes {
+		if c.unsent.Add(size) > maxUnsentBytes {
+			limit = shortPatience
+		}
+		defer c.unsent.Add(-size)
+	}
+	_ = c.conn.SetWriteDeadline(time.Now().Add(limit)) // if it is closed, so is the write
+	if _, err := c.conn.Write(reply); err != nil {
+		return errGone
+	}
+	return nil
+}

@@ -1,0 +1,60 @@
+// Package kestrel serves queues in Kestrel's dialect of the memcache protocol: see docs/tandemq-kestrel.md.
+//
+// A connection has one goroutine, even while it waits for an item, and no buffer
+// but a small one of its own unless a request or a reply is under way.
+package kestrel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+)
+
+const acceptRetryDelay = 20 * time.Millisecond
+
+type server struct {
+	front.Term
+	began   time.Time
+	uploads *front.Budget
+
+	surveying sync.Mutex   // a census is large, so there is one at a time
+	unsent    atomic.Int64 // bytes of large replies that are being written
+
+	connected, connections atomic.Int64
+	gets, sets, stored     atomic.Int64
+}
+
+// Serve returns once ctx has ended, and it has closed the listener and its connections.
+func Serve(ctx context.Context, listener net.Listener, term front.Term) error {
+	s := &server{Term: term, began: time.Now(), uploads: front.NewBudget()}
+	var serving sync.WaitGroup
+	defer serving.Wait()
+	defer listener.Close()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	context.AfterFunc(ctx, func() { listener.Close() })
+	for {
+		conn, err := listener.Accept()
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return nil
+		case err != nil:
+			time.Sleep(acceptRetryDelay) // it is out of descriptors, most likely
+		case s.connected.Load() >= front.MaxConnections:
+			turnAway(conn, fmt.Errorf("there may be %d connections", front.MaxConnections))
+		default:
+			s.connected.Add(1)
+			s.connections.Add(1)
+			serving.Go(func() {
+				newConnection(s, conn).serve(ctx)
+				s.connected.Add(-1)
+			})
+		}
+	}
+}

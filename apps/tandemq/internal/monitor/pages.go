@@ -1,0 +1,116 @@
+package monitor
+
+import (
+	"bufio"
+	"fmt"
+	"html"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const pageHead = `<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><meta http-equiv="refresh" content="5">
+<style>
+:root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif }
+body { max-width: 70rem; margin: 2rem auto; padding: 0 1rem }
+table { border-collapse: collapse; width: 100%; margin-bottom: 2rem; font-variant-numeric: tabular-nums }
+th, td { padding: .3rem .6rem; text-align: right; vertical-align: top; border-bottom: 1px solid #8884; white-space: pre-line }
+th:first-child, td:first-child { text-align: left }
+h1, a { overflow-wrap: anywhere }
+</style>
+`
+
+// page escapes all that it is given.
+type page struct{ out *bufio.Writer }
+
+// cell is text, with a link if it has one.
+type cell struct{ text, link string }
+
+func newPage(w http.ResponseWriter, title string) page {
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'")
+	p := page{bufio.NewWriter(w)}
+	fmt.Fprintf(p.out, "%s<title>%s</title>\n<h1>%[2]s</h1>\n", pageHead, html.EscapeString(title))
+	return p
+}
+
+func (p page) element(tag string, c cell) {
+	text := html.EscapeString(c.text)
+	if c.link != "" {
+		text = `<a href="` + html.EscapeString(c.link) + `">` + text + "</a>"
+	}
+	fmt.Fprintf(p.out, "<%s>%s</%[1]s>", tag, text)
+}
+
+func (p page) table(headings []string, rows int, row func(int) []cell) {
+	fmt.Fprint(p.out, "<table><tr>")
+	for _, heading := range headings {
+		p.element("th", cell{text: heading})
+	}
+	for i := range rows {
+		fmt.Fprint(p.out, "\n<tr>")
+		for _, c := range row(i) {
+			p.element("td", c)
+		}
+	}
+	fmt.Fprint(p.out, "</table>\n")
+}
+
+func (p page) queues(all []info) {
+	p.table([]string{"Queue", "Waiting", "In flight", "Delayed", "Oldest", "Uploads", "Downloads", "Bytes"}, len(all), func(n int) []cell {
+		i := &all[n]
+		oldest := time.Duration(i.OldestSeconds * float64(time.Second)).Round(time.Second)
+		return []cell{
+			{i.Name, "/queues/" + url.PathEscape(i.Name)}, number(i.Waiting), number(i.InFlight), number(i.Delayed),
+			{text: oldest.String()}, number(i.Next - 1), number(i.Downloads), number(uint64(i.Bytes)),
+		}
+	})
+}
+
+func number(n uint64) cell {
+	text := strconv.FormatUint(n, 10)
+	for i := len(text) - 3; i > 0; i -= 3 {
+		text = text[:i] + "," + text[i:]
+	}
+	return cell{text: text}
+}
+
+func (m *monitor) frontPage(w http.ResponseWriter, _ *http.Request) error {
+	all, err := m.survey()
+	if err != nil {
+		return err
+	}
+	p := newPage(w, "tandemq")
+	defer p.out.Flush()
+	if p.queues(all); len(all) == 0 {
+		p.element("p", cell{text: "There is no queue yet. A POST to /v1/queues/NAME makes one."})
+	}
+	return nil
+}
+
+func (m *monitor) queuePage(w http.ResponseWriter, r *http.Request) error {
+	q, i, err := m.inspect(r)
+	if err != nil {
+		return err
+	}
+	messages, err := timesOf(q, r)
+	if err != nil {
+		return err
+	}
+	p := newPage(w, q.Name())
+	defer p.out.Flush()
+	p.element("p", cell{"All queues", "/"})
+	p.queues([]info{i})
+	p.table([]string{"Message", "Bytes", "Uploaded (UTC)", "Downloaded"}, len(messages), func(n int) []cell {
+		one := &messages[len(messages)-1-n]
+		var downloads []string
+		for _, d := range one.Downloads {
+			downloads = append(downloads, fmt.Sprintf("%v later, by %s", d.At.Sub(one.Uploaded).Round(10*time.Microsecond), d.By))
+		}
+		return []cell{number(one.Sequence), number(uint64(one.Bytes)), {text: one.Uploaded.Format(time.DateTime + ".000")}, {text: strings.Join(downloads, "\n")}}
+	})
+	return nil
+}

@@ -1,0 +1,86 @@
+package streams
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
+)
+
+const maxSettingsBytes = 4 << 10
+
+// change is the settings that a request names.
+type change struct {
+	KeepAge      *age   `json:"keep_age"`
+	KeepBytes    *int64 `json:"keep_bytes"`
+	KeepConsumed *bool  `json:"keep_consumed"`
+}
+
+type age time.Duration
+
+func (a *age) UnmarshalText(text []byte) error {
+	d, err := time.ParseDuration(string(text))
+	*a = age(d)
+	return err
+}
+
+func (c *change) applyTo(s *queue.Settings) error {
+	if c.KeepAge != nil {
+		s.KeepAge = time.Duration(*c.KeepAge)
+	}
+	if c.KeepBytes != nil {
+		s.KeepBytes = *c.KeepBytes
+	}
+	if c.KeepConsumed != nil {
+		s.KeepConsumed = *c.KeepConsumed
+	}
+	return nil
+}
+
+func (s *server) configure(w http.ResponseWriter, r *http.Request) error {
+	if err := front.ParametersOf(r).Err(); err != nil {
+		return err
+	}
+	body, err := s.uploads.ReadBody(w, r, maxSettingsBytes)
+	if err != nil {
+		return err
+	}
+	defer body.Release()
+	var c change
+	decoder := json.NewDecoder(bytes.NewReader(body.Bytes))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&c); err != nil {
+		return front.Refuse(http.StatusBadRequest, `settings are like {"keep_age": "48h", "keep_bytes": 1000000, "keep_consumed": true}: %v`, err)
+	}
+	settings := s.usual
+	_ = c.applyTo(&settings) // it has an error only to suit Configure
+	q, made, err := s.Store.Create(r.PathValue("queue"), settings)
+	if err == nil && !made {
+		err = q.Configure(c.applyTo)
+	}
+	return confirm(w, err)
+}
+
+func (s *server) removal(remove func(*queue.Queue) error) front.Handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		if err := front.ParametersOf(r).Err(); err != nil {
+			return err
+		}
+		q, err := s.QueueOf(r)
+		if err == nil {
+			err = remove(q)
+		}
+		return confirm(w, err)
+	}
+}
+
+func confirm(w http.ResponseWriter, err error) error {
+	if err == nil {
+		front.Extend(w, 0)
+		w.WriteHeader(http.StatusNoContent)
+	}
+	return err
+}

@@ -1,0 +1,22 @@
+package server
+
+import (
+	"context"
+	"net"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/kestrel"
+)
+
+// kestrelPort has no settings of its own.
+type kestrelPort struct{}
+
+func (*kestrelPort) addFlags(*pflag.FlagSet) {}
+
+func (*kestrelPort) check() error { return nil }
+
+func (*kestrelPort) serve(ctx context.Context, listener net.Listener, term front.Term) error {
+	return kestrel.Serve(ctx, listener, term)
+}

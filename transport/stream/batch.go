@@ -1,0 +1,74 @@
+package stream
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/tandem-platform/tandem/model/wire"
+	"github.com/tandem-platform/tandem/transport/stream/framing"
+)
+
+const (
+	fullBytes = 1 << 20
+	// A server may store this much with each record, and its envelope too.
+	overheadBytes = 34
+
+	contentTypeField = 1
+)
+
+// Envelope is what a server keeps beside a record's body, such as its content type or
+// its SQS attributes. It is a MessagePack map keyed by field id, or empty.
+type Envelope []byte
+
+// NewEnvelope returns one that has only a content type.
+func NewEnvelope(contentType string) Envelope {
+	const mapOfOne = 0x81
+	return wire.AppendString([]byte{mapOfOne, contentTypeField}, contentType)
+}
+
+// ContentType returns the record's, or "".
+func (e Envelope) ContentType() string {
+	var r wire.Reader
+	if r.Reset(e); len(e) > 0 && r.SeekField(contentTypeField) {
+		return r.Text()
+	}
+	return ""
+}
+
+// Batch is records to be stored together. The zero value is empty.
+type Batch struct {
+	// Bookmark, of up to 150 bytes, is stored with them, for the producer's successor to resume from.
+	Bookmark string
+	// SkipChildren keeps them from the queues named QUEUE+CHILD, which otherwise get copies.
+	SkipChildren bool
+
+	frames   []byte
+	envelope Envelope
+	count    int
+	stored   int // the most bytes that the server needs for them
+}
+
+// Add copies a record, whose envelope may be nil. A body of over 1 MiB gets ErrTooLarge, and is left out.
+func (b *Batch) Add(envelope Envelope, body []byte) error {
+	if err := framing.Fits(len(envelope), len(body)); err != nil {
+		return fmt.Errorf("%w: %w", ErrTooLarge, err)
+	} else if b.count == 0 {
+		b.frames = append(b.frames[:0], framing.Preamble...)
+	}
+	if !bytes.Equal(envelope, b.envelope) {
+		b.envelope = append(b.envelope[:0], envelope...)
+		b.frames = append(framing.AppendHead(b.frames, framing.Envelope, len(envelope)), envelope...)
+	}
+	b.frames = append(framing.AppendHead(b.frames, framing.Record, len(body)), body...)
+	b.count, b.stored = b.count+1, b.stored+overheadBytes+len(envelope)+len(body)
+	return nil
+}
+
+// Len returns how many records it has.
+func (b *Batch) Len() int { return b.count }
+
+// Full reports whether it has reached about 1 MiB, past which nothing is gained. A server refuses one of over 8 MiB.
+func (b *Batch) Full() bool { return b.stored >= fullBytes }
+
+// Reset empties it, and keeps its memory.
+func (b *Batch) Reset() { *b = Batch{frames: b.frames[:0], envelope: b.envelope[:0]} }

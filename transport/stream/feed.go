@@ -1,0 +1,88 @@
+package stream
+
+import (
+	"context"
+	"io"
+	"sync"
+)
+
+const (
+	aheadBytes = 1 << 20
+	readBytes  = 64 << 10
+)
+
+// feed reads a response ahead of its Reader. So all that comes while the caller is
+// busy is at hand at once, and a wait can end without losing the connection.
+type feed struct {
+	end              context.CancelFunc
+	arrived, emptied chan struct{}
+	closed           chan struct{}
+
+	mutex   sync.Mutex
+	pending []byte
+	err     error // it follows what is pending
+}
+
+func newFeed(body io.ReadCloser, end context.CancelFunc) *feed {
+	f := &feed{end: end, arrived: make(chan struct{}, 1), emptied: make(chan struct{}, 1), closed: make(chan struct{})}
+	go f.run(body)
+	return f
+}
+
+func (f *feed) run(body io.ReadCloser) {
+	defer body.Close()
+	for chunk := make([]byte, readBytes); ; {
+		n, err := body.Read(chunk)
+		f.mutex.Lock()
+		f.pending, f.err = append(f.pending, chunk[:n]...), err
+		f.mutex.Unlock()
+		if signal(f.arrived); err != nil {
+			return
+		}
+		for f.isFull() {
+			select {
+			case <-f.emptied:
+			case <-f.closed:
+				return
+			}
+		}
+	}
+}
+
+func (f *feed) isFull() bool {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return len(f.pending) >= aheadBytes
+}
+
+// take waits for some bytes, and appends all that there are.
+func (f *feed) take(ctx context.Context, to []byte) ([]byte, error) {
+	for {
+		f.mutex.Lock()
+		found, err := len(f.pending) > 0, f.err
+		to, f.pending = append(to, f.pending...), f.pending[:0]
+		if f.mutex.Unlock(); found {
+			signal(f.emptied)
+			return to, nil
+		} else if err != nil {
+			return to, err
+		}
+		select {
+		case <-f.arrived:
+		case <-ctx.Done():
+			return to, context.Cause(ctx)
+		}
+	}
+}
+
+func (f *feed) close() {
+	f.end()
+	close(f.closed)
+}
+
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

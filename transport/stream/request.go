@@ -1,0 +1,180 @@
+package stream
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/tandem-platform/tandem/transport/secure"
+	"github.com/tandem-platform/tandem/transport/stream/framing"
+)
+
+const (
+	queuesPath    = "/v1/queues"
+	maxReplyBytes = 16 << 20 // a list of the most queues, with the longest names, is less
+	maxErrorBytes = 4 << 10
+
+	minRetryDelay = 10 * time.Millisecond
+	maxRetryDelay = time.Second
+	maxTimeout    = 10 * time.Minute
+	logEvery      = 10 // seconds
+)
+
+var errSilent = errors.New("the server has gone silent")
+
+func pathOf(parts ...string) string {
+	path := queuesPath
+	for _, part := range parts {
+		path += "/" + strings.ReplaceAll(url.PathEscape(part), ".", "%2E") // or ".." would be a step up
+	}
+	return path
+}
+
+type request struct {
+	method, path string
+	query        url.Values
+	body         []byte
+}
+
+// refusal is an answer other than 200.
+type refusal struct {
+	status  int
+	message string
+}
+
+func (r *refusal) Error() string { return fmt.Sprintf("the server says %d: %s", r.status, r.message) }
+
+func (r *refusal) Unwrap() error {
+	switch r.status {
+	case http.StatusNotFound:
+		return ErrNoQueue
+	case http.StatusConflict:
+		return ErrOutOfTurn
+	case http.StatusPreconditionFailed:
+		return ErrDeleted
+	case http.StatusRequestEntityTooLarge:
+		return ErrTooLarge
+	}
+	return nil
+}
+
+func refusalIn(response *http.Response) error {
+	text, err := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
+	if err != nil {
+		return err
+	}
+	var reply struct{ Error string }
+	if json.Unmarshal(text, &reply) != nil || reply.Error == "" {
+		reply.Error = fmt.Sprintf("%.200q", bytes.TrimSpace(text))
+	}
+	return &refusal{response.StatusCode, reply.Error}
+}
+
+// mayPass reports whether trying again could help.
+func mayPass(err error) bool {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return r.status == http.StatusRequestTimeout || r.status == http.StatusTooManyRequests || r.status >= http.StatusBadGateway
+	}
+	return !secure.IsMismatch(err)
+}
+
+// attempts paces the tries at one thing.
+type attempts struct {
+	*Client
+	failures int
+	timeout  time.Duration
+	turn     uint32
+}
+
+func (c *Client) newAttempts() attempts { return attempts{Client: c, timeout: c.options.Timeout} }
+
+func (a *attempts) address() string { return a.addresses[a.turn%uint32(len(a.addresses))] }
+
+// open makes one try. The caller must close the body of a response, which is a 200.
+func (a *attempts) open(ctx context.Context, r request) (*http.Response, error) {
+	a.turn = a.Client.turn.Load()
+	if len(r.query) > 0 {
+		r.path += "?" + r.query.Encode()
+	}
+	ctx, watch := newWatchdog(ctx, a.timeout)
+	out, err := a.options.Credentials.NewRequest(ctx, r.method, a.address(), r.path, nil)
+	if err != nil {
+		return nil, watch.end(err)
+	} else if r.body != nil {
+		body := &upload{rest: r.body, watch: watch}
+		defer body.Close()
+		out.Body, out.ContentLength = body, int64(len(r.body))
+		out.Header.Set("Content-Type", framing.MediaType)
+	}
+	response, err := a.transport.RoundTrip(out)
+	if err != nil {
+		return nil, watch.end(err)
+	}
+	if response.Body = (&download{response.Body, watch}); response.StatusCode != http.StatusOK {
+		defer response.Body.Close()
+		return nil, refusalIn(response)
+	}
+	return response, nil
+}
+
+// pause follows a failure, and returns nil if there is to be another try.
+func (a *attempts) pause(ctx context.Context, failure error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if errors.Is(failure, io.EOF) {
+		failure = io.ErrUnexpectedEOF // it must not pass for the end of a range
+	}
+	if failure = fmt.Errorf("%s: %w", a.address(), failure); !mayPass(failure) {
+		return failure
+	}
+	a.Client.turn.CompareAndSwap(a.turn, a.turn+1)
+	if a.failures++; a.failures == a.options.Attempts {
+		return failure
+	} else if errors.Is(failure, errSilent) {
+		a.timeout = max(a.timeout, min(2*a.timeout, maxTimeout))
+	}
+	if now, last := time.Now().Unix(), a.loggedAt.Load(); now >= last+logEvery && a.loggedAt.CompareAndSwap(last, now) {
+		a.options.Logger.Warn("cannot use tandemq, and will keep trying", "error", failure)
+	}
+	if err := sleep(ctx, min(minRetryDelay<<min(a.failures-1, 10), maxRetryDelay)); err != nil {
+		return fmt.Errorf("%w; the last failure was: %w", err, failure)
+	}
+	return nil
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// call repeats a request until it has an answer, which is JSON.
+func (c *Client) call(ctx context.Context, r request, reply any) error {
+	for a := c.newAttempts(); ; {
+		text, err := a.fetch(ctx, r)
+		if err == nil {
+			return json.Unmarshal(text, reply)
+		} else if err := a.pause(ctx, err); err != nil {
+			return err
+		}
+	}
+}
+
+func (a *attempts) fetch(ctx context.Context, r request) ([]byte, error) {
+	response, err := a.open(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	return io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
+}
