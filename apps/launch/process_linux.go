@@ -19,14 +19,20 @@ func bindToParent(command *exec.Cmd) {
 // time that it has used. They are zero where the system does not tell.
 func (p *Process) Usage() (peakBytes int64, cpu time.Duration) {
 	const clockTick = 10 * time.Millisecond
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	_, _ = fmt.Sscan(peak, &peakBytes)
-
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.PID()))
 	var user, system int64
 	if fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:])); len(fields) > 12 {
 		_, _ = fmt.Sscan(fields[11]+" "+fields[12], &user, &system)
 	}
-	return peakBytes << 10, time.Duration(user+system) * clockTick
+	return p.memory("VmHWM:"), time.Duration(user+system) * clockTick
+}
+
+// Resident returns the memory that the process holds now, or zero where the system does not tell.
+func (p *Process) Resident() (bytes int64) { return p.memory("VmRSS:") }
+
+func (p *Process) memory(label string) (bytes int64) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+	_, kibibytes, _ := strings.Cut(string(status), label)
+	_, _ = fmt.Sscan(kibibytes, &bytes)
+	return bytes << 10
 }

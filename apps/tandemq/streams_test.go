@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 	"github.com/tandem-platform/tandem/transport/stream"
 	"github.com/tandem-platform/tandem/transport/stream/framing"
 )
@@ -228,4 +229,27 @@ func TestMonitoring(t *testing.T) {
 	}
 	same(t, "downloads", fmt.Sprint(got), "[kestrel http nobody]")
 	contains(t, s.call("GET", "/queues/q", ""), "later, by kestrel")
+}
+
+func TestAFullDiskRefusesMessagesAndGoesOnServing(t *testing.T) {
+	t.Parallel()
+	s, dir := newRig(t), t.TempDir()
+	onSmallDisk := []string{"unshare", "-rm", "sh", "-c", `mount -t tmpfs -o size=400m small "$0" && exec "$@"`, dir}
+	launchtest.Need(t, exec.CommandContext(t.Context(), onSmallDisk[0], append(onSmallDisk[1:], "true")...).Run())
+	n, command := s.newNode(onlyHTTP, nil)
+	var err error
+	n.Node, err = s.Group.StartAlone(s.Context, "q", dir, append(onSmallDisk, command...)...)
+	s.must(err)
+	var status int
+	write := func() bool {
+		status, _ = s.request("http", "POST", "/v1/queues/q", strings.Repeat("x", 1<<20))
+		return status == http.StatusOK
+	}
+	for write() {
+		time.Sleep(time.Millisecond) // memory is faster than any disk
+	}
+	same(t, "the refusal", status, http.StatusInsufficientStorage)
+	same(t, "a message's size", len(s.call("GET", "/v1/queues/q/messages/1", "")), 1<<20)
+	s.call("DELETE", "/v1/queues/q/messages", "")
+	s.until("room", write)
 }

@@ -174,3 +174,12 @@ func (s *rabbitServer) Produce(ctx context.Context, topic string) (Producer, err
 		}, err
 	}}, err
 }
+
+// StartRabbit starts a broker for others to use, and returns its address.
+func StartRabbit(ctx context.Context, group *launch.Group, dir string) (address string, err error) {
+	server, err := startRabbit(ctx, group, dir)
+	if rabbit, started := server.(*rabbitServer); started {
+		address = rabbit.address
+	}
+	return address, err
+}

@@ -1,0 +1,53 @@
+package queues
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/tandem-platform/tandem/apps/launch"
+)
+
+// Build builds tandemq in a folder, as "go install" would.
+func Build(ctx context.Context, dir string) (program string, err error) {
+	program = filepath.Join(dir, "tandemq.exe") // Windows needs the suffix
+	if output, err := exec.CommandContext(ctx, "go", "build", "-o", program, "github.com/tandem-platform/tandem/apps/tandemq").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building tandemq: %w\n%s", err, output)
+	}
+	return program, nil
+}
+
+// server is tandemq's primary.
+type server struct {
+	*launch.Node
+	http, kestrel, sqs string
+}
+
+func (s *site) startTandemq(ctx context.Context, paired bool) (*server, error) {
+	var servers [2]*server
+	var places [2]launch.Place
+	for i := range places {
+		a, err := s.group.Addresses(5)
+		if err != nil {
+			return nil, err
+		}
+		servers[i] = &server{http: a[0], kestrel: a[1], sqs: a[2]}
+		places[i] = launch.Place{Address: a[3], Admin: a[4], Command: []string{s.tandemq, "serve", "--http", a[0], "--kestrel", a[1], "--sqs", a[2]}}
+	}
+	var err error
+	if !paired {
+		servers[0].Node, err = s.group.StartAlone(ctx, "q", s.dir, places[0].Command...)
+		return servers[0], err
+	}
+	pair := s.group.NewPairAt("q", s.dir, places)
+	if err := pair.Start(ctx); err != nil {
+		return nil, err
+	}
+	servers[0].Node, servers[1].Node = pair[0], pair[1]
+	primary, _, err := pair.Roles(ctx)
+	if primary == pair[1] {
+		return servers[1], err
+	}
+	return servers[0], err
+}
