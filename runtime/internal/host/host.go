@@ -108,7 +108,9 @@ func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
 	h.jobs.begin(n.Retained())
 	for n.Err() == nil {
 		workers.deliver()
-		h.jobs.deliver(n)
+		if h.jobs.deliver(n) {
+			h.network.share()
+		}
 		select {
 		case call := <-h.calls:
 			call(n)

@@ -14,7 +14,9 @@ type jobs struct {
 	waiting  []node.Job
 	segments *retained.Store
 
-	taken []node.Job // the node's goroutine alone uses this
+	// The node's goroutine alone uses these.
+	taken []node.Job
+	used  bool
 }
 
 type outcome struct {
@@ -61,7 +63,8 @@ func (j *jobs) begin(segments *retained.Store) {
 	j.open, j.segments = true, segments
 }
 
-func (j *jobs) deliver(n *node.Node) {
+// deliver reports whether these are the first that there have been.
+func (j *jobs) deliver(n *node.Node) (first bool) {
 	j.mutex.Lock()
 	j.waiting, j.taken = j.taken[:0], j.waiting
 	j.mutex.Unlock()
@@ -69,6 +72,8 @@ func (j *jobs) deliver(n *node.Node) {
 		n.Submit(job)
 	}
 	clear(j.taken)
+	first, j.used = !j.used && len(j.taken) > 0, j.used || len(j.taken) > 0
+	return first
 }
 
 func (j *jobs) end() {

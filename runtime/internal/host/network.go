@@ -29,6 +29,8 @@ type poller interface {
 	wait(timeout time.Duration)
 	// wake may be called from any goroutine, even after close.
 	wake()
+	// share says, once, that other goroutines of this process give the node work, and wait for it.
+	share()
 	close() error
 }
 

@@ -33,6 +33,14 @@ type epoller struct {
 	asleep, woken atomic.Bool
 	mutex         sync.Mutex // keeps wake from using a closed descriptor
 	bell          int
+
+	parking atomic.Pointer[parking] // nil until the thread is shared
+}
+
+// parking is the epoll set as a file, for which Go's own poller can wait.
+type parking struct {
+	file *os.File
+	raw  syscall.RawConn
 }
 
 func newNativePoller() (poller, error) {
@@ -81,10 +89,19 @@ func (p *epoller) adopt(conn net.Conn) (polledConn, error) {
 }
 
 func (p *epoller) wait(timeout time.Duration) {
+	parking := p.parking.Load()
+	if parking != nil && timeout > 0 {
+		_ = parking.file.SetReadDeadline(time.Now().Add(timeout)) // share has seen that it can
+	}
 	if p.asleep.Store(timeout > 0); p.woken.Load() {
 		timeout = 0
 	}
-	n := p.poll(int((timeout + time.Millisecond - 1) / time.Millisecond))
+	var n int
+	if parking != nil && timeout > 0 {
+		n = p.park(parking)
+	} else {
+		n = p.poll(int((timeout + time.Millisecond - 1) / time.Millisecond))
+	}
 	p.asleep.Store(false)
 	p.woken.Store(false)
 	for _, event := range p.events[:max(n, 0)] {
@@ -117,8 +134,40 @@ func (p *epoller) poll(millis int) int {
 	return count
 }
 
+// share makes a wait give the thread to the goroutines that the node has just answered. If that fails, it waits as before.
+func (p *epoller) share() {
+	fd, err := unix.FcntlInt(uintptr(p.epoll), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return
+	}
+	err = unix.SetNonblock(fd, true)
+	file := os.NewFile(uintptr(fd), "epoll")
+	raw, rawErr := file.SyscallConn()
+	if errors.Join(err, rawErr, file.SetReadDeadline(time.Time{})) != nil {
+		file.Close()
+		return
+	}
+	p.parking.Store(&parking{file, raw})
+}
+
+// park waits until there is an event, or the file's deadline.
+func (p *epoller) park(at *parking) (events int) {
+	looked := false
+	_ = at.raw.Read(func(uintptr) bool { // its only error is the deadline
+		looked, events = true, p.poll(0)
+		return events != 0
+	})
+	if !looked {
+		return p.poll(0)
+	}
+	return events
+}
+
 func (p *epoller) wake() {
 	if p.woken.Swap(true) || !p.asleep.Load() {
+		return
+	} else if parking := p.parking.Load(); parking != nil {
+		_ = parking.file.SetReadDeadline(time.Unix(1, 0)) // if it is closed, nothing waits
 		return
 	}
 	p.mutex.Lock()
@@ -131,6 +180,9 @@ func (p *epoller) close() error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	err := errors.Join(unix.Close(p.bell), unix.Close(p.epoll))
+	if parking := p.parking.Load(); parking != nil {
+		err = errors.Join(err, parking.file.Close())
+	}
 	p.bell = -1
 	return err
 }

@@ -38,6 +38,8 @@ func (p *portablePoller) wait(timeout time.Duration) {
 	}
 }
 
+func (*portablePoller) share() {}
+
 func (p *portablePoller) wake() {
 	select {
 	case p.bell <- struct{}{}:

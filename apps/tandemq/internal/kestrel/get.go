@@ -48,17 +48,14 @@ func (c *connection) fetch(ctx context.Context, r *request) (*queue.Delivery, er
 			return nil, err
 		}
 	}
+	var got []queue.Delivery
 	if r.wait > 0 {
-		return c.await(ctx, q, &want, r.wait)
+		got, err = c.await(ctx, q, &want, r.wait)
+	} else {
+		got, err = q.Receive(ctx, want)
 	}
-	return c.take(ctx, q, &want)
-}
-
-// take looks once. It closes the open item, and opens the new one, if those are wanted.
-func (c *connection) take(ctx context.Context, q *queue.Queue, want *queue.Want) (*queue.Delivery, error) {
-	got, err := q.Receive(ctx, *want)
-	if want.Finished != (queue.Receipt{}) && ignoreNoQueue(err) == nil {
-		c.open, want.Finished = openItem{}, queue.Receipt{}
+	if r.close && ignoreNoQueue(err) == nil {
+		c.open = openItem{}
 	}
 	if len(got) == 0 {
 		return nil, err

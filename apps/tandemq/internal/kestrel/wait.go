@@ -11,23 +11,22 @@ import (
 //
 // It waits in a read, which is how it learns that the client has gone. The queue
 // wakes it by making that read time out.
-func (c *connection) await(ctx context.Context, q *queue.Queue, want *queue.Want, wait time.Duration) (*queue.Delivery, error) {
+func (c *connection) await(ctx context.Context, q *queue.Queue, want *queue.Want, wait time.Duration) ([]queue.Delivery, error) {
 	if c.woken == nil {
 		c.woken = make(chan struct{}, 1)
 	}
 	for deadline := time.Now().Add(wait); ; {
 		_ = c.conn.SetReadDeadline(deadline) // if it is closed, so is the read
-		waiter := q.Enlist(c.wake)
-		got, err := c.take(ctx, q, want)
-		again := got == nil && err == nil && c.sleep(ctx, deadline)
-		if !again {
-			waiter.Leave()
-		}
+		again := false
+		got, err := q.Await(want, c.wake, func() bool {
+			again = c.sleep(ctx, deadline, want.Delete)
+			return again
+		})
 		select {
 		case <-c.woken:
 		default:
 		}
-		if !again {
+		if len(got) > 0 || err != nil || !again {
 			return got, err
 		}
 	}
@@ -39,7 +38,8 @@ func (c *connection) wake() {
 }
 
 // sleep reports whether the connection has been woken in time, with its client still there.
-func (c *connection) sleep(ctx context.Context, deadline time.Time) bool {
+// If the next item would be lost with the client, it makes sure.
+func (c *connection) sleep(ctx context.Context, deadline time.Time, wouldLose bool) bool {
 	var err error
 	for err == nil && !c.in.isFull() {
 		err = c.in.read()
@@ -51,7 +51,7 @@ func (c *connection) sleep(ctx context.Context, deadline time.Time) bool {
 	defer timeout.Stop()
 	select {
 	case <-c.woken:
-		return time.Now().Before(deadline) && !hasHungUp(c.conn)
+		return time.Now().Before(deadline) && (!wouldLose || !hasHungUp(c.conn))
 	case <-timeout.C:
 	case <-ctx.Done():
 	}

@@ -30,16 +30,9 @@ type board struct {
 	deleted bool
 	grown   chan struct{} // nil unless a reader waits
 
-	waiters list.List // of *Waiter, oldest first
+	waiters list.List // of *waiter, oldest first
 	alarm   *time.Timer
 	alarmAt time.Time
-}
-
-// Waiter is a consumer's place in line.
-type Waiter struct {
-	board *board
-	wake  func()
-	place *list.Element // nil once it is woken
 }
 
 // post takes notices in any order.
@@ -65,7 +58,7 @@ func (b *board) wakeReaders() {
 
 func (b *board) wake(count int) {
 	for ; count > 0 && b.waiters.Len() > 0; count-- {
-		w, _ := b.waiters.Remove(b.waiters.Front()).(*Waiter)
+		w, _ := b.waiters.Remove(b.waiters.Front()).(*waiter)
 		w.place = nil
 		w.wake()
 	}
@@ -95,29 +88,6 @@ func (b *board) close() {
 	b.deleted = true
 	b.wakeReaders()
 	b.wake(b.waiters.Len())
-}
-
-// Enlist is for a consumer that waits in its own way. It comes before the consumer looks, so that
-// it misses nothing that comes after. Wake is called once at most, and must not block.
-func (q *Queue) Enlist(wake func()) *Waiter {
-	b := &q.board
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	w := &Waiter{board: b, wake: wake}
-	w.place = b.waiters.PushBack(w)
-	return w
-}
-
-// Leave is for a waiter that will not look again. If it was woken, another is.
-func (w *Waiter) Leave() {
-	b := w.board
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	if w.place == nil {
-		b.wake(1)
-	} else {
-		b.waiters.Remove(w.place)
-	}
 }
 
 func (b *board) waiting() int {

@@ -22,6 +22,9 @@ type book struct {
 
 	wake   int     // how many waiting consumers may now find something
 	others []*book // the other queues that the transaction has changed
+
+	handsOver bool // consumers wait, so what is sent is kept in fresh
+	fresh     window
 }
 
 func openBook(tx *app.Tx, row ledger.Queue) *book {

@@ -17,6 +17,7 @@ const (
 	maxAheadBytes   = 8 << 20
 	spareAheadBytes = 32 << 10 // beyond what consumers have asked for
 	entryBytes      = 128      // about what an entry takes besides its run
+	maxSkipped      = 1024     // messages that were handed over; past that, seeking is quicker than reading on
 	aheadLifetime   = 5 * time.Second
 )
 
@@ -82,9 +83,10 @@ func (a *readAhead) fill(q *Queue) error {
 	}
 	w := slices.Clone(a.window().from(cursor))
 	if w.at(cursor) == nil {
-		if w = nil; a.reader == nil || a.reader.Position() != cursor {
+		if w = nil; a.reader == nil || cursor < a.reader.next || cursor > a.reader.next+maxSkipped {
 			a.reader = q.Read(cursor)
 		}
+		a.reader.next = cursor
 	}
 	w, err := a.extend(w, goal)
 	a.current.Store(&w)

@@ -57,51 +57,42 @@ func (q *Queue) IDOf(d *Delivery) uuid.UUID {
 // Receive gives a consumer the oldest messages that it may have, or none if its wait or its
 // context ends first. With MaxHeld leased, and no wait, it returns an ErrLimit.
 func (q *Queue) Receive(ctx context.Context, want Want) ([]Delivery, error) {
-	if want.Count = max(want.Count, 1); want.Peek {
-		want.Count = 1
-	}
 	if want.Wait <= 0 {
-		return q.receiveNow(&want)
+		return q.receiveNow(&want, nil)
 	}
 	patience := time.NewTimer(want.Wait)
 	defer patience.Stop()
 	for {
-		woken := make(chan struct{})
-		w := q.Enlist(func() { close(woken) })
-		got, err := q.receiveNow(&want)
-		if errors.Is(err, ErrLimit) {
-			err = nil
-		}
-		if len(got) == 0 && err == nil {
+		woken, again := make(chan struct{}), false
+		got, err := q.Await(&want, func() { close(woken) }, func() bool {
 			select {
 			case <-woken:
-				if ctx.Err() == nil {
-					continue
-				}
+				again = ctx.Err() == nil
 			case <-patience.C:
 			case <-ctx.Done():
 			}
+			return again
+		})
+		if len(got) > 0 || err != nil || !again {
+			return got, err
 		}
-		w.Leave()
-		return got, err
 	}
 }
 
-func (q *Queue) receiveNow(want *Want) ([]Delivery, error) {
+// receiveNow clears want.Finished once that is done. If it finds nothing, a waiter may then be handed something.
+func (q *Queue) receiveNow(want *Want, w *waiter) ([]Delivery, error) {
+	if want.Count = max(want.Count, 1); want.Peek {
+		want.Count = 1
+	}
 	for {
-		t, err := q.take(want)
+		t, err := q.take(want, w)
 		if err != nil {
 			return nil, err
 		}
-		if len(t.dead) > 0 {
-			err = q.bury(t.dead)
-		}
-		got, readErr := q.deliver(t.taken, want)
-		switch err = errors.Join(err, readErr); {
-		case len(got) > 0:
-			return got, nil
-		case err != nil:
-			return nil, err
+		want.Finished = Receipt{}
+		switch got, err := q.finish(t); {
+		case len(got) > 0, err != nil:
+			return got, err
 		case t.unfinished, len(t.dead)+len(t.taken) > 0:
 		case t.full:
 			return nil, fmt.Errorf("%w: a queue may have %d messages in flight", ErrLimit, MaxHeld)
@@ -111,7 +102,19 @@ func (q *Queue) receiveNow(want *Want) ([]Delivery, error) {
 	}
 }
 
-func (q *Queue) take(want *Want) (*taking, error) {
+// finish does what a transaction could not, since it needs the disk.
+func (q *Queue) finish(t *taking) (got []Delivery, err error) {
+	if len(t.dead) > 0 {
+		err = q.bury(t.dead)
+	}
+	got, readErr := q.deliver(t.taken, t.want)
+	if len(got) > 0 {
+		return got, nil
+	}
+	return nil, errors.Join(err, readErr)
+}
+
+func (q *Queue) take(want *Want, w *waiter) (*taking, error) {
 	q.ahead.demand.Add(int64(want.Count))
 	defer q.ahead.demand.Add(-int64(want.Count))
 	unread := q.ahead.fill(q) // held messages may be readable all the same
@@ -121,6 +124,9 @@ func (q *Queue) take(want *Want) (*taking, error) {
 		t.book, t.ahead = b, q.ahead.window()
 		t.run()
 		q.ahead.cursor.Store(b.row.Cursor())
+		if w != nil && len(t.taken)+len(t.dead) == 0 && !t.unfinished && !t.full {
+			q.board.arm(w)
+		}
 		if seen = (notice{tail: b.tail(), dueIn: b.until(t.due)}); !t.changed {
 			seen.wake = b.wake
 			return errNothing

@@ -38,6 +38,7 @@ type Sent struct {
 // outgoing is a message that is ready for a transaction.
 type outgoing struct {
 	draft   segment.Draft
+	group   string
 	expires int64
 	delay   state.Optional[time.Duration]
 	key     uuid.UUID
@@ -54,7 +55,7 @@ func prepare(messages []Message) (prepared []outgoing, bytes int, err error) {
 		} else if bytes += one.drafts.Bytes(); bytes > MaxBatchBytes {
 			return nil, 0, errBatchTooLarge
 		}
-		o := outgoing{expires: expiryOf(&m.Envelope), delay: m.Delay}
+		o := outgoing{group: m.Envelope.Group, expires: expiryOf(&m.Envelope), delay: m.Delay}
 		for o.draft = range one.drafts.All() {
 			break
 		}
@@ -80,13 +81,22 @@ func (q *Queue) Send(messages ...Message) ([]Sent, error) {
 		return nil, err
 	}
 	sent := make([]Sent, len(messages))
-	return sent, q.change(func(b *book) error {
+	var served []*waiter
+	err = q.change(func(b *book) error {
 		children, err := b.openChildren(bytes)
+		b.handsOver = q.board.waiting() > 0
 		for i := 0; i < len(prepared) && err == nil; i++ {
 			sent[i], err = b.sendOnce(&prepared[i], children)
 		}
+		if err == nil && len(b.fresh) > 0 {
+			served = q.handOver(b)
+		}
 		return err
 	})
+	for _, w := range served {
+		w.hand(err)
+	}
+	return sent, err
 }
 
 func (b *book) openChildren(bytes int) (children []*book, err error) {
@@ -116,7 +126,9 @@ func (b *book) sendOnce(o *outgoing, children []*book) (Sent, error) {
 func (b *book) send(o *outgoing) error {
 	delay := min(o.delay.Or(b.settings.Delay), MaxDuration)
 	if delay <= 0 || b.settings.Ordered {
-		b.store(o.draft, false)
+		if place := b.store(o.draft, false); b.handsOver {
+			b.fresh = append(b.fresh, &entry{o.draft.Run(), place, o.group, o.expires})
+		}
 		return nil
 	} else if b.row.Delayed() >= MaxHeld && b.releaseDue() == 0 {
 		return fmt.Errorf("%w: a queue may have %d delayed messages", ErrLimit, MaxHeld)

@@ -86,3 +86,6 @@ func (d Draft) Stamp(first uint64, unixNanos int64, aside bool) []byte {
 	}
 	return seal(d)
 }
+
+// Run returns that of a draft which has been stamped. It aliases the draft's bodies.
+func (d Draft) Run() Run { return runOf(d) }
