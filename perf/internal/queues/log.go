@@ -140,13 +140,14 @@ func (g *growth) read(ctx context.Context, from stream.Range, count uint64) erro
 	return nil
 }
 
-// followLive returns the most memory that the server held while readers followed 1,000 records a second.
+// followLive returns the most memory that the server held while readers caught up with, and then followed, 1,000 records a second.
 func (g *growth) followLive(ctx context.Context) (resident int64, err error) {
 	const rounds, each = 400, 10
+	behind := min(g.records/2, 20_000)
 	readers, ctx := errgroup.WithContext(ctx)
 	for range liveReaders {
-		from := stream.Range{From: g.records + 1, Follow: true}
-		readers.Go(func() error { return g.read(ctx, from, rounds*each) })
+		from := stream.Range{From: g.records - behind + 1, Follow: true}
+		readers.Go(func() error { return g.read(ctx, from, behind+rounds*each) })
 	}
 	readers.Go(func() error {
 		var batch stream.Batch

@@ -61,10 +61,13 @@ func (n *Node) callWitness() {
 	if n.stop != nil && n.stop.retired {
 		return
 	}
-	call, ok := n.replica.NextCall()
-	if !ok {
-		return
+	if call, ok := n.replica.NextCall(); ok {
+		n.startCall(call)
 	}
+}
+
+// startCall is apart from callWitness, which would otherwise allocate at every step.
+func (n *Node) startCall(call replica.Call) {
 	var (
 		folder  = n.replica.Folder()
 		value   register.Value

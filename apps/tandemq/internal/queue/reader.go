@@ -15,7 +15,10 @@ import (
 	"github.com/tandem-platform/tandem/runtime/app"
 )
 
-const readBytes = 64 << 10
+const (
+	readBytes = 64 << 10
+	tailBytes = 2 << 10 // a reader that is so near the end takes no whole buffer, since all of them wake at once
+)
 
 var readBuffers = sync.Pool{New: func() any { return new([readBytes]byte) }}
 
@@ -128,12 +131,14 @@ func (r *Reader) fill(least int) error {
 	if int64(least) > r.limit-r.offset {
 		return errors.New("a block runs past the end")
 	}
-	if r.buffer == nil {
-		r.buffer, _ = readBuffers.Get().(*[readBytes]byte)
-	}
-	fresh := r.buffer[:min(readBytes, r.limit-r.offset)]
-	if least > readBytes {
-		fresh = make([]byte, least)
+	var fresh []byte
+	if size := max(least, int(min(readBytes, r.limit-r.offset))); size <= tailBytes || size > readBytes {
+		fresh = make([]byte, size)
+	} else {
+		if r.buffer == nil {
+			r.buffer, _ = readBuffers.Get().(*[readBytes]byte)
+		}
+		fresh = r.buffer[:size]
 	}
 	kept := copy(fresh, r.buffered)
 	if err := r.queue.readSegment(r.segment, fresh[kept:], r.offset+int64(kept)); err != nil {

@@ -15,6 +15,7 @@ import (
 )
 
 const (
+	outputBytes = 16 << 10
 	// A format that can do so shows a waiting reader this often that the server is alive.
 	idleEvery = time.Second
 	// A reader may be busy with what it has had for this long.
@@ -23,7 +24,7 @@ const (
 
 var errGap = errors.New("messages were dropped before they were read")
 
-var outputs = sync.Pool{New: func() any { return &output{bytes: make([]byte, 0, 2*front.PieceBytes)} }}
+var outputs = sync.Pool{New: func() any { return new(output) }}
 
 type output struct{ bytes []byte }
 
@@ -69,9 +70,9 @@ func (d *download) catchUp(ctx context.Context) error {
 	}
 }
 
-// fill appends about a piece's worth.
+// fill appends outputBytes, or a run more.
 func (d *download) fill(b []byte) (_ []byte, more bool, err error) {
-	for len(b) < front.PieceBytes {
+	for len(b) < outputBytes {
 		if d.isDone() {
 			return b, false, nil
 		}
@@ -119,7 +120,7 @@ func (d *download) await(ctx context.Context) error {
 
 // writePieces goes on for as long as the client keeps reading.
 func writePieces(w http.ResponseWriter, b []byte) error {
-	for piece := range slices.Chunk(b, 2*front.PieceBytes) {
+	for piece := range slices.Chunk(b, front.PieceBytes) {
 		front.Extend(w, readerPatience)
 		if _, err := w.Write(piece); err != nil {
 			return err
