@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,28 +13,6 @@ import (
 	"github.com/tandem-platform/tandem/perf/internal/queues"
 	"github.com/tandem-platform/tandem/perf/internal/report"
 )
-
-// withTandemq makes a command that builds the server, and writes a table.
-func withTandemq(command *cobra.Command, run func(tandemq string, table, log io.Writer) error) *cobra.Command {
-	showLog := command.Flags().Bool("log", false, "show the servers' logs")
-	command.Args, command.RunE = cobra.NoArgs, func(*cobra.Command, []string) error {
-		dir, err := os.MkdirTemp("", "tandemq-")
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(dir)
-		program, err := queues.Build(command.Context(), dir)
-		if err != nil {
-			return err
-		}
-		table, log := tabwriter.NewWriter(command.OutOrStdout(), 0, 0, 2, ' ', 0), io.Discard
-		if *showLog {
-			log = os.Stderr
-		}
-		return errors.Join(run(program, table, log), table.Flush())
-	}
-	return command
-}
 
 func queuesCommand() *cobra.Command {
 	command := &cobra.Command{Use: "queues", Short: "Compare tandemq's Kestrel and SQS with beanstalkd, RabbitMQ and Celery"}
@@ -48,7 +25,7 @@ func queuesCommand() *cobra.Command {
 	pairs := command.Flags().IntSlice("pairs", []int{1, 10, 100, 1000, 5000}, "how many producers, each with a consumer")
 	command.Flags().Float64Var(&trial.Rate, "rate", 500, "messages a second at which latency is measured")
 	command.Flags().DurationVar(&trial.Duration, "duration", 3*time.Second, "of each measurement")
-	return withTandemq(command, func(tandemq string, table, log io.Writer) error {
+	return withProgram(command, "tandemq", func(tandemq string, table, log io.Writer) error {
 		if trial.Tandemq, trial.Log = tandemq, log; len(*pairs) == 0 || slices.Min(*pairs) < 1 || slices.Max(*pairs) > 8000 || trial.Rate < 1 || trial.Duration <= 0 {
 			return errors.New("--pairs must be from 1 to 8,000, --rate at least 1, and --duration above zero")
 		} else if i := slices.IndexFunc(*names, func(name string) bool { return !slices.Contains(all, name) }); i >= 0 {
@@ -97,16 +74,16 @@ func streamsCommand() *cobra.Command {
 	var trial queues.Log
 	sizes := command.Flags().UintSlice("records", []uint{10_000_000, 100_000_000}, "the sizes to measure at")
 	command.Flags().BoolVar(&trial.Paired, "pair", false, "run a pair, in place of one node that fsyncs each batch")
-	return withTandemq(command, func(tandemq string, table, log io.Writer) error {
+	return withProgram(command, "tandemq", func(tandemq string, table, log io.Writer) error {
 		trial.Tandemq, trial.Log = tandemq, log
 		for i, size := range *sizes {
 			if trial.Sizes = append(trial.Sizes, uint64(size)); size < 10_000 || i > 0 && size < 2*(*sizes)[i-1] {
 				return errors.New("--records must start from 10,000, and at least double each time")
 			}
 		}
-		fmt.Fprintln(table, "records\tinserts /s\tover a bare file\treads /s\tseek\trestart\tMB idle\twith 100 readers\tat most")
+		fmt.Fprintln(table, "records\tinserts /s\tall the way\tover a bare file\treads /s\tseek\trestart\tMB idle\twith 100 readers\tat most")
 		return trial.Run(command.Context(), func(r queues.LogResult) {
-			fmt.Fprintf(table, "%d\t%s\t%.2f\t%s\t%v\t%v\t%.1f\t%.1f\t%.1f\n", r.Records, report.Number(r.Inserts), r.Inserts/max(r.FileWrites, 1), report.Number(r.Reads),
+			fmt.Fprintf(table, "%d\t%s\t%s\t%.2f\t%s\t%v\t%v\t%.1f\t%.1f\t%.1f\n", r.Records, report.Number(r.Inserts), report.Number(r.Sustained), r.Inserts/max(r.FileWrites, 1), report.Number(r.Reads),
 				r.Seek.Round(10*time.Microsecond), r.Restart.Round(time.Millisecond), float64(r.IdleBytes)/1e6, float64(r.LiveBytes)/1e6, float64(r.PeakBytes)/1e6)
 		})
 	})

@@ -24,14 +24,14 @@ func (p *Process) Usage() (peakBytes int64, cpu time.Duration) {
 	if fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:])); len(fields) > 12 {
 		_, _ = fmt.Sscan(fields[11]+" "+fields[12], &user, &system)
 	}
-	return p.memory("VmHWM:"), time.Duration(user+system) * clockTick
+	return memory(p.PID(), "VmHWM:"), time.Duration(user+system) * clockTick
 }
 
-// Resident returns the memory that the process holds now, or zero where the system does not tell.
-func (p *Process) Resident() (bytes int64) { return p.memory("VmRSS:") }
+// Resident returns the memory that a process holds now, or zero where the system does not tell.
+func Resident(pid int) (bytes int64) { return memory(pid, "VmRSS:") }
 
-func (p *Process) memory(label string) (bytes int64) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+func memory(pid int, label string) (bytes int64) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	_, kibibytes, _ := strings.Cut(string(status), label)
 	_, _ = fmt.Sscan(kibibytes, &bytes)
 	return bytes << 10

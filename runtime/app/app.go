@@ -26,6 +26,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/settings"
 )
@@ -56,19 +57,31 @@ func Run[H Handlers](ctx context.Context, newHandlers func() H, args []string, s
 	} else if err != nil {
 		return fmt.Errorf("%w\nsee --help", err)
 	}
+	bind := func() glue.Binding { return newHandlers().Bind() }
 	err := o.check(flags.Args())
 	if err == nil {
-		err = run(ctx, o, func() glue.Binding { return newHandlers().Bind() }, stderr, extensions)
+		err = checkParts(bind(), extensions)
+	}
+	if err == nil {
+		err = run(ctx, o, bind, stderr, extensions)
 	}
 	return settings.Explain(flags, err)
+}
+
+func checkParts(binding glue.Binding, extensions []Extension) error {
+	if err := binding.Check(); err != nil {
+		return err
+	}
+	schema, err := model.Decode(binding.State.Schema)
+	for i := 0; i < len(extensions) && err == nil; i++ {
+		err = extensions[i].Check(schema)
+	}
+	return err
 }
 
 func run(ctx context.Context, o options, bind func() glue.Binding, stderr io.Writer, extensions []Extension) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if err := new(bind()).Check(); err != nil {
-		return err
-	}
 	config, err := o.config(ctx, bind, stderr)
 	if err != nil {
 		return err

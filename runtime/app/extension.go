@@ -20,7 +20,8 @@ type Extension interface {
 	// --http, the node has no such port of its own.
 	AddFlags(flags *pflag.FlagSet)
 
-	// Check refuses flags that are wrong, before the node touches its folder.
+	// Check refuses flags that are wrong, before the node touches its folder. It may
+	// set those of the node's that follow from others.
 	Check(schema *model.Schema) error
 
 	// Run has its own goroutine, and so may block. It reaches the state as any client

@@ -24,11 +24,6 @@ func serve(ctx context.Context, o options, config host.Config, extensions []Exte
 	if err != nil {
 		return err
 	}
-	for _, extension := range extensions {
-		if err := extension.Check(schema); err != nil {
-			return err
-		}
-	}
 	security := config.Security
 	var ports listeners
 	defer ports.close()

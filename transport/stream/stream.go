@@ -85,7 +85,8 @@ type Queue struct {
 	Name    string    `json:"name"`
 	ID      string    `json:"id"` // differs from that of any other queue, anywhere
 	Created time.Time `json:"created"`
-	Next    uint64    `json:"next"` // the sequence that its next record will have
+	First   uint64    `json:"first"` // the sequence of the oldest record that is kept, or else Next
+	Next    uint64    `json:"next"`  // the sequence that its next record will have
 }
 
 // Queues returns all, by name.

@@ -6,21 +6,24 @@ import (
 	"unicode"
 )
 
-// place finds the columns in the heading, and describes those that it lacks.
-func (r *Reader) place(columns []Column) (missing []string) {
-	r.places = r.places[:0]
+// Place finds each column in a heading, or gives -1, and describes the required ones that it lacks.
+func Place(heading []string, columns []Column) (places []int, missing []string) {
+	folded := make([]string, len(heading))
+	for i, cell := range heading {
+		folded[i] = Fold(cell)
+	}
 	for _, column := range columns {
 		place := -1
 		for _, name := range slices.Backward(column.Names) {
-			if i := slices.IndexFunc(r.heading, func(cell string) bool { return Fold(cell) == Fold(name) }); i >= 0 {
+			if i := slices.Index(folded, Fold(name)); i >= 0 {
 				place = i
 			}
 		}
-		if r.places = append(r.places, place); place < 0 && !column.Optional {
+		if places = append(places, place); place < 0 && !column.Optional {
 			missing = append(missing, "a column named "+strings.Join(column.Names[:min(3, len(column.Names))], " or "))
 		}
 	}
-	return missing
+	return places, missing
 }
 
 // Fold drops a heading's case, its punctuation, and any unit in brackets.
@@ -38,6 +41,9 @@ func Fold(heading string) string {
 
 // Has reports whether the file has the ith wanted column.
 func (r *Reader) Has(i int) bool { return r.places[i] >= 0 }
+
+// Headings returns the heading row.
+func (r *Reader) Headings() []string { return r.heading }
 
 // Heading returns the file's own heading for the ith wanted column, or "" if it has none.
 func (r *Reader) Heading(i int) string {

@@ -20,6 +20,7 @@ import (
 
 const (
 	maxLineBytes = 1 << 20
+	bufferBytes  = 64 << 10
 	maxTitleRows = 50
 	endOfFile    = "\x1a" // as DOS programs mark it
 	// A quoted cell may hold line breaks, but a stray quote must not swallow the file.
@@ -45,6 +46,8 @@ type Reader struct {
 	separator rune
 	heading   []string
 	places    []int // of each wanted column, or -1
+	lastPlace int
+	row       []string // all the cells of the last row
 	cells     []string
 	parser    *bufio.Reader
 }
@@ -63,7 +66,7 @@ func (e *RowError) Unwrap() error { return e.Err }
 func NewReader(name string, source io.Reader, columns []Column) (*Reader, error) {
 	r := &Reader{name: name, cells: make([]string, len(columns)), parser: bufio.NewReader(nil)}
 	r.lines = bufio.NewScanner(transform.NewReader(source, xunicode.BOMOverride(transform.Nop)))
-	r.lines.Buffer(nil, maxLineBytes)
+	r.lines.Buffer(make([]byte, bufferBytes), maxLineBytes)
 	r.lines.Split(splitLines)
 	closest := fmt.Errorf("%s %w", name, ErrEmpty)
 	for fewest := len(columns) + 1; r.line <= maxTitleRows; {
@@ -74,9 +77,11 @@ func NewReader(name string, source io.Reader, columns []Column) (*Reader, error)
 			return nil, err
 		}
 		for _, r.separator = range ",;\t|" {
-			r.heading, _ = r.split(line)
-			missing := r.place(columns)
-			if len(missing) == 0 {
+			heading, _ := r.split(line)
+			var missing []string
+			r.heading = slices.Clone(heading)
+			if r.places, missing = Place(r.heading, columns); len(missing) == 0 {
+				r.lastPlace = slices.Max(r.places)
 				return r, nil
 			} else if len(missing) < fewest && !isBlank(r.heading) {
 				fewest, closest = len(missing), &RowError{name, r.line, fmt.Errorf("the heading row needs %s", strings.Join(missing, "; and "))}
@@ -88,12 +93,16 @@ func NewReader(name string, source io.Reader, columns []Column) (*Reader, error)
 
 // splitLines ends a line at LF, CRLF or a lone CR.
 func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	switch end := bytes.IndexAny(data, "\r\n"); {
-	case end < 0, data[end] == '\n', end+1 == len(data), data[end+1] == '\n':
-		return bufio.ScanLines(data, atEOF)
-	default:
-		return end + 1, data[:end], nil
+	advance, line, err = bufio.ScanLines(data, atEOF)
+	if advance == 0 {
+		line = data[:max(len(data)-1, 0)] // a CR at the very end may yet be followed by LF
 	}
+	if end := bytes.IndexByte(line, '\r'); end >= 0 {
+		return end + 1, data[:end], nil
+	} else if advance == 0 {
+		return 0, nil, nil
+	}
+	return advance, line, err
 }
 
 func isBlank(cells []string) bool {
@@ -103,18 +112,24 @@ func isBlank(cells []string) bool {
 // Line returns where the last row began.
 func (r *Reader) Line() int { return r.rowLine }
 
+// Row returns every cell of the last row, even if it had too few or too many, in a slice that Next reuses.
+func (r *Reader) Row() []string { return r.row }
+
+// Separator returns what the file has between cells.
+func (r *Reader) Separator() rune { return r.separator }
+
 // Next returns the next row's wanted cells, trimmed, in a slice that it reuses.
 // It returns a *RowError for a bad row, and io.EOF at the end.
 func (r *Reader) Next() ([]string, error) {
 	for {
 		row, err := r.nextRow()
-		if err != nil {
+		if r.row = row; err != nil {
 			return nil, err
 		}
 		if isBlank(row) || slices.Equal(row, r.heading) {
 			continue
 		}
-		if len(row) <= slices.Max(r.places) || len(row) > len(r.heading) && !isBlank(row[len(r.heading):]) {
+		if len(row) <= r.lastPlace || len(row) > len(r.heading) && !isBlank(row[len(r.heading):]) {
 			return nil, &RowError{r.name, r.rowLine, fmt.Errorf("the row has %d cells, and the heading %d", len(row), len(r.heading))}
 		}
 		for i, place := range r.places {
@@ -133,6 +148,9 @@ func (r *Reader) nextRow() ([]string, error) {
 	}
 	r.rowLine = r.line
 	row, closed := r.split(line)
+	if closed {
+		return row, nil
+	}
 	taken := []string{line}
 	for !closed && len(taken) < maxRowLines {
 		if line, err = r.nextLine(); err != nil {
@@ -170,7 +188,13 @@ func (r *Reader) nextLine() (line string, err error) {
 // split reports false if a quoted cell does not end properly.
 func (r *Reader) split(text string) ([]string, bool) {
 	if !strings.Contains(text, `"`) {
-		return strings.Split(text, string(r.separator)), true
+		row, start := r.row[:0], 0
+		for i := range len(text) {
+			if text[i] == byte(r.separator) {
+				row, start = append(row, text[start:i]), i+1
+			}
+		}
+		return append(row, text[start:]), true
 	}
 	for _, lazy := range []bool{false, true} {
 		r.parser.Reset(strings.NewReader(text))

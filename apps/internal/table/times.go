@@ -42,6 +42,7 @@ var (
 	dateLayouts = []string{
 		"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06",
 		"Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "January 2 2006", "Mon, 2 Jan 2006", "Monday, January 2, 2006",
+		"2 Jan 06", "2Jan2006", "2/Jan/2006", "2006-Jan-2", "Jan-2-2006", "Jan. 2, 2006", "Mon, Jan 2, 2006", "Mon Jan 2 2006", "Monday, 2 January 2006",
 	}
 	compactLayouts = []string{"20060102T150405Z0700", "20060102T150405", "20060102150405"}
 )
@@ -70,8 +71,26 @@ func (p *Times) Parse(cell string) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%.40q is not a time; write it like 2024-01-31T09:30:00Z, or as seconds since 1970", cell)
 }
 
+// ParseDate reads a date that has no time of day, and returns its midnight in UTC.
+func (p *Times) ParseDate(cell string) (time.Time, error) {
+	if days := number(ID(cell)); p.AllowDayNumbers && isDayNumber(days) {
+		p.DayNumbers = true
+		return time.Date(1899, 12, 30+days, 0, 0, 0, 0, time.UTC), nil
+	}
+	day, err := p.parseDate(strings.Join(strings.Fields(ID(cell)), " "))
+	if errors.Is(err, ErrAmbiguous) {
+		return day, fmt.Errorf("%q %w", cell, err)
+	} else if err != nil {
+		return day, fmt.Errorf("%.40q is not a date; write it like 2024-01-31", cell)
+	}
+	return day, nil
+}
+
+// isDayNumber allows the years 1954 to 2119.
+func isDayNumber(days int) bool { return days > 20_000 && days < 80_000 }
+
 func number(digits string) int {
-	n, _ := strconv.Atoi(digits) // a pattern has checked it; empty is 0
+	n, _ := strconv.Atoi(digits) // anything else is 0
 	return n
 }
 
@@ -79,7 +98,7 @@ func nanos(fraction string) int { return number((fraction + "000000000")[:9]) }
 
 func (p *Times) parseCount(cell, whole, fraction string) (time.Time, error) {
 	days := number(whole)
-	if days <= 20_000 || days >= 80_000 || nanos(fraction) == 0 && !p.DayNumbers {
+	if !isDayNumber(days) || nanos(fraction) == 0 && !p.DayNumbers {
 		return parseEpoch(cell, whole, fraction)
 	} else if !p.AllowDayNumbers {
 		return time.Time{}, fmt.Errorf("%.40q looks like a spreadsheet's day number; format the column as a date and time", cell)

@@ -38,6 +38,7 @@ type Log struct {
 // LogResult is the figures at one size.
 type LogResult struct {
 	Records                         uint64
+	Sustained                       float64 // inserts a second, since the last size
 	Inserts, Reads, FileWrites      float64 // a second
 	Seek, Restart                   time.Duration
 	IdleBytes, LiveBytes, PeakBytes int64 // of the primary: just started; with live readers; the most since it started
@@ -55,7 +56,7 @@ func (l Log) Run(ctx context.Context, report func(LogResult)) error {
 			return err
 		}
 		time.Sleep(settle)
-		report(LogResult{IdleBytes: server.Resident()})
+		report(LogResult{IdleBytes: launch.Resident(server.PID())})
 		for _, size := range l.Sizes {
 			result, err := g.growTo(ctx, size)
 			if err == nil && !l.Paired {
@@ -85,9 +86,13 @@ func perSecond(count uint64, work func() error) (float64, error) {
 
 func (g *growth) growTo(ctx context.Context, size uint64) (r LogResult, err error) {
 	timed := min(size-min(g.records, size), maxTimed)
-	if err := g.insert(ctx, size-min(g.records+timed, size)); err != nil {
-		return r, err
-	} else if r.Inserts, err = perSecond(timed, func() error { return g.insert(ctx, timed) }); err != nil {
+	r.Sustained, err = perSecond(size-min(g.records, size), func() (err error) {
+		if err = g.insert(ctx, size-min(g.records+timed, size)); err == nil {
+			r.Inserts, err = perSecond(timed, func() error { return g.insert(ctx, timed) })
+		}
+		return err
+	})
+	if err != nil {
 		return r, err
 	} else if r.Reads, err = perSecond(timed, func() error { return g.read(ctx, stream.Range{}, timed) }); err != nil {
 		return r, err
@@ -156,7 +161,7 @@ func (g *growth) followLive(ctx context.Context) (resident int64, err error) {
 		}
 		producer, err := g.client.Producer(ctx, "log", "")
 		for ticks := time.Tick(each * time.Millisecond); err == nil && producer.Sent() < rounds*each; <-ticks {
-			err, resident = producer.Append(ctx, &batch), max(resident, g.Resident())
+			err, resident = producer.Append(ctx, &batch), max(resident, launch.Resident(g.PID()))
 		}
 		return err
 	})
@@ -177,7 +182,7 @@ func (g *growth) restart(ctx context.Context) (took time.Duration, resident int6
 	err = g.read(ctx, stream.Range{From: g.records}, 1)
 	took = time.Since(start)
 	time.Sleep(settle)
-	return took, g.Resident(), err
+	return took, launch.Resident(g.PID()), err
 }
 
 // writeFile is what the disk can do: the same bytes, fsynced as often as the producers need.

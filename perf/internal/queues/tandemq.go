@@ -2,21 +2,9 @@ package queues
 
 import (
 	"context"
-	"fmt"
-	"os/exec"
-	"path/filepath"
 
 	"github.com/tandem-platform/tandem/apps/launch"
 )
-
-// Build builds tandemq in a folder, as "go install" would.
-func Build(ctx context.Context, dir string) (program string, err error) {
-	program = filepath.Join(dir, "tandemq.exe") // Windows needs the suffix
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", program, "github.com/tandem-platform/tandem/apps/tandemq").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building tandemq: %w\n%s", err, output)
-	}
-	return program, nil
-}
 
 // server is tandemq's primary.
 type server struct {

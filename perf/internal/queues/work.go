@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -40,18 +39,10 @@ type Result struct {
 	Latency   *load.Histogram // nil if the system could not keep up with the rate
 }
 
-// inSite gives work a folder and a group of processes, for a limited time.
 func inSite(ctx context.Context, tandemq string, log io.Writer, limit time.Duration, work func(context.Context, *site) error) error {
-	dir, err := os.MkdirTemp("", "queues-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	group, ctx := launch.NewGroup(ctx, log)
-	defer group.Close()
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	return work(ctx, &site{group, dir, tandemq})
+	return launch.InTemporaryGroup(ctx, log, limit, func(ctx context.Context, group *launch.Group, dir string) error {
+		return work(ctx, &site{group, dir, tandemq})
+	})
 }
 
 // Run starts the system afresh. It fails unless each message is received once.

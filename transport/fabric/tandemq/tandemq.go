@@ -23,13 +23,30 @@ func Driver() fabric.Driver { return fabric.Driver{Scheme: "tandemq", Open: open
 type broker struct {
 	client *stream.Client
 	queue  string
+
+	addresses   string
+	credentials secure.Credentials
 }
 
 func open(address fabric.Address) (fabric.Broker, error) {
 	if strings.ContainsAny(address.Topic, `/\ `) {
 		return nil, errors.New("a queue's name has no space or slash")
 	}
-	credentials := secure.Credentials{TLS: address.TLS, Token: secure.Token(address.Password), Insecure: true} // fabric.Parse has checked
-	client, err := stream.New(strings.Join(address.Hosts, ","), stream.Options{Credentials: credentials, Attempts: attempts})
-	return &broker{client, address.Topic}, err
+	b := &broker{queue: address.Topic, addresses: strings.Join(address.Hosts, ",")}
+	b.credentials = secure.Credentials{TLS: address.TLS, Token: secure.Token(address.Password), Insecure: true} // fabric.Parse has checked
+	var err error
+	b.client, err = stream.New(b.addresses, stream.Options{Credentials: b.credentials, Attempts: attempts})
+	return b, err
+}
+
+// Connect returns a new client of a topic's server, with the URL's credentials, and the name of its
+// queue. It is for a program that needs more than one queue. It returns false for another driver's topic.
+func Connect(topic *fabric.Topic, options stream.Options) (client *stream.Client, queue string, ok bool) {
+	b, ok := topic.Broker.(*broker)
+	if !ok {
+		return nil, "", false
+	}
+	options.Credentials = b.credentials
+	client, _ = stream.New(b.addresses, options) // as open has done
+	return client, b.queue, true
 }

@@ -1,0 +1,146 @@
+// Package bars reads prices from CSV and JSON, as data vendors export them and as spreadsheets save them again.
+package bars
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/tandem-platform/tandem/apps/internal/table"
+	"github.com/tandem-platform/tandem/apps/quotes/internal/market"
+	"github.com/tandem-platform/tandem/model/decimal"
+	"github.com/tandem-platform/tandem/runtime/state"
+)
+
+// Options settle what a file leaves open.
+type Options struct {
+	Symbol      market.Symbol // for a file that names none; of any other, the only one to read
+	DateOrder   table.DateOrder
+	DecimalMark byte           // a point or a comma; zero to learn it
+	TimeZone    *time.Location // of times that name none; nil is UTC
+	SkipBadRows bool
+}
+
+// Reader reads the bars of one file, in the file's order.
+type Reader struct {
+	File
+	options Options
+	rows    source
+	ahead   []row // read in order to settle a doubt
+	row     row
+	dates   dates
+	numbers numbers
+	notes   notes
+
+	unnamed    market.Symbol // that of rows which name none, once it is known
+	symbolText string
+	symbol     market.Symbol
+	footer     error // what is wrong with a row that is harmless if no bar follows it
+}
+
+// File is for messages.
+type File struct {
+	Name string
+	JSON bool
+}
+
+// At names a line of CSV, or a record of JSON.
+func (f File) At(place int) string {
+	if f.JSON {
+		return fmt.Sprintf("%s: record %d", f.Name, place)
+	}
+	return fmt.Sprintf("%s:%d", f.Name, place)
+}
+
+// NewReader tells a file's format by its content. The caller must close the Reader.
+func NewReader(name string, content io.Reader, options Options) (_ *Reader, err error) {
+	r := &Reader{File: File{Name: name}, options: options, unnamed: options.Symbol}
+	r.dates.times = table.Times{Order: options.DateOrder, Zone: options.TimeZone, AllowDayNumbers: true}
+	r.numbers.mark = options.DecimalMark
+	if r.rows, r.JSON, err = open(name, content); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Close frees the Reader, but not its content.
+func (r *Reader) Close() { r.rows.close() }
+
+// Place returns the line or the record of the last bar.
+func (r *Reader) Place() int { return r.row.place }
+
+// Notes returns what a user should know of how the file was read so far.
+func (r *Reader) Notes() []string { return r.notes.sentences(r.File) }
+
+// Next reads the next bar, or returns io.EOF.
+func (r *Reader) Next(bar *market.Bar) error {
+	for {
+		if len(r.ahead) > 0 {
+			r.row, r.ahead = r.ahead[0], r.ahead[1:]
+		} else if err := r.rows.next(&r.row); err != nil {
+			return err
+		}
+		err := r.parse(bar)
+		for isDoubt(err) {
+			if err := r.settle(err); err != nil {
+				return err
+			}
+			err = r.parse(bar)
+		}
+		switch {
+		case err == nil && r.footer != nil:
+			return r.footer
+		case err == nil && (r.options.Symbol.IsZero() || bar.Symbol == r.options.Symbol):
+			return nil
+		case err != nil:
+			if err := r.passOver(err); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+var errNoClose = errors.New("it has no closing price")
+
+func (r *Reader) parse(bar *market.Bar) (err error) {
+	cells := &r.row.cells
+	if r.row.misshapen != nil {
+		return r.row.misshapen
+	} else if bar.Time, bar.Daily, err = r.dates.parse(cells[dateColumn], cells[clockColumn]); err != nil {
+		return err
+	}
+	var closing state.Optional[decimal.Decimal]
+	for i, into := range [...]*state.Optional[decimal.Decimal]{&closing, &bar.AdjustedClose, &bar.Split, &bar.Open, &bar.High, &bar.Low, &bar.Volume} {
+		if into.Value, into.Present, err = r.numbers.parse(cells[closeColumn+i]); err != nil {
+			return fmt.Errorf("%s: %w", columns[closeColumn+i].Names[0], err)
+		}
+	}
+	if bar.Close = closing.Value; !closing.Present {
+		return errNoClose
+	} else if bar.Split.Value.Sign() < 0 {
+		return errors.New("split_ratio: it is negative")
+	}
+	bar.Split.Present = !bar.Split.Value.IsZero() && bar.Split.Value != noSplit
+	bar.Symbol, err = r.symbolOfRow()
+	return err
+}
+
+var noSplit = decimal.New(1, 0)
+
+func (r *Reader) symbolOfRow() (_ market.Symbol, err error) {
+	switch text := r.row.cells[symbolColumn]; {
+	case !r.row.hasSymbol && r.unnamed.IsZero():
+		var sure bool
+		if r.unnamed, sure = symbolInName(r.Name); !sure {
+			r.notes.add(fmt.Sprintf("its symbol is taken to be %q, which --symbol changes", r.unnamed), 0)
+		}
+		return r.unnamed, nil
+	case !r.row.hasSymbol:
+		return r.unnamed, nil
+	case text != r.symbolText || r.symbol.IsZero():
+		r.symbolText = text
+		r.symbol, err = market.SymbolOf(table.ID(text))
+	}
+	return r.symbol, err
+}

@@ -1,0 +1,180 @@
+package bars
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tandem-platform/tandem/apps/internal/table"
+)
+
+// maxDepth is how far into a document the bars may be.
+const maxDepth = 6
+
+// keyName stands for the key under which a record is filed, which serves as its date if it has no other.
+const keyName = "index"
+
+// series is some bars in a document.
+type series struct {
+	symbol  string // that the document gives for them, if any
+	key     string // under which they are
+	records iter.Seq[record]
+}
+
+// closing returns a record's close, which does not exist if it has none.
+func (r record) closing() (none gjson.Result) {
+	if places, _ := table.Place(r.names, columns[closeColumn:closeColumn+1]); places[0] >= 0 {
+		return r.values[places[0]]
+	}
+	return none
+}
+
+func (r record) hasClose() bool { return r.closing().Exists() && r.closing().Type != gjson.JSON }
+
+func (r record) isBar() bool {
+	places, lacks := table.Place(r.names, columns)
+	return len(lacks) == 0 && r.hasClose() && places[dateColumn] != places[closeColumn]
+}
+
+// search finds every series within a value.
+func search(value gjson.Result, key, symbol string, depth int) (found []series) {
+	if value.Type != gjson.JSON || depth == 0 {
+		return nil
+	}
+	for _, path := range []string{"symbol", "Symbol", "ticker", "dataset_code", "meta.symbol", `Meta Data.2\. Symbol`} {
+		if named := value.Get(path); named.Type == gjson.String {
+			symbol = named.Str
+		}
+	}
+	if records := recordsIn(value); records != nil {
+		return []series{{symbol, key, records}}
+	}
+	value.ForEach(func(key, part gjson.Result) bool {
+		found = append(found, search(part, key.Str, symbol, depth-1)...)
+		return true
+	})
+	return found
+}
+
+// recordsIn returns nil unless the value is itself a series.
+func recordsIn(value gjson.Result) iter.Seq[record] {
+	fields := recordOf(value)
+	heading := cmp.Or(value.Get("column_names").Raw, value.Get("columns").Raw)
+	switch {
+	case value.IsArray() && recordOf(value.Get("0")).isBar():
+		return listed(value, recordOf)
+	case heading != "" && value.Get("data.0").IsArray():
+		return inRows(value, namesIn(gjson.Parse(heading)))
+	case value.Get("indicators.quote.0").IsObject():
+		return yahooChart(value)
+	case fields.closing().Type == gjson.JSON:
+		return inColumns(fields)
+	case len(fields.names) > 0 && strings.ContainsAny(fields.names[0], digits) && recordOf(fields.values[0]).hasClose():
+		return byKey(fields)
+	}
+	return nil
+}
+
+func listed(list gjson.Result, convert func(gjson.Result) record) iter.Seq[record] {
+	return func(yield func(record) bool) {
+		list.ForEach(func(_, item gjson.Result) bool { return yield(convert(item)) })
+	}
+}
+
+// namesIn takes names, or objects that have them.
+func namesIn(list gjson.Result) []string {
+	names := []string{}
+	for _, item := range list.Array() {
+		names = append(names, cmp.Or(item.Str, item.Get("name").Str))
+	}
+	return names
+}
+
+// inRows reads Quandl's tables, and those that pandas calls split.
+func inRows(document gjson.Result, names []string) iter.Seq[record] {
+	keys := document.Get("index").Array()
+	return listed(document.Get("data"), func(item gjson.Result) record {
+		r := record{names: names, values: item.Array()}
+		if len(keys) > 0 {
+			r, keys = r.with(keyName, keys[0]), keys[1:]
+		}
+		return r
+	})
+}
+
+func (r record) with(name string, value gjson.Result) record {
+	return record{names: append(slices.Clip(r.names), name), values: append(slices.Clip(r.values), value)}
+}
+
+func text(s string) gjson.Result { return gjson.Result{Type: gjson.String, Str: s} }
+
+// byKey reads records that are filed under their dates, as Alpha Vantage's are.
+func byKey(fields record) iter.Seq[record] {
+	return func(yield func(record) bool) {
+		for i, item := range fields.values {
+			if !yield(recordOf(item).with(keyName, text(fields.names[i]))) {
+				return
+			}
+		}
+	}
+}
+
+// inColumns reads a list for each field, or as pandas writes by default, an object for each.
+func inColumns(fields record) iter.Seq[record] {
+	var names []string
+	var lists [][]gjson.Result
+	keys := recordOf(fields.closing()).names
+	for i, field := range fields.values {
+		if field.IsArray() {
+			names, lists = append(names, fields.names[i]), append(lists, field.Array())
+		} else if field.IsObject() {
+			names, lists = append(names, fields.names[i]), append(lists, valuesAt(field, keys))
+		}
+	}
+	return func(yield func(record) bool) {
+		for i := 0; ; i++ {
+			r := record{names: names}
+			for _, list := range lists {
+				if i < len(list) {
+					r.values = append(r.values, list[i])
+				}
+			}
+			if i < len(keys) {
+				r = r.with(keyName, text(keys[i]))
+			}
+			if len(r.values) == 0 || !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+func valuesAt(object gjson.Result, keys []string) (values []gjson.Result) {
+	all := object.Map()
+	for _, key := range keys {
+		values = append(values, all[key])
+	}
+	return values
+}
+
+// yahooChart gives a daily bar the date at its exchange, in place of the moment at which that opened.
+func yahooChart(chart gjson.Result) iter.Seq[record] {
+	fields := recordOf(chart.Get("indicators.quote.0")).with("adjclose", chart.Get("indicators.adjclose.0.adjclose")).with("timestamp", chart.Get("timestamp"))
+	period, offset := chart.Get("meta.dataGranularity").Str, chart.Get("meta.gmtoffset").Int()
+	isDaily := slices.Contains([]string{"1d", "5d", "1wk", "1mo", "3mo"}, period)
+	return func(yield func(record) bool) {
+		for r := range inColumns(fields) {
+			if at := slices.Index(r.names, "timestamp"); isDaily && at >= 0 && at < len(r.values) {
+				// The offset is today's, and may be an hour short of that day's.
+				r.values[at] = text(time.Unix(r.values[at].Int()+offset, 0).Add(time.Hour).UTC().Format(time.DateOnly))
+			}
+			if !yield(r) {
+				return
+			}
+		}
+	}
+}

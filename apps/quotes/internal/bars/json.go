@@ -1,0 +1,170 @@
+package bars
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tandem-platform/tandem/apps/internal/table"
+)
+
+// A list of records, or one record to a line, may be of any length. Any other document is read whole.
+const maxValueBytes = 128 << 20
+
+// record is a bar's names and values.
+type record struct {
+	symbol string // that of the part of the document that holds it
+	names  []string
+	values []gjson.Result
+}
+
+type jsonSource struct {
+	file   File
+	pull   func() (record, error, bool)
+	stop   func()
+	count  int
+	names  []string // of the last record
+	places []int
+	lacks  []string
+}
+
+func newJSON(name string, content io.Reader) *jsonSource {
+	s := &jsonSource{file: File{Name: name, JSON: true}}
+	s.pull, s.stop = iter.Pull2(func(yield func(record, error) bool) {
+		if err := readJSON(content, func(r record) bool { return yield(r, nil) }); err != nil {
+			yield(record{}, err)
+		}
+	})
+	return s
+}
+
+func (s *jsonSource) next(into *row) error {
+	r, err, more := s.pull()
+	if !more {
+		return io.EOF
+	} else if s.count++; err != nil {
+		return fmt.Errorf("%s: %w", s.file.At(s.count), err)
+	} else if s.places == nil || !slices.Equal(r.names, s.names) {
+		s.names = r.names
+		s.places, s.lacks = table.Place(r.names, columns)
+	}
+	*into = row{place: s.count, hasSymbol: r.symbol != "" || s.places[symbolColumn] >= 0}
+	into.cells[symbolColumn] = r.symbol
+	if len(s.lacks) > 0 {
+		into.misshapen = errors.New("it needs " + strings.ReplaceAll(strings.Join(s.lacks, "; and "), "column", "field"))
+	} else if len(r.values) != len(r.names) {
+		into.misshapen = fmt.Errorf("it has %d values for %d names", len(r.values), len(r.names))
+	}
+	for i, place := range s.places {
+		if place >= 0 && into.misshapen == nil {
+			into.cells[i] = strings.Clone(textOf(r.values[place], i >= closeColumn))
+			into.bytes += len(into.cells[i])
+		}
+	}
+	return nil
+}
+
+func textOf(value gjson.Result, isAmount bool) string {
+	if value.Type != gjson.Number {
+		return strings.TrimSpace(value.String())
+	} else if _, fraction, _ := strings.Cut(value.Raw, "."); isAmount && len(fraction) == 3 && strings.Trim(fraction, digits) == "" {
+		return value.Raw + "0" // so that there is no doubt about its point
+	}
+	return value.Raw
+}
+
+func (*jsonSource) expectsPoints() bool { return true }
+func (s *jsonSource) close()            { s.stop() }
+
+var errTooLarge = fmt.Errorf("a JSON value is over the limit of %d MiB; save the bars as a plain list, or one to a line", maxValueBytes>>20)
+
+func readJSON(content io.Reader, yield func(record) bool) error {
+	limited := &io.LimitedReader{R: content, N: maxValueBytes}
+	buffered := bufio.NewReader(limited)
+	isList := firstByte(buffered) == '['
+	values := json.NewDecoder(buffered)
+	if isList {
+		_, _ = values.Token() // it has been seen
+	}
+	var heading []string // of a list of lists
+	for more := true; more; limited.N = maxValueBytes {
+		var raw json.RawMessage
+		var err error
+		if isList && !values.More() {
+			if _, err = values.Token(); err == nil {
+				isList = false
+				continue
+			}
+		} else if err = values.Decode(&raw); errors.Is(err, io.EOF) && !isList && limited.N > 0 {
+			return nil
+		}
+		if err != nil && limited.N == 0 {
+			return errTooLarge
+		} else if err != nil {
+			return fmt.Errorf("the JSON is cut short or malformed, after byte %d: %w", values.InputOffset(), err)
+		}
+		switch value := gjson.ParseBytes(raw); {
+		case value.IsArray() && heading == nil:
+			heading = namesIn(value)
+		case value.IsArray():
+			more = yield(record{names: heading, values: value.Array()})
+		default:
+			more = yieldAll(value, yield)
+		}
+	}
+	return nil
+}
+
+// firstByte returns the first that is no space, and leaves it unread.
+func firstByte(from *bufio.Reader) byte {
+	for {
+		next, err := from.Peek(1)
+		if err != nil {
+			return 0
+		} else if !unicode.IsSpace(rune(next[0])) {
+			return next[0]
+		}
+		_, _ = from.Discard(1)
+	}
+}
+
+// yieldAll gives the records in a document, or else the value itself as one.
+func yieldAll(value gjson.Result, yield func(record) bool) bool {
+	self := recordOf(value)
+	var found []series
+	if slices.ContainsFunc(self.values, func(v gjson.Result) bool { return v.Type == gjson.JSON }) && !self.isBar() {
+		found = search(value, "", "", maxDepth)
+	}
+	if len(found) == 0 {
+		return yield(self)
+	}
+	for _, s := range found {
+		if s.symbol == "" && len(found) > 1 {
+			s.symbol = s.key
+		}
+		for r := range s.records {
+			if r.symbol = s.symbol; !yield(r) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func recordOf(object gjson.Result) (r record) {
+	if object.IsObject() {
+		object.ForEach(func(name, value gjson.Result) bool {
+			r.names, r.values = append(r.names, name.Str), append(r.values, value)
+			return true
+		})
+	}
+	return r
+}

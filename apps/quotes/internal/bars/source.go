@@ -1,0 +1,118 @@
+package bars
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/tandem-platform/tandem/apps/internal/table"
+)
+
+const (
+	symbolColumn = iota
+	dateColumn
+	clockColumn
+	closeColumn // the rest are numbers, in the order that Reader.parse takes them
+	adjustedColumn
+	splitColumn
+	openColumn
+	highColumn
+	lowColumn
+	volumeColumn
+	columnCount
+)
+
+const adjustedNames = "adjusted_close adj_close close_adj adj_close_price adjusted_closing_price adjusted 5_adjusted_close"
+
+func optional(names string) table.Column {
+	return table.Column{Names: strings.Fields(names), Optional: true}
+}
+
+var columns = []table.Column{
+	symbolColumn: optional("symbol ticker ticker_symbol stock_symbol sym stock instrument code name"),
+	// pandas leaves its index unnamed, which "_" matches, and yfinance puts Price above it.
+	dateColumn: {Names: strings.Fields(`date datetime timestamp time trade_date trading_date price_date row_date day date_utc
+		datetime_utc timestamp_utc gmt_time local_time open_time datum fecha t index unnamed_0 _ price`)},
+	clockColumn: optional("time datetime timestamp minute"),
+	closeColumn: {Names: strings.Fields(`close close_last last closing_price close_price last_price last_close 4_close c
+		schluss schlusskurs zuletzt dernier último cierre ` + adjustedNames + " price settle")},
+	adjustedColumn: optional(adjustedNames),
+	// Not yfinance's Stock Splits, for which its closes are already adjusted.
+	splitColumn:  optional("split_ratio split_coefficient split_factor split 8_split_coefficient"),
+	openColumn:   optional("open open_price opening_price last_open 1_open o"),
+	highColumn:   optional("high high_price last_max 2_high h"),
+	lowColumn:    optional("low low_price last_min 3_low l"),
+	volumeColumn: optional("volume vol total_volume 5_volume 6_volume v"),
+}
+
+// row is the text of one bar.
+type row struct {
+	cells     [columnCount]string
+	hasSymbol bool
+	place     int
+	bytes     int // that it keeps in memory
+
+	misshapen error    // if it does not fit the heading
+	whole     []string // all its cells, if it is misshapen and they are known
+}
+
+// source gives a file's rows. After io.EOF it gives that again.
+type source interface {
+	next(into *row) error
+	// expectsPoints says that, with no other sign, 1.234 is not a thousand and more.
+	expectsPoints() bool
+	close()
+}
+
+var jsonStart = regexp.MustCompile(`^\s*(\{\s*("|}|$)|\[\s*([\[\]{]|$))`)
+
+// open looks only at what the first read gives, so that a pipe's rows are read as they come.
+func open(name string, content io.Reader) (_ source, isJSON bool, err error) {
+	buffered, head := peek(content)
+	if bytes.HasPrefix(head, []byte("\x1f\x8b")) {
+		if content, err = gzip.NewReader(buffered); err != nil {
+			return nil, false, fmt.Errorf("%s is a damaged gzip file: %w", name, err)
+		}
+		buffered, head = peek(content)
+	}
+	head, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), head) // a cut character at the end does not matter
+	switch {
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
+		return nil, false, errors.New(name + " is a workbook or a zip file; save it as CSV")
+	case bytes.IndexByte(head[:min(len(head), 100)], 0) >= 0:
+		return nil, false, errors.New(name + " is not text, or is UTF-16 with no byte-order mark; save it as UTF-8")
+	case jsonStart.Match(head):
+		return newJSON(name, transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))), true, nil
+	}
+	rows, err := newCSV(name, buffered)
+	return rows, false, err
+}
+
+func peek(content io.Reader) (*bufio.Reader, []byte) {
+	const longestMagic = 4
+	buffered := bufio.NewReader(&stickyReader{from: content})
+	_, _ = buffered.Peek(longestMagic) // the next read meets any error again
+	head, _ := buffered.Peek(buffered.Buffered())
+	return buffered, head
+}
+
+// stickyReader repeats its first error.
+type stickyReader struct {
+	from io.Reader
+	err  error
+}
+
+func (s *stickyReader) Read(p []byte) (n int, _ error) {
+	if s.err == nil {
+		n, s.err = s.from.Read(p)
+	}
+	return n, s.err
+}

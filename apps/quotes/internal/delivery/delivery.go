@@ -1,0 +1,99 @@
+// Package delivery takes a shard's results to their topics, from its primary's process.
+//
+// A result stays in the replicated outbox until each of its topics has it.
+package delivery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tandem-platform/tandem/apps/quotes/internal/market"
+	"github.com/tandem-platform/tandem/apps/quotes/internal/topics"
+	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/runtime/app"
+)
+
+const (
+	// UsualURL is that of the tandemq which "quotes run" starts.
+	UsualURL = "tandemq://127.0.0.1:8080/quotes"
+
+	minRetryDelay, maxRetryDelay = 20 * time.Millisecond, 2 * time.Second
+)
+
+// Kinds are the common topics that may be left out.
+var Kinds = []string{topics.All, "label", "symbol"}
+
+// Extension is the flags, and the work.
+type Extension struct {
+	url    string
+	kinds  []string
+	broker *topics.Broker
+}
+
+// AddFlags declares --broker and --topics.
+func (e *Extension) AddFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&e.url, "broker", UsualURL, "the `URL` to deliver to, on tandemq:// or nsq://, ending in the prefix of its topics")
+	flags.StringSliceVar(&e.kinds, "topics", Kinds, "the `KINDS` of topic that each quote goes to, besides its groups' and subscribers'")
+}
+
+// Check refuses a URL or a kind that is wrong.
+func (e *Extension) Check(*model.Schema) (err error) {
+	if e.broker, err = topics.Parse(e.url); err != nil {
+		return fmt.Errorf("--broker: %w", err)
+	} else if slices.ContainsFunc(e.kinds, func(kind string) bool { return !slices.Contains(Kinds, kind) }) {
+		return errors.New("--topics must be some of all, label and symbol")
+	}
+	return nil
+}
+
+// Run delivers whenever its node leads.
+func (e *Extension) Run(ctx context.Context, self app.Self) error {
+	return self.WhileLeading(ctx, func(ctx context.Context, _ uint64) error {
+		for delay := minRetryDelay; ; delay = min(2*delay, maxRetryDelay) {
+			began := time.Now()
+			err := e.deliver(ctx, self)
+			if time.Since(began) > maxRetryDelay {
+				delay = minRetryDelay
+			}
+			select {
+			case <-time.After(delay):
+				self.Options.Logger.Warn("cannot deliver, and will keep trying", "to", e.broker, "error", err)
+			case <-ctx.Done():
+				return nil
+			}
+		}
+	})
+}
+
+// deliver starts from the oldest result that is not acked, and goes on until something fails.
+func (e *Extension) deliver(ctx context.Context, self app.Self) error {
+	options := self.Options
+	options.Name, options.OneShard = "delivery", true
+	results, err := market.Results.Subscribe(ctx, self.Address, options)
+	if err != nil {
+		return err
+	}
+	defer results.Close()
+	out, err := e.open(ctx, self)
+	if err != nil {
+		return err
+	}
+	defer out.close()
+	for r := newRound(e.kinds); ; {
+		m, err := results.Next(ctx)
+		if err != nil {
+			return err
+		} else if r.add(m, results.Position()); results.Buffered() && !r.isFull() {
+			continue
+		} else if err := out.publish(ctx, results.Cluster(), r); err != nil {
+			return err
+		}
+		results.Ack()
+		r.reset()
+	}
+}

@@ -1,0 +1,84 @@
+package delivery
+
+import (
+	"slices"
+
+	"github.com/tandem-platform/tandem/apps/quotes/internal/market"
+	"github.com/tandem-platform/tandem/apps/quotes/internal/topics"
+	"github.com/tandem-platform/tandem/transport"
+)
+
+const (
+	maxRoundBytes  = 2 << 20 // which fits in one batch, even if all of it goes to one topic
+	maxRoundCopies = 100_000
+)
+
+// round is the results that are published together.
+type round struct {
+	toAll, toLabel, toSymbol bool
+
+	bodies  []byte
+	byTopic map[string][]parcel
+	copies  int
+	names   map[market.Symbol]string
+}
+
+// parcel is one result's JSON.
+type parcel struct {
+	body     []byte
+	position transport.Position
+}
+
+func newRound(kinds []string) *round {
+	return &round{
+		toAll: slices.Contains(kinds, topics.All), toLabel: slices.Contains(kinds, "label"), toSymbol: slices.Contains(kinds, "symbol"),
+		byTopic: map[string][]parcel{}, names: map[market.Symbol]string{},
+	}
+}
+
+func (r *round) add(m market.ResultsMessage, at transport.Position) {
+	start := len(r.bodies)
+	switch m := m.(type) {
+	case *market.Trend:
+		r.bodies = m.AppendJSON(r.bodies)
+		r.put(topics.Trend+m.Group.String(), parcel{r.bodies[start:], at})
+	case *market.Quote:
+		r.bodies = m.AppendJSON(r.bodies)
+		r.addQuote(m, parcel{r.bodies[start:], at})
+	}
+}
+
+func (r *round) addQuote(q *market.Quote, p parcel) {
+	for _, name := range q.Subscribers {
+		r.put(topics.Subscriber+name.String(), p)
+	}
+	if !q.Listed {
+		return
+	}
+	for _, name := range q.Groups {
+		r.put(topics.Group+name.String(), p)
+	}
+	if r.toAll {
+		r.put(topics.All, p)
+	}
+	if r.toLabel {
+		r.put(q.Label.String(), p)
+	}
+	if r.toSymbol {
+		if r.names[q.Symbol] == "" {
+			r.names[q.Symbol] = topics.OfSymbol(q.Symbol)
+		}
+		r.put(r.names[q.Symbol], p)
+	}
+}
+
+func (r *round) put(topic string, p parcel) {
+	r.byTopic[topic], r.copies = append(r.byTopic[topic], p), r.copies+1
+}
+
+func (r *round) isFull() bool { return len(r.bodies) >= maxRoundBytes || r.copies >= maxRoundCopies }
+
+func (r *round) reset() {
+	r.bodies, r.copies = r.bodies[:0], 0
+	clear(r.byTopic)
+}

@@ -1,0 +1,113 @@
+// Package system runs the whole of quotes on one host, and keeps it running.
+package system
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/runtime/admin"
+)
+
+// PortsPerShard are its two nodes' own, and then their admin ports.
+const PortsPerShard = 4
+
+// Config says what to run.
+type Config struct {
+	Dir       string
+	Port      int // the first
+	Shards    int
+	NodeFlags []string
+	Tandemq   []string // the flags of one to start, if any
+}
+
+// System is running.
+type System struct {
+	shards   launch.Shards
+	services []*launch.Service // in the order in which they stop
+}
+
+// Start starts every process at once. They are this program, with the commands "node" and "tandemq".
+func Start(group *launch.Group, config Config) (*System, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return nil, err
+	} else if err := checkShards(config); err != nil {
+		return nil, err
+	}
+	s := new(System)
+	for index := range config.Shards {
+		var places [2]launch.Place
+		for i := range places {
+			port := config.Port + PortsPerShard*index + i
+			places[i] = launch.Place{Address: loopback(port), Admin: loopback(port + 2), Command: []string{program, "node"}}
+		}
+		s.shards = append(s.shards, group.NewPairAt(shardName(index), config.Dir, places))
+	}
+	for index, pair := range s.shards {
+		for _, n := range pair {
+			service, err := n.Keep(slices.Concat(config.NodeFlags, []string{fmt.Sprint("--shard=", index), "--shards=" + s.shards.Addresses(), "--pair=market"})...)
+			if err != nil {
+				return nil, err
+			}
+			s.services = append(s.services, service)
+		}
+	}
+	if config.Tandemq != nil {
+		service, err := group.Keep("tandemq", slices.Concat([]string{program, "tandemq", "--data", filepath.Join(config.Dir, "tandemq")}, config.Tandemq)...)
+		if err != nil {
+			return nil, err
+		}
+		s.services = append(s.services, service)
+	}
+	return s, nil
+}
+
+func loopback(port int) string   { return fmt.Sprint("127.0.0.1:", port) }
+func shardName(index int) string { return fmt.Sprint("shard-", index) }
+
+// checkShards refuses flags that differ from those with which the nodes in a folder were founded.
+func checkShards(config Config) error {
+	path, want := filepath.Join(config.Dir, "flags"), fmt.Sprintf("--port %d --shards %d", config.Port, config.Shards)
+	text, err := os.ReadFile(path)
+	if os.IsNotExist(err) {
+		if err := os.MkdirAll(config.Dir, 0o700); err != nil {
+			return err
+		}
+		return os.WriteFile(path, []byte(want+"\n"), 0o600)
+	} else if had := strings.TrimSpace(string(text)); err == nil && had != want {
+		return fmt.Errorf("%s was made with %s, and needs the same", config.Dir, had)
+	}
+	return err
+}
+
+// Addresses returns what a client dials.
+func (s *System) Addresses() string { return s.shards[0].Addresses() }
+
+// Await waits until every pair is in sync, and its primary's status meets a condition.
+func (s *System) Await(ctx context.Context, condition func(admin.Status) bool) error {
+	for _, pair := range s.shards {
+		primary, _, err := pair.Roles(ctx)
+		if err == nil {
+			err = primary.Await(ctx, condition)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Stop ends the processes in good order.
+func (s *System) Stop() (err error) {
+	for _, service := range s.services {
+		if failure := service.Stop(); err == nil {
+			err = failure
+		}
+	}
+	return err
+}
