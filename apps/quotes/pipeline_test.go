@@ -128,7 +128,7 @@ func TestAStockNSQSubscriberGetsEveryID(t *testing.T) {
 	config.MaxInFlight = 7500
 	consumer, err := gonsq.NewConsumer("quotes.all", "test", config)
 	r.must(err)
-	consumer.SetLoggerLevel(gonsq.LogLevelMax)
+	consumer.SetLogger(nil, gonsq.LogLevelMax)
 	consumer.AddHandler(gonsq.HandlerFunc(func(m *gonsq.Message) error {
 		id, _, _ := strings.Cut(strings.TrimPrefix(string(m.Body), `{"id":"`), `"`)
 		mutex.Lock()

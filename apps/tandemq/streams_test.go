@@ -78,6 +78,18 @@ func TestAProducerMayRepeatABatch(t *testing.T) {
 	same(t, "all", s.call("GET", "/v1/queues/q?format=lines", ""), "a\nb\nc\n")
 }
 
+func TestOneBatchFillsSeveralQueues(t *testing.T) {
+	t.Parallel()
+	s := alone(t, []string{"http", "kestrel"})
+	converse(t, s.dial("kestrel"), "get b+child\r\n", end)
+	const path, body = "/v1/queues/a?producer=p&sequence=", framing.Preamble + "R\x00\x00\x011Q\x00\x00\x01bR\x00\x00\x012Q\x00\x00\x01aR\x00\x00\x013"
+	contains(t, s.call("POST", path+"1", body, "Content-Type", framing.MediaType), `"stored":3`)
+	contains(t, s.call("POST", path+"1", body, "Content-Type", framing.MediaType), `"repeats":3`)
+	status, _ := s.request("http", "POST", path+"2", body, "Content-Type", framing.MediaType)
+	same(t, "a repeat in part", status, http.StatusConflict)
+	same(t, "the queues", s.lines("a")+s.lines("b")+s.lines("b+child"), "1\n3\n2\n2\n")
+}
+
 func TestFollowing(t *testing.T) {
 	t.Parallel()
 	s := alone(t, onlyHTTP)
@@ -146,6 +158,7 @@ func TestBadRequestsStoreNothing(t *testing.T) {
 		{"POST", "q", framing.Preamble + "R\x00\x00\x01aR\x00\x00\x02a", frames, 400, "byte 17"},
 		{"POST", "q", framing.Preamble + "E\x00\x00\x01\xc1R\x00\x00\x01a", frames, 400, "envelope"},
 		{"POST", "q", framing.Preamble + "R\x10\x00\x01", frames, 413, "1 MiB"},
+		{"POST", "q", framing.Preamble + "R\x00\x00\x01aQ\x00\x00\x02..", frames, 400, "name"},
 		{"POST", "%2E%2E", "a", nil, 400, "name"},
 		{"POST", "..%2F..%2Fescaped", "a", nil, 400, "name"},
 		{"POST", "a%5Cb", "a", nil, 400, "name"},

@@ -7,6 +7,7 @@ package decimal
 
 import (
 	"fmt"
+	"math"
 	"math/big"
 	"strconv"
 	"strings"
@@ -26,11 +27,33 @@ func New(units int64, places int) Decimal { return Decimal{decimal.MustNew(units
 
 // Parse reads a number such as -12.50 or 1.25e3. It refuses one that it cannot hold exactly.
 func Parse(text string) (Decimal, error) {
+	if d, isPlain := parsePlain(text); isPlain {
+		return d, nil
+	}
 	d, err := decimal.Parse(text)
 	if err != nil || mayHaveRounded(text) && !equalsText(d, text) {
 		return Decimal{}, fmt.Errorf("%.60s is not a decimal number of up to %d digits", strconv.Quote(text), MaxDigits)
 	}
 	return Decimal{d.Trim(0)}, nil
+}
+
+// parsePlain takes most of what String writes, and so of what is decoded, more quickly than the library.
+func parsePlain(text string) (_ Decimal, isPlain bool) {
+	var units int64
+	places := 0
+	for i := range len(text) {
+		if digit := text[i] - '0'; digit <= 9 {
+			units = 10*units + int64(digit)
+		} else if text[i] != '.' || places > 0 || i == 0 || text[len(text)-1] <= '0' {
+			return Decimal{}, false
+		} else {
+			places = len(text) - 1 - i
+		}
+	}
+	if text == "" || len(text) >= MaxDigits {
+		return Decimal{}, false
+	}
+	return Decimal{decimal.MustNew(units, places)}, true
 }
 
 func mayHaveRounded(text string) bool {
@@ -108,6 +131,9 @@ func (a Decimal) IsZero() bool { return a.d.IsZero() }
 
 // Float64 returns the nearest float.
 func (a Decimal) Float64() float64 {
+	if units := a.d.Coef(); units < 1<<53 { // both are exact, so their quotient is the nearest
+		return float64(a.Sign()) * float64(units) / math.Pow10(a.d.Scale())
+	}
 	f, _ := a.d.Float64() // every Decimal is in range
 	return f
 }

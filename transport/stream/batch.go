@@ -52,16 +52,27 @@ type Batch struct {
 func (b *Batch) Add(envelope Envelope, body []byte) error {
 	if err := framing.Fits(len(envelope), len(body)); err != nil {
 		return fmt.Errorf("%w: %w", ErrTooLarge, err)
-	} else if b.count == 0 {
-		b.frames = append(b.frames[:0], framing.Preamble...)
 	}
-	if !bytes.Equal(envelope, b.envelope) {
+	if b.begin(); !bytes.Equal(envelope, b.envelope) {
 		b.envelope = append(b.envelope[:0], envelope...)
 		b.frames = append(framing.AppendHead(b.frames, framing.Envelope, len(envelope)), envelope...)
 	}
 	b.frames = append(framing.AppendHead(b.frames, framing.Record, len(body)), body...)
 	b.count, b.stored = b.count+1, b.stored+overheadBytes+len(envelope)+len(body)
 	return nil
+}
+
+// To has the records that are added next go to another queue of the same server, which is made if need be.
+// The batch is still stored all or none, and all its records count as the producer's in its own queue.
+func (b *Batch) To(queue string) {
+	b.begin()
+	b.frames = append(framing.AppendHead(b.frames, framing.Queue, len(queue)), queue...)
+}
+
+func (b *Batch) begin() {
+	if len(b.frames) == 0 {
+		b.frames = append(b.frames, framing.Preamble...)
+	}
 }
 
 // Len returns how many records it has.

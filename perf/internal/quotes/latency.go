@@ -119,7 +119,7 @@ func (s *site) subscribeToNSQ(ctx context.Context, handle func([]byte)) (broker 
 	if err != nil {
 		return "", err
 	}
-	consumer.SetLoggerLevel(gonsq.LogLevelMax)
+	consumer.SetLogger(nil, gonsq.LogLevelMax)
 	consumer.AddHandler(gonsq.HandlerFunc(func(m *gonsq.Message) error {
 		handle(m.Body)
 		return nil

@@ -6,11 +6,12 @@
 //	V  version   "tandemq" and the byte 1; it comes first
 //	R  record    its body
 //	E  envelope  that of the records which follow; at first it is empty
+//	Q  queue     the name of another, to which the records that follow go
 //	P  place     the next record's sequence (8), and when those that follow were stored, in Unix nanoseconds (8)
 //	G  gap       the first (8) and the last (8) of some records that are no longer kept
 //	I  idle      nothing: the server is alive
 //
-// Only a server sends the last three.
+// Only a client sends Q, and only a server the last three.
 //
 // This package serves Tandem's other packages; apps have no need of it.
 package framing
@@ -27,6 +28,9 @@ const (
 	// Preamble is the frame with which it starts.
 	Preamble = "V\x00\x00\x08" + magic + "\x01"
 
+	// MaxNameBytes is that of a queue.
+	MaxNameBytes = 200
+
 	magic            = "tandemq"
 	headBytes        = 4
 	pairBytes        = 16
@@ -42,6 +46,7 @@ const (
 	Version  Kind = 'V'
 	Record   Kind = 'R'
 	Envelope Kind = 'E'
+	Queue    Kind = 'Q'
 	Place    Kind = 'P'
 	Gap      Kind = 'G'
 	Idle     Kind = 'I'
@@ -102,7 +107,7 @@ func check(kind Kind, length int) error {
 		return Fits(0, length)
 	case kind == Envelope:
 		return Fits(length, 0)
-	case kind == Version && length == len(Preamble)-headBytes, (kind == Place || kind == Gap) && length == pairBytes, kind == Idle && length == 0:
+	case kind == Queue && length <= MaxNameBytes, kind == Version && length == len(Preamble)-headBytes, (kind == Place || kind == Gap) && length == pairBytes, kind == Idle && length == 0:
 		return nil
 	}
 	return fmt.Errorf("no frame has the kind %q and the length %d", byte(kind), length)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tandem-platform/tandem/apps/quotes/internal/market"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/topics"
@@ -84,16 +85,18 @@ func (e *Extension) deliver(ctx context.Context, self app.Self) error {
 		return err
 	}
 	defer out.close()
-	for r := newRound(e.kinds); ; {
-		m, err := results.Next(ctx)
-		if err != nil {
-			return err
-		} else if r.add(m, results.Position()); results.Buffered() && !r.isFull() {
-			continue
-		} else if err := out.publish(ctx, results.Cluster(), r); err != nil {
-			return err
+	inbox := newInbox(e.kinds)
+	halves, ctx := errgroup.WithContext(ctx)
+	halves.Go(func() error { return inbox.fill(ctx, results) })
+	halves.Go(func() (err error) {
+		for r := newRound(e.kinds); ; r.reset() {
+			if r, err = inbox.exchange(ctx, r); err != nil {
+				return err
+			} else if err := out.publish(ctx, r); err != nil {
+				return err
+			}
+			results.AckThrough(r.through)
 		}
-		results.Ack()
-		r.reset()
-	}
+	})
+	return halves.Wait()
 }

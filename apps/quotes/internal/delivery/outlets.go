@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/fabric/nsq"
@@ -13,22 +11,19 @@ import (
 	"github.com/tandem-platform/tandem/transport/stream"
 )
 
-const (
-	maxAppends     = 64 // at once
-	bookmarkFormat = "%d:%d"
-)
+const bookmarkFormat = "%d:%d"
 
 var asJSON = stream.NewEnvelope("application/json")
 
 // outlet is a connection to a broker. After an error it is closed.
 type outlet interface {
-	publish(ctx context.Context, cluster string, r *round) error
+	publish(ctx context.Context, r *round) error
 	close()
 }
 
 func (e *Extension) open(ctx context.Context, self app.Self) (outlet, error) {
 	if client, prefix, found := tandemq.Connect(e.broker.Topic, stream.Options{Logger: self.Options.Logger}); found {
-		return &toStreams{client, prefix, map[string]*topicStream{}}, nil
+		return &toStreams{client: client, prefix: prefix}, nil
 	}
 	producer, err := nsq.NewProducer(ctx, e.broker.Topic, self.Pair)
 	return toNSQ{producer}, err
@@ -37,7 +32,7 @@ func (e *Extension) open(ctx context.Context, self app.Self) (outlet, error) {
 // toNSQ repeats whatever a failure leaves unacked.
 type toNSQ struct{ *nsq.Producer }
 
-func (o toNSQ) publish(ctx context.Context, _ string, r *round) error {
+func (o toNSQ) publish(ctx context.Context, r *round) error {
 	batches := make([]nsq.Batch, 0, len(r.byTopic))
 	for topic, parcels := range r.byTopic {
 		bodies := make([][]byte, len(parcels))
@@ -51,59 +46,42 @@ func (o toNSQ) publish(ctx context.Context, _ string, r *round) error {
 
 func (o toNSQ) close() { o.Close() }
 
-// toStreams stores each result once in each of its topics. The shard is a producer there, whose bookmark
-// is the position of its last result; so a successor passes over those, and a deposed primary is refused.
+// toStreams stores a round in all its topics at once. The shard is a producer of the queue that has the bare prefix
+// for its name. Its bookmark is its last result's position, so a successor passes over those, and a deposed primary is refused.
 type toStreams struct {
-	client *stream.Client
-	prefix string
-	open   map[string]*topicStream
-}
-
-type topicStream struct {
-	producer *stream.Producer
+	client   *stream.Client
+	prefix   string
+	producer *stream.Producer // nil until a round has told which shard this is
 	through  transport.Position
+	batch    stream.Batch
 }
 
-func (o *toStreams) publish(ctx context.Context, cluster string, r *round) error {
-	appends, ctx := errgroup.WithContext(ctx)
-	appends.SetLimit(maxAppends)
-	for topic, parcels := range r.byTopic {
-		s := o.open[topic]
-		if s == nil {
-			s = new(topicStream)
-			o.open[topic] = s
-		}
-		appends.Go(func() error {
-			if s.producer == nil {
-				if err := s.resume(ctx, o.client, o.prefix+"."+topic, "quotes:"+cluster); err != nil {
-					return err
-				}
-			}
-			return s.append(ctx, parcels)
-		})
-	}
-	return appends.Wait()
-}
-
-func (s *topicStream) resume(ctx context.Context, client *stream.Client, queue, name string) (err error) {
-	if s.producer, err = client.Producer(ctx, queue, name); err == nil && s.producer.Sent() > 0 {
-		_, err = fmt.Sscanf(s.producer.Bookmark(), bookmarkFormat, &s.through.Epoch, &s.through.Seq)
-	}
-	return err
-}
-
-func (s *topicStream) append(ctx context.Context, parcels []parcel) error {
-	var batch stream.Batch
-	for _, p := range parcels {
-		if !p.position.After(s.through) {
-			continue
-		} else if err := batch.Add(asJSON, p.body); err != nil {
+func (o *toStreams) publish(ctx context.Context, r *round) error {
+	if o.producer == nil {
+		if err := o.resume(ctx, "quotes:"+r.cluster); err != nil {
 			return err
 		}
-		s.through = p.position
 	}
-	batch.Bookmark = fmt.Sprintf(bookmarkFormat, s.through.Epoch, s.through.Seq)
-	return s.producer.Append(ctx, &batch)
+	o.batch.Reset()
+	for topic, parcels := range r.byTopic {
+		o.batch.To(o.prefix + "." + topic)
+		for _, p := range parcels {
+			if !p.position.After(o.through) {
+				continue
+			} else if err := o.batch.Add(asJSON, p.body); err != nil {
+				return err
+			}
+		}
+	}
+	o.batch.Bookmark = fmt.Sprintf(bookmarkFormat, r.through.Epoch, r.through.Seq)
+	return o.producer.Append(ctx, &o.batch)
+}
+
+func (o *toStreams) resume(ctx context.Context, name string) (err error) {
+	if o.producer, err = o.client.Producer(ctx, o.prefix, name); err == nil && o.producer.Sent() > 0 {
+		_, err = fmt.Sscanf(o.producer.Bookmark(), bookmarkFormat, &o.through.Epoch, &o.through.Seq)
+	}
+	return err
 }
 
 func (o *toStreams) close() { o.client.Close() }

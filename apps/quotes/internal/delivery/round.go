@@ -8,18 +8,18 @@ import (
 	"github.com/tandem-platform/tandem/transport"
 )
 
-const (
-	maxRoundBytes  = 2 << 20 // which fits in one batch, even if all of it goes to one topic
-	maxRoundCopies = 100_000
-)
+// With every copy, and with one more result, a round fits in a batch of tandemq's.
+const maxRoundBytes = 1 << 20
 
 // round is the results that are published together.
 type round struct {
 	toAll, toLabel, toSymbol bool
 
+	cluster string
+	through transport.Position // that of its last result; zero while it has none
 	bodies  []byte
 	byTopic map[string][]parcel
-	copies  int
+	bytes   int // of every copy
 	names   map[market.Symbol]string
 }
 
@@ -38,6 +38,7 @@ func newRound(kinds []string) *round {
 
 func (r *round) add(m market.ResultsMessage, at transport.Position) {
 	start := len(r.bodies)
+	r.through = at
 	switch m := m.(type) {
 	case *market.Trend:
 		r.bodies = m.AppendJSON(r.bodies)
@@ -73,12 +74,12 @@ func (r *round) addQuote(q *market.Quote, p parcel) {
 }
 
 func (r *round) put(topic string, p parcel) {
-	r.byTopic[topic], r.copies = append(r.byTopic[topic], p), r.copies+1
+	r.byTopic[topic], r.bytes = append(r.byTopic[topic], p), r.bytes+len(p.body)
 }
 
-func (r *round) isFull() bool { return len(r.bodies) >= maxRoundBytes || r.copies >= maxRoundCopies }
+func (r *round) isFull() bool { return max(r.bytes, len(r.bodies)) >= maxRoundBytes }
 
 func (r *round) reset() {
-	r.bodies, r.copies = r.bodies[:0], 0
+	r.through, r.bodies, r.bytes = transport.Position{}, r.bodies[:0], 0
 	clear(r.byTopic)
 }

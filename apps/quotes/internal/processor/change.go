@@ -42,29 +42,14 @@ func labelOf(sign int) market.Label {
 
 // estimateChange uses floats, which are twenty times as fast, unless their error could change the last place.
 func estimateChange(before, now decimal.Decimal) (_ decimal.Decimal, sure bool) {
-	base := approximate(before)
-	units := (approximate(now) - base) / math.Abs(base) * unitsPerWhole
+	base := before.Float64()
+	units := (now.Float64() - base) / math.Abs(base) * unitsPerWhole
 	nearest := math.Round(units)
 	// Below 1e10 the error is under 1e-4. A NaN fails both tests.
 	if math.Abs(units) < 1e10 && math.Abs(units-nearest) < 0.499 {
 		return decimal.New(int64(nearest), percentPlaces), true
 	}
 	return decimal.Decimal{}, false
-}
-
-// approximate is within two parts in 1e16. Decimal.Float64 is nearer, and several times as slow.
-func approximate(d decimal.Decimal) float64 {
-	var buffer [24]byte
-	text, _ := d.AppendText(buffer[:0]) // it cannot fail
-	digits, places := uint64(0), 0
-	for i, c := range text {
-		if c == '.' {
-			places = len(text) - i - 1
-		} else if c != '-' {
-			digits = 10*digits + uint64(c-'0')
-		}
-	}
-	return float64(d.Sign()) * float64(digits) / math.Pow10(places)
 }
 
 func rational(d decimal.Decimal) *big.Rat {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/ledger"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/segment"
 )
 
@@ -13,69 +14,6 @@ const maxProducerBytes = 200 // of a name, and of a bookmark
 
 // ErrOutOfTurn is wrapped by the error for a producer's batch that does not follow its last.
 var ErrOutOfTurn = errors.New("the batch does not follow the producer's last")
-
-var errBatchTooLarge = fmt.Errorf("%w: a batch may have %d MiB", ErrTooLarge, MaxBatchBytes>>20)
-
-// Batch is messages to be appended together. The zero value is empty.
-type Batch struct {
-	// SkipChildren is for a copy from another server, whose children are copied for themselves.
-	SkipChildren bool
-
-	drafts   segment.Drafts
-	envelope []byte
-}
-
-// SetEnvelope sets that of the messages which are added next.
-func (b *Batch) SetEnvelope(e *Envelope) error {
-	if b.envelope = e.AppendTo(b.envelope[:0]); len(b.envelope) == emptyEnvelopeBytes {
-		b.envelope = b.envelope[:0]
-	} else if len(b.envelope) > segment.MaxEnvelopeBytes {
-		return fmt.Errorf("%w: a message's attributes are over 1 MiB", ErrTooLarge)
-	}
-	return nil
-}
-
-// SetEncodedEnvelope is SetEnvelope for one that a reader was given. It may be empty.
-func (b *Batch) SetEncodedEnvelope(encoded []byte) error {
-	e, err := EnvelopeOf(segment.Run{Envelope: encoded})
-	if err != nil {
-		return fmt.Errorf("%w envelope: %w", ErrInvalid, err)
-	}
-	return b.SetEnvelope(&e)
-}
-
-var emptyEnvelopeBytes = len(new(Envelope).AppendTo(nil))
-
-// EnvelopeOf decodes a run's.
-func EnvelopeOf(run segment.Run) (e Envelope, err error) {
-	if len(run.Envelope) > 0 {
-		err = e.Decode(run.Envelope)
-	}
-	return e, err
-}
-
-// Add copies a message's body. After an error the batch must not be appended.
-func (b *Batch) Add(body []byte) error {
-	if len(body) > MaxMessageBytes {
-		return fmt.Errorf("%w: a message may have 1 MiB", ErrTooLarge)
-	}
-	if b.drafts.Add(b.envelope, body); b.drafts.Bytes() > MaxBatchBytes {
-		return errBatchTooLarge
-	}
-	return nil
-}
-
-// Len returns how many messages it has.
-func (b *Batch) Len() int { return b.drafts.Len() }
-
-// Bytes returns how much memory and disk they take.
-func (b *Batch) Bytes() int { return b.drafts.Bytes() }
-
-// Reset empties it, and keeps its memory.
-func (b *Batch) Reset() {
-	b.drafts.Reset()
-	b.envelope = b.envelope[:0]
-}
 
 // Producer makes an append safe to repeat. The zero value is none.
 //
@@ -106,31 +44,52 @@ type Appended struct {
 }
 
 // Append stores all of a batch, or none. It applies no delay, but an ordered queue's.
+// Any other queues that the batch names must exist.
 func (q *Queue) Append(batch *Batch, from Producer) (done Appended, err error) {
 	if err := cmp.Or(from.Check(), q.store.checkDisk()); err != nil {
 		return done, err
 	}
 	err = q.change(func(b *book) (err error) {
-		drafts := &batch.drafts
-		if done.Repeats, err = b.admit(from, drafts.Len()); err != nil {
+		drafts := &batch.own
+		if done.Repeats, err = b.admit(from, batch.Len()); err != nil {
 			return err
-		} else if done.Repeats > 0 {
+		}
+		switch done.First, done.Stored = b.row.Next(), batch.Len()-done.Repeats; {
+		case done.Stored == 0:
+			return nil
+		case done.Repeats > 0 && len(batch.routes) > 0:
+			return fmt.Errorf("%w: a batch for several queues cannot be repeated in part", ErrOutOfTurn)
+		case done.Repeats > 0:
 			drafts = drafts.Without(done.Repeats)
 		}
-		done.First, done.Stored = b.row.Next(), drafts.Len()
-		var children []*book
-		if !batch.SkipChildren {
-			children, err = b.openChildren(drafts.Bytes())
-		}
-		for draft := range drafts.All() {
-			b.store(draft, false)
-			for _, child := range children {
-				child.store(draft, false)
+		room := maxFanOutBytes
+		err = b.append(drafts, batch.SkipChildren, &room)
+		for i := 0; i < len(batch.routes) && err == nil; i++ {
+			row, found := ledger.State(b.tx).Queues().Get(batch.routes[i].queue)
+			if !found {
+				return ErrNoQueue
 			}
+			other := openBook(b.tx, row)
+			err = other.append(&batch.routes[i].drafts, batch.SkipChildren, &room)
+			b.others = append(append(b.others, other), other.others...)
 		}
 		return err
 	})
 	return done, err
+}
+
+func (b *book) append(drafts *segment.Drafts, skipChildren bool, room *int) (err error) {
+	var children []*book
+	if !skipChildren {
+		children, err = b.openChildren(drafts.Bytes(), room)
+	}
+	for draft := range drafts.All() {
+		b.store(draft, false)
+		for _, child := range children {
+			child.store(draft, false)
+		}
+	}
+	return err
 }
 
 // admit moves a producer's mark past a batch, and returns how many of its messages are repeats.

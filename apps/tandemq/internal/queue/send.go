@@ -52,11 +52,11 @@ func prepare(messages []Message) (prepared []outgoing, bytes int, err error) {
 			return nil, 0, err
 		} else if err := one.Add(m.Body); err != nil {
 			return nil, 0, err
-		} else if bytes += one.drafts.Bytes(); bytes > MaxBatchBytes {
+		} else if bytes += one.Bytes(); bytes > MaxBatchBytes {
 			return nil, 0, errBatchTooLarge
 		}
 		o := outgoing{group: m.Envelope.Group, expires: expiryOf(&m.Envelope), delay: m.Delay}
-		for o.draft = range one.drafts.All() {
+		for o.draft = range one.own.All() {
 			break
 		}
 		if m.DedupeKey != "" {
@@ -83,7 +83,7 @@ func (q *Queue) Send(messages ...Message) ([]Sent, error) {
 	sent := make([]Sent, len(messages))
 	var served []*waiter
 	err = q.change(func(b *book) error {
-		children, err := b.openChildren(bytes)
+		children, err := b.openChildren(bytes, new(maxFanOutBytes))
 		b.handsOver = q.board.waiting() > 0
 		for i := 0; i < len(prepared) && err == nil; i++ {
 			sent[i], err = b.sendOnce(&prepared[i], children)
@@ -99,11 +99,12 @@ func (q *Queue) Send(messages ...Message) ([]Sent, error) {
 	return sent, err
 }
 
-func (b *book) openChildren(bytes int) (children []*book, err error) {
+// openChildren takes from the transaction's room what it and they will need.
+func (b *book) openChildren(bytes int, room *int) (children []*book, err error) {
 	for _, row := range childrenOf(ledger.State(b.tx), b.row.Name()) {
 		children = append(children, b.openOther(row))
 	}
-	if bytes*(1+len(children)) > maxFanOutBytes {
+	if *room -= bytes * (1 + len(children)); *room < 0 {
 		return nil, fmt.Errorf("%w: with a copy for each of %d children, it is over %d MiB", ErrTooLarge, len(children), maxFanOutBytes>>20)
 	}
 	return children, nil

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/census"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 	"github.com/tandem-platform/tandem/runtime/web"
@@ -63,13 +65,27 @@ func (s *server) store(r *http.Request, id string, batch *queue.Batch, from queu
 		if errors.Is(err, queue.ErrNoQueue) {
 			q, _, err = s.Store.Create(r.PathValue("queue"), s.usual)
 		}
+		if err == nil {
+			err = s.makeOthers(batch)
+		}
 		if err != nil {
 			return written{}, err
 		}
-		if done, err := q.Append(batch, from); !errors.Is(err, queue.ErrNoQueue) { // or it has just been deleted
+		if done, err := q.Append(batch, from); !errors.Is(err, queue.ErrNoQueue) { // or one has just been deleted
 			return written{idOf(q), done.First, done.Stored, done.Repeats}, err
 		}
 	}
+}
+
+func (s *server) makeOthers(batch *queue.Batch) error {
+	missing := slices.DeleteFunc(batch.Others(), func(name string) bool {
+		_, err := s.Store.Get(name)
+		return err == nil
+	})
+	return census.Each(missing, func(_ int, name string) error {
+		_, err := s.Store.Use(name, s.usual)
+		return err
+	})
 }
 
 // form is how a body holds its messages.
@@ -140,10 +156,12 @@ func addFrames(batch *queue.Batch, body []byte) error {
 			err = batch.Add(content)
 		case kind == framing.Envelope:
 			err = batch.SetEncodedEnvelope(content)
+		case kind == framing.Queue:
+			err = batch.To(string(content))
 		case errors.Is(err, framing.ErrTooLarge):
 			err = fmt.Errorf("%w: %w", queue.ErrTooLarge, err)
 		default:
-			err = fmt.Errorf("%w frame: %w", queue.ErrInvalid, cmp.Or(err, errors.New("only records and envelopes may be sent")))
+			err = fmt.Errorf("%w frame: %w", queue.ErrInvalid, cmp.Or(err, errors.New("only records, envelopes and queues may be sent")))
 		}
 		if err != nil {
 			return fmt.Errorf("byte %d: %w", len(body)-len(rest), err)

@@ -1,0 +1,69 @@
+package delivery
+
+import (
+	"context"
+	"sync"
+
+	"github.com/tandem-platform/tandem/apps/quotes/internal/market"
+	"github.com/tandem-platform/tandem/transport"
+)
+
+// inbox gathers the next round while the last is being published, so rounds grow with the load.
+type inbox struct {
+	mutex           sync.Mutex
+	next            *round
+	filled, emptied chan struct{}
+}
+
+func newInbox(kinds []string) *inbox {
+	return &inbox{next: newRound(kinds), filled: make(chan struct{}, 1), emptied: make(chan struct{}, 1)}
+}
+
+func (in *inbox) fill(ctx context.Context, results market.ResultsSubscriber) error {
+	for {
+		m, err := results.Next(ctx)
+		if err != nil {
+			return err
+		}
+		in.mutex.Lock()
+		in.next.cluster = results.Cluster()
+		in.next.add(m, results.Position())
+		in.mutex.Unlock()
+		for signal(in.filled); in.isFull(); {
+			select {
+			case <-in.emptied:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+	}
+}
+
+func (in *inbox) isFull() bool {
+	in.mutex.Lock()
+	defer in.mutex.Unlock()
+	return in.next.isFull()
+}
+
+// exchange takes an empty round, and waits for one that is not.
+func (in *inbox) exchange(ctx context.Context, r *round) (*round, error) {
+	for r.through == (transport.Position{}) {
+		select {
+		case <-in.filled:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		in.mutex.Lock()
+		r, in.next = in.next, r
+		in.mutex.Unlock()
+		signal(in.emptied)
+	}
+	return r, nil
+}
+
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
