@@ -44,11 +44,12 @@ func backtestCommand() *cobra.Command {
 		Example: "  quotes backtest --from 2000-06-01 --speed 86400 | ./strategy\n  quotes backtest ORCL.csv --processor :7500,:7501",
 		RunE: func(command *cobra.Command, paths []string) error {
 			ctx, console := command.Context(), progress.New(command.ErrOrStderr())
-			if !(b.speed >= 0) || b.warmUp < 0 {
+			switch {
+			case !(b.speed >= 0) || b.warmUp < 0:
 				return errors.New("--speed and --warm-up cannot be negative")
-			} else if b.to.addresses != "" && (b.summary || !b.filter.Bounds.MinMove.IsZero()) {
+			case b.to.addresses != "" && (b.summary || !b.filter.Bounds.MinMove.IsZero()):
 				return errors.New(`--summary and --min-move are not for --processor, which has "quotes status" and "quotes filter"`)
-			} else if len(paths) > 0 {
+			case len(paths) > 0:
 				return b.withFeed(command, console, paths, func(f *feed.Feed) error { return b.replay(command, console, source{f.Len(), f.Each}) })
 			}
 			history, err := b.stream.open(console)

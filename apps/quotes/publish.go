@@ -78,6 +78,7 @@ func publishCommand() *cobra.Command {
 			} else if len(paths) > 1 {
 				return errors.New("--live takes one file")
 			}
+			cli.UseOneThread()
 			return to.send(ctx, console, func(send func(*market.Bar) error) error {
 				return withFile(ctx, paths[0], func(name string, content io.Reader) error { return in.readLive(name, content, console, send) })
 			})

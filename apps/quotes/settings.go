@@ -90,7 +90,7 @@ func settingsCommands() []*cobra.Command {
 }
 
 func totalsOf(ctx context.Context, queries market.QueriesCaller) (sum market.Totals, err error) {
-	for shard := 0; shard < queries.Shards(); shard++ {
+	for shard := range queries.Shards() {
 		totals, err := queries.OnShard(shard).GetTotals(ctx, new(market.GetTotals))
 		if err != nil {
 			return sum, err

@@ -95,13 +95,14 @@ func (r *Reader) Next(ctx context.Context) (Record, error) {
 func (r *Reader) Buffered() bool {
 	for !r.ready && r.trouble == nil {
 		kind, content, rest, err := framing.Cut(r.unread)
-		if r.unread = rest; kind == framing.Record && r.placed {
+		switch r.unread = rest; {
+		case kind == framing.Record && r.placed:
 			r.ready, r.body = true, content
-		} else if err == nil {
+		case err == nil:
 			r.trouble = r.obey(kind, content)
-		} else if errors.Is(err, framing.ErrShort) {
-			break
-		} else {
+		case errors.Is(err, framing.ErrShort):
+			return false
+		default:
 			r.trouble = err
 		}
 	}
@@ -118,11 +119,12 @@ func (r *Reader) obey(kind framing.Kind, content []byte) error {
 		}
 	case framing.Place, framing.Gap:
 		first, second := framing.Pair(content)
-		if first != r.rest.From || kind == framing.Gap && second < first {
+		switch {
+		case first != r.rest.From || kind == framing.Gap && second < first:
 			return fmt.Errorf("it has sent %d in the place of %d", first, r.rest.From)
-		} else if kind == framing.Gap {
+		case kind == framing.Gap:
 			r.ready, r.gap = true, &Gap{first, second}
-		} else {
+		default:
 			r.placed, r.time = true, time.Unix(0, int64(second)).UTC()
 		}
 	}

@@ -12,12 +12,13 @@ import (
 var (
 	flagInHelp   = regexp.MustCompile(`(?m)^  (?:(-\w), |    )(--[\w-]+)( \S)?`)
 	subcommand   = regexp.MustCompile(`(?m)^([a-z][\w-]*)\t`)
+	programs     = []string{"tandem", "geofence", "tandemq", "quotes"}
 	cobraBuiltIn = []string{"help", "completion"}
 )
 
 func TestThePromisedCommands(t *testing.T) {
 	lines := flagsOf(t, "node", launchtest.Build(t, module+"/examples/counter/node"))
-	for _, name := range []string{"tandem", "geofence"} {
+	for _, name := range programs {
 		lines = append(lines, commandsOf(t, name, launchtest.Build(t, module+"/apps/"+name))...)
 	}
 	compare(t, "commands.txt", lines)

@@ -84,7 +84,7 @@ func repository(t *testing.T) string {
 // tryPrograms does what a new user does, and returns the folder of their project.
 func tryPrograms(t *testing.T, bin string) string {
 	home := t.TempDir()
-	for _, program := range []string{"tandem", "geofence"} {
+	for _, program := range programs {
 		if got := run(t, home, filepath.Join(bin, program), "--version"); !strings.HasPrefix(got, program+" version "+release+", go") {
 			t.Errorf("got the version %q", got)
 		}
@@ -147,7 +147,7 @@ func TestAnArchiveWorksFarFromTheCheckout(t *testing.T) {
 
 	// People keep the programs, and throw the rest away.
 	bin := t.TempDir()
-	for _, program := range []string{"tandem", "geofence"} {
+	for _, program := range programs {
 		must(t, os.Rename(filepath.Join(unpacked, name, program), filepath.Join(bin, program)))
 	}
 	must(t, os.RemoveAll(unpacked))
@@ -155,7 +155,7 @@ func TestAnArchiveWorksFarFromTheCheckout(t *testing.T) {
 }
 
 func TestGoInstallWorksOnceTheRepositoryIsGone(t *testing.T) {
-	run(t, root, "go", "list", "-deps", "./apps/tandem", "./apps/geofence") // which fills the usual cache
+	run(t, root, "go", "list", "-deps", "./apps/...") // which fills the usual cache
 	usualCache := strings.TrimSpace(run(t, root, "go", "env", "GOMODCACHE"))
 	checkout, bin, cache := repository(t), t.TempDir(), t.TempDir()
 
@@ -165,7 +165,7 @@ func TestGoInstallWorksOnceTheRepositoryIsGone(t *testing.T) {
 	t.Setenv("GOPRIVATE", module)
 	t.Setenv("GOBIN", bin)
 	run(t, bin, "git", "config", "--global", "url.file://"+filepath.ToSlash(checkout)+".insteadOf", "https://"+module)
-	run(t, bin, "go", "install", module+"/apps/tandem@"+release, module+"/apps/geofence@"+release)
+	run(t, bin, "go", "install", module+"/apps/tandem@"+release, module+"/apps/geofence@"+release, module+"/apps/tandemq@"+release, module+"/apps/quotes@"+release)
 
 	must(t, errors.Join(os.RemoveAll(checkout), os.Remove(os.Getenv("GIT_CONFIG_GLOBAL")), os.RemoveAll(filepath.Join(cache, "cache", "vcs"))))
 	t.Setenv("GOPRIVATE", "")

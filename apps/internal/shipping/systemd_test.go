@@ -21,6 +21,7 @@ var units = []struct{ file, pkg, program, sample, installedAs, port string }{
 	{"tandem-node@.service", "examples/counter/node", "counter", "app.yaml", "counter.yaml", ":7410"},
 	{"tandem-witness.service", "apps/tandem", "tandem", "witness.yaml", "witness.yaml", ":7390"},
 	{"geofence.service", "apps/geofence", "geofence", "geofence.yaml", "geofence.yaml", ":8080"},
+	{"tandemq.service", "apps/tandemq", "tandemq", "tandemq.yaml", "tandemq.yaml", ":8080"},
 }
 
 func readUnitFile(t *testing.T, name string) string {

@@ -191,13 +191,11 @@ func writeFile(dir string, count uint64) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
-	defer file.Close()
 	const together = batchRecords * logProducers
 	for block, done := bytes.Repeat(record, together), uint64(0); done < count && err == nil; done += together {
 		if _, err = file.Write(block); err == nil {
 			err = file.Sync()
 		}
 	}
-	return err
+	return errors.Join(err, file.Close()) // it goes with the folder
 }

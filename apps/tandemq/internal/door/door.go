@@ -69,12 +69,13 @@ func (d *Door) Run(ctx context.Context) {
 	defer context.AfterFunc(ctx, func() { d.listener.Close() })()
 	for {
 		conn, err := d.listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
+		switch {
+		case errors.Is(err, net.ErrClosed):
 			return
-		} else if err != nil {
+		case err != nil:
 			time.Sleep(retryDelay) // it is out of descriptors, most likely
 			continue
-		} else if d.admit(conn) {
+		case d.admit(conn):
 			continue
 		}
 		select {

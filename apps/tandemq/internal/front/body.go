@@ -17,8 +17,9 @@ import (
 const (
 	// A body of up to this size needs nothing from the budget.
 	smallBytes = 16 << 10
-	// Patience is how long a client has to send or to read each PieceBytes.
-	Patience   = 10 * time.Second
+	// Patience is how long a client has to send a piece, or to read a reply.
+	Patience = 10 * time.Second
+	// PieceBytes is the size of one.
 	PieceBytes = 64 << 10
 )
 

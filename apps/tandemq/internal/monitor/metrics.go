@@ -32,7 +32,6 @@ func (m *monitor) metrics(w http.ResponseWriter, _ *http.Request) error {
 	}
 	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 	out := bufio.NewWriter(w)
-	defer out.Flush()
 	for _, metric := range queueMetrics {
 		name := "tandemq_queue_" + metric.name
 		fmt.Fprintf(out, "# HELP %s %s\n# TYPE %[1]s %[3]s\n", name, metric.help, metric.kind)
@@ -42,6 +41,7 @@ func (m *monitor) metrics(w http.ResponseWriter, _ *http.Request) error {
 		}
 	}
 	writeWaits(out, m.Store.Waits())
+	_ = out.Flush() // there is nobody left to tell
 	return nil
 }
 

@@ -37,6 +37,8 @@ func newPage(w http.ResponseWriter, title string) page {
 	return p
 }
 
+func (p page) end() { _ = p.out.Flush() } // there is nobody left to tell
+
 func (p page) element(tag string, c cell) {
 	text := html.EscapeString(c.text)
 	if c.link != "" {
@@ -84,7 +86,7 @@ func (m *monitor) frontPage(w http.ResponseWriter, _ *http.Request) error {
 		return err
 	}
 	p := newPage(w, "tandemq")
-	defer p.out.Flush()
+	defer p.end()
 	if p.queues(all); len(all) == 0 {
 		p.element("p", cell{text: "There is no queue yet. A POST to /v1/queues/NAME makes one."})
 	}
@@ -101,7 +103,7 @@ func (m *monitor) queuePage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	p := newPage(w, q.Name())
-	defer p.out.Flush()
+	defer p.end()
 	p.element("p", cell{"All queues", "/"})
 	p.queues([]info{i})
 	p.table([]string{"Message", "Bytes", "Uploaded (UTC)", "Downloaded"}, len(messages), func(n int) []cell {

@@ -75,12 +75,12 @@ func (b *book) segmentID(first uint64) app.Segment {
 }
 
 // segmentOf returns the one that has a sequence, or else the first.
-func (b *book) segmentOf(sequence uint64) (s ledger.Segment, found bool) {
+func (b *book) segmentOf(sequence uint64) ledger.Segment {
 	for _, s := range b.row.Segments().Below(sequence + 1) {
-		return s, true
+		return s
 	}
-	_, s, found = b.row.Segments().First()
-	return s, found
+	_, first, _ := b.row.Segments().First()
+	return first
 }
 
 // first returns the sequence of the oldest message that is stored, or of the next.

@@ -164,8 +164,7 @@ func (r *Reader) seek() error {
 		var at outline
 		err := r.queue.view(func(b *book) {
 			if r.next = max(r.next, b.first()); r.next < b.row.Next() {
-				s, _ := b.segmentOf(r.next)
-				at = outlineOf(s)
+				at = outlineOf(b.segmentOf(r.next))
 			}
 		})
 		if err != nil {

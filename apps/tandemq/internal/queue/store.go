@@ -213,7 +213,7 @@ func (s *Store) Sync() error { return s.term.Sync() }
 func CheckName(name string) error {
 	unfit := func(r rune) bool { return !unicode.IsGraphic(r) || unicode.IsSpace(r) || r == '/' || r == '\\' }
 	if name == "" || len(name) > MaxNameBytes || name == "." || name == ".." || !utf8.ValidString(name) || strings.ContainsFunc(name, unfit) {
-		return fmt.Errorf("%w queue name %.40q: a name has 1 to %d bytes of UTF-8, with no space, control character or slash, and is not . or ..", ErrInvalid, name, MaxNameBytes)
+		return fmt.Errorf("%w queue name %.40q: a name has 1 to %d bytes of UTF-8, with no space, control character or slash, and is not one or two dots", ErrInvalid, name, MaxNameBytes)
 	}
 	return nil
 }

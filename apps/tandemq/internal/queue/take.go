@@ -120,7 +120,7 @@ func (t *taking) takeNew() bool {
 		t.unfinished = true
 		return false
 	case e.run.Aside:
-		s, _ := t.segmentOf(sequence)
+		s := t.segmentOf(sequence)
 		s.SetAside(s.Aside() - 1)
 		t.row.SetAside(t.row.Aside() - 1)
 	case t.isExpired(e.run.UnixNanos, e.expires):

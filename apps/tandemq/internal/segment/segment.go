@@ -65,11 +65,12 @@ func Size(prefix []byte) (int, Kind, error) {
 }
 
 func open(block []byte, kind Kind) (body []byte, err error) {
-	if len(block) < PrefixBytes || int(order.Uint32(block)) != len(block)-PrefixBytes {
+	switch {
+	case len(block) < PrefixBytes || int(order.Uint32(block)) != len(block)-PrefixBytes:
 		return nil, errMalformed
-	} else if order.Uint32(block[4:]) != crc32.Checksum(block[8:], castagnoli) {
+	case order.Uint32(block[4:]) != crc32.Checksum(block[8:], castagnoli):
 		return nil, errChecksum
-	} else if Kind(block[8]) != kind {
+	case Kind(block[8]) != kind:
 		return nil, errMalformed
 	}
 	return block[PrefixBytes:], nil

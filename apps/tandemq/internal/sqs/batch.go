@@ -12,11 +12,12 @@ const maxEntries = 10
 // openBatch returns the queue, if the entries are fit to be tried one by one.
 func (c *call) openBatch() (*queue.Queue, error) {
 	q, err := c.queue()
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	} else if len(c.Entries) == 0 {
+	case len(c.Entries) == 0:
 		return nil, wire.EmptyBatchRequest.Errorf("There should be at least one %sRequestEntry in the request.", c.Action)
-	} else if len(c.Entries) > maxEntries {
+	case len(c.Entries) > maxEntries:
 		return nil, wire.TooManyEntriesInBatchRequest.Errorf("Maximum number of entries per request are %d. You have sent %d.", maxEntries, len(c.Entries))
 	}
 	for i := range c.Entries {

@@ -151,11 +151,12 @@ func decodeMetadata(b []byte) (m metadata, err error) {
 		if a.Text, b = cutField(rest[1:]); rest[0] == binaryMarker {
 			a.Text, a.Binary = nil, a.Text
 		}
-		if checkAttributeValue(&a) != nil {
+		switch {
+		case checkAttributeValue(&a) != nil:
 			return metadata{}, errMetadata
-		} else if a.Name == storedTrace {
+		case a.Name == storedTrace:
 			m.trace = a.Text
-		} else {
+		default:
 			m.attributes = append(m.attributes, a)
 		}
 	}

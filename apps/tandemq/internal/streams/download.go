@@ -79,11 +79,12 @@ func (d *download) fill(b []byte) (_ []byte, more bool, err error) {
 		due := d.reader.Position()
 		run, err := d.reader.Next()
 		atEnd := errors.Is(err, io.EOF)
-		if atEnd {
+		switch {
+		case atEnd:
 			run.First = d.reader.Position()
-		} else if errors.Is(err, queue.ErrNoQueue) {
+		case errors.Is(err, queue.ErrNoQueue):
 			return b, false, err
-		} else if err != nil {
+		case err != nil:
 			d.unreadable = err
 			return b, false, err
 		}

@@ -18,8 +18,9 @@ func (t *tree) parseForm(form []byte) error {
 		if !nameOK || !valueOK {
 			return MalformedQuery.Errorf("A %% must be followed by two hexadecimal digits.")
 		}
-		at, depth, ok := int32(root), 0, true
+		at, depth := int32(root), 0
 		for part := range bytes.SplitSeq(name, []byte(".")) {
+			var ok bool
 			t.nodes[at].kind = kindObject
 			if at, ok = t.child(at, part); !ok || depth == maxDepth {
 				return tooComplex(MalformedQuery)

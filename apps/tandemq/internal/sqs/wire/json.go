@@ -82,8 +82,9 @@ func (s *scanner) collection(parent int32, depth int, end string) bool {
 	if s.token(end) {
 		return true
 	}
-	for child, ok := int32(0), true; ; {
+	for child := int32(0); ; {
 		var name []byte
+		var ok bool
 		if end == "}" {
 			if !s.token(`"`) {
 				return false

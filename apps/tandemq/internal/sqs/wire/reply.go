@@ -247,11 +247,12 @@ func (r *Reply) escaped(text string) {
 
 // open begins a field, whose value in JSON starts with some punctuation.
 func (r *Reply) open(name, punctuation string) {
-	if r.protocol == Query {
+	switch {
+	case r.protocol == Query:
 		r.raw("<", name, ">")
-	} else if r.follows {
+	case r.follows:
 		r.raw(`,"`, name, `":`, punctuation)
-	} else {
+	default:
 		r.raw(`"`, name, `":`, punctuation)
 	}
 }

@@ -304,11 +304,12 @@ func (d *Decoder) binary(n *node) []byte {
 }
 
 func (d *Decoder) mistyped(n *node, want string) {
-	if d.err != nil {
+	switch {
+	case d.err != nil:
 		return
-	} else if d.protocol == JSON {
+	case d.protocol == JSON:
 		d.err = Serialization.Errorf("The value of %.80q must be %s.", n.name, want)
-	} else {
+	default:
 		d.err = InvalidParameterValue.Errorf("Value %.80s for parameter %.80s is invalid. Reason: It must be %s.", n.text, n.name, want)
 	}
 }
