@@ -33,6 +33,8 @@ type cluster struct {
 	checker    *checker
 	bumps      *bumps
 
+	retains  bool
+	readings []reading
 	sync     bool
 	accounts int
 	interval time.Duration // between bursts of orders; zero stops them
@@ -49,7 +51,11 @@ func newCluster(seed uint64, trace io.Writer) *cluster {
 		latency: oneOf(w, 50*time.Microsecond, time.Millisecond, 4*time.Millisecond), capacity: oneOf(w, 2<<10, 64<<10),
 	}
 	c.witness = &witness{network: c.network}
-	keeper := func() glue.Binding { return ledger.NewKeeper().Bind() }
+	keeper := func() glue.Binding {
+		k := ledger.NewKeeper()
+		k.Retains = c.retains
+		return k.Bind()
+	}
 	c.pair[0] = c.addMachine("a", c.witness, node.Config{Bind: keeper, Peer: "b", Sync: c.sync})
 	c.pair[1] = c.addMachine("b", c.witness, node.Config{Bind: keeper, Peer: "a", Sync: c.sync})
 	c.downstream = c.addMachine("d", nil, node.Config{
@@ -198,7 +204,7 @@ func (c *cluster) settle() {
 // checkLogs fails the run if a node has noticed what must never happen.
 func (c *cluster) checkLogs() {
 	for _, m := range c.machines() {
-		for _, text := range []string{"differs", "lost history", "messages are missing", "malformed", "panicked", "impossible", "cannot follow"} {
+		for _, text := range []string{"differs", "lost history", "messages are missing", "malformed", "panicked", "impossible", "cannot follow", "there is no other"} {
 			if m.said(text) {
 				c.failf("%s has logged %q", m.name, text)
 			}
@@ -222,18 +228,23 @@ func Run(seed uint64, trace io.Writer) (result Result, err error) {
 		}
 	}()
 	c := newCluster(seed, trace)
+	if seed%2 == 0 {
+		c.startRetaining()
+	}
 	for _, m := range c.machines() {
 		c.after(c.about(20*time.Millisecond), m.start)
 	}
 	c.startTraffic(oneOf(c.world, 15*time.Millisecond, 60*time.Millisecond))
 	result.Faults = c.wreakHavoc(oneOf(c.world, 2*time.Second, 5*time.Second))
 	c.settle()
+	c.checkSegments()
 
 	// What the disks hold must be right too.
 	for _, m := range c.machines() {
 		m.kill()
 	}
 	c.settle()
+	c.checkSegments()
 	c.checkLogs()
 	result.Orders = len(c.checker.entries.messages) + len(c.checker.deadLetters.messages)
 	result.Epochs, result.Fingerprint = c.witness.value.Epoch, c.fingerprint

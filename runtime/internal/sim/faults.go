@@ -47,6 +47,7 @@ var faults = []struct {
 	{"power cut on both", (*cluster).cutAllPower},
 	{"wipe", func(c *cluster, m *machine) { c.damage(m, m.newDisk) }},
 	{"flipped bit", func(c *cluster, m *machine) { c.damage(m, m.flipBit) }},
+	{"lost segment", func(c *cluster, m *machine) { c.damage(m, m.loseSegment) }},
 	{"stop", func(_ *cluster, m *machine) { m.ask(func() { m.node.Stop() }) }},
 	{"switchover", func(_ *cluster, m *machine) { m.ask(func() { m.node.Switchover(func(error) {}) }) }},
 	{"snapshot", func(_ *cluster, m *machine) { m.ask(func() { _ = m.node.RequestSnapshot() }) }},

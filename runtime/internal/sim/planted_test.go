@@ -54,6 +54,14 @@ var plantedBugs = []struct{ name, file, right, wrong string }{
 		"e.commitBuiltin() //", "e.binding.State.Store.Commit() //",
 	},
 	{
+		"a snapshot stored before its segments' fsync", "../../../journal/retained/store.go",
+		"errors.Join(f.Sync(), f.Close())", "f.Close()",
+	},
+	{
+		"a job answered before its segments are written", "../node/local.go",
+		"min(n.replica.Stable(), n.retention.written)", "n.replica.Stable()",
+	},
+	{
 		"a snapshot that misses a deleted row", "../store/apply.go",
 		"		t.capture(r, slot, &r.fields)\n		t.hide", "		t.hide",
 	},

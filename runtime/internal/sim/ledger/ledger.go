@@ -11,6 +11,7 @@ import (
 
 // Keeper is the app that runs as a pair.
 type Keeper struct {
+	Retains  bool // each entry, in segments
 	balances map[int32]int64
 }
 
@@ -31,6 +32,9 @@ func (k *Keeper) onOrder(tx *app.Tx, m *Order) error {
 	entry := Entry{Sender: m.Sender, Number: m.Number, Count: ledger.Count(), Result: k.carryOut(tx, m), At: tx.Now()}
 	Entries.Send(tx, &entry)
 	Forwarded.Send(tx, &entry)
+	if k.Retains {
+		retain(tx, &entry)
+	}
 	if m.Action == ActionPoison {
 		panic("poison")
 	}

@@ -1,0 +1,100 @@
+package sim
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tandem-platform/tandem/journal/retained"
+	"github.com/tandem-platform/tandem/runtime/app"
+	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
+	"github.com/tandem-platform/tandem/runtime/internal/txn"
+)
+
+// reading is what a node had in a retained segment.
+type reading struct {
+	by    string
+	first uint64
+	lines []byte
+}
+
+// startRetaining has the pair keep its entries in segments, and reads those as an extension would.
+func (c *cluster) startRetaining() {
+	c.retains = true
+	for _, m := range c.pair {
+		m.config.Limits.PieceBytes = oneOf[int64](c.world, 100, 1<<20)
+		m.config.RetainIn = oneOf(c.world, nil, []string{"one", "two"})
+	}
+	var look func()
+	look = func() {
+		for _, m := range c.pair {
+			m.ask(func() { c.submitReading(m) })
+		}
+		c.after(c.about(50*time.Millisecond), look)
+	}
+	look()
+}
+
+func (c *cluster) submitReading(m *machine) {
+	var count uint64
+	m.node.Submit(node.Job{
+		Term: m.node.LeadingEpoch(), ReadOnly: c.chance(0.5), Synced: c.chance(0.2),
+		Work: func(tx *txn.Tx) error {
+			count = ledger.State((*app.Tx)(tx)).Count()
+			return nil
+		},
+		Done: func(err error) {
+			if err == nil && m.death == nil {
+				c.readSegments(m, count, 2)
+			}
+		},
+	})
+}
+
+// readSegments reads up to so many, back from an entry.
+func (c *cluster) readSegments(m *machine, count uint64, segments int) {
+	for ; count > 0 && segments > 0; segments-- {
+		s := ledger.SegmentOf(count)
+		lines := make([]byte, (count-s.First+1)*ledger.LineBytes)
+		if err := m.node.Retained().ReadAt(retained.ID(s), lines, 0); err != nil {
+			c.failf("%s cannot read up to entry %d: %v", m.name, count, err)
+		}
+		c.readings, count = append(c.readings, reading{m.name, s.First, lines}), s.First-1
+	}
+}
+
+// checkSegments compares with the entries all that has been read, and all that the nodes have once they have settled.
+func (c *cluster) checkSegments() {
+	if !c.retains || c.failure != nil {
+		return
+	}
+	c.runFor(time.Second) // nothing waits for a backup's writes
+	for _, m := range c.pair {
+		c.readSegments(m, uint64(len(c.checker.entries.messages)), ledger.KeptSegments)
+	}
+	var want []byte
+	for _, m := range c.checker.entries.messages {
+		var entry ledger.Entry
+		_ = entry.Decode(m.Payload) // the checker has
+		want = append(want, entry.Line()...)
+	}
+	for _, r := range c.readings {
+		if !bytes.HasPrefix(want[min(int(r.first-1)*ledger.LineBytes, len(want)):], r.lines) {
+			c.failf("%s had this in the segment from entry %d:\n%q", r.by, r.first, r.lines)
+		}
+	}
+	c.readings = nil
+}
+
+func (m *machine) loseSegment() {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(m.disk.Files())), func(name string) bool { return !strings.HasSuffix(name, ".seg") })
+	if len(names) > 0 {
+		name := oneOf(m.world, names...)
+		m.tracef("%s: loses %s: %v", m.name, name, errors.Join(m.disk.Remove(name), m.disk.SyncDir(filepath.Dir(name))))
+	}
+}
