@@ -51,6 +51,9 @@ func (c *Cursor) Next() (Record, error) {
 // old history, or as a tail that was never synced.
 func (c *Cursor) isGone() bool {
 	v, had := c.view, max(c.after, c.last.Seq)
+	if v.segmentOf(c.last.Seq) > c.segment {
+		return true // it has since had that tail again from its peer, and put it in a new segment
+	}
 	return len(v.Snapshots) == 0 || had < v.Snapshots[0].Seq || had >= max(v.marks.synced, v.Snapshots[len(v.Snapshots)-1].Seq)
 }
 

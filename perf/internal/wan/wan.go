@@ -95,8 +95,9 @@ func (l *Link) carry(ctx context.Context, from, to net.Conn) {
 		}
 	}()
 	for p := range parcels {
-		l.hold(ctx, p.due)
-		if _, err := to.Write(p.data); err != nil {
+		if l.hold(ctx, p.due); ctx.Err() != nil {
+			return // the connections have yet to be closed
+		} else if _, err := to.Write(p.data); err != nil {
 			return
 		}
 	}

@@ -92,6 +92,7 @@ func TestAStandbyServesNobodyEvenWithItsPrimaryGone(t *testing.T) {
 
 func TestBothSitesShowTheLagOfACutLink(t *testing.T) {
 	playSites(t, nil, func(s siteScene) bool {
+		s.await("catching up", func() bool { return s.east.leader().status().Site.Lag.Micros < 300_000 })
 		mend := s.block(s.link())
 		s.runFor(4 * time.Second)
 		primary, standby := s.east.leader().status(), s.west.leader().status()
