@@ -176,6 +176,25 @@ func TestACursorWaitsAtAHalfWrittenRecord(t *testing.T) {
 	}
 }
 
+func TestATailThatIsCutAndWrittenAgainIsNoDamage(t *testing.T) {
+	disk, options := newJournal(t, 1)
+	options.SegmentBytes = 1 << 20
+	must(t, run(t, options, 2))
+	name := slices.Max(names(disk, ".log"))
+	file, err := disk.Open(name)
+	must(t, err)
+	size := int64(disk.Files()[name])
+	_, err = file.WriteAt(slices.Concat(timed(3), timed(4)), size)
+	must(t, err)
+	v := look(t, options)
+	records := v.Records(3)
+	_, err = records.Next()
+	must(t, errors.Join(err, file.Truncate(size), run(t, options, 7), v.Refresh()))
+	if _, err := records.Next(); !errors.Is(err, journal.ErrGone) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAViewNamesEveryFlippedBit(t *testing.T) {
 	fill := func() (*vfstest.Disk, journal.Options) {
 		disk, options := newJournal(t, 1)
