@@ -72,7 +72,7 @@ func compareQueues(command *cobra.Command, trial queues.Trial, names []string, t
 func streamsCommand() *cobra.Command {
 	command := &cobra.Command{Use: "streams", Short: "Measure tandemq's streams, and its memory, as a backlog grows"}
 	var trial queues.Log
-	sizes := command.Flags().UintSlice("records", []uint{10_000_000, 100_000_000}, "the sizes to measure at")
+	sizes := command.Flags().UintSlice("records", []uint{10_000_000, 50_000_000}, "the sizes to measure at")
 	command.Flags().BoolVar(&trial.Paired, "pair", false, "run a pair, in place of one node that fsyncs each batch")
 	return withProgram(command, "tandemq", func(tandemq string, table, log io.Writer) error {
 		trial.Tandemq, trial.Log = tandemq, log

@@ -101,6 +101,9 @@ func TestRunKeepsItsData(t *testing.T) {
 	want := r.quotes("label", first, second)
 	r.same("the topic", r.watch(broker, "symbol.a", want), want)
 	r.same("a trend that lacks a member", r.watch(broker, "trend.g", "\n"), `{"id":"trend.g@2024-01-02","group":"g","date":"2024-01-02","members":2,"first":1,"rise":0,"drop":0,"flat":0,"change_percent":null,"label":"first"}`+"\n")
+	if _, err := r.try(run...); !strings.Contains(fmt.Sprint(err), "is in use") {
+		t.Errorf("a second system on the same ports gave %v", err)
+	}
 	r.must(process.Stop())
 	if _, err := r.try(append(run, "--shards=2")...); !strings.Contains(fmt.Sprint(err), "--shards 1") {
 		t.Errorf("another number of shards gave %v", err)

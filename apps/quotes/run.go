@@ -82,7 +82,7 @@ func (r *running) check() error {
 		if _, _, err := net.SplitHostPort(r.http); err != nil {
 			return fmt.Errorf("--http: %w", err)
 		}
-		r.broker, r.config.Tandemq = "tandemq://"+r.http+"/quotes", []string{"--log-level=warn", "--http", r.http}
+		r.broker, r.config.Tandemq = "tandemq://"+r.http+"/quotes", r.http
 	}
 	r.config.NodeFlags = []string{"--log-level=warn", "--broker", r.broker, "--topics", strings.Join(r.kinds, ",")}
 	return nil
@@ -100,7 +100,7 @@ func (r *running) run(interrupted context.Context, log io.Writer, f *feed.Feed) 
 	}
 	group, ctx := launch.NewGroup(interrupted, log)
 	defer group.Close()
-	s, err := system.Start(group, r.config)
+	s, err := system.Start(ctx, group, r.config)
 	if err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func (r *running) run(interrupted context.Context, log io.Writer, f *feed.Feed) 
 func (r *running) publish(ctx context.Context, log io.Writer, s *system.System, to *remote, f *feed.Feed) error {
 	if err := s.Await(ctx, func(admin.Status) bool { return true }); err != nil {
 		return err
-	} else if r.config.Tandemq != nil {
+	} else if r.config.Tandemq != "" {
 		if err := launch.AwaitPort(ctx, r.http); err != nil {
 			return err
 		}

@@ -4,10 +4,13 @@ package system
 import (
 	"context"
 	"fmt"
+	"maps"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/runtime/admin"
@@ -22,7 +25,7 @@ type Config struct {
 	Port      int // the first
 	Shards    int
 	NodeFlags []string
-	Tandemq   []string // the flags of one to start, if any
+	Tandemq   string // the HTTP address of one to start, if any
 }
 
 // System is running.
@@ -32,9 +35,11 @@ type System struct {
 }
 
 // Start starts every process at once. They are this program, with the commands "node" and "tandemq".
-func Start(group *launch.Group, config Config) (*System, error) {
+func Start(ctx context.Context, group *launch.Group, config Config) (*System, error) {
 	program, err := os.Executable()
 	if err != nil {
+		return nil, err
+	} else if err := checkPorts(ctx, config); err != nil {
 		return nil, err
 	} else if err := checkShards(config); err != nil {
 		return nil, err
@@ -57,8 +62,8 @@ func Start(group *launch.Group, config Config) (*System, error) {
 			s.services = append(s.services, service)
 		}
 	}
-	if config.Tandemq != nil {
-		service, err := group.Keep("tandemq", slices.Concat([]string{program, "tandemq", "--data", filepath.Join(config.Dir, "tandemq")}, config.Tandemq)...)
+	if config.Tandemq != "" {
+		service, err := group.Keep("tandemq", program, "tandemq", "--data", filepath.Join(config.Dir, "tandemq"), "--log-level=warn", "--http", config.Tandemq)
 		if err != nil {
 			return nil, err
 		}
@@ -69,6 +74,22 @@ func Start(group *launch.Group, config Config) (*System, error) {
 
 func loopback(port int) string   { return fmt.Sprint("127.0.0.1:", port) }
 func shardName(index int) string { return fmt.Sprint("shard-", index) }
+
+// checkPorts comes first, or another system's processes could be taken for this one's.
+func checkPorts(ctx context.Context, config Config) error {
+	flags := map[string]string{config.Tandemq: "--http"}
+	for i := range PortsPerShard * config.Shards {
+		flags[loopback(config.Port+i)] = "--port"
+	}
+	delete(flags, "")
+	for _, address := range slices.Sorted(maps.Keys(flags)) {
+		if conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "tcp", address); err == nil {
+			conn.Close()
+			return fmt.Errorf("%s is in use; stop what is using it, or give another %s", address, flags[address])
+		}
+	}
+	return nil
+}
 
 // checkShards refuses flags that differ from those with which the nodes in a folder were founded.
 func checkShards(config Config) error {
