@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,7 +55,9 @@ func TestEachTopicHasEachResultOnceThroughKills(t *testing.T) {
 	r.must(tandemq.Start())
 	r.killPrimary(shards[1], 2000)
 	r.must(publishing.Wait())
-	r.quotes("publish", file, at) // which changes nothing
+	again, err := exec.CommandContext(r.ctx, os.Args[0], "publish", file, at).CombinedOutput()
+	r.must(err)
+	r.same("publishing again", linesWith(string(again), "passed over"), "meanwhile, 80000 bars were passed over for being no newer than their symbol's last\n")
 
 	all := r.quotes("label", file)
 	r.same("all", sorted(r.watch(broker, "all", all)), sorted(all))

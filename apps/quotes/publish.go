@@ -60,7 +60,23 @@ func (r *remote) send(ctx context.Context, log io.Writer, each func(func(*market
 	if err != nil {
 		return err
 	}
-	return errors.Join(each(func(bar *market.Bar) error { return sender.Send(ctx, bar) }), sender.Close(ctx))
+	before := r.countStale(ctx, log)
+	err = errors.Join(each(func(bar *market.Bar) error { return sender.Send(ctx, bar) }), sender.Close(ctx))
+	if after := r.countStale(ctx, log); after > before {
+		fmt.Fprintf(log, "meanwhile, %d bars were passed over for being no newer than their symbol's last\n", after-before)
+	}
+	return err
+}
+
+// countStale returns zero if it cannot tell, as for a publisher that may not read.
+func (r *remote) countStale(ctx context.Context, log io.Writer) uint64 {
+	queries, err := reach(ctx, r, log, market.Queries.Connect)
+	if err != nil {
+		return 0
+	}
+	defer queries.Close()
+	totals, _ := totalsOf(ctx, queries)
+	return totals.Stale
 }
 
 func publishCommand() *cobra.Command {

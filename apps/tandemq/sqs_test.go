@@ -179,8 +179,19 @@ func TestSQSFIFO(t *testing.T) {
 	first := q.expect(attempt, "a1")[0]
 	same(t, "a repeated attempt", *q.expect(attempt, "a1")[0].ReceiptHandle, *first.ReceiptHandle)
 	q.expect(ten, "b1")
-	q.delete(first)
+	q.must(q.release(first))
+	again := q.expect(sqs.ReceiveMessageInput{}, "a1")[0]
+	_, err := q.DeleteMessage(q.Context, &sqs.DeleteMessageInput{QueueUrl: q.url, ReceiptHandle: first.ReceiptHandle})
+	same(t, "a receipt that has expired", codeOf(err), "InvalidParameterValue")
+	q.expect(ten)
+	q.delete(again)
 	same(t, "the group", q.expect(ten, "a2")[0].Attributes["MessageGroupId"], "a")
+
+	for _, body := range []string{"c1", "d1", "c2", "d2"} {
+		send(body)
+	}
+	q.expect(sqs.ReceiveMessageInput{MaxNumberOfMessages: 2}, "c1", "c2")
+	q.expect(ten, "d1", "d2")
 }
 
 func TestSQSDeadLettersAndRedrive(t *testing.T) {
@@ -292,23 +303,25 @@ func TestSQSErrorsStoreNothing(t *testing.T) {
 		"SetQueueAttributes&QueueUrl=q&Attribute.1.Name=FifoQueue&Attribute.1.Value=true": "InvalidAttributeValue",
 		"GetQueueAttributes&QueueUrl=q&AttributeName.1=Colour":                            "InvalidAttributeName",
 		"SendMessage&QueueUrl=x&MessageBody=a":                                            "NonExistentQueue",
-		"SendMessage&QueueUrl=q":                                                          "MissingParameter",
-		send + "%00":                                                                      "InvalidMessageContents",
-		send + "%":                                                                        "MalformedQueryString",
-		send + strings.Repeat("a", 1<<20):                                                 "InvalidParameterValue",
-		send + "&DelaySeconds=soon":                                                       "InvalidParameterValue",
-		send + "&MessageDeduplicationId=1":                                                "InvalidParameterValue",
-		send + attribute + "Name=AWS.x&MessageAttribute.1.Value.DataType=String":          "InvalidParameterValue",
-		send + attribute + "Name=n&MessageAttribute.1.Value.DataType=Number":              "InvalidParameterValue",
-		"SendMessage&QueueUrl=f.fifo&MessageBody=a":                                       "MissingParameter",
-		"SendMessage&QueueUrl=f.fifo&MessageBody=a&MessageGroupId=g":                      "InvalidParameterValue",
-		"SendMessageBatch&QueueUrl=q":                                                     "EmptyBatchRequest",
-		batch + "2.Id=a":                                                                  "BatchEntryIdsNotDistinct",
-		batch + "2.Id=a.b":                                                                "InvalidBatchEntryId",
-		batch + "1.MessageBody=a" + strings.Repeat("a", 1<<20):                            "BatchRequestTooLong",
-		"ReceiveMessage&QueueUrl=q&MaxNumberOfMessages=11":                                "InvalidParameterValue",
-		"ReceiveMessage&QueueUrl=q&WaitTimeSeconds=21":                                    "InvalidParameterValue",
-		"DeleteMessage&QueueUrl=q&ReceiptHandle=x":                                        "ReceiptHandleIsInvalid",
+		"GetQueueAttributes&QueueUrl=q&AttributeName.1=FifoQueue":                         "InvalidAttributeName",
+		"SendMessageBatch&QueueUrl=f.fifo&SendMessageBatchRequestEntry.1.Id=a":            "MissingParameter",
+		"SendMessage&QueueUrl=q":           "MissingParameter",
+		send + "%00":                       "InvalidMessageContents",
+		send + "%":                         "MalformedQueryString",
+		send + strings.Repeat("a", 1<<20):  "InvalidParameterValue",
+		send + "&DelaySeconds=soon":        "InvalidParameterValue",
+		send + "&MessageDeduplicationId=1": "InvalidParameterValue",
+		send + attribute + "Name=AWS.x&MessageAttribute.1.Value.DataType=String": "InvalidParameterValue",
+		send + attribute + "Name=n&MessageAttribute.1.Value.DataType=Number":     "InvalidParameterValue",
+		"SendMessage&QueueUrl=f.fifo&MessageBody=a":                              "MissingParameter",
+		"SendMessage&QueueUrl=f.fifo&MessageBody=a&MessageGroupId=g":             "InvalidParameterValue",
+		"SendMessageBatch&QueueUrl=q":                                            "EmptyBatchRequest",
+		batch + "2.Id=a":                                                         "BatchEntryIdsNotDistinct",
+		batch + "2.Id=a.b":                                                       "InvalidBatchEntryId",
+		batch + "1.MessageBody=a" + strings.Repeat("a", 1<<20):                   "BatchRequestTooLong",
+		"ReceiveMessage&QueueUrl=q&MaxNumberOfMessages=11":                       "InvalidParameterValue",
+		"ReceiveMessage&QueueUrl=q&WaitTimeSeconds=21":                           "InvalidParameterValue",
+		"DeleteMessage&QueueUrl=q&ReceiptHandle=x":                               "ReceiptHandleIsInvalid",
 	} {
 		if status, text := s.request("sqs", "POST", "/", "Action="+form); status/100 != 4 || !strings.Contains(text, code+"</Code>") {
 			t.Errorf("%.100s: got %d %.400s, want %s", form, status, text, code)

@@ -61,7 +61,10 @@ func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
 		contains(t, s.call("POST", "/v1/queues/log?producer=p&sequence=2", "b"), `"repeats":1`)
 		converse(t, s.dial("kestrel"), "get work\r\nget work\r\n", "VALUE work 7 1\r\n2\r\n"+end+end)
 		q := s.createQueue("q.fifo", map[string]string{"FifoQueue": "true", "VisibilityTimeout": "5"})
-		q.delete(types.Message{ReceiptHandle: new(string(handle))})
+		same(t, "its old receipt", codeOf(q.release(types.Message{ReceiptHandle: new(string(handle))})), "AWS.SimpleQueueService.MessageNotInflight")
+		first := q.expect(sqs.ReceiveMessageInput{}, "first")[0]
+		same(t, "its receives", first.Attributes["ApproximateReceiveCount"], "2")
+		q.delete(first)
 		second := q.expect(sqs.ReceiveMessageInput{MessageAttributeNames: []string{"All"}}, "second")[0]
 		same(t, "its attribute", *second.MessageAttributes["Hello"].StringValue, "There")
 		run(t, nil, os.Args[0], "import", filepath.Join(dir, "data", "retained"), "--to", s.Address("http"), "--prefix=copy.")

@@ -17,6 +17,7 @@ type DateOrder string
 const (
 	DayFirst   DateOrder = "dmy"
 	MonthFirst DateOrder = "mdy"
+	YearFirst  DateOrder = "ymd" // which is never learnt
 )
 
 // ErrAmbiguous is wrapped by the error for a date that could be read two ways.
@@ -147,9 +148,21 @@ func (p *Times) parseClock(parts []string) (time.Time, error) {
 	return time.Date(day.Year(), day.Month(), day.Day(), hour, minute, second, nanos(parts[5]), zone), err
 }
 
+// parseDate takes a year of two digits for the latest that is not after next year.
 func (p *Times) parseDate(text string) (time.Time, error) {
+	day, err := p.parseInOrder(text)
+	if year := day.Year(); err == nil && !strings.Contains(text, strconv.Itoa(year)) {
+		latest := time.Now().Year() + 1
+		day = day.AddDate(latest-(latest-year+100)%100-year, 0, 0)
+	}
+	return day, err
+}
+
+func (p *Times) parseInOrder(text string) (time.Time, error) {
 	parts := datePattern.FindStringSubmatch(text)
-	if parts == nil {
+	if parts != nil && p.Order == YearFirst {
+		return time.Parse("06/1/2", parts[1]+"/"+parts[3]+"/"+parts[4])
+	} else if parts == nil {
 		for _, layout := range dateLayouts {
 			if day, err := time.Parse(layout, text); err == nil {
 				return day, nil

@@ -33,6 +33,9 @@ type Reader struct {
 	numbers numbers
 	notes   notes
 
+	firstDate    string
+	yearsChecked bool
+
 	unnamed    market.Symbol // that of rows which name none, once it is known
 	symbolText string
 	symbol     market.Symbol
@@ -79,6 +82,9 @@ func (r *Reader) Next(bar *market.Bar) error {
 		if len(r.ahead) > 0 {
 			r.row, r.ahead = r.ahead[0], r.ahead[1:]
 		} else if err := r.rows.next(&r.row); err != nil {
+			return err
+		}
+		if err := r.checkYears(); err != nil {
 			return err
 		}
 		err := r.parse(bar)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tandem-platform/tandem/apps/internal/table"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/market"
@@ -46,6 +47,8 @@ var exports = []struct{ name, text, want string }{
 	{"abc.csv", "timestamp,close\n2024-01-02 00:00:00,1\n2024-01-02 00:01:00,2\n", "ABC 2024-01-02T00:00:00Z 1; ABC 2024-01-02T00:01:00Z 2"},
 	{"x.csv", "Price,Close,Volume\nTicker,ABC,ABC\nDate,,\n2024-01-02,1.5,3\n", "ABC 2024-01-02 1.5 x3"},
 	{"abc.csv", "Date,Close\n2024-01-02 00:00:00-05:00,1\n2024-01-03 00:00:00-05:00,2\n", "ABC 2024-01-02 1; ABC 2024-01-03 2"},
+	{"FTSE 100 Historical Data.csv", "Date,Price\n12/31/62,1\n15-Jan-70,2\n1/2/24,3\n", "FTSE-100 1962-12-31 1; FTSE-100 1970-01-15 2; FTSE-100 2024-01-02 3"},
+	{"7203 2024-01-31.csv", "Date,Close Close price adjusted for splits.\n2024-01-02,1\n", "7203 2024-01-02 1"},
 	{"x.json", `[{"symbol": "abc", "date": "2024-01-02", "close": 1.234}]`, "ABC 2024-01-02 1.234"},
 	{"abc.jsonl", `{"date": "2024-01-02", "close": "$1"}` + "\n" + `{"date": "2024-01-03", "close": null}`, "ABC 2024-01-02 1"},
 	{"x.json", `{"dataset": {"dataset_code": "ABC", "column_names": ["Date", "Close"], "data": [["2024-01-02", 3]]}}`, "ABC 2024-01-02 3"},
@@ -69,6 +72,8 @@ func TestARefusalNamesItsPlaceAndItsRemedy(t *testing.T) {
 		want       string
 	}{
 		{"date,close\n01/02/2024,1\n", "a.csv:2: date: \"01/02/2024\"|--date-order", Options{DateOrder: table.DayFirst}, "A 2024-02-01 1"},
+		{"date,close\n24-01-02,1\n24-01-03,2\n", "a.csv:3: |--date-order ymd", Options{DateOrder: table.YearFirst}, "A 2024-01-02 1; A 2024-01-03 2"},
+		{"Datum,Zuletzt\n12.01.2024,995\n15.01.2024,1.005\n", "a.csv:3: |--decimal", Options{DecimalMark: ','}, "A 2024-01-12 995; A 2024-01-15 1005"},
 		{"date;close\n2024-01-02;1,234\n", "a.csv:2: |--decimal", Options{DecimalMark: ','}, "A 2024-01-02 1.234"},
 		{"date,close\n2024-01-02,1x\n2024-01-03,2\n", "a.csv:2: close: \"1x\"|--skip-bad-rows", Options{SkipBadRows: true}, "A 2024-01-03 2"},
 		{"date,close\n2024-02-30,1\n2024-01-03,2\n", "a.csv:2: date|--skip-bad-rows", Options{SkipBadRows: true}, "A 2024-01-03 2"},
@@ -82,6 +87,13 @@ func TestARefusalNamesItsPlaceAndItsRemedy(t *testing.T) {
 		} else if got, err := read("a.csv", c.text, c.remedy); got != c.want {
 			t.Errorf("%q with %+v: got %q and %v, want %q", c.text, c.remedy, got, err, c.want)
 		}
+	}
+}
+
+func TestAnExchangesMidnightInUTCIsADay(t *testing.T) {
+	got, err := read("a.csv", "date,close\n2024-01-02T05:00:00Z,1\n2024-01-03T05:00:00Z,2\n", Options{TimeZone: time.FixedZone("", -5*3600)})
+	if want := "A 2024-01-02 1; A 2024-01-03 2"; got != want {
+		t.Errorf("got %q and %v, want %q", got, err, want)
 	}
 }
 

@@ -91,8 +91,10 @@ func (d *dates) parseText(text string) (t time.Time, daily bool, err error) {
 
 // classify takes midnight for a whole day once two have come with no other time.
 func (d *dates) classify(t time.Time) (_ time.Time, daily bool, _ error) {
-	hour, minute, second := t.Clock()
-	isMidnight := hour+minute+second+t.Nanosecond() == 0
+	if zone := d.times.Zone; zone != nil && !beginsADay(t) {
+		t = t.In(zone) // pandas writes an exchange's midnight in UTC
+	}
+	isMidnight := beginsADay(t)
 	switch {
 	case d.midnight != unknown:
 	case !isMidnight:
@@ -107,4 +109,9 @@ func (d *dates) classify(t time.Time) (_ time.Time, daily bool, _ error) {
 		return time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC), true, nil
 	}
 	return t.UTC(), false, nil
+}
+
+func beginsADay(t time.Time) bool {
+	hour, minute, second := t.Clock()
+	return hour+minute+second+t.Nanosecond() == 0
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 
 	"github.com/tandem-platform/tandem/apps/internal/table"
 )
@@ -13,6 +14,26 @@ const (
 	maxRowsAhead  = 200_000
 	maxBytesAhead = 64 << 20
 )
+
+var (
+	dottedDate = regexp.MustCompile(`^\d\d?\.\d\d?\.`) // as where the point separates thousands
+	shortDate  = regexp.MustCompile(`^\d\d[-/.]\d\d[-/.]\d\d\b`)
+)
+
+// checkYears refuses a file whose first two dates, such as 24-01-02 and 24-01-03, differ in what would be the year alone.
+func (r *Reader) checkYears() error {
+	if r.yearsChecked || r.options.DateOrder != "" {
+		return nil
+	}
+	date := shortDate.FindString(r.row.cells[dateColumn])
+	if r.firstDate == "" || date == r.firstDate {
+		r.firstDate, r.yearsChecked = date, date == ""
+		return nil
+	} else if r.yearsChecked = true; date == "" || date[:5] != r.firstDate[:5] {
+		return nil
+	}
+	return fmt.Errorf("%s: %q could have the year first; give --date-order ymd, dmy or mdy", r.At(r.row.place), date)
+}
 
 func isDoubt(err error) bool {
 	return err != nil && (errors.Is(err, table.ErrAmbiguous) || errors.Is(err, errMidnight) || errors.Is(err, errEitherMark))
@@ -34,7 +55,7 @@ func (r *Reader) settle(doubt error) error {
 		return fmt.Errorf("%s: %w; give --date-order mdy or --date-order dmy", r.At(r.row.place), doubt)
 	case errors.Is(doubt, errMidnight):
 		r.dates.midnight = wholeDay
-	case r.numbers.doubted == '.' && r.rows.expectsPoints():
+	case r.numbers.doubted == '.' && r.rows.expectsPoints() && !dottedDate.MatchString(r.row.cells[dateColumn]):
 		r.numbers.mark = '.'
 	default:
 		return fmt.Errorf("%s: %w; give --decimal point or --decimal comma", r.At(r.row.place), doubt)

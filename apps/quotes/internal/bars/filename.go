@@ -14,7 +14,8 @@ var (
 	// Words that vendors and browsers add to a symbol, and lengths of period.
 	noise = regexp.MustCompile(`(?i)^(wiki|eod|quandl|yahoo|finance|nasdaq|nyse|investing(\.com)?|stooq|export|download|copy|\(\d+\)|` +
 		`(stock|price|historical|history|data|quote|bar|daily|weekly|monthly|minute|intraday|adjusted)+s?|prices|quotes|\d+(m|min|h|d|wk|mo|y)|)$`)
-	dateParts = regexp.MustCompile(`^\d+$`)
+	// Not the 100 of FTSE 100.
+	dateParts = regexp.MustCompile(`^(\d\d?|(19|20)\d\d|\d{6,})$`)
 )
 
 // symbolInName finds ORCL in WIKI-ORCL-2000.csv, and BRK-B in "BRK-B Historical Data.csv".

@@ -30,7 +30,8 @@ const (
 	columnCount
 )
 
-const adjustedNames = "adjusted_close adj_close close_adj adj_close_price adjusted_closing_price adjusted 5_adjusted_close"
+const adjustedNames = "adjusted_close adj_close close_adj adj_close_price adjusted_closing_price adjusted 5_adjusted_close " +
+	"adj_close_adjusted_close_price_adjusted_for_splits_and_dividend_and_or_capital_gain_distributions"
 
 func optional(names string) table.Column {
 	return table.Column{Names: strings.Fields(names), Optional: true}
@@ -42,7 +43,7 @@ var columns = []table.Column{
 	dateColumn: {Names: strings.Fields(`date datetime timestamp time trade_date trading_date price_date row_date day date_utc
 		datetime_utc timestamp_utc gmt_time local_time open_time datum fecha t index unnamed_0 _ price`)},
 	clockColumn: optional("time datetime timestamp minute"),
-	closeColumn: {Names: strings.Fields(`close close_last last closing_price close_price last_price last_close 4_close c
+	closeColumn: {Names: strings.Fields(`close close_last last closing_price close_price last_price last_close 4_close c close_close_price_adjusted_for_splits
 		schluss schlusskurs zuletzt dernier último cierre ` + adjustedNames + " price settle")},
 	adjustedColumn: optional(adjustedNames),
 	// Not yfinance's Stock Splits, for which its closes are already adjusted.

@@ -28,13 +28,14 @@ func (b *book) find(r Receipt) (ledger.Held, Found) {
 	return h, Current
 }
 
-// Acknowledge deletes messages, even those whose leases have lapsed. None is delivered again.
+// Acknowledge deletes messages, so that none is delivered again. A lease that has lapsed will do, except in
+// an ordered queue, where another consumer may be at work on the group.
 func (q *Queue) Acknowledge(receipts ...Receipt) ([]Found, error) {
 	results := make([]Found, len(receipts))
 	return results, q.change(func(b *book) error {
 		for i, r := range receipts {
 			var h ledger.Held
-			if h, results[i] = b.find(r); results[i] != Gone {
+			if h, results[i] = b.find(r); results[i] == Current || results[i] == Lapsed && !b.settings.Ordered {
 				b.remove(h)
 			}
 		}

@@ -127,8 +127,9 @@ func (tr *trial) settle(r Receipt) {
 	var found []Found
 	var err error
 	if lease := time.Duration(tr.random.IntN(4)-2) * time.Hour; lease < 0 {
-		found, err = tr.q.Acknowledge(r)
-		tr.forget(m)
+		if found, err = tr.q.Acknowledge(r); want == Current || !tr.settings.Ordered {
+			tr.forget(m)
+		}
 	} else if found, err = tr.q.Renew(Renewal{r, lease}); want == Current {
 		m.leased, m.lease = lease > 0, lease
 	}

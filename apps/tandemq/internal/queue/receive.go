@@ -196,6 +196,9 @@ func (q *Queue) bury(dead []taken) error {
 		if d, err = q.load(dead[i]); err == nil {
 			e := d.Envelope
 			e.ID, e.DiedIn, e.Receives, e.Expires = q.IDOf(&d), q.name, e.Receives+d.Receives, time.Time{}
+			if e.DedupeID != "" {
+				e.DedupeID = e.ID.String() // as SQS has it
+			}
 			if e.FirstSent.IsZero() {
 				e.FirstSent = d.Sent
 			}

@@ -28,6 +28,7 @@ type taking struct {
 	taken, dead []taken
 	mine        map[string]bool // the groups that it has leased from
 	steps       int
+	sorting     bool
 
 	changed    bool
 	unfinished bool  // there may be more to find at once
@@ -41,6 +42,9 @@ func (t *taking) run() {
 	if h, found := t.find(t.want.Finished); found != Gone {
 		t.remove(h)
 		t.changed = true
+	}
+	if t.settings.Ordered && t.want.Count > 1 {
+		t.sortIntoGroups()
 	}
 	for len(t.taken) < t.want.Count && (t.takeReady() || t.takeNew()) {
 		if t.steps++; t.steps >= maxSteps {
@@ -56,6 +60,15 @@ func (t *taking) run() {
 	if t.wake = 0; len(t.taken) > 0 && (t.row.Ready().Len() > 0 || t.row.Cursor() < t.row.Next()) {
 		t.wake = 2
 	}
+}
+
+// sortIntoGroups holds the next few messages, so that a batch is of as few groups as it can be, and leaves the rest to other consumers.
+func (t *taking) sortIntoGroups() {
+	const lookAhead = 100
+	for t.sorting = true; t.steps < lookAhead && t.backlog() < lookAhead && t.ahead.at(t.row.Cursor()) != nil && t.takeNew(); {
+		t.steps++
+	}
+	t.sorting = false
 }
 
 func (t *taking) mayLease() bool {
@@ -79,7 +92,7 @@ func (t *taking) takeReady() bool {
 		t.hide(h, ledger.StandingLeased, t.now+int64(moveLease))
 		t.dead, t.changed = append(t.dead, taken{sequence, h.Place(), nil, h.Receives(), h.FirstReceived(), true}), true
 	default:
-		t.lease(h, nil)
+		t.lease(h, t.ahead.at(sequence))
 		t.leaseFollowers(h)
 	}
 	return true
@@ -104,7 +117,7 @@ func (t *taking) leaseFollowers(head ledger.Held) {
 		if len(t.taken) >= t.want.Count || t.isDead(h) || t.isVoid(h) || !t.mayLease() {
 			return
 		}
-		t.lease(h, nil)
+		t.lease(h, t.ahead.at(sequence))
 	}
 }
 
@@ -128,6 +141,9 @@ func (t *taking) takeNew() bool {
 	case t.settings.Ordered && t.settings.Delay > 0 && t.now < e.run.UnixNanos+int64(t.settings.Delay):
 		t.due = e.run.UnixNanos + int64(t.settings.Delay)
 		return false
+	case t.sorting:
+		group, _ := t.groupOf(t.hold(sequence, e))
+		t.offerHead(group)
 	case t.isBlocked(e):
 		if t.backlog() >= MaxHeld {
 			return false

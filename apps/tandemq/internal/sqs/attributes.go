@@ -193,7 +193,9 @@ func (c *call) describe(q *queue.Queue, stats queue.Stats) []wire.Pair {
 		{Name: "LastModifiedTimestamp", Value: strconv.FormatInt(setup.Changed.Unix(), 10)},
 	}
 	for i := range attributes {
-		all = append(all, wire.Pair{Name: attributes[i].name, Value: attributes[i].get(&setup.Settings)})
+		if a := &attributes[i]; setup.Ordered || !a.fifoOnly && a.name != fifoAttribute {
+			all = append(all, wire.Pair{Name: a.name, Value: a.get(&setup.Settings)})
+		}
 	}
 	return all
 }

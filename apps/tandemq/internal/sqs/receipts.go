@@ -67,7 +67,12 @@ func (c *call) settleBatch(apply settle) error {
 }
 
 func deleteAll(q *queue.Queue, entries []wire.Entry) ([]error, error) {
-	_, failures, err := inOneStep(entries, func(e *wire.Entry) (queue.Receipt, error) { return receiptIn(q, e) }, q.Acknowledge)
+	states, failures, err := inOneStep(entries, func(e *wire.Entry) (queue.Receipt, error) { return receiptIn(q, e) }, q.Acknowledge)
+	for i, found := range states {
+		if found == queue.Lapsed && q.Setup().Ordered {
+			failures[i] = invalid(string(entries[i].ReceiptHandle), "ReceiptHandle", "The receipt handle has expired.")
+		}
+	}
 	return failures, err
 }
 

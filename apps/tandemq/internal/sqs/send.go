@@ -1,6 +1,7 @@
 package sqs
 
 import (
+	"cmp"
 	"crypto/md5"
 	"crypto/sha256"
 	"encoding/hex"
@@ -38,6 +39,9 @@ func (c *call) sendBatch() error {
 	}
 	bytes := 0
 	for i := range c.Entries {
+		if err := checkIDs(&q.Setup().Settings, &c.Entries[i]); err != nil {
+			return err
+		}
 		more, _ := checkAttributes(c.Entries[i].MessageAttributes) // an error is for its entry alone
 		bytes += len(c.Entries[i].Body) + more
 	}
@@ -89,12 +93,19 @@ func messageOf(s *queue.Settings, e *wire.Entry) (m queue.Message, err error) {
 	}
 	if err := checkToken("MessageGroupId", e.GroupID); err != nil || !s.Ordered {
 		return m, err
-	} else if !e.GroupID.Present {
-		return m, missing("MessageGroupId")
-	} else if err := checkToken("MessageDeduplicationId", e.DeduplicationID); err != nil {
-		return m, err
 	}
-	return m, setDedupeKey(s, &m)
+	setDedupeKey(s, &m)
+	return m, cmp.Or(checkIDs(s, e), checkToken("MessageDeduplicationId", e.DeduplicationID))
+}
+
+// checkIDs looks for those that a FIFO queue needs. One entry that lacks them fails a whole batch.
+func checkIDs(s *queue.Settings, e *wire.Entry) error {
+	if s.Ordered && !e.GroupID.Present {
+		return missing("MessageGroupId")
+	} else if s.Ordered && !e.DeduplicationID.Present && dedupeByBody.get(s) != "true" {
+		return wire.InvalidParameterValue.Errorf("The queue should either have ContentBasedDeduplication enabled or MessageDeduplicationId provided explicitly")
+	}
+	return nil
 }
 
 func checkContent(e *wire.Entry, limit int) error {
@@ -119,16 +130,12 @@ func checkToken(parameter string, token state.Optional[string]) error {
 	return nil
 }
 
-func setDedupeKey(s *queue.Settings, m *queue.Message) error {
+func setDedupeKey(s *queue.Settings, m *queue.Message) {
 	if m.Envelope.DedupeID == "" {
-		if dedupeByBody.get(s) != "true" {
-			return wire.InvalidParameterValue.Errorf("The queue should either have ContentBasedDeduplication enabled or MessageDeduplicationId provided explicitly")
-		}
 		digest := sha256.Sum256(m.Body)
 		m.Envelope.DedupeID = hex.EncodeToString(digest[:])
 	}
 	if m.DedupeKey = m.Envelope.DedupeID; dedupeScope.get(s) == "messageGroup" {
 		m.DedupeKey += " " + m.Envelope.Group
 	}
-	return nil
 }
