@@ -33,7 +33,7 @@ type cluster struct {
 	checker    *checker
 	bumps      *bumps
 
-	retains  bool
+	retained *uint64 // nil unless the pair keeps segments
 	readings []reading
 	sync     bool
 	accounts int
@@ -53,7 +53,7 @@ func newCluster(seed uint64, trace io.Writer) *cluster {
 	c.witness = &witness{network: c.network}
 	keeper := func() glue.Binding {
 		k := ledger.NewKeeper()
-		k.Retains = c.retains
+		k.Retained = c.retained
 		return k.Bind()
 	}
 	c.pair[0] = c.addMachine("a", c.witness, node.Config{Bind: keeper, Peer: "b", Sync: c.sync})

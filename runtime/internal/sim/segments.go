@@ -3,6 +3,7 @@ package sim
 import (
 	"bytes"
 	"errors"
+	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -25,7 +26,7 @@ type reading struct {
 
 // startRetaining has the pair keep its entries in segments, and reads those as an extension would.
 func (c *cluster) startRetaining() {
-	c.retains = true
+	c.retained = new(uint64)
 	for _, m := range c.pair {
 		m.config.Limits.PieceBytes = oneOf[int64](c.world, 100, 1<<20)
 		m.config.RetainIn = oneOf(c.world, nil, []string{"one", "two"})
@@ -61,7 +62,10 @@ func (c *cluster) readSegments(m *machine, count uint64, segments int) {
 	for ; count > 0 && segments > 0; segments-- {
 		s := ledger.SegmentOf(count)
 		lines := make([]byte, (count-s.First+1)*ledger.LineBytes)
-		if err := m.node.Retained().ReadAt(retained.ID(s), lines, 0); err != nil {
+		err := m.node.Retained().ReadAt(retained.ID(s), lines, 0)
+		if errors.Is(err, fs.ErrNotExist) && *c.retained >= s.First+ledger.KeptSegments*ledger.SegmentLines {
+			return // a later transaction has dropped it
+		} else if err != nil {
 			c.failf("%s cannot read up to entry %d: %v", m.name, count, err)
 		}
 		c.readings, count = append(c.readings, reading{m.name, s.First, lines}), s.First-1
@@ -70,7 +74,7 @@ func (c *cluster) readSegments(m *machine, count uint64, segments int) {
 
 // checkSegments compares with the entries all that has been read, and all that the nodes have once they have settled.
 func (c *cluster) checkSegments() {
-	if !c.retains || c.failure != nil {
+	if c.retained == nil || c.failure != nil {
 		return
 	}
 	c.runFor(time.Second) // nothing waits for a backup's writes

@@ -11,7 +11,7 @@ import (
 
 // Keeper is the app that runs as a pair.
 type Keeper struct {
-	Retains  bool // each entry, in segments
+	Retained *uint64 // unless it is nil, each entry goes in a segment, and this is the highest count so far
 	balances map[int32]int64
 }
 
@@ -32,7 +32,8 @@ func (k *Keeper) onOrder(tx *app.Tx, m *Order) error {
 	entry := Entry{Sender: m.Sender, Number: m.Number, Count: ledger.Count(), Result: k.carryOut(tx, m), At: tx.Now()}
 	Entries.Send(tx, &entry)
 	Forwarded.Send(tx, &entry)
-	if k.Retains {
+	if k.Retained != nil {
+		*k.Retained = max(*k.Retained, entry.Count)
 		retain(tx, &entry)
 	}
 	if m.Action == ActionPoison {
