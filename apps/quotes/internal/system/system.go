@@ -93,17 +93,23 @@ func checkPorts(ctx context.Context, config Config) error {
 
 // checkShards refuses flags that differ from those with which the nodes in a folder were founded.
 func checkShards(config Config) error {
+	const version = "version 1\n"
 	path, want := filepath.Join(config.Dir, "flags"), fmt.Sprintf("--port %d --shards %d", config.Port, config.Shards)
 	text, err := os.ReadFile(path)
 	if os.IsNotExist(err) {
 		if err := os.MkdirAll(config.Dir, 0o700); err != nil {
 			return err
 		}
-		return os.WriteFile(path, []byte(want+"\n"), 0o600)
-	} else if had := strings.TrimSpace(string(text)); err == nil && had != want {
+		return os.WriteFile(path, []byte(version+want+"\n"), 0o600)
+	} else if err != nil {
+		return err
+	}
+	if had, known := strings.CutPrefix(string(text), version); !known {
+		return fmt.Errorf("%s is not in version 1, which is what this program reads", path)
+	} else if had = strings.TrimSpace(had); had != want {
 		return fmt.Errorf("%s was made with %s, and needs the same", config.Dir, had)
 	}
-	return err
+	return nil
 }
 
 // Addresses returns what a client dials.
