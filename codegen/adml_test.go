@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 	"github.com/tandem-platform/tandem/codegen"
 )
 
@@ -15,10 +16,7 @@ func TestXPlatformsOwnModelsGiveGoThatVets(t *testing.T) {
 	samples, err := filepath.Abs("../../shared/data/adml")
 	must(t, err)
 	apps, err := os.ReadDir(samples)
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skipf("the sample models are not here: %v", err)
-	}
-	must(t, err)
+	launchtest.Need(t, err)
 	enterProject(t, "example.com/project")
 	for _, app := range apps {
 		request := codegen.Request{Dir: ".", Out: app.Name(), ImportRoots: []string{filepath.Join(samples, app.Name())}}

@@ -111,17 +111,16 @@ type capturedBank struct {
 }
 
 func (r *captureRun) startBank(ctx context.Context, sink warehouse) (_ *capturedBank, err error) {
-	dir, err := os.MkdirTemp("", "capture-")
+	group, ctx := launch.NewGroup(ctx, os.Stderr)
+	dir, err := group.TempDir()
 	if err != nil {
 		return nil, err
 	}
-	group, ctx := launch.NewGroup(ctx, os.Stderr)
 	b := &capturedBank{prefix: sink.prefix}
 	b.close = func() {
 		if group.Close(); b.db != nil {
 			b.db.Close()
 		}
-		os.RemoveAll(dir)
 	}
 	// A busy machine is no reason for a failover.
 	b.Pair, err = group.NewPair("bank", dir, r.program, "capture", "bank", "--log-level=warn", "--timeout=5s",

@@ -69,8 +69,7 @@ type killedBank struct {
 const openingBalance = 1000
 
 func testCaptureThroughKills(t *testing.T, program, tool string, sink warehouse, server *pgtest.Server) {
-	group, ctx := launch.NewGroup(t.Context(), t.Output())
-	defer group.Close()
+	group, ctx := launchtest.NewGroup(t)
 	b := &killedBank{t: t, group: group, tool: tool, sink: sink}
 	b.open(ctx, program)
 	defer b.db.Close()

@@ -74,17 +74,16 @@ func (r *fabricsRun) run(ctx context.Context, stdout io.Writer) error {
 }
 
 func (r *fabricsRun) compare(ctx context.Context, kind fabrics.Kind) error {
-	dir, err := os.MkdirTemp("", "fabrics-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
 	log := io.Discard
 	if r.log {
 		log = os.Stderr
 	}
 	group, ctx := launch.NewGroup(ctx, log)
 	defer group.Close()
+	dir, err := group.TempDir()
+	if err != nil {
+		return err
+	}
 	bench, err := fabrics.NewBench(ctx, kind, group, dir)
 	if err != nil {
 		return err

@@ -41,13 +41,12 @@ func (r *scaleRun) run(ctx context.Context, stdout io.Writer) error {
 	if err != nil || r.entities == 0 {
 		return errors.Join(err, errors.New("--entities must be at least 1"))
 	}
-	dir, err := os.MkdirTemp("", "scale-")
+	group, ctx := launch.NewGroup(ctx, os.Stderr)
+	defer group.Close()
+	dir, err := group.TempDir()
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
-	group, ctx := launch.NewGroup(ctx, os.Stderr)
-	defer group.Close()
 	if r.pair, err = group.NewPair("bank", dir, program, "bank", "--log-level=warn"); err != nil {
 		return err
 	}

@@ -62,15 +62,11 @@ func (r *siteRun) run(ctx context.Context, stdout io.Writer) (err error) {
 
 // apart gives a measurement processes and a folder of its own.
 func (r *siteRun) apart(ctx context.Context, measure func(context.Context, *launch.Group) error) (err error) {
-	if r.dir, err = os.MkdirTemp("", "site-"); err != nil {
-		return err
-	}
-	defer os.RemoveAll(r.dir)
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	group, ctx := launch.NewGroup(ctx, os.Stderr)
 	defer group.Close()
-	defer group.Mute()
+	if r.dir, err = group.TempDir(); err != nil {
+		return err
+	}
 	return measure(ctx, group)
 }
 

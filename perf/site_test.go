@@ -96,8 +96,7 @@ type drill struct {
 
 func newDrill(t *testing.T, prefix, program, tandem string) *drill {
 	dir := t.TempDir()
-	group, ctx := launch.NewGroup(t.Context(), t.Output())
-	t.Cleanup(group.Close)
+	group, ctx := launchtest.NewGroup(t)
 	d := &drill{T: t, ctx: ctx, tandem: tandem, link: wan.New(ctx, siteRoundTrip)}
 	authority, err := devca.Create(filepath.Join(dir, "certs"))
 	must(t, err)

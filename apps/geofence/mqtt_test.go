@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/servetest"
-	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 	"github.com/tandem-platform/tandem/apps/launch/mosquitto"
 )
@@ -16,8 +15,7 @@ func TestOwnTracksOverMQTTLosesAndRepeatsNoFixWhateverDies(t *testing.T) {
 	launchtest.Need(t, mosquitto.Find())
 	const firstSecond, fixesEachRound = 1_700_000_000, 50
 	dir := t.TempDir()
-	group, ctx := launch.NewGroup(t.Context(), t.Output())
-	t.Cleanup(group.Close)
+	group, ctx := launchtest.NewGroup(t)
 	broker, err := mosquitto.Start(ctx, group, dir, "allow_anonymous true")
 	if err != nil {
 		t.Fatal(err)
@@ -78,8 +76,7 @@ func TestOwnTracksOverMQTTLosesAndRepeatsNoFixWhateverDies(t *testing.T) {
 func TestShardsOverMQTTMissNoFix(t *testing.T) {
 	launchtest.Need(t, mosquitto.Find())
 	program := launchtest.Build(t, ".")
-	group, ctx := launch.NewGroup(t.Context(), t.Output())
-	t.Cleanup(group.Close)
+	group, ctx := launchtest.NewGroup(t)
 	broker, err := mosquitto.Start(ctx, group, t.TempDir(), "allow_anonymous true")
 	if err != nil {
 		t.Fatal(err)

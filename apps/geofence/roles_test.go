@@ -33,8 +33,7 @@ func startRoles(t *testing.T) (console, devices, senders string) {
 	} {
 		run(t, tandem, strings.Fields(line)...)
 	}
-	group, _ := launch.NewGroup(t.Context(), t.Output())
-	t.Cleanup(group.Close)
+	group, _ := launchtest.NewGroup(t)
 	at, err := group.Addresses(6)
 	if err != nil {
 		t.Fatal(err)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -49,7 +51,8 @@ func (g *Group) Keep(name string, command ...string) (*Service, error) {
 func (g *Group) Settle() { g.settled.Store(true) }
 
 func (s *Service) keep(ctx context.Context, g *Group, start func() (*Process, error)) error {
-	for pause := minRestartPause; ; pause = min(2*pause, maxRestartPause) {
+	backoff := pace.Backoff{First: minRestartPause, Longest: maxRestartPause}
+	for {
 		began, process := time.Now(), s.Process()
 		select {
 		case <-process.exited:
@@ -63,13 +66,12 @@ func (s *Service) keep(ctx context.Context, g *Group, start func() (*Process, er
 		case exit.Exited() && !settled:
 			return fmt.Errorf("%s cannot start (%v); its error is above", s.Name, exit)
 		case process.ending.Load() || time.Since(began) > maxRestartPause:
-			pause = minRestartPause
+			backoff.Reset()
 		}
+		pause := backoff.Next()
 		g.print(s.Name, fmt.Appendf(nil, "ended (%v); it starts again in %v", exit, pause))
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return nil
+		if pace.Sleep(ctx, pause) != nil {
+			return nil //nolint:nilerr // being stopped is no failure
 		}
 		process, err := start()
 		if err != nil {

@@ -6,7 +6,6 @@ package launch
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,13 +13,9 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"syscall"
-	"time"
 )
 
-const stopTimeout = 10 * time.Second
-
-// Group is a set of processes and the ports that they use.
+// Group is a set of processes, and the ports and folders that they use.
 type Group struct {
 	Dir string // where its processes run; by default, where this one does
 
@@ -33,6 +28,7 @@ type Group struct {
 	mutex     sync.Mutex
 	processes []*Process
 	ports     []io.Closer
+	folders   []string
 	muted     bool
 }
 
@@ -42,15 +38,6 @@ func NewGroup(ctx context.Context, log io.Writer) (*Group, context.Context) {
 	g := &Group{log: log}
 	g.ctx, g.cancel = context.WithCancelCause(ctx)
 	return g, g.ctx
-}
-
-// Process is a member of a group.
-type Process struct {
-	Name string
-
-	command *exec.Cmd
-	ending  atomic.Bool
-	exited  chan struct{}
 }
 
 // Start starts a process. If stdout is not nil, it is called with each line
@@ -123,6 +110,15 @@ func (g *Group) Mute() {
 	g.muted = true
 }
 
+// TempDir makes a folder that Close deletes.
+func (g *Group) TempDir() (string, error) {
+	folder, err := os.MkdirTemp("", "tandem-")
+	if err == nil {
+		g.folders = append(g.folders, folder)
+	}
+	return folder, err
+}
+
 // Close kills every process that is left, and waits for them.
 func (g *Group) Close() {
 	g.Mute()
@@ -138,46 +134,7 @@ func (g *Group) Close() {
 	for _, port := range g.ports {
 		port.Close()
 	}
-}
-
-// Signal sends a signal to the process.
-func (p *Process) Signal(signal os.Signal) error { return p.command.Process.Signal(signal) }
-
-// PID returns the process's id.
-func (p *Process) PID() int { return p.command.Process.Pid }
-
-// Exited reports whether the process has ended.
-func (p *Process) Exited() bool {
-	select {
-	case <-p.exited:
-		return true
-	default:
-		return false
+	for _, folder := range g.folders {
+		os.RemoveAll(folder)
 	}
-}
-
-// Kill sends SIGKILL, and waits for the process to end.
-func (p *Process) Kill() {
-	p.ending.Store(true)
-	_ = p.Signal(os.Kill) // it fails only if the process has ended
-	<-p.exited
-}
-
-// Stop sends SIGTERM, and waits for the process to end. Where that cannot be
-// sent, or is not obeyed, it kills the process.
-func (p *Process) Stop() error {
-	defer p.Kill()
-	p.ending.Store(true)
-	if p.Signal(syscall.SIGTERM) != nil {
-		return nil // it has ended, or this is Windows
-	}
-	select {
-	case <-p.exited:
-	case <-time.After(stopTimeout):
-		return fmt.Errorf("%s did not stop within %v", p.Name, stopTimeout)
-	}
-	if !p.command.ProcessState.Success() {
-		return errors.New(p.Name + ": " + p.command.ProcessState.String())
-	}
-	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -55,10 +56,8 @@ func Await(ctx context.Context, what string, try func(context.Context) error) er
 		if err == nil {
 			return nil
 		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("waiting for %s: %w (%w)", what, context.Cause(ctx), err)
-		case <-time.After(pollInterval):
+		if ended := pace.Sleep(ctx, pollInterval); ended != nil {
+			return fmt.Errorf("waiting for %s: %w (%w)", what, ended, err)
 		}
 	}
 }

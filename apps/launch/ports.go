@@ -1,9 +1,12 @@
 package launch
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"net"
+	"time"
 )
 
 // Ports come from below the range of outgoing connections, any of which could
@@ -27,19 +30,29 @@ func (g *Group) Addresses(count int) (addresses []string, err error) {
 			continue
 		}
 		g.ports = append(g.ports, claim)
-		if address := (&net.TCPAddr{IP: loopback, Port: port}); isFree(address) {
-			addresses = append(addresses, address.String())
+		if address := fmt.Sprint(loopback, ":", port); !InUse(context.Background(), address) {
+			addresses = append(addresses, address)
 		}
 	}
 	return addresses, nil
 }
 
-// isFree dials instead of listening, because a process being started at this
-// moment would share a listener, and keep it open a little after its Close.
-func isFree(address *net.TCPAddr) bool {
-	conn, err := net.DialTCP("tcp4", nil, address)
+// InUse reports whether something listens at an address. It dials instead of listening, because
+// a process being started at this moment would share a listener, and keep it open a little after its Close.
+func InUse(ctx context.Context, address string) bool {
+	conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "tcp", address)
 	if err == nil {
 		conn.Close()
 	}
-	return err != nil
+	return err == nil
+}
+
+// AwaitPort waits until something listens at an address.
+func AwaitPort(ctx context.Context, address string) error {
+	return Await(ctx, address, func(ctx context.Context) error {
+		if !InUse(ctx, address) {
+			return errors.New("nothing listens there")
+		}
+		return nil
+	})
 }

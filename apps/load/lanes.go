@@ -3,13 +3,15 @@ package load
 import (
 	"context"
 	"time"
+
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // Lanes stands in for Run.Acked when a run is spread over several connections,
 // each of which acks its own messages in order.
 type Lanes struct {
 	run        *Run
-	progressed chan struct{}
+	progressed pace.Bell
 
 	// The run's mutex guards these.
 	dues    [][]time.Duration // of each lane's unacked messages, oldest first
@@ -18,7 +20,7 @@ type Lanes struct {
 
 // Lanes spreads the run over count lanes, numbered from 0.
 func (r *Run) Lanes(count int) *Lanes {
-	return &Lanes{run: r, progressed: make(chan struct{}, 1), dues: make([][]time.Duration, count)}
+	return &Lanes{run: r, progressed: pace.NewBell(), dues: make([][]time.Duration, count)}
 }
 
 // Sending must come before each message is sent, with the time that Drive gave for it.
@@ -47,10 +49,7 @@ func (l *Lanes) Acked(lane, count int) bool {
 	l.dues[lane] = l.dues[lane][count:]
 	l.unacked -= count
 	r.acked += uint64(count)
-	select {
-	case l.progressed <- struct{}{}:
-	default:
-	}
+	l.progressed.Ring()
 	return true
 }
 

@@ -11,16 +11,10 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 )
 
-// TestMain makes the test's own binary the program, which spares linking another.
-func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
-		main()
-		os.Exit(0)
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { launchtest.Main(m, main) }
 
 type rig struct {
 	*testing.T

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -92,14 +91,14 @@ func (r *running) run(interrupted context.Context, log io.Writer, f *feed.Feed) 
 	broker, err := topics.Parse(r.broker)
 	if err != nil {
 		return fmt.Errorf("--broker: %w", err)
-	} else if r.config.Dir == "" {
-		if r.config.Dir, err = os.MkdirTemp("", "quotes-"); err != nil {
-			return err
-		}
-		defer os.RemoveAll(r.config.Dir)
 	}
 	group, ctx := launch.NewGroup(interrupted, log)
 	defer group.Close()
+	if r.config.Dir == "" {
+		if r.config.Dir, err = group.TempDir(); err != nil {
+			return err
+		}
+	}
 	s, err := system.Start(ctx, group, r.config)
 	if err != nil {
 		return err

@@ -129,8 +129,7 @@ func TestThreeHostsSurviveAPartitionAndAnUpgrade(t *testing.T) {
 	must(t, os.Rename(launchtest.Build(t, "."), filepath.Join(bin, "tandem")))
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
 	programs := buildVersions(t)
-	d.group, d.ctx = launch.NewGroup(t.Context(), t.Output())
-	defer d.group.Close()
+	d.group, d.ctx = launchtest.NewGroup(t)
 
 	d.distribute()
 	for host := range d.servers {

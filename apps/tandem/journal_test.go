@@ -65,8 +65,7 @@ func TestABackupTakenUnderLoadRestoresAsANewCluster(t *testing.T) {
 	program, dir := launchtest.Build(t, "../../examples/counter/node"), t.TempDir()
 	var load sync.WaitGroup
 	defer load.Wait()
-	group, ctx := launch.NewGroup(t.Context(), t.Output())
-	defer group.Close()
+	group, ctx := launchtest.NewGroup(t)
 	old, err := group.NewPair("counter", filepath.Join(dir, "old"), program)
 	must(t, err)
 	must(t, old.Start(ctx))
@@ -154,8 +153,7 @@ func checkRestoredNodes(ctx context.Context, t *testing.T, group *launch.Group, 
 
 func TestHistoryAcrossAnUpgradeAndAStop(t *testing.T) {
 	programs, dir := buildVersions(t), t.TempDir()
-	group, ctx := launch.NewGroup(t.Context(), t.Output())
-	defer group.Close()
+	group, ctx := launchtest.NewGroup(t)
 	addresses, err := group.Addresses(6)
 	must(t, err)
 	pairOf := func(program string) launch.Pair {

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
@@ -59,8 +58,7 @@ func TestOperatingAPair(t *testing.T) {
 	node, dir := launchtest.Build(t, "../../examples/counter/node"), t.TempDir()
 	var witness sync.WaitGroup
 	defer witness.Wait()
-	group, ctx := launch.NewGroup(t.Context(), t.Output())
-	defer group.Close()
+	group, ctx := launchtest.NewGroup(t)
 	addresses, err := group.Addresses(1)
 	must(t, err)
 	witness.Go(func() {

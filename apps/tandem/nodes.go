@@ -17,6 +17,7 @@ import (
 
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/pace"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 
@@ -92,7 +93,8 @@ func (o *outage) Unwrap() error { return o.error }
 // retry calls try, with each node in turn, for as long as it fails with an
 // *outage and patience lasts.
 func (n *nodes) retry(ctx context.Context, try func() error) error {
-	since, delay, noticed, inDoubt, mismatches := time.Now(), minRetryDelay, false, false, 0
+	backoff := pace.Backoff{First: minRetryDelay, Longest: min(maxRetryDelay, n.patience)}
+	since, noticed, inDoubt, mismatches := time.Now(), false, false, 0
 	for {
 		err := try()
 		failed, passing := errors.AsType[*outage](err)
@@ -100,7 +102,8 @@ func (n *nodes) retry(ctx context.Context, try func() error) error {
 			return err
 		}
 		if inDoubt = inDoubt || failed.inDoubt; failed.served {
-			since, delay, noticed = time.Now(), minRetryDelay, false
+			since, noticed = time.Now(), false
+			backoff.Reset()
 		}
 		if mismatches++; !secure.IsMismatch(failed) {
 			mismatches = 0
@@ -114,11 +117,8 @@ func (n *nodes) retry(ctx context.Context, try func() error) error {
 			noticed = true
 			fmt.Fprintln(n.notices, "still trying:", failed)
 		}
-		select {
-		case <-time.After(min(delay, n.patience)):
-			delay = min(2*delay, maxRetryDelay)
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := pace.Sleep(ctx, backoff.Next()); err != nil {
+			return err
 		}
 	}
 }

@@ -26,8 +26,7 @@ func TestStatusAndTopRefuseMistakes(t *testing.T) {
 
 func TestWatchingAPairThroughAKill(t *testing.T) {
 	node, dir := launchtest.Build(t, "../../examples/counter/node"), t.TempDir()
-	group, ctx := launch.NewGroup(t.Context(), t.Output())
-	defer group.Close()
+	group, ctx := launchtest.NewGroup(t)
 	pair, err := group.NewPair("counter", dir, node)
 	must(t, err)
 	must(t, pair.Start(ctx))

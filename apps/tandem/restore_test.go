@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
@@ -17,8 +16,7 @@ func TestARestoredNodeReportsTheHashOfItsBackup(t *testing.T) {
 	program, dir := launchtest.Build(t, "../../examples/counter/node"), t.TempDir()
 	var load sync.WaitGroup
 	defer load.Wait()
-	group, ctx := launch.NewGroup(t.Context(), t.Output())
-	defer group.Close()
+	group, ctx := launchtest.NewGroup(t)
 	old, err := group.StartAlone(ctx, "old", dir, program)
 	must(t, err)
 	var acked atomic.Int64

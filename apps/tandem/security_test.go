@@ -64,8 +64,7 @@ func TestEveryClientCommandTakesCredentials(t *testing.T) {
 	t.Chdir(t.TempDir())
 	expectAll(t, "certs ca --dir .", noError, "certs ca --dir other", noError, "certs node a --dir . --pair till", noError,
 		"certs client ops --dir . --pair till --scopes admin", noError, "tokens new t.yaml till --scopes read,write --out till.token", noError)
-	group, ctx := launch.NewGroup(t.Context(), t.Output())
-	defer group.Close()
+	group, ctx := launchtest.NewGroup(t)
 	addresses, err := group.Addresses(2)
 	must(t, err)
 	web, admin := addresses[0], addresses[1]

@@ -42,8 +42,7 @@ func TestTalkingToAPair(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
-			group, ctx := launch.NewGroup(t.Context(), t.Output())
-			defer group.Close()
+			group, ctx := launchtest.NewGroup(t)
 			addresses, err := group.Addresses(6)
 			must(t, err)
 			p := &tillPair{t: t, ctx: ctx, http: addresses[4:]}

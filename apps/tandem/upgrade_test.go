@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/jsonform"
 	"github.com/tandem-platform/tandem/runtime/admin"
@@ -131,8 +132,7 @@ func TestARollingUpgradeLosesNothingAndABreakingOneIsRefused(t *testing.T) {
 	programs, dir := buildVersions(t), t.TempDir()
 	var adding sync.WaitGroup
 	defer adding.Wait()
-	group, ctx := launch.NewGroup(t.Context(), t.Output())
-	defer group.Close()
+	group, ctx := launchtest.NewGroup(t)
 	addresses, err := group.Addresses(4)
 	must(t, err)
 	pairOf := func(program string) launch.Pair {

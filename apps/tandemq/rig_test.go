@@ -19,14 +19,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
 
-// TestMain makes the test's own binary the program, which spares linking another.
-func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
-		main()
-		os.Exit(0)
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { launchtest.Main(m, main) }
 
 // node is a node, with the addresses of its protocols.
 type node struct {
@@ -78,8 +71,7 @@ func pair(t *testing.T, protocols []string) *rig {
 func newRig(t *testing.T) *rig {
 	s := &rig{t: t}
 	t.TempDir() // so that the processes end before their folders go
-	s.Group, s.Context = launch.NewGroup(t.Context(), t.Output())
-	t.Cleanup(s.Group.Close)
+	s.Group, s.Context = launchtest.NewGroup(t)
 	return s
 }
 

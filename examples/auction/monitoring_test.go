@@ -79,8 +79,7 @@ func TestEachAlertFiresWhenItShould(t *testing.T) {
 
 func startPair(t *testing.T) (context.Context, *launch.Group, launch.Pair) {
 	node, dir := launchtest.Build(t, "./node"), t.TempDir()
-	group, ctx := launch.NewGroup(t.Context(), t.Output())
-	t.Cleanup(group.Close)
+	group, ctx := launchtest.NewGroup(t)
 	pair, err := group.NewPair("auction", dir, node)
 	must(t, err)
 	must(t, pair.Start(ctx))

@@ -4,7 +4,6 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 	"github.com/tandem-platform/tandem/examples/counter"
 	"github.com/tandem-platform/tandem/runtime/apptest"
@@ -29,8 +28,7 @@ func TestHandlers(t *testing.T) {
 func TestACounterSurvivesItsPrimary(t *testing.T) {
 	node, add := launchtest.Build(t, "./node"), launchtest.Build(t, "./add")
 	dir := t.TempDir()
-	group, ctx := launch.NewGroup(t.Context(), t.Output())
-	defer group.Close()
+	group, ctx := launchtest.NewGroup(t)
 	pair, err := group.NewPair("counter", dir, node)
 	if err == nil {
 		err = pair.Start(ctx)

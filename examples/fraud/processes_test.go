@@ -15,8 +15,7 @@ import (
 
 func TestTheWindowSurvivesTheLossOfBothPrimaries(t *testing.T) {
 	dir := t.TempDir()
-	group, ctx := launch.NewGroup(t.Context(), t.Output())
-	defer group.Close()
+	group, ctx := launchtest.NewGroup(t)
 	addresses, err := group.Addresses(8)
 	must(t, err)
 	start := func(name string, own []string, channel string, other []string) launch.Pair {

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -119,7 +121,7 @@ func (c *capturer) commit(ctx context.Context) error {
 		c.patience, c.tookOver = firstPatience, false
 		c.committed()
 	} else if errors.Is(err, ErrMoved) {
-		return sleep(ctx, journalPoll)
+		return pace.Sleep(ctx, journalPoll)
 	}
 	return err
 }
@@ -141,7 +143,7 @@ func (c *capturer) prepare(ctx context.Context) error {
 	}
 	switch folder := c.source.folder; {
 	case folder.End() == 0 || folder.Node.Cluster == "":
-		return sleep(ctx, journalPoll)
+		return pace.Sleep(ctx, journalPoll)
 	case c.options.FromSnapshot:
 		return c.startAgain(ctx, slog.LevelInfo, "as asked")
 	case c.sunk == Checkpoint{}:
@@ -151,7 +153,7 @@ func (c *capturer) prepare(ctx context.Context) error {
 	case c.sunk.Record < folder.First():
 		return c.catchUp(ctx)
 	case c.standing && c.source.record() > c.sunk.Record && c.isPatient():
-		return sleep(ctx, sinkPoll) // the sink will soon pass the state, which spares loading it again
+		return pace.Sleep(ctx, sinkPoll) // the sink will soon pass the state, which spares loading it again
 	}
 	if found, err := c.find(ctx); !found {
 		return err
@@ -161,7 +163,7 @@ func (c *capturer) prepare(ctx context.Context) error {
 			c.movedAt = time.Now()
 		}
 		if c.isPatient() && !c.options.Once || c.source.folder.End() == c.sunk.Record {
-			return sleep(ctx, sinkPoll)
+			return pace.Sleep(ctx, sinkPoll)
 		}
 		c.standing, c.tookOver = false, true
 		c.log.Info("the sink has stopped moving, so this capturer takes over", "record", c.sunk.Record)
@@ -194,7 +196,7 @@ func (c *capturer) find(ctx context.Context) (bool, error) {
 		c.log.Warn("the sink is ahead of this node, so capture waits", "sink_record", c.sunk.Record, "record", here.Record)
 	}
 	c.known = false
-	return false, sleep(ctx, sinkPoll)
+	return false, pace.Sleep(ctx, sinkPoll)
 }
 
 func (c *capturer) lostError(here Checkpoint) error {
@@ -210,7 +212,7 @@ func (c *capturer) catchUp(ctx context.Context) error {
 	}
 	if !c.options.Once && time.Since(c.behindAt) < 2*c.options.Window+3*firstPatience {
 		c.known = false
-		return sleep(ctx, sinkPoll)
+		return pace.Sleep(ctx, sinkPoll)
 	}
 	if err := c.source.seek(ctx, c.source.folder.End()); err != nil {
 		return err
@@ -255,12 +257,12 @@ func (c *capturer) gather(ctx context.Context) error {
 		case now == c.sunk && c.options.Once:
 			return nil
 		case now == c.sunk:
-			return sleep(ctx, journalPoll)
+			return pace.Sleep(ctx, journalPoll)
 		case mustEnd || c.options.Once || left <= 0 && (pass >= maxPasses || time.Since(began) < journalPoll):
 			c.cut(false)
 			return nil
 		}
-		if err := sleep(ctx, min(left, journalPoll)); err != nil {
+		if err := pace.Sleep(ctx, min(left, journalPoll)); err != nil {
 			return err
 		}
 		if err := c.source.look(); err != nil || c.source.reader != reader {

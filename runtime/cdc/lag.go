@@ -8,6 +8,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // Lag is the stable records that a node has and a sink lacks.
@@ -22,7 +23,7 @@ func watchLag(ctx context.Context, dir string, reached *atomic.Uint64, report fu
 	meter := lagMeter{view: view{dir: dir}}
 	defer meter.close()
 	var loggedAt time.Time
-	for sleep(ctx, time.Second) == nil {
+	for pace.Sleep(ctx, time.Second) == nil {
 		lag, err := meter.measure(reached.Load())
 		if err != nil { // the capturer meets it too, and says so
 			meter.close()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const maxWindow = time.Hour
@@ -65,7 +66,7 @@ func Run(ctx context.Context, dir string, sink Sink, options Options) (Checkpoin
 	for err := c.source.look(); err != nil; err = c.source.look() {
 		if !options.inNode {
 			return Checkpoint{}, err
-		} else if sleep(ctx, sinkPoll) != nil {
+		} else if pace.Sleep(ctx, sinkPoll) != nil {
 			return Checkpoint{}, nil
 		}
 	}
@@ -111,7 +112,7 @@ func (c *capturer) runForGood(ctx context.Context) error {
 		foreignDelay             = 30 * time.Second // each try loads the state
 		quietTime                = time.Minute
 	)
-	var delay time.Duration
+	backoff, failing := pace.Backoff{First: firstDelay, Longest: longestDelay}, false
 	var loggedAt time.Time
 	for {
 		switch err := c.step(ctx); {
@@ -124,23 +125,15 @@ func (c *capturer) runForGood(ctx context.Context) error {
 				loggedAt = time.Now()
 				c.log.Warn("capture has failed, and keeps trying", "error", err)
 			}
-			delay = min(max(2*delay, firstDelay), longestDelay)
-			if errors.Is(err, ErrForeign) {
+			delay := backoff.Next()
+			if failing = true; errors.Is(err, ErrForeign) {
 				delay = foreignDelay
 			}
-			_ = sleep(ctx, delay) // the next step finds that ctx has ended
-		case delay > 0 && c.known && c.pending == nil:
-			delay, loggedAt = 0, time.Time{}
+			_ = pace.Sleep(ctx, delay) // the next step finds that ctx has ended
+		case failing && c.known && c.pending == nil:
+			failing, loggedAt = false, time.Time{}
+			backoff.Reset()
 			c.log.Info("capture has recovered", "record", c.sunk.Record)
 		}
-	}
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 }

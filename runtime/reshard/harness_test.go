@@ -4,11 +4,11 @@ import (
 	"context"
 	"log/slog"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/reshard"
 	"github.com/tandem-platform/tandem/transport/client"
@@ -28,30 +28,13 @@ func expectError(t *testing.T, err error, want string) {
 	}
 }
 
-type logBuffer struct {
-	mutex sync.Mutex
-	text  strings.Builder
-}
-
-func (l *logBuffer) Write(p []byte) (int, error) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return l.text.Write(p)
-}
-
-func (l *logBuffer) String() string {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return l.text.String()
-}
-
 // world is a test's processes, and the log that they share with its clients.
 type world struct {
 	*testing.T
 	ctx     context.Context
 	program string
 	group   *launch.Group
-	log     logBuffer
+	log     launchtest.Log
 	options client.Options
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/move"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -115,14 +116,14 @@ func (c *coordinator) pause(ctx context.Context) error {
 			return err
 		} else if attempt == pauseAttempts {
 			return unsettled
-		} else if err := cmp.Or(c.resume(ctx), sleep(ctx, time.Duration(attempt)*100*time.Millisecond)); err != nil {
+		} else if err := cmp.Or(c.resume(ctx), pace.Sleep(ctx, time.Duration(attempt)*100*time.Millisecond)); err != nil {
 			return err
 		}
 	}
 }
 
 func (c *coordinator) settle(ctx context.Context) (unsettled, err error) {
-	for deadline := time.Now().Add(drainTime); err == nil; err = sleep(ctx, pollInterval) {
+	for deadline := time.Now().Add(drainTime); err == nil; err = pace.Sleep(ctx, pollInterval) {
 		if err := c.describe(ctx); err != nil {
 			return nil, err
 		}
@@ -227,7 +228,7 @@ func (c *coordinator) awaitSafety(ctx context.Context, members []*member, onLate
 				err = onLate(fmt.Errorf("the standby site of shard %d is over %v behind, or cut off; mend that, or use --without-standby", m.index, standbyTime))
 				deadline = time.Now().Add(standbyTime)
 			}
-			if err := cmp.Or(err, sleep(ctx, pollInterval)); err != nil {
+			if err := cmp.Or(err, pace.Sleep(ctx, pollInterval)); err != nil {
 				return err
 			}
 		}
@@ -239,12 +240,4 @@ func (c *coordinator) awaitSafety(ctx context.Context, members []*member, onLate
 func (c *coordinator) warn(late error) error {
 	c.log().Warn("still waiting", "cause", late)
 	return nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return context.Cause(ctx)
 }

@@ -201,7 +201,7 @@ func relayFollows(w *world) {
 	ctx, stop := context.WithCancel(w.ctx)
 	relayed := make(chan error)
 	go func() {
-		relayed <- client.Relay(ctx, listener, keeper[0].Addresses(), tally.Adds.Name(), w.options.Logger)
+		relayed <- client.Relay(ctx, listener, keeper[0].Addresses(), tally.Adds.Name(), nil, w.options)
 	}()
 	defer func() { stop(); must(w.T, <-relayed) }()
 	adds, err := tally.Adds.Dial(w.ctx, listener.Addr().String(), w.options)

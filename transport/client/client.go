@@ -87,15 +87,3 @@ func newHello(mode frame.Mode, channel Channel, options Options) (frame.Hello, e
 	}
 	return hello, frame.CheckName(hello.Name)
 }
-
-// signal wakes one goroutine, now or when it next waits.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}

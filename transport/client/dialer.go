@@ -14,6 +14,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/pace"
 	"github.com/tandem-platform/tandem/transport/rawio"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
@@ -60,7 +61,8 @@ func (d *dialer) connect(ctx context.Context, hello frame.Hello) (*link, error) 
 	hello.Term = max(hello.Term, d.term) // a relay passes on its sender's
 	for node, address := range d.addresses {
 		attempts.Go(func() {
-			for delay := minRedialDelay; ctx.Err() == nil; delay = min(2*delay, maxRedialDelay) {
+			backoff := pace.Backoff{First: minRedialDelay, Longest: maxRedialDelay}
+			for ended := ctx.Err(); ended == nil; ended = pace.Sleep(ctx, backoff.Next()) {
 				l, err := d.attempt(ctx, address, hello)
 				select {
 				case outcomes <- outcome{node, l, err}:
@@ -68,10 +70,6 @@ func (d *dialer) connect(ctx context.Context, hello frame.Hello) (*link, error) 
 					if l != nil {
 						l.Close()
 					}
-				}
-				select {
-				case <-time.After(delay):
-				case <-ctx.Done():
 				}
 			}
 		})

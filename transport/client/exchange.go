@@ -13,6 +13,7 @@ import (
 
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -44,7 +45,7 @@ type exchange struct {
 // line is the requests that one shard has yet to answer.
 type line struct {
 	written map[uint64]bool // to the current connection, by id
-	more    signal
+	more    pace.Bell
 }
 
 type request struct {
@@ -141,7 +142,7 @@ func (x *exchange) dispatch(r *request) {
 	r.awaited, r.outcome = to-from, frame.Reply{}
 	for _, line := range x.lines[from:to] {
 		line.written[r.id] = false
-		line.more.raise()
+		line.more.Ring()
 	}
 }
 
@@ -174,7 +175,7 @@ func (x *exchange) arrange(links []*link) error {
 	defer x.mutex.Unlock()
 	x.router, x.lines = router, nil
 	for range links {
-		x.lines = append(x.lines, &line{map[uint64]bool{}, newSignal()})
+		x.lines = append(x.lines, &line{map[uint64]bool{}, pace.NewBell()})
 	}
 	for _, r := range x.pending {
 		x.dispatch(r)

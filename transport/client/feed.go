@@ -7,6 +7,7 @@ import (
 
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // feed is a Subscriber's part of one shard's channel.
@@ -88,7 +89,7 @@ func (s subscription) arrange(links []*link) error {
 }
 
 func (s subscription) use(ctx context.Context, index int, l *link) (err error) {
-	f, returned := s.feeds[index], newSignal()
+	f, returned := s.feeds[index], pace.NewBell()
 	f.attach(l)
 	defer f.attach(nil)
 	defer context.AfterFunc(ctx, func() { l.Close() })()
@@ -109,7 +110,7 @@ func (s subscription) complain(mark, next transport.Position, what string, p tra
 }
 
 // read lends one batch to the Subscriber, less what it has had, and waits to have it back.
-func (s subscription) read(ctx context.Context, f *feed, l *link, returned signal) error {
+func (s subscription) read(ctx context.Context, f *feed, l *link, returned pace.Bell) error {
 	b, err := l.next()
 	if err != nil {
 		return err

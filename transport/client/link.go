@@ -9,6 +9,7 @@ import (
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/transport/frame"
 	"github.com/tandem-platform/tandem/transport/lobby"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // link is a connection that a primary has welcomed.
@@ -46,7 +47,7 @@ func (l *link) next() (block.Block, error) {
 // startWriting writes whatever take has gathered since the last write, so
 // batches grow with the load and nothing ever waits for company. The link is
 // closed by stop, or by the end of ctx.
-func (l *link) startWriting(ctx context.Context, more signal, take func(frames []byte) []byte) (stop func()) {
+func (l *link) startWriting(ctx context.Context, more pace.Bell, take func(frames []byte) []byte) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	context.AfterFunc(ctx, func() { l.Close() })
 	var writer sync.WaitGroup

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net"
 	"strings"
 	"sync"
@@ -20,21 +19,10 @@ import (
 )
 
 const (
-	maxRelayed       = 4096
-	maxGreeting      = 1024
-	helloTimeout     = 5 * time.Second
-	acceptRetryDelay = 100 * time.Millisecond
+	maxRelayed   = 4096
+	maxGreeting  = 1024
+	helloTimeout = 5 * time.Second
 )
-
-// RelayOption is an optional setting of Relay.
-type RelayOption func(*relay)
-
-// Secured makes a relay take only the Senders to which server grants the scope
-// write, and reach the app with credentials of its own. Its listener should
-// come from server.Listen.
-func Secured(server *secure.Server, credentials secure.Credentials) RelayOption {
-	return func(r *relay) { r.server, r.options.Credentials = server, credentials }
-}
 
 type relay struct {
 	channel  Channel
@@ -53,12 +41,12 @@ type relay struct {
 // Sequences and acks pass through unchanged, so it holds no state: a message
 // is acked only once it is stable in the app, and a relay that dies loses
 // nothing. It takes up to 4,096 Senders.
-func Relay(ctx context.Context, listener net.Listener, addresses string, channel Channel, log *slog.Logger, options ...RelayOption) (err error) {
+//
+// Unless server is nil, it takes only those to which that grants the scope write, and
+// the listener should come from server.Listen. Of options, it uses the logger and credentials.
+func Relay(ctx context.Context, listener net.Listener, addresses string, channel Channel, server *secure.Server, options Options) (err error) {
 	defer listener.Close()
-	r := &relay{channel: channel, options: Options{Logger: log}}
-	for _, apply := range options {
-		apply(r)
-	}
+	r := &relay{channel: channel, server: server, options: Options{Logger: options.Logger, Credentials: options.Credentials}}
 	if r.shards, err = newShards(frame.Send, addresses, channel, r.options); err != nil {
 		return err
 	}
@@ -67,22 +55,15 @@ func Relay(ctx context.Context, listener net.Listener, addresses string, channel
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	context.AfterFunc(ctx, func() { listener.Close() })
-	for {
-		conn, err := listener.Accept()
-		switch {
-		case err == nil:
-			r.greeting.MakeRoom(maxGreeting)
-			r.greeting.Enter(conn)
-			relayed.Go(func() { r.serve(ctx, conn) })
-		case ctx.Err() != nil:
-			return nil // closing the listener is how it stops
-		case errors.Is(err, net.ErrClosed):
-			return err
-		default: // such as a lack of descriptors, which passes
-			r.options.logger().Warn("cannot accept a connection", "error", err)
-			time.Sleep(acceptRetryDelay)
-		}
+	for conn := range lobby.Arrivals(listener, r.options.logger()) {
+		r.greeting.MakeRoom(maxGreeting)
+		r.greeting.Enter(conn)
+		relayed.Go(func() { r.serve(ctx, conn) })
 	}
+	if ctx.Err() == nil {
+		return net.ErrClosed
+	}
+	return nil // closing the listener is how it stops
 }
 
 func (r *relay) serve(ctx context.Context, conn net.Conn) {

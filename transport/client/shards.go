@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/pace"
 	"github.com/tandem-platform/tandem/transport/shard"
 )
 
@@ -107,7 +107,7 @@ func (s *shards) open(ctx context.Context, p party) (links []*link, err error) {
 		} else if errors.Is(err, errHolding) && ctx.Err() == nil {
 			s.options.logger().Warn("letting go of the other shards until this one can be read", "channel", s.hello.Channel, "shard", len(links), "error", err)
 			closeAll(links)
-			links, err = nil, sleep(ctx, 3*maxRedialDelay)
+			links, err = nil, pace.Sleep(ctx, 3*maxRedialDelay)
 		} else if redirections++; redirections <= maxRedirections {
 			closeAll(links)
 			links, err = nil, s.follow(err)
@@ -133,14 +133,6 @@ func (s *shards) connectNext(ctx context.Context, index int) (*link, error) {
 		defer cancel()
 	}
 	return s.connect(ctx, index)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return context.Cause(ctx)
 }
 
 func closeAll(links []*link) {

@@ -10,6 +10,7 @@ import (
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/pace"
 	"github.com/tandem-platform/tandem/transport/shard"
 )
 
@@ -81,7 +82,7 @@ func (s *stream) arrange(links []*link) (err error) {
 		if !s.begun {
 			acked = l.welcome.Mark
 		}
-		s.windows = append(s.windows, &window{acked: acked, written: acked, more: newSignal()})
+		s.windows = append(s.windows, &window{acked: acked, written: acked, more: pace.NewBell()})
 	}
 	slices.SortFunc(unacked, func(a, b transport.Message) int { return compare(a.Position, b.Position) })
 	for _, m := range slices.CompactFunc(unacked, func(a, b transport.Message) bool { return a.Position == b.Position }) {
@@ -138,7 +139,7 @@ func (s *stream) reach(p transport.Position) {
 	for _, w := range s.windows {
 		if w.idle {
 			w.idle = false
-			w.more.raise()
+			w.more.Ring()
 		}
 	}
 }
@@ -160,7 +161,7 @@ func (s *stream) close(ctx context.Context) error {
 		// At worst the app keeps a mark that nobody needs, so this is brief, and cannot fail.
 		brief, cancel := context.WithTimeout(ctx, frame.Silence)
 		for _, w := range s.windows {
-			w.more.raise()
+			w.more.Ring()
 		}
 		_ = s.await(brief, func() bool { return s.err != nil })
 		cancel()

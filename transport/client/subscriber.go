@@ -9,6 +9,7 @@ import (
 
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 var errAfterAmongShards = errors.New("each of the app's shards numbers its own messages, so a position to start after is for one shard at a time")
@@ -34,7 +35,7 @@ type Subscriber struct {
 type arrival struct {
 	feed     *feed
 	batch    frame.Batch
-	returned signal
+	returned pace.Bell
 }
 
 // Subscribe connects to the app whose nodes are at addresses, which are
@@ -95,7 +96,7 @@ func (s *Subscriber) refill(ctx context.Context) error {
 				s.ack(from) // what was filtered out needs no Ack
 			}
 		}
-		spent.returned.raise()
+		spent.returned.Ring()
 		spent.returned = nil
 	}
 	s.writeAcks()

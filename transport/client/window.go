@@ -3,6 +3,7 @@ package client
 import (
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // window holds the messages that one shard has yet to ack, packed end to end.
@@ -17,7 +18,7 @@ type window struct {
 	open             bool // the last run has never been written, so it may grow
 	lastAt           int  // where its last message is
 
-	more signal
+	more pace.Bell
 	idle bool // its writer waits for more
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/transport/client"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -22,7 +23,7 @@ type outage struct {
 	log  *slog.Logger
 	what string
 
-	delay                time.Duration
+	backoff              pace.Backoff
 	failedAt, reportedAt time.Time
 	reported             string
 }
@@ -32,13 +33,11 @@ func (o *outage) pause(ctx context.Context, failure error) error {
 	if ctx.Err() == nil {
 		o.report(failure)
 		if time.Since(o.failedAt) > 3*maxRetryDelay {
-			o.delay = 0
+			o.backoff = pace.Backoff{First: minRetryDelay, Longest: maxRetryDelay}
 		}
-		o.failedAt, o.delay = time.Now(), min(max(2*o.delay, minRetryDelay), maxRetryDelay)
-		select {
-		case <-time.After(o.delay):
+		o.failedAt = time.Now()
+		if pace.Sleep(ctx, o.backoff.Next()) == nil {
 			return nil
-		case <-ctx.Done():
 		}
 	}
 	return fmt.Errorf("%w; the last failure was: %w", context.Cause(ctx), failure)

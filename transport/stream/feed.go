@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"sync"
+
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -15,7 +17,7 @@ const (
 // busy is at hand at once, and a wait can end without losing the connection.
 type feed struct {
 	end              context.CancelFunc
-	arrived, emptied chan struct{}
+	arrived, emptied pace.Bell
 	closed           chan struct{}
 
 	mutex   sync.Mutex
@@ -24,7 +26,7 @@ type feed struct {
 }
 
 func newFeed(body io.ReadCloser, end context.CancelFunc) *feed {
-	f := &feed{end: end, arrived: make(chan struct{}, 1), emptied: make(chan struct{}, 1), closed: make(chan struct{})}
+	f := &feed{end: end, arrived: pace.NewBell(), emptied: pace.NewBell(), closed: make(chan struct{})}
 	go f.run(body)
 	return f
 }
@@ -36,7 +38,7 @@ func (f *feed) run(body io.ReadCloser) {
 		f.mutex.Lock()
 		f.pending, f.err = append(f.pending, chunk[:n]...), err
 		f.mutex.Unlock()
-		if signal(f.arrived); err != nil {
+		if f.arrived.Ring(); err != nil {
 			return
 		}
 		for f.isFull() {
@@ -62,7 +64,7 @@ func (f *feed) take(ctx context.Context, to []byte) ([]byte, error) {
 		found, err := len(f.pending) > 0, f.err
 		to, f.pending = append(to, f.pending...), f.pending[:0]
 		if f.mutex.Unlock(); found {
-			signal(f.emptied)
+			f.emptied.Ring()
 			return to, nil
 		} else if err != nil {
 			return to, err
@@ -78,11 +80,4 @@ func (f *feed) take(ctx context.Context, to []byte) ([]byte, error) {
 func (f *feed) close() {
 	f.end()
 	close(f.closed)
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tandem-platform/tandem/transport/pace"
 	"github.com/tandem-platform/tandem/transport/stream/framing"
 )
 
@@ -130,6 +131,7 @@ func (r *Reader) obey(kind framing.Kind, content []byte) error {
 	}
 	if kind != framing.Version {
 		r.attempts.failures = 0
+		r.attempts.backoff.Reset()
 	}
 	return nil
 }
@@ -142,7 +144,7 @@ func (r *Reader) refill(ctx context.Context) (err error) {
 		return err
 	case r.feed == nil:
 		if err = r.connect(ctx); errors.Is(err, ErrNoQueue) && r.rest.Follow {
-			return sleep(ctx, minRetryDelay) // the server has waited already
+			return pace.Sleep(ctx, minRetryDelay) // the server has waited already
 		}
 	default:
 		r.buffer, err = r.feed.take(ctx, append(r.buffer[:0], r.unread...))

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tandem-platform/tandem/transport/pace"
 	"github.com/tandem-platform/tandem/transport/secure"
 	"github.com/tandem-platform/tandem/transport/stream/framing"
 )
@@ -89,11 +90,14 @@ func mayPass(err error) bool {
 type attempts struct {
 	*Client
 	failures int
+	backoff  pace.Backoff
 	timeout  time.Duration
 	turn     uint32
 }
 
-func (c *Client) newAttempts() attempts { return attempts{Client: c, timeout: c.options.Timeout} }
+func (c *Client) newAttempts() attempts {
+	return attempts{Client: c, timeout: c.options.Timeout, backoff: pace.Backoff{First: minRetryDelay, Longest: maxRetryDelay}}
+}
 
 func (a *attempts) address() string { return a.addresses[a.turn%uint32(len(a.addresses))] }
 
@@ -143,19 +147,10 @@ func (a *attempts) pause(ctx context.Context, failure error) error {
 	if now, last := time.Now().Unix(), a.loggedAt.Load(); now >= last+logEvery && a.loggedAt.CompareAndSwap(last, now) {
 		a.options.Logger.Warn("cannot use tandemq, and will keep trying", "error", failure)
 	}
-	if err := sleep(ctx, min(minRetryDelay<<min(a.failures-1, 10), maxRetryDelay)); err != nil {
+	if err := pace.Sleep(ctx, a.backoff.Next()); err != nil {
 		return fmt.Errorf("%w; the last failure was: %w", err, failure)
 	}
 	return nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }
 
 // call repeats a request until it has an answer, which is JSON.

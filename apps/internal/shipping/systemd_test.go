@@ -43,8 +43,7 @@ func TestTheUnits(t *testing.T) {
 	for _, u := range units {
 		t.Run(u.file, func(t *testing.T) {
 			dir := t.TempDir()
-			group, ctx := launch.NewGroup(t.Context(), t.Output())
-			defer group.Close()
+			group, ctx := launchtest.NewGroup(t)
 			moved := strings.NewReplacer("%i", u.program, "/usr/local/bin/", dir+"/", "/etc/tandem/", dir+"/", "/var/lib/", dir+"/state/")
 			unit, asked := moved.Replace(readUnitFile(t, u.file)), ""
 			config := regexp.MustCompile(`:\d{4}\b`).ReplaceAllStringFunc(readUnitFile(t, u.sample), func(port string) string {

@@ -18,5 +18,6 @@ func (*kestrelPort) addFlags(*pflag.FlagSet) {}
 func (*kestrelPort) check() error { return nil }
 
 func (*kestrelPort) serve(ctx context.Context, listener net.Listener, term front.Term) error {
-	return kestrel.Serve(ctx, listener, term)
+	kestrel.Serve(ctx, listener, term)
+	return nil
 }

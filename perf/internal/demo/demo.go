@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
+	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/load"
 	"github.com/tandem-platform/tandem/perf/internal/trial"
 )
@@ -26,8 +27,8 @@ type System struct {
 // Prepare builds the demo from the working tree, whose commit is its version.
 func (s *System) Prepare(ctx context.Context, dir string) (version string, err error) {
 	s.program = filepath.Join(dir, "geofence.exe") // Windows needs the suffix
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", s.program, "github.com/tandem-platform/tandem/apps/geofence").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building geofence: %w\n%s", err, output)
+	if err := launch.Build(ctx, "github.com/tandem-platform/tandem/apps/geofence", s.program); err != nil {
+		return "", err
 	}
 	commit, _ := exec.CommandContext(ctx, "git", "describe", "--always", "--dirty").Output() // a copy without git has no version
 	return strings.TrimSpace(string(commit)), nil

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/perf/internal/bank"
 	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -52,16 +52,15 @@ type run struct {
 
 // Run returns an error if anything is lost, repeated or out of order, or if the pair fails to recover.
 func Run(ctx context.Context, options Options) (Report, error) {
-	dir, err := os.MkdirTemp("", "faults-")
-	if err != nil {
-		return Report{}, err
-	}
-	defer os.RemoveAll(dir)
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	r := &run{options: options}
 	r.group, ctx = launch.NewGroup(ctx, options.Log)
 	defer r.group.Close()
+	dir, err := r.group.TempDir()
+	if err != nil {
+		return Report{}, err
+	}
 	if err := r.start(ctx, dir); err != nil {
 		return Report{}, err
 	}
@@ -130,7 +129,7 @@ func (r *run) round(ctx context.Context, h *history, k kind) (gap time.Duration,
 		if err != nil {
 			return err
 		}
-		_ = sleep(ctx, rand.N(100*time.Millisecond)) // if ctx ends, so does what follows
+		_ = pace.Sleep(ctx, rand.N(100*time.Millisecond)) // if ctx ends, so does what follows
 		r.traffic.TakeGap()
 		if err := k.strike(ctx, target{r, primary, backup}); err != nil {
 			return err

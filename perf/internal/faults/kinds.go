@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // outage is long enough for every timeout to pass, and for service to resume
@@ -42,7 +43,7 @@ var kinds = []kind{
 	}},
 	{"SIGKILL the witness", false, func(ctx context.Context, t target) error {
 		t.witness.Kill()
-		return errors.Join(sleep(ctx, outage), t.traffic.Flush(ctx), t.startWitness())
+		return errors.Join(pace.Sleep(ctx, outage), t.traffic.Flush(ctx), t.startWitness())
 	}},
 	{"SIGSTOP the primary", false, func(ctx context.Context, t target) error { return t.pause(ctx, t.primary) }},
 	{"SIGSTOP the backup", false, func(ctx context.Context, t target) error { return t.pause(ctx, t.backup) }},
@@ -67,23 +68,14 @@ var kinds = []kind{
 	}},
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
 // endure waits out a fault, and demands service before it ends.
 func (t target) endure(ctx context.Context) error {
-	return errors.Join(sleep(ctx, outage), t.traffic.Flush(ctx))
+	return errors.Join(pace.Sleep(ctx, outage), t.traffic.Flush(ctx))
 }
 
 func (t target) kill(ctx context.Context, node *launch.Node) error {
 	node.Kill()
-	return errors.Join(sleep(ctx, outage/10), t.traffic.Flush(ctx), node.Start())
+	return errors.Join(pace.Sleep(ctx, outage/10), t.traffic.Flush(ctx), node.Start())
 }
 
 func (t target) pause(ctx context.Context, node *launch.Node) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/load"
 	"github.com/tandem-platform/tandem/perf/internal/trial"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // Deployment is a peer that has the plan's routes and vehicles, and is ready for fixes.
@@ -125,10 +126,8 @@ func (b *Bench) verify(ctx context.Context) error {
 		pause    = 100 * time.Millisecond // at least one, in which a surplus alert may show
 	)
 	for waited := time.Duration(0); waited == 0 || waited < patience && b.audit.Awaited() > 0; waited += pause {
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := pace.Sleep(ctx, pause); err != nil {
+			return err
 		}
 	}
 	sent := b.source.Count() // each of which has been acked once

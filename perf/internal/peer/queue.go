@@ -5,17 +5,18 @@ import (
 	"sync"
 
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // queue keeps a slow Send from holding up the generator. The deployment's window bounds it.
 type queue struct {
-	flushed chan struct{}
+	flushed pace.Bell
 
 	mutex sync.Mutex
 	fixes []byte
 }
 
-func newQueue() *queue { return &queue{flushed: make(chan struct{}, 1)} }
+func newQueue() *queue { return &queue{flushed: pace.NewBell()} }
 
 func (q *queue) add(fix *workload.Fix) {
 	q.mutex.Lock()
@@ -24,10 +25,7 @@ func (q *queue) add(fix *workload.Fix) {
 }
 
 func (q *queue) flush() {
-	select {
-	case q.flushed <- struct{}{}:
-	default:
-	}
+	q.flushed.Ring()
 }
 
 // drain sends until ctx ends.

@@ -40,9 +40,15 @@ type Result struct {
 }
 
 func inSite(ctx context.Context, tandemq string, log io.Writer, limit time.Duration, work func(context.Context, *site) error) error {
-	return launch.InTemporaryGroup(ctx, log, limit, func(ctx context.Context, group *launch.Group, dir string) error {
-		return work(ctx, &site{group, dir, tandemq})
-	})
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	group, ctx := launch.NewGroup(ctx, log)
+	defer group.Close()
+	dir, err := group.TempDir()
+	if err != nil {
+		return err
+	}
+	return work(ctx, &site{group, dir, tandemq})
 }
 
 // Run starts the system afresh. It fails unless each message is received once.

@@ -28,9 +28,15 @@ type site struct {
 }
 
 func (b Bench) inSite(ctx context.Context, work func(context.Context, *site) error) error {
-	return launch.InTemporaryGroup(ctx, b.Log, time.Hour, func(ctx context.Context, group *launch.Group, dir string) error {
-		return work(ctx, &site{b, group, dir})
-	})
+	ctx, cancel := context.WithTimeout(ctx, time.Hour)
+	defer cancel()
+	group, ctx := launch.NewGroup(ctx, b.Log)
+	defer group.Close()
+	dir, err := group.TempDir()
+	if err != nil {
+		return err
+	}
+	return work(ctx, &site{b, group, dir})
 }
 
 func (s *site) command(ctx context.Context, args ...string) *exec.Cmd {

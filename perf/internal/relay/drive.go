@@ -16,6 +16,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/load"
 	"github.com/tandem-platform/tandem/perf/internal/trial"
+	"github.com/tandem-platform/tandem/transport/pace"
 	"github.com/tandem-platform/tandem/transport/rawio"
 )
 
@@ -53,7 +54,7 @@ func (s *System) Run(ctx context.Context, t trial.Trial) (trial.Result, error) {
 		return trial.Result{}, err
 	}
 	context.AfterFunc(ctx, func() { conn.Close() })
-	g := generator{conn: conn, keys: uint64(t.Vehicles), progressed: make(chan struct{}, 1)}
+	g := generator{conn: conn, keys: uint64(t.Vehicles), progressed: pace.NewBell()}
 	go g.readAcks()
 	return t.Measure(primary, func(run *load.Run) error { return g.offer(ctx, run) })
 }
@@ -76,7 +77,7 @@ type generator struct {
 	keys       uint64
 	sent       uint64 // in runs that have ended
 	current    atomic.Pointer[spell]
-	progressed chan struct{}
+	progressed pace.Bell
 }
 
 // spell is a run, and how many updates came before it.
@@ -91,10 +92,7 @@ func (g *generator) readAcks() {
 	for _, err := io.ReadFull(acks, ack); err == nil; _, err = io.ReadFull(acks, ack) {
 		current := g.current.Load()
 		current.run.Acked(binary.LittleEndian.Uint64(ack) - current.earlier)
-		select {
-		case g.progressed <- struct{}{}:
-		default:
-		}
+		g.progressed.Ring()
 	}
 }
 

@@ -23,8 +23,7 @@ type geofence struct {
 
 func serveGeofence(t *testing.T, dir string) geofence {
 	program := launchtest.Build(t, "github.com/tandem-platform/tandem/apps/geofence")
-	group, ctx := launch.NewGroup(t.Context(), t.Output())
-	t.Cleanup(group.Close)
+	group, ctx := launchtest.NewGroup(t)
 	addresses, err := group.Addresses(2)
 	must(t, err)
 	process, err := group.Start("geofence", nil, program, "serve", "--data", filepath.Join(dir, "geofence"), "--http", addresses[0], "--devices", addresses[1])

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 )
 
 // site is a running pair, whose first node leads to begin with.
@@ -28,8 +29,7 @@ func must(t *testing.T, err error) {
 
 func startSite(t *testing.T, program string) *site {
 	dir := t.TempDir()
-	group, ctx := launch.NewGroup(t.Context(), t.Output())
-	t.Cleanup(group.Close)
+	group, ctx := launchtest.NewGroup(t)
 	addresses, err := group.Addresses(6)
 	must(t, err)
 	s := &site{t: t, ctx: ctx, http: [2]string(addresses[4:])}

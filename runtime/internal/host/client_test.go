@@ -133,7 +133,9 @@ func TestARelayThatDiesLosesNothing(t *testing.T) {
 	startRelay := func() (stop func()) {
 		ctx, cancel := context.WithCancel(t.Context())
 		ended := make(chan error)
-		go func() { ended <- client.Relay(ctx, port.lease(), n.address, ledger.Orders.Name(), n.Log) }()
+		go func() {
+			ended <- client.Relay(ctx, port.lease(), n.address, ledger.Orders.Name(), nil, client.Options{Logger: n.Log})
+		}()
 		return func() {
 			cancel()
 			must(t, <-ended)

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/glue"
@@ -47,23 +48,6 @@ func await(t testing.TB, what string, done func() bool) {
 func bothPollers(t *testing.T, test func(t *testing.T, portable bool)) {
 	t.Run("native", func(t *testing.T) { test(t, false) })
 	t.Run("portable", func(t *testing.T) { test(t, true) })
-}
-
-type logBuffer struct {
-	mutex sync.Mutex
-	text  strings.Builder
-}
-
-func (l *logBuffer) Write(p []byte) (int, error) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return l.text.Write(p)
-}
-
-func (l *logBuffer) String() string {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return l.text.String()
 }
 
 // port outlives the nodes that listen on it, so that nothing else can take its number.
@@ -121,7 +105,7 @@ type testNode struct {
 	port    *port
 	address string
 	admin   admin.Node
-	log     logBuffer
+	log     launchtest.Log
 	stop    func()
 }
 

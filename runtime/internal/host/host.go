@@ -17,6 +17,7 @@ import (
 	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -69,7 +70,7 @@ func New(config Config) (*Host, error) {
 func (h *Host) Run(ctx context.Context) (err error) {
 	defer func() { err = errors.Join(err, h.network.close(), h.lock.Unlock()) }()
 	defer context.AfterFunc(ctx, h.network.wake)()
-	delay := minReopenDelay
+	backoff := pace.Backoff{First: minReopenDelay, Longest: maxReopenDelay}
 	for {
 		started := time.Now()
 		stopping, err := h.incarnate(ctx)
@@ -83,14 +84,12 @@ func (h *Host) Run(ctx context.Context) (err error) {
 			continue
 		}
 		if time.Since(started) > 2*maxReopenDelay {
-			delay = minReopenDelay
+			backoff.Reset()
 		}
+		delay := backoff.Next()
 		h.config.Log.Error("the node has failed, and will start again from its folder", "error", err, "after", delay)
-		select {
-		case <-time.After(delay):
-			delay = min(2*delay, maxReopenDelay)
-		case <-ctx.Done():
-			return nil
+		if pace.Sleep(ctx, delay) != nil {
+			return nil //nolint:nilerr // being stopped is no failure
 		}
 	}
 }

@@ -11,13 +11,13 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/transport/lobby"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 const (
-	acceptBacklog    = 256
-	acceptRetryDelay = 100 * time.Millisecond
-	dialTimeout      = 2 * time.Second
+	acceptBacklog = 256
+	dialTimeout   = 2 * time.Second
 )
 
 // poller lets one goroutine use many connections without blocking on any.
@@ -71,15 +71,7 @@ func newNetwork(config Config) (_ *network, err error) {
 
 func (n *network) listen(log *slog.Logger) {
 	defer close(n.accepted)
-	for {
-		conn, err := n.listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		} else if err != nil {
-			log.Warn("cannot accept a connection", "error", err)
-			time.Sleep(acceptRetryDelay)
-			continue
-		}
+	for conn := range lobby.Arrivals(n.listener, log) {
 		n.accepted <- conn
 		n.wake()
 	}

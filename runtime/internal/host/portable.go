@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -18,13 +19,13 @@ const (
 
 // portablePoller gives each connection a goroutine to read and one to write.
 type portablePoller struct {
-	bell    chan struct{}
+	bell    pace.Bell
 	timer   *time.Timer
 	running sync.WaitGroup
 }
 
 func newPortablePoller() poller {
-	return &portablePoller{bell: make(chan struct{}, 1), timer: time.NewTimer(0)}
+	return &portablePoller{bell: pace.NewBell(), timer: time.NewTimer(0)}
 }
 
 func (p *portablePoller) wait(timeout time.Duration) {
@@ -41,10 +42,7 @@ func (p *portablePoller) wait(timeout time.Duration) {
 func (*portablePoller) share() {}
 
 func (p *portablePoller) wake() {
-	select {
-	case p.bell <- struct{}{}:
-	default:
-	}
+	p.bell.Ring()
 }
 
 func (p *portablePoller) close() error {

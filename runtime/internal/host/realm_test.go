@@ -89,7 +89,7 @@ func (r *realm) startRelay(to *testNode) (address string) {
 	must(r.t, err)
 	ended := make(chan error)
 	go func() {
-		ended <- client.Relay(r.t.Context(), listener, to.address, ledger.Orders.Name(), to.Log, client.Secured(server, own))
+		ended <- client.Relay(r.t.Context(), listener, to.address, ledger.Orders.Name(), server, client.Options{Logger: to.Log, Credentials: own})
 	}()
 	r.t.Cleanup(func() { must(r.t, <-ended) })
 	return listener.Addr().String()

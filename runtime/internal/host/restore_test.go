@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/backup"
 	"github.com/tandem-platform/tandem/runtime/glue"
@@ -126,7 +127,7 @@ func TestASubscriberTakesAllThatIsNewAfterEachRestore(t *testing.T) {
 	var stored transport.Position
 	for range 3 {
 		n.depositAs("", 3)
-		var log logBuffer
+		var log launchtest.Log
 		entries := subscribe(t, n.address, client.Options{After: stored, Logger: slog.New(slog.NewTextHandler(&log, nil))})
 		if stored.Seq == 0 {
 			expectResults(t, entries, 1, 5)

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -94,9 +96,6 @@ func timed(defaultSeconds string, start func(io.Writer) (stop func(), err error)
 			return
 		}
 		defer stop()
-		select {
-		case <-time.After(length):
-		case <-r.Context().Done():
-		}
+		_ = pace.Sleep(r.Context(), length) // a client that leaves cuts the profile short
 	}
 }

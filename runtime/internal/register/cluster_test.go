@@ -40,8 +40,7 @@ func findEtcd(t *testing.T) string {
 func startCluster(t *testing.T, size int, scheme string, flags ...string) *cluster {
 	c := &cluster{t: t, etcd: findEtcd(t), members: make([]*launch.Process, size)}
 	dir := t.TempDir()
-	c.group, c.ctx = launch.NewGroup(t.Context(), t.Output())
-	t.Cleanup(c.group.Close)
+	c.group, c.ctx = launchtest.NewGroup(t)
 	addresses, err := c.group.Addresses(2 * size)
 	must(t, err)
 	c.clients = addresses[:size]

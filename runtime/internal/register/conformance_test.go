@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
@@ -35,8 +36,7 @@ func fileSubject(t *testing.T, dir string) subject {
 
 func serviceSubject(t *testing.T) subject {
 	dir := t.TempDir()
-	group, ctx := launch.NewGroup(t.Context(), t.Output())
-	t.Cleanup(group.Close)
+	group, ctx := launchtest.NewGroup(t)
 	addresses, err := group.Addresses(1)
 	must(t, err)
 	var service *launch.Process

@@ -13,6 +13,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/node"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // Folder is a node's folder, open for reading. It belongs to one goroutine, with its readers.
@@ -58,12 +59,9 @@ func (f *Folder) End() uint64 {
 func (f *Folder) Settle(ctx context.Context) error {
 	const patience, pause = time.Second, 10 * time.Millisecond
 	for goal, waited := f.Last, time.Duration(0); f.End() < goal && waited < patience; waited += pause {
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-		if err := f.Refresh(); err != nil {
+		if err := pace.Sleep(ctx, pause); err != nil {
+			return err
+		} else if err := f.Refresh(); err != nil {
 			return err
 		}
 	}

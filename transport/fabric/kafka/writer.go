@@ -17,6 +17,7 @@ import (
 
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/fabric"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -132,9 +133,7 @@ func whileBusy(ctx context.Context, request func() error) error {
 		if !errors.Is(err, kerr.ConcurrentTransactions) && !errors.Is(err, kerr.UnstableOffsetCommit) {
 			return err
 		}
-		select {
-		case <-time.After(busyDelay):
-		case <-ctx.Done():
+		if pace.Sleep(ctx, busyDelay) != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	paho "github.com/eclipse/paho.mqtt.golang"
 
 	"github.com/tandem-platform/tandem/transport/fabric"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // Past either of these, a reader leaves its socket unread.
@@ -24,7 +25,7 @@ type reader struct {
 	*connection
 	subscribed  *paho.SubscribeToken // nil once its answer has been checked
 	records     []fabric.Record
-	came, taken chan struct{}
+	came, taken pace.Bell
 
 	mutex       sync.Mutex
 	unread      []paho.Message
@@ -35,7 +36,7 @@ type reader struct {
 }
 
 func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Reader, error) {
-	r := &reader{came: make(chan struct{}, 1), taken: make(chan struct{}, 1)}
+	r := &reader{came: pace.NewBell(), taken: pace.NewBell()}
 	var err error
 	if r.connection, err = b.connect(ctx, cmp.Or(b.Params["client-id"], b.clientID("sub", from.Consumer)), r.receive); err != nil {
 		return nil, err
@@ -73,13 +74,6 @@ func (r *reader) checkSubscription() error {
 	return nil
 }
 
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
 // receive runs on paho's goroutine.
 func (r *reader) receive(c *connection, m paho.Message) {
 	if c.alive.Err() != nil {
@@ -87,7 +81,7 @@ func (r *reader) receive(c *connection, m paho.Message) {
 	}
 	r.mutex.Lock()
 	r.unread, r.unreadBytes = append(r.unread, m), r.unreadBytes+len(m.Payload())
-	for signal(r.came); len(r.unread) >= maxUnread || r.unreadBytes >= maxUnreadBytes; r.mutex.Lock() {
+	for r.came.Ring(); len(r.unread) >= maxUnread || r.unreadBytes >= maxUnreadBytes; r.mutex.Lock() {
 		r.mutex.Unlock()
 		select {
 		case <-r.taken:
@@ -127,7 +121,7 @@ func (r *reader) take() {
 	messages := r.unread
 	r.unread, r.unreadBytes = nil, 0
 	r.mutex.Unlock()
-	signal(r.taken)
+	r.taken.Ring()
 
 	clear(r.records)
 	r.records = r.records[:0]

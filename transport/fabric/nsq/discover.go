@@ -8,6 +8,8 @@ import (
 	"time"
 
 	gonsq "github.com/nsqio/go-nsq"
+
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -48,9 +50,7 @@ func (r *reader) keepDiscovering(unreached error) {
 			reportedAt = time.Now()
 			r.log.Error("cannot reach a part of NSQ, and will keep trying", "error", unreached)
 		}
-		select {
-		case <-time.After(discoverEvery):
-		case <-r.alive.Done():
+		if pace.Sleep(r.alive, discoverEvery) != nil {
 			return
 		}
 		var failure error

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -69,7 +71,7 @@ func (c *cache[T]) keepFresh(tried chan struct{}) {
 		c.value, c.err = last, err
 		c.mutex.Unlock()
 		announce()
-		if sleep(c.ctx, time.Until(next)) != nil || c.dropIfIdle() {
+		if pace.Sleep(c.ctx, time.Until(next)) != nil || c.dropIfIdle() {
 			return
 		}
 	}
@@ -83,12 +85,4 @@ func (c *cache[T]) dropIfIdle() bool {
 	}
 	c.value, c.err, c.tried = nil, nil, nil
 	return true
-}
-
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-time.After(pause):
-	case <-ctx.Done():
-	}
-	return context.Cause(ctx)
 }

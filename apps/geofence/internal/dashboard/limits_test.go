@@ -11,6 +11,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // These tests run on synctest's clock, so their times are exact.
@@ -78,7 +80,7 @@ func TestTheGateTakesTurnsAndRefusesTheRest(t *testing.T) {
 		const work, extra = 10 * time.Millisecond, 7
 		g, started := newGate(), time.Now()
 		handler := g.admit(func(_ http.ResponseWriter, r *http.Request) {
-			if err := g.inTurn(r.Context(), func() error { return sleep(r.Context(), work) }); err != nil {
+			if err := g.inTurn(r.Context(), func() error { return pace.Sleep(r.Context(), work) }); err != nil {
 				t.Error(err)
 			}
 		})

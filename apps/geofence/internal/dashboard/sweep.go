@@ -3,6 +3,8 @@ package dashboard
 import (
 	"context"
 	"time"
+
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -23,7 +25,7 @@ func sweep(ctx context.Context, readPage func(context.Context) (things int, more
 			return err
 		}
 		took := time.Since(started)
-		if err := sleep(ctx, max(took, time.Duration(things)*time.Second/sweepRate-took)); err != nil {
+		if err := pace.Sleep(ctx, max(took, time.Duration(things)*time.Second/sweepRate-took)); err != nil {
 			return err
 		}
 	}

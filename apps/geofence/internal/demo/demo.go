@@ -16,6 +16,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
 	"github.com/tandem-platform/tandem/apps/internal/progress"
 	"github.com/tandem-platform/tandem/apps/load"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // Options are the command's flags.
@@ -160,10 +161,8 @@ func (d *demo) accompany(ctx context.Context, drive func() error) error {
 			return err
 		}
 		helpers.Go(func() {
-			select {
-			case <-time.After(d.options.Duration / 2):
+			if pace.Sleep(ctx, d.options.Duration/2) == nil {
 				kill()
-			case <-ctx.Done():
 			}
 		})
 	}
@@ -174,15 +173,10 @@ func (d *demo) accompany(ctx context.Context, drive func() error) error {
 
 // reshard grows the processor a quarter of the way through, if it is to.
 func (d *demo) reshard(ctx context.Context) error {
-	if d.options.Reshard == 0 {
-		return nil
-	}
-	select {
-	case <-time.After(d.options.Duration / 4):
+	if d.options.Reshard != 0 && pace.Sleep(ctx, d.options.Duration/4) == nil {
 		return d.system.Reshard(ctx)
-	case <-ctx.Done():
-		return nil
 	}
+	return nil
 }
 
 // status returns what makes the line of progress.

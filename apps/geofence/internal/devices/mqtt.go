@@ -15,6 +15,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/transport/fabric"
 	"github.com/tandem-platform/tandem/transport/fabric/mqtt"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -36,7 +37,7 @@ func ParseBroker(url string) (*fabric.Topic, error) {
 // only once its outcome is stable, so the broker keeps it through any failure here.
 func Subscribe(ctx context.Context, topic *fabric.Topic, config Config) {
 	s := newServer(config)
-	for troubled := false; ctx.Err() == nil; pause(ctx) {
+	for troubled := false; ctx.Err() == nil; _ = pace.Sleep(ctx, retryPause) {
 		reader, err := topic.NewReader(ctx, fabric.Reading{Consumer: consumer})
 		if err == nil {
 			s.Log.Info("subscribed to devices", "topic", topic)
@@ -47,13 +48,6 @@ func Subscribe(ctx context.Context, topic *fabric.Topic, config Config) {
 			s.Log.Warn("cannot read from the devices' broker; trying again", "topic", topic, "error", err)
 		}
 		troubled = true
-	}
-}
-
-func pause(ctx context.Context) {
-	select {
-	case <-time.After(retryPause):
-	case <-ctx.Done():
 	}
 }
 
@@ -97,7 +91,7 @@ func (s *server) insist(ctx context.Context, fixes []fleet.Fix) error {
 			return context.Cause(ctx)
 		case err != nil && status == http.StatusServiceUnavailable:
 			s.complain("a device's fix is waiting", "vehicle", fixes[0].Vehicle, "error", err)
-			pause(ctx)
+			_ = pace.Sleep(ctx, retryPause) // the next try finds that ctx has ended
 			continue
 		case err != nil:
 			s.complain("dropped a device's message", "vehicle", fixes[0].Vehicle, "error", err)

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 	"github.com/tandem-platform/tandem/apps/launch/mosquitto"
 	"github.com/tandem-platform/tandem/transport/client"
@@ -77,8 +76,7 @@ func TestTheBrokerKeepsAFixUntilItsOutcomeIsStable(t *testing.T) {
 		}
 	}
 	dir := t.TempDir()
-	group, ctx := launch.NewGroup(t.Context(), t.Output())
-	defer group.Close()
+	group, ctx := launchtest.NewGroup(t)
 	broker, err := mosquitto.Start(ctx, group, dir, "allow_anonymous true")
 	must(err)
 	topic, err := ParseBroker("mqtt://" + broker.Address)

@@ -27,7 +27,7 @@ type Config struct {
 
 // ServeSenders serves Go programs, which stream fixes, until ctx ends.
 func ServeSenders(ctx context.Context, listener net.Listener, security *secure.Server, config Config) error {
-	return client.Relay(ctx, listener, config.Processor, fleet.Fixes.Name(), config.Options.Logger, client.Secured(security, config.Options.Credentials))
+	return client.Relay(ctx, listener, config.Processor, fleet.Fixes.Name(), security, config.Options)
 }
 
 // ServeDevices serves phones and trackers over HTTP, until ctx ends.

@@ -10,6 +10,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
 	"github.com/tandem-platform/tandem/transport/client"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // Addresses are those of each pair's nodes, separated by commas.
@@ -64,16 +65,13 @@ func (s *System) Close() {
 // Publish waits until the processor has every definition that the master has taken so far.
 func (s *System) Publish(ctx context.Context) error {
 	revision, err := s.Master.Publish(ctx, &fleet.Publish{})
-	for pause := time.Millisecond; err == nil; pause = min(2*pause, 50*time.Millisecond) {
+	backoff := pace.Backoff{First: time.Millisecond, Longest: 50 * time.Millisecond}
+	for err == nil {
 		var summary *fleet.Summary
 		if summary, err = s.Processor.GetSummary(ctx, &fleet.GetSummary{}); err != nil || summary.Revision >= revision.Number {
 			break
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			err = context.Cause(ctx)
-		}
+		err = pace.Sleep(ctx, backoff.Next())
 	}
 	return err
 }

@@ -13,14 +13,14 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/remote"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/rest"
 	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
 // testOutages starts the pairs itself, since serve would bring back what it kills.
 func testOutages(t *testing.T, program string) {
 	dir := t.TempDir()
-	group, ctx := launch.NewGroup(t.Context(), t.Output())
-	defer group.Close()
+	group, ctx := launchtest.NewGroup(t)
 	start := func(role string, flags ...string) launch.Pair {
 		pair := must(group.NewPair(role, dir, append([]string{program, role, "--log-level=error"}, flags...)...))
 		if err := pair.Start(ctx); err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/runtime/app"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // The state may change for every alert, and is not looked at so often.
@@ -21,7 +22,7 @@ const lookPause = 20 * time.Millisecond
 // Courier is a receiver.Listener, whose Run is an app.Companion.
 type Courier struct {
 	leads   atomic.Bool
-	changed chan struct{}
+	changed pace.Bell
 
 	archive fleet.ArchiveCaller
 	client  *http.Client
@@ -32,7 +33,7 @@ type Courier struct {
 
 // New returns a courier that has yet to run.
 func New() *Courier {
-	return &Courier{changed: make(chan struct{}, 1), client: newClient(), rounds: map[fleet.PlaceID]*round{}}
+	return &Courier{changed: pace.NewBell(), client: newClient(), rounds: map[fleet.PlaceID]*round{}}
 }
 
 // RoleChanged starts or stops the deliveries.
@@ -43,10 +44,7 @@ func (c *Courier) RoleChanged(role app.Role) {
 
 // StateChanged has the courier look for work.
 func (c *Courier) StateChanged() {
-	select {
-	case c.changed <- struct{}{}:
-	default:
-	}
+	c.changed.Ring()
 }
 
 // Run delivers until ctx ends.
@@ -57,7 +55,7 @@ func (c *Courier) Run(ctx context.Context, self app.Self) (err error) {
 	defer c.archive.Close()
 	defer c.running.Wait()
 	c.log = self.Options.Logger
-	for pause(ctx, lookPause) {
+	for pace.Sleep(ctx, lookPause) == nil {
 		select {
 		case <-c.changed:
 			c.look(ctx)
@@ -105,14 +103,4 @@ func (c *Courier) begin(ctx context.Context, hook fleet.WebhookStatus) {
 		r.over.Store(true)
 		c.StateChanged()
 	})
-}
-
-// pause reports whether the time passed before ctx ended.
-func pause(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-time.After(length):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -32,15 +33,16 @@ func (r *round) serves(hook fleet.WebhookStatus) bool {
 }
 
 func (r *round) run(ctx context.Context) {
-	for delay, more := firstRetry, true; more; {
+	backoff := pace.Backoff{First: firstRetry, Longest: lastRetry}
+	for more := true; more; {
 		before := r.hook.Progress.Through
 		var err error
 		if more, err = r.deliverPage(ctx); r.hook.Progress.Through != before {
-			delay = firstRetry
+			backoff.Reset()
 		}
 		if err != nil && ctx.Err() == nil {
 			r.complain(ctx, err)
-			more, delay = pause(ctx, delay), min(2*delay, lastRetry)
+			more = pace.Sleep(ctx, backoff.Next()) == nil
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/quotes/internal/topics"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/app"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -55,18 +56,17 @@ func (e *Extension) Check(*model.Schema) (err error) {
 // Run delivers whenever its node leads.
 func (e *Extension) Run(ctx context.Context, self app.Self) error {
 	return self.WhileLeading(ctx, func(ctx context.Context, _ uint64) error {
-		for delay := minRetryDelay; ; delay = min(2*delay, maxRetryDelay) {
+		backoff := pace.Backoff{First: minRetryDelay, Longest: maxRetryDelay}
+		for {
 			began := time.Now()
 			err := e.deliver(ctx, self)
 			if time.Since(began) > maxRetryDelay {
-				delay = minRetryDelay
+				backoff.Reset()
 			}
-			select {
-			case <-time.After(delay):
-				self.Options.Logger.Warn("cannot deliver, and will keep trying", "to", e.broker, "error", err)
-			case <-ctx.Done():
-				return nil
+			if pace.Sleep(ctx, backoff.Next()) != nil {
+				return nil //nolint:nilerr // being stopped is no failure
 			}
+			self.Options.Logger.Warn("cannot deliver, and will keep trying", "to", e.broker, "error", err)
 		}
 	})
 }

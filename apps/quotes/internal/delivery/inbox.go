@@ -6,17 +6,18 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/quotes/internal/market"
 	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // inbox gathers the next round while the last is being published, so rounds grow with the load.
 type inbox struct {
 	mutex           sync.Mutex
 	next            *round
-	filled, emptied chan struct{}
+	filled, emptied pace.Bell
 }
 
 func newInbox(kinds []string) *inbox {
-	return &inbox{next: newRound(kinds), filled: make(chan struct{}, 1), emptied: make(chan struct{}, 1)}
+	return &inbox{next: newRound(kinds), filled: pace.NewBell(), emptied: pace.NewBell()}
 }
 
 func (in *inbox) fill(ctx context.Context, results market.ResultsSubscriber) error {
@@ -29,7 +30,7 @@ func (in *inbox) fill(ctx context.Context, results market.ResultsSubscriber) err
 		in.next.cluster = results.Cluster()
 		in.next.add(m, results.Position())
 		in.mutex.Unlock()
-		for signal(in.filled); in.isFull(); {
+		for in.filled.Ring(); in.isFull(); {
 			select {
 			case <-in.emptied:
 			case <-ctx.Done():
@@ -56,14 +57,7 @@ func (in *inbox) exchange(ctx context.Context, r *round) (*round, error) {
 		in.mutex.Lock()
 		r, in.next = in.next, r
 		in.mutex.Unlock()
-		signal(in.emptied)
+		in.emptied.Ring()
 	}
 	return r, nil
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

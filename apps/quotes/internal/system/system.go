@@ -5,12 +5,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/runtime/admin"
@@ -83,8 +81,7 @@ func checkPorts(ctx context.Context, config Config) error {
 	}
 	delete(flags, "")
 	for _, address := range slices.Sorted(maps.Keys(flags)) {
-		if conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "tcp", address); err == nil {
-			conn.Close()
+		if launch.InUse(ctx, address) {
 			return fmt.Errorf("%s is in use; stop what is using it, or give another %s", address, flags[address])
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tandem-platform/tandem/transport/fabric"
 	"github.com/tandem-platform/tandem/transport/fabric/tandemq"
+	"github.com/tandem-platform/tandem/transport/pace"
 	"github.com/tandem-platform/tandem/transport/stream"
 )
 
@@ -41,10 +42,7 @@ func (w Watcher) Watch(ctx context.Context, topic *fabric.Topic) error {
 			return errors.Join(err, ctx.Err())
 		}
 		w.Log.Warn("cannot read the topic, and will keep trying", "error", broken)
-		select {
-		case <-time.After(retryDelay):
-		case <-ctx.Done():
-		}
+		_ = pace.Sleep(ctx, retryDelay) // the next try finds that ctx has ended
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/tandem/internal/topology"
 	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const statusTimeout = time.Second
@@ -44,10 +45,8 @@ func (a *app) start(ctx context.Context, group *launch.Group, all []*app) (err e
 			return err
 		}
 		for n.poll(ctx); n.role == ""; n.poll(ctx) {
-			select {
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			case <-time.After(pollInterval):
+			if err := pace.Sleep(ctx, pollInterval); err != nil {
+				return err
 			}
 		}
 	}

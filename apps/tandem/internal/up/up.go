@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/tandem/internal/topology"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const pollInterval = 50 * time.Millisecond
@@ -27,11 +27,10 @@ func Run(ctx context.Context, t topology.Topology, report, log io.Writer) error 
 	if err != nil {
 		return err
 	}
-	scratch, err := os.MkdirTemp("", "tandem-up-")
+	scratch, err := group.TempDir()
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
 	b := builder{dir: t.Dir, scratch: scratch, log: log}
 	for _, a := range apps {
 		if a.program, err = b.program(ctx, a.App); err != nil {
@@ -69,10 +68,8 @@ func (s *system) run(ctx context.Context) error {
 		if err := s.poll(ctx); err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(pollInterval):
+		if err := pace.Sleep(ctx, pollInterval); err != nil {
+			return err
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tandem-platform/tandem/transport/pace"
 	"github.com/tandem-platform/tandem/transport/stream"
 )
 
@@ -68,10 +69,7 @@ func (j *Job) Replicate(ctx context.Context, from *stream.Client) error {
 			}
 		}
 		known = listed
-		select {
-		case <-time.After(listEvery):
-		case <-ctx.Done():
-		}
+		_ = pace.Sleep(ctx, listEvery) // the next listing finds that ctx has ended
 	}
 }
 

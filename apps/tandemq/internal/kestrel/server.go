@@ -6,7 +6,6 @@ package kestrel
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"sync"
@@ -14,9 +13,8 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/transport/lobby"
 )
-
-const acceptRetryDelay = 20 * time.Millisecond
 
 type server struct {
 	front.Term
@@ -31,7 +29,7 @@ type server struct {
 }
 
 // Serve returns once ctx has ended, and it has closed the listener and its connections.
-func Serve(ctx context.Context, listener net.Listener, term front.Term) error {
+func Serve(ctx context.Context, listener net.Listener, term front.Term) {
 	s := &server{Term: term, began: time.Now(), uploads: front.NewBudget()}
 	var serving sync.WaitGroup
 	defer serving.Wait()
@@ -39,22 +37,16 @@ func Serve(ctx context.Context, listener net.Listener, term front.Term) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	context.AfterFunc(ctx, func() { listener.Close() })
-	for {
-		conn, err := listener.Accept()
-		switch {
-		case errors.Is(err, net.ErrClosed):
-			return nil
-		case err != nil:
-			time.Sleep(acceptRetryDelay) // it is out of descriptors, most likely
-		case s.connected.Load() >= front.MaxConnections:
+	for conn := range lobby.Arrivals(listener, term.Log) {
+		if s.connected.Load() >= front.MaxConnections {
 			turnAway(conn, fmt.Errorf("there may be %d connections", front.MaxConnections))
-		default:
-			s.connected.Add(1)
-			s.connections.Add(1)
-			serving.Go(func() {
-				newConnection(s, conn).serve(ctx)
-				s.connected.Add(-1)
-			})
+			continue
 		}
+		s.connected.Add(1)
+		s.connections.Add(1)
+		serving.Go(func() {
+			newConnection(s, conn).serve(ctx)
+			s.connected.Add(-1)
+		})
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/sqs/wire"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -109,11 +110,7 @@ func (m *move) run(ctx context.Context, store *queue.Store) error {
 		pause = time.Second / time.Duration(m.perSecond)
 	}
 	for due := time.Now(); m.moved.Load() < m.total; due = due.Add(pause) {
-		select {
-		case <-time.After(time.Until(due)):
-		case <-ctx.Done():
-		}
-		if ctx.Err() != nil {
+		if pace.Sleep(ctx, time.Until(due)) != nil {
 			return ctx.Err()
 		}
 		got, err := m.from.Receive(ctx, queue.Want{Lease: moveLease, By: "redrive"})

@@ -5,13 +5,13 @@ import (
 	"database/sql"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 
+	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 	"github.com/tandem-platform/tandem/runtime/cdc"
 	"github.com/tandem-platform/tandem/runtime/cdc/internal/cdctest"
 	"github.com/tandem-platform/tandem/runtime/cdc/postgres"
@@ -62,9 +62,7 @@ func inEachDatabase(t *testing.T, test func(*testing.T, *database)) {
 		run(t, &database{kind: "sqlite", driver: sqlite.Driver(), target: "sqlite:" + path}, "sqlite", path)
 	})
 	t.Run("postgres", func(t *testing.T) {
-		if missing := pgtest.Missing(); missing != nil && os.Getenv("CI") != "true" {
-			t.Skip(missing)
-		}
+		launchtest.Need(t, pgtest.Missing())
 		must(t, startServer())
 		url := fmt.Sprint(server.URL(), "&timezone=UTC&search_path=test", schemas.Add(1))
 		run(t, &database{kind: "postgres", driver: postgres.Driver(), target: url}, "pgx", url)

@@ -1,0 +1,70 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+const stopTimeout = 10 * time.Second
+
+// Process is a member of a group.
+type Process struct {
+	Name string
+
+	command *exec.Cmd
+	ending  atomic.Bool
+	exited  chan struct{}
+}
+
+// Signal sends a signal to the process.
+func (p *Process) Signal(signal os.Signal) error { return p.command.Process.Signal(signal) }
+
+// PID returns the process's id.
+func (p *Process) PID() int { return p.command.Process.Pid }
+
+// Exited reports whether the process has ended.
+func (p *Process) Exited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// Kill sends SIGKILL, and waits for the process to end.
+func (p *Process) Kill() {
+	p.ending.Store(true)
+	_ = p.Signal(os.Kill) // it fails only if the process has ended
+	<-p.exited
+}
+
+// Stop sends SIGTERM, and waits for the process to end. Where that cannot be
+// sent, or is not obeyed, it kills the process.
+func (p *Process) Stop() error {
+	defer p.Kill()
+	p.ending.Store(true)
+	if p.Signal(syscall.SIGTERM) != nil {
+		return nil // it has ended, or this is Windows
+	}
+	select {
+	case <-p.exited:
+	case <-time.After(stopTimeout):
+		return fmt.Errorf("%s did not stop within %v", p.Name, stopTimeout)
+	}
+	if !p.command.ProcessState.Success() {
+		return errors.New(p.Name + ": " + p.command.ProcessState.String())
+	}
+	return nil
+}
+
+// ExitState waits for the process to end, and returns how it did.
+func (p *Process) ExitState() *os.ProcessState {
+	<-p.exited
+	return p.command.ProcessState
+}
