@@ -43,7 +43,7 @@ func replayCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&o.Positions, "positions", "", "`FILE` of CSV, GPX, NMEA, KML or GeoJSON, gzipped or not; - is stdin")
-	flags.StringVar(&o.Routes, "routes", "", "`FILE` of lines in GeoJSON, GPX, KML or KMZ, or a GTFS folder or zip")
+	flags.StringVar(&o.Routes, "routes", "", "`FILE` of lines in GeoJSON, GPX, KML, KMZ or CSV, or a GTFS folder or zip")
 	flags.StringVar(&o.Zones, "zones", "", "`FILE` of polygons or points, in the same formats")
 	flags.Float64Var(&o.Route.Corridor, "corridor", 100, "how many `METRES` from its route a vehicle may be")
 	flags.Float64Var(&o.Zone.Radius, "radius", 0, "make each point of --zones a circle of so many `METRES`")

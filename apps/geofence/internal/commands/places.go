@@ -22,8 +22,8 @@ func routeCommand(p program) *cobra.Command {
 		change: "  geofence route change harbour --corridor 200 --confirm 2",
 	}
 	return k.command("Add, change, list and remove routes", k.importCommand(&cobra.Command{
-		Short:   "Add or replace the routes in GeoJSON, GPX, KML, KMZ or GTFS",
-		Long:    "Add or replace the routes in GeoJSON, GPX, KML, KMZ, or a GTFS zip or folder.\nThe flags are for routes of which the file does not say.",
+		Short:   "Add or replace the routes in GeoJSON, GPX, KML, KMZ, GTFS or CSV",
+		Long:    "Add or replace the routes in GeoJSON, GPX, KML, KMZ, a GTFS zip or folder, or CSV with a row for each point.\nThe flags are for routes of which the file does not say.",
 		Example: "  geofence route import routes.geojson\n  geofence route import gtfs/ --corridor 150",
 	}, routeRuleFlags), k.exportCommand())
 }
@@ -35,7 +35,7 @@ func routeRuleFlags(flags *pflag.FlagSet, r *api.Route) {
 
 func routeFlags(flags *pflag.FlagSet, r *api.Route) func(bool) error {
 	var line []fleet.Point
-	path := flags.String("file", "", "take its lines from a GeoJSON, GPX or KML `FILE` with one route")
+	path := flags.String("file", "", "take its lines from a GeoJSON, GPX, KML or CSV `FILE` with one route")
 	points(flags, &line, "point", "a point of its line, as `LAT,LON`; repeat it for each")
 	routeRuleFlags(flags, r)
 	return func(adding bool) (err error) {
@@ -84,8 +84,8 @@ func zoneCommand(p program) *cobra.Command {
 		change: "  geofence zone change depot --radius 300 --dwell 0",
 	}
 	return k.command("Add, change, list and remove zones", k.importCommand(&cobra.Command{
-		Short:   "Add or replace the zones in GeoJSON, GPX, KML, KMZ or GTFS",
-		Long:    "Add or replace the zones in GeoJSON, GPX, KML, KMZ, or a GTFS zip or folder.\nThe flags are for zones of which the file does not say. With --radius, points and stops become circles.",
+		Short:   "Add or replace the zones in GeoJSON, GPX, KML, KMZ, GTFS or CSV",
+		Long:    "Add or replace the zones in GeoJSON, GPX, KML, KMZ, a GTFS zip or folder, or CSV with a row for each circle.\nThe flags are for zones of which the file does not say. With --radius, points and stops become circles.",
 		Example: "  geofence zone import districts.geojson\n  geofence zone import gtfs/ --radius 50 --dwell 5m",
 	}, zoneRuleFlags), k.exportCommand())
 }
@@ -102,7 +102,7 @@ func zoneFlags(flags *pflag.FlagSet, z *api.Zone) func(bool) error {
 	var ring []fleet.Point
 	optional(flags, &centre, point, "at", "a circle's centre, as `LAT,LON`")
 	points(flags, &ring, "point", "a corner of a polygon, as `LAT,LON`; repeat it for each")
-	path := flags.String("file", "", "take its area from a GeoJSON, GPX or KML `FILE` with one zone")
+	path := flags.String("file", "", "take its area from a GeoJSON, GPX, KML or CSV `FILE` with one zone")
 	zoneRuleFlags(flags, z)
 	return func(adding bool) error {
 		switch {

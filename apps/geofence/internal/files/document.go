@@ -61,6 +61,9 @@ func (s Source) read(want subject) (*document, error) {
 	if sniff(data) == zipped {
 		return d, d.readZip(data, want)
 	}
+	if sniff(data) == plainText && !isGTFSShapes(data) {
+		return d, d.readSheet(data, want)
+	}
 	return d, d.readText(s.name, data)
 }
 
@@ -77,10 +80,14 @@ func (d *document) readText(name string, data []byte) error {
 	case nmeaText:
 		return fmt.Errorf("%s is an NMEA log: it has positions, and no lines or areas", name)
 	}
-	if bytes.Contains(data[:min(len(data), sniffBytes)], []byte("shape_pt_lat")) {
+	if isGTFSShapes(data) {
 		return fmt.Errorf("%s is one file of a GTFS feed; give its folder or zip", name)
 	}
-	return fmt.Errorf("%s has no lines or areas: it is not GeoJSON, GPX, KML, KMZ or GTFS", name)
+	return fmt.Errorf("%s has no lines or areas: it is not GeoJSON, GPX, KML, KMZ, GTFS or CSV", name)
+}
+
+func isGTFSShapes(data []byte) bool {
+	return bytes.Contains(data[:min(len(data), sniffBytes)], []byte("shape_pt_lat"))
 }
 
 func (d *document) add(f feature) error {

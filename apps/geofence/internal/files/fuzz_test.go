@@ -31,7 +31,7 @@ func checkPlaces(t *testing.T, text string) {
 }
 
 func FuzzPlaces(f *testing.F) {
-	for _, seeds := range []cases{geoJSONRoutes, xmlRoutes, zoneFiles} {
+	for _, seeds := range []cases{geoJSONRoutes, xmlRoutes, zoneFiles, zoneSheets, routeSheets} {
 		for text := range seeds {
 			f.Add(text)
 		}

@@ -67,7 +67,7 @@ func TestFilesOfManyProducers(t *testing.T) {
 		"geojson/point-to-line.json":              {},
 		"geojson/polygon-holes-virginia.geojson":  {0, 0, 2, 0},
 	}
-	lacks := regexp.MustCompile(`no (lines|areas|times)|needs a column named timestamp`)
+	lacks := regexp.MustCompile(`no (lines|areas|times)|needs a column named (timestamp|latitude)`)
 	for name, counts := range want {
 		text := readShared(t, name)
 		routes, _, routesErr := files.ReadRoutes(files.FromBytes(name, []byte(text)), fleet.RouteRule{Corridor: 10})

@@ -16,12 +16,12 @@ import (
 
 // Units, by their names as table.Fold gives them.
 var (
-	metresPer = map[string]float64{"": 1, "m": 1, "metres": 1, "meters": 1, "km": 1000, "ft": 0.3048, "feet": 0.3048, "mi": 1609.344}
+	metresPer = map[string]float64{"": 1, "m": 1, "metres": 1, "meters": 1, "km": 1000, "ft": 0.3048, "feet": 0.3048, "yd": 0.9144, "yards": 0.9144, "mi": 1609.344, "miles": 1609.344}
 	kmhPer    = map[string]float64{
 		"": 1, "kmh": 1, "kph": 1, "kmph": 1, "kmhr": 1, "mph": 1.609344, "ms": 3.6, "mps": 3.6,
 		"kn": knot, "kt": knot, "kts": knot, "knots": knot,
 	}
-	secondsPer = map[string]float64{"": 1, "s": 1, "seconds": 1, "min": 60, "minutes": 60, "h": 3600, "hours": 3600}
+	secondsPer = map[string]float64{"": 1, "s": 1, "seconds": 1, "min": 60, "mins": 60, "minutes": 60, "h": 3600, "hours": 3600}
 	noUnit     = map[string]float64{"": 1}
 )
 
@@ -48,6 +48,9 @@ func ungrouped(number string) string {
 	return strings.ReplaceAll(number, string(separator), "")
 }
 
+// thousands matches such as 1,500, in which the comma may or may not be a decimal one.
+var thousands = regexp.MustCompile(`^[1-9]\d{0,2}(?:,\d{3})+(?:[^\d.]|$)`)
+
 // measure reads a property such as "radius": 50, "radius": "2 km" or "radius_km": 2.
 func (d *document) measure(f *feature, name string, units map[string]float64) (value float64, given bool) {
 	key, text, unit := table.Fold(name), "", ""
@@ -59,7 +62,7 @@ func (d *document) measure(f *feature, name string, units map[string]float64) (v
 	if text == "" {
 		return 0, false
 	}
-	if value, given = quantity(text, units, units[unit]); given {
+	if value, given = quantity(text, units, units[unit]); given && !thousands.MatchString(text) {
 		return value, true
 	}
 	d.note(name+" not understood, so not used", fmt.Sprintf("%s (%.40q)", f.where, text))

@@ -38,7 +38,7 @@ export function importFile() {
   }
   const kinds = html("select", { name: "kind", change }, html("option", { value: "route" }, "Routes"), html("option", { value: "zone" }, "Zones"));
   const body = form([
-    field("File", "file", { type: "file", required: true, hint: "GeoJSON, GPX, KML, KMZ or a GTFS zip. What it holds replaces anything of the same name." }),
+    field("File", "file", { type: "file", required: true, hint: "GeoJSON, GPX, KML, KMZ, a GTFS zip, or CSV with a latitude and a longitude on each row. What it holds replaces anything of the same name." }),
     html("label", {}, html("span", {}, "Import as"), kinds),
     ...fields,
   ], { verb: "Import", action, cancel: closeCard });
