@@ -57,7 +57,7 @@ func TestCheckAndGen(t *testing.T) {
 func TestOperatingAPair(t *testing.T) {
 	node, dir := launchtest.Build(t, "../../examples/counter/node"), t.TempDir()
 	var witness sync.WaitGroup
-	defer witness.Wait()
+	t.Cleanup(witness.Wait)
 	group, ctx := launchtest.NewGroup(t)
 	addresses, err := group.Addresses(1)
 	must(t, err)

@@ -89,7 +89,7 @@ func (h *Host) Run(ctx context.Context) (err error) {
 		delay := backoff.Next()
 		h.config.Log.Error("the node has failed, and will start again from its folder", "error", err, "after", delay)
 		if pace.Sleep(ctx, delay) != nil {
-			return nil //nolint:nilerr // being stopped is no failure
+			return nil // being stopped is no failure
 		}
 	}
 }

@@ -52,8 +52,9 @@ type Node struct {
 	follower  *follower // the link to the primary
 	probe     probe
 	dialAt    time.Duration
-	leading   bool // its pair
-	serving   bool // it leads, and its site is the primary
+	leading   bool   // its pair
+	serving   bool   // it leads, and its site is the primary
+	released  uint64 // the stable mark at the last release
 	site      site
 	handover  *handover
 	stop      *stop
@@ -123,7 +124,7 @@ func (n *Node) Step() time.Duration {
 	n.advanceRetention()
 	n.releaseJobs()
 	n.wakeBy(n.disk.dueAt)
-	if n.leading && n.stages.awaited(n.replica.Stable()) || n.disk.written > n.replica.Written() {
+	if n.serving && n.released < n.replica.Stable() || n.disk.written > n.replica.Written() {
 		n.wait = 0 // a write has just finished on this goroutine
 	}
 	n.callWitness()

@@ -15,6 +15,7 @@ func (n *Node) release() {
 		stableAt := n.world.Clock.Elapsed()
 		defer func() { n.stages.released(stable, stableAt, n.world.Clock.Elapsed()) }()
 	}
+	n.released = stable
 	n.engine.Release(stable)
 	n.releaseJobs()
 	n.tail.trim(stable, n.limits.TailBytes)
