@@ -1,8 +1,12 @@
 package main
 
 import (
+	"bufio"
+	"compress/gzip"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -43,7 +47,7 @@ func restoreCommand() *cobra.Command {
 	const short = "Verify a backup, and make an empty folder the first node of a new cluster with its data"
 	command := &cobra.Command{
 		Use: "restore FILE DIR", Short: short, Args: cobra.ExactArgs(2),
-		Long:    short + ".\n\nIf FILE is -, the backup comes from standard input.\n\n" + momentHelp,
+		Long:    short + ".\n\nThe backup may be gzipped. If FILE is -, it comes from standard input.\n\n" + momentHelp,
 		Example: "  tandem restore monday.backup data/new\n  tandem restore monday.backup data/new --at 2030-01-31T09:30:00Z",
 	}
 	at := command.Flags().String("at", "", "the `MOMENT` to restore; by default the end of the backup")
@@ -57,6 +61,10 @@ func restoreCommand() *cobra.Command {
 			defer file.Close()
 			in, name = file, args[0]
 		}
+		in, err := unpacked(in)
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
 		summary, err := backup.Restore(command.Context(), in, name, args[1], *at)
 		if err != nil {
 			return err
@@ -64,4 +72,13 @@ func restoreCommand() *cobra.Command {
 		return json.NewEncoder(command.OutOrStdout()).Encode(summary)
 	}
 	return command
+}
+
+// unpacked undoes gzip, if there is any.
+func unpacked(source io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReader(source)
+	if head, _ := buffered.Peek(3); string(head) == "\x1f\x8b\x08" { // a failure comes again at the next read
+		return gzip.NewReader(buffered)
+	}
+	return buffered, nil
 }

@@ -75,7 +75,13 @@ func TestOperatingAPair(t *testing.T) {
 	if _, err := tandem(ctx, "snapshot", backup.Admin.Address); err == nil || !strings.Contains(err.Error(), "not the primary") {
 		t.Errorf("an order to the backup got error %v", err)
 	}
-	_, err = tandem(ctx, "switchover", primary.Admin.Address)
+	if _, err := tandem(ctx, "status", primary.Address); err == nil || !strings.Contains(err.Error(), "give a node's --admin address") {
+		t.Errorf("asking the wrong port got error %v", err)
+	}
+	if _, err := tandem(ctx, "snapshot", backup.Admin.Address+","+backup.Admin.Address); err == nil || err.Error() != "none of them is the primary" {
+		t.Errorf("an order to backups got error %v", err)
+	}
+	_, err = tandem(ctx, "switchover", backup.Admin.Address, primary.Admin.Address)
 	must(t, err)
 	must(t, pair.Compare(ctx))
 	output, err := tandem(ctx, "status", backup.Admin.Address)

@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"net"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -28,7 +26,7 @@ It exits non-zero if any node does not answer.`,
   tandem status :7411 | jq .paired`,
 	}
 	asJSON := command.Flags().Bool("json", false, "print JSON even on a terminal; --json=false prints the table anywhere")
-	return watchCommand(command, func(nodes []admin.Node) error {
+	return withNodes(command, func(nodes []admin.Node) error {
 		if !command.Flags().Changed("json") {
 			*asJSON = !watch.IsTerminal(command.OutOrStdout())
 		}
@@ -50,7 +48,7 @@ Off a terminal, it prints a line of key=value for each node and interval.`,
 	var top watch.Top
 	command.Flags().DurationVar(&top.Interval, "interval", time.Second, "time between samples")
 	command.Flags().IntVar(&top.Count, "count", 0, "stop after `N` intervals")
-	return watchCommand(command, func(nodes []admin.Node) error {
+	return withNodes(command, func(nodes []admin.Node) error {
 		if top.Interval < minTopInterval {
 			return fmt.Errorf("--interval must be at least %v", minTopInterval)
 		} else if top.Count < 0 {
@@ -59,28 +57,4 @@ Off a terminal, it prints a line of key=value for each node and interval.`,
 		top.Nodes = nodes
 		return top.Run(command.Context(), command.OutOrStdout())
 	})
-}
-
-// watchCommand makes a command take nodes' --admin addresses, separated by spaces or commas.
-func watchCommand(command *cobra.Command, run func([]admin.Node) error) *cobra.Command {
-	nodeAt := adminFlags(command)
-	command.RunE = func(_ *cobra.Command, args []string) error {
-		addresses := strings.Fields(strings.ReplaceAll(strings.Join(args, " "), ",", " "))
-		if len(addresses) == 0 || len(addresses) > maxWatchedNodes {
-			return fmt.Errorf("give the --admin addresses of 1 to %d nodes, as in: %s :7411 :7412", maxWatchedNodes, command.CommandPath())
-		}
-		var nodes []admin.Node
-		for _, address := range addresses {
-			if _, port, err := net.SplitHostPort(address); err != nil || port == "" {
-				return fmt.Errorf("%q is not HOST:PORT", address)
-			}
-			node, err := nodeAt(address)
-			if err != nil {
-				return err
-			}
-			nodes = append(nodes, node)
-		}
-		return run(nodes)
-	}
-	return command
 }

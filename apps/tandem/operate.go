@@ -2,6 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -53,30 +57,71 @@ func adminFlags(command *cobra.Command) func(address string) (admin.Node, error)
 	}
 }
 
-// adminCommand makes a command whose argument is a node's --admin address.
-func adminCommand(name, short string, run func(context.Context, admin.Node, *cobra.Command) error) *cobra.Command {
-	command := &cobra.Command{Use: name + " ADMIN_ADDR", Short: short, Example: "  tandem " + name + " :7411", Args: cobra.ExactArgs(1)}
+// withNodes makes a command take nodes' --admin addresses, separated by spaces or commas.
+func withNodes(command *cobra.Command, run func([]admin.Node) error) *cobra.Command {
 	nodeAt := adminFlags(command)
-	command.RunE = func(command *cobra.Command, args []string) error {
-		node, err := nodeAt(args[0])
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		addresses := strings.Fields(strings.ReplaceAll(strings.Join(args, " "), ",", " "))
+		if len(addresses) == 0 || len(addresses) > maxWatchedNodes {
+			return fmt.Errorf("give the --admin addresses of 1 to %d nodes, as in: %s :7411 :7412", maxWatchedNodes, command.CommandPath())
+		}
+		var nodes []admin.Node
+		for _, address := range addresses {
+			if _, port, err := net.SplitHostPort(address); err != nil || port == "" {
+				return fmt.Errorf("%q is not HOST:PORT", address)
+			}
+			node, err := nodeAt(address)
+			if err != nil {
+				return err
+			}
+			nodes = append(nodes, node)
+		}
+		return run(nodes)
+	}
+	return command
+}
+
+// orderCommand makes a command that gives an order to whichever of a pair's nodes is the primary.
+func orderCommand(name, short string, order func(admin.Node, context.Context) error) *cobra.Command {
+	command := &cobra.Command{Use: name + " ADMIN_ADDR...", Short: short, Example: "  tandem " + name + " :7411 :7412"}
+	return withNodes(command, func(nodes []admin.Node) error {
+		primary, err := primaryAmong(command.Context(), nodes)
 		if err != nil {
 			return err
 		}
 		ctx, cancel := context.WithTimeout(command.Context(), adminTimeout)
 		defer cancel()
-		return run(ctx, node, command)
+		return order(primary, ctx)
+	})
+}
+
+// primaryAmong does not ask a node that is the only one given, since asking needs the scope read.
+func primaryAmong(ctx context.Context, nodes []admin.Node) (admin.Node, error) {
+	if len(nodes) == 1 {
+		return nodes[0], nil
 	}
-	return command
+	var primaries []admin.Node
+	others := errors.New("none of them is the primary")
+	for _, node := range nodes {
+		ctx, cancel := context.WithTimeout(ctx, adminTimeout)
+		status, err := node.Status(ctx)
+		if cancel(); err == nil && status.Role == admin.Primary {
+			primaries = append(primaries, node)
+		}
+		others = errors.Join(others, err)
+	}
+	if len(primaries) == 0 {
+		return admin.Node{}, others
+	} else if len(primaries) > 1 {
+		return admin.Node{}, fmt.Errorf("both %s and %s are primaries; give the nodes of one pair", primaries[0], primaries[1])
+	}
+	return primaries[0], nil
 }
 
 func switchoverCommand() *cobra.Command {
-	return adminCommand("switchover", "Make a primary trade places with its backup", func(ctx context.Context, node admin.Node, _ *cobra.Command) error {
-		return node.Switchover(ctx)
-	})
+	return orderCommand("switchover", "Make a primary trade places with its backup", admin.Node.Switchover)
 }
 
 func snapshotCommand() *cobra.Command {
-	return adminCommand("snapshot", "Make a primary and its backup take a snapshot, and compare their states", func(ctx context.Context, node admin.Node, _ *cobra.Command) error {
-		return node.Snapshot(ctx)
-	})
+	return orderCommand("snapshot", "Make a primary and its backup take a snapshot, and compare their states", admin.Node.Snapshot)
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"fmt"
 	"io"
@@ -14,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 	"github.com/tandem-platform/tandem/apps/tandem/internal/topology"
 )
 
@@ -48,22 +51,7 @@ func freePairPort(t *testing.T) int {
 }
 
 // transcript is what a running command has printed so far.
-type transcript struct {
-	mutex sync.Mutex
-	text  strings.Builder
-}
-
-func (s *transcript) Write(b []byte) (int, error) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	return s.text.Write(b)
-}
-
-func (s *transcript) String() string {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	return s.text.String()
-}
+type transcript struct{ launchtest.Log }
 
 // awaitSync waits until the pair has come into sync so many times.
 func (s *transcript) awaitSync(ctx context.Context, times int) error {
@@ -135,6 +123,31 @@ func TestAPairKeepsItsStateThroughAKillAndARestart(t *testing.T) {
 	if _, err := os.Stat(pidFile); err == nil || len(left) > 0 {
 		t.Errorf("left behind: %v; the pid file's error is %v", left, err)
 	}
+}
+
+func TestAPairStartsFromAGzippedBackupInEitherFolder(t *testing.T) {
+	old, data, port := t.TempDir(), t.TempDir(), freePairPort(t)
+	addOne := func(dir, want string) {
+		t.Helper()
+		ctx, printed, stop := runUntilStopped(t, "pair", counterNode, "--data", dir, "--port", strconv.Itoa(port))
+		must(t, printed.awaitSync(ctx, 1))
+		if got, err := tandem(ctx, "send", fmt.Sprint(":", port+1000), "adds", "Add", `{"name":"n","amount":1}`); !strings.Contains(got, want) {
+			t.Errorf("got %s, error %v; want %s", got, err, want)
+		}
+		must(t, stop())
+	}
+	addOne(old, `"value":1}`)
+	plain, err := tandem(t.Context(), "backup", filepath.Join(old, "a"), "-", "--from", "now")
+	must(t, err)
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	_, _ = io.WriteString(packer, plain)
+	must(t, packer.Close())
+	file := filepath.Join(old, "backup.gz")
+	must(t, os.WriteFile(file, packed.Bytes(), 0o600))
+	_, err = tandem(t.Context(), "restore", file, filepath.Join(data, "b"))
+	must(t, err)
+	addOne(data, `"value":2}`)
 }
 
 func TestAPairThatCannotStartSaysWhy(t *testing.T) {

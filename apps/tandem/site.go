@@ -39,7 +39,7 @@ off, it serves any client that reaches it until then, so stop it first if you ca
 }
 
 func siteSubcommand(run func(sites.Operator, context.Context) error, command *cobra.Command) *cobra.Command {
-	return watchCommand(command, func(nodes []admin.Node) error {
+	return withNodes(command, func(nodes []admin.Node) error {
 		return run(sites.Operator{Nodes: nodes, Out: command.OutOrStdout(), Notices: command.ErrOrStderr()}, command.Context())
 	})
 }

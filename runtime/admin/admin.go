@@ -19,9 +19,11 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/tandem-platform/tandem/transport"
@@ -94,7 +96,11 @@ func (n Node) newRequest(ctx context.Context, method, path string, body io.Reade
 func (n Node) roundTrip(request *http.Request) (*http.Response, error) {
 	once := n.Credentials.Transport()
 	once.DisableKeepAlives, once.ResponseHeaderTimeout = true, answerTimeout
-	return once.RoundTrip(request)
+	response, err := once.RoundTrip(request)
+	if err != nil && strings.Contains(err.Error(), "malformed HTTP") { // net/http has no type for it
+		err = errors.New("it does not speak HTTP; give a node's --admin address, not its --listen")
+	}
+	return response, err
 }
 
 // bodyOf returns the body of a success, or else the node's reason.

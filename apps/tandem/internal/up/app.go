@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,8 +40,12 @@ type node struct {
 }
 
 // start waits for each node to answer before it starts the next, so that a mistake is reported once.
+// One with data goes first: an empty one would found a new cluster beside a restored folder.
 func (a *app) start(ctx context.Context, group *launch.Group, all []*app) (err error) {
-	for i, n := range a.nodes {
+	first := max(0, slices.IndexFunc(a.nodes, (*node).hasData))
+	for turn := range a.nodes {
+		i := (first + turn) % len(a.nodes)
+		n := a.nodes[i]
 		if n.service, err = group.Keep(n.name, a.command(i, all)...); err != nil {
 			return err
 		}
@@ -71,6 +76,11 @@ func (a *app) command(i int, all []*app) []string {
 		command = append(command, flag.Text)
 	}
 	return command
+}
+
+func (n *node) hasData() bool {
+	files, _ := os.ReadDir(n.dir)
+	return len(files) > 0
 }
 
 // poll asks for the node's role. A live one that does not answer keeps its last.
