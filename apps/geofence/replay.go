@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/replay"
@@ -48,7 +49,10 @@ func replayCommand() *cobra.Command {
 	flags.Float64Var(&o.Route.Corridor, "corridor", 100, "how many `METRES` from its route a vehicle may be")
 	flags.Float64Var(&o.Zone.Radius, "radius", 0, "make each point of --zones a circle of so many `METRES`")
 	flags.DurationVar(&o.Zone.Dwell, "dwell", 0, "raise dwelt after a stay in a zone of this `DURATION`, such as 10m")
-	flags.Float32Var(&o.Settings.SpeedLimit, "speed-limit", 0, "raise speeding above so many `KM/H`")
+	flags.Func("speed-limit", "raise speeding above so many `KM/H`, or such as 30mph", func(text string) (err error) {
+		o.Settings.SpeedLimit, err = api.ParseSpeed(text)
+		return err
+	})
 	flags.IntVar(&confirm, "confirm", 1, "it takes `N` fixes running to leave, return, enter, exit, speed or slow")
 	flags.Float32Var(&o.Settings.MaxAccuracy, "max-accuracy", o.Settings.MaxAccuracy, "skip a fix whose accuracy is worse than so many `METRES`")
 	flags.Float32Var(&o.Settings.Margin, "margin", o.Settings.Margin, "how many `METRES` past an edge a fix must be to count as past it")

@@ -64,12 +64,16 @@ func (e *RowError) Unwrap() error { return e.Err }
 
 // NewReader finds the heading row. name is the file's, for messages.
 func NewReader(name string, source io.Reader, columns []Column) (*Reader, error) {
+	buffered := bufio.NewReader(source)
+	if head, _ := buffered.Peek(4); IsWorkbook(head) { // a failure comes again at the next read
+		return nil, fmt.Errorf("%s %w", name, ErrWorkbook)
+	}
 	r := &Reader{name: name, cells: make([]string, len(columns)), parser: bufio.NewReader(nil)}
-	r.lines = bufio.NewScanner(transform.NewReader(source, xunicode.BOMOverride(transform.Nop)))
+	r.lines = bufio.NewScanner(transform.NewReader(buffered, xunicode.BOMOverride(transform.Nop)))
 	r.lines.Buffer(make([]byte, bufferBytes), maxLineBytes)
 	r.lines.Split(splitLines)
 	closest := fmt.Errorf("%s %w", name, ErrEmpty)
-	for fewest := len(columns) + 1; r.line <= maxTitleRows; {
+	for fewest, widest := len(columns)+1, 0; r.line <= maxTitleRows; {
 		line, err := r.nextLine()
 		if errors.Is(err, io.EOF) {
 			break
@@ -83,8 +87,9 @@ func NewReader(name string, source io.Reader, columns []Column) (*Reader, error)
 			if r.places, missing = Place(r.heading, columns); len(missing) == 0 {
 				r.lastPlace = slices.Max(r.places)
 				return r, nil
-			} else if len(missing) < fewest && !isBlank(r.heading) {
-				fewest, closest = len(missing), &RowError{name, r.line, fmt.Errorf("the heading row needs %s", strings.Join(missing, "; and "))}
+			} else if width := countFilled(r.heading); width > 0 && (len(missing) < fewest || len(missing) == fewest && widest == 1 && width > 1) { // a title has one cell
+				fewest, widest = len(missing), width
+				closest = &RowError{name, r.line, fmt.Errorf("the heading row needs %s", strings.Join(missing, "; and "))}
 			}
 		}
 	}
@@ -107,6 +112,15 @@ func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 
 func isBlank(cells []string) bool {
 	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(strings.TrimSpace(cell), endOfFile) != "" })
+}
+
+func countFilled(cells []string) (n int) {
+	for i := range cells {
+		if !isBlank(cells[i : i+1]) {
+			n++
+		}
+	}
+	return n
 }
 
 // Line returns where the last row began.

@@ -76,8 +76,8 @@ func (d *document) readMembers(members []member) error {
 		case ".csv", ".nmea":
 			advice = "unzip it first"
 		case ".xml":
-			if strings.HasPrefix(m.path, "xl/") {
-				advice = "it is an Excel workbook; save it as CSV"
+			if strings.HasPrefix(m.path, "xl/") || m.path == "content.xml" {
+				advice = "it is a workbook; save it as CSV"
 			}
 		case ".kml", ".gpx", ".geojson", ".json":
 			name := d.name + "/" + tidy(m.path)

@@ -31,10 +31,13 @@ func optional(names string) table.Column {
 	return table.Column{Names: strings.Fields(names), Optional: true}
 }
 
+// OtherVehicleHeadings are what a column of vehicles may be called, besides vehicle, device and id.
+const OtherVehicleHeadings = `bus_id bus unit_id unit truck_id truck van_id van lorry taxi_id taxi car_id car asset_id asset tracker_id tracker
+	vehicle_ref vehicle_no vehicle_number vehicle_label vehicle_name veh_id device_name vid imei mmsi icao24 vin fleet_no fleet_number
+	plate license_plate licence_plate number_plate registration reg reg_no individual_local_identifier`
+
 var columns = []table.Column{
-	vehicleColumn: optional(`vehicle_id vehicle device_id device bus_id bus unit_id unit truck_id truck taxi_id car_id asset_id asset tracker_id
-		vehicle_ref vehicle_no vehicle_number vehicle_label vehicle_name veh_id device_name vid imei mmsi icao24 vin plate registration
-		individual_local_identifier id`),
+	vehicleColumn: optional("vehicle_id vehicle device_id device " + OtherVehicleHeadings + " id"),
 	timeColumn: required(`timestamp time datetime fix_time gps_time time_utc utc_time timestamp_utc datetime_utc timestamp_ms vehicle_timestamp
 		recorded_at recorded_at_time time_received device_time base_datetime local_time unix_time utc ts tst epoch created_at date`),
 	dateColumn:     optional("date utc_date date_utc local_date"),

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/internal/table"
 )
 
 const (
@@ -77,6 +78,8 @@ func (d *document) readText(name string, data []byte) error {
 		return d.readKML(name, data)
 	case blank:
 		return fmt.Errorf("%s is empty", name)
+	case workbook:
+		return fmt.Errorf("%s %w", name, table.ErrWorkbook)
 	case nmeaText:
 		return fmt.Errorf("%s is an NMEA log: it has positions, and no lines or areas", name)
 	}

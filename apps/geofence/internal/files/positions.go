@@ -50,7 +50,7 @@ func ReadPositions(name string, source io.Reader, options PositionOptions) (note
 	}
 	p := &positions{name: name, options: options, times: table.Times{Order: options.DateOrder, Zone: options.Zone, AllowDayNumbers: true}, skipped: map[Reason]int{}}
 	switch kind {
-	case plainText:
+	case plainText, workbook:
 		err = p.readCSV(source)
 	case nmeaText:
 		err = p.readNMEA(source)

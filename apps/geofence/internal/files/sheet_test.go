@@ -15,6 +15,9 @@ var zoneSheets = cases{
 
 	"name,lat,lon\na,2,1\n":                 "f has no areas, only 1 point; a zone is a polygon, a closed line, or a point with a radius",
 	"name,lat,lon,radius\na,2,1,9\nb,x,1,9": "f:3: latitude...",
+	"Depots\nname,address\na,1 High St\n":   "f:2: the heading row needs...",
+	"\xd0\xcf\x11\xe0\xa1\xb1":              "f is a workbook or a zip file; save it as CSV",
+	zipped("content.xml", "<a/>"):           "f cannot be read: it is a workbook; save it as CSV",
 	"name,address\na,1 High St\n":           "f:1: the heading row needs...",
 	"vehicle,Time,lat,lon\na,09:30,2,1\n":   `f has vehicles' positions, and no lines or areas; to use its points, remove the column "Time"`,
 }

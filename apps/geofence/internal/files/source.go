@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/tandem-platform/tandem/apps/internal/table"
 )
 
 const (
@@ -83,6 +85,7 @@ const (
 	binary
 	gzipped
 	zipped
+	workbook
 	jsonText
 	gpxText
 	kmlText
@@ -106,6 +109,8 @@ func sniff(head []byte) format {
 		return gzipped
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("PK\x05\x06")):
 		return zipped
+	case table.IsWorkbook(head):
+		return workbook
 	case len(text) == 0:
 		return blank
 	case jsonStart.Match(text):

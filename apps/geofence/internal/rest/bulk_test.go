@@ -69,6 +69,8 @@ func testBadImports(u user) {
 	u.do("POST vehicles/import?name=v.csv id,route\nnew,north\nnewer,nowhere", 422, "v.csv:3: there is no route")
 	u.do("POST vehicles/import?name=v.csv id,speed limit\nnew,50\nnewer,fast", 400, "v.csv:3: speed limit")
 	u.do("POST vehicles/import?name=v.csv id,route\nnew,north\nnew,fork", 400, "v.csv:3", "earlier")
+	u.do("POST vehicles/import?name=v.csv Our vans\nRegistration,Route\nnew,nowhere", 422, "v.csv:3: there is no route")
+	u.do("POST vehicles/import?name=v.xlsx PK\x03\x04", 400, "v.xlsx is a workbook")
 	u.do("POST vehicles/import colour\nred", 400, "a column named vehicle")
 	u.do(`GET status`, 200, before)
 }

@@ -11,8 +11,10 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/files"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/internal/table"
 )
@@ -27,7 +29,7 @@ const (
 )
 
 var rosterColumns = []table.Column{
-	idColumn:      {Names: []string{"vehicle", "id", "device", "vehicle_id", "device_id", "unique_id", "identifier", "imei", "unit", "name"}},
+	idColumn:      {Names: strings.Fields("vehicle id device vehicle_id device_id unique_id identifier imei " + files.OtherVehicleHeadings + " name")},
 	routeColumn:   {Names: []string{"route", "route_id", "route_name", "line"}, Optional: true},
 	speedColumn:   {Names: []string{"speed_limit_kmh", "speed_limit", "speed_limit_mph", "max_speed", "limit"}, Optional: true},
 	silenceColumn: {Names: []string{"silence", "silence_s", "silence_seconds", "silence_min", "silence_minutes", "silent_after", "timeout"}, Optional: true},

@@ -86,8 +86,8 @@ func open(name string, content io.Reader) (_ source, isJSON bool, err error) {
 	}
 	head, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), head) // a cut character at the end does not matter
 	switch {
-	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
-		return nil, false, errors.New(name + " is a workbook or a zip file; save it as CSV")
+	case table.IsWorkbook(head):
+		return nil, false, fmt.Errorf("%s %w", name, table.ErrWorkbook)
 	case bytes.IndexByte(head[:min(len(head), 100)], 0) >= 0:
 		return nil, false, errors.New(name + " is not text, or is UTF-16 with no byte-order mark; save it as UTF-8")
 	case jsonStart.Match(head):
