@@ -1,6 +1,7 @@
 package fabrics
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net/http"
@@ -69,7 +70,7 @@ func (s *tandemqServer) Consume(ctx context.Context, topic string, handle func([
 		reader := s.client.Read(topic, stream.Range{Follow: true})
 		defer reader.Close()
 		for record, err := reader.Next(ctx); err == nil; record, err = reader.Next(ctx) {
-			handle(record.Body)
+			handle(bytes.Clone(record.Body)) // a relay keeps it for longer than the reader does
 		}
 	}()
 	return nil
