@@ -105,6 +105,7 @@ func testReplayOfZones(t *testing.T, program string) {
 	checkReplayed(t, program, files+"--radius 50 --dwell 2m", "van,02,entered,depot van,04,dwelt,depot van,05,exited,depot van,06,crossed,gate")
 	checkReplayed(t, program, files+"--radius 50 --margin 20 --max-gap 30s", "van,03,entered,depot van,05,exited,depot")
 	checkReplayed(t, program, files+"--confirm 2 --speed-limit 90", "van,03,entered,depot van,06,exited,depot van,06,speeding,", "a point with no radius")
+	checkReplayed(t, program, files+"--confirm 2 --speed-limit 66mph", "van,03,entered,depot van,06,exited,depot", "a point with no radius")
 }
 
 func testRouting(t *testing.T, program string) {

@@ -1,17 +1,14 @@
 package main
 
 import (
-	"bufio"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/tandem-platform/tandem/apps/internal/gunzip"
 	"github.com/tandem-platform/tandem/runtime/backup"
 )
 
@@ -61,9 +58,9 @@ func restoreCommand() *cobra.Command {
 			defer file.Close()
 			in, name = file, args[0]
 		}
-		in, err := unpacked(in)
+		in, err := gunzip.Open(name, in)
 		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+			return err
 		}
 		summary, err := backup.Restore(command.Context(), in, name, args[1], *at)
 		if err != nil {
@@ -72,13 +69,4 @@ func restoreCommand() *cobra.Command {
 		return json.NewEncoder(command.OutOrStdout()).Encode(summary)
 	}
 	return command
-}
-
-// unpacked undoes gzip, if there is any.
-func unpacked(source io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReader(source)
-	if head, _ := buffered.Peek(3); string(head) == "\x1f\x8b\x08" { // a failure comes again at the next read
-		return gzip.NewReader(buffered)
-	}
-	return buffered, nil
 }

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -37,6 +38,24 @@ func Fold(heading string) string {
 		}
 		return -1
 	}, heading)
+}
+
+var headingUnit = regexp.MustCompile(`(?i)[(\[] *(?:in )?([^)\]]*?)\.? *[)\]]|(mph|seconds|min|minutes)$`)
+
+// Unit returns the unit in a heading such as "Radius (km)" or "speed_mph", or "".
+func Unit(heading string) string {
+	if found := headingUnit.FindStringSubmatch(heading); found != nil {
+		return found[1] + found[2]
+	}
+	return ""
+}
+
+// WithUnit gives a cell a unit, unless it ends with one of its own.
+func WithUnit(cell, unit string) string {
+	if unit == "" || strings.TrimRight(cell, "0123456789") == cell {
+		return cell
+	}
+	return cell + " " + unit
 }
 
 // Has reports whether the file has the ith wanted column.

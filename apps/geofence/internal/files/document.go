@@ -49,20 +49,14 @@ func (s Source) read(want subject) (*document, error) {
 	if s.folder {
 		return d, d.readFolder(os.DirFS(s.name), want)
 	}
-	data := s.data
-	if sniff(data) == gzipped {
-		inner, _, err := unpack(s.name, bytes.NewReader(data))
-		if err == nil {
-			data, err = readWhole(s.name+", unpacked,", inner, min(d.maxUnpacked, expansionLimit(len(data))))
-		}
-		if err != nil {
-			return d, err
-		}
+	data, err := s.unpacked()
+	if err != nil {
+		return d, err
 	}
-	if sniff(data) == zipped {
+	switch kind := sniff(data); {
+	case kind == zipped:
 		return d, d.readZip(data, want)
-	}
-	if sniff(data) == plainText && !isGTFSShapes(data) {
+	case kind == plainText && !isGTFSShapes(data):
 		return d, d.readSheet(data, want)
 	}
 	return d, d.readText(s.name, data)

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
@@ -37,15 +35,17 @@ var sheetColumns = []table.Column{
 // sheet is CSV with a point on each row: the centre of a zone, or a turn of a route.
 type sheet struct {
 	*document
-	rows *table.Reader
+	rows  *table.Reader
+	units map[int]string // of the columns that are measures
 }
 
 func (d *document) readSheet(data []byte, want subject) error {
 	rows, err := table.NewReader(d.name, bytes.NewReader(data), sheetColumns)
-	s := sheet{d, rows}
-	switch {
-	case err != nil:
+	if err != nil {
 		return fmt.Errorf("%w, or else the file must be GeoJSON, GPX, KML, KMZ or GTFS", err)
+	}
+	s := sheet{d, rows, unitsOf(rows.Headings())}
+	switch {
 	case rows.Has(sheetVehicle) && rows.Has(sheetTime):
 		return fmt.Errorf("%s has vehicles' positions, and no lines or areas; to use its points, remove the column %q", d.name, rows.Heading(sheetTime))
 	case want == forRoutes:
@@ -108,10 +108,17 @@ func (s sheet) eachRow(take func(cells []string, at fleet.Point) error) error {
 	}
 }
 
-var (
-	measures      = []string{"radius", "corridor", "dwell", "speedlimit"}
-	bracketedUnit = regexp.MustCompile(`[(\[]([^)\]]*)`)
-)
+func unitsOf(headings []string) map[int]string {
+	units := map[int]string{}
+	for i, heading := range headings {
+		for _, measure := range []string{"radius", "corridor", "dwell", "speedlimit"} {
+			if strings.HasPrefix(table.Fold(heading), measure) {
+				units[i] = table.Unit(heading)
+			}
+		}
+	}
+	return units
+}
 
 // feature returns the current row's, with no shape yet.
 func (s sheet) feature(cells []string) feature {
@@ -119,11 +126,8 @@ func (s sheet) feature(cells []string) feature {
 	row := s.rows.Row()
 	for i, heading := range s.rows.Headings()[:min(len(row), len(s.rows.Headings()))] {
 		cell := strings.TrimSpace(row[i])
-		if slices.ContainsFunc(measures, func(measure string) bool { return strings.HasPrefix(table.Fold(heading), measure) }) {
-			cell = plainNumber(cell, cells[sheetLat]+cells[sheetLon])
-			if unit := bracketedUnit.FindStringSubmatch(heading); unit != nil && strings.TrimRight(cell, "0123456789") != cell {
-				cell += " " + unit[1]
-			}
+		if unit, isMeasure := s.units[i]; isMeasure {
+			cell = table.WithUnit(plainNumber(cell, cells[sheetLat]+cells[sheetLon]), unit)
 		}
 		f.properties.set(heading, cell)
 	}

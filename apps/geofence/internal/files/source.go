@@ -5,7 +5,6 @@ package files
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"fmt"
 	"io"
 	"os"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/tandem-platform/tandem/apps/internal/gunzip"
 	"github.com/tandem-platform/tandem/apps/internal/table"
 )
 
@@ -54,6 +54,17 @@ func FromBytes(name string, data []byte) Source {
 	return Source{name: name, data: data, maxUnpacked: maxUploadBytes}
 }
 
+func (s Source) unpacked() ([]byte, error) {
+	if !gunzip.Needed(s.data) {
+		return s.data, nil
+	}
+	content, err := gunzip.Open(s.name, bytes.NewReader(s.data))
+	if err != nil {
+		return nil, err
+	}
+	return readWhole(s.name+", unpacked,", content, min(s.maxUnpacked, expansionLimit(len(s.data))))
+}
+
 func readWhole(name string, source io.Reader, limit int64) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(source, limit+1))
 	if err != nil {
@@ -83,7 +94,6 @@ const (
 	plainText format = iota
 	blank
 	binary
-	gzipped
 	zipped
 	workbook
 	jsonText
@@ -105,8 +115,6 @@ func sniff(head []byte) format {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), head) // a cut character at the end does not matter
 	text = bytes.TrimSpace(text)
 	switch {
-	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
-		return gzipped
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("PK\x05\x06")):
 		return zipped
 	case table.IsWorkbook(head):
@@ -136,16 +144,12 @@ func sniffXML(text []byte) format {
 
 // unpack undoes gzip, if there is any, and tells the format of what is left.
 func unpack(name string, source io.Reader) (io.Reader, format, error) {
-	buffered := bufio.NewReaderSize(source, 4*sniffBytes)
-	head, err := buffered.Peek(sniffBytes)
-	if sniff(head) == gzipped {
-		var inner *gzip.Reader
-		if inner, err = gzip.NewReader(buffered); err != nil {
-			return nil, 0, fmt.Errorf("%s is a damaged gzip file: %w", name, err)
-		}
-		buffered = bufio.NewReaderSize(inner, 4*sniffBytes)
-		head, err = buffered.Peek(sniffBytes)
+	content, err := gunzip.Open(name, source)
+	if err != nil {
+		return nil, 0, err
 	}
+	buffered := bufio.NewReaderSize(content, 4*sniffBytes)
+	head, err := buffered.Peek(sniffBytes)
 	if err != nil && err != io.EOF { //nolint:errorlint // readers return it bare
 		return nil, 0, fmt.Errorf("%s: %w", name, err)
 	}

@@ -9,7 +9,6 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -137,16 +136,10 @@ func vehicleIn(rows *table.Reader, cells []string) (*api.Vehicle, error) {
 	return vehicle, nil
 }
 
-var headingUnit = regexp.MustCompile(`(?i)[(\[] *(?:in )?([a-z/]+)\.? *[)\]]|(mph|seconds|min|minutes)$`)
-
 // measureIn gives a bare number the unit in its heading, as in "Speed limit (mph)".
 func measureIn(rows *table.Reader, cells []string, column int) string {
-	if cells[column] == "" {
-		return "0"
-	} else if _, err := table.Decimal(cells[column]); err != nil {
-		return cells[column]
-	} else if unit := headingUnit.FindStringSubmatch(rows.Heading(column)); unit != nil {
-		return cells[column] + " " + unit[1] + unit[2]
+	if _, err := table.Decimal(cells[column]); err != nil {
+		return cmp.Or(cells[column], "0")
 	}
-	return cells[column]
+	return table.WithUnit(cells[column], table.Unit(rows.Heading(column)))
 }

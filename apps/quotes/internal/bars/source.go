@@ -1,9 +1,7 @@
 package bars
 
 import (
-	"bufio"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/tandem-platform/tandem/apps/internal/gunzip"
 	"github.com/tandem-platform/tandem/apps/internal/table"
 )
 
@@ -77,13 +76,13 @@ var jsonStart = regexp.MustCompile(`^\s*(\{\s*("|}|$)|\[\s*([\[\]{]|$))`)
 
 // open looks only at what the first read gives, so that a pipe's rows are read as they come.
 func open(name string, content io.Reader) (_ source, isJSON bool, err error) {
-	buffered, head := peek(content)
-	if bytes.HasPrefix(head, []byte("\x1f\x8b")) {
-		if content, err = gzip.NewReader(buffered); err != nil {
-			return nil, false, fmt.Errorf("%s is a damaged gzip file: %w", name, err)
-		}
-		buffered, head = peek(content)
+	const longestMagic = 4
+	buffered, err := gunzip.Open(name, content)
+	if err != nil {
+		return nil, false, err
 	}
+	_, _ = buffered.Peek(longestMagic)
+	head, _ := buffered.Peek(buffered.Buffered())
 	head, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), head) // a cut character at the end does not matter
 	switch {
 	case table.IsWorkbook(head):
@@ -95,25 +94,4 @@ func open(name string, content io.Reader) (_ source, isJSON bool, err error) {
 	}
 	rows, err := newCSV(name, buffered)
 	return rows, false, err
-}
-
-func peek(content io.Reader) (*bufio.Reader, []byte) {
-	const longestMagic = 4
-	buffered := bufio.NewReader(&stickyReader{from: content})
-	_, _ = buffered.Peek(longestMagic) // the next read meets any error again
-	head, _ := buffered.Peek(buffered.Buffered())
-	return buffered, head
-}
-
-// stickyReader repeats its first error.
-type stickyReader struct {
-	from io.Reader
-	err  error
-}
-
-func (s *stickyReader) Read(p []byte) (n int, _ error) {
-	if s.err == nil {
-		n, s.err = s.from.Read(p)
-	}
-	return n, s.err
 }
