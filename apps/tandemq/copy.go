@@ -73,7 +73,7 @@ func (c *copying) begin(command *cobra.Command, attempts int) (options stream.Op
 }
 
 func (c *copying) report(command *cobra.Command) {
-	fmt.Fprintf(command.OutOrStdout(), "copied %d messages; %d were no longer kept\n", c.job.Copied.Load(), c.job.Missed.Load())
+	fmt.Fprintf(command.OutOrStdout(), "messages copied: %d; no longer kept: %d\n", c.job.Copied.Load(), c.job.Missed.Load())
 }
 
 func replicateCommand() *cobra.Command {

@@ -124,7 +124,7 @@ func TestRsyncIsABackup(t *testing.T) {
 	if got := restored.lines("q"); !strings.HasPrefix(source.lines("q"), got) || strings.Count(got, "\n") < 2200 {
 		t.Fatalf("%d lines were restored, or not the right ones", strings.Count(got, "\n"))
 	}
-	contains(t, run(t, nil, os.Args[0], "import", backup, to), "copied 0 messages")
+	contains(t, run(t, nil, os.Args[0], "import", backup, to), "messages copied: 0;")
 
 	source.fill("q", 12, 6)
 	run(t, nil, os.Args[0], "replicate", "--once", "--from", source.Address("http"), to)

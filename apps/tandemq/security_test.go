@@ -51,6 +51,6 @@ func TestEveryPortNeedsACredential(t *testing.T) {
 	s.must(os.WriteFile(tokenFile, []byte(reader), 0o600))
 	pull := []string{"replicate", "--once", "--from", s.Address("http"), "--from-tls-ca", own.CA, "--to", plain.Address("http")}
 	contains(t, refusal(t, pull...), "401")
-	contains(t, run(t, nil, os.Args[0], append(pull, "--from-token-file", tokenFile)...), "copied 3 messages")
+	contains(t, run(t, nil, os.Args[0], append(pull, "--from-token-file", tokenFile)...), "messages copied: 3;")
 	contains(t, refusal(t, "serve", "--data", t.TempDir(), "--kestrel", "0.0.0.0:0"), "beyond loopback")
 }
