@@ -3,7 +3,6 @@ package fabrics
 import (
 	"context"
 	"fmt"
-	"time"
 
 	gonsq "github.com/nsqio/go-nsq"
 
@@ -40,7 +39,7 @@ func (s nsqServer) Restart(ctx context.Context) error {
 func (s nsqServer) Consume(ctx context.Context, topic string, handle func([]byte)) error {
 	config := gonsq.NewConfig()
 	config.MaxInFlight, config.MaxAttempts = 2500*len(s.Daemons), 0
-	config.OutputBufferTimeout = 25 * time.Millisecond // the least that nsqd allows
+	config.OutputBufferSize = -1 // as the driver has it, or a lone message would wait
 	consumer, err := gonsq.NewConsumer(topic, topic, config)
 	if err != nil {
 		return err
@@ -61,15 +60,5 @@ func (s nsqServer) Produce(ctx context.Context, topic string) (Producer, error) 
 	}
 	producer.SetLoggerLevel(gonsq.LogLevelMax)
 	context.AfterFunc(ctx, producer.Stop)
-	return &windowed{send: func(_ context.Context, body []byte) (confirmation, error) {
-		done := make(chan *gonsq.ProducerTransaction, 1)
-		return func(ctx context.Context) error {
-			select {
-			case outcome := <-done:
-				return outcome.Error
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			}
-		}, producer.PublishAsync(topic, body, done)
-	}}, nil
+	return newBatched(ctx, func(bodies [][]byte) error { return producer.MultiPublish(topic, bodies) }), nil
 }

@@ -81,58 +81,14 @@ func (s *tandemqServer) Produce(ctx context.Context, topic string) (Producer, er
 	if err != nil {
 		return nil, err
 	}
-	p := &tandemqProducer{bodies: make(chan []byte, 16*maxWindowed), flushed: make(chan struct{}, 1)}
-	var fail context.CancelCauseFunc
-	p.life, fail = context.WithCancelCause(ctx)
-	go func() { fail(p.run(producer)) }()
-	return p, nil
-}
-
-// tandemqProducer sends as one batch whatever has come while the last was on its way.
-type tandemqProducer struct {
-	life    context.Context
-	bodies  chan []byte // nil asks for a flush
-	flushed chan struct{}
-}
-
-func (p *tandemqProducer) run(producer *stream.Producer) (err error) {
-	for batch := new(stream.Batch); err == nil; {
-		select {
-		case <-p.life.Done():
-			return nil
-		case body := <-p.bodies:
-			if body != nil {
-				err = batch.Add(nil, body)
-			}
-			if err == nil && (body == nil || batch.Full() || len(p.bodies) == 0) {
-				err = producer.Append(p.life, batch)
+	var batch stream.Batch
+	return newBatched(ctx, func(bodies [][]byte) (err error) {
+		for i := 0; i < len(bodies) && err == nil; i++ {
+			if err = batch.Add(nil, bodies[i]); err == nil && (batch.Full() || i == len(bodies)-1) {
+				err = producer.Append(ctx, &batch)
 				batch.Reset()
 			}
-			if err == nil && body == nil {
-				p.flushed <- struct{}{}
-			}
 		}
-	}
-	return err
-}
-
-func (p *tandemqProducer) Send(_ context.Context, body []byte) error {
-	select {
-	case p.bodies <- body:
-		return nil
-	case <-p.life.Done():
-		return context.Cause(p.life)
-	}
-}
-
-func (p *tandemqProducer) Flush(ctx context.Context) error {
-	if err := p.Send(ctx, nil); err != nil {
 		return err
-	}
-	select {
-	case <-p.flushed:
-		return nil
-	case <-p.life.Done():
-		return context.Cause(p.life)
-	}
+	}), nil
 }
