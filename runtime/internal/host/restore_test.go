@@ -176,3 +176,25 @@ func TestARestoredAppLogsWhatItsUpstreamNoLongerHas(t *testing.T) {
 	expectResults(t, entries, 5, 5)
 	down.awaitLog("messages are missing")
 }
+
+func TestEitherFolderOfAStoppedPairBacksUpAllThatWasAcked(t *testing.T) {
+	for name, stop := range map[string]func(primary, second *testNode){
+		"backup first":  func(primary, second *testNode) { second.stop(); primary.stop() },
+		"primary first": func(primary, second *testNode) { primary.stop(); second.stop() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			a, b, _ := newPair(t, false)
+			a.start().awaitRole(admin.Primary)
+			b.start().awaitRole(admin.Backup)
+			a.depositAs("till", 3)
+			stop(a, b)
+			for _, file := range [][]byte{a.backUp(), b.backUp()} {
+				restored := newNode(t, false).start()
+				if restored.restore(file); restored.depositAs("till", 0) != 3 {
+					t.Error("a backup lacks deposits that were acked")
+				}
+			}
+		})
+	}
+}

@@ -12,6 +12,7 @@ const announceDelay = 20 * time.Millisecond
 // announcement is what readers of the folder have been told is stable.
 type announcement struct {
 	journal *journal.Journal
+	known   uint64 // to be stable; the replica forgets that with its role
 	noted   uint64
 	notedAt time.Duration
 	made    bool
@@ -23,8 +24,12 @@ func (n *Node) announceStable() {
 	if j == nil {
 		return
 	}
-	if stable := min(n.replica.Stable(), n.disk.written); j != a.journal || stable > a.noted {
-		*a = announcement{journal: j, noted: stable, notedAt: n.now, made: stable == 0 || n.config.Peer == ""}
+	if j != a.journal {
+		*a = announcement{journal: j, made: true}
+	}
+	a.known = max(a.known, min(n.replica.Stable(), n.disk.queued))
+	if stable := min(a.known, n.disk.written); stable > a.noted {
+		a.noted, a.notedAt, a.made = stable, n.now, n.config.Peer == ""
 		j.NoteStable(stable)
 	}
 	if !a.made && n.now >= a.notedAt+announceDelay && !n.snapshots.lane.busy {

@@ -133,14 +133,19 @@ func (n *Node) writeFeed() {
 	// Records carry the stable mark too, so that alone waits for the interval.
 	now := pulse{n.replica.Epoch(), n.replica.WaitsForBackupSync(), f.pulse.stable}
 	if now != f.pulse || f.backlog() == 0 && n.now-f.wroteAt >= n.limits.Timeout/10 {
-		now.stable = n.replica.Stable()
-		f.pulse, f.out = now, now.appendTo(f.out)
+		n.pulseFeed()
 	}
 	n.readWanted()
 	waiting := f.backlog()
 	if f.flush(n.now); f.backlog() > 0 && f.backlog() < waiting {
 		n.replica.BackupReceiving()
 	}
+}
+
+func (n *Node) pulseFeed() {
+	f := n.feed
+	f.pulse = pulse{n.replica.Epoch(), n.replica.WaitsForBackupSync(), n.replica.Stable()}
+	f.out = f.pulse.appendTo(f.out)
 }
 
 func (n *Node) closeFeed() {

@@ -59,6 +59,8 @@ func (n *Node) advanceHandover() {
 		n.endHandover(errNoBackup)
 	case n.replica.MayHandOver() && drained:
 		n.log.Info("handing over to the backup", "record", n.engine.Last())
+		n.pulseFeed()
+		n.feed.flush(n.now)
 		n.closeFeed()
 		n.replica.HandOver()
 		n.endHandover(nil)
@@ -69,6 +71,8 @@ func (n *Node) advanceHandover() {
 
 // stop is a node's orderly end.
 type stop struct {
+	last    uint64        // the node's last record when it was told to stop
+	waitTo  time.Duration // for word that that is stable
 	retired bool
 	marked  bool
 }
@@ -79,7 +83,7 @@ func (n *Node) Stop() {
 	if n.stop != nil {
 		return
 	}
-	n.stop = new(stop)
+	n.stop = &stop{last: n.engine.Last().Seq, waitTo: n.now + n.limits.Timeout/3}
 	if n.leading && n.handover == nil {
 		n.handover = &handover{n.now + n.limits.Timeout, func(error) {}}
 	}
@@ -90,6 +94,8 @@ func (n *Node) advanceStop() {
 	case s == nil, n.handover != nil, s.marked:
 	case n.follower != nil && n.follower.seeding:
 		n.fail(ErrStopped) // the folder has its old history, and whatever mark went with that
+	case n.replica.InSync() && n.replica.Stable() < s.last && n.now < s.waitTo:
+		// Without the primary's next pulse, readers of the folder would leave out records that have been acked.
 	case !s.retired:
 		s.retired = true
 		n.closeFeed()
