@@ -64,7 +64,7 @@ func (n *Node) admit(s *session) bool {
 		return true
 	}
 	n.feed, s.phase = &feed{link: s.link}, closed
-	n.log.Info("a backup is joining", "from", s.conn.Remote(), "its_record", s.join.Last, "by_snapshot", admission == replica.Seed)
+	n.log.Info("a backup is joining", "from", s.conn.Remote(), "its_record", s.join.Last.Seq, "by_snapshot", admission == replica.Seed)
 	if admission == replica.Resume {
 		n.acceptFeed(accept{base: s.join.Last})
 		n.feed.out = append(n.feed.out, records...)

@@ -58,7 +58,7 @@ func (n *Node) advanceHandover() {
 	case n.stop != nil && drained && !n.replica.Paired():
 		n.endHandover(errNoBackup)
 	case n.replica.MayHandOver() && drained:
-		n.log.Info("handing over to the backup", "record", n.engine.Last())
+		n.log.Info("handing over to the backup", "record", n.engine.Last().Seq)
 		n.pulseFeed()
 		n.feed.flush(n.now)
 		n.closeFeed()

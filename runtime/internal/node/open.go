@@ -160,7 +160,7 @@ func (n *Node) load(folder *replica.Folder) (damage, err error) {
 	} else if found.Cut != nil {
 		n.log.Warn("cut a torn tail off the journal", "file", found.Cut.File, "offset", found.Cut.Offset)
 	}
-	n.log.Info("loaded", "record", found.Last, "entities", n.engine.Entities())
+	n.log.Info("loaded", "record", found.Last.Seq, "entities", n.engine.Entities())
 	if folder.IsJustRestored(found.Last.Epoch) {
 		if err := n.reportRestored(); err != nil {
 			return nil, errors.Join(err, opened.Close())

@@ -125,9 +125,9 @@ func (n *Node) planFeed(f *siteFeed) {
 			s.standby.stable = f.plan.Shared.Seq
 		}
 		s.hold, s.choreAt, s.reportAt = f.plan.Base, 0, 0
-		n.log.Info("the standby site is following", "from", f.conn.Remote(), "its_record", f.request.Last, "by_snapshot", f.plan.Snapshot, "resumed", f.plan.Resumed)
+		n.log.Info("the standby site is following", "from", f.conn.Remote(), "its_record", f.request.Last.Seq, "by_snapshot", f.plan.Snapshot, "resumed", f.plan.Resumed)
 		if f.plan.Parted {
-			n.log.Warn("the other site has records that this one never had, and will set them aside", "after", f.plan.Shared, "its_record", f.request.Last)
+			n.log.Warn("the other site has records that this one never had, and will set them aside", "after", f.plan.Shared.Seq, "its_record", f.request.Last.Seq)
 		}
 	})
 }

@@ -113,7 +113,7 @@ func (n *Node) takePlan(p ship.Plan) error {
 		}
 	}
 	s.reportAt = 0
-	n.log.Info("following the primary site", "at", s.source.conn.Remote(), "record", n.engine.Last(), "by_snapshot", p.Snapshot, "resumed", p.Resumed)
+	n.log.Info("following the primary site", "at", s.source.conn.Remote(), "record", n.engine.Last().Seq, "by_snapshot", p.Snapshot, "resumed", p.Resumed)
 	return nil
 }
 

@@ -72,11 +72,11 @@ func (n *Node) stored(s *snapshot) {
 	all := &n.snapshots
 	all.current, all.size, all.recordBytes, all.takenAt = nil, s.size, all.recordBytes-s.recordBytes, n.now
 	n.retention.sweepAfter(s)
-	n.log.Debug("stored a snapshot", "record", s.position, "bytes", s.size)
+	n.log.Debug("stored a snapshot", "record", s.position.Seq, "bytes", s.size)
 	if s.fromPeer {
 		n.follower.seeding, n.config.Distrust = false, nil
 		n.replica.Repaired()
-		n.log.Info("took the primary's snapshot", "record", s.position, "entities", n.engine.Entities())
+		n.log.Info("took the primary's snapshot", "record", s.position.Seq, "entities", n.engine.Entities())
 	}
 }
 

@@ -128,20 +128,20 @@ func (n *Node) reportRole(role admin.Role) {
 	epoch, last := n.replica.Epoch(), n.engine.Last()
 	switch {
 	case role == admin.Primary && n.replica.Register().HasBackup():
-		n.log.Info("primary, with a backup in sync", "epoch", epoch, "record", last)
+		n.log.Info("primary, with a backup in sync", "epoch", epoch, "record", last.Seq)
 	case role == admin.Primary:
-		n.log.Info("primary, alone", "epoch", epoch, "record", last)
+		n.log.Info("primary, alone", "epoch", epoch, "record", last.Seq)
 		if n.replica.Forced() && n.reported.role != admin.Primary {
 			n.log.Warn("leading by force: whatever the peer acked after this record is lost", "record", n.intake.ledFrom)
 		}
 	case role == admin.Standby && n.replica.Outranked() && !n.replica.Register().Site.Standby:
-		n.log.Warn("the other site has been promoted, so this one takes no more messages", "epoch", epoch, "record", last)
+		n.log.Warn("the other site has been promoted, so this one takes no more messages", "epoch", epoch, "record", last.Seq)
 	case role == admin.Standby:
-		n.log.Info("leading the standby site", "epoch", epoch, "record", last, "backup_in_sync", n.replica.Register().HasBackup())
+		n.log.Info("leading the standby site", "epoch", epoch, "record", last.Seq, "backup_in_sync", n.replica.Register().HasBackup())
 	case role == admin.Backup:
-		n.log.Info("backup, in sync", "epoch", epoch, "record", last)
+		n.log.Info("backup, in sync", "epoch", epoch, "record", last.Seq)
 	case n.reported.role == admin.Primary && n.stop == nil:
-		n.log.Warn("no longer the primary", "epoch", epoch, "record", last)
+		n.log.Warn("no longer the primary", "epoch", epoch, "record", last.Seq)
 	}
 }
 
