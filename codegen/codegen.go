@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -32,6 +33,8 @@ type Request struct {
 	Out string
 	// ImportRoots are where to look for a model's imports that are not beside it.
 	ImportRoots []string
+	// Notices, unless it is nil, is told of each type or channel whose name is taken in Go.
+	Notices io.Writer
 }
 
 // Files is generated code, by path. Nil content stands for a file that is no
@@ -52,6 +55,9 @@ func Generate(request Request) (Files, error) {
 	for _, schema := range schemas {
 		if err := generateModel(files, models, schema, request.folderFor(schema, len(schemas) > 1, files)); err != nil {
 			return nil, err
+		}
+		for _, notice := range nameAll(schema).renamings() {
+			fmt.Fprintf(cmp.Or(request.Notices, io.Discard), "%s: %s\n", schema.Pos.File, notice)
 		}
 	}
 	if err := generateHandlers(files, models, request.Dir); err != nil {

@@ -108,3 +108,13 @@ func TestAHandWrittenFileIsNeverReplaced(t *testing.T) {
 		t.Errorf("the file is now %q, error %v", content, err)
 	}
 }
+
+func TestARenamedTypeIsReported(t *testing.T) {
+	var notices strings.Builder
+	t.Chdir(t.TempDir())
+	must(t, os.WriteFile("a.yaml", []byte("model: a\nmessages: {State: {fields: {n: int64}}, Other: {fields: {n: int64}}}"), 0o666))
+	_, err := codegen.Generate(codegen.Request{Dir: ".", Notices: &notices})
+	if must(t, err); notices.String() != "a.yaml: State is State_ in Go, since its name, or one made from it, is taken\n" {
+		t.Errorf("got %q", &notices)
+	}
+}

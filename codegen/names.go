@@ -1,7 +1,9 @@
 package codegen
 
 import (
+	"fmt"
 	"go/token"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -146,6 +148,18 @@ func nameAll(schema *model.Schema) names {
 		}
 	}
 	return n
+}
+
+// renamings describes the types and channels that have been given underscores.
+func (n names) renamings() (notices []string) {
+	for _, given := range []map[string]string{n.types, n.channels} {
+		for _, name := range slices.Sorted(maps.Keys(given)) {
+			if given[name] != exported(name) {
+				notices = append(notices, fmt.Sprintf("%s is %s in Go, since its name, or one made from it, is taken", name, given[name]))
+			}
+		}
+	}
+	return notices
 }
 
 func (n names) nameFields(s *model.Struct) {

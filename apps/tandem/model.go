@@ -75,8 +75,8 @@ func genCommand() *cobra.Command {
 		Long: `Writes model.gen.go for each model (by default, the one in this folder), and
 handlers.gen.go if this folder has //tandem:handler methods.`,
 		Example: "  //go:generate go tool tandem gen\n  tandem gen models/shop.yaml --out internal/shop",
-		RunE: func(_ *cobra.Command, paths []string) error {
-			request.Models = paths
+		RunE: func(command *cobra.Command, paths []string) error {
+			request.Models, request.Notices = paths, command.ErrOrStderr()
 			files, err := codegen.Generate(request)
 			if err != nil {
 				return err

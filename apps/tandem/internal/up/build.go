@@ -29,6 +29,7 @@ func (b builder) program(ctx context.Context, a topology.App) (command []string,
 	if command = slices.Clone(a.Command); a.Package == "" {
 		command[0], err = b.find(command[0])
 	} else {
+		b.warnIfStale(a.Package)
 		command = make([]string, 1)
 		command[0], err = b.build(ctx, a.Package)
 	}
