@@ -17,16 +17,16 @@ import (
 func appCommand() *cobra.Command {
 	var key string
 	command := &cobra.Command{
-		Use:   "command ADMIN_ADDR [NAME [JSON]]",
+		Use:   "command ADMIN_ADDR[,ADMIN_ADDR] [NAME [JSON]]",
 		Short: "List an app's own commands, or run one",
 		Long:  "Runs a method that is marked //tandem:command, and prints its reply. Either node of a pair will do.\nWithout a name, it lists them.",
 		Example: `  tandem command :7411
   tandem command :7411 Freeze '{"account": "4711"}'`,
 		Args: cobra.RangeArgs(1, 3),
 	}
-	nodeAt := adminFlags(command)
+	primaryAt := primaryFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		node, err := nodeAt(args[0])
+		node, err := primaryAt(args[0])
 		switch {
 		case err != nil:
 			return err

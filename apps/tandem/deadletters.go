@@ -27,14 +27,14 @@ func deadLettersCommand() *cobra.Command {
 
 func listLettersCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "list ADMIN_ADDR",
+		Use:     "list ADMIN_ADDR[,ADMIN_ADDR]",
 		Short:   "Print each dead letter as a line of JSON, oldest first",
 		Example: "  tandem dead-letters list :7411",
 		Args:    cobra.ExactArgs(1),
 	}
-	nodeAt := adminFlags(command)
+	primaryAt := primaryFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		node, err := nodeAt(args[0])
+		node, err := primaryAt(args[0])
 		if err != nil {
 			return err
 		}
@@ -49,14 +49,14 @@ func listLettersCommand() *cobra.Command {
 func letterCommand(verb, done, short string, order func(admin.Node, context.Context, string) error) *cobra.Command {
 	var all bool
 	command := &cobra.Command{
-		Use:     verb + " ADMIN_ADDR {POSITION... | --all}",
+		Use:     verb + " ADMIN_ADDR[,ADMIN_ADDR] {POSITION... | --all}",
 		Short:   short,
 		Example: fmt.Sprintf("  tandem dead-letters %s :7411 1:3 1:4\n  tandem dead-letters %[1]s :7411 --all", verb),
 		Args:    cobra.MinimumNArgs(1),
 	}
-	nodeAt := adminFlags(command)
+	primaryAt := primaryFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		node, err := nodeAt(args[0])
+		node, err := primaryAt(args[0])
 		if err != nil {
 			return err
 		}

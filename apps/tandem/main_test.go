@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -81,8 +82,14 @@ func TestOperatingAPair(t *testing.T) {
 	if _, err := tandem(ctx, "snapshot", backup.Admin.Address+","+backup.Admin.Address); err == nil || err.Error() != "none of them is the primary" {
 		t.Errorf("an order to backups got error %v", err)
 	}
-	_, err = tandem(ctx, "switchover", backup.Admin.Address, primary.Admin.Address)
+	_, err = tandem(ctx, "dead-letters", "list", backup.Admin.Address+","+primary.Admin.Address)
 	must(t, err)
+	if said, err := tandem(ctx, "switchover", backup.Admin.Address, primary.Admin.Address); err != nil || said != primary.Admin.Address+" has handed over\n" {
+		t.Errorf("a switchover said %q, error %v", said, err)
+	}
+	if said, err := exec.CommandContext(ctx, node, "--version").Output(); err != nil || !strings.Contains(string(said), " version ") {
+		t.Errorf("an app's --version gave %q, error %v", said, err)
+	}
 	must(t, pair.Compare(ctx))
 	output, err := tandem(ctx, "status", backup.Admin.Address)
 	var status admin.Status

@@ -48,33 +48,45 @@ func witnessCommand() *cobra.Command {
 	return command
 }
 
-// adminFlags gives a command the flags for reaching nodes, and returns what applies them to an address.
-func adminFlags(command *cobra.Command) func(address string) (admin.Node, error) {
+// adminFlags gives a command the flags for reaching nodes, and returns what applies them to
+// --admin addresses, which are separated by spaces or commas.
+func adminFlags(command *cobra.Command) func(args ...string) ([]admin.Node, error) {
 	read := credentialFlags(command)
-	return func(address string) (admin.Node, error) {
+	return func(args ...string) (nodes []admin.Node, _ error) {
+		addresses := strings.Fields(strings.ReplaceAll(strings.Join(args, " "), ",", " "))
+		if len(addresses) == 0 || len(addresses) > maxWatchedNodes {
+			return nil, fmt.Errorf("give the --admin addresses of 1 to %d nodes, as in: %s :7411,:7412", maxWatchedNodes, command.CommandPath())
+		}
 		credentials, err := read()
-		return admin.Node{Address: address, Credentials: credentials}, err
+		for _, address := range addresses {
+			if _, port, err := net.SplitHostPort(address); err != nil || port == "" {
+				return nil, fmt.Errorf("%q is not HOST:PORT", address)
+			}
+			nodes = append(nodes, admin.Node{Address: address, Credentials: credentials})
+		}
+		return nodes, err
 	}
 }
 
-// withNodes makes a command take nodes' --admin addresses, separated by spaces or commas.
-func withNodes(command *cobra.Command, run func([]admin.Node) error) *cobra.Command {
-	nodeAt := adminFlags(command)
-	command.RunE = func(_ *cobra.Command, args []string) error {
-		addresses := strings.Fields(strings.ReplaceAll(strings.Join(args, " "), ",", " "))
-		if len(addresses) == 0 || len(addresses) > maxWatchedNodes {
-			return fmt.Errorf("give the --admin addresses of 1 to %d nodes, as in: %s :7411 :7412", maxWatchedNodes, command.CommandPath())
+// primaryFlags is adminFlags for a command that needs only one node of a pair.
+func primaryFlags(command *cobra.Command) func(args ...string) (admin.Node, error) {
+	nodesAt := adminFlags(command)
+	return func(args ...string) (admin.Node, error) {
+		nodes, err := nodesAt(args...)
+		if err != nil {
+			return admin.Node{}, err
 		}
-		var nodes []admin.Node
-		for _, address := range addresses {
-			if _, port, err := net.SplitHostPort(address); err != nil || port == "" {
-				return fmt.Errorf("%q is not HOST:PORT", address)
-			}
-			node, err := nodeAt(address)
-			if err != nil {
-				return err
-			}
-			nodes = append(nodes, node)
+		return primaryAmong(command.Context(), nodes)
+	}
+}
+
+// withNodes makes a command take nodes' --admin addresses.
+func withNodes(command *cobra.Command, run func([]admin.Node) error) *cobra.Command {
+	nodesAt := adminFlags(command)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		nodes, err := nodesAt(args...)
+		if err != nil {
+			return err
 		}
 		return run(nodes)
 	}
@@ -82,17 +94,22 @@ func withNodes(command *cobra.Command, run func([]admin.Node) error) *cobra.Comm
 }
 
 // orderCommand makes a command that gives an order to whichever of a pair's nodes is the primary.
-func orderCommand(name, short string, order func(admin.Node, context.Context) error) *cobra.Command {
+func orderCommand(name, short, done string, order func(admin.Node, context.Context) error) *cobra.Command {
 	command := &cobra.Command{Use: name + " ADMIN_ADDR...", Short: short, Example: "  tandem " + name + " :7411 :7412"}
-	return withNodes(command, func(nodes []admin.Node) error {
-		primary, err := primaryAmong(command.Context(), nodes)
+	primaryAt := primaryFlags(command)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		primary, err := primaryAt(args...)
 		if err != nil {
 			return err
 		}
 		ctx, cancel := context.WithTimeout(command.Context(), adminTimeout)
 		defer cancel()
-		return order(primary, ctx)
-	})
+		if err = order(primary, ctx); err == nil {
+			_, err = fmt.Fprintln(command.OutOrStdout(), primary, done)
+		}
+		return err
+	}
+	return command
 }
 
 // primaryAmong does not ask a node that is the only one given, since asking needs the scope read.
@@ -119,9 +136,10 @@ func primaryAmong(ctx context.Context, nodes []admin.Node) (admin.Node, error) {
 }
 
 func switchoverCommand() *cobra.Command {
-	return orderCommand("switchover", "Make a primary trade places with its backup", admin.Node.Switchover)
+	return orderCommand("switchover", "Make a primary trade places with its backup", "has handed over", admin.Node.Switchover)
 }
 
 func snapshotCommand() *cobra.Command {
-	return orderCommand("snapshot", "Make a primary and its backup take a snapshot, and compare their states", admin.Node.Snapshot)
+	return orderCommand("snapshot", "Make a primary and its backup start a snapshot, which compares their states",
+		"has started a snapshot; when it ends, each node's status has its hash, and the primary's counts any mismatch", admin.Node.Snapshot)
 }

@@ -22,6 +22,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/pflag"
@@ -29,6 +30,7 @@ import (
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/settings"
+	"github.com/tandem-platform/tandem/runtime/version"
 )
 
 // Main runs one node of an app with the process's arguments, until it gets
@@ -37,6 +39,10 @@ import (
 // newHandlers is called whenever the node builds its state afresh, which may
 // happen more than once.
 func Main[H Handlers](newHandlers func() H, extensions ...Extension) {
+	if slices.Equal(os.Args[1:], []string{"--version"}) { // as a flag, it would take TANDEM_VERSION for a setting
+		fmt.Println(filepath.Base(os.Args[0]), "version", version.String())
+		return
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills
 	// Otherwise the node would die at its first line after the reader of its log had.

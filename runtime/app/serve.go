@@ -12,6 +12,7 @@ import (
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/internal/gateway"
 	"github.com/tandem-platform/tandem/runtime/internal/host"
+	"github.com/tandem-platform/tandem/runtime/version"
 	"github.com/tandem-platform/tandem/runtime/web"
 	"github.com/tandem-platform/tandem/transport/client"
 	"github.com/tandem-platform/tandem/transport/secure"
@@ -35,7 +36,7 @@ func serve(ctx context.Context, o options, config host.Config, extensions []Exte
 	if err != nil {
 		return err
 	}
-	details, nodes := append([]any{"data", o.data, "tls", security.Encrypts()}, ports.details...), ports.node.Addr().String()
+	details, nodes := append([]any{"version", version.Program(), "data", o.data, "tls", security.Encrypts()}, ports.details...), ports.node.Addr().String()
 	if o.peer != "" {
 		details, nodes = append(details, "peer", o.peer, "witness", o.witness), nodes+","+o.peer
 	}

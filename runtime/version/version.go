@@ -20,6 +20,12 @@ const (
 
 var program string // set by the linker
 
+// Program returns the program's own version, or "(devel)" if it has none.
+func Program() string {
+	own, _ := versions(buildInfo(), program)
+	return own
+}
+
 // Tandem returns the version of Tandem in this program, or "(devel)" if it has none.
 func Tandem() string {
 	_, tandem := versions(buildInfo(), program)

@@ -123,7 +123,7 @@ func (d *dialer) attempt(ctx context.Context, address string, hello frame.Hello)
 		err = l.greet(hello)
 	}
 	if !keep() {
-		err = errors.New("no answer")
+		err = errors.New("no answer; is it a node's --listen address?")
 	}
 	if err != nil {
 		conn.Close()

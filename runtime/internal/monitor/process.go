@@ -1,17 +1,14 @@
 package monitor
 
 import (
-	"cmp"
 	"runtime"
-	"runtime/debug"
 	"runtime/metrics"
 	"sync"
 	"time"
 
 	"github.com/tandem-platform/tandem/runtime/internal/exposition"
+	"github.com/tandem-platform/tandem/runtime/version"
 )
-
-const module = "github.com/tandem-platform/tandem"
 
 var startedAt = time.Now()
 
@@ -46,17 +43,8 @@ func writeProcess(p *exposition.Page) {
 }
 
 var buildLabels = sync.OnceValue(func() []string {
-	var tandem, app string
-	if build, found := debug.ReadBuildInfo(); found {
-		app = build.Main.Version
-		for _, m := range append(build.Deps, &build.Main) {
-			if m.Path == module {
-				tandem = cmp.Or(m.Replace, m).Version
-			}
-		}
-	}
 	return []string{
-		exposition.Label("version", cmp.Or(tandem, "(devel)")), exposition.Label("app_version", cmp.Or(app, "(devel)")),
+		exposition.Label("version", version.Tandem()), exposition.Label("app_version", version.Program()),
 		exposition.Label("goversion", runtime.Version()),
 	}
 })

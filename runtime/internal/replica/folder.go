@@ -66,7 +66,7 @@ func (f Folder) Adopt(v register.Value, self register.Member) (Folder, error) {
 	case v.Epoch == 0:
 		return f, errRegisterMissing
 	case f.Cluster != "" && v.Cluster != f.Cluster:
-		return f, fmt.Errorf("%w: it is for cluster %s, and the folder for %s", errRegisterForeign, v.Cluster, f.Cluster)
+		return f, fmt.Errorf("%w: it is for cluster %s, and the folder for %s. A restored folder needs a new register: give it another --pair or --witness", errRegisterForeign, v.Cluster, f.Cluster)
 	case f.Cluster != "" && v.Origin != f.Origin && !mine:
 		return f, fmt.Errorf("%w: it was made without this folder; empty the folder to join as the backup", errRegisterForeign)
 	case v.Epoch < f.Epoch:
