@@ -22,7 +22,7 @@ import (
 )
 
 func (r rig) watch(broker, topic string, want string) string {
-	return r.quotes("watch", topic, "--broker", broker, "--count", strconv.Itoa(strings.Count(want, "\n")))
+	return r.quotes("watch", topic, "--broker", broker, "--limit", strconv.Itoa(strings.Count(want, "\n")))
 }
 
 func sorted(text string) string { return strings.Join(slices.Sorted(strings.Lines(text)), "") }

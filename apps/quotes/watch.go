@@ -18,7 +18,7 @@ var errEnough = errors.New("that is as many as were asked for")
 
 func watchCommand() *cobra.Command {
 	var url string
-	var count uint64
+	var limit uint64
 	var w topics.Watcher
 	command := &cobra.Command{
 		Use: "watch TOPIC", Short: "Print a topic's messages as they come", Args: cobra.ExactArgs(1),
@@ -41,7 +41,7 @@ func watchCommand() *cobra.Command {
 			w.Log, w.Idle = logging.New(command.ErrOrStderr(), slog.LevelWarn), out.Flush
 			w.Message = func(body []byte) error {
 				fmt.Fprintf(out, "%s\n", body) // a failure shows at the next flush
-				if seen++; seen == count {
+				if seen++; seen == limit {
 					return errEnough
 				}
 				return nil
@@ -54,7 +54,7 @@ func watchCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&url, "broker", delivery.UsualURL, "the `URL` that the processor delivers to")
 	command.Flags().BoolVar(&w.OnlyNew, "new", false, "leave out what tandemq has kept")
-	command.Flags().Uint64Var(&count, "count", 0, "stop after `N` messages")
+	command.Flags().Uint64Var(&limit, "limit", 0, "stop after `N` messages")
 	cli.Configure(command, environmentPrefix)
 	return command
 }

@@ -29,7 +29,7 @@ type tailer struct {
 	nodes
 	path          string
 	ack, noFollow bool
-	count         uint64
+	limit         uint64
 
 	out     *bufio.Writer
 	printed uint64
@@ -49,8 +49,8 @@ nothing from the channel.`,
   tandem tail :8401,:8402 totals --after 1:42 --no-follow --ack >> totals.jsonl`,
 		Args: cobra.ExactArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
-			if command.Flags().Changed("count") && t.count == 0 {
-				return errors.New("--count must be 1 or more")
+			if command.Flags().Changed("limit") && t.limit == 0 {
+				return errors.New("--limit must be 1 or more")
 			}
 			if err := t.open(args[0], command.ErrOrStderr()); err != nil {
 				return err
@@ -63,7 +63,7 @@ nothing from the channel.`,
 	command.Flags().StringVar(&t.after, "after", "", "skip the messages up to a `POSITION`, such as 2:17")
 	command.Flags().BoolVar(&t.ack, "ack", false, "let the app discard the messages up to each one that has been printed")
 	command.Flags().BoolVar(&t.noFollow, "no-follow", false, "stop after the messages that are waiting now")
-	command.Flags().Uint64Var(&t.count, "count", 0, "stop after `N` messages")
+	command.Flags().Uint64Var(&t.limit, "limit", 0, "stop after `N` messages")
 	t.addFlags(command)
 	return command
 }
@@ -85,8 +85,8 @@ func (t *tailer) stream(ctx context.Context) error {
 	request, hangUp := context.WithCancelCause(ctx)
 	defer hangUp(nil)
 	query := url.Values{"after": {t.after}, "follow": {strconv.FormatBool(!t.noFollow)}}
-	if t.count > 0 {
-		query.Set("limit", strconv.FormatUint(t.count-t.printed, 10))
+	if t.limit > 0 {
+		query.Set("limit", strconv.FormatUint(t.limit-t.printed, 10))
 	}
 	body, err := t.ask(request, http.MethodGet, t.path+"?"+query.Encode(), http.Header{"Accept": {"text/event-stream"}}, nil)
 	if err != nil {
@@ -102,7 +102,7 @@ func (t *tailer) stream(ctx context.Context) error {
 		if err := t.deliver(ctx, &events, buffer[:n]); err != nil {
 			return err
 		}
-		if errors.Is(broken, io.EOF) && t.noFollow || t.count > 0 && t.printed == t.count {
+		if errors.Is(broken, io.EOF) && t.noFollow || t.limit > 0 && t.printed == t.limit {
 			return nil
 		} else if broken != nil {
 			return &outage{error: fmt.Errorf("%s: %w", address, broken), served: served}

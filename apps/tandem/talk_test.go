@@ -129,8 +129,8 @@ func tailing(p *tillPair) {
 	if len(lines) != 4 || json.Unmarshal([]byte(lines[0]), &first) != nil {
 		p.t.Fatalf("got %q", lines)
 	}
-	p.expect("tail HTTP balances --count 2 --after "+first.Position, "", lines[1]+lines[2], "")
-	p.expect("tail HTTP balances --count 2 --ack", "", lines[0]+lines[1], "")
+	p.expect("tail HTTP balances --limit 2 --after "+first.Position, "", lines[1]+lines[2], "")
+	p.expect("tail HTTP balances --limit 2 --ack", "", lines[0]+lines[1], "")
 	p.expect("tail HTTP balances --no-follow --ack --after "+first.Position, "", lines[2]+lines[3], "") // the gap is no message
 	p.expect("tail HTTP balances --no-follow", "", "", "")
 	p.expect("tail HTTP balance", "", "", `did you mean "balances"?`)
@@ -142,7 +142,7 @@ func killingInMidStream(p *tillPair) {
 	printed, stdout := io.Pipe()
 	defer printed.Close()
 	go func() {
-		stdout.CloseWithError(p.run(fmt.Sprint("tail HTTP balances --ack --count ", count), nil, stdout))
+		stdout.CloseWithError(p.run(fmt.Sprint("tail HTTP balances --ack --limit ", count), nil, stdout))
 	}()
 	sent := make(chan error, 1)
 	go func() {
