@@ -48,31 +48,14 @@ func newDialer(addresses []string, options Options) (dialer, error) {
 // connect tries every node at once, so that a silent one costs no time, until
 // one welcomes it, one refuses for good, or ctx ends.
 func (d *dialer) connect(ctx context.Context, hello frame.Hello) (*link, error) {
-	type outcome struct {
-		node int
-		link *link
-		err  error
-	}
 	var attempts sync.WaitGroup
 	defer attempts.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	outcomes := make(chan outcome)
 	hello.Term = max(hello.Term, d.term) // a relay passes on its sender's
-	for node, address := range d.addresses {
-		attempts.Go(func() {
-			backoff := pace.Backoff{First: minRedialDelay, Longest: maxRedialDelay}
-			for ended := ctx.Err(); ended == nil; ended = pace.Sleep(ctx, backoff.Next()) {
-				l, err := d.attempt(ctx, address, hello)
-				select {
-				case outcomes <- outcome{node, l, err}:
-				case <-ctx.Done():
-					if l != nil {
-						l.Close()
-					}
-				}
-			}
-		})
+	for node := range d.addresses {
+		attempts.Go(func() { d.tryUntilWelcome(ctx, node, hello, outcomes) })
 	}
 	failures := make([]error, len(d.addresses))
 	report := time.NewTicker(outageReport)
@@ -96,6 +79,31 @@ func (d *dialer) connect(ctx context.Context, hello frame.Hello) (*link, error) 
 			d.log.Warn("no primary yet; still trying", "channel", hello.Channel, "error", errors.Join(failures...))
 		case <-ctx.Done():
 			return nil, fmt.Errorf("no primary at %s: %w", strings.Join(d.addresses, ","), errors.Join(append(failures, context.Cause(ctx))...))
+		}
+	}
+}
+
+type outcome struct {
+	node int
+	link *link
+	err  error
+}
+
+// tryUntilWelcome reports each attempt on a node. It stops at a welcome without
+// waiting to be told, since another hello would displace the link that it has made.
+func (d *dialer) tryUntilWelcome(ctx context.Context, node int, hello frame.Hello, outcomes chan<- outcome) {
+	backoff := pace.Backoff{First: minRedialDelay, Longest: maxRedialDelay}
+	for ended := ctx.Err(); ended == nil; ended = pace.Sleep(ctx, backoff.Next()) {
+		l, err := d.attempt(ctx, d.addresses[node], hello)
+		select {
+		case outcomes <- outcome{node, l, err}:
+		case <-ctx.Done():
+			if l != nil {
+				l.Close()
+			}
+		}
+		if err == nil {
+			return
 		}
 	}
 }
