@@ -27,8 +27,11 @@ set_tcp_nodelay true
 %s
 `
 
-// Find returns an error if Mosquitto is not installed.
+// Find returns an error if Mosquitto is not installed, or its clients, which are packaged apart.
 func Find() error {
+	if _, err := exec.LookPath("mosquitto_pub"); err != nil {
+		return errors.New("there is no mosquitto_pub; .ci/install.d/mosquitto installs it")
+	}
 	_, err := program()
 	return err
 }
