@@ -4,30 +4,31 @@ package apptest
 
 import (
 	"errors"
-	"log/slog"
-	"math"
+	"fmt"
 	"testing"
 	"time"
 
-	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
-	"github.com/tandem-platform/tandem/runtime/internal/engine"
-	"github.com/tandem-platform/tandem/runtime/internal/outbox"
-	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/shard"
 )
 
 // App is an app under test.
 type App struct {
-	t               testing.TB
-	bind            func() glue.Binding
-	primary, backup *engine.Engine
-	epoch           uint64
-	now             time.Time
-	replicated      int
+	*cluster
+	// reach is the shards that take messages and are read: all, or the one that OnShard chose.
+	reach []*pair
+}
 
-	sent, called    uint64
+// cluster is what an App shares with those that its OnShard returns.
+type cluster struct {
+	t          testing.TB
+	bind       func() glue.Binding
+	pairs      []*pair // by shard
+	owners     *shard.Owners
+	now        time.Time
+	replicated int
+
 	payload, packed []byte
 	last            delivery
 }
@@ -36,31 +37,39 @@ type App struct {
 // stands at the start of 2030, UTC, until the test moves it.
 func New[H app.Handlers](t testing.TB, newHandlers func() H) *App {
 	t.Helper()
-	a := &App{t: t, bind: func() glue.Binding { return newHandlers().Bind() }, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
-	a.backup = a.newEngine()
-	a.promote()
-	t.Cleanup(func() {
-		a.primary.Close()
-		a.backup.Close()
-	})
-	return a
+	return NewSharded(t, 1, newHandlers)
 }
 
-func (a *App) newEngine() *engine.Engine {
+// NewSharded is New for an app that is split into 1 to 256 shards. Each message goes where
+// a client would send it, and a handler that uses another shard's key fails as it would on a node.
+func NewSharded[H app.Handlers](t testing.TB, shards int, newHandlers func() H) *App {
+	t.Helper()
+	c := &cluster{t: t, bind: func() glue.Binding { return newHandlers().Bind() }, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
+	if shards < 1 || shards > shard.MaxShards {
+		c.must(fmt.Errorf("an app has from 1 to %d shards, not %d", shard.MaxShards, shards))
+	}
+	c.owners = shard.OwnersAmong(shards)
+	for index := range shards {
+		c.pairs = append(c.pairs, c.newPair(index, shards))
+	}
+	c.fireTimers(c.now)
+	return &App{cluster: c, reach: c.pairs}
+}
+
+// OnShard returns the app as a client of only one shard sees it. Every message and command goes to
+// that shard, and only its output, dead letters and metrics are read. Failover fails over only that shard.
+func (a *App) OnShard(index int) *App {
 	a.t.Helper()
-	e, err := engine.New(a.bind(), engine.Config{
-		Outbox:      outbox.Config{MemoryBytes: math.MaxInt64, LimitBytes: math.MaxInt64, ChunkBytes: frame.BatchBytes},
-		RecordBytes: frame.BatchBytes, Log: slog.New(slog.NewTextHandler(a.t.Output(), nil)),
-		Elapsed: func() time.Duration { return 0 }, Overdue: func() bool { return false },
-	})
-	a.must(err)
-	return e
+	if index < 0 || index >= len(a.pairs) {
+		a.must(fmt.Errorf("the app has %d shards, so none is number %d", len(a.pairs), index))
+	}
+	return &App{cluster: a.cluster, reach: a.pairs[index : index+1]}
 }
 
-func (a *App) must(err error) {
+func (c *cluster) must(err error) {
 	if err != nil {
-		a.t.Helper()
-		a.t.Fatalf("apptest: %v", err)
+		c.t.Helper()
+		c.t.Fatalf("apptest: %v", err)
 	}
 }
 
@@ -73,21 +82,34 @@ func (a *App) Advance(d time.Duration) {
 	a.fireTimers(a.now.Add(max(d, 0)))
 }
 
-func (a *App) fireTimers(end time.Time) {
+func (c *cluster) fireTimers(end time.Time) {
 	const maxFirings = 2_000_000
-	fired := a.primary.Counters.Timers
-	for due, pending := a.primary.NextTimer(); pending && !due.After(end); due, pending = a.primary.NextTimer() {
-		if a.primary.Counters.Timers-fired > maxFirings {
-			a.must(errors.New("two million timers have fired in one step; does one keep setting itself?"))
+	for fired := uint64(0); ; {
+		p, due := c.nextTimer()
+		if p == nil || due.After(end) {
+			c.now = end
+			return
 		}
-		if due.After(a.now) {
-			a.now = due
+		if fired > maxFirings {
+			c.must(errors.New("two million timers have fired in one step; does one keep setting itself?"))
 		}
-		a.primary.Begin(a.epoch, a.now)
-		a.primary.FireTimers()
-		a.replicate()
+		if due.After(c.now) {
+			c.now = due
+		}
+		fired += p.fireDueTimers()
 	}
-	a.now = end
+}
+
+// nextTimer returns the shard whose timer is due first, or nil if no timer is pending.
+func (c *cluster) nextTimer() (first *pair, earliest time.Time) {
+	for _, p := range c.pairs {
+		due, pending := p.primary.NextTimer()
+		if pending && (first == nil || due.Before(earliest)) {
+			first = p
+			earliest = due
+		}
+	}
+	return first, earliest
 }
 
 // Failover replaces the primary with its backup, whose handlers have run
@@ -95,25 +117,30 @@ func (a *App) fireTimers(end time.Time) {
 // the app wrongly keeps outside its state is gone afterwards.
 func (a *App) Failover() {
 	a.t.Helper()
-	a.replicate() // the acks of what the test has received
-	a.primary.Close()
-	a.promote()
+	for _, p := range a.reach {
+		p.failover()
+	}
+	a.fireTimers(a.now)
 }
 
-// Upgrade is a rolling upgrade: Failover to a backup that runs other handlers,
+// Upgrade is a rolling upgrade of every shard: Failover to a backup that runs other handlers,
 // of a later version of the model. It returns why that cannot read the state, if it cannot.
 func Upgrade[H app.Handlers](a *App, newHandlers func() H) error {
 	a.t.Helper()
 	old := a.bind
 	a.bind = func() glue.Binding { return newHandlers().Bind() }
-	upgraded := a.newEngine()
-	if err := upgraded.CanRead(a.primary.Schema()); err != nil {
-		a.bind = old
-		return err
+	for _, p := range a.pairs {
+		upgraded := p.newEngine()
+		err := upgraded.CanRead(p.primary.Schema())
+		if err != nil {
+			a.bind = old // all shards have one model, so this is the first
+			return err
+		}
+		p.backup.Close()
+		p.seed(upgraded)
+		p.failover()
 	}
-	a.backup.Close()
-	a.seed(upgraded)
-	a.Failover()
+	a.fireTimers(a.now)
 	return nil
 }
 
@@ -128,37 +155,3 @@ func (a *App) Redeliver() {
 
 // Replicated returns how many bytes of records the app has made so far.
 func (a *App) Replicated() int { return a.replicated }
-
-func (a *App) promote() {
-	a.t.Helper()
-	a.primary = a.backup
-	a.seed(a.newEngine())
-	a.epoch++
-	a.primary.Lead()
-	a.primary.SetRole(app.Primary)
-	a.primary.Begin(a.epoch, a.now)
-	a.must(a.primary.Start())
-	a.replicate()
-	a.fireTimers(a.now)
-}
-
-// seed makes an empty engine the backup.
-func (a *App) seed(backup *engine.Engine) {
-	for scan := a.primary.BeginScan(); !scan.Done(); {
-		scan.Advance(frame.BatchBytes)
-		for chunks := scan.Take(); len(chunks) > 0; chunks = chunks[len(block.First(chunks)):] {
-			a.must(backup.Restore(block.First(chunks).Body()))
-		}
-	}
-	a.backup = backup
-	backup.SetRole(app.Backup)
-}
-
-func (a *App) replicate() {
-	sealed := a.primary.Seal(a.primary.Last().Seq, false)
-	record, err := journal.ParseRecord(sealed)
-	a.must(err)
-	a.must(a.backup.Apply(record))
-	a.primary.Release(record.Seq)
-	a.replicated += len(sealed)
-}

@@ -8,12 +8,14 @@ import (
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/shard"
 )
 
 const sender = "test"
 
 // delivery is a message on its way in.
 type delivery struct {
+	to      []*pair
 	channel string
 	call    bool
 	message transport.Message
@@ -24,46 +26,75 @@ type outcome struct {
 	failure error
 }
 
-// prepare numbers a message, for deliver.
-func (a *App) prepare(channel string, call bool, m transport.Message) {
-	count := &a.sent
-	if call {
-		count = &a.called
+// route returns the shards to which a client sends a message.
+func (a *App) route(routing *shard.Routing, m transport.Message) []*pair {
+	if len(a.reach) == 1 {
+		return a.reach
 	}
-	*count++
-	m.Position = transport.Position{Epoch: 1, Seq: *count}
-	a.last = delivery{channel, call, m}
+	partition := routing.Partition(m.Type, m.Payload)
+	switch partition {
+	case shard.Broadcast:
+		return a.pairs
+	case shard.Keyless:
+		return a.pairs[:1]
+	default:
+		return a.pairs[a.owners[partition]:][:1]
+	}
+}
+
+// prepare routes and numbers a message, for deliver.
+func (a *App) prepare(channel string, call bool, m transport.Message) {
+	to := a.route(&a.reach[0].channel(channel).Routing, m)
+	for _, p := range to {
+		if call {
+			p.called++
+		} else {
+			p.sent++
+		}
+	}
+	a.last = delivery{to, channel, call, m}
 }
 
 // deliver runs the last message prepared, and then any timer that it has made due.
-func (a *App) deliver() (o outcome) {
-	m, channel := a.last.message, a.channel(a.last.channel)
-	if a.last.call {
-		o = a.ask(channel, frame.Request{Key: sender, Serial: m.Position.Seq, Message: m})
-	} else {
-		o.failure = a.send(channel, m)
+// The outcome of a broadcast is its first failure, or else shard 0's reply.
+func (c *cluster) deliver() (result outcome) {
+	for i, p := range c.last.to {
+		got := p.receive(c.last)
+		if i == 0 || result.failure == nil && got.failure != nil {
+			result = got
+		}
 	}
-	a.fireTimers(a.now)
-	return o
+	c.fireTimers(c.now)
+	return result
 }
 
-func (a *App) send(channel *engine.Channel, m transport.Message) (cause error) {
-	letters := a.channel(transport.DeadLetters).Outbox
+func (p *pair) receive(d delivery) outcome {
+	channel := p.channel(d.channel)
+	if d.call {
+		d.message.Position = transport.Position{Epoch: 1, Seq: p.called}
+		return p.ask(channel, frame.Request{Key: sender, Serial: p.called, Message: d.message})
+	}
+	d.message.Position = transport.Position{Epoch: 1, Seq: p.sent}
+	return outcome{failure: p.send(channel, d.message)}
+}
+
+func (p *pair) send(channel *engine.Channel, m transport.Message) (cause error) {
+	letters := p.channel(transport.DeadLetters).Outbox
 	before := letters.Last()
-	a.packed = frame.Pack(a.packed[:0], m.Type, m.Payload)
-	a.primary.Begin(a.epoch, a.now)
-	a.primary.Process(sender, channel, &frame.Batch{First: m.Position, Packed: a.packed})
-	if a.replicate(); letters.Last() != before {
-		return errors.New(a.deadLettersAfter(before)[0].Cause)
+	p.packed = frame.Pack(p.packed[:0], m.Type, m.Payload)
+	p.primary.Begin(p.epoch, p.now)
+	p.primary.Process(sender, channel, &frame.Batch{First: m.Position, Packed: p.packed})
+	if p.replicate(); letters.Last() != before {
+		return errors.New(p.deadLettersAfter(before)[0].Cause)
 	}
 	return nil
 }
 
-func (a *App) ask(channel *engine.Channel, q frame.Request) outcome {
-	a.primary.Begin(a.epoch, a.now)
-	reply := a.primary.Answer(channel, &q)
+func (p *pair) ask(channel *engine.Channel, q frame.Request) outcome {
+	p.primary.Begin(p.epoch, p.now)
+	reply := p.primary.Answer(channel, &q)
 	o := outcome{reply: transport.Message{Type: reply.Type, Payload: slices.Clone(reply.Payload)}}
-	if a.replicate(); reply.Outcome != frame.Done {
+	if p.replicate(); reply.Outcome != frame.Done {
 		o.failure = &client.Failure{Cause: string(o.reply.Payload)}
 	}
 	return o
@@ -72,22 +103,29 @@ func (a *App) ask(channel *engine.Channel, q frame.Request) outcome {
 // DeadLetter is a message that the app could not process.
 type DeadLetter struct {
 	transport.DeadLetter
+	shard    int
 	position transport.Position
 }
 
-// DeadLetters returns those that have not been retried, oldest first. A timer
-// whose handler fails shows only here.
-func (a *App) DeadLetters() []DeadLetter { return a.deadLettersAfter(transport.Position{}) }
+// DeadLetters returns those that have not been retried, shard by shard, oldest first.
+// A timer whose handler fails shows only here.
+func (a *App) DeadLetters() []DeadLetter {
+	var letters []DeadLetter
+	for _, p := range a.reach {
+		letters = append(letters, p.deadLettersAfter(transport.Position{})...)
+	}
+	return letters
+}
 
-func (a *App) deadLettersAfter(after transport.Position) (letters []DeadLetter) {
+func (p *pair) deadLettersAfter(after transport.Position) (letters []DeadLetter) {
 	for {
-		listed, err := frame.ParseListed(a.ask(a.channel(transport.DeadLetters), frame.Request{Verb: frame.List, Message: transport.Message{Position: after}}).reply.Payload)
-		if a.must(err); len(listed) == 0 {
+		listed, err := frame.ParseListed(p.ask(p.channel(transport.DeadLetters), frame.Request{Verb: frame.List, Message: transport.Message{Position: after}}).reply.Payload)
+		if p.must(err); len(listed) == 0 {
 			return letters
 		}
 		for _, m := range listed {
-			letter := DeadLetter{position: m.Position}
-			a.must(letter.Decode(m.Payload))
+			letter := DeadLetter{shard: p.founding.Index, position: m.Position}
+			p.must(letter.Decode(m.Payload))
 			letters, after = append(letters, letter), m.Position
 		}
 	}
@@ -96,5 +134,6 @@ func (a *App) deadLettersAfter(after transport.Position) (letters []DeadLetter) 
 // Retry has the app handle a dead letter's message again. If that fails too, the letter stays.
 func (a *App) Retry(letter DeadLetter) error {
 	defer a.fireTimers(a.now)
-	return a.ask(a.channel(transport.DeadLetters), frame.Request{Verb: frame.Retry, Message: transport.Message{Position: letter.position}}).failure
+	p := a.pairs[letter.shard]
+	return p.ask(p.channel(transport.DeadLetters), frame.Request{Verb: frame.Retry, Message: transport.Message{Position: letter.position}}).failure
 }

@@ -4,16 +4,27 @@ import (
 	"fmt"
 
 	"github.com/tandem-platform/tandem/runtime/internal/exposition"
+	"github.com/tandem-platform/tandem/runtime/internal/txn"
 )
 
-// Metric returns one of the app's own metrics, as the present primary has it.
+// Metric returns one of the app's own metrics, as the present primary has it, summed over the shards.
 // It is named as at /metrics, with any labels in order: `bids_total{outcome="taken"}`.
 func (a *App) Metric(name string) float64 {
 	a.t.Helper()
 	values := map[exposition.Series]float64{}
-	a.primary.ReadGauges(a.now, values)
-	for _, counter := range a.primary.OwnCounters() {
-		values[counter.Series] = float64(counter.Count.Load())
+	counted := map[*txn.Counter]bool{} // a counter that outlasts its state is shared by all the shards
+	for _, p := range a.reach {
+		gauges := map[exposition.Series]float64{}
+		p.primary.ReadGauges(a.now, gauges)
+		for series, value := range gauges {
+			values[series] += value
+		}
+		for _, counter := range p.primary.OwnCounters() {
+			if !counted[counter] {
+				counted[counter] = true
+				values[counter.Series] += float64(counter.Count.Load())
+			}
+		}
 	}
 	for series, value := range values {
 		if series.Labels == "" && name == series.Name || name == series.Name+"{"+series.Labels+"}" {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/tandem-platform/tandem/runtime/glue"
-	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
@@ -65,7 +64,7 @@ func (p Port[M]) prepare(m M, call bool) error {
 	return nil
 }
 
-// Received returns what the app has sent on the channel since the last call.
+// Received returns what the app has sent on the channel since the last call, shard by shard.
 func (p Port[M]) Received() (messages []M) {
 	p.app.t.Helper()
 	p.app.take(p.channel.Name().Name, func(encoded transport.Message) {
@@ -102,17 +101,11 @@ func Pipe[M any](from, to *App, channel Channel[M]) (causes error) {
 
 // take passes each message that waits on a channel to visit, and acks it.
 func (a *App) take(name string, visit func(transport.Message)) {
-	c := a.channel(name)
-	for m := range c.Waiting() {
-		visit(m)
-		c.Ack(m.Position)
+	for _, p := range a.reach {
+		c := p.channel(name)
+		for m := range c.Waiting() {
+			visit(m)
+			c.Ack(m.Position)
+		}
 	}
-}
-
-func (a *App) channel(name string) *engine.Channel {
-	c := a.primary.Channel(name)
-	if c == nil {
-		a.must(errors.New("the app has no channel " + name))
-	}
-	return c
 }

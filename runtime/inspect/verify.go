@@ -12,7 +12,8 @@ import (
 
 // Verify applies every record, stable or not, to the oldest snapshot, and
 // compares the result with each later one. It writes what it has found to be
-// sound, and returns the first fault, which names a file and an offset.
+// sound, and returns the first fault, which names a file and an offset. Last,
+// it lists any entries whose keys another shard owns, which are a fault too.
 func (f Folder) Verify(ctx context.Context, w io.Writer) error {
 	f.Unstable = true
 	return f.read(ctx, w, func(s *session) error {
@@ -29,6 +30,9 @@ func (f Folder) Verify(ctx context.Context, w io.Writer) error {
 		}
 		if s.Torn != nil {
 			s.notef("%s has no whole record at offset %d. None after that was fsynced, so either the node is writing, or it will cut the journal there", s.Torn.File, s.Torn.Offset)
+		}
+		if err := s.checkPlacement(r.State); err != nil {
+			return err
 		}
 		fmt.Fprintf(s.out, "ok: %d records, to record %d, hash %d\n", s.Last-s.First(), s.Last, r.State.Hash())
 		return nil

@@ -98,6 +98,9 @@ func (c *coordinator) checkReady(ctx context.Context) error {
 	} else if err := c.checkDrained(transport.DeadLetters); err != nil && !c.options.Force {
 		return err
 	}
+	if err := c.checkPlacement(ctx); err != nil {
+		return err
+	}
 	return c.awaitSafety(ctx, c.members, func(late error) error { return late }) // of the claims
 }
 

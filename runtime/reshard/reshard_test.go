@@ -32,6 +32,8 @@ func TestShards(t *testing.T) {
 		"subscribers harm nobody":                 subscribersHarmNobody,
 		"clients follow new addresses":            clientsFollowAddresses,
 		"an operator's mistakes lose nothing":     operatorsMistakes,
+		"another shard's key is refused":          anotherShardsKeyIsRefused,
+		"misplaced entries are kept":              misplacedEntriesAreKept,
 		"a site is lost halfway":                  loseASiteHalfway,
 	} {
 		running.Go(func() { t.Run(name, func(t *testing.T) { test(newWorld(t, program)) }) })

@@ -49,6 +49,10 @@ func (w *world) restart(pair launch.Pair, flags func(*launch.Node) []string) {
 	for _, n := range pair {
 		n.Kill()
 	}
+	w.startPair(pair, flags)
+}
+
+func (w *world) startPair(pair launch.Pair, flags func(*launch.Node) []string) {
 	for _, n := range pair {
 		must(w.T, n.Start(flags(n)...))
 	}

@@ -20,6 +20,14 @@ func (m EntityMap[K, E]) GetOrAdd(key K) (e E, added bool) { return m.handle().G
 // Delete deletes the entity with a key, and all that it holds. It reports whether there was one.
 func (m EntityMap[K, E]) Delete(key K) bool { return m.handle().Delete(key) }
 
+// Owns reports whether a key belongs to this shard. In a partitioned map, a handler that
+// uses any other key is undone. If the map or the app is not split, every key belongs.
+func (m EntityMap[K, E]) Owns(key K) bool { return m.handle().Owns(key) }
+
+// DeleteMisplaced deletes an entity that this shard holds although another owns
+// its key, and reports whether there was one. Only loops reach such an entity.
+func (m EntityMap[K, E]) DeleteMisplaced(key K) bool { return m.handle().DeleteMisplaced(key) }
+
 // Clear deletes every entity.
 func (m EntityMap[K, E]) Clear() { m.handle().Clear() }
 
@@ -53,6 +61,12 @@ func (m Map[K, V]) Put(key K, v V) { m.handle().Put(key, v) }
 
 // Delete deletes a key, and reports whether it was there.
 func (m Map[K, V]) Delete(key K) bool { return m.handle().Delete(key) }
+
+// Owns reports whether a key belongs to this shard, as EntityMap.Owns does.
+func (m Map[K, V]) Owns(key K) bool { return m.handle().Owns(key) }
+
+// DeleteMisplaced deletes a key that another shard owns, and reports whether it was here.
+func (m Map[K, V]) DeleteMisplaced(key K) bool { return m.handle().DeleteMisplaced(key) }
 
 // Clear deletes every key.
 func (m Map[K, V]) Clear() { m.handle().Clear() }
@@ -96,6 +110,12 @@ func (s Set[K]) Add(v K) bool {
 
 // Delete deletes v, and reports whether it was there.
 func (s Set[K]) Delete(v K) bool { return s.handle().Delete(v) }
+
+// Owns reports whether v belongs to this shard, as EntityMap.Owns does.
+func (s Set[K]) Owns(v K) bool { return s.handle().Owns(v) }
+
+// DeleteMisplaced deletes a value that another shard owns, and reports whether it was here.
+func (s Set[K]) DeleteMisplaced(v K) bool { return s.handle().DeleteMisplaced(v) }
 
 // Clear deletes every value.
 func (s Set[K]) Clear() { s.handle().Clear() }

@@ -37,7 +37,8 @@ type Tables struct {
 	Timers  Timers
 	Replies Replies
 
-	root *store.Table[store.NoKey, root]
+	root  *store.Table[store.NoKey, root]
+	owned ownedCache
 }
 
 // New adds the runtime's tables to a store.

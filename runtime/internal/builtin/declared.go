@@ -13,8 +13,11 @@ const (
 	ReplyKind    model.Kind = "reply"
 )
 
-// TimersField is the id of the timers in the runtime's root.
-const TimersField = timersField
+// The ids of fields in the runtime's root.
+const (
+	TimersField   = timersField
+	StandingField = standingField
+)
 
 // Declared returns the runtime's root as a model would declare it, for readers of the journal.
 func Declared() *model.Struct {

@@ -17,9 +17,30 @@ var binaryItem = store.Codec[string]{
 
 // Standing returns the pair's place among its app's shards, and whether it was ever given one.
 func (t *Tables) Standing() (s move.Standing, given bool) {
+	return ParseStanding(t.root.At(0).Read().standing)
+}
+
+// ParseStanding reads a stored standing. A pair that has none is the only shard of its app.
+func ParseStanding(stored string) (s move.Standing, given bool) {
 	s.Place = shard.Place{Count: 1}
+	given = stored != "" && json.Unmarshal(bytesOf(stored), &s) == nil
+	return s, given
+}
+
+// ownedCache holds the partitions that follow from one stored standing.
+type ownedCache struct {
+	standing   string
+	partitions *shard.Set
+}
+
+// Owned returns the partitions that the pair owns, which the caller must not change.
+func (t *Tables) Owned() *shard.Set {
 	stored := t.root.At(0).Read().standing
-	return s, stored != "" && json.Unmarshal(bytesOf(stored), &s) == nil
+	if t.owned.partitions == nil || t.owned.standing != stored {
+		standing, _ := ParseStanding(stored)
+		t.owned = ownedCache{stored, new(standing.Place.Partitions())}
+	}
+	return t.owned.partitions
 }
 
 // SetStanding changes it.

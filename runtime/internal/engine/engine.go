@@ -73,6 +73,8 @@ type Engine struct {
 	role      admin.Role    // that the app was last told of
 	routing   shard.Routing // of timers and commands
 
+	partitioned []*partitionedField
+
 	// Only a primary has these.
 	started    bool
 	place      place
@@ -105,6 +107,7 @@ func New(binding txn.Binding, config Config) (*Engine, error) {
 	e := &Engine{config: config, binding: binding, schema: schema, routing: shard.NewRouting(schema, nil)}
 	e.beginRecord()
 	e.loadPlace()
+	e.declarePartitions()
 	e.segments = segments{live: retained.Table{}, restored: retained.Table{}}
 	e.sources.byName = map[string]*source{}
 	deadLetters := &model.Channel{Decl: model.Decl{Name: model.DeadLetters}, Model: schema.Name}

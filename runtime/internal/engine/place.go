@@ -38,6 +38,9 @@ func (e *Engine) Serving() bool { return e.place.Phase == move.Serving && e.plac
 // Place returns that of a primary.
 func (e *Engine) Place() shard.Place { return e.place.Place }
 
+// Routing returns the routing of timers and commands.
+func (e *Engine) Routing() *shard.Routing { return &e.routing }
+
 func (e *Engine) loadPlace() {
 	e.place.Standing = e.Standing()
 	e.place.owned = e.place.Place.Partitions()

@@ -24,7 +24,7 @@ type resharding struct {
 	task   task
 }
 
-// task is an export, an import or a shedding, which goes on over many batches.
+// task is an audit, an export, an import or a shedding, which goes on over many batches.
 type task interface {
 	advance(data []byte) (move.Answer, error)
 	stop()
@@ -75,7 +75,7 @@ func (e *Engine) takeStep(step *move.Step) (move.Answer, error) {
 	}
 	e.resharding.changedIn = e.last.Seq + 1
 	target := shard.Place{Index: e.place.Place.Index, Count: len(next), Generation: step.Plan.Generation}
-	if step.Action == move.Export || step.Action == move.Import || step.Action == move.Shed {
+	if step.Action.IsSeries() {
 		return e.advanceTask(step, target)
 	}
 	return move.Answer{}, e.changePhase(step, target)
@@ -107,12 +107,9 @@ func (e *Engine) changePhase(step *move.Step, target shard.Place) error {
 }
 
 func (e *Engine) advanceTask(step *move.Step, target shard.Place) (answer move.Answer, err error) {
-	r, phase := &e.resharding, move.Copying
-	if step.Action == move.Shed {
-		phase = move.Shedding
-	}
+	r := &e.resharding
 	switch {
-	case e.place.Phase != phase:
+	case !e.place.Phase.Allows(step.Action):
 		return answer, fmt.Errorf("it cannot %s while it is %v", step.Action, e.place.Phase)
 	case step.Number == 0:
 		r.endTask()
@@ -131,6 +128,9 @@ func (e *Engine) advanceTask(step *move.Step, target shard.Place) (answer move.A
 }
 
 func (e *Engine) newTask(step *move.Step, target shard.Place) (task, error) {
+	if step.Action == move.Audit {
+		return e.newAudit(), nil
+	}
 	if step.Action == move.Shed {
 		return e.newShedding(target), nil
 	}

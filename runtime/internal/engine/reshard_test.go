@@ -16,8 +16,12 @@ import (
 
 // take takes steps of a reshard from one shard to two, and returns the answer to the last.
 func take(t testing.TB, e *engine.Engine, steps ...move.Step) (answer move.Answer, refusal string) {
+	return takeUnder(t, e, move.Plan{Generation: 1, Count: 1, Next: "a:1/b:1"}, steps...)
+}
+
+func takeUnder(t testing.TB, e *engine.Engine, plan move.Plan, steps ...move.Step) (answer move.Answer, refusal string) {
 	for _, step := range steps {
-		step.Plan = move.Plan{Generation: 1, Count: 1, Next: "a:1/b:1"}
+		step.Plan = plan
 		encoded, err := json.Marshal(step)
 		if err != nil {
 			t.Fatal(err)

@@ -10,7 +10,8 @@ import (
 )
 
 // shedding is the task of deleting the rows and timers that other shards now
-// have. Remembered replies are left to expire.
+// have. It leaves whatever it held under another shard's key, since that was
+// not copied. Remembered replies are left to expire.
 type shedding struct {
 	engine *Engine
 	resume func() (struct{}, bool)
@@ -18,21 +19,20 @@ type shedding struct {
 }
 
 func (e *Engine) newShedding(target shard.Place) *shedding {
-	s, kept := &shedding{engine: e}, target.Partitions()
-	if target.Index < target.Count {
-		kept.Add(shard.Keyless)
-	}
+	s := &shedding{engine: e}
+	moved := e.place.Place.Partitions().Without(target.Partitions())
+	removed := target.Index >= target.Count
 	s.resume, s.end = iter.Pull(func(yield func(struct{}) bool) {
 		pause, timers := func() bool { return yield(struct{}{}) }, &e.binding.State.Builtin.Timers
 		more := scanAll(func(from uint64) uint64 {
 			return timers.Scan(from, scanSlots, func(key string, _ builtin.Schedule) {
-				if !kept.Has(e.timerPartition(key)) {
+				if removed || moved.Has(e.timerPartition(key)) {
 					timers.Cancel([]byte(key))
 				}
 			})
 		}, pause)
 		for _, f := range e.rootFields(model.Partitioned) {
-			more = more && e.root().Shed(f.ID, e.keysIn(&kept, f), pause)
+			more = more && e.root().Shed(f.ID, e.keysIn(&moved, f), pause)
 		}
 	})
 	return s

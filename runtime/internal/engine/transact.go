@@ -71,7 +71,11 @@ func (e *Engine) handle(channel *Channel, m transport.Message) (reply *transport
 func (e *Engine) transact(handler *txn.Handler, payload []byte) (reply *transport.Message, err error) {
 	state, start := e.binding.State, len(e.record)
 	txn.Begin(&e.tx, state, e.now)
-	err = e.run(handler, payload)
+	if e.place.Place.Count > 1 {
+		err = e.runConfined(handler, payload)
+	} else {
+		err = e.run(handler, payload)
+	}
 	effects := txn.End(&e.tx)
 	if err == nil && handler.Query && (state.Store.Changed() || len(effects.Sends)+len(effects.Retentions) > 0) {
 		err = errQueryChanged

@@ -38,6 +38,21 @@ type Standing struct {
 // Owns reports whether the pair has partitions. A spare one, or one that has been removed, has none.
 func (s *Standing) Owns() bool { return s.Place.Index < s.Place.Count }
 
+// IsOnlyShard reports whether the pair has every partition.
+func (s *Standing) IsOnlyShard() bool { return s.Owns() && s.Place.Count == 1 }
+
+// Misplaced describes the entries of partitioned maps and sets that a shard holds although another owns their keys.
+type Misplaced struct {
+	Count    uint64   `json:"count,omitempty"`
+	Examples []string `json:"examples,omitempty"` // up to MaxExamples
+}
+
+// MaxExamples is how many misplaced entries a shard names.
+const MaxExamples = 5
+
+// RepairAdvice says what to do about misplaced entries.
+const RepairAdvice = `have a command of the app pass on what they hold, and delete them with DeleteMisplaced (see "Misplaced entries" in docs/shards.md)`
+
 // Action is what a step asks for.
 type Action string
 
@@ -45,6 +60,7 @@ type Action string
 const (
 	Describe Action = "describe"
 	Claim    Action = "claim"  // for this run alone
+	Audit    Action = "audit"  // some more of its entries, for misplaced ones
 	Enter    Action = "enter"  // a Phase, unless it has
 	Resume   Action = "resume" // give up, while Paused
 	Export   Action = "export" // the next Data for shard To
@@ -52,6 +68,21 @@ const (
 	Shed     Action = "shed"   // some more of what it is losing
 	Commit   Action = "commit"
 )
+
+// IsSeries reports whether the action takes a series of steps.
+func (a Action) IsSeries() bool { return a == Audit || a == Export || a == Import || a == Shed }
+
+// Allows reports whether a series of some action can be taken in the phase.
+func (p Phase) Allows(series Action) bool {
+	switch p {
+	case Serving, Paused:
+		return series == Audit // later, a copy would look misplaced
+	case Copying:
+		return series == Export || series == Import
+	default:
+		return series == Shed
+	}
+}
 
 // Plan names a reshard.
 type Plan struct {
@@ -67,7 +98,7 @@ type Step struct {
 	Plan   Plan   `json:"plan"`
 	Phase  Phase  `json:"phase,omitempty"`
 
-	// Export, Import and Shed are each a series of steps, which only the primary
+	// Audit, Export, Import and Shed are each a series of steps, which only the primary
 	// remembers. Number 0 starts one afresh, and any other must be the next of its Series.
 	Series uint64 `json:"series,omitempty"`
 	Number int    `json:"number,omitempty"`
@@ -82,6 +113,8 @@ type Step struct {
 type Answer struct {
 	Data []byte `json:"data,omitempty"`
 	Done bool   `json:"done,omitempty"`
+
+	Misplaced Misplaced `json:"misplaced"` // what an Audit has found so far
 
 	// The rest is for Describe.
 	Standing   Standing          `json:"standing"`

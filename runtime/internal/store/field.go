@@ -40,6 +40,7 @@ type view[K comparable, V any] struct {
 	value  func(slot uint32) V
 	put    func(slot uint32, v V) // nil for entities
 
+	ownership  Ownership         // nil unless it is partitioned
 	byKey      *sortedView[K, V] // nil unless it is an ordered map
 	indexes    []erased          // each a *sortedView of V
 	byPosition *sorter[int64]    // nil unless it is a list or a queue
@@ -57,7 +58,8 @@ type ownedField struct {
 		portable
 		deleteAll(owner uint32)
 	}
-	view erased
+	view      erased
+	ownership *Ownership // the view's
 }
 
 // AddEntities declares that a field of owner holds entities from a table.
@@ -65,7 +67,7 @@ func AddEntities[OK, K comparable, OF, F, V any](owner *Table[OK, OF], fieldID u
 	c := &collection[K, F]{table: held, number: uint16(len(held.collections)), ownerID: owner.entity.ID, fieldID: fieldID}
 	v := &view[K, V]{store: held.store, rows: c, key: &held.entity.Key, value: func(slot uint32) V { return wrap(held.At(slot)) }}
 	held.collections = append(held.collections, c)
-	owner.owned = append(owner.owned, ownedField{fieldID, c, v})
+	owner.owned = append(owner.owned, ownedField{fieldID, c, v, &v.ownership})
 	return Field[K, F, V]{c, v}
 }
 

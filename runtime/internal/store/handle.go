@@ -19,10 +19,14 @@ func (h Handle[K, V]) check() {
 	h.holder.check(h.view.store)
 }
 
+// seek begins every use of a key, so this is where a handler is kept to its shard's keys.
 func (h Handle[K, V]) seek(key *K) *K {
 	h.check()
 	if h.view.sought = *key; h.view.key.Clone != nil {
 		h.view.sought = h.view.key.Clone(*key)
+	}
+	if h.view.store.confinement.enforced && h.view.ownership != nil {
+		h.view.requireOwned()
 	}
 	return &h.view.sought
 }

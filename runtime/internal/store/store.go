@@ -32,6 +32,8 @@ type Store struct {
 	scan    scan
 	slots   [Lookahead]uint32 // scratch
 	sink    uint32            // keeps the compiler from dropping the loads that warm rows
+
+	confinement confinement
 }
 
 // table is a Table of any type.

@@ -77,14 +77,14 @@ func (r Root) Export(fieldID uint16, wanted func(key []byte) bool) iter.Seq[[]by
 	}
 }
 
-// Shed deletes the rows of a collection whose encoded keys are unwanted. It
+// Shed deletes the rows of a collection whose encoded keys have moved. It
 // yields after each slot, for the caller to commit.
-func (r Root) Shed(fieldID uint16, wanted func(key []byte) bool, yield func() bool) bool {
+func (r Root) Shed(fieldID uint16, moved func(key []byte) bool, yield func() bool) bool {
 	var key []byte
 	rows := fieldOf(r.table, fieldID).rows
 	for slot := uint32(0); uint64(slot) < rows.slots(); slot++ {
 		if rows.holds(0, slot) {
-			if key = rows.appendKey(key[:0], slot); !wanted(key) {
+			if key = rows.appendKey(key[:0], slot); moved(key) {
 				rows.delete(slot)
 			}
 		}

@@ -18,6 +18,8 @@ func (h *Keeper) Bind() (b glue.Binding) {
 		Raise    Raise
 		Reminder Reminder
 		Bump     Bump
+		Gift     Gift
+		Rehome   Rehome
 		Survey   Survey
 	}
 	b.Handlers = []glue.Handler{
@@ -50,6 +52,18 @@ func (h *Keeper) Bind() (b glue.Binding) {
 				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), TypeOfBumps)
 			}
 			return err
+		}},
+		{Type: TypeOfGift, Method: "Keeper.onGift", Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.Gift.Decode(payload); err != nil {
+				return err
+			}
+			return h.onGift((*app.Tx)(tx), &reused.Gift)
+		}},
+		{Type: TypeOfRehome, Method: "Keeper.onRehome", Command: true, Handle: func(tx *glue.Tx, payload []byte) error {
+			if err := reused.Rehome.Decode(payload); err != nil {
+				return err
+			}
+			return h.onRehome((*app.Tx)(tx), &reused.Rehome)
 		}},
 		{Type: TypeOfSurvey, Method: "Keeper.onSurvey", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			if err := reused.Survey.Decode(payload); err != nil {

@@ -349,6 +349,104 @@ func (v *Bumps) read(r *wire.Reader) {
 	}
 }
 
+// Gift is a message.
+//
+// It adds to the count of another account than its key's, which is a mistake.
+type Gift struct {
+	Giver string
+	Taker string
+}
+
+// TypeOfGift is the id of Gift in the model.
+const TypeOfGift uint32 = 2325704975
+
+// ModelID returns TypeOfGift.
+func (*Gift) ModelID() uint32 { return TypeOfGift }
+
+func (*Gift) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *Gift) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Giver != "" {
+		b = wire.AppendString(fields.Add(b, 33834), v.Giver)
+	}
+	if v.Taker != "" {
+		b = wire.AppendString(fields.Add(b, 59564), v.Taker)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *Gift) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("Gift"))
+	return r.Finish()
+}
+
+func (v *Gift) reset() {
+	*v = Gift{}
+}
+
+func (v *Gift) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 33834:
+			v.Giver = r.At("Gift.giver").Text()
+		case 59564:
+			v.Taker = r.At("Gift.taker").Text()
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Rehome is a message.
+//
+// It sends the total of each misplaced account, and deletes the account.
+type Rehome struct {
+}
+
+// TypeOfRehome is the id of Rehome in the model.
+const TypeOfRehome uint32 = 2261837511
+
+// ModelID returns TypeOfRehome.
+func (*Rehome) ModelID() uint32 { return TypeOfRehome }
+
+func (*Rehome) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *Rehome) AppendTo(b []byte) []byte {
+	b, _ = wire.BeginFields(b)
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *Rehome) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("Rehome"))
+	return r.Finish()
+}
+
+func (v *Rehome) reset() {
+	*v = Rehome{}
+}
+
+func (v *Rehome) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		default:
+			r.Skip()
+		}
+	}
+}
+
 // Survey is a message.
 type Survey struct {
 }
@@ -473,6 +571,10 @@ func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
 		return m.AppendTo(b), TypeOfBump
 	case *Bumps:
 		return m.AppendTo(b), TypeOfBumps
+	case *Gift:
+		return m.AppendTo(b), TypeOfGift
+	case *Rehome:
+		return m.AppendTo(b), TypeOfRehome
 	case *Survey:
 		return m.AppendTo(b), TypeOfSurvey
 	case *Census:
@@ -612,11 +714,12 @@ var Calls CallsChannel
 // CallsChannel is the type of Calls.
 type CallsChannel struct{}
 
-// CallsMessage is one of: *Bump, *Survey.
+// CallsMessage is one of: *Bump, *Survey, *Gift.
 type CallsMessage interface{ onCalls() }
 
 func (*Bump) onCalls()   {}
 func (*Survey) onCalls() {}
+func (*Gift) onCalls()   {}
 
 // Send sends a message from a handler. It is encoded at once, and leaves when
 // the handler's changes are stable.
@@ -633,6 +736,8 @@ func (CallsChannel) Encode(b []byte, m CallsMessage) ([]byte, uint32) {
 		return m.AppendTo(b), TypeOfBump
 	case *Survey:
 		return m.AppendTo(b), TypeOfSurvey
+	case *Gift:
+		return m.AppendTo(b), TypeOfGift
 	}
 	panic("the message is nil")
 }
@@ -645,6 +750,9 @@ func (CallsChannel) Decode(encoded transport.Message) (CallsMessage, error) {
 		return m, m.Decode(encoded.Payload)
 	case TypeOfSurvey:
 		m := new(Survey)
+		return m, m.Decode(encoded.Payload)
+	case TypeOfGift:
+		m := new(Gift)
 		return m, m.Decode(encoded.Payload)
 	}
 	return nil, fmt.Errorf("channel calls: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
@@ -729,6 +837,12 @@ func (c CallsCaller) Bump(ctx context.Context, m *Bump) (*Bumps, error) {
 // Survey has the app handle m, and returns its reply.
 func (c CallsCaller) Survey(ctx context.Context, m *Survey) (*Census, error) {
 	return glue.DecodeReply[Census](c.caller.Call(ctx, c.key, TypeOfSurvey, m.AppendTo(nil)))
+}
+
+// Gift has the app handle m, and returns its handler's error.
+func (c CallsCaller) Gift(ctx context.Context, m *Gift) error {
+	_, err := c.caller.Call(ctx, c.key, TypeOfGift, m.AppendTo(nil))
+	return err
 }
 
 // Totals is the channel "totals".
@@ -1010,9 +1124,14 @@ func (e Tally) Tellers() state.Map[int32, uint64] {
 	return state.Map[int32, uint64](glue.Collection[int32, uint64](e.ref, 1))
 }
 
+// Flagged returns the field flagged.
+func (e Tally) Flagged() state.Set[string] {
+	return state.Set[string](glue.Collection[string, struct{}](e.ref, 2))
+}
+
 // Raises returns the field raises.
 func (e Tally) Raises() state.List[string] {
-	return state.List[string](glue.Collection[glue.NoKey, string](e.ref, 2))
+	return state.List[string](glue.Collection[glue.NoKey, string](e.ref, 3))
 }
 
 // DeriveTally prepares a //tandem:derive hook, for generated code.
@@ -1225,6 +1344,16 @@ func NewState() *glue.State {
 		},
 		Differs: func(a, b *uint64) bool { return (*a) != (*b) },
 	})
+	glue.AddItems(tableOfTally, 62225, "Tally.flagged", glue.Codec[string]{
+		Append: func(b []byte, v *string) []byte {
+			b = wire.AppendString(b, (*v))
+			return b
+		},
+		Read: func(r *wire.Reader, v *string) {
+			(*v) = r.Text()
+		},
+		Compare: cmp.Compare[string],
+	}, glue.Codec[struct{}]{})
 	glue.AddItems(tableOfTally, 38128, "Tally.raises", glue.Codec[glue.NoKey]{}, glue.Codec[string]{
 		Append: func(b []byte, v *string) []byte {
 			b = wire.AppendString(b, (*v))
@@ -1270,20 +1399,23 @@ const storedSchema = `{"version":1,"name":"tally","messages":[{"name":"Add","id"
 	`:3009918127,"shard_key":"account","fields":[{"name":"account","id":51036,"type":{"kind":"string"}},{"name":"co` +
 	`unt","id":56820,"type":{"kind":"uint64"}}]},{"name":"Bump","id":3374135765,"shard_key":"teller","fields":[{"na` +
 	`me":"teller","id":57493,"type":{"kind":"int32"}}]},{"name":"Bumps","id":3204563026,"fields":[{"name":"count","` +
-	`id":56820,"type":{"kind":"uint64"}}]},{"name":"Survey","id":2355421767,"fields":null},{"name":"Census","id":42` +
-	`78543038,"fields":[{"name":"accounts","id":36605,"type":{"kind":"uint64"}},{"name":"raises","id":38128,"type":` +
-	`{"kind":"uint64"}},{"name":"started","id":56222,"type":{"kind":"uint64"}}]}],"entities":[{"name":"Tally","id":` +
-	`2232631773,"fields":[{"name":"accounts","id":36605,"type":{"kind":"map","elem":{"kind":"entity","name":"Accoun` +
-	`t"}},"sharding":"partitioned"},{"name":"tellers","id":35346,"type":{"kind":"map","key":{"kind":"int32"},"elem"` +
-	`:{"kind":"uint64"}},"sharding":"partitioned"},{"name":"raises","id":38128,"type":{"kind":"list","elem":{"kind"` +
-	`:"string"}},"sharding":"shared"},{"name":"started","id":56222,"type":{"kind":"uint64"},"sharding":"shared"},{"` +
-	`name":"handled","id":45333,"type":{"kind":"uint64"},"sharding":"local"}]},{"name":"Account","id":3656950524,"k` +
-	`ey":"name","fields":[{"name":"name","id":48614,"type":{"kind":"string"}},{"name":"count","id":56820,"type":{"k` +
-	`ind":"uint64"},"index":"plain"},{"name":"bonus","id":40260,"type":{"kind":"uint64"}},{"name":"recent","id":365` +
-	`74,"type":{"kind":"queue","elem":{"kind":"uint64"}}},{"name":"notes","id":57034,"type":{"kind":"ordered_map","` +
-	`elem":{"kind":"entity","name":"Note"}}}]},{"name":"Note","id":2487271773,"key":"number","fields":[{"name":"num` +
-	`ber","id":61600,"type":{"kind":"uint64"}},{"name":"lines","id":42556,"type":{"kind":"list","elem":{"kind":"str` +
-	`ing"}}}]}],"root":"Tally","channels":[{"name":"adds","id":3252117765,"model":"tally","messages":["Add","Raise"` +
-	`],"broadcast":true},{"name":"calls","id":2670994222,"model":"tally","messages":["Bump","Survey"],"replies":{"B` +
-	`ump":"Bumps","Survey":"Census"}},{"name":"totals","id":2723591562,"model":"tally","messages":["Total","Reminde` +
-	`r"]},{"name":"echoes","id":2297536192,"model":"tally","messages":["Total"]}]}`
+	`id":56820,"type":{"kind":"uint64"}}]},{"name":"Gift","id":2325704975,"shard_key":"giver","fields":[{"name":"gi` +
+	`ver","id":33834,"type":{"kind":"string"}},{"name":"taker","id":59564,"type":{"kind":"string"}}]},{"name":"Reho` +
+	`me","id":2261837511,"fields":null},{"name":"Survey","id":2355421767,"fields":null},{"name":"Census","id":42785` +
+	`43038,"fields":[{"name":"accounts","id":36605,"type":{"kind":"uint64"}},{"name":"raises","id":38128,"type":{"k` +
+	`ind":"uint64"}},{"name":"started","id":56222,"type":{"kind":"uint64"}}]}],"entities":[{"name":"Tally","id":223` +
+	`2631773,"fields":[{"name":"accounts","id":36605,"type":{"kind":"map","elem":{"kind":"entity","name":"Account"}` +
+	`},"sharding":"partitioned"},{"name":"tellers","id":35346,"type":{"kind":"map","key":{"kind":"int32"},"elem":{"` +
+	`kind":"uint64"}},"sharding":"partitioned"},{"name":"flagged","id":62225,"type":{"kind":"set","key":{"kind":"st` +
+	`ring"}},"sharding":"partitioned"},{"name":"raises","id":38128,"type":{"kind":"list","elem":{"kind":"string"}},` +
+	`"sharding":"shared"},{"name":"started","id":56222,"type":{"kind":"uint64"},"sharding":"shared"},{"name":"handl` +
+	`ed","id":45333,"type":{"kind":"uint64"},"sharding":"local"}]},{"name":"Account","id":3656950524,"key":"name","` +
+	`fields":[{"name":"name","id":48614,"type":{"kind":"string"}},{"name":"count","id":56820,"type":{"kind":"uint64` +
+	`"},"index":"plain"},{"name":"bonus","id":40260,"type":{"kind":"uint64"}},{"name":"recent","id":36574,"type":{"` +
+	`kind":"queue","elem":{"kind":"uint64"}}},{"name":"notes","id":57034,"type":{"kind":"ordered_map","elem":{"kind` +
+	`":"entity","name":"Note"}}}]},{"name":"Note","id":2487271773,"key":"number","fields":[{"name":"number","id":61` +
+	`600,"type":{"kind":"uint64"}},{"name":"lines","id":42556,"type":{"kind":"list","elem":{"kind":"string"}}}]}],"` +
+	`root":"Tally","channels":[{"name":"adds","id":3252117765,"model":"tally","messages":["Add","Raise"],"broadcast` +
+	`":true},{"name":"calls","id":2670994222,"model":"tally","messages":["Bump","Survey","Gift"],"replies":{"Bump":` +
+	`"Bumps","Survey":"Census"}},{"name":"totals","id":2723591562,"model":"tally","messages":["Total","Reminder"]},` +
+	`{"name":"echoes","id":2297536192,"model":"tally","messages":["Total"]}]}`

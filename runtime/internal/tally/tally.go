@@ -73,6 +73,27 @@ func (*Keeper) onBump(tx *app.Tx, m *Bump) (*Bumps, error) {
 	return &Bumps{Count: count + 1}, nil
 }
 
+//tandem:handler
+func (*Keeper) onGift(tx *app.Tx, m *Gift) error {
+	for _, name := range []string{m.Giver, m.Taker} {
+		account, _ := State(tx).Accounts().GetOrAdd(name)
+		account.SetCount(account.Count() + 1)
+	}
+	return nil
+}
+
+//tandem:command
+func (*Keeper) onRehome(tx *app.Tx, _ *Rehome) error {
+	accounts := State(tx).Accounts()
+	for name, account := range accounts.All() {
+		if !accounts.Owns(name) {
+			Totals.Send(tx, &Total{Account: name, Count: account.Count()})
+			accounts.DeleteMisplaced(name)
+		}
+	}
+	return nil
+}
+
 //tandem:query
 func (*Keeper) onSurvey(tx *app.Tx, _ *Survey) (*Census, error) {
 	census := &Census{Raises: uint64(State(tx).Raises().Len()), Started: State(tx).Started()}

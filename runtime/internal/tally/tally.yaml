@@ -19,6 +19,12 @@ messages:
     fields: {teller: int32}
   Bumps:
     fields: {count: uint64}
+  Gift:
+    doc: It adds to the count of another account than its key's, which is a mistake.
+    key: giver
+    fields: {giver: string, taker: string}
+  Rehome:
+    doc: It sends the total of each misplaced account, and deletes the account.
   Survey: {}
   Census:
     fields: {accounts: uint64, raises: uint64, started: uint64}
@@ -28,6 +34,7 @@ entities:
     fields:
       accounts: {type: map<Account>, sharding: partitioned}
       tellers: {type: "map<int32, uint64>", sharding: partitioned}
+      flagged: {type: set<string>, sharding: partitioned}
       raises: {type: list<string>, sharding: shared}
       started: {type: uint64, sharding: shared}
       handled: {type: uint64, sharding: local}
@@ -47,6 +54,6 @@ state: Tally
 
 channels:
   adds: {messages: [Add, Raise], broadcast: true}
-  calls: {messages: [Bump, Survey], replies: {Bump: Bumps, Survey: Census}}
+  calls: {messages: [Bump, Survey, Gift], replies: {Bump: Bumps, Survey: Census}}
   totals: {messages: [Total, Reminder]}
   echoes: {messages: [Total]}

@@ -122,3 +122,17 @@ func TestChangesAreExactAndTheLabellerAgrees(t *testing.T) {
 		before = now
 	}
 }
+
+func TestEveryShardCanDeleteAGroup(t *testing.T) {
+	r := rig{t, apptest.NewSharded(t, 3, New)}
+	name := market.MustName("pair")
+	members := []market.Symbol{market.MustSymbol("A"), market.MustSymbol("B")}
+	r.order(&market.SetGroup{Group: market.Grouping{Name: name, Members: members, Patience: time.Hour}})
+	r.send(bar("A", 1, "10"))
+	results := apptest.On(r.App, market.Results)
+	results.Discard()
+	r.order(&market.DeleteGroup{Name: name})
+	if trends := results.Discard(); trends != 1 {
+		t.Errorf("got %d trends, want the one that was open", trends)
+	}
+}

@@ -47,7 +47,13 @@ func (*Processor) OnSetGroup(tx *app.Tx, m *market.SetGroup) error {
 func (*Processor) OnDeleteGroup(tx *app.Tx, m *market.DeleteGroup) error {
 	if !market.State(tx).Groups().Delete(m.Name) {
 		return fmt.Errorf("there is no group %q", m.Name)
-	} else if board, isHere := market.State(tx).Boards().Get(m.Name); isHere {
+	}
+	boards := market.State(tx).Boards()
+	if !boards.Owns(m.Name) {
+		return nil
+	}
+	board, found := boards.Get(m.Name)
+	if found {
 		stopWaiting(tx, board)
 	}
 	return nil

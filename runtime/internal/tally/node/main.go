@@ -13,5 +13,11 @@ func main() {
 		app.Main(func() *tally.Echo { return new(tally.Echo) })
 		return
 	}
+	last := len(os.Args) - 1
+	if os.Args[last] == tally.UnpartitionedFlag {
+		os.Args = os.Args[:last]
+		app.Main(func() tally.Unpartitioned { return tally.Unpartitioned{} })
+		return
+	}
 	app.Main(func() *tally.Keeper { return new(tally.Keeper) })
 }

@@ -1,0 +1,109 @@
+package apptest
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"time"
+
+	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/runtime/app"
+	"github.com/tandem-platform/tandem/runtime/internal/engine"
+	"github.com/tandem-platform/tandem/runtime/internal/outbox"
+	"github.com/tandem-platform/tandem/transport/frame"
+)
+
+// pair is one shard: a primary, and the backup that it feeds.
+type pair struct {
+	*cluster
+	founding        engine.Founding
+	primary, backup *engine.Engine
+	epoch           uint64
+	sent, called    uint64 // how many messages and calls it has been given
+}
+
+func (c *cluster) newPair(index, shards int) *pair {
+	c.t.Helper()
+	p := &pair{cluster: c, founding: engine.Founding{Index: index}}
+	for i := 0; shards > 1 && i < shards; i++ {
+		p.founding.Layout = append(p.founding.Layout, []string{fmt.Sprintf("shard-%d:0", i)}) // never dialled
+	}
+	p.backup = p.newEngine()
+	p.promote()
+	c.t.Cleanup(func() {
+		p.primary.Close()
+		p.backup.Close()
+	})
+	return p
+}
+
+func (p *pair) newEngine() *engine.Engine {
+	p.t.Helper()
+	e, err := engine.New(p.bind(), engine.Config{
+		Outbox:      outbox.Config{MemoryBytes: math.MaxInt64, LimitBytes: math.MaxInt64, ChunkBytes: frame.BatchBytes},
+		RecordBytes: frame.BatchBytes, Log: slog.New(slog.NewTextHandler(p.t.Output(), nil)),
+		Elapsed: func() time.Duration { return 0 }, Overdue: func() bool { return false },
+		Founding: p.founding,
+	})
+	p.must(err)
+	return e
+}
+
+func (p *pair) channel(name string) *engine.Channel {
+	c := p.primary.Channel(name)
+	if c == nil {
+		p.must(errors.New("the app has no channel " + name))
+	}
+	return c
+}
+
+// fireDueTimers runs one batch of timers, and returns how many fired.
+func (p *pair) fireDueTimers() uint64 {
+	before := p.primary.Counters.Timers
+	p.primary.Begin(p.epoch, p.now)
+	p.primary.FireTimers()
+	p.replicate()
+	return p.primary.Counters.Timers - before
+}
+
+func (p *pair) failover() {
+	p.t.Helper()
+	p.replicate() // the acks of what the test has received
+	p.primary.Close()
+	p.promote()
+}
+
+func (p *pair) promote() {
+	p.t.Helper()
+	p.primary = p.backup
+	p.seed(p.newEngine())
+	p.epoch++
+	p.primary.Lead()
+	p.primary.SetRole(app.Primary)
+	p.primary.Begin(p.epoch, p.now)
+	p.must(p.primary.Start())
+	p.replicate()
+}
+
+// seed makes an empty engine the backup.
+func (p *pair) seed(backup *engine.Engine) {
+	for scan := p.primary.BeginScan(); !scan.Done(); {
+		scan.Advance(frame.BatchBytes)
+		for chunks := scan.Take(); len(chunks) > 0; chunks = chunks[len(block.First(chunks)):] {
+			p.must(backup.Restore(block.First(chunks).Body()))
+		}
+	}
+	p.backup = backup
+	backup.SetRole(app.Backup)
+}
+
+func (p *pair) replicate() {
+	sealed := p.primary.Seal(p.primary.Last().Seq, false)
+	record, err := journal.ParseRecord(sealed)
+	p.must(err)
+	p.must(p.backup.Apply(record))
+	p.primary.Release(record.Seq)
+	p.replicated += len(sealed)
+}

@@ -1,0 +1,101 @@
+package engine_test
+
+import (
+	"log/slog"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/runtime/app"
+	"github.com/tandem-platform/tandem/runtime/internal/engine"
+	"github.com/tandem-platform/tandem/runtime/internal/exposition"
+	"github.com/tandem-platform/tandem/runtime/internal/move"
+	"github.com/tandem-platform/tandem/runtime/internal/outbox"
+	"github.com/tandem-platform/tandem/runtime/internal/tally"
+	"github.com/tandem-platform/tandem/runtime/internal/txn"
+	"github.com/tandem-platform/tandem/transport/shard"
+)
+
+// Of two shards, shard 1 owns this key.
+const foreignKey = "ann"
+
+// newFirstOfTwo returns an engine that founds shard 0 of 2 if it leads.
+func newFirstOfTwo(t *testing.T, binding txn.Binding) *engine.Engine {
+	e, err := engine.New(binding, engine.Config{
+		Outbox: outbox.Config{MemoryBytes: 1 << 40, LimitBytes: 1 << 40, ChunkBytes: 256}, RecordBytes: 1 << 30, Log: slog.New(slog.DiscardHandler),
+		Elapsed: func() time.Duration { return 0 }, Overdue: func() bool { return false },
+		Founding: engine.Founding{Layout: shard.Layout{{"a:1"}, {"b:1"}}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return e
+}
+
+func addForeignAccount(tx *txn.Tx) error {
+	tally.State((*app.Tx)(tx)).Accounts().GetOrAdd(foreignKey)
+	return nil
+}
+
+func TestStartHooksAndLocalJobsKeepToTheirShard(t *testing.T) {
+	binding := new(tally.Keeper).Bind()
+	binding.Start = append(binding.Start, addForeignAccount)
+	seeding := newFirstOfTwo(t, binding)
+	seeding.Lead()
+	for name, err := range map[string]error{
+		"start hook": seeding.Start(),
+		"local job":  lead(t, newFirstOfTwo(t, new(tally.Keeper).Bind())).RunLocal(addForeignAccount, false),
+	} {
+		if err == nil || !strings.Contains(err.Error(), `key "ann" of accounts belongs to shard 1`) {
+			t.Errorf("the %s gave %v", name, err)
+		}
+	}
+}
+
+func TestABackupKnowsWhichKeysItOwns(t *testing.T) {
+	var owns []bool
+	binding := new(tally.Keeper).Bind()
+	binding.State.Gauges = []txn.Gauge{{Read: func(tx *txn.Tx) float64 {
+		owns = append(owns, tally.State((*app.Tx)(tx)).Accounts().Owns(foreignKey))
+		return 0
+	}}}
+	backup := newFirstOfTwo(t, binding)
+	backup.ReadGauges(time.Time{}, map[exposition.Series]float64{})
+	record, err := journal.ParseRecord(lead(t, newFirstOfTwo(t, new(tally.Keeper).Bind())).Seal(0, false))
+	if err == nil {
+		err = backup.Apply(record)
+	}
+	backup.ReadGauges(time.Time{}, map[exposition.Series]float64{})
+	if err != nil || !slices.Equal(owns, []bool{true, false}) {
+		t.Errorf("before and after it learns its place, Owns gave %v; error %v", owns, err)
+	}
+}
+
+// The coordinator refuses to get this far, so this is the second line of defence.
+func TestSheddingLeavesWhatWasNeverCopied(t *testing.T) {
+	unconfined := lead(t, newFirstOfTwo(t, tally.Unpartitioned{}.Bind()))
+	err := unconfined.RunLocal(func(tx *txn.Tx) error {
+		tally.Timer((*app.Tx)(tx), &tally.Reminder{Account: foreignKey}).After(time.Hour)
+		return addForeignAccount(tx)
+	}, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := newFirstOfTwo(t, new(tally.Keeper).Bind())
+	for scan := unconfined.BeginScan(); !scan.Done(); {
+		scan.Advance(1 << 20)
+		eachChunk(scan.Take(), func(ops []byte) {
+			if err := e.Restore(ops); err != nil {
+				t.Fatal(err)
+			}
+		})
+	}
+	entities := lead(t, e).Entities()
+	plan := move.Plan{Generation: 1, Count: 2, Next: "a:1/b:1/c:1"}
+	answer, refusal := takeUnder(t, e, plan, pause, beginCopy, move.Step{Action: move.Enter, Phase: move.Shedding}, move.Step{Action: move.Shed})
+	if !answer.Done || e.Entities() != entities || e.Timers() != 1 {
+		t.Errorf("%d of %d entities and %d of 1 timers are left; done: %t %s", e.Entities(), entities, e.Timers(), answer.Done, refusal)
+	}
+}
