@@ -1,13 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -35,10 +34,13 @@ func appCommand() *cobra.Command {
 		case command.Flags().Changed("key") && !isKey(key):
 			return errBadKey
 		}
-		key = cmp.Or(key, rand.Text())
-		reply, err := node.Run(command.Context(), args[1], key, []byte(strings.Join(args[2:], "")))
+		keys, err := newKeys(key, time.Now())
+		if err != nil {
+			return err
+		}
+		reply, err := node.Run(command.Context(), args[1], keys.begin(0, time.Now()), []byte(strings.Join(args[2:], "")))
 		if errors.Is(err, admin.ErrOutcomeUnknown) {
-			return fmt.Errorf("%w\nto be sure that it takes effect once, run it again with --key %s", err, key)
+			return fmt.Errorf("%w\nto be sure that it takes effect once, run it again %s", err, keys.advice())
 		} else if err == nil {
 			_, err = command.OutOrStdout().Write(reply)
 		}

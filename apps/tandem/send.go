@@ -5,34 +5,30 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tandem-platform/tandem/transport"
 )
 
-const (
-	maxInputLineBytes = 2 * transport.MaxMessageBytes // a node's limit on a body
-	maxKeyBytes       = 200                           // leaves room for a line's number
-)
-
-var errBadKey = fmt.Errorf("--key must have 1 to %d bytes, with no control characters or spaces", maxKeyBytes)
+const maxInputLineBytes = 2 * transport.MaxMessageBytes // a node's limit on a body
 
 type sender struct {
 	nodes
-	path, key string
-	replies   io.Writer
+	path    string
+	keys    keys
+	replies io.Writer
 }
 
 func sendCommand() *cobra.Command {
 	var s sender
+	var key string
 	command := &cobra.Command{
 		Use:   "send ADDR[,ADDR] CHANNEL MESSAGE [JSON]",
 		Short: "Send messages to an app as JSON, and print the replies",
@@ -43,36 +39,36 @@ It tries the addresses in turn through a failover, and each message takes effect
 		Example: `  tandem send :8401,:8402 adds Add '{"name": "visits", "amount": 2}'
   tandem send :8401,:8402 adds Add --key import-1 < adds.jsonl`,
 		Args: cobra.RangeArgs(3, 4),
-		RunE: func(command *cobra.Command, args []string) error {
-			if command.Flags().Changed("key") && !isKey(s.key) {
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			if command.Flags().Changed("key") && !isKey(key) {
 				return errBadKey
+			}
+			s.keys, err = newKeys(key, time.Now())
+			if err != nil {
+				return err
 			}
 			if err := s.open(args[0], command.ErrOrStderr()); err != nil {
 				return err
 			}
 			defer s.close()
 			s.path = "/channels/" + url.PathEscape(args[1]) + "/" + url.PathEscape(args[2])
-			s.key, s.replies = cmp.Or(s.key, rand.Text()), command.OutOrStdout()
+			s.replies = command.OutOrStdout()
 			return s.run(command.Context(), args[3:], command.InOrStdin())
 		},
 	}
-	command.Flags().StringVar(&s.key, "key", "", "the idempotency `KEY`, which makes it safe to run the command again; line N of the input gets KEY/N (default: a random one)")
+	command.Flags().StringVar(&key, "key", "", "the idempotency `KEY`, which makes it safe to run the command again; line N of the input gets KEY/N (default: a random one)")
 	s.addFlags(command)
 	return command
-}
-
-func isKey(key string) bool {
-	return key != "" && len(key) <= maxKeyBytes && !strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r == 0x7f })
 }
 
 // run sends the message in the arguments, or else those in input.
 func (s *sender) run(ctx context.Context, args []string, input io.Reader) (err error) {
 	if len(args) > 0 {
-		err = s.send(ctx, s.key, []byte(args[0]))
+		err = s.send(ctx, 0, []byte(args[0]))
 	} else {
 		err = s.sendLines(ctx, input)
 	}
-	advice := "to finish without repeating a message, run the same command with --key " + s.key
+	advice := "to finish without repeating a message, run the same command " + s.keys.advice()
 	if err != nil && ctx.Err() != nil {
 		fmt.Fprintln(s.notices, advice) // the error of an interrupted command is not shown
 	} else if failed, ok := errors.AsType[*outage](err); ok && failed.inDoubt {
@@ -81,7 +77,9 @@ func (s *sender) run(ctx context.Context, args []string, input io.Reader) (err e
 	return err
 }
 
-func (s *sender) send(ctx context.Context, key string, message []byte) error {
+// send sends a line of the input, or as line 0 the message in the arguments.
+func (s *sender) send(ctx context.Context, line int, message []byte) error {
+	key := s.keys.begin(line, time.Now())
 	reply, err := s.post(ctx, s.path, http.Header{"Idempotency-Key": {key}}, message)
 	if err == nil {
 		_, err = s.replies.Write(reply)
@@ -94,11 +92,11 @@ func (s *sender) sendLines(ctx context.Context, input io.Reader) error {
 	lines.Buffer(nil, maxInputLineBytes)
 	number := 1
 	for ; lines.Scan() && ctx.Err() == nil; number++ {
-		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
+		if number < s.keys.line || len(bytes.TrimSpace(lines.Bytes())) == 0 {
 			continue
 		}
 		// The transport may still be reading a body after its answer has come.
-		if err := s.send(ctx, fmt.Sprintf("%s/%d", s.key, number), bytes.Clone(lines.Bytes())); err != nil {
+		if err := s.send(ctx, number, bytes.Clone(lines.Bytes())); err != nil {
 			return fmt.Errorf("line %d: %w", number, err)
 		}
 	}

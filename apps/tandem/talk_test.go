@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/launch"
@@ -120,6 +121,22 @@ func losingAnAnswer(p *tillPair) {
 	hung := httptest.NewUnstartedServer(nil) // it listens, and never answers
 	defer hung.Close()
 	p.expect(`send `+hung.Listener.Addr().String()+`,HTTP orders Peek {}`, "", amounts(6), "")
+
+	// This proxy loses the answer to the second line, and the printed key finishes the input.
+	var requests atomic.Int32
+	failing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if requests.Add(1) == 1 {
+			forward.ServeHTTP(w, r)
+			return
+		}
+		lossy.Config.Handler.ServeHTTP(w, r)
+	}))
+	defer failing.Close()
+	err := p.run(`send `+failing.URL+` orders Deposit --timeout 50ms`, strings.NewReader(amounts(10, 20, 30)), io.Discard)
+	if err == nil {
+		p.t.Fatal("a run whose answers were lost succeeded")
+	}
+	p.expect(`send HTTP orders Deposit --key `+keyIn(err.Error()), amounts(10, 20, 30), amounts(36, 66), "")
 }
 
 func tailing(p *tillPair) {

@@ -13,8 +13,8 @@ import (
 var (
 	// ErrKeyReused is the error for a key that the app knows from another message.
 	ErrKeyReused = errors.New("the idempotency key has been used for another message")
-	// ErrBusy is the error from an app that has no room to remember another call.
-	ErrBusy = errors.New("the app has too many recent calls to remember; try again later")
+	// ErrBusy is the error from an app that has no room to remember another key.
+	ErrBusy = errors.New("the app has no room to remember another idempotency key, so it has not run the call; try again when older keys have expired")
 	// ErrForbidden is in the error for a request that the client's scopes do not allow.
 	ErrForbidden = errors.New("forbidden")
 )
@@ -48,7 +48,8 @@ func Connect(ctx context.Context, addresses string, channel Channel, options Opt
 //
 // If ctx ends first, or five minutes pass, the message may or may not have
 // taken effect. To be able to try again then, give a key (see CheckKey): a later
-// call with that key gets the first one's outcome. Otherwise leave it empty.
+// call with that key, within 24 hours, gets the first one's outcome. Otherwise
+// leave it empty.
 //
 // A broadcast is a call on each shard. It fails if any does, though others may not have.
 func (c *Caller) Call(ctx context.Context, key string, messageType uint32, payload []byte) (transport.Message, error) {

@@ -47,7 +47,8 @@ func Subscribe(ctx context.Context, addresses string, channel Channel, options O
 
 // Watch is Subscribe for an onlooker. A channel may have any number, and their
 // acks are ignored. One that falls behind the channel's subscribers misses what
-// they have acked, and logs the gap.
+// they have acked, and logs the gap. A dead letter that has been retried,
+// discarded or acked is settled, and leaves no gap.
 func Watch(ctx context.Context, addresses string, channel Channel, options Options) (*Subscriber, error) {
 	return subscribe(ctx, frame.Watch, addresses, channel, options)
 }

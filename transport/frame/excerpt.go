@@ -68,10 +68,11 @@ func parseExcerpt(b block.Block) (batch Batch, err error) {
 	return batch, nil
 }
 
-// AppendChosen appends excerpts that cover a batch, with the messages that wanted picks.
+// AppendChosen appends excerpts that cover a batch of consecutive messages, from its
+// Start, with the messages that wanted picks.
 func (b Batch) AppendChosen(to []byte, scratch *[]byte, wanted func(transport.Message) bool) []byte {
 	var lastSeq uint64
-	excerpt, lastAt := Batch{First: b.First, Span: Span{From: b.First.Seq}, Packed: (*scratch)[:0]}, 0
+	excerpt, lastAt := Batch{First: b.First, Span: Span{From: b.Start().Seq}, Packed: (*scratch)[:0]}, 0
 	for !b.Empty() {
 		m := b.Pop()
 		if !wanted(m) {

@@ -13,8 +13,13 @@ import (
 const (
 	// MaxKeyBytes is the limit on a request's key.
 	MaxKeyBytes = 255
-	// ReplyGuarantee is how long an app remembers a key, however busy it is.
+	// KeyLifetime is how long an app remembers a key that a user chose.
+	KeyLifetime = 24 * time.Hour
+	// ReplyGuarantee is how long an app remembers a retry key, which a client makes up
+	// for its own retries: a key that has a serial, or that starts with RetryKeyPrefix.
 	ReplyGuarantee = 10 * time.Minute
+	// RetryKeyPrefix marks a retry key where no serial can be given, as over HTTP.
+	RetryKeyPrefix = "tandem-retry:"
 )
 
 // Verb is what a request asks for.

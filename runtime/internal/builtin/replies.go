@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/tandem-platform/tandem/model/wire"
@@ -11,15 +12,46 @@ import (
 )
 
 const (
-	replyLifetime = 24 * time.Hour
-	maxReplyBytes = 256 << 20
+	// MaxReplyBytes is the room for the replies of each KeyClass.
+	MaxReplyBytes = 256 << 20
 	// replyOverhead is about what a reply takes besides its key and payload.
 	replyOverhead = 160
 )
 
-// Replies remembers the last reply under each key, so that a request sent again is not run again.
+// KeyClass says how long a key is remembered. Each class has its own room, so
+// neither can cause the other's keys to be refused.
+type KeyClass int
+
+// The classes. Each is also the number of the index that orders its replies by age.
+const (
+	UserKey  KeyClass = iota // chosen by a user, who may repeat it a day later
+	RetryKey                 // made up by a client, for its own retries
+)
+
+var keyClasses = [...]KeyClass{UserKey, RetryKey}
+
+// ClassOf returns the class of a stored key, which is CHANNEL/KEY. Only a client's own keys have serials.
+func ClassOf(key string, serial uint64) KeyClass {
+	_, given, _ := strings.Cut(key, "/")
+	if serial != 0 || strings.HasPrefix(given, frame.RetryKeyPrefix) {
+		return RetryKey
+	}
+	return UserKey
+}
+
+// Lifetime returns how long a key of the class is sure to be remembered.
+func (c KeyClass) Lifetime() time.Duration {
+	if c == RetryKey {
+		return frame.ReplyGuarantee
+	}
+	return frame.KeyLifetime
+}
+
+// Replies remembers the last reply under each key, so that a request sent again
+// is not run again. No reply is forgotten within its class's lifetime.
 type Replies struct {
-	root *store.Table[store.NoKey, root]
+	root       *store.Table[store.NoKey, root]
+	retryBytes *store.Sum // the part of the root's replyBytes that is under retry keys
 }
 
 // Reply is a remembered frame.Reply.
@@ -54,9 +86,19 @@ func (p *Replies) init(root *store.Table[store.NoKey, root]) {
 		Read:    func(r *wire.Reader, v *Reply) { *v = ReadReply(r) },
 		Differs: func(a, b *Reply) bool { return *a != *b },
 	})
-	store.AddIndex(replies, store.Index[string, store.Item[Reply], age]{
-		Value:   func(key *string, item *store.Item[Reply]) (age, bool) { return age{item.Value.At, *key}, true },
-		Compare: func(a, b age) int { return cmp.Compare(a.at, b.at) },
+	for _, class := range keyClasses {
+		store.AddIndex(replies, store.Index[string, store.Item[Reply], age]{
+			Value: func(key *string, item *store.Item[Reply]) (age, bool) {
+				return age{item.Value.At, *key}, ClassOf(*key, item.Value.Serial) == class
+			},
+			Compare: func(a, b age) int { return cmp.Compare(a.at, b.at) },
+		})
+	}
+	p.retryBytes = store.AddSum(replies, func(key *string, item *store.Item[Reply]) int64 {
+		if ClassOf(*key, item.Value.Serial) != RetryKey {
+			return 0
+		}
+		return sizeOf(*key, item.Value)
 	})
 }
 
@@ -70,38 +112,67 @@ func (p *Replies) handle() store.Handle[string, Reply] {
 	return handleOf[string, Reply](p.root, repliesField)
 }
 
-// Get returns the reply under a key, if there is one that has not expired.
+// Get returns the reply under a key, if one from the last frame.KeyLifetime is still held.
 func (p *Replies) Get(key string, now int64) (Reply, bool) {
 	reply, found := p.handle().Get(key)
-	return reply, found && time.Duration(now-reply.At) < replyLifetime
+	return reply, found && time.Duration(now-reply.At) < frame.KeyLifetime
 }
 
 // Put remembers a reply.
 func (p *Replies) Put(key string, reply Reply) {
-	if old, found := p.handle().Get(key); found {
-		p.count(key, old, -1)
+	growth := sizeOf(key, reply)
+	old, found := p.handle().Get(key)
+	if found {
+		growth -= sizeOf(key, old)
 	}
 	p.handle().Put(key, reply)
-	p.count(key, reply, 1)
+	p.root.At(0).Write().replyBytes += growth
 }
 
-func (p *Replies) count(key string, reply Reply, sign int) {
-	p.root.At(0).Write().replyBytes += int64(sign * (replyOverhead + len(key) + len(reply.Payload)))
+func sizeOf(key string, reply Reply) int64 {
+	return int64(replyOverhead + len(key) + len(reply.Payload))
 }
 
-// MakeRoom forgets a few old replies, and reports whether there is room for another key.
-func (p *Replies) MakeRoom(now int64) bool {
-	const atOnce = 1024
-	full := func() bool { return p.root.At(0).Read().replyBytes >= maxReplyBytes }
-	for forgotten := range atOnce {
-		oldest, reply, found := store.IndexOf[age](p.handle(), 0).End(false)
-		kept := time.Duration(now - oldest.at)
-		// With room to spare, forgetting two for each new key is enough to shrink.
-		if !found || kept < frame.ReplyGuarantee || !full() && (kept < replyLifetime || forgotten >= 2) {
-			break
+// MakeRoom forgets a few expired replies, and reports whether there is room for another key of a class.
+func (p *Replies) MakeRoom(class KeyClass, now int64) bool {
+	for _, each := range keyClasses {
+		p.expire(each, now)
+	}
+	return !p.isFull(class)
+}
+
+// NextExpiry returns when the oldest key of a class may be forgotten. The class must have a key.
+func (p *Replies) NextExpiry(class KeyClass) time.Time {
+	oldest, _, _ := p.byAge(class).End(false)
+	return time.Unix(0, oldest.at).UTC().Add(class.Lifetime())
+}
+
+func (p *Replies) byAge(class KeyClass) store.Sorted[age, Reply] {
+	return store.IndexOf[age](p.handle(), int(class))
+}
+
+func (p *Replies) isFull(class KeyClass) bool {
+	used := p.retryBytes.Total()
+	if class == UserKey {
+		used = p.root.At(0).Read().replyBytes - used
+	}
+	return used >= MaxReplyBytes
+}
+
+func (p *Replies) expire(class KeyClass, now int64) {
+	const (
+		whenFull  = 1024
+		otherwise = 2 // for each new key, which is enough to shrink
+	)
+	for forgotten := range whenFull {
+		oldest, reply, found := p.byAge(class).End(false)
+		if !found || time.Duration(now-oldest.at) < class.Lifetime() {
+			return
+		}
+		if forgotten >= otherwise && !p.isFull(class) {
+			return
 		}
 		p.handle().Delete(oldest.key)
-		p.count(oldest.key, reply, -1)
+		p.root.At(0).Write().replyBytes -= sizeOf(oldest.key, reply)
 	}
-	return !full()
 }

@@ -52,7 +52,8 @@ func (e *Engine) messageName(id uint32) string {
 	return fmt.Sprintf("message type %d", id)
 }
 
-func (e *Engine) isSettled(letter Position) bool {
+// IsSettled reports whether a dead letter that is still in its outbox has been retried or discarded.
+func (e *Engine) IsSettled(letter Position) bool {
 	_, settled := e.binding.State.Builtin.Settled().Get(letter.Seq)
 	return settled
 }
@@ -60,7 +61,7 @@ func (e *Engine) isSettled(letter Position) bool {
 // settle ends a dead letter, unless it is to be retried and fails again.
 func (e *Engine) settle(at Position, retry bool) error {
 	batch := e.deadLetters().Read(&outbox.Cursor{After: Position{Epoch: at.Epoch, Seq: max(at.Seq, 1) - 1}})
-	if batch.Empty() || batch.First != at || e.isSettled(at) {
+	if batch.Empty() || batch.First != at || e.IsSettled(at) {
 		return fmt.Errorf("there is no dead letter at %v", at)
 	}
 	if retry {
@@ -96,7 +97,7 @@ func (e *Engine) trimSettled() {
 	const marksAtOnce = 4096
 	letters, settled := e.deadLetters(), e.binding.State.Builtin.Settled()
 	for m := range letters.Waiting() {
-		if !e.isSettled(m.Position) {
+		if !e.IsSettled(m.Position) {
 			break
 		}
 		letters.Ack(m.Position)

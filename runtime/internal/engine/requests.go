@@ -36,9 +36,11 @@ func (e *Engine) carryOutOnce(channel *Channel, q *frame.Request) frame.Reply {
 	defer e.commitBuiltin()
 	replies, key, now := &e.binding.State.Builtin.Replies, channel.Name+"/"+q.Key, e.now.UnixNano()
 	request := xxhash.Sum64(q.Message.Payload) ^ uint64(q.Message.Type)
-	switch known, found := replies.Get(key, now); {
-	case !found && !replies.MakeRoom(now):
-		return frame.Reply{Outcome: frame.Busy}
+	class := builtin.ClassOf(key, q.Serial)
+	known, found := replies.Get(key, now)
+	switch {
+	case !found && !replies.MakeRoom(class, now):
+		return e.refuseKey(channel, class)
 	case !found, q.Serial > known.Serial:
 	case q.Serial == known.Serial && request == known.Request:
 		e.Counters.Duplicates++
@@ -56,6 +58,17 @@ func (e *Engine) carryOutOnce(channel *Channel, q *frame.Request) frame.Reply {
 		Partition: channel.Routing.Partition(q.Message.Type, q.Message.Payload),
 	})
 	return reply
+}
+
+// refuseKey answers a request whose key there is no room to remember.
+func (e *Engine) refuseKey(channel *Channel, class builtin.KeyClass) frame.Reply {
+	message := "calls with new idempotency keys are refused until older keys expire: the memory for their replies is full"
+	if class == builtin.RetryKey {
+		message = "calls without idempotency keys are refused until older replies expire: the memory for retries is full"
+	}
+	e.Complain(message, "channel", channel.Name, "limit_bytes", builtin.MaxReplyBytes, "kept_for", class.Lifetime(),
+		"next_expiry", e.binding.State.Builtin.Replies.NextExpiry(class))
+	return frame.Reply{Outcome: frame.Busy}
 }
 
 func (e *Engine) carryOut(channel *Channel, q *frame.Request) frame.Reply {
@@ -128,7 +141,7 @@ func (e *Engine) list(channel *Channel, after Position) (listed []byte) {
 			break
 		}
 		for !batch.Empty() {
-			if m := batch.Pop(); !channel.IsDeadLetters() || !e.isSettled(m.Position) {
+			if m := batch.Pop(); !channel.IsDeadLetters() || !e.IsSettled(m.Position) {
 				listed = frame.AppendListed(listed, m)
 			}
 		}

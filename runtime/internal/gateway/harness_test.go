@@ -30,6 +30,10 @@ func must(t *testing.T, err error) {
 func startSite(t *testing.T, program string) *site {
 	dir := t.TempDir()
 	group, ctx := launchtest.NewGroup(t)
+	return startSiteIn(ctx, t, group, dir, program)
+}
+
+func startSiteIn(ctx context.Context, t *testing.T, group *launch.Group, dir, program string) *site {
 	addresses, err := group.Addresses(6)
 	must(t, err)
 	s := &site{t: t, ctx: ctx, http: [2]string(addresses[4:])}

@@ -57,7 +57,8 @@ func (n *Node) replyTo(s *session, q *frame.Request) frame.Reply {
 		return frame.Reply{ID: q.ID, Outcome: frame.Forbidden, Payload: []byte(err.Error())}
 	}
 	subscriber := func(other *session) bool {
-		return other.phase == outbound && other.hello.Mode == frame.Subscribe && other.channel == s.channel
+		admitted := other.phase == outbound || other.phase == confirming && other.unwelcome == nil
+		return admitted && other.hello.Mode == frame.Subscribe && other.channel == s.channel
 	}
 	if q.Verb.Settles() && slices.ContainsFunc(n.sessions, subscriber) {
 		n.engine.WantRecord()

@@ -1,7 +1,10 @@
 package node
 
 import (
+	"cmp"
+
 	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
 )
 
@@ -82,6 +85,8 @@ func (n *Node) deliver(s *session) {
 		batch := s.channel.Read(&s.cursor)
 		if read += len(batch.Packed); batch.Empty() {
 			return
+		} else if s.channel.IsDeadLetters() {
+			n.sendLetters(s, batch)
 		} else if s.wanted == nil {
 			s.out = batch.AppendTo(s.out)
 		} else {
@@ -91,6 +96,18 @@ func (n *Node) deliver(s *session) {
 	if s.flush(n.now); s.backlog() < clientBacklogBytes {
 		n.wait = 0
 	}
+}
+
+// sendLetters sends a reader the dead letters in a batch that are not settled.
+// Letters that left the outbox before the batch were settled too, so the
+// excerpt's span covers them, and the reader sees no gap.
+func (n *Node) sendLetters(s *session, batch frame.Batch) {
+	from := min(cmp.Or(s.lastLetter, s.hello.After.Seq)+1, batch.First.Seq)
+	s.lastLetter = s.cursor.After.Seq
+	batch.Span = frame.Span{From: from, Through: s.lastLetter}
+	s.out = batch.AppendChosen(s.out, &n.intake.chosen, func(m transport.Message) bool {
+		return !n.engine.IsSettled(m.Position) && (s.wanted == nil || s.wanted(m))
+	})
 }
 
 func (s *session) takeAck(b block.Block) error {

@@ -49,9 +49,10 @@ type session struct {
 	receipts ring.Queue[receipt]
 
 	// Outbound.
-	cursor outbox.Cursor
-	group  *engine.Group                // nil for an onlooker
-	wanted func(transport.Message) bool // nil if all are
+	cursor     outbox.Cursor
+	group      *engine.Group                // nil for an onlooker
+	wanted     func(transport.Message) bool // nil if all are
+	lastLetter uint64                       // the sequence up to which dead letters have been sent or passed over
 
 	// Calling.
 	replies heldReplies
