@@ -17,6 +17,7 @@ require (
 	github.com/golang/geo v0.0.0-20260818125358-b200a1149890
 	github.com/google/uuid v1.6.0
 	github.com/govalues/decimal v0.1.36
+	github.com/lmittmann/tint v1.2.1
 	github.com/nats-io/nats.go v1.56.0
 	github.com/nsqio/go-nsq v1.1.0
 	github.com/paulmach/orb v0.14.0

@@ -10,14 +10,21 @@ import (
 	"log/slog"
 	"os"
 
+	"github.com/lmittmann/tint"
 	"golang.org/x/term"
 )
+
+const timeFormat = "2006-01-02T15:04:05.000Z07:00"
 
 // New returns a logger that writes lines of text, in colour if w is a terminal
 // and NO_COLOR is not set.
 func New(w io.Writer, level slog.Level) *slog.Logger {
-	colour := isTerminal(w) && os.Getenv("NO_COLOR") == ""
+	colour := wantsColour(w)
 	return build(w, func(w io.Writer) slog.Handler { return newTextHandler(w, level, colour) })
+}
+
+func newTextHandler(w io.Writer, level slog.Level, colour bool) slog.Handler {
+	return escaper{tint.NewTextHandler(w, &tint.Options{Level: level, TimeFormat: timeFormat, NoColor: !colour})}
 }
 
 func newJSON(w io.Writer, level slog.Level) *slog.Logger {
@@ -45,6 +52,8 @@ func spellOut(_ []string, a slog.Attr) slog.Attr {
 	}
 	return a
 }
+
+func wantsColour(w io.Writer) bool { return isTerminal(w) && os.Getenv("NO_COLOR") == "" }
 
 func isTerminal(w io.Writer) bool {
 	file, isFile := w.(*os.File)

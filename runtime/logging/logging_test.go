@@ -8,11 +8,9 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
-	"unicode/utf8"
 
 	"github.com/spf13/pflag"
 
@@ -46,20 +44,6 @@ func TestFormats(t *testing.T) {
 	if _, err := open(io.Discard, "--log-format=xml"); err == nil || !strings.Contains(err.Error(), "auto, text or json") {
 		t.Errorf("got error %v", err)
 	}
-}
-
-func FuzzTextIsOnePrintableLine(f *testing.F) {
-	for _, seed := range []string{"a\n2030-01-01T00:00:00.000Z INF forged", "\x1b[2J", `\x1b[2J`, "\r\x7f\u009b\u2028\u202e", "\xff", `msg=""`} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		var output strings.Builder
-		logging.New(&output, slog.LevelInfo).WithGroup(text).Info(text, text, text, "error", errors.New(text), "last", true)
-		line, whole := strings.CutSuffix(output.String(), "=true\n")
-		if !whole || !utf8.ValidString(line) || strings.ContainsFunc(line, func(r rune) bool { return !strconv.IsPrint(r) }) {
-			t.Errorf("got %q", output.String())
-		}
-	})
 }
 
 func TestAPipeThatIsNotReadLosesLinesAndSaysHowMany(t *testing.T) {

@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/tandem-platform/tandem/runtime/logging"
 )
 
 const exitInterrupted = 130
@@ -22,6 +25,9 @@ func Main(root *cobra.Command) {
 	context.AfterFunc(ctx, stop) // a second signal kills
 	// A closed pipe becomes an error from Write, so that clean-up still runs.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	// For the libraries that a command has given no logger.
+	slog.SetDefault(logging.New(os.Stderr, slog.LevelInfo))
 
 	if root.Version == "" {
 		Finish(root)
