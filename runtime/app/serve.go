@@ -32,6 +32,7 @@ func serve(ctx context.Context, o options, config host.Config, extensions []Exte
 		return err
 	}
 	config.Listener = ports.node
+	config.Pair = cmp.Or(o.pair, schema.Name)
 	h, err := host.New(config)
 	if err != nil {
 		return err
@@ -42,7 +43,9 @@ func serve(ctx context.Context, o options, config host.Config, extensions []Exte
 	}
 	config.Log.Info("starting", details...)
 	own := security.Calling(secure.KindNode, security.Identity().Pair)
-	g := gateway.New(schema, nodes, own)
+	// A restored copy may have been given its original's --peer.
+	peer := client.Pin{Address: o.peer, Cluster: h.RestoredCluster()}
+	g := gateway.New(schema, nodes, own, peer)
 	defer g.Close()
 
 	// Messages over HTTP stop first, while the node can still answer those under
@@ -57,8 +60,8 @@ func serve(ctx context.Context, o options, config host.Config, extensions []Exte
 	running, stopNode := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopNode()
 	stopExtensions := extend(ctx, extensions, Self{
-		Addresses: nodes, Address: ports.node.Addr().String(), Options: client.Options{Logger: config.Log, Credentials: own},
-		Pair: cmp.Or(o.pair, schema.Name), Dir: o.data, Schema: schema, Security: security, WhileLeading: h.WhileLeading, host: h,
+		Addresses: nodes, Address: ports.node.Addr().String(), Options: client.Options{Logger: config.Log, Credentials: own, Pin: peer},
+		Pair: config.Pair, Dir: o.data, Schema: schema, Security: security, WhileLeading: h.WhileLeading, host: h,
 	}, stopNode)
 	defer context.AfterFunc(ctx, func() { stopHTTP(); _ = stopExtensions(); stopNode() })()
 

@@ -23,19 +23,22 @@ type routeOptions struct {
 	shard                  int
 	shards                 string
 	subscribe, subscribers []string
+	takeOver               string
 }
 
 func (o *routeOptions) addRouteFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&o.subscribe, "subscribe", nil, "handle another app's channel, given as `CHANNEL=ADDR,ADDR`, or as CHANNEL:GROUP=ADDR,ADDR?FILTER; may be repeated")
 	flags.StringArrayVar(&o.subscribers, "subscribers", nil, "keep a channel's messages until several groups have them, given as `CHANNEL=GROUP,GROUP`; -GROUP removes one")
 	flags.IntVar(&o.shard, "shard", 0, "which of the app's shards this pair is, from 0; without --shards, a spare `NUMBER` for \"tandem reshard\"")
-	flags.StringVar(&o.shards, "shards", "", "the nodes of every shard of a new app, as `ADDR,ADDR/ADDR,ADDR`")
+	flags.StringVar(&o.shards, "shards", "", "the nodes of every shard of a new or restored app, as `ADDR,ADDR/ADDR,ADDR`")
+	flags.StringVar(&o.takeOver, "take-over", "", "a restored app that has held back as a copy replaces its original; its log gives the `CLUSTER`")
 }
 
 func (o *routeOptions) route(config *node.Config, schema *model.Schema) (err error) {
 	if o.shard < 0 || o.shard >= shard.MaxShards {
 		return fmt.Errorf("--shard must be from 0 to %d", shard.MaxShards-1)
 	}
+	config.Founding.TakeOver = o.takeOver
 	if config.Founding.Index = o.shard; o.shards != "" {
 		if config.Founding.Layout, err = parseLayout(o.shards); err != nil {
 			return fmt.Errorf("--shards: %w", err)

@@ -1,13 +1,17 @@
-// Package backup copies a node's data to one file while the node runs, and
-// makes a new folder from such a file.
+// Package backup copies a node's data, or a whole system's, to one file while it
+// runs, and makes new folders from such a file.
 //
-// The file is a series of blocks: a header; for each snapshot its start, its
+// A node's backup is a series of blocks: a header; for each snapshot its start, its
 // chunks and the stable records that follow it; and an end. Chunks and records
 // are as the journal has them.
 //
 //	header  "tandem backup", the version, the highest epoch that the node had seen
 //	start   the position of the record that the snapshot follows
 //	end     the last record's position, the hash of the state there, the XXH64 of all before this block
+//
+// A system's backup is a header of its own, and then a node's backup for each of its parts.
+//
+//	header  "tandem system backup", the version, the manifest as JSON
 package backup
 
 import (
@@ -18,6 +22,7 @@ import (
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/model/wire"
+	"github.com/tandem-platform/tandem/runtime/internal/cut"
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
@@ -26,8 +31,7 @@ const (
 	formatVersion = 1
 
 	kindHeader block.Kind = 6
-	kindStart  block.Kind = 7
-	kindEnd    block.Kind = 8
+	kindEnd               = cut.KindEnd
 )
 
 // Summary is the state at the end of a backup, or in a restored folder.
@@ -40,6 +44,9 @@ type Summary struct {
 	First uint64 `json:"first_record"`
 	// LeftOut is how many later records the node had, which were not known to be stable.
 	LeftOut uint64 `json:"left_out,omitempty"`
+
+	// System is set, and nothing else is, for the backup of a whole system.
+	System *System `json:"-"`
 }
 
 func summarise(s *replay.State, first uint64) Summary {
@@ -63,17 +70,7 @@ func parseHeader(b block.Block) (epoch uint64, err error) {
 	return r.Uint(63), r.Finish()
 }
 
-func encodeStart(at journal.Position) []byte { return block.Append(nil, kindStart, at.AppendTo(nil)) }
-
-func parseStart(b block.Block) (journal.Position, error) {
-	var r wire.Reader
-	if r.Reset(b.Body()); b.Kind() != kindStart {
-		return journal.Position{}, errors.New("the block is out of place")
-	}
-	return journal.ReadPosition(&r), r.Finish()
-}
-
 func encodeEnd(s Summary, checksum uint64) []byte {
-	body := journal.Position{Epoch: s.Epoch, Seq: s.Record}.AppendTo(nil)
+	body := s.position().AppendTo(nil)
 	return block.Append(nil, kindEnd, wire.AppendUint(wire.AppendUint(body, s.Hash), checksum))
 }

@@ -10,13 +10,33 @@ import (
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/runtime/internal/cut"
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
-type packer struct {
-	folder   *replay.Folder
+// output is a backup that is being written.
+type output struct {
 	out      *bufio.Writer
-	checksum *xxhash.Digest
+	checksum *xxhash.Digest // of all so far
+}
+
+func newOutput(w io.Writer) output { return output{bufio.NewWriterSize(w, 256<<10), xxhash.New()} }
+
+func (o output) write(b []byte) error {
+	_, _ = o.checksum.Write(b) // it never fails
+	_, err := o.out.Write(b)
+	return err
+}
+
+// end finishes a node's backup.
+func (o output) end(summary Summary) error {
+	return cmp.Or(o.write(encodeEnd(summary, o.checksum.Sum64())), o.out.Flush())
+}
+
+// packer writes the backup of a folder.
+type packer struct {
+	output
+	folder *replay.Folder
 }
 
 var errRetained = errors.New("the app has retained segments, which a backup file cannot hold; copy their folder instead")
@@ -24,7 +44,7 @@ var errRetained = errors.New("the app has retained segments, which a backup file
 // pack takes the later snapshots too, so that a restored node starts from the
 // one that its original would, and needs to read no older model than that did.
 func pack(w io.Writer, folder *replay.Folder, snapshots []journal.File) (Summary, error) {
-	p := packer{folder, bufio.NewWriterSize(w, 256<<10), xxhash.New()}
+	p := packer{newOutput(w), folder}
 	var state *replay.State
 	err := p.put(encodeHeader(folder.Node.Epoch))
 	for i := 0; i < len(snapshots) && err == nil; i++ {
@@ -41,14 +61,10 @@ func pack(w io.Writer, folder *replay.Folder, snapshots []journal.File) (Summary
 	}
 	summary := summarise(state, snapshots[0].Seq)
 	summary.LeftOut = folder.Last - folder.End()
-	return summary, cmp.Or(p.put(encodeEnd(summary, p.checksum.Sum64())), p.out.Flush())
+	return summary, cmp.Or(folder.Interrupted(), p.end(summary))
 }
 
-func (p *packer) put(b []byte) error {
-	_, _ = p.checksum.Write(b) // it never fails
-	_, err := p.out.Write(b)
-	return cmp.Or(err, p.folder.Interrupted())
-}
+func (p *packer) put(b []byte) error { return cmp.Or(p.write(b), p.folder.Interrupted()) }
 
 // copyFrom copies a snapshot and the records up to last, and returns the state that they give.
 func (p *packer) copyFrom(snapshot journal.File, last uint64) (*replay.State, error) {
@@ -56,7 +72,7 @@ func (p *packer) copyFrom(snapshot journal.File, last uint64) (*replay.State, er
 	if err != nil {
 		return nil, err
 	}
-	if err := p.put(encodeStart(r.State.Position)); err != nil {
+	if err := p.put(cut.EncodeStart(r.State.Position)); err != nil {
 		return nil, err
 	}
 	var chunk []byte

@@ -1,90 +1,137 @@
 package backup
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
+	"encoding/json"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
+	"github.com/tandem-platform/tandem/runtime/internal/restored"
 )
-
-// lockName is the file by which a node keeps its folder to itself.
-const lockName = "lock"
 
 // Restore makes dir, which must be empty or missing, the folder of a new
 // cluster with a backup's data. Errors call the backup name. The state is that
 // at the end of the backup, unless at gives an earlier sequence or time.
+// A system's backup gives a folder in dir for each part, and takes no at.
 //
-// No node will start on the folder until all of the backup has been verified.
-// If that fails, the folder is left as it was.
-func Restore(ctx context.Context, backup io.Reader, name, dir, at string) (summary Summary, err error) {
+// The folder is marked before the backup is first read, and no node will start
+// on it until all has been verified. If that fails, the folder is left as it was.
+// If ctx ends or the process is killed, it stays marked until it is restored again.
+func Restore(ctx context.Context, backup io.Reader, name, dir, at string) (Summary, error) {
 	moment, err := replay.ParseMoment(at, time.Now())
 	if err != nil {
+		return Summary{}, err
+	}
+	t, err := claim(dir)
+	if err != nil {
+		return Summary{}, err
+	}
+	summary, err := read(ctx, backup, name, t, moment)
+	if err != nil {
+		t.abandon(ctx.Err() != nil)
+		return Summary{}, err
+	}
+	return summary, t.finish()
+}
+
+// Verify makes every check that Restore does, and writes nothing.
+func Verify(ctx context.Context, backup io.Reader, name string) (Summary, error) {
+	return read(ctx, backup, name, nil, replay.Moment{})
+}
+
+// read verifies a backup of either kind, and restores it unless the target is nil.
+func read(ctx context.Context, backup io.Reader, name string, t *target, until replay.Moment) (summary Summary, err error) {
+	s, err := openSource(backup, name)
+	switch {
+	case err != nil:
+	case !isManifest(s.block):
+		u := unpacker{source: s, until: until}
+		if t != nil {
+			u.dir = t.dir
+		}
+		summary, err = u.restore(ctx, restored.Note{Cluster: newID()})
+	case !until.IsZero():
+		err = fmt.Errorf("%s is the backup of a whole system, whose parts agree only at its cut; leave out --at", name)
+	default:
+		summary.System, err = readSystem(ctx, s, t)
+	}
+	if err != nil {
+		return Summary{}, err
+	}
+	return summary, s.finish()
+}
+
+// restore unpacks a node's backup as the first folder of the note's cluster.
+func (u *unpacker) restore(ctx context.Context, note restored.Note) (Summary, error) {
+	summary, err := u.unpack(ctx)
+	if err != nil || u.dir == "" {
 		return summary, err
 	}
-	release, err := claim(dir)
+	err = restored.WriteNote(vfs.OS{}, u.dir, note)
 	if err != nil {
 		return summary, err
 	}
-	defer func() { release(err == nil) }()
-	u := unpacker{source: source{name: name}, until: moment, options: journal.Options{
-		FS: vfs.OS{}, Dir: node.JournalDir(dir), Alone: true, Retention: journal.Retention{All: true},
-	}}
-	if summary, err = u.unpack(ctx, backup); err != nil {
-		return Summary{}, err
-	}
-	return summary, node.WriteFolder(vfs.OS{}, dir, replica.Restored(newID(), newID(), max(u.epoch, u.state.Position.Epoch), time.Now()))
+	folder := replica.Restored(newID(), note.Cluster, max(u.epoch, u.state.Position.Epoch), time.Now())
+	return summary, node.WriteFolder(vfs.OS{}, u.dir, folder)
 }
 
-func newID() string { return strings.ToLower(rand.Text()[:16]) }
-
-// claim keeps nodes and other restores out of an empty folder.
-func claim(dir string) (release func(keep bool), err error) {
-	_, err = os.Stat(dir)
-	isNew := errors.Is(err, fs.ErrNotExist)
-	if err := cmp.Or(vfs.OS{}.MakeDir(dir), checkEmpty(dir)); err != nil {
+func readSystem(ctx context.Context, s *source, t *target) (*System, error) {
+	system, err := parseManifest(s.block)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.name, err)
+	}
+	successors := map[string]string{}
+	for _, part := range system.Parts {
+		successors[part.Cluster] = newID()
+	}
+	for i := range system.Parts {
+		part := &system.Parts[i]
+		err = readPart(ctx, s, t, part, restored.Note{Cluster: successors[part.Cluster], Successors: successors})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if t == nil {
+		return system, nil
+	}
+	text, err := json.MarshalIndent(system, "", "  ")
+	if err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(dir, lockName))
-	if locked, err := lock.TryLock(); !locked {
-		return nil, cmp.Or(err, fmt.Errorf("%s is in use by another process", dir))
-	}
-	if err := checkEmpty(dir); err != nil {
-		return nil, errors.Join(err, lock.Unlock())
-	}
-	return func(keep bool) {
-		// Whatever cannot be removed has no node.json, so a node refuses it.
-		if !keep {
-			os.RemoveAll(node.JournalDir(dir))
-		}
-		if _ = lock.Unlock(); !keep {
-			os.RemoveAll(lock.Path())
-		}
-		if !keep && isNew {
-			_ = os.Remove(dir)
-		}
-	}, nil
+	return system, vfs.WriteFile(vfs.OS{}, filepath.Join(t.dir, restored.SystemFile), append(text, '\n'))
 }
 
-func checkEmpty(dir string) error {
-	names, err := vfs.OS{}.List(dir)
-	if names = slices.DeleteFunc(names, func(name string) bool { return name == lockName || name == "lost+found" }); len(names) > 0 {
-		return fmt.Errorf("%s is not empty: it has %q; restore into a new folder", dir, names[0])
+func readPart(ctx context.Context, s *source, t *target, part *Part, note restored.Note) error {
+	u := unpacker{source: s}
+	if t != nil {
+		u.dir = filepath.Join(t.dir, part.Name)
+		err := t.mark(part.Name)
+		if err != nil {
+			return err
+		}
 	}
+	err := s.advance(ctx)
+	if err != nil {
+		return err
+	}
+	promised := part.position()
+	part.Summary, err = u.restore(ctx, note)
+	if err == nil && part.position() != promised {
+		return s.damage(fmt.Errorf("%s ends at record %v, and the cut was at %v", part.Name, part.position(), promised))
+	}
+	part.Dir = u.dir
 	return err
 }
+
+func (s Summary) position() journal.Position { return journal.Position{Epoch: s.Epoch, Seq: s.Record} }
+
+func newID() string { return strings.ToLower(rand.Text()[:16]) }

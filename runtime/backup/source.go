@@ -21,19 +21,18 @@ type source struct {
 	checksum *xxhash.Digest // of all before it
 }
 
-// open reads the header, and goes on to the next block.
-func (s *source) open(ctx context.Context, backup io.Reader) (epoch uint64, err error) {
-	s.scanner, s.checksum = block.NewScanner(backup, journal.MaxBlockBytes), xxhash.New()
-	s.block, err = s.scanner.Next()
+// openSource reads a backup's first block.
+func openSource(backup io.Reader, name string) (*source, error) {
+	s := &source{name: name, scanner: block.NewScanner(backup, journal.MaxBlockBytes), checksum: xxhash.New()}
+	first, err := s.scanner.Next()
 	if errors.Is(err, io.EOF) || errors.Is(err, block.ErrShort) || errors.Is(err, block.ErrChecksum) {
 		err = fmt.Errorf("%w, or its start is damaged", errNotBackup)
-	} else if err == nil {
-		epoch, err = parseHeader(s.block)
 	}
 	if err != nil {
-		return 0, fmt.Errorf("%s: %w", s.name, err)
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return epoch, s.advance(ctx)
+	s.block = first
+	return s, nil
 }
 
 func (s *source) advance(ctx context.Context) (err error) {

@@ -6,20 +6,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/runtime/internal/cut"
+	"github.com/tandem-platform/tandem/runtime/internal/node"
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
 const appendBytes = 1 << 20
 
-// unpacker verifies a backup while it makes a journal of it.
+// unpacker verifies a node's backup while it makes a journal of it.
 type unpacker struct {
-	source
-	until   replay.Moment
-	options journal.Options
+	*source
+	until replay.Moment
+	dir   string // the node's folder, or "" to verify only
 
 	epoch uint64
 	state *replay.State
@@ -31,13 +33,18 @@ type unpacker struct {
 	kept    *Summary // of the journal's end, once the backup has gone past that
 }
 
-func (u *unpacker) unpack(ctx context.Context, backup io.Reader) (summary Summary, err error) {
+// unpack starts at the header, and leaves the source at the end block.
+func (u *unpacker) unpack(ctx context.Context) (summary Summary, err error) {
 	defer func() {
 		if u.journal != nil {
 			err = cmp.Or(err, u.journal.Close())
 		}
 	}()
-	u.epoch, err = u.open(ctx, backup)
+	u.epoch, err = parseHeader(u.block)
+	if err != nil {
+		return summary, fmt.Errorf("%s: %w", u.name, err)
+	}
+	err = u.advance(ctx)
 	for err == nil && (u.state == nil || u.block.Kind() != kindEnd) {
 		if u.state != nil && u.block.Kind() == journal.KindRecord {
 			err = u.readRecord(ctx)
@@ -54,7 +61,13 @@ func (u *unpacker) unpack(ctx context.Context, backup io.Reader) (summary Summar
 	return summary, u.sync()
 }
 
+// stores reports whether what is being read goes into the journal.
+func (u *unpacker) stores() bool { return u.dir != "" && u.kept == nil }
+
 func (u *unpacker) sync() error {
+	if u.journal == nil {
+		return nil
+	}
 	if err := u.journal.Append(u.pending); err != nil {
 		return err
 	}
@@ -64,13 +77,16 @@ func (u *unpacker) sync() error {
 }
 
 func (u *unpacker) readSnapshot(ctx context.Context) error {
-	at, err := parseStart(u.block)
+	at, err := cut.ParseStart(u.block)
 	switch {
 	case err != nil:
 		return u.damage(err)
 	case u.state == nil:
 		u.first = at.Seq
-		u.journal, err = journal.Reseed(u.options, at)
+		if u.stores() {
+			options := journal.Options{FS: vfs.OS{}, Dir: node.JournalDir(u.dir), Alone: true, Retention: journal.Retention{All: true}}
+			u.journal, err = journal.Reseed(options, at)
+		}
 	case at != u.state.Position:
 		return u.damage(fmt.Errorf("a snapshot at %v follows record %v", at, u.state.Position))
 	default:
@@ -78,7 +94,7 @@ func (u *unpacker) readSnapshot(ctx context.Context) error {
 	}
 	if err != nil {
 		return err
-	} else if u.kept != nil {
+	} else if !u.stores() {
 		return u.readChunks(ctx, at, func([]byte) error { return nil })
 	}
 	snapshot, err := u.journal.BeginSnapshot(at)
@@ -120,7 +136,7 @@ func (u *unpacker) readRecord(ctx context.Context) error {
 	if err := u.state.Apply(record, nil); err != nil {
 		return u.damage(err)
 	}
-	if u.kept == nil {
+	if u.stores() {
 		u.pending = append(u.pending, u.block...)
 	}
 	if len(u.pending) >= appendBytes {
@@ -133,9 +149,6 @@ func (u *unpacker) readEnd() (Summary, error) {
 	end := summarise(u.state, u.first)
 	if !bytes.Equal(u.block, encodeEnd(end, u.checksum.Sum64())) || end.Record == 0 {
 		return end, u.damage(errors.New("its checksum or its state's hash is not that of what was backed up"))
-	}
-	if err := u.finish(); err != nil {
-		return end, err
 	}
 	if !u.until.Includes(end.First, u.began) || u.until.BySeq && u.until.Seq > end.Record {
 		return end, fmt.Errorf("%s does not have %v; it has the state from record %d (%s) to record %d (%s)",

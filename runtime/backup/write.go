@@ -1,19 +1,13 @@
 package backup
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
@@ -58,39 +52,5 @@ func chooseSnapshot(folder *replay.Folder, from string) (journal.File, error) {
 // Create is Write to a new file, which only its owner can read. The file appears
 // once it is whole and on disk, and never in the place of another.
 func Create(ctx context.Context, file, dir, from string) (Summary, error) {
-	errExists := fmt.Errorf("%s exists, and a backup never overwrites", file)
-	if _, err := os.Lstat(file); err == nil {
-		return Summary{}, errExists
-	}
-	temporary, err := os.CreateTemp(filepath.Dir(file), "."+filepath.Base(file)+".*.part")
-	if err != nil {
-		return Summary{}, fmt.Errorf("cannot write %s: %w", file, errors.Unwrap(err))
-	}
-	defer os.RemoveAll(temporary.Name())
-	summary, err := Write(ctx, temporary, dir, from)
-	if err == nil {
-		err = temporary.Sync()
-	}
-	if err = cmp.Or(err, temporary.Close()); err != nil {
-		return Summary{}, err
-	}
-	if err := publish(temporary.Name(), file); errors.Is(err, fs.ErrExist) {
-		return Summary{}, errExists
-	} else if err != nil {
-		return Summary{}, err
-	}
-	return summary, vfs.OS{}.SyncDir(filepath.Dir(file))
-}
-
-// publish links, because a rename would replace a file that has appeared
-// meanwhile. Where there are no links, it claims the name and then renames.
-func publish(from, to string) error {
-	if err := os.Link(from, to); err == nil || errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	claim, err := os.OpenFile(to, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	return errors.Join(claim.Close(), os.Rename(from, to))
+	return create(file, func(w io.Writer) (Summary, error) { return Write(ctx, w, dir, from) })
 }

@@ -69,7 +69,14 @@ type Options struct {
 	// Without gives up some of the credentials' scopes. It is for a program that
 	// acts for others, who may do less than it may.
 	Without secure.Scopes
+
+	// Pin keeps the client from using one address unless a given cluster is there.
+	Pin Pin
 }
+
+// Pin ties a node's address to its cluster. A node of another cluster at that
+// address counts as down. A Pin with no Cluster has no effect.
+type Pin struct{ Address, Cluster string }
 
 // NewOptions returns the options that flags ask for: see secure.Flags.AddClientFlags.
 func NewOptions(flags *secure.Flags) (Options, error) {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
 	"github.com/tandem-platform/tandem/transport/pace"
 	"github.com/tandem-platform/tandem/transport/rawio"
@@ -34,6 +35,7 @@ type dialer struct {
 	term        uint64 // of the last
 	log         *slog.Logger
 	credentials secure.Credentials
+	pin         Pin
 }
 
 func newDialer(addresses []string, options Options) (dialer, error) {
@@ -42,7 +44,7 @@ func newDialer(addresses []string, options Options) (dialer, error) {
 			return dialer{}, err
 		}
 	}
-	return dialer{addresses: addresses, log: options.logger(), credentials: options.Credentials}, nil
+	return dialer{addresses: addresses, log: options.logger(), credentials: options.Credentials, pin: options.Pin}, nil
 }
 
 // connect tries every node at once, so that a silent one costs no time, until
@@ -125,6 +127,9 @@ func (d *dialer) attempt(ctx context.Context, address string, hello frame.Hello)
 		return nil, err
 	}
 	keep := context.AfterFunc(ctx, func() { conn.Close() })
+	if address == transport.WithHost(d.pin.Address) {
+		hello.Cluster = d.pin.Cluster
+	}
 	l := new(link)
 	l.frames, hello.Token = block.NewScanner(l, frame.MaxBytes), string(d.credentials.Token)
 	if l.Conn, err = d.credentials.Encrypt(ctx, rawio.Wrap(conn), address); err == nil {

@@ -34,7 +34,11 @@ const (
 	KindExcerpt block.Kind = 25 // a batch with a Span
 )
 
-const version = 1
+// A hello has the lowest version that can hold it, so that older nodes take all that they can.
+const (
+	version       = 1
+	pinnedVersion = 2 // adds Hello.Cluster
+)
 
 // Limits on frames.
 const (
@@ -86,6 +90,7 @@ type Hello struct {
 	Term     uint64             // the highest that it has been welcomed in, so that a site that has been replaced turns it away
 	Token    string             // a secret
 	Without  uint8              // the scopes that the client gives up, as in package secure
+	Cluster  string             // if it is set, a node of any other cluster turns the client away
 
 	// To is what the client takes this pair for, or zero if any shard will do. Its
 	// Generation, unless zero, is the first whose layout the client has not been told.
@@ -100,12 +105,20 @@ type Hello struct {
 
 // AppendTo appends the frame.
 func (h Hello) AppendTo(b []byte) []byte {
-	body := wire.AppendUint(wire.AppendUint(nil, version), uint64(h.Mode))
+	needed := uint64(version)
+	if h.Cluster != "" {
+		needed = pinnedVersion
+	}
+	body := wire.AppendUint(wire.AppendUint(nil, needed), uint64(h.Mode))
 	body = wire.AppendString(wire.AppendString(wire.AppendString(body, h.Model), h.Channel), h.Name)
 	body = h.After.AppendTo(wire.AppendBool(wire.AppendUint(body, h.Instance), h.Again))
 	body = h.To.AppendTo(wire.AppendUint(wire.AppendString(body, h.Token), uint64(h.Without)))
 	body = h.Member.AppendTo(wire.AppendString(wire.AppendString(body, h.Group), h.Filter))
-	return block.Append(b, KindHello, wire.AppendUint(wire.AppendBytes(body, []byte(h.Routing)), h.Term))
+	body = wire.AppendUint(wire.AppendBytes(body, []byte(h.Routing)), h.Term)
+	if needed == pinnedVersion {
+		body = wire.AppendString(body, h.Cluster)
+	}
+	return block.Append(b, KindHello, body)
 }
 
 // ParseHello reads a connection's first frame.
@@ -115,13 +128,17 @@ func ParseHello(b block.Block) (Hello, error) {
 	if b.Kind() != KindHello {
 		return Hello{}, Unexpected(b)
 	}
-	if theirs := r.Uint(64); r.Err() == nil && theirs != version {
-		return Hello{}, fmt.Errorf("the client speaks protocol version %d, and this node version %d", theirs, version)
+	theirs := r.Uint(64)
+	if r.Err() == nil && theirs != version && theirs != pinnedVersion {
+		return Hello{}, fmt.Errorf("the client speaks protocol version %d, and this node up to version %d", theirs, pinnedVersion)
 	}
 	h := Hello{Mode: Mode(r.Uint(8)), Model: r.Text(), Channel: r.Text(), Name: r.Text(), Instance: r.Uint(64), Again: r.Bool(), After: journal.ReadPosition(&r)}
 	h.Token, h.Without, h.To = r.Text(), uint8(r.Uint(8)), shard.ReadPlace(&r)
 	h.Group, h.Filter, h.Member, h.Routing = r.Text(), r.Text(), shard.ReadPlace(&r), r.Text()
 	h.Term = r.Uint(64)
+	if theirs == pinnedVersion {
+		h.Cluster = r.Text()
+	}
 	if err := r.Finish(); err != nil {
 		return Hello{}, fmt.Errorf("hello: %w", err)
 	}

@@ -23,6 +23,7 @@ const (
 	replyBytesField
 	standingField
 	broadcastsField
+	originField
 )
 
 type root struct {
@@ -30,6 +31,7 @@ type root struct {
 	replyBytes int64
 	standing   string
 	broadcasts uint64
+	origin     string
 }
 
 // Tables is the runtime's part of one store.
@@ -86,6 +88,9 @@ func appendRoot(b []byte, was, now *root) []byte {
 	if now.broadcasts != was.broadcasts {
 		b = wire.AppendUint(fields.Add(b, broadcastsField), now.broadcasts)
 	}
+	if now.origin != was.origin {
+		b = wire.AppendString(fields.Add(b, originField), now.origin)
+	}
 	return b
 }
 
@@ -100,6 +105,8 @@ func readRoot(r *wire.Reader, v *root) {
 			v.standing = r.Text()
 		case broadcastsField:
 			v.broadcasts = r.Uint(64)
+		case originField:
+			v.origin = r.Text()
 		default:
 			r.Skip()
 		}

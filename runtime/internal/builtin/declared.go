@@ -35,6 +35,7 @@ func Declared() *model.Struct {
 		field(replyBytesField, "@reply_bytes", model.Type{Kind: model.Int64}),
 		field(standingField, "@standing", model.Type{Kind: model.Text}),
 		field(broadcastsField, "@broadcasts", model.Type{Kind: model.Uint64}),
+		field(originField, "@origin", model.Type{Kind: model.Text}),
 	}}
 }
 

@@ -78,6 +78,7 @@ type Engine struct {
 	// Only a primary has these.
 	started    bool
 	place      place
+	origin     origin
 	resharding resharding
 
 	// The batch under way.

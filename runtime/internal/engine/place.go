@@ -7,6 +7,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tandem-platform/tandem/runtime/internal/move"
+	"github.com/tandem-platform/tandem/runtime/internal/restored"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/shard"
 )
@@ -18,6 +19,13 @@ var errPaused = errors.New("the app is being resharded; try again shortly")
 type Founding struct {
 	Index  int
 	Layout shard.Layout
+
+	// Restored is the note of the restore that made the node's folder, if one did.
+	Restored restored.Note
+	// Unlisted says that Layout puts a restored node's shard at other addresses than the node's.
+	Unlisted bool
+	// TakeOver names a restored cluster that, by the operator's word, replaces its original.
+	TakeOver string
 }
 
 // place is the stored standing, and what follows from it. Only a primary has it.
@@ -55,21 +63,42 @@ func (e *Engine) setStanding(s move.Standing) {
 
 // takePlace founds a shard, or checks that the flags fit the one that was founded.
 func (e *Engine) takePlace() error {
-	builtin, wanted := e.binding.State.Builtin, e.config.Founding
+	builtin := e.binding.State.Builtin
+	wanted := e.config.Founding
 	stored, given := builtin.Standing()
-	switch count := len(wanted.Layout); {
-	case !given && !builtin.Started() && wanted.Index < count:
-		e.setStanding(move.Standing{Place: shard.Place{Index: wanted.Index, Count: count}, Layout: wanted.Layout.String()})
-	case !given && !builtin.Started() && wanted.Index > 0:
+	founds := !given && !builtin.Started()
+	switch {
+	case founds && wanted.Index < len(wanted.Layout):
+		e.setStanding(move.Standing{Place: shard.Place{Index: wanted.Index, Count: len(wanted.Layout)}, Layout: wanted.Layout.String()})
+	case founds && wanted.Index > 0:
 		builtin.SetStarted() // it will get what shard 0's hooks have made
 		e.setStanding(move.Standing{Place: shard.Place{Index: wanted.Index}})
 	case wanted.Index != stored.Place.Index:
 		return fmt.Errorf("this data is that of shard %d, not of --shard %d", stored.Place.Index, wanted.Index)
-	case count > 0 && stored.Owns() && stored.Place.Generation == 0 && count != stored.Place.Count:
-		return fmt.Errorf(`this data is that of %v, and --shards names %d; leave that out, and use "tandem reshard"`, stored.Place, count)
+	}
+	err := e.adoptRestore()
+	if err != nil {
+		return err
+	}
+	return e.checkLayout()
+}
+
+// checkLayout speaks up if --shards is not the stored layout, which is the one that counts.
+func (e *Engine) checkLayout() error {
+	given := e.config.Founding.Layout
+	stored := e.place.Standing
+	switch {
+	case len(given) == 0, !stored.Owns(), given.String() == stored.Layout, given.String() == stored.Next:
+	case stored.Place.Generation == 0 && len(given) != stored.Place.Count:
+		return fmt.Errorf(`this data is that of %v, and --shards names %d; leave that out, and use "tandem reshard"`, stored.Place, len(given))
+	default:
+		e.config.Log.Warn(`--shards has no effect, because the app already has a layout; "tandem reshard" changes that`, "layout", stored.Layout)
 	}
 	return nil
 }
+
+// Broadcasts returns a sum that is the same on shards that have handled the same broadcasts.
+func (e *Engine) Broadcasts() uint64 { return e.binding.State.Builtin.Broadcasts() }
 
 // admit returns why a message cannot be handled here and now, if it cannot.
 func (e *Engine) admit(routing *shard.Routing, m transport.Message) error {

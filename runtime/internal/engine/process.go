@@ -142,6 +142,7 @@ func (e *Engine) Pending() bool { return e.wanted || len(e.sources.moved) > 0 }
 // Seal ends the batch. The record is valid until the engine is next used.
 func (e *Engine) Seal(stable uint64, checkpoint bool) block.Block {
 	e.storeGroups()
+	e.storeOrigin()
 	e.last, e.lastNanos = Position{Epoch: e.epoch, Seq: e.last.Seq + 1}, e.now.UnixNano()
 	e.record = e.sources.seal(e.record, e.last.Seq)
 	for _, c := range e.channels {

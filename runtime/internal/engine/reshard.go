@@ -62,6 +62,8 @@ func (e *Engine) takeStep(step *move.Step) (move.Answer, error) {
 	switch s := &e.place.Standing; {
 	case err != nil:
 		return move.Answer{}, err
+	case e.LacksLayout():
+		return move.Answer{}, ErrNoLayout
 	case len(e.segments.live) > 0:
 		return move.Answer{}, errRetainedStay
 	case step.Plan.Count < 1 || step.Plan.Count > shard.MaxShards:

@@ -44,8 +44,8 @@ type Gateway struct {
 }
 
 // New returns a gateway to the app whose nodes are at addresses, which are separated by commas.
-func New(schema *model.Schema, addresses string, credentials secure.Credentials) *Gateway {
-	options := client.Options{Logger: quiet, Credentials: credentials}
+func New(schema *model.Schema, addresses string, credentials secure.Credentials, pin client.Pin) *Gateway {
+	options := client.Options{Logger: quiet, Credentials: credentials, Pin: pin}
 	g := &Gateway{
 		schema: schema, codec: jsonform.New(schema), channels: map[string]*channel{},
 		deadLetters: newChannel(schema, &model.Channel{Decl: model.Decl{Name: transport.DeadLetters}}, addresses, options),

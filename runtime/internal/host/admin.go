@@ -49,6 +49,7 @@ func (h *Host) Admin() http.Handler {
 	mux.HandleFunc("POST /snapshot", h.order(adminTimeout, func(n *node.Node, done func(error)) { done(n.RequestSnapshot()) }))
 	mux.HandleFunc("POST /site/switch", h.order(siteOrderTimeout, (*node.Node).SwitchSite))
 	mux.HandleFunc("POST /site/promote", h.promoteSite)
+	h.serveBackups(mux)
 	return mux
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
+	"github.com/tandem-platform/tandem/runtime/internal/restored"
 	"github.com/tandem-platform/tandem/transport/pace"
 )
 
@@ -28,6 +29,7 @@ const (
 // Config is a node's, with its place in the world.
 type Config struct {
 	node.Config
+	Pair     string            // the name in certificates and at the witness
 	Listener net.Listener      // plain, even with Security
 	Witness  register.Register // nil for a node alone
 	FS       vfs.FS
@@ -49,6 +51,11 @@ type Host struct {
 
 // New locks the node's folder. Run must follow, to release it and the listener.
 func New(config Config) (*Host, error) {
+	// This comes first so as to make nothing in the way of a restore, and again under the lock.
+	err := restored.CheckFolder(config.Dir)
+	if err != nil {
+		return nil, err
+	}
 	if err := (vfs.OS{}).MakeDir(config.Dir); err != nil {
 		return nil, err
 	}
@@ -58,6 +65,10 @@ func New(config Config) (*Host, error) {
 		return nil, err
 	} else if !locked {
 		return nil, fmt.Errorf("%s is in use by another process; each node needs its own folder", config.Dir)
+	}
+	err = h.readRestore()
+	if err != nil {
+		return nil, errors.Join(err, h.lock.Unlock())
 	}
 	if h.network, err = newNetwork(config); err != nil {
 		return nil, errors.Join(err, h.lock.Unlock())

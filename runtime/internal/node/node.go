@@ -57,6 +57,7 @@ type Node struct {
 	released  uint64 // the stable mark at the last release
 	site      site
 	handover  *handover
+	cutHold   *cutHold // nil unless a backup is taking its cut
 	stop      *stop
 	reported  reported
 	stages    stages
@@ -97,7 +98,7 @@ func (n *Node) Step() time.Duration {
 	n.greet()
 	n.decide()
 	switch {
-	case n.serving && n.site.order == nil:
+	case n.serving && n.site.order == nil && !n.cutHold.active():
 		n.release()
 		n.process()
 		n.subscribe()
@@ -123,6 +124,7 @@ func (n *Node) Step() time.Duration {
 	n.disk.advance(n.now, n.leading, n.replica.WantsSync() || n.locals.unsynced.Len() > 0)
 	n.advanceRetention()
 	n.releaseJobs()
+	n.advanceCut()
 	n.wakeBy(n.disk.dueAt)
 	if n.serving && n.released < n.replica.Stable() || n.disk.written > n.replica.Written() {
 		n.wait = 0 // a write has just finished on this goroutine

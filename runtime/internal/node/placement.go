@@ -3,6 +3,7 @@ package node
 import (
 	"fmt"
 
+	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/move"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
@@ -20,6 +21,8 @@ func (n *Node) checkPlace(hello *frame.Hello) (wait bool, refusal error) {
 		return sends && !n.engine.Serving(), nil
 	case standing.Phase != move.Serving || place.Count == 0:
 		return true, nil
+	case n.engine.LacksLayout():
+		return false, engine.ErrNoLayout
 	}
 	return false, &frame.Refusal{Final: true, Moved: standing.Layout, Reason: fmt.Sprintf("this is %v, and the client takes it for %v", place, hello.To)}
 }
@@ -77,7 +80,7 @@ func meetsInGroup(s, rival *session) bool {
 	case ours.Generation > theirs.Generation:
 		rival.refuse(false, "its app has been resharded")
 	case ours.Generation < theirs.Generation || max(ours.Count, 1) != max(theirs.Count, 1):
-		s.refuse(false, fmt.Sprintf("channel %s is being read by %q, whose app has %d shards", s.channel.Name, rival.hello.Name, max(theirs.Count, 1)))
+		s.refuse(false, fmt.Sprintf("channel %s %s %q, whose app has %d shards", s.channel.Name, beingRead, rival.hello.Name, max(theirs.Count, 1)))
 	default:
 		return ours.Index == theirs.Index
 	}

@@ -27,6 +27,9 @@ type upstream struct {
 	dialAt    []time.Duration
 	lastErr   error
 	contactAt time.Duration // when it was last connected, or reported as not
+
+	cluster      string        // that last welcomed this node
+	probationEnd time.Duration // zero until a restored cluster has found the channel free
 }
 
 func (n *Node) addUpstreams() error {
@@ -89,7 +92,8 @@ func (n *Node) excuseUpstreams() {
 
 // subscribe keeps every upstream connected.
 func (n *Node) subscribe() {
-	if !n.engine.Serving() {
+	// Before its first record, a restored cluster does not know that it is one.
+	if !n.engine.Serving() || n.engine.Last().Seq == n.intake.ledFrom {
 		for _, u := range n.upstreams {
 			u.contactAt = n.now // a spare or paused shard is not trying, and so has no failure to report
 		}
@@ -124,6 +128,12 @@ func (n *Node) dialUpstream(u *upstream, i int) {
 		n.wakeBy(u.dialAt[i])
 		return
 	}
+	why := n.staysAway(u)
+	if why != nil {
+		u.lastErr = why
+		u.dialAt[i] = n.now + upstreamReport
+		return
+	}
 	channel, cluster := n.engine.Channel(u.Channel), n.replica.Register().Cluster
 	s := &session{link: newLink(n.world.Network.Dial(u.Addresses[i]), n.now), phase: dialling, upstream: u, channel: channel}
 	// It asks for all that is unacked. The engine knows which of those it has had.
@@ -146,7 +156,7 @@ func (n *Node) watchUpstream(s *session) {
 			err = n.welcomed(s, b)
 		}
 		if err != nil {
-			n.endSession(s, err)
+			n.endSession(s, n.noticeReader(s.upstream, err))
 			return
 		}
 	}
@@ -157,6 +167,11 @@ func (n *Node) watchUpstream(s *session) {
 
 func (n *Node) welcomed(s *session, b block.Block) error {
 	welcome, err := frame.ParseWelcome(b)
+	if err != nil {
+		return err
+	}
+	s.upstream.cluster = welcome.Cluster
+	err = n.claim(s.upstream, welcome.Cluster)
 	if err != nil {
 		return err
 	}

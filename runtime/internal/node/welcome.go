@@ -12,6 +12,10 @@ import (
 // still leads, and so that what it knows of the client is the truth.
 func (n *Node) confirm(s *session) {
 	s.channel = n.engine.Channel(s.hello.Channel) // the engine may be new since the hello came
+	if s.hello.Cluster != "" && s.hello.Cluster != n.replica.Register().Cluster {
+		s.refuse(false, "this node is of another cluster than the client wants")
+		return
+	}
 	wait, refusal := n.checkPlace(&s.hello)
 	if wait {
 		return
@@ -104,7 +108,7 @@ func (n *Node) displaceRival(s *session) bool {
 		if same := rival.hello.Instance == s.hello.Instance; rival.hello.Name == s.hello.Name && (same || !s.hello.Again) {
 			rival.refuse(!same, fmt.Sprintf("another client has taken the name %q", s.hello.Name))
 		} else if s.hello.Mode == frame.Subscribe {
-			s.refuse(false, fmt.Sprintf("channel %s is being read by %q", s.channel.Name, rival.hello.Name))
+			s.refuse(false, fmt.Sprintf("channel %s %s %q", s.channel.Name, beingRead, rival.hello.Name))
 			return false
 		}
 	}

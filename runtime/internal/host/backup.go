@@ -1,0 +1,104 @@
+package host
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/runtime/internal/cut"
+	"github.com/tandem-platform/tandem/runtime/internal/node"
+)
+
+const (
+	maxCutRequestBytes = 1 << 10
+	// maxBackups bounds the journals being sent, each of which keeps its files open.
+	maxBackups = 4
+	// releaseTimeout leaves a primary time to drop a backup that has just died.
+	releaseTimeout = 10 * time.Second
+)
+
+// backups serves the steps of package cut.
+type backups struct {
+	host    *Host
+	sending chan struct{} // has a value for each journal being sent
+}
+
+func (h *Host) serveBackups(mux *http.ServeMux) {
+	b := backups{host: h, sending: make(chan struct{}, maxBackups)}
+	mux.HandleFunc("POST "+cut.DescribePath, cutStep(b.describe))
+	mux.HandleFunc("POST "+cut.HoldPath, cutStep(b.hold))
+	mux.HandleFunc("POST "+cut.ReleasePath, cutStep(b.release))
+	mux.HandleFunc("POST "+cut.JournalPath, cutStep(b.sendJournal))
+}
+
+func cutStep(take func(http.ResponseWriter, *http.Request, cut.Request)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var request cut.Request
+		err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxCutRequestBytes)).Decode(&request)
+		if err != nil {
+			http.Error(w, "the body is not a step of a backup: "+err.Error(), http.StatusBadRequest)
+			return
+		}
+		take(w, r, request)
+	}
+}
+
+func (b backups) describe(w http.ResponseWriter, r *http.Request, _ cut.Request) {
+	b.answerWithPart(w, r, (*node.Node).DescribePart)
+}
+
+func (b backups) hold(w http.ResponseWriter, r *http.Request, request cut.Request) {
+	b.answerWithPart(w, r, func(n *node.Node) (cut.Part, error) { return n.Hold(request.Hold) })
+}
+
+func (b backups) answerWithPart(w http.ResponseWriter, r *http.Request, step func(*node.Node) (cut.Part, error)) {
+	type outcome struct {
+		part    cut.Part
+		refusal error
+	}
+	o, err := ask(r.Context(), b.host, adminTimeout, func(n *node.Node, answer func(outcome)) {
+		part, refusal := step(n)
+		answer(outcome{part, refusal})
+	})
+	if !obeyed(w, o.refusal, err) {
+		return
+	}
+	o.part.Pair = b.host.config.Pair
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(o.part) // the client reports an answer that does not arrive
+}
+
+func (b backups) release(w http.ResponseWriter, r *http.Request, request cut.Request) {
+	b.host.order(releaseTimeout, func(n *node.Node, done func(error)) { n.Release(request.Hold, done) })(w, r)
+}
+
+func (b backups) sendJournal(w http.ResponseWriter, _ *http.Request, request cut.Request) {
+	select {
+	case b.sending <- struct{}{}:
+		defer func() { <-b.sending }()
+	default:
+		http.Error(w, fmt.Sprintf("this node is sending its limit of %d backups", maxBackups), http.StatusTooManyRequests)
+		return
+	}
+	config := &b.host.config
+	view, err := journal.Look(readerOf(config.FS), node.JournalDir(config.Dir))
+	if !obeyed(w, err, nil) {
+		return
+	}
+	defer view.Close()
+	stream, err := cut.NewStream(view, request.Cut.Seq)
+	if !obeyed(w, err, nil) {
+		return
+	}
+	// The client reads one part at a time, so this one may wait long for its turn.
+	response := http.NewResponseController(w)
+	_ = response.SetWriteDeadline(time.Time{})
+	w.Header().Set("Content-Type", "application/octet-stream")
+	_ = response.Flush()
+	err = stream.Send(w)
+	if err != nil {
+		config.Log.Warn("could not send all of a backup", "error", err)
+	}
+}
