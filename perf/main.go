@@ -16,7 +16,7 @@ import (
 func main() {
 	root := &cobra.Command{Use: "perf", Short: "Measure Tandem, and inject faults", SilenceUsage: true, SilenceErrors: true}
 	root.AddCommand(speedCommand(), installCommand(), faultsCommand(), scaleCommand(), workerCommand(), fabricsCommand(), fabricsChildCommand(), captureCommand(), siteCommand())
-	root.AddCommand(queuesCommand(), streamsCommand(), quotesCommand())
+	root.AddCommand(queuesCommand(), streamsCommand(), quotesCommand(), reshardCommand())
 	root.AddCommand(bankCommands()...)
 	root.AddCommand(relayCommands()...)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

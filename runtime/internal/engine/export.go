@@ -24,7 +24,6 @@ const (
 	parcelRow                 // as package store exports it
 
 	parcelHeaderBytes = 4
-	stepBytes         = 256 << 10
 	scanSlots         = 64
 )
 
@@ -32,6 +31,7 @@ const (
 type export struct {
 	engine  *Engine
 	moving  shard.Set
+	limit   int // on the bytes of one answer
 	pending []byte
 	yield   func(struct{}) bool
 	resume  func() (struct{}, bool)
@@ -39,8 +39,8 @@ type export struct {
 	ended   bool
 }
 
-func (e *Engine) newExport(moving shard.Set) *export {
-	x := &export{engine: e, moving: moving}
+func (e *Engine) newExport(moving shard.Set, limit int) *export {
+	x := &export{engine: e, moving: moving, limit: min(max(limit, 1), move.MaxDataBytes)}
 	x.resume, x.end = iter.Pull(func(yield func(struct{}) bool) {
 		x.yield = yield
 		_ = x.marks() && x.timers() && x.replies() && x.state()
@@ -51,11 +51,11 @@ func (e *Engine) newExport(moving shard.Set) *export {
 func (x *export) stop() { x.end() }
 
 func (x *export) advance([]byte) (move.Answer, error) {
-	for turns := 0; !x.ended && len(x.pending) < stepBytes && (turns%scanSlots != scanSlots-1 || !x.engine.config.Overdue()); turns++ {
+	for turns := 0; !x.ended && len(x.pending) < x.limit && (turns%scanSlots != scanSlots-1 || !x.engine.config.Overdue()); turns++ {
 		_, more := x.resume()
 		x.ended = !more
 	}
-	data := slices.Clone(x.pending[:min(len(x.pending), stepBytes)])
+	data := slices.Clone(x.pending[:min(len(x.pending), x.limit)])
 	x.pending = append(x.pending[:0], x.pending[len(data):]...)
 	return move.Answer{Data: data, Done: x.ended && len(x.pending) == 0}, nil
 }

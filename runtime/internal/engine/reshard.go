@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -18,6 +17,7 @@ var errOutOfSeries = errors.New("this primary did not take the step before; star
 // resharding is what a primary remembers between the steps of a reshard.
 type resharding struct {
 	changedIn uint64 // the last record that may hold a step
+	awaited   uint64 // a coordinator waits for the fsync of this record
 
 	series uint64
 	next   int
@@ -37,17 +37,18 @@ func (r *resharding) endTask() {
 	}
 }
 
-// reshard takes one step, in the batch under way.
+// reshard takes one step, in the batch under way. Only a step that cannot be read
+// fails as a request, which is how a coordinator recognizes a node of another release.
 func (e *Engine) reshard(request []byte) frame.Reply {
-	var step move.Step
-	if err := json.Unmarshal(request, &step); err != nil {
+	step, err := move.Decode[move.Step](request)
+	if err != nil {
 		return Refuse(err)
 	}
 	answer, err := e.takeStep(&step)
 	if err != nil {
-		return Refuse(err)
+		answer = move.Answer{Refusal: describe(err)}
 	}
-	encoded, err := json.Marshal(answer)
+	encoded, err := move.Encode(&answer)
 	if err != nil {
 		return Refuse(err)
 	}
@@ -140,21 +141,27 @@ func (e *Engine) newTask(step *move.Step, target shard.Place) (task, error) {
 	switch {
 	case moving == shard.Set{}:
 	case step.Action == move.Export && step.From == target.Index:
-		return e.newExport(moving), nil
+		return e.newExport(moving, step.Limit), nil
 	case step.Action == move.Import && step.To == target.Index:
 		return e.newImport(moving, target), nil
 	}
 	return nil, fmt.Errorf("it has no part in a move from shard %d to shard %d", step.From, step.To)
 }
 
+// WantsSync reports whether a reshard waits for this node's next fsync.
+func (e *Engine) WantsSync() bool {
+	return e.resharding.awaited != 0 && e.config.Synced() < e.resharding.awaited
+}
+
 func (e *Engine) describe() move.Answer {
+	e.resharding.awaited = e.resharding.changedIn
 	a := move.Answer{
 		Standing: e.place.Standing, Schema: xxhash.Sum64String(e.Schema()), Broadcasts: e.binding.State.Builtin.Broadcasts(),
-		Waiting: map[string]uint64{model.DeadLetters: e.DeadLettersWaiting()},
+		Waiting: []move.Backlog{{Channel: model.DeadLetters, Messages: e.DeadLettersWaiting()}},
 		Synced:  e.config.Synced() >= e.resharding.changedIn, Shipped: e.config.Shipped(e.resharding.changedIn),
 	}
 	for _, c := range e.channels[1:] {
-		a.Waiting[c.Name] = c.Unacked()
+		a.Waiting = append(a.Waiting, move.Backlog{Channel: c.Name, Messages: c.Unacked()})
 		for _, g := range c.groups {
 			if g.name != "" {
 				a.Groups = append(a.Groups, c.Name+"="+g.name)

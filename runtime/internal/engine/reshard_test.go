@@ -1,7 +1,6 @@
 package engine_test
 
 import (
-	"encoding/json"
 	"testing"
 	"time"
 
@@ -22,18 +21,23 @@ func take(t testing.TB, e *engine.Engine, steps ...move.Step) (answer move.Answe
 func takeUnder(t testing.TB, e *engine.Engine, plan move.Plan, steps ...move.Step) (answer move.Answer, refusal string) {
 	for _, step := range steps {
 		step.Plan = plan
-		encoded, err := json.Marshal(step)
+		encoded, err := move.Encode(&step)
 		if err != nil {
 			t.Fatal(err)
 		}
 		reply := e.Answer(e.Channel(model.DeadLetters), &frame.Request{Verb: frame.Reshard, Message: transport.Message{Payload: encoded}})
 		if reply.Outcome != frame.Done {
 			return answer, string(reply.Payload)
-		} else if err := json.Unmarshal(reply.Payload, &answer); err != nil {
+		}
+		answer, err = move.Decode[move.Answer](reply.Payload)
+		if err != nil {
 			t.Fatal(err)
 		}
+		if answer.Refusal != "" {
+			break
+		}
 	}
-	return answer, ""
+	return answer, answer.Refusal
 }
 
 func lead(t testing.TB, e *engine.Engine) *engine.Engine {
@@ -77,7 +81,7 @@ func FuzzImport(f *testing.F) {
 	from := lead(f, newEngine(f))
 	run(f, from, 1, 20)
 	from.Answer(from.Channel("calls"), &frame.Request{Verb: frame.Deliver, Key: "key", Message: bump})
-	exported, refusal := take(f, from, pause, beginCopy, move.Step{Action: move.Export, To: 1})
+	exported, refusal := take(f, from, pause, beginCopy, move.Step{Action: move.Export, To: 1, Limit: move.MaxDataBytes})
 	if refusal != "" {
 		f.Fatal(refusal)
 	}

@@ -1,4 +1,4 @@
-// Package move is what package reshard and a shard's engine say to each other.
+// Package move is what package coordinator and a shard's engine say to each other.
 //
 // A reshard takes every shard, old and new, through the phases in order. None
 // enters a phase until all have finished the one before, and each phase is
@@ -26,7 +26,7 @@ func (p Phase) String() string {
 	return [...]string{"serving", "paused", "copying", "shedding"}[min(p, Shedding)]
 }
 
-// Standing is a pair's place, as it is stored.
+// Standing is a pair's place, as it is stored. Its JSON is part of the state, and must not change.
 type Standing struct {
 	Place  shard.Place `json:"place"`
 	Layout string      `json:"layout,omitempty"` // empty if the app has never been sharded
@@ -43,8 +43,8 @@ func (s *Standing) IsOnlyShard() bool { return s.Owns() && s.Place.Count == 1 }
 
 // Misplaced describes the entries of partitioned maps and sets that a shard holds although another owns their keys.
 type Misplaced struct {
-	Count    uint64   `json:"count,omitempty"`
-	Examples []string `json:"examples,omitempty"` // up to MaxExamples
+	Count    uint64   `msgpack:"count,omitempty"`
+	Examples []string `msgpack:"examples,omitempty"` // up to MaxExamples
 }
 
 // MaxExamples is how many misplaced entries a shard names.
@@ -86,45 +86,57 @@ func (p Phase) Allows(series Action) bool {
 
 // Plan names a reshard.
 type Plan struct {
-	Generation uint64 `json:"generation"` // that it leads to
-	Count      int    `json:"count"`      // of the shards before it
-	Next       string `json:"next"`
-	Run        uint64 `json:"run"` // random, and new each time that it is tried
+	Generation uint64 `msgpack:"generation"` // that it leads to
+	Count      int    `msgpack:"count"`      // of the shards before it
+	Next       string `msgpack:"next"`
+	Run        uint64 `msgpack:"run"` // random, and new each time that it is tried
 }
+
+// MaxDataBytes is the most state that one step carries.
+const MaxDataBytes = 256 << 10
 
 // Step is a request.
 type Step struct {
-	Action Action `json:"action"`
-	Plan   Plan   `json:"plan"`
-	Phase  Phase  `json:"phase,omitempty"`
+	Action Action `msgpack:"action"`
+	Plan   Plan   `msgpack:"plan"`
+	Phase  Phase  `msgpack:"phase,omitempty"`
 
 	// Audit, Export, Import and Shed are each a series of steps, which only the primary
 	// remembers. Number 0 starts one afresh, and any other must be the next of its Series.
-	Series uint64 `json:"series,omitempty"`
-	Number int    `json:"number,omitempty"`
-	From   int    `json:"from,omitempty"`
-	To     int    `json:"to,omitempty"`
-	Data   []byte `json:"data,omitempty"`
+	Series uint64 `msgpack:"series,omitempty"`
+	Number int    `msgpack:"number,omitempty"`
+	From   int    `msgpack:"from,omitempty"`
+	To     int    `msgpack:"to,omitempty"`
+	Limit  int    `msgpack:"limit,omitempty"` // for Export: the most bytes of Data to answer with
+	Data   []byte `msgpack:"data,omitempty"`
 
-	Broadcasts uint64 `json:"broadcasts,omitempty"` // for Commit: shard 0's
+	Broadcasts uint64 `msgpack:"broadcasts,omitempty"` // for Commit: shard 0's
 }
 
 // Answer is the reply to a Step.
 type Answer struct {
-	Data []byte `json:"data,omitempty"`
-	Done bool   `json:"done,omitempty"`
+	Refusal string `msgpack:"refusal,omitempty"` // why the step was not taken; all else is then empty
 
-	Misplaced Misplaced `json:"misplaced"` // what an Audit has found so far
+	Data []byte `msgpack:"data,omitempty"`
+	Done bool   `msgpack:"done,omitempty"`
+
+	Misplaced Misplaced `msgpack:"misplaced"` // what an Audit has found so far
 
 	// The rest is for Describe.
-	Standing   Standing          `json:"standing"`
-	Schema     uint64            `json:"schema,omitempty"`     // a hash of the model
-	Unsaid     []string          `json:"unsaid,omitempty"`     // the root's fields that have no sharding
-	Broadcasts uint64            `json:"broadcasts,omitempty"` // a sum of the hashes of those it has handled
-	Waiting    map[string]uint64 `json:"waiting,omitempty"`    // unacked messages, by channel
-	Synced     bool              `json:"synced,omitempty"`     // the steps so far would survive a power cut
-	Shipped    bool              `json:"shipped,omitempty"`    // and the loss of the site, if there is a standby
-	Groups     []string          `json:"groups,omitempty"`     // each as CHANNEL=GROUP
+	Standing   Standing  `msgpack:"standing"`
+	Schema     uint64    `msgpack:"schema,omitempty"`     // a hash of the model
+	Unsaid     []string  `msgpack:"unsaid,omitempty"`     // the root's fields that have no sharding
+	Broadcasts uint64    `msgpack:"broadcasts,omitempty"` // a sum of the hashes of those it has handled
+	Waiting    []Backlog `msgpack:"waiting,omitempty"`    // by channel
+	Synced     bool      `msgpack:"synced,omitempty"`     // the steps so far would survive a power cut
+	Shipped    bool      `msgpack:"shipped,omitempty"`    // and the loss of the site, if there is a standby
+	Groups     []string  `msgpack:"groups,omitempty"`     // each as CHANNEL=GROUP
+}
+
+// Backlog is a channel's unacked messages.
+type Backlog struct {
+	Channel  string `msgpack:"channel"`
+	Messages uint64 `msgpack:"messages"`
 }
 
 // Moving returns the partitions that pass between two shards. A new shard also

@@ -121,7 +121,7 @@ func (n *Node) Step() time.Duration {
 
 	n.writePeer()
 	n.probePeer()
-	n.disk.advance(n.now, n.leading, n.replica.WantsSync() || n.locals.unsynced.Len() > 0)
+	n.disk.advance(n.now, n.leading, n.replica.WantsSync() || n.locals.unsynced.Len() > 0 || n.leading && n.engine.WantsSync())
 	n.advanceRetention()
 	n.releaseJobs()
 	n.advanceCut()

@@ -1,4 +1,4 @@
-package reshard
+package coordinator
 
 import (
 	"context"
@@ -11,18 +11,13 @@ import (
 // checkPlacement refuses to move partitions while a shard holds entries under another's
 // keys. A copy would overwrite them, and a shard that is removed would take them with it.
 func (c *coordinator) checkPlacement(ctx context.Context) error {
+	audits, err := c.sweep(ctx, c.members, move.Audit)
+	if err != nil {
+		return err
+	}
 	var reports []string
 	for _, m := range c.members {
-		var found move.Misplaced
-		err := c.series(func(step move.Step) (bool, error) {
-			step.Action = move.Audit
-			answer, err := c.ask(ctx, m, step)
-			found = answer.Misplaced
-			return answer.Done, err
-		})
-		if err != nil {
-			return err
-		}
+		found := audits[m.index].Misplaced
 		if found.Count > 0 {
 			reports = append(reports, fmt.Sprintf("shard %d holds entries whose keys belong to other shards, %d in all, such as %s", m.index, found.Count, strings.Join(found.Examples, ", ")))
 		}
@@ -32,7 +27,7 @@ func (c *coordinator) checkPlacement(ctx context.Context) error {
 	}
 	report := fmt.Errorf("%s\n\"tandem journal verify\" lists them; %s", strings.Join(reports, "\n"), move.RepairAdvice)
 	if len(c.next) == c.plan.Count {
-		c.log().Warn("misplaced entries stay where they are, since only addresses change", "found", report)
+		c.config.Log.Warn("misplaced entries stay where they are, since only addresses change", "found", report)
 		return nil
 	}
 	return report
