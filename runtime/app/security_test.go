@@ -13,7 +13,10 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/app"
+	"github.com/tandem-platform/tandem/runtime/backup"
+	"github.com/tandem-platform/tandem/runtime/internal/cut"
 	"github.com/tandem-platform/tandem/runtime/internal/gateway/till"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
@@ -71,6 +74,22 @@ func TestEveryRouteNeedsItsScope(t *testing.T) {
 	if log, err := os.ReadFile(s.log); err != nil || !strings.Contains(string(log), "turned a client away") || strings.Contains(string(log), "tandem_") {
 		t.Errorf("error %v, with the log:\n%s", err, log)
 	}
+}
+
+func TestABackupNeedsBothAdminAndRead(t *testing.T) {
+	s := newSecuredSite(t)
+	lacking := []secure.Credentials{s.token("reader", secure.Read|secure.Write), s.token("operator", secure.Admin|secure.Write)}
+	both := s.token("backups", secure.Admin|secure.Read)
+	s.start()
+	for _, path := range []string{cut.DescribePath, cut.HoldPath, cut.ReleasePath, cut.JournalPath} {
+		s.expect(s.anonymous, s.admin[0], "POST "+path, "{}", "401")
+		for _, holder := range lacking {
+			s.expect(holder, s.admin[0], "POST "+path, "{}", "403")
+		}
+	}
+	pair := []admin.Node{{Address: s.admin[0], Credentials: both}, {Address: s.admin[1], Credentials: both}}
+	_, err := backup.WriteSystem(t.Context(), io.Discard, [][]admin.Node{pair})
+	must(t, err)
 }
 
 func TestARegisterIsOnlyForItsPairsNodes(t *testing.T) {

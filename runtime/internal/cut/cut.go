@@ -26,7 +26,7 @@ import (
 // Lease is the longest that a hold lasts.
 const Lease = 2 * time.Second
 
-// The paths of the steps. Each takes a POST of a Request as JSON, and so needs the admin scope.
+// The paths of the steps. Each takes a POST of a Request as JSON, and needs the scopes admin and read.
 const (
 	DescribePath = "/backup/v1/describe"
 	HoldPath     = "/backup/v1/hold"

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -17,6 +18,8 @@ const (
 	maxBackups = 4
 	// releaseTimeout leaves a primary time to drop a backup that has just died.
 	releaseTimeout = 10 * time.Second
+	// turnTimeout is how long a journal may go unread. The client reads one part at a time, so the last waits for all the others.
+	turnTimeout = time.Hour
 )
 
 // backups serves the steps of package cut.
@@ -74,7 +77,7 @@ func (b backups) release(w http.ResponseWriter, r *http.Request, request cut.Req
 	b.host.order(releaseTimeout, func(n *node.Node, done func(error)) { n.Release(request.Hold, done) })(w, r)
 }
 
-func (b backups) sendJournal(w http.ResponseWriter, _ *http.Request, request cut.Request) {
+func (b backups) sendJournal(w http.ResponseWriter, r *http.Request, request cut.Request) {
 	select {
 	case b.sending <- struct{}{}:
 		defer func() { <-b.sending }()
@@ -92,13 +95,28 @@ func (b backups) sendJournal(w http.ResponseWriter, _ *http.Request, request cut
 	if !obeyed(w, err, nil) {
 		return
 	}
-	// The client reads one part at a time, so this one may wait long for its turn.
-	response := http.NewResponseController(w)
-	_ = response.SetWriteDeadline(time.Time{})
 	w.Header().Set("Content-Type", "application/octet-stream")
-	_ = response.Flush()
-	err = stream.Send(w)
+	_ = http.NewResponseController(w).Flush() // a failure shows again in Send
+	err = stream.Send(journalWriter{w, r})
 	if err != nil {
 		config.Log.Warn("could not send all of a backup", "error", err)
 	}
+}
+
+// journalWriter ends a response whose token has been revoked, or whose client has stopped reading.
+type journalWriter struct {
+	response http.ResponseWriter
+	request  *http.Request
+}
+
+func (j journalWriter) Write(p []byte) (int, error) {
+	err := context.Cause(j.request.Context())
+	if err != nil {
+		return 0, err
+	}
+	err = http.NewResponseController(j.response).SetWriteDeadline(time.Now().Add(turnTimeout))
+	if err != nil {
+		return 0, err
+	}
+	return j.response.Write(p)
 }
