@@ -74,8 +74,8 @@ type Options struct {
 	Pin Pin
 }
 
-// Pin ties a node's address to its cluster. A node of another cluster at that
-// address counts as down. A Pin with no Cluster has no effect.
+// Pin ties a node's address to its cluster. A node at that address counts as down
+// unless it is of that cluster, or of the same restore. A Pin with no Cluster has no effect.
 type Pin struct{ Address, Cluster string }
 
 // NewOptions returns the options that flags ask for: see secure.Flags.AddClientFlags.

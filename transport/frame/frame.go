@@ -90,7 +90,7 @@ type Hello struct {
 	Term     uint64             // the highest that it has been welcomed in, so that a site that has been replaced turns it away
 	Token    string             // a secret
 	Without  uint8              // the scopes that the client gives up, as in package secure
-	Cluster  string             // if it is set, a node of any other cluster turns the client away
+	Cluster  string             // if set, only that cluster and those restored with it take the client
 
 	// To is what the client takes this pair for, or zero if any shard will do. Its
 	// Generation, unless zero, is the first whose layout the client has not been told.

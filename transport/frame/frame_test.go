@@ -63,6 +63,7 @@ func FuzzFrames(f *testing.F) {
 	at := transport.Position{Epoch: 2, Seq: 300}
 	for _, b := range []block.Block{
 		frame.Hello{Mode: frame.Subscribe, Model: "m", Channel: "c", Name: "n", Instance: 7, After: at}.AppendTo(nil),
+		frame.Hello{Mode: frame.Call, Cluster: "pinned"}.AppendTo(nil),
 		frame.Welcome{Cluster: "c", Mark: at}.AppendTo(nil),
 		(&frame.Refusal{Final: true, Reason: "no"}).AppendTo(nil),
 		(&frame.Batch{First: at, Packed: frame.Pack(frame.Pack(nil, 1, []byte{0x80}), 2, nil)}).AppendTo(nil),

@@ -22,8 +22,8 @@ type Founding struct {
 
 	// Restored is the note of the restore that made the node's folder, if one did.
 	Restored restored.Note
-	// Unlisted says that Layout puts a restored node's shard at other addresses than the node's.
-	Unlisted bool
+	// OwnAddress is where the node listens, among its shard's addresses in Layout. It is empty if none is the node's.
+	OwnAddress string
 	// TakeOver names a restored cluster that, by the operator's word, replaces its original.
 	TakeOver string
 }

@@ -52,6 +52,17 @@ func (e *Engine) LacksLayout() bool {
 	return e.place.Owns() && e.place.Place.Count > 1 && e.place.Layout == ""
 }
 
+// HasLeft reports whether the app had a shard at an address when it was backed up, and has none there now.
+func (e *Engine) HasLeft(address string) bool {
+	return slices.Contains(e.origin.OldAddresses, address) && !slices.Contains(addressesIn(e.place.Standing), address)
+}
+
+func addressesIn(standing move.Standing) []string {
+	addresses := strings.FieldsFunc(standing.Layout+"/"+standing.Next, func(c rune) bool { return c == ',' || c == '/' })
+	slices.Sort(addresses)
+	return slices.Compact(addresses)
+}
+
 // adoptRestore makes a backup's state that of a new cluster, in its first record.
 func (e *Engine) adoptRestore() error {
 	founding := e.config.Founding
@@ -59,6 +70,7 @@ func (e *Engine) adoptRestore() error {
 	isNew := founding.Restored.Cluster != "" && founding.Restored.Cluster != e.origin.Cluster
 	if isNew {
 		e.origin = origin{Origin: builtin.Origin{Note: founding.Restored}, changed: true}
+		e.origin.OldAddresses = addressesIn(e.Standing())
 		e.inheritMarks()
 	}
 	switch founding.TakeOver {
@@ -117,7 +129,7 @@ func (e *Engine) replaceLayout() error {
 		}
 		next.Layout = given[:old.Place.Count].String()
 	}
-	err := e.checkOwnAddresses()
+	err := e.checkNewLayout()
 	if err != nil {
 		return err
 	}
@@ -130,13 +142,23 @@ func (e *Engine) replaceLayout() error {
 	return nil
 }
 
-// checkOwnAddresses refuses the original's --shards on a copy that runs elsewhere, which would send its clients to the original.
-func (e *Engine) checkOwnAddresses() error {
+// checkNewLayout refuses a --shards by which a copy would send its clients to the
+// original. A node that listens at an old address has replaced the one that did, so it may name the others.
+func (e *Engine) checkNewLayout() error {
+	const advice = "so this restored node's clients could reach the cluster that was backed up; give only new addresses, or --take-over=%s if that is what you want"
 	founding := e.config.Founding
-	if !founding.Unlisted || e.origin.TookOver {
+	isOld := func(address string) bool { return slices.Contains(e.origin.OldAddresses, address) }
+	if e.origin.TookOver || founding.Index >= len(founding.Layout) || isOld(founding.OwnAddress) {
 		return nil
 	}
-	own := shard.Layout{founding.Layout[founding.Index]}
-	return fmt.Errorf("--shards puts shard %d at %v, and this restored node does not listen there, so its clients could reach the cluster that was backed up; "+
-		"give the new addresses, or --take-over=%s if those do lead here", founding.Index, own, e.origin.Cluster)
+	if founding.OwnAddress == "" {
+		own := shard.Layout{founding.Layout[founding.Index]}
+		return fmt.Errorf("--shards puts shard %d at %v, which is not this node's --listen, "+advice, founding.Index, own, e.origin.Cluster)
+	}
+	given := slices.Concat(founding.Layout...)
+	index := slices.IndexFunc(given, isOld)
+	if index >= 0 {
+		return fmt.Errorf("--shards still has the old address %s, "+advice, given[index], e.origin.Cluster)
+	}
+	return nil
 }

@@ -18,6 +18,7 @@ func (h *Host) RestoredCluster() string { return h.config.Founding.Restored.Clus
 
 // readRestore passes on what a restore left for the node. The folder must be locked.
 func (h *Host) readRestore() error {
+	h.config.Founding.OwnAddress = h.findOwnAddress()
 	err := restored.CheckFolder(h.config.Dir)
 	if err != nil {
 		return err
@@ -30,12 +31,23 @@ func (h *Host) readRestore() error {
 	if folder.Cluster != note.Cluster {
 		return nil // the note has outlived its data
 	}
-	founding := &h.config.Founding
-	founding.Restored = note
-	if founding.Index < len(founding.Layout) {
-		founding.Unlisted = !slices.ContainsFunc(founding.Layout[founding.Index], h.listensAt)
-	}
+	h.config.Founding.Restored = note
 	return nil
+}
+
+// findOwnAddress returns the node's address in --shards, or "". A node that no
+// restore has touched needs it too, since its peer's data may come from one.
+func (h *Host) findOwnAddress() string {
+	founding := h.config.Founding
+	if founding.Index >= len(founding.Layout) {
+		return ""
+	}
+	for _, address := range founding.Layout[founding.Index] {
+		if h.listensAt(address) {
+			return address
+		}
+	}
+	return ""
 }
 
 // listensAt reports whether an address is that of the node's listener.

@@ -2,6 +2,7 @@ package node
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,20 +11,32 @@ import (
 
 // A restored cluster is either a replacement or a copy, and the same flags may
 // start both. A copy that acked a live app's messages would take them from its
-// original. So each subscription must be claimed before it is read:
+// original. So, short of --take-over, a subscription must be claimed before it is read.
 //
-//   - An upstream from the same restore is claimed at once.
-//   - An upstream that was itself in the backup is given up.
-//   - A channel that has another reader is given up, since that may be the original.
-//   - Any other is claimed if it has no reader both before and after a probation.
+// A part of a restored system claims only an upstream from the same restore.
+// Until then its hello is pinned, so any other turns it away untouched.
+//
+// The backup of one folder names no other cluster. Such a restore never dials
+// the old addresses of its own app, gives up a channel that has another reader,
+// and claims one that has none both before and after a probation.
 //
 // The decisions are replicated, so a copy stays out while its original restarts.
 
 // probation outlasts a failover, during which a live channel has no reader.
 const probation = 2 * time.Second
 
-// beingRead is in every refusal of a subscriber whose place another has.
-const beingRead = "is being read by"
+// These are in the refusals on which a restored cluster acts.
+const (
+	beingRead    = "is being read by"
+	otherCluster = "this node is of another cluster than the client wants"
+)
+
+// These say why a restored cluster holds back.
+const (
+	hadReader  = "the channel had another reader, which may be the app that was backed up"
+	notSibling = "this upstream is not from the same restore"
+	oldAddress = "the app that was backed up had a shard at that address"
+)
 
 // subscription names an upstream by its flag, so that other addresses get a new decision.
 func (n *Node) subscription(u *upstream) string {
@@ -31,69 +44,98 @@ func (n *Node) subscription(u *upstream) string {
 	return configured.Channel + ":" + configured.Group + "=" + strings.Join(configured.Addresses, ",")
 }
 
-// needsClaims reports whether the cluster was restored, and may be a copy.
-func (n *Node) needsClaims() bool {
+// pin returns the cluster to name in a hello to an upstream, or "".
+func (n *Node) pin(u *upstream) string {
 	origin := n.engine.Origin()
-	return origin.Cluster != "" && !origin.TookOver
+	if origin.MayBeCopy() && origin.IsSystem() && !origin.Claims[n.subscription(u)] {
+		return origin.Cluster
+	}
+	return ""
+}
+
+// fitsPin reports whether a primary may welcome a hello that names a cluster, or none.
+func (n *Node) fitsPin(cluster string) bool {
+	return cluster == "" || cluster == n.replica.Register().Cluster || n.engine.Origin().IsSibling(cluster)
 }
 
 // claim returns why an upstream that has welcomed this node must not be read, or nil.
 func (n *Node) claim(u *upstream, cluster string) error {
-	if !n.needsClaims() {
+	origin := n.engine.Origin()
+	switch {
+	case !origin.MayBeCopy():
+		return nil
+	case !origin.IsSystem():
+		return n.claimAfterProbation(u)
+	case origin.IsOriginal(cluster):
+		return n.leaveToOriginal(u, notSibling)
+	}
+	// The claim is of the whole subscription, so it covers the shards that a reshard may add.
+	n.engine.SetClaim(n.subscription(u), true)
+	return nil
+}
+
+func (n *Node) claimAfterProbation(u *upstream) error {
+	subscription := n.subscription(u)
+	granted, decided := n.engine.Origin().Claims[subscription]
+	if granted {
 		return nil
 	}
-	origin := n.engine.Origin()
-	subscription := n.subscription(u)
-	granted, decided := origin.Claims[subscription]
-	switch {
-	case origin.IsOriginal(cluster):
-		n.engine.SetClaim(subscription, false)
-		return n.leaveToOriginal("this upstream is the one that was backed up, not the one that was restored")
-	case granted, origin.IsSibling(cluster):
-	case decided:
-		return n.leaveToOriginal(hadReader)
-	case u.probationEnd == 0 || n.now < u.probationEnd:
-		if u.probationEnd == 0 {
-			u.probationEnd = n.now + probation
-		}
+	if decided {
+		return n.leaveToOriginal(u, hadReader)
+	}
+	if u.probationEnd == 0 {
+		u.probationEnd = n.now + probation
+	}
+	if n.now < u.probationEnd {
 		return &frame.Refusal{Final: true, Reason: "this restored app is making sure that its original no longer reads the channel"}
 	}
 	n.engine.SetClaim(subscription, true)
 	return nil
 }
 
-const hadReader = "the channel had another reader, which may be the app that was backed up"
-
-// noticeReader gives up an undecided subscription if err says that another has
-// it. It returns the error to report.
-func (n *Node) noticeReader(u *upstream, err error) error {
-	if !n.needsClaims() || !strings.Contains(err.Error(), beingRead) {
+// noticeRefusal acts on an upstream's refusal of an unclaimed subscription. It returns the error to report.
+func (n *Node) noticeRefusal(u *upstream, err error) error {
+	origin := n.engine.Origin()
+	if !origin.MayBeCopy() || origin.Claims[n.subscription(u)] {
 		return err
 	}
-	subscription := n.subscription(u)
-	if n.engine.Origin().Claims[subscription] {
-		return err
+	switch {
+	case strings.Contains(err.Error(), otherCluster):
+		return n.leaveToOriginal(u, notSibling)
+	case strings.Contains(err.Error(), beingRead) && !origin.IsSystem():
+		n.engine.SetClaim(n.subscription(u), false)
+		return n.leaveToOriginal(u, hadReader)
 	}
-	n.engine.SetClaim(subscription, false)
-	return n.leaveToOriginal(hadReader)
+	return err
 }
 
 // staysAway returns why an upstream is not even dialled, or nil. A part of a
 // restored system goes on dialling, since its sibling may yet start there.
 func (n *Node) staysAway(u *upstream) error {
 	origin := n.engine.Origin()
-	if !n.needsClaims() || len(origin.Successors) > 0 {
+	if !origin.MayBeCopy() || origin.IsSystem() {
 		return nil
 	}
 	granted, decided := origin.Claims[n.subscription(u)]
-	if granted || !decided {
+	switch {
+	case granted:
 		return nil
+	case decided:
+		return n.leaveToOriginal(u, hadReader)
+	case slices.ContainsFunc(u.Addresses, n.engine.HasLeft):
+		return n.leaveToOriginal(u, oldAddress)
 	}
-	return n.leaveToOriginal(hadReader)
+	return nil
 }
 
-func (n *Node) leaveToOriginal(why string) error {
+// leaveToOriginal returns the refusal to read an upstream, and logs the first at once.
+func (n *Node) leaveToOriginal(u *upstream, why string) error {
 	const format = "this app was restored from a backup, and leaves the messages to its original: %s. " +
 		"Correct --subscribe; or, if the original is gone for good, start with --take-over=%s"
-	return &frame.Refusal{Final: true, Reason: fmt.Sprintf(format, why, n.engine.Origin().Cluster)}
+	reason := fmt.Sprintf(format, why, n.engine.Origin().Cluster)
+	if !u.heldBack {
+		u.heldBack = true
+		n.log.Warn(reason, "channel", u.Channel)
+	}
+	return &frame.Refusal{Final: true, Reason: reason}
 }

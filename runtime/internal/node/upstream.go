@@ -30,6 +30,7 @@ type upstream struct {
 
 	cluster      string        // that last welcomed this node
 	probationEnd time.Duration // zero until a restored cluster has found the channel free
+	heldBack     bool          // a restored cluster has logged that it will not read the channel
 }
 
 func (n *Node) addUpstreams() error {
@@ -70,7 +71,11 @@ func (n *Node) followUpstreams() {
 
 func (u *upstream) failed(s *session, err error, now time.Duration) {
 	i := slices.Index(u.sessions, s)
-	u.lastErr, u.dialAt[i] = fmt.Errorf("%s: %w", u.Addresses[i], err), now+redialDelay
+	u.dialAt[i] = now + redialDelay
+	// A primary's refusal says more than its backup's, which comes far more often.
+	if frame.IsFinal(err) || !frame.IsFinal(u.lastErr) {
+		u.lastErr = fmt.Errorf("%s: %w", u.Addresses[i], err)
+	}
 	if layout, err := shard.ParseLayout(frame.MovedTo(err)); err == nil {
 		u.moved = layout
 	}
@@ -119,6 +124,7 @@ func (n *Node) subscribe() {
 		}
 		if connected || n.now-u.contactAt > upstreamReport {
 			u.contactAt = n.now
+			u.lastErr = nil
 		}
 	}
 }
@@ -131,13 +137,14 @@ func (n *Node) dialUpstream(u *upstream, i int) {
 	why := n.staysAway(u)
 	if why != nil {
 		u.lastErr = why
-		u.dialAt[i] = n.now + upstreamReport
+		u.dialAt[i] = n.now + frame.Patience
 		return
 	}
 	channel, cluster := n.engine.Channel(u.Channel), n.replica.Register().Cluster
 	s := &session{link: newLink(n.world.Network.Dial(u.Addresses[i]), n.now), phase: dialling, upstream: u, channel: channel}
 	// It asks for all that is unacked. The engine knows which of those it has had.
 	hello := frame.Hello{Mode: frame.Subscribe, Model: channel.Model, Channel: u.Channel, Name: cluster, To: u.place, Group: u.Group, Filter: u.Filter, Member: n.engine.Place()}
+	hello.Cluster = n.pin(u)
 	if hello.Member.Count > 1 {
 		hello.Routing = channel.Routing.Encode()
 	}
@@ -156,7 +163,7 @@ func (n *Node) watchUpstream(s *session) {
 			err = n.welcomed(s, b)
 		}
 		if err != nil {
-			n.endSession(s, n.noticeReader(s.upstream, err))
+			n.endSession(s, n.noticeRefusal(s.upstream, err))
 			return
 		}
 	}

@@ -12,8 +12,8 @@ import (
 // still leads, and so that what it knows of the client is the truth.
 func (n *Node) confirm(s *session) {
 	s.channel = n.engine.Channel(s.hello.Channel) // the engine may be new since the hello came
-	if s.hello.Cluster != "" && s.hello.Cluster != n.replica.Register().Cluster {
-		s.refuse(false, "this node is of another cluster than the client wants")
+	if !n.fitsPin(s.hello.Cluster) {
+		s.refuse(false, otherCluster)
 		return
 	}
 	wait, refusal := n.checkPlace(&s.hello)

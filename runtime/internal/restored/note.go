@@ -36,6 +36,9 @@ type storedNote struct {
 	Note
 }
 
+// IsSystem reports whether the backup was that of a whole system.
+func (n Note) IsSystem() bool { return len(n.Successors) > 0 }
+
 // IsOriginal reports whether a cluster is one of those that were backed up.
 func (n Note) IsOriginal(cluster string) bool { return n.Successors[cluster] != "" }
 
