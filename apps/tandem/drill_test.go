@@ -2,11 +2,13 @@ package main
 
 import (
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/runtime/admin"
 )
 
 // These tests run a restored copy beside the system that it came from.
@@ -125,4 +127,68 @@ func TestARestoredShardTakesOnlyANewLayout(t *testing.T) {
 	must(t, drill.start().send(50))
 	drill.expectSettled(150)
 	live.expectSettled(100)
+}
+
+// The node that is first told the layout is the one that joined empty.
+func TestARestoredPairTakesItsLayoutLater(t *testing.T) {
+	t.Parallel()
+	live := newSystem(t).start()
+	must(t, live.send(100))
+	drill := restoreSystem(t, live.backUp())
+	first := drill.shards[0]
+	flags := drill.flags[first]
+	drill.flags[first] = append([]string{"--shards="}, flags...)
+	drill.start().awaitLog("has not been told where the others are")
+	must(t, first[1].Stop())
+	must(t, first[1].Start(flags...))
+	_, _, err := first.Roles(drill.ctx)
+	must(t, err)
+	must(t, first[0].Admin.Switchover(drill.ctx))
+	must(t, drill.send(50))
+	drill.expectSettled(150)
+	live.expectSettled(100)
+}
+
+func TestACopyPassesNoRequestToItsOriginalsPeer(t *testing.T) {
+	t.Parallel()
+	live := newSystem(t).start()
+	drill := restoreSystem(t, live.backUp())
+	addresses, err := drill.group.Addresses(2)
+	must(t, err)
+	web := addresses[0]
+	absentWitness := addresses[1] // so the copy cannot lead, and only the original could answer
+	must(t, drill.clearing[0].Start("--peer", live.clearing[0].Address, "--witness", absentWitness, "--http", web))
+	must(t, launch.AwaitPort(drill.ctx, web))
+	answer, err := tandem(drill.ctx, "send", web, "audits", "Audit", "{}", "--timeout=1s")
+	if err == nil {
+		t.Errorf("the original has answered %s", answer)
+	}
+}
+
+func TestACopyFeedsNothingToItsOriginalsStandby(t *testing.T) {
+	t.Parallel()
+	live := newSystem(t)
+	primary := live.clearing[0]
+	standby := newSystem(t).clearing[0]
+	must(t, standby.Start("--peer=", "--other-site", primary.Address, "--standby"))
+	must(t, primary.Start("--peer=", "--other-site", standby.Address))
+	isLinked := func(status admin.Status) bool { return status.Site != nil && status.Site.Linked && status.Record > 0 }
+	must(t, standby.Await(live.ctx, isLinked))
+	file := filepath.Join(t.TempDir(), "backup")
+	_, err := tandem(live.ctx, "backup", "--admin", standby.Admin.Address+","+primary.Admin.Address, file)
+	must(t, err)
+	primary.Kill()
+	before, err := standby.Admin.Status(live.ctx)
+	must(t, err)
+
+	drill := newSystem(t)
+	_, err = tandem(drill.ctx, "restore", file, drill.dir)
+	must(t, err)
+	must(t, drill.clearing[0].Start("--peer=", "--data", filepath.Join(drill.dir, "clearing"), "--other-site", standby.Address))
+	drill.awaitLog("the other site has other data")
+	must(t, drill.clearing[0].Await(drill.ctx, func(status admin.Status) bool { return status.Role == admin.Primary }))
+	after, err := standby.Admin.Status(live.ctx)
+	if err != nil || after.Role != admin.Standby || after.Cluster != before.Cluster || after.Epoch != before.Epoch {
+		t.Errorf("the standby was %+v, and is %+v, error %v", before, after, err)
+	}
 }

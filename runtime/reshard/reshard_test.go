@@ -35,6 +35,7 @@ func TestShards(t *testing.T) {
 		"another shard's key is refused":          anotherShardsKeyIsRefused,
 		"misplaced entries are kept":              misplacedEntriesAreKept,
 		"a site is lost halfway":                  loseASiteHalfway,
+		"a backup taken halfway is finished":      restoreHalfway,
 	} {
 		running.Go(func() { t.Run(name, func(t *testing.T) { test(newWorld(t, program)) }) })
 	}
