@@ -10,6 +10,7 @@
 //	POST /snapshot                       start a snapshot on both nodes
 //	POST /site/switch                    trade places with the standby site
 //	POST /site/promote                   make a standby site the primary; answers with a Promotion
+//	POST /backup/v1/STEP                 for package backup
 //	GET  /dead-letters                   each DeadLetter, as a line of JSON
 //	POST /dead-letters/POSITION/retry    handle its message again
 //	POST /dead-letters/POSITION/discard  drop it

@@ -17,7 +17,7 @@ import (
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
-// These tests are the table in docs/journal.md of what happens after a restore.
+// These tests are the table in docs/backup.md of what happens after a restore.
 
 func (n *testNode) backUp() []byte {
 	var file bytes.Buffer
