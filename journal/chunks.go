@@ -23,7 +23,7 @@ func (f File) Chunks() (*Chunks, error) {
 	c := &Chunks{name: f.Name, scanner: block.NewScanner(vfs.Stream(f.content, 0), MaxBlockBytes)}
 	b, err := c.scanner.Next()
 	if err == nil {
-		c.Position, err = parseHeader(b)
+		c.Position, err = parseHeader(b, snapshotVersion)
 	}
 	if err == nil && c.Position.Seq != f.Seq {
 		err = fmt.Errorf("it holds the state at %v", c.Position)

@@ -58,13 +58,14 @@ func (f File) Size() (size int64) {
 // began returns the time of a segment's first record, if that can be read.
 func (f File) began() (time.Time, bool) {
 	scanner := block.NewScanner(vfs.Stream(f.content, 0), MaxBlockBytes)
-	if _, err := scanner.Next(); err != nil {
-		return time.Time{}, false
+	for {
+		b, err := scanner.Next()
+		if err != nil {
+			return time.Time{}, false
+		}
+		if b.Kind() == KindRecord {
+			record, err := ParseRecord(b)
+			return record.Time(), err == nil
+		}
 	}
-	b, err := scanner.Next()
-	if err != nil {
-		return time.Time{}, false
-	}
-	record, err := ParseRecord(b)
-	return record.Time(), err == nil
 }

@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	formatVersion = 1
-	magic         = "tandem"
+	magic           = "tandem"
+	snapshotVersion = 1
+	segmentVersion  = 2 // version 1 has no sync points
 
 	segmentSuffix    = ".log"
 	snapshotSuffix   = ".snap"
@@ -86,19 +87,20 @@ func (f folder) remove(suffix string, unwanted func(number uint64) bool) error {
 }
 
 // header returns the first block of a file whose content follows position.
-func header(position Position) []byte {
-	body := wire.AppendUint(wire.AppendString(nil, magic), formatVersion)
+func header(version uint64, position Position) []byte {
+	body := wire.AppendUint(wire.AppendString(nil, magic), version)
 	return block.Append(nil, kindHeader, position.AppendTo(body))
 }
 
-func parseHeader(b block.Block) (Position, error) {
+// parseHeader accepts any version up to latest.
+func parseHeader(b block.Block, latest uint64) (Position, error) {
 	var r wire.Reader
 	r.Reset(b.Body())
 	if b.Kind() != kindHeader || r.Text() != magic {
 		return Position{}, errors.New("the file has no header")
 	}
-	if version := r.Uint(64); version != formatVersion {
-		return Position{}, fmt.Errorf("%w %d: this program reads version %d", ErrVersion, version, formatVersion)
+	if version := r.Uint(64); version == 0 || version > latest {
+		return Position{}, fmt.Errorf("%w %d: this program reads up to version %d", ErrVersion, version, latest)
 	}
 	return ReadPosition(&r), r.Finish()
 }

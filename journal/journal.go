@@ -6,7 +6,7 @@
 //
 //	1.gen/
 //	    4096.snap   the state after record 4096
-//	    4097.log    records from 4097 on
+//	    4097.log    records from 4097 on, and sync points
 //	    8999.snap
 //	    9000.log
 //	    marks       the last records known to be fsynced, and to be stable
@@ -29,6 +29,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/journal/vfs"
@@ -57,10 +58,13 @@ type Journal struct {
 	last      Position
 	tail      vfs.File // nil if the next record starts a segment
 	tailBytes int64
+	vouched   uint64 // by the last sync point
+	syncPoint []byte // scratch
 
 	evicted uint64 // owned by snapshots: the last segment that has left the cache
 
-	marks marksFile
+	marks  marksFile
+	synced atomic.Uint64
 
 	mutex    sync.Mutex
 	written  uint64
@@ -98,14 +102,14 @@ func Reseed(options Options, base Position) (*Journal, error) {
 	if err := options.FS.MakeDir(options.root().generation(next).path); err != nil {
 		return nil, err
 	}
-	return resume(options, next, base)
+	return resume(options, next, base, 0)
 }
 
 // resume opens a generation in which all up to last is durable.
-func resume(options Options, generation uint64, last Position) (*Journal, error) {
+func resume(options Options, generation uint64, last Position, stable uint64) (*Journal, error) {
 	j := &Journal{options: options, generation: generation, folder: options.root().generation(generation), last: last, written: last.Seq}
 	first := j.marksAt(last.Seq)
-	first.stable = max(first.stable, min(readMarks(j.folder).stable, last.Seq))
+	first.stable = max(first.stable, stable)
 	if err := j.marks.open(j.folder, first); err != nil {
 		return nil, err
 	}
@@ -142,6 +146,9 @@ func (j *Journal) appendToSegment(records []byte) (n int, err error) {
 			return 0, err
 		}
 	}
+	if err := j.writeSyncPoint(); err != nil {
+		return 0, err
+	}
 	ends, nanos := false, int64(0)
 	for n < len(records) && !ends {
 		b := block.First(records[n:])
@@ -167,6 +174,19 @@ func (j *Journal) appendToSegment(records []byte) (n int, err error) {
 	return n, nil
 }
 
+// writeSyncPoint does nothing unless a Sync has ended since the last.
+func (j *Journal) writeSyncPoint() error {
+	synced := j.synced.Load()
+	if synced == j.vouched {
+		return nil
+	}
+	j.vouched = synced
+	j.syncPoint = appendSyncPoint(j.syncPoint[:0], synced, j.tailBytes)
+	n, err := j.tail.WriteAt(j.syncPoint, j.tailBytes)
+	j.tailBytes += int64(n)
+	return err
+}
+
 func follows(next, last Position) error {
 	if next.Seq != last.Seq+1 || next.Epoch < last.Epoch {
 		return fmt.Errorf("record %v cannot follow %v", next, last)
@@ -181,7 +201,7 @@ func (j *Journal) startSegment() error {
 	if err != nil {
 		return err
 	}
-	n, err := file.WriteAt(header(j.last), 0)
+	n, err := file.WriteAt(header(segmentVersion, j.last), 0)
 	j.tail, j.tailBytes = file, int64(n)
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
@@ -205,6 +225,7 @@ func (j *Journal) Sync() (uint64, error) {
 		err = j.options.FS.SyncDir(j.folder.path)
 	}
 	if err == nil {
+		j.synced.Store(written)
 		err = j.marks.raise(j.marksAt(written))
 	}
 	if err != nil {
@@ -225,9 +246,9 @@ func (j *Journal) fail(err error) error {
 	return j.failure
 }
 
-// Close closes the journal's files without syncing them.
+// Close closes the journal's files without syncing its records.
 func (j *Journal) Close() error {
-	_ = j.Announce() // without it, readers only see less
+	_ = j.SyncMarks() // without it, they only claim less
 	return errors.Join(closeAll(j.segments), j.marks.file.Close())
 }
 

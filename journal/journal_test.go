@@ -122,7 +122,7 @@ func TestASnapshotReplacesTheRecordsBeforeIt(t *testing.T) {
 	for i := range files {
 		files[i] = strings.TrimLeft(filepath.Base(files[i]), "0")
 	}
-	if want := []string{"6.snap", "7.log", "11.log", "marks"}; found.Last.Seq != 14 || found.Cut != nil || !slices.Equal(files, want) {
+	if want := []string{"6.snap", "7.log", "10.log", "13.log", "marks"}; found.Last.Seq != 14 || found.Cut != nil || !slices.Equal(files, want) {
 		t.Errorf("found %+v in %v, want %v", found, files, want)
 	}
 }

@@ -11,25 +11,28 @@ import (
 )
 
 // marks say how far the records are known to be fsynced, and to be stable.
-// Their file is never synced itself: if it lags, it only claims less.
+// Their file is synced only now and then: if it lags, it only claims less. It is
+// overwritten in place, at a fixed size within one sector, so no crash tears it.
 type marks struct{ synced, stable uint64 }
 
 func (m marks) encode() []byte {
-	return block.Append(nil, kindMarks, wire.AppendUint(wire.AppendUint(nil, m.synced), m.stable))
+	return block.Append(nil, kindMarks, appendFixedUint(appendFixedUint(nil, m.synced), m.stable))
 }
 
 func (f folder) marksName() string { return filepath.Join(f.path, "marks") }
 
-// readMarks returns zeros if the file is missing or torn.
-func readMarks(f folder) marks {
-	content, _ := vfs.ReadFile(f.fs, f.marksName())
+func readMarks(f folder) (marks, error) {
+	content, err := vfs.ReadFile(f.fs, f.marksName())
+	if err != nil {
+		return marks{}, err
+	}
 	b, err := block.Parse(content, len(content))
 	if err != nil {
-		return marks{}
+		return marks{}, err
 	}
 	var r wire.Reader
 	r.Reset(b.Body())
-	return marks{r.Uint(64), r.Uint(64)}
+	return marks{r.Uint(64), r.Uint(64)}, r.Finish()
 }
 
 // marksFile is the marks of a journal that is open for writing.
@@ -72,3 +75,12 @@ func (j *Journal) NoteStable(seq uint64) { j.marks.noted.Store(seq) }
 // mark of its time, so they need this only for the last few. It may be called
 // beside any other method, and the journal is none the worse if it fails.
 func (j *Journal) Announce() error { return j.marks.raise(marks{}) }
+
+// SyncMarks is Announce, made durable. No sync point follows the last records
+// of a quiet journal, so only this shows after a power cut that they were fsynced.
+func (j *Journal) SyncMarks() error {
+	if err := j.Announce(); err != nil {
+		return err
+	}
+	return j.marks.file.Sync()
+}

@@ -17,13 +17,21 @@ type Replay struct {
 	Chunk  func(ops []byte) error
 	Record func(Record) error
 
+	// Synced is a record that the caller knows to have been fsynced here, or 0.
+	Synced uint64
+
 	// Salvage cuts the journal at a damaged record instead of refusing it.
 	Salvage bool
+
+	// BeforeCut, unless it is nil, is called before Open cuts off what may hold whole records.
+	BeforeCut func(Recovery) error
 }
 
-// Recovery is what Open found.
+// Recovery is what Open found. With a *Damage, it says how far the journal can be read, and how far it went.
 type Recovery struct {
 	Last          Position
+	Synced        uint64 // the last record known to have been fsynced
+	Stable        uint64 // the last known to have been stable
 	SnapshotBytes int64
 	RecordBytes   int64   // since the snapshot
 	Cut           *Damage // where a tail was cut off, if one was
@@ -35,21 +43,17 @@ var ErrEmpty = errors.New("it holds no snapshot")
 
 // Open replays a journal, cuts off a torn tail, and makes the rest durable.
 //
-// A bad block after the synced mark is a torn tail: unsynced writes reach the
-// disk in any order. So is a file that ends inside its last record. Any other
-// is refused, as a *Damage, and the files are left as they were.
+// A bad block is a torn tail only if nothing shows that it was fsynced: unsynced
+// writes reach the disk in any order. A file that ends inside its last record is
+// cut too. Anything else is refused, as a *Damage, and the files are left as they were.
 func Open(options Options, replay Replay) (*Journal, Recovery, error) {
 	generation, snapshot, err := latestSnapshot(options.root())
 	if err != nil {
-		return nil, Recovery{}, err
+		return nil, Recovery{Synced: replay.Synced}, err
 	}
 	r := recoverer{replay: replay, folder: options.root().generation(generation)}
-	r.synced = readMarks(r.folder).synced
-	if r.Last, r.SnapshotBytes, err = readSnapshot(r.folder, snapshot, replay.Chunk); err != nil {
-		return nil, Recovery{}, err
-	}
-	if err := r.readSegments(); err != nil {
-		return nil, Recovery{}, err
+	if err := r.read(snapshot); err != nil {
+		return nil, r.Recovery, err
 	}
 	if err := r.repair(); err != nil {
 		return nil, Recovery{}, err
@@ -57,7 +61,8 @@ func Open(options Options, replay Replay) (*Journal, Recovery, error) {
 	if err := removeLeftovers(options.root(), generation); err != nil {
 		return nil, Recovery{}, err
 	}
-	j, err := resume(options, generation, r.Last)
+	r.Stable = min(r.Stable, r.Last.Seq)
+	j, err := resume(options, generation, r.Last, r.Stable)
 	return j, r.Recovery, err
 }
 
@@ -82,8 +87,9 @@ type recoverer struct {
 	Recovery
 	replay Replay
 	folder folder
-	synced uint64
 	kept   []extent
+
+	recordsMayFollow bool // the cut is not simply where the last file ends
 }
 
 // extent is the sound part of a segment: [0, end), of which [synced, end) may
@@ -93,6 +99,22 @@ type extent struct {
 	synced, end int64
 }
 
+func (r *recoverer) read(snapshot uint64) error {
+	noted, marksErr := readMarks(r.folder)
+	r.Synced = max(noted.synced, snapshot, r.replay.Synced)
+	r.Stable = max(noted.stable, snapshot) // a snapshot counts only once it is stable
+	base, size, err := readSnapshot(r.folder, snapshot, r.replay.Chunk)
+	if err != nil {
+		return err
+	}
+	r.Last = base
+	r.SnapshotBytes = size
+	if err := r.readSegments(); err != nil {
+		return err
+	}
+	return r.judgeEnd(marksErr)
+}
+
 func (r *recoverer) readSegments() error {
 	numbers, err := r.folder.numbers(segmentSuffix)
 	if err != nil {
@@ -100,31 +122,54 @@ func (r *recoverer) readSegments() error {
 	}
 	base := r.Last.Seq
 	for _, first := range numbers {
-		if first <= base || r.Cut != nil {
-			continue
-		}
-		if first != r.Last.Seq+1 {
+		name := r.folder.name(first, segmentSuffix)
+		switch {
+		case first <= base:
+		case r.Cut != nil:
+			r.recordsMayFollow = true
+		case first != r.Last.Seq+1:
+			r.recordsMayFollow = true
 			r.cutAtMissingSegment()
-		} else if err := r.readSegment(r.folder.name(first, segmentSuffix)); err != nil {
-			return err
+		default:
+			if err := r.readSegment(name); err != nil {
+				return err
+			}
+		}
+		if r.Cut != nil {
+			synced, err := searchSyncPoints(r.folder.fs, name)
+			if err != nil {
+				return err
+			}
+			r.Synced = max(r.Synced, synced)
 		}
 	}
-	if r.Last.Seq >= r.synced {
+	return nil
+}
+
+// judgeEnd returns a *Damage if records that were fsynced may be missing from the end.
+func (r *recoverer) judgeEnd(marksErr error) error {
+	if r.Last.Seq < r.Synced {
+		r.SyncedLost = r.Synced - r.Last.Seq
+		if r.Cut == nil {
+			r.cutAtMissingSegment()
+		}
+	}
+	endsInLastRecord := r.SyncedLost == 1 && errors.Is(r.Cut, block.ErrShort)
+	switch {
+	case r.replay.Salvage:
 		return nil
+	case r.SyncedLost > 0 && !endsInLastRecord:
+		// Were a power cut to set the marks back, this could pass for a torn tail.
+		if file, err := r.folder.fs.Open(r.folder.marksName()); err == nil {
+			_ = errors.Join(file.Sync(), file.Close())
+		}
+		r.Cut.Salvageable = true
+		return r.Cut
+	case marksErr != nil:
+		cause := fmt.Errorf("without it nothing shows that record %d was the last: %w", r.Last.Seq, marksErr)
+		return &Damage{File: r.folder.marksName(), Cause: cause, Salvageable: true}
 	}
-	if r.Cut == nil {
-		r.cutAtMissingSegment()
-	}
-	r.SyncedLost = r.synced - r.Last.Seq
-	if r.replay.Salvage || r.SyncedLost == 1 && errors.Is(r.Cut, block.ErrShort) {
-		return nil
-	}
-	// Were a power cut to set the mark back, this would pass for a torn tail.
-	if mark, err := r.folder.fs.Open(r.folder.marksName()); err == nil {
-		_, _ = mark.Sync(), mark.Close()
-	}
-	r.Cut.Salvageable = true
-	return r.Cut
+	return nil
 }
 
 // cutAtMissingSegment notes that the records after r.Last are in no file.
@@ -160,13 +205,15 @@ func (r *recoverer) readSegment(name string) error {
 			return fmt.Errorf("%s at offset %d: %w", name, offset, err)
 		case err != nil:
 			r.Cut = &Damage{File: name, Offset: offset, Cause: err}
-		case offset > 0:
+			r.recordsMayFollow = !errors.Is(err, block.ErrShort)
+		case b.Kind() == KindRecord:
 			if err := r.replay.Record(record); err != nil {
 				return fmt.Errorf("%s at offset %d: %w", name, offset, err)
 			}
 			r.Last, sound.end = record.Position, scanner.Offset()
 			r.RecordBytes += int64(len(b))
-			if record.Seq <= r.synced {
+			r.Stable = max(r.Stable, record.Stable)
+			if record.Seq <= r.Synced {
 				sound.synced = sound.end
 			}
 		}
@@ -179,11 +226,14 @@ func (r *recoverer) readSegment(name string) error {
 
 func (r *recoverer) check(b block.Block, isHeader bool) (Record, error) {
 	if isHeader {
-		after, err := parseHeader(b)
+		after, err := parseHeader(b, segmentVersion)
 		if err == nil && after != r.Last {
 			err = fmt.Errorf("the file follows record %v, not %v", after, r.Last)
 		}
 		return Record{}, err
+	}
+	if b.Kind() == kindSyncPoint {
+		return Record{}, nil
 	}
 	record, err := ParseRecord(b)
 	if err != nil {
@@ -194,6 +244,9 @@ func (r *recoverer) check(b block.Block, isHeader bool) (Record, error) {
 
 // repair leaves exactly the kept records on disk, durably.
 func (r *recoverer) repair() error {
+	if err := r.prepareCut(); err != nil {
+		return err
+	}
 	if err := r.folder.remove(segmentSuffix, func(first uint64) bool { return first > r.Last.Seq }); err != nil {
 		return err
 	}
@@ -211,6 +264,28 @@ func (r *recoverer) repair() error {
 		}
 	}
 	return r.folder.fs.SyncDir(r.folder.path)
+}
+
+// prepareCut lets the caller set the journal aside. It then replaces the last
+// segment with a copy, so that cutting that leaves the links to it whole.
+func (r *recoverer) prepareCut() error {
+	if r.Cut == nil {
+		return nil
+	}
+	if r.recordsMayFollow && r.replay.BeforeCut != nil {
+		if err := r.replay.BeforeCut(r.Recovery); err != nil {
+			return err
+		}
+	}
+	if !r.recordsMayFollow || len(r.kept) == 0 {
+		return nil
+	}
+	name := r.kept[len(r.kept)-1].name
+	temporary := r.folder.name(r.Last.Seq, unfinishedSuffix)
+	if err := vfs.Copy(r.folder.fs, name, temporary); err != nil {
+		return err
+	}
+	return r.folder.fs.Rename(temporary, name)
 }
 
 // rewrite writes the unsynced part again before syncing it. After a failed

@@ -19,6 +19,7 @@ const (
 	kindHeader      block.Kind = 3
 	kindSnapshotEnd block.Kind = 4
 	kindMarks       block.Kind = 5
+	kindSyncPoint   block.Kind = 9
 )
 
 // MaxBlockBytes is the limit on a record or a snapshot's chunk.
@@ -67,8 +68,13 @@ const (
 	recordFields      = 0x96 // an array of six
 	tagUint32         = 0xce
 	tagUint64         = 0xcf
-	recordFieldsBytes = 1 + 4*9 + 1 + 5
+	fixedUintBytes    = 1 + 8
+	recordFieldsBytes = 1 + 4*fixedUintBytes + 1 + 5
 )
+
+func appendFixedUint(b []byte, v uint64) []byte {
+	return binary.BigEndian.AppendUint64(append(b, tagUint64), v)
+}
 
 // BeginRecord starts a record in b's memory. The caller appends ops, then
 // calls SealRecord.
@@ -83,7 +89,7 @@ func SealRecord(b []byte, r Record) block.Block {
 	fields := b[:block.Overhead]
 	fields = append(fields, recordFields)
 	for _, v := range [...]uint64{r.Epoch, r.Seq, uint64(r.UnixNanos), r.Stable} {
-		fields = binary.BigEndian.AppendUint64(append(fields, tagUint64), v)
+		fields = appendFixedUint(fields, v)
 	}
 	binary.BigEndian.AppendUint32(append(wire.AppendBool(fields, r.Checkpoint), tagUint32), uint32(len(r.Causes)))
 	return block.Seal(b)

@@ -32,7 +32,7 @@ func (j *Journal) BeginSnapshot(position Position) (*Snapshot, error) {
 		return nil, err
 	}
 	s := &Snapshot{journal: j, position: position, file: file}
-	if err := s.Write(header(position)); err != nil {
+	if err := s.Write(header(snapshotVersion, position)); err != nil {
 		s.Abort()
 		return nil, err
 	}
@@ -114,7 +114,7 @@ func (f File) ReadSnapshot(restore func(ops []byte) error) (Position, error) {
 			err = errors.New("the snapshot is cut short")
 		case err != nil:
 		case offset == 0:
-			if position, err = parseHeader(b); position.Seq != f.Seq {
+			if position, err = parseHeader(b, snapshotVersion); position.Seq != f.Seq {
 				err = cmp.Or(err, fmt.Errorf("it holds the state at %v", position))
 			}
 		case b.Kind() == kindSnapshotEnd:

@@ -72,7 +72,8 @@ func (v *View) openFiles() error {
 		return fmt.Errorf("%s: %w", v.root.path, ErrGone)
 	}
 	f := v.root.generation(generation)
-	v.marks = readMarks(f) // first, so that the files have all that it claims
+	// First, so that the files have all that they claim. Marks that are being written claim nothing.
+	v.marks, _ = readMarks(f)
 	if v.Snapshots, err = openAll(f, snapshotSuffix, 0); err != nil {
 		return err
 	} else if len(v.Snapshots) == 0 {

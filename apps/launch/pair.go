@@ -98,8 +98,9 @@ func (g *Group) newPairAt(pairName, name, dir string, places [2]Place) (pair Pai
 
 // Start starts a new pair, the first node as primary, and waits until both are in sync.
 func (p Pair) Start(ctx context.Context) error {
+	flags := [2][]string{{"--bootstrap"}, nil}
 	for i, role := range []admin.Role{admin.Primary, admin.Backup} {
-		if err := p[i].Start(); err != nil {
+		if err := p[i].Start(flags[i]...); err != nil {
 			return err
 		}
 		if err := p[i].Await(ctx, func(s admin.Status) bool { return s.Role == role }); err != nil {

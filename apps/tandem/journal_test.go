@@ -123,7 +123,7 @@ func TestABackupTakenUnderLoadRestoresAsANewCluster(t *testing.T) {
 	}
 	refused, err := exec.CommandContext(ctx, program, "--data", restored[0].Dir, "--listen", restored[0].Address,
 		"--peer", old[0].Address, "--witness", "file:"+filepath.Join(dir, "old", "witness")).CombinedOutput()
-	if err == nil || !strings.Contains(string(refused), "not the one that this folder belongs to") {
+	if err == nil || !strings.Contains(string(refused), "belongs to another cluster") {
 		t.Errorf("with the old witness: error %v\n%s", err, refused)
 	}
 	stopLoad()

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -292,4 +293,41 @@ func TestANodeThatHasLostASegmentGetsItFromItsPeer(t *testing.T) {
 		return err == nil && status.Role == admin.Primary
 	})
 	same(t, "the messages", s.call("GET", "/v1/queues/q?format=lines", ""), "a\nb\n")
+}
+
+func TestAnOldCopyOfAFolderLosesNoMessage(t *testing.T) {
+	t.Parallel()
+	s := pair(t, onlyHTTP)
+	a, b := s.Roles()
+	s.call("POST", "/v1/queues/q", "first")
+	old := t.TempDir()
+	s.must(os.CopyFS(old, os.DirFS(b.Dir)))
+	s.call("POST", "/v1/queues/q", "second")
+	s.must(a.Stop())
+	s.must(b.Stop())
+	s.must(os.RemoveAll(b.Dir))
+	s.must(os.CopyFS(b.Dir, os.DirFS(old)))
+
+	s.must(a.Start())
+	s.must(b.Start())
+	var advised string
+	s.must(a.Await(s.Context, func(status admin.Status) bool {
+		if strings.Contains(status.WaitsFor, "The peer can add nothing") {
+			advised = regexp.MustCompile(`--force-lead=\d+`).FindString(status.WaitsFor)
+		}
+		return advised != "" || status.Paired
+	}))
+	if advised != "" {
+		s.must(a.Stop())
+		s.must(a.Start(advised))
+	}
+	s.Roles()
+
+	reader := s.streams().Read("q", stream.Range{})
+	defer reader.Close()
+	for _, want := range []string{"first", "second"} {
+		record, err := reader.Next(s.Context)
+		s.must(err)
+		same(t, "a message", string(record.Body), want)
+	}
 }

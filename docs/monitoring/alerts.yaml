@@ -41,6 +41,14 @@ groups:
           summary: "The backup of {{ $labels.instance }} had a different state, and is rebuilt"
           description: "Suspect that machine's memory, or report a bug."
 
+      - alert: TandemHistoriesDiffer
+        expr: tandem_peer_trouble == 1
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} leads without records that its peer holds"
+          description: "tandem status says what each node holds, and what each choice would lose."
+
       - alert: TandemNodeDown
         expr: up{job=~"tandem.*"} == 0
         for: 1m
@@ -82,11 +90,11 @@ groups:
           description: "Losing the primary site now would lose more than usual. Run tandem site status."
 
       - alert: TandemRecordsSetAside
-        expr: tandem_site_set_aside > 0
+        expr: tandem_set_aside > 0
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} has records that a promotion lost"
-          description: "tandem site status names the folder. Deal with what is in it, then move it away."
+          summary: "{{ $labels.instance }} has given up records that may have been acked"
+          description: "tandem status names the folder. Deal with what is in it, then move it away."
 
       - alert: TandemSyncLag
         expr: tandem_sync_lag_seconds > 2

@@ -87,6 +87,16 @@ tests:
           - {labels: '{alertname="TandemNodeStuck", instance="a"}', value: 1}
           - {labels: '{alertname="TandemWitnessTrouble", instance="b"}', value: 1}
 
+  - name: the peer has records that the primary lacks
+    interval: 1m
+    input_series:
+      - {series: 'tandem_peer_trouble{job="tandem-shop", instance="a"}', values: 0 1x9}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 2m
+        exp_samples:
+          - {labels: '{alertname="TandemHistoriesDiffer", instance="a"}', value: 1}
+
   - name: both nodes lead, for a moment and then for good
     interval: 1m
     input_series:
@@ -151,7 +161,7 @@ tests:
       - {series: 'up{job="tandem-shop-west", instance="x"}', values: 1x30}
       - {series: 'tandem_role{job="tandem-shop-west", instance="x", role="standby"}', values: 1x30}
       - {series: 'tandem_site_cut_off{job="tandem-shop-west", instance="x"}', values: 0x9 1x20}
-      - {series: 'tandem_site_set_aside{job="tandem-shop-west", instance="x"}', values: 0x9 1x20}
+      - {series: 'tandem_set_aside{job="tandem-shop-west", instance="x"}', values: 0x9 1x20}
       - {series: 'tandem_site_lag_seconds{job="tandem-shop", instance="a"}', values: 0.1x9 60x20}
     promql_expr_test:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})

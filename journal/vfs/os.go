@@ -54,6 +54,9 @@ func (OS) List(dir string) ([]string, error) {
 // Rename implements FS.
 func (OS) Rename(from, to string) error { return os.Rename(from, to) }
 
+// Link implements Linker.
+func (OS) Link(from, to string) error { return os.Link(from, to) }
+
 // Remove implements FS.
 func (OS) Remove(name string) error { return os.RemoveAll(name) }
 

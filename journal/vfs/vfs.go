@@ -33,6 +33,11 @@ type Evicter interface {
 	Evict(name string)
 }
 
+// Linker is an FS that may be able to give a file a second name.
+type Linker interface {
+	Link(from, to string) error
+}
+
 // File is an open file. Sync may run beside WriteAt.
 type File interface {
 	io.ReaderAt
@@ -80,4 +85,33 @@ func Publish(fs FS, f File, from, to string) error {
 		return err
 	}
 	return fs.SyncDir(filepath.Dir(to))
+}
+
+// Copy makes a file with another's content, and syncs it. Its name is durable after SyncDir.
+func Copy(fs FS, from, to string) error {
+	source, err := fs.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := fs.Create(to)
+	if err != nil {
+		return err
+	}
+	if _, err := io.Copy(io.NewOffsetWriter(target, 0), Stream(source, 0)); err != nil {
+		return errors.Join(err, target.Close())
+	}
+	return errors.Join(target.Sync(), target.Close())
+}
+
+// LinkOrCopy is Copy for a file that will not change. Where there are hard links, it takes no time or space.
+func LinkOrCopy(fs FS, from, to string) error {
+	if linker, ok := fs.(Linker); !ok || linker.Link(from, to) != nil {
+		return Copy(fs, from, to)
+	}
+	linked, err := fs.Open(to)
+	if err != nil {
+		return err
+	}
+	return errors.Join(linked.Sync(), linked.Close())
 }

@@ -29,7 +29,7 @@ const (
 // Disk implements vfs.FS. It is not safe for concurrent use.
 type Disk struct {
 	// Fault, if set, is called before every change, and may fail it. A failed
-	// write stores some of its bytes.
+	// write stores some of its bytes, unless it only overwrites a file's first sector.
 	Fault func(op Op, name string) error
 
 	random  *rand.Rand
@@ -89,6 +89,28 @@ func (d *Disk) Files() map[string]int {
 	}
 	return sizes
 }
+
+// Clone returns another disk, on which all that can be read here is durable.
+func (d *Disk) Clone() *Disk {
+	clone := NewDisk(d.random)
+	for name, node := range d.visible {
+		clone.visible[name] = &inode{isDir: node.isDir, cached: slices.Clone(node.cached), stored: slices.Clone(node.cached)}
+	}
+	clone.durable = maps.Clone(clone.visible)
+	return clone
+}
+
+// Synced returns another disk, with only what no power cut could take from this one.
+func (d *Disk) Synced() *Disk {
+	synced := NewDisk(d.random)
+	for name, node := range d.durable {
+		synced.visible[name] = &inode{isDir: node.isDir, cached: slices.Clone(node.stored)}
+	}
+	return synced.Clone()
+}
+
+// Content returns what a file holds. The caller must not change it.
+func (d *Disk) Content(name string) []byte { return d.visible[name].cached }
 
 // WriteBack stores a file's changes, as the system does by itself in time.
 func (d *Disk) WriteBack(name string) { d.visible[name].writeBack() }
@@ -163,6 +185,18 @@ func (d *Disk) Rename(from, to string) error {
 	}
 	d.visible[to] = d.visible[from]
 	delete(d.visible, from)
+	return nil
+}
+
+// Link implements vfs.Linker.
+func (d *Disk) Link(from, to string) error {
+	if d.visible[from] == nil {
+		return missing(from)
+	}
+	if err := d.fault(Create, to); err != nil {
+		return err
+	}
+	d.visible[to] = d.visible[from]
 	return nil
 }
 

@@ -66,7 +66,10 @@ func (f *file) ReadAt(p []byte, offset int64) (int, error) {
 
 func (f *file) WriteAt(p []byte, offset int64) (int, error) {
 	err := f.disk.fault(Write, f.name)
-	if err != nil {
+	overwritesOneSector := offset == 0 && len(p) <= min(sectorBytes, len(f.cached))
+	if err != nil && overwritesOneSector {
+		return 0, err
+	} else if err != nil {
 		p = p[:f.disk.random.IntN(len(p)+1)]
 	}
 	written := span{int(offset), int(offset) + len(p)}

@@ -74,6 +74,11 @@ type Status struct {
 
 	WitnessTrouble string `json:"witness_trouble,omitempty"`
 
+	// PeerTrouble is why a leader's peer cannot be its backup until an operator chooses between their histories.
+	PeerTrouble string `json:"peer_trouble,omitempty"`
+	// SetAside lists the folders of records that this node has given up, and that may have been acked.
+	SetAside []string `json:"set_aside,omitempty"`
+
 	Site *Site `json:"site,omitempty"` // nil unless there is another
 }
 

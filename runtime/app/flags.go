@@ -55,6 +55,7 @@ type options struct {
 	retainIn    []string
 	sync        bool
 	force       uint64
+	bootstrap   bool
 	timeout     time.Duration
 	historyAge  time.Duration
 	historyMiB  int64
@@ -77,6 +78,7 @@ func (o *options) flags(stderr io.Writer, extensions ...Extension) *pflag.FlagSe
 	flags.BoolVar(&o.sync, "sync", false, "ack only what both nodes have fsynced")
 	flags.DurationVar(&o.timeout, "timeout", 500*time.Millisecond, "silence after which the peer is given up")
 	flags.Uint64Var(&o.force, "force-lead", 0, "lead without the peer, which must be stopped; a waiting node logs the `EPOCH` to give, and what may be lost")
+	flags.BoolVar(&o.bootstrap, "bootstrap", false, "if the folder is empty and the pair is new, found it without waiting to hear that the peer is empty too")
 	flags.DurationVar(&o.historyAge, "history-age", node.DefaultHistory.Age, "how far back \"tandem journal\" can look; 0 keeps no history")
 	flags.Int64Var(&o.historyMiB, "history-mib", node.DefaultHistory.Bytes>>20, "the most disk that history may take, in `MiB`")
 	flags.StringArrayVar(&o.retainIn, "retain-in", nil, "a `DIR` for retained segments, in place of one under --data; repeat it to spread them over several")
@@ -124,7 +126,7 @@ func (o *options) history() journal.Retention {
 
 func (o *options) config(ctx context.Context, bind func() glue.Binding, stderr io.Writer) (host.Config, error) {
 	config := host.Config{FS: vfs.OS{}, Config: node.Config{
-		Bind: bind, Dir: o.data, Peer: o.peer, Sync: o.sync, Force: o.force, Downstreams: o.downstreams, RetainIn: o.retainIn,
+		Bind: bind, Dir: o.data, Peer: o.peer, Sync: o.sync, Force: o.force, Bootstrap: o.bootstrap, Downstreams: o.downstreams, RetainIn: o.retainIn,
 		Limits: node.Limits{Timeout: o.timeout, History: o.history()}, Log: o.log.New(stderr),
 	}}
 	config.OtherSite, config.Standby, config.Limits.SiteHoldBytes = o.otherSite, o.standby, o.siteHoldMiB<<20

@@ -101,7 +101,7 @@ func (s *securedSite) start(companions ...app.Extension) {
 		run(func() error {
 			return app.Run(ctx, func() *till.Handlers { return new(till.Handlers) }, []string{
 				"--data", filepath.Join(s.dir, fmt.Sprint("node", i)), "--listen", s.listen[i], "--peer", s.listen[1-i], "--witness", s.witness,
-				"--admin", s.admin[i], "--http", s.http[i], "--timeout", "5s", "--log-level", "debug",
+				"--admin", s.admin[i], "--http", s.http[i], "--timeout", "5s", "--log-level", "debug", fmt.Sprint("--bootstrap=", i == 0),
 				"--tls-ca", tls.CA, "--tls-cert", tls.Cert, "--tls-key", tls.Key, "--token-hashes", string(s.hashes),
 			}, log, own...)
 		})

@@ -6,12 +6,11 @@ import (
 	"net"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
-	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/block"
-	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/internal/compat/museum"
 	"github.com/tandem-platform/tandem/transport"
@@ -130,38 +129,30 @@ func replay(t *testing.T, conn net.Conn, old transcript, wanted []string) {
 	}
 }
 
-// The frames' fields are checked beside their parsers, in package node.
-func TestTodaysBackupFollowsAnOldPrimary(t *testing.T) {
-	releases(t, func(t *testing.T, dir string) {
-		const kindDigest = 37
-		w, primary, data := newWorld(t), listen(t), t.TempDir()
-		n := w.start(data, w.addresses(1)[0], "--peer", primary.Addr().String(), "--witness", "file:"+filepath.Join(dir, "frames", "witness"))
-		defer context.AfterFunc(w.ctx, func() { primary.Close() })()
-		conn, err := primary.Accept()
-		must(t, err)
-		defer conn.Close()
-		_, err = block.NewScanner(conn, frame.MaxBytes).Next() // its join
-		must(t, err)
+// The first release speaks replication version 1, whose nodes cannot compare their histories.
+func TestTodaysNodeRefusesAnOldPeerAndGivesTheStep(t *testing.T) {
+	const step = "stop the node that has the older, and start it with the newer program"
+	dir := filepath.Join("testdata", "v0.1.0", "frames")
+	w, oldPeer := newWorld(t), listen(t)
+	defer context.AfterFunc(w.ctx, func() { oldPeer.Close() })()
+	n := w.start(t.TempDir(), w.addresses(1)[0], "--peer", oldPeer.Addr().String())
+	go func() {
+		refusal := frame.Refusal{Final: true, Reason: "malformed frame: the peer speaks replication version 2, and this node version 1"}
+		for conn, err := oldPeer.Accept(); err == nil; conn, err = oldPeer.Accept() {
+			_, _ = block.NewScanner(conn, frame.MaxBytes).Next()
+			_, _ = conn.Write(refusal.AppendTo(nil))
+			conn.Close()
+		}
+	}()
+	n.await(func(s admin.Status) bool { return s.Role == admin.Waiting && strings.Contains(s.WaitsFor, step) })
 
-		var last journal.Record
-		var hashRecord, hash uint64
-		for _, b := range readTranscript(t, filepath.Join(dir, "frames", "replication.txt")).answered() {
-			if _, err = conn.Write(b); err == nil && b.Kind() == journal.KindRecord {
-				last, err = journal.ParseRecord(b)
-			}
-			if must(t, err); b.Kind() == kindDigest {
-				var digest wire.Reader
-				digest.Reset(b.Body())
-				seeding := hashRecord == 0
-				if hashRecord, hash = digest.Uint(64), digest.Uint(64); seeding {
-					// A backup that is still busy with one snapshot would skip the next.
-					n.await(func(s admin.Status) bool { return s.Record >= hashRecord && !s.Snapshotting })
-				}
-			}
-		}
-		if s := n.await(func(s admin.Status) bool { return s.Synced == last.Seq && !s.Snapshotting }); s.HashRecord != hashRecord || s.Hash != hash {
-			t.Errorf("the old primary's hash at %d was %d, and the backup's status is %+v", hashRecord, hash, s)
-		}
-		checkState(t, data)
-	})
+	conn := dial(t, n.listen)
+	defer conn.Close()
+	_, err := conn.Write(readTranscript(t, filepath.Join(dir, "replication.txt"))[0].frame)
+	must(t, err)
+	answer, err := block.NewScanner(conn, frame.MaxBytes).Next()
+	must(t, err)
+	if refusal := frame.Unexpected(answer); !frame.IsFinal(refusal) || !strings.Contains(refusal.Error(), step) {
+		t.Errorf("an old join is answered with %v", refusal)
+	}
 }

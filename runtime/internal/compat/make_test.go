@@ -53,7 +53,7 @@ func makeMuseum(t *testing.T, dir string) {
 	w := newWorld(t)
 	must(t, os.Mkdir(filepath.Join(dir, "frames"), 0o777))
 	addresses := w.addresses(2)
-	a := w.start(filepath.Join(dir, "pair", "a"), addresses[0], "--peer", addresses[1])
+	a := w.start(filepath.Join(dir, "pair", "a"), addresses[0], "--peer", addresses[1], "--bootstrap")
 	a.await(func(s admin.Status) bool { return s.Role == admin.Primary })
 	for _, c := range conversations {
 		tap := newTap(t, a.listen)

@@ -172,6 +172,7 @@ func newPair(t testing.TB, portable bool) (a, b *testNode, addresses string) {
 	witness := t.TempDir()
 	a.Peer, a.Witness = b.address, register.NewFile(witness, "pair")
 	b.Peer, b.Witness = a.address, register.NewFile(witness, "pair")
+	a.Bootstrap = true // so that a test can choose its primary
 	return a, b, a.address + "," + b.address
 }
 

@@ -59,6 +59,7 @@ func New(config Config) (*Host, error) {
 	if err := (vfs.OS{}).MakeDir(config.Dir); err != nil {
 		return nil, err
 	}
+	config.Address = reachableAddress(config.Listener)
 	h := &Host{config: config, lock: flock.New(filepath.Join(config.Dir, "lock")), calls: make(chan func(*node.Node), 1)}
 	locked, err := h.lock.TryLock()
 	if err != nil {
@@ -91,7 +92,7 @@ func (h *Host) Run(ctx context.Context) (err error) {
 			return nil
 		case errors.As(err, &fatal), stopping:
 			return err
-		case errors.Is(err, node.ErrReseeded):
+		case errors.Is(err, node.ErrReseeded), errors.Is(err, node.ErrSalvaging):
 			continue
 		}
 		if time.Since(started) > 2*maxReopenDelay {
@@ -141,8 +142,22 @@ func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
 	if err := n.Close(); err != nil {
 		h.config.Log.Warn("closing the journal", "error", err)
 	}
-	h.config.Distrust = n.Distrust()
+	h.config.Config = n.Reopen()
 	return stopping, n.Err()
+}
+
+// reachableAddress returns where a copy of this machine would find the listener.
+func reachableAddress(listener net.Listener) string {
+	address, ok := listener.Addr().(*net.TCPAddr)
+	if ok && address.IP.IsUnspecified() {
+		own, _ := net.InterfaceAddrs() // with none, only a copy on this machine can be told of
+		for _, candidate := range own {
+			if network, ok := candidate.(*net.IPNet); ok && network.IP.IsGlobalUnicast() && (network.IP.To4() != nil || address.IP.To4() == nil) {
+				return (&net.TCPAddr{IP: network.IP, Port: address.Port}).String()
+			}
+		}
+	}
+	return listener.Addr().String()
 }
 
 // readerOf returns files whose being open, even on Windows, keeps nothing from being deleted.

@@ -159,6 +159,7 @@ func TestOnlyThePairsOwnNodeMayJoinIt(t *testing.T) {
 	primary := r.enrol(newNode(t, false), "pair").onItsOwnPort()
 	witness := t.TempDir()
 	primary.Peer, primary.Witness = newPort(t).Addr().String(), register.NewFile(witness, "pair")
+	primary.Bootstrap = true
 	primary.start().awaitRole(admin.Primary)
 	// Each is given the register, and trusts the primary, so only its certificate stands in its way.
 	borrowed := foreign.issue(secure.KindNode, "pair", 0)

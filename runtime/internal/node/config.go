@@ -18,9 +18,11 @@ import (
 type Config struct {
 	Bind      func() txn.Binding // returns fresh handlers on an empty state
 	Dir       string
+	Address   string // at which others reach this node
 	Peer      string // its address; empty for a node alone
 	Sync      bool
 	Force     uint64
+	Bootstrap bool // an empty folder founds a cluster even if its peer does not answer
 	Upstreams []Upstream
 	Founding  engine.Founding
 	Groups    []engine.GroupChange
@@ -34,8 +36,9 @@ type Config struct {
 	OtherSite []string // its nodes' addresses
 	Standby   bool     // an empty folder follows the other site, however long it must wait
 
-	// Distrust is why the folder's data must be replaced by the peer's, if it must.
-	Distrust error
+	// What the process's last Node has left for this one; see Node.Reopen.
+	distrust error // why the folder's data must be replaced by the peer's, if it must
+	salvage  bool  // the journal is to be cut at its damage
 }
 
 // Upstream is a channel of another app, whose messages this one handles.

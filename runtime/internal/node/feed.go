@@ -21,55 +21,29 @@ type feed struct {
 	wants    ring.Queue[piece] // of retained segments, at most piecesInFlight
 }
 
-// answerJoin answers the peer's offer, or leaves it for a later step.
+// answerJoin answers another node's offer, or leaves it for a later step.
 func (n *Node) answerJoin(s *session) {
-	offer, mine := s.join.Offer, n.replica.Folder()
-	answer := decline{leads: n.replica.Leading()}
-	switch {
-	case s.join.probe:
-		n.probed(offer)
-	case n.config.Peer == "":
-		answer.leads, answer.reason = true, "it runs alone; start it with --peer"
-	case offer.Member == n.self:
-		answer.fatal, answer.reason = true, "--peer is this node's own address"
-	case offer.Member.Folder == n.self.Folder:
-		answer.fatal, answer.reason = true, "this node's folder is a copy of its peer's; start it with an empty one"
-	case offer.Origin == "" || mine.Origin == "":
-		if answer.leads {
-			answer.reason = "it leads under a register that this node has not seen; do both have the same --witness?"
-		}
-		answer.leads = answer.leads || offer.Cluster == "" && mine.Cluster != "" // an empty folder must not found a rival
-	case offer.Cluster != mine.Cluster || offer.Origin != mine.Origin:
-		answer.leads, answer.reason = false, fmt.Sprintf("it belongs to another cluster or witness (cluster %s)", mine.Cluster)
-	case n.replica.Leading() != n.leading:
+	if n.replica.Leading() != n.leading {
 		return // this step will change the role first
-	default:
-		if n.admit(s) {
-			return
-		}
 	}
-	s.out = answer.appendTo(s.out)
-	s.close()
-}
-
-// admit reports false if this node does not lead.
-func (n *Node) admit(s *session) bool {
 	records, resumable := n.tail.after(s.join.Last)
-	admission := n.replica.Admit(s.join.Offer, resumable)
-	if admission == replica.NotPrimary {
-		return false
+	admission := n.replica.Admit(replica.Offer(s.join), resumable)
+	if admission == replica.Decline {
+		s.out = decline(n.replica.Holdings()).appendTo(s.out)
+		s.close()
+		return
 	}
 	n.closeFeed()
 	if admission == replica.Hold {
-		return true
+		return
 	}
-	n.feed, s.phase = &feed{link: s.link}, closed
+	n.feed = &feed{link: s.link}
+	s.phase = closed
 	n.log.Info("a backup is joining", "from", s.conn.Remote(), "its_record", s.join.Last.Seq, "by_snapshot", admission == replica.Seed)
 	if admission == replica.Resume {
 		n.acceptFeed(accept{base: s.join.Last})
 		n.feed.out = append(n.feed.out, records...)
 	}
-	return true
 }
 
 func (n *Node) acceptFeed(a accept) {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/model"
@@ -66,15 +65,11 @@ func TestEveryReleasesSiteFramesKeepTheirMeaning(t *testing.T) {
 	}
 }
 
+// A join of another version is refused before any of these is sent; package compat tests that.
 func TestEveryReleasesFramesKeepTheirMeaning(t *testing.T) {
 	for _, dir := range releases(t) {
 		path := filepath.Join(dir, "frames", "replication.txt")
 		primary, _ := ReadFolder(vfs.OS{}, filepath.Join(dir, "pair", "a"))
-		backup, _ := ReadFolder(vfs.OS{}, filepath.Join(dir, "pair", "b"))
-		j := oldFrames(t, path, kindJoin, parseJoin)[0]
-		if j.Member.Folder != backup.ID || j.Cluster != primary.Cluster || j.Origin != primary.Origin || j.Last != (journal.Position{}) || j.Damaged || j.probe {
-			t.Errorf("%s: the join is %+v, from the folder %+v", dir, j, backup)
-		}
 		a := oldFrames(t, path, kindAccept, parseAccept)[0]
 		if schema, err := model.Decode(a.schema); err != nil || schema.Name != "museum" || a.primary.Folder != primary.ID || a.epoch != 2 || !a.seed {
 			t.Errorf("%s: the accept is %+v, error %v", dir, a, err)
@@ -88,9 +83,6 @@ func TestEveryReleasesFramesKeepTheirMeaning(t *testing.T) {
 		acks := oldFrames(t, path, kindAck, parseAck)
 		if last := acks[len(acks)-1]; !last.installed || last.Held <= a.base.Seq || slices.ContainsFunc(acks, func(a ack) bool { return a.Written > a.Held || a.Synced > a.Written }) {
 			t.Errorf("%s: the acks are %+v", dir, acks)
-		}
-		if d := oldFrames(t, filepath.Join(dir, "frames", "decline.txt"), kindDecline, parseDecline)[0]; d.leads || !d.fatal || !strings.Contains(d.reason, "own address") {
-			t.Errorf("%s: the decline is %+v", dir, d)
 		}
 	}
 }

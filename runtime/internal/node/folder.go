@@ -6,13 +6,12 @@ import (
 	"path/filepath"
 
 	"github.com/tandem-platform/tandem/journal/vfs"
-	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
 )
 
 const (
 	folderFile    = "node.json"
-	folderVersion = 1
+	folderVersion = 2
 )
 
 type storedFolder struct {
@@ -31,12 +30,25 @@ func ReadFolder(files vfs.FS, dir string) (replica.Folder, error) {
 	switch err := json.Unmarshal(text, &stored); {
 	case err != nil:
 		return replica.Folder{}, &Fatal{fmt.Errorf("%s is damaged: %w", path, err)}
-	case stored.Version != folderVersion:
-		return replica.Folder{}, &Fatal{fmt.Errorf("%s has format version %d; this program reads version %d", path, stored.Version, folderVersion)}
+	case stored.Version < 1 || stored.Version > folderVersion:
+		return replica.Folder{}, &Fatal{fmt.Errorf("%s has format version %d; this program reads up to version %d", path, stored.Version, folderVersion)}
 	case stored.ID == "" || (stored.Cluster == "") != (stored.Epoch == 0):
 		return replica.Folder{}, &Fatal{fmt.Errorf("%s is damaged: it lacks an id, a cluster or an epoch", path)}
+	case len(stored.History) > replica.MaxTenures:
+		return replica.Folder{}, &Fatal{fmt.Errorf("%s is damaged: its history has over %d entries", path, replica.MaxTenures)}
+	case stored.Version == 1:
+		return migrateFolder(stored.Folder), nil
 	}
 	return stored.Folder, nil
+}
+
+// migrateFolder reads a folder of version 1, which recorded each epoch that it saw, and no run.
+func migrateFolder(f replica.Folder) replica.Folder {
+	f.Runs = []replica.Run{{Incarnation: replica.AnyIncarnation, Epoch: f.Epoch}}
+	if f.Intact != "" {
+		f.Runs = append(f.Runs, replica.Run{Incarnation: f.Intact})
+	}
+	return f
 }
 
 func (n *Node) writeFolder(folder replica.Folder) error {
@@ -53,44 +65,4 @@ func WriteFolder(files vfs.FS, dir string, folder replica.Folder) error {
 		return err
 	}
 	return vfs.WriteFile(files, filepath.Join(dir, folderFile), append(text, '\n'))
-}
-
-// callWitness starts the call that the replica wants. The folder records what
-// the call sees before the replica can act on it.
-func (n *Node) callWitness() {
-	if n.stop != nil && n.stop.retired {
-		return
-	}
-	if call, ok := n.replica.NextCall(); ok {
-		n.startCall(call)
-	}
-}
-
-// startCall is apart from callWitness, which would otherwise allocate at every step.
-func (n *Node) startCall(call replica.Call) {
-	var (
-		folder  = n.replica.Folder()
-		value   register.Value
-		callErr error
-	)
-	n.witness.start(func() error {
-		if call.Swap {
-			value, callErr = n.world.Witness.Swap(call.Old, call.Next)
-		} else {
-			value, callErr = n.world.Witness.Read()
-		}
-		if adopted, refusal := folder.Adopt(value, n.self); callErr == nil && refusal == nil && adopted != folder {
-			return n.writeFolder(adopted)
-		}
-		return nil
-	}, func(err error) {
-		switch {
-		case err != nil:
-			n.fail(err)
-		case callErr != nil:
-			n.replica.CallFailed(callErr)
-		default:
-			n.replica.Observed(value)
-		}
-	})
 }

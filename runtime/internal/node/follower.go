@@ -3,6 +3,8 @@ package node
 import (
 	"errors"
 	"fmt"
+	"strings"
+	"time"
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/block"
@@ -25,6 +27,9 @@ type follower struct {
 	fetchedBy uint64         // the round of writing that has the last of their bytes
 }
 
+// slowRedialDelay is for a peer whose answer will not change until an operator acts.
+const slowRedialDelay = 80 * time.Millisecond
+
 var errSeedCut = errors.New("the primary went away in the middle of a snapshot")
 
 // offer dials the peer. The disk must be idle: an offer vouches for all that
@@ -34,18 +39,18 @@ func (n *Node) offer() {
 	case f != nil && !f.accepted && !n.replica.MayOffer():
 		n.closeFollower()
 	case f != nil && !f.accepted && n.now-f.heardAt > n.limits.Timeout:
-		if f.backlog() == 0 && n.replica.Folder().Cluster == "" {
+		if f.backlog() == 0 && n.replica.InsistsOnPeer() {
 			n.closeFollower() // the peer is there, and may be loading the data that this folder lacks
 			return
 		}
 		n.losePrimary(errors.New("no answer"))
-	case f != nil, !n.replica.MayOffer(), !n.disk.idle(), !n.retention.idle(), !n.snapshots.idle(), !n.siteIsIdle():
+	case f != nil, !n.replica.MayOffer(), n.replica.IsPreparing(), !n.disk.idle(), !n.retention.idle(), !n.snapshots.idle(), !n.siteIsIdle():
 	case n.now < n.dialAt:
 		n.wakeBy(n.dialAt)
 	default:
 		n.follower = &follower{link: newLink(n.world.Network.Dial(n.config.Peer), n.now)}
 		n.follower.frames.Limit = journal.MaxBlockBytes
-		n.follower.out = join{Offer: n.replica.Offer()}.appendTo(nil)
+		n.follower.out = join(n.replica.Offer()).appendTo(nil)
 	}
 }
 
@@ -80,10 +85,8 @@ func (n *Node) readPrimary() {
 }
 
 func (n *Node) takeAnswer(b block.Block) error {
-	if b.Kind() == kindDecline {
+	if b.Kind() != kindAccept {
 		return n.declined(b)
-	} else if b.Kind() != kindAccept {
-		return frame.Unexpected(b)
 	}
 	a, err := parseAccept(b)
 	if err != nil {
@@ -110,20 +113,32 @@ func (n *Node) takeAnswer(b block.Block) error {
 }
 
 func (n *Node) declined(b block.Block) error {
-	d, err := parseDecline(b)
-	if err != nil {
+	peer, err := parseDecline(b)
+	if refusal, refused := errors.AsType[*frame.Refusal](err); refused {
+		n.closeFollower()
+		n.rebuffed(refusal)
+		return nil
+	} else if err != nil {
 		return err
 	}
-	if d.fatal {
-		n.fail(&Fatal{errors.New(d.reason)})
-	}
 	n.closeFollower()
-	if n.reported.peerTrouble = d.reason; d.leads || d.fatal {
-		n.replica.PeerLeads()
-	} else {
-		n.replica.PeerLost()
+	n.reported.peerTrouble = ""
+	if n.replica.Declined(peer) {
+		n.dialAt = n.now
+	} else if n.replica.NeedsOperator() {
+		n.dialAt = n.now + slowRedialDelay
 	}
 	return nil
+}
+
+// rebuffed deals with a peer that does not trust this node, or cannot understand it.
+func (n *Node) rebuffed(refusal error) {
+	if text := refusal.Error(); strings.Contains(text, "replication version") && !strings.Contains(text, upgradeStep) {
+		refusal = fmt.Errorf("it says %q; %s", text, upgradeStep)
+	}
+	n.replica.Rebuffed(refusal)
+	n.reported.peerTrouble = refusal.Error()
+	n.dialAt = n.now + slowRedialDelay
 }
 
 func (n *Node) fromPrimary(b block.Block) error {

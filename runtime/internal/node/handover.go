@@ -74,7 +74,6 @@ type stop struct {
 	last    uint64        // the node's last record when it was told to stop
 	waitTo  time.Duration // for word that that is stable
 	retired bool
-	marked  bool
 }
 
 // Stop begins an orderly end: a primary finishes what it has taken and hands
@@ -91,7 +90,7 @@ func (n *Node) Stop() {
 
 func (n *Node) advanceStop() {
 	switch s := n.stop; {
-	case s == nil, n.handover != nil, s.marked:
+	case s == nil, n.handover != nil:
 	case n.follower != nil && n.follower.seeding:
 		n.fail(ErrStopped) // the folder has its old history, and whatever mark went with that
 	case n.replica.InSync() && n.replica.Stable() < s.last && n.now < s.waitTo:
@@ -101,20 +100,9 @@ func (n *Node) advanceStop() {
 		n.closeFeed()
 		n.closeFollower()
 		n.replica.Retire()
-	case n.disk.idle() && !n.witness.busy:
-		s.marked = true
-		n.markIntact(n.replica.Folder())
-	}
-}
-
-func (n *Node) markIntact(folder replica.Folder) {
-	if !n.replica.HasPlayed() {
-		n.fail(ErrStopped) // the mark of an earlier incarnation still holds
-		return
-	}
-	folder.Intact = n.self.Incarnation
-	n.witness.start(func() error { return n.writeFolder(folder) }, func(err error) {
-		n.fail(err)
+	case n.disk.idle() && n.replica.Retired():
 		n.fail(ErrStopped)
-	})
+	default:
+		n.wakeBy(n.now + replica.RetirementPoll)
+	}
 }

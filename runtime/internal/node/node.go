@@ -51,6 +51,7 @@ type Node struct {
 	tail      tail      // while leading
 	follower  *follower // the link to the primary
 	probe     probe
+	asides    asides
 	dialAt    time.Duration
 	leading   bool   // its pair
 	serving   bool   // it leads, and its site is the primary
@@ -120,7 +121,7 @@ func (n *Node) Step() time.Duration {
 	}
 
 	n.writePeer()
-	n.probePeer()
+	n.advanceProbe()
 	n.disk.advance(n.now, n.leading, n.replica.WantsSync() || n.locals.unsynced.Len() > 0 || n.leading && n.engine.WantsSync())
 	n.advanceRetention()
 	n.releaseJobs()
@@ -129,7 +130,8 @@ func (n *Node) Step() time.Duration {
 	if n.serving && n.released < n.replica.Stable() || n.disk.written > n.replica.Written() {
 		n.wait = 0 // a write has just finished on this goroutine
 	}
-	n.callWitness()
+	n.runCalls()
+	n.watchAsides()
 	n.report()
 	n.trackLags()
 	n.timeStep(n.world.Clock.Elapsed() - elapsed)
@@ -202,6 +204,10 @@ func (n *Node) Err() error {
 // ErrStopped is the end of a node that was asked to stop.
 var ErrStopped = errors.New("the node has stopped")
 
+// ErrSalvaging is the end of a damaged node that has been forced to lead. The host
+// should open another at once, with Reopen's Config, and that will cut the journal.
+var ErrSalvaging = errors.New("the node will cut its journal at the damage")
+
 // Fatal is an error that starting again would not cure.
 type Fatal struct{ Err error }
 
@@ -215,13 +221,14 @@ func (d *divergence) Error() string {
 	return "this replica differs from its primary: " + d.cause.Error()
 }
 
-// Distrust returns why the folder's data must still be replaced, if it must.
-// The host passes it to the next Node.
-func (n *Node) Distrust() error {
-	if diverged := new(divergence); errors.As(n.err, &diverged) {
-		return diverged
+// Reopen returns the Config with which to open the folder again, after this node has ended.
+func (n *Node) Reopen() Config {
+	config := n.config
+	config.salvage = errors.Is(n.err, ErrSalvaging)
+	if diverged, ok := errors.AsType[*divergence](n.err); ok {
+		config.distrust = diverged
 	}
-	return n.config.Distrust
+	return config
 }
 
 // HangUp closes the node's connections.

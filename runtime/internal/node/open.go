@@ -35,20 +35,19 @@ func Open(config Config, world World) (*Node, error) {
 		return nil, &Fatal{err}
 	}
 	n.disk.init(world, n.limits.SyncInterval)
-	damage := config.Distrust
-	if damage == nil {
-		if damage, err = n.load(&folder); err != nil {
-			n.engine.Close()
-			return nil, errors.Join(err, n.retention.store.Forget())
-		}
+	found, err := n.load(&folder)
+	if err != nil {
+		n.engine.Close()
+		return nil, errors.Join(err, n.retention.store.Forget())
 	}
 	if world.Witness == nil {
 		n.world.Witness = new(register.Memory)
 	}
 	n.self = register.Member{Folder: folder.ID, Incarnation: world.NewID()}
 	n.replica = replica.New(replica.Config{
-		Self: n.self, Folder: folder, HasPeer: config.Peer != "", Sync: config.Sync, Force: config.Force,
-		FreshID: world.NewID(), Timeout: n.limits.Timeout, Damage: damage,
+		Self: n.self, Address: config.Address, Folder: folder, HasPeer: config.Peer != "", Sync: config.Sync,
+		Force: config.Force, Bootstrap: config.Bootstrap, FreshID: world.NewID(), Timeout: n.limits.Timeout,
+		Last: n.engine.Last(), Released: found.released, Damage: found.damage,
 		HasOtherSite: len(config.OtherSite) > 0, Standby: config.Standby,
 	})
 	n.openSite(folder)
@@ -86,16 +85,27 @@ func (n *Node) prepareFolder() (replica.Folder, error) {
 	if err := n.writeFolder(folder); err != nil {
 		return folder, err
 	}
-	if folder.Cluster == "" && n.config.Distrust == nil {
-		// No record is made before the cluster is stored, so this replaces none.
-		err = journal.Create(n.journalOptions())
+	if _, n.asides.dirs, err = n.listAsides(); err != nil || folder.Cluster != "" {
+		return folder, err
 	}
-	return folder, err
+	return folder, n.prepareEmptyJournal()
+}
+
+// prepareEmptyJournal is for a folder that is in no cluster. It makes no record until it is in one.
+func (n *Node) prepareEmptyJournal() error {
+	view, err := journal.Look(n.world.Reader, JournalDir(n.config.Dir))
+	if err == nil {
+		defer view.Close()
+		if view.Last > 0 {
+			return &Fatal{fmt.Errorf("%s has records up to %d, and a %s from before the first; put back the later one", n.config.Dir, view.Last, folderFile)}
+		}
+	}
+	return journal.Create(n.journalOptions())
 }
 
 func (n *Node) newFolder() (replica.Folder, error) {
 	if generations, _ := n.world.FS.List(n.journalOptions().Dir); len(generations) > 0 {
-		return replica.Folder{}, &Fatal{fmt.Errorf("%s has a journal but no %s; put that file back, or empty the folder", n.config.Dir, folderFile)}
+		return replica.Folder{}, &Fatal{fmt.Errorf("%s has a journal but no %s; put that file back, or move the folder elsewhere and start on an empty one", n.config.Dir, folderFile)}
 	}
 	return replica.Folder{ID: n.world.NewID()}, nil
 }
@@ -120,53 +130,6 @@ func (n *Node) newEngine() error {
 	n.engine = fresh
 	n.retention.startOver()
 	return nil
-}
-
-// load replays the journal. Damage that the peer could repair is no error.
-func (n *Node) load(folder *replica.Folder) (damage, err error) {
-	forced := folder.ForcedBy(n.config.Force)
-	replay := replayer{node: n, forced: forced}
-	opened, found, err := journal.Open(n.journalOptions(), journal.Replay{Chunk: n.engine.Restore, Record: replay.apply, Salvage: forced})
-	if err == nil {
-		if err = replay.finish(folder.Epoch); err != nil {
-			err = errors.Join(err, opened.Close())
-		}
-	}
-	var damaged *journal.Damage
-	switch {
-	case errors.As(err, &damaged):
-		if damaged.Salvageable {
-			err = fmt.Errorf("%w; --force-lead=%d would cut the journal there, and lose what follows", err, folder.Epoch)
-		}
-		if n.config.Peer == "" {
-			return nil, &Fatal{err}
-		}
-		n.log.Error("the data is damaged, and must come from the peer", "error", err)
-		return err, n.newEngine()
-	case errors.Is(err, engine.ErrIncompatible), errors.Is(err, journal.ErrVersion):
-		return nil, &Fatal{err}
-	case err != nil:
-		return nil, err
-	}
-	n.engine.StartAt(found.Last)
-	n.disk.attach(opened, found.Last.Seq)
-	n.snapshots.size, n.snapshots.recordBytes = found.SnapshotBytes, found.RecordBytes
-	if found.SyncedLost > 0 {
-		n.log.Error("records that had been fsynced are lost", "records", found.SyncedLost, "cause", found.Cut)
-		folder.Short = true
-		if err := n.writeFolder(*folder); err != nil {
-			return nil, errors.Join(err, opened.Close())
-		}
-	} else if found.Cut != nil {
-		n.log.Warn("cut a torn tail off the journal", "file", found.Cut.File, "offset", found.Cut.Offset)
-	}
-	n.log.Info("loaded", "record", found.Last.Seq, "entities", n.engine.Entities())
-	if folder.IsJustRestored(found.Last.Epoch) {
-		if err := n.reportRestored(); err != nil {
-			return nil, errors.Join(err, opened.Close())
-		}
-	}
-	return nil, nil
 }
 
 // reportRestored gives the operator a hash to compare with the backup's. No

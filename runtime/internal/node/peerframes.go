@@ -9,12 +9,13 @@ import (
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
+	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // The frames between the nodes of a pair. Records and a snapshot's chunks go
 // as they are stored, with the journal's kinds.
 const (
-	kindJoin    block.Kind = 32 // to the peer, from a node that does not lead
+	kindJoin    block.Kind = 32 // the first frame to another node
 	kindDecline block.Kind = 33
 	kindAccept  block.Kind = 34
 	kindPulse   block.Kind = 35 // from the primary
@@ -24,7 +25,10 @@ const (
 	kindPiece   block.Kind = 39
 )
 
-const peerVersion = 1
+const peerVersion = 2
+
+// upgradeStep is for a pair whose nodes speak different versions.
+const upgradeStep = "these versions cannot be a pair: stop the node that has the older, and start it with the newer program"
 
 func readerOf(b block.Block) (r wire.Reader) {
 	r.Reset(b.Body())
@@ -39,41 +43,70 @@ func readMember(r *wire.Reader) register.Member {
 	return register.Member{Folder: r.Text(), Incarnation: r.Text()}
 }
 
-type join struct {
-	replica.Offer
-	probe bool
+func appendHoldings(b []byte, h replica.Holdings) []byte {
+	b = appendMember(b, h.Member)
+	b = wire.AppendString(b, h.Cluster)
+	b = wire.AppendString(b, h.Origin)
+	b = h.Last.AppendTo(b)
+	for _, number := range [...]uint64{h.Epoch, h.Reached, h.Released} {
+		b = wire.AppendUint(b, number)
+	}
+	for _, flag := range [...]bool{h.Leads, h.Lone, h.Damaged, h.Stale} {
+		b = wire.AppendBool(b, flag)
+	}
+	b = wire.AppendArray(b, len(h.History))
+	for _, t := range h.History {
+		b = wire.AppendString(wire.AppendUint(b, t.Epoch), t.Leader)
+		b = wire.AppendBool(wire.AppendUint(b, t.After), t.Vouched)
+	}
+	return b
 }
 
+func readHoldings(r *wire.Reader) replica.Holdings {
+	h := replica.Holdings{
+		Member: readMember(r), Cluster: r.Text(), Origin: r.Text(), Last: journal.ReadPosition(r),
+		Epoch: r.Uint(64), Reached: r.Uint(64), Released: r.Uint(64),
+		Leads: r.Bool(), Lone: r.Bool(), Damaged: r.Bool(), Stale: r.Bool(),
+	}
+	count := r.Array()
+	if count > replica.MaxTenures {
+		r.Fail(fmt.Errorf("a history of %d tenures is over the limit of %d", count, replica.MaxTenures))
+		return h
+	}
+	for range count {
+		h.History = append(h.History, replica.Tenure{Epoch: r.Uint(64), Leader: r.Text(), After: r.Uint(64), Vouched: r.Bool()})
+	}
+	return h
+}
+
+type join replica.Offer
+
 func (j join) appendTo(b []byte) []byte {
-	body := appendMember(wire.AppendUint(nil, peerVersion), j.Member)
-	body = wire.AppendUint(wire.AppendString(wire.AppendString(body, j.Cluster), j.Origin), j.Epoch)
-	return block.Append(b, kindJoin, wire.AppendBool(wire.AppendBool(j.Last.AppendTo(body), j.Damaged), j.probe))
+	body := appendHoldings(wire.AppendUint(nil, peerVersion), j.Holdings)
+	return block.Append(b, kindJoin, wire.AppendString(body, j.Follows))
 }
 
 func parseJoin(b block.Block) (join, error) {
 	r := readerOf(b)
 	if theirs := r.Uint(64); r.Err() == nil && theirs != peerVersion {
-		return join{}, fmt.Errorf("the peer speaks replication version %d, and this node version %d", theirs, peerVersion)
+		return join{}, fmt.Errorf("the caller speaks replication version %d, and the node that it called version %d; %s", theirs, peerVersion, upgradeStep)
 	}
-	return join{replica.Offer{
-		Member: readMember(&r), Cluster: r.Text(), Origin: r.Text(), Epoch: r.Uint(64), Last: journal.ReadPosition(&r), Damaged: r.Bool(),
-	}, r.Bool()}, r.Finish()
+	return join{Holdings: readHoldings(&r), Follows: r.Text()}, r.Finish()
 }
 
 // decline is the answer to a join that is not accepted.
-type decline struct {
-	leads  bool   // the decliner does
-	fatal  bool   // the joiner must stop
-	reason string // empty if nothing is amiss
-}
+type decline replica.Holdings
 
 func (d decline) appendTo(b []byte) []byte {
-	return block.Append(b, kindDecline, wire.AppendString(wire.AppendBool(wire.AppendBool(nil, d.leads), d.fatal), d.reason))
+	return block.Append(b, kindDecline, appendHoldings(nil, replica.Holdings(d)))
 }
 
-func parseDecline(b block.Block) (decline, error) {
+func parseDecline(b block.Block) (replica.Holdings, error) {
+	if b.Kind() != kindDecline {
+		return replica.Holdings{}, frame.Unexpected(b)
+	}
 	r := readerOf(b)
-	return decline{r.Bool(), r.Bool(), r.Text()}, r.Finish()
+	return readHoldings(&r), r.Finish()
 }
 
 // accept starts a feed: the records after base and, if seed is set, the state at base.

@@ -45,7 +45,7 @@ func (r *replayer) flush() error {
 	return retention.store.Write(&retention.pending)
 }
 
-func (r *replayer) finish(epoch uint64) error {
+func (r *replayer) finish() error {
 	r.check()
 	if err := r.flush(); err != nil {
 		return err
@@ -62,6 +62,6 @@ func (r *replayer) finish(epoch uint64) error {
 		return nil
 	}
 	r.node.retention.sound = sound
-	return &journal.Damage{File: r.node.config.Dir, Cause: fmt.Errorf(
-		"%d retained segments are missing or short (%w); put them back, give --retain-in as before, or go on without them by --force-lead=%d", count, r.cause, epoch)}
+	cause := fmt.Errorf("%d retained segments are missing or short (%w); put them back, or give --retain-in as before", count, r.cause)
+	return &journal.Damage{File: r.node.config.Dir, Cause: cause, Salvageable: true}
 }

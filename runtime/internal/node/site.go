@@ -2,8 +2,6 @@ package node
 
 import (
 	"errors"
-	"io/fs"
-	"path/filepath"
 	"time"
 
 	"github.com/tandem-platform/tandem/journal"
@@ -38,7 +36,6 @@ type site struct {
 	pulsedAt   time.Duration
 
 	choreAt  time.Duration
-	setAside []string
 	trouble  string
 	reportAt time.Duration
 }
@@ -112,7 +109,7 @@ func (n *Node) closeSite() {
 	}
 }
 
-// doSiteChores moves the standby's hold on the journal, and looks for what has been set aside.
+// doSiteChores moves the standby's hold on the journal.
 func (n *Node) doSiteChores() {
 	s := &n.site
 	if s.lane.busy || n.now < s.choreAt {
@@ -122,22 +119,15 @@ func (n *Node) doSiteChores() {
 	files, dir, role := n.world.FS, n.config.Dir, n.Role()
 	hold := journal.Hold{Name: siteHoldName, After: s.hold, Bytes: n.limits.SiteHoldBytes}
 	moves := role == admin.Primary && s.hold != s.heldAfter
-	var setAside []string
-	s.lane.start(func() (err error) {
-		if setAside, err = files.List(filepath.Join(dir, setAsideDir)); errors.Is(err, fs.ErrNotExist) {
-			err = nil
-		}
-		for i, name := range setAside {
-			setAside[i] = filepath.Join(dir, setAsideDir, name)
-		}
+	s.lane.start(func() error {
 		if moves {
-			return errors.Join(err, hold.Place(files, JournalDir(dir)))
+			return hold.Place(files, JournalDir(dir))
 		} else if role == admin.Backup || role == admin.Standby {
-			return errors.Join(err, journal.ReleaseHold(files, JournalDir(dir), siteHoldName))
+			return journal.ReleaseHold(files, JournalDir(dir), siteHoldName)
 		}
-		return err
+		return nil
 	}, func(err error) {
-		if s.setAside = setAside; err != nil {
+		if err != nil {
 			n.siteTrouble(err)
 		} else if moves {
 			s.heldAfter = hold.After
@@ -174,7 +164,7 @@ func (n *Node) siteStatus() *admin.Site {
 	status := &admin.Site{
 		Standby: folder.Site.Standby, Term: replica.Term(folder.Epoch), Linked: s.feed != nil && s.feed.planned || s.source != nil && s.source.planned,
 		Copying:   s.seed != nil || s.feed != nil && s.feed.plan.Snapshot,
-		SentBytes: s.sent, UnpackedBytes: s.unpacked, SetAside: s.setAside,
+		SentBytes: s.sent, UnpackedBytes: s.unpacked, SetAside: n.asides.dirs,
 	}
 	if n.engine.Last().Seq > 0 {
 		status.RecordTime = n.engine.LastTime()

@@ -3,15 +3,10 @@ package node
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 
-	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
 	"github.com/tandem-platform/tandem/runtime/internal/ship"
 )
-
-const setAsideDir = "set-aside"
 
 // ErrReseeded is the end of a node whose journal has been replaced by the primary
 // site's snapshot. The host should open another on the same folder, at once.
@@ -97,7 +92,7 @@ func (n *Node) beginSeed(seed *siteSeed) {
 	var dir string
 	n.runForSeed(seed, func() (err error) {
 		if seed.plan.Parted {
-			if dir, err = n.setAside(seed.plan.Shared, last, cluster); err != nil {
+			if dir, err = n.setAside(replica.Tail{After: seed.plan.Shared.Seq, Last: last}, cluster); err != nil {
 				return fmt.Errorf("setting aside the records that it lacks: %w", err)
 			}
 		}
@@ -105,42 +100,8 @@ func (n *Node) beginSeed(seed *siteSeed) {
 		return err
 	}, func() {
 		if seed.begun = true; dir != "" {
-			n.site.choreAt = 0
+			n.asides.add(dir)
 			n.log.Error("records that were made here never reached the primary site, and have been set aside", "after", seed.plan.Shared, "last", last, "dir", dir)
 		}
 	})
-}
-
-// setAside copies the records after shared to a folder that the journal's tools
-// can read. It runs on the lane, while the journal is not changing.
-func (n *Node) setAside(shared, last journal.Position, cluster string) (dir string, err error) {
-	files := n.world.FS
-	view, err := journal.Look(n.world.Reader, JournalDir(n.config.Dir))
-	if err != nil {
-		return "", err
-	}
-	defer view.Close()
-	tail, err := ship.FindTail(view, shared)
-	dir = filepath.Join(n.config.Dir, setAsideDir, fmt.Sprintf("%d-%d.%d", tail.First, last.Seq, last.Epoch))
-	if _, unfinished := ReadFolder(files, dir); unfinished == nil {
-		return dir, nil
-	}
-	copyTail := func(tail ship.Tail) error {
-		if err := files.Remove(dir); err != nil {
-			return err
-		}
-		return tail.CopyTo(journal.Options{FS: files, Dir: JournalDir(dir), Alone: true})
-	}
-	if err == nil {
-		err = copyTail(tail)
-	}
-	if _, damaged := errors.AsType[*journal.Damage](err); damaged {
-		n.log.Warn("the history is damaged, so only the latest snapshot and what follows are set aside", "error", err)
-		err = copyTail(tail.LatestOnly())
-	}
-	if err != nil {
-		return "", err
-	}
-	// As a standby, so that a node started there by mistake serves nobody.
-	return dir, WriteFolder(files, dir, replica.Folder{ID: setAsideDir, Cluster: cluster, Epoch: last.Epoch, Site: register.Site{Standby: true}})
 }

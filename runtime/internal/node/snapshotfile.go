@@ -74,8 +74,8 @@ func (n *Node) stored(s *snapshot) {
 	n.retention.sweepAfter(s)
 	n.log.Debug("stored a snapshot", "record", s.position.Seq, "bytes", s.size)
 	if s.fromPeer {
-		n.follower.seeding, n.config.Distrust = false, nil
-		n.replica.Repaired()
+		n.follower.seeding, n.config.distrust = false, nil
+		n.replica.Replaced()
 		n.log.Info("took the primary's snapshot", "record", s.position.Seq, "entities", n.engine.Entities())
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/internal/replica"
 )
 
 // Role returns the node's role.
@@ -53,6 +54,8 @@ func (n *Node) Sample() admin.Sample {
 	case admin.Primary:
 		s.FullOutbox = n.intake.crowded
 	}
+	s.PeerTrouble = n.replica.PeerTrouble()
+	s.SetAside = n.asides.dirs
 	if err := n.replica.WitnessTrouble(); err != nil {
 		s.WitnessTrouble = err.Error()
 	}
@@ -99,7 +102,9 @@ type reported struct {
 	role           admin.Role
 	epoch          uint64
 	waitAt         time.Duration // when next to say what the node waits for
+	wait           replica.Wait
 	peerTrouble    string
+	peerTroubleAt  time.Duration // when next to look for one that only an operator can mend
 	witnessTrouble bool
 }
 
@@ -111,16 +116,38 @@ func (n *Node) report() {
 		n.reportRole(role)
 		r.role, r.epoch, r.waitAt = role, n.replica.Epoch(), n.now+firstWaitReport
 	}
-	if role == admin.Waiting && n.now >= r.waitAt && n.stop == nil {
-		r.waitAt = n.now + waitReport
-		n.log.Warn("waiting for "+n.replica.WaitsFor(), "peer", n.config.Peer, "peer_trouble", r.peerTrouble)
+	if role == admin.Waiting && n.stop == nil {
+		n.reportWait()
+	} else if n.leading && n.now >= r.peerTroubleAt {
+		n.reportPeerTrouble()
 	}
 	if err := n.replica.WitnessTrouble(); r.witnessTrouble != (err != nil) {
 		if r.witnessTrouble = err != nil; r.witnessTrouble {
-			n.log.Warn("the witness does not answer; no role can change until it does", "error", err)
+			n.log.Warn("the witness does not answer, or not with this pair's register; no role can change until it does", "error", err)
 		} else {
 			n.log.Info("the witness answers again")
 		}
+	}
+}
+
+// reportWait says what the node waits for: soon after that changes, and now and then.
+func (n *Node) reportWait() {
+	r := &n.reported
+	if wait := n.replica.Wait(); wait != r.wait {
+		r.wait = wait
+		r.waitAt = min(r.waitAt, n.now+firstWaitReport)
+	}
+	if n.now >= r.waitAt {
+		r.waitAt = n.now + waitReport
+		n.log.Warn("waiting for "+n.replica.WaitsFor(), "peer", n.config.Peer, "peer_trouble", r.peerTrouble)
+	}
+}
+
+func (n *Node) reportPeerTrouble() {
+	n.reported.peerTroubleAt = n.now + firstWaitReport
+	if trouble := n.replica.PeerTrouble(); trouble != "" {
+		n.reported.peerTroubleAt = n.now + waitReport
+		n.log.Error(trouble, "peer", n.config.Peer)
 	}
 }
 

@@ -29,6 +29,14 @@ type Value struct {
 // HasBackup reports whether the value names a backup.
 func (v Value) HasBackup() bool { return v.Backup != Member{} }
 
+// Members returns the member that has a folder's id, and the other. If neither has, the first is the primary.
+func (v Value) Members(folder string) (named, other Member) {
+	if v.Backup.Folder == folder {
+		return v.Backup, v.Primary
+	}
+	return v.Primary, v.Backup
+}
+
 // Register is one pair's register. Calls block for a bounded time.
 type Register interface {
 	Read() (Value, error)

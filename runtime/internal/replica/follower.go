@@ -1,182 +1,155 @@
 package replica
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
+	"slices"
 	"time"
 
-	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 )
-
-// A register made by force starts this far ahead, past any epoch that the lost
-// one can have reached unseen, so receivers take no new message for an old one.
-const forcedEpochGap = 1000
 
 // follower is the state of a node that does not lead.
 type follower struct {
 	following    bool
 	heardAt      time.Duration
-	primaryWaits bool // for this node's fsyncs
-	peerAbsent   bool // the last word of the peer is that it does not lead
-	peerHasData  bool // so an empty folder must not found a cluster, even once the peer is gone
-	holdUntil    time.Duration
-	offer        *Offer         // the peer's, since the register last changed
-	replaces     register.Value // a register that is missing or older, to be replaced by force
-	damage       error
-	retired      bool
-	waitsFor     string
+	primaryWaits bool   // for this node's fsyncs
+	peerAbsent   bool   // the last attempt on the peer found no leader there
+	preparedFor  string // the incarnation that the folder has been made ready to follow
+
+	holdUntil time.Duration
+	replaces  register.Value // a register that is missing or older, to be replaced by force
+	founding  bool           // it is making the register of an empty pair
+	rebuff    error          // why the peer last turned this node away without saying what it holds
+	salvaging bool
+	wait      Wait
 }
 
-// Offer is what a node that does not lead tells its peer.
+// Offer is what a node says when it dials another.
+//
+// Joining takes two. The first is declined with the leader's Holdings. The node
+// compares histories, sets aside any tail that the leader lacks, and stores the
+// leader's history. Only then does it name that leader in a second.
 type Offer struct {
-	Member  register.Member
-	Cluster string
-	Origin  string
-	Epoch   uint64           // of the register, as it has seen it
-	Last    journal.Position // of its log
-	Damaged bool             // its log is of no use
+	Holdings
+	Follows string // the leader's incarnation, or empty to ask only what the other holds
 }
 
-// MayOffer reports whether the node should be trying to reach a primary.
+// MayOffer reports whether the node should be trying to reach its peer.
 func (r *Replica) MayOffer() bool {
-	return r.config.HasPeer && r.witness.known && !r.leading && !r.following && r.proposal == nil && !r.retired
+	hasRead := r.calls.known || isRefusal(r.calls.trouble)
+	return r.config.HasPeer && hasRead && r.isIdle() && r.retirement == nil && !r.seeksOriginal && !r.salvaging
 }
+
+func (r *Replica) mayFollow() bool { return r.MayOffer() && r.proposal == nil }
+
+// IsPreparing reports whether an offer should wait a moment, for work on the disk.
+func (r *Replica) IsPreparing() bool { return !r.calls.settled() }
 
 // Offer returns this node's offer.
 func (r *Replica) Offer() Offer {
-	return Offer{r.config.Self, r.folder.Cluster, r.folder.Origin, r.register.Epoch, r.last, r.damage != nil}
+	offer := Offer{Holdings: r.Holdings()}
+	if r.calls.settled() && r.proposal == nil {
+		offer.Follows = r.preparedFor
+	}
+	return offer
+}
+
+// Declined reports that the peer has answered an offer with what it holds. It
+// returns true if a new offer would now be accepted.
+func (r *Replica) Declined(peer Holdings) (prepared bool) {
+	if peer.Member == r.config.Self {
+		r.err = errors.New("--peer is this node's own address")
+		return false
+	} else if r.refuseCopy(peer, "its peer") {
+		return false
+	}
+	r.hear(peer)
+	r.rebuff = nil
+	ofAnotherPair := r.register.Epoch > 0 && !r.isBlank() && peer.Origin != "" && peer.Cluster != r.register.Cluster
+	r.peerAbsent = !peer.Lone && (!peer.Leads || ofAnotherPair)
+	isPrepared := r.preparedFor == peer.Member.Incarnation && slices.Equal(r.folder.History, peer.History)
+	if isPrepared || !r.sharesRegister(peer) || !peer.Leads || !r.mayFollow() || !r.calls.settled() {
+		return false
+	}
+	return r.prepareToFollow(peer)
+}
+
+// Rebuffed reports that the peer is running, but has refused to say what it holds.
+func (r *Replica) Rebuffed(why error) {
+	r.PeerLost()
+	r.rebuff = why
+}
+
+// sharesRegister reports whether another node has been seeing the register that this one sees.
+func (r *Replica) sharesRegister(other Holdings) bool {
+	return r.register.Epoch > 0 && other.Cluster == r.register.Cluster && other.Origin == r.register.Origin
+}
+
+func (r *Replica) prepareToFollow(leader Holdings) bool {
+	if leader.Epoch != r.register.Epoch { // one of the two is out of date, and may not be leading
+		r.calls.readWanted = r.calls.readWanted || leader.Epoch > r.register.Epoch
+		return false
+	}
+	v := judge(r.Holdings(), leader, r.register.Site.Standby)
+	if v.diverged {
+		return false
+	}
+	r.calls.tail = v.tail
+	r.folder.History = leader.History
+	r.folder.Synced = min(r.folder.Synced, v.shared)
+	r.folder.recordRun(Run{Incarnation: r.config.Self.Incarnation}, r.register)
+	r.calls.unstored = true
+	r.preparedFor = leader.Member.Incarnation
+	return true
 }
 
 // Follow reports that a primary has accepted the offer. It returns false if
 // that primary is known to have been replaced.
 func (r *Replica) Follow(primary register.Member, epoch uint64) bool {
-	if !r.MayOffer() || epoch <= r.register.Epoch && primary != r.register.Primary {
+	replaced := epoch <= r.register.Epoch && primary != r.register.Primary
+	if !r.mayFollow() || replaced || primary.Incarnation != r.preparedFor {
 		return false
 	}
-	r.played, r.following, r.peerAbsent, r.offer, r.stable = true, true, false, nil, 0
-	r.holdUntil = 0
+	r.played = true
+	r.stable = 0
+	r.peer = nil
+	r.follower = follower{following: true, preparedFor: r.preparedFor}
 	r.PrimaryBeat(epoch, false)
 	return true
 }
 
-// PeerLeads reports that the peer leads, or is the one that should, but has not accepted the offer.
-func (r *Replica) PeerLeads() { r.peerAbsent, r.peerHasData = false, true }
-
 // PrimaryHeard reports a sign of life from the primary, and its stable mark.
-func (r *Replica) PrimaryHeard(stable uint64) { r.heardAt, r.stable = r.now, max(r.stable, stable) }
+func (r *Replica) PrimaryHeard(stable uint64) {
+	r.heardAt = r.now
+	r.stable = max(r.stable, stable)
+}
 
 // PrimaryBeat reports the primary's epoch, and whether it waits for this node's fsyncs.
 func (r *Replica) PrimaryBeat(epoch uint64, waitsForSync bool) {
-	r.heardAt, r.primaryWaits = r.now, waitsForSync
-	r.witness.wanted = r.witness.wanted || epoch > r.register.Epoch
+	r.heardAt = r.now
+	r.primaryWaits = waitsForSync
+	r.calls.readWanted = r.calls.readWanted || epoch > r.register.Epoch && r.calls.observed == nil
 }
 
-// Repaired reports that the node's data has been replaced by the primary's.
-func (r *Replica) Repaired() { r.damage = nil }
-
-// Retire ends the node's part: it will neither lead nor follow again.
-func (r *Replica) Retire() {
-	r.stopLeading()
-	r.following, r.retired, r.proposal = false, true, nil
+// Replaced reports that the node's data has been replaced by the primary's.
+func (r *Replica) Replaced() {
+	r.damage = nil
+	r.released = 0
 }
 
 // InSync reports whether this node follows a primary, as its named backup.
 func (r *Replica) InSync() bool { return r.following && r.register.Backup == r.config.Self }
 
-// WaitsFor says why a node neither leads nor follows.
-func (r *Replica) WaitsFor() string { return r.waitsFor }
-
 func (r *Replica) follow() {
 	if r.following && r.now-r.heardAt > r.config.Timeout {
 		r.PeerLost()
 	}
-	switch {
-	case r.following, r.retired:
-		r.waitsFor = ""
-	case !r.witness.known, r.proposal != nil:
-		r.waitsFor = "the witness"
-	case !r.peerAbsent, r.now < r.holdUntil:
-		r.waitsFor = "its peer to take it as backup"
-	default:
-		if r.waitsFor = r.obstacle(); r.waitsFor == "" {
-			r.claim()
-		}
-	}
-}
-
-// obstacle returns what this node must wait for before it may lead, if anything.
-func (r *Replica) obstacle() string {
-	v, self := r.register, r.config.Self
-	named, other := v.Primary, v.Backup
-	if v.Backup.Folder == self.Folder {
-		named, other = other, named
-	}
-	switch {
-	case r.damage != nil && (v.Epoch == 0 || named.Folder == self.Folder && !v.HasBackup()):
-		r.err = fmt.Errorf("no other node has this folder's data: %w", r.damage)
-		return "an operator"
-	case r.damage != nil:
-		return fmt.Sprintf("its peer to lead and repair it: %v", r.damage)
-	case v.Epoch == 0 && r.folder.Cluster == "" && r.peerHasData:
-		return "its peer to lead: this folder is empty, and the peer has data"
-	case r.siteObstacle() != "":
-		return r.siteObstacle()
-	case v.Epoch == 0, r.forced():
-		return ""
-	case named.Folder != self.Folder && r.last.Seq == 0:
-		return "its peer to lead: this folder is empty, and the pair has data"
-	case named.Folder != self.Folder:
-		return fmt.Sprintf("its peer, which went on without it. If the peer's data is gone for good, --force-lead=%d leads from record %v and loses all after it", v.Epoch, r.last)
-	case !v.HasBackup(), named == self:
-		return ""
-	case !r.folder.Short && (v.Sync || named.Incarnation == r.folder.Intact):
-		return ""
-	}
-	return r.coldStartObstacle(other)
-}
-
-// coldStartObstacle is for a node that may have lost its unsynced tail. Each
-// released record was written by one node or the other, and both logs are
-// prefixes of one history, so the longer has them all.
-func (r *Replica) coldStartObstacle(other register.Member) string {
-	offer := r.offer
-	if offer == nil || offer.Member.Folder != other.Folder || offer.Epoch != r.register.Epoch || offer.Damaged {
-		return fmt.Sprintf("its peer: this node did not stop cleanly, and may lack records that the peer has. "+
-			"If the peer's data is gone for good, --force-lead=%d leads from record %v and loses any after it", r.register.Epoch, r.last)
-	}
-	if offer.Last.After(r.last) || offer.Last == r.last && other == r.register.Primary {
-		return "its peer to lead: the peer's log is no shorter"
-	}
-	return ""
-}
-
-func (r *Replica) forced() bool {
-	return r.folder.ForcedBy(r.config.Force) && r.last.Seq > 0
-}
-
-// Forced reports whether the node's last claim to lead was made by force.
-func (r *Replica) Forced() bool { return r.claimForced }
-
-func (r *Replica) forcesNewRegister(refusal error) bool {
-	return r.folder.ForcedBy(r.config.Force) && r.register.Epoch == 0 && !errors.Is(refusal, errRegisterForeign)
-}
-
-// claim proposes that this node lead alone, once all that it holds is on disk.
-func (r *Replica) claim() {
-	if !r.witnessAnswers() {
-		r.waitsFor = "the witness"
+	if r.following {
+		r.wait = Wait{}
 		return
 	}
-	r.claimForced = r.forced()
-	r.propose(register.Member{}, r.log.Held)
-	if p := r.proposal; r.register.Epoch == 0 {
-		p.old = r.replaces
-		p.next.Cluster, p.next.Origin, p.next.Epoch = cmp.Or(r.folder.Cluster, r.config.FreshID), r.config.FreshID, r.folder.Epoch+1
-		if r.folder.Origin != "" {
-			p.next.Epoch += forcedEpochGap
-		}
-		r.placeAmongSites(&p.next)
+	r.wait = r.obstacle()
+	if r.wait == (Wait{}) {
+		r.claim()
 	}
 }

@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tandem-platform/tandem/runtime/internal/register"
@@ -8,6 +9,9 @@ import (
 
 // A backup that answers but gets no further is dropped after this many timeouts.
 const stuckTimeouts = 4
+
+// ProbeInterval is how often a primary with no backup should ask its peer what it holds.
+const ProbeInterval = 5 * time.Second
 
 // backup is what a primary knows of its peer.
 type backup struct {
@@ -25,22 +29,28 @@ type Admission int
 
 // The answers to an Offer.
 const (
-	NotPrimary Admission = iota
-	Hold                 // ask again soon
-	Resume               // send the records that follow its last
-	Seed                 // send a snapshot, and the records that follow that
+	Decline Admission = iota // send this node's Holdings, and hang up
+	Hold                     // ask again soon
+	Resume                   // send the records that follow its last
+	Seed                     // send a snapshot, and the records that follow that
 )
 
-// Admit answers an offer from a node of this cluster. resumable says that the
-// offered log is a prefix of this node's, and that the rest is at hand.
+// Admit answers an offer. resumable says that the offered log ends at a position
+// in this node's, and that the rest is at hand.
 func (r *Replica) Admit(offer Offer, resumable bool) Admission {
-	if !r.leading {
-		r.offer = &offer
-		return NotPrimary
+	if !r.leading || !r.config.HasPeer || offer.Member.Folder == r.folder.ID {
+		return Decline
+	}
+	if r.backup.linked && r.backup.member != offer.Member {
+		return Decline // a third node must not displace the backup
+	}
+	r.hear(offer.Holdings)
+	if offer.Follows != r.config.Self.Incarnation || !r.sharesRegister(offer.Holdings) || !slices.Equal(offer.History, r.folder.History) {
+		return Decline
 	}
 	r.unlinkBackup() // the peer would not dial if it thought the old link alive
 	if offer.Epoch > r.register.Epoch {
-		r.witness.wanted = true
+		r.calls.readWanted = true
 		return Hold
 	} else if r.sites.isolated {
 		return Hold
@@ -52,6 +62,7 @@ func (r *Replica) Admit(offer Offer, resumable bool) Admission {
 		return Hold
 	}
 	r.backup = backup{member: offer.Member, linked: true, heardAt: r.now, movedAt: r.now}
+	r.peer = nil
 	if !resumable {
 		return Seed
 	}
@@ -128,10 +139,10 @@ func (r *Replica) lead() {
 		r.turn()
 	case r.register.HasBackup():
 		if (!r.Paired() || r.sites.isolated) && r.witnessAnswers() {
-			r.propose(register.Member{}, r.stable)
+			r.propose(r.successor(register.Member{}), r.stable)
 		}
 	case b.linked && b.installed && !r.sites.isolated && b.progress.Held >= b.catchUp && r.witnessAnswers():
-		r.propose(b.member, r.stable)
+		r.propose(r.successor(b.member), r.stable)
 		b.movedAt = r.now
 	}
 	stable := r.stableUnder(r.register)
@@ -163,6 +174,21 @@ func (r *Replica) MayHandOver() bool { return r.Paired() && r.proposal == nil &&
 func (r *Replica) HandOver() {
 	r.stopLeading()
 	r.holdUntil = r.now + r.config.Timeout
+}
+
+// Probed reports what the peer of a leader has answered, when asked what it holds.
+func (r *Replica) Probed(peer Holdings) {
+	if r.leading && peer.Member.Folder != r.folder.ID {
+		r.hear(peer)
+	}
+}
+
+func (r *Replica) beginLeading() {
+	r.played = true
+	r.leading = true
+	r.stable = 0
+	r.backup = backup{}
+	r.follower = follower{}
 }
 
 func (r *Replica) stopLeading() {

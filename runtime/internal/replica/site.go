@@ -131,15 +131,15 @@ func (r *Replica) mayTurn() bool {
 // turn keeps the backup. The barrier is the whole log, so whichever node leads
 // in the new term has exactly the records that this one has now.
 func (r *Replica) turn() {
-	r.propose(r.register.Backup, r.log.Held)
-	r.backup.movedAt = r.now
-	next := &r.proposal.next
+	next := r.successor(r.register.Backup)
 	next.Epoch, next.Site = (Term(r.register.Epoch)+1)*epochsPerTerm, register.Site{Standby: true}
 	if r.Outranked() {
 		next.Epoch = r.sites.outranked
 	} else if r.register.Site.Standby {
 		next.Site = register.Site{ForkEpoch: r.last.Epoch, ForkRecord: r.last.Seq}
 	}
+	r.propose(next, r.log.Held)
+	r.backup.movedAt = r.now
 }
 
 // Isolate makes a leader drop its backup and take none, or ends that. The register

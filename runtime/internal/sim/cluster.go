@@ -204,7 +204,7 @@ func (c *cluster) settle() {
 // checkLogs fails the run if a node has noticed what must never happen.
 func (c *cluster) checkLogs() {
 	for _, m := range c.machines() {
-		for _, text := range []string{"differs", "lost history", "messages are missing", "malformed", "panicked", "impossible", "cannot follow", "there is no other"} {
+		for _, text := range []string{"differs", "lost history", "messages are missing", "malformed", "panicked", "impossible", "cannot follow", "there is no other", "leads without records", "older copy"} {
 			if m.said(text) {
 				c.failf("%s has logged %q", m.name, text)
 			}

@@ -27,6 +27,7 @@ type machine struct {
 	disk    *vfstest.Disk
 	witness *witness // nil for a node alone
 	config  node.Config
+	reopen  *node.Config // in its place, while the process lives on after a failure
 
 	node    *node.Node // nil while it is down
 	life    int        // rises with each start and each death, so that old events know to do nothing
@@ -36,6 +37,7 @@ type machine struct {
 	exited  error // why it ended for good, if it did
 	logged  []string
 	onFatal func(error)
+	onStep  func() // may be nil
 
 	pausedUntil    time.Duration
 	wallOffset     time.Duration
@@ -52,8 +54,10 @@ type machine struct {
 func (m *machine) Elapsed() time.Duration { return m.now }
 func (m *machine) Wall() time.Time        { return time.Unix(1_800_000_000, 0).Add(m.now + m.wallOffset) }
 
-func (m *machine) newDisk() {
-	m.disk = vfstest.NewDisk(m.random)
+func (m *machine) newDisk() { m.mount(vfstest.NewDisk(m.random)) }
+
+func (m *machine) mount(disk *vfstest.Disk) {
+	m.disk = disk
 	m.disk.Fault = func(op vfstest.Op, _ string) error {
 		if m.fuse > 0 {
 			m.fuse--
@@ -99,13 +103,19 @@ func (m *machine) start() {
 	if m.witness != nil {
 		world.Witness = caller{m.witness, m}
 	}
-	opened, err := node.Open(m.config, world)
+	config := m.config
+	if m.reopen != nil {
+		config = *m.reopen
+	}
+	config.Address = m.name
+	opened, err := node.Open(config, world)
 	switch {
 	case m.died():
 	case err != nil:
 		m.ended(err)
 	default:
 		m.node = opened
+		m.pausedUntil = m.now + m.about(2*time.Millisecond) // connections queue while it loads
 		m.wake()
 	}
 }
@@ -123,11 +133,17 @@ func (m *machine) runStep() {
 	if m.died() {
 		return
 	}
+	if err := m.node.Check(); err != nil {
+		m.failf("%s: %v", m.name, err)
+	}
 	if err := m.node.Err(); err != nil {
 		m.node.HangUp()
-		m.config.Distrust = m.node.Distrust()
+		m.reopen = new(m.node.Reopen())
 		m.ended(err)
 		return
+	}
+	if m.onStep != nil {
+		m.onStep()
 	}
 	m.step.within(wait + m.about(20*time.Microsecond))
 }
@@ -136,7 +152,10 @@ func (m *machine) ended(err error) {
 	m.tracef("%s: ended: %v", m.name, err)
 	m.logged = append(m.logged, err.Error())
 	var fatal *node.Fatal
-	if errors.As(err, &fatal) {
+	if errors.As(err, &fatal) || errors.Is(err, node.ErrStopped) {
+		m.reopen = nil
+	}
+	if fatal != nil {
 		m.held, m.exited = true, err
 		m.onFatal(err)
 	}
@@ -146,7 +165,7 @@ func (m *machine) ended(err error) {
 // kill is kill -9: what the operating system has, it keeps.
 func (m *machine) kill() {
 	m.tracef("%s: killed", m.name)
-	m.config.Distrust = nil
+	m.reopen = nil
 	m.halt()
 }
 

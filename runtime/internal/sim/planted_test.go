@@ -2,6 +2,7 @@ package sim
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
 	"os"
 	"os/exec"
@@ -13,25 +14,27 @@ import (
 
 var plant = flag.Bool("plant", false, "plant each bug, and run the simulator until it is caught")
 
+type plantedBug struct{ name, file, right, wrong string }
+
 // Each bug is planted in a copy of one file, which "go test -overlay" builds
 // in the original's place, so production code has no switch for any of them.
-var plantedBugs = []struct{ name, file, right, wrong string }{
+var plantedBugs = []plantedBug{
 	{
 		"release before the backup's ack", "../replica/primary.go",
 		"return min(theirs.Held, max(r.log.Written, theirs.Written))", "return r.log.Written",
 	},
 	{
-		"takeover without the witness", "../replica/follower.go",
-		"	if !r.witnessAnswers() {\n", "	if r.register.Backup == r.config.Self && r.witness.trouble != nil {\n" +
-			"r.register.Primary, r.register.Backup, r.register.Epoch, r.leading = r.config.Self, register.Member{}, r.register.Epoch+1, true\nreturn\n} else if !r.witnessAnswers() {\n",
+		"takeover without the witness", "../replica/claim.go",
+		"	case !r.witnessAnswers():\n", "	case r.register.Backup == r.config.Self && r.calls.trouble != nil:\n" +
+			"r.register.Primary, r.register.Backup, r.register.Epoch, r.leading = r.config.Self, register.Member{}, r.register.Epoch+1, true\nreturn\ncase !r.witnessAnswers():\n",
 	},
 	{
 		"source marks left out of the record", "../engine/sources.go",
 		"moved.appendMark(record), false, seq", "(&source{name: moved.name, instance: moved.instance}).appendMark(record), false, seq",
 	},
 	{
-		"a restarted node leading", "../replica/follower.go",
-		"return r.coldStartObstacle(other)", `return ""`,
+		"a restarted node leading", "../replica/claim.go",
+		"return r.coldStartObstacle(other)", "_ = other",
 	},
 	{
 		"a swap of unknown outcome taken as lost", "../replica/primary.go",
@@ -67,30 +70,74 @@ var plantedBugs = []struct{ name, file, right, wrong string }{
 	},
 }
 
+// These break the rules that guard history against an operator's mistakes.
+var bugsForAnOperator = []plantedBug{
+	{
+		"an old folder taken for the named one", "../replica/folder.go",
+		"	return stale\n", "	return recorded\n",
+	},
+	{
+		"a register from before the folder accepted", "../replica/observe.go",
+		"case v.Epoch < f.Epoch:", "case v.Epoch < f.Epoch && r.calls.known:",
+	},
+	{
+		"a leader followed without regard to history", "../replica/history.go",
+		"if follower.Reached <= o.shared && (vouched || !follower.Damaged) {", "if follower.Reached > 0 {",
+	},
+	{
+		"a clone that does not ask its original", "../replica/replica.go",
+		`if config.Folder.Address == "" || config.Folder.Address == config.Address {`, "{",
+	},
+	{
+		"an empty node founding a cluster alone", "../replica/claim.go",
+		"case !r.config.HasPeer, r.config.Bootstrap:", "case !r.config.HasPeer, r.config.Bootstrap, peer == nil:",
+	},
+	{
+		"fsynced damage cut as a torn tail", "../../../journal/open.go",
+		"r.Synced = max(r.Synced, synced)", "_ = synced",
+	},
+	{
+		"missing marks passed over", "../../../journal/open.go",
+		"case marksErr != nil:", "case marksErr != nil && r.Last.Seq == 0:",
+	},
+	{
+		"a restored folder joining its old cluster", "../replica/observe.go",
+		"case r.isIdle() && r.isBlank(), ", "case r.isIdle() && (r.isBlank() || r.folder.Origin == \"\"), ",
+	},
+}
+
 func TestPlantedBugsAreCaught(t *testing.T) {
 	for _, bug := range plantedBugs {
-		t.Run(bug.name, func(t *testing.T) {
-			source, err := os.ReadFile(bug.file)
-			if err != nil || strings.Count(string(source), bug.right) != 1 {
-				t.Fatalf("%s does not have %q exactly once: %v", bug.file, bug.right, err)
-			}
-			if !*plant {
-				t.Skip("it builds the simulator again; use -plant")
-			}
-			mutant, overlay := filepath.Join(t.TempDir(), "mutant.go"), filepath.Join(t.TempDir(), "overlay.json")
-			description, _ := json.Marshal(map[string]map[string]string{"Replace": {bug.file: mutant}})
-			if err := os.WriteFile(mutant, []byte(strings.Replace(string(source), bug.right, bug.wrong, 1)), 0o666); err != nil {
-				t.Fatal(err)
-			}
-			if err := os.WriteFile(overlay, description, 0o666); err != nil {
-				t.Fatal(err)
-			}
-			output, _ := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay, "-run", "^TestSeeds$", ".", "-seeds", "3000").CombinedOutput()
-			caught := regexp.MustCompile(`seed \d+ failed.*`).Find(output)
-			if caught == nil {
-				t.Fatalf("not caught:\n%s", output)
-			}
-			t.Logf("%.200s", caught)
-		})
+		t.Run(bug.name, func(t *testing.T) { bug.expectCaught(t, "TestSeeds", "-seeds=3000") })
 	}
+	for _, bug := range bugsForAnOperator {
+		t.Run(bug.name, func(t *testing.T) { bug.expectCaught(t, "TestOperator", "-operator-seeds=3000") })
+	}
+}
+
+// expectCaught runs a test of this package, built with the bug, and expects a seed to fail.
+func (bug plantedBug) expectCaught(t *testing.T, test, seedsFlag string) {
+	source, err := os.ReadFile(bug.file)
+	if err != nil || strings.Count(string(source), bug.right) != 1 {
+		t.Fatalf("%s does not have %q exactly once: %v", bug.file, bug.right, err)
+	}
+	if !*plant {
+		t.Skip("it builds the simulator again; use -plant")
+	}
+	mutant := filepath.Join(t.TempDir(), "mutant.go")
+	overlay := filepath.Join(t.TempDir(), "overlay.json")
+	description, _ := json.Marshal(map[string]map[string]string{"Replace": {bug.file: mutant}})
+	err = errors.Join(
+		os.WriteFile(mutant, []byte(strings.Replace(string(source), bug.right, bug.wrong, 1)), 0o666),
+		os.WriteFile(overlay, description, 0o666),
+	)
+	if err != nil {
+		t.Fatal(err)
+	}
+	output, _ := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay, "-run", "^"+test+"$", ".", seedsFlag).CombinedOutput()
+	caught := regexp.MustCompile(`seed \d+ failed.*`).Find(output)
+	if caught == nil {
+		t.Fatalf("not caught:\n%s", output)
+	}
+	t.Logf("%.200s", caught)
 }

@@ -293,7 +293,7 @@ func (m *machine) flipBitIn(suffix string) (name string) {
 	return name
 }
 
-func TestDamageIsRepairedFromThePeerOrRefused(t *testing.T) {
+func TestDamageIsRepairedFromThePeerOrWaitsForIt(t *testing.T) {
 	for _, suffix := range []string{".log", ".snap"} {
 		play(t, func(c *cluster) { // so that the file that is damaged is one that is needed
 			c.pair[0].config.Limits.History.Age, c.pair[1].config.Limits.History.Age = -1, -1
@@ -311,7 +311,9 @@ func TestDamageIsRepairedFromThePeerOrRefused(t *testing.T) {
 			s.order(s.senders[0], ledger.ActionDeposit)
 			s.quiesce()
 			hold(s.backup)
-			s.expectRefusal(s.backup, s.backup.flipBitIn(suffix)+" is damaged at offset")
+			file = s.backup.flipBitIn(suffix)
+			s.backup.start()
+			s.expectWaiting(s.backup, file+" is damaged at offset")
 			return false
 		})
 	}
@@ -406,18 +408,21 @@ func TestAMissingOlderOrForeignRegisterIsRefused(t *testing.T) {
 		right := s.witness.value
 		older, foreign, remade := right, right, right
 		older.Epoch, foreign.Cluster, remade.Origin = 1, "other", "other"
+		s.witness.value = foreign
+		s.expectRefusal(s.backup, "it is for cluster other")
 		for _, c := range []struct {
 			value  register.Value
 			reason string
-		}{{older, "is older than"}, {foreign, "it is for cluster other"}, {remade, "made without this folder"}, {register.Value{}, "has no register"}} {
+		}{{older, "is older than"}, {remade, "made without this folder"}, {register.Value{}, "has no register"}} {
+			hold(s.backup)
 			s.witness.value = c.value
-			s.expectRefusal(s.backup, c.reason)
+			s.backup.start()
+			s.expectWaiting(s.backup, c.reason)
 		}
+		hold(s.backup)
 		s.backup.config.Force = right.Epoch
 		s.backup.start()
 		s.await("a new register", func() bool { return s.cluster.primary() == s.backup })
-		s.expectRefusal(s.primary, "empty the folder to join")
-		s.primary.newDisk()
 		s.primary.start()
 		return true
 	})
@@ -437,12 +442,15 @@ func TestNodesOfDifferentPairsNeverMix(t *testing.T) {
 		s.primary.start()
 		s.runFor(2 * time.Second)
 		s.backup.start()
-		s.expectWaiting(s.backup, "its peer to take it as backup")
-		s.expect(s.backup.said("the same --witness"), "a hint")
+		s.expectWaiting(s.backup, "the same --witness")
+		s.expectWaiting(s.primary, "the same --witness")
 
-		hold(s.backup)
+		hold(s.primary, s.backup)
 		s.cut(2*time.Second, route{"a", "b"}, route{"b", "a"})
-		s.backup.start()
+		for _, m := range s.pair {
+			m.config.Bootstrap = true
+			m.start()
+		}
 		s.runFor(12 * time.Second)
 		s.expect(s.primary.said("the peer leads too") && s.backup.said("the peer leads too"), "both to report it")
 		return false
@@ -455,7 +463,7 @@ func TestACopiedFolderIsRefused(t *testing.T) {
 		s.expectService(true)
 		identity, _ := vfs.ReadFile(s.primary.disk, "data/node.json")
 		s.expect(vfs.WriteFile(s.backup.disk, "data/node.json", identity) == nil, "a copy")
-		s.expectRefusal(s.backup, "is a copy of its peer's")
+		s.expectRefusal(s.backup, "this folder is a copy of")
 		s.backup.newDisk()
 		s.backup.start()
 		return true

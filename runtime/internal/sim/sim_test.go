@@ -12,11 +12,12 @@ import (
 )
 
 var (
-	seeds       = flag.Uint64("seeds", 300, "how many seeds TestSeeds runs")
-	siteSeeds   = flag.Uint64("site-seeds", 30, "how many seeds TestTwoSites runs")
-	firstSeed   = flag.Uint64("first-seed", 1, "the first of them")
-	maxFailures = flag.Uint64("failures", 1, "how many may fail before it stops")
-	oneSeed     = flag.Uint64("seed", 0, "the only seed to run, printing all that happens")
+	seeds         = flag.Uint64("seeds", 300, "how many seeds TestSeeds runs")
+	operatorSeeds = flag.Uint64("operator-seeds", 300, "how many seeds TestOperator runs")
+	siteSeeds     = flag.Uint64("site-seeds", 30, "how many seeds TestTwoSites runs")
+	firstSeed     = flag.Uint64("first-seed", 1, "the first of them")
+	maxFailures   = flag.Uint64("failures", 1, "how many may fail before it stops")
+	oneSeed       = flag.Uint64("seed", 0, "the only seed to run, printing all that happens")
 )
 
 func TestASeedReplaysExactly(t *testing.T) {
@@ -29,6 +30,13 @@ func TestASeedReplaysExactly(t *testing.T) {
 		}
 		seen[first.Fingerprint] = true
 	}
+	for seed := range uint64(10) {
+		first, _ := RunOperator(seed, nil)
+		again, _ := RunOperator(seed, io.Discard)
+		if first != again {
+			t.Errorf("with an operator, seed %d gave %+v, then %+v", seed, first, again)
+		}
+	}
 	for seed := range uint64(3) {
 		first, _ := RunSites(seed, nil)
 		if again, _ := RunSites(seed, io.Discard); first != again {
@@ -38,6 +46,8 @@ func TestASeedReplaysExactly(t *testing.T) {
 }
 
 func TestSeeds(t *testing.T) { runSeeds(t, Run, *seeds) }
+
+func TestOperator(t *testing.T) { runSeeds(t, RunOperator, *operatorSeeds) }
 
 func TestTwoSites(t *testing.T) { runSeeds(t, RunSites, *siteSeeds) }
 

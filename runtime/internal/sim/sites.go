@@ -233,7 +233,7 @@ func RunSites(seed uint64, trace io.Writer) (result Result, err error) {
 func (s *sites) checkLogs() {
 	never := []string{"differs", "malformed", "panicked", "impossible", "cannot follow", "cannot come after", "cannot apply", "neither site", "other data", "stepped down at"}
 	if !s.checker.forked {
-		never = append(never, "lost history", "messages are missing", "set aside")
+		never = append(never, "lost history", "messages are missing", "never reached the primary site", "leads without records", "older copy")
 	}
 	for _, m := range s.machines() {
 		if i := slices.IndexFunc(never, m.said); i >= 0 {

@@ -69,7 +69,13 @@ func troubles(s admin.Status) (found []string) {
 		found = append(found, "waits for "+s.WaitsFor)
 	}
 	if s.WitnessTrouble != "" {
-		found = append(found, "cannot reach the witness: "+s.WitnessTrouble)
+		found = append(found, "cannot use the witness: "+s.WitnessTrouble)
+	}
+	if s.PeerTrouble != "" {
+		found = append(found, "has no backup: "+s.PeerTrouble)
+	}
+	for _, dir := range s.SetAside {
+		found = append(found, "has set aside records that may have been acked, in "+dir)
 	}
 	if s.FullOutbox != "" {
 		found = append(found, "holds senders back until channel "+s.FullOutbox+" is read")

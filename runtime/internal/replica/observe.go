@@ -1,0 +1,140 @@
+package replica
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/tandem-platform/tandem/runtime/internal/register"
+)
+
+// Reasons to refuse a register.
+var (
+	errRegisterMissing = errors.New("the witness has no register for this pair, though this folder has seen one")
+	errRegisterOlder   = errors.New("the witness's register is older than one that this folder has seen")
+	errRegisterRemade  = errors.New("the witness's register was made without this folder")
+	errRegisterForeign = errors.New("the witness's register belongs to another cluster")
+)
+
+func isRefusal(err error) bool {
+	return isReplaceable(err) || errors.Is(err, errRegisterRemade) || errors.Is(err, errRegisterForeign)
+}
+
+// isReplaceable reports whether force may replace a register that was refused. Others may be in use.
+func isReplaceable(refusal error) bool {
+	return errors.Is(refusal, errRegisterMissing) || errors.Is(refusal, errRegisterOlder)
+}
+
+// Observed reports the register's value at the end of a Read or a Swap.
+func (r *Replica) Observed(v register.Value) {
+	refusal := r.checkRegister(v)
+	switch {
+	case refusal == nil:
+	case r.isIdle() && r.isBlank(), r.isIdle() && r.peerLeadsUnder(v):
+		// The folder has nothing to lose, or its history will be compared with the leader's.
+	case r.forcesNewRegister(refusal):
+		r.replaces = v
+		r.answered()
+		return
+	case errors.Is(refusal, errRegisterForeign) && !r.calls.known:
+		r.err = fmt.Errorf("%w. This folder holds %s, and has not been changed. Check --witness and --pair. "+
+			"A restored folder needs a new register: give it another --pair, or remove that register if its cluster is gone for good", refusal, describe(r.Holdings()))
+		return
+	default:
+		r.CallFailed(refusal) // a pair that is running carries on, as if the witness were down
+		return
+	}
+	r.answered()
+	// The same value settles nothing: a swap that failed may yet land.
+	if v != r.register || refusal != nil {
+		r.record(v)
+	}
+}
+
+func (r *Replica) answered() {
+	c := &r.calls
+	c.busy = false
+	c.known = true
+	c.justAnswered = true
+	c.trouble = nil
+	c.readWanted = false
+}
+
+// isIdle reports whether the node has no role, and no claim to one that the register could grant.
+func (r *Replica) isIdle() bool {
+	return !r.leading && !r.following && (r.proposal == nil || isRefusal(r.calls.trouble))
+}
+
+// checkRegister returns why a value cannot be that of this folder's register, if it cannot.
+func (r *Replica) checkRegister(v register.Value) error {
+	f := &r.folder
+	madeHere := v.Primary.Folder == f.ID && v.Epoch > f.Epoch && f.recognize(v) == recorded
+	switch {
+	case !r.config.HasPeer, v.Epoch == 0 && f.Origin == "":
+		return nil
+	case v.Epoch == 0:
+		return errRegisterMissing
+	case f.Cluster != "" && v.Cluster != f.Cluster:
+		return fmt.Errorf("%w: it is for cluster %s, and the folder for %s", errRegisterForeign, v.Cluster, f.Cluster)
+	case f.Cluster != "" && v.Origin != f.Origin && !madeHere:
+		return errRegisterRemade
+	case v.Epoch < f.Epoch:
+		return fmt.Errorf("%w (epoch %d, not %d)", errRegisterOlder, v.Epoch, f.Epoch)
+	}
+	return nil
+}
+
+// peerLeadsUnder reports whether the peer has said that it leads this folder's cluster under a value.
+func (r *Replica) peerLeadsUnder(v register.Value) bool {
+	return r.peerAnswers() && r.peer.Leads && r.peer.Member == v.Primary && r.peer.Origin == v.Origin &&
+		r.peer.Epoch == v.Epoch && v.Cluster == r.folder.Cluster
+}
+
+// record has the folder store a new value, before the node acts on it.
+func (r *Replica) record(v register.Value) {
+	if r.err = r.checkForCopy(v); r.err != nil {
+		return
+	}
+	f, self := &r.folder, r.config.Self
+	if f.Cluster != v.Cluster {
+		f.History = nil // the folder is blank
+	}
+	f.Cluster = v.Cluster
+	f.Origin = v.Origin
+	f.Epoch = v.Epoch
+	f.Site = v.Site
+	if v.Primary == self || v.Backup == self {
+		f.recordRun(Run{self.Incarnation, v.Epoch}, v)
+		f.Short = false
+		f.Behind = false
+		r.recordSynced()
+	}
+	if p := r.proposal; p != nil && p.next == v && p.history != nil {
+		f.History = p.history
+	}
+	r.calls.unstored = true
+	r.calls.observed = &v
+}
+
+// recordSynced notes how far the journal has got, so that an older one cannot be put in its place unseen.
+func (r *Replica) recordSynced() {
+	r.folder.Synced = r.log.Synced
+	if r.folder.Site.Standby {
+		r.folder.Synced = 0 // the other site's snapshot may yet set it back
+	}
+}
+
+// obey acts on a new value.
+func (r *Replica) obey(v register.Value) {
+	r.sites.granted = r.sites.granted && Term(v.Epoch) == Term(r.register.Epoch)
+	r.register = v
+	r.proposal = nil
+	switch {
+	case v.Primary != r.config.Self:
+		r.stopLeading()
+	case r.leading, r.retirement != nil:
+	case r.founding:
+		// It leads once its peer has seen this register too.
+	default:
+		r.beginLeading()
+	}
+}
