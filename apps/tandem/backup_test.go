@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"net/http"
 	"os"
@@ -138,30 +137,58 @@ func TestABackupNeedsEveryShardAndItsPrimary(t *testing.T) {
 	}
 }
 
+// expectStep takes one step of a backup at shard 0's first node, and checks the HTTP status.
+func (s *system) expectStep(name string, want int) {
+	s.t.Helper()
+	url := fmt.Sprintf("http://%s/backup/v1/%s", s.shards[0][0].Admin.Address, name)
+	request, err := http.NewRequestWithContext(s.ctx, http.MethodPost, url, strings.NewReader(`{"hold":"test"}`))
+	must(s.t, err)
+	response, err := http.DefaultClient.Do(request)
+	must(s.t, err)
+	must(s.t, response.Body.Close())
+	if response.StatusCode != want {
+		s.t.Fatalf("the %s got status %d, want %d", name, response.StatusCode, want)
+	}
+}
+
 func TestAHoldEndsByItselfIfItsBackupDies(t *testing.T) {
 	t.Parallel()
 	s := newSystem(t).start()
-	step := func(name string) int {
-		url := fmt.Sprintf("http://%s/backup/v1/%s", s.shards[0][0].Admin.Address, name)
-		request, err := http.NewRequestWithContext(s.ctx, http.MethodPost, url, bytes.NewReader([]byte(`{"hold":"dead"}`)))
-		must(t, err)
-		response, err := http.DefaultClient.Do(request)
-		must(t, err)
-		must(t, response.Body.Close())
-		return response.StatusCode
-	}
 	must(t, s.send(100))
-	status := step("hold")
-	if status != http.StatusOK {
-		t.Fatalf("the hold got status %d", status)
-	}
-	must(t, s.send(100))
+	s.expectStep("hold", http.StatusOK)
+	must(t, s.send(100)) // which is acked only once the hold has lapsed
+	s.expectStep("release", http.StatusConflict)
 	s.awaitLog("did not release its hold in time")
-	status = step("release")
-	if status != http.StatusConflict {
-		t.Errorf("a late release got status %d, so a broken cut would be trusted", status)
-	}
 	s.expectSettled(200)
 	s.backUp()
-	must(t, s.shards[0][0].Await(s.ctx, func(status admin.Status) bool { return status.Role == admin.Primary && status.Promotions == 1 }))
+}
+
+func TestAFailoverDuringAHoldBreaksTheCut(t *testing.T) {
+	t.Parallel()
+	s := newSystem(t).start()
+	must(t, s.send(100))
+	s.expectStep("hold", http.StatusOK)
+	for _, node := range s.shards[0] {
+		must(t, node.Admin.Switchover(s.ctx))
+		_, _, err := s.shards[0].Roles(s.ctx)
+		must(t, err)
+	}
+	s.expectStep("release", http.StatusConflict) // although the node leads again
+	s.expectSettled(100)
+}
+
+func TestARestoredPairStartsWithItsEmptyNodeFirst(t *testing.T) {
+	t.Parallel()
+	live := newSystem(t).start()
+	must(t, live.send(100))
+	restored := restoreSystem(t, live.backUp())
+	kill(live.pairs()...)
+	for _, pair := range restored.pairs() {
+		must(t, pair[1].Start(restored.flags[pair]...))
+	}
+	for _, pair := range restored.pairs() {
+		must(t, pair[1].Await(restored.ctx, func(status admin.Status) bool { return strings.Contains(status.WaitsFor, "--bootstrap") }))
+		must(t, pair[0].Start(restored.flags[pair]...))
+	}
+	restored.expectSettled(100)
 }

@@ -51,6 +51,8 @@ type system struct {
 	log   launchtest.Log
 	dir   string
 
+	isRestored bool
+
 	shards   launch.Shards
 	spare    launch.Pair
 	clearing launch.Pair
@@ -93,7 +95,11 @@ func (s *system) start(pairs ...launch.Pair) *system {
 	}
 	for i, role := range []admin.Role{admin.Primary, admin.Backup} {
 		for _, pair := range pairs {
-			must(s.t, pair[i].Start(s.flags[pair]...))
+			flags := s.flags[pair]
+			if role == admin.Primary && !s.isRestored {
+				flags = append([]string{"--bootstrap"}, flags...)
+			}
+			must(s.t, pair[i].Start(flags...))
 		}
 		for _, pair := range pairs {
 			must(s.t, pair[i].Await(s.ctx, func(status admin.Status) bool { return status.Role == role }))
@@ -145,6 +151,7 @@ func (s *system) backUp() (file string) {
 func restoreSystem(t *testing.T, file string) *system {
 	t.Helper()
 	s := newSystem(t)
+	s.isRestored = true
 	target := t.TempDir()
 	_, err := tandem(s.ctx, "restore", file, target)
 	must(t, err)
@@ -159,6 +166,7 @@ func restoreFolders(original *system, pairs func(*system) []launch.Pair) *system
 	t := original.t
 	t.Helper()
 	s := newSystem(t)
+	s.isRestored = true
 	for i, pair := range pairs(original) {
 		file := filepath.Join(t.TempDir(), "backup")
 		summaryOf(s.ctx, t, "backup", pair[0].Dir, file)
