@@ -39,11 +39,12 @@ func (g *Group) NewShards(name, dir string, count, spare int, command ...string)
 
 // Start starts every pair at once, and waits until each is in sync.
 func (s Shards) Start(ctx context.Context) error {
+	flags := [2][]string{{"--bootstrap"}, nil}
 	for i, role := range []admin.Role{admin.Primary, admin.Backup} {
 		errs := make([]error, len(s))
 		var waiting sync.WaitGroup
 		for index, pair := range s {
-			if errs[index] = pair[i].Start(); errs[index] == nil {
+			if errs[index] = pair[i].Start(flags[i]...); errs[index] == nil {
 				waiting.Go(func() { errs[index] = pair[i].Await(ctx, func(s admin.Status) bool { return s.Role == role }) })
 			}
 		}
