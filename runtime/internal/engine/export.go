@@ -31,7 +31,8 @@ const (
 type export struct {
 	engine  *Engine
 	moving  shard.Set
-	limit   int // on the bytes of one answer
+	strays  shard.Set // other shards' partitions, whose timers go too
+	limit   int       // on the bytes of one answer
 	pending []byte
 	yield   func(struct{}) bool
 	resume  func() (struct{}, bool)
@@ -39,13 +40,34 @@ type export struct {
 	ended   bool
 }
 
-func (e *Engine) newExport(moving shard.Set, limit int) *export {
+func (e *Engine) newExport(moving shard.Set, target shard.Place, limit int) *export {
 	x := &export{engine: e, moving: moving, limit: min(max(limit, 1), move.MaxDataBytes)}
+	if target.Index >= target.Count {
+		x.strays = e.strays(moving)
+	}
 	x.resume, x.end = iter.Pull(func(yield func(struct{}) bool) {
 		x.yield = yield
 		_ = x.marks() && x.timers() && x.replies() && x.state()
 	})
 	return x
+}
+
+// strays returns the partitions of other shards, if moving has this shard's lowest. A handler may have
+// set timers under their keys, and a shard that is removed must hand each of those on, to one shard only.
+func (e *Engine) strays(moving shard.Set) (others shard.Set) {
+	owned := e.place.Place.Partitions()
+	lowest := shard.Partition(shard.Partitions)
+	for p := range shard.Partition(shard.Partitions) {
+		if owned.Has(p) {
+			lowest = min(lowest, p)
+		} else {
+			others.Add(p)
+		}
+	}
+	if !moving.Has(lowest) {
+		return shard.Set{}
+	}
+	return others
 }
 
 func (x *export) stop() { x.end() }
@@ -93,9 +115,10 @@ func (e *Engine) timerPartition(key string) shard.Partition {
 }
 
 func (x *export) timers() bool {
+	wanted := x.moving.Or(x.strays)
 	return scanAll(func(from uint64) uint64 {
 		return x.engine.binding.State.Builtin.Timers.Scan(from, scanSlots, func(key string, s builtin.Schedule) {
-			if x.moving.Has(x.engine.timerPartition(key)) {
+			if wanted.Has(x.engine.timerPartition(key)) {
 				x.pack(parcelTimer, s.AppendTo(wire.AppendBytes(nil, []byte(key))))
 			}
 		})

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"log/slog"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -23,10 +24,14 @@ const foreignKey = "ann"
 
 // newFirstOfTwo returns an engine that founds shard 0 of 2 if it leads.
 func newFirstOfTwo(t *testing.T, binding txn.Binding) *engine.Engine {
+	return newFounder(t, binding, engine.Founding{Layout: shard.Layout{{"a:1"}, {"b:1"}}})
+}
+
+func newFounder(t *testing.T, binding txn.Binding, founding engine.Founding) *engine.Engine {
 	e, err := engine.New(binding, engine.Config{
 		Outbox: outbox.Config{MemoryBytes: 1 << 40, LimitBytes: 1 << 40, ChunkBytes: 256}, RecordBytes: 1 << 30, Log: slog.New(slog.DiscardHandler),
 		Elapsed: func() time.Duration { return 0 }, Overdue: func() bool { return false },
-		Founding: engine.Founding{Layout: shard.Layout{{"a:1"}, {"b:1"}}},
+		Founding: founding,
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -97,5 +102,35 @@ func TestSheddingLeavesWhatWasNeverCopied(t *testing.T) {
 	answer, refusal := takeUnder(t, e, plan, pause, beginCopy, move.Step{Action: move.Enter, Phase: move.Shedding}, move.Step{Action: move.Shed})
 	if !answer.Done || e.Entities() != entities || e.Timers() != 1 {
 		t.Errorf("%d of %d entities and %d of 1 timers are left; done: %t %s", e.Entities(), entities, e.Timers(), answer.Done, refusal)
+	}
+}
+
+func TestARemovedShardHandsOnATimerWithAnotherShardsKey(t *testing.T) {
+	var shards []*engine.Engine
+	for index := range 3 {
+		founding := engine.Founding{Index: index, Layout: shard.Layout{{"a:1"}, {"b:1"}, {"c:1"}}}
+		shards = append(shards, lead(t, newFounder(t, new(tally.Keeper).Bind(), founding)))
+	}
+	const timers = 30 // with keys of every shard
+	err := shards[2].RunLocal(func(tx *txn.Tx) error {
+		for i := range timers {
+			tally.Timer((*app.Tx)(tx), &tally.Reminder{Account: strconv.Itoa(i)}).After(time.Hour)
+		}
+		return nil
+	}, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan := move.Plan{Generation: 1, Count: 3, Next: "a:1/b:1"}
+	for to := range 2 {
+		exported, refusal := takeUnder(t, shards[2], plan, pause, beginCopy, move.Step{Action: move.Export, From: 2, To: to, Limit: move.MaxDataBytes})
+		if !exported.Done {
+			t.Fatalf("the export has not ended: %s", refusal)
+		}
+		takeUnder(t, shards[to], plan, pause, beginCopy, move.Step{Action: move.Import, From: 2, To: to, Data: exported.Data})
+	}
+	kept := shards[0].Timers() + shards[1].Timers()
+	if kept != timers {
+		t.Errorf("the remaining shards have %d timers, want %d", kept, timers)
 	}
 }

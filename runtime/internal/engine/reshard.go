@@ -141,7 +141,7 @@ func (e *Engine) newTask(step *move.Step, target shard.Place) (task, error) {
 	switch {
 	case moving == shard.Set{}:
 	case step.Action == move.Export && step.From == target.Index:
-		return e.newExport(moving, step.Limit), nil
+		return e.newExport(moving, target, step.Limit), nil
 	case step.Action == move.Import && step.To == target.Index:
 		return e.newImport(moving, target), nil
 	}
