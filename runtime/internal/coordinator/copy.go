@@ -8,10 +8,15 @@ import (
 	"github.com/tandem-platform/tandem/transport/shard"
 )
 
-func (c *coordinator) copyAll(ctx context.Context) error {
+// copyTo gives some shards the partitions that they gain.
+func (c *coordinator) copyTo(ctx context.Context, targets []*member) error {
+	err := c.enter(ctx, move.Copying)
+	if err != nil {
+		return err
+	}
 	for _, from := range c.members[:c.plan.Count] {
-		for _, to := range c.members[:len(c.next)] {
-			if move.Moving(c.plan.Count, len(c.next), from.index, to.index) == (shard.Set{}) {
+		for _, to := range targets {
+			if to.index >= len(c.next) || move.Moving(c.plan.Count, len(c.next), from.index, to.index) == (shard.Set{}) {
 				continue
 			}
 			c.config.Log.Info("copying partitions", "from", from.index, "to", to.index)
@@ -46,15 +51,19 @@ func (c *coordinator) copy(ctx context.Context, first move.Step, from, to *membe
 	return err
 }
 
-// shedAll has the old owners delete what they have handed over.
-func (c *coordinator) shedAll(ctx context.Context) error {
+// shed has some shards delete what they have handed over.
+func (c *coordinator) shed(ctx context.Context, members []*member) error {
+	err := c.enter(ctx, move.Shedding)
+	if err != nil {
+		return err
+	}
 	var losers []*member
-	for _, m := range c.members {
+	for _, m := range members {
 		if c.loses(m) {
 			c.config.Log.Info("deleting the partitions that have moved", "from", m.index)
 			losers = append(losers, m)
 		}
 	}
-	_, err := c.sweep(ctx, losers, move.Shed)
+	_, err = c.sweep(ctx, losers, move.Shed)
 	return err
 }

@@ -73,7 +73,7 @@ func (c *coordinator) claim(ctx context.Context) error {
 		err = c.askInOrder(ctx, move.Step{Action: move.Claim})
 	}
 	if err == nil {
-		err = c.describe(ctx)
+		err = c.describe(ctx, c.members)
 	}
 	if err != nil {
 		return err
@@ -121,12 +121,12 @@ func (c *coordinator) check(m *member) error {
 	return nil
 }
 
-func (c *coordinator) describe(ctx context.Context) error {
-	answers, err := c.askAtOnce(ctx, c.members, move.Step{Action: move.Describe})
+func (c *coordinator) describe(ctx context.Context, members []*member) error {
+	answers, err := c.askAtOnce(ctx, members, move.Step{Action: move.Describe})
 	if err != nil {
 		return err
 	}
-	for i, m := range c.members {
+	for i, m := range members {
 		m.described = answers[i]
 	}
 	return nil

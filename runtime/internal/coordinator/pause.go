@@ -69,7 +69,7 @@ func (c *coordinator) checkReady(ctx context.Context) error {
 func (c *coordinator) settle(ctx context.Context) (unsettled, err error) {
 	deadline := c.world.Now().Add(drainTime)
 	for err == nil {
-		err = c.describe(ctx)
+		err = c.describe(ctx, c.members)
 		if err != nil {
 			break
 		}

@@ -12,6 +12,7 @@ import (
 const (
 	standbyTime  = 3 * time.Second
 	pollInterval = 5 * time.Millisecond
+	workAttempts = 5
 )
 
 // carryOn lets no shard go on until what that rests on is safe on the others. A power cut,
@@ -19,35 +20,53 @@ const (
 func (c *coordinator) carryOn(ctx context.Context) error {
 	err := c.enter(ctx, move.Paused)
 	if err == nil {
-		err = c.enterSafely(ctx, move.Copying)
+		err = c.awaitSafety(ctx, c.members, c.warn)
 	}
 	if err == nil && c.reached <= move.Copying {
-		err = c.copyAll(ctx)
+		err = c.durably(ctx, c.members, c.copyTo)
 	}
 	if err == nil {
-		err = c.enterSafely(ctx, move.Shedding)
+		err = c.durably(ctx, c.members, c.shed)
+	}
+	// Shard 0 commits last, since until then it remembers the shards that are being removed.
+	if err == nil {
+		err = c.durably(ctx, c.members[1:], c.commit)
 	}
 	if err == nil {
-		err = c.shedAll(ctx)
-	}
-	if err == nil {
-		err = c.commit(ctx)
+		err = c.commit(ctx, c.members[:1])
 	}
 	return err
 }
 
-// commit ends with shard 0, which until then remembers the shards that are being removed.
-func (c *coordinator) commit(ctx context.Context) error {
-	first := c.members[0]
-	others := c.members[1:]
-	step := move.Step{Action: move.Commit, Broadcasts: first.described.Broadcasts}
-	_, err := c.askAtOnce(ctx, others, step)
-	if err == nil {
-		err = c.awaitSafety(ctx, others, c.warn)
+// durably has some shards do work that can be repeated, and waits until it is safe.
+//
+// A step is answered before it is fsynced, and a link moves to a new primary unnoticed. After a
+// power cut on both nodes, or a promotion of the standby site, that primary may lack the last
+// steps, and yet report that all it has is safe. So a shard with a new primary does its work again.
+func (c *coordinator) durably(ctx context.Context, members []*member, work func(context.Context, []*member) error) error {
+	for range workAttempts {
+		leaders := make(map[*member]uint64)
+		for _, m := range members {
+			leaders[m] = m.described.Leader
+		}
+		err := work(ctx, members)
+		if err == nil {
+			err = c.awaitSafety(ctx, members, c.warn)
+		}
+		if err != nil {
+			return err
+		}
+		members = slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return m.described.Leader == leaders[m] })
+		if len(members) == 0 {
+			return nil
+		}
+		c.config.Log.Warn("a shard has a new primary, so its last steps are taken again", "shard", members[0].index)
 	}
-	if err == nil {
-		_, err = c.ask(ctx, first, step)
-	}
+	return fmt.Errorf("shard %d keeps changing its primary", members[0].index)
+}
+
+func (c *coordinator) commit(ctx context.Context, members []*member) error {
+	_, err := c.askAtOnce(ctx, members, move.Step{Action: move.Commit, Broadcasts: c.members[0].described.Broadcasts})
 	return err
 }
 
@@ -55,25 +74,17 @@ func (c *coordinator) enter(ctx context.Context, phase move.Phase) error {
 	return c.askInOrder(ctx, move.Step{Action: move.Enter, Phase: phase})
 }
 
-func (c *coordinator) enterSafely(ctx context.Context, phase move.Phase) error {
-	err := c.awaitSafety(ctx, c.members, c.warn)
-	if err != nil {
-		return err
-	}
-	return c.enter(ctx, phase)
-}
-
 // awaitSafety waits until the steps so far are fsynced, and with any standby site.
 // It gives up on a standby only if onLate returns an error.
 func (c *coordinator) awaitSafety(ctx context.Context, members []*member, onLate func(error) error) error {
 	deadline := c.world.Now().Add(standbyTime)
 	for {
-		answers, err := c.askAtOnce(ctx, members, move.Step{Action: move.Describe})
+		err := c.describe(ctx, members)
 		if err != nil {
 			return err
 		}
-		unshipped := slices.IndexFunc(answers, func(a move.Answer) bool { return !a.Shipped && !c.config.WithoutStandby })
-		if unshipped < 0 && !slices.ContainsFunc(answers, func(a move.Answer) bool { return !a.Synced }) {
+		unshipped := slices.IndexFunc(members, func(m *member) bool { return !m.described.Shipped && !c.config.WithoutStandby })
+		if unshipped < 0 && !slices.ContainsFunc(members, func(m *member) bool { return !m.described.Synced }) {
 			return nil
 		}
 		if unshipped >= 0 && c.world.Now().After(deadline) {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -16,6 +17,7 @@ var errOutOfSeries = errors.New("this primary did not take the step before; star
 
 // resharding is what a primary remembers between the steps of a reshard.
 type resharding struct {
+	leader    uint64 // one of the epochs in which it has led, and so no other primary's
 	changedIn uint64 // the last record that may hold a step
 	awaited   uint64 // a coordinator waits for the fsync of this record
 
@@ -155,8 +157,10 @@ func (e *Engine) WantsSync() bool {
 
 func (e *Engine) describe() move.Answer {
 	e.resharding.awaited = e.resharding.changedIn
+	e.resharding.leader = cmp.Or(e.resharding.leader, e.epoch)
 	a := move.Answer{
-		Standing: e.place.Standing, Schema: xxhash.Sum64String(e.Schema()), Broadcasts: e.binding.State.Builtin.Broadcasts(),
+		Standing: e.place.Standing, Leader: e.resharding.leader,
+		Schema: xxhash.Sum64String(e.Schema()), Broadcasts: e.binding.State.Builtin.Broadcasts(),
 		Waiting: []move.Backlog{{Channel: model.DeadLetters, Messages: e.DeadLettersWaiting()}},
 		Synced:  e.config.Synced() >= e.resharding.changedIn, Shipped: e.config.Shipped(e.resharding.changedIn),
 	}

@@ -31,10 +31,10 @@ func TestVersionTwo(t *testing.T) {
 	expectEncoding(t, move.Answer{
 		Refusal: "no", Data: []byte{0xff}, Done: true, Misplaced: move.Misplaced{Count: 1, Examples: []string{"k"}},
 		Standing: move.Standing{Place: shard.Place{Index: 1, Count: 2, Generation: 3}, Layout: "a", Phase: move.Paused, Next: "b", Run: 4},
-		Schema:   5, Unsaid: []string{"f"}, Broadcasts: 6, Waiting: []move.Backlog{{Channel: "c", Messages: 7}}, Synced: true, Shipped: true, Groups: []string{"g"},
-	}, "\x02\x8c\xa7refusal\xa2no\xa4data\xc4\x01\xff\xa4done\xc3\xa9misplaced\x82\xa5count\x01\xa8examples\x91\xa1k"+
+		Leader:   8, Schema: 5, Unsaid: []string{"f"}, Broadcasts: 6, Waiting: []move.Backlog{{Channel: "c", Messages: 7}}, Synced: true, Shipped: true, Groups: []string{"g"},
+	}, "\x02\x8d\xa7refusal\xa2no\xa4data\xc4\x01\xff\xa4done\xc3\xa9misplaced\x82\xa5count\x01\xa8examples\x91\xa1k"+
 		"\xa8standing\x85\xa5place\x83\xa5index\x01\xa5count\x02\xaageneration\x03\xa6layout\xa1a\xa5phase\x01\xa4next\xa1b\xa3run\x04"+
-		"\xa6schema\x05\xa6unsaid\x91\xa1f\xaabroadcasts\x06\xa7waiting\x91\x82\xa7channel\xa1c\xa8messages\x07\xa6synced\xc3\xa7shipped\xc3\xa6groups\x91\xa1g")
+		"\xa6leader\x08\xa6schema\x05\xa6unsaid\x91\xa1f\xaabroadcasts\x06\xa7waiting\x91\x82\xa7channel\xa1c\xa8messages\x07\xa6synced\xc3\xa7shipped\xc3\xa6groups\x91\xa1g")
 }
 
 func TestOtherVersionsAreRefused(t *testing.T) {

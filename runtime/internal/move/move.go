@@ -124,6 +124,7 @@ type Answer struct {
 
 	// The rest is for Describe.
 	Standing   Standing  `msgpack:"standing"`
+	Leader     uint64    `msgpack:"leader,omitempty"`     // changes whenever a node takes the lead, even the same node again
 	Schema     uint64    `msgpack:"schema,omitempty"`     // a hash of the model
 	Unsaid     []string  `msgpack:"unsaid,omitempty"`     // the root's fields that have no sharding
 	Broadcasts uint64    `msgpack:"broadcasts,omitempty"` // a sum of the hashes of those it has handled
