@@ -10,6 +10,9 @@ import (
 	"github.com/tandem-platform/tandem/transport/shard"
 )
 
+// Standing returns the pair's place among its app's shards, as this node has stored it.
+func (n *Node) Standing() move.Standing { return n.engine.Standing() }
+
 // checkPlace says whether a hello must wait for a reshard, or is for another shard than this.
 func (n *Node) checkPlace(hello *frame.Hello) (wait bool, refusal error) {
 	standing := n.engine.Standing()

@@ -22,6 +22,8 @@ type client struct {
 	attempts     []*attempt // by address
 	link         *attempt   // the one that was welcomed
 	stalledUntil time.Duration
+	onMoved      func(layout string) // nil unless the app is sharded
+	closed       bool
 }
 
 // clientRole is what differs between a sender and an observer.
@@ -53,7 +55,15 @@ func newClient(n *network, name string, hello frame.Hello, role clientRole, addr
 
 func (c *client) wake() { c.poll.within(c.about(20 * time.Microsecond)) }
 
+func (c *client) close() {
+	c.closed = true
+	c.host.hangUp()
+}
+
 func (c *client) run() {
+	if c.closed {
+		return
+	}
 	if c.now < c.stalledUntil {
 		c.poll.within(c.stalledUntil - c.now)
 		return
@@ -61,6 +71,7 @@ func (c *client) run() {
 	c.poll.within(frame.BeatInterval)
 	for i, a := range c.attempts {
 		switch {
+		case c.closed:
 		case c.link != nil && c.link != a:
 			c.drop(a)
 		case a.conn != nil:
@@ -81,6 +92,10 @@ func (c *client) serve(a *attempt) {
 		if err = c.take(a, b); err != nil {
 			break
 		}
+	}
+	if frame.MovedTo(err) != "" && c.onMoved != nil {
+		c.onMoved(frame.MovedTo(err))
+		return
 	}
 	if frame.IsFinal(err) {
 		c.failf("%s: %v", c.host.name, err)

@@ -217,6 +217,7 @@ type Result struct {
 	Orders, Faults int
 	Epochs         uint64
 	Switches       int    // planned, between sites
+	Reshards       int    // that were finished
 	Fingerprint    uint64 // the same whenever the seed is run
 }
 

@@ -60,7 +60,7 @@ func runSeeds(t *testing.T, run func(uint64, io.Writer) (Result, error), seeds u
 		return
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(1500)) // the heap is tiny, and would be collected all the time
-	var next, failures, orders, faults, epochs, switches atomic.Uint64
+	var next, failures, orders, faults, epochs, switches, reshards atomic.Uint64
 	var runners sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		runners.Go(func() {
@@ -75,9 +75,10 @@ func runSeeds(t *testing.T, run func(uint64, io.Writer) (Result, error), seeds u
 				faults.Add(uint64(result.Faults))
 				epochs.Add(result.Epochs)
 				switches.Add(uint64(result.Switches))
+				reshards.Add(uint64(result.Reshards))
 			}
 		})
 	}
 	runners.Wait()
-	t.Logf("%d seeds: %d orders, %d faults drawn, %d epochs, %d site switches", min(next.Load(), seeds), orders.Load(), faults.Load(), epochs.Load(), switches.Load())
+	t.Logf("%d seeds: %d orders, %d faults drawn, %d epochs, %d site switches, %d reshards", min(next.Load(), seeds), orders.Load(), faults.Load(), epochs.Load(), switches.Load(), reshards.Load())
 }
