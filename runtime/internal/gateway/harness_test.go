@@ -30,16 +30,16 @@ func must(t *testing.T, err error) {
 func startSite(t *testing.T, program string) *site {
 	dir := t.TempDir()
 	group, ctx := launchtest.NewGroup(t)
-	return startSiteIn(ctx, t, group, dir, program)
+	return startSiteIn(ctx, t, group, dir, [2]string{program, program})
 }
 
-func startSiteIn(ctx context.Context, t *testing.T, group *launch.Group, dir, program string) *site {
+func startSiteIn(ctx context.Context, t *testing.T, group *launch.Group, dir string, programs [2]string) *site {
 	addresses, err := group.Addresses(6)
 	must(t, err)
 	s := &site{t: t, ctx: ctx, http: [2]string(addresses[4:])}
 	s.Pair = group.NewPairAt("till", dir, [2]launch.Place{
-		{Address: addresses[0], Admin: addresses[2], Command: []string{program, "--http", s.http[0]}},
-		{Address: addresses[1], Admin: addresses[3], Command: []string{program, "--http", s.http[1]}},
+		{Address: addresses[0], Admin: addresses[2], Command: []string{programs[0], "--http", s.http[0]}},
+		{Address: addresses[1], Admin: addresses[3], Command: []string{programs[1], "--http", s.http[1]}},
 	})
 	must(t, s.Start(ctx))
 	return s

@@ -3,6 +3,9 @@ package gateway_test
 import (
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,14 +16,37 @@ import (
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
-// The engine's tests move the clock, to show that the same holds a day later.
+// buildLater builds a node whose clock is 23 hours ahead.
+func buildLater(t *testing.T) string {
+	const now, later = "Wall() time.Time        { return time.Now() }", "Wall() time.Time { return time.Now().Add(23 * time.Hour) }"
+	original, err := filepath.Abs("../host/host.go")
+	must(t, err)
+	source, err := os.ReadFile(original)
+	must(t, err)
+	if !strings.Contains(string(source), now) {
+		t.Fatalf("%s no longer has the clock", original)
+	}
+	dir := t.TempDir()
+	changed := filepath.Join(dir, "host.go")
+	must(t, os.WriteFile(changed, []byte(strings.Replace(string(source), now, later, 1)), 0o600))
+	overlay := filepath.Join(dir, "overlay.json")
+	must(t, os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, original, changed), 0o600))
+	program := filepath.Join(dir, "later.exe")
+	output, err := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-w", "-overlay", overlay, "-o", program, "./till/node").CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return program
+}
+
+// The backup's clock is ahead, so after the failover the keys are 23 hours old.
 func TestAFullMemoryForKeysRefusesOnlyNewKeys(t *testing.T) {
-	program := launchtest.Build(t, "./till/node")
+	programs := [2]string{launchtest.Build(t, "./till/node"), buildLater(t)}
 	dir := t.TempDir()
 	var log launchtest.Log
 	group, ctx := launch.NewGroup(t.Context(), &log)
 	t.Cleanup(group.Close)
-	s := startSiteIn(ctx, t, group, dir, program)
+	s := startSiteIn(ctx, t, group, dir, programs)
 	s.ask(primary, deposit, `{"amount":5}`, key, "early").is(200, `{"amount":5}`)
 
 	orders, err := till.Orders.Connect(ctx, s.Addresses(), client.Options{})
