@@ -5,18 +5,22 @@ package main
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/tandem-platform/tandem/runtime/logging"
 )
 
 func main() {
+	slog.SetDefault(logging.New(os.Stderr, slog.LevelInfo))
 	root := &cobra.Command{Use: "perf", Short: "Measure Tandem, and inject faults", SilenceUsage: true, SilenceErrors: true}
 	root.AddCommand(speedCommand(), installCommand(), faultsCommand(), scaleCommand(), workerCommand(), fabricsCommand(), fabricsChildCommand(), captureCommand(), siteCommand())
-	root.AddCommand(queuesCommand(), streamsCommand(), quotesCommand(), reshardCommand())
+	root.AddCommand(queuesCommand(), streamsCommand(), quotesCommand(), reshardCommand(), spoolCommand())
 	root.AddCommand(bankCommands()...)
 	root.AddCommand(relayCommands()...)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -56,13 +56,18 @@ func newClientRole(use, short, example string, run func(ctx context.Context, r *
 
 func gatewayCommand() *cobra.Command {
 	var ports gatewayPorts
+	var spool spoolFlags
 	r := newClientRole("gateway --processor ADDR,ADDR", "Run an event gateway, which takes fixes for the processor",
-		"  geofence gateway --processor :7403,:7404 --devices :5055",
+		"  geofence gateway --processor :7403,:7404 --devices :5055\n  geofence gateway --processor :7403,:7404 --spool /var/spool/geofence",
 		func(ctx context.Context, r *clientRole, options client.Options) error {
 			if ports.register == (r.at.Master == "") {
 				return errors.New("--register and --master go together")
 			} else if ports.devices == "" && ports.senders == "" && ports.broker == "" {
 				return errors.New("give --devices, --mqtt or --listen")
+			}
+			err := spool.check(ports)
+			if err != nil {
+				return err
 			}
 			cli.UseOneThread()
 			servers, err := newServers(ctx, &r.security, options.Logger)
@@ -70,12 +75,18 @@ func gatewayCommand() *cobra.Command {
 				return err
 			}
 			defer servers.close()
-			if err := ports.open(ctx, &servers, &gateway.Config{Processor: r.at.Processor, Master: r.at.Master, Options: options}); err != nil {
+			config := gateway.Config{Processor: r.at.Processor, Master: r.at.Master, Options: options}
+			err = ports.open(ctx, &servers, &config)
+			if err != nil {
 				return err
 			}
-			return servers.run(ctx)
+			if spool.dir == "" {
+				return servers.run(ctx)
+			}
+			return gateway.WithSpool(ctx, &config, spool.dir, spool.mib<<20, servers.run)
 		})
 	ports.addTo(r.Flags())
+	spool.addTo(r.Flags())
 	r.Flags().StringVar(&r.at.Master, "master", "", "the master nodes' addresses, as `ADDR,ADDR`, for --register")
 	r.security.AddServerFlags(r.Flags())
 	return r.Command

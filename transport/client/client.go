@@ -38,6 +38,14 @@ type Options struct {
 	// current one replaces it, and any other waits its turn.
 	Name string
 
+	// Spool is a folder in which a named Sender keeps its messages until they
+	// are acked. The Sender then starts and takes messages with no app in reach,
+	// and whichever Sender next has the folder delivers those that are left.
+	Spool string
+
+	// SpoolBytes is the limit on the spool, from 64 KiB to 64 GiB. Zero means 1 GiB.
+	SpoolBytes int64
+
 	// Group says for whom a Subscriber reads, on a channel that the app keeps
 	// for several (see --subscribers). Each group gets every message.
 	Group string

@@ -48,6 +48,9 @@ func newShards(mode frame.Mode, addresses string, channel Channel, options Optio
 	} else if options.OneShard && len(layout) > 1 {
 		return nil, fmt.Errorf("this is done on one shard at a time, and %q names %d", addresses, len(layout))
 	}
+	if options.Spool != "" {
+		return nil, errors.New("only Dial takes Options.Spool")
+	}
 	s := &shards{options: options}
 	if s.hello, err = newHello(mode, channel, options); err != nil {
 		return nil, err

@@ -23,22 +23,25 @@ type stream struct {
 	shards  *shards
 	stop    context.CancelCauseFunc
 	stopped chan struct{}
-	acking  sync.Mutex // keeps calls of OnAck in order; taken before mutex
+	onAck   func(transport.Position) // Options.OnAck takes its place, if that is set
+	acking  sync.Mutex               // keeps calls of onAck in order; taken before mutex
 
 	// What the shards had of this name at first: all had its messages up to lowest, and none any after highest.
 	lowest, highest transport.Position
 	place           shard.Place // of the first shard, at first
+	cluster         string      // likewise
 
-	mutex       sync.Mutex
-	progress    sync.Cond // acked or err has changed
-	router      router
-	windows     []*window
-	bytes       int
-	idlers      bool // some window is idle
-	acked, last transport.Position
-	begun       bool // a message has been given
-	leaving     bool // Close has begun
-	err         error
+	mutex        sync.Mutex
+	progress     sync.Cond // acked or err has changed
+	router       router
+	windows      []*window
+	bytes, limit int  // unacked
+	idlers       bool // some window is idle
+	acked, last  transport.Position
+	begun        bool // a message has been given
+	leaving      bool // Close has begun
+	forget       bool // the app is to forget the name on Close
+	err          error
 }
 
 func (s *stream) open(ctx context.Context, addresses string, channel Channel, options Options) (err error) {
@@ -46,6 +49,11 @@ func (s *stream) open(ctx context.Context, addresses string, channel Channel, op
 		return err
 	}
 	s.progress.L, s.stopped = &s.mutex, make(chan struct{})
+	s.limit = cmp.Or(s.limit, windowBytes)
+	s.forget = options.Name == ""
+	if options.OnAck != nil {
+		s.onAck = func(p transport.Position) { options.OnAck(p.Seq) }
+	}
 	links, err := s.shards.open(ctx, s)
 	if err != nil {
 		return err
@@ -93,6 +101,7 @@ func (s *stream) arrange(links []*link) (err error) {
 
 func (s *stream) learnPast(links []*link) {
 	s.lowest, s.place = links[0].welcome.Mark, links[0].welcome.Place
+	s.cluster = links[0].welcome.Cluster
 	for _, l := range links {
 		s.lowest = slices.MinFunc([]transport.Position{s.lowest, l.welcome.Mark}, compare)
 		s.highest = slices.MaxFunc([]transport.Position{s.highest, l.welcome.Mark, l.welcome.Highest}, compare)
@@ -119,8 +128,8 @@ func (s *stream) distribute(m transport.Message) {
 func (s *stream) awaitRoom(ctx context.Context, payload []byte) error {
 	if len(payload) > transport.MaxMessageBytes {
 		return transport.ErrTooLarge
-	} else if s.bytes >= windowBytes {
-		if err := s.await(ctx, func() bool { return s.bytes < windowBytes }); err != nil {
+	} else if s.bytes >= s.limit {
+		if err := s.await(ctx, func() bool { return s.bytes < s.limit }); err != nil {
 			return err
 		}
 	}
@@ -157,7 +166,7 @@ func (s *stream) close(ctx context.Context) error {
 	err := s.await(ctx, s.finished)
 	if err != nil {
 		err = fmt.Errorf("%d messages are unacked: %w", s.last.Seq-min(s.acked.Seq, s.last.Seq), err)
-	} else if s.shards.options.Name == "" {
+	} else if s.forget {
 		// At worst the app keeps a mark that nobody needs, so this is brief, and cannot fail.
 		brief, cancel := context.WithTimeout(ctx, frame.Silence)
 		for _, w := range s.windows {
@@ -266,9 +275,9 @@ func (s *stream) announce() {
 	if !slowest.After(s.acked) {
 		return
 	}
-	if onAck := s.shards.options.OnAck; onAck != nil {
+	if s.onAck != nil {
 		s.mutex.Unlock()
-		onAck(slowest.Seq) // first, so that it has run by the time that Flush returns
+		s.onAck(slowest) // first, so that it has run by the time that Flush returns
 		s.mutex.Lock()
 	}
 	s.acked = slowest
@@ -281,7 +290,7 @@ func (s *stream) taker(w *window) func(frames []byte) []byte {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		switch {
-		case s.finished() && s.shards.options.Name == "" && !saidGoodbye:
+		case s.finished() && s.forget && !saidGoodbye:
 			saidGoodbye = true
 			return block.Append(frames, frame.KindGoodbye, nil)
 		case s.begun:

@@ -33,6 +33,8 @@ type Config struct {
 	Register func(context.Context, fleet.VehicleID) error
 	// Timed is told how long each fix took.
 	Timed func(time.Duration)
+	// Spool, if it is set, takes the place of those three.
+	Spool Spool
 	Log   *slog.Logger
 }
 
@@ -92,6 +94,9 @@ func read(w http.ResponseWriter, r *http.Request) (_ upload, status int, _ error
 
 // deliver may fail partway. The device then sends all again, and those that had arrived are stale.
 func (s *server) deliver(ctx context.Context, fixes []fleet.Fix) (status int, err error) {
+	if s.Spool != nil {
+		return s.spool(ctx, fixes)
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, errors.New("the processor has not answered; send it again"))
 	defer cancel()
 	for i := 0; i < len(fixes) && err == nil; i++ {

@@ -1988,6 +1988,8 @@ type Fix struct {
 	Accuracy float32
 	// In km/h.
 	Speed state.Optional[float32]
+	// The device gave no time, and at is when a gateway spooled the fix.
+	Stamped bool
 }
 
 // TypeOfFix is the id of Fix in the model.
@@ -2018,6 +2020,9 @@ func (v *Fix) AppendTo(b []byte) []byte {
 	}
 	if v.Speed.Present {
 		b = wire.AppendFloat32(fields.AddShort(b, 6), v.Speed.Value)
+	}
+	if v.Stamped {
+		b = wire.AppendBool(fields.AddShort(b, 7), v.Stamped)
 	}
 	return b
 }
@@ -2054,6 +2059,8 @@ func (v *Fix) read(r *wire.Reader) {
 			if v.Speed.Present {
 				v.Speed.Value = r.Float32()
 			}
+		case 7:
+			v.Stamped = r.At("Fix.stamped").Bool()
 		default:
 			r.Skip()
 		}
@@ -5135,77 +5142,78 @@ const storedSchema = `{"version":1,"name":"fleet","strings":[{"name":"VehicleID"
 	`line","name":"VehicleID"}},{"name":"at","id":2,"type":{"kind":"time"}},{"name":"position","id":3,"type":{"kind` +
 	`":"value","name":"Point"}},{"name":"route","id":4,"type":{"kind":"inline","name":"PlaceID"}},{"name":"accuracy` +
 	`","id":5,"type":{"kind":"float32"}},{"name":"speed","id":6,"type":{"kind":"optional","elem":{"kind":"float32"}` +
-	`}}]},{"name":"Raise","id":4,"shard_key":"alert.vehicle","fields":[{"name":"alert","id":1,"type":{"kind":"value` +
-	`","name":"Alert"}}]},{"name":"Timing","id":20,"fields":[{"name":"buckets","id":1,"type":{"kind":"list","elem":` +
-	`{"kind":"uint64"}}}]},{"name":"CheckSilence","id":21,"shard_key":"vehicle","fields":[{"name":"vehicle","id":1,` +
-	`"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"GetSummary","id":22,"fields":null},{"name":"Summary","` +
-	`id":23,"fields":[{"name":"revision","id":1,"type":{"kind":"uint64"}},{"name":"vehicles","id":2,"type":{"kind":` +
-	`"uint64"}},{"name":"alerts","id":3,"type":{"kind":"uint64"}},{"name":"ignored","id":4,"type":{"kind":"value","` +
-	`name":"Ignored"}},{"name":"latencies","id":5,"type":{"kind":"list","elem":{"kind":"uint64"}}}]},{"name":"GetVe` +
-	`hicle","id":24,"shard_key":"id","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"VehicleID"}}]},{` +
-	`"name":"ListVehicles","id":25,"fields":[{"name":"cursor","id":1,"type":{"kind":"uint64"}}]},{"name":"VehiclePa` +
-	`ge","id":26,"fields":[{"name":"vehicles","id":1,"type":{"kind":"list","elem":{"kind":"value","name":"VehicleSt` +
-	`atus"}}},{"name":"next","id":2,"type":{"kind":"uint64"}}]},{"name":"FindAlerts","id":30,"fields":[{"name":"cur` +
-	`sor","id":1,"type":{"kind":"uint64"}},{"name":"newest_first","id":2,"type":{"kind":"bool"}},{"name":"limit","i` +
-	`d":3,"type":{"kind":"uint32"}},{"name":"vehicle","id":4,"type":{"kind":"inline","name":"VehicleID"}},{"name":"` +
-	`place","id":5,"type":{"kind":"inline","name":"PlaceID"}},{"name":"events","id":6,"type":{"kind":"list","elem":` +
-	`{"kind":"enum","name":"Event"}}},{"name":"since","id":7,"type":{"kind":"time"}},{"name":"until","id":8,"type":` +
-	`{"kind":"time"}}]},{"name":"AlertPage","id":31,"fields":[{"name":"alerts","id":1,"type":{"kind":"list","elem":` +
-	`{"kind":"value","name":"Alert"}}},{"name":"cursor","id":2,"type":{"kind":"uint64"}},{"name":"more","id":3,"typ` +
-	`e":{"kind":"bool"}},{"name":"origin","id":4,"type":{"kind":"string"}}]},{"name":"DefineRetention","id":32,"fie` +
-	`lds":[{"name":"retention","id":1,"type":{"kind":"value","name":"Retention"}}]},{"name":"DefineWebhook","id":33` +
+	`}},{"name":"stamped","id":7,"type":{"kind":"bool"}}]},{"name":"Raise","id":4,"shard_key":"alert.vehicle","fiel` +
+	`ds":[{"name":"alert","id":1,"type":{"kind":"value","name":"Alert"}}]},{"name":"Timing","id":20,"fields":[{"nam` +
+	`e":"buckets","id":1,"type":{"kind":"list","elem":{"kind":"uint64"}}}]},{"name":"CheckSilence","id":21,"shard_k` +
+	`ey":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"GetSu` +
+	`mmary","id":22,"fields":null},{"name":"Summary","id":23,"fields":[{"name":"revision","id":1,"type":{"kind":"ui` +
+	`nt64"}},{"name":"vehicles","id":2,"type":{"kind":"uint64"}},{"name":"alerts","id":3,"type":{"kind":"uint64"}},` +
+	`{"name":"ignored","id":4,"type":{"kind":"value","name":"Ignored"}},{"name":"latencies","id":5,"type":{"kind":"` +
+	`list","elem":{"kind":"uint64"}}}]},{"name":"GetVehicle","id":24,"shard_key":"id","fields":[{"name":"id","id":1` +
+	`,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"ListVehicles","id":25,"fields":[{"name":"cursor","id"` +
+	`:1,"type":{"kind":"uint64"}}]},{"name":"VehiclePage","id":26,"fields":[{"name":"vehicles","id":1,"type":{"kind` +
+	`":"list","elem":{"kind":"value","name":"VehicleStatus"}}},{"name":"next","id":2,"type":{"kind":"uint64"}}]},{"` +
+	`name":"FindAlerts","id":30,"fields":[{"name":"cursor","id":1,"type":{"kind":"uint64"}},{"name":"newest_first",` +
+	`"id":2,"type":{"kind":"bool"}},{"name":"limit","id":3,"type":{"kind":"uint32"}},{"name":"vehicle","id":4,"type` +
+	`":{"kind":"inline","name":"VehicleID"}},{"name":"place","id":5,"type":{"kind":"inline","name":"PlaceID"}},{"na` +
+	`me":"events","id":6,"type":{"kind":"list","elem":{"kind":"enum","name":"Event"}}},{"name":"since","id":7,"type` +
+	`":{"kind":"time"}},{"name":"until","id":8,"type":{"kind":"time"}}]},{"name":"AlertPage","id":31,"fields":[{"na` +
+	`me":"alerts","id":1,"type":{"kind":"list","elem":{"kind":"value","name":"Alert"}}},{"name":"cursor","id":2,"ty` +
+	`pe":{"kind":"uint64"}},{"name":"more","id":3,"type":{"kind":"bool"}},{"name":"origin","id":4,"type":{"kind":"s` +
+	`tring"}}]},{"name":"DefineRetention","id":32,"fields":[{"name":"retention","id":1,"type":{"kind":"value","name` +
+	`":"Retention"}}]},{"name":"DefineWebhook","id":33,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name"` +
+	`:"PlaceID"}},{"name":"target","id":2,"type":{"kind":"value","name":"Target"}}]},{"name":"RemoveWebhook","id":3` +
+	`4,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}}]},{"name":"NoteDelivery","id":35,"f` +
+	`ields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"through","id":2,"type":{"kind"` +
+	`:"uint64"}},{"name":"trouble","id":3,"type":{"kind":"string"}}]},{"name":"GetArchive","id":36,"fields":null},{` +
+	`"name":"ArchiveStatus","id":37,"fields":[{"name":"last_alert","id":1,"type":{"kind":"uint64"}},{"name":"kept",` +
+	`"id":2,"type":{"kind":"uint64"}},{"name":"retention","id":3,"type":{"kind":"value","name":"Retention"}},{"name` +
+	`":"webhooks","id":4,"type":{"kind":"list","elem":{"kind":"value","name":"WebhookStatus"}}}]},{"name":"ExpireAl` +
+	`erts","id":38,"fields":null}],"entities":[{"name":"Fleet","id":1,"fields":[{"name":"routes","id":1,"type":{"ki` +
+	`nd":"ordered_map","elem":{"kind":"entity","name":"Route"}},"sharding":"shared"},{"name":"vehicles","id":2,"typ` +
+	`e":{"kind":"map","elem":{"kind":"entity","name":"Vehicle"}},"sharding":"partitioned"},{"name":"zones","id":3,"` +
+	`type":{"kind":"ordered_map","elem":{"kind":"entity","name":"Zone"}},"sharding":"shared"},{"name":"settings","i` +
+	`d":4,"type":{"kind":"value","name":"Settings"},"sharding":"shared"},{"name":"last_zone_number","id":5,"type":{` +
+	`"kind":"uint64"},"sharding":"shared"},{"name":"spare_route_numbers","id":6,"type":{"kind":"queue","elem":{"kin` +
+	`d":"uint64"}},"sharding":"shared"},{"name":"revision","id":7,"type":{"kind":"uint64"},"sharding":"shared"},{"n` +
+	`ame":"places_version","id":8,"type":{"kind":"uint64"},"sharding":"shared"},{"name":"ignored","id":9,"type":{"k` +
+	`ind":"value","name":"Ignored"},"sharding":"local"},{"name":"latencies","id":10,"type":{"kind":"list","elem":{"` +
+	`kind":"uint64"}},"sharding":"local"},{"name":"last_alert","id":11,"type":{"kind":"uint64"},"sharding":"local"}` +
+	`,{"name":"history","id":12,"type":{"kind":"map","key":{"kind":"uint64"},"elem":{"kind":"value","name":"Alert"}` +
+	`},"sharding":"local"},{"name":"retention","id":13,"type":{"kind":"value","name":"Retention"},"sharding":"local` +
+	`"},{"name":"webhooks","id":14,"type":{"kind":"ordered_map","elem":{"kind":"entity","name":"Webhook"}},"shardin` +
+	`g":"local"},{"name":"origin","id":15,"type":{"kind":"string"},"sharding":"local"}]},{"name":"Route","id":2,"ke` +
+	`y":"id","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"number","id":2,"type` +
+	`":{"kind":"uint64"}},{"name":"rule","id":3,"type":{"kind":"value","name":"RouteRule"}}]},{"name":"Zone","id":4` +
+	`,"key":"id","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"number","id":2,"` +
+	`type":{"kind":"uint64"}},{"name":"rule","id":3,"type":{"kind":"value","name":"ZoneRule"}}]},{"name":"Vehicle",` +
+	`"id":3,"key":"id","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"route_nu` +
+	`mber","id":2,"type":{"kind":"uint64"}},{"name":"route_hint","id":3,"type":{"kind":"uint32"}},{"name":"route_st` +
+	`reak","id":4,"type":{"kind":"uint16"}},{"name":"off_route","id":5,"type":{"kind":"bool"}},{"name":"silent","id` +
+	`":6,"type":{"kind":"bool"}},{"name":"position","id":7,"type":{"kind":"value","name":"Point"}},{"name":"seen_at` +
+	`","id":8,"type":{"kind":"time"}},{"name":"fixes","id":9,"type":{"kind":"uint64"}},{"name":"speed","id":10,"typ` +
+	`e":{"kind":"float32"}},{"name":"speed_limit","id":11,"type":{"kind":"float32"}},{"name":"speed_streak","id":12` +
+	`,"type":{"kind":"uint16"}},{"name":"speeding","id":13,"type":{"kind":"bool"}},{"name":"silence","id":14,"type"` +
+	`:{"kind":"duration"}},{"name":"visits","id":15,"type":{"kind":"map","elem":{"kind":"entity","name":"Visit"}}},` +
+	`{"name":"vigil","id":16,"type":{"kind":"entity","name":"Vigil"}},{"name":"pace","id":17,"type":{"kind":"entity` +
+	`","name":"Pace"}}]},{"name":"Visit","id":5,"key":"zone","fields":[{"name":"zone","id":1,"type":{"kind":"uint64` +
+	`"}},{"name":"entered_at","id":2,"type":{"kind":"time"}},{"name":"streak","id":3,"type":{"kind":"uint16"}},{"na` +
+	`me":"dwelt","id":4,"type":{"kind":"bool"}},{"name":"from","id":5,"type":{"kind":"optional","elem":{"kind":"val` +
+	`ue","name":"Point"}}},{"name":"pierced","id":6,"type":{"kind":"bool"}}]},{"name":"Pace","id":8,"fields":[{"nam` +
+	`e":"position","id":1,"type":{"kind":"value","name":"Point"}},{"name":"at","id":2,"type":{"kind":"time"}},{"nam` +
+	`e":"doubt","id":3,"type":{"kind":"float64"}}]},{"name":"Vigil","id":6,"fields":[{"name":"heard_at","id":1,"typ` +
+	`e":{"kind":"time"}},{"name":"silence","id":2,"type":{"kind":"duration"}}]},{"name":"Webhook","id":7,"key":"id"` +
 	`,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"target","id":2,"type":{"kin` +
-	`d":"value","name":"Target"}}]},{"name":"RemoveWebhook","id":34,"fields":[{"name":"id","id":1,"type":{"kind":"i` +
-	`nline","name":"PlaceID"}}]},{"name":"NoteDelivery","id":35,"fields":[{"name":"id","id":1,"type":{"kind":"inlin` +
-	`e","name":"PlaceID"}},{"name":"through","id":2,"type":{"kind":"uint64"}},{"name":"trouble","id":3,"type":{"kin` +
-	`d":"string"}}]},{"name":"GetArchive","id":36,"fields":null},{"name":"ArchiveStatus","id":37,"fields":[{"name":` +
-	`"last_alert","id":1,"type":{"kind":"uint64"}},{"name":"kept","id":2,"type":{"kind":"uint64"}},{"name":"retenti` +
-	`on","id":3,"type":{"kind":"value","name":"Retention"}},{"name":"webhooks","id":4,"type":{"kind":"list","elem":` +
-	`{"kind":"value","name":"WebhookStatus"}}}]},{"name":"ExpireAlerts","id":38,"fields":null}],"entities":[{"name"` +
-	`:"Fleet","id":1,"fields":[{"name":"routes","id":1,"type":{"kind":"ordered_map","elem":{"kind":"entity","name":` +
-	`"Route"}},"sharding":"shared"},{"name":"vehicles","id":2,"type":{"kind":"map","elem":{"kind":"entity","name":"` +
-	`Vehicle"}},"sharding":"partitioned"},{"name":"zones","id":3,"type":{"kind":"ordered_map","elem":{"kind":"entit` +
-	`y","name":"Zone"}},"sharding":"shared"},{"name":"settings","id":4,"type":{"kind":"value","name":"Settings"},"s` +
-	`harding":"shared"},{"name":"last_zone_number","id":5,"type":{"kind":"uint64"},"sharding":"shared"},{"name":"sp` +
-	`are_route_numbers","id":6,"type":{"kind":"queue","elem":{"kind":"uint64"}},"sharding":"shared"},{"name":"revis` +
-	`ion","id":7,"type":{"kind":"uint64"},"sharding":"shared"},{"name":"places_version","id":8,"type":{"kind":"uint` +
-	`64"},"sharding":"shared"},{"name":"ignored","id":9,"type":{"kind":"value","name":"Ignored"},"sharding":"local"` +
-	`},{"name":"latencies","id":10,"type":{"kind":"list","elem":{"kind":"uint64"}},"sharding":"local"},{"name":"las` +
-	`t_alert","id":11,"type":{"kind":"uint64"},"sharding":"local"},{"name":"history","id":12,"type":{"kind":"map","` +
-	`key":{"kind":"uint64"},"elem":{"kind":"value","name":"Alert"}},"sharding":"local"},{"name":"retention","id":13` +
-	`,"type":{"kind":"value","name":"Retention"},"sharding":"local"},{"name":"webhooks","id":14,"type":{"kind":"ord` +
-	`ered_map","elem":{"kind":"entity","name":"Webhook"}},"sharding":"local"},{"name":"origin","id":15,"type":{"kin` +
-	`d":"string"},"sharding":"local"}]},{"name":"Route","id":2,"key":"id","fields":[{"name":"id","id":1,"type":{"ki` +
-	`nd":"inline","name":"PlaceID"}},{"name":"number","id":2,"type":{"kind":"uint64"}},{"name":"rule","id":3,"type"` +
-	`:{"kind":"value","name":"RouteRule"}}]},{"name":"Zone","id":4,"key":"id","fields":[{"name":"id","id":1,"type":` +
-	`{"kind":"inline","name":"PlaceID"}},{"name":"number","id":2,"type":{"kind":"uint64"}},{"name":"rule","id":3,"t` +
-	`ype":{"kind":"value","name":"ZoneRule"}}]},{"name":"Vehicle","id":3,"key":"id","fields":[{"name":"id","id":1,"` +
-	`type":{"kind":"inline","name":"VehicleID"}},{"name":"route_number","id":2,"type":{"kind":"uint64"}},{"name":"r` +
-	`oute_hint","id":3,"type":{"kind":"uint32"}},{"name":"route_streak","id":4,"type":{"kind":"uint16"}},{"name":"o` +
-	`ff_route","id":5,"type":{"kind":"bool"}},{"name":"silent","id":6,"type":{"kind":"bool"}},{"name":"position","i` +
-	`d":7,"type":{"kind":"value","name":"Point"}},{"name":"seen_at","id":8,"type":{"kind":"time"}},{"name":"fixes",` +
-	`"id":9,"type":{"kind":"uint64"}},{"name":"speed","id":10,"type":{"kind":"float32"}},{"name":"speed_limit","id"` +
-	`:11,"type":{"kind":"float32"}},{"name":"speed_streak","id":12,"type":{"kind":"uint16"}},{"name":"speeding","id` +
-	`":13,"type":{"kind":"bool"}},{"name":"silence","id":14,"type":{"kind":"duration"}},{"name":"visits","id":15,"t` +
-	`ype":{"kind":"map","elem":{"kind":"entity","name":"Visit"}}},{"name":"vigil","id":16,"type":{"kind":"entity","` +
-	`name":"Vigil"}},{"name":"pace","id":17,"type":{"kind":"entity","name":"Pace"}}]},{"name":"Visit","id":5,"key":` +
-	`"zone","fields":[{"name":"zone","id":1,"type":{"kind":"uint64"}},{"name":"entered_at","id":2,"type":{"kind":"t` +
-	`ime"}},{"name":"streak","id":3,"type":{"kind":"uint16"}},{"name":"dwelt","id":4,"type":{"kind":"bool"}},{"name` +
-	`":"from","id":5,"type":{"kind":"optional","elem":{"kind":"value","name":"Point"}}},{"name":"pierced","id":6,"t` +
-	`ype":{"kind":"bool"}}]},{"name":"Pace","id":8,"fields":[{"name":"position","id":1,"type":{"kind":"value","name` +
-	`":"Point"}},{"name":"at","id":2,"type":{"kind":"time"}},{"name":"doubt","id":3,"type":{"kind":"float64"}}]},{"` +
-	`name":"Vigil","id":6,"fields":[{"name":"heard_at","id":1,"type":{"kind":"time"}},{"name":"silence","id":2,"typ` +
-	`e":{"kind":"duration"}}]},{"name":"Webhook","id":7,"key":"id","fields":[{"name":"id","id":1,"type":{"kind":"in` +
-	`line","name":"PlaceID"}},{"name":"target","id":2,"type":{"kind":"value","name":"Target"}},{"name":"progress","` +
-	`id":3,"type":{"kind":"value","name":"Progress"}}]}],"root":"Fleet","channels":[{"name":"admin","id":1,"model":` +
-	`"fleet","messages":["DefineRoute","RemoveRoute","DefineZone","RemoveZone","DefineVehicle","RemoveVehicle","Def` +
-	`ineSettings","Publish","GetCatalogue","ListRoutes","ListZones"],"replies":{"DefineRoute":"Outcome","DefineVehi` +
-	`cle":"Outcome","DefineZone":"Outcome","GetCatalogue":"Catalogue","ListRoutes":"RoutePage","ListZones":"ZonePag` +
-	`e","Publish":"Revision","RemoveRoute":"Outcome","RemoveVehicle":"Outcome","RemoveZone":"Outcome"}},{"name":"de` +
-	`finitions","id":2,"model":"fleet","messages":["DefineRoute","RemoveRoute","DefineZone","RemoveZone","DefineVeh` +
-	`icle","RemoveVehicle","DefineSettings","Revision"],"broadcast":true},{"name":"fixes","id":3,"model":"fleet","m` +
-	`essages":["Fix","Timing"]},{"name":"alerts","id":4,"model":"fleet","messages":["Raise"]},{"name":"enquiries","` +
-	`id":5,"model":"fleet","messages":["GetSummary","GetVehicle","ListVehicles"],"replies":{"GetSummary":"Summary",` +
-	`"GetVehicle":"VehiclePage","ListVehicles":"VehiclePage"}},{"name":"archive","id":6,"model":"fleet","messages":` +
-	`["FindAlerts","DefineRetention","DefineWebhook","RemoveWebhook","NoteDelivery","GetArchive"],"replies":{"Defin` +
-	`eWebhook":"Outcome","FindAlerts":"AlertPage","GetArchive":"ArchiveStatus","RemoveWebhook":"Outcome"}}]}`
+	`d":"value","name":"Target"}},{"name":"progress","id":3,"type":{"kind":"value","name":"Progress"}}]}],"root":"F` +
+	`leet","channels":[{"name":"admin","id":1,"model":"fleet","messages":["DefineRoute","RemoveRoute","DefineZone",` +
+	`"RemoveZone","DefineVehicle","RemoveVehicle","DefineSettings","Publish","GetCatalogue","ListRoutes","ListZones` +
+	`"],"replies":{"DefineRoute":"Outcome","DefineVehicle":"Outcome","DefineZone":"Outcome","GetCatalogue":"Catalog` +
+	`ue","ListRoutes":"RoutePage","ListZones":"ZonePage","Publish":"Revision","RemoveRoute":"Outcome","RemoveVehicl` +
+	`e":"Outcome","RemoveZone":"Outcome"}},{"name":"definitions","id":2,"model":"fleet","messages":["DefineRoute","` +
+	`RemoveRoute","DefineZone","RemoveZone","DefineVehicle","RemoveVehicle","DefineSettings","Revision"],"broadcast` +
+	`":true},{"name":"fixes","id":3,"model":"fleet","messages":["Fix","Timing"]},{"name":"alerts","id":4,"model":"f` +
+	`leet","messages":["Raise"]},{"name":"enquiries","id":5,"model":"fleet","messages":["GetSummary","GetVehicle","` +
+	`ListVehicles"],"replies":{"GetSummary":"Summary","GetVehicle":"VehiclePage","ListVehicles":"VehiclePage"}},{"n` +
+	`ame":"archive","id":6,"model":"fleet","messages":["FindAlerts","DefineRetention","DefineWebhook","RemoveWebhoo` +
+	`k","NoteDelivery","GetArchive"],"replies":{"DefineWebhook":"Outcome","FindAlerts":"AlertPage","GetArchive":"Ar` +
+	`chiveStatus","RemoveWebhook":"Outcome"}}]}`

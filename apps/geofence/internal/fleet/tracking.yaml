@@ -52,6 +52,7 @@ messages:
       route: {id: 4, type: PlaceID, doc: "The route that it says it is serving, if it says."}
       accuracy: {id: 5, type: float32, doc: In metres; zero if unknown.}
       speed: {id: 6, type: optional<float32>, doc: In km/h.}
+      stamped: {id: 7, type: bool, doc: "The device gave no time, and at is when a gateway spooled the fix."}
   Raise:
     id: 4
     key: alert.vehicle

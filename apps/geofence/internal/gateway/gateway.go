@@ -1,5 +1,5 @@
-// Package gateway is the event gateway: the one way in for fixes. It acks only
-// what the processor has made stable, so it holds no state, and any number may run.
+// Package gateway is the event gateway: the one way in for fixes. It acks only what
+// the processor has made stable, or what is in its own spool. Any number may run.
 package gateway
 
 import (
@@ -23,6 +23,7 @@ type Config struct {
 	Processor string
 	Master    string // if it is given, a stranger's first fix defines its vehicle
 	Options   client.Options
+	Spool     devices.Spool // if it is set, devices' fixes go through it
 }
 
 // ServeSenders serves Go programs, which stream fixes, until ctx ends.
@@ -48,6 +49,9 @@ func FollowBroker(ctx context.Context, topic *fabric.Topic, config Config) error
 
 // forDevices stays connected to the system while serve runs.
 func forDevices(ctx context.Context, config Config, serve func(devices.Config) error) error {
+	if config.Spool != nil {
+		return serve(devices.Config{Spool: config.Spool, Log: config.Options.Logger})
+	}
 	processor, err := fleet.Fixes.Connect(ctx, config.Processor, config.Options)
 	if err != nil {
 		return err

@@ -21,6 +21,8 @@ func (s *step) admit() bool {
 	now, seen := s.tx.Now(), v.SeenAt()
 	if s.at, s.from = m.At, v.Position(); m.At.IsZero() {
 		s.at = arrival(now, seen, m.Position == s.from)
+	} else if m.Stamped && isRetry(m.At, seen, m.Position == s.from) {
+		s.at = seen
 	}
 	switch {
 	case m.Position == fleet.Point{}:
@@ -47,12 +49,16 @@ func (s *step) admit() bool {
 // arrival dates a fix that has no time: after the last, unless it is a retry of that.
 func arrival(now, seen time.Time, samePosition bool) time.Time {
 	switch {
-	case samePosition && now.Sub(seen) < retryWindow:
+	case isRetry(now, seen, samePosition):
 		return seen
 	case now.After(seen):
 		return now
 	}
 	return seen.Add(time.Nanosecond)
+}
+
+func isRetry(arrived, seen time.Time, samePosition bool) bool {
+	return samePosition && arrived.Sub(seen) < retryWindow
 }
 
 func (s *step) ignore(count func(*fleet.Ignored)) {
