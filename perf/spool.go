@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"text/tabwriter"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -69,7 +70,7 @@ func (r *spoolRun) run(ctx context.Context, stdout io.Writer) error {
 		return err
 	}
 	table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "sender\tmessages\tmedian a second\tleast to most\tof ordinary\tpeak memory")
+	fmt.Fprintln(table, "sender\tmessages\tmedian a second\tleast to most\tof ordinary\tpeak memory\tprocessor time for each")
 	ordinary.print(table, "ordinary", ordinary)
 	spooled.print(table, "with a spool", ordinary)
 	filled.print(table, fmt.Sprintf("spooling %d MB with no app", r.backlogMB), ordinary)
@@ -145,7 +146,7 @@ func (r *spoolRun) send(ctx context.Context, job burstJob) (burst, error) {
 	case <-ctx.Done():
 		err = context.Cause(ctx)
 	}
-	result.peakBytes, _ = sender.Usage()
+	result.peakBytes, result.cpu = sender.Usage()
 	r.money += int64(result.Messages)
 	return result, err
 }
@@ -166,10 +167,15 @@ func (all bursts) median() float64 { return all.rates()[len(all)/2] }
 
 func (all bursts) print(table io.Writer, name string, baseline bursts) {
 	var peak int64
+	var cpu time.Duration
+	var messages uint64
 	for _, b := range all {
 		peak = max(peak, b.peakBytes)
+		cpu += b.cpu
+		messages += b.Messages
 	}
 	rates := all.rates()
-	fmt.Fprintf(table, "%s\t%d\t%.2fM\t%.2fM to %.2fM\t%.2f\t%.0f MB\n",
-		name, all[0].Messages, all.median()/1e6, rates[0]/1e6, rates[len(rates)-1]/1e6, all.median()/baseline.median(), float64(peak)/1e6)
+	fmt.Fprintf(table, "%s\t%d\t%.2fM\t%.2fM to %.2fM\t%.2f\t%.0f MB\t%.0f ns\n",
+		name, all[0].Messages, all.median()/1e6, rates[0]/1e6, rates[len(rates)-1]/1e6,
+		all.median()/baseline.median(), float64(peak)/1e6, float64(cpu)/float64(messages))
 }

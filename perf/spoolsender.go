@@ -28,6 +28,7 @@ type burst struct {
 	Took     time.Duration // from before Dial
 
 	peakBytes int64
+	cpu       time.Duration
 }
 
 // spoolSenderCommand prints its outcome, and stays so that its memory can be read.
