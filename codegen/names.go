@@ -137,7 +137,7 @@ func nameAll(schema *model.Schema) names {
 	}
 	for _, c := range live(schema.Channels) {
 		n.channels[c.Name] = top.claim(exported(c.Name), "*Channel", "*Message", "*Sender", "*Subscriber", "*Caller")
-		methods := newScope(append([]string{"Close", "OnShard", "Shards", "WithKey"}, vetted...)...)
+		methods := newScope(append([]string{"CallerOf", "Close", "OnShard", "Shards", "WithKey"}, vetted...)...)
 		for _, m := range c.Messages {
 			n.calls[within{c.Name, m}] = methods.claim(exported(m))
 		}

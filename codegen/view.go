@@ -105,6 +105,11 @@ func (v modelView) LiveChannels() (channels []channelView) {
 	return channels
 }
 
+// IsCarried reports whether a live channel carries a message.
+func (v modelView) IsCarried(message string) bool {
+	return slices.ContainsFunc(live(v.Channels), func(c *model.Channel) bool { return slices.Contains(c.Messages, message) })
+}
+
 // replyTo returns the name of the reply that the model gives a message, if any.
 func (v modelView) replyTo(message string) string {
 	for _, c := range v.Channels {

@@ -5,7 +5,6 @@ package auction
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strconv"
 	"time"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/state"
-	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -443,8 +441,8 @@ func Timer(tx *app.Tx, m AnyMessage) app.Timer {
 	return app.Timer(glue.TimerOf((*glue.Tx)(tx), b, messageType))
 }
 
-func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
+func encodeAnyMessage(b []byte, m any) ([]byte, uint32) {
+	// A call through an interface would move m to the heap.
 	switch m := m.(type) {
 	case *Consign:
 		return m.AppendTo(b), TypeOfConsign
@@ -460,255 +458,113 @@ func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
 	panic("the message is nil")
 }
 
+func newAnyMessage(id uint32) glue.Message {
+	switch id {
+	case TypeOfConsign:
+		return new(Consign)
+	case TypeOfBid:
+		return new(Bid)
+	case TypeOfGetLot:
+		return new(GetLot)
+	case TypeOfStanding:
+		return new(Standing)
+	}
+	return nil
+}
+
+func emitAnyMessage(tx *app.Tx, channelID uint32, m any) {
+	b, messageType := encodeAnyMessage(glue.Buffer((*glue.Tx)(tx)), m)
+	glue.Emit((*glue.Tx)(tx), b, channelID, messageType)
+}
+
 // Requests is the channel "requests".
-var Requests RequestsChannel
+var Requests = RequestsChannel{glue.NewChannel[RequestsMessage, RequestsSender, RequestsCaller]("auction", "requests", newAnyMessage)}
 
-// RequestsChannel is the type of Requests.
-type RequestsChannel struct{}
-
-// RequestsMessage is one of: *Consign, *Bid, *GetLot.
-type RequestsMessage interface{ onRequests() }
+type (
+	// RequestsChannel is the type of Requests. For Dial, Subscribe and Connect, see [glue.Channel].
+	RequestsChannel struct {
+		*glue.Channel[RequestsMessage, RequestsSender, RequestsCaller]
+	}
+	// RequestsMessage is one of: *Consign, *Bid, *GetLot.
+	RequestsMessage interface{ onRequests() }
+	// RequestsSender sends to an app on Requests.
+	RequestsSender struct{ *client.Sender }
+	// RequestsSubscriber receives what an app sends on Requests.
+	RequestsSubscriber = glue.Subscriber[RequestsMessage]
+	// RequestsCaller calls an app on Requests. Each call takes effect once: see [client.Caller.Call].
+	RequestsCaller struct{ glue.CallerOf[RequestsCaller] }
+)
 
 func (*Consign) onRequests() {}
 func (*Bid) onRequests()     {}
 func (*GetLot) onRequests()  {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c RequestsChannel) Send(tx *app.Tx, m RequestsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 3870120659, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (RequestsChannel) Send(tx *app.Tx, m RequestsMessage) { emitAnyMessage(tx, 3870120659, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (RequestsChannel) Encode(b []byte, m RequestsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Consign:
-		return m.AppendTo(b), TypeOfConsign
-	case *Bid:
-		return m.AppendTo(b), TypeOfBid
-	case *GetLot:
-		return m.AppendTo(b), TypeOfGetLot
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (RequestsChannel) Decode(encoded transport.Message) (RequestsMessage, error) {
-	switch encoded.Type {
-	case TypeOfConsign:
-		m := new(Consign)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfBid:
-		m := new(Bid)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfGetLot:
-		m := new(GetLot)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel requests: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (RequestsChannel) Name() client.Channel {
-	return client.Channel{Model: "auction", Name: "requests"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c RequestsChannel) Dial(ctx context.Context, addresses string, options client.Options) (RequestsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return RequestsSender{s}, err
-}
-
-// RequestsSender sends to an app on Requests.
-type RequestsSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s RequestsSender) Send(ctx context.Context, m RequestsMessage) error {
-	payload, messageType := Requests.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c RequestsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (RequestsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return RequestsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c RequestsChannel) Watch(ctx context.Context, addresses string, options client.Options) (RequestsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return RequestsSubscriber{s}, err
-}
-
-// RequestsSubscriber receives what an app sends on Requests.
-type RequestsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s RequestsSubscriber) Next(ctx context.Context) (RequestsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Requests.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c RequestsChannel) Connect(ctx context.Context, addresses string, options client.Options) (RequestsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return RequestsCaller{caller: caller}, err
-}
-
-// RequestsCaller calls an app on Requests. Each call takes effect once: see [client.Caller.Call].
-type RequestsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c RequestsCaller) WithKey(key string) RequestsCaller { return RequestsCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c RequestsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c RequestsCaller) OnShard(index int) RequestsCaller {
-	return RequestsCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c RequestsCaller) Close() { c.caller.Close() }
-
 // Consign has the app handle m, and returns its reply.
 func (c RequestsCaller) Consign(ctx context.Context, m *Consign) (*Standing, error) {
-	return glue.DecodeReply[Standing](c.caller.Call(ctx, c.key, TypeOfConsign, m.AppendTo(nil)))
+	return glue.DecodeReply[Standing](glue.Call(ctx, c.CallerOf, TypeOfConsign, m.AppendTo(nil)))
 }
 
 // Bid has the app handle m, and returns its reply.
 func (c RequestsCaller) Bid(ctx context.Context, m *Bid) (*Standing, error) {
-	return glue.DecodeReply[Standing](c.caller.Call(ctx, c.key, TypeOfBid, m.AppendTo(nil)))
+	return glue.DecodeReply[Standing](glue.Call(ctx, c.CallerOf, TypeOfBid, m.AppendTo(nil)))
 }
 
 // GetLot has the app handle m, and returns its reply.
 func (c RequestsCaller) GetLot(ctx context.Context, m *GetLot) (*Standing, error) {
-	return glue.DecodeReply[Standing](c.caller.Call(ctx, c.key, TypeOfGetLot, m.AppendTo(nil)))
+	return glue.DecodeReply[Standing](glue.Call(ctx, c.CallerOf, TypeOfGetLot, m.AppendTo(nil)))
 }
 
 // Results is the channel "results".
-var Results ResultsChannel
+var Results = ResultsChannel{glue.NewChannel[ResultsMessage, ResultsSender, ResultsCaller]("auction", "results", newAnyMessage)}
 
-// ResultsChannel is the type of Results.
-type ResultsChannel struct{}
-
-// ResultsMessage is one of: *Standing.
-type ResultsMessage interface{ onResults() }
+type (
+	// ResultsChannel is the type of Results. For Dial, Subscribe and Connect, see [glue.Channel].
+	ResultsChannel struct {
+		*glue.Channel[ResultsMessage, ResultsSender, ResultsCaller]
+	}
+	// ResultsMessage is one of: *Standing.
+	ResultsMessage interface{ onResults() }
+	// ResultsSender sends to an app on Results.
+	ResultsSender struct{ *client.Sender }
+	// ResultsSubscriber receives what an app sends on Results.
+	ResultsSubscriber = glue.Subscriber[ResultsMessage]
+	// ResultsCaller calls an app on Results. Each call takes effect once: see [client.Caller.Call].
+	ResultsCaller struct{ glue.CallerOf[ResultsCaller] }
+)
 
 func (*Standing) onResults() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c ResultsChannel) Send(tx *app.Tx, m ResultsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 3964619509, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (ResultsChannel) Send(tx *app.Tx, m ResultsMessage) { emitAnyMessage(tx, 3964619509, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (ResultsChannel) Encode(b []byte, m ResultsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Standing:
-		return m.AppendTo(b), TypeOfStanding
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (ResultsChannel) Decode(encoded transport.Message) (ResultsMessage, error) {
-	switch encoded.Type {
-	case TypeOfStanding:
-		m := new(Standing)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel results: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (ResultsChannel) Name() client.Channel {
-	return client.Channel{Model: "auction", Name: "results"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c ResultsChannel) Dial(ctx context.Context, addresses string, options client.Options) (ResultsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return ResultsSender{s}, err
-}
-
-// ResultsSender sends to an app on Results.
-type ResultsSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s ResultsSender) Send(ctx context.Context, m ResultsMessage) error {
-	payload, messageType := Results.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c ResultsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (ResultsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return ResultsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c ResultsChannel) Watch(ctx context.Context, addresses string, options client.Options) (ResultsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return ResultsSubscriber{s}, err
-}
-
-// ResultsSubscriber receives what an app sends on Results.
-type ResultsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s ResultsSubscriber) Next(ctx context.Context) (ResultsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Results.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c ResultsChannel) Connect(ctx context.Context, addresses string, options client.Options) (ResultsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return ResultsCaller{caller: caller}, err
-}
-
-// ResultsCaller calls an app on Results. Each call takes effect once: see [client.Caller.Call].
-type ResultsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c ResultsCaller) WithKey(key string) ResultsCaller { return ResultsCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c ResultsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c ResultsCaller) OnShard(index int) ResultsCaller {
-	return ResultsCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c ResultsCaller) Close() { c.caller.Close() }
-
 // Standing has the app handle m, and returns its handler's error.
 func (c ResultsCaller) Standing(ctx context.Context, m *Standing) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfStanding, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfStanding, m.AppendTo(nil)))
 }
 
 // Repository is a handle to an entity, valid until its handler returns or it is deleted.

@@ -5,13 +5,11 @@ package counter
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/state"
-	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -132,8 +130,8 @@ func Timer(tx *app.Tx, m AnyMessage) app.Timer {
 	return app.Timer(glue.TimerOf((*glue.Tx)(tx), b, messageType))
 }
 
-func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
+func encodeAnyMessage(b []byte, m any) ([]byte, uint32) {
+	// A call through an interface would move m to the heap.
 	switch m := m.(type) {
 	case *Add:
 		return m.AppendTo(b), TypeOfAdd
@@ -141,233 +139,97 @@ func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
 		return m.AppendTo(b), TypeOfTotal
 	}
 	panic("the message is nil")
+}
+
+func newAnyMessage(id uint32) glue.Message {
+	switch id {
+	case TypeOfAdd:
+		return new(Add)
+	case TypeOfTotal:
+		return new(Total)
+	}
+	return nil
+}
+
+func emitAnyMessage(tx *app.Tx, channelID uint32, m any) {
+	b, messageType := encodeAnyMessage(glue.Buffer((*glue.Tx)(tx)), m)
+	glue.Emit((*glue.Tx)(tx), b, channelID, messageType)
 }
 
 // Adds is the channel "adds".
-var Adds AddsChannel
+var Adds = AddsChannel{glue.NewChannel[AddsMessage, AddsSender, AddsCaller]("counter", "adds", newAnyMessage)}
 
-// AddsChannel is the type of Adds.
-type AddsChannel struct{}
-
-// AddsMessage is one of: *Add.
-type AddsMessage interface{ onAdds() }
+type (
+	// AddsChannel is the type of Adds. For Dial, Subscribe and Connect, see [glue.Channel].
+	AddsChannel struct {
+		*glue.Channel[AddsMessage, AddsSender, AddsCaller]
+	}
+	// AddsMessage is one of: *Add.
+	AddsMessage interface{ onAdds() }
+	// AddsSender sends to an app on Adds.
+	AddsSender struct{ *client.Sender }
+	// AddsSubscriber receives what an app sends on Adds.
+	AddsSubscriber = glue.Subscriber[AddsMessage]
+	// AddsCaller calls an app on Adds. Each call takes effect once: see [client.Caller.Call].
+	AddsCaller struct{ glue.CallerOf[AddsCaller] }
+)
 
 func (*Add) onAdds() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c AddsChannel) Send(tx *app.Tx, m AddsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 1, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (AddsChannel) Send(tx *app.Tx, m AddsMessage) { emitAnyMessage(tx, 1, m) }
 
 // Encode appends a message to b, and returns its id too.
-func (AddsChannel) Encode(b []byte, m AddsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Add:
-		return m.AppendTo(b), TypeOfAdd
-	}
-	panic("the message is nil")
-}
-
-// Decode returns a new message from an encoded one.
-func (AddsChannel) Decode(encoded transport.Message) (AddsMessage, error) {
-	switch encoded.Type {
-	case TypeOfAdd:
-		m := new(Add)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel adds: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (AddsChannel) Name() client.Channel {
-	return client.Channel{Model: "counter", Name: "adds"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c AddsChannel) Dial(ctx context.Context, addresses string, options client.Options) (AddsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return AddsSender{s}, err
-}
-
-// AddsSender sends to an app on Adds.
-type AddsSender struct{ *client.Sender }
+func (AddsChannel) Encode(b []byte, m AddsMessage) ([]byte, uint32) { return encodeAnyMessage(b, m) }
 
 // Send queues a message: see [client.Sender.Send].
 func (s AddsSender) Send(ctx context.Context, m AddsMessage) error {
-	payload, messageType := Adds.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
-
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c AddsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (AddsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return AddsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c AddsChannel) Watch(ctx context.Context, addresses string, options client.Options) (AddsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return AddsSubscriber{s}, err
-}
-
-// AddsSubscriber receives what an app sends on Adds.
-type AddsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s AddsSubscriber) Next(ctx context.Context) (AddsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Adds.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c AddsChannel) Connect(ctx context.Context, addresses string, options client.Options) (AddsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return AddsCaller{caller: caller}, err
-}
-
-// AddsCaller calls an app on Adds. Each call takes effect once: see [client.Caller.Call].
-type AddsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c AddsCaller) WithKey(key string) AddsCaller { return AddsCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c AddsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c AddsCaller) OnShard(index int) AddsCaller { return AddsCaller{c.caller.OnShard(index), c.key} }
-
-// Close disconnects.
-func (c AddsCaller) Close() { c.caller.Close() }
 
 // Add has the app handle m, and returns its reply.
 func (c AddsCaller) Add(ctx context.Context, m *Add) (*Total, error) {
-	return glue.DecodeReply[Total](c.caller.Call(ctx, c.key, TypeOfAdd, m.AppendTo(nil)))
+	return glue.DecodeReply[Total](glue.Call(ctx, c.CallerOf, TypeOfAdd, m.AppendTo(nil)))
 }
 
 // Totals is the channel "totals".
-var Totals TotalsChannel
+var Totals = TotalsChannel{glue.NewChannel[TotalsMessage, TotalsSender, TotalsCaller]("counter", "totals", newAnyMessage)}
 
-// TotalsChannel is the type of Totals.
-type TotalsChannel struct{}
-
-// TotalsMessage is one of: *Total.
-type TotalsMessage interface{ onTotals() }
+type (
+	// TotalsChannel is the type of Totals. For Dial, Subscribe and Connect, see [glue.Channel].
+	TotalsChannel struct {
+		*glue.Channel[TotalsMessage, TotalsSender, TotalsCaller]
+	}
+	// TotalsMessage is one of: *Total.
+	TotalsMessage interface{ onTotals() }
+	// TotalsSender sends to an app on Totals.
+	TotalsSender struct{ *client.Sender }
+	// TotalsSubscriber receives what an app sends on Totals.
+	TotalsSubscriber = glue.Subscriber[TotalsMessage]
+	// TotalsCaller calls an app on Totals. Each call takes effect once: see [client.Caller.Call].
+	TotalsCaller struct{ glue.CallerOf[TotalsCaller] }
+)
 
 func (*Total) onTotals() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c TotalsChannel) Send(tx *app.Tx, m TotalsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (TotalsChannel) Send(tx *app.Tx, m TotalsMessage) { emitAnyMessage(tx, 2, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (TotalsChannel) Encode(b []byte, m TotalsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Total:
-		return m.AppendTo(b), TypeOfTotal
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (TotalsChannel) Decode(encoded transport.Message) (TotalsMessage, error) {
-	switch encoded.Type {
-	case TypeOfTotal:
-		m := new(Total)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel totals: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (TotalsChannel) Name() client.Channel {
-	return client.Channel{Model: "counter", Name: "totals"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c TotalsChannel) Dial(ctx context.Context, addresses string, options client.Options) (TotalsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return TotalsSender{s}, err
-}
-
-// TotalsSender sends to an app on Totals.
-type TotalsSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s TotalsSender) Send(ctx context.Context, m TotalsMessage) error {
-	payload, messageType := Totals.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c TotalsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (TotalsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return TotalsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c TotalsChannel) Watch(ctx context.Context, addresses string, options client.Options) (TotalsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return TotalsSubscriber{s}, err
-}
-
-// TotalsSubscriber receives what an app sends on Totals.
-type TotalsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s TotalsSubscriber) Next(ctx context.Context) (TotalsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Totals.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c TotalsChannel) Connect(ctx context.Context, addresses string, options client.Options) (TotalsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return TotalsCaller{caller: caller}, err
-}
-
-// TotalsCaller calls an app on Totals. Each call takes effect once: see [client.Caller.Call].
-type TotalsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c TotalsCaller) WithKey(key string) TotalsCaller { return TotalsCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c TotalsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c TotalsCaller) OnShard(index int) TotalsCaller {
-	return TotalsCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c TotalsCaller) Close() { c.caller.Close() }
-
 // Total has the app handle m, and returns its handler's error.
 func (c TotalsCaller) Total(ctx context.Context, m *Total) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfTotal, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfTotal, m.AppendTo(nil)))
 }
 
 // Board is a handle to an entity, valid until its handler returns or it is deleted.

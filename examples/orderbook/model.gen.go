@@ -5,7 +5,6 @@ package orderbook
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strconv"
 	"time"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/state"
-	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -566,8 +564,8 @@ func Timer(tx *app.Tx, m AnyMessage) app.Timer {
 	return app.Timer(glue.TimerOf((*glue.Tx)(tx), b, messageType))
 }
 
-func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
+func encodeAnyMessage(b []byte, m any) ([]byte, uint32) {
+	// A call through an interface would move m to the heap.
 	switch m := m.(type) {
 	case *Place:
 		return m.AppendTo(b), TypeOfPlace
@@ -587,255 +585,113 @@ func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
 	panic("the message is nil")
 }
 
+func newAnyMessage(id uint32) glue.Message {
+	switch id {
+	case TypeOfPlace:
+		return new(Place)
+	case TypeOfCancel:
+		return new(Cancel)
+	case TypeOfGetDepth:
+		return new(GetDepth)
+	case TypeOfTrade:
+		return new(Trade)
+	}
+	return nil
+}
+
+func emitAnyMessage(tx *app.Tx, channelID uint32, m any) {
+	b, messageType := encodeAnyMessage(glue.Buffer((*glue.Tx)(tx)), m)
+	glue.Emit((*glue.Tx)(tx), b, channelID, messageType)
+}
+
 // Orders is the channel "orders".
-var Orders OrdersChannel
+var Orders = OrdersChannel{glue.NewChannel[OrdersMessage, OrdersSender, OrdersCaller]("orderbook", "orders", newAnyMessage)}
 
-// OrdersChannel is the type of Orders.
-type OrdersChannel struct{}
-
-// OrdersMessage is one of: *Place, *Cancel, *GetDepth.
-type OrdersMessage interface{ onOrders() }
+type (
+	// OrdersChannel is the type of Orders. For Dial, Subscribe and Connect, see [glue.Channel].
+	OrdersChannel struct {
+		*glue.Channel[OrdersMessage, OrdersSender, OrdersCaller]
+	}
+	// OrdersMessage is one of: *Place, *Cancel, *GetDepth.
+	OrdersMessage interface{ onOrders() }
+	// OrdersSender sends to an app on Orders.
+	OrdersSender struct{ *client.Sender }
+	// OrdersSubscriber receives what an app sends on Orders.
+	OrdersSubscriber = glue.Subscriber[OrdersMessage]
+	// OrdersCaller calls an app on Orders. Each call takes effect once: see [client.Caller.Call].
+	OrdersCaller struct{ glue.CallerOf[OrdersCaller] }
+)
 
 func (*Place) onOrders()    {}
 func (*Cancel) onOrders()   {}
 func (*GetDepth) onOrders() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c OrdersChannel) Send(tx *app.Tx, m OrdersMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2992543468, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (OrdersChannel) Send(tx *app.Tx, m OrdersMessage) { emitAnyMessage(tx, 2992543468, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (OrdersChannel) Encode(b []byte, m OrdersMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Place:
-		return m.AppendTo(b), TypeOfPlace
-	case *Cancel:
-		return m.AppendTo(b), TypeOfCancel
-	case *GetDepth:
-		return m.AppendTo(b), TypeOfGetDepth
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (OrdersChannel) Decode(encoded transport.Message) (OrdersMessage, error) {
-	switch encoded.Type {
-	case TypeOfPlace:
-		m := new(Place)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfCancel:
-		m := new(Cancel)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfGetDepth:
-		m := new(GetDepth)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel orders: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (OrdersChannel) Name() client.Channel {
-	return client.Channel{Model: "orderbook", Name: "orders"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c OrdersChannel) Dial(ctx context.Context, addresses string, options client.Options) (OrdersSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return OrdersSender{s}, err
-}
-
-// OrdersSender sends to an app on Orders.
-type OrdersSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s OrdersSender) Send(ctx context.Context, m OrdersMessage) error {
-	payload, messageType := Orders.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c OrdersChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (OrdersSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return OrdersSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c OrdersChannel) Watch(ctx context.Context, addresses string, options client.Options) (OrdersSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return OrdersSubscriber{s}, err
-}
-
-// OrdersSubscriber receives what an app sends on Orders.
-type OrdersSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s OrdersSubscriber) Next(ctx context.Context) (OrdersMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Orders.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c OrdersChannel) Connect(ctx context.Context, addresses string, options client.Options) (OrdersCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return OrdersCaller{caller: caller}, err
-}
-
-// OrdersCaller calls an app on Orders. Each call takes effect once: see [client.Caller.Call].
-type OrdersCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c OrdersCaller) WithKey(key string) OrdersCaller { return OrdersCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c OrdersCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c OrdersCaller) OnShard(index int) OrdersCaller {
-	return OrdersCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c OrdersCaller) Close() { c.caller.Close() }
-
 // Place has the app handle m, and returns its reply.
 func (c OrdersCaller) Place(ctx context.Context, m *Place) (*Placed, error) {
-	return glue.DecodeReply[Placed](c.caller.Call(ctx, c.key, TypeOfPlace, m.AppendTo(nil)))
+	return glue.DecodeReply[Placed](glue.Call(ctx, c.CallerOf, TypeOfPlace, m.AppendTo(nil)))
 }
 
 // Cancel has the app handle m, and returns its reply.
 func (c OrdersCaller) Cancel(ctx context.Context, m *Cancel) (*Cancelled, error) {
-	return glue.DecodeReply[Cancelled](c.caller.Call(ctx, c.key, TypeOfCancel, m.AppendTo(nil)))
+	return glue.DecodeReply[Cancelled](glue.Call(ctx, c.CallerOf, TypeOfCancel, m.AppendTo(nil)))
 }
 
 // GetDepth has the app handle m, and returns its reply.
 func (c OrdersCaller) GetDepth(ctx context.Context, m *GetDepth) (*Depth, error) {
-	return glue.DecodeReply[Depth](c.caller.Call(ctx, c.key, TypeOfGetDepth, m.AppendTo(nil)))
+	return glue.DecodeReply[Depth](glue.Call(ctx, c.CallerOf, TypeOfGetDepth, m.AppendTo(nil)))
 }
 
 // Trades is the channel "trades".
-var Trades TradesChannel
+var Trades = TradesChannel{glue.NewChannel[TradesMessage, TradesSender, TradesCaller]("orderbook", "trades", newAnyMessage)}
 
-// TradesChannel is the type of Trades.
-type TradesChannel struct{}
-
-// TradesMessage is one of: *Trade.
-type TradesMessage interface{ onTrades() }
+type (
+	// TradesChannel is the type of Trades. For Dial, Subscribe and Connect, see [glue.Channel].
+	TradesChannel struct {
+		*glue.Channel[TradesMessage, TradesSender, TradesCaller]
+	}
+	// TradesMessage is one of: *Trade.
+	TradesMessage interface{ onTrades() }
+	// TradesSender sends to an app on Trades.
+	TradesSender struct{ *client.Sender }
+	// TradesSubscriber receives what an app sends on Trades.
+	TradesSubscriber = glue.Subscriber[TradesMessage]
+	// TradesCaller calls an app on Trades. Each call takes effect once: see [client.Caller.Call].
+	TradesCaller struct{ glue.CallerOf[TradesCaller] }
+)
 
 func (*Trade) onTrades() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c TradesChannel) Send(tx *app.Tx, m TradesMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2192534558, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (TradesChannel) Send(tx *app.Tx, m TradesMessage) { emitAnyMessage(tx, 2192534558, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (TradesChannel) Encode(b []byte, m TradesMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Trade:
-		return m.AppendTo(b), TypeOfTrade
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (TradesChannel) Decode(encoded transport.Message) (TradesMessage, error) {
-	switch encoded.Type {
-	case TypeOfTrade:
-		m := new(Trade)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel trades: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (TradesChannel) Name() client.Channel {
-	return client.Channel{Model: "orderbook", Name: "trades"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c TradesChannel) Dial(ctx context.Context, addresses string, options client.Options) (TradesSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return TradesSender{s}, err
-}
-
-// TradesSender sends to an app on Trades.
-type TradesSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s TradesSender) Send(ctx context.Context, m TradesMessage) error {
-	payload, messageType := Trades.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c TradesChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (TradesSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return TradesSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c TradesChannel) Watch(ctx context.Context, addresses string, options client.Options) (TradesSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return TradesSubscriber{s}, err
-}
-
-// TradesSubscriber receives what an app sends on Trades.
-type TradesSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s TradesSubscriber) Next(ctx context.Context) (TradesMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Trades.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c TradesChannel) Connect(ctx context.Context, addresses string, options client.Options) (TradesCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return TradesCaller{caller: caller}, err
-}
-
-// TradesCaller calls an app on Trades. Each call takes effect once: see [client.Caller.Call].
-type TradesCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c TradesCaller) WithKey(key string) TradesCaller { return TradesCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c TradesCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c TradesCaller) OnShard(index int) TradesCaller {
-	return TradesCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c TradesCaller) Close() { c.caller.Close() }
-
 // Trade has the app handle m, and returns its handler's error.
 func (c TradesCaller) Trade(ctx context.Context, m *Trade) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfTrade, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfTrade, m.AppendTo(nil)))
 }
 
 // Book is a handle to an entity, valid until its handler returns or it is deleted.

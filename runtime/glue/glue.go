@@ -68,3 +68,6 @@ func DecodeReply[R any, P interface {
 	}
 	return reply, reply.Decode(encoded.Payload)
 }
+
+// NoReply returns the outcome of a call that has no reply.
+func NoReply(_ transport.Message, err error) error { return err }

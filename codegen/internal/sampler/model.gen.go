@@ -17,7 +17,6 @@ import (
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/state"
-	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -628,8 +627,8 @@ func Timer(tx *app.Tx, m AnyMessage) app.Timer {
 	return app.Timer(glue.TimerOf((*glue.Tx)(tx), b, messageType))
 }
 
-func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
+func encodeAnyMessage(b []byte, m any) ([]byte, uint32) {
+	// A call through an interface would move m to the heap.
 	switch m := m.(type) {
 	case *Everything:
 		return m.AppendTo(b), TypeOfEverything
@@ -647,288 +646,131 @@ func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
 	panic("the message is nil")
 }
 
+func newAnyMessage(id uint32) glue.Message {
+	switch id {
+	case TypeOfEverything:
+		return new(Everything)
+	case TypeOfRun:
+		return new(Run)
+	case TypeOfAlarm:
+		return new(Alarm)
+	case TypeOfAdd:
+		return new(Add)
+	case TypeOfLook:
+		return new(Look)
+	case TypeOfTotal:
+		return new(Total)
+	}
+	return nil
+}
+
+func emitAnyMessage(tx *app.Tx, channelID uint32, m any) {
+	b, messageType := encodeAnyMessage(glue.Buffer((*glue.Tx)(tx)), m)
+	glue.Emit((*glue.Tx)(tx), b, channelID, messageType)
+}
+
 // In is the channel "in".
-var In InChannel
+var In = InChannel{glue.NewChannel[InMessage, InSender, InCaller]("sampler", "in", newAnyMessage)}
 
-// InChannel is the type of In.
-type InChannel struct{}
-
-// InMessage is one of: *Everything, *Run, *Add, *Look.
-type InMessage interface{ onIn() }
+type (
+	// InChannel is the type of In. For Dial, Subscribe and Connect, see [glue.Channel].
+	InChannel struct {
+		*glue.Channel[InMessage, InSender, InCaller]
+	}
+	// InMessage is one of: *Everything, *Run, *Add, *Look.
+	InMessage interface{ onIn() }
+	// InSender sends to an app on In.
+	InSender struct{ *client.Sender }
+	// InSubscriber receives what an app sends on In.
+	InSubscriber = glue.Subscriber[InMessage]
+	// InCaller calls an app on In. Each call takes effect once: see [client.Caller.Call].
+	InCaller struct{ glue.CallerOf[InCaller] }
+)
 
 func (*Everything) onIn() {}
 func (*Run) onIn()        {}
 func (*Add) onIn()        {}
 func (*Look) onIn()       {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c InChannel) Send(tx *app.Tx, m InMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 1, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (InChannel) Send(tx *app.Tx, m InMessage) { emitAnyMessage(tx, 1, m) }
 
 // Encode appends a message to b, and returns its id too.
-func (InChannel) Encode(b []byte, m InMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Everything:
-		return m.AppendTo(b), TypeOfEverything
-	case *Run:
-		return m.AppendTo(b), TypeOfRun
-	case *Add:
-		return m.AppendTo(b), TypeOfAdd
-	case *Look:
-		return m.AppendTo(b), TypeOfLook
-	}
-	panic("the message is nil")
-}
-
-// Decode returns a new message from an encoded one.
-func (InChannel) Decode(encoded transport.Message) (InMessage, error) {
-	switch encoded.Type {
-	case TypeOfEverything:
-		m := new(Everything)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfRun:
-		m := new(Run)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfAdd:
-		m := new(Add)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfLook:
-		m := new(Look)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel in: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (InChannel) Name() client.Channel {
-	return client.Channel{Model: "sampler", Name: "in"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c InChannel) Dial(ctx context.Context, addresses string, options client.Options) (InSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return InSender{s}, err
-}
-
-// InSender sends to an app on In.
-type InSender struct{ *client.Sender }
+func (InChannel) Encode(b []byte, m InMessage) ([]byte, uint32) { return encodeAnyMessage(b, m) }
 
 // Send queues a message: see [client.Sender.Send].
 func (s InSender) Send(ctx context.Context, m InMessage) error {
-	payload, messageType := In.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c InChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (InSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return InSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c InChannel) Watch(ctx context.Context, addresses string, options client.Options) (InSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return InSubscriber{s}, err
-}
-
-// InSubscriber receives what an app sends on In.
-type InSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s InSubscriber) Next(ctx context.Context) (InMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return In.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c InChannel) Connect(ctx context.Context, addresses string, options client.Options) (InCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return InCaller{caller: caller}, err
-}
-
-// InCaller calls an app on In. Each call takes effect once: see [client.Caller.Call].
-type InCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c InCaller) WithKey(key string) InCaller { return InCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c InCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c InCaller) OnShard(index int) InCaller { return InCaller{c.caller.OnShard(index), c.key} }
-
-// Close disconnects.
-func (c InCaller) Close() { c.caller.Close() }
-
 // Everything has the app handle m, and returns its handler's error.
 func (c InCaller) Everything(ctx context.Context, m *Everything) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfEverything, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfEverything, m.AppendTo(nil)))
 }
 
 // Run has the app handle m, and returns its handler's error.
 func (c InCaller) Run(ctx context.Context, m *Run) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfRun, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfRun, m.AppendTo(nil)))
 }
 
 // Add has the app handle m, and returns its reply.
 func (c InCaller) Add(ctx context.Context, m *Add) (*Total, error) {
-	return glue.DecodeReply[Total](c.caller.Call(ctx, c.key, TypeOfAdd, m.AppendTo(nil)))
+	return glue.DecodeReply[Total](glue.Call(ctx, c.CallerOf, TypeOfAdd, m.AppendTo(nil)))
 }
 
 // Look has the app handle m, and returns its reply.
 func (c InCaller) Look(ctx context.Context, m *Look) (*Total, error) {
-	return glue.DecodeReply[Total](c.caller.Call(ctx, c.key, TypeOfLook, m.AppendTo(nil)))
+	return glue.DecodeReply[Total](glue.Call(ctx, c.CallerOf, TypeOfLook, m.AppendTo(nil)))
 }
 
 // Out is the channel "out".
-var Out OutChannel
+var Out = OutChannel{glue.NewChannel[OutMessage, OutSender, OutCaller]("sampler", "out", newAnyMessage)}
 
-// OutChannel is the type of Out.
-type OutChannel struct{}
-
-// OutMessage is one of: *Everything, *Alarm, *Total.
-type OutMessage interface{ onOut() }
+type (
+	// OutChannel is the type of Out. For Dial, Subscribe and Connect, see [glue.Channel].
+	OutChannel struct {
+		*glue.Channel[OutMessage, OutSender, OutCaller]
+	}
+	// OutMessage is one of: *Everything, *Alarm, *Total.
+	OutMessage interface{ onOut() }
+	// OutSender sends to an app on Out.
+	OutSender struct{ *client.Sender }
+	// OutSubscriber receives what an app sends on Out.
+	OutSubscriber = glue.Subscriber[OutMessage]
+	// OutCaller calls an app on Out. Each call takes effect once: see [client.Caller.Call].
+	OutCaller struct{ glue.CallerOf[OutCaller] }
+)
 
 func (*Everything) onOut() {}
 func (*Alarm) onOut()      {}
 func (*Total) onOut()      {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c OutChannel) Send(tx *app.Tx, m OutMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (OutChannel) Send(tx *app.Tx, m OutMessage) { emitAnyMessage(tx, 2, m) }
 
 // Encode appends a message to b, and returns its id too.
-func (OutChannel) Encode(b []byte, m OutMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Everything:
-		return m.AppendTo(b), TypeOfEverything
-	case *Alarm:
-		return m.AppendTo(b), TypeOfAlarm
-	case *Total:
-		return m.AppendTo(b), TypeOfTotal
-	}
-	panic("the message is nil")
-}
-
-// Decode returns a new message from an encoded one.
-func (OutChannel) Decode(encoded transport.Message) (OutMessage, error) {
-	switch encoded.Type {
-	case TypeOfEverything:
-		m := new(Everything)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfAlarm:
-		m := new(Alarm)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfTotal:
-		m := new(Total)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel out: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (OutChannel) Name() client.Channel {
-	return client.Channel{Model: "sampler", Name: "out"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c OutChannel) Dial(ctx context.Context, addresses string, options client.Options) (OutSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return OutSender{s}, err
-}
-
-// OutSender sends to an app on Out.
-type OutSender struct{ *client.Sender }
+func (OutChannel) Encode(b []byte, m OutMessage) ([]byte, uint32) { return encodeAnyMessage(b, m) }
 
 // Send queues a message: see [client.Sender.Send].
 func (s OutSender) Send(ctx context.Context, m OutMessage) error {
-	payload, messageType := Out.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c OutChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (OutSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return OutSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c OutChannel) Watch(ctx context.Context, addresses string, options client.Options) (OutSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return OutSubscriber{s}, err
-}
-
-// OutSubscriber receives what an app sends on Out.
-type OutSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s OutSubscriber) Next(ctx context.Context) (OutMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Out.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c OutChannel) Connect(ctx context.Context, addresses string, options client.Options) (OutCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return OutCaller{caller: caller}, err
-}
-
-// OutCaller calls an app on Out. Each call takes effect once: see [client.Caller.Call].
-type OutCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c OutCaller) WithKey(key string) OutCaller { return OutCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c OutCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c OutCaller) OnShard(index int) OutCaller { return OutCaller{c.caller.OnShard(index), c.key} }
-
-// Close disconnects.
-func (c OutCaller) Close() { c.caller.Close() }
-
 // Everything has the app handle m, and returns its handler's error.
 func (c OutCaller) Everything(ctx context.Context, m *Everything) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfEverything, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfEverything, m.AppendTo(nil)))
 }
 
 // Alarm has the app handle m, and returns its handler's error.
 func (c OutCaller) Alarm(ctx context.Context, m *Alarm) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfAlarm, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfAlarm, m.AppendTo(nil)))
 }
 
 // Total has the app handle m, and returns its handler's error.
 func (c OutCaller) Total(ctx context.Context, m *Total) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfTotal, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfTotal, m.AppendTo(nil)))
 }
 
 // World is a handle to an entity, valid until its handler returns or it is deleted.

@@ -5,7 +5,6 @@ package screener
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/tandem-platform/tandem/model/decimal"
@@ -13,7 +12,6 @@ import (
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/state"
-	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -254,8 +252,8 @@ func Timer(tx *app.Tx, m AnyMessage) app.Timer {
 	return app.Timer(glue.TimerOf((*glue.Tx)(tx), b, messageType))
 }
 
-func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
+func encodeAnyMessage(b []byte, m any) ([]byte, uint32) {
+	// A call through an interface would move m to the heap.
 	switch m := m.(type) {
 	case *Check:
 		return m.AppendTo(b), TypeOfCheck
@@ -267,234 +265,97 @@ func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
 	panic("the message is nil")
 }
 
+func newAnyMessage(id uint32) glue.Message {
+	switch id {
+	case TypeOfCheck:
+		return new(Check)
+	case TypeOfVerdict:
+		return new(Verdict)
+	}
+	return nil
+}
+
+func emitAnyMessage(tx *app.Tx, channelID uint32, m any) {
+	b, messageType := encodeAnyMessage(glue.Buffer((*glue.Tx)(tx)), m)
+	glue.Emit((*glue.Tx)(tx), b, channelID, messageType)
+}
+
 // Checks is the channel "checks".
-var Checks ChecksChannel
+var Checks = ChecksChannel{glue.NewChannel[ChecksMessage, ChecksSender, ChecksCaller]("screening", "checks", newAnyMessage)}
 
-// ChecksChannel is the type of Checks.
-type ChecksChannel struct{}
-
-// ChecksMessage is one of: *Check.
-type ChecksMessage interface{ onChecks() }
+type (
+	// ChecksChannel is the type of Checks. For Dial, Subscribe and Connect, see [glue.Channel].
+	ChecksChannel struct {
+		*glue.Channel[ChecksMessage, ChecksSender, ChecksCaller]
+	}
+	// ChecksMessage is one of: *Check.
+	ChecksMessage interface{ onChecks() }
+	// ChecksSender sends to an app on Checks.
+	ChecksSender struct{ *client.Sender }
+	// ChecksSubscriber receives what an app sends on Checks.
+	ChecksSubscriber = glue.Subscriber[ChecksMessage]
+	// ChecksCaller calls an app on Checks. Each call takes effect once: see [client.Caller.Call].
+	ChecksCaller struct{ glue.CallerOf[ChecksCaller] }
+)
 
 func (*Check) onChecks() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c ChecksChannel) Send(tx *app.Tx, m ChecksMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2937021916, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (ChecksChannel) Send(tx *app.Tx, m ChecksMessage) { emitAnyMessage(tx, 2937021916, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (ChecksChannel) Encode(b []byte, m ChecksMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Check:
-		return m.AppendTo(b), TypeOfCheck
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (ChecksChannel) Decode(encoded transport.Message) (ChecksMessage, error) {
-	switch encoded.Type {
-	case TypeOfCheck:
-		m := new(Check)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel checks: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (ChecksChannel) Name() client.Channel {
-	return client.Channel{Model: "screening", Name: "checks"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c ChecksChannel) Dial(ctx context.Context, addresses string, options client.Options) (ChecksSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return ChecksSender{s}, err
-}
-
-// ChecksSender sends to an app on Checks.
-type ChecksSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s ChecksSender) Send(ctx context.Context, m ChecksMessage) error {
-	payload, messageType := Checks.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
-
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c ChecksChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (ChecksSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return ChecksSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c ChecksChannel) Watch(ctx context.Context, addresses string, options client.Options) (ChecksSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return ChecksSubscriber{s}, err
-}
-
-// ChecksSubscriber receives what an app sends on Checks.
-type ChecksSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s ChecksSubscriber) Next(ctx context.Context) (ChecksMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Checks.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c ChecksChannel) Connect(ctx context.Context, addresses string, options client.Options) (ChecksCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return ChecksCaller{caller: caller}, err
-}
-
-// ChecksCaller calls an app on Checks. Each call takes effect once: see [client.Caller.Call].
-type ChecksCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c ChecksCaller) WithKey(key string) ChecksCaller { return ChecksCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c ChecksCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c ChecksCaller) OnShard(index int) ChecksCaller {
-	return ChecksCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c ChecksCaller) Close() { c.caller.Close() }
 
 // Check has the app handle m, and returns its handler's error.
 func (c ChecksCaller) Check(ctx context.Context, m *Check) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfCheck, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfCheck, m.AppendTo(nil)))
 }
 
 // Verdicts is the channel "verdicts".
-var Verdicts VerdictsChannel
+var Verdicts = VerdictsChannel{glue.NewChannel[VerdictsMessage, VerdictsSender, VerdictsCaller]("screening", "verdicts", newAnyMessage)}
 
-// VerdictsChannel is the type of Verdicts.
-type VerdictsChannel struct{}
-
-// VerdictsMessage is one of: *Verdict.
-type VerdictsMessage interface{ onVerdicts() }
+type (
+	// VerdictsChannel is the type of Verdicts. For Dial, Subscribe and Connect, see [glue.Channel].
+	VerdictsChannel struct {
+		*glue.Channel[VerdictsMessage, VerdictsSender, VerdictsCaller]
+	}
+	// VerdictsMessage is one of: *Verdict.
+	VerdictsMessage interface{ onVerdicts() }
+	// VerdictsSender sends to an app on Verdicts.
+	VerdictsSender struct{ *client.Sender }
+	// VerdictsSubscriber receives what an app sends on Verdicts.
+	VerdictsSubscriber = glue.Subscriber[VerdictsMessage]
+	// VerdictsCaller calls an app on Verdicts. Each call takes effect once: see [client.Caller.Call].
+	VerdictsCaller struct{ glue.CallerOf[VerdictsCaller] }
+)
 
 func (*Verdict) onVerdicts() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c VerdictsChannel) Send(tx *app.Tx, m VerdictsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 3188995135, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (VerdictsChannel) Send(tx *app.Tx, m VerdictsMessage) { emitAnyMessage(tx, 3188995135, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (VerdictsChannel) Encode(b []byte, m VerdictsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Verdict:
-		return m.AppendTo(b), TypeOfVerdict
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (VerdictsChannel) Decode(encoded transport.Message) (VerdictsMessage, error) {
-	switch encoded.Type {
-	case TypeOfVerdict:
-		m := new(Verdict)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel verdicts: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (VerdictsChannel) Name() client.Channel {
-	return client.Channel{Model: "screening", Name: "verdicts"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c VerdictsChannel) Dial(ctx context.Context, addresses string, options client.Options) (VerdictsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return VerdictsSender{s}, err
-}
-
-// VerdictsSender sends to an app on Verdicts.
-type VerdictsSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s VerdictsSender) Send(ctx context.Context, m VerdictsMessage) error {
-	payload, messageType := Verdicts.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c VerdictsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (VerdictsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return VerdictsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c VerdictsChannel) Watch(ctx context.Context, addresses string, options client.Options) (VerdictsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return VerdictsSubscriber{s}, err
-}
-
-// VerdictsSubscriber receives what an app sends on Verdicts.
-type VerdictsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s VerdictsSubscriber) Next(ctx context.Context) (VerdictsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Verdicts.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c VerdictsChannel) Connect(ctx context.Context, addresses string, options client.Options) (VerdictsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return VerdictsCaller{caller: caller}, err
-}
-
-// VerdictsCaller calls an app on Verdicts. Each call takes effect once: see [client.Caller.Call].
-type VerdictsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c VerdictsCaller) WithKey(key string) VerdictsCaller { return VerdictsCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c VerdictsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c VerdictsCaller) OnShard(index int) VerdictsCaller {
-	return VerdictsCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c VerdictsCaller) Close() { c.caller.Close() }
-
 // Verdict has the app handle m, and returns its handler's error.
 func (c VerdictsCaller) Verdict(ctx context.Context, m *Verdict) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfVerdict, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfVerdict, m.AppendTo(nil)))
 }
 
 // History is a handle to an entity, valid until its handler returns or it is deleted.

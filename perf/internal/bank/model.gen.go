@@ -13,7 +13,6 @@ import (
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/state"
-	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -353,8 +352,8 @@ func Timer(tx *app.Tx, m AnyMessage) app.Timer {
 	return app.Timer(glue.TimerOf((*glue.Tx)(tx), b, messageType))
 }
 
-func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
+func encodeAnyMessage(b []byte, m any) ([]byte, uint32) {
+	// A call through an interface would move m to the heap.
 	switch m := m.(type) {
 	case *Transfer:
 		return m.AppendTo(b), TypeOfTransfer
@@ -370,373 +369,154 @@ func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
 	panic("the message is nil")
 }
 
+func newAnyMessage(id uint32) glue.Message {
+	switch id {
+	case TypeOfTransfer:
+		return new(Transfer)
+	case TypeOfDeposit:
+		return new(Deposit)
+	case TypeOfOutcome:
+		return new(Outcome)
+	case TypeOfCount:
+		return new(Count)
+	case TypeOfCensus:
+		return new(Census)
+	}
+	return nil
+}
+
+func emitAnyMessage(tx *app.Tx, channelID uint32, m any) {
+	b, messageType := encodeAnyMessage(glue.Buffer((*glue.Tx)(tx)), m)
+	glue.Emit((*glue.Tx)(tx), b, channelID, messageType)
+}
+
 // Orders is the channel "orders".
-var Orders OrdersChannel
+var Orders = OrdersChannel{glue.NewChannel[OrdersMessage, OrdersSender, OrdersCaller]("bank", "orders", newAnyMessage)}
 
-// OrdersChannel is the type of Orders.
-type OrdersChannel struct{}
-
-// OrdersMessage is one of: *Transfer, *Deposit, *Count.
-type OrdersMessage interface{ onOrders() }
+type (
+	// OrdersChannel is the type of Orders. For Dial, Subscribe and Connect, see [glue.Channel].
+	OrdersChannel struct {
+		*glue.Channel[OrdersMessage, OrdersSender, OrdersCaller]
+	}
+	// OrdersMessage is one of: *Transfer, *Deposit, *Count.
+	OrdersMessage interface{ onOrders() }
+	// OrdersSender sends to an app on Orders.
+	OrdersSender struct{ *client.Sender }
+	// OrdersSubscriber receives what an app sends on Orders.
+	OrdersSubscriber = glue.Subscriber[OrdersMessage]
+	// OrdersCaller calls an app on Orders. Each call takes effect once: see [client.Caller.Call].
+	OrdersCaller struct{ glue.CallerOf[OrdersCaller] }
+)
 
 func (*Transfer) onOrders() {}
 func (*Deposit) onOrders()  {}
 func (*Count) onOrders()    {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c OrdersChannel) Send(tx *app.Tx, m OrdersMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 1, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (OrdersChannel) Send(tx *app.Tx, m OrdersMessage) { emitAnyMessage(tx, 1, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (OrdersChannel) Encode(b []byte, m OrdersMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Transfer:
-		return m.AppendTo(b), TypeOfTransfer
-	case *Deposit:
-		return m.AppendTo(b), TypeOfDeposit
-	case *Count:
-		return m.AppendTo(b), TypeOfCount
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (OrdersChannel) Decode(encoded transport.Message) (OrdersMessage, error) {
-	switch encoded.Type {
-	case TypeOfTransfer:
-		m := new(Transfer)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfDeposit:
-		m := new(Deposit)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfCount:
-		m := new(Count)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel orders: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (OrdersChannel) Name() client.Channel {
-	return client.Channel{Model: "bank", Name: "orders"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c OrdersChannel) Dial(ctx context.Context, addresses string, options client.Options) (OrdersSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return OrdersSender{s}, err
-}
-
-// OrdersSender sends to an app on Orders.
-type OrdersSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s OrdersSender) Send(ctx context.Context, m OrdersMessage) error {
-	payload, messageType := Orders.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c OrdersChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (OrdersSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return OrdersSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c OrdersChannel) Watch(ctx context.Context, addresses string, options client.Options) (OrdersSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return OrdersSubscriber{s}, err
-}
-
-// OrdersSubscriber receives what an app sends on Orders.
-type OrdersSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s OrdersSubscriber) Next(ctx context.Context) (OrdersMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Orders.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c OrdersChannel) Connect(ctx context.Context, addresses string, options client.Options) (OrdersCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return OrdersCaller{caller: caller}, err
-}
-
-// OrdersCaller calls an app on Orders. Each call takes effect once: see [client.Caller.Call].
-type OrdersCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c OrdersCaller) WithKey(key string) OrdersCaller { return OrdersCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c OrdersCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c OrdersCaller) OnShard(index int) OrdersCaller {
-	return OrdersCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c OrdersCaller) Close() { c.caller.Close() }
-
 // Transfer has the app handle m, and returns its handler's error.
 func (c OrdersCaller) Transfer(ctx context.Context, m *Transfer) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfTransfer, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfTransfer, m.AppendTo(nil)))
 }
 
 // Deposit has the app handle m, and returns its handler's error.
 func (c OrdersCaller) Deposit(ctx context.Context, m *Deposit) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfDeposit, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfDeposit, m.AppendTo(nil)))
 }
 
 // Count has the app handle m, and returns its handler's error.
 func (c OrdersCaller) Count(ctx context.Context, m *Count) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfCount, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfCount, m.AppendTo(nil)))
 }
 
 // Outcomes is the channel "outcomes".
-var Outcomes OutcomesChannel
+var Outcomes = OutcomesChannel{glue.NewChannel[OutcomesMessage, OutcomesSender, OutcomesCaller]("bank", "outcomes", newAnyMessage)}
 
-// OutcomesChannel is the type of Outcomes.
-type OutcomesChannel struct{}
-
-// OutcomesMessage is one of: *Outcome.
-type OutcomesMessage interface{ onOutcomes() }
+type (
+	// OutcomesChannel is the type of Outcomes. For Dial, Subscribe and Connect, see [glue.Channel].
+	OutcomesChannel struct {
+		*glue.Channel[OutcomesMessage, OutcomesSender, OutcomesCaller]
+	}
+	// OutcomesMessage is one of: *Outcome.
+	OutcomesMessage interface{ onOutcomes() }
+	// OutcomesSender sends to an app on Outcomes.
+	OutcomesSender struct{ *client.Sender }
+	// OutcomesSubscriber receives what an app sends on Outcomes.
+	OutcomesSubscriber = glue.Subscriber[OutcomesMessage]
+	// OutcomesCaller calls an app on Outcomes. Each call takes effect once: see [client.Caller.Call].
+	OutcomesCaller struct{ glue.CallerOf[OutcomesCaller] }
+)
 
 func (*Outcome) onOutcomes() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c OutcomesChannel) Send(tx *app.Tx, m OutcomesMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (OutcomesChannel) Send(tx *app.Tx, m OutcomesMessage) { emitAnyMessage(tx, 2, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (OutcomesChannel) Encode(b []byte, m OutcomesMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Outcome:
-		return m.AppendTo(b), TypeOfOutcome
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (OutcomesChannel) Decode(encoded transport.Message) (OutcomesMessage, error) {
-	switch encoded.Type {
-	case TypeOfOutcome:
-		m := new(Outcome)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel outcomes: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (OutcomesChannel) Name() client.Channel {
-	return client.Channel{Model: "bank", Name: "outcomes"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c OutcomesChannel) Dial(ctx context.Context, addresses string, options client.Options) (OutcomesSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return OutcomesSender{s}, err
-}
-
-// OutcomesSender sends to an app on Outcomes.
-type OutcomesSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s OutcomesSender) Send(ctx context.Context, m OutcomesMessage) error {
-	payload, messageType := Outcomes.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
-
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c OutcomesChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (OutcomesSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return OutcomesSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c OutcomesChannel) Watch(ctx context.Context, addresses string, options client.Options) (OutcomesSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return OutcomesSubscriber{s}, err
-}
-
-// OutcomesSubscriber receives what an app sends on Outcomes.
-type OutcomesSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s OutcomesSubscriber) Next(ctx context.Context) (OutcomesMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Outcomes.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c OutcomesChannel) Connect(ctx context.Context, addresses string, options client.Options) (OutcomesCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return OutcomesCaller{caller: caller}, err
-}
-
-// OutcomesCaller calls an app on Outcomes. Each call takes effect once: see [client.Caller.Call].
-type OutcomesCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c OutcomesCaller) WithKey(key string) OutcomesCaller { return OutcomesCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c OutcomesCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c OutcomesCaller) OnShard(index int) OutcomesCaller {
-	return OutcomesCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c OutcomesCaller) Close() { c.caller.Close() }
 
 // Outcome has the app handle m, and returns its handler's error.
 func (c OutcomesCaller) Outcome(ctx context.Context, m *Outcome) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfOutcome, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfOutcome, m.AppendTo(nil)))
 }
 
 // Censuses is the channel "censuses".
-var Censuses CensusesChannel
+var Censuses = CensusesChannel{glue.NewChannel[CensusesMessage, CensusesSender, CensusesCaller]("bank", "censuses", newAnyMessage)}
 
-// CensusesChannel is the type of Censuses.
-type CensusesChannel struct{}
-
-// CensusesMessage is one of: *Census.
-type CensusesMessage interface{ onCensuses() }
+type (
+	// CensusesChannel is the type of Censuses. For Dial, Subscribe and Connect, see [glue.Channel].
+	CensusesChannel struct {
+		*glue.Channel[CensusesMessage, CensusesSender, CensusesCaller]
+	}
+	// CensusesMessage is one of: *Census.
+	CensusesMessage interface{ onCensuses() }
+	// CensusesSender sends to an app on Censuses.
+	CensusesSender struct{ *client.Sender }
+	// CensusesSubscriber receives what an app sends on Censuses.
+	CensusesSubscriber = glue.Subscriber[CensusesMessage]
+	// CensusesCaller calls an app on Censuses. Each call takes effect once: see [client.Caller.Call].
+	CensusesCaller struct{ glue.CallerOf[CensusesCaller] }
+)
 
 func (*Census) onCensuses() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c CensusesChannel) Send(tx *app.Tx, m CensusesMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 3, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (CensusesChannel) Send(tx *app.Tx, m CensusesMessage) { emitAnyMessage(tx, 3, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (CensusesChannel) Encode(b []byte, m CensusesMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Census:
-		return m.AppendTo(b), TypeOfCensus
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (CensusesChannel) Decode(encoded transport.Message) (CensusesMessage, error) {
-	switch encoded.Type {
-	case TypeOfCensus:
-		m := new(Census)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel censuses: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (CensusesChannel) Name() client.Channel {
-	return client.Channel{Model: "bank", Name: "censuses"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c CensusesChannel) Dial(ctx context.Context, addresses string, options client.Options) (CensusesSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return CensusesSender{s}, err
-}
-
-// CensusesSender sends to an app on Censuses.
-type CensusesSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s CensusesSender) Send(ctx context.Context, m CensusesMessage) error {
-	payload, messageType := Censuses.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c CensusesChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (CensusesSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return CensusesSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c CensusesChannel) Watch(ctx context.Context, addresses string, options client.Options) (CensusesSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return CensusesSubscriber{s}, err
-}
-
-// CensusesSubscriber receives what an app sends on Censuses.
-type CensusesSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s CensusesSubscriber) Next(ctx context.Context) (CensusesMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Censuses.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c CensusesChannel) Connect(ctx context.Context, addresses string, options client.Options) (CensusesCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return CensusesCaller{caller: caller}, err
-}
-
-// CensusesCaller calls an app on Censuses. Each call takes effect once: see [client.Caller.Call].
-type CensusesCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c CensusesCaller) WithKey(key string) CensusesCaller { return CensusesCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c CensusesCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c CensusesCaller) OnShard(index int) CensusesCaller {
-	return CensusesCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c CensusesCaller) Close() { c.caller.Close() }
-
 // Census has the app handle m, and returns its handler's error.
 func (c CensusesCaller) Census(ctx context.Context, m *Census) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfCensus, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfCensus, m.AppendTo(nil)))
 }
 
 // Bank is a handle to an entity, valid until its handler returns or it is deleted.

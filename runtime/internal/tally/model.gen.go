@@ -5,13 +5,11 @@ package tally
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/state"
-	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -556,8 +554,8 @@ func Timer(tx *app.Tx, m AnyMessage) app.Timer {
 	return app.Timer(glue.TimerOf((*glue.Tx)(tx), b, messageType))
 }
 
-func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
+func encodeAnyMessage(b []byte, m any) ([]byte, uint32) {
+	// A call through an interface would move m to the heap.
 	switch m := m.(type) {
 	case *Add:
 		return m.AppendTo(b), TypeOfAdd
@@ -583,508 +581,205 @@ func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
 	panic("the message is nil")
 }
 
+func newAnyMessage(id uint32) glue.Message {
+	switch id {
+	case TypeOfAdd:
+		return new(Add)
+	case TypeOfRaise:
+		return new(Raise)
+	case TypeOfTotal:
+		return new(Total)
+	case TypeOfReminder:
+		return new(Reminder)
+	case TypeOfBump:
+		return new(Bump)
+	case TypeOfGift:
+		return new(Gift)
+	case TypeOfSurvey:
+		return new(Survey)
+	}
+	return nil
+}
+
+func emitAnyMessage(tx *app.Tx, channelID uint32, m any) {
+	b, messageType := encodeAnyMessage(glue.Buffer((*glue.Tx)(tx)), m)
+	glue.Emit((*glue.Tx)(tx), b, channelID, messageType)
+}
+
 // Adds is the channel "adds".
-var Adds AddsChannel
+var Adds = AddsChannel{glue.NewChannel[AddsMessage, AddsSender, AddsCaller]("tally", "adds", newAnyMessage)}
 
-// AddsChannel is the type of Adds.
-type AddsChannel struct{}
-
-// AddsMessage is one of: *Add, *Raise.
-type AddsMessage interface{ onAdds() }
+type (
+	// AddsChannel is the type of Adds. For Dial, Subscribe and Connect, see [glue.Channel].
+	AddsChannel struct {
+		*glue.Channel[AddsMessage, AddsSender, AddsCaller]
+	}
+	// AddsMessage is one of: *Add, *Raise.
+	AddsMessage interface{ onAdds() }
+	// AddsSender sends to an app on Adds.
+	AddsSender struct{ *client.Sender }
+	// AddsSubscriber receives what an app sends on Adds.
+	AddsSubscriber = glue.Subscriber[AddsMessage]
+	// AddsCaller calls an app on Adds. Each call takes effect once: see [client.Caller.Call].
+	AddsCaller struct{ glue.CallerOf[AddsCaller] }
+)
 
 func (*Add) onAdds()   {}
 func (*Raise) onAdds() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c AddsChannel) Send(tx *app.Tx, m AddsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 3252117765, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (AddsChannel) Send(tx *app.Tx, m AddsMessage) { emitAnyMessage(tx, 3252117765, m) }
 
 // Encode appends a message to b, and returns its id too.
-func (AddsChannel) Encode(b []byte, m AddsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Add:
-		return m.AppendTo(b), TypeOfAdd
-	case *Raise:
-		return m.AppendTo(b), TypeOfRaise
-	}
-	panic("the message is nil")
-}
-
-// Decode returns a new message from an encoded one.
-func (AddsChannel) Decode(encoded transport.Message) (AddsMessage, error) {
-	switch encoded.Type {
-	case TypeOfAdd:
-		m := new(Add)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfRaise:
-		m := new(Raise)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel adds: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (AddsChannel) Name() client.Channel {
-	return client.Channel{Model: "tally", Name: "adds"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c AddsChannel) Dial(ctx context.Context, addresses string, options client.Options) (AddsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return AddsSender{s}, err
-}
-
-// AddsSender sends to an app on Adds.
-type AddsSender struct{ *client.Sender }
+func (AddsChannel) Encode(b []byte, m AddsMessage) ([]byte, uint32) { return encodeAnyMessage(b, m) }
 
 // Send queues a message: see [client.Sender.Send].
 func (s AddsSender) Send(ctx context.Context, m AddsMessage) error {
-	payload, messageType := Adds.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c AddsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (AddsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return AddsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c AddsChannel) Watch(ctx context.Context, addresses string, options client.Options) (AddsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return AddsSubscriber{s}, err
-}
-
-// AddsSubscriber receives what an app sends on Adds.
-type AddsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s AddsSubscriber) Next(ctx context.Context) (AddsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Adds.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c AddsChannel) Connect(ctx context.Context, addresses string, options client.Options) (AddsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return AddsCaller{caller: caller}, err
-}
-
-// AddsCaller calls an app on Adds. Each call takes effect once: see [client.Caller.Call].
-type AddsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c AddsCaller) WithKey(key string) AddsCaller { return AddsCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c AddsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c AddsCaller) OnShard(index int) AddsCaller { return AddsCaller{c.caller.OnShard(index), c.key} }
-
-// Close disconnects.
-func (c AddsCaller) Close() { c.caller.Close() }
-
 // Add has the app handle m, and returns its handler's error.
 func (c AddsCaller) Add(ctx context.Context, m *Add) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfAdd, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfAdd, m.AppendTo(nil)))
 }
 
 // Raise has the app handle m, and returns its handler's error.
 func (c AddsCaller) Raise(ctx context.Context, m *Raise) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfRaise, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfRaise, m.AppendTo(nil)))
 }
 
 // Calls is the channel "calls".
-var Calls CallsChannel
+var Calls = CallsChannel{glue.NewChannel[CallsMessage, CallsSender, CallsCaller]("tally", "calls", newAnyMessage)}
 
-// CallsChannel is the type of Calls.
-type CallsChannel struct{}
-
-// CallsMessage is one of: *Bump, *Survey, *Gift.
-type CallsMessage interface{ onCalls() }
+type (
+	// CallsChannel is the type of Calls. For Dial, Subscribe and Connect, see [glue.Channel].
+	CallsChannel struct {
+		*glue.Channel[CallsMessage, CallsSender, CallsCaller]
+	}
+	// CallsMessage is one of: *Bump, *Survey, *Gift.
+	CallsMessage interface{ onCalls() }
+	// CallsSender sends to an app on Calls.
+	CallsSender struct{ *client.Sender }
+	// CallsSubscriber receives what an app sends on Calls.
+	CallsSubscriber = glue.Subscriber[CallsMessage]
+	// CallsCaller calls an app on Calls. Each call takes effect once: see [client.Caller.Call].
+	CallsCaller struct{ glue.CallerOf[CallsCaller] }
+)
 
 func (*Bump) onCalls()   {}
 func (*Survey) onCalls() {}
 func (*Gift) onCalls()   {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c CallsChannel) Send(tx *app.Tx, m CallsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2670994222, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (CallsChannel) Send(tx *app.Tx, m CallsMessage) { emitAnyMessage(tx, 2670994222, m) }
 
 // Encode appends a message to b, and returns its id too.
-func (CallsChannel) Encode(b []byte, m CallsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Bump:
-		return m.AppendTo(b), TypeOfBump
-	case *Survey:
-		return m.AppendTo(b), TypeOfSurvey
-	case *Gift:
-		return m.AppendTo(b), TypeOfGift
-	}
-	panic("the message is nil")
-}
-
-// Decode returns a new message from an encoded one.
-func (CallsChannel) Decode(encoded transport.Message) (CallsMessage, error) {
-	switch encoded.Type {
-	case TypeOfBump:
-		m := new(Bump)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfSurvey:
-		m := new(Survey)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfGift:
-		m := new(Gift)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel calls: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (CallsChannel) Name() client.Channel {
-	return client.Channel{Model: "tally", Name: "calls"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c CallsChannel) Dial(ctx context.Context, addresses string, options client.Options) (CallsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return CallsSender{s}, err
-}
-
-// CallsSender sends to an app on Calls.
-type CallsSender struct{ *client.Sender }
+func (CallsChannel) Encode(b []byte, m CallsMessage) ([]byte, uint32) { return encodeAnyMessage(b, m) }
 
 // Send queues a message: see [client.Sender.Send].
 func (s CallsSender) Send(ctx context.Context, m CallsMessage) error {
-	payload, messageType := Calls.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c CallsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (CallsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return CallsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c CallsChannel) Watch(ctx context.Context, addresses string, options client.Options) (CallsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return CallsSubscriber{s}, err
-}
-
-// CallsSubscriber receives what an app sends on Calls.
-type CallsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s CallsSubscriber) Next(ctx context.Context) (CallsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Calls.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c CallsChannel) Connect(ctx context.Context, addresses string, options client.Options) (CallsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return CallsCaller{caller: caller}, err
-}
-
-// CallsCaller calls an app on Calls. Each call takes effect once: see [client.Caller.Call].
-type CallsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c CallsCaller) WithKey(key string) CallsCaller { return CallsCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c CallsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c CallsCaller) OnShard(index int) CallsCaller {
-	return CallsCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c CallsCaller) Close() { c.caller.Close() }
-
 // Bump has the app handle m, and returns its reply.
 func (c CallsCaller) Bump(ctx context.Context, m *Bump) (*Bumps, error) {
-	return glue.DecodeReply[Bumps](c.caller.Call(ctx, c.key, TypeOfBump, m.AppendTo(nil)))
+	return glue.DecodeReply[Bumps](glue.Call(ctx, c.CallerOf, TypeOfBump, m.AppendTo(nil)))
 }
 
 // Survey has the app handle m, and returns its reply.
 func (c CallsCaller) Survey(ctx context.Context, m *Survey) (*Census, error) {
-	return glue.DecodeReply[Census](c.caller.Call(ctx, c.key, TypeOfSurvey, m.AppendTo(nil)))
+	return glue.DecodeReply[Census](glue.Call(ctx, c.CallerOf, TypeOfSurvey, m.AppendTo(nil)))
 }
 
 // Gift has the app handle m, and returns its handler's error.
 func (c CallsCaller) Gift(ctx context.Context, m *Gift) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfGift, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfGift, m.AppendTo(nil)))
 }
 
 // Totals is the channel "totals".
-var Totals TotalsChannel
+var Totals = TotalsChannel{glue.NewChannel[TotalsMessage, TotalsSender, TotalsCaller]("tally", "totals", newAnyMessage)}
 
-// TotalsChannel is the type of Totals.
-type TotalsChannel struct{}
-
-// TotalsMessage is one of: *Total, *Reminder.
-type TotalsMessage interface{ onTotals() }
+type (
+	// TotalsChannel is the type of Totals. For Dial, Subscribe and Connect, see [glue.Channel].
+	TotalsChannel struct {
+		*glue.Channel[TotalsMessage, TotalsSender, TotalsCaller]
+	}
+	// TotalsMessage is one of: *Total, *Reminder.
+	TotalsMessage interface{ onTotals() }
+	// TotalsSender sends to an app on Totals.
+	TotalsSender struct{ *client.Sender }
+	// TotalsSubscriber receives what an app sends on Totals.
+	TotalsSubscriber = glue.Subscriber[TotalsMessage]
+	// TotalsCaller calls an app on Totals. Each call takes effect once: see [client.Caller.Call].
+	TotalsCaller struct{ glue.CallerOf[TotalsCaller] }
+)
 
 func (*Total) onTotals()    {}
 func (*Reminder) onTotals() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c TotalsChannel) Send(tx *app.Tx, m TotalsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2723591562, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (TotalsChannel) Send(tx *app.Tx, m TotalsMessage) { emitAnyMessage(tx, 2723591562, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (TotalsChannel) Encode(b []byte, m TotalsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Total:
-		return m.AppendTo(b), TypeOfTotal
-	case *Reminder:
-		return m.AppendTo(b), TypeOfReminder
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (TotalsChannel) Decode(encoded transport.Message) (TotalsMessage, error) {
-	switch encoded.Type {
-	case TypeOfTotal:
-		m := new(Total)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfReminder:
-		m := new(Reminder)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel totals: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (TotalsChannel) Name() client.Channel {
-	return client.Channel{Model: "tally", Name: "totals"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c TotalsChannel) Dial(ctx context.Context, addresses string, options client.Options) (TotalsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return TotalsSender{s}, err
-}
-
-// TotalsSender sends to an app on Totals.
-type TotalsSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s TotalsSender) Send(ctx context.Context, m TotalsMessage) error {
-	payload, messageType := Totals.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c TotalsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (TotalsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return TotalsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c TotalsChannel) Watch(ctx context.Context, addresses string, options client.Options) (TotalsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return TotalsSubscriber{s}, err
-}
-
-// TotalsSubscriber receives what an app sends on Totals.
-type TotalsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s TotalsSubscriber) Next(ctx context.Context) (TotalsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Totals.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c TotalsChannel) Connect(ctx context.Context, addresses string, options client.Options) (TotalsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return TotalsCaller{caller: caller}, err
-}
-
-// TotalsCaller calls an app on Totals. Each call takes effect once: see [client.Caller.Call].
-type TotalsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c TotalsCaller) WithKey(key string) TotalsCaller { return TotalsCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c TotalsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c TotalsCaller) OnShard(index int) TotalsCaller {
-	return TotalsCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c TotalsCaller) Close() { c.caller.Close() }
-
 // Total has the app handle m, and returns its handler's error.
 func (c TotalsCaller) Total(ctx context.Context, m *Total) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfTotal, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfTotal, m.AppendTo(nil)))
 }
 
 // Reminder has the app handle m, and returns its handler's error.
 func (c TotalsCaller) Reminder(ctx context.Context, m *Reminder) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfReminder, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfReminder, m.AppendTo(nil)))
 }
 
 // Echoes is the channel "echoes".
-var Echoes EchoesChannel
+var Echoes = EchoesChannel{glue.NewChannel[EchoesMessage, EchoesSender, EchoesCaller]("tally", "echoes", newAnyMessage)}
 
-// EchoesChannel is the type of Echoes.
-type EchoesChannel struct{}
-
-// EchoesMessage is one of: *Total.
-type EchoesMessage interface{ onEchoes() }
+type (
+	// EchoesChannel is the type of Echoes. For Dial, Subscribe and Connect, see [glue.Channel].
+	EchoesChannel struct {
+		*glue.Channel[EchoesMessage, EchoesSender, EchoesCaller]
+	}
+	// EchoesMessage is one of: *Total.
+	EchoesMessage interface{ onEchoes() }
+	// EchoesSender sends to an app on Echoes.
+	EchoesSender struct{ *client.Sender }
+	// EchoesSubscriber receives what an app sends on Echoes.
+	EchoesSubscriber = glue.Subscriber[EchoesMessage]
+	// EchoesCaller calls an app on Echoes. Each call takes effect once: see [client.Caller.Call].
+	EchoesCaller struct{ glue.CallerOf[EchoesCaller] }
+)
 
 func (*Total) onEchoes() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c EchoesChannel) Send(tx *app.Tx, m EchoesMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2297536192, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (EchoesChannel) Send(tx *app.Tx, m EchoesMessage) { emitAnyMessage(tx, 2297536192, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (EchoesChannel) Encode(b []byte, m EchoesMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Total:
-		return m.AppendTo(b), TypeOfTotal
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (EchoesChannel) Decode(encoded transport.Message) (EchoesMessage, error) {
-	switch encoded.Type {
-	case TypeOfTotal:
-		m := new(Total)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel echoes: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (EchoesChannel) Name() client.Channel {
-	return client.Channel{Model: "tally", Name: "echoes"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c EchoesChannel) Dial(ctx context.Context, addresses string, options client.Options) (EchoesSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return EchoesSender{s}, err
-}
-
-// EchoesSender sends to an app on Echoes.
-type EchoesSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s EchoesSender) Send(ctx context.Context, m EchoesMessage) error {
-	payload, messageType := Echoes.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c EchoesChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (EchoesSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return EchoesSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c EchoesChannel) Watch(ctx context.Context, addresses string, options client.Options) (EchoesSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return EchoesSubscriber{s}, err
-}
-
-// EchoesSubscriber receives what an app sends on Echoes.
-type EchoesSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s EchoesSubscriber) Next(ctx context.Context) (EchoesMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Echoes.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c EchoesChannel) Connect(ctx context.Context, addresses string, options client.Options) (EchoesCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return EchoesCaller{caller: caller}, err
-}
-
-// EchoesCaller calls an app on Echoes. Each call takes effect once: see [client.Caller.Call].
-type EchoesCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c EchoesCaller) WithKey(key string) EchoesCaller { return EchoesCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c EchoesCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c EchoesCaller) OnShard(index int) EchoesCaller {
-	return EchoesCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c EchoesCaller) Close() { c.caller.Close() }
-
 // Total has the app handle m, and returns its handler's error.
 func (c EchoesCaller) Total(ctx context.Context, m *Total) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfTotal, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfTotal, m.AppendTo(nil)))
 }
 
 // Tally is a handle to an entity, valid until its handler returns or it is deleted.

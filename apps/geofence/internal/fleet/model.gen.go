@@ -14,7 +14,6 @@ import (
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/state"
-	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -3042,8 +3041,8 @@ func Timer(tx *app.Tx, m AnyMessage) app.Timer {
 	return app.Timer(glue.TimerOf((*glue.Tx)(tx), b, messageType))
 }
 
-func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
+func encodeAnyMessage(b []byte, m any) ([]byte, uint32) {
+	// A call through an interface would move m to the heap.
 	switch m := m.(type) {
 	case *DefineRoute:
 		return m.AppendTo(b), TypeOfDefineRoute
@@ -3117,16 +3116,84 @@ func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
 	panic("the message is nil")
 }
 
+func newAnyMessage(id uint32) glue.Message {
+	switch id {
+	case TypeOfDefineRoute:
+		return new(DefineRoute)
+	case TypeOfDefineVehicle:
+		return new(DefineVehicle)
+	case TypeOfDefineZone:
+		return new(DefineZone)
+	case TypeOfDefineSettings:
+		return new(DefineSettings)
+	case TypeOfRemoveRoute:
+		return new(RemoveRoute)
+	case TypeOfRemoveZone:
+		return new(RemoveZone)
+	case TypeOfRemoveVehicle:
+		return new(RemoveVehicle)
+	case TypeOfPublish:
+		return new(Publish)
+	case TypeOfRevision:
+		return new(Revision)
+	case TypeOfGetCatalogue:
+		return new(GetCatalogue)
+	case TypeOfListRoutes:
+		return new(ListRoutes)
+	case TypeOfListZones:
+		return new(ListZones)
+	case TypeOfFix:
+		return new(Fix)
+	case TypeOfRaise:
+		return new(Raise)
+	case TypeOfTiming:
+		return new(Timing)
+	case TypeOfGetSummary:
+		return new(GetSummary)
+	case TypeOfGetVehicle:
+		return new(GetVehicle)
+	case TypeOfListVehicles:
+		return new(ListVehicles)
+	case TypeOfFindAlerts:
+		return new(FindAlerts)
+	case TypeOfDefineRetention:
+		return new(DefineRetention)
+	case TypeOfDefineWebhook:
+		return new(DefineWebhook)
+	case TypeOfRemoveWebhook:
+		return new(RemoveWebhook)
+	case TypeOfNoteDelivery:
+		return new(NoteDelivery)
+	case TypeOfGetArchive:
+		return new(GetArchive)
+	}
+	return nil
+}
+
+func emitAnyMessage(tx *app.Tx, channelID uint32, m any) {
+	b, messageType := encodeAnyMessage(glue.Buffer((*glue.Tx)(tx)), m)
+	glue.Emit((*glue.Tx)(tx), b, channelID, messageType)
+}
+
 // Admin is the channel "admin".
 //
 // From administrators to the master.
-var Admin AdminChannel
+var Admin = AdminChannel{glue.NewChannel[AdminMessage, AdminSender, AdminCaller]("fleet", "admin", newAnyMessage)}
 
-// AdminChannel is the type of Admin.
-type AdminChannel struct{}
-
-// AdminMessage is one of: *DefineRoute, *RemoveRoute, *DefineZone, *RemoveZone, *DefineVehicle, *RemoveVehicle, *DefineSettings, *Publish, *GetCatalogue, *ListRoutes, *ListZones.
-type AdminMessage interface{ onAdmin() }
+type (
+	// AdminChannel is the type of Admin. For Dial, Subscribe and Connect, see [glue.Channel].
+	AdminChannel struct {
+		*glue.Channel[AdminMessage, AdminSender, AdminCaller]
+	}
+	// AdminMessage is one of: *DefineRoute, *RemoveRoute, *DefineZone, *RemoveZone, *DefineVehicle, *RemoveVehicle, *DefineSettings, *Publish, *GetCatalogue, *ListRoutes, *ListZones.
+	AdminMessage interface{ onAdmin() }
+	// AdminSender sends to an app on Admin.
+	AdminSender struct{ *client.Sender }
+	// AdminSubscriber receives what an app sends on Admin.
+	AdminSubscriber = glue.Subscriber[AdminMessage]
+	// AdminCaller calls an app on Admin. Each call takes effect once: see [client.Caller.Call].
+	AdminCaller struct{ glue.CallerOf[AdminCaller] }
+)
 
 func (*DefineRoute) onAdmin()    {}
 func (*RemoveRoute) onAdmin()    {}
@@ -3140,220 +3207,94 @@ func (*GetCatalogue) onAdmin()   {}
 func (*ListRoutes) onAdmin()     {}
 func (*ListZones) onAdmin()      {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c AdminChannel) Send(tx *app.Tx, m AdminMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 1, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (AdminChannel) Send(tx *app.Tx, m AdminMessage) { emitAnyMessage(tx, 1, m) }
 
 // Encode appends a message to b, and returns its id too.
-func (AdminChannel) Encode(b []byte, m AdminMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *DefineRoute:
-		return m.AppendTo(b), TypeOfDefineRoute
-	case *RemoveRoute:
-		return m.AppendTo(b), TypeOfRemoveRoute
-	case *DefineZone:
-		return m.AppendTo(b), TypeOfDefineZone
-	case *RemoveZone:
-		return m.AppendTo(b), TypeOfRemoveZone
-	case *DefineVehicle:
-		return m.AppendTo(b), TypeOfDefineVehicle
-	case *RemoveVehicle:
-		return m.AppendTo(b), TypeOfRemoveVehicle
-	case *DefineSettings:
-		return m.AppendTo(b), TypeOfDefineSettings
-	case *Publish:
-		return m.AppendTo(b), TypeOfPublish
-	case *GetCatalogue:
-		return m.AppendTo(b), TypeOfGetCatalogue
-	case *ListRoutes:
-		return m.AppendTo(b), TypeOfListRoutes
-	case *ListZones:
-		return m.AppendTo(b), TypeOfListZones
-	}
-	panic("the message is nil")
-}
-
-// Decode returns a new message from an encoded one.
-func (AdminChannel) Decode(encoded transport.Message) (AdminMessage, error) {
-	switch encoded.Type {
-	case TypeOfDefineRoute:
-		m := new(DefineRoute)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfRemoveRoute:
-		m := new(RemoveRoute)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfDefineZone:
-		m := new(DefineZone)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfRemoveZone:
-		m := new(RemoveZone)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfDefineVehicle:
-		m := new(DefineVehicle)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfRemoveVehicle:
-		m := new(RemoveVehicle)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfDefineSettings:
-		m := new(DefineSettings)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfPublish:
-		m := new(Publish)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfGetCatalogue:
-		m := new(GetCatalogue)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfListRoutes:
-		m := new(ListRoutes)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfListZones:
-		m := new(ListZones)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel admin: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (AdminChannel) Name() client.Channel {
-	return client.Channel{Model: "fleet", Name: "admin"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c AdminChannel) Dial(ctx context.Context, addresses string, options client.Options) (AdminSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return AdminSender{s}, err
-}
-
-// AdminSender sends to an app on Admin.
-type AdminSender struct{ *client.Sender }
+func (AdminChannel) Encode(b []byte, m AdminMessage) ([]byte, uint32) { return encodeAnyMessage(b, m) }
 
 // Send queues a message: see [client.Sender.Send].
 func (s AdminSender) Send(ctx context.Context, m AdminMessage) error {
-	payload, messageType := Admin.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c AdminChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (AdminSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return AdminSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c AdminChannel) Watch(ctx context.Context, addresses string, options client.Options) (AdminSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return AdminSubscriber{s}, err
-}
-
-// AdminSubscriber receives what an app sends on Admin.
-type AdminSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s AdminSubscriber) Next(ctx context.Context) (AdminMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Admin.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c AdminChannel) Connect(ctx context.Context, addresses string, options client.Options) (AdminCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return AdminCaller{caller: caller}, err
-}
-
-// AdminCaller calls an app on Admin. Each call takes effect once: see [client.Caller.Call].
-type AdminCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c AdminCaller) WithKey(key string) AdminCaller { return AdminCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c AdminCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c AdminCaller) OnShard(index int) AdminCaller {
-	return AdminCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c AdminCaller) Close() { c.caller.Close() }
-
 // DefineRoute has the app handle m, and returns its reply.
 func (c AdminCaller) DefineRoute(ctx context.Context, m *DefineRoute) (*Outcome, error) {
-	return glue.DecodeReply[Outcome](c.caller.Call(ctx, c.key, TypeOfDefineRoute, m.AppendTo(nil)))
+	return glue.DecodeReply[Outcome](glue.Call(ctx, c.CallerOf, TypeOfDefineRoute, m.AppendTo(nil)))
 }
 
 // RemoveRoute has the app handle m, and returns its reply.
 func (c AdminCaller) RemoveRoute(ctx context.Context, m *RemoveRoute) (*Outcome, error) {
-	return glue.DecodeReply[Outcome](c.caller.Call(ctx, c.key, TypeOfRemoveRoute, m.AppendTo(nil)))
+	return glue.DecodeReply[Outcome](glue.Call(ctx, c.CallerOf, TypeOfRemoveRoute, m.AppendTo(nil)))
 }
 
 // DefineZone has the app handle m, and returns its reply.
 func (c AdminCaller) DefineZone(ctx context.Context, m *DefineZone) (*Outcome, error) {
-	return glue.DecodeReply[Outcome](c.caller.Call(ctx, c.key, TypeOfDefineZone, m.AppendTo(nil)))
+	return glue.DecodeReply[Outcome](glue.Call(ctx, c.CallerOf, TypeOfDefineZone, m.AppendTo(nil)))
 }
 
 // RemoveZone has the app handle m, and returns its reply.
 func (c AdminCaller) RemoveZone(ctx context.Context, m *RemoveZone) (*Outcome, error) {
-	return glue.DecodeReply[Outcome](c.caller.Call(ctx, c.key, TypeOfRemoveZone, m.AppendTo(nil)))
+	return glue.DecodeReply[Outcome](glue.Call(ctx, c.CallerOf, TypeOfRemoveZone, m.AppendTo(nil)))
 }
 
 // DefineVehicle has the app handle m, and returns its reply.
 func (c AdminCaller) DefineVehicle(ctx context.Context, m *DefineVehicle) (*Outcome, error) {
-	return glue.DecodeReply[Outcome](c.caller.Call(ctx, c.key, TypeOfDefineVehicle, m.AppendTo(nil)))
+	return glue.DecodeReply[Outcome](glue.Call(ctx, c.CallerOf, TypeOfDefineVehicle, m.AppendTo(nil)))
 }
 
 // RemoveVehicle has the app handle m, and returns its reply.
 func (c AdminCaller) RemoveVehicle(ctx context.Context, m *RemoveVehicle) (*Outcome, error) {
-	return glue.DecodeReply[Outcome](c.caller.Call(ctx, c.key, TypeOfRemoveVehicle, m.AppendTo(nil)))
+	return glue.DecodeReply[Outcome](glue.Call(ctx, c.CallerOf, TypeOfRemoveVehicle, m.AppendTo(nil)))
 }
 
 // DefineSettings has the app handle m, and returns its handler's error.
 func (c AdminCaller) DefineSettings(ctx context.Context, m *DefineSettings) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfDefineSettings, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfDefineSettings, m.AppendTo(nil)))
 }
 
 // Publish has the app handle m, and returns its reply.
 func (c AdminCaller) Publish(ctx context.Context, m *Publish) (*Revision, error) {
-	return glue.DecodeReply[Revision](c.caller.Call(ctx, c.key, TypeOfPublish, m.AppendTo(nil)))
+	return glue.DecodeReply[Revision](glue.Call(ctx, c.CallerOf, TypeOfPublish, m.AppendTo(nil)))
 }
 
 // GetCatalogue has the app handle m, and returns its reply.
 func (c AdminCaller) GetCatalogue(ctx context.Context, m *GetCatalogue) (*Catalogue, error) {
-	return glue.DecodeReply[Catalogue](c.caller.Call(ctx, c.key, TypeOfGetCatalogue, m.AppendTo(nil)))
+	return glue.DecodeReply[Catalogue](glue.Call(ctx, c.CallerOf, TypeOfGetCatalogue, m.AppendTo(nil)))
 }
 
 // ListRoutes has the app handle m, and returns its reply.
 func (c AdminCaller) ListRoutes(ctx context.Context, m *ListRoutes) (*RoutePage, error) {
-	return glue.DecodeReply[RoutePage](c.caller.Call(ctx, c.key, TypeOfListRoutes, m.AppendTo(nil)))
+	return glue.DecodeReply[RoutePage](glue.Call(ctx, c.CallerOf, TypeOfListRoutes, m.AppendTo(nil)))
 }
 
 // ListZones has the app handle m, and returns its reply.
 func (c AdminCaller) ListZones(ctx context.Context, m *ListZones) (*ZonePage, error) {
-	return glue.DecodeReply[ZonePage](c.caller.Call(ctx, c.key, TypeOfListZones, m.AppendTo(nil)))
+	return glue.DecodeReply[ZonePage](glue.Call(ctx, c.CallerOf, TypeOfListZones, m.AppendTo(nil)))
 }
 
 // Definitions is the channel "definitions".
 //
 // From the master to the processor.
-var Definitions DefinitionsChannel
+var Definitions = DefinitionsChannel{glue.NewChannel[DefinitionsMessage, DefinitionsSender, DefinitionsCaller]("fleet", "definitions", newAnyMessage)}
 
-// DefinitionsChannel is the type of Definitions.
-type DefinitionsChannel struct{}
-
-// DefinitionsMessage is one of: *DefineRoute, *RemoveRoute, *DefineZone, *RemoveZone, *DefineVehicle, *RemoveVehicle, *DefineSettings, *Revision.
-type DefinitionsMessage interface{ onDefinitions() }
+type (
+	// DefinitionsChannel is the type of Definitions. For Dial, Subscribe and Connect, see [glue.Channel].
+	DefinitionsChannel struct {
+		*glue.Channel[DefinitionsMessage, DefinitionsSender, DefinitionsCaller]
+	}
+	// DefinitionsMessage is one of: *DefineRoute, *RemoveRoute, *DefineZone, *RemoveZone, *DefineVehicle, *RemoveVehicle, *DefineSettings, *Revision.
+	DefinitionsMessage interface{ onDefinitions() }
+	// DefinitionsSender sends to an app on Definitions.
+	DefinitionsSender struct{ *client.Sender }
+	// DefinitionsSubscriber receives what an app sends on Definitions.
+	DefinitionsSubscriber = glue.Subscriber[DefinitionsMessage]
+	// DefinitionsCaller calls an app on Definitions. Each call takes effect once: see [client.Caller.Call].
+	DefinitionsCaller struct {
+		glue.CallerOf[DefinitionsCaller]
+	}
+)
 
 func (*DefineRoute) onDefinitions()    {}
 func (*RemoveRoute) onDefinitions()    {}
@@ -3364,583 +3305,218 @@ func (*RemoveVehicle) onDefinitions()  {}
 func (*DefineSettings) onDefinitions() {}
 func (*Revision) onDefinitions()       {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c DefinitionsChannel) Send(tx *app.Tx, m DefinitionsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (DefinitionsChannel) Send(tx *app.Tx, m DefinitionsMessage) { emitAnyMessage(tx, 2, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (DefinitionsChannel) Encode(b []byte, m DefinitionsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *DefineRoute:
-		return m.AppendTo(b), TypeOfDefineRoute
-	case *RemoveRoute:
-		return m.AppendTo(b), TypeOfRemoveRoute
-	case *DefineZone:
-		return m.AppendTo(b), TypeOfDefineZone
-	case *RemoveZone:
-		return m.AppendTo(b), TypeOfRemoveZone
-	case *DefineVehicle:
-		return m.AppendTo(b), TypeOfDefineVehicle
-	case *RemoveVehicle:
-		return m.AppendTo(b), TypeOfRemoveVehicle
-	case *DefineSettings:
-		return m.AppendTo(b), TypeOfDefineSettings
-	case *Revision:
-		return m.AppendTo(b), TypeOfRevision
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (DefinitionsChannel) Decode(encoded transport.Message) (DefinitionsMessage, error) {
-	switch encoded.Type {
-	case TypeOfDefineRoute:
-		m := new(DefineRoute)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfRemoveRoute:
-		m := new(RemoveRoute)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfDefineZone:
-		m := new(DefineZone)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfRemoveZone:
-		m := new(RemoveZone)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfDefineVehicle:
-		m := new(DefineVehicle)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfRemoveVehicle:
-		m := new(RemoveVehicle)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfDefineSettings:
-		m := new(DefineSettings)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfRevision:
-		m := new(Revision)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel definitions: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (DefinitionsChannel) Name() client.Channel {
-	return client.Channel{Model: "fleet", Name: "definitions"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c DefinitionsChannel) Dial(ctx context.Context, addresses string, options client.Options) (DefinitionsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return DefinitionsSender{s}, err
-}
-
-// DefinitionsSender sends to an app on Definitions.
-type DefinitionsSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s DefinitionsSender) Send(ctx context.Context, m DefinitionsMessage) error {
-	payload, messageType := Definitions.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c DefinitionsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (DefinitionsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return DefinitionsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c DefinitionsChannel) Watch(ctx context.Context, addresses string, options client.Options) (DefinitionsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return DefinitionsSubscriber{s}, err
-}
-
-// DefinitionsSubscriber receives what an app sends on Definitions.
-type DefinitionsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s DefinitionsSubscriber) Next(ctx context.Context) (DefinitionsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Definitions.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c DefinitionsChannel) Connect(ctx context.Context, addresses string, options client.Options) (DefinitionsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return DefinitionsCaller{caller: caller}, err
-}
-
-// DefinitionsCaller calls an app on Definitions. Each call takes effect once: see [client.Caller.Call].
-type DefinitionsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c DefinitionsCaller) WithKey(key string) DefinitionsCaller {
-	return DefinitionsCaller{c.caller, key}
-}
-
-// Shards returns how many the app has.
-func (c DefinitionsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c DefinitionsCaller) OnShard(index int) DefinitionsCaller {
-	return DefinitionsCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c DefinitionsCaller) Close() { c.caller.Close() }
-
 // DefineRoute has the app handle m, and returns its handler's error.
 func (c DefinitionsCaller) DefineRoute(ctx context.Context, m *DefineRoute) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfDefineRoute, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfDefineRoute, m.AppendTo(nil)))
 }
 
 // RemoveRoute has the app handle m, and returns its handler's error.
 func (c DefinitionsCaller) RemoveRoute(ctx context.Context, m *RemoveRoute) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfRemoveRoute, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfRemoveRoute, m.AppendTo(nil)))
 }
 
 // DefineZone has the app handle m, and returns its handler's error.
 func (c DefinitionsCaller) DefineZone(ctx context.Context, m *DefineZone) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfDefineZone, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfDefineZone, m.AppendTo(nil)))
 }
 
 // RemoveZone has the app handle m, and returns its handler's error.
 func (c DefinitionsCaller) RemoveZone(ctx context.Context, m *RemoveZone) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfRemoveZone, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfRemoveZone, m.AppendTo(nil)))
 }
 
 // DefineVehicle has the app handle m, and returns its handler's error.
 func (c DefinitionsCaller) DefineVehicle(ctx context.Context, m *DefineVehicle) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfDefineVehicle, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfDefineVehicle, m.AppendTo(nil)))
 }
 
 // RemoveVehicle has the app handle m, and returns its handler's error.
 func (c DefinitionsCaller) RemoveVehicle(ctx context.Context, m *RemoveVehicle) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfRemoveVehicle, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfRemoveVehicle, m.AppendTo(nil)))
 }
 
 // DefineSettings has the app handle m, and returns its handler's error.
 func (c DefinitionsCaller) DefineSettings(ctx context.Context, m *DefineSettings) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfDefineSettings, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfDefineSettings, m.AppendTo(nil)))
 }
 
 // Revision has the app handle m, and returns its handler's error.
 func (c DefinitionsCaller) Revision(ctx context.Context, m *Revision) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfRevision, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfRevision, m.AppendTo(nil)))
 }
 
 // Fixes is the channel "fixes".
 //
 // From the gateway to the processor.
-var Fixes FixesChannel
+var Fixes = FixesChannel{glue.NewChannel[FixesMessage, FixesSender, FixesCaller]("fleet", "fixes", newAnyMessage)}
 
-// FixesChannel is the type of Fixes.
-type FixesChannel struct{}
-
-// FixesMessage is one of: *Fix, *Timing.
-type FixesMessage interface{ onFixes() }
+type (
+	// FixesChannel is the type of Fixes. For Dial, Subscribe and Connect, see [glue.Channel].
+	FixesChannel struct {
+		*glue.Channel[FixesMessage, FixesSender, FixesCaller]
+	}
+	// FixesMessage is one of: *Fix, *Timing.
+	FixesMessage interface{ onFixes() }
+	// FixesSender sends to an app on Fixes.
+	FixesSender struct{ *client.Sender }
+	// FixesSubscriber receives what an app sends on Fixes.
+	FixesSubscriber = glue.Subscriber[FixesMessage]
+	// FixesCaller calls an app on Fixes. Each call takes effect once: see [client.Caller.Call].
+	FixesCaller struct{ glue.CallerOf[FixesCaller] }
+)
 
 func (*Fix) onFixes()    {}
 func (*Timing) onFixes() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c FixesChannel) Send(tx *app.Tx, m FixesMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 3, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (FixesChannel) Send(tx *app.Tx, m FixesMessage) { emitAnyMessage(tx, 3, m) }
 
 // Encode appends a message to b, and returns its id too.
-func (FixesChannel) Encode(b []byte, m FixesMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Fix:
-		return m.AppendTo(b), TypeOfFix
-	case *Timing:
-		return m.AppendTo(b), TypeOfTiming
-	}
-	panic("the message is nil")
-}
-
-// Decode returns a new message from an encoded one.
-func (FixesChannel) Decode(encoded transport.Message) (FixesMessage, error) {
-	switch encoded.Type {
-	case TypeOfFix:
-		m := new(Fix)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfTiming:
-		m := new(Timing)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel fixes: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (FixesChannel) Name() client.Channel {
-	return client.Channel{Model: "fleet", Name: "fixes"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c FixesChannel) Dial(ctx context.Context, addresses string, options client.Options) (FixesSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return FixesSender{s}, err
-}
-
-// FixesSender sends to an app on Fixes.
-type FixesSender struct{ *client.Sender }
+func (FixesChannel) Encode(b []byte, m FixesMessage) ([]byte, uint32) { return encodeAnyMessage(b, m) }
 
 // Send queues a message: see [client.Sender.Send].
 func (s FixesSender) Send(ctx context.Context, m FixesMessage) error {
-	payload, messageType := Fixes.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c FixesChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (FixesSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return FixesSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c FixesChannel) Watch(ctx context.Context, addresses string, options client.Options) (FixesSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return FixesSubscriber{s}, err
-}
-
-// FixesSubscriber receives what an app sends on Fixes.
-type FixesSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s FixesSubscriber) Next(ctx context.Context) (FixesMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Fixes.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c FixesChannel) Connect(ctx context.Context, addresses string, options client.Options) (FixesCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return FixesCaller{caller: caller}, err
-}
-
-// FixesCaller calls an app on Fixes. Each call takes effect once: see [client.Caller.Call].
-type FixesCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c FixesCaller) WithKey(key string) FixesCaller { return FixesCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c FixesCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c FixesCaller) OnShard(index int) FixesCaller {
-	return FixesCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c FixesCaller) Close() { c.caller.Close() }
-
 // Fix has the app handle m, and returns its handler's error.
 func (c FixesCaller) Fix(ctx context.Context, m *Fix) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfFix, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfFix, m.AppendTo(nil)))
 }
 
 // Timing has the app handle m, and returns its handler's error.
 func (c FixesCaller) Timing(ctx context.Context, m *Timing) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfTiming, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfTiming, m.AppendTo(nil)))
 }
 
 // Alerts is the channel "alerts".
 //
 // From the processor to the receiver.
-var Alerts AlertsChannel
+var Alerts = AlertsChannel{glue.NewChannel[AlertsMessage, AlertsSender, AlertsCaller]("fleet", "alerts", newAnyMessage)}
 
-// AlertsChannel is the type of Alerts.
-type AlertsChannel struct{}
-
-// AlertsMessage is one of: *Raise.
-type AlertsMessage interface{ onAlerts() }
+type (
+	// AlertsChannel is the type of Alerts. For Dial, Subscribe and Connect, see [glue.Channel].
+	AlertsChannel struct {
+		*glue.Channel[AlertsMessage, AlertsSender, AlertsCaller]
+	}
+	// AlertsMessage is one of: *Raise.
+	AlertsMessage interface{ onAlerts() }
+	// AlertsSender sends to an app on Alerts.
+	AlertsSender struct{ *client.Sender }
+	// AlertsSubscriber receives what an app sends on Alerts.
+	AlertsSubscriber = glue.Subscriber[AlertsMessage]
+	// AlertsCaller calls an app on Alerts. Each call takes effect once: see [client.Caller.Call].
+	AlertsCaller struct{ glue.CallerOf[AlertsCaller] }
+)
 
 func (*Raise) onAlerts() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c AlertsChannel) Send(tx *app.Tx, m AlertsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 4, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (AlertsChannel) Send(tx *app.Tx, m AlertsMessage) { emitAnyMessage(tx, 4, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (AlertsChannel) Encode(b []byte, m AlertsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Raise:
-		return m.AppendTo(b), TypeOfRaise
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (AlertsChannel) Decode(encoded transport.Message) (AlertsMessage, error) {
-	switch encoded.Type {
-	case TypeOfRaise:
-		m := new(Raise)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel alerts: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (AlertsChannel) Name() client.Channel {
-	return client.Channel{Model: "fleet", Name: "alerts"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c AlertsChannel) Dial(ctx context.Context, addresses string, options client.Options) (AlertsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return AlertsSender{s}, err
-}
-
-// AlertsSender sends to an app on Alerts.
-type AlertsSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s AlertsSender) Send(ctx context.Context, m AlertsMessage) error {
-	payload, messageType := Alerts.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c AlertsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (AlertsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return AlertsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c AlertsChannel) Watch(ctx context.Context, addresses string, options client.Options) (AlertsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return AlertsSubscriber{s}, err
-}
-
-// AlertsSubscriber receives what an app sends on Alerts.
-type AlertsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s AlertsSubscriber) Next(ctx context.Context) (AlertsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Alerts.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c AlertsChannel) Connect(ctx context.Context, addresses string, options client.Options) (AlertsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return AlertsCaller{caller: caller}, err
-}
-
-// AlertsCaller calls an app on Alerts. Each call takes effect once: see [client.Caller.Call].
-type AlertsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c AlertsCaller) WithKey(key string) AlertsCaller { return AlertsCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c AlertsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c AlertsCaller) OnShard(index int) AlertsCaller {
-	return AlertsCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c AlertsCaller) Close() { c.caller.Close() }
-
 // Raise has the app handle m, and returns its handler's error.
 func (c AlertsCaller) Raise(ctx context.Context, m *Raise) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfRaise, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfRaise, m.AppendTo(nil)))
 }
 
 // Enquiries is the channel "enquiries".
 //
 // Questions for the processor.
-var Enquiries EnquiriesChannel
+var Enquiries = EnquiriesChannel{glue.NewChannel[EnquiriesMessage, EnquiriesSender, EnquiriesCaller]("fleet", "enquiries", newAnyMessage)}
 
-// EnquiriesChannel is the type of Enquiries.
-type EnquiriesChannel struct{}
-
-// EnquiriesMessage is one of: *GetSummary, *GetVehicle, *ListVehicles.
-type EnquiriesMessage interface{ onEnquiries() }
+type (
+	// EnquiriesChannel is the type of Enquiries. For Dial, Subscribe and Connect, see [glue.Channel].
+	EnquiriesChannel struct {
+		*glue.Channel[EnquiriesMessage, EnquiriesSender, EnquiriesCaller]
+	}
+	// EnquiriesMessage is one of: *GetSummary, *GetVehicle, *ListVehicles.
+	EnquiriesMessage interface{ onEnquiries() }
+	// EnquiriesSender sends to an app on Enquiries.
+	EnquiriesSender struct{ *client.Sender }
+	// EnquiriesSubscriber receives what an app sends on Enquiries.
+	EnquiriesSubscriber = glue.Subscriber[EnquiriesMessage]
+	// EnquiriesCaller calls an app on Enquiries. Each call takes effect once: see [client.Caller.Call].
+	EnquiriesCaller struct{ glue.CallerOf[EnquiriesCaller] }
+)
 
 func (*GetSummary) onEnquiries()   {}
 func (*GetVehicle) onEnquiries()   {}
 func (*ListVehicles) onEnquiries() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c EnquiriesChannel) Send(tx *app.Tx, m EnquiriesMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 5, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (EnquiriesChannel) Send(tx *app.Tx, m EnquiriesMessage) { emitAnyMessage(tx, 5, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (EnquiriesChannel) Encode(b []byte, m EnquiriesMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *GetSummary:
-		return m.AppendTo(b), TypeOfGetSummary
-	case *GetVehicle:
-		return m.AppendTo(b), TypeOfGetVehicle
-	case *ListVehicles:
-		return m.AppendTo(b), TypeOfListVehicles
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (EnquiriesChannel) Decode(encoded transport.Message) (EnquiriesMessage, error) {
-	switch encoded.Type {
-	case TypeOfGetSummary:
-		m := new(GetSummary)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfGetVehicle:
-		m := new(GetVehicle)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfListVehicles:
-		m := new(ListVehicles)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel enquiries: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (EnquiriesChannel) Name() client.Channel {
-	return client.Channel{Model: "fleet", Name: "enquiries"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c EnquiriesChannel) Dial(ctx context.Context, addresses string, options client.Options) (EnquiriesSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return EnquiriesSender{s}, err
-}
-
-// EnquiriesSender sends to an app on Enquiries.
-type EnquiriesSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s EnquiriesSender) Send(ctx context.Context, m EnquiriesMessage) error {
-	payload, messageType := Enquiries.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c EnquiriesChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (EnquiriesSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return EnquiriesSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c EnquiriesChannel) Watch(ctx context.Context, addresses string, options client.Options) (EnquiriesSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return EnquiriesSubscriber{s}, err
-}
-
-// EnquiriesSubscriber receives what an app sends on Enquiries.
-type EnquiriesSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s EnquiriesSubscriber) Next(ctx context.Context) (EnquiriesMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Enquiries.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c EnquiriesChannel) Connect(ctx context.Context, addresses string, options client.Options) (EnquiriesCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return EnquiriesCaller{caller: caller}, err
-}
-
-// EnquiriesCaller calls an app on Enquiries. Each call takes effect once: see [client.Caller.Call].
-type EnquiriesCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c EnquiriesCaller) WithKey(key string) EnquiriesCaller { return EnquiriesCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c EnquiriesCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c EnquiriesCaller) OnShard(index int) EnquiriesCaller {
-	return EnquiriesCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c EnquiriesCaller) Close() { c.caller.Close() }
-
 // GetSummary has the app handle m, and returns its reply.
 func (c EnquiriesCaller) GetSummary(ctx context.Context, m *GetSummary) (*Summary, error) {
-	return glue.DecodeReply[Summary](c.caller.Call(ctx, c.key, TypeOfGetSummary, m.AppendTo(nil)))
+	return glue.DecodeReply[Summary](glue.Call(ctx, c.CallerOf, TypeOfGetSummary, m.AppendTo(nil)))
 }
 
 // GetVehicle has the app handle m, and returns its reply.
 func (c EnquiriesCaller) GetVehicle(ctx context.Context, m *GetVehicle) (*VehiclePage, error) {
-	return glue.DecodeReply[VehiclePage](c.caller.Call(ctx, c.key, TypeOfGetVehicle, m.AppendTo(nil)))
+	return glue.DecodeReply[VehiclePage](glue.Call(ctx, c.CallerOf, TypeOfGetVehicle, m.AppendTo(nil)))
 }
 
 // ListVehicles has the app handle m, and returns its reply.
 func (c EnquiriesCaller) ListVehicles(ctx context.Context, m *ListVehicles) (*VehiclePage, error) {
-	return glue.DecodeReply[VehiclePage](c.caller.Call(ctx, c.key, TypeOfListVehicles, m.AppendTo(nil)))
+	return glue.DecodeReply[VehiclePage](glue.Call(ctx, c.CallerOf, TypeOfListVehicles, m.AppendTo(nil)))
 }
 
 // Archive is the channel "archive".
 //
 // From administrators and couriers to the receiver.
-var Archive ArchiveChannel
+var Archive = ArchiveChannel{glue.NewChannel[ArchiveMessage, ArchiveSender, ArchiveCaller]("fleet", "archive", newAnyMessage)}
 
-// ArchiveChannel is the type of Archive.
-type ArchiveChannel struct{}
-
-// ArchiveMessage is one of: *FindAlerts, *DefineRetention, *DefineWebhook, *RemoveWebhook, *NoteDelivery, *GetArchive.
-type ArchiveMessage interface{ onArchive() }
+type (
+	// ArchiveChannel is the type of Archive. For Dial, Subscribe and Connect, see [glue.Channel].
+	ArchiveChannel struct {
+		*glue.Channel[ArchiveMessage, ArchiveSender, ArchiveCaller]
+	}
+	// ArchiveMessage is one of: *FindAlerts, *DefineRetention, *DefineWebhook, *RemoveWebhook, *NoteDelivery, *GetArchive.
+	ArchiveMessage interface{ onArchive() }
+	// ArchiveSender sends to an app on Archive.
+	ArchiveSender struct{ *client.Sender }
+	// ArchiveSubscriber receives what an app sends on Archive.
+	ArchiveSubscriber = glue.Subscriber[ArchiveMessage]
+	// ArchiveCaller calls an app on Archive. Each call takes effect once: see [client.Caller.Call].
+	ArchiveCaller struct{ glue.CallerOf[ArchiveCaller] }
+)
 
 func (*FindAlerts) onArchive()      {}
 func (*DefineRetention) onArchive() {}
@@ -3949,159 +3525,48 @@ func (*RemoveWebhook) onArchive()   {}
 func (*NoteDelivery) onArchive()    {}
 func (*GetArchive) onArchive()      {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c ArchiveChannel) Send(tx *app.Tx, m ArchiveMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 6, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (ArchiveChannel) Send(tx *app.Tx, m ArchiveMessage) { emitAnyMessage(tx, 6, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (ArchiveChannel) Encode(b []byte, m ArchiveMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *FindAlerts:
-		return m.AppendTo(b), TypeOfFindAlerts
-	case *DefineRetention:
-		return m.AppendTo(b), TypeOfDefineRetention
-	case *DefineWebhook:
-		return m.AppendTo(b), TypeOfDefineWebhook
-	case *RemoveWebhook:
-		return m.AppendTo(b), TypeOfRemoveWebhook
-	case *NoteDelivery:
-		return m.AppendTo(b), TypeOfNoteDelivery
-	case *GetArchive:
-		return m.AppendTo(b), TypeOfGetArchive
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (ArchiveChannel) Decode(encoded transport.Message) (ArchiveMessage, error) {
-	switch encoded.Type {
-	case TypeOfFindAlerts:
-		m := new(FindAlerts)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfDefineRetention:
-		m := new(DefineRetention)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfDefineWebhook:
-		m := new(DefineWebhook)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfRemoveWebhook:
-		m := new(RemoveWebhook)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfNoteDelivery:
-		m := new(NoteDelivery)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfGetArchive:
-		m := new(GetArchive)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel archive: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (ArchiveChannel) Name() client.Channel {
-	return client.Channel{Model: "fleet", Name: "archive"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c ArchiveChannel) Dial(ctx context.Context, addresses string, options client.Options) (ArchiveSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return ArchiveSender{s}, err
-}
-
-// ArchiveSender sends to an app on Archive.
-type ArchiveSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s ArchiveSender) Send(ctx context.Context, m ArchiveMessage) error {
-	payload, messageType := Archive.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c ArchiveChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (ArchiveSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return ArchiveSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c ArchiveChannel) Watch(ctx context.Context, addresses string, options client.Options) (ArchiveSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return ArchiveSubscriber{s}, err
-}
-
-// ArchiveSubscriber receives what an app sends on Archive.
-type ArchiveSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s ArchiveSubscriber) Next(ctx context.Context) (ArchiveMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Archive.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c ArchiveChannel) Connect(ctx context.Context, addresses string, options client.Options) (ArchiveCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return ArchiveCaller{caller: caller}, err
-}
-
-// ArchiveCaller calls an app on Archive. Each call takes effect once: see [client.Caller.Call].
-type ArchiveCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c ArchiveCaller) WithKey(key string) ArchiveCaller { return ArchiveCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c ArchiveCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c ArchiveCaller) OnShard(index int) ArchiveCaller {
-	return ArchiveCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c ArchiveCaller) Close() { c.caller.Close() }
-
 // FindAlerts has the app handle m, and returns its reply.
 func (c ArchiveCaller) FindAlerts(ctx context.Context, m *FindAlerts) (*AlertPage, error) {
-	return glue.DecodeReply[AlertPage](c.caller.Call(ctx, c.key, TypeOfFindAlerts, m.AppendTo(nil)))
+	return glue.DecodeReply[AlertPage](glue.Call(ctx, c.CallerOf, TypeOfFindAlerts, m.AppendTo(nil)))
 }
 
 // DefineRetention has the app handle m, and returns its handler's error.
 func (c ArchiveCaller) DefineRetention(ctx context.Context, m *DefineRetention) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfDefineRetention, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfDefineRetention, m.AppendTo(nil)))
 }
 
 // DefineWebhook has the app handle m, and returns its reply.
 func (c ArchiveCaller) DefineWebhook(ctx context.Context, m *DefineWebhook) (*Outcome, error) {
-	return glue.DecodeReply[Outcome](c.caller.Call(ctx, c.key, TypeOfDefineWebhook, m.AppendTo(nil)))
+	return glue.DecodeReply[Outcome](glue.Call(ctx, c.CallerOf, TypeOfDefineWebhook, m.AppendTo(nil)))
 }
 
 // RemoveWebhook has the app handle m, and returns its reply.
 func (c ArchiveCaller) RemoveWebhook(ctx context.Context, m *RemoveWebhook) (*Outcome, error) {
-	return glue.DecodeReply[Outcome](c.caller.Call(ctx, c.key, TypeOfRemoveWebhook, m.AppendTo(nil)))
+	return glue.DecodeReply[Outcome](glue.Call(ctx, c.CallerOf, TypeOfRemoveWebhook, m.AppendTo(nil)))
 }
 
 // NoteDelivery has the app handle m, and returns its handler's error.
 func (c ArchiveCaller) NoteDelivery(ctx context.Context, m *NoteDelivery) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfNoteDelivery, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfNoteDelivery, m.AppendTo(nil)))
 }
 
 // GetArchive has the app handle m, and returns its reply.
 func (c ArchiveCaller) GetArchive(ctx context.Context, m *GetArchive) (*ArchiveStatus, error) {
-	return glue.DecodeReply[ArchiveStatus](c.caller.Call(ctx, c.key, TypeOfGetArchive, m.AppendTo(nil)))
+	return glue.DecodeReply[ArchiveStatus](glue.Call(ctx, c.CallerOf, TypeOfGetArchive, m.AppendTo(nil)))
 }
 
 // Fleet is a handle to an entity, valid until its handler returns or it is deleted.

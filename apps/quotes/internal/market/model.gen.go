@@ -15,7 +15,6 @@ import (
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/state"
-	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -1457,8 +1456,8 @@ func Timer(tx *app.Tx, m AnyMessage) app.Timer {
 	return app.Timer(glue.TimerOf((*glue.Tx)(tx), b, messageType))
 }
 
-func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
+func encodeAnyMessage(b []byte, m any) ([]byte, uint32) {
+	// A call through an interface would move m to the heap.
 	switch m := m.(type) {
 	case *Bar:
 		return m.AppendTo(b), TypeOfBar
@@ -1494,369 +1493,177 @@ func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
 	panic("the message is nil")
 }
 
+func newAnyMessage(id uint32) glue.Message {
+	switch id {
+	case TypeOfBar:
+		return new(Bar)
+	case TypeOfQuote:
+		return new(Quote)
+	case TypeOfTrend:
+		return new(Trend)
+	case TypeOfMove:
+		return new(Move)
+	case TypeOfSetFilter:
+		return new(SetFilter)
+	case TypeOfSetSubscriber:
+		return new(SetSubscriber)
+	case TypeOfDeleteSubscriber:
+		return new(DeleteSubscriber)
+	case TypeOfSetGroup:
+		return new(SetGroup)
+	case TypeOfDeleteGroup:
+		return new(DeleteGroup)
+	case TypeOfCloseTrends:
+		return new(CloseTrends)
+	case TypeOfGetSettings:
+		return new(GetSettings)
+	case TypeOfGetTotals:
+		return new(GetTotals)
+	}
+	return nil
+}
+
+func emitAnyMessage(tx *app.Tx, channelID uint32, m any) {
+	b, messageType := encodeAnyMessage(glue.Buffer((*glue.Tx)(tx)), m)
+	glue.Emit((*glue.Tx)(tx), b, channelID, messageType)
+}
+
 // Bars is the channel "bars".
-var Bars BarsChannel
+var Bars = BarsChannel{glue.NewChannel[BarsMessage, BarsSender, BarsCaller]("bars", "bars", newAnyMessage)}
 
-// BarsChannel is the type of Bars.
-type BarsChannel struct{}
-
-// BarsMessage is one of: *Bar.
-type BarsMessage interface{ onBars() }
+type (
+	// BarsChannel is the type of Bars. For Dial, Subscribe and Connect, see [glue.Channel].
+	BarsChannel struct {
+		*glue.Channel[BarsMessage, BarsSender, BarsCaller]
+	}
+	// BarsMessage is one of: *Bar.
+	BarsMessage interface{ onBars() }
+	// BarsSender sends to an app on Bars.
+	BarsSender struct{ *client.Sender }
+	// BarsSubscriber receives what an app sends on Bars.
+	BarsSubscriber = glue.Subscriber[BarsMessage]
+	// BarsCaller calls an app on Bars. Each call takes effect once: see [client.Caller.Call].
+	BarsCaller struct{ glue.CallerOf[BarsCaller] }
+)
 
 func (*Bar) onBars() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c BarsChannel) Send(tx *app.Tx, m BarsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 3420089419, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (BarsChannel) Send(tx *app.Tx, m BarsMessage) { emitAnyMessage(tx, 3420089419, m) }
 
 // Encode appends a message to b, and returns its id too.
-func (BarsChannel) Encode(b []byte, m BarsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Bar:
-		return m.AppendTo(b), TypeOfBar
-	}
-	panic("the message is nil")
-}
-
-// Decode returns a new message from an encoded one.
-func (BarsChannel) Decode(encoded transport.Message) (BarsMessage, error) {
-	switch encoded.Type {
-	case TypeOfBar:
-		m := new(Bar)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel bars: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (BarsChannel) Name() client.Channel {
-	return client.Channel{Model: "bars", Name: "bars"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c BarsChannel) Dial(ctx context.Context, addresses string, options client.Options) (BarsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return BarsSender{s}, err
-}
-
-// BarsSender sends to an app on Bars.
-type BarsSender struct{ *client.Sender }
+func (BarsChannel) Encode(b []byte, m BarsMessage) ([]byte, uint32) { return encodeAnyMessage(b, m) }
 
 // Send queues a message: see [client.Sender.Send].
 func (s BarsSender) Send(ctx context.Context, m BarsMessage) error {
-	payload, messageType := Bars.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c BarsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (BarsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return BarsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c BarsChannel) Watch(ctx context.Context, addresses string, options client.Options) (BarsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return BarsSubscriber{s}, err
-}
-
-// BarsSubscriber receives what an app sends on Bars.
-type BarsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s BarsSubscriber) Next(ctx context.Context) (BarsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Bars.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c BarsChannel) Connect(ctx context.Context, addresses string, options client.Options) (BarsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return BarsCaller{caller: caller}, err
-}
-
-// BarsCaller calls an app on Bars. Each call takes effect once: see [client.Caller.Call].
-type BarsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c BarsCaller) WithKey(key string) BarsCaller { return BarsCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c BarsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c BarsCaller) OnShard(index int) BarsCaller { return BarsCaller{c.caller.OnShard(index), c.key} }
-
-// Close disconnects.
-func (c BarsCaller) Close() { c.caller.Close() }
-
 // Bar has the app handle m, and returns its handler's error.
 func (c BarsCaller) Bar(ctx context.Context, m *Bar) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfBar, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfBar, m.AppendTo(nil)))
 }
 
 // Results is the channel "results".
-var Results ResultsChannel
+var Results = ResultsChannel{glue.NewChannel[ResultsMessage, ResultsSender, ResultsCaller]("market", "results", newAnyMessage)}
 
-// ResultsChannel is the type of Results.
-type ResultsChannel struct{}
-
-// ResultsMessage is one of: *Quote, *Trend.
-type ResultsMessage interface{ onResults() }
+type (
+	// ResultsChannel is the type of Results. For Dial, Subscribe and Connect, see [glue.Channel].
+	ResultsChannel struct {
+		*glue.Channel[ResultsMessage, ResultsSender, ResultsCaller]
+	}
+	// ResultsMessage is one of: *Quote, *Trend.
+	ResultsMessage interface{ onResults() }
+	// ResultsSender sends to an app on Results.
+	ResultsSender struct{ *client.Sender }
+	// ResultsSubscriber receives what an app sends on Results.
+	ResultsSubscriber = glue.Subscriber[ResultsMessage]
+	// ResultsCaller calls an app on Results. Each call takes effect once: see [client.Caller.Call].
+	ResultsCaller struct{ glue.CallerOf[ResultsCaller] }
+)
 
 func (*Quote) onResults() {}
 func (*Trend) onResults() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c ResultsChannel) Send(tx *app.Tx, m ResultsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 3964619509, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (ResultsChannel) Send(tx *app.Tx, m ResultsMessage) { emitAnyMessage(tx, 3964619509, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (ResultsChannel) Encode(b []byte, m ResultsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Quote:
-		return m.AppendTo(b), TypeOfQuote
-	case *Trend:
-		return m.AppendTo(b), TypeOfTrend
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (ResultsChannel) Decode(encoded transport.Message) (ResultsMessage, error) {
-	switch encoded.Type {
-	case TypeOfQuote:
-		m := new(Quote)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfTrend:
-		m := new(Trend)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel results: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (ResultsChannel) Name() client.Channel {
-	return client.Channel{Model: "market", Name: "results"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c ResultsChannel) Dial(ctx context.Context, addresses string, options client.Options) (ResultsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return ResultsSender{s}, err
-}
-
-// ResultsSender sends to an app on Results.
-type ResultsSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s ResultsSender) Send(ctx context.Context, m ResultsMessage) error {
-	payload, messageType := Results.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c ResultsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (ResultsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return ResultsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c ResultsChannel) Watch(ctx context.Context, addresses string, options client.Options) (ResultsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return ResultsSubscriber{s}, err
-}
-
-// ResultsSubscriber receives what an app sends on Results.
-type ResultsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s ResultsSubscriber) Next(ctx context.Context) (ResultsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Results.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c ResultsChannel) Connect(ctx context.Context, addresses string, options client.Options) (ResultsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return ResultsCaller{caller: caller}, err
-}
-
-// ResultsCaller calls an app on Results. Each call takes effect once: see [client.Caller.Call].
-type ResultsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c ResultsCaller) WithKey(key string) ResultsCaller { return ResultsCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c ResultsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c ResultsCaller) OnShard(index int) ResultsCaller {
-	return ResultsCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c ResultsCaller) Close() { c.caller.Close() }
-
 // Quote has the app handle m, and returns its handler's error.
 func (c ResultsCaller) Quote(ctx context.Context, m *Quote) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfQuote, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfQuote, m.AppendTo(nil)))
 }
 
 // Trend has the app handle m, and returns its handler's error.
 func (c ResultsCaller) Trend(ctx context.Context, m *Trend) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfTrend, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfTrend, m.AppendTo(nil)))
 }
 
 // Moves is the channel "moves".
-var Moves MovesChannel
+var Moves = MovesChannel{glue.NewChannel[MovesMessage, MovesSender, MovesCaller]("market", "moves", newAnyMessage)}
 
-// MovesChannel is the type of Moves.
-type MovesChannel struct{}
-
-// MovesMessage is one of: *Move.
-type MovesMessage interface{ onMoves() }
+type (
+	// MovesChannel is the type of Moves. For Dial, Subscribe and Connect, see [glue.Channel].
+	MovesChannel struct {
+		*glue.Channel[MovesMessage, MovesSender, MovesCaller]
+	}
+	// MovesMessage is one of: *Move.
+	MovesMessage interface{ onMoves() }
+	// MovesSender sends to an app on Moves.
+	MovesSender struct{ *client.Sender }
+	// MovesSubscriber receives what an app sends on Moves.
+	MovesSubscriber = glue.Subscriber[MovesMessage]
+	// MovesCaller calls an app on Moves. Each call takes effect once: see [client.Caller.Call].
+	MovesCaller struct{ glue.CallerOf[MovesCaller] }
+)
 
 func (*Move) onMoves() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c MovesChannel) Send(tx *app.Tx, m MovesMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2769396261, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (MovesChannel) Send(tx *app.Tx, m MovesMessage) { emitAnyMessage(tx, 2769396261, m) }
 
 // Encode appends a message to b, and returns its id too.
-func (MovesChannel) Encode(b []byte, m MovesMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Move:
-		return m.AppendTo(b), TypeOfMove
-	}
-	panic("the message is nil")
-}
-
-// Decode returns a new message from an encoded one.
-func (MovesChannel) Decode(encoded transport.Message) (MovesMessage, error) {
-	switch encoded.Type {
-	case TypeOfMove:
-		m := new(Move)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel moves: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (MovesChannel) Name() client.Channel {
-	return client.Channel{Model: "market", Name: "moves"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c MovesChannel) Dial(ctx context.Context, addresses string, options client.Options) (MovesSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return MovesSender{s}, err
-}
-
-// MovesSender sends to an app on Moves.
-type MovesSender struct{ *client.Sender }
+func (MovesChannel) Encode(b []byte, m MovesMessage) ([]byte, uint32) { return encodeAnyMessage(b, m) }
 
 // Send queues a message: see [client.Sender.Send].
 func (s MovesSender) Send(ctx context.Context, m MovesMessage) error {
-	payload, messageType := Moves.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c MovesChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (MovesSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return MovesSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c MovesChannel) Watch(ctx context.Context, addresses string, options client.Options) (MovesSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return MovesSubscriber{s}, err
-}
-
-// MovesSubscriber receives what an app sends on Moves.
-type MovesSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s MovesSubscriber) Next(ctx context.Context) (MovesMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Moves.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c MovesChannel) Connect(ctx context.Context, addresses string, options client.Options) (MovesCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return MovesCaller{caller: caller}, err
-}
-
-// MovesCaller calls an app on Moves. Each call takes effect once: see [client.Caller.Call].
-type MovesCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c MovesCaller) WithKey(key string) MovesCaller { return MovesCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c MovesCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c MovesCaller) OnShard(index int) MovesCaller {
-	return MovesCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c MovesCaller) Close() { c.caller.Close() }
-
 // Move has the app handle m, and returns its handler's error.
 func (c MovesCaller) Move(ctx context.Context, m *Move) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfMove, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfMove, m.AppendTo(nil)))
 }
 
 // Orders is the channel "orders".
-var Orders OrdersChannel
+var Orders = OrdersChannel{glue.NewChannel[OrdersMessage, OrdersSender, OrdersCaller]("market", "orders", newAnyMessage)}
 
-// OrdersChannel is the type of Orders.
-type OrdersChannel struct{}
-
-// OrdersMessage is one of: *SetFilter, *SetSubscriber, *DeleteSubscriber, *SetGroup, *DeleteGroup, *CloseTrends.
-type OrdersMessage interface{ onOrders() }
+type (
+	// OrdersChannel is the type of Orders. For Dial, Subscribe and Connect, see [glue.Channel].
+	OrdersChannel struct {
+		*glue.Channel[OrdersMessage, OrdersSender, OrdersCaller]
+	}
+	// OrdersMessage is one of: *SetFilter, *SetSubscriber, *DeleteSubscriber, *SetGroup, *DeleteGroup, *CloseTrends.
+	OrdersMessage interface{ onOrders() }
+	// OrdersSender sends to an app on Orders.
+	OrdersSender struct{ *client.Sender }
+	// OrdersSubscriber receives what an app sends on Orders.
+	OrdersSubscriber = glue.Subscriber[OrdersMessage]
+	// OrdersCaller calls an app on Orders. Each call takes effect once: see [client.Caller.Call].
+	OrdersCaller struct{ glue.CallerOf[OrdersCaller] }
+)
 
 func (*SetFilter) onOrders()        {}
 func (*SetSubscriber) onOrders()    {}
@@ -1865,288 +1672,93 @@ func (*SetGroup) onOrders()         {}
 func (*DeleteGroup) onOrders()      {}
 func (*CloseTrends) onOrders()      {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c OrdersChannel) Send(tx *app.Tx, m OrdersMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2992543468, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (OrdersChannel) Send(tx *app.Tx, m OrdersMessage) { emitAnyMessage(tx, 2992543468, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (OrdersChannel) Encode(b []byte, m OrdersMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *SetFilter:
-		return m.AppendTo(b), TypeOfSetFilter
-	case *SetSubscriber:
-		return m.AppendTo(b), TypeOfSetSubscriber
-	case *DeleteSubscriber:
-		return m.AppendTo(b), TypeOfDeleteSubscriber
-	case *SetGroup:
-		return m.AppendTo(b), TypeOfSetGroup
-	case *DeleteGroup:
-		return m.AppendTo(b), TypeOfDeleteGroup
-	case *CloseTrends:
-		return m.AppendTo(b), TypeOfCloseTrends
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (OrdersChannel) Decode(encoded transport.Message) (OrdersMessage, error) {
-	switch encoded.Type {
-	case TypeOfSetFilter:
-		m := new(SetFilter)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfSetSubscriber:
-		m := new(SetSubscriber)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfDeleteSubscriber:
-		m := new(DeleteSubscriber)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfSetGroup:
-		m := new(SetGroup)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfDeleteGroup:
-		m := new(DeleteGroup)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfCloseTrends:
-		m := new(CloseTrends)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel orders: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (OrdersChannel) Name() client.Channel {
-	return client.Channel{Model: "market", Name: "orders"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c OrdersChannel) Dial(ctx context.Context, addresses string, options client.Options) (OrdersSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return OrdersSender{s}, err
-}
-
-// OrdersSender sends to an app on Orders.
-type OrdersSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s OrdersSender) Send(ctx context.Context, m OrdersMessage) error {
-	payload, messageType := Orders.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c OrdersChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (OrdersSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return OrdersSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c OrdersChannel) Watch(ctx context.Context, addresses string, options client.Options) (OrdersSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return OrdersSubscriber{s}, err
-}
-
-// OrdersSubscriber receives what an app sends on Orders.
-type OrdersSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s OrdersSubscriber) Next(ctx context.Context) (OrdersMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Orders.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c OrdersChannel) Connect(ctx context.Context, addresses string, options client.Options) (OrdersCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return OrdersCaller{caller: caller}, err
-}
-
-// OrdersCaller calls an app on Orders. Each call takes effect once: see [client.Caller.Call].
-type OrdersCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c OrdersCaller) WithKey(key string) OrdersCaller { return OrdersCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c OrdersCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c OrdersCaller) OnShard(index int) OrdersCaller {
-	return OrdersCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c OrdersCaller) Close() { c.caller.Close() }
-
 // SetFilter has the app handle m, and returns its handler's error.
 func (c OrdersCaller) SetFilter(ctx context.Context, m *SetFilter) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfSetFilter, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfSetFilter, m.AppendTo(nil)))
 }
 
 // SetSubscriber has the app handle m, and returns its handler's error.
 func (c OrdersCaller) SetSubscriber(ctx context.Context, m *SetSubscriber) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfSetSubscriber, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfSetSubscriber, m.AppendTo(nil)))
 }
 
 // DeleteSubscriber has the app handle m, and returns its handler's error.
 func (c OrdersCaller) DeleteSubscriber(ctx context.Context, m *DeleteSubscriber) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfDeleteSubscriber, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfDeleteSubscriber, m.AppendTo(nil)))
 }
 
 // SetGroup has the app handle m, and returns its handler's error.
 func (c OrdersCaller) SetGroup(ctx context.Context, m *SetGroup) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfSetGroup, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfSetGroup, m.AppendTo(nil)))
 }
 
 // DeleteGroup has the app handle m, and returns its handler's error.
 func (c OrdersCaller) DeleteGroup(ctx context.Context, m *DeleteGroup) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfDeleteGroup, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfDeleteGroup, m.AppendTo(nil)))
 }
 
 // CloseTrends has the app handle m, and returns its handler's error.
 func (c OrdersCaller) CloseTrends(ctx context.Context, m *CloseTrends) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfCloseTrends, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfCloseTrends, m.AppendTo(nil)))
 }
 
 // Queries is the channel "queries".
-var Queries QueriesChannel
+var Queries = QueriesChannel{glue.NewChannel[QueriesMessage, QueriesSender, QueriesCaller]("market", "queries", newAnyMessage)}
 
-// QueriesChannel is the type of Queries.
-type QueriesChannel struct{}
-
-// QueriesMessage is one of: *GetSettings, *GetTotals.
-type QueriesMessage interface{ onQueries() }
+type (
+	// QueriesChannel is the type of Queries. For Dial, Subscribe and Connect, see [glue.Channel].
+	QueriesChannel struct {
+		*glue.Channel[QueriesMessage, QueriesSender, QueriesCaller]
+	}
+	// QueriesMessage is one of: *GetSettings, *GetTotals.
+	QueriesMessage interface{ onQueries() }
+	// QueriesSender sends to an app on Queries.
+	QueriesSender struct{ *client.Sender }
+	// QueriesSubscriber receives what an app sends on Queries.
+	QueriesSubscriber = glue.Subscriber[QueriesMessage]
+	// QueriesCaller calls an app on Queries. Each call takes effect once: see [client.Caller.Call].
+	QueriesCaller struct{ glue.CallerOf[QueriesCaller] }
+)
 
 func (*GetSettings) onQueries() {}
 func (*GetTotals) onQueries()   {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c QueriesChannel) Send(tx *app.Tx, m QueriesMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2173538371, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (QueriesChannel) Send(tx *app.Tx, m QueriesMessage) { emitAnyMessage(tx, 2173538371, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (QueriesChannel) Encode(b []byte, m QueriesMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *GetSettings:
-		return m.AppendTo(b), TypeOfGetSettings
-	case *GetTotals:
-		return m.AppendTo(b), TypeOfGetTotals
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (QueriesChannel) Decode(encoded transport.Message) (QueriesMessage, error) {
-	switch encoded.Type {
-	case TypeOfGetSettings:
-		m := new(GetSettings)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfGetTotals:
-		m := new(GetTotals)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel queries: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (QueriesChannel) Name() client.Channel {
-	return client.Channel{Model: "market", Name: "queries"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c QueriesChannel) Dial(ctx context.Context, addresses string, options client.Options) (QueriesSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return QueriesSender{s}, err
-}
-
-// QueriesSender sends to an app on Queries.
-type QueriesSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s QueriesSender) Send(ctx context.Context, m QueriesMessage) error {
-	payload, messageType := Queries.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c QueriesChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (QueriesSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return QueriesSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c QueriesChannel) Watch(ctx context.Context, addresses string, options client.Options) (QueriesSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return QueriesSubscriber{s}, err
-}
-
-// QueriesSubscriber receives what an app sends on Queries.
-type QueriesSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s QueriesSubscriber) Next(ctx context.Context) (QueriesMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Queries.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c QueriesChannel) Connect(ctx context.Context, addresses string, options client.Options) (QueriesCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return QueriesCaller{caller: caller}, err
-}
-
-// QueriesCaller calls an app on Queries. Each call takes effect once: see [client.Caller.Call].
-type QueriesCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c QueriesCaller) WithKey(key string) QueriesCaller { return QueriesCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c QueriesCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c QueriesCaller) OnShard(index int) QueriesCaller {
-	return QueriesCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c QueriesCaller) Close() { c.caller.Close() }
-
 // GetSettings has the app handle m, and returns its reply.
 func (c QueriesCaller) GetSettings(ctx context.Context, m *GetSettings) (*Settings, error) {
-	return glue.DecodeReply[Settings](c.caller.Call(ctx, c.key, TypeOfGetSettings, m.AppendTo(nil)))
+	return glue.DecodeReply[Settings](glue.Call(ctx, c.CallerOf, TypeOfGetSettings, m.AppendTo(nil)))
 }
 
 // GetTotals has the app handle m, and returns its reply.
 func (c QueriesCaller) GetTotals(ctx context.Context, m *GetTotals) (*Totals, error) {
-	return glue.DecodeReply[Totals](c.caller.Call(ctx, c.key, TypeOfGetTotals, m.AppendTo(nil)))
+	return glue.DecodeReply[Totals](glue.Call(ctx, c.CallerOf, TypeOfGetTotals, m.AppendTo(nil)))
 }
 
 // Market is a handle to an entity, valid until its handler returns or it is deleted.

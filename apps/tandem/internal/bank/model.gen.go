@@ -5,13 +5,11 @@ package bank
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/state"
-	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -238,8 +236,8 @@ func Timer(tx *app.Tx, m AnyMessage) app.Timer {
 	return app.Timer(glue.TimerOf((*glue.Tx)(tx), b, messageType))
 }
 
-func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
+func encodeAnyMessage(b []byte, m any) ([]byte, uint32) {
+	// A call through an interface would move m to the heap.
 	switch m := m.(type) {
 	case *Transfer:
 		return m.AppendTo(b), TypeOfTransfer
@@ -253,580 +251,216 @@ func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
 	panic("the message is nil")
 }
 
+func newAnyMessage(id uint32) glue.Message {
+	switch id {
+	case TypeOfTransfer:
+		return new(Transfer)
+	case TypeOfCredit:
+		return new(Credit)
+	case TypeOfAudit:
+		return new(Audit)
+	}
+	return nil
+}
+
+func emitAnyMessage(tx *app.Tx, channelID uint32, m any) {
+	b, messageType := encodeAnyMessage(glue.Buffer((*glue.Tx)(tx)), m)
+	glue.Emit((*glue.Tx)(tx), b, channelID, messageType)
+}
+
 // Transfers is the channel "transfers".
-var Transfers TransfersChannel
+var Transfers = TransfersChannel{glue.NewChannel[TransfersMessage, TransfersSender, TransfersCaller]("bank", "transfers", newAnyMessage)}
 
-// TransfersChannel is the type of Transfers.
-type TransfersChannel struct{}
-
-// TransfersMessage is one of: *Transfer.
-type TransfersMessage interface{ onTransfers() }
+type (
+	// TransfersChannel is the type of Transfers. For Dial, Subscribe and Connect, see [glue.Channel].
+	TransfersChannel struct {
+		*glue.Channel[TransfersMessage, TransfersSender, TransfersCaller]
+	}
+	// TransfersMessage is one of: *Transfer.
+	TransfersMessage interface{ onTransfers() }
+	// TransfersSender sends to an app on Transfers.
+	TransfersSender struct{ *client.Sender }
+	// TransfersSubscriber receives what an app sends on Transfers.
+	TransfersSubscriber = glue.Subscriber[TransfersMessage]
+	// TransfersCaller calls an app on Transfers. Each call takes effect once: see [client.Caller.Call].
+	TransfersCaller struct{ glue.CallerOf[TransfersCaller] }
+)
 
 func (*Transfer) onTransfers() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c TransfersChannel) Send(tx *app.Tx, m TransfersMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2368237231, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (TransfersChannel) Send(tx *app.Tx, m TransfersMessage) { emitAnyMessage(tx, 2368237231, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (TransfersChannel) Encode(b []byte, m TransfersMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Transfer:
-		return m.AppendTo(b), TypeOfTransfer
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (TransfersChannel) Decode(encoded transport.Message) (TransfersMessage, error) {
-	switch encoded.Type {
-	case TypeOfTransfer:
-		m := new(Transfer)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel transfers: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (TransfersChannel) Name() client.Channel {
-	return client.Channel{Model: "bank", Name: "transfers"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c TransfersChannel) Dial(ctx context.Context, addresses string, options client.Options) (TransfersSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return TransfersSender{s}, err
-}
-
-// TransfersSender sends to an app on Transfers.
-type TransfersSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s TransfersSender) Send(ctx context.Context, m TransfersMessage) error {
-	payload, messageType := Transfers.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
-
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c TransfersChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (TransfersSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return TransfersSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c TransfersChannel) Watch(ctx context.Context, addresses string, options client.Options) (TransfersSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return TransfersSubscriber{s}, err
-}
-
-// TransfersSubscriber receives what an app sends on Transfers.
-type TransfersSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s TransfersSubscriber) Next(ctx context.Context) (TransfersMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Transfers.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c TransfersChannel) Connect(ctx context.Context, addresses string, options client.Options) (TransfersCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return TransfersCaller{caller: caller}, err
-}
-
-// TransfersCaller calls an app on Transfers. Each call takes effect once: see [client.Caller.Call].
-type TransfersCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c TransfersCaller) WithKey(key string) TransfersCaller { return TransfersCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c TransfersCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c TransfersCaller) OnShard(index int) TransfersCaller {
-	return TransfersCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c TransfersCaller) Close() { c.caller.Close() }
 
 // Transfer has the app handle m, and returns its handler's error.
 func (c TransfersCaller) Transfer(ctx context.Context, m *Transfer) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfTransfer, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfTransfer, m.AppendTo(nil)))
 }
 
 // Credits is the channel "credits".
-var Credits CreditsChannel
+var Credits = CreditsChannel{glue.NewChannel[CreditsMessage, CreditsSender, CreditsCaller]("bank", "credits", newAnyMessage)}
 
-// CreditsChannel is the type of Credits.
-type CreditsChannel struct{}
-
-// CreditsMessage is one of: *Credit.
-type CreditsMessage interface{ onCredits() }
+type (
+	// CreditsChannel is the type of Credits. For Dial, Subscribe and Connect, see [glue.Channel].
+	CreditsChannel struct {
+		*glue.Channel[CreditsMessage, CreditsSender, CreditsCaller]
+	}
+	// CreditsMessage is one of: *Credit.
+	CreditsMessage interface{ onCredits() }
+	// CreditsSender sends to an app on Credits.
+	CreditsSender struct{ *client.Sender }
+	// CreditsSubscriber receives what an app sends on Credits.
+	CreditsSubscriber = glue.Subscriber[CreditsMessage]
+	// CreditsCaller calls an app on Credits. Each call takes effect once: see [client.Caller.Call].
+	CreditsCaller struct{ glue.CallerOf[CreditsCaller] }
+)
 
 func (*Credit) onCredits() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c CreditsChannel) Send(tx *app.Tx, m CreditsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 3505845461, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (CreditsChannel) Send(tx *app.Tx, m CreditsMessage) { emitAnyMessage(tx, 3505845461, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (CreditsChannel) Encode(b []byte, m CreditsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Credit:
-		return m.AppendTo(b), TypeOfCredit
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (CreditsChannel) Decode(encoded transport.Message) (CreditsMessage, error) {
-	switch encoded.Type {
-	case TypeOfCredit:
-		m := new(Credit)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel credits: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (CreditsChannel) Name() client.Channel {
-	return client.Channel{Model: "bank", Name: "credits"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c CreditsChannel) Dial(ctx context.Context, addresses string, options client.Options) (CreditsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return CreditsSender{s}, err
-}
-
-// CreditsSender sends to an app on Credits.
-type CreditsSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s CreditsSender) Send(ctx context.Context, m CreditsMessage) error {
-	payload, messageType := Credits.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
-
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c CreditsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (CreditsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return CreditsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c CreditsChannel) Watch(ctx context.Context, addresses string, options client.Options) (CreditsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return CreditsSubscriber{s}, err
-}
-
-// CreditsSubscriber receives what an app sends on Credits.
-type CreditsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s CreditsSubscriber) Next(ctx context.Context) (CreditsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Credits.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c CreditsChannel) Connect(ctx context.Context, addresses string, options client.Options) (CreditsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return CreditsCaller{caller: caller}, err
-}
-
-// CreditsCaller calls an app on Credits. Each call takes effect once: see [client.Caller.Call].
-type CreditsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c CreditsCaller) WithKey(key string) CreditsCaller { return CreditsCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c CreditsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c CreditsCaller) OnShard(index int) CreditsCaller {
-	return CreditsCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c CreditsCaller) Close() { c.caller.Close() }
 
 // Credit has the app handle m, and returns its handler's error.
 func (c CreditsCaller) Credit(ctx context.Context, m *Credit) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfCredit, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfCredit, m.AppendTo(nil)))
 }
 
 // Wires is the channel "wires".
-var Wires WiresChannel
+var Wires = WiresChannel{glue.NewChannel[WiresMessage, WiresSender, WiresCaller]("bank", "wires", newAnyMessage)}
 
-// WiresChannel is the type of Wires.
-type WiresChannel struct{}
-
-// WiresMessage is one of: *Credit.
-type WiresMessage interface{ onWires() }
+type (
+	// WiresChannel is the type of Wires. For Dial, Subscribe and Connect, see [glue.Channel].
+	WiresChannel struct {
+		*glue.Channel[WiresMessage, WiresSender, WiresCaller]
+	}
+	// WiresMessage is one of: *Credit.
+	WiresMessage interface{ onWires() }
+	// WiresSender sends to an app on Wires.
+	WiresSender struct{ *client.Sender }
+	// WiresSubscriber receives what an app sends on Wires.
+	WiresSubscriber = glue.Subscriber[WiresMessage]
+	// WiresCaller calls an app on Wires. Each call takes effect once: see [client.Caller.Call].
+	WiresCaller struct{ glue.CallerOf[WiresCaller] }
+)
 
 func (*Credit) onWires() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c WiresChannel) Send(tx *app.Tx, m WiresMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2172560625, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (WiresChannel) Send(tx *app.Tx, m WiresMessage) { emitAnyMessage(tx, 2172560625, m) }
 
 // Encode appends a message to b, and returns its id too.
-func (WiresChannel) Encode(b []byte, m WiresMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Credit:
-		return m.AppendTo(b), TypeOfCredit
-	}
-	panic("the message is nil")
-}
-
-// Decode returns a new message from an encoded one.
-func (WiresChannel) Decode(encoded transport.Message) (WiresMessage, error) {
-	switch encoded.Type {
-	case TypeOfCredit:
-		m := new(Credit)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel wires: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (WiresChannel) Name() client.Channel {
-	return client.Channel{Model: "bank", Name: "wires"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c WiresChannel) Dial(ctx context.Context, addresses string, options client.Options) (WiresSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return WiresSender{s}, err
-}
-
-// WiresSender sends to an app on Wires.
-type WiresSender struct{ *client.Sender }
+func (WiresChannel) Encode(b []byte, m WiresMessage) ([]byte, uint32) { return encodeAnyMessage(b, m) }
 
 // Send queues a message: see [client.Sender.Send].
 func (s WiresSender) Send(ctx context.Context, m WiresMessage) error {
-	payload, messageType := Wires.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
-
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c WiresChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (WiresSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return WiresSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c WiresChannel) Watch(ctx context.Context, addresses string, options client.Options) (WiresSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return WiresSubscriber{s}, err
-}
-
-// WiresSubscriber receives what an app sends on Wires.
-type WiresSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s WiresSubscriber) Next(ctx context.Context) (WiresMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Wires.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c WiresChannel) Connect(ctx context.Context, addresses string, options client.Options) (WiresCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return WiresCaller{caller: caller}, err
-}
-
-// WiresCaller calls an app on Wires. Each call takes effect once: see [client.Caller.Call].
-type WiresCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c WiresCaller) WithKey(key string) WiresCaller { return WiresCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c WiresCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c WiresCaller) OnShard(index int) WiresCaller {
-	return WiresCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c WiresCaller) Close() { c.caller.Close() }
 
 // Credit has the app handle m, and returns its handler's error.
 func (c WiresCaller) Credit(ctx context.Context, m *Credit) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfCredit, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfCredit, m.AppendTo(nil)))
 }
 
 // Settlements is the channel "settlements".
-var Settlements SettlementsChannel
+var Settlements = SettlementsChannel{glue.NewChannel[SettlementsMessage, SettlementsSender, SettlementsCaller]("bank", "settlements", newAnyMessage)}
 
-// SettlementsChannel is the type of Settlements.
-type SettlementsChannel struct{}
-
-// SettlementsMessage is one of: *Credit.
-type SettlementsMessage interface{ onSettlements() }
+type (
+	// SettlementsChannel is the type of Settlements. For Dial, Subscribe and Connect, see [glue.Channel].
+	SettlementsChannel struct {
+		*glue.Channel[SettlementsMessage, SettlementsSender, SettlementsCaller]
+	}
+	// SettlementsMessage is one of: *Credit.
+	SettlementsMessage interface{ onSettlements() }
+	// SettlementsSender sends to an app on Settlements.
+	SettlementsSender struct{ *client.Sender }
+	// SettlementsSubscriber receives what an app sends on Settlements.
+	SettlementsSubscriber = glue.Subscriber[SettlementsMessage]
+	// SettlementsCaller calls an app on Settlements. Each call takes effect once: see [client.Caller.Call].
+	SettlementsCaller struct {
+		glue.CallerOf[SettlementsCaller]
+	}
+)
 
 func (*Credit) onSettlements() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c SettlementsChannel) Send(tx *app.Tx, m SettlementsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 3214198971, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (SettlementsChannel) Send(tx *app.Tx, m SettlementsMessage) { emitAnyMessage(tx, 3214198971, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (SettlementsChannel) Encode(b []byte, m SettlementsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Credit:
-		return m.AppendTo(b), TypeOfCredit
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (SettlementsChannel) Decode(encoded transport.Message) (SettlementsMessage, error) {
-	switch encoded.Type {
-	case TypeOfCredit:
-		m := new(Credit)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel settlements: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (SettlementsChannel) Name() client.Channel {
-	return client.Channel{Model: "bank", Name: "settlements"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c SettlementsChannel) Dial(ctx context.Context, addresses string, options client.Options) (SettlementsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return SettlementsSender{s}, err
-}
-
-// SettlementsSender sends to an app on Settlements.
-type SettlementsSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s SettlementsSender) Send(ctx context.Context, m SettlementsMessage) error {
-	payload, messageType := Settlements.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
-
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c SettlementsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (SettlementsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return SettlementsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c SettlementsChannel) Watch(ctx context.Context, addresses string, options client.Options) (SettlementsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return SettlementsSubscriber{s}, err
-}
-
-// SettlementsSubscriber receives what an app sends on Settlements.
-type SettlementsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s SettlementsSubscriber) Next(ctx context.Context) (SettlementsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Settlements.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c SettlementsChannel) Connect(ctx context.Context, addresses string, options client.Options) (SettlementsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return SettlementsCaller{caller: caller}, err
-}
-
-// SettlementsCaller calls an app on Settlements. Each call takes effect once: see [client.Caller.Call].
-type SettlementsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c SettlementsCaller) WithKey(key string) SettlementsCaller {
-	return SettlementsCaller{c.caller, key}
-}
-
-// Shards returns how many the app has.
-func (c SettlementsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c SettlementsCaller) OnShard(index int) SettlementsCaller {
-	return SettlementsCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c SettlementsCaller) Close() { c.caller.Close() }
 
 // Credit has the app handle m, and returns its handler's error.
 func (c SettlementsCaller) Credit(ctx context.Context, m *Credit) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfCredit, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfCredit, m.AppendTo(nil)))
 }
 
 // Audits is the channel "audits".
-var Audits AuditsChannel
+var Audits = AuditsChannel{glue.NewChannel[AuditsMessage, AuditsSender, AuditsCaller]("bank", "audits", newAnyMessage)}
 
-// AuditsChannel is the type of Audits.
-type AuditsChannel struct{}
-
-// AuditsMessage is one of: *Audit.
-type AuditsMessage interface{ onAudits() }
+type (
+	// AuditsChannel is the type of Audits. For Dial, Subscribe and Connect, see [glue.Channel].
+	AuditsChannel struct {
+		*glue.Channel[AuditsMessage, AuditsSender, AuditsCaller]
+	}
+	// AuditsMessage is one of: *Audit.
+	AuditsMessage interface{ onAudits() }
+	// AuditsSender sends to an app on Audits.
+	AuditsSender struct{ *client.Sender }
+	// AuditsSubscriber receives what an app sends on Audits.
+	AuditsSubscriber = glue.Subscriber[AuditsMessage]
+	// AuditsCaller calls an app on Audits. Each call takes effect once: see [client.Caller.Call].
+	AuditsCaller struct{ glue.CallerOf[AuditsCaller] }
+)
 
 func (*Audit) onAudits() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c AuditsChannel) Send(tx *app.Tx, m AuditsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2739013313, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (AuditsChannel) Send(tx *app.Tx, m AuditsMessage) { emitAnyMessage(tx, 2739013313, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (AuditsChannel) Encode(b []byte, m AuditsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Audit:
-		return m.AppendTo(b), TypeOfAudit
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (AuditsChannel) Decode(encoded transport.Message) (AuditsMessage, error) {
-	switch encoded.Type {
-	case TypeOfAudit:
-		m := new(Audit)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel audits: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (AuditsChannel) Name() client.Channel {
-	return client.Channel{Model: "bank", Name: "audits"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c AuditsChannel) Dial(ctx context.Context, addresses string, options client.Options) (AuditsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return AuditsSender{s}, err
-}
-
-// AuditsSender sends to an app on Audits.
-type AuditsSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s AuditsSender) Send(ctx context.Context, m AuditsMessage) error {
-	payload, messageType := Audits.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c AuditsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (AuditsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return AuditsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c AuditsChannel) Watch(ctx context.Context, addresses string, options client.Options) (AuditsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return AuditsSubscriber{s}, err
-}
-
-// AuditsSubscriber receives what an app sends on Audits.
-type AuditsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s AuditsSubscriber) Next(ctx context.Context) (AuditsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Audits.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c AuditsChannel) Connect(ctx context.Context, addresses string, options client.Options) (AuditsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return AuditsCaller{caller: caller}, err
-}
-
-// AuditsCaller calls an app on Audits. Each call takes effect once: see [client.Caller.Call].
-type AuditsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c AuditsCaller) WithKey(key string) AuditsCaller { return AuditsCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c AuditsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c AuditsCaller) OnShard(index int) AuditsCaller {
-	return AuditsCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c AuditsCaller) Close() { c.caller.Close() }
-
 // Audit has the app handle m, and returns its reply.
 func (c AuditsCaller) Audit(ctx context.Context, m *Audit) (*Totals, error) {
-	return glue.DecodeReply[Totals](c.caller.Call(ctx, c.key, TypeOfAudit, m.AppendTo(nil)))
+	return glue.DecodeReply[Totals](glue.Call(ctx, c.CallerOf, TypeOfAudit, m.AppendTo(nil)))
 }
 
 // Books is a handle to an entity, valid until its handler returns or it is deleted.

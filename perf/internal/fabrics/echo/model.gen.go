@@ -4,12 +4,10 @@ package echo
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
-	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -166,8 +164,8 @@ func Timer(tx *app.Tx, m AnyMessage) app.Timer {
 	return app.Timer(glue.TimerOf((*glue.Tx)(tx), b, messageType))
 }
 
-func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
+func encodeAnyMessage(b []byte, m any) ([]byte, uint32) {
+	// A call through an interface would move m to the heap.
 	switch m := m.(type) {
 	case *Ping:
 		return m.AppendTo(b), TypeOfPing
@@ -175,236 +173,95 @@ func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
 		return m.AppendTo(b), TypeOfPong
 	}
 	panic("the message is nil")
+}
+
+func newAnyMessage(id uint32) glue.Message {
+	switch id {
+	case TypeOfPing:
+		return new(Ping)
+	case TypeOfPong:
+		return new(Pong)
+	}
+	return nil
+}
+
+func emitAnyMessage(tx *app.Tx, channelID uint32, m any) {
+	b, messageType := encodeAnyMessage(glue.Buffer((*glue.Tx)(tx)), m)
+	glue.Emit((*glue.Tx)(tx), b, channelID, messageType)
 }
 
 // Pings is the channel "pings".
-var Pings PingsChannel
+var Pings = PingsChannel{glue.NewChannel[PingsMessage, PingsSender, PingsCaller]("echo", "pings", newAnyMessage)}
 
-// PingsChannel is the type of Pings.
-type PingsChannel struct{}
-
-// PingsMessage is one of: *Ping.
-type PingsMessage interface{ onPings() }
+type (
+	// PingsChannel is the type of Pings. For Dial, Subscribe and Connect, see [glue.Channel].
+	PingsChannel struct {
+		*glue.Channel[PingsMessage, PingsSender, PingsCaller]
+	}
+	// PingsMessage is one of: *Ping.
+	PingsMessage interface{ onPings() }
+	// PingsSender sends to an app on Pings.
+	PingsSender struct{ *client.Sender }
+	// PingsSubscriber receives what an app sends on Pings.
+	PingsSubscriber = glue.Subscriber[PingsMessage]
+	// PingsCaller calls an app on Pings. Each call takes effect once: see [client.Caller.Call].
+	PingsCaller struct{ glue.CallerOf[PingsCaller] }
+)
 
 func (*Ping) onPings() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c PingsChannel) Send(tx *app.Tx, m PingsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2950846862, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (PingsChannel) Send(tx *app.Tx, m PingsMessage) { emitAnyMessage(tx, 2950846862, m) }
 
 // Encode appends a message to b, and returns its id too.
-func (PingsChannel) Encode(b []byte, m PingsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Ping:
-		return m.AppendTo(b), TypeOfPing
-	}
-	panic("the message is nil")
-}
-
-// Decode returns a new message from an encoded one.
-func (PingsChannel) Decode(encoded transport.Message) (PingsMessage, error) {
-	switch encoded.Type {
-	case TypeOfPing:
-		m := new(Ping)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel pings: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (PingsChannel) Name() client.Channel {
-	return client.Channel{Model: "echo", Name: "pings"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c PingsChannel) Dial(ctx context.Context, addresses string, options client.Options) (PingsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return PingsSender{s}, err
-}
-
-// PingsSender sends to an app on Pings.
-type PingsSender struct{ *client.Sender }
+func (PingsChannel) Encode(b []byte, m PingsMessage) ([]byte, uint32) { return encodeAnyMessage(b, m) }
 
 // Send queues a message: see [client.Sender.Send].
 func (s PingsSender) Send(ctx context.Context, m PingsMessage) error {
-	payload, messageType := Pings.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
-
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c PingsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (PingsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return PingsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c PingsChannel) Watch(ctx context.Context, addresses string, options client.Options) (PingsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return PingsSubscriber{s}, err
-}
-
-// PingsSubscriber receives what an app sends on Pings.
-type PingsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s PingsSubscriber) Next(ctx context.Context) (PingsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Pings.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c PingsChannel) Connect(ctx context.Context, addresses string, options client.Options) (PingsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return PingsCaller{caller: caller}, err
-}
-
-// PingsCaller calls an app on Pings. Each call takes effect once: see [client.Caller.Call].
-type PingsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c PingsCaller) WithKey(key string) PingsCaller { return PingsCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c PingsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c PingsCaller) OnShard(index int) PingsCaller {
-	return PingsCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c PingsCaller) Close() { c.caller.Close() }
 
 // Ping has the app handle m, and returns its handler's error.
 func (c PingsCaller) Ping(ctx context.Context, m *Ping) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfPing, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfPing, m.AppendTo(nil)))
 }
 
 // Pongs is the channel "pongs".
-var Pongs PongsChannel
+var Pongs = PongsChannel{glue.NewChannel[PongsMessage, PongsSender, PongsCaller]("echo", "pongs", newAnyMessage)}
 
-// PongsChannel is the type of Pongs.
-type PongsChannel struct{}
-
-// PongsMessage is one of: *Pong.
-type PongsMessage interface{ onPongs() }
+type (
+	// PongsChannel is the type of Pongs. For Dial, Subscribe and Connect, see [glue.Channel].
+	PongsChannel struct {
+		*glue.Channel[PongsMessage, PongsSender, PongsCaller]
+	}
+	// PongsMessage is one of: *Pong.
+	PongsMessage interface{ onPongs() }
+	// PongsSender sends to an app on Pongs.
+	PongsSender struct{ *client.Sender }
+	// PongsSubscriber receives what an app sends on Pongs.
+	PongsSubscriber = glue.Subscriber[PongsMessage]
+	// PongsCaller calls an app on Pongs. Each call takes effect once: see [client.Caller.Call].
+	PongsCaller struct{ glue.CallerOf[PongsCaller] }
+)
 
 func (*Pong) onPongs() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c PongsChannel) Send(tx *app.Tx, m PongsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2867123852, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (PongsChannel) Send(tx *app.Tx, m PongsMessage) { emitAnyMessage(tx, 2867123852, m) }
 
 // Encode appends a message to b, and returns its id too.
-func (PongsChannel) Encode(b []byte, m PongsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Pong:
-		return m.AppendTo(b), TypeOfPong
-	}
-	panic("the message is nil")
-}
-
-// Decode returns a new message from an encoded one.
-func (PongsChannel) Decode(encoded transport.Message) (PongsMessage, error) {
-	switch encoded.Type {
-	case TypeOfPong:
-		m := new(Pong)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel pongs: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (PongsChannel) Name() client.Channel {
-	return client.Channel{Model: "echo", Name: "pongs"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c PongsChannel) Dial(ctx context.Context, addresses string, options client.Options) (PongsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return PongsSender{s}, err
-}
-
-// PongsSender sends to an app on Pongs.
-type PongsSender struct{ *client.Sender }
+func (PongsChannel) Encode(b []byte, m PongsMessage) ([]byte, uint32) { return encodeAnyMessage(b, m) }
 
 // Send queues a message: see [client.Sender.Send].
 func (s PongsSender) Send(ctx context.Context, m PongsMessage) error {
-	payload, messageType := Pongs.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c PongsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (PongsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return PongsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c PongsChannel) Watch(ctx context.Context, addresses string, options client.Options) (PongsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return PongsSubscriber{s}, err
-}
-
-// PongsSubscriber receives what an app sends on Pongs.
-type PongsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s PongsSubscriber) Next(ctx context.Context) (PongsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Pongs.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c PongsChannel) Connect(ctx context.Context, addresses string, options client.Options) (PongsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return PongsCaller{caller: caller}, err
-}
-
-// PongsCaller calls an app on Pongs. Each call takes effect once: see [client.Caller.Call].
-type PongsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c PongsCaller) WithKey(key string) PongsCaller { return PongsCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c PongsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c PongsCaller) OnShard(index int) PongsCaller {
-	return PongsCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c PongsCaller) Close() { c.caller.Close() }
-
 // Pong has the app handle m, and returns its handler's error.
 func (c PongsCaller) Pong(ctx context.Context, m *Pong) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfPong, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfPong, m.AppendTo(nil)))
 }
 
 // Tally is a handle to an entity, valid until its handler returns or it is deleted.

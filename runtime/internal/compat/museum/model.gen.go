@@ -17,7 +17,6 @@ import (
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/state"
-	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -599,8 +598,8 @@ func Timer(tx *app.Tx, m AnyMessage) app.Timer {
 	return app.Timer(glue.TimerOf((*glue.Tx)(tx), b, messageType))
 }
 
-func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
+func encodeAnyMessage(b []byte, m any) ([]byte, uint32) {
+	// A call through an interface would move m to the heap.
 	switch m := m.(type) {
 	case *Acquire:
 		return m.AppendTo(b), TypeOfAcquire
@@ -618,252 +617,109 @@ func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
 	panic("the message is nil")
 }
 
+func newAnyMessage(id uint32) glue.Message {
+	switch id {
+	case TypeOfAcquire:
+		return new(Acquire)
+	case TypeOfSell:
+		return new(Sell)
+	case TypeOfCount:
+		return new(Count)
+	case TypeOfInventory:
+		return new(Inventory)
+	}
+	return nil
+}
+
+func emitAnyMessage(tx *app.Tx, channelID uint32, m any) {
+	b, messageType := encodeAnyMessage(glue.Buffer((*glue.Tx)(tx)), m)
+	glue.Emit((*glue.Tx)(tx), b, channelID, messageType)
+}
+
 // Desk is the channel "desk".
-var Desk DeskChannel
+var Desk = DeskChannel{glue.NewChannel[DeskMessage, DeskSender, DeskCaller]("museum", "desk", newAnyMessage)}
 
-// DeskChannel is the type of Desk.
-type DeskChannel struct{}
-
-// DeskMessage is one of: *Acquire, *Sell, *Count.
-type DeskMessage interface{ onDesk() }
+type (
+	// DeskChannel is the type of Desk. For Dial, Subscribe and Connect, see [glue.Channel].
+	DeskChannel struct {
+		*glue.Channel[DeskMessage, DeskSender, DeskCaller]
+	}
+	// DeskMessage is one of: *Acquire, *Sell, *Count.
+	DeskMessage interface{ onDesk() }
+	// DeskSender sends to an app on Desk.
+	DeskSender struct{ *client.Sender }
+	// DeskSubscriber receives what an app sends on Desk.
+	DeskSubscriber = glue.Subscriber[DeskMessage]
+	// DeskCaller calls an app on Desk. Each call takes effect once: see [client.Caller.Call].
+	DeskCaller struct{ glue.CallerOf[DeskCaller] }
+)
 
 func (*Acquire) onDesk() {}
 func (*Sell) onDesk()    {}
 func (*Count) onDesk()   {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c DeskChannel) Send(tx *app.Tx, m DeskMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2332232888, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (DeskChannel) Send(tx *app.Tx, m DeskMessage) { emitAnyMessage(tx, 2332232888, m) }
 
 // Encode appends a message to b, and returns its id too.
-func (DeskChannel) Encode(b []byte, m DeskMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Acquire:
-		return m.AppendTo(b), TypeOfAcquire
-	case *Sell:
-		return m.AppendTo(b), TypeOfSell
-	case *Count:
-		return m.AppendTo(b), TypeOfCount
-	}
-	panic("the message is nil")
-}
-
-// Decode returns a new message from an encoded one.
-func (DeskChannel) Decode(encoded transport.Message) (DeskMessage, error) {
-	switch encoded.Type {
-	case TypeOfAcquire:
-		m := new(Acquire)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfSell:
-		m := new(Sell)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfCount:
-		m := new(Count)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel desk: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (DeskChannel) Name() client.Channel {
-	return client.Channel{Model: "museum", Name: "desk"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c DeskChannel) Dial(ctx context.Context, addresses string, options client.Options) (DeskSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return DeskSender{s}, err
-}
-
-// DeskSender sends to an app on Desk.
-type DeskSender struct{ *client.Sender }
+func (DeskChannel) Encode(b []byte, m DeskMessage) ([]byte, uint32) { return encodeAnyMessage(b, m) }
 
 // Send queues a message: see [client.Sender.Send].
 func (s DeskSender) Send(ctx context.Context, m DeskMessage) error {
-	payload, messageType := Desk.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c DeskChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (DeskSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return DeskSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c DeskChannel) Watch(ctx context.Context, addresses string, options client.Options) (DeskSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return DeskSubscriber{s}, err
-}
-
-// DeskSubscriber receives what an app sends on Desk.
-type DeskSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s DeskSubscriber) Next(ctx context.Context) (DeskMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Desk.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c DeskChannel) Connect(ctx context.Context, addresses string, options client.Options) (DeskCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return DeskCaller{caller: caller}, err
-}
-
-// DeskCaller calls an app on Desk. Each call takes effect once: see [client.Caller.Call].
-type DeskCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c DeskCaller) WithKey(key string) DeskCaller { return DeskCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c DeskCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c DeskCaller) OnShard(index int) DeskCaller { return DeskCaller{c.caller.OnShard(index), c.key} }
-
-// Close disconnects.
-func (c DeskCaller) Close() { c.caller.Close() }
-
 // Acquire has the app handle m, and returns its reply.
 func (c DeskCaller) Acquire(ctx context.Context, m *Acquire) (*Inventory, error) {
-	return glue.DecodeReply[Inventory](c.caller.Call(ctx, c.key, TypeOfAcquire, m.AppendTo(nil)))
+	return glue.DecodeReply[Inventory](glue.Call(ctx, c.CallerOf, TypeOfAcquire, m.AppendTo(nil)))
 }
 
 // Sell has the app handle m, and returns its handler's error.
 func (c DeskCaller) Sell(ctx context.Context, m *Sell) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfSell, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfSell, m.AppendTo(nil)))
 }
 
 // Count has the app handle m, and returns its reply.
 func (c DeskCaller) Count(ctx context.Context, m *Count) (*Inventory, error) {
-	return glue.DecodeReply[Inventory](c.caller.Call(ctx, c.key, TypeOfCount, m.AppendTo(nil)))
+	return glue.DecodeReply[Inventory](glue.Call(ctx, c.CallerOf, TypeOfCount, m.AppendTo(nil)))
 }
 
 // News is the channel "news".
-var News NewsChannel
+var News = NewsChannel{glue.NewChannel[NewsMessage, NewsSender, NewsCaller]("museum", "news", newAnyMessage)}
 
-// NewsChannel is the type of News.
-type NewsChannel struct{}
-
-// NewsMessage is one of: *Inventory.
-type NewsMessage interface{ onNews() }
+type (
+	// NewsChannel is the type of News. For Dial, Subscribe and Connect, see [glue.Channel].
+	NewsChannel struct {
+		*glue.Channel[NewsMessage, NewsSender, NewsCaller]
+	}
+	// NewsMessage is one of: *Inventory.
+	NewsMessage interface{ onNews() }
+	// NewsSender sends to an app on News.
+	NewsSender struct{ *client.Sender }
+	// NewsSubscriber receives what an app sends on News.
+	NewsSubscriber = glue.Subscriber[NewsMessage]
+	// NewsCaller calls an app on News. Each call takes effect once: see [client.Caller.Call].
+	NewsCaller struct{ glue.CallerOf[NewsCaller] }
+)
 
 func (*Inventory) onNews() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c NewsChannel) Send(tx *app.Tx, m NewsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 3418864710, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (NewsChannel) Send(tx *app.Tx, m NewsMessage) { emitAnyMessage(tx, 3418864710, m) }
 
 // Encode appends a message to b, and returns its id too.
-func (NewsChannel) Encode(b []byte, m NewsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Inventory:
-		return m.AppendTo(b), TypeOfInventory
-	}
-	panic("the message is nil")
-}
-
-// Decode returns a new message from an encoded one.
-func (NewsChannel) Decode(encoded transport.Message) (NewsMessage, error) {
-	switch encoded.Type {
-	case TypeOfInventory:
-		m := new(Inventory)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel news: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (NewsChannel) Name() client.Channel {
-	return client.Channel{Model: "museum", Name: "news"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c NewsChannel) Dial(ctx context.Context, addresses string, options client.Options) (NewsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return NewsSender{s}, err
-}
-
-// NewsSender sends to an app on News.
-type NewsSender struct{ *client.Sender }
+func (NewsChannel) Encode(b []byte, m NewsMessage) ([]byte, uint32) { return encodeAnyMessage(b, m) }
 
 // Send queues a message: see [client.Sender.Send].
 func (s NewsSender) Send(ctx context.Context, m NewsMessage) error {
-	payload, messageType := News.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c NewsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (NewsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return NewsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c NewsChannel) Watch(ctx context.Context, addresses string, options client.Options) (NewsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return NewsSubscriber{s}, err
-}
-
-// NewsSubscriber receives what an app sends on News.
-type NewsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s NewsSubscriber) Next(ctx context.Context) (NewsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return News.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c NewsChannel) Connect(ctx context.Context, addresses string, options client.Options) (NewsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return NewsCaller{caller: caller}, err
-}
-
-// NewsCaller calls an app on News. Each call takes effect once: see [client.Caller.Call].
-type NewsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c NewsCaller) WithKey(key string) NewsCaller { return NewsCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c NewsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c NewsCaller) OnShard(index int) NewsCaller { return NewsCaller{c.caller.OnShard(index), c.key} }
-
-// Close disconnects.
-func (c NewsCaller) Close() { c.caller.Close() }
-
 // Inventory has the app handle m, and returns its handler's error.
 func (c NewsCaller) Inventory(ctx context.Context, m *Inventory) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfInventory, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfInventory, m.AppendTo(nil)))
 }
 
 // Museum is a handle to an entity, valid until its handler returns or it is deleted.

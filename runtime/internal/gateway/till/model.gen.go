@@ -16,7 +16,6 @@ import (
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/state"
-	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -543,8 +542,8 @@ func Timer(tx *app.Tx, m AnyMessage) app.Timer {
 	return app.Timer(glue.TimerOf((*glue.Tx)(tx), b, messageType))
 }
 
-func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
+func encodeAnyMessage(b []byte, m any) ([]byte, uint32) {
+	// A call through an interface would move m to the heap.
 	switch m := m.(type) {
 	case *Deposit:
 		return m.AppendTo(b), TypeOfDeposit
@@ -564,14 +563,46 @@ func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
 	panic("the message is nil")
 }
 
+func newAnyMessage(id uint32) glue.Message {
+	switch id {
+	case TypeOfDeposit:
+		return new(Deposit)
+	case TypeOfWithdraw:
+		return new(Withdraw)
+	case TypeOfPeek:
+		return new(Peek)
+	case TypeOfBalance:
+		return new(Balance)
+	case TypeOfFlood:
+		return new(Flood)
+	case TypeOfReceipt:
+		return new(Receipt)
+	}
+	return nil
+}
+
+func emitAnyMessage(tx *app.Tx, channelID uint32, m any) {
+	b, messageType := encodeAnyMessage(glue.Buffer((*glue.Tx)(tx)), m)
+	glue.Emit((*glue.Tx)(tx), b, channelID, messageType)
+}
+
 // Orders is the channel "orders".
-var Orders OrdersChannel
+var Orders = OrdersChannel{glue.NewChannel[OrdersMessage, OrdersSender, OrdersCaller]("till", "orders", newAnyMessage)}
 
-// OrdersChannel is the type of Orders.
-type OrdersChannel struct{}
-
-// OrdersMessage is one of: *Deposit, *Withdraw, *Peek, *Flood, *Receipt.
-type OrdersMessage interface{ onOrders() }
+type (
+	// OrdersChannel is the type of Orders. For Dial, Subscribe and Connect, see [glue.Channel].
+	OrdersChannel struct {
+		*glue.Channel[OrdersMessage, OrdersSender, OrdersCaller]
+	}
+	// OrdersMessage is one of: *Deposit, *Withdraw, *Peek, *Flood, *Receipt.
+	OrdersMessage interface{ onOrders() }
+	// OrdersSender sends to an app on Orders.
+	OrdersSender struct{ *client.Sender }
+	// OrdersSubscriber receives what an app sends on Orders.
+	OrdersSubscriber = glue.Subscriber[OrdersMessage]
+	// OrdersCaller calls an app on Orders. Each call takes effect once: see [client.Caller.Call].
+	OrdersCaller struct{ glue.CallerOf[OrdersCaller] }
+)
 
 func (*Deposit) onOrders()  {}
 func (*Withdraw) onOrders() {}
@@ -579,379 +610,121 @@ func (*Peek) onOrders()     {}
 func (*Flood) onOrders()    {}
 func (*Receipt) onOrders()  {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c OrdersChannel) Send(tx *app.Tx, m OrdersMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2992543468, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (OrdersChannel) Send(tx *app.Tx, m OrdersMessage) { emitAnyMessage(tx, 2992543468, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (OrdersChannel) Encode(b []byte, m OrdersMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Deposit:
-		return m.AppendTo(b), TypeOfDeposit
-	case *Withdraw:
-		return m.AppendTo(b), TypeOfWithdraw
-	case *Peek:
-		return m.AppendTo(b), TypeOfPeek
-	case *Flood:
-		return m.AppendTo(b), TypeOfFlood
-	case *Receipt:
-		return m.AppendTo(b), TypeOfReceipt
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (OrdersChannel) Decode(encoded transport.Message) (OrdersMessage, error) {
-	switch encoded.Type {
-	case TypeOfDeposit:
-		m := new(Deposit)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfWithdraw:
-		m := new(Withdraw)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfPeek:
-		m := new(Peek)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfFlood:
-		m := new(Flood)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfReceipt:
-		m := new(Receipt)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel orders: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (OrdersChannel) Name() client.Channel {
-	return client.Channel{Model: "till", Name: "orders"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c OrdersChannel) Dial(ctx context.Context, addresses string, options client.Options) (OrdersSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return OrdersSender{s}, err
-}
-
-// OrdersSender sends to an app on Orders.
-type OrdersSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s OrdersSender) Send(ctx context.Context, m OrdersMessage) error {
-	payload, messageType := Orders.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c OrdersChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (OrdersSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return OrdersSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c OrdersChannel) Watch(ctx context.Context, addresses string, options client.Options) (OrdersSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return OrdersSubscriber{s}, err
-}
-
-// OrdersSubscriber receives what an app sends on Orders.
-type OrdersSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s OrdersSubscriber) Next(ctx context.Context) (OrdersMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Orders.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c OrdersChannel) Connect(ctx context.Context, addresses string, options client.Options) (OrdersCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return OrdersCaller{caller: caller}, err
-}
-
-// OrdersCaller calls an app on Orders. Each call takes effect once: see [client.Caller.Call].
-type OrdersCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c OrdersCaller) WithKey(key string) OrdersCaller { return OrdersCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c OrdersCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c OrdersCaller) OnShard(index int) OrdersCaller {
-	return OrdersCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c OrdersCaller) Close() { c.caller.Close() }
-
 // Deposit has the app handle m, and returns its reply.
 func (c OrdersCaller) Deposit(ctx context.Context, m *Deposit) (*Balance, error) {
-	return glue.DecodeReply[Balance](c.caller.Call(ctx, c.key, TypeOfDeposit, m.AppendTo(nil)))
+	return glue.DecodeReply[Balance](glue.Call(ctx, c.CallerOf, TypeOfDeposit, m.AppendTo(nil)))
 }
 
 // Withdraw has the app handle m, and returns its handler's error.
 func (c OrdersCaller) Withdraw(ctx context.Context, m *Withdraw) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfWithdraw, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfWithdraw, m.AppendTo(nil)))
 }
 
 // Peek has the app handle m, and returns its reply.
 func (c OrdersCaller) Peek(ctx context.Context, m *Peek) (*Balance, error) {
-	return glue.DecodeReply[Balance](c.caller.Call(ctx, c.key, TypeOfPeek, m.AppendTo(nil)))
+	return glue.DecodeReply[Balance](glue.Call(ctx, c.CallerOf, TypeOfPeek, m.AppendTo(nil)))
 }
 
 // Flood has the app handle m, and returns its handler's error.
 func (c OrdersCaller) Flood(ctx context.Context, m *Flood) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfFlood, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfFlood, m.AppendTo(nil)))
 }
 
 // Receipt has the app handle m, and returns its reply.
 func (c OrdersCaller) Receipt(ctx context.Context, m *Receipt) (*Receipt, error) {
-	return glue.DecodeReply[Receipt](c.caller.Call(ctx, c.key, TypeOfReceipt, m.AppendTo(nil)))
+	return glue.DecodeReply[Receipt](glue.Call(ctx, c.CallerOf, TypeOfReceipt, m.AppendTo(nil)))
 }
 
 // Balances is the channel "balances".
-var Balances BalancesChannel
+var Balances = BalancesChannel{glue.NewChannel[BalancesMessage, BalancesSender, BalancesCaller]("till", "balances", newAnyMessage)}
 
-// BalancesChannel is the type of Balances.
-type BalancesChannel struct{}
-
-// BalancesMessage is one of: *Balance.
-type BalancesMessage interface{ onBalances() }
+type (
+	// BalancesChannel is the type of Balances. For Dial, Subscribe and Connect, see [glue.Channel].
+	BalancesChannel struct {
+		*glue.Channel[BalancesMessage, BalancesSender, BalancesCaller]
+	}
+	// BalancesMessage is one of: *Balance.
+	BalancesMessage interface{ onBalances() }
+	// BalancesSender sends to an app on Balances.
+	BalancesSender struct{ *client.Sender }
+	// BalancesSubscriber receives what an app sends on Balances.
+	BalancesSubscriber = glue.Subscriber[BalancesMessage]
+	// BalancesCaller calls an app on Balances. Each call takes effect once: see [client.Caller.Call].
+	BalancesCaller struct{ glue.CallerOf[BalancesCaller] }
+)
 
 func (*Balance) onBalances() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c BalancesChannel) Send(tx *app.Tx, m BalancesMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 3545548104, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (BalancesChannel) Send(tx *app.Tx, m BalancesMessage) { emitAnyMessage(tx, 3545548104, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (BalancesChannel) Encode(b []byte, m BalancesMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Balance:
-		return m.AppendTo(b), TypeOfBalance
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (BalancesChannel) Decode(encoded transport.Message) (BalancesMessage, error) {
-	switch encoded.Type {
-	case TypeOfBalance:
-		m := new(Balance)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel balances: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (BalancesChannel) Name() client.Channel {
-	return client.Channel{Model: "till", Name: "balances"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c BalancesChannel) Dial(ctx context.Context, addresses string, options client.Options) (BalancesSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return BalancesSender{s}, err
-}
-
-// BalancesSender sends to an app on Balances.
-type BalancesSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s BalancesSender) Send(ctx context.Context, m BalancesMessage) error {
-	payload, messageType := Balances.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
-
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c BalancesChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (BalancesSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return BalancesSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c BalancesChannel) Watch(ctx context.Context, addresses string, options client.Options) (BalancesSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return BalancesSubscriber{s}, err
-}
-
-// BalancesSubscriber receives what an app sends on Balances.
-type BalancesSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s BalancesSubscriber) Next(ctx context.Context) (BalancesMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Balances.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c BalancesChannel) Connect(ctx context.Context, addresses string, options client.Options) (BalancesCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return BalancesCaller{caller: caller}, err
-}
-
-// BalancesCaller calls an app on Balances. Each call takes effect once: see [client.Caller.Call].
-type BalancesCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c BalancesCaller) WithKey(key string) BalancesCaller { return BalancesCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c BalancesCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c BalancesCaller) OnShard(index int) BalancesCaller {
-	return BalancesCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c BalancesCaller) Close() { c.caller.Close() }
 
 // Balance has the app handle m, and returns its handler's error.
 func (c BalancesCaller) Balance(ctx context.Context, m *Balance) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfBalance, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfBalance, m.AppendTo(nil)))
 }
 
 // Receipts is the channel "receipts".
-var Receipts ReceiptsChannel
+var Receipts = ReceiptsChannel{glue.NewChannel[ReceiptsMessage, ReceiptsSender, ReceiptsCaller]("till", "receipts", newAnyMessage)}
 
-// ReceiptsChannel is the type of Receipts.
-type ReceiptsChannel struct{}
-
-// ReceiptsMessage is one of: *Receipt.
-type ReceiptsMessage interface{ onReceipts() }
+type (
+	// ReceiptsChannel is the type of Receipts. For Dial, Subscribe and Connect, see [glue.Channel].
+	ReceiptsChannel struct {
+		*glue.Channel[ReceiptsMessage, ReceiptsSender, ReceiptsCaller]
+	}
+	// ReceiptsMessage is one of: *Receipt.
+	ReceiptsMessage interface{ onReceipts() }
+	// ReceiptsSender sends to an app on Receipts.
+	ReceiptsSender struct{ *client.Sender }
+	// ReceiptsSubscriber receives what an app sends on Receipts.
+	ReceiptsSubscriber = glue.Subscriber[ReceiptsMessage]
+	// ReceiptsCaller calls an app on Receipts. Each call takes effect once: see [client.Caller.Call].
+	ReceiptsCaller struct{ glue.CallerOf[ReceiptsCaller] }
+)
 
 func (*Receipt) onReceipts() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c ReceiptsChannel) Send(tx *app.Tx, m ReceiptsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 4180312464, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (ReceiptsChannel) Send(tx *app.Tx, m ReceiptsMessage) { emitAnyMessage(tx, 4180312464, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (ReceiptsChannel) Encode(b []byte, m ReceiptsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Receipt:
-		return m.AppendTo(b), TypeOfReceipt
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (ReceiptsChannel) Decode(encoded transport.Message) (ReceiptsMessage, error) {
-	switch encoded.Type {
-	case TypeOfReceipt:
-		m := new(Receipt)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel receipts: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (ReceiptsChannel) Name() client.Channel {
-	return client.Channel{Model: "till", Name: "receipts"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c ReceiptsChannel) Dial(ctx context.Context, addresses string, options client.Options) (ReceiptsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return ReceiptsSender{s}, err
-}
-
-// ReceiptsSender sends to an app on Receipts.
-type ReceiptsSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s ReceiptsSender) Send(ctx context.Context, m ReceiptsMessage) error {
-	payload, messageType := Receipts.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c ReceiptsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (ReceiptsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return ReceiptsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c ReceiptsChannel) Watch(ctx context.Context, addresses string, options client.Options) (ReceiptsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return ReceiptsSubscriber{s}, err
-}
-
-// ReceiptsSubscriber receives what an app sends on Receipts.
-type ReceiptsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s ReceiptsSubscriber) Next(ctx context.Context) (ReceiptsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Receipts.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c ReceiptsChannel) Connect(ctx context.Context, addresses string, options client.Options) (ReceiptsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return ReceiptsCaller{caller: caller}, err
-}
-
-// ReceiptsCaller calls an app on Receipts. Each call takes effect once: see [client.Caller.Call].
-type ReceiptsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c ReceiptsCaller) WithKey(key string) ReceiptsCaller { return ReceiptsCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c ReceiptsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c ReceiptsCaller) OnShard(index int) ReceiptsCaller {
-	return ReceiptsCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c ReceiptsCaller) Close() { c.caller.Close() }
-
 // Receipt has the app handle m, and returns its handler's error.
 func (c ReceiptsCaller) Receipt(ctx context.Context, m *Receipt) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfReceipt, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfReceipt, m.AppendTo(nil)))
 }
 
 // Till is a handle to an entity, valid until its handler returns or it is deleted.

@@ -5,7 +5,6 @@ package ledger
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strconv"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/state"
-	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -397,8 +395,8 @@ func Timer(tx *app.Tx, m AnyMessage) app.Timer {
 	return app.Timer(glue.TimerOf((*glue.Tx)(tx), b, messageType))
 }
 
-func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
+func encodeAnyMessage(b []byte, m any) ([]byte, uint32) {
+	// A call through an interface would move m to the heap.
 	switch m := m.(type) {
 	case *Order:
 		return m.AppendTo(b), TypeOfOrder
@@ -416,589 +414,224 @@ func encodeAnyMessage(b []byte, m AnyMessage) ([]byte, uint32) {
 	panic("the message is nil")
 }
 
+func newAnyMessage(id uint32) glue.Message {
+	switch id {
+	case TypeOfOrder:
+		return new(Order)
+	case TypeOfEntry:
+		return new(Entry)
+	case TypeOfReminder:
+		return new(Reminder)
+	case TypeOfBump:
+		return new(Bump)
+	case TypeOfPeek:
+		return new(Peek)
+	}
+	return nil
+}
+
+func emitAnyMessage(tx *app.Tx, channelID uint32, m any) {
+	b, messageType := encodeAnyMessage(glue.Buffer((*glue.Tx)(tx)), m)
+	glue.Emit((*glue.Tx)(tx), b, channelID, messageType)
+}
+
 // Orders is the channel "orders".
-var Orders OrdersChannel
+var Orders = OrdersChannel{glue.NewChannel[OrdersMessage, OrdersSender, OrdersCaller]("ledger", "orders", newAnyMessage)}
 
-// OrdersChannel is the type of Orders.
-type OrdersChannel struct{}
-
-// OrdersMessage is one of: *Order.
-type OrdersMessage interface{ onOrders() }
+type (
+	// OrdersChannel is the type of Orders. For Dial, Subscribe and Connect, see [glue.Channel].
+	OrdersChannel struct {
+		*glue.Channel[OrdersMessage, OrdersSender, OrdersCaller]
+	}
+	// OrdersMessage is one of: *Order.
+	OrdersMessage interface{ onOrders() }
+	// OrdersSender sends to an app on Orders.
+	OrdersSender struct{ *client.Sender }
+	// OrdersSubscriber receives what an app sends on Orders.
+	OrdersSubscriber = glue.Subscriber[OrdersMessage]
+	// OrdersCaller calls an app on Orders. Each call takes effect once: see [client.Caller.Call].
+	OrdersCaller struct{ glue.CallerOf[OrdersCaller] }
+)
 
 func (*Order) onOrders() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c OrdersChannel) Send(tx *app.Tx, m OrdersMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 1, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (OrdersChannel) Send(tx *app.Tx, m OrdersMessage) { emitAnyMessage(tx, 1, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (OrdersChannel) Encode(b []byte, m OrdersMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Order:
-		return m.AppendTo(b), TypeOfOrder
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (OrdersChannel) Decode(encoded transport.Message) (OrdersMessage, error) {
-	switch encoded.Type {
-	case TypeOfOrder:
-		m := new(Order)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel orders: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (OrdersChannel) Name() client.Channel {
-	return client.Channel{Model: "ledger", Name: "orders"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c OrdersChannel) Dial(ctx context.Context, addresses string, options client.Options) (OrdersSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return OrdersSender{s}, err
-}
-
-// OrdersSender sends to an app on Orders.
-type OrdersSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s OrdersSender) Send(ctx context.Context, m OrdersMessage) error {
-	payload, messageType := Orders.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
-
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c OrdersChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (OrdersSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return OrdersSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c OrdersChannel) Watch(ctx context.Context, addresses string, options client.Options) (OrdersSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return OrdersSubscriber{s}, err
-}
-
-// OrdersSubscriber receives what an app sends on Orders.
-type OrdersSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s OrdersSubscriber) Next(ctx context.Context) (OrdersMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Orders.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c OrdersChannel) Connect(ctx context.Context, addresses string, options client.Options) (OrdersCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return OrdersCaller{caller: caller}, err
-}
-
-// OrdersCaller calls an app on Orders. Each call takes effect once: see [client.Caller.Call].
-type OrdersCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c OrdersCaller) WithKey(key string) OrdersCaller { return OrdersCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c OrdersCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c OrdersCaller) OnShard(index int) OrdersCaller {
-	return OrdersCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c OrdersCaller) Close() { c.caller.Close() }
 
 // Order has the app handle m, and returns its handler's error.
 func (c OrdersCaller) Order(ctx context.Context, m *Order) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfOrder, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfOrder, m.AppendTo(nil)))
 }
 
 // Entries is the channel "entries".
-var Entries EntriesChannel
+var Entries = EntriesChannel{glue.NewChannel[EntriesMessage, EntriesSender, EntriesCaller]("ledger", "entries", newAnyMessage)}
 
-// EntriesChannel is the type of Entries.
-type EntriesChannel struct{}
-
-// EntriesMessage is one of: *Entry.
-type EntriesMessage interface{ onEntries() }
+type (
+	// EntriesChannel is the type of Entries. For Dial, Subscribe and Connect, see [glue.Channel].
+	EntriesChannel struct {
+		*glue.Channel[EntriesMessage, EntriesSender, EntriesCaller]
+	}
+	// EntriesMessage is one of: *Entry.
+	EntriesMessage interface{ onEntries() }
+	// EntriesSender sends to an app on Entries.
+	EntriesSender struct{ *client.Sender }
+	// EntriesSubscriber receives what an app sends on Entries.
+	EntriesSubscriber = glue.Subscriber[EntriesMessage]
+	// EntriesCaller calls an app on Entries. Each call takes effect once: see [client.Caller.Call].
+	EntriesCaller struct{ glue.CallerOf[EntriesCaller] }
+)
 
 func (*Entry) onEntries() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c EntriesChannel) Send(tx *app.Tx, m EntriesMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 2, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (EntriesChannel) Send(tx *app.Tx, m EntriesMessage) { emitAnyMessage(tx, 2, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (EntriesChannel) Encode(b []byte, m EntriesMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Entry:
-		return m.AppendTo(b), TypeOfEntry
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (EntriesChannel) Decode(encoded transport.Message) (EntriesMessage, error) {
-	switch encoded.Type {
-	case TypeOfEntry:
-		m := new(Entry)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel entries: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (EntriesChannel) Name() client.Channel {
-	return client.Channel{Model: "ledger", Name: "entries"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c EntriesChannel) Dial(ctx context.Context, addresses string, options client.Options) (EntriesSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return EntriesSender{s}, err
-}
-
-// EntriesSender sends to an app on Entries.
-type EntriesSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s EntriesSender) Send(ctx context.Context, m EntriesMessage) error {
-	payload, messageType := Entries.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
-
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c EntriesChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (EntriesSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return EntriesSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c EntriesChannel) Watch(ctx context.Context, addresses string, options client.Options) (EntriesSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return EntriesSubscriber{s}, err
-}
-
-// EntriesSubscriber receives what an app sends on Entries.
-type EntriesSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s EntriesSubscriber) Next(ctx context.Context) (EntriesMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Entries.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c EntriesChannel) Connect(ctx context.Context, addresses string, options client.Options) (EntriesCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return EntriesCaller{caller: caller}, err
-}
-
-// EntriesCaller calls an app on Entries. Each call takes effect once: see [client.Caller.Call].
-type EntriesCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c EntriesCaller) WithKey(key string) EntriesCaller { return EntriesCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c EntriesCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c EntriesCaller) OnShard(index int) EntriesCaller {
-	return EntriesCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c EntriesCaller) Close() { c.caller.Close() }
 
 // Entry has the app handle m, and returns its handler's error.
 func (c EntriesCaller) Entry(ctx context.Context, m *Entry) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfEntry, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfEntry, m.AppendTo(nil)))
 }
 
 // Forwarded is the channel "forwarded".
-var Forwarded ForwardedChannel
+var Forwarded = ForwardedChannel{glue.NewChannel[ForwardedMessage, ForwardedSender, ForwardedCaller]("ledger", "forwarded", newAnyMessage)}
 
-// ForwardedChannel is the type of Forwarded.
-type ForwardedChannel struct{}
-
-// ForwardedMessage is one of: *Entry.
-type ForwardedMessage interface{ onForwarded() }
+type (
+	// ForwardedChannel is the type of Forwarded. For Dial, Subscribe and Connect, see [glue.Channel].
+	ForwardedChannel struct {
+		*glue.Channel[ForwardedMessage, ForwardedSender, ForwardedCaller]
+	}
+	// ForwardedMessage is one of: *Entry.
+	ForwardedMessage interface{ onForwarded() }
+	// ForwardedSender sends to an app on Forwarded.
+	ForwardedSender struct{ *client.Sender }
+	// ForwardedSubscriber receives what an app sends on Forwarded.
+	ForwardedSubscriber = glue.Subscriber[ForwardedMessage]
+	// ForwardedCaller calls an app on Forwarded. Each call takes effect once: see [client.Caller.Call].
+	ForwardedCaller struct{ glue.CallerOf[ForwardedCaller] }
+)
 
 func (*Entry) onForwarded() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c ForwardedChannel) Send(tx *app.Tx, m ForwardedMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 3, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (ForwardedChannel) Send(tx *app.Tx, m ForwardedMessage) { emitAnyMessage(tx, 3, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (ForwardedChannel) Encode(b []byte, m ForwardedMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Entry:
-		return m.AppendTo(b), TypeOfEntry
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (ForwardedChannel) Decode(encoded transport.Message) (ForwardedMessage, error) {
-	switch encoded.Type {
-	case TypeOfEntry:
-		m := new(Entry)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel forwarded: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (ForwardedChannel) Name() client.Channel {
-	return client.Channel{Model: "ledger", Name: "forwarded"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c ForwardedChannel) Dial(ctx context.Context, addresses string, options client.Options) (ForwardedSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return ForwardedSender{s}, err
-}
-
-// ForwardedSender sends to an app on Forwarded.
-type ForwardedSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s ForwardedSender) Send(ctx context.Context, m ForwardedMessage) error {
-	payload, messageType := Forwarded.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
-
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c ForwardedChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (ForwardedSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return ForwardedSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c ForwardedChannel) Watch(ctx context.Context, addresses string, options client.Options) (ForwardedSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return ForwardedSubscriber{s}, err
-}
-
-// ForwardedSubscriber receives what an app sends on Forwarded.
-type ForwardedSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s ForwardedSubscriber) Next(ctx context.Context) (ForwardedMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Forwarded.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c ForwardedChannel) Connect(ctx context.Context, addresses string, options client.Options) (ForwardedCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return ForwardedCaller{caller: caller}, err
-}
-
-// ForwardedCaller calls an app on Forwarded. Each call takes effect once: see [client.Caller.Call].
-type ForwardedCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c ForwardedCaller) WithKey(key string) ForwardedCaller { return ForwardedCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c ForwardedCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c ForwardedCaller) OnShard(index int) ForwardedCaller {
-	return ForwardedCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c ForwardedCaller) Close() { c.caller.Close() }
 
 // Entry has the app handle m, and returns its handler's error.
 func (c ForwardedCaller) Entry(ctx context.Context, m *Entry) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfEntry, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfEntry, m.AppendTo(nil)))
 }
 
 // Reminders is the channel "reminders".
-var Reminders RemindersChannel
+var Reminders = RemindersChannel{glue.NewChannel[RemindersMessage, RemindersSender, RemindersCaller]("ledger", "reminders", newAnyMessage)}
 
-// RemindersChannel is the type of Reminders.
-type RemindersChannel struct{}
-
-// RemindersMessage is one of: *Reminder.
-type RemindersMessage interface{ onReminders() }
+type (
+	// RemindersChannel is the type of Reminders. For Dial, Subscribe and Connect, see [glue.Channel].
+	RemindersChannel struct {
+		*glue.Channel[RemindersMessage, RemindersSender, RemindersCaller]
+	}
+	// RemindersMessage is one of: *Reminder.
+	RemindersMessage interface{ onReminders() }
+	// RemindersSender sends to an app on Reminders.
+	RemindersSender struct{ *client.Sender }
+	// RemindersSubscriber receives what an app sends on Reminders.
+	RemindersSubscriber = glue.Subscriber[RemindersMessage]
+	// RemindersCaller calls an app on Reminders. Each call takes effect once: see [client.Caller.Call].
+	RemindersCaller struct{ glue.CallerOf[RemindersCaller] }
+)
 
 func (*Reminder) onReminders() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c RemindersChannel) Send(tx *app.Tx, m RemindersMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 4, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (RemindersChannel) Send(tx *app.Tx, m RemindersMessage) { emitAnyMessage(tx, 4, m) }
 
 // Encode appends a message to b, and returns its id too.
 func (RemindersChannel) Encode(b []byte, m RemindersMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Reminder:
-		return m.AppendTo(b), TypeOfReminder
-	}
-	panic("the message is nil")
+	return encodeAnyMessage(b, m)
 }
-
-// Decode returns a new message from an encoded one.
-func (RemindersChannel) Decode(encoded transport.Message) (RemindersMessage, error) {
-	switch encoded.Type {
-	case TypeOfReminder:
-		m := new(Reminder)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel reminders: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (RemindersChannel) Name() client.Channel {
-	return client.Channel{Model: "ledger", Name: "reminders"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c RemindersChannel) Dial(ctx context.Context, addresses string, options client.Options) (RemindersSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return RemindersSender{s}, err
-}
-
-// RemindersSender sends to an app on Reminders.
-type RemindersSender struct{ *client.Sender }
 
 // Send queues a message: see [client.Sender.Send].
 func (s RemindersSender) Send(ctx context.Context, m RemindersMessage) error {
-	payload, messageType := Reminders.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c RemindersChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (RemindersSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return RemindersSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c RemindersChannel) Watch(ctx context.Context, addresses string, options client.Options) (RemindersSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return RemindersSubscriber{s}, err
-}
-
-// RemindersSubscriber receives what an app sends on Reminders.
-type RemindersSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s RemindersSubscriber) Next(ctx context.Context) (RemindersMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Reminders.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c RemindersChannel) Connect(ctx context.Context, addresses string, options client.Options) (RemindersCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return RemindersCaller{caller: caller}, err
-}
-
-// RemindersCaller calls an app on Reminders. Each call takes effect once: see [client.Caller.Call].
-type RemindersCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c RemindersCaller) WithKey(key string) RemindersCaller { return RemindersCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c RemindersCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c RemindersCaller) OnShard(index int) RemindersCaller {
-	return RemindersCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c RemindersCaller) Close() { c.caller.Close() }
-
 // Reminder has the app handle m, and returns its handler's error.
 func (c RemindersCaller) Reminder(ctx context.Context, m *Reminder) error {
-	_, err := c.caller.Call(ctx, c.key, TypeOfReminder, m.AppendTo(nil))
-	return err
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfReminder, m.AppendTo(nil)))
 }
 
 // Calls is the channel "calls".
-var Calls CallsChannel
+var Calls = CallsChannel{glue.NewChannel[CallsMessage, CallsSender, CallsCaller]("ledger", "calls", newAnyMessage)}
 
-// CallsChannel is the type of Calls.
-type CallsChannel struct{}
-
-// CallsMessage is one of: *Bump, *Peek.
-type CallsMessage interface{ onCalls() }
+type (
+	// CallsChannel is the type of Calls. For Dial, Subscribe and Connect, see [glue.Channel].
+	CallsChannel struct {
+		*glue.Channel[CallsMessage, CallsSender, CallsCaller]
+	}
+	// CallsMessage is one of: *Bump, *Peek.
+	CallsMessage interface{ onCalls() }
+	// CallsSender sends to an app on Calls.
+	CallsSender struct{ *client.Sender }
+	// CallsSubscriber receives what an app sends on Calls.
+	CallsSubscriber = glue.Subscriber[CallsMessage]
+	// CallsCaller calls an app on Calls. Each call takes effect once: see [client.Caller.Call].
+	CallsCaller struct{ glue.CallerOf[CallsCaller] }
+)
 
 func (*Bump) onCalls() {}
 func (*Peek) onCalls() {}
 
-// Send sends a message from a handler. It is encoded at once, and leaves when
-// the handler's changes are stable.
-func (c CallsChannel) Send(tx *app.Tx, m CallsMessage) {
-	b, messageType := c.Encode(glue.Buffer((*glue.Tx)(tx)), m)
-	glue.Emit((*glue.Tx)(tx), b, 5, messageType)
-}
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (CallsChannel) Send(tx *app.Tx, m CallsMessage) { emitAnyMessage(tx, 5, m) }
 
 // Encode appends a message to b, and returns its id too.
-func (CallsChannel) Encode(b []byte, m CallsMessage) ([]byte, uint32) {
-	// A call through the interface would move m to the heap.
-	switch m := m.(type) {
-	case *Bump:
-		return m.AppendTo(b), TypeOfBump
-	case *Peek:
-		return m.AppendTo(b), TypeOfPeek
-	}
-	panic("the message is nil")
-}
-
-// Decode returns a new message from an encoded one.
-func (CallsChannel) Decode(encoded transport.Message) (CallsMessage, error) {
-	switch encoded.Type {
-	case TypeOfBump:
-		m := new(Bump)
-		return m, m.Decode(encoded.Payload)
-	case TypeOfPeek:
-		m := new(Peek)
-		return m, m.Decode(encoded.Payload)
-	}
-	return nil, fmt.Errorf("channel calls: %w: id %d", transport.ErrUnknownMessage, encoded.Type)
-}
-
-// Name returns the channel's name, as package client wants it.
-func (CallsChannel) Name() client.Channel {
-	return client.Channel{Model: "ledger", Name: "calls"}
-}
-
-// Dial connects to an app, to send to it on this channel: see [client.Dial].
-func (c CallsChannel) Dial(ctx context.Context, addresses string, options client.Options) (CallsSender, error) {
-	s, err := client.Dial(ctx, addresses, c.Name(), options)
-	return CallsSender{s}, err
-}
-
-// CallsSender sends to an app on Calls.
-type CallsSender struct{ *client.Sender }
+func (CallsChannel) Encode(b []byte, m CallsMessage) ([]byte, uint32) { return encodeAnyMessage(b, m) }
 
 // Send queues a message: see [client.Sender.Send].
 func (s CallsSender) Send(ctx context.Context, m CallsMessage) error {
-	payload, messageType := Calls.Encode(make([]byte, 0, 256), m)
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Subscribe connects to an app, to receive what it sends on this channel: see [client.Subscribe].
-func (c CallsChannel) Subscribe(ctx context.Context, addresses string, options client.Options) (CallsSubscriber, error) {
-	s, err := client.Subscribe(ctx, addresses, c.Name(), options)
-	return CallsSubscriber{s}, err
-}
-
-// Watch is Subscribe for an onlooker, which takes nothing away: see [client.Watch].
-func (c CallsChannel) Watch(ctx context.Context, addresses string, options client.Options) (CallsSubscriber, error) {
-	s, err := client.Watch(ctx, addresses, c.Name(), options)
-	return CallsSubscriber{s}, err
-}
-
-// CallsSubscriber receives what an app sends on Calls.
-type CallsSubscriber struct{ *client.Subscriber }
-
-// Next waits for the next message, which is the caller's to keep. After
-// [transport.ErrUnknownMessage] it may be called again, to skip that one.
-func (s CallsSubscriber) Next(ctx context.Context) (CallsMessage, error) {
-	encoded, err := s.Subscriber.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Calls.Decode(encoded)
-}
-
-// Connect connects to an app, to call it on this channel: see [client.Connect].
-func (c CallsChannel) Connect(ctx context.Context, addresses string, options client.Options) (CallsCaller, error) {
-	caller, err := client.Connect(ctx, addresses, c.Name(), options)
-	return CallsCaller{caller: caller}, err
-}
-
-// CallsCaller calls an app on Calls. Each call takes effect once: see [client.Caller.Call].
-type CallsCaller struct {
-	caller *client.Caller
-	key    string
-}
-
-// WithKey returns a caller, on the same connection, that gives an idempotency key.
-func (c CallsCaller) WithKey(key string) CallsCaller { return CallsCaller{c.caller, key} }
-
-// Shards returns how many the app has.
-func (c CallsCaller) Shards() int { return c.caller.Shards() }
-
-// OnShard returns a caller that sends only to one shard: see [client.Caller.OnShard].
-func (c CallsCaller) OnShard(index int) CallsCaller {
-	return CallsCaller{c.caller.OnShard(index), c.key}
-}
-
-// Close disconnects.
-func (c CallsCaller) Close() { c.caller.Close() }
-
 // Bump has the app handle m, and returns its reply.
 func (c CallsCaller) Bump(ctx context.Context, m *Bump) (*Bumps, error) {
-	return glue.DecodeReply[Bumps](c.caller.Call(ctx, c.key, TypeOfBump, m.AppendTo(nil)))
+	return glue.DecodeReply[Bumps](glue.Call(ctx, c.CallerOf, TypeOfBump, m.AppendTo(nil)))
 }
 
 // Peek has the app handle m, and returns its reply.
 func (c CallsCaller) Peek(ctx context.Context, m *Peek) (*Bumps, error) {
-	return glue.DecodeReply[Bumps](c.caller.Call(ctx, c.key, TypeOfPeek, m.AppendTo(nil)))
+	return glue.DecodeReply[Bumps](glue.Call(ctx, c.CallerOf, TypeOfPeek, m.AppendTo(nil)))
 }
 
 // Ledger is a handle to an entity, valid until its handler returns or it is deleted.
