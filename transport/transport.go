@@ -1,10 +1,14 @@
-// Package transport defines sequenced messages, as every way of moving them
-// sees them.
+// Package transport defines the messages that travel to and from a Tandem app, whether over direct TCP
+// or through a broker. To send or receive them, use package client, or package fabric for a broker.
 //
-// Messages are numbered per sender and channel, and delivered in order without
-// gaps. A sender keeps each until it is acked, and sends it again, with the
-// same position, after a failure. A receiver keeps a mark, the position of the
-// last message that it took, and ignores all at or before it.
+// Delivery is exactly once, by these rules:
+//
+//   - A sender numbers its messages on each channel. The number is part of the message's [Position],
+//     and messages are delivered in that order, without gaps.
+//   - The sender keeps each message until the receiver acknowledges (acks) it. After a failure, it
+//     sends the unacked messages again with the same positions.
+//   - The receiver keeps a watermark, or mark: the position of the last message that it took. It
+//     ignores every message at or before the watermark.
 package transport
 
 import (
@@ -24,12 +28,12 @@ const MaxMessageBytes = 4 << 20
 // ErrTooLarge is the error for a message over MaxMessageBytes.
 var ErrTooLarge = errors.New("the message is over the limit of 4 MiB")
 
-// ErrUnknownMessage is the error for decoding a message that is newer than the
-// receiver's model, or that it has retired.
+// ErrUnknownMessage is the error for decoding a message whose type the receiver's model does not have
+// yet, or has retired.
 var ErrUnknownMessage = errors.New("the model has no such message")
 
-// WithHost puts the loopback address before a bare ":PORT", which is what that
-// means wherever Tandem takes an address.
+// WithHost returns address with the loopback host filled in, if it is a bare ":PORT". Wherever Tandem
+// takes an address, ":PORT" means loopback.
 func WithHost(address string) string {
 	if strings.HasPrefix(address, ":") {
 		return "127.0.0.1" + address

@@ -7,14 +7,15 @@ import (
 	"github.com/tandem-platform/tandem/model/wire"
 )
 
-// TypeUnreadable is the type, which no model has, of what Unreadable returns.
+// TypeUnreadable is the type of the messages that [Unreadable] returns. No model has a message of this
+// type.
 const TypeUnreadable = 0
 
 const maxUnreadableCauseBytes = 1 << 10
 
-// Unreadable returns a message that stands for input which could not be made into
-// one. An app makes a dead letter of it. Its payload has the cause as field 1, and
-// as much of the input as fits as field 2.
+// Unreadable returns a placeholder for input that could not be decoded into a message. An app that
+// receives the placeholder makes a dead letter of it. Its payload has the cause as field 1, and as much
+// of the input as fits as field 2.
 func Unreadable(input []byte, cause error) Message {
 	text := cause.Error()
 	b, fields := wire.BeginFields(nil)
@@ -22,13 +23,14 @@ func Unreadable(input []byte, cause error) Message {
 	return Message{Payload: wire.AppendBytes(fields.Add(b, 2), input[:min(len(input), MaxMessageBytes-2*maxUnreadableCauseBytes)])}
 }
 
-// WhyUnreadable returns the cause in a message from Unreadable, and nil for any other.
+// WhyUnreadable returns the cause in a message that [Unreadable] made, and nil for every other message.
 func WhyUnreadable(m Message) error {
 	if m.Type != TypeUnreadable {
 		return nil
 	}
 	var r wire.Reader
-	if r.Reset(m.Payload); !r.SeekField(1) {
+	r.Reset(m.Payload)
+	if !r.SeekField(1) {
 		return nil
 	}
 	if cause := r.Text(); r.Err() == nil {

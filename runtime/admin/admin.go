@@ -1,19 +1,29 @@
-// Package admin is a client for the endpoint that a node serves with --admin.
+// Package admin lets a Go program inspect and operate a running Tandem node, as the tandem command
+// does. It is a client of the HTTP endpoint that a node serves at its --admin address.
+//
+//	node := admin.Node{Address: "127.0.0.1:7411"}
+//	status, err := node.Status(ctx)
+//
+// A [Node] has methods to read the status, hand the primary's role to the backup, run the app's own
+// commands, and retry or discard dead letters, which are the messages that the app could not process.
+// docs/operations.md describes those tasks, and docs/concepts.md defines the terms.
+//
+// The endpoint has these routes:
 //
 //	GET  /status                         a Status, as JSON
 //	GET  /metrics                        Prometheus's text format
-//	GET  /sample                         what "tandem top" shows, as JSON
+//	GET  /sample                         a Sample, which "tandem top" shows
 //	GET  /healthz, /readyz               200 or 503
-//	GET  /commands                       the app's own, as a list of Command
-//	POST /commands/NAME                  run one, with its message as JSON
+//	GET  /commands                       the app's own commands, as a list of Command
+//	POST /commands/NAME                  run a command, with its message as JSON
 //	POST /switchover                     hand the primary's role to the backup
 //	POST /snapshot                       start a snapshot on both nodes
 //	POST /site/switch                    trade places with the standby site
 //	POST /site/promote                   make a standby site the primary; answers with a Promotion
 //	POST /backup/v1/STEP                 for package backup
 //	GET  /dead-letters                   each DeadLetter, as a line of JSON
-//	POST /dead-letters/POSITION/retry    handle its message again
-//	POST /dead-letters/POSITION/discard  drop it
+//	POST /dead-letters/POSITION/retry    handle a dead letter's message again
+//	POST /dead-letters/POSITION/discard  drop a dead letter
 package admin
 
 import (
@@ -36,7 +46,8 @@ const (
 	answerTimeout = 15 * time.Second
 )
 
-// Node is a node's admin endpoint.
+// Node is a client of one node's admin endpoint. It holds no connection, and is safe for concurrent
+// use.
 type Node struct {
 	Address     string // HOST:PORT
 	Credentials secure.Credentials
@@ -96,7 +107,8 @@ func (n Node) newRequest(ctx context.Context, method, path string, body io.Reade
 
 func (n Node) roundTrip(request *http.Request) (*http.Response, error) {
 	once := n.Credentials.Transport()
-	once.DisableKeepAlives, once.ResponseHeaderTimeout = true, answerTimeout
+	once.DisableKeepAlives = true
+	once.ResponseHeaderTimeout = answerTimeout
 	response, err := once.RoundTrip(request)
 	if err != nil && strings.Contains(err.Error(), "malformed HTTP") { // net/http has no type for it
 		err = errors.New("it does not speak HTTP; give a node's --admin address, not its --listen")

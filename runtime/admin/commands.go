@@ -15,10 +15,11 @@ import (
 // maxCommandReplyBytes is a node's limit on one message as JSON.
 const maxCommandReplyBytes = 64<<20 + 1
 
-// ErrOutcomeUnknown is in the error for an order that may or may not have taken effect.
+// ErrOutcomeUnknown is wrapped by the error for a request that may or may not have taken effect.
 var ErrOutcomeUnknown = errors.New("it may have taken effect")
 
-// Command is one of an app's //tandem:command methods, by its message.
+// Command describes one of an app's //tandem:command methods. Its name and fields are those of the
+// method's message.
 type Command struct {
 	Name   string  `json:"name"`
 	Fields []Field `json:"fields"`
@@ -39,14 +40,17 @@ func (n Node) Commands(ctx context.Context) (commands []Command, err error) {
 	return commands, err
 }
 
-// Run has the pair's primary run a command, whose message is given as JSON, and
-// returns its reply, if it has one. Another call with the same key, unless that
-// is empty, gets the first one's outcome and runs nothing.
+// Run has the pair's primary run one of the app's commands. The message and the reply are JSON, and the
+// reply is empty if the command has none.
+//
+// The key is an idempotency key, and may be empty. A later call with the same key gets the first call's
+// outcome, and does not run the command again.
 func (n Node) Run(ctx context.Context, command, key string, message []byte) (reply []byte, err error) {
 	request, err := n.newRequest(ctx, http.MethodPost, "/commands/"+url.PathEscape(command), bytes.NewReader(message))
 	if err != nil {
 		return nil, err
-	} else if key != "" {
+	}
+	if key != "" {
 		request.Header.Set("Idempotency-Key", key)
 	}
 	response, err := n.roundTrip(request)

@@ -11,15 +11,16 @@ import (
 	"time"
 )
 
-// ErrRefused is in the error for a dead letter that is not there, and for a handler or a command that has failed.
+// ErrRefused is wrapped by the error for a handler or a command that has failed, and for a dead letter
+// that does not exist.
 var ErrRefused = errors.New("refused")
 
 // DeadLetter is a message that the app could not process, and why.
 type DeadLetter struct {
-	Position string    `json:"position"` // among the dead letters
+	Position string    `json:"position"` // identifies the letter to Retry and Discard
 	Time     time.Time `json:"time"`
 	Source   string    `json:"source"`
-	Channel  string    `json:"channel,omitempty"` // a timer's message has none
+	Channel  string    `json:"channel,omitempty"` // empty for a timer's message
 	Cause    string    `json:"cause"`
 	Message
 }
@@ -34,8 +35,8 @@ type Message struct {
 	Payload     []byte `json:"payload,omitempty"`
 }
 
-// DeadLetters visits the app's dead letters, oldest first, until visit returns
-// an error. Either node of a pair will do, as for Retry and Discard.
+// DeadLetters calls visit for each of the app's dead letters, oldest first, until visit returns an
+// error. The node may be either node of the pair, as it may for [Node.Retry] and [Node.Discard].
 func (n Node) DeadLetters(ctx context.Context, visit func(DeadLetter) error) error {
 	body, err := n.open(ctx, http.MethodGet, "/dead-letters")
 	if err != nil {
@@ -61,13 +62,14 @@ func (n Node) DeadLetters(ctx context.Context, visit func(DeadLetter) error) err
 	}
 }
 
-// Retry has the app handle a dead letter's message again. If that fails too, the letter stays.
+// Retry has the app handle the message of the dead letter at a position again. If the handler fails
+// again, the dead letter stays.
 func (n Node) Retry(ctx context.Context, position string) error {
 	_, err := n.call(ctx, http.MethodPost, "/dead-letters/"+url.PathEscape(position)+"/retry")
 	return err
 }
 
-// Discard drops a dead letter.
+// Discard deletes the dead letter at a position.
 func (n Node) Discard(ctx context.Context, position string) error {
 	_, err := n.call(ctx, http.MethodPost, "/dead-letters/"+url.PathEscape(position)+"/discard")
 	return err

@@ -8,10 +8,10 @@ import (
 	"time"
 )
 
-// Sample is what a node serves at GET /sample. The difference between two gives
-// the rates and the latencies of the time between them.
+// Sample is a node's counters and histograms at one moment, as served at GET /sample. Subtract two
+// samples to get the rates and latencies of the time between them.
 type Sample struct {
-	StartedAt time.Time `json:"started_at"` // of the process; samples of different ones cannot be subtracted
+	StartedAt time.Time `json:"started_at"` // when the process started; subtract samples only if this is equal
 	Status    Status    `json:"status"`     // without Stages, which Times replaces
 	Times     Times     `json:"times"`
 }
@@ -44,23 +44,25 @@ var bounds = [...]time.Duration{
 	time.Second, 2 * time.Second, 5 * time.Second, 10 * time.Second,
 }
 
-// Bounds returns the longest time in each of a Histogram's buckets but the last, which has no limit.
+// Bounds returns the upper bound of each bucket of a [Histogram], except the last bucket, which has no
+// bound.
 func Bounds() []time.Duration { return slices.Clone(bounds[:]) }
 
-// Histogram counts times. All have the same buckets, so they can be added up.
+// Histogram counts durations in fixed buckets. All histograms have the same buckets, so they can be
+// added up.
 type Histogram struct {
 	Buckets [len(bounds) + 1]uint64 `json:"buckets"`
 	Seconds float64                 `json:"seconds"` // the sum of the times
 }
 
-// Observe counts a time.
+// Observe counts one duration.
 func (h *Histogram) Observe(took time.Duration) {
 	bucket, _ := slices.BinarySearch(bounds[:], took)
 	h.Buckets[bucket]++
 	h.Seconds += max(took, 0).Seconds()
 }
 
-// Add counts all of another's times.
+// Add adds the counts of another histogram to h.
 func (h *Histogram) Add(other Histogram) {
 	for i, count := range other.Buckets {
 		h.Buckets[i] += count
@@ -68,9 +70,9 @@ func (h *Histogram) Add(other Histogram) {
 	h.Seconds += other.Seconds
 }
 
-// Quantile estimates the time that a fraction q took no longer than, among
-// those counted since an earlier copy, as Prometheus's histogram_quantile does.
-// It reports false if there are none.
+// Quantile estimates the q-quantile, for q from 0 to 1, of the durations that were counted since an
+// earlier copy of h. It interpolates as Prometheus's histogram_quantile does. It returns false if no
+// duration was counted.
 func (h *Histogram) Quantile(q float64, earlier Histogram) (time.Duration, bool) {
 	var counts [len(h.Buckets)]float64
 	var total float64

@@ -7,23 +7,23 @@ import (
 	"time"
 )
 
-// Site is what a node says of replication between its site and the other. Only
-// the node that leads a site has a link, and so a lag.
+// Site is the state of replication between a node's site and the other site. Only the leading node of
+// each site has a link to the other site, and so only that node reports a lag.
 type Site struct {
 	Standby bool   `json:"standby"` // this site follows the other
 	Term    uint64 `json:"term"`    // rises with each change of the primary site
 	Linked  bool   `json:"linked"`
 	Copying bool   `json:"copying"` // the standby is being sent a snapshot
 
-	// Lag is the primary site's stable records that are not yet stable at the
-	// standby. A standby that is cut off adds the silence to what it was last told.
+	// Lag counts the records that are stable at the primary site and not yet at the standby. A
+	// standby that is cut off reports the last lag that it was told, plus the time since then.
 	Lag Lag `json:"lag"`
 
 	RecordTime time.Time `json:"record_time,omitzero"` // when this node's last record was made
 
 	// What this node has sent to a standby since it loaded its state.
 	SentBytes     uint64 `json:"sent_bytes"`
-	UnpackedBytes uint64 `json:"unpacked_bytes"` // the same before compression
+	UnpackedBytes uint64 `json:"unpacked_bytes"` // SentBytes before compression
 
 	SetAside []string `json:"set_aside,omitempty"` // folders of records that the other site never had, each named FIRST-LAST.EPOCH
 	Trouble  string   `json:"trouble,omitempty"`
@@ -41,8 +41,9 @@ type Promotion struct {
 	SilenceSeconds int64  `json:"silence_s"`
 }
 
-// PromoteSite makes the node's site the primary, without the other's consent.
-// The node must lead a standby site that no longer hears the other.
+// PromoteSite makes the node's site the primary site, without the other site's consent. It is for
+// disaster recovery, and loses the records that the standby had not received. The node must be the
+// leader of a standby site that no longer hears the primary site.
 func (n Node) PromoteSite(ctx context.Context) (Promotion, error) {
 	var promotion Promotion
 	reply, err := n.call(ctx, http.MethodPost, "/site/promote")
@@ -52,8 +53,9 @@ func (n Node) PromoteSite(ctx context.Context) (Promotion, error) {
 	return promotion, err
 }
 
-// SwitchSite makes the sites trade places, and loses nothing. The node must be the
-// primary. It returns once that has stepped down; the other site takes over on hearing so.
+// SwitchSite makes the primary site and the standby site trade roles, and loses nothing. The node must
+// be the primary. SwitchSite returns once that node has stepped down; the other site takes over when it
+// hears of that.
 func (n Node) SwitchSite(ctx context.Context) error {
 	_, err := n.call(ctx, http.MethodPost, "/site/switch")
 	return err

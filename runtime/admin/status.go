@@ -1,58 +1,61 @@
 package admin
 
-// Role is a node's place in its pair.
+// Role is the part that a node plays in its pair.
 type Role string
 
 // The roles.
 const (
 	Primary Role = "primary"
 	Backup  Role = "backup"  // in sync, and able to take over
-	Standby Role = "standby" // it leads a pair that follows another site
+	Standby Role = "standby" // leads a pair that follows another site
 	Joining Role = "joining" // catching up with the primary
-	Waiting Role = "waiting" // Status.WaitsFor says for what
+	Waiting Role = "waiting" // has no role; Status.WaitsFor gives the reason
 )
 
-// Status is what a node says of itself.
+// Status is a node's report on itself, as served at GET /status.
+//
+// Several fields count records. A record is the replicated result of one batch of messages, and records
+// are numbered in order.
 type Status struct {
 	Role     Role   `json:"role"`
 	WaitsFor string `json:"waits_for,omitempty"`
 	Paired   bool   `json:"paired"` // both nodes are in sync
-	Sync     bool   `json:"sync"`   // the pair is in sync mode
+	Sync     bool   `json:"sync"`   // the pair runs with --sync, and fsyncs before each ack
 	Model    string `json:"model"`
 	Cluster  string `json:"cluster"`
 	Epoch    uint64 `json:"epoch"`
 
-	// The pair's place. A spare shard, or one that has been removed, is not among the Shards.
+	// The pair's index among the app's shards, and their number. A spare or removed shard is not counted in Shards.
 	Shard      int    `json:"shard"`
 	Shards     int    `json:"shards"`
 	Resharding string `json:"resharding,omitempty"` // the layout to which a reshard is moving the app, which is paused meanwhile
 
-	// Sequences of records.
-	Record uint64 `json:"record"` // the last made or applied
-	Stable uint64 `json:"stable"`
-	Synced uint64 `json:"synced"` // on this node's disk
+	// Sequence numbers of records.
+	Record uint64 `json:"record"` // the last record that this node has made or applied
+	Stable uint64 `json:"stable"` // the last record known to be safe from a failover
+	Synced uint64 `json:"synced"` // the last record fsynced on this node's disk
 
-	ReplicationLag Lag `json:"replication_lag"` // what a primary's backup lacks; nothing if it has none
-	SyncLag        Lag `json:"sync_lag"`        // what is not yet fsynced here
+	ReplicationLag Lag `json:"replication_lag"` // the records that a primary's backup lacks; zero with no backup
+	SyncLag        Lag `json:"sync_lag"`        // the records that this node has not yet fsynced
 
-	// Counts since the process started, of what it has made or applied.
+	// Counts since the process started. Records are those that the node has made or applied.
 	Records     uint64 `json:"records"`
 	RecordBytes uint64 `json:"record_bytes"`
 	Promotions  uint64 `json:"promotions"` // times that it became the primary
 	Reloads     uint64 `json:"reloads"`    // times that it failed, and started again from its folder
 
-	// Counts since the process started, of what it has done as primary.
+	// Counts of the node's work as primary, since the process started.
 	Processed   uint64 `json:"processed"`
 	Duplicates  uint64 `json:"duplicates"`
 	DeadLetters uint64 `json:"dead_letters"`
 	TimersFired uint64 `json:"timers_fired"`
-	Gaps        uint64 `json:"gaps"`       // times that a source skipped or went back
+	Gaps        uint64 `json:"gaps"`       // times that a sender's sequence numbers skipped or went back
 	Mismatches  uint64 `json:"mismatches"` // times that the backup's state differed
 
 	Entities    int              `json:"entities"`
 	Timers      int              `json:"timers"`                // pending
 	OutboxBytes map[string]int64 `json:"outbox_bytes"`          // by channel
-	FullOutbox  string           `json:"full_outbox,omitempty"` // a channel that holds senders back until it is read
+	FullOutbox  string           `json:"full_outbox,omitempty"` // a channel whose unread messages make senders wait
 
 	OutboxMessages     map[string]uint64 `json:"outbox_messages"` // not yet acked, by channel
 	DeadLettersWaiting uint64            `json:"dead_letters_waiting"`
@@ -63,8 +66,8 @@ type Status struct {
 	JournalBytes       int64 `json:"journal_bytes"` // of the records since the snapshot
 
 	Snapshotting bool   `json:"snapshotting"`
-	HashRecord   uint64 `json:"hash_record"` // where the last snapshot was taken, or a restored state loaded
-	Hash         uint64 `json:"hash,string"` // of the state there
+	HashRecord   uint64 `json:"hash_record"` // the record at which the last snapshot was taken, or a restored state loaded
+	Hash         uint64 `json:"hash,string"` // the hash of the state at HashRecord
 
 	// LongestStepMicros is the longest that the engine has kept messages
 	// waiting, in the last second or two.
@@ -79,22 +82,22 @@ type Status struct {
 	// SetAside lists the folders of records that this node has given up, and that may have been acked.
 	SetAside []string `json:"set_aside,omitempty"`
 
-	Site *Site `json:"site,omitempty"` // nil unless there is another
+	Site *Site `json:"site,omitempty"` // nil unless the node has --other-site
 }
 
-// Lag is how far something is behind a node's last record.
+// Lag is how far a copy of the log is behind a node's last record.
 type Lag struct {
 	Records uint64 `json:"records"`
-	Micros  int64  `json:"us"` // the age of the oldest of them
+	Micros  int64  `json:"us"` // the age of the oldest missing record
 }
 
-// Connections counts a node's connections, other than that to its peer.
+// Connections counts a node's connections, other than the connection to its peer.
 type Connections struct {
 	Senders     int `json:"senders"`
 	Callers     int `json:"callers"`
 	Subscribers int `json:"subscribers"`
 	Upstreams   int `json:"upstreams"` // to other apps' channels
-	Pending     int `json:"pending"`   // not yet welcomed
+	Pending     int `json:"pending"`   // not yet accepted or refused
 }
 
 // Stages is how long a node's batches have spent in each stage, as primary,
@@ -106,7 +109,7 @@ type Stages struct {
 	Release   Latency `json:"release"`   // writing its acks, replies and messages
 }
 
-// Latency is a summary of some times, in microseconds, to within 1%.
+// Latency summarises a set of durations, in microseconds, to within 1%.
 type Latency struct {
 	Count int64 `json:"count"`
 	P50   int64 `json:"p50"`

@@ -1,17 +1,35 @@
-// Package app runs a Tandem app.
+// Package app runs a Tandem app: a program whose state is held in memory, and is replicated from a
+// primary node to a backup node, so that nothing is lost or repeated when one of them dies.
 //
-// An app is a model file and a type whose methods handle the model's messages:
+// An app consists of a model file, which declares its messages, state and channels, and a type whose
+// methods handle the messages:
 //
 //	//tandem:handler
 //	func (c *Counter) OnAdd(tx *app.Tx, m *Add) error
 //
-// "tandem gen" writes the model's types, and the method that makes the type a
-// Handlers. Main does the rest.
+// The command "tandem gen" writes the model's Go types, and the method that makes the type implement
+// [Handlers]. The program's main function then calls [Main], which parses the flags and runs one node:
 //
-// Handlers run one at a time. What one changes and sends takes effect
-// together, once, and survives the loss of a node; if it returns an error or
-// panics, none of it does, and its message becomes a dead letter. Only the
-// state in the model is kept so: see docs/handlers.md.
+//	func main() { app.Main(func() *Counter { return new(Counter) }) }
+//
+// # Transactions
+//
+// Handlers run one at a time, on the primary only, and must not block. Each run is a transaction, a
+// [Tx]: its changes to the state, the messages that it sends and the timers that it sets take effect
+// together, exactly once, and survive the loss of a node. If the handler returns an error or panics,
+// none of them takes effect. The error then goes to the caller, if one is waiting for a reply.
+// Otherwise the message is kept as a dead letter, which an operator can retry.
+//
+// Only the state that the model declares is replicated. The fields of the handlers' own type are not.
+//
+// # Beyond handlers
+//
+// [Join] makes one app of several types of handlers. [Metrics] adds the app's own counters and gauges
+// to the node's. Work that has to block, such as calling another service, belongs in a [Companion] or
+// an [Extension].
+//
+// Package apptest runs handlers in a unit test. The manual is docs/handlers.md, and docs/concepts.md
+// defines the terms.
 package app
 
 import (
@@ -33,11 +51,10 @@ import (
 	"github.com/tandem-platform/tandem/runtime/version"
 )
 
-// Main runs one node of an app with the process's arguments, until it gets
-// SIGINT or SIGTERM. If that fails, it exits the process.
+// Main runs one node of an app, with flags from the process's arguments, until the process gets SIGINT
+// or SIGTERM. If the node fails, Main prints the error and exits with status 1.
 //
-// newHandlers is called whenever the node builds its state afresh, which may
-// happen more than once.
+// The node calls newHandlers whenever it builds its state afresh, which may happen more than once.
 func Main[H Handlers](newHandlers func() H, extensions ...Extension) {
 	if slices.Equal(os.Args[1:], []string{"--version"}) { // as a flag, it would take TANDEM_VERSION for a setting
 		fmt.Println(filepath.Base(os.Args[0]), "version", version.String())
@@ -45,7 +62,7 @@ func Main[H Handlers](newHandlers func() H, extensions ...Extension) {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills
-	// Otherwise the node would die at its first line after the reader of its log had.
+	// Without this, the node would die at its next log line once the reader of its log had exited.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	if err := Run(ctx, newHandlers, os.Args[1:], os.Stderr, extensions...); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", filepath.Base(os.Args[0]), err)
@@ -53,8 +70,8 @@ func Main[H Handlers](newHandlers func() H, extensions ...Extension) {
 	}
 }
 
-// Run is Main for a program that does other things too. It runs until ctx
-// ends, and writes its log to stderr.
+// Run is like [Main], for a program that does other things too. It takes its flags from args, writes
+// its log to stderr, runs until ctx ends, and returns its error instead of exiting.
 func Run[H Handlers](ctx context.Context, newHandlers func() H, args []string, stderr io.Writer, extensions ...Extension) error {
 	var o options
 	flags := o.flags(stderr, extensions...)

@@ -9,26 +9,27 @@ import (
 	"github.com/tandem-platform/tandem/runtime/glue"
 )
 
-// Handlers is a type with //tandem: methods, once "tandem gen" has run.
+// Handlers is implemented by a type that has //tandem: methods. The command "tandem gen" writes its
+// Bind method.
 type Handlers interface{ Bind() glue.Binding }
 
-// Unhandled is what a //tandem:unhandled hook is given: a message that has no handler.
+// Unhandled is a message that has no handler. It is the argument of a //tandem:unhandled hook.
 type Unhandled = glue.Unhandled
 
-// Role is what a //tandem:role hook is given: the node's place in its pair.
+// Role is the part that a node plays in its pair. It is the argument of a //tandem:role hook.
 type Role = admin.Role
 
 // The roles.
 const (
-	Primary = admin.Primary
-	Backup  = admin.Backup
-	Standby = admin.Standby // it leads a pair that follows another site, and runs no handlers
+	Primary = admin.Primary // runs the handlers
+	Backup  = admin.Backup  // in sync with the primary, and able to take over
+	Standby = admin.Standby // leads a pair that follows another site, and runs no handlers
 	Joining = admin.Joining // catching up with the primary
-	Waiting = admin.Waiting // none yet, or none any longer
+	Waiting = admin.Waiting // has no role yet, or has lost its role
 )
 
-// Join makes one app of several types of handlers, which share a model and its
-// state. Each message may have one handler among them, and hooks run in the order given.
+// Join makes one app of several types of handlers, which share a model and its state. Only one of the
+// parts may handle each message. Their hooks run in the order of the parts.
 func Join(parts ...Handlers) Handlers { return joined(parts) }
 
 type joined []Handlers
@@ -38,8 +39,10 @@ func (parts joined) Bind() (all glue.Binding) {
 		b := part.Bind()
 		all.Err = errors.Join(all.Err, b.Err, clash(all, b))
 		all.State = cmp.Or(all.State, b.State)
-		all.Handlers, all.Derive = append(all.Handlers, b.Handlers...), append(all.Derive, b.Derive...)
-		all.Start, all.Role = append(all.Start, b.Start...), append(all.Role, b.Role...)
+		all.Handlers = append(all.Handlers, b.Handlers...)
+		all.Derive = append(all.Derive, b.Derive...)
+		all.Start = append(all.Start, b.Start...)
+		all.Role = append(all.Role, b.Role...)
 		if b.Unhandled != nil {
 			all.Unhandled = b.Unhandled
 		}

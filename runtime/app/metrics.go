@@ -14,8 +14,8 @@ import (
 
 const maxSeries = 1000
 
-// Metrics is an app's own metrics, which its node serves at /metrics. Declare
-// them all where the handlers are made, and join them to those:
+// Metrics holds an app's own metrics, which its node serves at /metrics. Declare them all in the
+// function that makes the handlers, and combine the two with [Join]:
 //
 //	metrics := new(app.Metrics)
 //	shop := &Shop{refunds: metrics.Counter("shop_refunds_total", "Refunds paid.")}
@@ -29,15 +29,15 @@ type Metrics struct {
 	err      error
 }
 
-// Label tells apart metrics that have one name.
+// Label is a Prometheus label. It tells apart metrics that have the same name.
 type Label struct{ Name, Value string }
 
-// Counter counts events in this process. It is not state: it is neither
-// replicated nor undone. The node adds up the counters that each call of
-// newHandlers makes, so what it serves never falls.
+// Counter counts events in this process. It is not part of the state, so it is neither replicated nor
+// undone. The node adds up the counters from every call of the function that makes the handlers, so the
+// value that it serves never falls.
 type Counter struct{ counter txn.Counter }
 
-// Add counts at once, even if the handler goes on to fail. Any goroutine may call it.
+// Add adds n at once, even if the handler goes on to fail. Any goroutine may call it.
 func (c *Counter) Add(n uint64) { c.counter.Count.Add(n) }
 
 // Counter declares a counter, whose name ends in _total.

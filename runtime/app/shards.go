@@ -39,7 +39,8 @@ func (o *routeOptions) route(config *node.Config, schema *model.Schema) (err err
 		return fmt.Errorf("--shard must be from 0 to %d", shard.MaxShards-1)
 	}
 	config.Founding.TakeOver = o.takeOver
-	if config.Founding.Index = o.shard; o.shards != "" {
+	config.Founding.Index = o.shard
+	if o.shards != "" {
 		if config.Founding.Layout, err = parseLayout(o.shards); err != nil {
 			return fmt.Errorf("--shards: %w", err)
 		}
@@ -53,9 +54,11 @@ func (o *routeOptions) route(config *node.Config, schema *model.Schema) (err err
 	}
 	for _, text := range o.subscribers {
 		changes, err := parseGroups(text, schema)
-		if config.Groups = append(config.Groups, changes...); err != nil {
+		if err != nil {
 			return fmt.Errorf("--subscribers: %w", err)
-		} else if len(config.Groups) > maxGroups {
+		}
+		config.Groups = append(config.Groups, changes...)
+		if len(config.Groups) > maxGroups {
 			return fmt.Errorf("--subscribers: there may be up to %d groups", maxGroups)
 		}
 	}
@@ -85,14 +88,15 @@ func parseSubscription(text string) (u node.Upstream, err error) {
 		return u, fmt.Errorf("%q is not CHANNEL=ADDR,ADDR", text)
 	}
 	u.Channel, u.Group, _ = strings.Cut(channel, ":")
-	if addresses, u.Filter, _ = strings.Cut(addresses, "?"); len(u.Filter) > shard.MaxFilterBytes {
+	addresses, u.Filter, _ = strings.Cut(addresses, "?")
+	if len(u.Filter) > shard.MaxFilterBytes {
 		return u, fmt.Errorf("a filter of %d bytes is over the limit of %d", len(u.Filter), shard.MaxFilterBytes)
 	}
 	layout, err := parseLayout(addresses)
 	if err != nil {
 		return u, err
 	}
-	u.Addresses = layout[0] // which leads to the rest
+	u.Addresses = layout[0] // the first shard tells the node where the others are
 	return u, checkGroup(cmp.Or(u.Group, "any"))
 }
 
@@ -105,7 +109,8 @@ func parseGroups(text string, schema *model.Schema) (changes []engine.GroupChang
 	}
 	for group := range strings.SplitSeq(groups, ",") {
 		group, remove := strings.CutPrefix(strings.TrimSpace(group), "-")
-		changes, err = append(changes, engine.GroupChange{Channel: channel, Group: group, Remove: remove}), cmp.Or(err, checkGroup(group))
+		changes = append(changes, engine.GroupChange{Channel: channel, Group: group, Remove: remove})
+		err = cmp.Or(err, checkGroup(group))
 	}
 	return changes, err
 }

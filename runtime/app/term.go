@@ -7,29 +7,32 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
 )
 
-// ErrTermOver is the error from a Term whose node has stopped leading. The
-// transaction may or may not have taken effect.
+// ErrTermOver is the error from a [Term] whose node has stopped being the primary. The transaction may
+// or may not have taken effect.
 var ErrTermOver = node.ErrTermOver
 
-// Term lets an Extension run transactions on its own node, with no message, for as
-// long as that leads. It is for an app that serves a protocol of its own.
+// Term is one unbroken period in which a node is the primary. Through it, an [Extension] can run
+// transactions directly on its own node, without sending a message. It is for an app that serves a
+// protocol of its own.
 //
-// Any goroutine may call its methods. Their functions run as handlers do, one at a
-// time on the node's goroutine, and so must not block. Each method returns once all
-// that its function saw is stable, and can be read with ReadSegment.
+// Any goroutine may call its methods. The functions given to them run as handlers do, one at a time on
+// the node's goroutine, and so must not block. Each method returns once every change that its function
+// saw is stable, which means that a failover cannot lose it, and can be read with [Term.ReadSegment].
 type Term struct {
 	host  *host.Host
 	epoch uint64
 }
 
-// Term returns that which began in an epoch, as WhileLeading gives it.
+// Term returns the term that began in the given epoch. Pass the epoch that WhileLeading gave to its
+// work function.
 func (s Self) Term(epoch uint64) Term { return Term{s.host, epoch} }
 
-// Transact commits all that work does, or undoes it and returns its error.
+// Transact runs work as a transaction. If work returns an error, Transact undoes its changes and
+// returns that error.
 func (t Term) Transact(work func(*Tx) error) error { return t.do(node.Job{}, work) }
 
-// View is Transact for work that only reads. It makes no record, so it is quicker, but on a
-// node that has just been deposed it may miss what the new primary has done.
+// View is like [Term.Transact], for work that only reads. It replicates nothing, so it is quicker, but
+// on a node that has just been replaced as primary it may miss the new primary's changes.
 func (t Term) View(work func(*Tx) error) error { return t.do(node.Job{ReadOnly: true}, work) }
 
 // Sync returns once this node has fsynced every transaction so far.
@@ -42,25 +45,25 @@ func (t Term) do(job node.Job, work func(*Tx) error) error {
 	return t.host.Do(job)
 }
 
-// ReadSegment fills p from a retained segment. It reads the disk, so no handler may call
-// it. Soon after the segment is dropped, its error is fs.ErrNotExist.
+// ReadSegment fills p from a retained segment, starting at offset. It reads the disk, so a handler must
+// not call it. Soon after the segment is dropped, ReadSegment returns fs.ErrNotExist.
 func (t Term) ReadSegment(s Segment, p []byte, offset int64) error {
 	return t.host.Retained().ReadAt(retained.ID(s), p, offset)
 }
 
-// Segment names a retained segment: a file that only grows, for state that is too large
-// for memory. It changes with its transaction, and both nodes have the same bytes.
-// The numbers are the app's to choose, and make the file's name.
+// Segment names a retained segment: an append-only file, for data that is too large for memory. An
+// append is part of its transaction, so it is replicated or undone with the rest, and both nodes have
+// the same bytes. The app chooses the two numbers, which make up the file's name.
 type Segment struct{ Stream, First uint64 }
 
-// Extend adds a copy of some bytes to a segment, which it makes if there is none.
+// Extend appends a copy of data to a segment, and creates the segment if it does not exist.
 func (tx *Tx) Extend(s Segment, data []byte) {
 	if len(data) > 0 {
 		txn.Retain((*txn.Tx)(tx), retained.ID(s), data)
 	}
 }
 
-// Drop deletes a segment, if there is one. Its name must not be used again.
+// Drop deletes a segment, if it exists. The segment's name must not be used again.
 func (tx *Tx) Drop(s Segment) { txn.Retain((*txn.Tx)(tx), retained.ID(s), nil) }
 
 // String returns the name of the segment's file.

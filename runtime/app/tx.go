@@ -9,35 +9,37 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
 )
 
-// Tx is the transaction of one handler: the way to the state, the channels and
-// the timers. It is valid until the handler returns.
+// Tx is the transaction in which a handler runs. Pass it to the model's generated code to reach the
+// state, to send on a channel or to set a timer. It is valid until the handler returns.
 type Tx glue.Tx
 
-// Now returns when the message was taken, in UTC. It never goes back, even
-// across a failover or a change of the system's clock.
+// Now returns the time, in UTC, at which the node took the message. It never goes back, even across a
+// failover or a change of the system's clock.
 func (tx *Tx) Now() time.Time { return txn.Now((*txn.Tx)(tx)) }
 
-// Timer has a message handled later. A model's generated code returns one:
+// Timer schedules a message to be handled later. A model's generated function Timer returns the timer
+// for a message:
 //
 //	Timer(tx, &Expire{Hold: id}).After(10 * time.Minute)
 //
-// The message is the timer's name. Setting it again, from any handler, moves
-// the one timer, and an equal message cancels it. Timers are state: they are
-// undone with their handler, and each fires once whichever node leads.
+// A timer is identified by its message. So any handler can reschedule or cancel it by passing an equal
+// message. Timers are part of the state: a failed handler's changes to them are undone, and each timer
+// fires once, whichever node is then the primary.
 //
-// A Timer is valid until its handler returns.
+// A Timer value is valid until its handler returns.
 type Timer glue.Timer
 
 const minPeriod = time.Millisecond
 
-// At sets the timer to fire once, at a time or as soon after as it can.
+// At sets the timer to fire once, at the due time or as soon after it as possible.
 func (t Timer) At(due time.Time) { t.set(due, 0) }
 
 // After sets the timer to fire once, after a delay.
 func (t Timer) After(delay time.Duration) { t.set(t.now().Add(delay), 0) }
 
-// Every sets the timer to fire after each period, of a millisecond or more,
-// until it is cancelled. It does not drift; turns missed in an outage fire as one.
+// Every sets the timer to fire after each period until it is cancelled. The timer does not drift. If it
+// misses several periods in an outage, it fires once for all of them. Every panics if the period is
+// under a millisecond.
 func (t Timer) Every(period time.Duration) {
 	if period < minPeriod {
 		panic(fmt.Errorf("a timer cannot repeat every %v; the least is %v", period, minPeriod))

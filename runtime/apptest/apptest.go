@@ -1,5 +1,20 @@
-// Package apptest runs an app's handlers in a test, with no socket, file or
-// goroutine. The engine is the real one, and so is the backup that it feeds.
+// Package apptest runs an app's handlers in a unit test, with no socket, file or goroutine.
+//
+// [New] starts an app with an empty state, and [On] returns one of its channels, on which a test can
+// send messages and read what the app has sent:
+//
+//	a := apptest.New(t, newShop)
+//	err := apptest.On(a, shop.Orders).Send(&shop.Order{Item: "tea"})
+//	a.Failover()
+//	a.Advance(time.Hour)
+//	receipts := apptest.On(a, shop.Receipts).Received()
+//
+// The handlers run on the same engine as in production, and every change is replicated to a backup in
+// memory. So [App.Failover] exposes any data that the app wrongly keeps outside its state. The clock
+// moves only when the test calls [App.Advance], which also fires the timers.
+//
+// Errors from handlers are returned to the test. A misuse of this package, such as naming a channel
+// that the app does not have, fails the test at once.
 package apptest
 
 import (
@@ -13,14 +28,15 @@ import (
 	"github.com/tandem-platform/tandem/transport/shard"
 )
 
-// App is an app under test.
+// App is an app under test: a primary and a backup for each shard, and a clock. It is for one
+// goroutine.
 type App struct {
 	*cluster
 	// reach is the shards that take messages and are read: all, or the one that OnShard chose.
 	reach []*pair
 }
 
-// cluster is what an App shares with those that its OnShard returns.
+// cluster is the state that an App shares with the Apps that its OnShard method returns.
 type cluster struct {
 	t          testing.TB
 	bind       func() glue.Binding
@@ -40,8 +56,9 @@ func New[H app.Handlers](t testing.TB, newHandlers func() H) *App {
 	return NewSharded(t, 1, newHandlers)
 }
 
-// NewSharded is New for an app that is split into 1 to 256 shards. Each message goes where
-// a client would send it, and a handler that uses another shard's key fails as it would on a node.
+// NewSharded is like [New], for an app that is split into 1 to 256 shards. Each message goes to the
+// shard to which a client would send it, and a handler that uses another shard's key fails, as it would
+// in production.
 func NewSharded[H app.Handlers](t testing.TB, shards int, newHandlers func() H) *App {
 	t.Helper()
 	c := &cluster{t: t, bind: func() glue.Binding { return newHandlers().Bind() }, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
@@ -76,7 +93,8 @@ func (c *cluster) must(err error) {
 // Now returns the time that handlers see.
 func (a *App) Now() time.Time { return a.now }
 
-// Advance moves the clock on. Each timer on the way fires at its own time.
+// Advance moves the clock forward by d. Each timer that falls due on the way fires, and sees its own
+// due time as tx.Now().
 func (a *App) Advance(d time.Duration) {
 	a.t.Helper()
 	a.fireTimers(a.now.Add(max(d, 0)))
@@ -112,9 +130,9 @@ func (c *cluster) nextTimer() (first *pair, earliest time.Time) {
 	return first, earliest
 }
 
-// Failover replaces the primary with its backup, whose handlers have run
-// nothing but their hooks, and builds a new backup from a snapshot. Whatever
-// the app wrongly keeps outside its state is gone afterwards.
+// Failover replaces the primary with its backup, and builds a new backup from a snapshot. The backup
+// has run no handlers, only hooks, so whatever the app wrongly keeps outside its state is gone
+// afterwards.
 func (a *App) Failover() {
 	a.t.Helper()
 	for _, p := range a.reach {
@@ -123,8 +141,9 @@ func (a *App) Failover() {
 	a.fireTimers(a.now)
 }
 
-// Upgrade is a rolling upgrade of every shard: Failover to a backup that runs other handlers,
-// of a later version of the model. It returns why that cannot read the state, if it cannot.
+// Upgrade simulates a rolling upgrade of every shard. It fails over to a backup that runs newHandlers,
+// which may be generated from a later version of the model. If that model cannot read the current
+// state, Upgrade returns the reason and changes nothing.
 func Upgrade[H app.Handlers](a *App, newHandlers func() H) error {
 	a.t.Helper()
 	old := a.bind
@@ -153,5 +172,5 @@ func (a *App) Redeliver() {
 	a.deliver()
 }
 
-// Replicated returns how many bytes of records the app has made so far.
+// Replicated returns how many bytes the app has replicated to its backups so far.
 func (a *App) Replicated() int { return a.replicated }

@@ -6,9 +6,9 @@ import (
 	"github.com/tandem-platform/tandem/transport/frame"
 )
 
-// Command runs a //tandem:command method, as an operator would. It returns the
-// method's error, or decodes its reply into reply, unless that is nil. Among several
-// shards, a command goes to the one that owns its key, or else to shard 0.
+// Command runs the //tandem:command method for message m, as an operator would, and returns the
+// method's error. On success it decodes the method's reply into reply, unless reply is nil. In a
+// sharded app, the command goes to the shard that owns its key, or to shard 0 if it has no key.
 func (a *App) Command(m, reply glue.Message) error {
 	message := transport.Message{Type: m.ModelID(), Payload: m.AppendTo(nil)}
 	p := a.route(a.reach[0].primary.Routing(), message)[0]

@@ -84,7 +84,8 @@ func (p *pair) send(channel *engine.Channel, m transport.Message) (cause error) 
 	p.packed = frame.Pack(p.packed[:0], m.Type, m.Payload)
 	p.primary.Begin(p.epoch, p.now)
 	p.primary.Process(sender, channel, &frame.Batch{First: m.Position, Packed: p.packed})
-	if p.replicate(); letters.Last() != before {
+	p.replicate()
+	if letters.Last() != before {
 		return errors.New(p.deadLettersAfter(before)[0].Cause)
 	}
 	return nil
@@ -94,7 +95,8 @@ func (p *pair) ask(channel *engine.Channel, q frame.Request) outcome {
 	p.primary.Begin(p.epoch, p.now)
 	reply := p.primary.Answer(channel, &q)
 	o := outcome{reply: transport.Message{Type: reply.Type, Payload: slices.Clone(reply.Payload)}}
-	if p.replicate(); reply.Outcome != frame.Done {
+	p.replicate()
+	if reply.Outcome != frame.Done {
 		o.failure = &client.Failure{Cause: string(o.reply.Payload)}
 	}
 	return o
@@ -107,8 +109,8 @@ type DeadLetter struct {
 	position transport.Position
 }
 
-// DeadLetters returns those that have not been retried, shard by shard, oldest first.
-// A timer whose handler fails shows only here.
+// DeadLetters returns the dead letters that have not been retried successfully, shard by shard, oldest
+// first. It is the only way to see that a timer's handler has failed.
 func (a *App) DeadLetters() []DeadLetter {
 	var letters []DeadLetter
 	for _, p := range a.reach {
@@ -119,19 +121,23 @@ func (a *App) DeadLetters() []DeadLetter {
 
 func (p *pair) deadLettersAfter(after transport.Position) (letters []DeadLetter) {
 	for {
-		listed, err := frame.ParseListed(p.ask(p.channel(transport.DeadLetters), frame.Request{Verb: frame.List, Message: transport.Message{Position: after}}).reply.Payload)
-		if p.must(err); len(listed) == 0 {
+		request := frame.Request{Verb: frame.List, Message: transport.Message{Position: after}}
+		listed, err := frame.ParseListed(p.ask(p.channel(transport.DeadLetters), request).reply.Payload)
+		p.must(err)
+		if len(listed) == 0 {
 			return letters
 		}
 		for _, m := range listed {
 			letter := DeadLetter{shard: p.founding.Index, position: m.Position}
 			p.must(letter.Decode(m.Payload))
-			letters, after = append(letters, letter), m.Position
+			letters = append(letters, letter)
+			after = m.Position
 		}
 	}
 }
 
-// Retry has the app handle a dead letter's message again. If that fails too, the letter stays.
+// Retry has the app handle a dead letter's message again. If the handler fails again, Retry returns its
+// error, and the dead letter stays.
 func (a *App) Retry(letter DeadLetter) error {
 	defer a.fireTimers(a.now)
 	p := a.pairs[letter.shard]

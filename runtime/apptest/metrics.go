@@ -7,8 +7,9 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
 )
 
-// Metric returns one of the app's own metrics, as the present primary has it, summed over the shards.
-// It is named as at /metrics, with any labels in order: `bids_total{outcome="taken"}`.
+// Metric returns the value of one of the app's own metrics on the current primary, summed over the
+// shards. Write the name as it appears at /metrics, with its labels sorted by name:
+// `bids_total{outcome="taken"}`.
 func (a *App) Metric(name string) float64 {
 	a.t.Helper()
 	values := map[exposition.Series]float64{}

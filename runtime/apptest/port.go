@@ -10,14 +10,15 @@ import (
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
-// Channel is a generated channel, whose messages are of type M.
+// Channel is implemented by each channel in a model's generated code. M is the type of the channel's
+// messages.
 type Channel[M any] interface {
 	Name() client.Channel
 	Encode(b []byte, m M) ([]byte, uint32)
 	Decode(transport.Message) (M, error)
 }
 
-// Port is one channel of an App.
+// Port is a test's access to one channel of an [App], for sending and for receiving.
 type Port[M any] struct {
 	app     *App
 	channel Channel[M]
@@ -26,7 +27,8 @@ type Port[M any] struct {
 // On returns a port to one of the app's channels.
 func On[M any](a *App, channel Channel[M]) Port[M] { return Port[M]{a, channel} }
 
-// Send has the app process a message. If that becomes a dead letter, it returns the cause.
+// Send has the app handle a message, as if a client had streamed it. If the message becomes a dead
+// letter, Send returns the cause.
 func (p Port[M]) Send(m M) (cause error) {
 	if err := p.prepare(m, false); err != nil {
 		return err
@@ -34,8 +36,8 @@ func (p Port[M]) Send(m M) (cause error) {
 	return p.app.deliver().failure
 }
 
-// Call has the app process a message as a Caller would. It returns the handler's
-// error, or decodes its reply into reply, unless that is nil.
+// Call has the app handle a message, as if a client had called it, and returns the handler's error. On
+// success it decodes the handler's reply into reply, unless reply is nil.
 func (p Port[M]) Call(m M, reply glue.Message) error {
 	if err := p.prepare(m, true); err != nil {
 		return err
@@ -56,7 +58,8 @@ func (got outcome) decode(reply glue.Message) error {
 func (p Port[M]) prepare(m M, call bool) error {
 	a := p.app
 	var messageType uint32
-	if a.payload, messageType = p.channel.Encode(a.payload[:0], m); len(a.payload) > transport.MaxMessageBytes {
+	a.payload, messageType = p.channel.Encode(a.payload[:0], m)
+	if len(a.payload) > transport.MaxMessageBytes {
 		a.last = delivery{}
 		return transport.ErrTooLarge
 	}
@@ -64,7 +67,8 @@ func (p Port[M]) prepare(m M, call bool) error {
 	return nil
 }
 
-// Received returns what the app has sent on the channel since the last call, shard by shard.
+// Received returns and acks the messages that the app has sent on the channel since it was last read,
+// shard by shard.
 func (p Port[M]) Received() (messages []M) {
 	p.app.t.Helper()
 	p.app.take(p.channel.Name().Name, func(encoded transport.Message) {
@@ -75,15 +79,15 @@ func (p Port[M]) Received() (messages []M) {
 	return messages
 }
 
-// Discard drops what the app has sent on the channel, and returns how many
-// messages that was. Unlike Received, it allocates nothing.
+// Discard drops the messages that the app has sent on the channel, and returns how many there were.
+// Unlike [Port.Received], it allocates nothing.
 func (p Port[M]) Discard() (count int) {
 	p.app.take(p.channel.Name().Name, func(transport.Message) { count++ })
 	return count
 }
 
-// Pipe gives one app all that another has sent on a channel, as --subscribe
-// would, and returns the causes of any dead letters.
+// Pipe delivers to one app all the messages that another app has sent on a channel, as --subscribe
+// would. If some of them become dead letters, it returns their causes.
 func Pipe[M any](from, to *App, channel Channel[M]) (causes error) {
 	from.t.Helper()
 	name := channel.Name().Name

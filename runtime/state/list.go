@@ -6,8 +6,8 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/store"
 )
 
-// List holds values by index: list<T> in an entity. Reaching, inserting or
-// deleting any one takes logarithmic time. An index out of range panics.
+// List is a sequence of values, declared as list<T> in a model. Reading, inserting or deleting a value
+// at any index takes logarithmic time. An index out of range panics.
 type List[T any] store.Handle[struct{}, T]
 
 func (l List[T]) handle() store.Handle[struct{}, T] { return store.Handle[struct{}, T](l) }
@@ -15,10 +15,10 @@ func (l List[T]) handle() store.Handle[struct{}, T] { return store.Handle[struct
 // Len returns how many values there are.
 func (l List[T]) Len() int { return l.handle().Len() }
 
-// At returns a value.
+// At returns the value at index i.
 func (l List[T]) At(i int) T { return l.handle().At(i) }
 
-// Set replaces a value.
+// Set replaces the value at index i.
 func (l List[T]) Set(i int, v T) { l.handle().SetAt(i, v) }
 
 // Append adds values at the end.
@@ -28,16 +28,17 @@ func (l List[T]) Append(values ...T) {
 	}
 }
 
-// Insert adds a value, which then has index i.
+// Insert adds v at index i. The values from i on move to the next higher index.
 func (l List[T]) Insert(i int, v T) { l.handle().InsertAt(i, v) }
 
-// Delete deletes a value, and moves up those after it.
+// Delete deletes the value at index i. The values after it move to the next lower index.
 func (l List[T]) Delete(i int) { l.handle().DeleteAt(i) }
 
 // Clear deletes every value.
 func (l List[T]) Clear() { l.handle().Clear() }
 
-// All visits index 0, 1, 2 and so on, for as long as the list has them.
+// All visits the values in order of index. It checks the length before each step, so a loop may change
+// the list.
 func (l List[T]) All() iter.Seq2[int, T] { return EntityList[T](l).All() }
 
 // Slice returns a copy of the values.
@@ -49,7 +50,8 @@ func (l List[T]) Slice() []T {
 	return values
 }
 
-// EntityList holds entities by index, as List does values: list<Entity> in a model.
+// EntityList is a sequence of entities, declared as list<Entity> in a model. Its costs are those of a
+// [List], and an index out of range panics.
 type EntityList[E any] store.Handle[struct{}, E]
 
 func (l EntityList[E]) handle() store.Handle[struct{}, E] { return store.Handle[struct{}, E](l) }
@@ -57,22 +59,24 @@ func (l EntityList[E]) handle() store.Handle[struct{}, E] { return store.Handle[
 // Len returns how many entities there are.
 func (l EntityList[E]) Len() int { return l.handle().Len() }
 
-// At returns an entity.
+// At returns the entity at index i.
 func (l EntityList[E]) At(i int) E { return l.handle().At(i) }
 
-// Append adds an entity whose fields are zero, at the end.
+// Append adds an entity with zero fields at the end, and returns it.
 func (l EntityList[E]) Append() E { return l.Insert(l.Len()) }
 
-// Insert adds an entity whose fields are zero, which then has index i.
+// Insert adds an entity with zero fields at index i, and returns it.
 func (l EntityList[E]) Insert(i int) E { return l.handle().AddAt(i) }
 
-// Delete deletes an entity and all that it holds, and moves up those after it.
+// Delete deletes the entity at index i, and all that it holds. The entities after it move to the next
+// lower index.
 func (l EntityList[E]) Delete(i int) { l.handle().DeleteAt(i) }
 
 // Clear deletes every entity.
 func (l EntityList[E]) Clear() { l.handle().Clear() }
 
-// All visits index 0, 1, 2 and so on, for as long as the list has them.
+// All visits the entities in order of index. It checks the length before each step, so a loop may
+// change the list.
 func (l EntityList[E]) All() iter.Seq2[int, E] {
 	return func(yield func(int, E) bool) {
 		for i := 0; i < l.Len() && yield(i, l.At(i)); {

@@ -6,26 +6,31 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/store"
 )
 
-// EntityMap holds entities by their keys: map<Entity> in a model.
+// EntityMap holds entities by their keys. It is declared as map<Entity> in a model.
 type EntityMap[K comparable, E any] store.Handle[K, E]
 
 func (m EntityMap[K, E]) handle() store.Handle[K, E] { return store.Handle[K, E](m) }
 
-// Get returns the entity with a key, if there is one.
+// Get returns the entity that has the key, and whether it exists. If it does not, using the returned
+// entity panics.
 func (m EntityMap[K, E]) Get(key K) (e E, found bool) { return m.handle().Get(key) }
 
-// GetOrAdd returns the entity with a key. If there is none, it adds one whose fields are zero.
+// GetOrAdd returns the entity that has the key. If the key is new, it first adds an entity with zero
+// fields, and reports that.
 func (m EntityMap[K, E]) GetOrAdd(key K) (e E, added bool) { return m.handle().GetOrAdd(key) }
 
-// Delete deletes the entity with a key, and all that it holds. It reports whether there was one.
+// Delete deletes the entity that has the key, and all that the entity holds. It reports whether the
+// entity existed.
 func (m EntityMap[K, E]) Delete(key K) bool { return m.handle().Delete(key) }
 
-// Owns reports whether a key belongs to this shard. In a partitioned map, a handler that
-// uses any other key is undone. If the map or the app is not split, every key belongs.
+// Owns reports whether the key belongs to this shard. In a map that is partitioned among shards, a
+// handler that uses another shard's key fails and is undone. If the map is not partitioned, or the app
+// is not sharded, Owns is always true.
 func (m EntityMap[K, E]) Owns(key K) bool { return m.handle().Owns(key) }
 
-// DeleteMisplaced deletes an entity that this shard holds although another owns
-// its key, and reports whether there was one. Only loops reach such an entity.
+// DeleteMisplaced deletes an entity that this shard holds although its key belongs to another shard,
+// and reports whether the entity existed. Get and Delete refuse such a key, so only a loop can find the
+// entity. See "Misplaced entries" in docs/shards.md.
 func (m EntityMap[K, E]) DeleteMisplaced(key K) bool { return m.handle().DeleteMisplaced(key) }
 
 // Clear deletes every entity.
@@ -34,21 +39,21 @@ func (m EntityMap[K, E]) Clear() { m.handle().Clear() }
 // Len returns how many entities there are.
 func (m EntityMap[K, E]) Len() int { return m.handle().Len() }
 
-// All visits the entities. An ordered map gives them by key. Any other gives
-// them in no particular order, and leaves out those that the loop adds.
+// All visits the keys and their entities. An ordered map gives them in order of key. A plain map gives
+// them in no particular order, and leaves out the entities that the loop adds.
 func (m EntityMap[K, E]) All() iter.Seq2[K, E] {
 	return func(yield func(K, E) bool) { m.handle().Each(yield) }
 }
 
-// Scan is All in parts, for a map too large to walk in one handler. It visits
-// at most limit entities, and perhaps none, from a cursor that starts at 0. It
-// returns the cursor for the next call, or 0 at the end. An entity that is there
-// throughout is visited once, in no particular order, even across a failover.
+// Scan walks the map a part at a time, for a map that is too large to walk in one handler. Pass 0 as
+// the first cursor. Each call visits at most limit entities, and perhaps none, and returns the cursor
+// for the next call, or 0 at the end. An entity that exists throughout the walk is visited once, in no
+// particular order, even across a failover.
 func (m EntityMap[K, E]) Scan(cursor uint64, limit int, visit func(K, E)) (next uint64) {
 	return m.handle().Scan(cursor, limit, visit)
 }
 
-// Map holds values by key: map<K, V> in a model.
+// Map holds values by key. It is declared as map<K, V> in a model.
 type Map[K comparable, V any] store.Handle[K, V]
 
 func (m Map[K, V]) handle() store.Handle[K, V] { return store.Handle[K, V](m) }
@@ -65,7 +70,7 @@ func (m Map[K, V]) Delete(key K) bool { return m.handle().Delete(key) }
 // Owns reports whether a key belongs to this shard, as EntityMap.Owns does.
 func (m Map[K, V]) Owns(key K) bool { return m.handle().Owns(key) }
 
-// DeleteMisplaced deletes a key that another shard owns, and reports whether it was here.
+// DeleteMisplaced deletes a key that belongs to another shard, and reports whether this shard held it.
 func (m Map[K, V]) DeleteMisplaced(key K) bool { return m.handle().DeleteMisplaced(key) }
 
 // Clear deletes every key.
@@ -74,7 +79,8 @@ func (m Map[K, V]) Clear() { m.handle().Clear() }
 // Len returns how many keys there are.
 func (m Map[K, V]) Len() int { return m.handle().Len() }
 
-// All visits the keys and values, as EntityMap.All does.
+// All visits the keys and their values. An ordered map gives them in order of key. A plain map gives
+// them in no particular order, and leaves out the keys that the loop adds.
 func (m Map[K, V]) All() iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) { m.handle().Each(yield) }
 }
@@ -128,16 +134,18 @@ func (s Set[K]) All() iter.Seq[K] {
 	return func(yield func(K) bool) { s.handle().Each(func(v K, _ struct{}) bool { return yield(v) }) }
 }
 
-// Child holds one entity or none: a field whose type is an entity.
+// Child holds one entity, or is empty. It is the Go type of a field whose type in the model is an
+// entity.
 type Child[E any] store.Handle[struct{}, E]
 
 func (c Child[E]) handle() store.Handle[struct{}, E] { return store.Handle[struct{}, E](c) }
 
-// Get returns the entity, if there is one.
+// Get returns the entity, and whether it exists.
 func (c Child[E]) Get() (e E, found bool) { return c.handle().Get(struct{}{}) }
 
-// GetOrAdd returns the entity. If there is none, it adds one whose fields are zero.
+// GetOrAdd returns the entity. If the field is empty, it first adds an entity with zero fields, and
+// reports that.
 func (c Child[E]) GetOrAdd() (e E, added bool) { return c.handle().GetOrAdd(struct{}{}) }
 
-// Delete deletes the entity, and all that it holds. It reports whether there was one.
+// Delete deletes the entity, and all that it holds. It reports whether the entity existed.
 func (c Child[E]) Delete() bool { return c.handle().Delete(struct{}{}) }

@@ -6,15 +6,17 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/store"
 )
 
-// Sorted is the scans of an ordered map or an index. Each step takes
-// logarithmic time, and sees the collection as it is then: a loop meets what it
-// adds or moves ahead of itself.
+// Sorted has the range scans of an ordered map or an index. For an index, the key K is the indexed
+// field.
+//
+// Each step of a scan takes logarithmic time, and sees the collection as it is at that step. So a loop
+// also visits the entries that it adds, or moves, ahead of its own position.
 type Sorted[K, V any] store.Sorted[K, V]
 
-// First returns what has the lowest key.
+// First returns the entry with the lowest key, or false if the collection is empty.
 func (s Sorted[K, V]) First() (key K, v V, found bool) { return store.Sorted[K, V](s).End(false) }
 
-// Last returns what has the highest key.
+// Last returns the entry with the highest key, or false if the collection is empty.
 func (s Sorted[K, V]) Last() (key K, v V, found bool) { return store.Sorted[K, V](s).End(true) }
 
 // Ascending visits everything, from the lowest key up.
@@ -45,11 +47,11 @@ func (s Sorted[K, V]) Range(low, high K) iter.Seq2[K, V] {
 	}
 }
 
-// Index finds a map's entities by a field of type F. Those with the same value
+// Index finds a map's entities by a field of type F. Entities that have the same value in the field
 // come in the order of their keys.
 type Index[F, E any] struct{ Sorted[F, E] }
 
-// Equal visits the entities whose field has a value.
+// Equal visits the entities whose indexed field equals value.
 func (x Index[F, E]) Equal(value F) iter.Seq[E] {
 	return func(yield func(E) bool) {
 		sorted := store.Sorted[F, E](x.Sorted)
@@ -57,7 +59,8 @@ func (x Index[F, E]) Equal(value F) iter.Seq[E] {
 	}
 }
 
-// Get returns the first entity whose field has a value: in a unique index, the only one.
+// Get returns the first entity whose indexed field equals value, or false if no entity matches. In a
+// unique index, at most one entity matches.
 func (x Index[F, E]) Get(value F) (e E, found bool) {
 	for e := range x.Equal(value) {
 		return e, true

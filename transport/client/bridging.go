@@ -7,17 +7,18 @@ import (
 	"github.com/tandem-platform/tandem/transport/frame"
 )
 
-// ErrResharded ends a Forwarder that is for one shard. Another can carry on from Resume.
+// ErrResharded is the error that ends a [Forwarder] with Options.OneShard when the app is resharded. A
+// new Forwarder can carry on from its own Resume.
 var ErrResharded error = &frame.Refusal{Final: true, Reason: "the app has been resharded"}
 
-// Err returns why the Forwarder has ended, if it has.
+// Err returns the reason why the Forwarder has ended, or nil if it is still running.
 func (f *Forwarder) Err() error {
 	f.stream.mutex.Lock()
 	defer f.stream.mutex.Unlock()
 	return f.stream.err
 }
 
-// Pass moves the app's mark to a position that has no message.
+// Pass advances the app's watermark to a position that holds no message.
 func (f *Forwarder) Pass(p transport.Position) {
 	f.stream.mutex.Lock()
 	defer f.stream.mutex.Unlock()
@@ -34,8 +35,8 @@ func (f *Forwarder) Await(ctx context.Context, p transport.Position) error {
 	return s.await(ctx, func() bool { return !p.After(s.acked) })
 }
 
-// Report has the app make a dead letter of a cause, at a position that has no
-// message. With Options.OneShard it goes to that shard, whichever that is.
+// Report has the app record cause as a dead letter, at a position that holds no message. With
+// Options.OneShard, the dead letter goes to the Forwarder's own shard.
 func (f *Forwarder) Report(ctx context.Context, at transport.Position, cause error) error {
 	m, s := transport.Unreadable(nil, cause), &f.stream
 	m.Position = at
@@ -49,9 +50,9 @@ func (f *Forwarder) Report(ctx context.Context, at transport.Position, cause err
 	return nil
 }
 
-// AckThrough lets the app discard the messages up to one that Next has returned.
-// It is for a Subscriber of one shard that works on many messages at once, and
-// unlike the other methods may be called from any goroutine.
+// AckThrough lets the app discard the messages up to position p, which must be that of a message that
+// Next has returned. It is for a Subscriber of one shard that works on many messages at once. Unlike
+// the other methods, it may be called from any goroutine.
 func (s *Subscriber) AckThrough(p transport.Position) {
 	s.mutex.Lock()
 	only := s.feeds[0]

@@ -19,8 +19,8 @@ var (
 	ErrForbidden = errors.New("forbidden")
 )
 
-// Failure is the error for a call that the app has refused or undone: its
-// handler's error, for one.
+// Failure is the error for a call that the app has refused or undone, usually because the handler
+// returned an error.
 type Failure struct{ Cause string }
 
 func (f *Failure) Error() string { return f.Cause }
@@ -43,15 +43,15 @@ func Connect(ctx context.Context, addresses string, channel Channel, options Opt
 	return &Caller{x, byKey}, nil
 }
 
-// Call has the app handle a message exactly once, through any failover, and
-// returns the reply once that is stable. If the handler has none, its Type is 0.
+// Call has the app handle a message exactly once, even across a failover, and returns the reply once
+// the outcome is stable. If the handler has no reply, the returned message's Type is 0.
 //
-// If ctx ends first, or five minutes pass, the message may or may not have
-// taken effect. To be able to try again then, give a key (see CheckKey): a later
-// call with that key, within 24 hours, gets the first one's outcome. Otherwise
-// leave it empty.
+// If ctx ends first, or five minutes pass, the message may or may not have taken effect. To be able to
+// retry safely in that case, pass an idempotency key (see [CheckKey]): a later call with the same key,
+// within 24 hours, gets the first call's outcome. Otherwise leave the key empty.
 //
-// A broadcast is a call on each shard. It fails if any does, though others may not have.
+// A broadcast is a separate call on each shard. Call fails if it fails on one shard, even though it may
+// have taken effect on others.
 func (c *Caller) Call(ctx context.Context, key string, messageType uint32, payload []byte) (transport.Message, error) {
 	return c.exchange.call(ctx, c.shard, frame.Deliver, key, messageType, payload)
 }
@@ -67,15 +67,15 @@ func (x *exchange) call(ctx context.Context, shard int, verb frame.Verb, key str
 	return transport.Message{Type: reply.Type, Payload: reply.Payload}, err
 }
 
-// Shards returns how many the app has.
+// Shards returns the number of the app's shards.
 func (c *Caller) Shards() int {
 	c.exchange.mutex.Lock()
 	defer c.exchange.mutex.Unlock()
 	return len(c.exchange.lines)
 }
 
-// OnShard returns a caller, on the same connections, that sends only to one
-// shard. It is for asking each about its own part of the state.
+// OnShard returns a Caller that shares c's connections, and sends only to the shard with the given
+// index. Use it to ask each shard about its own part of the state.
 func (c *Caller) OnShard(index int) *Caller { return &Caller{c.exchange, index} }
 
 // Close disconnects, and ends the calls that are under way.

@@ -1,9 +1,28 @@
-// Package client sends messages to an app and receives its channels, over
-// direct TCP. It finds the primary among an app's nodes, follows a failover
-// or a reshard, and carries on without a gap or a repeat.
+// Package client connects a Go program to a Tandem app, over direct TCP. Given the addresses of the
+// app's nodes, a client finds the primary, follows a failover or a reshard, and carries on without
+// losing or repeating a message.
 //
-// Generated code wraps it with each channel's message types: see the Dial,
-// Connect and Subscribe methods of a model's channels.
+// Each client uses one of the app's channels, in one of these ways:
+//
+//   - [Dial] returns a [Sender], which streams messages to the app without waiting for each outcome.
+//   - [Connect] returns a [Caller], which sends a message and waits for the handler's reply.
+//   - [Subscribe] returns a [Subscriber], which receives the app's messages and acknowledges (acks)
+//     them. [Watch] receives them without acking.
+//   - [Manage] returns a [Manager], which lists, retries and discards waiting messages, such as dead
+//     letters.
+//   - [Forward] returns a [Forwarder], which passes on messages that already have positions, such as a
+//     broker's.
+//
+// These types deal in encoded messages. Most programs use them through a model's generated code, which
+// adds the message types:
+//
+//	orders, err := shop.Orders.Dial(ctx, "10.0.0.1:7400,10.0.0.2:7400", client.Options{})
+//	err = orders.Send(ctx, &shop.Order{Item: "tea"})
+//	err = orders.Close(ctx)
+//
+// A message is stable once the app has replicated its effects, so that a failover cannot lose them. The
+// app acks or answers a message only then. docs/handlers.md is the manual, and docs/concepts.md defines
+// the terms.
 package client
 
 import (
@@ -28,14 +47,14 @@ type Channel struct{ Model, Name string }
 
 // Options are a client's optional settings.
 type Options struct {
-	// Name is what the app knows the client by.
+	// Name identifies the client to the app.
 	//
-	// A Sender with a name carries on from where the last of that name
-	// stopped, and ends that one if it is still running. Without one it gets
-	// a random name, which the app forgets on Close.
+	// A Sender with a name carries on from where the previous Sender of that name
+	// stopped, and ends that Sender if it is still running. A Sender without a name
+	// gets a random name, which the app forgets on Close.
 	//
-	// A group has one Subscriber at a time. One with the same name as the
-	// current one replaces it, and any other waits its turn.
+	// A group has one Subscriber at a time. A new Subscriber with the same name as the
+	// current Subscriber replaces it. A Subscriber with another name waits its turn.
 	Name string
 
 	// Spool is a folder in which a named Sender keeps its messages until they
@@ -46,8 +65,8 @@ type Options struct {
 	// SpoolBytes is the limit on the spool, from 64 KiB to 64 GiB. Zero means 1 GiB.
 	SpoolBytes int64
 
-	// Group says for whom a Subscriber reads, on a channel that the app keeps
-	// for several (see --subscribers). Each group gets every message.
+	// Group is the group for which a Subscriber reads, if the app delivers the channel
+	// to several groups (see --subscribers). Each group gets every message.
 	Group string
 
 	// Filter has the app send a Subscriber only some messages, as in
@@ -58,14 +77,14 @@ type Options struct {
 	// Otherwise it finds all of the app's shards, and follows a reshard.
 	OneShard bool
 
-	// After makes a Subscriber skip the messages up to a position. A program
-	// that stores each message's position along with its effect, and passes
-	// the last here, takes each message exactly once through its own restarts.
-	// With several shards, see Subscriber.Cluster instead.
+	// After makes a Subscriber skip the messages up to a position. To take each message
+	// exactly once across your program's restarts, store the message's position together
+	// with its effect, and pass the last stored position here. Each shard has its own
+	// positions, so for a sharded app see Subscriber.Cluster instead.
 	After transport.Position
 
 	// OnAck is called, on a Sender's own goroutine, each time more of its
-	// messages are stable, with the sequence of the last. It must not block.
+	// messages are stable, with the sequence of the last stable message. It must not block.
 	OnAck func(seq uint64)
 
 	// Logger is told of outages and of losses. The default is slog's.
@@ -74,19 +93,21 @@ type Options struct {
 	// Credentials are for an app that has TLS or tokens.
 	Credentials secure.Credentials
 
-	// Without gives up some of the credentials' scopes. It is for a program that
-	// acts for others, who may do less than it may.
+	// Without lists scopes of the credentials that the client gives up. It is for a
+	// program that acts on behalf of users who have fewer rights than the program has.
 	Without secure.Scopes
 
-	// Pin keeps the client from using one address unless a given cluster is there.
+	// Pin keeps the client from using an address unless the expected cluster answers there.
 	Pin Pin
 }
 
-// Pin ties a node's address to its cluster. A node at that address counts as down
-// unless it is of that cluster, or of the same restore. A Pin with no Cluster has no effect.
+// Pin ties a node's address to a cluster id. The client treats a node at that address as down, unless
+// the node belongs to that cluster or to a cluster that was restored together with it. A Pin with an
+// empty Cluster has no effect.
 type Pin struct{ Address, Cluster string }
 
-// NewOptions returns the options that flags ask for: see secure.Flags.AddClientFlags.
+// NewOptions returns options with the credentials that the parsed flags name. See
+// [secure.Flags.AddClientFlags].
 func NewOptions(flags *secure.Flags) (Options, error) {
 	credentials, err := flags.Client()
 	return Options{Credentials: credentials}, err

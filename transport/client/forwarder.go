@@ -9,8 +9,9 @@ import (
 	"github.com/tandem-platform/tandem/transport/shard"
 )
 
-// Forwarder is a Sender for messages that already have positions, such as those
-// of a broker's log. The app's mark for Options.Name is then a place in that log.
+// Forwarder is like a [Sender], for messages that already have positions, such as the messages in a
+// broker's log. The app's watermark for Options.Name, which is the position of the last message that it
+// has processed, is then a position in that log.
 type Forwarder struct {
 	stream stream
 	owned  shard.Set
@@ -32,14 +33,16 @@ func Forward(ctx context.Context, addresses string, channel Channel, options Opt
 	return f, nil
 }
 
-// Resume returns the position after which to start.
+// Resume returns the position up to which every shard already had this name's messages when the
+// Forwarder connected. Send the messages that follow it.
 func (f *Forwarder) Resume() transport.Position { return f.stream.lowest }
 
-// Partitions returns those whose messages it wants. Others need not be given to it.
+// Partitions returns the partitions whose messages the Forwarder passes on. The caller may leave out
+// the messages of other partitions.
 func (f *Forwarder) Partitions() shard.Set { return f.owned }
 
-// Send queues a copy of a message, unless its position is not after the last.
-// Positions may skip. It waits only while 4 MiB are unacked.
+// Send queues a copy of a message. It ignores a message whose position is not after the previous
+// message's. Positions may have gaps. Send waits only while 4 MiB of messages are unacked.
 func (f *Forwarder) Send(ctx context.Context, m transport.Message) error {
 	if m.Position.Seq == 0 || m.Position.Seq > math.MaxInt64 {
 		return fmt.Errorf("a message's sequence must be from 1 to 2⁶³-1, not %d", m.Position.Seq)
@@ -57,14 +60,15 @@ func (f *Forwarder) Send(ctx context.Context, m transport.Message) error {
 	return nil
 }
 
-// Acked returns how far the messages are stable.
+// Acked returns the position up to which the messages are stable.
 func (f *Forwarder) Acked() transport.Position {
 	f.stream.mutex.Lock()
 	defer f.stream.mutex.Unlock()
 	return f.stream.acked
 }
 
-// Done is closed when the Forwarder has ended. Send then says why.
+// Done returns a channel that is closed when the Forwarder has ended. [Forwarder.Err] then gives the
+// reason.
 func (f *Forwarder) Done() <-chan struct{} { return f.stream.stopped }
 
 // Flush waits until every message sent so far is stable.

@@ -7,14 +7,15 @@ import (
 	"github.com/tandem-platform/tandem/transport/frame"
 )
 
-// Manager looks after the messages that wait on one channel of an app, such as
-// its dead letters. Its methods are safe for concurrent use, and return a
-// *Failure for what the app refuses. Ack, Retry and Discard are refused while the channel
-// has a Subscriber, whose messages they are.
+// Manager inspects and removes the messages that are waiting on one channel of an app, such as its dead
+// letters. Its methods are safe for concurrent use, and return a [*Failure] for a request that the app
+// refuses. The app refuses Ack, Retry and Discard while the channel has a [Subscriber], because the
+// messages then belong to that Subscriber.
 type Manager struct{ exchange *exchange }
 
-// Manage connects to the app whose nodes are at addresses, which are separated
-// by commas. It waits until there is a primary, or ctx ends. Each shard is managed apart.
+// Manage connects to the app whose nodes are at addresses, which are separated by commas. It waits
+// until there is a primary, or ctx ends. A Manager reaches only one shard, so a sharded app needs a
+// Manager for each.
 func Manage(ctx context.Context, addresses string, channel Channel, options Options) (*Manager, error) {
 	options.OneShard = true
 	x, err := openExchange(ctx, frame.Manage, addresses, channel, options)
@@ -44,7 +45,8 @@ func (m *Manager) Ack(ctx context.Context, upTo transport.Position) error {
 	return err
 }
 
-// Retry has the app handle a dead letter's message again. If that fails too, the letter stays.
+// Retry has the app handle a dead letter's message again. If the handler fails again, the dead letter
+// stays.
 func (m *Manager) Retry(ctx context.Context, letter transport.Position) error {
 	_, err := m.ask(ctx, frame.Retry, letter)
 	return err
@@ -56,13 +58,14 @@ func (m *Manager) Discard(ctx context.Context, letter transport.Position) error 
 	return err
 }
 
-// Command is Caller.Call for one of the app's commands, which a full outbox does
-// not hold back. The Manager must be that of the dead letters.
+// Command is like [Caller.Call], for one of the app's //tandem:command methods. A command runs even
+// while a full outbox makes senders wait. The Manager's channel must be transport.DeadLetters.
 func (m *Manager) Command(ctx context.Context, key string, messageType uint32, payload []byte) (transport.Message, error) {
 	return m.exchange.call(ctx, 0, frame.Command, key, messageType, payload)
 }
 
-// Reshard asks for one step of a reshard, for "tandem reshard". The Manager must be that of the dead letters.
+// Reshard asks for one step of a reshard, for "tandem reshard". The Manager's channel must be
+// transport.DeadLetters.
 func (m *Manager) Reshard(ctx context.Context, step []byte) ([]byte, error) {
 	reply, err := m.exchange.call(ctx, 0, frame.Reshard, "", 0, step)
 	return reply.Payload, err

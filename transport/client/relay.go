@@ -35,15 +35,15 @@ type relay struct {
 	shards *shards // never connected, since each Sender checks the cluster for itself
 }
 
-// Relay gives Senders one address for one channel of the app at addresses,
-// and no way to its others. It serves until ctx ends, and closes the listener.
+// Relay runs a proxy that lets Senders reach one channel of the app at addresses, and none of its other
+// channels. It serves until ctx ends, and then closes the listener.
 //
-// Sequences and acks pass through unchanged, so it holds no state: a message
-// is acked only once it is stable in the app, and a relay that dies loses
-// nothing. It takes up to 4,096 Senders.
+// Sequence numbers and acks pass through unchanged, so the relay holds no state: a message is acked
+// only once it is stable in the app, and a relay that dies loses nothing. It accepts up to 4,096
+// Senders.
 //
-// Unless server is nil, it takes only those to which that grants the scope write, and
-// the listener should come from server.Listen. Of options, it uses the logger and credentials.
+// If server is not nil, the relay accepts only the Senders to which server grants the scope write, and
+// the listener should come from server.Listen. Relay uses only the Logger and Credentials of options.
 func Relay(ctx context.Context, listener net.Listener, addresses string, channel Channel, server *secure.Server, options Options) (err error) {
 	defer listener.Close()
 	r := &relay{channel: channel, server: server, options: Options{Logger: options.Logger, Credentials: options.Credentials}}

@@ -49,12 +49,12 @@ func (s *Sender) startAfter(p transport.Position) {
 	}
 }
 
-// Resume returns how many messages from Senders of this name the app is sure to
-// have. Call it before the first Send, and then send those that followed, in
-// the same order: some shards may have had a few of them, and will pass over those.
+// Resume returns how many messages the app is sure to have from earlier Senders of this name. Call it
+// before the first Send, and then send the messages that followed, in the same order as before. A shard
+// that already has some of those messages skips them.
 //
-// With a spool, it returns how many messages the folder had taken when it was
-// opened. If the app has had more of this name, it passes over those too. So a
+// With a spool, Resume returns how many messages the spool had accepted when it was opened. If the app
+// has had more messages than that from this name, it skips the extra ones when they are sent. So a
 // program that does not send the same messages again must not call Resume.
 func (s *Sender) Resume() uint64 {
 	if s.spooler != nil {
@@ -84,8 +84,8 @@ func (s *Sender) Send(ctx context.Context, messageType uint32, payload []byte) e
 	return nil
 }
 
-// Sync waits until every message sent so far is fsynced in the spool. After an
-// error, they are still stored if the disk recovers. Without a spool it is Flush.
+// Sync waits until every message sent so far is fsynced in the spool. If Sync fails, those messages are
+// still stored once the disk recovers. Without a spool, Sync is the same as [Sender.Flush].
 func (s *Sender) Sync(ctx context.Context) error {
 	if s.spooler != nil {
 		return s.spooler.sync(ctx)

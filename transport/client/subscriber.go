@@ -45,10 +45,10 @@ func Subscribe(ctx context.Context, addresses string, channel Channel, options O
 	return subscribe(ctx, frame.Subscribe, addresses, channel, options)
 }
 
-// Watch is Subscribe for an onlooker. A channel may have any number, and their
-// acks are ignored. One that falls behind the channel's subscribers misses what
-// they have acked, and logs the gap. A dead letter that has been retried,
-// discarded or acked is settled, and leaves no gap.
+// Watch is like [Subscribe], for a reader that only observes. A channel may have any number of
+// watchers, and the app ignores their acks. A watcher that falls behind the channel's subscribers
+// misses the messages that they have acked, and logs the gap. A dead letter that has been retried,
+// discarded or acked is left out, and does not count as a gap.
 func Watch(ctx context.Context, addresses string, channel Channel, options Options) (*Subscriber, error) {
 	return subscribe(ctx, frame.Watch, addresses, channel, options)
 }
@@ -114,24 +114,24 @@ func (s *Subscriber) refill(ctx context.Context) error {
 	return nil
 }
 
-// Buffered reports whether Next has a message at hand. When it has not, it is
-// a good time to flush any output and call Ack.
+// Buffered reports whether Next can return a message without waiting. When it cannot, it is a good time
+// to flush any output and call Ack.
 func (s *Subscriber) Buffered() bool { return !s.current.batch.Empty() }
 
 // Position returns the position of the last message that Next returned.
 func (s *Subscriber) Position() transport.Position { return s.current.feed.returned }
 
-// Cluster names the shard, or the app if it has only one, that sent that
-// message. Positions from different clusters cannot be compared.
+// Cluster returns the id of the cluster that sent the last message that Next returned. Each shard is a
+// cluster of its own, and positions from different clusters cannot be compared.
 func (s *Subscriber) Cluster() string { return s.current.feed.greeting().Cluster }
 
-// Head returns the position of that shard's last message, as of when the
-// Subscriber last connected.
+// Head returns the position of the newest message on the shard that [Subscriber.Cluster] names, as of
+// when the Subscriber last connected to it.
 func (s *Subscriber) Head() transport.Position { return s.current.feed.greeting().Mark }
 
-// Ack lets the app discard every message that Next has returned. Until then it
-// keeps them for the next Subscriber. The ack leaves when Next has to wait, or
-// on Close, so calling it for each message costs little.
+// Ack lets the app discard every message that Next has returned. The app keeps unacked messages for the
+// next Subscriber. The ack is sent when Next has to wait, or on Close, so calling Ack after each
+// message costs little.
 func (s *Subscriber) Ack() {
 	for _, from := range s.unacked {
 		s.ack(from)

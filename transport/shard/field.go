@@ -7,8 +7,8 @@ import (
 	"github.com/tandem-platform/tandem/model/wire"
 )
 
-// form is how a value becomes the bytes that are hashed or compared. Widening
-// a field's type leaves those as they were.
+// form is how a value becomes the bytes that are hashed or compared. Widening a field's type does not
+// change those bytes.
 type form uint8
 
 const (
@@ -49,7 +49,8 @@ func (f form) read(r *wire.Reader, room *scratch) []byte {
 	case unsigned:
 		return binary.BigEndian.AppendUint64(room[:0], r.Uint(64))
 	}
-	if room[0] = 0; r.Bool() {
+	room[0] = 0
+	if r.Bool() {
 		room[0] = 1
 	}
 	return room[:1]
@@ -63,12 +64,14 @@ type field struct {
 
 func fieldAt(path []model.Field) (f field) {
 	for _, step := range path {
-		f.path, f.form = append(f.path, step.ID), formOf(step.Type.Kind)
+		f.path = append(f.path, step.ID)
+		f.form = formOf(step.Type.Kind)
 	}
 	return f
 }
 
-// in returns the field's bytes in a payload. One that is absent, or cannot be read, is zero.
+// in returns the field's bytes in a payload. A field that is absent, or cannot be read, gives the bytes
+// of its zero value.
 func (f *field) in(payload []byte, room *scratch) []byte {
 	var r wire.Reader
 	r.Reset(payload)
@@ -80,7 +83,7 @@ func (f *field) in(payload []byte, room *scratch) []byte {
 	return f.form.read(&r, room)
 }
 
-// OfEncoded returns the partition of a key of some kind, given as MessagePack.
+// OfEncoded returns the partition of a key that is encoded as MessagePack, given the kind of its type.
 func OfEncoded(kind model.Kind, key []byte) Partition {
 	var room scratch
 	return Of((&field{form: formOf(kind)}).in(key, &room))

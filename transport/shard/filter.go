@@ -22,7 +22,7 @@ const typeTerm = "@type"
 
 var errNoMessages = errors.New("dead letters have no fields in the model")
 
-// Filter picks some of a channel's messages. It is safe for concurrent use.
+// Filter selects some of a channel's messages by their types and fields. It is safe for concurrent use.
 type Filter struct {
 	wanted map[uint32][]condition // by type
 }
@@ -59,8 +59,9 @@ func ParseFilter(schema *model.Schema, channel *model.Channel, text string) (*Fi
 	return filterAmong(schema, names, terms)
 }
 
-// filterAmong leaves out a message that lacks a field, or whose field cannot have
-// such a value. If that leaves none, the second is likelier to be the mistake.
+// filterAmong builds a filter over the named message types. It leaves out a type that lacks one of the
+// fields, or whose field cannot hold the given value. If no type is left, it reports a bad value in
+// preference to a missing field, as the likelier mistake.
 func filterAmong(schema *model.Schema, names []string, terms url.Values) (*Filter, error) {
 	var badValue, noField error
 	f := &Filter{wanted: map[uint32][]condition{}}
@@ -100,7 +101,8 @@ func conditionOn(schema *model.Schema, path []model.Field, spellings []string) (
 func parseValue(schema *model.Schema, t model.Type, spelling string) ([]byte, error) {
 	if !t.Kind.IsShardKey() && t.Kind != model.Bool {
 		return nil, fmt.Errorf("it is %s, and a filter compares only strings, integers, enums, uuids and booleans", t)
-	} else if t.Kind == model.EnumKind {
+	}
+	if t.Kind == model.EnumKind {
 		return parseConstant(schema.Enum(t.Name), spelling)
 	}
 	switch formOf(t.Kind) {
@@ -125,14 +127,15 @@ func parseValue(schema *model.Schema, t model.Type, spelling string) ([]byte, er
 func parseConstant(enum *model.Enum, spelling string) ([]byte, error) {
 	var names []string
 	for _, c := range enum.Constants {
-		if names = append(names, c.Name); c.Name == spelling {
+		names = append(names, c.Name)
+		if c.Name == spelling {
 			return binary.BigEndian.AppendUint64(nil, uint64(c.Number)), nil
 		}
 	}
 	return nil, fmt.Errorf("%s has no %.80q; %s", enum.Name, spelling, model.Suggest(spelling, names))
 }
 
-// Passes reports whether a message is wanted.
+// Passes reports whether an encoded message matches the filter.
 func (f *Filter) Passes(messageType uint32, payload []byte) bool {
 	var room scratch
 	conditions, wanted := f.wanted[messageType]

@@ -9,7 +9,7 @@ import (
 	"github.com/tandem-platform/tandem/transport"
 )
 
-// Place is a pair's place among the shards of its app.
+// Place says which shard a pair is, and how many shards its app has.
 type Place struct {
 	Index      int    `json:"index"`
 	Count      int    `json:"count"`
@@ -18,7 +18,8 @@ type Place struct {
 
 func (p Place) String() string { return fmt.Sprintf("shard %d of %d", p.Index, p.Count) }
 
-// Partitions returns those whose messages go to the shard.
+// Partitions returns the partitions whose messages go to the shard. They include [Broadcast], and for
+// shard 0 also [Keyless]. A spare shard has no partitions.
 func (p Place) Partitions() (owned Set) {
 	if p.Index >= p.Count {
 		return owned
@@ -28,7 +29,8 @@ func (p Place) Partitions() (owned Set) {
 			owned.Add(Partition(partition))
 		}
 	}
-	if owned.Add(Broadcast); p.Index == 0 {
+	owned.Add(Broadcast)
+	if p.Index == 0 {
 		owned.Add(Keyless)
 	}
 	return owned
@@ -39,7 +41,7 @@ func (p Place) AppendTo(b []byte) []byte {
 	return wire.AppendUint(wire.AppendUint(wire.AppendUint(b, uint64(p.Index)), uint64(p.Count)), p.Generation)
 }
 
-// ReadPlace is the reverse of AppendTo.
+// ReadPlace decodes a place that [Place.AppendTo] encoded.
 func ReadPlace(r *wire.Reader) Place {
 	p := Place{int(r.Uint(8)), int(r.Uint(16)), r.Uint(64)}
 	if p.Count > MaxShards {
@@ -53,7 +55,7 @@ func tooMany(count int) error {
 	return fmt.Errorf("%d shards are over the limit of %d", count, MaxShards)
 }
 
-// Layout is the addresses of each shard's nodes.
+// Layout lists the addresses of each shard's nodes, by the shard's index.
 type Layout [][]string
 
 // ParseLayout reads addresses with commas between the nodes of a pair, and
@@ -76,7 +78,7 @@ func ParseLayout(text string) (layout Layout, err error) {
 	return layout, nil
 }
 
-// String is the reverse of ParseLayout.
+// String returns the layout in the form that [ParseLayout] reads.
 func (l Layout) String() string {
 	pairs := make([]string, len(l))
 	for i, addresses := range l {

@@ -9,8 +9,8 @@ import (
 	"github.com/tandem-platform/tandem/model/wire"
 )
 
-// Routing finds the partitions of a channel's messages, with no generated code.
-// It is safe for concurrent use. To its zero value, all are Keyless.
+// Routing finds the partition of each encoded message on a channel, without generated code. It is safe
+// for concurrent use. The zero Routing treats every message as [Keyless].
 type Routing struct {
 	keys      []key
 	broadcast bool
@@ -21,7 +21,8 @@ type key struct {
 	field
 }
 
-// NewRouting returns that of a channel, or of all the model's messages if channel is nil.
+// NewRouting returns the routing of a channel's messages, or of all the model's messages if channel is
+// nil.
 func NewRouting(schema *model.Schema, channel *model.Channel) Routing {
 	routing := Routing{broadcast: channel != nil && channel.Broadcast}
 	for _, m := range schema.Messages {
@@ -32,8 +33,8 @@ func NewRouting(schema *model.Schema, channel *model.Channel) Routing {
 	return routing
 }
 
-// Partition returns that of a message. One that is malformed has a partition
-// too, whose shard makes a dead letter of it.
+// Partition returns the partition of an encoded message. A malformed message gets a partition too, and
+// the shard that owns that partition makes a dead letter of it.
 func (r *Routing) Partition(messageType uint32, payload []byte) Partition {
 	for i := range r.keys {
 		if k := &r.keys[i]; k.messageType == messageType {
@@ -47,7 +48,7 @@ func (r *Routing) Partition(messageType uint32, payload []byte) Partition {
 	return Keyless
 }
 
-// Encode returns the form in which a receiver tells its senders of it.
+// Encode returns the routing in the form that a node sends to its clients.
 func (r *Routing) Encode() string {
 	b := wire.AppendBool(nil, r.broadcast)
 	for _, k := range r.keys {
@@ -59,16 +60,19 @@ func (r *Routing) Encode() string {
 	return string(b)
 }
 
-// DecodeRouting is the reverse of Encode. The empty string is the zero Routing.
+// DecodeRouting decodes a routing that [Routing.Encode] encoded. The empty string gives the zero
+// Routing.
 func DecodeRouting(encoded string) (routing Routing, err error) {
 	var r wire.Reader
 	r.Reset([]byte(encoded))
-	for routing.broadcast = r.More() && r.Bool(); r.More(); {
+	routing.broadcast = r.More() && r.Bool()
+	for r.More() {
 		k := key{uint32(r.Uint(32)), field{form: form(r.Uint(8))}}
 		for n := r.Array(); n > 0; n-- {
 			k.path = append(k.path, uint16(r.Uint(16)))
 		}
-		if routing.keys = append(routing.keys, k); k.form > unsigned {
+		routing.keys = append(routing.keys, k)
+		if k.form > unsigned {
 			r.Fail(errors.New("a key is of no known kind"))
 		}
 	}

@@ -1,8 +1,14 @@
-// Package shard says which of an app's shards a message belongs to.
+// Package shard maps a message to the shard that handles it. A shard is a pair of nodes that holds one
+// part of an app's state. Clients and nodes do this mapping by themselves, so a program needs this
+// package only to predict where a key lives, or to parse a [Layout] or a [Filter].
 //
-// A message's key hashes to one of 1,024 partitions, and the number of shards
-// alone decides which of them owns each partition. Stored data rests on both
-// rules, so they never change: see docs/shards.md.
+// A message's key hashes to one of 1,024 partitions, and the number of shards alone decides which shard
+// owns each partition:
+//
+//	partition := shard.Of([]byte("abc"))
+//	index := shard.OwnersAmong(3)[partition]
+//
+// Stored data depends on both rules, so they never change. See docs/shards.md.
 package shard
 
 import (
@@ -12,35 +18,40 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// The limits.
 const (
+	// Partitions is the number of partitions to which keys hash.
 	Partitions = 1024
-	MaxShards  = 256
+	// MaxShards is the limit on an app's shards.
+	MaxShards = 256
 )
 
-// Partition is a group of keys that stay together, or else Broadcast or Keyless.
+// Partition is a group of keys that always live on the same shard. It is a number below [Partitions],
+// or, for a message with no key, [Broadcast] or [Keyless].
 type Partition uint16
 
-// The messages that have no key.
+// The partitions of messages that have no key.
 const (
 	Broadcast Partition = Partitions + iota // for every shard
 	Keyless                                 // for shard 0, unless another is chosen
 	end
 )
 
-// Of returns a key's partition. A string or a uuid is its bytes, and an integer
-// or an enum's number is 8 bytes, big-endian, in two's complement.
+// Of returns the partition of a key. Pass a string or a uuid as its bytes. Pass an integer or an enum's
+// number as 8 bytes, big-endian, in two's complement.
 func Of(key []byte) Partition { return Partition(xxhash.Sum64(key) % Partitions) }
 
 // Owners has the index of the shard that owns each partition.
 type Owners [Partitions]uint8
 
-// OwnersAmong shares the partitions out. Shard 0 starts with all. Each further
-// one takes its even share, rounded down, one at a time: the highest partition
-// of whichever shard has the most, or of the first of those. So shards differ by
-// one partition at most, and adding some moves nothing between the others.
+// OwnersAmong returns the owner of each partition in an app with count shards.
+//
+// Shard 0 starts with all the partitions. Each further shard takes its even share, rounded down, one
+// partition at a time: it takes the highest partition of the shard that has the most, or of the first
+// such shard if several tie. So the shares differ by one partition at most, and adding shards moves no
+// partition between the existing shards.
 func OwnersAmong(count int) *Owners {
-	owners, held := new(Owners), make([][]Partition, max(count, 1)) // each in order
+	owners := new(Owners)
+	held := make([][]Partition, max(count, 1)) // each shard's partitions, in ascending order
 	for p := range Partition(Partitions) {
 		held[0] = append(held[0], p)
 	}
@@ -54,7 +65,9 @@ func OwnersAmong(count int) *Owners {
 			}
 			last := len(held[fullest]) - 1
 			p := held[fullest][last]
-			owners[p], held[fullest], held[joiner] = uint8(joiner), held[fullest][:last], append(held[joiner], p)
+			held[fullest] = held[fullest][:last]
+			held[joiner] = append(held[joiner], p)
+			owners[p] = uint8(joiner)
 		}
 		slices.Sort(held[joiner])
 	}
@@ -70,10 +83,10 @@ func (s *Set) Has(p Partition) bool { return p < end && s[p/8]&(1<<(p%8)) != 0 }
 // Add puts p in the set.
 func (s *Set) Add(p Partition) { s[p/8] |= 1 << (p % 8) }
 
-// And returns those that are in both sets.
+// And returns the partitions that are in both sets.
 func (s Set) And(other Set) Set { return s.Without(s.Without(other)) }
 
-// Or returns those that are in either.
+// Or returns the partitions that are in either set.
 func (s Set) Or(other Set) Set {
 	for i := range s {
 		s[i] |= other[i]
@@ -81,7 +94,7 @@ func (s Set) Or(other Set) Set {
 	return s
 }
 
-// Without returns those that are not in other.
+// Without returns the partitions of s that are not in other.
 func (s Set) Without(other Set) Set {
 	for i := range s {
 		s[i] &^= other[i]
@@ -89,7 +102,7 @@ func (s Set) Without(other Set) Set {
 	return s
 }
 
-// All visits the set in order.
+// All visits the set's partitions in ascending order.
 func (s *Set) All() iter.Seq[Partition] {
 	return func(yield func(Partition) bool) {
 		for p := range end {
