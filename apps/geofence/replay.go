@@ -15,7 +15,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/replay"
 	"github.com/tandem-platform/tandem/apps/internal/cli"
-	"github.com/tandem-platform/tandem/apps/internal/table"
+	"github.com/tandem-platform/tandem/internal/timetext"
 )
 
 func replayCommand() *cobra.Command {
@@ -68,7 +68,7 @@ func replayCommand() *cobra.Command {
 }
 
 func checkReplay(o *replay.Options) error {
-	if o.DateOrder != "" && o.DateOrder != table.DayFirst && o.DateOrder != table.MonthFirst {
+	if o.DateOrder != "" && o.DateOrder != timetext.DayFirst && o.DateOrder != timetext.MonthFirst {
 		return errors.New("--date-order must be dmy or mdy")
 	} else if o.Zones == "" && (o.Zone.Radius != 0 || o.Zone.Dwell != 0) {
 		return errors.New("--radius and --dwell are about zones, and no --zones were given")

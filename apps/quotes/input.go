@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tandem-platform/tandem/apps/internal/progress"
-	"github.com/tandem-platform/tandem/apps/internal/table"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/bars"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/feed"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/market"
+	"github.com/tandem-platform/tandem/internal/timetext"
 )
 
 // input is the flags that say how files are read.
@@ -28,7 +28,7 @@ func (in *input) addTo(flags *pflag.FlagSet) {
 		in.Symbol, err = market.SymbolOf(text)
 		return err
 	})
-	choice(flags, &in.DateOrder, "date-order", "mdy, dmy or ymd: the `ORDER` of dates such as 01/02/2024", map[string]table.DateOrder{"mdy": table.MonthFirst, "dmy": table.DayFirst, "ymd": table.YearFirst})
+	choice(flags, &in.DateOrder, "date-order", "mdy, dmy or ymd: the `ORDER` of dates such as 01/02/2024", map[string]timetext.DateOrder{"mdy": timetext.MonthFirst, "dmy": timetext.DayFirst, "ymd": timetext.YearFirst})
 	choice(flags, &in.DecimalMark, "decimal", "point or comma: the decimal `MARK` of numbers such as 1,234", map[string]byte{"point": '.', "comma": ','})
 	flags.Func("time-zone", "the `ZONE` of times that name none, such as America/New_York (default UTC)", func(text string) (err error) {
 		in.TimeZone, err = time.LoadLocation(text)

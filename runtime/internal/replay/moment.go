@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tandem-platform/tandem/internal/timetext"
 )
 
 // Moment is a record, given by its sequence or as the last at or before a time.
@@ -31,32 +33,20 @@ func (m Moment) Includes(seq uint64, made time.Time) bool {
 	return m.IsZero() || m.BySeq && seq <= m.Seq || !m.BySeq && !made.After(m.Time)
 }
 
-// ParseMoment reads a sequence, a time, or how long before now. A time with no
-// zone is in now's, and one with no date is on now's day. That must
-// have passed: whoever asks for 23:50 just after midnight does not mean the present.
+// ParseMoment reads a record's sequence, or a time or an age as timetext.Parse does.
 func ParseMoment(text string, now time.Time) (Moment, error) {
 	text = strings.TrimSpace(text)
 	if text == "" {
 		return Moment{}, nil
-	} else if seq, err := strconv.ParseUint(text, 10, 64); err == nil {
+	}
+	if seq, err := strconv.ParseUint(text, 10, 64); err == nil {
 		return Moment{Seq: seq, BySeq: true}, nil
-	} else if strings.EqualFold(text, "now") {
-		return Moment{Time: now}, nil
-	} else if ago, err := time.ParseDuration(strings.TrimPrefix(text, "-")); err == nil {
-		return Moment{Time: now.Add(-ago)}, nil
 	}
-	spelt := strings.Replace(strings.ToUpper(text), " ", "T", 1)
-	for _, dated := range []string{spelt, now.Format(time.DateOnly) + "T" + spelt} {
-		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-			if t, err := time.ParseInLocation(layout, dated, now.Location()); err != nil || t.IsZero() {
-				continue
-			} else if dated == spelt || !t.After(now) {
-				return Moment{Time: t}, nil
-			}
-			return Moment{}, fmt.Errorf("%.60q is yet to come today; for an earlier day, give the date, as in %sT%.60s", text, now.AddDate(0, 0, -1).Format(time.DateOnly), spelt)
-		}
+	t, err := timetext.Parse(text, now)
+	if errors.Is(err, timetext.ErrUnknown) {
+		err = fmt.Errorf("%.60q is not a record's sequence such as 4096, a time such as 2030-01-31T09:30:00Z or 09:30, or an age such as 90m", text)
 	}
-	return Moment{}, fmt.Errorf("%.60q is not a record's sequence such as 4096, a time such as 2030-01-31T09:30:00Z or 09:30, or an age such as 90m", text)
+	return Moment{Time: t}, err
 }
 
 // ErrNotRetained is wrapped by the error for a moment before a folder's history.

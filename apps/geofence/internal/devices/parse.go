@@ -12,6 +12,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/internal/table"
+	"github.com/tandem-platform/tandem/internal/timetext"
 	"github.com/tandem-platform/tandem/runtime/state"
 )
 
@@ -105,7 +106,7 @@ func (r reading) fix() (fix fleet.Fix, err error) {
 	}
 	var timeErr error
 	if r.time != "" && r.time != "0" {
-		fix.At, timeErr = new(table.Times).Parse(r.time)
+		fix.At, timeErr = new(timetext.Column).Parse(r.time)
 	}
 	fix.Position, err = r.position()
 	return fix, cmp.Or(timeErr, err)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/internal/table"
+	"github.com/tandem-platform/tandem/internal/timetext"
 )
 
 // maxHeld is how many fixes may wait for a later part of the file to settle them.
@@ -32,7 +32,7 @@ const (
 // PositionOptions settle what a positions file leaves open, and say where its content goes.
 type PositionOptions struct {
 	Vehicle   string // the only one to read, or the name for a file that has none
-	DateOrder table.DateOrder
+	DateOrder timetext.DateOrder
 	Zone      *time.Location // of times that name none; nil is UTC
 
 	// Take is given each fix, which is reused. It has a time, and has passed its Check.
@@ -48,7 +48,7 @@ func ReadPositions(name string, source io.Reader, options PositionOptions) (note
 	if err != nil {
 		return nil, err
 	}
-	p := &positions{name: name, options: options, times: table.Times{Order: options.DateOrder, Zone: options.Zone, AllowDayNumbers: true}, skipped: map[Reason]int{}}
+	p := &positions{name: name, options: options, times: timetext.Column{Order: options.DateOrder, Zone: options.Zone, AllowDayNumbers: true}, skipped: map[Reason]int{}}
 	switch kind {
 	case plainText, workbook:
 		err = p.readCSV(source)
@@ -80,7 +80,7 @@ type positions struct {
 	name    string
 	options PositionOptions
 	notes
-	times   table.Times
+	times   timetext.Column
 	undated []reading // whose dates can be read two ways, until a later one tells which
 	taken   int
 	skipped map[Reason]int

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/internal/table"
+	"github.com/tandem-platform/tandem/internal/timetext"
 	"github.com/tandem-platform/tandem/runtime/state"
 )
 
@@ -49,7 +50,7 @@ func (p *positions) date(r *reading) (err error) {
 	switch {
 	case r.time == "" || err == nil && (r.fix.At.Year() <= 1 || r.fix.At.Unix() == 0): // what programs write for none
 		p.skip(NoTime, r.at, nil)
-	case errors.Is(err, table.ErrAmbiguous):
+	case errors.Is(err, timetext.ErrAmbiguous):
 		if p.undated = append(p.undated, *r); len(p.undated) > maxHeld {
 			return p.settleDates()
 		}

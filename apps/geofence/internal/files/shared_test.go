@@ -13,8 +13,8 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/files"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/internal/table"
 	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/timetext"
 )
 
 const shared = "../../../../../shared/data/"
@@ -142,7 +142,7 @@ func TestAustinsPositionsAreAlikeHoweverSaved(t *testing.T) {
 	} {
 		options := files.PositionOptions{Zone: time.FixedZone("", -6*3600)}
 		if way == "American times" {
-			options.DateOrder = table.MonthFirst
+			options.DateOrder = timetext.MonthFirst
 		}
 		if got, err := readFixes(way, text, options); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s gives other fixes: %d, error %v", way, len(got), err)

@@ -18,7 +18,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/system"
 	"github.com/tandem-platform/tandem/apps/internal/progress"
-	"github.com/tandem-platform/tandem/apps/internal/table"
+	"github.com/tandem-platform/tandem/internal/timetext"
 )
 
 // Options are the command's flags, checked.
@@ -30,7 +30,7 @@ type Options struct {
 	Settings fleet.Settings
 
 	Vehicle     string
-	DateOrder   table.DateOrder
+	DateOrder   timetext.DateOrder
 	TimeZone    *time.Location
 	Topology    system.Topology
 	KillPrimary bool

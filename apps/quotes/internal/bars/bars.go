@@ -9,6 +9,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/internal/table"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/market"
+	"github.com/tandem-platform/tandem/internal/timetext"
 	"github.com/tandem-platform/tandem/model/decimal"
 	"github.com/tandem-platform/tandem/runtime/state"
 )
@@ -16,7 +17,7 @@ import (
 // Options settle what a file leaves open.
 type Options struct {
 	Symbol      market.Symbol // for a file that names none; of any other, the only one to read
-	DateOrder   table.DateOrder
+	DateOrder   timetext.DateOrder
 	DecimalMark byte           // a point or a comma; zero to learn it
 	TimeZone    *time.Location // of times that name none; nil is UTC
 	SkipBadRows bool
@@ -59,7 +60,7 @@ func (f File) At(place int) string {
 // NewReader tells a file's format by its content. The caller must close the Reader.
 func NewReader(name string, content io.Reader, options Options) (_ *Reader, err error) {
 	r := &Reader{File: File{Name: name}, options: options, unnamed: options.Symbol}
-	r.dates.times = table.Times{Order: options.DateOrder, Zone: options.TimeZone, AllowDayNumbers: true}
+	r.dates.times = timetext.Column{Order: options.DateOrder, Zone: options.TimeZone, AllowDayNumbers: true}
 	r.numbers.mark = options.DecimalMark
 	if r.rows, r.JSON, err = open(name, content); err != nil {
 		return nil, err

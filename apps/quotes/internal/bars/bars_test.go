@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/internal/table"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/market"
+	"github.com/tandem-platform/tandem/internal/timetext"
 )
 
 func read(name, text string, options Options) (string, error) {
@@ -71,8 +71,8 @@ func TestARefusalNamesItsPlaceAndItsRemedy(t *testing.T) {
 		remedy     Options
 		want       string
 	}{
-		{"date,close\n01/02/2024,1\n", "a.csv:2: date: \"01/02/2024\"|--date-order", Options{DateOrder: table.DayFirst}, "A 2024-02-01 1"},
-		{"date,close\n24-01-02,1\n24-01-03,2\n", "a.csv:3: |--date-order ymd", Options{DateOrder: table.YearFirst}, "A 2024-01-02 1; A 2024-01-03 2"},
+		{"date,close\n01/02/2024,1\n", "a.csv:2: date: \"01/02/2024\"|--date-order", Options{DateOrder: timetext.DayFirst}, "A 2024-02-01 1"},
+		{"date,close\n24-01-02,1\n24-01-03,2\n", "a.csv:3: |--date-order ymd", Options{DateOrder: timetext.YearFirst}, "A 2024-01-02 1; A 2024-01-03 2"},
 		{"Datum,Zuletzt\n12.01.2024,995\n15.01.2024,1.005\n", "a.csv:3: |--decimal", Options{DecimalMark: ','}, "A 2024-01-12 995; A 2024-01-15 1005"},
 		{"date;close\n2024-01-02;1,234\n", "a.csv:2: |--decimal", Options{DecimalMark: ','}, "A 2024-01-02 1.234"},
 		{"date,close\n2024-01-02,1x\n2024-01-03,2\n", "a.csv:2: close: \"1x\"|--skip-bad-rows", Options{SkipBadRows: true}, "A 2024-01-03 2"},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/internal/table"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/market"
+	"github.com/tandem-platform/tandem/internal/timetext"
 )
 
 // meaning is what a file means by midnight. Many programs write each day as its midnight.
@@ -24,7 +25,7 @@ var errMidnight = errors.New("midnight could be a whole day or a minute")
 
 // dates reads those of one file.
 type dates struct {
-	times         table.Times
+	times         timetext.Column
 	midnight      meaning
 	firstMidnight time.Time
 

@@ -6,7 +6,7 @@ import (
 	"io"
 	"regexp"
 
-	"github.com/tandem-platform/tandem/apps/internal/table"
+	"github.com/tandem-platform/tandem/internal/timetext"
 )
 
 // A cell that can be read two ways is settled by a later one that cannot, within so many rows and bytes.
@@ -36,13 +36,13 @@ func (r *Reader) checkYears() error {
 }
 
 func isDoubt(err error) bool {
-	return err != nil && (errors.Is(err, table.ErrAmbiguous) || errors.Is(err, errMidnight) || errors.Is(err, errEitherMark))
+	return err != nil && (errors.Is(err, timetext.ErrAmbiguous) || errors.Is(err, errMidnight) || errors.Is(err, errEitherMark))
 }
 
 // settle reads ahead until the doubt about the present row is gone, or refuses the row.
 func (r *Reader) settle(doubt error) error {
 	isSettled := func() bool { return r.numbers.mark != 0 }
-	if errors.Is(doubt, table.ErrAmbiguous) {
+	if errors.Is(doubt, timetext.ErrAmbiguous) {
 		isSettled = func() bool { return r.dates.times.Order != "" }
 	} else if errors.Is(doubt, errMidnight) {
 		isSettled = func() bool { return r.dates.midnight != unknown }
@@ -51,7 +51,7 @@ func (r *Reader) settle(doubt error) error {
 		return err
 	}
 	switch {
-	case errors.Is(doubt, table.ErrAmbiguous):
+	case errors.Is(doubt, timetext.ErrAmbiguous):
 		return fmt.Errorf("%s: %w; give --date-order mdy or --date-order dmy", r.At(r.row.place), doubt)
 	case errors.Is(doubt, errMidnight):
 		r.dates.midnight = wholeDay

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tandem-platform/tandem/internal/timetext"
 )
 
 // Parameters is a URL's query. Each method returns the zero value for one that is absent or wrong.
@@ -73,15 +75,10 @@ func (p *Parameters) Duration(name string, limit time.Duration) time.Duration {
 	})
 }
 
-// Time returns one that is given in full, as a day in UTC, or as a duration before now.
+// Time returns a parameter that is a time or an age. A time with no zone is in UTC.
 func (p *Parameters) Time(name string) time.Time {
 	return parsed(p, name, "a time such as 2026-01-31T09:00:00Z, a day, or an age such as 15m", func(text string) (time.Time, error) {
-		if age, err := time.ParseDuration(text); err == nil && age >= 0 {
-			return time.Now().Add(-age), nil
-		} else if day, err := time.Parse(time.DateOnly, text); err == nil {
-			return day, nil
-		}
-		return time.Parse(time.RFC3339Nano, strings.ReplaceAll(text, " ", "+")) // a plus that was not escaped
+		return timetext.Parse(text, time.Now().UTC())
 	})
 }
 

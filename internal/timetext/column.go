@@ -1,4 +1,4 @@
-package table
+package timetext
 
 import (
 	"cmp"
@@ -23,8 +23,8 @@ const (
 // ErrAmbiguous is wrapped by the error for a date that could be read two ways.
 var ErrAmbiguous = errors.New("could have the day or the month first")
 
-// Times reads the times of one column.
-type Times struct {
+// Column reads the times in one column of a table, and learns their format as it goes.
+type Column struct {
 	Order DateOrder
 	Zone  *time.Location // of times that name none; nil is UTC
 
@@ -49,7 +49,7 @@ var (
 )
 
 // Parse reads a date with a time of day, or a count since the Unix epoch.
-func (p *Times) Parse(cell string) (time.Time, error) {
+func (p *Column) Parse(cell string) (time.Time, error) {
 	if t, err := time.Parse(time.RFC3339, cell); err == nil {
 		return t, nil
 	}
@@ -73,12 +73,13 @@ func (p *Times) Parse(cell string) (time.Time, error) {
 }
 
 // ParseDate reads a date that has no time of day, and returns its midnight in UTC.
-func (p *Times) ParseDate(cell string) (time.Time, error) {
-	if days := number(ID(cell)); p.AllowDayNumbers && isDayNumber(days) {
+func (p *Column) ParseDate(cell string) (time.Time, error) {
+	text := strings.TrimSuffix(cell, ".0") // which data tools add to whole numbers
+	if days := number(text); p.AllowDayNumbers && isDayNumber(days) {
 		p.DayNumbers = true
 		return time.Date(1899, 12, 30+days, 0, 0, 0, 0, time.UTC), nil
 	}
-	day, err := p.parseDate(strings.Join(strings.Fields(ID(cell)), " "))
+	day, err := p.parseDate(strings.Join(strings.Fields(text), " "))
 	if errors.Is(err, ErrAmbiguous) {
 		return day, fmt.Errorf("%q %w", cell, err)
 	} else if err != nil {
@@ -97,7 +98,7 @@ func number(digits string) int {
 
 func nanos(fraction string) int { return number((fraction + "000000000")[:9]) }
 
-func (p *Times) parseCount(cell, whole, fraction string) (time.Time, error) {
+func (p *Column) parseCount(cell, whole, fraction string) (time.Time, error) {
 	days := number(whole)
 	if !isDayNumber(days) || nanos(fraction) == 0 && !p.DayNumbers {
 		return parseEpoch(cell, whole, fraction)
@@ -128,7 +129,7 @@ func parseEpoch(cell, whole, fraction string) (time.Time, error) {
 
 var errNoSuchTime = errors.New("no such time")
 
-func (p *Times) parseClock(parts []string) (time.Time, error) {
+func (p *Column) parseClock(parts []string) (time.Time, error) {
 	hour, minute, second, half := number(parts[2]), number(parts[3]), number(parts[4]), strings.ToUpper(parts[6])
 	if hour > 23 || minute > 59 || second > 59 || half != "" && hour > 12 || number(parts[9]) > 14 || number(parts[10]) > 59 {
 		return time.Time{}, errNoSuchTime
@@ -149,7 +150,7 @@ func (p *Times) parseClock(parts []string) (time.Time, error) {
 }
 
 // parseDate takes a year of two digits for the latest that is not after next year.
-func (p *Times) parseDate(text string) (time.Time, error) {
+func (p *Column) parseDate(text string) (time.Time, error) {
 	day, err := p.parseInOrder(text)
 	if year := day.Year(); err == nil && !strings.Contains(text, strconv.Itoa(year)) {
 		latest := time.Now().Year() + 1
@@ -158,7 +159,7 @@ func (p *Times) parseDate(text string) (time.Time, error) {
 	return day, err
 }
 
-func (p *Times) parseInOrder(text string) (time.Time, error) {
+func (p *Column) parseInOrder(text string) (time.Time, error) {
 	parts := datePattern.FindStringSubmatch(text)
 	if parts != nil && p.Order == YearFirst {
 		return time.Parse("06/1/2", parts[1]+"/"+parts[3]+"/"+parts[4])
