@@ -51,9 +51,9 @@ func (g *Group) Keep(name string, command ...string) (*Service, error) {
 func (g *Group) Settle() { g.settled.Store(true) }
 
 func (s *Service) keep(ctx context.Context, g *Group, start func() (*Process, error)) error {
-	backoff := pace.Backoff{First: minRestartPause, Longest: maxRestartPause}
+	backoff := pace.Backoff{First: minRestartPause, Longest: maxRestartPause, ResetAfter: maxRestartPause}
 	for {
-		began, process := time.Now(), s.Process()
+		process := s.Process()
 		select {
 		case <-process.exited:
 		case <-ctx.Done():
@@ -65,10 +65,10 @@ func (s *Service) keep(ctx context.Context, g *Group, start func() (*Process, er
 			return fmt.Errorf("%s ended without starting; is its program a node, whose main calls app.Main?", s.Name)
 		case exit.Exited() && !settled:
 			return fmt.Errorf("%s cannot start (%v); its error is above", s.Name, exit)
-		case process.ending.Load() || time.Since(began) > maxRestartPause:
+		case process.ending.Load():
 			backoff.Reset()
 		}
-		pause := backoff.Next()
+		pause := backoff.Next().Round(100 * time.Millisecond)
 		g.print(s.Name, fmt.Appendf(nil, "ended (%v); it starts again in %v", exit, pause))
 		if pace.Sleep(ctx, pause) != nil {
 			return nil //nolint:nilerr // being stopped is no failure

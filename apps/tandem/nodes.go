@@ -117,7 +117,7 @@ func (n *nodes) retry(ctx context.Context, try func() error) error {
 			noticed = true
 			fmt.Fprintln(n.notices, "still trying:", failed)
 		}
-		if err := pace.Sleep(ctx, backoff.Next()); err != nil {
+		if err := backoff.Wait(ctx); err != nil {
 			return err
 		}
 	}

@@ -127,7 +127,7 @@ func (c *capturer) runForGood(ctx context.Context) error {
 			}
 			delay := backoff.Next()
 			if failing = true; errors.Is(err, ErrForeign) {
-				delay = foreignDelay
+				delay = pace.Jitter(foreignDelay)
 			}
 			_ = pace.Sleep(ctx, delay) // the next step finds that ctx has ended
 		case failing && c.known && c.pending == nil:

@@ -95,7 +95,7 @@ type outcome struct {
 // waiting to be told, since another hello would displace the link that it has made.
 func (d *dialer) tryUntilWelcome(ctx context.Context, node int, hello frame.Hello, outcomes chan<- outcome) {
 	backoff := pace.Backoff{First: minRedialDelay, Longest: maxRedialDelay}
-	for ended := ctx.Err(); ended == nil; ended = pace.Sleep(ctx, backoff.Next()) {
+	for ended := ctx.Err(); ended == nil; ended = backoff.Wait(ctx) {
 		l, err := d.attempt(ctx, d.addresses[node], hello)
 		select {
 		case outcomes <- outcome{node, l, err}:

@@ -110,7 +110,7 @@ func (s *shards) open(ctx context.Context, p party) (links []*link, err error) {
 		} else if errors.Is(err, errHolding) && ctx.Err() == nil {
 			s.options.logger().Warn("letting go of the other shards until this one can be read", "channel", s.hello.Channel, "shard", len(links), "error", err)
 			closeAll(links)
-			links, err = nil, pace.Sleep(ctx, 3*maxRedialDelay)
+			links, err = nil, pace.Sleep(ctx, pace.Jitter(4*maxRedialDelay))
 		} else if redirections++; redirections <= maxRedirections {
 			closeAll(links)
 			links, err = nil, s.follow(err)

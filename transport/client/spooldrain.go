@@ -56,7 +56,7 @@ func (d *drain) keepDelivering(ctx context.Context) {
 		} else if !refused {
 			s.logger.Warn("the spool's delivery was interrupted; trying again", "spool", s.log.Dir(), "error", err)
 		}
-		_ = pace.Sleep(ctx, backoff.Next())
+		_ = backoff.Wait(ctx)
 	}
 }
 

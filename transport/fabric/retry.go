@@ -23,20 +23,19 @@ type outage struct {
 	log  *slog.Logger
 	what string
 
-	backoff              pace.Backoff
-	failedAt, reportedAt time.Time
-	reported             string
+	backoff    pace.Backoff
+	reportedAt time.Time
+	reported   string
 }
 
 // pause waits after a failure. It returns an error if ctx ends.
 func (o *outage) pause(ctx context.Context, failure error) error {
 	if ctx.Err() == nil {
 		o.report(failure)
-		if time.Since(o.failedAt) > 3*maxRetryDelay {
-			o.backoff = pace.Backoff{First: minRetryDelay, Longest: maxRetryDelay}
+		if o.backoff.First == 0 {
+			o.backoff = pace.Backoff{First: minRetryDelay, Longest: maxRetryDelay, ResetAfter: 2 * maxRetryDelay}
 		}
-		o.failedAt = time.Now()
-		if pace.Sleep(ctx, o.backoff.Next()) == nil {
+		if o.backoff.Wait(ctx) == nil {
 			return nil
 		}
 	}

@@ -147,7 +147,7 @@ func (a *attempts) pause(ctx context.Context, failure error) error {
 	if now, last := time.Now().Unix(), a.loggedAt.Load(); now >= last+logEvery && a.loggedAt.CompareAndSwap(last, now) {
 		a.options.Logger.Warn("cannot use tandemq, and will keep trying", "error", failure)
 	}
-	if err := pace.Sleep(ctx, a.backoff.Next()); err != nil {
+	if err := a.backoff.Wait(ctx); err != nil {
 		return fmt.Errorf("%w; the last failure was: %w", err, failure)
 	}
 	return nil

@@ -82,9 +82,8 @@ func New(config Config) (*Host, error) {
 func (h *Host) Run(ctx context.Context) (err error) {
 	defer func() { err = errors.Join(err, h.network.close(), h.lock.Unlock()) }()
 	defer context.AfterFunc(ctx, h.network.wake)()
-	backoff := pace.Backoff{First: minReopenDelay, Longest: maxReopenDelay}
+	backoff := pace.Backoff{First: minReopenDelay, Longest: maxReopenDelay, ResetAfter: 2 * maxReopenDelay}
 	for {
-		started := time.Now()
 		stopping, err := h.incarnate(ctx)
 		var fatal *node.Fatal
 		switch {
@@ -95,10 +94,7 @@ func (h *Host) Run(ctx context.Context) (err error) {
 		case errors.Is(err, node.ErrReseeded), errors.Is(err, node.ErrSalvaging):
 			continue
 		}
-		if time.Since(started) > 2*maxReopenDelay {
-			backoff.Reset()
-		}
-		delay := backoff.Next()
+		delay := backoff.Next().Round(time.Millisecond)
 		h.config.Log.Error("the node has failed, and will start again from its folder", "error", err, "after", delay)
 		if pace.Sleep(ctx, delay) != nil {
 			return nil // being stopped is no failure

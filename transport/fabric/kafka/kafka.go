@@ -21,6 +21,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"github.com/tandem-platform/tandem/transport/fabric"
+	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (
@@ -48,7 +49,9 @@ func open(address fabric.Address) (_ fabric.Broker, err error) {
 	b := &broker{topic: address.Topic, options: []kgo.Opt{
 		kgo.SeedBrokers(address.Hosts...), kgo.ClientID("tandem"), kgo.DisableClientMetrics(),
 		kgo.MetadataMinAge(100 * time.Millisecond),
-		kgo.RetryBackoffFn(func(tries int) time.Duration { return min(time.Duration(tries)*20*time.Millisecond, time.Second) }),
+		kgo.RetryBackoffFn(func(tries int) time.Duration {
+			return pace.Jitter(min(time.Duration(tries)*20*time.Millisecond, time.Second))
+		}),
 	}}
 	if b.partitions, err = address.Number("partitions", 0, 1, maxPartitions); err != nil {
 		return nil, err

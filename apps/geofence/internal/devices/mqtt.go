@@ -37,7 +37,7 @@ func ParseBroker(url string) (*fabric.Topic, error) {
 // only once its outcome is stable, so the broker keeps it through any failure here.
 func Subscribe(ctx context.Context, topic *fabric.Topic, config Config) {
 	s := newServer(config)
-	for troubled := false; ctx.Err() == nil; _ = pace.Sleep(ctx, retryPause) {
+	for troubled := false; ctx.Err() == nil; _ = pace.Sleep(ctx, pace.Jitter(retryPause)) {
 		reader, err := topic.NewReader(ctx, fabric.Reading{Consumer: consumer})
 		if err == nil {
 			s.Log.Info("subscribed to devices", "topic", topic)
@@ -91,7 +91,7 @@ func (s *server) insist(ctx context.Context, fixes []fleet.Fix) error {
 			return context.Cause(ctx)
 		case err != nil && status == http.StatusServiceUnavailable:
 			s.complain("a device's fix is waiting", "vehicle", fixes[0].Vehicle, "error", err)
-			_ = pace.Sleep(ctx, retryPause) // the next try finds that ctx has ended
+			_ = pace.Sleep(ctx, pace.Jitter(retryPause)) // the next try finds that ctx has ended
 			continue
 		case err != nil:
 			s.complain("dropped a device's message", "vehicle", fixes[0].Vehicle, "error", err)

@@ -71,7 +71,7 @@ func (s *System) Publish(ctx context.Context) error {
 		if summary, err = s.Processor.GetSummary(ctx, &fleet.GetSummary{}); err != nil || summary.Revision >= revision.Number {
 			break
 		}
-		err = pace.Sleep(ctx, backoff.Next())
+		err = backoff.Wait(ctx)
 	}
 	return err
 }

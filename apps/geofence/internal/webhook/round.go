@@ -42,7 +42,7 @@ func (r *round) run(ctx context.Context) {
 		}
 		if err != nil && ctx.Err() == nil {
 			r.complain(ctx, err)
-			more = pace.Sleep(ctx, backoff.Next()) == nil
+			more = backoff.Wait(ctx) == nil
 		}
 	}
 }

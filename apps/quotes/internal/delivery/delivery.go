@@ -56,14 +56,10 @@ func (e *Extension) Check(*model.Schema) (err error) {
 // Run delivers whenever its node leads.
 func (e *Extension) Run(ctx context.Context, self app.Self) error {
 	return self.WhileLeading(ctx, func(ctx context.Context, _ uint64) error {
-		backoff := pace.Backoff{First: minRetryDelay, Longest: maxRetryDelay}
+		backoff := pace.Backoff{First: minRetryDelay, Longest: maxRetryDelay, ResetAfter: maxRetryDelay}
 		for {
-			began := time.Now()
 			err := e.deliver(ctx, self)
-			if time.Since(began) > maxRetryDelay {
-				backoff.Reset()
-			}
-			if pace.Sleep(ctx, backoff.Next()) != nil {
+			if backoff.Wait(ctx) != nil {
 				return nil //nolint:nilerr // being stopped is no failure
 			}
 			self.Options.Logger.Warn("cannot deliver, and will keep trying", "to", e.broker, "error", err)

@@ -42,7 +42,7 @@ func (w Watcher) Watch(ctx context.Context, topic *fabric.Topic) error {
 			return errors.Join(err, ctx.Err())
 		}
 		w.Log.Warn("cannot read the topic, and will keep trying", "error", broken)
-		_ = pace.Sleep(ctx, retryDelay) // the next try finds that ctx has ended
+		_ = pace.Sleep(ctx, pace.Jitter(retryDelay)) // the next try finds that ctx has ended
 	}
 }
 
