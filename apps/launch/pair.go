@@ -67,12 +67,16 @@ type Pair [2]*Node
 
 // NewPair prepares a pair without starting it. Its nodes are NAME-a and NAME-b,
 // with folders of those names in dir, and command is given their flags.
-func (g *Group) NewPair(name, dir string, command ...string) (pair Pair, err error) {
+func (g *Group) NewPair(name, dir string, command ...string) (Pair, error) {
+	return g.newPair(name, name, dir, command)
+}
+
+func (g *Group) newPair(pairName, name, dir string, command []string) (Pair, error) {
 	addresses, err := g.Addresses(4)
 	if err != nil {
-		return pair, err
+		return Pair{}, err
 	}
-	return g.NewPairAt(name, dir, [2]Place{{addresses[0], addresses[2], command}, {addresses[1], addresses[3], command}}), nil
+	return g.newPairAt(pairName, name, dir, [2]Place{{addresses[0], addresses[2], command}, {addresses[1], addresses[3], command}}), nil
 }
 
 // Place is where a node listens, and the command that runs it there.
@@ -97,18 +101,7 @@ func (g *Group) newPairAt(pairName, name, dir string, places [2]Place) (pair Pai
 }
 
 // Start starts a new pair, the first node as primary, and waits until both are in sync.
-func (p Pair) Start(ctx context.Context) error {
-	flags := [2][]string{{"--bootstrap"}, nil}
-	for i, role := range []admin.Role{admin.Primary, admin.Backup} {
-		if err := p[i].Start(flags[i]...); err != nil {
-			return err
-		}
-		if err := p[i].Await(ctx, func(s admin.Status) bool { return s.Role == role }); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (p Pair) Start(ctx context.Context) error { return Shards{p}.Start(ctx) }
 
 // Addresses returns what a client dials.
 func (p Pair) Addresses() string { return strings.Join([]string{p[0].Address, p[1].Address}, ",") }

@@ -17,15 +17,15 @@ type Shards []Pair
 // The first is as NewPair would make it, and the next are NAME-1-a and NAME-1-b.
 func (g *Group) NewShards(name, dir string, count, spare int, command ...string) (shards Shards, err error) {
 	for index := range count + spare {
-		addresses, err := g.Addresses(4)
-		if err != nil {
-			return nil, err
-		}
 		folder := name
 		if index > 0 {
 			folder = fmt.Sprint(name, "-", index)
 		}
-		shards = append(shards, g.newPairAt(name, folder, dir, [2]Place{{addresses[0], addresses[2], command}, {addresses[1], addresses[3], command}}))
+		pair, err := g.newPair(name, folder, dir, command)
+		if err != nil {
+			return nil, err
+		}
+		shards = append(shards, pair)
 	}
 	for index, pair := range shards {
 		for _, n := range pair {

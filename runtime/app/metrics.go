@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tandem-platform/tandem/internal/promtext"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/internal/exposition"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
@@ -43,7 +44,7 @@ func (c *Counter) Add(n uint64) { c.counter.Count.Add(n) }
 // Counter declares a counter, whose name ends in _total.
 func (m *Metrics) Counter(name, help string, labels ...Label) *Counter {
 	c := new(Counter)
-	c.counter.Series = m.declare(exposition.Counter, name, help, labels)
+	c.counter.Series = m.declare(promtext.Counter, name, help, labels)
 	m.counters = append(m.counters, &c.counter)
 	return c
 }
@@ -53,7 +54,7 @@ func (m *Metrics) Counter(name, help string, labels ...Label) *Counter {
 // without a lock. Messages wait for it. Whatever it changes through tx is undone.
 func (m *Metrics) Gauge(name, help string, read func(tx *Tx) float64, labels ...Label) {
 	m.gauges = append(m.gauges, txn.Gauge{
-		Series: m.declare(exposition.Gauge, name, help, labels),
+		Series: m.declare(promtext.Gauge, name, help, labels),
 		Read:   func(tx *txn.Tx) float64 { return read((*Tx)(tx)) },
 	})
 }
@@ -65,7 +66,7 @@ func (m *Metrics) Bind() glue.Binding {
 	}}}
 }
 
-func (m *Metrics) declare(kind exposition.Kind, name, help string, labels []Label) exposition.Series {
+func (m *Metrics) declare(kind promtext.Kind, name, help string, labels []Label) exposition.Series {
 	written, err := writeLabels(labels)
 	series := exposition.Series{Name: name, Help: help, Labels: written}
 	if err == nil {
@@ -78,14 +79,14 @@ func (m *Metrics) declare(kind exposition.Kind, name, help string, labels []Labe
 	return series
 }
 
-func checkSeries(kind exposition.Kind, s exposition.Series) error {
+func checkSeries(kind promtext.Kind, s exposition.Series) error {
 	prefix, _, _ := strings.Cut(s.Name, "_")
 	switch {
 	case !isMetricName(s.Name):
 		return errors.New("a name is letters, digits and underscores, and starts with a letter")
 	case prefix == "tandem" || prefix == "go" || prefix == "process":
 		return fmt.Errorf("names that start with %s_ are the runtime's", prefix)
-	case strings.HasSuffix(s.Name, "_total") != (kind == exposition.Counter):
+	case strings.HasSuffix(s.Name, "_total") != (kind == promtext.Counter):
 		return errors.New("a counter's name ends in _total, and a gauge's does not")
 	case strings.TrimSpace(s.Help) == "":
 		return errors.New("it needs a line of help")
@@ -136,7 +137,7 @@ func writeLabels(labels []Label) (string, error) {
 		} else if slices.ContainsFunc(labels[:i], func(earlier Label) bool { return earlier.Name == label.Name }) {
 			return "", fmt.Errorf("label %q is given twice", label.Name)
 		}
-		written = append(written, exposition.Label(label.Name, label.Value))
+		written = append(written, promtext.Label(label.Name, label.Value))
 	}
 	slices.Sort(written)
 	return strings.Join(written, ","), nil

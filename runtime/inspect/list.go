@@ -13,6 +13,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/tandem-platform/tandem/internal/printable"
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
@@ -24,7 +25,7 @@ import (
 func (f Folder) List(ctx context.Context, w io.Writer) error {
 	return f.read(ctx, w, func(s *session) (damage error) {
 		fmt.Fprintf(s.out, "%s: cluster %s, records %d to %d, stable to %d\n\n",
-			filepath.Dir(s.Snapshots[0].Name), cmp.Or(printable(s.Node.Cluster), "none"), min(s.First()+1, s.Last), s.Last, s.Stable)
+			filepath.Dir(s.Snapshots[0].Name), cmp.Or(printable.Escape(s.Node.Cluster), "none"), min(s.First()+1, s.Last), s.Last, s.Stable)
 		table := tabwriter.NewWriter(s.out, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "FILE\tBYTES\tRECORDS\tEPOCHS\tFROM\tTO\tMODEL")
 		files := slices.Concat(s.Segments, s.Snapshots) // the segment comes first if it starts at the snapshot's record
@@ -47,9 +48,9 @@ func (s *session) listHolds() error {
 	holds, err := journal.Holds(journal.ReadOnly{}, node.JournalDir(s.Dir))
 	for _, hold := range holds {
 		if hold.After.Seq < s.First() {
-			fmt.Fprintf(s.out, "\nreader %s is at record %d, and its hold has lapsed", printable(hold.Name), hold.After.Seq)
+			fmt.Fprintf(s.out, "\nreader %s is at record %d, and its hold has lapsed", printable.Escape(hold.Name), hold.After.Seq)
 		} else {
-			fmt.Fprintf(s.out, "\nreader %s holds what follows record %d, within %d MiB", printable(hold.Name), hold.After.Seq, hold.Bytes>>20)
+			fmt.Fprintf(s.out, "\nreader %s holds what follows record %d, within %d MiB", printable.Escape(hold.Name), hold.After.Seq, hold.Bytes>>20)
 		}
 	}
 	if len(holds) > 0 {
@@ -97,12 +98,7 @@ func (c *content) readSegment(ctx context.Context, view *journal.View, file jour
 
 // describeModel tells its versions apart, which have no numbers.
 func describeModel(schema *model.Schema) string {
-	return fmt.Sprintf("%s@%08x", printable(schema.Name), xxhash.Sum64String(schema.Encode())>>32)
-}
-
-func printable(name string) string {
-	quoted := fmt.Sprintf("%q", name)
-	return quoted[1 : len(quoted)-1]
+	return fmt.Sprintf("%s@%08x", printable.Escape(schema.Name), xxhash.Sum64String(schema.Encode())>>32)
 }
 
 func between(first, last uint64) string {

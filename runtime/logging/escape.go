@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tandem-platform/tandem/internal/printable"
 )
 
 // escaper keeps users' text to one printable line, on its way to tint.
@@ -90,17 +92,7 @@ func escapeKey(key string) string {
 }
 
 // escapeText spells out whatever could end the line or command a terminal.
-func escapeText(text string) string {
-	var escaped strings.Builder
-	for _, r := range text {
-		if !needsEscape(r) {
-			escaped.WriteRune(r)
-			continue
-		}
-		quoted := strconv.QuoteRuneToASCII(r)
-		escaped.WriteString(quoted[1 : len(quoted)-1])
-	}
-	return escaped.String()
-}
+func escapeText(text string) string { return printable.EscapeFunc(text, needsEscape) }
 
+// needsEscape is stricter than printable.Escape, so that a log hides no character from a search.
 func needsEscape(r rune) bool { return r == utf8.RuneError || !strconv.IsPrint(r) }

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/tandem-platform/tandem/internal/promtext"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/internal/exposition"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
@@ -20,7 +21,7 @@ type reading struct {
 
 type scraper struct {
 	last  atomic.Pointer[reading]
-	pages sync.Pool // of *exposition.Page; garbage is most of what a scrape adds to an idle node
+	pages sync.Pool // of *promtext.Page; garbage is most of what a scrape adds to an idle node
 }
 
 // take runs on the node's goroutine, so the last reading is never replaced by an older one.
@@ -33,9 +34,9 @@ func (s *scraper) take(n *node.Node) *reading {
 
 // serveMetrics repeats the counters of a node that does not answer, and leaves out its gauges.
 func (m *monitor) serveMetrics(w http.ResponseWriter, r *http.Request) {
-	page, _ := m.scraper.pages.Get().(*exposition.Page)
+	page, _ := m.scraper.pages.Get().(*promtext.Page)
 	if page == nil {
-		page = new(exposition.Page)
+		page = new(promtext.Page)
 	}
 	defer m.scraper.pages.Put(page)
 	page.Text = page.Text[:0]
@@ -46,7 +47,7 @@ func (m *monitor) serveMetrics(w http.ResponseWriter, r *http.Request) {
 		writeSite(page, &now.Status)
 		writeBacklogs(page, &now.Status)
 		writeContents(page, &now.Status)
-		page.All(exposition.Gauge, now.ownGauges)
+		exposition.Write(page, promtext.Gauge, now.ownGauges)
 	} else {
 		writeRole(page, m.silence())
 	}
@@ -56,9 +57,9 @@ func (m *monitor) serveMetrics(w http.ResponseWriter, r *http.Request) {
 	}
 	writeCounters(page, &last.Status)
 	writeTimes(page, &last.Times)
-	page.All(exposition.Counter, last.ownCounters)
+	exposition.Write(page, promtext.Counter, last.ownCounters)
 	writeProcess(page)
-	w.Header().Set("Content-Type", exposition.ContentType)
+	w.Header().Set("Content-Type", promtext.ContentType)
 	_, _ = w.Write(page.Text)
 }
 
@@ -71,16 +72,16 @@ func oneIf(condition bool) float64 {
 
 func seconds(micros int64) float64 { return float64(micros) / 1e6 }
 
-func writeRole(p *exposition.Page, current admin.Role) {
-	p.Begin(exposition.Gauge, "tandem_role", "1 for the role that the node has, and 0 for the others.")
+func writeRole(p *promtext.Page, current admin.Role) {
+	p.Begin(promtext.Gauge, "tandem_role", "1 for the role that the node has, and 0 for the others.")
 	for _, role := range []admin.Role{admin.Primary, admin.Backup, admin.Standby, admin.Joining, admin.Waiting, loading, stuck} {
-		p.Value(oneIf(role == current), exposition.Label("role", string(role)))
+		p.Value(oneIf(role == current), promtext.Label("role", string(role)))
 	}
 }
 
-func writePair(p *exposition.Page, s *admin.Status) {
-	p.Begin(exposition.Gauge, "tandem_info", "The node's model, and the id of its pair's data.")
-	p.Value(1, exposition.Label("model", s.Model), exposition.Label("cluster_id", s.Cluster))
+func writePair(p *promtext.Page, s *admin.Status) {
+	p.Begin(promtext.Gauge, "tandem_info", "The node's model, and the id of its pair's data.")
+	p.Value(1, promtext.Label("model", s.Model), promtext.Label("cluster_id", s.Cluster))
 	p.Gauge("tandem_paired", "1 if both nodes are in sync.", oneIf(s.Paired))
 	p.Gauge("tandem_sync_mode", "1 if acks wait for both nodes' fsyncs.", oneIf(s.Sync))
 	p.Gauge("tandem_epoch", "The latest epoch that the node has seen.", float64(s.Epoch))
@@ -90,7 +91,7 @@ func writePair(p *exposition.Page, s *admin.Status) {
 }
 
 // writeSite gives zeros where there is no other site, or the node does not lead its own.
-func writeSite(p *exposition.Page, s *admin.Status) {
+func writeSite(p *promtext.Page, s *admin.Status) {
 	site, leads := cmp.Or(s.Site, new(admin.Site)), s.Role == admin.Primary || s.Role == admin.Standby
 	p.Gauge("tandem_site_standby", "1 if this site follows another.", oneIf(site.Standby))
 	p.Gauge("tandem_site_cut_off", "1 if the node leads a site, and has no link to the other.", oneIf(s.Site != nil && leads && !site.Linked))
@@ -99,7 +100,7 @@ func writeSite(p *exposition.Page, s *admin.Status) {
 	p.Gauge("tandem_site_set_aside", "Folders of records that never reached the other site.", float64(len(site.SetAside)))
 }
 
-func writeBacklogs(p *exposition.Page, s *admin.Status) {
+func writeBacklogs(p *promtext.Page, s *admin.Status) {
 	p.Gauge("tandem_replication_lag_records", "Records that a primary's backup has not acked.", float64(s.ReplicationLag.Records))
 	p.Gauge("tandem_replication_lag_seconds", "Age of the oldest record that a primary's backup has not acked.", seconds(s.ReplicationLag.Micros))
 	p.Gauge("tandem_sync_lag_records", "Records that the node has not fsynced.", float64(s.SyncLag.Records))
@@ -110,9 +111,9 @@ func writeBacklogs(p *exposition.Page, s *admin.Status) {
 
 	channels := slices.Sorted(maps.Keys(s.OutboxBytes))
 	byChannel := func(name, help string, value func(channel string) float64) {
-		p.Begin(exposition.Gauge, name, help)
+		p.Begin(promtext.Gauge, name, help)
 		for _, channel := range channels {
-			p.Value(value(channel), exposition.Label("channel", channel))
+			p.Value(value(channel), promtext.Label("channel", channel))
 		}
 	}
 	byChannel("tandem_outbox_messages", "Messages that await their receiver's ack.", func(c string) float64 { return float64(s.OutboxMessages[c]) })
@@ -120,13 +121,13 @@ func writeBacklogs(p *exposition.Page, s *admin.Status) {
 	byChannel("tandem_outbox_blocking", "1 if senders are held back until this channel is read.", func(c string) float64 { return oneIf(c == s.FullOutbox) })
 }
 
-func writeContents(p *exposition.Page, s *admin.Status) {
+func writeContents(p *promtext.Page, s *admin.Status) {
 	p.Gauge("tandem_entities", "Entities in the state.", float64(s.Entities))
 	p.Gauge("tandem_timers_pending", "Timers that are set.", float64(s.Timers))
 	p.Gauge("tandem_snapshot_age_seconds", "Time since a snapshot was stored, or the state was loaded.", float64(s.SnapshotAgeSeconds))
 	p.Gauge("tandem_snapshot_bytes", "Size of the last snapshot.", float64(s.SnapshotBytes))
 	p.Gauge("tandem_journal_bytes", "Size of the records since the last snapshot.", float64(s.JournalBytes))
-	p.Begin(exposition.Gauge, "tandem_connections", "Connections on the node's own protocol, other than that to its peer.")
+	p.Begin(promtext.Gauge, "tandem_connections", "Connections on the node's own protocol, other than that to its peer.")
 	p.Value(float64(s.Connections.Senders), `kind="sender"`)
 	p.Value(float64(s.Connections.Callers), `kind="caller"`)
 	p.Value(float64(s.Connections.Subscribers), `kind="subscriber"`)
@@ -134,7 +135,7 @@ func writeContents(p *exposition.Page, s *admin.Status) {
 	p.Value(float64(s.Connections.Pending), `kind="pending"`)
 }
 
-func writeCounters(p *exposition.Page, s *admin.Status) {
+func writeCounters(p *promtext.Page, s *admin.Status) {
 	p.Counter("tandem_messages_total", "Messages and calls given to handlers.", s.Processed)
 	p.Counter("tandem_timers_fired_total", "Timers given to handlers.", s.TimersFired)
 	p.Counter("tandem_duplicates_total", "Messages and calls that came again, and were not handled again.", s.Duplicates)
@@ -147,12 +148,18 @@ func writeCounters(p *exposition.Page, s *admin.Status) {
 	p.Counter("tandem_reloads_total", "Times that the node failed, and started again from its folder.", s.Reloads)
 }
 
-func writeTimes(p *exposition.Page, t *admin.Times) {
-	p.Begin(exposition.Histogram, "tandem_stage_duration_seconds", "Time that a primary's batches spent in each stage.")
-	p.Histogram(&t.Receive, `stage="receive"`)
-	p.Histogram(&t.Process, `stage="process"`)
-	p.Histogram(&t.Replicate, `stage="replicate"`)
-	p.Histogram(&t.Release, `stage="release"`)
-	p.Begin(exposition.Histogram, "tandem_fsync_duration_seconds", "Time that the journal's fsyncs took.")
-	p.Histogram(&t.Fsync, "")
+func writeTimes(p *promtext.Page, t *admin.Times) {
+	p.Begin(promtext.Histogram, "tandem_stage_duration_seconds", "Time that a primary's batches spent in each stage.")
+	writeHistogram(p, &t.Receive, `stage="receive"`)
+	writeHistogram(p, &t.Process, `stage="process"`)
+	writeHistogram(p, &t.Replicate, `stage="replicate"`)
+	writeHistogram(p, &t.Release, `stage="release"`)
+	p.Begin(promtext.Histogram, "tandem_fsync_duration_seconds", "Time that the journal's fsyncs took.")
+	writeHistogram(p, &t.Fsync, "")
+}
+
+var timeBuckets = promtext.NewBuckets(admin.Bounds())
+
+func writeHistogram(p *promtext.Page, h *admin.Histogram, label string) {
+	p.Histogram(timeBuckets, h.Buckets[:], h.Seconds, label)
 }

@@ -5,14 +5,14 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/tandem-platform/tandem/runtime/internal/exposition"
+	"github.com/tandem-platform/tandem/internal/promtext"
 )
 
 // writeUsage writes what the system will tell of the process.
-func writeUsage(p *exposition.Page) {
+func writeUsage(p *promtext.Page) {
 	var usage syscall.Rusage
 	if syscall.Getrusage(syscall.RUSAGE_SELF, &usage) == nil {
-		p.Begin(exposition.Counter, "process_cpu_seconds_total", "CPU time used, in user and system mode.")
+		p.Begin(promtext.Counter, "process_cpu_seconds_total", "CPU time used, in user and system mode.")
 		p.Value(float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9)
 	}
 	var mapped, resident int64

@@ -2,7 +2,9 @@
 
 package monitor
 
-import "github.com/tandem-platform/tandem/runtime/internal/exposition"
+import (
+	"github.com/tandem-platform/tandem/internal/promtext"
+)
 
 // writeUsage leaves the process's use of other systems to their own exporters.
-func writeUsage(*exposition.Page) {}
+func writeUsage(*promtext.Page) {}

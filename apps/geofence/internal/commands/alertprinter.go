@@ -11,6 +11,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
+	"github.com/tandem-platform/tandem/internal/printable"
 )
 
 var errOutput = errors.New("printing")
@@ -69,7 +70,7 @@ func (p *alertPrinter) rows(alerts []report.Alert, header []string, row func(*re
 
 func alertRow(a *report.Alert) []string {
 	// The longest event sets the width, so that the columns stay put as more come.
-	return []string{clock(a.Time), printable(a.Vehicle), fmt.Sprintf("%-10s", printable(a.Event)), printable(a.Place), place(a.Lat, a.Lon), amount(a.Speed, "km/h")}
+	return []string{clock(a.Time), printable.Escape(a.Vehicle), fmt.Sprintf("%-10s", printable.Escape(a.Event)), printable.Escape(a.Place), place(a.Lat, a.Lon), amount(a.Speed, "km/h")}
 }
 
 func (p *alertPrinter) align(to *bytes.Buffer, rows [][]string) {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
+	"github.com/tandem-platform/tandem/internal/printable"
 	"github.com/tandem-platform/tandem/runtime/settings"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
@@ -104,7 +105,7 @@ func (e printableError) Unwrap() error { return e.error }
 func (e printableError) Error() string {
 	lines := strings.Split(e.error.Error(), "\n")
 	for i, line := range lines {
-		lines[i] = printable(line)
+		lines[i] = printable.Escape(line)
 	}
 	return strings.Join(lines, "\n")
 }

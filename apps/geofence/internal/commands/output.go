@@ -10,9 +10,9 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
+	"github.com/tandem-platform/tandem/internal/printable"
 )
 
 // output is results on stdout, and remarks on stderr.
@@ -21,21 +21,8 @@ type output struct {
 	json           bool
 }
 
-// printable escapes whatever could move the cursor, or change how the rest of a line looks.
-func printable(text string) string {
-	var safe strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) || r == '\u200c' || r == '\u200d' { // some scripts need the joiners
-			safe.WriteRune(r)
-		} else {
-			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return safe.String()
-}
-
 func (o output) remark(format string, args ...any) {
-	fmt.Fprintln(o.stderr, printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(o.stderr, printable.Escape(fmt.Sprintf(format, args...)))
 }
 
 // table aligns some rows. An empty cell is shown as a dash.
@@ -45,7 +32,7 @@ func (o output) table(rows ...[]string) error {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = cmp.Or(printable(cell), "-")
+			cells[i] = cmp.Or(printable.Escape(cell), "-")
 		}
 		fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}

@@ -1,9 +1,10 @@
 package watch
 
 import (
-	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tandem-platform/tandem/internal/printable"
 )
 
 // style is the parameters of a terminal's escape for it.
@@ -32,7 +33,7 @@ type line []span
 func (l line) render(width int, colour bool) string {
 	var out strings.Builder
 	for _, s := range l {
-		runes := []rune(printable(s.text))
+		runes := []rune(printable.Escape(s.text))
 		runes = runes[:min(len(runes), width)]
 		if width -= len(runes); colour && s.style != plain && len(runes) > 0 {
 			out.WriteString("\x1b[" + string(s.style) + "m" + string(runes) + "\x1b[0m")
@@ -43,14 +44,7 @@ func (l line) render(width int, colour bool) string {
 	return strings.TrimRight(out.String(), " ")
 }
 
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if strconv.IsPrint(r) {
-			return r
-		}
-		return '?'
-	}, s)
-}
+func widthOf(text string) int { return utf8.RuneCountInString(printable.Escape(text)) }
 
 // tabulate lines up rows, the first few columns to the left and the rest to the right.
 func tabulate(leftColumns int, rows ...line) []line {
@@ -61,13 +55,13 @@ func tabulate(leftColumns int, rows ...line) []line {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], utf8.RuneCountInString(cell.text))
+			widths[i] = max(widths[i], widthOf(cell.text))
 		}
 	}
 	lines := make([]line, len(rows))
 	for r, row := range rows {
 		for i, cell := range row {
-			before, after := widths[i]-utf8.RuneCountInString(cell.text), 0
+			before, after := widths[i]-widthOf(cell.text), 0
 			if i < leftColumns {
 				before, after = after, before
 			}
@@ -86,9 +80,9 @@ func headings(names ...string) (row line) {
 
 // wrap breaks a remark about a node between words.
 func wrap(node span, remark string, width int) []line {
-	lines, used := []line{{node}}, utf8.RuneCountInString(node.text)
+	lines, used := []line{{node}}, widthOf(node.text)
 	for word := range strings.FieldsSeq(remark) {
-		length := 1 + utf8.RuneCountInString(word)
+		length := 1 + widthOf(word)
 		if used += length; used > width {
 			lines, used = append(lines, line{text(" ")}), 1+length
 		}

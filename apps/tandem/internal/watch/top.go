@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/printable"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
 
@@ -109,7 +110,7 @@ func (n interval) fields() string {
 		unacked += s.OutboxMessages[channel]
 	}
 	fmt.Fprintf(&b, " role=%s paired=%t epoch=%d replication_lag_us=%d sync_lag_us=%d outbox_messages=%d dead_letters=%d",
-		printable(string(s.Role)), s.Paired, s.Epoch, s.ReplicationLag.Micros, s.SyncLag.Micros, unacked, s.DeadLettersWaiting)
+		printable.Escape(string(s.Role)), s.Paired, s.Epoch, s.ReplicationLag.Micros, s.SyncLag.Micros, unacked, s.DeadLettersWaiting)
 	if n.whole() {
 		fmt.Fprintf(&b, " messages_per_s=%.1f timers_per_s=%.1f duplicates_per_s=%.1f records_per_s=%.1f bytes_per_s=%.0f",
 			n.rate(messages), n.rate(timersFired), n.rate(duplicates), n.rate(records), n.rate(recordBytes))

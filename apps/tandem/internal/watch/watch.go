@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/tandem-platform/tandem/internal/printable"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
@@ -52,7 +53,7 @@ func brief(node admin.Node, err error) error {
 	if err == nil {
 		return nil
 	}
-	return errors.New(printable(strings.TrimPrefix(err.Error(), node.String()+": ")))
+	return errors.New(printable.Escape(strings.TrimPrefix(err.Error(), node.String()+": ")))
 }
 
 // IsTerminal reports whether a stream is a terminal.

@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/tandem-platform/tandem/internal/printable"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
 
@@ -60,10 +61,10 @@ func TestWhatANodeSaysStaysTextAndFits(t *testing.T) {
 	var h history
 	h.add(round{{node: ":1", value: admin.Sample{Status: status}}})
 	table := statusTable([]answer[admin.Status]{{node: ":1", value: status}})
-	expect(t, show(table, 80), "role primary, alone", "outbox x?[2J??y 1,234,567", "holds senders back")
+	expect(t, show(table, 80), "role primary, alone", `outbox x\x1b[2J\n\u009by 1,234,567`, "holds senders back")
 	for _, width := range []int{1, 20, 80} {
 		for row := range strings.SplitSeq(show(append(table, h.view(width, time.Second)...), width), "\n") {
-			if printable(row) != row || utf8.RuneCountInString(row) > width {
+			if printable.Escape(row) != row || utf8.RuneCountInString(row) > width {
 				t.Errorf("at width %d, got %q", width, row)
 			}
 		}

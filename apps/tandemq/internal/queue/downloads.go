@@ -53,17 +53,22 @@ func (q *Queue) Downloaded() uint64 { return q.downloads.messages.Load() }
 // WaitBounds are the upper bounds of all of Waits' buckets but the last.
 var WaitBounds = [...]time.Duration{time.Millisecond, 10 * time.Millisecond, 100 * time.Millisecond, time.Second, 10 * time.Second, time.Minute, 10 * time.Minute, time.Hour, 24 * time.Hour}
 
-// Waits is a histogram of the time from a message's upload to each download.
-type Waits struct {
-	Buckets [len(WaitBounds) + 1]atomic.Uint64
-	Millis  atomic.Uint64 // their sum
+// waits is a histogram of the time from a message's upload to each download.
+type waits struct {
+	buckets [len(WaitBounds) + 1]atomic.Uint64
+	millis  atomic.Uint64 // the sum of the times
 }
 
-// Waits returns those of this term.
-func (s *Store) Waits() *Waits { return &s.waits }
+// Waits returns how many of this primary's downloads waited for each bucket's time, and the sum of their waits.
+func (s *Store) Waits() (counts []uint64, seconds float64) {
+	for i := range s.waits.buckets {
+		counts = append(counts, s.waits.buckets[i].Load())
+	}
+	return counts, float64(s.waits.millis.Load()) / 1000
+}
 
-func (w *Waits) observe(wait time.Duration, count int) {
+func (w *waits) observe(wait time.Duration, count int) {
 	bucket, _ := slices.BinarySearch(WaitBounds[:], wait)
-	w.Buckets[bucket].Add(uint64(count))
-	w.Millis.Add(uint64(max(wait, 0).Round(time.Millisecond).Milliseconds()) * uint64(count))
+	w.buckets[bucket].Add(uint64(count))
+	w.millis.Add(uint64(max(wait, 0).Round(time.Millisecond).Milliseconds()) * uint64(count))
 }

@@ -62,7 +62,7 @@ type (
 type Store struct {
 	term  app.Term
 	room  func() error
-	waits Waits
+	waits waits
 
 	// Only transactions change the map, so it follows the ledger in the same order.
 	mutex  sync.RWMutex
