@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// Breaks lists the reasons why s cannot take over data written under old.
-// Things are matched by id, so adding, renaming and retiring break nothing.
+// Breaks lists the reasons why a program with model s cannot read data that was written under model
+// old. Declarations are matched by id, so adding, renaming and retiring them break nothing.
 func (s *Schema) Breaks(old *Schema) []string {
 	if old.Name != s.Name {
 		return []string{fmt.Sprintf("the data belongs to model %s, not %s", old.Name, s.Name)}

@@ -13,8 +13,8 @@ import (
 	"github.com/tandem-platform/tandem/model/internal/xmltree"
 )
 
-// IsModelFile reports whether path is a model, as opposed to some other YAML or
-// XML file. It says so of a model with mistakes too, so that Load can name them.
+// IsModelFile reports whether path is a model, as opposed to some other YAML or XML file. It is true
+// for a model that has mistakes too, so that [Load] can then report them.
 func IsModelFile(path string) bool {
 	if !slices.Contains([]string{".yaml", ".yml", ".xml"}, extension(path)) || !isRegular(path) {
 		return false

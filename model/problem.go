@@ -36,7 +36,7 @@ type Problems []Problem
 
 const maxProblemsShown = 50
 
-// Add notes a mistake.
+// Add appends a problem at pos, with a formatted message.
 func (ps *Problems) Add(pos Pos, format string, args ...any) {
 	*ps = append(*ps, Problem{pos, fmt.Sprintf(format, args...)})
 }

@@ -1,6 +1,9 @@
-// Package model reads model files into a checked schema, and compares schemas.
+// Package model reads a Tandem model file, which declares an app's messages, state and channels, into a
+// checked [Schema]. It is for tools that work on any app, such as the code generator. An app's handlers
+// use the generated code instead.
 //
-// The file formats are described in docs/model.md.
+// [Load] reads a file, in YAML or XML, and reports its mistakes as [Problems]. [Schema.Breaks] says
+// whether a new model can read the data that an old model wrote. docs/model.md describes the files.
 package model
 
 import "slices"
@@ -27,7 +30,7 @@ type Schema struct {
 	Channels []*Channel `json:"channels,omitempty"`
 }
 
-// Decl is what every declaration has.
+// Decl holds the fields that are common to all declarations.
 type Decl struct {
 	Name string `json:"name"`
 	Doc  string `json:"-"`

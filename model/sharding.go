@@ -16,7 +16,8 @@ const (
 	Local       Sharding = "local"       // each has its own; a new shard's is empty
 )
 
-// Path returns the fields through which a name such as alert.vehicle leads.
+// Path resolves a dotted name, such as alert.vehicle, starting at the struct from. It returns the field
+// for each part of the name.
 func (s *Schema) Path(from *Struct, dotted string) (path []Field, err error) {
 	for name := range strings.SplitSeq(dotted, ".") {
 		if from == nil {

@@ -79,7 +79,7 @@ func (t Type) IsCollection() bool {
 	return false
 }
 
-// Entity returns the name of the entity that a field of this type holds, if it holds any.
+// Entity returns the name of the entity that a field of this type holds, or "" if it holds no entity.
 func (t Type) Entity() string {
 	switch {
 	case t.Kind == EntityKind:

@@ -105,10 +105,10 @@ func (a Decimal) Div(b Decimal, places int) Decimal {
 	return roundHalfEven(new(big.Rat).Quo(a.rational(), b.rational()), min(max(places, 0), MaxDigits))
 }
 
-// Round returns the nearest number with so many places; of two, the even one.
+// Round rounds a to the given number of decimal places. A tie goes to the even digit.
 func (a Decimal) Round(places int) Decimal { return Decimal{a.d.Round(places).Trim(0)} }
 
-// Truncate drops the digits after so many places.
+// Truncate drops the digits after the given number of decimal places.
 func (a Decimal) Truncate(places int) Decimal { return Decimal{a.d.Trunc(places).Trim(0)} }
 
 // Neg returns -a.
@@ -141,16 +141,17 @@ func (a Decimal) Float64() float64 {
 // String returns the number with no exponent and no trailing zeros.
 func (a Decimal) String() string { return a.d.String() }
 
-// Fixed returns the number rounded or padded to so many places, such as 12.50.
+// Fixed formats a with exactly the given number of decimal places, such as 12.50, by rounding or
+// padding.
 func (a Decimal) Fixed(places int) string { return fmt.Sprintf("%.*f", max(places, 0), a.d) }
 
 // AppendText appends what String returns.
 func (a Decimal) AppendText(b []byte) ([]byte, error) { return a.d.AppendText(b) }
 
-// MarshalText returns what String does.
+// MarshalText returns the same text as [Decimal.String].
 func (a Decimal) MarshalText() ([]byte, error) { return a.AppendText(nil) }
 
-// UnmarshalText is Parse.
+// UnmarshalText sets a to the number that [Parse] reads from text.
 func (a *Decimal) UnmarshalText(text []byte) (err error) {
 	*a, err = Parse(string(text))
 	return err

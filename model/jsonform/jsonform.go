@@ -1,5 +1,11 @@
-// Package jsonform converts between JSON and the MessagePack of a model's
-// types, with no generated code. docs/http.md describes the JSON.
+// Package jsonform converts the values of a model's types between JSON and MessagePack, which is how
+// Tandem encodes them. It works from the model's schema, with no generated code, so a tool can use it
+// on any app:
+//
+//	codec := jsonform.New(schema)
+//	payload, err := codec.FromJSON(jsonform.Message("Order"), text)
+//
+// docs/http.md describes the JSON.
 package jsonform
 
 import (
@@ -72,8 +78,9 @@ func newStructForm(s *model.Struct) *structForm {
 // Message returns the type of the message called name.
 func Message(name string) model.Type { return model.Type{Kind: model.ValueKind, Name: name} }
 
-// FromJSON returns the encoding of the value of type t in text. Texts that
-// mean the same give the same bytes, which are those of generated code.
+// FromJSON reads text as the JSON of a value of type t, and returns the value's MessagePack encoding.
+// JSON texts that mean the same give the same bytes, which are the bytes that generated code would
+// write.
 func (c *Codec) FromJSON(t model.Type, text []byte) ([]byte, error) {
 	in, err := newScanner(bytes.TrimPrefix(text, []byte("\ufeff")))
 	if err != nil {
@@ -86,8 +93,8 @@ func (c *Codec) FromJSON(t model.Type, text []byte) ([]byte, error) {
 	return p.out, nil
 }
 
-// AppendJSON appends the JSON, all on one line, of the value of type t in
-// payload. On an error it returns b as it was.
+// AppendJSON decodes payload as a value of type t, and appends its JSON, on one line, to b. On an error
+// it returns b unchanged.
 func (c *Codec) AppendJSON(b []byte, t model.Type, payload []byte) ([]byte, error) {
 	p := printer{Codec: c, out: b, limit: len(b) + maxJSONBytes}
 	if err := p.whole(t, payload, 0); err != nil {

@@ -1,5 +1,10 @@
-// Package backup copies a node's data, or a whole system's, to one file while it
-// runs, and makes new folders from such a file.
+// Package backup copies a running node's data to one file, and restores such a file into a new
+// data folder. It is what "tandem backup" and "tandem restore" run.
+//
+// [Create] backs up one node's folder. [CreateSystem] backs up several shards and apps at one
+// consistent moment. [Restore] and [Verify] take either kind of file. docs/backup.md is the manual.
+//
+// # Format
 //
 // A node's backup is a series of blocks: a header; for each snapshot its start, its
 // chunks and the stable records that follow it; and an end. Chunks and records
@@ -34,7 +39,7 @@ const (
 	kindEnd               = cut.KindEnd
 )
 
-// Summary is the state at the end of a backup, or in a restored folder.
+// Summary describes the state at the end of a backup, or in a restored folder.
 type Summary struct {
 	Record uint64    `json:"record"`
 	Epoch  uint64    `json:"epoch"`

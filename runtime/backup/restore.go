@@ -18,14 +18,16 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/restored"
 )
 
-// Restore makes dir, which must be empty or missing, the folder of a new
-// cluster with a backup's data. Errors call the backup name. The state is that
-// at the end of the backup, unless at gives an earlier sequence or time.
-// A system's backup gives a folder in dir for each part, and takes no at.
+// Restore restores a backup into dir, which must be empty or missing. The folder gets a new cluster id.
+// The name is used only to refer to the backup in errors.
 //
-// The folder is marked before the backup is first read, and no node will start
-// on it until all has been verified. If that fails, the folder is left as it was.
-// If ctx ends or the process is killed, it stays marked until it is restored again.
+// The restored state is the state at the end of the backup, unless at gives an earlier record's
+// sequence number or an earlier time. For a system's backup, at must be empty, and Restore makes a
+// folder inside dir for each part.
+//
+// Restore marks the folder as unfinished before it reads the backup, and no node starts on a marked
+// folder. It removes the mark once everything is verified. If verification fails, the folder is left as
+// it was. If ctx ends or the process is killed, the folder stays marked until it is restored again.
 func Restore(ctx context.Context, backup io.Reader, name, dir, at string) (Summary, error) {
 	moment, err := replay.ParseMoment(at, time.Now())
 	if err != nil {

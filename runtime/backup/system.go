@@ -58,7 +58,7 @@ func WriteSystem(ctx context.Context, w io.Writer, pairs [][]admin.Node) (Summar
 	return Summary{System: system}, nil
 }
 
-// CreateSystem is WriteSystem to a new file, as Create is Write.
+// CreateSystem is like [WriteSystem], and writes the backup to a new file as [Create] does.
 func CreateSystem(ctx context.Context, file string, pairs [][]admin.Node) (Summary, error) {
 	return create(file, func(w io.Writer) (Summary, error) { return WriteSystem(ctx, w, pairs) })
 }

@@ -11,11 +11,11 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
-// Write writes a backup of the node's folder dir, as far as its last stable
-// record. It has all the retained history, unless from gives the earliest moment
-// that is wanted: a sequence, a time, an age such as 90m, or "now".
+// Write writes a backup of the node's data folder dir, up to its last stable record. The backup has all
+// the retained history, unless from gives the earliest moment that is wanted: a record's sequence
+// number, a time, an age such as 90m, or "now".
 //
-// It applies all that it copies, so a backup that is written will restore.
+// Write replays everything that it copies, so if it succeeds, the backup can be restored.
 func Write(ctx context.Context, w io.Writer, dir, from string) (Summary, error) {
 	folder, err := replay.Open(journal.ReadOnly{}, dir)
 	if err != nil {
@@ -49,8 +49,8 @@ func chooseSnapshot(folder *replay.Folder, from string) (journal.File, error) {
 	return snapshot, err
 }
 
-// Create is Write to a new file, which only its owner can read. The file appears
-// once it is whole and on disk, and never in the place of another.
+// Create is like [Write], and writes the backup to a new file that only its owner can read. The file
+// appears only once it is complete and on disk, and never replaces an existing file.
 func Create(ctx context.Context, file, dir, from string) (Summary, error) {
 	return create(file, func(w io.Writer) (Summary, error) { return Write(ctx, w, dir, from) })
 }

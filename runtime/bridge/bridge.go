@@ -1,9 +1,12 @@
-// Package bridge joins an app's channels to brokers: see docs/fabrics.md.
+// Package bridge connects an app's channels to topics on message brokers, such as NATS and Kafka. Give
+// the app a bridge with the drivers that it needs:
 //
 //	app.Main(newHandlers, bridge.New(nats.Driver(), kafka.Driver()))
 //
-// It runs in the primary's process as an ordinary client of its own node, so
-// handlers are the same over any fabric.
+// The node then has the flags --consume CHANNEL=URL, which feeds a channel from a topic, and --publish
+// CHANNEL=URL, which publishes a channel to a topic. The bridge runs in the primary's process as an
+// ordinary client of its own node, so handlers are the same with or without a broker. See
+// docs/fabrics.md.
 package bridge
 
 import (
@@ -25,7 +28,8 @@ type bridge struct {
 	imports, exports []*fabric.Channel
 }
 
-// New returns the extension that gives a node --consume and --publish, for the brokers of some drivers.
+// New returns an extension that gives a node the flags --consume and --publish. Their URLs may name the
+// brokers of the given drivers.
 func New(drivers ...fabric.Driver) app.Extension { return &bridge{drivers: drivers} }
 
 func (b *bridge) AddFlags(flags *pflag.FlagSet) {

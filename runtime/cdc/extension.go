@@ -10,17 +10,18 @@ import (
 	"github.com/tandem-platform/tandem/runtime/app"
 )
 
-// Extension captures inside a node, on both of a pair, if that is given --cdc-to:
+// Extension runs capture inside a node's process, on either node of a pair, if the node is started with
+// --cdc-to:
 //
 //	app.Main(shop.New, cdc.NewExtension(sqlite.Driver()))
 //
-// No failure of capture stops the node.
+// A failure of capture never stops the node.
 type Extension struct {
 	flags Flags
 	lag   atomic.Pointer[Lag]
 }
 
-// NewExtension returns an extension whose --cdc-to takes the targets of some drivers.
+// NewExtension returns an extension whose --cdc-to flag accepts the targets of the given drivers.
 func NewExtension(drivers ...Driver) *Extension {
 	e := &Extension{flags: Flags{Drivers: drivers}}
 	e.lag.Store(new(Lag))

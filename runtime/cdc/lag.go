@@ -11,7 +11,7 @@ import (
 	"github.com/tandem-platform/tandem/transport/pace"
 )
 
-// Lag is the stable records that a node has and a sink lacks.
+// Lag measures the stable records that a node has and a sink lacks.
 type Lag struct {
 	Records uint64
 	Age     time.Duration // of the oldest of them that the node still has

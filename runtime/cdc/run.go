@@ -15,7 +15,7 @@ import (
 
 const maxWindow = time.Hour
 
-// Options say how to capture. The zero value passes on every change, for good.
+// Options say how to capture. With the zero value, capture passes on every change and keeps running.
 type Options struct {
 	// Window, if it is set, conflates: there is a batch in each at most, with one change for each row.
 	Window time.Duration
@@ -45,15 +45,16 @@ func (o Options) check() error {
 	return nil
 }
 
-// ErrForeign is wrapped by the error for a sink that has what the journal never
-// will: another cluster's rows, or changes that its own cluster has lost.
+// ErrForeign is wrapped by the error for a sink whose data the journal can never continue: the sink has
+// another cluster's rows, or has changes that its own cluster has since lost.
 var ErrForeign = errors.New("the sink has another history")
 
-// Run captures from the node's folder dir until ctx ends, and returns how far the sink
-// had got. It fails if dir is not such a folder, or with ErrForeign. It logs
-// any other error, and tries again.
+// Run captures from the node's data folder dir until ctx ends, and returns the sink's last checkpoint.
+// It fails if dir is not a node's folder, or with [ErrForeign]. It logs every other error, and tries
+// again.
 //
-// It keeps a copy of the state in memory, and one batch. The rest waits in the journal.
+// Run keeps a copy of the state in memory, and one batch. Changes that the sink has yet to take wait in
+// the journal.
 func Run(ctx context.Context, dir string, sink Sink, options Options) (Checkpoint, error) {
 	if err := options.check(); err != nil {
 		return Checkpoint{}, err

@@ -1,9 +1,14 @@
-// Package cdc captures the changes to an app's state, from a node's journal to a
-// sink. It needs none of the app's code, and the node never waits for it.
+// Package cdc is change data capture for a Tandem app. It reads the changes to the app's state from a
+// node's journal, and writes them to a [Sink], such as a SQL database. It needs none of the app's code,
+// and the node never waits for it.
 //
-// Run does so in any process that can read the node's folder, and Extension
-// inside the node. The sinks are in the packages below this one, so that an app
-// links only those that it imports. docs/cdc.md is the manual.
+// [Run] captures in any process that can read the node's data folder, and [Extension] captures inside
+// the node. The sinks are in the packages sqlite, postgres and jsonl below this one, so that an app
+// links only the sinks that it imports.
+//
+// Changes reach a sink as rows of tables, with one [Table] for each type of entity. They come in
+// batches, and the sink stores a [Checkpoint] with each batch, so that each change is applied exactly
+// once. docs/cdc.md is the manual.
 package cdc
 
 import (
@@ -15,8 +20,9 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
-// Sink is where changes go. It stores a Checkpoint with them, and that is what
-// makes each land once. Its methods are called one at a time, and again after an error.
+// Sink is the destination of captured changes. It stores a [Checkpoint] atomically with the changes,
+// which is why each change is applied exactly once. Its methods are called one at a time, and are
+// called again after an error.
 type Sink interface {
 	// Checkpoint returns the Through of the last batch committed, by any process.
 	// For a new sink that is the zero value.
@@ -30,11 +36,12 @@ type Sink interface {
 	String() string
 }
 
-// ErrMoved is the error for a batch that does not follow the sink's checkpoint,
-// which another capturer has moved.
+// ErrMoved is the error for a batch that does not start at the sink's checkpoint, because another
+// capturer has moved the checkpoint.
 var ErrMoved = errors.New("the sink is not at the batch's start")
 
-// Checkpoint is how far a sink has got. It is the same on both nodes of a pair.
+// Checkpoint is the position in the journal up to which a sink has the changes. A checkpoint means the
+// same on both nodes of a pair.
 type Checkpoint struct {
 	Cluster   string `json:"cluster"`
 	Epoch     uint64 `json:"epoch"`
@@ -46,7 +53,7 @@ type Checkpoint struct {
 // Time returns when the record was made.
 func (c Checkpoint) Time() time.Time { return time.Unix(0, c.UnixNanos).UTC() }
 
-// Batch is what some stable records did. It never splits a transaction.
+// Batch holds the changes made by a run of stable records. It never splits a transaction.
 type Batch struct {
 	After, Through Checkpoint
 
@@ -65,8 +72,8 @@ type Batch struct {
 	net func() []Change
 }
 
-// Net returns the changes conflated, so that each row has one at most. The deletes
-// come first, and so a key or an id is free before it is used again.
+// Net returns the batch's changes merged, so that each row has one change at most. The deletes come
+// first, so a key or an id is free before it is used again.
 func (b *Batch) Net() []Change {
 	if b.net == nil {
 		return b.Changes
@@ -103,7 +110,7 @@ type Change struct {
 	was, now  replay.Fields
 }
 
-// ID returns the row's _id. No other row in its table has that, until it is deleted.
+// ID returns the row's _id. It is unique in the table, but may be used again after the row is deleted.
 func (c Change) ID() int64 { return int64(c.row.Slot()) }
 
 // Time returns the tx.Now() of the change.
@@ -113,8 +120,8 @@ func (c Change) Time() time.Time { return time.Unix(0, c.unixNanos).UTC() }
 // or a queue is # and its ID.
 func (c Change) Path() string { return c.Table.layout.state.LastingPathOf(c.row) }
 
-// AppendNew appends a value for each of the table's columns, as the change left
-// the row. For a Delete it appends none.
+// AppendNew appends the row as it was after the change, as one value for each of the table's columns.
+// For a Delete it appends nothing.
 func (c Change) AppendNew(values []Value) []Value {
 	if c.Op == Delete {
 		return values
@@ -122,7 +129,8 @@ func (c Change) AppendNew(values []Value) []Value {
 	return c.Table.appendValues(values, c.row, c.now)
 }
 
-// AppendOld is AppendNew for the row as the change found it. For an Insert it appends none.
+// AppendOld appends the row as it was before the change, as one value for each of the table's columns.
+// For an Insert it appends nothing.
 func (c Change) AppendOld(values []Value) []Value {
 	if c.Op == Insert {
 		return values

@@ -6,7 +6,8 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
-// Table is the rows of one entity, wherever they are held, or the items of one collection of values.
+// Table describes the rows of one type of entity, whichever collections hold them, or the items of one
+// collection of values.
 type Table struct {
 	// Name, like a column's, is of a-z, 0-9 and _. It may be one of SQL's words.
 	Name    string

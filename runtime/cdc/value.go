@@ -9,8 +9,8 @@ import (
 	"github.com/tandem-platform/tandem/model"
 )
 
-// Value is what a row has in one column. Each method is for some kinds of
-// column, and returns zero for a value that IsNull.
+// Value is the content of one column of a row. Each accessor suits certain kinds of column, and returns
+// zero if the value is null.
 type Value struct {
 	Column *Column
 
@@ -20,26 +20,27 @@ type Value struct {
 // IsNull reports whether the value is an absent optional, or a part of one.
 func (v Value) IsNull() bool { return v.packed == nil }
 
-// Bool returns a bool.
+// Bool returns the value of a bool column.
 func (v Value) Bool() bool { return reader(v.packed).Bool() }
 
-// Int returns any integer but a uint64, an enum's number, or a duration's nanoseconds.
+// Int returns the value of an integer column other than uint64, the number of an enum, or the
+// nanoseconds of a duration.
 func (v Value) Int() int64 { return reader(v.packed).Int(64) }
 
-// Uint returns an unsigned integer.
+// Uint returns the value of an unsigned integer column.
 func (v Value) Uint() uint64 { return reader(v.packed).Uint(64) }
 
-// Float returns a float of either width.
+// Float returns the value of a float32 or float64 column.
 func (v Value) Float() float64 { return reader(v.packed).Float64() }
 
-// Time returns a time, in UTC.
+// Time returns the value of a time column, in UTC.
 func (v Value) Time() time.Time { return reader(v.packed).Time() }
 
-// Bytes returns bytes, which must not be changed.
+// Bytes returns the value of a bytes column. The caller must not change it.
 func (v Value) Bytes() []byte { return reader(v.packed).Raw() }
 
-// Text returns a string as it is, an enum's name or else its number, a uuid or a
-// decimal. For any other kind it returns the JSON.
+// Text returns the value of a string, uuid or decimal column as text. For an enum it returns the name,
+// or the number if that has no name. For every other kind it returns the JSON.
 func (v Value) Text() string {
 	switch kind := v.Column.Kind; {
 	case v.IsNull():

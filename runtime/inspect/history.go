@@ -8,8 +8,8 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
-// History writes a line of JSON for each transaction in a range that changed
-// what a path leads to, or anything inside that.
+// History writes a line of JSON for each transaction in a range that changed the part of the state at
+// path, or anything inside that part.
 func (f Folder) History(ctx context.Context, w io.Writer, path string, records Range) error {
 	return f.read(ctx, w, func(s *session) error {
 		after, last, err := s.span(records)

@@ -1,6 +1,12 @@
-// Package inspect shows what a node's folder holds, now or at an earlier moment.
-// It is safe beside a running node, and needs none of the app's code.
-// docs/journal.md describes paths, moments and the output.
+// Package inspect reads a node's data folder, and shows the app's state and its changes, now or at an
+// earlier moment. It is what the "tandem journal" commands run. It is safe to use while the node runs,
+// and needs none of the app's code.
+//
+//	folder := inspect.Folder{Dir: "data/a"}
+//	err := folder.State(ctx, os.Stdout, "counters/visits", "90m")
+//
+// A path, such as counters/visits, picks out a part of the state. A moment is a record's sequence
+// number, a time, or an age such as 90m. docs/journal.md describes both, and the output.
 package inspect
 
 import (
@@ -16,7 +22,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
-// Folder is a node's folder.
+// Folder is a node's data folder, which is its --data, with options for reading it.
 type Folder struct {
 	Dir string
 	// Unstable includes the last few records, which may never have been acked and may yet be undone.
@@ -25,8 +31,8 @@ type Folder struct {
 	Notices io.Writer
 }
 
-// Range is the records between two moments, both included. Each is a sequence,
-// a time, or an age such as 90m. An empty one sets no limit.
+// Range selects the records between two moments, both included. A moment is a record's sequence number,
+// a time, or an age such as 90m. An empty moment sets no limit.
 type Range struct{ From, To string }
 
 // session is one reading of a folder.

@@ -20,8 +20,8 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
-// List writes a table of the journal's files. If some are damaged, it lists
-// what it can and then returns the error.
+// List writes a table of the journal's files. If some files are damaged, it lists what it can and then
+// returns the error.
 func (f Folder) List(ctx context.Context, w io.Writer) error {
 	return f.read(ctx, w, func(s *session) (damage error) {
 		fmt.Fprintf(s.out, "%s: cluster %s, records %d to %d, stable to %d\n\n",

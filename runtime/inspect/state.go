@@ -12,8 +12,8 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
-// State writes, as JSON, what a path led to at a moment. An empty path is all
-// of the state, and an empty moment is the latest.
+// State writes, as JSON, the part of the state at path, as it was at the moment at. An empty path means
+// the whole state, and an empty moment means the latest.
 func (f Folder) State(ctx context.Context, w io.Writer, path, at string) error {
 	return f.read(ctx, w, func(s *session) error {
 		seq, err := s.find(at)

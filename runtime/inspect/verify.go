@@ -10,10 +10,10 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
-// Verify applies every record, stable or not, to the oldest snapshot, and
-// compares the result with each later one. It writes what it has found to be
-// sound, and returns the first fault, which names a file and an offset. Last,
-// it lists any entries whose keys another shard owns, which are a fault too.
+// Verify checks the journal. It applies every record, stable or not, to the oldest snapshot, and
+// compares the result with each later snapshot. It writes what it has found to be intact, and returns
+// the first fault, which names a file and an offset. Finally it lists the entries whose keys belong to
+// another shard, which also count as a fault.
 func (f Folder) Verify(ctx context.Context, w io.Writer) error {
 	f.Unstable = true
 	return f.read(ctx, w, func(s *session) error {

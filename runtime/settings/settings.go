@@ -1,9 +1,9 @@
-// Package settings fills a program's flags from the command line, the
-// environment and one YAML file, in that order of precedence.
+// Package settings fills a program's flags from the command line, the environment and one YAML file, in
+// that order of precedence. Most programs declare their flags with pflag, and then call [Parse].
 //
-// With the prefix TANDEM, the flag --log-level is also the variable
-// TANDEM_LOG_LEVEL, and the key log-level in the file that --config names.
-// It knows no flag but that one, so any other that is declared works the same.
+// With the prefix TANDEM, the flag --log-level can also be set as the variable TANDEM_LOG_LEVEL, or as
+// the key log-level in the file that --config names. Every flag that the program declares works in this
+// way; --config is the only flag that this package adds.
 package settings
 
 import (
@@ -37,8 +37,8 @@ func Parse(flags *pflag.FlagSet, args []string, prefix string) error {
 	return Fill(flags, prefix)
 }
 
-// Fill sets the flags that the command line has not: from the environment,
-// and then, if AddTo was called, from the file.
+// Fill sets the flags that the command line left unset. It takes values from the environment first and
+// then, if [AddTo] was called, from the --config file.
 func Fill(flags *pflag.FlagSet, prefix string) error {
 	if err := fillFromEnvironment(flags, prefix+"_"); err != nil {
 		return err
@@ -49,7 +49,7 @@ func Fill(flags *pflag.FlagSet, prefix string) error {
 	return nil
 }
 
-// Suggest adds the likeliest flag to pflag's error for an unknown one.
+// Suggest adds "did you mean", with the closest declared flag, to pflag's error for an unknown flag.
 func Suggest(flags *pflag.FlagSet, err error) error {
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if !ok || unknown.GetSpecifiedShortnames() != "" {
@@ -60,8 +60,9 @@ func Suggest(flags *pflag.FlagSet, err error) error {
 
 var flagInText = regexp.MustCompile(`--[a-z0-9-]+`)
 
-// Explain adds, to an error that names flags, where each got its value if that
-// was not the command line. It is for the checks that a program makes after Fill.
+// Explain adds to an error, for each flag that the error names, the variable or the file that set the
+// flag. It says nothing of flags set on the command line. Use it on the errors from the checks that a
+// program makes after [Fill].
 func Explain(flags *pflag.FlagSet, err error) error {
 	if err == nil {
 		return nil

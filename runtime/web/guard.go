@@ -43,7 +43,7 @@ func forbid(w http.ResponseWriter, reason string) {
 	WriteJSON(w, http.StatusForbidden, map[string]string{"error": reason})
 }
 
-// WriteJSON answers a request with a value.
+// WriteJSON answers a request with a status, and a value encoded as JSON.
 func WriteJSON(w http.ResponseWriter, status int, value any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)

@@ -16,9 +16,10 @@ var errRevoked = errors.New("the token has been revoked")
 
 type grantKey struct{}
 
-// Require serves only the requests whose credential has some scopes; if that is
-// none, any credential will do. It answers 401 to a missing or unknown one, and
-// 403 to one that falls short. A request's context ends if its token is revoked.
+// Require returns a handler that passes a request to next only if its credential has all the given
+// scopes. If scopes is empty, every valid credential passes. The handler answers 401 to a missing or
+// unknown credential, and 403 to a credential that lacks a scope. A request's context ends if its token
+// is revoked.
 func Require(server *secure.Server, scopes secure.Scopes, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		status := http.StatusUnauthorized
@@ -44,7 +45,8 @@ func ScopesOf(r *http.Request) secure.Scopes {
 	return scopes
 }
 
-// TurnAway refuses a request, and hangs up without waiting long for its body.
+// TurnAway answers a request with an error status, and closes the connection without waiting long for
+// the request's body.
 func TurnAway(w http.ResponseWriter, status int, why error) {
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(refusedBodyTimeout)) // without it, the server's own applies
 	w.Header().Set("Connection", "close")

@@ -1,4 +1,10 @@
-// Package web serves HTTP with the limits that all of Tandem's endpoints share.
+// Package web serves HTTP with the protections that all of Tandem's endpoints share: limits on
+// connections, headers and slow requests, and the refusal of changes that a page from another origin
+// asks for.
+//
+// Use [Serve] in place of http.Serve for a port of your own, and wrap each route that needs a
+// credential in [Require]. Package secure supplies the listener and checks the credentials. See
+// docs/security.md.
 package web
 
 import (
@@ -20,14 +26,13 @@ const (
 	maxConnections = 4096
 )
 
-// Serve serves until ctx ends, closes the listener, and gives the requests
-// under way a second to finish. Pages from other origins cannot change
-// anything through it.
+// Serve serves HTTP until ctx ends. It then closes the listener, and gives the requests in progress a
+// second to finish. It refuses requests for changes that come from a page of another origin.
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	return ServeMany(ctx, listener, handler, maxConnections)
 }
 
-// ServeMany is Serve with a limit on connections other than its 4,096.
+// ServeMany is like [Serve], with the given limit on connections in place of 4,096.
 func ServeMany(ctx context.Context, listener net.Listener, handler http.Handler, connections int) error {
 	server := &http.Server{
 		Handler: guard(listener.Addr(), handler), ConnState: limitConnections(int64(connections)),
@@ -72,8 +77,8 @@ func limitConnections(limit int64) func(net.Conn, http.ConnState) {
 	}
 }
 
-// Listen listens on a loopback address, which is what ":PORT" means. For any
-// other, use secure.Server.Listen.
+// Listen listens on a loopback address, such as ":PORT". To listen on another address, use
+// secure.Server.Listen.
 func Listen(ctx context.Context, address string) (net.Listener, error) {
 	var none *secure.Server
 	return none.Listen(ctx, address)

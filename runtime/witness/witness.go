@@ -1,5 +1,10 @@
-// Package witness is the service that decides which node of a pair leads. It
-// holds one small register for each pair, and is off the path of messages.
+// Package witness is the service that settles which node of a pair is the primary. The command "tandem
+// witness" runs it, and [Serve] runs it inside another program.
+//
+// Two nodes cannot tell a dead peer from a broken network, so they ask a third party. The witness keeps
+// one small register for each pair, which names the primary, and which a node changes by
+// compare-and-swap. It holds none of the app's data, and messages never pass through it. See
+// docs/failover.md.
 package witness
 
 import (
@@ -14,9 +19,9 @@ import (
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 
-// Serve serves the registers in dir at an address, until ctx ends. Each change
-// is on disk before it is answered. With security, which may be nil, a register
-// is only for the nodes whose certificates name its pair.
+// Serve runs a witness at an address until ctx ends, and keeps its registers in dir. Each change is on
+// disk before it is answered. If security is not nil and has TLS, only the nodes whose certificates
+// name a pair may use that pair's register.
 func Serve(ctx context.Context, dir, address string, security *secure.Server, log *slog.Logger) error {
 	switch identity := security.Identity(); {
 	case security.Encrypts() != security.Authenticates():

@@ -28,7 +28,8 @@ type Address struct {
 	Params         map[string]string // those of Driver.Params that were given
 }
 
-// Number returns a parameter that must be from low to high, or otherwise if it was not given.
+// Number returns the value of a numeric parameter, which must be from low to high. If the URL does not
+// have the parameter, Number returns otherwise.
 func (a Address) Number(param string, otherwise, low, high int) (int, error) {
 	text, given := a.Params[param]
 	if !given {

@@ -42,7 +42,8 @@ func (s *stamp) check() error {
 	return nil
 }
 
-// PositionOf returns the position with which a body was stamped, or zero.
+// PositionOf returns the position with which a publisher stamped a record's body, or zero if the body
+// has no stamp.
 func PositionOf(body []byte) transport.Position {
 	opened, _ := unwrap(body)
 	return opened.position

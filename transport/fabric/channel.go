@@ -23,7 +23,8 @@ type Channel struct {
 	plain    *model.Struct   // the type of all plain JSON; nil if each names its own
 }
 
-// Carrying says which of a model's channels the topic carries.
+// Carrying returns the topic as a carrier of the named channel of a model. Publish and subscribe
+// through the result.
 func (t *Topic) Carrying(schema *model.Schema, channel string) (*Channel, error) {
 	declared := schema.Channel(channel)
 	if declared == nil || declared.Retired {
@@ -68,11 +69,12 @@ func (c *Channel) messageCalled(name string) (*model.Struct, error) {
 	return nil, fmt.Errorf("channel %s has no message %.100q; %s", c.name.Name, name, model.Suggest(name, names))
 }
 
-// Source returns what an app knows the topic by. It leaves out the hosts, so that
-// a broker can move, and so a channel cannot be imported from two that share it.
+// Source returns the name under which an app keeps its watermarks for the topic. The name leaves out
+// the hosts, so that a broker can move. As a result, a channel cannot be imported from two topics that
+// have the same Source.
 func (c *Channel) Source() string { return c.topic.scheme + ":" + c.topic.path }
 
-// Group returns the group as which Export reads the channel.
+// Group returns the subscriber group in whose name Export reads the channel.
 func (c *Channel) Group() string { return c.topic.group }
 
 func (c *Channel) logTo(log *slog.Logger) *slog.Logger {
@@ -100,5 +102,6 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-// Marks are the positions of the last messages taken from each of a topic's sources.
+// Marks are a subscriber's watermarks: for each of a topic's sources, the position of the last message
+// taken.
 type Marks map[string]transport.Position

@@ -16,11 +16,11 @@ const (
 	exportRound = 200 * time.Millisecond
 )
 
-// Export publishes the channel of one pair until ctx ends, and acks only what the
-// broker holds. It logs each failure, and tries again.
+// Export publishes the messages that one pair sends on the channel to the topic, until ctx ends. It
+// acks a message to the pair only once the broker holds it. It logs each failure, and tries again.
 //
-// The pair's cluster names the publisher, and its positions are the stamps, so an
-// Export anywhere carries on from the topic's tail.
+// The publisher is named after the pair's cluster id, and messages are stamped with their positions in
+// the pair. So a later Export, in any process, carries on after the last message in the topic.
 func (c *Channel) Export(ctx context.Context, addresses string, options client.Options) {
 	options.Name, options.OneShard, options.Group, options.Filter = exporterName, true, c.topic.group, c.topic.filter
 	trouble := outage{log: c.logTo(options.Logger), what: "publish"}

@@ -1,11 +1,18 @@
-// Package fabric carries a model's messages over brokers: see docs/fabrics.md.
+// Package fabric carries a model's messages over message brokers, such as NATS and Kafka. An app uses
+// it through package bridge. Any other program uses it directly, to publish to an app's topic or to
+// read one:
 //
-// A program names a topic by URL, and gives Parse the drivers that it links, one
-// from each package beneath this one. A Driver only moves bytes. Stamps, JSON,
-// retries and the dropping of repeats are done here, alike for all.
+//	topic, err := fabric.Parse("nats://127.0.0.1:4222/orders", nats.Driver())
+//	orders, err := topic.Carrying(schema, "orders")
+//	publisher, err := orders.Publish(ctx, fabric.Options{})
 //
-// Some brokers are logs, which give each record a position and let a reader start
-// after any. Others are queues, which hand a record out until it is acked.
+// Each broker has a [Driver], in a package beneath this one. A driver only moves bytes. This package
+// does the rest in the same way for all brokers: it stamps each message with its publisher and
+// position, converts JSON, retries, and drops duplicates.
+//
+// The documentation here speaks of two kinds of broker. A log, such as Kafka or NATS JetStream, gives
+// each record a position, and lets a reader start after any position. A queue, such as MQTT or AMQP,
+// delivers a record until the reader acks it. docs/fabrics.md is the manual.
 package fabric
 
 import (
@@ -30,11 +37,11 @@ type Driver struct {
 	Open func(Address) (Broker, error)
 }
 
-// Broker is one topic, stream or queue of a broker.
+// Broker is one topic, stream or queue on a broker. A driver implements it.
 //
-// Each Reader and Writer has its own connection, and need not mend it: after any
-// error, the caller closes it, pauses, and opens another. So it must notice a
-// broker that has gone silent. The context given here bounds only the opening.
+// Each Reader and Writer has its own connection, and need not reconnect: after an error, the caller
+// closes it, pauses, and opens another. It must therefore return an error if the broker goes silent.
+// The context given to NewReader and NewWriter bounds only the opening.
 type Broker interface {
 	NewReader(ctx context.Context, from Reading) (Reader, error)
 
@@ -78,7 +85,7 @@ type Reader interface {
 	Close()
 }
 
-// Record is what a broker holds.
+// Record is one message as a broker stores it.
 type Record struct {
 	Body    []byte
 	Subject string // the topic that a wildcard matched, on MQTT

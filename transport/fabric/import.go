@@ -20,11 +20,11 @@ const (
 	maxUnackedReads = 4096
 )
 
-// Import gives one pair the topic's messages until ctx ends. A shard takes its own,
-// and passes over the rest. It logs each failure, and tries again.
+// Import sends the topic's messages to one pair, until ctx ends. If the pair is a shard, it gets only
+// its own messages. Import logs each failure, and tries again.
 //
-// The pair's replicated marks say what it has had, so an Import anywhere carries
-// on from there. What cannot be read, and any gap, becomes a dead letter.
+// The pair replicates its watermarks, which say how far it has read. So a later Import, in any process,
+// carries on from there. A record that cannot be read becomes a dead letter, and so does a gap.
 func (c *Channel) Import(ctx context.Context, addresses string, options client.Options) {
 	options.OneShard = true
 	trouble := outage{log: c.logTo(options.Logger), what: "consume"}

@@ -10,12 +10,12 @@ import (
 	"github.com/tandem-platform/tandem/transport"
 )
 
-// Publisher is a client.Sender for a topic. Through any outage, a log gets each
-// message once and in order; a queue may get repeats, which its readers drop.
-// Its methods are safe for concurrent use.
+// Publisher sends messages to a topic, as a client.Sender does to an app. Across outages, a log gets
+// each message once and in order. A queue may get duplicates, which this package's readers drop. Its
+// methods are safe for concurrent use.
 type Publisher struct{ outlet *outlet }
 
-// Publish waits until the broker answers, or ctx ends.
+// Publish returns a publisher to the topic. It waits until the broker answers, or ctx ends.
 func (c *Channel) Publish(ctx context.Context, options Options) (*Publisher, error) {
 	name := cmp.Or(options.Name, rand.Text()[:16])
 	if err := checkName(name); err != nil {

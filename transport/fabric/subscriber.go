@@ -16,9 +16,10 @@ const maxMarks = 1 << 16
 // ErrUnreadable is the error for a record that holds no message of the channel.
 var ErrUnreadable = errors.New("a record cannot be read")
 
-// Subscriber is a client.Subscriber for a topic. Through any outage it returns each
-// message once, and those of each key in order; only plain JSON on a queue may be
-// repeated, and anything on NSQ repeated or reordered. It is for one goroutine at a time.
+// Subscriber receives messages from a topic, as a client.Subscriber does from an app. Across outages it
+// returns each message once, and the messages of each key in order. There are two exceptions: plain
+// JSON from a queue may be repeated, and any message from NSQ may be repeated or reordered. A
+// Subscriber is for one goroutine at a time.
 type Subscriber struct {
 	sorter  sorter
 	name    string
@@ -37,7 +38,7 @@ type Subscriber struct {
 	taken, acked, told int
 }
 
-// Subscribe waits until the broker answers, or ctx ends.
+// Subscribe returns a subscriber to the topic. It waits until the broker answers, or ctx ends.
 func (c *Channel) Subscribe(ctx context.Context, options Options) (*Subscriber, error) {
 	s := &Subscriber{
 		sorter: sorter{channel: c}, name: cmp.Or(options.Name, nameOf(c.name.Model, c.name.Name)),
@@ -83,8 +84,8 @@ func (s *Subscriber) Next(ctx context.Context) (transport.Message, error) {
 	return s.next.message, nil
 }
 
-// Buffered reports whether Next has a message at hand. When it has not, it is
-// a good time to flush any output and call Ack.
+// Buffered reports whether Next can return a message without waiting. When it cannot, it is a good time
+// to flush any output and call Ack.
 func (s *Subscriber) Buffered() bool {
 	for !s.ready && len(s.records) > 0 {
 		if s.next = s.sorter.sort(&s.records[0]); s.next.source != s.source {
@@ -141,7 +142,8 @@ func (s *Subscriber) refill(ctx context.Context) (err error) {
 	return s.outage.pause(ctx, err)
 }
 
-// Marks returns how far Next has got, for Options.After.
+// Marks returns the positions of the last messages that Next has returned. Pass them as Options.After
+// to resume from there.
 func (s *Subscriber) Marks() Marks {
 	s.turnTo(s.source)
 	return maps.Clone(s.marks)

@@ -11,7 +11,8 @@ import (
 	"strings"
 )
 
-// Credentials are how a client proves itself, and knows its server. The zero value has none, and uses no TLS.
+// Credentials hold what a client needs to authenticate itself, and to verify its server. The zero value
+// has no credential, and uses no TLS.
 type Credentials struct {
 	TLS   *tls.Config // nil for plain TCP
 	Token Token
@@ -23,7 +24,7 @@ type Credentials struct {
 	verify func(host string, chain []*x509.Certificate) error
 }
 
-// Client reads the files, once.
+// Client reads the files that the flags name, once, and returns a client's credentials.
 func (f *Flags) Client() (c Credentials, err error) {
 	if err := f.check(); err != nil {
 		return c, err
@@ -45,9 +46,9 @@ func (f *Flags) Client() (c Credentials, err error) {
 	return c, err
 }
 
-// Calling returns the credentials with which a server calls another of a kind,
-// with its certificates as they are at each call. If pair is not empty, the
-// other must be of that pair, and may be at any address. Otherwise its
+// Calling returns the credentials with which this server calls another server of the given kind. Each
+// connection uses the certificates that are current at the time. If pair is not empty, the other
+// server's certificate must be for that pair, and the server may be at any address. Otherwise its
 // certificate must name the host that was dialled.
 func (s *Server) Calling(kind Kind, pair string) Credentials {
 	if !s.Encrypts() {
@@ -69,7 +70,7 @@ func (s *Server) Calling(kind Kind, pair string) Credentials {
 	return Credentials{TLS: &tls.Config{MinVersion: tls.VersionTLS13, GetClientCertificate: offer, DynamicRecordSizingDisabled: true}, verify: verify}
 }
 
-// Check returns an error if the token would go to an address in clear, beyond loopback.
+// Check returns an error if the token would be sent unencrypted to an address that is not loopback.
 func (c Credentials) Check(address string) error {
 	if c.Token != "" && c.TLS == nil && !c.Insecure && !IsLoopback(address) {
 		return fmt.Errorf("%s is beyond loopback, and the token would go in clear: give --tls-ca, or --insecure if you trust the network", address)
@@ -77,15 +78,16 @@ func (c Credentials) Check(address string) error {
 	return nil
 }
 
-// IsLoopback reports whether HOST:PORT is plainly on this machine. It looks up no name.
+// IsLoopback reports whether the address, a HOST:PORT, is evidently on this machine. It makes no DNS
+// lookup.
 func IsLoopback(address string) bool {
 	host, _, _ := net.SplitHostPort(address)
 	ip, _ := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || ip.IsLoopback()
 }
 
-// Encrypt does the TLS handshake, if there is to be one, on a connection that
-// was dialled to an address. If that fails, it closes the connection.
+// Encrypt does the TLS handshake on a connection that was dialled to address. Without TLS it returns
+// the connection as it is. If the handshake fails, it closes the connection.
 func (c Credentials) Encrypt(ctx context.Context, conn net.Conn, address string) (net.Conn, error) {
 	if c.TLS == nil {
 		return conn, nil

@@ -1,6 +1,6 @@
-// Package secure is what Tandem's servers and clients share: TLS 1.3, tokens
-// with scopes, and the refusal to listen beyond loopback without them. See
-// docs/security.md.
+// Package secure gives a program the same encryption and authentication as Tandem's own servers and
+// clients: TLS 1.3, certificates that name their holder's role, and tokens with scopes. A [Server]
+// refuses to listen beyond loopback without them. docs/security.md is the manual.
 //
 // A program with an HTTP port of its own:
 //

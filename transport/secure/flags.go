@@ -30,7 +30,7 @@ func (f *Flags) AddClientFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&f.TokenFile, "token-file", "", "a `FILE` that holds the token to send")
 }
 
-// AddTLSFlags declares the flags that servers and clients share, unless it has already.
+// AddTLSFlags declares the flags that servers and clients share, unless they are already declared.
 func (f *Flags) AddTLSFlags(flags *pflag.FlagSet) {
 	if flags.Lookup("tls-ca") != nil {
 		return

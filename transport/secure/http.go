@@ -11,7 +11,8 @@ import (
 
 const dialTimeout = 2 * time.Second
 
-// Transport returns one for the requests of NewRequest. It ignores proxies named in the environment.
+// Transport returns an HTTP transport for the requests that [Credentials.NewRequest] makes. It ignores
+// proxies named in the environment.
 func (c Credentials) Transport() *http.Transport {
 	dialer := &net.Dialer{Timeout: dialTimeout}
 	return &http.Transport{
@@ -47,7 +48,8 @@ func (c Credentials) NewRequest(ctx context.Context, method, address, path strin
 	return request, err
 }
 
-// TokenOf returns the token in a request: as a bearer's, or as the password of Basic authentication.
+// TokenOf returns the token in an HTTP request, whether it is a Bearer token or the password of Basic
+// authentication.
 func TokenOf(r *http.Request) Token {
 	if _, password, ok := r.BasicAuth(); ok {
 		return Token(password)

@@ -59,7 +59,7 @@ func (i Identity) String() string {
 // IsNodeOf reports whether the holder is one of a pair's nodes.
 func (i Identity) IsNodeOf(pair string) bool { return i.Kind == KindNode && i.Pair == pair }
 
-// IdentityOf returns the identity that a client has proved on a connection, which may be nil.
+// IdentityOf returns the identity that a client has proved on a TLS connection. The state may be nil.
 func IdentityOf(state *tls.ConnectionState) Identity {
 	if state == nil || len(state.VerifiedChains) == 0 {
 		return Identity{}
@@ -67,7 +67,7 @@ func IdentityOf(state *tls.ConnectionState) Identity {
 	return identityIn(state.VerifiedChains[0][0])
 }
 
-// IdentityOn is IdentityOf for a connection from Server.Listen.
+// IdentityOn is like [IdentityOf], for a connection that was accepted from [Server.Listen].
 func IdentityOn(conn net.Conn) Identity {
 	if secured, ok := conn.(*tls.Conn); ok {
 		return IdentityOf(new(secured.ConnectionState()))

@@ -20,7 +20,7 @@ const (
 	complaintInterval = 5 * time.Second
 )
 
-// Listen is Bind, and then Encrypt.
+// Listen listens on an address as [Server.Bind] does, and wraps the listener with [Server.Encrypt].
 func (s *Server) Listen(ctx context.Context, address string) (net.Listener, error) {
 	listener, err := s.Bind(ctx, address)
 	if err != nil {
@@ -29,8 +29,8 @@ func (s *Server) Listen(ctx context.Context, address string) (net.Listener, erro
 	return s.Encrypt(listener), nil
 }
 
-// Bind listens on an address; without a host in it, that means loopback.
-// Anywhere else it needs both TLS and authentication, or --insecure.
+// Bind listens for plain TCP on an address. An address with no host means loopback. Bind refuses every
+// other address unless the server has both TLS and authentication, or --insecure was given.
 func (s *Server) Bind(ctx context.Context, address string) (net.Listener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", transport.WithHost(address))
 	switch {
@@ -67,7 +67,7 @@ func (s *Server) config() *tls.Config {
 	return config
 }
 
-// Refused logs that a client was turned away, unless another was in the last five seconds.
+// Refused logs that a client was refused. It logs at most one refusal in five seconds.
 func (s *Server) Refused(from string, why error) {
 	if s == nil {
 		return

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Scopes is a set of things that a client may do. None implies another.
+// Scopes is a set of permissions that a client may have. No scope implies another.
 type Scopes uint8
 
 // The scopes.
@@ -21,7 +21,7 @@ const (
 
 var scopeNames = []string{"read", "write", "admin"}
 
-// Has reports whether s has every one of wanted.
+// Has reports whether s has all the wanted scopes.
 func (s Scopes) Has(wanted Scopes) bool { return s&wanted == wanted }
 
 func (s Scopes) String() string {
@@ -57,7 +57,7 @@ type Grant struct {
 	life   context.Context // of its token, if it has one
 }
 
-// Check returns an error unless the grant has every one of wanted.
+// Check returns an error unless the grant has all the wanted scopes.
 func (g Grant) Check(wanted Scopes) error {
 	if g.Scopes.Has(wanted) {
 		return nil
@@ -68,7 +68,8 @@ func (g Grant) Check(wanted Scopes) error {
 // Revoked reports whether the client's token has since been taken out of the server's file.
 func (g Grant) Revoked() bool { return g.life != nil && g.life.Err() != nil }
 
-// OnRevoke calls f, on a goroutine of its own, if that happens before stop is called.
+// OnRevoke arranges to call f, on its own goroutine, if the client's token is revoked before stop is
+// called.
 func (g Grant) OnRevoke(f func()) (stop func() bool) {
 	if g.life == nil {
 		return func() bool { return true }

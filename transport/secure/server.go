@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// Server is the security of a program's ports. A nil one has none: it lets
-// everybody do everything, and listens only on loopback.
+// Server holds the TLS settings and the tokens that protect a program's ports. A nil Server has no
+// security: it lets every client do everything, and listens only on loopback.
 type Server struct {
 	flags    Flags
 	log      *slog.Logger
@@ -34,7 +34,8 @@ type accepted struct {
 	revoke context.CancelFunc
 }
 
-// Server reads the files, and reads them again each second until ctx ends.
+// Server reads the files that the flags name, and returns a [Server]. The server reads the files again
+// each second until ctx ends, so certificates and tokens can change while it runs.
 func (f *Flags) Server(ctx context.Context, log *slog.Logger) (*Server, error) {
 	if err := f.check(); err != nil {
 		return nil, err
@@ -50,7 +51,7 @@ func (f *Flags) Server(ctx context.Context, log *slog.Logger) (*Server, error) {
 	return s, nil
 }
 
-// Identity returns what the server's own certificate says of it.
+// Identity returns the identity in the server's own certificate.
 func (s *Server) Identity() Identity {
 	if s == nil {
 		return Identity{}
@@ -66,8 +67,8 @@ func (s *Server) Authenticates() bool {
 	return s != nil && (s.flags.TokenHashes != "" || s.Encrypts() && s.flags.CA != "")
 }
 
-// Grant returns what a client may do, by its certificate and its token
-// together, or an error if that is nothing. It does not block.
+// Grant returns what a client may do, from its certificate and its token together. It returns an error
+// if they allow nothing. It does not block.
 func (s *Server) Grant(client Identity, token Token) (Grant, error) {
 	if !s.Authenticates() {
 		return Grant{Scopes: All}, nil

@@ -21,7 +21,7 @@ const (
 
 var wholeToken = regexp.MustCompile(`^` + tokenPrefix + `[A-Z2-7]{26,100}$`)
 
-// Token is a client's secret. Printing, logging or marshalling one does not show it.
+// Token is a client's secret. A Token hides its value when it is printed, logged or marshalled.
 type Token string
 
 // Format implements fmt.Formatter.

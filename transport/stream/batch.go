@@ -20,13 +20,13 @@ const (
 // its SQS attributes. It is a MessagePack map keyed by field id, or empty.
 type Envelope []byte
 
-// NewEnvelope returns one that has only a content type.
+// NewEnvelope returns an envelope that has only a content type.
 func NewEnvelope(contentType string) Envelope {
 	const mapOfOne = 0x81
 	return wire.AppendString([]byte{mapOfOne, contentTypeField}, contentType)
 }
 
-// ContentType returns the record's, or "".
+// ContentType returns the record's content type, or "" if it has none.
 func (e Envelope) ContentType() string {
 	var r wire.Reader
 	if r.Reset(e); len(e) > 0 && r.SeekField(contentTypeField) {
@@ -35,7 +35,7 @@ func (e Envelope) ContentType() string {
 	return ""
 }
 
-// Batch is records to be stored together. The zero value is empty.
+// Batch is a group of records that are stored together, all or none. The zero value is an empty batch.
 type Batch struct {
 	// Bookmark, of up to 150 bytes, is stored with them, for the producer's successor to resume from.
 	Bookmark string
@@ -48,7 +48,8 @@ type Batch struct {
 	stored   int // the most bytes that the server needs for them
 }
 
-// Add copies a record, whose envelope may be nil. A body of over 1 MiB gets ErrTooLarge, and is left out.
+// Add adds a copy of a record to the batch. The envelope may be nil. If the body is over 1 MiB, Add
+// returns ErrTooLarge and leaves the record out.
 func (b *Batch) Add(envelope Envelope, body []byte) error {
 	if err := framing.Fits(len(envelope), len(body)); err != nil {
 		return fmt.Errorf("%w: %w", ErrTooLarge, err)
@@ -62,8 +63,9 @@ func (b *Batch) Add(envelope Envelope, body []byte) error {
 	return nil
 }
 
-// To has the records that are added next go to another queue of the same server, which is made if need be.
-// The batch is still stored all or none, and all its records count as the producer's in its own queue.
+// To directs the records that are added next to another queue on the same server, which is created if
+// it is missing. The batch is still stored all or none, and all its records count towards the
+// producer's total in the producer's own queue.
 func (b *Batch) To(queue string) {
 	b.begin()
 	b.frames = append(framing.AppendHead(b.frames, framing.Queue, len(queue)), queue...)
@@ -75,11 +77,12 @@ func (b *Batch) begin() {
 	}
 }
 
-// Len returns how many records it has.
+// Len returns the number of records in the batch.
 func (b *Batch) Len() int { return b.count }
 
-// Full reports whether it has reached about 1 MiB, past which nothing is gained. A server refuses one of over 8 MiB.
+// Full reports whether the batch has reached about 1 MiB. A larger batch is no more efficient, and a
+// server refuses a batch of over 8 MiB.
 func (b *Batch) Full() bool { return b.stored >= fullBytes }
 
-// Reset empties it, and keeps its memory.
+// Reset empties the batch, and keeps its memory for reuse.
 func (b *Batch) Reset() { *b = Batch{frames: b.frames[:0], envelope: b.envelope[:0]} }

@@ -11,11 +11,12 @@ import (
 	"strings"
 )
 
-// Producer appends to a queue, from one goroutine at a time.
+// Producer appends to a queue. It is for one goroutine at a time.
 //
-// The server takes a batch only if it follows the last in the producer's name exactly,
-// and keeps a random mark of it. So of a batch that is sent again, a late copy of it
-// and a rival's, one is stored, and the mark says which.
+// The server accepts a batch only if it directly follows the last batch stored under the producer's
+// name, and it keeps a random tag from the batch that it accepted. So when a batch races with its own
+// retry, or with a batch from another producer of the same name, only one is stored, and the tag tells
+// the producer whose batch that was.
 type Producer struct {
 	client      *Client
 	queue, name string
@@ -29,8 +30,9 @@ type progress struct {
 	Bookmark string // MARK:BOOKMARK
 }
 
-// Producer returns one that goes on from the last of its name, which has up to 200 bytes.
-// With no name it is new, and the server is not asked. The queue is made by the first batch.
+// Producer returns a producer for a queue. A producer with a name, of up to 200 bytes, carries on from
+// where the previous producer of that name stopped. With an empty name, the producer is new, and the
+// server is not contacted. The first batch creates the queue if it is missing.
 func (c *Client) Producer(ctx context.Context, queue, name string) (*Producer, error) {
 	if name == "" {
 		return &Producer{client: c, queue: queue, name: rand.Text()}, nil
@@ -51,17 +53,17 @@ func (p *Producer) ask(ctx context.Context) (found progress, err error) {
 // Sent returns how many records have been stored in the producer's name.
 func (p *Producer) Sent() uint64 { return p.progress.Sequence }
 
-// Bookmark returns that of the last batch which was stored in the producer's name.
+// Bookmark returns the bookmark of the last batch that was stored under the producer's name.
 func (p *Producer) Bookmark() string {
 	_, bookmark, _ := strings.Cut(p.progress.Bookmark, ":")
 	return bookmark
 }
 
-// Append returns once all of a batch is stored, and stable.
+// Append stores a batch, and returns once a failover can no longer lose it.
 //
-// If it gives up, or ctx ends, all of the batch may be stored or none. In the first case
-// the next Append fails with ErrOutOfTurn, as it does once a rival has used the
-// name. After that, or ErrDeleted, only a new Producer can go on.
+// If Append gives up, or ctx ends, either the whole batch was stored or none of it was. If it was
+// stored, the next Append fails with ErrOutOfTurn, as it also does once another producer has used the
+// name. After ErrOutOfTurn or ErrDeleted, make a new Producer.
 func (p *Producer) Append(ctx context.Context, batch *Batch) error {
 	if batch.count == 0 {
 		return nil

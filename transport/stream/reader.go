@@ -15,7 +15,8 @@ import (
 	"github.com/tandem-platform/tandem/transport/stream/framing"
 )
 
-// Range says which of a queue's records to read. The zero value is all that it has now.
+// Range selects the records of a queue to read. The zero value selects all the records that the queue
+// has now.
 type Range struct {
 	From  uint64    // a sequence
 	Since time.Time // unless there is a From
@@ -25,7 +26,7 @@ type Range struct {
 	ID string
 }
 
-// Record is one that has been read.
+// Record is a record that a [Reader] has read from a queue.
 type Record struct {
 	Sequence uint64
 	Time     time.Time // when it was stored
@@ -66,15 +67,17 @@ func (c *Client) Read(queue string, from Range) *Reader {
 	return &Reader{queue: queue, rest: from, attempts: c.newAttempts()}
 }
 
-// Rest returns what Next has yet to return, for another reader to resume from.
+// Rest returns the range that Next has yet to return, from which another reader can resume.
 func (r *Reader) Rest() Range { return r.rest }
 
 // Created returns when the queue was made, once Next has returned a record or a gap.
 func (r *Reader) Created() time.Time { return r.created }
 
-// Next waits for a record. Its body is valid until a call for which Buffered has not
-// reported true. At the end of a range that does not follow, the error is io.EOF. After
-// that, a *Gap, or the end of ctx, the reader can go on.
+// Next waits for the next record. The record's body stays valid for as long as [Reader.Buffered]
+// reports true before each further call.
+//
+// At the end of a range without Follow, Next returns io.EOF. The reader can still be used after io.EOF,
+// after a [*Gap], and after ctx has ended.
 func (r *Reader) Next(ctx context.Context) (Record, error) {
 	for !r.Buffered() {
 		if err := r.refill(ctx); errors.Is(err, io.EOF) {
@@ -92,7 +95,8 @@ func (r *Reader) Next(ctx context.Context) (Record, error) {
 	return Record{r.rest.From - 1, r.time, r.envelope, r.body}, nil
 }
 
-// Buffered reports whether Next has a record or a gap at hand. When it has not, it is a good time to flush any output.
+// Buffered reports whether Next can return a record or a gap without waiting. When it cannot, it is a
+// good time to flush any output.
 func (r *Reader) Buffered() bool {
 	for !r.ready && r.trouble == nil {
 		kind, content, rest, err := framing.Cut(r.unread)

@@ -1,7 +1,9 @@
-// Package stream is a client of tandemq's streams: see docs/tandemq-streams.md.
+// Package stream is a client for the streams of tandemq, the queue server that is built on Tandem. A
+// stream is a queue of numbered records that can be read again from any point that is still retained.
 //
-// A Producer stores each batch once, and a Reader returns each record once and in
-// order, through lost connections and failovers.
+// [New] returns a [Client]. Its [Producer] appends batches of records to a queue, and its [Reader]
+// reads the records back. Across lost connections and failovers, a Producer stores each batch exactly
+// once, and a Reader returns each record once and in order. See docs/tandemq-streams.md.
 package stream
 
 import (
@@ -36,7 +38,7 @@ var (
 	ErrTooLarge  = errors.New("too large")
 )
 
-// Options are a Client's. The zero value suits a server on loopback.
+// Options are the settings of a [Client]. The zero value suits a server on loopback.
 type Options struct {
 	Credentials secure.Credentials
 
@@ -80,7 +82,7 @@ func New(addresses string, options Options) (*Client, error) {
 // Close closes the connections that no Reader is using.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
-// Queue describes one.
+// Queue describes a queue on the server.
 type Queue struct {
 	Name    string    `json:"name"`
 	ID      string    `json:"id"` // differs from that of any other queue, anywhere
@@ -89,14 +91,14 @@ type Queue struct {
 	Next    uint64    `json:"next"`  // the sequence that its next record will have
 }
 
-// Queues returns all, by name.
+// Queues returns the descriptions of all the server's queues, in order of name.
 func (c *Client) Queues(ctx context.Context) ([]Queue, error) {
 	var list struct{ Queues []Queue }
 	err := c.call(ctx, request{method: http.MethodGet, path: queuesPath}, &list)
 	return list.Queues, err
 }
 
-// Queue returns one, or ErrNoQueue.
+// Queue returns the description of the named queue, or ErrNoQueue.
 func (c *Client) Queue(ctx context.Context, name string) (q Queue, err error) {
 	if err = c.call(ctx, request{method: http.MethodGet, path: pathOf(name, "info")}, &q); err != nil {
 		return q, fmt.Errorf("queue %s: %w", name, err)

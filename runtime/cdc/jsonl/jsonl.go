@@ -33,7 +33,7 @@ type commitLine struct {
 	cdc.Checkpoint
 }
 
-// Driver takes the target jsonl:FILE.
+// Driver returns the driver for targets of the form jsonl:FILE. Pass it to cdc.NewExtension.
 func Driver() cdc.Driver {
 	return cdc.Driver{Schemes: []string{"jsonl"}, Example: "jsonl:FILE", Open: open}
 }

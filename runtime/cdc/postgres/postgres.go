@@ -1,4 +1,5 @@
-// Package postgres is the capture sink for PostgreSQL.
+// Package postgres is a sink for package cdc, which keeps tables in PostgreSQL equal to an app's state.
+// docs/cdc.md describes the tables.
 package postgres
 
 import (
@@ -20,8 +21,9 @@ import (
 	"github.com/tandem-platform/tandem/runtime/cdc/internal/warehouse"
 )
 
-// Driver takes a connection URL as its target. What that leaves out comes from
-// PGPASSWORD, ~/.pgpass and the rest, as for psql.
+// Driver returns the driver whose target is a PostgreSQL connection URL. Pass it to cdc.NewExtension.
+// Settings that the URL leaves out come from PGPASSWORD, ~/.pgpass and the other places that psql
+// reads.
 func Driver() cdc.Driver {
 	return cdc.Driver{Schemes: []string{"postgres", "postgresql"}, Example: "postgres://USER@HOST/DATABASE", Open: open}
 }

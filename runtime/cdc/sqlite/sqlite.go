@@ -1,4 +1,5 @@
-// Package sqlite is the capture sink for a SQLite file. It needs no cgo.
+// Package sqlite is a sink for package cdc, which keeps the tables of a SQLite file equal to an app's
+// state. It needs no cgo. docs/cdc.md describes the tables.
 package sqlite
 
 import (
@@ -22,7 +23,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/cdc/internal/warehouse"
 )
 
-// Driver takes the target sqlite:FILE.
+// Driver returns the driver for targets of the form sqlite:FILE. Pass it to cdc.NewExtension.
 func Driver() cdc.Driver {
 	return cdc.Driver{Schemes: []string{"sqlite"}, Example: "sqlite:FILE", Open: open}
 }

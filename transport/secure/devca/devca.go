@@ -42,7 +42,7 @@ type Authority struct {
 	own tls.Certificate
 }
 
-// Create makes an authority, as ca.pem and ca.key in dir. It replaces nothing.
+// Create makes an authority, as ca.pem and ca.key in dir. It never overwrites a file.
 func Create(dir string) (*Authority, error) {
 	if err := (vfs.OS{}).MakeDir(dir); err != nil {
 		return nil, err
@@ -65,9 +65,9 @@ func Open(dir string) (_ *Authority, err error) {
 	return a, nil
 }
 
-// Issue writes NAME.pem and NAME.key, and returns the flags that use them. It
-// replaces nothing. All but a client's certificate are good for hosts, which
-// are names or IP addresses, and for loopback.
+// Issue writes a certificate and its key, as NAME.pem and NAME.key, and returns the flags that use
+// them. It never overwrites a file. Unless the certificate is a client's, it is valid for loopback and
+// for hosts, which are names or IP addresses.
 func (a *Authority) Issue(name string, identity secure.Identity, hosts ...string) (flags secure.Flags, err error) {
 	if !validName.MatchString(name) {
 		return flags, fmt.Errorf("%.80q cannot name a certificate: use up to 64 letters, digits, - and _", name)

@@ -53,7 +53,7 @@ func Start(ctx context.Context, dir, address string) (*Server, error) {
 	return &Server{s}, nil
 }
 
-// URL returns that of a stream, which is made when it is first used.
+// URL returns the URL of a stream on the server. The stream is created when the URL is first used.
 func (s *Server) URL(stream string) string {
 	return "nats://" + s.server.Addr().String() + "/" + stream + "?replicas=1"
 }
