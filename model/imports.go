@@ -75,7 +75,8 @@ func (g *gatherer) parse(f *file, source []byte) []importRef {
 		return nil
 	}
 	if isXML(f.path, source) {
-		if f.xml = parseXML(f.path, source, g.problems); f.xml != nil {
+		f.xml = parseXML(f.path, source, g.problems)
+		if f.xml != nil {
 			return f.xml.importRefs
 		}
 	} else if f.yaml = parseYAML(f.path, source, g.problems); f.yaml != nil {

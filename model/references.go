@@ -36,7 +36,8 @@ func (s *Schema) checkReferences() error {
 		}
 	}
 	var problems Problems
-	if newChecker(s, &problems).valueNesting(); len(problems) > 0 {
+	newChecker(s, &problems).valueNesting()
+	if len(problems) > 0 {
 		return errors.New(problems[0].Message)
 	}
 	return nil

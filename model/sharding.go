@@ -27,7 +27,9 @@ func (s *Schema) Path(from *Struct, dotted string) (path []Field, err error) {
 		if field.Name == "" || field.Retired {
 			return nil, fmt.Errorf("%s has no field %.80q; %s", from.Name, name, Suggest(name, fieldNames(from)))
 		}
-		if path, from = append(path, field), nil; field.Type.Kind == ValueKind {
+		path = append(path, field)
+		from = nil
+		if field.Type.Kind == ValueKind {
 			from = s.Value(field.Type.Name)
 		}
 	}

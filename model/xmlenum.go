@@ -13,7 +13,9 @@ func xmlEnum(d *xmlDecl) *Enum {
 	enum := &Enum{Decl: Decl{Name: d.schemaName, Doc: d.doc(""), Pos: d.pos()}}
 	nodes := d.children([]string{"const"})
 	valueKind := enumValueKind(d, nodes)
-	declared, names, numbers := map[string]*xmlDecl{}, nameSet{}, map[int32]bool{}
+	declared := map[string]*xmlDecl{}
+	names := nameSet{}
+	numbers := map[int32]bool{}
 	for _, n := range nodes {
 		c := declareXML(n, declared)
 		if c == nil {
@@ -25,7 +27,9 @@ func xmlEnum(d *xmlDecl) *Enum {
 		if !ok || numbers[number] {
 			number = derivedNumber(constant.Name)
 		}
-		constant.Number, constant.Code, numbers[number] = number, code, true
+		constant.Number = number
+		constant.Code = code
+		numbers[number] = true
 		enum.Constants = append(enum.Constants, constant)
 	}
 	return enum

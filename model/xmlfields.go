@@ -60,7 +60,8 @@ func (t *translator) expand(n xmlNode) (fields []xmlField) {
 		}
 	}
 	before := t.fieldCount
-	if t.fieldCount += len(fields); before <= maxFlattenedFields && t.fieldCount > maxFlattenedFields {
+	t.fieldCount += len(fields)
+	if before <= maxFlattenedFields && t.fieldCount > maxFlattenedFields {
 		n.report("with what it inlines, the model has over %d fields; embed large entities instead", maxFlattenedFields)
 	}
 	return fields

@@ -37,7 +37,9 @@ func (m *xmlModel) visible() [][]*xmlModel {
 func (n xmlNode) find(name string, scope xmlScope) *xmlDecl {
 	namespace, qualified := "", false
 	if dot := strings.LastIndex(name, "."); dot >= 0 {
-		namespace, name, qualified = name[:dot], name[dot+1:], true
+		namespace = name[:dot]
+		name = name[dot+1:]
+		qualified = true
 	}
 	if namespace == "this" {
 		return scope(n.model)[name]

@@ -160,7 +160,9 @@ func (t *translator) finishHolder(draft Type, held *xmlDecl) Type {
 	case MapKind:
 		s.key = *draft.Key
 	case SetKind:
-		if kind, s = MapKind, t.declaredShape(held); s.key.Kind == "" {
+		kind = MapKind
+		s = t.declaredShape(held)
+		if s.key.Kind == "" {
 			kind = ListKind
 		}
 	}

@@ -18,7 +18,8 @@ type enumForm struct {
 func newEnumForm(e *model.Enum) *enumForm {
 	form := &enumForm{name: e.Name, byCode: map[string]int32{}, byNumber: map[int32]model.Constant{}}
 	for _, c := range e.Constants {
-		if form.byNumber[c.Number] = c; c.Retired {
+		form.byNumber[c.Number] = c
+		if c.Retired {
 			form.retired.add(c.Name)
 			continue
 		}

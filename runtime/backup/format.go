@@ -66,7 +66,8 @@ var errNotBackup = errors.New("it is not a Tandem backup")
 
 func parseHeader(b block.Block) (epoch uint64, err error) {
 	var r wire.Reader
-	if r.Reset(b.Body()); b.Kind() != kindHeader || r.Text() != magic {
+	r.Reset(b.Body())
+	if b.Kind() != kindHeader || r.Text() != magic {
 		return 0, errNotBackup
 	}
 	if version := r.Uint(64); version != formatVersion {

@@ -84,7 +84,8 @@ func (c *capturer) step(ctx context.Context) error {
 // ask finds where the sink is, and so what became of a commit that failed.
 func (c *capturer) ask(ctx context.Context) error {
 	now, err := c.sink.Checkpoint(ctx)
-	if c.known = err == nil; err != nil {
+	c.known = err == nil
+	if err != nil {
 		c.behindAt = time.Time{}
 		return err
 	}
@@ -100,7 +101,9 @@ func (c *capturer) ask(ctx context.Context) error {
 		if !c.standing && now != (Checkpoint{}) {
 			c.log.Info("another capturer has moved the sink, so this one stands by", "record", now.Record)
 		}
-		c.pending, c.tookOver, c.standing = nil, false, now != Checkpoint{}
+		c.pending = nil
+		c.tookOver = false
+		c.standing = now != Checkpoint{}
 		c.note(now)
 	}
 	c.asked, c.patience = true, max(c.patience, firstPatience)
@@ -111,13 +114,17 @@ func (c *capturer) note(now Checkpoint) {
 	if c.asked {
 		c.pace = min(time.Since(c.movedAt), slowestPace)
 	}
-	c.sunk, c.checked, c.movedAt, c.behindAt = now, false, time.Now(), time.Time{}
+	c.sunk = now
+	c.checked = false
+	c.movedAt = time.Now()
+	c.behindAt = time.Time{}
 	c.reached.Store(now.Record)
 }
 
 func (c *capturer) commit(ctx context.Context) error {
 	err := c.sink.Commit(ctx, c.pending)
-	if c.known = err == nil; err == nil {
+	c.known = err == nil
+	if err == nil {
 		c.patience, c.tookOver = firstPatience, false
 		c.committed()
 	} else if errors.Is(err, ErrMoved) {
@@ -277,7 +284,8 @@ func (c *capturer) cut(withSnapshot bool) {
 	if changes := c.pending.Changes; !c.changes.conflates {
 		c.pending.net = sync.OnceValue(func() []Change { return conflate(changes) })
 	}
-	if c.cutAt = time.Now(); withSnapshot {
+	c.cutAt = time.Now()
+	if withSnapshot {
 		c.pending.Snapshot = layout.snapshot()
 	}
 }

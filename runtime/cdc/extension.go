@@ -63,7 +63,9 @@ func (e *Extension) Run(ctx context.Context, self app.Self) error {
 		return err
 	}
 	defer done()
-	options.Log, options.OnLag, options.inNode = self.Options.Logger, func(lag Lag) { e.lag.Store(&lag) }, true
+	options.Log = self.Options.Logger
+	options.OnLag = func(lag Lag) { e.lag.Store(&lag) }
+	options.inNode = true
 	_, err = Run(ctx, self.Dir, sink, options)
 	return err
 }

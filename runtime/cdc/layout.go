@@ -69,7 +69,8 @@ func newLayout(state *replay.State) *layout {
 		for _, h := range s.holders {
 			l.tables[i].holders[holder{h.owner.id, h.field.ID}] = l.byID[h.owner.id].Name + "." + h.field.Name
 		}
-		if l.tables[i].Columns = l.columns(s, maxValueColumns); len(l.tables[i].Columns) > maxFlatColumns {
+		l.tables[i].Columns = l.columns(s, maxValueColumns)
+		if len(l.tables[i].Columns) > maxFlatColumns {
 			l.tables[i].Columns = l.columns(s, 0)
 		}
 	}
@@ -192,7 +193,8 @@ func (l *layout) digest() string {
 	digest, described := xxhash.New(), map[string]bool{}
 	var describe func(t model.Type)
 	describe = func(t model.Type) {
-		if fmt.Fprint(digest, " ", t.Kind); t.Elem != nil {
+		fmt.Fprint(digest, " ", t.Kind)
+		if t.Elem != nil {
 			describe(*t.Elem)
 		} else if described[t.Name] {
 			return
@@ -234,7 +236,9 @@ func (l *layout) snapshot() iter.Seq[Change] {
 		slices.SortFunc(places, func(a, b place) int { return cmp.Compare(a.rank, b.rank) })
 		change := Change{Op: Insert, Record: l.state.Position.Seq, unixNanos: l.state.Time.UnixNano()}
 		for _, p := range places {
-			change.Table, change.row, change.now = l.byID[p.row.Table.ID], p.row, p.row.Fields
+			change.Table = l.byID[p.row.Table.ID]
+			change.row = p.row
+			change.now = p.row.Fields
 			if !yield(change) {
 				return
 			}

@@ -17,10 +17,10 @@ const maxWindow = time.Hour
 
 // Options say how to capture. With the zero value, capture passes on every change and keeps running.
 type Options struct {
-	// Window, if it is set, conflates: there is a batch in each at most, with one change for each row.
+	// Window, if it is set, is the least time between two batches. Each batch then has at most one change for each row.
 	Window time.Duration
 
-	// Once stops at the last record that was stable at the start, or at the first error.
+	// Once makes Run stop at the last record that was stable at the start, or at the first error.
 	Once bool
 
 	// FromSnapshot begins by replacing whatever the sink has, even another cluster's rows.

@@ -61,7 +61,7 @@ type Batch struct {
 	Tables []*Table
 
 	// Changes are in the order in which they were made. If Options.Window is set,
-	// they are those of Net.
+	// they are merged, as Net merges them.
 	Changes []Change
 
 	// Snapshot, unless it is nil, inserts every row that there is at Through, table by
@@ -100,8 +100,8 @@ type Change struct {
 	Op    Op
 	Table *Table
 
-	// Record and Transaction, which counts within the record, say which handler's
-	// run made it; of conflated changes, the last.
+	// Record and Transaction identify the handler's run that made the change. Transaction counts
+	// within the record. For changes that were merged, they identify the last run.
 	Record      uint64
 	Transaction int
 

@@ -52,7 +52,8 @@ func (h *history) aim(s *session, path string, after, last uint64) (absent, err 
 	if h.path, err = end.State.ParsePath(path); err != nil {
 		return nil, err
 	}
-	if _, absent = end.State.Find(h.path); !h.path.HasIndex() {
+	_, absent = end.State.Find(h.path)
+	if !h.path.HasIndex() {
 		return absent, nil
 	}
 	if end, err = s.Read(after); err != nil {

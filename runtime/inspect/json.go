@@ -112,7 +112,8 @@ func (t *text) timer(row *replay.Row, schedule []byte) {
 	s := builtin.ReadSchedule(&r)
 	t.raw("{")
 	t.message(row.Timer())
-	if t.time("due", time.Unix(0, s.Due)); s.Period > 0 {
+	t.time("due", time.Unix(0, s.Due))
+	if s.Period > 0 {
 		t.string("every", time.Duration(s.Period).String())
 	}
 	t.raw("}")

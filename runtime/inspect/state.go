@@ -57,7 +57,8 @@ type tree struct {
 var indentation = strings.Repeat("  ", 40)
 
 func (t *tree) flush() {
-	if t.err = cmp.Or(t.err, t.interrupted()); t.err == nil {
+	t.err = cmp.Or(t.err, t.interrupted())
+	if t.err == nil {
 		_, t.err = t.out.Write(t.b)
 	}
 	t.b = t.b[:0]
@@ -80,7 +81,8 @@ func (t *tree) members(brackets string, count int, member func(i int)) {
 		t.newLine()
 		member(i)
 	}
-	if t.depth--; count > 0 {
+	t.depth--
+	if count > 0 {
 		t.newLine()
 	}
 	t.raw(brackets[1:])

@@ -45,7 +45,8 @@ func (t *text) cause(c *cause.Cause) {
 	}
 	t.name("cause")
 	t.raw("{")
-	if t.string("kind", c.Kind.String()); c.Channel != 0 {
+	t.string("kind", c.Kind.String())
+	if c.Channel != 0 {
 		t.string("channel", t.state.ChannelName(c.Channel))
 	}
 	switch {

@@ -67,10 +67,12 @@ func readChecking(r *replay.Reader, last uint64) error {
 	t := text{state: r.State}
 	return r.ReadTo(last, func(tx *replay.Transaction) error {
 		for _, c := range tx.Changes {
-			if t.b = t.b[:0]; c.Kind == op.Delete || c.Row.Table.IsPrivate() {
+			t.b = t.b[:0]
+			if c.Kind == op.Delete || c.Row.Table.IsPrivate() {
 				continue
 			}
-			if t.row(c.Row, c.New, c.Old, nil); c.Kind == op.Insert && c.Row.Table.Key != nil {
+			t.row(c.Row, c.New, c.Old, nil)
+			if c.Kind == op.Insert && c.Row.Table.Key != nil {
 				t.value(*c.Row.Table.Key, []byte(c.Row.Key))
 			}
 		}

@@ -117,7 +117,9 @@ func (o Options) logger() *slog.Logger { return cmp.Or(o.Logger, slog.Default())
 
 func newHello(mode frame.Mode, channel Channel, options Options) (frame.Hello, error) {
 	hello := frame.Hello{Mode: mode, Model: channel.Model, Channel: channel.Name, Name: cmp.Or(options.Name, frame.AnonymousPrefix+rand.Text()), Instance: mathrand.Uint64()}
-	hello.Without, hello.Group, hello.Filter = uint8(options.Without), options.Group, options.Filter
+	hello.Without = uint8(options.Without)
+	hello.Group = options.Group
+	hello.Filter = options.Filter
 	if len(hello.Filter) > shard.MaxFilterBytes {
 		return hello, fmt.Errorf("a filter of %d bytes is over the limit of %d", len(hello.Filter), shard.MaxFilterBytes)
 	}

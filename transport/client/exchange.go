@@ -117,12 +117,15 @@ func (x *exchange) begin(shard int, q *frame.Request) *request {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
 	x.lastID++
-	if q.ID = x.lastID; q.Key == "" {
+	q.ID = x.lastID
+	if q.Key == "" {
 		if len(x.idleKeys) == 0 {
 			x.idleKeys = append(x.idleKeys, rand.Text())
 		}
 		last := len(x.idleKeys) - 1
-		q.Key, q.Serial, x.idleKeys = x.idleKeys[last], q.ID, x.idleKeys[:last]
+		q.Key = x.idleKeys[last]
+		q.Serial = q.ID
+		x.idleKeys = x.idleKeys[:last]
 	}
 	r := &request{id: q.ID, frame: q.AppendTo(nil), message: q.Message, shard: shard, done: make(chan struct{})}
 	x.pending[r.id] = r
@@ -216,7 +219,8 @@ func (x *exchange) takeReply(index int, reply frame.Reply) {
 	if r.outcome.Outcome == frame.Done && (r.outcome.ID == 0 || index == 0 || reply.Outcome != frame.Done) {
 		r.outcome, r.outcome.Payload = reply, slices.Clone(reply.Payload)
 	}
-	if r.awaited--; r.awaited == 0 {
+	r.awaited--
+	if r.awaited == 0 {
 		x.settle(r)
 	}
 }

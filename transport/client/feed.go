@@ -34,7 +34,8 @@ func (f *feed) greeting() frame.Welcome {
 
 func (f *feed) attach(l *link) {
 	f.mutex.Lock()
-	if f.link = l; l != nil {
+	f.link = l
+	if l != nil {
 		f.welcome = l.welcome
 	}
 	f.mutex.Unlock()

@@ -54,7 +54,8 @@ func (l *link) startWriting(ctx context.Context, more pace.Bell, take func(frame
 	writer.Go(func() {
 		var frames []byte
 		for {
-			if frames = take(frames[:0]); len(frames) > 0 {
+			frames = take(frames[:0])
+			if len(frames) > 0 {
 				if _, err := l.Write(frames); err != nil {
 					return // the reader learns of a failure too, and of any reason for it
 				}

@@ -141,7 +141,9 @@ func (s *stream) awaitRoom(ctx context.Context, payload []byte) error {
 
 // reach tells every shard, since one that has no message must still move its mark.
 func (s *stream) reach(p transport.Position) {
-	if s.last, s.begun = p, true; !s.idlers {
+	s.last = p
+	s.begun = true
+	if !s.idlers {
 		return
 	}
 	s.idlers = false

@@ -84,7 +84,8 @@ func (s *Subscriber) Next(ctx context.Context) (transport.Message, error) {
 		}
 	}
 	m, from := s.current.batch.Pop(), s.current.feed
-	if from.returned = m.Position; !from.unacked {
+	from.returned = m.Position
+	if !from.unacked {
 		from.unacked, s.unacked = true, append(s.unacked, from)
 	}
 	return m, nil
@@ -93,7 +94,8 @@ func (s *Subscriber) Next(ctx context.Context) (transport.Message, error) {
 func (s *Subscriber) refill(ctx context.Context) error {
 	if spent, from := &s.current, s.current.feed; spent.returned != nil {
 		if spent.batch.IsExcerpt() {
-			if from.returned = spent.batch.End(); !from.unacked {
+			from.returned = spent.batch.End()
+			if !from.unacked {
 				s.ack(from) // what was filtered out needs no Ack
 			}
 		}
@@ -140,7 +142,9 @@ func (s *Subscriber) Ack() {
 }
 
 func (s *Subscriber) ack(from *feed) {
-	if from.ack, from.unacked = from.returned, false; !from.owed {
+	from.ack = from.returned
+	from.unacked = false
+	if !from.owed {
 		from.owed, s.owed = true, append(s.owed, from)
 	}
 }

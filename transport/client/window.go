@@ -66,13 +66,16 @@ func (w *window) acknowledge(p transport.Position) {
 	for w.first.run < len(w.runs) && !w.runs[w.first.run].last.After(p) {
 		w.step(&w.first)
 	}
-	if w.open = w.open && w.first.run < len(w.runs); p.After(w.written) {
+	w.open = w.open && w.first.run < len(w.runs)
+	if p.After(w.written) {
 		w.rewind()
 	}
 	// Sliding down only past three times its length keeps the copying cheap.
 	if gone := w.first; gone.offset >= 3*w.bytes() {
 		w.packed, w.runs = append(w.packed[:0], w.packed[gone.offset:]...), append(w.runs[:0], w.runs[gone.run:]...)
-		w.first, w.unwritten, w.lastAt = cursor{}, cursor{w.unwritten.run - gone.run, w.unwritten.offset - gone.offset}, w.lastAt-gone.offset
+		w.first = cursor{}
+		w.unwritten = cursor{w.unwritten.run - gone.run, w.unwritten.offset - gone.offset}
+		w.lastAt = w.lastAt - gone.offset
 	}
 }
 
@@ -99,7 +102,8 @@ func (w *window) takeUnwritten(frames []byte, reached transport.Position) []byte
 			}
 		}
 		if w.unwritten.run == len(w.runs) {
-			if w.open = false; through.Epoch == reached.Epoch {
+			w.open = false
+			if through.Epoch == reached.Epoch {
 				through = reached
 			}
 		}

@@ -121,7 +121,9 @@ func parseAddress(text string) (a Address, err error) {
 		}
 		a.Hosts = append(a.Hosts, host)
 	}
-	if a.Topic, a.Params = topic, map[string]string{}; topic == "" {
+	a.Topic = topic
+	a.Params = map[string]string{}
+	if topic == "" {
 		return a, errors.New("the URL names no topic after its hosts")
 	}
 	for name, values := range params {
@@ -143,8 +145,14 @@ func (t *Topic) takeParams(a *Address, driver Driver, encrypted bool) error {
 		known = append(known, name)
 		return value
 	}
-	t.json, t.messageName, t.group, t.filter = take("format", "binary", "json") == "json", take("type"), take("group"), take("filter")
-	ca, cert, key, passwordFile := take("ca"), take("cert"), take("key"), take("password-file")
+	t.json = take("format", "binary", "json") == "json"
+	t.messageName = take("type")
+	t.group = take("group")
+	t.filter = take("filter")
+	ca := take("ca")
+	cert := take("cert")
+	key := take("key")
+	passwordFile := take("password-file")
 	encrypted = take("tls", "true", "false") == "true" || encrypted || ca+cert+key != ""
 	insecure := take("insecure", "true", "false") == "true"
 	for name := range a.Params {
@@ -173,7 +181,8 @@ func loadTLS(ca, cert, key string) (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("ca: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(authorities) {
 			return nil, fmt.Errorf("ca: %s holds no certificate in PEM", ca)
 		}
 	}

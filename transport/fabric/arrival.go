@@ -50,7 +50,10 @@ func (s *sorter) read(body []byte) transport.Message {
 		}
 	}
 	from, head, m := s.channel.read(body)
-	s.head, s.publisher, s.epoch, s.filtered = append(s.head[:0], head...), string(from.publisher), from.position.Epoch, from.filtered
+	s.head = append(s.head[:0], head...)
+	s.publisher = string(from.publisher)
+	s.epoch = from.position.Epoch
+	s.filtered = from.filtered
 	m.Position = from.position
 	return m
 }

@@ -37,7 +37,9 @@ func (b *backlog) chunkFor(size int) *chunk {
 	}
 	var spare []byte
 	for cap(spare) < size && len(b.chunks) > 0 && !b.chunks[0].last.After(b.dropped) {
-		spare, b.chunks[0], b.chunks = b.chunks[0].bodies[:0], chunk{}, b.chunks[1:]
+		spare = b.chunks[0].bodies[:0]
+		b.chunks[0] = chunk{}
+		b.chunks = b.chunks[1:]
 	}
 	if cap(spare) < size {
 		spare = make([]byte, 0, max(size, chunkBytes))
@@ -52,7 +54,8 @@ func (b *backlog) drop(count int) {
 		b.bytes, b.dropped = b.bytes-len(m.Body), m.Position
 	}
 	// Sliding down only past its own length keeps the copying cheap.
-	if b.first += count; b.first >= len(b.waiting()) {
+	b.first += count
+	if b.first >= len(b.waiting()) {
 		b.messages, b.first = append(b.messages[:0], b.waiting()...), 0
 	}
 }

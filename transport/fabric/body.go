@@ -111,9 +111,14 @@ func unwrapBinary(body []byte) (c contents, err error) {
 	if version := r.Uint(64); r.Err() == nil && version != bodyVersion {
 		return c, unknownVersion(version)
 	}
-	c.model, c.publisher, c.filtered, c.position.Epoch = r.Raw(), r.Raw(), r.Bool(), r.Uint(64)
+	c.model = r.Raw()
+	c.publisher = r.Raw()
+	c.filtered = r.Bool()
+	c.position.Epoch = r.Uint(64)
 	c.head = body[:1+r.Offset()]
-	c.position.Seq, c.typeID, c.message = r.Uint(64), uint32(r.Uint(32)), r.Rest()
+	c.position.Seq = r.Uint(64)
+	c.typeID = uint32(r.Uint(32))
+	c.message = r.Rest()
 	return c, r.Err()
 }
 
@@ -121,7 +126,9 @@ func unwrapBinary(body []byte) (c contents, err error) {
 func readAfterHead(rest []byte) (seq uint64, m transport.Message, ok bool) {
 	var r wire.Reader
 	r.Reset(rest)
-	seq, m.Type, m.Payload = r.Uint(63), uint32(r.Uint(32)), r.Rest()
+	seq = r.Uint(63)
+	m.Type = uint32(r.Uint(32))
+	m.Payload = r.Rest()
 	return seq, m, r.Err() == nil && seq != 0 && len(m.Payload) <= transport.MaxMessageBytes
 }
 
@@ -176,7 +183,8 @@ func (c *Channel) unwrapPlain(body []byte) (contents, error) {
 		return contents{message: body, typeName: c.plain.Name}, nil
 	}
 	opened, err := unwrapJSON(body)
-	if opened.stamp = (stamp{}); err == nil && (opened.typeName == "" || opened.message == nil) {
+	opened.stamp = (stamp{})
+	if err == nil && (opened.typeName == "" || opened.message == nil) {
 		err = errors.New(`it lacks "type" or "message"; for JSON that is just the message, add type=NAME to the topic's URL`)
 	}
 	return opened, err

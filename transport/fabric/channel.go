@@ -85,13 +85,13 @@ func (c *Channel) logTo(log *slog.Logger) *slog.Logger {
 type Options struct {
 	// Name has up to 100 of a-z, A-Z, 0-9, - and _.
 	//
-	// On a log, a Publisher with a name carries on from where the last of that name
+	// On a log, a Publisher with a name carries on from where the last Publisher of that name
 	// stopped. A queue keeps what is not yet acked under its Subscriber's name.
 	Name string
 
-	// After makes a Subscriber skip what Subscriber.Marks has covered. A program that
-	// stores those along with its effects takes each message exactly once through its
-	// own restarts. Without them, a log is read from its oldest message.
+	// After makes a Subscriber skip the messages up to the watermarks that Subscriber.Marks
+	// returned. A program that stores the watermarks together with its effects takes each message
+	// exactly once across its own restarts. Without After, a log is read from its oldest message.
 	After Marks
 
 	// OnAck is called, on a Publisher's own goroutine, each time the broker holds

@@ -22,7 +22,10 @@ const (
 // The publisher is named after the pair's cluster id, and messages are stamped with their positions in
 // the pair. So a later Export, in any process, carries on after the last message in the topic.
 func (c *Channel) Export(ctx context.Context, addresses string, options client.Options) {
-	options.Name, options.OneShard, options.Group, options.Filter = exporterName, true, c.topic.group, c.topic.filter
+	options.Name = exporterName
+	options.OneShard = true
+	options.Group = c.topic.group
+	options.Filter = c.topic.filter
 	trouble := outage{log: c.logTo(options.Logger), what: "publish"}
 	trouble.repeat(ctx, func(ctx context.Context) error {
 		from, err := client.Subscribe(ctx, addresses, c.name, options)
@@ -48,7 +51,8 @@ func (c *Channel) export(ctx context.Context, from *client.Subscriber, log *slog
 	for err == nil {
 		if err = exportForAWhile(ctx, from, to); err == nil {
 			var idle bool
-			if idle, err = to.state(); idle {
+			idle, err = to.state()
+			if idle {
 				from.Ack()
 			}
 		}

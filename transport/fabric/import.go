@@ -132,7 +132,8 @@ func (in *inlet) source(key string) (*source, error) {
 		return nil, fmt.Errorf("the topic has over %d partitions or publishers", maxSources)
 	}
 	c, options := in.sorter.channel, in.options
-	if options.Name = shorten(c.Source() + "#" + key); key == "" {
+	options.Name = shorten(c.Source() + "#" + key)
+	if key == "" {
 		options.Name = shorten(c.Source() + "@" + in.consumer)
 	}
 	forwarder, err := client.Forward(in.life, in.addresses, c.name, options)

@@ -76,14 +76,16 @@ func (o *outlet) close() {
 func (o *outlet) run(ctx context.Context, w Writer) error {
 	for tail := w.Tail(); ; {
 		err := o.use(ctx, w, tail)
-		if w.Close(); errors.Is(err, ErrTooLarge) {
+		w.Close()
+		if errors.Is(err, ErrTooLarge) {
 			return err
 		} else if err = o.outage.pause(ctx, err); err != nil {
 			return err
 		} else if w, err = o.openWriter(ctx); err != nil {
 			return err
 		}
-		if tail = w.Tail(); o.checkTail != nil {
+		tail = w.Tail()
+		if o.checkTail != nil {
 			if err := o.checkTail(tail); err != nil {
 				w.Close()
 				return err
@@ -106,7 +108,8 @@ func (o *outlet) use(ctx context.Context, w Writer, tail transport.Position) err
 		if errors.Is(err, ErrTooLarge) {
 			err = fmt.Errorf("message %v has %d bytes, and none after it can go until it has: %w", batch[held].Position, len(batch[held].Body), err)
 		}
-		if o.confirm(batch[:held], err); err != nil {
+		o.confirm(batch[:held], err)
+		if err != nil {
 			return err
 		}
 	}
@@ -125,7 +128,8 @@ func (o *outlet) confirm(held []Outgoing, trouble error) {
 	}
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	if o.trouble = trouble; len(held) > 0 {
+	o.trouble = trouble
+	if len(held) > 0 {
 		o.held = held[len(held)-1].Position
 		o.backlog.drop(len(held))
 	}

@@ -63,7 +63,10 @@ func (s *Subscriber) connect(ctx context.Context) error {
 		})
 	})
 	if err == nil {
-		s.reader, s.taken, s.acked, s.told = reader, 0, 0, 0
+		s.reader = reader
+		s.taken = 0
+		s.acked = 0
+		s.told = 0
 	}
 	return err
 }
@@ -88,11 +91,13 @@ func (s *Subscriber) Next(ctx context.Context) (transport.Message, error) {
 // to flush any output and call Ack.
 func (s *Subscriber) Buffered() bool {
 	for !s.ready && len(s.records) > 0 {
-		if s.next = s.sorter.sort(&s.records[0]); s.next.source != s.source {
+		s.next = s.sorter.sort(&s.records[0])
+		if s.next.source != s.source {
 			s.turnTo(s.next.source)
 		}
 		if a := &s.next; a.filler || a.source != "" && !a.message.Position.After(s.mark) {
-			if s.take(a); !s.owing {
+			s.take(a)
+			if !s.owing {
 				s.Ack() // or a run of repeats could fill a queue's window
 			}
 		} else {
@@ -155,7 +160,8 @@ func (s *Subscriber) Ack() { s.acked, s.owing = s.taken, false }
 
 func (s *Subscriber) sendAck() error {
 	count := s.acked - s.told
-	if s.told = s.acked; count == 0 {
+	s.told = s.acked
+	if count == 0 {
 		return nil
 	}
 	return s.reader.Ack(count)
@@ -164,7 +170,10 @@ func (s *Subscriber) sendAck() error {
 // Close sends the last ack and disconnects.
 func (s *Subscriber) Close() error {
 	reader := s.reader
-	if s.closed, s.records, s.ready = true, nil, false; reader == nil {
+	s.closed = true
+	s.records = nil
+	s.ready = false
+	if reader == nil {
 		return nil
 	}
 	defer reader.Close()

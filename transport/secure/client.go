@@ -29,7 +29,8 @@ func (f *Flags) Client() (c Credentials, err error) {
 	if err := f.check(); err != nil {
 		return c, err
 	}
-	if c.Insecure = f.Insecure; f.TokenFile != "" {
+	c.Insecure = f.Insecure
+	if f.TokenFile != "" {
 		if c.Token, err = readToken(f.TokenFile); err != nil {
 			return c, fmt.Errorf("--token-file: %w", err)
 		}

@@ -58,7 +58,8 @@ type keys struct {
 
 func (f *Flags) parsePEM(p pemFiles) (k keys, err error) {
 	if f.CA != "" {
-		if k.authorities = x509.NewCertPool(); !k.authorities.AppendCertsFromPEM([]byte(p.ca)) {
+		k.authorities = x509.NewCertPool()
+		if !k.authorities.AppendCertsFromPEM([]byte(p.ca)) {
 			return k, fmt.Errorf("--tls-ca: %s holds no certificate in PEM", f.CA)
 		}
 	}

@@ -29,7 +29,8 @@ func NewEnvelope(contentType string) Envelope {
 // ContentType returns the record's content type, or "" if it has none.
 func (e Envelope) ContentType() string {
 	var r wire.Reader
-	if r.Reset(e); len(e) > 0 && r.SeekField(contentTypeField) {
+	r.Reset(e)
+	if len(e) > 0 && r.SeekField(contentTypeField) {
 		return r.Text()
 	}
 	return ""
@@ -37,9 +38,9 @@ func (e Envelope) ContentType() string {
 
 // Batch is a group of records that are stored together, all or none. The zero value is an empty batch.
 type Batch struct {
-	// Bookmark, of up to 150 bytes, is stored with them, for the producer's successor to resume from.
+	// Bookmark, of up to 150 bytes, is stored with the records, so that the next producer of the same name knows where to resume.
 	Bookmark string
-	// SkipChildren keeps them from the queues named QUEUE+CHILD, which otherwise get copies.
+	// SkipChildren keeps the records out of the queues named QUEUE+CHILD, which otherwise get copies.
 	SkipChildren bool
 
 	frames   []byte
@@ -54,7 +55,8 @@ func (b *Batch) Add(envelope Envelope, body []byte) error {
 	if err := framing.Fits(len(envelope), len(body)); err != nil {
 		return fmt.Errorf("%w: %w", ErrTooLarge, err)
 	}
-	if b.begin(); !bytes.Equal(envelope, b.envelope) {
+	b.begin()
+	if !bytes.Equal(envelope, b.envelope) {
 		b.envelope = append(b.envelope[:0], envelope...)
 		b.frames = append(framing.AppendHead(b.frames, framing.Envelope, len(envelope)), envelope...)
 	}

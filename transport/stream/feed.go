@@ -38,7 +38,8 @@ func (f *feed) run(body io.ReadCloser) {
 		f.mutex.Lock()
 		f.pending, f.err = append(f.pending, chunk[:n]...), err
 		f.mutex.Unlock()
-		if f.arrived.Ring(); err != nil {
+		f.arrived.Ring()
+		if err != nil {
 			return
 		}
 		for f.isFull() {
@@ -63,7 +64,8 @@ func (f *feed) take(ctx context.Context, to []byte) ([]byte, error) {
 		f.mutex.Lock()
 		found, err := len(f.pending) > 0, f.err
 		to, f.pending = append(to, f.pending...), f.pending[:0]
-		if f.mutex.Unlock(); found {
+		f.mutex.Unlock()
+		if found {
 			f.emptied.Ring()
 			return to, nil
 		} else if err != nil {

@@ -18,9 +18,9 @@ import (
 // Range selects the records of a queue to read. The zero value selects all the records that the queue
 // has now.
 type Range struct {
-	From  uint64    // a sequence
-	Since time.Time // unless there is a From
-	// Follow waits for more at the end, and for a queue that has yet to be made.
+	From  uint64    // the sequence number at which to start
+	Since time.Time // the time at which to start, if From is zero
+	// Follow makes the reader wait for new records at the end of the queue, and wait for a queue that does not exist yet.
 	Follow bool
 	// ID, unless it is empty, is the Queue.ID to which From belongs. Any other queue gives ErrDeleted.
 	ID string
@@ -86,7 +86,8 @@ func (r *Reader) Next(ctx context.Context) (Record, error) {
 			return Record{}, fmt.Errorf("queue %s: %w", r.queue, err)
 		}
 	}
-	if r.ready = false; r.gap != nil {
+	r.ready = false
+	if r.gap != nil {
 		gap := r.gap
 		r.gap, r.rest.From = nil, gap.Last+1
 		return Record{}, gap
@@ -152,7 +153,8 @@ func (r *Reader) refill(ctx context.Context) (err error) {
 		}
 	default:
 		r.buffer, err = r.feed.take(ctx, append(r.buffer[:0], r.unread...))
-		if r.unread = r.buffer; err != nil && ctx.Err() != nil {
+		r.unread = r.buffer
+		if err != nil && ctx.Err() != nil {
 			return context.Cause(ctx)
 		} else if errors.Is(err, io.EOF) && !r.rest.Follow && len(r.unread) == 0 {
 			r.Close()
@@ -192,7 +194,9 @@ func (r *Reader) connect(ctx context.Context) error {
 	if fromErr != nil || createdErr != nil || r.rest.From != 0 && from != r.rest.From {
 		r.trouble = errors.New("its headers are not tandemq's")
 	} else {
-		r.rest.From, r.rest.ID, r.created = from, response.Header.Get("Queue-Id"), created
+		r.rest.From = from
+		r.rest.ID = response.Header.Get("Queue-Id")
+		r.created = created
 	}
 	return nil
 }

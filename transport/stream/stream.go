@@ -66,7 +66,9 @@ func New(addresses string, options Options) (*Client, error) {
 	options.Timeout = max(cmp.Or(options.Timeout, defaultTimeout), minTimeout)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	c := &Client{options: options, transport: options.Credentials.Transport()}
-	c.transport.MaxIdleConnsPerHost, c.transport.IdleConnTimeout, c.transport.DisableCompression = maxIdleConnections, time.Minute, true
+	c.transport.MaxIdleConnsPerHost = maxIdleConnections
+	c.transport.IdleConnTimeout = time.Minute
+	c.transport.DisableCompression = true
 	for address := range strings.SplitSeq(addresses, ",") {
 		address = transport.WithHost(address)
 		if _, port, err := net.SplitHostPort(address); err != nil || port == "" || strings.ContainsAny(address, "/@?# ") {

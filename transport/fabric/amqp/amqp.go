@@ -53,7 +53,8 @@ type connection struct {
 func (b *broker) connect(ctx context.Context, attach func(context.Context, *connection) error) (*connection, error) {
 	return dial.First(ctx, b.Address, func(ctx context.Context, socket net.Conn, host string) (_ *connection, err error) {
 		options := &goamqp.ConnOptions{IdleTimeout: idleTimeout, SASLType: goamqp.SASLTypeAnonymous()}
-		if options.HostName, _, _ = net.SplitHostPort(host); b.Params["vhost"] != "" {
+		options.HostName, _, _ = net.SplitHostPort(host)
+		if b.Params["vhost"] != "" {
 			options.HostName = "vhost:" + b.Params["vhost"]
 		}
 		if b.User != "" {

@@ -69,7 +69,9 @@ type management struct {
 
 func (c *connection) manage(ctx context.Context) (m management, err error) {
 	const name, maxRequests = "management", 8
-	paired, settled, first := map[string]any{"paired": true}, goamqp.SenderSettleModeSettled.Ptr(), goamqp.ReceiverSettleModeFirst.Ptr()
+	paired := map[string]any{"paired": true}
+	settled := goamqp.SenderSettleModeSettled.Ptr()
+	first := goamqp.ReceiverSettleModeFirst.Ptr()
 	if m.session, err = c.conn.NewSession(ctx, nil); err != nil {
 		return m, err
 	}

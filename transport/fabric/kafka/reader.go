@@ -80,7 +80,9 @@ func (r *reader) assign(ctx context.Context, from fabric.Reading) error {
 	}
 	offsets := map[int32]kgo.Offset{}
 	for p := range int32(r.layout.partitions) {
-		next, start, end := marks[p], starts[topic][p].Offset, ends[topic][p].Offset
+		next := marks[p]
+		start := starts[topic][p].Offset
+		end := ends[topic][p].Offset
 		if next > end {
 			return fmt.Errorf("partition %d has lost messages: it ends at %d, and has been read to %d; those that take their places will be passed over", p, end, next)
 		} else if next > 0 && next < start {
@@ -105,7 +107,8 @@ func (r *reader) Read(ctx context.Context) (_ []fabric.Record, err error) {
 
 func (r *reader) check(ctx context.Context) error {
 	now, err := r.broker.lookUp(ctx, r.client)
-	if r.checkedAt = time.Now(); err == nil && now != r.layout {
+	r.checkedAt = time.Now()
+	if err == nil && now != r.layout {
 		return errors.New("the topic has gained partitions, or has been made again")
 	}
 	return err

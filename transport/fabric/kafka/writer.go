@@ -163,7 +163,9 @@ func (w *writer) transact(ctx context.Context, messages []fabric.Outgoing) error
 		return err
 	}
 	w.records = slices.Grow(w.records[:0], len(messages))
-	records, failures, now := w.records[:len(messages)], make(chan error, 1), time.Now()
+	records := w.records[:len(messages)]
+	failures := make(chan error, 1)
+	now := time.Now()
 	note := func(_ *kgo.Record, err error) {
 		if err != nil && len(failures) == 0 { // the client calls one at a time
 			failures <- err
@@ -189,7 +191,10 @@ func (w *writer) transact(ctx context.Context, messages []fabric.Outgoing) error
 
 func (w *writer) commitTail(ctx context.Context, tail transport.Position) error {
 	add := kmsg.NewPtrAddOffsetsToTxnRequest()
-	add.TransactionalID, add.Group, add.ProducerID, add.ProducerEpoch = w.id, w.id, w.producer.id, w.producer.epoch
+	add.TransactionalID = w.id
+	add.Group = w.id
+	add.ProducerID = w.producer.id
+	add.ProducerEpoch = w.producer.epoch
 	err := whileBusy(ctx, func() error {
 		answer, err := add.RequestWith(ctx, w.client)
 		if err != nil {
@@ -203,7 +208,10 @@ func (w *writer) commitTail(ctx context.Context, tail transport.Position) error 
 	offset := kmsg.NewTxnOffsetCommitRequestTopicPartition()
 	offset.Metadata = new(fmt.Sprintf(tailFormat, tail.Epoch, tail.Seq))
 	commit := kmsg.NewPtrTxnOffsetCommitRequest()
-	commit.TransactionalID, commit.Group, commit.ProducerID, commit.ProducerEpoch = w.id, w.id, w.producer.id, w.producer.epoch
+	commit.TransactionalID = w.id
+	commit.Group = w.id
+	commit.ProducerID = w.producer.id
+	commit.ProducerEpoch = w.producer.epoch
 	commit.Topics = []kmsg.TxnOffsetCommitRequestTopic{{Topic: w.topic, Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{offset}}}
 	answer, err := commit.RequestWith(ctx, w.client)
 	if err != nil || len(answer.Topics) != 1 || len(answer.Topics[0].Partitions) != 1 {

@@ -94,7 +94,8 @@ func (r *reader) receive(c *connection, m paho.Message) {
 
 func (r *reader) Read(ctx context.Context) ([]fabric.Record, error) {
 	for r.alive.Err() == nil {
-		if r.take(); len(r.records) > 0 {
+		r.take()
+		if len(r.records) > 0 {
 			return r.records, nil
 		}
 		var answered <-chan struct{}

@@ -45,7 +45,8 @@ func (w *writer) Write(ctx context.Context, messages []fabric.Outgoing) (held in
 		}
 		// After a failure, paho may still be reading the body.
 		token := w.client.Publish(w.broker.Topic, atLeastOnce, false, bytes.Clone(m.Body))
-		if w.tokens = append(w.tokens, token); token.Error() != nil {
+		w.tokens = append(w.tokens, token)
+		if token.Error() != nil {
 			break // no later message may get past one that was not sent
 		}
 	}

@@ -79,7 +79,9 @@ func (w *writer) findTail(ctx context.Context, stream jetstream.Stream) error {
 	} else if err != nil {
 		return err
 	}
-	if w.lastSeq, w.tail = last.Sequence, fabric.PositionOf(last.Data); w.tail.Seq == 0 {
+	w.lastSeq = last.Sequence
+	w.tail = fabric.PositionOf(last.Data)
+	if w.tail.Seq == 0 {
 		return fmt.Errorf("message %d of the stream is on the subject %s, and is not that publisher's", last.Sequence, last.Subject)
 	}
 	return nil

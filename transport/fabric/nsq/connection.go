@@ -110,7 +110,8 @@ func (b *broker) greet(ctx context.Context, c *connection, name string) error {
 	} else if json.Unmarshal(answer, &granted) != nil {
 		return errNotNSQ
 	}
-	if c.maxRdy = granted.MaxRdy; self.TLS && !granted.TLS {
+	c.maxRdy = granted.MaxRdy
+	if self.TLS && !granted.TLS {
 		return errors.New("the URL asks for TLS, and this nsqd has no certificate")
 	} else if self.TLS {
 		encrypted, err := secure.Credentials{TLS: b.TLS}.Encrypt(ctx, c.socket, c.host)

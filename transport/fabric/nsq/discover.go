@@ -36,7 +36,8 @@ func (r *reader) discover(ctx context.Context) (unreached, failure error) {
 			r.running.Go(func() { r.lose(f, f.run(r)) })
 		}
 	}
-	if unreached = errors.Join(append(failures, unreached)...); len(r.feeds) == 0 {
+	unreached = errors.Join(append(failures, unreached)...)
+	if len(r.feeds) == 0 {
 		return nil, unreached
 	}
 	return unreached, nil
@@ -54,7 +55,8 @@ func (r *reader) keepDiscovering(unreached error) {
 			return
 		}
 		var failure error
-		if unreached, failure = r.discover(r.alive); failure != nil {
+		unreached, failure = r.discover(r.alive)
+		if failure != nil {
 			r.end(failure)
 		}
 	}
@@ -64,7 +66,8 @@ func (r *reader) lose(f *feed, cause error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	delete(r.feeds, f.host)
-	if cause = fmt.Errorf("%s: %w", f.host, cause); len(r.feeds) == 0 {
+	cause = fmt.Errorf("%s: %w", f.host, cause)
+	if len(r.feeds) == 0 {
 		r.end(cause)
 	} else if r.alive.Err() == nil {
 		r.log.Warn("lost an nsqd, and will read on from the others", "error", cause)

@@ -33,12 +33,14 @@ func (b *broker) daemons(ctx context.Context, path string) ([]string, error) {
 	var asking sync.WaitGroup
 	for i, host := range b.Hosts {
 		asking.Go(func() {
-			if found[i], failures[i] = lookUp(ctx, host, path); failures[i] != nil {
+			found[i], failures[i] = lookUp(ctx, host, path)
+			if failures[i] != nil {
 				failures[i] = fmt.Errorf("nsqlookupd at %s: %w", host, failures[i])
 			}
 		})
 	}
-	if asking.Wait(); !slices.Contains(failures, nil) {
+	asking.Wait()
+	if !slices.Contains(failures, nil) {
 		return nil, errors.Join(failures...)
 	}
 	hosts := slices.Compact(slices.Sorted(slices.Values(slices.Concat(found...))))

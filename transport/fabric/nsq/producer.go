@@ -91,7 +91,8 @@ func (p *Producer) Publish(ctx context.Context, batches ...Batch) error {
 func (p *Producer) fitting(bodies [][]byte) int {
 	total := 0
 	for i, body := range bodies {
-		if total += 4 + len(body); len(body) > p.broker.maxBytes || i > 0 && total > commandBytes {
+		total += 4 + len(body)
+		if len(body) > p.broker.maxBytes || i > 0 && total > commandBytes {
 			return i
 		}
 	}

@@ -49,7 +49,9 @@ func Create(dir string) (*Authority, error) {
 	}
 	// Clients choose which certificate to offer by the authority's name, so each has its own.
 	template := newTemplate("Tandem development CA "+rand.Text()[:8], authorityLife)
-	template.IsCA, template.MaxPathLenZero, template.KeyUsage = true, true, x509.KeyUsageCertSign
+	template.IsCA = true
+	template.MaxPathLenZero = true
+	template.KeyUsage = x509.KeyUsageCertSign
 	if err := (&Authority{dir: dir}).sign(authorityName, template); err != nil {
 		return nil, err
 	}

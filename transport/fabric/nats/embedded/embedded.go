@@ -46,7 +46,8 @@ func Start(ctx context.Context, dir, address string) (*Server, error) {
 	starting.Go(s.Start)
 	for ctx.Err() == nil && !s.ReadyForConnections(50*time.Millisecond) { //nolint:revive // the condition waits
 	}
-	if starting.Wait(); ctx.Err() != nil {
+	starting.Wait()
+	if ctx.Err() != nil {
 		s.Shutdown()
 		return nil, fmt.Errorf("starting NATS: %w", context.Cause(ctx))
 	}
