@@ -165,7 +165,9 @@ func (in *inlet) forward(records []Record) error {
 			var err error
 			if from, err = in.source(a.source); err != nil {
 				return err
-			} else if key = a.source; due.count > 0 {
+			}
+			key = a.source
+			if due.count > 0 {
 				due.through[from] = transport.Position{}
 			}
 		}

@@ -122,7 +122,9 @@ func (r *reader) take(m *natsio.Msg) error {
 	meta, err := m.Metadata()
 	if err != nil {
 		return err
-	} else if r.delivered++; meta.Sequence.Consumer != r.delivered || meta.Sequence.Stream <= r.last.Seq {
+	}
+	r.delivered++
+	if meta.Sequence.Consumer != r.delivered || meta.Sequence.Stream <= r.last.Seq {
 		return errDropped
 	}
 	record := fabric.Record{Body: m.Data, Lane: r.lane, Position: transport.Position{Epoch: r.last.Epoch, Seq: meta.Sequence.Stream}}
