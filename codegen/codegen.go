@@ -1,5 +1,6 @@
-// Package codegen writes Go from a checked model and from annotated handlers.
-// The command "tandem gen" is its usual caller.
+// Package codegen generates an app's Go code: types from its model file, and the binding for its
+// //tandem: methods. The command "tandem gen" is its usual caller. Another program calls [Generate],
+// and then [Files.Write].
 package codegen
 
 import (
@@ -101,7 +102,8 @@ func generateModel(files Files, models *modelFinder, schema *model.Schema, dir s
 	return err
 }
 
-// Write makes the disk match. It touches no file that it did not generate.
+// Write writes the files to disk, and deletes those that are no longer wanted. It never touches a file
+// that was not generated.
 func (files Files) Write() error {
 	for path, content := range files {
 		old, err := os.ReadFile(path)

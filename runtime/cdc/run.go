@@ -127,7 +127,8 @@ func (c *capturer) runForGood(ctx context.Context) error {
 				c.log.Warn("capture has failed, and keeps trying", "error", err)
 			}
 			delay := backoff.Next()
-			if failing = true; errors.Is(err, ErrForeign) {
+			failing = true
+			if errors.Is(err, ErrForeign) {
 				delay = pace.Jitter(foreignDelay)
 			}
 			_ = pace.Sleep(ctx, delay) // the next step finds that ctx has ended

@@ -15,7 +15,7 @@ type Flags struct {
 	format format
 }
 
-// AddTo declares the flags.
+// AddTo declares --log-level and --log-format in flags.
 func (f *Flags) AddTo(flags *pflag.FlagSet) {
 	flags.TextVar(&f.level, "log-level", slog.LevelInfo, "`LEVEL`: debug, info, warn or error")
 	f.format = auto

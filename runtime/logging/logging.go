@@ -1,7 +1,8 @@
-// Package logging makes the logger that Tandem's programs use.
+// Package logging makes the slog logger that Tandem's programs use. Call [New] for a plain text log, or
+// use [Flags] to let the command line choose the level and the format.
 //
-// If a log's file or pipe stops taking lines, the program is held up once, for
-// 50 ms. Up to 256 KiB are then kept for it, and later lines are dropped and counted.
+// Logging cannot stall a program for long. If the log's file or pipe stops accepting lines, the program
+// waits once, for 50 ms. The logger then buffers up to 256 KiB, and drops and counts later lines.
 package logging
 
 import (

@@ -48,7 +48,8 @@ func (s *spool) add(line []byte) chan struct{} {
 		s.dropped++
 		return nil
 	}
-	if s.pending = append(s.pending, line...); s.stalled {
+	s.pending = append(s.pending, line...)
+	if s.stalled {
 		return nil
 	}
 	return s.drained
@@ -67,7 +68,10 @@ func (s *spool) drain() {
 func (s *spool) take() (lines []byte, dropped int) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	lines, dropped, s.pending, s.dropped = s.pending, s.dropped, nil, 0
+	lines = s.pending
+	dropped = s.dropped
+	s.pending = nil
+	s.dropped = 0
 	if len(lines)+dropped == 0 {
 		close(s.drained)
 		s.drained, s.stalled = nil, false

@@ -111,7 +111,8 @@ func (d *dialer) tryUntilWelcome(ctx context.Context, node int, hello frame.Hell
 }
 
 func (d *dialer) adopt(l *link) (*link, error) {
-	if d.cluster = cmp.Or(d.cluster, l.welcome.Cluster); d.cluster != l.welcome.Cluster {
+	d.cluster = cmp.Or(d.cluster, l.welcome.Cluster)
+	if d.cluster != l.welcome.Cluster {
 		l.Close()
 		return nil, &frame.Refusal{Final: true, Reason: fmt.Sprintf("%s is now served by another cluster, with other data", l.RemoteAddr())}
 	}

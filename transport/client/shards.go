@@ -68,7 +68,9 @@ func (s *shards) adopt(layout shard.Layout, told bool) (err error) {
 			if dialers[i], err = newDialer(layout[i], s.options); err != nil {
 				return err
 			}
-			dialers[i].told, dialers[i].cluster, dialers[i].term = told, old.cluster, old.term
+			dialers[i].told = told
+			dialers[i].cluster = old.cluster
+			dialers[i].term = old.term
 		}
 	}
 	s.dialers, s.awaited = dialers, 0
@@ -172,7 +174,8 @@ func (s *shards) serve(ctx context.Context, p party, links []*link) error {
 func (s *shards) serveOne(ctx context.Context, p party, index int, l *link) error {
 	for routing := l.welcome.Routing; ; {
 		err := p.use(ctx, index, l)
-		if l.Close(); frame.IsFinal(err) || errors.Is(err, errFinished) || ctx.Err() != nil {
+		l.Close()
+		if frame.IsFinal(err) || errors.Is(err, errFinished) || ctx.Err() != nil {
 			return err
 		} else if l, err = s.connect(ctx, index); err != nil {
 			return err

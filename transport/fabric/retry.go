@@ -62,7 +62,8 @@ func open[T any](ctx context.Context, o *outage, try func(context.Context) (T, e
 	for {
 		brief, cancel := context.WithTimeout(ctx, openTimeout)
 		opened, err := try(brief)
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			return opened, nil
 		} else if err := o.pause(ctx, err); err != nil {
 			return opened, err

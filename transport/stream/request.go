@@ -121,7 +121,8 @@ func (a *attempts) open(ctx context.Context, r request) (*http.Response, error) 
 	if err != nil {
 		return nil, watch.end(err)
 	}
-	if response.Body = (&download{response.Body, watch}); response.StatusCode != http.StatusOK {
+	response.Body = (&download{response.Body, watch})
+	if response.StatusCode != http.StatusOK {
 		defer response.Body.Close()
 		return nil, refusalIn(response)
 	}
@@ -135,11 +136,13 @@ func (a *attempts) pause(ctx context.Context, failure error) error {
 	} else if errors.Is(failure, io.EOF) {
 		failure = io.ErrUnexpectedEOF // it must not pass for the end of a range
 	}
-	if failure = fmt.Errorf("%s: %w", a.address(), failure); !mayPass(failure) {
+	failure = fmt.Errorf("%s: %w", a.address(), failure)
+	if !mayPass(failure) {
 		return failure
 	}
 	a.Client.turn.CompareAndSwap(a.turn, a.turn+1)
-	if a.failures++; a.failures == a.options.Attempts {
+	a.failures++
+	if a.failures == a.options.Attempts {
 		return failure
 	} else if errors.Is(failure, errSilent) {
 		a.timeout = max(a.timeout, min(2*a.timeout, maxTimeout))
