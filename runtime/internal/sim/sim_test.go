@@ -60,7 +60,7 @@ func runSeeds(t *testing.T, run func(uint64, io.Writer) (Result, error), seeds u
 		return
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(1500)) // the heap is tiny, and would be collected all the time
-	var next, failures, orders, faults, epochs, switches, reshards atomic.Uint64
+	var next, failures, orders, faults, epochs, switches, reshards, fingerprint atomic.Uint64
 	var runners sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		runners.Go(func() {
@@ -76,9 +76,11 @@ func runSeeds(t *testing.T, run func(uint64, io.Writer) (Result, error), seeds u
 				epochs.Add(result.Epochs)
 				switches.Add(uint64(result.Switches))
 				reshards.Add(uint64(result.Reshards))
+				fingerprint.Add(result.Fingerprint)
 			}
 		})
 	}
 	runners.Wait()
-	t.Logf("%d seeds: %d orders, %d faults drawn, %d epochs, %d site switches, %d reshards", min(next.Load(), seeds), orders.Load(), faults.Load(), epochs.Load(), switches.Load(), reshards.Load())
+	t.Logf("%d seeds: %d orders, %d faults drawn, %d epochs, %d site switches, %d reshards; fingerprint %x",
+		min(next.Load(), seeds), orders.Load(), faults.Load(), epochs.Load(), switches.Load(), reshards.Load(), fingerprint.Load())
 }
