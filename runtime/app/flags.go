@@ -16,6 +16,7 @@ import (
 	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/glue"
+	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/host"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
 	"github.com/tandem-platform/tandem/runtime/logging"
@@ -79,8 +80,8 @@ func (o *options) flags(stderr io.Writer, extensions ...Extension) *pflag.FlagSe
 	flags.DurationVar(&o.timeout, "timeout", 500*time.Millisecond, "silence after which the peer is given up")
 	flags.Uint64Var(&o.force, "force-lead", 0, "lead without the peer, which must be stopped; a waiting node logs the `EPOCH` to give, and what may be lost")
 	flags.BoolVar(&o.bootstrap, "bootstrap", false, "if the folder is empty and the pair is new, found it without waiting to hear that the peer is empty too")
-	flags.DurationVar(&o.historyAge, "history-age", node.DefaultHistory.Age, "how far back \"tandem journal\" can look; 0 keeps no history")
-	flags.Int64Var(&o.historyMiB, "history-mib", node.DefaultHistory.Bytes>>20, "the most disk that history may take, in `MiB`")
+	flags.DurationVar(&o.historyAge, "history-age", env.DefaultHistory.Age, "how far back \"tandem journal\" can look; 0 keeps no history")
+	flags.Int64Var(&o.historyMiB, "history-mib", env.DefaultHistory.Bytes>>20, "the most disk that history may take, in `MiB`")
 	flags.StringArrayVar(&o.retainIn, "retain-in", nil, "a `DIR` for retained segments, in place of one under --data; repeat it to spread them over several")
 	o.addSiteFlags(flags)
 	o.security.AddServerFlags(flags)
@@ -127,7 +128,7 @@ func (o *options) history() journal.Retention {
 func (o *options) config(ctx context.Context, bind func() glue.Binding, stderr io.Writer) (host.Config, error) {
 	config := host.Config{FS: vfs.OS{}, Config: node.Config{
 		Bind: bind, Dir: o.data, Peer: o.peer, Sync: o.sync, Force: o.force, Bootstrap: o.bootstrap, Downstreams: o.downstreams, RetainIn: o.retainIn,
-		Limits: node.Limits{Timeout: o.timeout, History: o.history()}, Log: o.log.New(stderr),
+		Limits: env.Limits{Timeout: o.timeout, History: o.history()}, Log: o.log.New(stderr),
 	}}
 	config.OtherSite, config.Standby, config.Limits.SiteHoldBytes = o.otherSite, o.standby, o.siteHoldMiB<<20
 	schema, err := model.Decode(bind().State.Schema)

@@ -11,6 +11,7 @@ import (
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/session"
 	"github.com/tandem-platform/tandem/transport/shard"
 )
 
@@ -82,7 +83,7 @@ func parseLayout(text string) (layout shard.Layout, err error) {
 	return shard.ParseLayout(text)
 }
 
-func parseSubscription(text string) (u node.Upstream, err error) {
+func parseSubscription(text string) (u session.Upstream, err error) {
 	channel, addresses, found := strings.Cut(text, "=")
 	if !found {
 		return u, fmt.Errorf("%q is not CHANNEL=ADDR,ADDR", text)

@@ -3,13 +3,13 @@ package app
 import (
 	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/runtime/internal/host"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/session"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
 )
 
 // ErrTermOver is the error from a [Term] whose node has stopped being the primary. The transaction may
 // or may not have taken effect.
-var ErrTermOver = node.ErrTermOver
+var ErrTermOver = session.ErrNotLeading
 
 // Term is one unbroken period in which a node is the primary. Through it, an [Extension] can run
 // transactions directly on its own node, without sending a message. It is for an app that serves a
@@ -29,19 +29,19 @@ func (s Self) Term(epoch uint64) Term { return Term{s.host, epoch} }
 
 // Transact runs work as a transaction. If work returns an error, Transact undoes its changes and
 // returns that error.
-func (t Term) Transact(work func(*Tx) error) error { return t.do(node.Job{}, work) }
+func (t Term) Transact(work func(*Tx) error) error { return t.do(session.Job{}, work) }
 
 // View is like [Term.Transact], for work that only reads. It replicates nothing, so it is quicker, but
 // on a node that has just been replaced as primary it may miss the new primary's changes.
-func (t Term) View(work func(*Tx) error) error { return t.do(node.Job{ReadOnly: true}, work) }
+func (t Term) View(work func(*Tx) error) error { return t.do(session.Job{ReadOnly: true}, work) }
 
 // Sync returns once this node has fsynced every transaction so far.
 func (t Term) Sync() error {
-	return t.do(node.Job{ReadOnly: true, Synced: true}, func(*Tx) error { return nil })
+	return t.do(session.Job{ReadOnly: true, Synced: true}, func(*Tx) error { return nil })
 }
 
-func (t Term) do(job node.Job, work func(*Tx) error) error {
-	job.Term, job.Work = t.epoch, func(tx *txn.Tx) error { return work((*Tx)(tx)) }
+func (t Term) do(job session.Job, work func(*Tx) error) error {
+	job.Epoch, job.Work = t.epoch, func(tx *txn.Tx) error { return work((*Tx)(tx)) }
 	return t.host.Do(job)
 }
 

@@ -11,7 +11,7 @@ import (
 // sharded app, the command goes to the shard that owns its key, or to shard 0 if it has no key.
 func (a *App) Command(m, reply glue.Message) error {
 	message := transport.Message{Type: m.ModelID(), Payload: m.AppendTo(nil)}
-	p := a.route(a.reach[0].primary.Routing(), message)[0]
+	p := a.route(&a.reach[0].primary.Shard.Routing, message)[0]
 	got := p.ask(p.channel(transport.DeadLetters), frame.Request{Verb: frame.Command, Message: message})
 	a.fireTimers(a.now)
 	return got.decode(reply)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
+	"github.com/tandem-platform/tandem/runtime/internal/request"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 	"github.com/tandem-platform/tandem/transport/frame"
@@ -93,7 +94,7 @@ func (p *pair) send(channel *engine.Channel, m transport.Message) (cause error) 
 
 func (p *pair) ask(channel *engine.Channel, q frame.Request) outcome {
 	p.primary.Begin(p.epoch, p.now)
-	reply := p.primary.Answer(channel, &q)
+	reply := request.Dispatcher{Engine: p.primary}.Answer(channel, &q)
 	o := outcome{reply: transport.Message{Type: reply.Type, Payload: slices.Clone(reply.Payload)}}
 	p.replicate()
 	if reply.Outcome != frame.Done {

@@ -52,7 +52,7 @@ func (p *pair) newEngine() *engine.Engine {
 }
 
 func (p *pair) channel(name string) *engine.Channel {
-	c := p.primary.Channel(name)
+	c := p.primary.Channels.Named(name)
 	if c == nil {
 		p.must(errors.New("the app has no channel " + name))
 	}
@@ -104,6 +104,6 @@ func (p *pair) replicate() {
 	record, err := journal.ParseRecord(sealed)
 	p.must(err)
 	p.must(p.backup.Apply(record))
-	p.primary.Release(record.Seq)
+	p.primary.Channels.Release(record.Seq)
 	p.replicated += len(sealed)
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/vfs"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
 	"github.com/tandem-platform/tandem/runtime/internal/restored"
@@ -83,7 +83,7 @@ func (u *unpacker) restore(ctx context.Context, note restored.Note) (Summary, er
 		return summary, err
 	}
 	folder := replica.Restored(newID(), note.Cluster, max(u.epoch, u.state.Position.Epoch), time.Now())
-	return summary, node.WriteFolder(vfs.OS{}, u.dir, folder)
+	return summary, datadir.WriteFolder(vfs.OS{}, u.dir, folder)
 }
 
 func readSystem(ctx context.Context, s *source, t *target) (*System, error) {

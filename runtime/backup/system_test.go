@@ -22,8 +22,8 @@ import (
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/backup"
 	"github.com/tandem-platform/tandem/runtime/internal/cut"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/move"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
 	"github.com/tandem-platform/tandem/runtime/internal/replay/replaytest"
 	"github.com/tandem-platform/tandem/runtime/internal/restored"
 	"github.com/tandem-platform/tandem/transport/shard"
@@ -50,7 +50,7 @@ type fakeSystem struct {
 
 func newFakeSystem(t testing.TB) *fakeSystem {
 	n, hashes := filled(t)
-	view, err := journal.Look(journal.ReadOnly{}, node.JournalDir(n.Dir))
+	view, err := journal.Look(journal.ReadOnly{}, datadir.Journal(n.Dir))
 	must(t, err)
 	defer view.Close()
 	stream, err := cut.NewStream(view, cutAt)

@@ -11,7 +11,7 @@ import (
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/runtime/internal/cut"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
@@ -84,7 +84,7 @@ func (u *unpacker) readSnapshot(ctx context.Context) error {
 	case u.state == nil:
 		u.first = at.Seq
 		if u.stores() {
-			options := journal.Options{FS: vfs.OS{}, Dir: node.JournalDir(u.dir), Alone: true, Retention: journal.Retention{All: true}}
+			options := journal.Options{FS: vfs.OS{}, Dir: datadir.Journal(u.dir), Alone: true, Retention: journal.Retention{All: true}}
 			u.journal, err = journal.Reseed(options, at)
 		}
 	case at != u.state.Position:

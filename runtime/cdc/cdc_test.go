@@ -15,7 +15,7 @@ import (
 	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/runtime/cdc"
 	"github.com/tandem-platform/tandem/runtime/cdc/internal/cdctest"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/replay/replaytest"
 	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
 )
@@ -251,7 +251,7 @@ func TestNoHoldIsPlacedIfNoneIsWanted(t *testing.T) {
 	t.Parallel()
 	f := shop(t, "c").Commit()
 	must(t, cdctest.Once(t, f.Dir, newMirror(t), cdc.Options{HoldBytes: -1}))
-	if holds, err := journal.Holds(vfs.OS{}, node.JournalDir(f.Dir)); err != nil || len(holds) > 0 {
+	if holds, err := journal.Holds(vfs.OS{}, datadir.Journal(f.Dir)); err != nil || len(holds) > 0 {
 		t.Errorf("the holds are %v, with the error %v", holds, err)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/vfs"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 )
 
 // Placing a hold takes two fsyncs on the node's disk.
@@ -27,7 +27,7 @@ type hold struct {
 
 func newHold(dir string, sink Sink, bytes int64, log *slog.Logger) *hold {
 	name := fmt.Sprintf("cdc-%08x", xxhash.Sum64String(sink.String())>>32)
-	return &hold{wanted: journal.Hold{Name: name, Bytes: bytes}, dir: node.JournalDir(dir), log: log}
+	return &hold{wanted: journal.Hold{Name: name, Bytes: bytes}, dir: datadir.Journal(dir), log: log}
 }
 
 // resume returns the record at which an earlier run left the hold, or 0. Until the

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/model"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
@@ -22,7 +22,7 @@ type view struct {
 // afresh, nothing that was read from it before is of use.
 func (v *view) look() (afresh bool, err error) {
 	if v.folder != nil {
-		now, err := node.ReadFolder(journal.ReadOnly{}, v.dir)
+		now, err := datadir.ReadFolder(journal.ReadOnly{}, v.dir)
 		if err == nil && now.ID == v.folder.Node.ID && now.Cluster == v.folder.Node.Cluster && v.folder.Refresh() == nil {
 			return false, nil
 		}

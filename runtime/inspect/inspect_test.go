@@ -14,6 +14,7 @@ import (
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/inspect"
 	"github.com/tandem-platform/tandem/runtime/internal/replay/replaytest"
+	"github.com/tandem-platform/tandem/runtime/internal/request"
 	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
@@ -77,7 +78,7 @@ func replay(t *testing.T, dir, name string) {
 func TestAStory(t *testing.T) {
 	n := replaytest.New(t, keepAll)
 	ask := func(channel string, q frame.Request) {
-		n.Record(func() { n.Engine.Answer(n.Engine.Channel(channel), &q) })
+		n.Record(func() { request.Dispatcher{Engine: n.Engine}.Answer(n.Engine.Channels.Named(channel), &q) })
 	}
 	n.Order(deposit(7, 10), deposit(-1, 1), ledger.Order{Action: ledger.ActionPoison}, deposit(7, 20))
 	n.Order(ledger.Order{Action: ledger.ActionNote, Account: 7, Amount: 3, Padding: "\x1b[2J\"é"}, ledger.Order{Action: ledger.ActionRemind, Number: 9, Amount: 1})

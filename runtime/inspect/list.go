@@ -16,7 +16,7 @@ import (
 	"github.com/tandem-platform/tandem/internal/printable"
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/model"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
@@ -45,7 +45,7 @@ func (f Folder) List(ctx context.Context, w io.Writer) error {
 }
 
 func (s *session) listHolds() error {
-	holds, err := journal.Holds(journal.ReadOnly{}, node.JournalDir(s.Dir))
+	holds, err := journal.Holds(journal.ReadOnly{}, datadir.Journal(s.Dir))
 	for _, hold := range holds {
 		if hold.After.Seq < s.First() {
 			fmt.Fprintf(s.out, "\nreader %s is at record %d, and its hold has lapsed", printable.Escape(hold.Name), hold.After.Seq)

@@ -13,7 +13,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/cdc"
 	"github.com/tandem-platform/tandem/runtime/cdc/jsonl"
 	"github.com/tandem-platform/tandem/runtime/cdc/sqlite"
-	nodes "github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 )
 
 // capture brings both sinks up to the first node's last record.
@@ -32,7 +32,7 @@ func capture(t *testing.T, dir string) {
 // The sinks were made halfway through the story, before A was sold and E acquired.
 func TestOldSinksCarryOn(t *testing.T) {
 	releases(t, func(t *testing.T, dir string) {
-		holds, err := journal.Holds(vfs.OS{}, nodes.JournalDir(filepath.Join(dir, "pair", "a")))
+		holds, err := journal.Holds(vfs.OS{}, datadir.Journal(filepath.Join(dir, "pair", "a")))
 		if must(t, err); len(holds) != 2 || holds[0].After.Epoch != 1 || holds[0].After.Seq < 2 || holds[0].Bytes != 1<<20 {
 			t.Errorf("the holds are %+v", holds)
 		}

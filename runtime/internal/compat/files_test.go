@@ -20,8 +20,8 @@ import (
 	"github.com/tandem-platform/tandem/runtime/backup"
 	"github.com/tandem-platform/tandem/runtime/inspect"
 	"github.com/tandem-platform/tandem/runtime/internal/compat/museum"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
-	nodes "github.com/tandem-platform/tandem/runtime/internal/node"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/transport"
@@ -143,7 +143,7 @@ func TestOldRepliesAreRemembered(t *testing.T) {
 		must(t, err)
 		defer e.Close()
 		var then int64
-		opened, _, err := journal.Open(journal.Options{FS: vfs.OS{}, Dir: nodes.JournalDir(filepath.Join(dir, "pair", "a"))}, journal.Replay{
+		opened, _, err := journal.Open(journal.Options{FS: vfs.OS{}, Dir: datadir.Journal(filepath.Join(dir, "pair", "a"))}, journal.Replay{
 			Chunk:  e.Restore,
 			Record: func(record journal.Record) error { then = record.UnixNanos; return e.Apply(record) },
 		})
@@ -169,7 +169,7 @@ func TestTodaysWitnessServesAnOldRegister(t *testing.T) {
 		earlier := register.NewFile(filepath.Join(dir, "frames", "witness"), "museum")
 		old, err := earlier.Read()
 		must(t, err)
-		folder, err := nodes.ReadFolder(vfs.OS{}, filepath.Join(dir, "pair", "a"))
+		folder, err := datadir.ReadFolder(vfs.OS{}, filepath.Join(dir, "pair", "a"))
 		if must(t, err); old.Epoch != 2 || old.Primary.Folder != folder.ID || old.Cluster != folder.Cluster || old.Origin != folder.Origin {
 			t.Errorf("the register %+v does not name the folder %+v", old, folder)
 		}

@@ -19,7 +19,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/backup"
 	"github.com/tandem-platform/tandem/runtime/internal/compat/museum"
-	nodes "github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/transport/client"
 	"github.com/tandem-platform/tandem/transport/secure"
@@ -92,7 +92,7 @@ func makeMuseum(t *testing.T, dir string) {
 
 func checkEveryOperationIsIn(t *testing.T, dir string) {
 	seen := map[op.Code]bool{}
-	files, err := filepath.Glob(filepath.Join(nodes.JournalDir(dir), "*", "*.*"))
+	files, err := filepath.Glob(filepath.Join(datadir.Journal(dir), "*", "*.*"))
 	must(t, err)
 	for _, file := range files {
 		if filepath.Ext(file) == ".json" {

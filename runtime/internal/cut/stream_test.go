@@ -9,7 +9,7 @@ import (
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/runtime/internal/cut"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/replay/replaytest"
 )
 
@@ -30,7 +30,7 @@ func look(t *testing.T, retention journal.Retention) *journal.View {
 			n.Order(replaytest.Deposit(1, 1))
 		}
 	}
-	view, err := journal.Look(journal.ReadOnly{}, node.JournalDir(n.Dir))
+	view, err := journal.Look(journal.ReadOnly{}, datadir.Journal(n.Dir))
 	must(t, err)
 	t.Cleanup(func() { view.Close() })
 	return view

@@ -7,10 +7,8 @@ import (
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/model"
-	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/runtime/internal/store"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // ErrIncompatible is wrapped by the error for data that the app's model cannot read.
@@ -21,7 +19,8 @@ func (e *Engine) StartAt(p Position) { e.last = p }
 
 // Apply repeats what a record did. After an error the engine is not fit for use.
 func (e *Engine) Apply(record journal.Record) error {
-	e.last, e.lastNanos = record.Position, record.UnixNanos
+	e.last = record.Position
+	e.lastNanos = record.UnixNanos
 	return e.Restore(record.Ops)
 }
 
@@ -39,13 +38,13 @@ func (e *Engine) Restore(ops []byte) error {
 		case op.Insert, op.Update, op.Delete:
 			e.binding.State.Store.Apply(code, r)
 		case op.Send, op.Trim, op.Outbox, op.Queued:
-			e.applyToOutbox(code, r)
+			e.Channels.apply(code, r, e.last.Epoch)
 		case op.Extend, op.Drop, op.Segment:
-			e.applyToSegments(code, r)
+			e.Segments.apply(code, r)
 		case op.Mark:
-			e.applyMark(r)
+			e.Sources.apply(r, e.last.Seq)
 		case op.Forget:
-			e.sources.remove(r.Text())
+			e.Sources.remove(r.Text())
 		case op.Model:
 			if err := e.CanRead(r.Text()); err != nil {
 				r.Fail(err)
@@ -57,37 +56,6 @@ func (e *Engine) Restore(ops []byte) error {
 		}
 	}
 	return r.Err()
-}
-
-func (e *Engine) applyMark(r *wire.Reader) {
-	name := r.Raw()
-	from := e.sources.byName[string(name)] // this form of lookup does not allocate
-	if from == nil {
-		from = e.sources.get(string(name))
-	}
-	from.mark, from.instance, from.movedIn = journal.ReadPosition(r), r.Uint(64), e.last.Seq
-}
-
-func (e *Engine) applyToOutbox(code op.Code, r *wire.Reader) {
-	id := uint32(r.Uint(32))
-	c := e.channelByID(id)
-	switch {
-	case c == nil:
-		r.Fail(fmt.Errorf("the model has no channel with id %d", id))
-	case code == op.Send:
-		c.Outbox.Add(e.last.Epoch, uint32(r.Uint(32)), r.Raw())
-	case code == op.Trim:
-		c.Outbox.Trim(journal.ReadPosition(r))
-	case code == op.Outbox:
-		c.Outbox.Restore(journal.ReadPosition(r), journal.ReadPosition(r))
-	default:
-		batch := frame.Batch{First: journal.ReadPosition(r), Packed: r.Raw()}
-		if last, err := batch.Check(); err != nil {
-			r.Fail(err)
-		} else {
-			c.Outbox.Backfill(batch, last)
-		}
-	}
 }
 
 // CanRead returns an error unless the app's model can read data written under schema.

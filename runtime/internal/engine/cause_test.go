@@ -30,9 +30,9 @@ func TestADeadLetterIsACauseOnlyOnceItSucceeds(t *testing.T) {
 		t.Fatal(err)
 	}
 	failed := run(t, e, 5, 1)
-	e.Release(failed.Seq)
+	e.Channels.Release(failed.Seq)
 	failure = nil
-	e.Answer(e.Channel(transport.DeadLetters), &frame.Request{Verb: frame.Retry, Message: transport.Message{Position: transport.Position{Epoch: 1, Seq: 1}}})
+	dispatcher(e).Answer(e.Channels.Named(transport.DeadLetters), &frame.Request{Verb: frame.Retry, Message: transport.Message{Position: transport.Position{Epoch: 1, Seq: 1}}})
 	retried, _ := journal.ParseRecord(e.Seal(0, false))
 	causes, err := cause.Parse(nil, retried.Causes, len(retried.Ops))
 	if len(failed.Causes) > 0 || err != nil || len(causes) != 1 {

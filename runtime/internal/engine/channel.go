@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 	"strconv"
@@ -43,16 +44,20 @@ type heldSends struct {
 	last   Position
 }
 
-func (e *Engine) newChannel(declared *model.Channel) *Channel {
-	c := &Channel{Name: declared.Name, Model: declared.Model, id: declared.ID, Outbox: outbox.New(e.config.Outbox, strconv.FormatUint(uint64(declared.ID), 10))}
-	c.schema, c.declared, c.keyFields, c.Routing = e.schema, declared, e.guessKeyFields(declared), shard.NewRouting(e.schema, declared)
+func newChannel(schema *model.Schema, declared *model.Channel, binding txn.Binding, config outbox.Config) *Channel {
+	c := &Channel{
+		Name: declared.Name, Model: declared.Model, Routing: shard.NewRouting(schema, declared),
+		Outbox: outbox.New(config, strconv.FormatUint(uint64(declared.ID), 10)),
+		schema: schema, declared: declared, id: declared.ID, keyFields: guessKeyFields(schema, declared, &binding.State.Store),
+	}
 	if c.IsDeadLetters() {
-		c.Routing = e.routing // commands come on it
+		c.Routing = shard.NewRouting(schema, nil) // commands come on it
 	}
 	for _, name := range declared.Messages {
-		route := txn.Handler{Type: e.schema.Message(name).ID}
-		if i := slices.IndexFunc(e.binding.Handlers, func(h txn.Handler) bool { return h.Type == route.Type && !h.Command }); i >= 0 {
-			route = e.binding.Handlers[i]
+		route := txn.Handler{Type: schema.Message(name).ID}
+		i := slices.IndexFunc(binding.Handlers, func(h txn.Handler) bool { return h.Type == route.Type && !h.Command })
+		if i >= 0 {
+			route = binding.Handlers[i]
 		}
 		c.routes = append(c.routes, route)
 	}
@@ -63,30 +68,18 @@ func (c *Channel) carries(messageType uint32) bool {
 	return slices.ContainsFunc(c.routes, func(h txn.Handler) bool { return h.Type == messageType })
 }
 
-func (c *Channel) isQuery(messageType uint32) bool {
+// IsQuery reports whether the handler of a type of message only reads.
+func (c *Channel) IsQuery(messageType uint32) bool {
 	return slices.ContainsFunc(c.routes, func(h txn.Handler) bool { return h.Type == messageType && h.Query })
 }
 
-// Channels returns all the channels.
-func (e *Engine) Channels() []*Channel { return e.channels }
+// Released returns the position of the last message that receivers may read.
+func (c *Channel) Released() Position { return c.released }
 
-// Channel returns the channel called name, or nil.
-func (e *Engine) Channel(name string) *Channel {
-	for _, c := range e.channels {
-		if c.Name == name {
-			return c
-		}
-	}
-	return nil
-}
-
-func (e *Engine) channelByID(id uint32) *Channel {
-	for _, c := range e.channels {
-		if c.id == id {
-			return c
-		}
-	}
-	return nil
+// Unacked returns how many messages the channel's outbox holds.
+func (c *Channel) Unacked() uint64 {
+	last := c.Outbox.Last().Seq
+	return last - min(c.Outbox.Trimmed().Seq, last)
 }
 
 // IsDeadLetters reports whether this is the channel for dead letters.
@@ -123,7 +116,7 @@ func (c *Channel) Ack(p Position) {
 	}
 }
 
-// Filter returns that which a subscriber has asked for, or nil if it has not.
+// Filter parses the filter that a subscriber has asked for. It returns nil if text is empty.
 func (c *Channel) Filter(text string) (filter *shard.Filter, err error) {
 	if text != "" {
 		filter, err = shard.ParseFilter(c.schema, c.declared, text)
@@ -131,36 +124,8 @@ func (c *Channel) Filter(text string) (filter *shard.Filter, err error) {
 	return filter, err
 }
 
-// HasAcks reports whether a record would trim an outbox.
-func (e *Engine) HasAcks() bool {
-	for _, c := range e.channels {
-		if c.acked.After(c.Outbox.Trimmed()) || slices.ContainsFunc(c.groups, (*Group).unstored) {
-			return true
-		}
-	}
-	return false
-}
-
-// Release lets the messages of the records up to stable be read.
-func (e *Engine) Release(stable uint64) {
-	for _, c := range e.channels {
-		for c.held.Len() > 0 && c.held.Front().record <= stable {
-			c.released = c.held.Pop().last
-		}
-	}
-}
-
-// seal appends the channel's part of a record.
-func (c *Channel) seal(record []byte, seq uint64) []byte {
-	if last := c.Outbox.Last(); last != c.sealed {
-		c.sealed = last
-		c.held.Push(heldSends{seq, last})
-	}
-	if c.acked.After(c.Outbox.Trimmed()) {
-		c.Outbox.Trim(c.acked)
-		record = c.acked.AppendTo(c.beginOp(record, op.Trim))
-	}
-	return record
+func (c *Channel) hasAcks() bool {
+	return c.acked.After(c.Outbox.Trimmed()) || slices.ContainsFunc(c.groups, (*Group).unstored)
 }
 
 func (c *Channel) beginOp(b []byte, code op.Code) []byte {
@@ -169,7 +134,24 @@ func (c *Channel) beginOp(b []byte, code op.Code) []byte {
 
 // reset forgets all that is not replicated.
 func (c *Channel) reset() {
-	c.acked, c.released, c.sealed, c.held = c.Outbox.Trimmed(), c.Outbox.Trimmed(), Position{}, ring.Queue[heldSends]{}
+	c.acked = c.Outbox.Trimmed()
+	c.released = c.acked
+	c.sealed = Position{}
+	c.held = ring.Queue[heldSends]{}
 	c.groups = nil
 	c.addGroup("", c.acked)
+}
+
+func (c *Channel) check() error {
+	if c.acked.After(c.released) || c.released.After(c.Outbox.Last()) {
+		return fmt.Errorf("it is acked to %v and released to %v, and ends at %v", c.acked, c.released, c.Outbox.Last())
+	}
+	for _, g := range c.groups {
+		for _, member := range g.members {
+			if g.stored.After(g.acked) || g.acked.After(member) {
+				return fmt.Errorf("group %q is stored at %v and acked to %v, and a member to %v", g.name, g.stored, g.acked, member)
+			}
+		}
+	}
+	return nil
 }

@@ -16,7 +16,8 @@ type rateLimit struct {
 func (e *Engine) Complain(message string, details ...any) {
 	limit := &e.complaints
 	if now := e.config.Elapsed(); now-limit.since >= time.Second {
-		limit.since, limit.allowed = now, 0
+		limit.since = now
+		limit.allowed = 0
 	}
 	if limit.allowed == complaintsPerSecond {
 		limit.suppressed++
@@ -25,6 +26,7 @@ func (e *Engine) Complain(message string, details ...any) {
 	if limit.suppressed > 0 {
 		details = append(details, "earlier_not_logged", limit.suppressed)
 	}
-	limit.allowed, limit.suppressed = limit.allowed+1, 0
+	limit.allowed++
+	limit.suppressed = 0
 	e.config.Log.Error(message, details...)
 }

@@ -2,12 +2,14 @@
 // or, on a backup, turns records back into state.
 //
 // The replicated state is the app's entities, the runtime's own tables, each
-// source's mark, each channel's outbox, and each retained segment's size and checksum.
-// The engine knows nothing of sockets or of who leads.
+// source's watermark, each channel's outbox, and each retained segment's size and
+// checksum. The engine knows nothing of sockets or of who leads.
+//
+// A primary calls Lead once. For each batch it calls Begin, then any of Process,
+// Call, FireTimers and RunLocal, and then Seal. A backup calls Apply with each record.
 package engine
 
 import (
-	"fmt"
 	"log/slog"
 	"time"
 
@@ -16,10 +18,8 @@ import (
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/admin"
-	"github.com/tandem-platform/tandem/runtime/internal/cause"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
-	"github.com/tandem-platform/tandem/transport/shard"
 )
 
 // Position is a place in the journal, or in a stream of messages.
@@ -35,10 +35,6 @@ type Config struct {
 	Elapsed func() time.Duration
 	// Overdue reports whether the batch has run long enough.
 	Overdue func() bool
-	// Synced returns the last record that is fsynced.
-	Synced func() uint64
-	// Shipped reports whether the standby site, if there is one, has a record.
-	Shipped func(record uint64) bool
 
 	// Retained takes the bytes that retained segments gain, unless it is nil.
 	Retained     *retained.Writes
@@ -61,96 +57,91 @@ type Counters struct {
 type Engine struct {
 	Counters Counters
 
+	Draft       Draft // the record of the batch under way
+	Sources     Sources
+	Channels    Channels
+	DeadLetters DeadLetters
+	Segments    Segments
+	Shard       Shard
+	Origin      Origin
+
 	config    Config
 	binding   txn.Binding
 	schema    *model.Schema
-	sources   sources
-	segments  segments
-	channels  []*Channel // the first is for dead letters
-	last      Position   // of the last record made or applied
-	lastNanos int64      // and its time
+	last      Position // of the last record made or applied
+	lastNanos int64    // and its time
 	reader    wire.Reader
-	role      admin.Role    // that the app was last told of
-	routing   shard.Routing // of timers and commands
-
-	partitioned []*partitionedField
-
-	// Only a primary has these.
-	started    bool
-	place      place
-	origin     origin
-	resharding resharding
+	role      admin.Role // that the app was last told of
+	started   bool       // as a primary
 
 	// The batch under way.
 	tx       txn.Tx
 	now      time.Time
 	begunAt  time.Duration // by config.Elapsed
 	epoch    uint64
-	record   []byte
-	causes   cause.Writer
-	spare    []byte // the last record sealed
 	messages int
-	wanted   bool // it must be sealed, even if empty
-	ended    bool // it has no room for another message
+	full     bool
 
 	complaints rateLimit
 }
 
 // New returns an engine with an empty state.
 func New(binding txn.Binding, config Config) (*Engine, error) {
+	e := &Engine{config: config}
+	return e, e.Reset(binding)
+}
+
+// Reset closes the engine, and starts it again on another, empty state. It keeps its Counters.
+func (e *Engine) Reset(binding txn.Binding) error {
 	if err := binding.Check(); err != nil {
-		return nil, err
+		return err
 	}
 	schema, err := model.Decode(binding.State.Schema)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	e := &Engine{config: config, binding: binding, schema: schema, routing: shard.NewRouting(schema, nil)}
-	e.beginRecord()
-	e.loadPlace()
-	e.declarePartitions()
-	e.segments = segments{live: retained.Table{}, restored: retained.Table{}}
-	e.sources.byName = map[string]*source{}
-	deadLetters := &model.Channel{Decl: model.Decl{Name: model.DeadLetters}, Model: schema.Name}
-	for _, c := range append([]*model.Channel{deadLetters}, schema.Channels...) {
-		e.channels = append(e.channels, e.newChannel(c))
-	}
+	e.Close()
+	*e = Engine{Counters: e.Counters, config: e.config, binding: binding, schema: schema}
+	state := binding.State
+	e.Draft = Draft{store: &state.Store}
+	e.Draft.begin()
+	e.Shard.init(schema, state, &e.Draft)
+	e.Sources = Sources{draft: &e.Draft, tables: state.Builtin, byName: map[string]*source{}}
+	e.Segments = Segments{live: retained.Table{}, restored: retained.Table{}, writes: e.config.Retained}
+	e.Channels.init(schema, binding, &e.Draft, e.config.Outbox)
+	e.DeadLetters = DeadLetters{Channel: e.Channels.all[0], tables: state.Builtin}
+	e.Origin = Origin{founding: e.config.Founding, log: e.config.Log, shard: &e.Shard, sources: &e.Sources}
 	for _, addHook := range binding.Derive {
-		addHook(binding.State)
+		addHook(state)
 	}
-	binding.State.Store.OnHookPanic = func(entity string, value any) {
-		config.Log.Error("a derive hook panicked, so what it derives may be wrong", "entity", entity, "panic", value)
-	}
-	return e, nil
-}
-
-// Model returns the name of the app's model.
-func (e *Engine) Model() string { return e.schema.Name }
-
-// Schema returns the app's model, as it is stored.
-func (e *Engine) Schema() string { return e.binding.State.Schema }
-
-// Last returns the position of the last record made or applied.
-func (e *Engine) Last() Position { return e.last }
-
-// Entities returns how many entities the state holds.
-func (e *Engine) Entities() int { return e.binding.State.Store.Entities() }
-
-// Err returns a failure of the disk under an outbox.
-func (e *Engine) Err() error {
-	for _, c := range e.channels {
-		if err := c.Outbox.Err(); err != nil {
-			return fmt.Errorf("spilling channel %s: %w", c.Name, err)
-		}
+	state.Store.OnHookPanic = func(entity string, value any) {
+		e.config.Log.Error("a derive hook panicked, so what it derives may be wrong", "entity", entity, "panic", value)
 	}
 	return nil
 }
 
+// Model returns the app's model.
+func (e *Engine) Model() *model.Schema { return e.schema }
+
+// Schema returns the app's model, as it is stored.
+func (e *Engine) Schema() string { return e.binding.State.Schema }
+
+// State returns the app's entities and the runtime's tables. Whoever changes them must commit through the Draft.
+func (e *Engine) State() *txn.State { return e.binding.State }
+
+// Last returns the position of the last record made or applied.
+func (e *Engine) Last() Position { return e.last }
+
+// LastTime returns when the last record was made, as its handlers saw it.
+func (e *Engine) LastTime() time.Time { return time.Unix(0, e.lastNanos).UTC() }
+
+// Entities returns how many entities the state holds.
+func (e *Engine) Entities() int { return e.binding.State.Store.Entities() }
+
 // Close releases the engine's scratch files.
 func (e *Engine) Close() {
 	e.SetRole(admin.Waiting)
-	e.resharding.endTask()
-	for _, c := range e.channels {
+	for _, c := range e.Channels.all {
 		c.Outbox.Close()
 	}
 }

@@ -23,7 +23,7 @@ func newShard(t testing.TB, index int) *engine.Engine {
 	e, err := engine.New(ledger.NewKeeper().Bind(), engine.Config{
 		Outbox: outbox.Config{MemoryBytes: 1 << 40, LimitBytes: 1 << 40, ChunkBytes: 256}, RecordBytes: 1 << 30, Log: slog.New(slog.DiscardHandler),
 		Elapsed: func() time.Duration { return 0 }, Overdue: func() bool { return false },
-		Synced: func() uint64 { return 0 }, Shipped: func(record uint64) bool { return record == 0 }, Founding: engine.Founding{Index: index},
+		Founding: engine.Founding{Index: index},
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -39,7 +39,7 @@ func run(t testing.TB, e *engine.Engine, first, count uint64) journal.Record {
 		batch.Packed = frame.Pack(batch.Packed, ledger.TypeOfOrder, order.AppendTo(nil))
 	}
 	e.Begin(1, time.Unix(1, 0))
-	e.Process("sender", e.Channel("orders"), &batch)
+	e.Process("sender", e.Channels.Named("orders"), &batch)
 	record, err := journal.ParseRecord(slices.Clone(e.Seal(0, false)))
 	if err != nil {
 		t.Fatal(err)
@@ -100,7 +100,7 @@ func TestBatchSizeDoesNotChangeTheOutcome(t *testing.T) {
 func TestAbandonedMarksMakeWayAtTheLimit(t *testing.T) {
 	e := newEngine(t)
 	claim := func(name string, again bool) error {
-		return e.Claim(name, frame.Hello{Again: again}, func() map[string]bool { return map[string]bool{"~connected": true} })
+		return e.Sources.Claim(name, engine.Sender{Again: again}, func() map[string]bool { return map[string]bool{"~connected": true} })
 	}
 	for i := range engine.MaxSources - 2 {
 		_ = claim(fmt.Sprint("named", i), false)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -39,27 +40,40 @@ func (c *Channel) addGroup(name string, acked Position) {
 func (c *Channel) Group(name string) (*Group, error) {
 	var names []string
 	for _, g := range c.groups {
-		if names = append(names, g.name); g.name == name {
+		if g.name == name {
 			return g, nil
 		}
+		names = append(names, g.name)
 	}
 	if names[0] == "" {
 		return nil, fmt.Errorf("channel %s is kept for no named group; give its nodes --subscribers %[1]s=%.80s", c.Name, name)
-	} else if name == "" {
+	}
+	if name == "" {
 		return nil, fmt.Errorf("channel %s is kept for the groups %s; name one", c.Name, strings.Join(names, ", "))
 	}
 	return nil, fmt.Errorf("channel %s is not kept for a group %.80q; %s", c.Name, name, model.Suggest(name, names))
+}
+
+// GroupNames returns the names of the groups for which the channel is kept. There are none if it has one unnamed reader.
+func (c *Channel) GroupNames() (names []string) {
+	for _, g := range c.groups {
+		if g.name != "" {
+			names = append(names, g.name)
+		}
+	}
+	return names
 }
 
 // Join makes a subscriber one of the members. If they have been resharded, any
 // partition may have passed to one that was further on, so all go back to the slowest.
 func (g *Group) Join(member shard.Place) {
 	if count := max(member.Count, 1); count != len(g.members) || member.Generation != g.generation {
-		g.members, g.generation = slices.Repeat([]Position{g.acked}, count), member.Generation
+		g.members = slices.Repeat([]Position{g.acked}, count)
+		g.generation = member.Generation
 	}
 }
 
-// Acked returns how far a member has.
+// Acked returns a member's last acknowledged position.
 func (g *Group) Acked(member int) Position { return g.members[member] }
 
 // Ack notes that a member has its messages up to p.
@@ -71,7 +85,8 @@ func (g *Group) Ack(member int, p Position) {
 	if !p.After(g.members[member]) {
 		return
 	}
-	g.members[member], g.acked = p, p
+	g.members[member] = p
+	g.acked = p
 	for _, acked := range g.members {
 		g.acked = earlier(g.acked, acked)
 	}
@@ -97,29 +112,30 @@ func earlier(a, b Position) Position {
 
 func (g *Group) unstored() bool { return g.name != "" && g.acked != g.stored }
 
-func (e *Engine) storeGroups() {
-	for _, c := range e.channels {
+func (cs *Channels) storeGroups() {
+	for _, c := range cs.all {
 		for _, g := range c.groups {
 			if g.unstored() {
 				g.stored = g.acked
-				e.binding.State.Builtin.Groups().Put(c.Name+"/"+g.name, string(g.acked.AppendTo(nil)))
-				e.commitBuiltin()
+				cs.tables.Groups().Put(c.Name+"/"+g.name, string(g.acked.AppendTo(nil)))
+				cs.draft.CommitBuiltin()
 			}
 		}
 	}
 }
 
 // loadGroups makes the changes that the flags ask for. A new group starts with the oldest message that is kept.
-func (e *Engine) loadGroups() {
-	stored := e.binding.State.Builtin.Groups()
-	for _, change := range e.config.Groups {
-		if key := change.Channel + "/" + change.Group; !change.Remove {
+func (cs *Channels) loadGroups(changes []GroupChange, log *slog.Logger) {
+	stored := cs.tables.Groups()
+	for _, change := range changes {
+		key := change.Channel + "/" + change.Group
+		if !change.Remove {
 			stored.GetOrAdd(key)
 		} else if stored.Delete(key) {
-			e.config.Log.Warn("messages are no longer kept for a group", "channel", change.Channel, "group", change.Group)
+			log.Warn("messages are no longer kept for a group", "channel", change.Channel, "group", change.Group)
 		}
 	}
-	for _, c := range e.channels {
+	for _, c := range cs.all {
 		unnamed := c.groups
 		c.groups = nil
 		stored.Each(func(key, encoded string) bool {
@@ -134,5 +150,5 @@ func (e *Engine) loadGroups() {
 			c.groups = unnamed
 		}
 	}
-	e.commitBuiltin()
+	cs.draft.CommitBuiltin()
 }

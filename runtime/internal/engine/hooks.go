@@ -10,17 +10,23 @@ import (
 	"github.com/tandem-platform/tandem/transport"
 )
 
-// Start readies a new primary, in the batch under way. After an error that must not be sealed.
+// Start readies a new primary, in the batch under way. After an error, the batch must not be sealed.
 func (e *Engine) Start() error {
 	if e.started {
 		return nil
 	}
 	e.started = true
-	e.loadPlace()
-	if err := e.takePlace(); err != nil {
+	e.Shard.load()
+	if err := e.Shard.found(e.config.Founding); err != nil {
 		return err
 	}
-	e.loadGroups()
+	if err := e.Origin.adopt(); err != nil {
+		return err
+	}
+	if err := e.Shard.checkLayout(e.config.Founding.Layout, e.config.Log); err != nil {
+		return err
+	}
+	e.Channels.loadGroups(e.config.Groups, e.config.Log)
 	return e.runStartHooks()
 }
 
@@ -30,7 +36,7 @@ func (e *Engine) runStartHooks() error {
 	if builtin.Started() {
 		return nil
 	}
-	start := len(e.record)
+	start := len(e.Draft.ops)
 	_, err := e.transact(&txn.Handler{Handle: func(tx *txn.Tx, _ []byte) error {
 		builtin.SetStarted()
 		for _, hook := range e.binding.Start {
@@ -41,9 +47,9 @@ func (e *Engine) runStartHooks() error {
 		return nil
 	}}, nil)
 	if err != nil {
-		return fmt.Errorf("the start hook has failed: %s\n%s", describe(err), stackOf(err))
+		return fmt.Errorf("the start hook has failed: %s\n%s", Describe(err), stackOf(err))
 	}
-	e.blame(start, cause.Origin{Kind: cause.Start}, transport.Message{})
+	e.Draft.attribute(start, cause.Origin{Kind: cause.Start}, transport.Message{})
 	return nil
 }
 
@@ -54,7 +60,11 @@ func (e *Engine) SetRole(role admin.Role) {
 	}
 	e.role = role
 	for _, hook := range e.binding.Role {
-		if err := e.run(&txn.Handler{Handle: func(*txn.Tx, []byte) error { hook(role); return nil }}, nil); err != nil {
+		err := e.run(&txn.Handler{Handle: func(*txn.Tx, []byte) error {
+			hook(role)
+			return nil
+		}}, nil)
+		if err != nil {
 			e.config.Log.Error("a role hook panicked", "role", role, "error", err, "stack", stackOf(err))
 		}
 	}

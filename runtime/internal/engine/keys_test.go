@@ -16,7 +16,7 @@ func TestAKeyIsNotForgottenToMakeRoom(t *testing.T) {
 	bump := func(key string, after time.Duration) frame.Reply {
 		e.Begin(1, start.Add(after))
 		defer e.Seal(0, false)
-		return e.Answer(e.Channel("calls"), &frame.Request{Key: key, Message: transport.Message{Type: ledger.TypeOfBump, Payload: new(ledger.Bump).AppendTo(nil)}})
+		return dispatcher(e).Answer(e.Channels.Named("calls"), &frame.Request{Key: key, Message: transport.Message{Type: ledger.TypeOfBump, Payload: new(ledger.Bump).AppendTo(nil)}})
 	}
 	first := string(bump("first", 0).Payload)
 	// The engine does not limit a key's length, so long keys fill the memory in few calls.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/store"
 	"github.com/tandem-platform/tandem/transport/frame"
 )
@@ -16,20 +17,20 @@ type keyField struct {
 	warmer  store.Warmer
 }
 
-// guessKeyFields finds them from the model alone, so that no app need say.
-func (e *Engine) guessKeyFields(c *model.Channel) (guesses []keyField) {
-	root := e.schema.Entity(e.schema.Root)
+// guessKeyFields finds a channel's key fields from the model alone, so that no app need say.
+func guessKeyFields(schema *model.Schema, c *model.Channel, rows *store.Store) (guesses []keyField) {
+	root := schema.Entity(schema.Root)
 	if root == nil {
 		return nil
 	}
 	for _, collection := range root.Fields {
-		held := e.schema.Entity(collection.Type.Entity())
+		held := schema.Entity(collection.Type.Entity())
 		if held == nil || held.Key == "" {
 			continue
 		}
-		warmer := e.binding.State.Store.WarmerOf(int64(root.ID), collection.ID)
+		warmer := rows.WarmerOf(int64(root.ID), collection.ID)
 		for _, name := range c.Messages {
-			m := e.schema.Message(name)
+			m := schema.Message(name)
 			for _, f := range m.Fields {
 				if warmer != nil && looksLikeKey(f, held) {
 					guesses = append(guesses, keyField{m.ID, f.ID, warmer})
@@ -49,19 +50,20 @@ func looksLikeKey(f model.Field, entity *model.Struct) bool {
 }
 
 // lookAhead warms the rows that the next few messages of a batch will want.
-func (e *Engine) lookAhead(channel *Channel, batch frame.Batch) {
+func (c *Channel) lookAhead(r *wire.Reader, batch frame.Batch) {
 	const worthwhileBytes = 128 // a few messages; fewer have nothing to overlap
 	if len(batch.Packed) < worthwhileBytes {
 		return
 	}
-	for _, guess := range channel.keyFields {
+	for _, guess := range c.keyFields {
 		if !guess.warmer.Worthwhile() {
 			continue
 		}
 		for ahead, n := batch, 0; !ahead.Empty() && n < store.Lookahead; n++ {
 			if m := ahead.Pop(); m.Type == guess.message {
-				if e.reader.Reset(m.Payload); e.reader.SeekField(guess.field) {
-					guess.warmer.Expect(&e.reader)
+				r.Reset(m.Payload)
+				if r.SeekField(guess.field) {
+					guess.warmer.Expect(r)
 				}
 			}
 		}

@@ -5,61 +5,43 @@ import (
 
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/jsonform"
-	"github.com/tandem-platform/tandem/runtime/internal/txn"
 	"github.com/tandem-platform/tandem/transport/shard"
 )
 
-// partitionedField is a map or a set of the root whose entries are split among
+// PartitionedField is a map or a set of the root whose entries are split among
 // the shards. It implements store.Ownership.
-type partitionedField struct {
-	engine  *Engine
-	id      uint16
+type PartitionedField struct {
+	ID uint16
+
+	shard   *Shard
 	name    string
 	keyType model.Type
 }
 
-// declarePartitions tells the store which of its collections are partitioned.
-func (e *Engine) declarePartitions() {
-	for _, f := range e.rootFields(model.Partitioned) {
-		field := &partitionedField{engine: e, id: f.ID, name: f.Name, keyType: e.schema.KeyType(f.Type)}
-		e.partitioned = append(e.partitioned, field)
-		e.root().Partition(f.ID, field)
-	}
-}
-
-func (f *partitionedField) partitionOf(key []byte) shard.Partition {
+// PartitionOf returns the partition of an encoded key.
+func (f *PartitionedField) PartitionOf(key []byte) shard.Partition {
 	return shard.OfEncoded(f.keyType.Kind, key)
 }
 
-// Owns goes by the stored place, so that it is right in a backup's hooks and gauges too.
-func (f *partitionedField) Owns(key []byte) bool {
-	return f.engine.binding.State.Builtin.Owned().Has(f.partitionOf(key))
+// Owns reports whether this shard owns a key. It goes by the stored place, so
+// that it is right in a backup's hooks and gauges too.
+func (f *PartitionedField) Owns(key []byte) bool {
+	return f.shard.state.Builtin.Owned().Has(f.PartitionOf(key))
 }
 
-func (f *partitionedField) Refusal(key []byte) error {
-	place := f.engine.place.Place
-	owner := shard.OwnersAmong(place.Count)[f.partitionOf(key)]
-	return fmt.Errorf("key %s of %s belongs to shard %d, and this is %v; use it from a message that has that key, or skip it here unless Owns(key) is true",
-		f.keyText(key), f.name, owner, place)
+// Refusal returns the error for a handler that has used another shard's key.
+func (f *PartitionedField) Refusal(key []byte) error {
+	place := f.shard.Place()
+	owner := shard.OwnersAmong(place.Count)[f.PartitionOf(key)]
+	return fmt.Errorf("%s belongs to shard %d, and this is %v; use it from a message that has that key, or skip it here unless Owns(key) is true",
+		f.Describe(key), owner, place)
 }
 
-// keyText returns a key as JSON, cut short if it is long.
-func (f *partitionedField) keyText(key []byte) string {
-	text, err := jsonform.New(f.engine.schema).AppendJSON(nil, f.keyType, key)
+// Describe names a key and its field. It gives the key as JSON, cut short if it is long.
+func (f *PartitionedField) Describe(key []byte) string {
+	text, err := jsonform.New(f.shard.schema).AppendJSON(nil, f.keyType, key)
 	if err != nil {
-		return fmt.Sprintf("%.100x", key)
+		return fmt.Sprintf("key %.100x of %s", key, f.name)
 	}
-	return fmt.Sprintf("%.200s", text)
-}
-
-// runConfined runs a handler, which fails if it uses a key of another shard.
-func (e *Engine) runConfined(handler *txn.Handler, payload []byte) error {
-	store := &e.binding.State.Store
-	store.Confine()
-	err := e.run(handler, payload)
-	violation := store.EndConfinement()
-	if violation != nil {
-		return violation
-	}
-	return err
+	return fmt.Sprintf("key %.200s of %s", text, f.name)
 }

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"log/slog"
 	"testing"
 	"time"
 
@@ -8,6 +9,8 @@ import (
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/move"
+	"github.com/tandem-platform/tandem/runtime/internal/participant"
+	"github.com/tandem-platform/tandem/runtime/internal/request"
 	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
@@ -25,7 +28,7 @@ func takeUnder(t testing.TB, e *engine.Engine, plan move.Plan, steps ...move.Ste
 		if err != nil {
 			t.Fatal(err)
 		}
-		reply := e.Answer(e.Channel(model.DeadLetters), &frame.Request{Verb: frame.Reshard, Message: transport.Message{Payload: encoded}})
+		reply := dispatcher(e).Answer(e.Channels.Named(model.DeadLetters), &frame.Request{Verb: frame.Reshard, Message: transport.Message{Payload: encoded}})
 		if reply.Outcome != frame.Done {
 			return answer, string(reply.Payload)
 		}
@@ -40,8 +43,18 @@ func takeUnder(t testing.TB, e *engine.Engine, plan move.Plan, steps ...move.Ste
 	return answer, answer.Refusal
 }
 
+// participants has the one that each engine was given when it last began to lead. Its node fsyncs and ships nothing.
+var participants = map[*engine.Engine]*participant.Participant{}
+
+func dispatcher(e *engine.Engine) request.Dispatcher {
+	return request.Dispatcher{Engine: e, Reshard: participants[e]}
+}
+
 func lead(t testing.TB, e *engine.Engine) *engine.Engine {
 	e.Lead()
+	isNone := func(record uint64) bool { return record == 0 }
+	participants[e] = participant.New(e, participant.Config{Log: slog.New(slog.DiscardHandler), Overdue: func() bool { return false }, Synced: isNone, Shipped: isNone})
+	t.Cleanup(func() { delete(participants, e) })
 	e.Begin(1, time.Unix(1, 0))
 	if err := e.Start(); err != nil {
 		t.Fatal(err)
@@ -62,7 +75,7 @@ func TestAKeyThatWasRefusedInAPauseWorksAfterIt(t *testing.T) {
 		want frame.Outcome
 	}{{pause, frame.Failed}, {move.Step{Action: move.Resume}, frame.Done}, {pause, frame.Done}} {
 		take(t, e, c.step)
-		if got := e.Answer(e.Channel("calls"), &frame.Request{Verb: frame.Deliver, Key: "key", Message: bump}); got.Outcome != c.want {
+		if got := dispatcher(e).Answer(e.Channels.Named("calls"), &frame.Request{Verb: frame.Deliver, Key: "key", Message: bump}); got.Outcome != c.want {
 			t.Errorf("after %s, got %v %q, want %v", c.step.Action, got.Outcome, got.Payload, c.want)
 		}
 	}
@@ -80,7 +93,7 @@ func TestANewPrimaryDoesNotTakeEarlierStepsForSynced(t *testing.T) {
 func FuzzImport(f *testing.F) {
 	from := lead(f, newEngine(f))
 	run(f, from, 1, 20)
-	from.Answer(from.Channel("calls"), &frame.Request{Verb: frame.Deliver, Key: "key", Message: bump})
+	dispatcher(from).Answer(from.Channels.Named("calls"), &frame.Request{Verb: frame.Deliver, Key: "key", Message: bump})
 	exported, refusal := take(f, from, pause, beginCopy, move.Step{Action: move.Export, To: 1, Limit: move.MaxDataBytes})
 	if refusal != "" {
 		f.Fatal(refusal)

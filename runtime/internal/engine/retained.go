@@ -12,64 +12,66 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
 )
 
-var errRetainedStay = errors.New("retained segments stay with their pair, so an app that has shards or another site cannot have them")
+// ErrRetainedStay is the error for retaining segments in an app that has shards or another site.
+var ErrRetainedStay = errors.New("retained segments stay with their pair, so an app that has shards or another site cannot have them")
 
-// segments is the replicated account of the retained segments. Their bytes only pass through.
-type segments struct {
+// Segments is the replicated account of the retained segments. Their bytes only pass through.
+type Segments struct {
 	live     retained.Table
 	restored retained.Table // as the snapshot had them
-	drops    uint64
+	dropped  uint64
+	writes   *retained.Writes // may be nil
 }
 
-// Segments returns the retained segments, which the caller must not change.
-func (e *Engine) Segments() retained.Table { return e.segments.live }
+// Live returns each segment's size and checksum. The caller must not change the table.
+func (s *Segments) Live() retained.Table { return s.live }
 
-// TakeRestoredSegments returns those of the snapshot that the engine was restored from, once.
-func (e *Engine) TakeRestoredSegments() retained.Table {
-	restored := e.segments.restored
-	e.segments.restored = retained.Table{}
+// TakeRestored returns the segments of the snapshot that the engine was restored from, once.
+func (s *Segments) TakeRestored() retained.Table {
+	restored := s.restored
+	s.restored = retained.Table{}
 	return restored
 }
 
-// SegmentsDropped returns how many have been, by this engine.
-func (e *Engine) SegmentsDropped() uint64 { return e.segments.drops }
+// Dropped returns how many segments this engine has dropped.
+func (s *Segments) Dropped() uint64 { return s.dropped }
 
-func (e *Engine) appendRetentions(changes []txn.Retention, limit int) error {
-	if len(changes) > 0 && (e.config.HasOtherSite || e.place.Place.Count != 1) {
-		return errRetainedStay
-	}
+func appendRetentions(ops []byte, changes []txn.Retention, limit int) ([]byte, error) {
 	for _, c := range changes {
 		if len(c.Data) == 0 {
-			e.record = c.ID.AppendTo(op.Begin(e.record, op.Drop))
-		} else if e.record = wire.AppendBytes(c.ID.AppendTo(op.Begin(e.record, op.Extend)), c.Data); len(e.record) > limit {
-			return store.ErrTransactionTooLarge
+			ops = c.ID.AppendTo(op.Begin(ops, op.Drop))
+			continue
+		}
+		ops = wire.AppendBytes(c.ID.AppendTo(op.Begin(ops, op.Extend)), c.Data)
+		if len(ops) > limit {
+			return ops, store.ErrTransactionTooLarge
 		}
 	}
-	return nil
+	return ops, nil
 }
 
-// commitRetentions applies a transaction's first operations, just as the backup will.
-func (e *Engine) commitRetentions(ops []byte, count int) {
-	e.reader.Reset(ops)
+// commit applies the first operations of a primary's transaction, just as the backup will.
+func (s *Segments) commit(r *wire.Reader, ops []byte, count int) {
+	r.Reset(ops)
 	for range count {
-		e.applyToSegments(op.Read(&e.reader), &e.reader)
+		s.apply(op.Read(r), r)
 	}
 }
 
-func (e *Engine) applyToSegments(code op.Code, r *wire.Reader) {
-	s := &e.segments
-	switch id, gained := op.ApplyToSegments(code, r, s.live); {
+func (s *Segments) apply(code op.Code, r *wire.Reader) {
+	id, gained := op.ApplyToSegments(code, r, s.live)
+	switch {
 	case code == op.Segment:
 		s.restored[id] = s.live[id]
 	case code == op.Drop:
-		s.drops++
-	case e.config.Retained != nil:
-		e.config.Retained.Extend(id, s.live[id].Size-int64(len(gained)), gained)
+		s.dropped++
+	case s.writes != nil:
+		s.writes.Extend(id, s.live[id].Size-int64(len(gained)), gained)
 	}
 }
 
 func (s *Scan) emitSegments() {
-	s.Segments = maps.Clone(s.engine.segments.live)
+	s.Segments = maps.Clone(s.engine.Segments.live)
 	for _, id := range slices.SortedFunc(maps.Keys(s.Segments), retained.ID.Compare) {
 		s.scratch = op.AppendSegment(s.scratch[:0], id, s.Segments[id])
 		s.emit(s.scratch)

@@ -44,14 +44,14 @@ type outboxScan struct {
 func (e *Engine) BeginScan() *Scan {
 	e.EndScan()
 	s := &Scan{Position: e.last, engine: e}
-	s.add(e.appendModel(nil))
+	s.add(appendModel(nil, e.Schema()))
 	s.emit(wire.AppendInt(op.Begin(nil, op.Time), e.lastNanos))
-	for _, from := range e.sources.all {
-		s.scratch = from.appendMark(s.scratch[:0])
+	for _, from := range e.Sources.all {
+		s.scratch = from.appendTo(s.scratch[:0])
 		s.emit(s.scratch)
 	}
 	s.emitSegments()
-	for _, c := range e.channels {
+	for _, c := range e.Channels.all {
 		o := &outboxScan{channel: c, cursor: outbox.Cursor{After: c.Outbox.Trimmed()}, last: c.Outbox.Last()}
 		c.Outbox.Pin(&o.cursor.After)
 		s.outboxes = append(s.outboxes, o)
@@ -65,16 +65,16 @@ func (e *Engine) BeginScan() *Scan {
 func (e *Engine) Hash() (uint64, error) {
 	defer e.EndScan()
 	s := e.BeginScan()
-	for ; !s.Done() && e.Err() == nil; s.Take() {
+	for ; !s.Done() && e.Channels.Err() == nil; s.Take() {
 		s.Advance(chunkBytes)
 	}
-	return s.Hash, e.Err()
+	return s.Hash, e.Channels.Err()
 }
 
 // EndScan abandons the scan, if there is one.
 func (e *Engine) EndScan() {
 	e.binding.State.Store.EndScan()
-	for _, c := range e.channels {
+	for _, c := range e.Channels.all {
 		c.Outbox.Pin(nil)
 	}
 }
@@ -125,7 +125,8 @@ func (s *Scan) add(operation []byte) {
 	if s.openAt == len(s.chunks) {
 		s.chunks = block.Begin(s.chunks, journal.KindChunk)
 	}
-	if s.chunks = append(s.chunks, operation...); len(s.chunks)-s.openAt >= chunkBytes {
+	s.chunks = append(s.chunks, operation...)
+	if len(s.chunks)-s.openAt >= chunkBytes {
 		s.sealChunk()
 	}
 }
@@ -142,6 +143,7 @@ func (s *Scan) sealChunk() {
 func (s *Scan) Take() []byte {
 	s.sealChunk()
 	chunks := s.chunks
-	s.chunks, s.openAt = s.chunks[:0], 0
+	s.chunks = s.chunks[:0]
+	s.openAt = 0
 	return chunks
 }

@@ -6,114 +6,168 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/model/wire"
+	"github.com/tandem-platform/tandem/runtime/internal/builtin"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/transport/frame"
 )
 
-// MaxSources is the limit on the sources whose marks are kept.
+// MaxSources is the limit on the sources whose watermarks are kept.
 const MaxSources = 1 << 16
 
-// source is one sender's stream on one channel.
-type source struct {
-	name     string
-	mark     Position // of the last message processed
-	index    int
-	instance uint64 // of the client that has the name
-	movedIn  uint64 // the last record to move it, as far as this node has seen
-	moved    bool   // in the batch under way
-}
-
-type sources struct {
+// Sources keeps a watermark for each source, which is one sender's stream on one
+// channel. A message at or below its source's watermark is a duplicate.
+type Sources struct {
+	draft  *Draft
+	tables *builtin.Tables
 	byName map[string]*source
 	all    []*source // in an order that, unlike a map's, a simulation can repeat
-	moved  []*source
+	moved  []*source // in the batch under way
 }
 
-func (s *sources) get(name string) *source {
+type source struct {
+	name      string
+	watermark Position // of the last message processed
+	index     int
+	instance  uint64 // of the client that has the name
+	movedIn   uint64 // the last record to move it, as far as this node has seen
+	moved     bool   // in the batch under way
+}
+
+func (s *Sources) get(name string) *source {
 	found := s.byName[name]
 	if found == nil {
 		found = &source{name: name, index: len(s.all)}
-		s.byName[name], s.all = found, append(s.all, found)
+		s.byName[name] = found
+		s.all = append(s.all, found)
 	}
 	return found
 }
 
-func (s *sources) remove(name string) {
+func (s *Sources) remove(name string) {
 	gone := s.byName[name]
 	if gone == nil {
 		return
 	}
 	delete(s.byName, name)
 	last := s.all[len(s.all)-1]
-	s.all[gone.index], last.index = last, gone.index
+	last.index = gone.index
+	s.all[gone.index] = last
 	s.all = s.all[:len(s.all)-1]
 	s.moved = slices.DeleteFunc(s.moved, func(moved *source) bool { return moved == gone })
 }
 
-func (s *sources) advance(from *source, mark Position) {
-	if from.mark = mark; !from.moved {
-		from.moved, s.moved = true, append(s.moved, from)
+func (s *Sources) advance(from *source, watermark Position) {
+	from.watermark = watermark
+	if !from.moved {
+		from.moved = true
+		s.moved = append(s.moved, from)
 	}
 }
 
-// seal appends the marks that the batch has moved.
-func (s *sources) seal(record []byte, seq uint64) []byte {
+// seal adds the watermarks that the batch has moved to its record.
+func (s *Sources) seal(seq uint64) {
 	for _, moved := range s.moved {
-		record, moved.moved, moved.movedIn = moved.appendMark(record), false, seq
+		s.draft.ops = moved.appendTo(s.draft.ops)
+		moved.moved = false
+		moved.movedIn = seq
 	}
 	s.moved = s.moved[:0]
-	return record
 }
 
-func (s *source) appendMark(b []byte) []byte {
-	return wire.AppendUint(s.mark.AppendTo(wire.AppendString(op.Begin(b, op.Mark), s.name)), s.instance)
+func (s *source) appendTo(b []byte) []byte {
+	b = wire.AppendString(op.Begin(b, op.Mark), s.name)
+	return wire.AppendUint(s.watermark.AppendTo(b), s.instance)
 }
 
-// Mark returns the position of the last message processed from a source.
-func (e *Engine) Mark(name string) Position {
-	if found := e.sources.byName[name]; found != nil {
-		return found.mark
+// apply is the reverse of appendTo, for an operation of record seq.
+func (s *Sources) apply(r *wire.Reader, seq uint64) {
+	name := r.Raw()
+	from := s.byName[string(name)] // this form of lookup does not allocate
+	if from == nil {
+		from = s.get(string(name))
+	}
+	from.watermark = journal.ReadPosition(r)
+	from.instance = r.Uint(64)
+	from.movedIn = seq
+}
+
+// Names returns the names of all the sources.
+func (s *Sources) Names() []string {
+	names := make([]string, len(s.all))
+	for i, from := range s.all {
+		names[i] = from.name
+	}
+	return names
+}
+
+// Watermark returns the position of the last message processed from a source.
+func (s *Sources) Watermark(name string) Position {
+	if found := s.byName[name]; found != nil {
+		return found.watermark
 	}
 	return Position{}
 }
 
-// Claim gives a source to the sender of a hello, in the batch under way. Were
-// two to share one, each would take the other's messages for its own, and its
-// own would be dropped as duplicates.
-func (e *Engine) Claim(name string, hello frame.Hello, connected func() map[string]bool) error {
-	found := e.sources.byName[name]
+// Instance returns the random id of the client that has a source, or 0.
+func (s *Sources) Instance(name string) uint64 {
+	if found := s.byName[name]; found != nil {
+		return found.instance
+	}
+	return 0
+}
+
+// SetInstance gives a source to a client, in the batch under way.
+func (s *Sources) SetInstance(name string, instance uint64) {
+	found := s.get(name)
+	found.instance = instance
+	s.advance(found, found.watermark)
+}
+
+// Sender is a client that asks for a source.
+type Sender struct {
+	Name     string
+	Instance uint64
+	Again    bool // it has had the source before
+}
+
+// Claim gives a source to a sender, unless another has taken it from that sender. Were
+// two to share a source, each would take the other's messages for its own, and its
+// own would be dropped as duplicates. connected returns the sources that are in use.
+func (s *Sources) Claim(name string, sender Sender, connected func() map[string]bool) error {
+	found := s.byName[name]
 	switch {
-	case hello.Again && found == nil:
+	case sender.Again && found == nil:
 		return errors.New("the app has forgotten this sender, or been restored from a backup, so it cannot tell which of its messages are repeats")
-	case hello.Again && found.instance != hello.Instance:
-		return fmt.Errorf("another client has taken the name %q, or the app has been restored from a backup", hello.Name)
-	case found == nil && len(e.sources.all) >= MaxSources:
-		abandoned := e.sources.idlestAnonymous(connected())
+	case sender.Again && found.instance != sender.Instance:
+		return fmt.Errorf("another client has taken the name %q, or the app has been restored from a backup", sender.Name)
+	case found == nil && len(s.all) >= MaxSources:
+		abandoned := s.idlestAnonymous(connected())
 		if abandoned == nil {
 			return fmt.Errorf("this app has its limit of %d named senders", MaxSources)
 		}
-		e.Forget(abandoned.name)
+		s.Forget(abandoned.name)
 	}
-	found = e.sources.get(name)
-	found.instance = hello.Instance
-	e.sources.advance(found, found.mark)
+	s.SetInstance(name, sender.Instance)
 	return nil
 }
 
-// idlestAnonymous finds the mark most likely to be that of a sender that died.
-func (s *sources) idlestAnonymous(connected map[string]bool) (idlest *source) {
+// idlestAnonymous finds the source most likely to be that of a sender that died.
+func (s *Sources) idlestAnonymous(connected map[string]bool) (idlest *source) {
 	for _, candidate := range s.all {
-		if (idlest == nil || candidate.movedIn < idlest.movedIn) && strings.HasPrefix(candidate.name, frame.AnonymousPrefix) && !connected[candidate.name] {
+		isIdler := idlest == nil || candidate.movedIn < idlest.movedIn
+		if isIdler && strings.HasPrefix(candidate.name, frame.AnonymousPrefix) && !connected[candidate.name] {
 			idlest = candidate
 		}
 	}
 	return idlest
 }
 
-// Forget drops the mark of a source that will never send again.
-func (e *Engine) Forget(name string) {
-	e.sources.remove(name)
-	e.dropFloors(name)
-	e.record, e.wanted = wire.AppendString(op.Begin(e.record, op.Forget), name), true
+// Forget drops a source that will never send again.
+func (s *Sources) Forget(name string) {
+	s.remove(name)
+	s.dropAhead(name)
+	s.draft.ops = wire.AppendString(op.Begin(s.draft.ops, op.Forget), name)
+	s.draft.Want()
 }

@@ -21,23 +21,24 @@ func (e *Engine) NextTimer() (time.Time, bool) {
 
 // FireTimers handles the timers that are due, for as long as the batch has room.
 func (e *Engine) FireTimers() {
-	timers, now := &e.binding.State.Builtin.Timers, e.now.UnixNano()
-	for !e.ended {
+	timers := &e.binding.State.Builtin.Timers
+	now := e.now.UnixNano()
+	for !e.full {
 		if next, pending := timers.Next(); !pending || next > now {
 			return
 		}
 		if m, due := timers.Take(now); due {
 			if known := e.schema.MessageWithID(m.Type); known == nil || known.Retired {
-				timers.Cancel(builtin.SealTimerKey(slices.Clone(m.Payload), m.Type)) // the app no longer has a way to
+				timers.Cancel(builtin.SealTimerKey(slices.Clone(m.Payload), m.Type)) // the app no longer has a way to cancel it
 			}
-			start := len(e.record)
-			e.commitBuiltin() // first, so that a handler that fails does not bring its timer back
+			start := len(e.Draft.ops)
+			e.Draft.CommitBuiltin() // first, so that a handler that fails does not bring its timer back
 			if _, err := e.handle(nil, m); err != nil {
 				e.deadLetter(timerSource, "", m, err)
 			}
-			e.blame(start, cause.Origin{Kind: cause.Timer}, m)
+			e.Draft.attribute(start, cause.Origin{Kind: cause.Timer}, m)
 			e.Counters.Timers++
 		}
-		e.countWork()
+		e.CountWork()
 	}
 }

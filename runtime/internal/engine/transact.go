@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/tandem-platform/tandem/model/wire"
-	"github.com/tandem-platform/tandem/runtime/internal/cause"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/runtime/internal/store"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
@@ -19,7 +18,7 @@ var (
 	errQueryChanged = errors.New("a query cannot change the state, set a timer or send")
 )
 
-// route returns the handler of a message on a channel, or from a timer if that is nil.
+// route returns the handler of a message on a channel, or from a timer if the channel is nil.
 func (e *Engine) route(channel *Channel, messageType uint32) (*txn.Handler, error) {
 	routes := e.binding.Handlers
 	if channel != nil {
@@ -69,9 +68,10 @@ func (e *Engine) handle(channel *Channel, m transport.Message) (reply *transport
 
 // transact commits all that a handler does, or undoes it.
 func (e *Engine) transact(handler *txn.Handler, payload []byte) (reply *transport.Message, err error) {
-	state, start := e.binding.State, len(e.record)
+	state := e.binding.State
+	start := len(e.Draft.ops)
 	txn.Begin(&e.tx, state, e.now)
-	if e.place.Place.Count > 1 {
+	if e.Shard.Place().Count > 1 {
 		err = e.runConfined(handler, payload)
 	} else {
 		err = e.run(handler, payload)
@@ -84,42 +84,29 @@ func (e *Engine) transact(handler *txn.Handler, payload []byte) (reply *transpor
 		err = e.appendEffects(effects)
 	}
 	if err != nil {
-		state.Store.RollBack()
-		e.record = e.record[:start]
+		e.Draft.rollBack(start)
 		return nil, err
 	}
 	state.Store.Commit()
 	if count := len(effects.Retentions); count > 0 {
-		e.commitRetentions(e.record[start:], count)
+		e.Segments.commit(&e.reader, e.Draft.ops[start:], count)
 	}
 	for _, send := range effects.Sends {
-		e.channelByID(send.ChannelID).Outbox.Add(e.epoch, send.Type, send.Payload)
+		e.Channels.byID(send.ChannelID).Outbox.Add(e.epoch, send.Type, send.Payload)
 	}
 	return &effects.Reply, nil
 }
 
-// blame notes that a message caused all that the record has gained since start, if it has gained anything.
-func (e *Engine) blame(start int, origin cause.Origin, m transport.Message) {
-	if len(e.record) > start {
-		origin.Epoch = m.Position.Epoch
-		e.causes.From(origin)
-		e.causes.Add(start, len(e.record), m.Position.Seq, m.Type, m.Payload)
+// runConfined runs a handler, which fails if it uses a key of another shard.
+func (e *Engine) runConfined(handler *txn.Handler, payload []byte) error {
+	store := &e.binding.State.Store
+	store.Confine()
+	err := e.run(handler, payload)
+	violation := store.EndConfinement()
+	if violation != nil {
+		return violation
 	}
-}
-
-// commitBuiltin ends a transaction of the runtime's own. It is in the same
-// record as the handler's that it goes with, so both last or neither does.
-func (e *Engine) commitBuiltin() {
-	state := &e.binding.State.Store
-	if !state.Changed() {
-		return
-	}
-	var err error
-	if e.record, err = state.AppendChanges(e.record, len(e.record)+txn.MaxBytes); err != nil {
-		panic(err) // these are small, and have no unique index
-	}
-	state.Commit()
-	e.wanted = true
+	return err
 }
 
 // handlerPanic is the error for a handler that panicked.
@@ -139,17 +126,33 @@ func (e *Engine) run(handler *txn.Handler, payload []byte) (err error) {
 	return handler.Handle(&e.tx, payload)
 }
 
+// stackOf returns where a handler panicked, or "" if failure is no panic.
+func stackOf(failure error) string {
+	if panicked, ok := failure.(*handlerPanic); ok { //nolint:errorlint // As would run the app's Unwrap, outside any recover
+		return string(panicked.stack)
+	}
+	return ""
+}
+
 func (e *Engine) appendEffects(effects *txn.Effects) (err error) {
-	limit := len(e.record) + txn.MaxBytes
-	if err := e.appendRetentions(effects.Retentions, limit); err != nil {
-		return err
+	draft := &e.Draft
+	limit := len(draft.ops) + txn.MaxBytes
+	if len(effects.Retentions) > 0 {
+		if e.config.HasOtherSite || !e.Shard.IsWhole() {
+			return ErrRetainedStay
+		}
+		draft.ops, err = appendRetentions(draft.ops, effects.Retentions, limit)
+		if err != nil {
+			return err
+		}
 	}
 	for _, send := range effects.Sends {
-		if e.record = appendSend(e.record, send); len(e.record) > limit {
+		draft.ops = appendSend(draft.ops, send)
+		if len(draft.ops) > limit {
 			return store.ErrTransactionTooLarge
 		}
 	}
-	e.record, err = e.binding.State.Store.AppendChanges(e.record, limit)
+	draft.ops, err = draft.store.AppendChanges(draft.ops, limit)
 	return err
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/internal/cut"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
 )
 
@@ -86,7 +87,7 @@ func (b backups) sendJournal(w http.ResponseWriter, r *http.Request, request cut
 		return
 	}
 	config := &b.host.config
-	view, err := journal.Look(readerOf(config.FS), node.JournalDir(config.Dir))
+	view, err := journal.Look(readerOf(config.FS), datadir.Journal(config.Dir))
 	if !obeyed(w, err, nil) {
 		return
 	}

@@ -15,9 +15,11 @@ import (
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/restored"
+	"github.com/tandem-platform/tandem/runtime/internal/site"
 	"github.com/tandem-platform/tandem/transport/pace"
 )
 
@@ -85,13 +87,13 @@ func (h *Host) Run(ctx context.Context) (err error) {
 	backoff := pace.Backoff{First: minReopenDelay, Longest: maxReopenDelay, ResetAfter: 2 * maxReopenDelay}
 	for {
 		stopping, err := h.incarnate(ctx)
-		var fatal *node.Fatal
+		var fatal *env.Fatal
 		switch {
-		case errors.Is(err, node.ErrStopped):
+		case errors.Is(err, env.ErrStopped):
 			return nil
 		case errors.As(err, &fatal), stopping:
 			return err
-		case errors.Is(err, node.ErrReseeded), errors.Is(err, node.ErrSalvaging):
+		case errors.Is(err, site.ErrInstalled), errors.Is(err, node.ErrSalvaging):
 			continue
 		}
 		delay := backoff.Next().Round(time.Millisecond)
@@ -106,7 +108,7 @@ func (h *Host) Run(ctx context.Context) (err error) {
 func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
 	workers := newWorkers(h.network.wake)
 	n, err := node.Open(h.config.Config, node.World{
-		FS: h.config.FS, Reader: readerOf(h.config.FS), Network: h.network, Clock: clock{time.Now()}, Witness: h.config.Witness, NewWorker: workers.add, NewID: newID,
+		FS: h.config.FS, Reader: readerOf(h.config.FS), Network: h.network, Clock: clock{time.Now()}, Witness: h.config.Witness, NewRunner: workers.add, NewID: newID,
 	})
 	if err != nil {
 		workers.stop()

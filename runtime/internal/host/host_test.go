@@ -17,7 +17,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/internal/host"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/session"
 	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
@@ -198,7 +198,7 @@ func TestAppsInACycleDoNotDeadlock(t *testing.T) {
 	a, b := newNode(t, false), newNode(t, false)
 	for n, other := range map[*testNode]*testNode{a: b, b: a} {
 		n.Limits.OutboxMemoryBytes, n.Limits.OutboxChunkBytes = 1<<10, 256
-		n.Upstreams = []node.Upstream{{Channel: "forwarded", Addresses: []string{other.address}}}
+		n.Upstreams = []session.Upstream{{Channel: "forwarded", Addresses: []string{other.address}}}
 		n.Bind = handling(func(tx *app.Tx, _ uint32, payload []byte) error {
 			var entry ledger.Entry
 			err := entry.Decode(payload)

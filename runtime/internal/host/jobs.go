@@ -5,17 +5,18 @@ import (
 
 	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/session"
 )
 
 // jobs carries transactions from other goroutines to the node's.
 type jobs struct {
 	mutex    sync.Mutex
 	open     bool
-	waiting  []node.Job
+	waiting  []session.Job
 	segments *retained.Store
 
 	// The node's goroutine alone uses these.
-	taken []node.Job
+	taken []session.Job
 	used  bool
 }
 
@@ -31,11 +32,11 @@ var outcomes = sync.Pool{New: func() any {
 }}
 
 // Do runs a job, and waits for its outcome.
-func (h *Host) Do(job node.Job) error {
+func (h *Host) Do(job session.Job) error {
 	o := outcomes.Get().(*outcome)
 	defer outcomes.Put(o)
 	if job.Done = o.set; !h.jobs.add(job) {
-		return node.ErrTermOver
+		return session.ErrNotLeading
 	}
 	h.network.wake()
 	return <-o.result
@@ -48,7 +49,7 @@ func (h *Host) Retained() *retained.Store {
 	return h.jobs.segments
 }
 
-func (j *jobs) add(job node.Job) bool {
+func (j *jobs) add(job session.Job) bool {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	if j.open {
@@ -80,7 +81,7 @@ func (j *jobs) end() {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	for _, job := range j.waiting {
-		job.Done(node.ErrTermOver)
+		job.Done(session.ErrNotLeading)
 	}
 	j.open, j.waiting = false, nil
 }

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/link"
 	"github.com/tandem-platform/tandem/transport/lobby"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
@@ -35,12 +35,12 @@ type poller interface {
 }
 
 type polledConn interface {
-	node.Conn
+	link.Conn
 	// mayRead is false if Read is sure to return nothing.
 	mayRead() bool
 }
 
-// network implements node.Network. The standard library accepts, dials and
+// network implements link.Network. The standard library accepts, dials and
 // shakes hands on other goroutines, and the poller takes over from there.
 type network struct {
 	poller
@@ -87,7 +87,7 @@ func (n *network) close() error {
 	return errors.Join(err, n.poller.close())
 }
 
-func (n *network) Accept() (node.Conn, secure.Identity) {
+func (n *network) Accept() (link.Conn, secure.Identity) {
 	for len(n.accepted) > 0 {
 		accepted := <-n.accepted
 		if conn, err := n.takeOver(accepted); err == nil {
@@ -97,7 +97,7 @@ func (n *network) Accept() (node.Conn, secure.Identity) {
 	return nil, secure.Identity{}
 }
 
-func (n *network) takeOver(conn net.Conn) (node.Conn, error) {
+func (n *network) takeOver(conn net.Conn) (link.Conn, error) {
 	if encrypted, ok := conn.(*tls.Conn); ok {
 		return adoptSecured(n.poller, encrypted)
 	}
@@ -119,7 +119,7 @@ func (n *network) connect(ctx context.Context, address string) (net.Conn, error)
 	return n.security.Calling(secure.KindNode, pair).Encrypt(ctx, &underlay{Conn: conn}, address)
 }
 
-func (n *network) Dial(address string) node.Conn {
+func (n *network) Dial(address string) link.Conn {
 	ctx, cancel := context.WithCancel(n.ctx)
 	d := &dialled{network: n, address: address, cancel: cancel, outcome: make(chan dialOutcome, 1)}
 	n.running.Go(func() {
@@ -141,7 +141,7 @@ type dialled struct {
 	address string
 	cancel  context.CancelFunc
 	outcome chan dialOutcome
-	conn    node.Conn
+	conn    link.Conn
 	err     error
 }
 
@@ -152,7 +152,7 @@ func (d *dialled) ready() bool {
 			d.conn, o.err = d.network.takeOver(o.conn)
 		}
 		if o.err != nil {
-			d.err = &node.ConnError{Err: o.err}
+			d.err = &link.ConnError{Err: o.err}
 		}
 	}
 	return d.conn != nil

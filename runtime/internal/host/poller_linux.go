@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/link"
 	"github.com/tandem-platform/tandem/transport/rawio"
 )
 
@@ -219,7 +219,7 @@ func (s *socket) Write(p []byte) (int, error) {
 // settle takes a short transfer to mean that the next would block.
 func settle(ready *bool, n, wanted int, err error) (int, error) {
 	if err != nil && !errors.Is(err, unix.EAGAIN) {
-		return 0, &node.ConnError{Err: err}
+		return 0, &link.ConnError{Err: err}
 	}
 	*ready = n == wanted
 	return max(n, 0), nil

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/link"
 	"github.com/tandem-platform/tandem/transport/pace"
 )
 
@@ -75,7 +75,7 @@ func (c *pumped) pumpIn() {
 	for more := true; more; {
 		n, err := c.conn.Read(buffer)
 		if err != nil && !errors.Is(err, io.EOF) {
-			err = &node.ConnError{Err: err}
+			err = &link.ConnError{Err: err}
 		}
 		c.mutex.Lock()
 		c.in, c.readErr = append(c.in, buffer[:n]...), err
@@ -106,7 +106,7 @@ func (c *pumped) pumpOut() {
 		}
 		if _, err := c.conn.Write(writing); err != nil {
 			c.mutex.Lock()
-			c.writeErr = &node.ConnError{Err: err}
+			c.writeErr = &link.ConnError{Err: err}
 			c.mutex.Unlock()
 		}
 	}

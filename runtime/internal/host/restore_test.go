@@ -11,7 +11,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/backup"
 	"github.com/tandem-platform/tandem/runtime/glue"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/session"
 	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
@@ -144,7 +144,7 @@ func TestASubscriberTakesAllThatIsNewAfterEachRestore(t *testing.T) {
 func newChain(t *testing.T) (up, down *testNode) {
 	up, down = newNode(t, false), newNode(t, false)
 	down.Bind = func() glue.Binding { return new(ledger.Echo).Bind() }
-	down.Upstreams = []node.Upstream{{Channel: "forwarded", Addresses: []string{up.address}}}
+	down.Upstreams = []session.Upstream{{Channel: "forwarded", Addresses: []string{up.address}}}
 	return up.start(), down
 }
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/restored"
 )
 
@@ -27,7 +27,7 @@ func (h *Host) readRestore() error {
 	if err != nil || note.Cluster == "" {
 		return err
 	}
-	folder, _ := node.ReadFolder(h.config.FS, h.config.Dir) // node.Open reports any fault
+	folder, _ := datadir.ReadFolder(h.config.FS, h.config.Dir) // node.Open reports any fault
 	if folder.Cluster != note.Cluster {
 		return nil // the note has outlived its data
 	}

@@ -8,7 +8,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/link"
 )
 
 const (
@@ -103,7 +103,7 @@ func (u *underlay) Close() error {
 	return u.polled.Close()
 }
 
-// secured is a node.Conn that speaks TLS.
+// secured is a link.Conn that speaks TLS.
 type secured struct {
 	tls     *tls.Conn
 	under   *underlay
@@ -112,7 +112,7 @@ type secured struct {
 }
 
 // adoptSecured takes over a connection whose handshake is done.
-func adoptSecured(p poller, conn *tls.Conn) (_ node.Conn, err error) {
+func adoptSecured(p poller, conn *tls.Conn) (_ link.Conn, err error) {
 	under := conn.NetConn().(*underlay)
 	if under.polled, err = p.adopt(under.Conn); err != nil {
 		return nil, err
@@ -137,7 +137,7 @@ func (s *secured) Read(p []byte) (total int, err error) {
 	case errors.Is(err, io.EOF):
 		return 0, io.EOF
 	}
-	return 0, &node.ConnError{Err: err}
+	return 0, &link.ConnError{Err: err}
 }
 
 // Write counts bytes as written only once the poller has them. So the node
@@ -151,7 +151,7 @@ func (s *secured) Write(p []byte) (written int, err error) {
 			return written, nil
 		}
 		if s.sealed, err = s.tls.Write(p[written:min(written+sealBytes, len(p))]); err != nil {
-			return written, &node.ConnError{Err: err}
+			return written, &link.ConnError{Err: err}
 		}
 	}
 }

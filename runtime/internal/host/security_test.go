@@ -12,8 +12,8 @@ import (
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/app"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
+	"github.com/tandem-platform/tandem/runtime/internal/session"
 	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
@@ -199,7 +199,7 @@ func TestOnlyANamedPairMaySubscribe(t *testing.T) {
 	deposit(t, dialWith(t, up.start().address, r.with(secure.Write)), 10)
 	down := r.enrol(newNode(t, false), "down")
 	down.Bind = handling(func(*app.Tx, uint32, []byte) error { return nil })
-	down.Upstreams = []node.Upstream{{Channel: "entries", Addresses: []string{up.address}}}
+	down.Upstreams = []session.Upstream{{Channel: "entries", Addresses: []string{up.address}}}
 	down.start()
 	await(t, "ten messages downstream", func() bool { return down.status().Processed == 10 })
 	down.stop()

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/env"
 )
 
 // After a slow job on the node's goroutine, Try declines for this many times as
@@ -31,7 +31,7 @@ type worker struct {
 
 func newWorkers(wake func()) *workers { return &workers{wake: wake} }
 
-func (ws *workers) add(string) node.Worker {
+func (ws *workers) add(string) env.Runner {
 	w := &worker{jobs: make(chan func() error, 1), results: make(chan error, 1)}
 	ws.all = append(ws.all, w)
 	ws.running.Go(func() {

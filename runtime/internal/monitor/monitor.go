@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/internal/meter"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
 )
 
@@ -28,8 +29,8 @@ type Host interface {
 
 type monitor struct {
 	host   Host
-	totals node.Totals // of the Nodes that have closed; only their goroutine touches it
-	open   atomic.Bool // there is a Node, so silence means that it is stuck
+	totals meter.Totals // of the Nodes that have closed; only their goroutine touches it
+	open   atomic.Bool  // there is a Node, so silence means that it is stuck
 
 	scraper scraper
 	prober  prober
@@ -57,10 +58,10 @@ func sampleOf(n *node.Node) admin.Sample {
 // it is turned down, the next reading makes up for that.
 func (m *monitor) attach(n *node.Node) {
 	m.open.Store(true)
-	n.Inherit(m.totals, m.detach)
+	n.CarryOver(m.totals, m.detach)
 }
 
-func (m *monitor) detach(totals node.Totals) {
+func (m *monitor) detach(totals meter.Totals) {
 	m.totals = totals
 	m.open.Store(false)
 	m.host.Offer(m.attach)

@@ -2,83 +2,96 @@ package node
 
 import (
 	"fmt"
-	"slices"
 
-	"github.com/tandem-platform/tandem/runtime/internal/engine"
-	"github.com/tandem-platform/tandem/runtime/internal/ring"
-	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/runtime/internal/env"
+	"github.com/tandem-platform/tandem/runtime/internal/register"
+	"github.com/tandem-platform/tandem/runtime/internal/replica"
+	"github.com/tandem-platform/tandem/runtime/internal/storage"
 )
 
-// heldReplies is a session's replies that wait for their records to be stable.
-type heldReplies struct {
-	frames []byte
-	each   ring.Queue[heldReply]
+// caller runs the replica's blocking calls, to the witness and the disk, on one worker.
+type caller struct {
+	env     *env.Env
+	replica *replica.Replica
+	worker  *env.Worker
+	witness register.Register
+	files   storage.Config
+	asides  *storage.Asides
 }
 
-type heldReply struct {
-	record uint64
-	bytes  int
+// newCaller gives a node with no witness a register in memory.
+func newCaller(e *env.Env, r *replica.Replica, witness register.Register, files storage.Config, asides *storage.Asides) *caller {
+	if witness == nil {
+		witness = new(register.Memory)
+	}
+	return &caller{env: e, replica: r, worker: e.NewWorker("witness"), witness: witness, files: files, asides: asides}
 }
 
-// answer carries out a session's requests, for as long as the batch has room.
-// Managing a channel is how a full outbox is emptied, so that goes on regardless.
-func (n *Node) answer(s *session) {
-	for n.engine.HasRoom() && n.handover == nil && (n.intake.crowded == "" && n.engine.Serving() || s.hello.Mode == frame.Manage) &&
-		len(s.replies.frames)+s.backlog() < clientBacklogBytes {
-		q, ok := n.readRequest(s)
-		if !ok {
-			return
-		}
-		reply := n.replyTo(s, &q)
-		held, before := &s.replies, len(s.replies.frames)
-		held.frames = reply.AppendTo(held.frames)
-		held.each.Push(heldReply{n.engine.Last().Seq + 1, len(held.frames) - before})
+func (c *caller) advance() {
+	if kind, ok := c.replica.Calls.Next(); ok {
+		c.start(c.replica.Calls.Start(kind))
+	}
+	if c.replica.Follower.WantsSalvage() {
+		c.env.Fail(ErrSalvaging)
 	}
 }
 
-func (n *Node) readRequest(s *session) (q frame.Request, ok bool) {
-	b, err := s.next(n.now)
-	if b != nil {
-		if q, err = frame.ParseRequest(b); err == nil && (q.Verb == frame.Deliver) != (s.hello.Mode == frame.Call) {
-			err = frame.Unexpected(b)
-		}
+// start is apart from advance, which would otherwise allocate at every step.
+func (c *caller) start(call replica.Call) {
+	switch call.Kind {
+	case replica.Read:
+		c.callWitness(c.witness.Read)
+	case replica.Swap:
+		c.callWitness(func() (register.Value, error) { return c.witness.Swap(call.Old, call.Next) })
+	case replica.Store:
+		c.worker.Start(func() error { return c.files.WriteFolder(call.Folder) }, c.endDiskCall)
+	case replica.SetAside:
+		c.setAside(call.Tail)
 	}
+}
+
+func (c *caller) callWitness(call func() (register.Value, error)) {
+	var value register.Value
+	c.worker.Start(func() (err error) {
+		value, err = call()
+		return err
+	}, func(err error) {
+		if err != nil {
+			c.replica.Calls.Failed(err)
+		} else {
+			c.replica.Calls.Observed(value)
+		}
+	})
+}
+
+func (c *caller) setAside(tail replica.Tail) {
+	cluster := c.replica.Folder().Cluster
+	log := c.env.Log
+	var dir string
+	c.worker.Start(func() (err error) {
+		dir, err = c.asides.Write(tail, cluster)
+		return err
+	}, func(err error) {
+		switch {
+		case err != nil:
+			err = fmt.Errorf("setting aside the records after %d: %w", tail.After, err)
+		case tail.Unacked:
+			log.Info("the last records were never acked, and the leader lacks them; they are set aside", "after", tail.After, "last", tail.Last.Seq, "dir", dir)
+		case tail.After >= tail.Last.Seq:
+			log.Warn("the damaged journal may have gone further than the leader's, so it has been set aside", "after", tail.After, "dir", dir)
+			c.asides.Note(dir)
+		default:
+			log.Error("records that may have been acked are about to be given up, and have been set aside", "after", tail.After, "last", tail.Last.Seq, "dir", dir)
+			c.asides.Note(dir)
+		}
+		c.endDiskCall(err)
+	})
+}
+
+func (c *caller) endDiskCall(err error) {
 	if err != nil {
-		n.endSession(s, err)
-	} else if b == nil {
-		n.makeRoom(s)
-	}
-	return q, b != nil && err == nil
-}
-
-func (n *Node) replyTo(s *session, q *frame.Request) frame.Reply {
-	if err := s.authorizeRequest(q); err != nil {
-		n.engine.WantRecord()
-		return frame.Reply{ID: q.ID, Outcome: frame.Forbidden, Payload: []byte(err.Error())}
-	}
-	subscriber := func(other *session) bool {
-		admitted := other.phase == outbound || other.phase == confirming && other.unwelcome == nil
-		return admitted && other.hello.Mode == frame.Subscribe && other.channel == s.channel
-	}
-	if q.Verb.Settles() && slices.ContainsFunc(n.sessions, subscriber) {
-		n.engine.WantRecord()
-		reply := engine.Refuse(fmt.Errorf("channel %s has a subscriber, and its messages are for that to deal with", s.channel.Name))
-		reply.ID = q.ID
-		return reply
-	}
-	if q.Verb == frame.Reshard {
-		defer n.noticeReshard(n.engine.Place())
-	}
-	return n.engine.Answer(s.channel, q)
-}
-
-func (s *session) releaseReplies(stable uint64) {
-	held, bytes := &s.replies, 0
-	for held.each.Len() > 0 && held.each.Front().record <= stable {
-		bytes += held.each.Pop().bytes
-	}
-	if bytes > 0 {
-		s.out = append(s.out, held.frames[:bytes]...)
-		held.frames = append(reuse(held.frames), held.frames[bytes:]...)
+		c.env.Fail(err)
+	} else {
+		c.replica.Calls.Done()
 	}
 }

@@ -18,7 +18,6 @@ var (
 // cutHold is a primary's part in a backup of a whole system: see package cut.
 type cutHold struct {
 	id       string
-	term     uint64 // the epoch in which the node began to serve
 	lapsesAt time.Duration
 
 	// These are set by the release.
@@ -31,68 +30,62 @@ func (h *cutHold) active() bool { return h != nil && h.done == nil }
 
 // DescribePart says what a primary is a part of.
 func (n *Node) DescribePart() (cut.Part, error) {
-	if !n.serving {
+	if n.primary == nil {
 		return cut.Part{}, errNotPrimary
 	}
-	if n.engine.Last().Seq == n.intake.ledFrom {
+	e := n.engine
+	if e.Last().Seq == n.leader.ledFrom {
 		return cut.Part{}, errJustPromoted
 	}
-	part := cut.Part{
-		Model: n.engine.Model(), Cluster: n.replica.Register().Cluster, Standing: n.engine.Standing(), Last: n.engine.Last(),
-		Broadcasts: n.engine.Broadcasts(), Retains: len(n.engine.Segments()) > 0,
-	}
-	for _, u := range n.upstreams {
-		part.Feeds = append(part.Feeds, cut.Feed{Channel: u.Channel, Addresses: u.Addresses, Cluster: u.cluster})
-	}
-	return part, nil
+	return cut.Part{
+		Model: e.Model().Name, Cluster: n.replica.Register().Cluster, Standing: e.Shard.Standing(), Last: e.Last(),
+		Broadcasts: e.Shard.Broadcasts(), Retains: len(e.Segments.Live()) > 0, Feeds: n.primary.service.Feeds(),
+	}, nil
 }
 
 // Hold stops a primary from making records until Release, or for cut.Lease.
 func (n *Node) Hold(id string) (cut.Part, error) {
-	if n.cutHold != nil {
-		return cut.Part{}, errHeldByOther
-	}
 	part, err := n.DescribePart()
 	if err != nil {
 		return cut.Part{}, err
 	}
-	n.cutHold = &cutHold{id: id, term: n.locals.term, lapsesAt: n.now + cut.Lease}
+	if n.primary.cut != nil {
+		return cut.Part{}, errHeldByOther
+	}
+	n.primary.cut = &cutHold{id: id, lapsesAt: n.env.Now() + cut.Lease}
 	return part, nil
 }
 
 // Release ends a hold. It calls done with nil once the node is known to have led
 // throughout, and the record of the cut is stable and in the journal's files.
 func (n *Node) Release(id string, done func(error)) {
-	h := n.cutHold
-	if !h.active() || h.id != id {
+	if n.primary == nil || !n.primary.cut.active() || n.primary.cut.id != id {
 		done(errHoldLapsed)
 		return
 	}
-	n.engine.WantRecord()
-	h.proof = n.engine.Last().Seq + 1
-	h.done = done
+	n.engine.Draft.Want()
+	n.primary.cut.proof = n.engine.Last().Seq + 1
+	n.primary.cut.done = done
 }
 
-// advanceCut ends a hold that has lapsed, been broken or been confirmed.
-func (n *Node) advanceCut() {
-	h := n.cutHold
-	switch {
+// advanceCut ends a hold that has lapsed or been confirmed.
+func (p *primary) advanceCut() {
+	n := p.node
+	switch h := p.cut; {
 	case h == nil:
-	case !n.serving || n.locals.term != h.term:
-		n.endCut(errCutFailover)
-	case h.active() && n.now >= h.lapsesAt:
-		n.log.Warn("a backup did not release its hold in time, so handlers run again", "after", cut.Lease)
-		n.endCut(errHoldLapsed)
-	case !h.active() && min(n.replica.Stable(), n.disk.written) >= h.proof:
-		n.endCut(nil)
+	case h.active() && n.env.Now() >= h.lapsesAt:
+		n.env.Log.Warn("a backup did not release its hold in time, so handlers run again", "after", cut.Lease)
+		p.endCut(errHoldLapsed)
+	case !h.active() && min(n.replica.Stable(), n.storage.Journal.Written()) >= h.proof:
+		p.endCut(nil)
 	}
 }
 
-func (n *Node) endCut(outcome error) {
-	done := n.cutHold.done
-	n.cutHold = nil
-	n.wait = 0
-	if done != nil {
-		done(outcome)
+func (p *primary) endCut(outcome error) {
+	h := p.cut
+	p.cut = nil
+	p.node.env.WakeNow()
+	if h != nil && h.done != nil {
+		h.done(outcome)
 	}
 }

@@ -1,5 +1,11 @@
-// Package node is one node of an app: it joins the engine, the replica and the
-// journal to each other, and to clients, the peer, the disk and the witness.
+// Package node is one node of an app. It joins the parts below to each other, and owns
+// only what is about the whole: the step, the node's role, backpressure, handover and stop.
+//
+//   - engine runs handlers, and makes or applies records.
+//   - replica decides who leads, and which records are stable.
+//   - storage keeps the records and snapshots on disk.
+//   - peer replicates them within the pair, and site between sites.
+//   - session serves clients, and holds their results until they are stable.
 //
 // A Node has no goroutine and never blocks. Its host calls Step whenever
 // anything may have happened. All else that it touches is in its World, so the
@@ -9,250 +15,218 @@ package node
 import (
 	"cmp"
 	"errors"
-	"log/slog"
 	"time"
 
-	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
-	"github.com/tandem-platform/tandem/runtime/internal/register"
+	"github.com/tandem-platform/tandem/runtime/internal/env"
+	"github.com/tandem-platform/tandem/runtime/internal/meter"
+	"github.com/tandem-platform/tandem/runtime/internal/peer"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
-	"github.com/tandem-platform/tandem/runtime/internal/ring"
+	"github.com/tandem-platform/tandem/runtime/internal/session"
+	"github.com/tandem-platform/tandem/runtime/internal/site"
+	"github.com/tandem-platform/tandem/runtime/internal/storage"
 )
-
-const (
-	// batchTime bounds the handlers or records run in one step.
-	batchTime = 2 * time.Millisecond
-
-	// A longer gap between steps counts as only this much. A node that was
-	// paused has not been listening, and must not blame its peer for silence.
-	maxStepGap = 100 * time.Millisecond
-)
-
-// Node is one incarnation of a node.
-type Node struct {
-	config Config
-	limits Limits
-	world  World
-	log    *slog.Logger
-	self   register.Member
-
-	engine  *engine.Engine
-	replica *replica.Replica
-	disk    disk
-	witness *lane
-
-	retention retention
-	locals    locals
-	snapshots snapshots
-	sessions  []*session
-	upstreams []*upstream
-	intake    intake
-	feed      *feed     // the link to the backup
-	tail      tail      // while leading
-	follower  *follower // the link to the primary
-	probe     probe
-	asides    asides
-	dialAt    time.Duration
-	leading   bool   // its pair
-	serving   bool   // it leads, and its site is the primary
-	released  uint64 // the stable mark at the last release
-	site      site
-	handover  *handover
-	cutHold   *cutHold // nil unless a backup is taking its cut
-	stop      *stop
-	reported  reported
-	stages    stages
-
-	totals                 Totals
-	bequeath               func(Totals) // nil unless the host keeps totals
-	unreplicated, unsynced lag
-
-	longestSteps [2]time.Duration
-	timedSecond  time.Duration
-
-	now       time.Duration
-	steppedAt time.Duration // by the world's clock
-	wait      time.Duration // until the next step
-	err       error
-}
-
-// Step does all that can be done now, in a few milliseconds at most, and
-// returns how long the host may wait if nothing happens.
-func (n *Node) Step() time.Duration {
-	elapsed := n.world.Clock.Elapsed()
-	n.now += min(elapsed-n.steppedAt, maxStepGap)
-	n.steppedAt, n.wait = elapsed, min(n.limits.Timeout/20, maxStepGap/4)
-	if n.Err() != nil {
-		return n.wait
-	}
-	n.replica.SetTime(n.now)
-
-	n.disk.calm = n.snapshots.idle()
-	n.readFeed()
-	before := n.engine
-	if n.readPrimary(); n.engine != before {
-		n.totals.absorb(before) // the primary's snapshot is replacing it
-	}
-	if n.Err() != nil {
-		return n.wait // the state may be half changed, so say nothing more
-	}
-	n.greet()
-	n.decide()
-	switch {
-	case n.serving && n.site.order == nil && !n.cutHold.active():
-		n.release()
-		n.process()
-		n.subscribe()
-	case n.serving:
-		n.release()
-		n.excuseUpstreams()
-		n.intake.blockedAt = n.now
-	case n.leading:
-		n.relay()
-	default:
-		n.offer()
-	}
-	n.advanceSnapshot()
-	n.advanceHandover()
-	n.advanceStop()
-	n.decide()
-	if n.hasSites() {
-		n.advanceSite()
-	}
-
-	n.writePeer()
-	n.advanceProbe()
-	n.disk.advance(n.now, n.leading, n.replica.WantsSync() || n.locals.unsynced.Len() > 0 || n.leading && n.engine.WantsSync())
-	n.advanceRetention()
-	n.releaseJobs()
-	n.advanceCut()
-	n.wakeBy(n.disk.dueAt)
-	if n.serving && n.released < n.replica.Stable() || n.disk.written > n.replica.Written() {
-		n.wait = 0 // a write has just finished on this goroutine
-	}
-	n.runCalls()
-	n.watchAsides()
-	n.report()
-	n.trackLags()
-	n.timeStep(n.world.Clock.Elapsed() - elapsed)
-	return n.wait
-}
-
-// decide lets the replica draw its conclusions, and acts on them.
-func (n *Node) decide() {
-	n.replica.Advance(n.engine.Last(), n.disk.written, n.disk.synced)
-	if n.leading != n.replica.Leading() {
-		n.leading = !n.leading
-		n.changeRole()
-	}
-	if n.serving != n.replica.Serving() {
-		n.serving = !n.serving
-		n.changeService()
-	}
-	if !n.replica.Linked() {
-		n.unlinkPeer()
-	}
-}
-
-func (n *Node) changeRole() {
-	n.wait, n.snapshots.wanted = 0, false
-	n.abandonSnapshot()
-	n.closeFeed()
-	n.closeFollower()
-	if n.leading {
-		n.tail.reset(n.engine.Last())
-		n.intake = intake{ledFrom: n.engine.Last().Seq, blockedAt: n.now}
-		n.site.pulse, n.site.pulsedAt = sitePulse{}, n.now
-		n.hangUpCalls(0)
-	}
-}
-
-func (n *Node) changeService() {
-	if n.wait = 0; n.serving {
-		n.totals.promotions++
-		n.locals.term = n.replica.Epoch()
-		n.intake = intake{ledFrom: n.engine.Last().Seq, blockedAt: n.now}
-		n.site.standby = standbyProgress{stable: n.engine.Last().Seq}
-		n.engine.Lead()
-		n.engine.SetRole(n.Role())
-	} else {
-		n.snapshots.wanted, n.site.pulsedAt, n.site.hold, n.site.heldAfter = false, n.now, journal.Position{}, journal.Position{}
-		n.engine.Follow()
-		n.stages.sealedAt = ring.Queue[sealing]{}
-		n.dropClients()
-		n.locals.abandon()
-	}
-}
-
-// wakeBy makes sure of a step no later than a time.
-func (n *Node) wakeBy(at time.Duration) { n.wait = min(n.wait, max(0, at-n.now)) }
-
-func (n *Node) overdue() bool { return n.world.Clock.Elapsed()-n.steppedAt >= batchTime }
-
-func (n *Node) fail(err error) { n.err = cmp.Or(n.err, err) }
-
-// Err returns why the node has ended, if it has: ErrStopped, a *Fatal, or a
-// failure after which the host should open another Node on the same folder.
-func (n *Node) Err() error {
-	if err := n.replica.Err(); err != nil {
-		n.fail(&Fatal{err})
-	}
-	n.fail(cmp.Or(n.disk.err, n.engine.Err()))
-	return n.err
-}
-
-// ErrStopped is the end of a node that was asked to stop.
-var ErrStopped = errors.New("the node has stopped")
 
 // ErrSalvaging is the end of a damaged node that has been forced to lead. The host
 // should open another at once, with Reopen's Config, and that will cut the journal.
 var ErrSalvaging = errors.New("the node will cut its journal at the damage")
 
-// Fatal is an error that starting again would not cure.
-type Fatal struct{ Err error }
+// Node is one incarnation of a node.
+type Node struct {
+	config Config
+	env    *env.Env
 
-func (f *Fatal) Error() string { return f.Err.Error() }
-func (f *Fatal) Unwrap() error { return f.Err }
+	engine   *engine.Engine
+	replica  *replica.Replica
+	storage  *storage.Storage
+	log      *replicatedLog
+	sessions *session.Server
+	follower *peer.Follower
+	prober   *peer.Prober
+	site     *site.Site // nil if there is no other site
+	calls    *caller
 
-// divergence is the error of a backup whose state is not its primary's.
-type divergence struct{ cause error }
+	// A role is made when the node takes it, and dropped when the node loses it.
+	leader  *leader  // while it leads its pair
+	primary *primary // while it leads, and its site is the primary
+	stop    *stop    // once it has been asked to
 
-func (d *divergence) Error() string {
-	return "this replica differs from its primary: " + d.cause.Error()
+	stages meter.Stages
+	status reporter
+}
+
+// Step does all that can be done now, in a few milliseconds at most, and
+// returns how long the host may wait if nothing happens.
+func (n *Node) Step() time.Duration {
+	n.env.BeginStep()
+	if n.Err() != nil {
+		return n.env.Wait()
+	}
+	n.replica.SetTime(n.env.Now())
+	n.log.diskQuiet = n.storage.Snapshots.Idle()
+
+	// Hear from the peer and from new connections, and take any change of role.
+	n.readPeer()
+	if n.Err() != nil {
+		return n.env.Wait() // the state may be half changed, so say nothing more
+	}
+	n.sessions.Greet()
+	n.decide()
+
+	// Do the role's work.
+	switch {
+	case n.primary != nil:
+		n.primary.serve()
+	case n.leader != nil:
+		n.leader.relay()
+	default:
+		n.follower.Offer(n.storage.Idle() && (n.site == nil || n.site.Idle()))
+	}
+	n.log.advanceSnapshot()
+	if n.leader != nil {
+		n.leader.advanceHandover()
+	}
+	n.advanceStop()
+	n.decide()
+
+	// Pass on what that work has made: to the other site, the peer, the disk and the witness.
+	if n.site != nil {
+		n.site.Advance()
+	}
+	n.writePeer()
+	n.prober.Advance()
+	n.writeDisk()
+	n.calls.advance()
+	n.storage.Asides.Advance()
+
+	n.status.endStep()
+	return n.env.Wait()
+}
+
+func (n *Node) readPeer() {
+	switch {
+	case !n.replica.Leading():
+		n.follower.Read()
+	case n.leader != nil:
+		n.leader.sender.Read()
+	}
+}
+
+func (n *Node) writePeer() {
+	if n.leader != nil {
+		n.leader.sender.Write()
+	} else {
+		n.follower.Write()
+	}
+}
+
+func (n *Node) writeDisk() {
+	journal := &n.storage.Journal
+	wantsSync := n.replica.WantsSync() || n.primary != nil && n.primary.wantsSync()
+	journal.Advance(storage.Urgency{Write: n.leader != nil, Sync: wantsSync, Quiet: n.log.diskQuiet})
+	n.storage.AdvanceRetained(storage.RetainedUse{
+		Leading: n.leader != nil, Following: n.follower.Connected(), Shared: n.leader != nil && n.leader.sender.Installing(),
+	})
+	if n.primary != nil {
+		n.primary.afterWrites()
+	}
+	n.env.WakeBy(journal.DueAt())
+	if journal.Written() > n.replica.Written() {
+		n.env.WakeNow() // a write has just finished on this goroutine
+	}
+}
+
+// decide lets the replica draw its conclusions, and takes the role that follows from them.
+func (n *Node) decide() {
+	n.replica.Advance(n.engine.Last(), n.storage.Journal.Written(), n.storage.Journal.Synced())
+	if leading := n.replica.Leading(); leading != (n.leader != nil) {
+		n.setLeading(leading)
+	}
+	if serving := n.replica.Sites.Serving(); serving != (n.primary != nil) {
+		n.setServing(serving)
+	}
+	switch {
+	case n.replica.Linked():
+	case n.leader != nil:
+		n.leader.sender.Unlink()
+	default:
+		n.follower.Unlink()
+	}
+}
+
+func (n *Node) setLeading(leading bool) {
+	n.env.WakeNow()
+	n.storage.Snapshots.Want(false)
+	n.storage.Snapshots.Abandon()
+	if leading {
+		n.follower.HangUp()
+		n.leader = newLeader(n)
+	} else {
+		n.leader.close(errNotPrimary)
+		n.leader = nil
+	}
+	if n.site != nil {
+		n.site.SetLeading(leading)
+	}
+}
+
+func (n *Node) setServing(serving bool) {
+	n.env.WakeNow()
+	if serving {
+		n.leader.restartWindow()
+		n.primary = newPrimary(n)
+	} else {
+		n.primary.close()
+		n.primary = nil
+	}
+	if n.site != nil {
+		n.site.SetServing(serving)
+	}
+}
+
+// Err returns why the node has ended, if it has: env.ErrStopped, an *env.Fatal, or a
+// failure after which the host should open another Node on the same folder.
+func (n *Node) Err() error {
+	if err := n.replica.Err(); err != nil {
+		n.env.Fail(&env.Fatal{Err: err})
+	}
+	n.env.Fail(cmp.Or(n.storage.Journal.Err(), n.engine.Channels.Err()))
+	return n.env.Err()
 }
 
 // Reopen returns the Config with which to open the folder again, after this node has ended.
 func (n *Node) Reopen() Config {
 	config := n.config
-	config.salvage = errors.Is(n.err, ErrSalvaging)
-	if diverged, ok := errors.AsType[*divergence](n.err); ok {
-		config.distrust = diverged
+	config.recovery.Salvage = errors.Is(n.env.Err(), ErrSalvaging)
+	if diverged, ok := errors.AsType[*peer.Divergence](n.env.Err()); ok {
+		config.recovery.Distrust = diverged
 	}
 	return config
 }
 
-// HangUp closes the node's connections.
+// HangUp closes the node's connections, and fails whatever waits on it.
 func (n *Node) HangUp() {
-	n.probe.close()
-	n.hangUpSite()
-	n.closeFeed()
-	n.closeFollower()
-	for _, s := range n.sessions {
-		s.close()
+	n.prober.HangUp()
+	if n.site != nil {
+		n.site.HangUp()
 	}
-	n.sessions = nil
-	n.locals.abandon()
-	n.endHandover(errors.New("the node has ended"))
+	if n.leader != nil {
+		n.leader.close(errors.New("the node has ended"))
+	}
+	n.follower.HangUp()
+	n.sessions.HangUp()
+	if n.primary != nil {
+		n.primary.close()
+	}
 }
 
 // Close closes the node's files. Its workers must have finished.
 func (n *Node) Close() error {
-	n.abandonSnapshot()
-	for _, s := range n.snapshots.abandoned {
-		_ = s.abort()
+	if n.site != nil {
+		n.site.Close()
 	}
-	n.closeSite()
+	err := n.storage.Close()
 	n.engine.Close()
-	n.closeTotals()
-	return errors.Join(n.retention.store.Forget(), n.disk.close())
+	n.status.close()
+	return err
 }

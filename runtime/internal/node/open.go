@@ -1,144 +1,140 @@
 package node
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
-	"strconv"
 
-	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/journal/retained"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
+	"github.com/tandem-platform/tandem/runtime/internal/env"
+	"github.com/tandem-platform/tandem/runtime/internal/link"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
+	"github.com/tandem-platform/tandem/runtime/internal/peer"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
+	"github.com/tandem-platform/tandem/runtime/internal/session"
+	"github.com/tandem-platform/tandem/runtime/internal/site"
+	"github.com/tandem-platform/tandem/runtime/internal/storage"
 )
-
-const spillDir = "spill"
-
-// JournalDir returns where a node's folder has its journal.
-func JournalDir(dir string) string { return filepath.Join(dir, "journal") }
 
 // Open loads a node from its folder, to which the caller holds the lock.
 func Open(config Config, world World) (*Node, error) {
-	n := &Node{config: config, limits: config.Limits.withDefaults(), world: world, log: config.Log}
-	folder, err := n.prepareFolder()
+	n := &Node{config: config}
+	n.env = &env.Env{Limits: config.Limits.WithDefaults(), Log: config.Log, Clock: world.Clock, NewRunner: world.NewRunner}
+	n.log = &replicatedLog{node: n}
+	n.status = reporter{node: n}
+	files := storage.Config{FS: world.FS, Reader: world.Reader, Dir: config.Dir, RetainIn: config.RetainIn, HasPeer: config.Peer != ""}
+	folder, err := files.ReadFolder(world.NewID)
 	if err != nil {
 		return nil, err
 	}
-	n.openRetention(folder.ID)
-	if err := n.newEngine(); err != nil {
-		return nil, err
+	if err := n.openParts(world, files, folder); err != nil {
+		return nil, &env.Fatal{Err: err}
 	}
-	if err := n.addUpstreams(); err != nil {
-		return nil, &Fatal{err}
+	loaded, err := n.storage.Load(folder, config.recovery)
+	if err == nil {
+		err = config.checkDamage(loaded, n.env)
 	}
-	n.disk.init(world, n.limits.SyncInterval)
-	found, err := n.load(&folder)
 	if err != nil {
-		n.engine.Close()
-		return nil, errors.Join(err, n.retention.store.Forget())
+		return nil, errors.Join(err, n.Close())
 	}
-	if world.Witness == nil {
-		n.world.Witness = new(register.Memory)
-	}
-	n.self = register.Member{Folder: folder.ID, Incarnation: world.NewID()}
-	n.replica = replica.New(replica.Config{
-		Self: n.self, Address: config.Address, Folder: folder, HasPeer: config.Peer != "", Sync: config.Sync,
-		Force: config.Force, Bootstrap: config.Bootstrap, FreshID: world.NewID(), Timeout: n.limits.Timeout,
-		Last: n.engine.Last(), Released: found.released, Damage: found.damage,
-		HasOtherSite: len(config.OtherSite) > 0, Standby: config.Standby,
-	})
-	n.openSite(folder)
-	n.witness, n.snapshots.lane = newLane(world.NewWorker("witness")), newLane(world.NewWorker("snapshot"))
-	n.steppedAt = world.Clock.Elapsed()
+	n.openReplication(world, files, loaded)
+	n.env.StartTime()
 	return n, nil
 }
 
-func (n *Node) journalOptions() journal.Options {
-	return journal.Options{
-		FS: n.world.FS, Dir: JournalDir(n.config.Dir), SegmentBytes: n.limits.SegmentBytes, Retention: n.limits.History, Alone: n.config.Peer == "",
+// openParts makes the parts that must exist before the data is loaded. It refuses flags that do not fit the folder or the app.
+func (n *Node) openParts(world World, files storage.Config, folder replica.Folder) (err error) {
+	config := &n.config
+	if folder.Origin != "" && config.Peer == "" {
+		return fmt.Errorf("%s is one of a pair, and leading without its witness could split the pair; give --listen, --peer and the same --witness as before", config.Dir)
 	}
-}
-
-// prepareFolder reads the folder's record of itself, making one if it is new.
-func (n *Node) prepareFolder() (replica.Folder, error) {
-	spill := filepath.Join(n.config.Dir, spillDir)
-	if err := cmp.Or(n.world.FS.Remove(spill), n.world.FS.MakeDir(spill)); err != nil {
-		return replica.Folder{}, err
+	if config.Force > folder.Epoch {
+		return fmt.Errorf("--force-lead=%d is not an epoch that %s has seen; start without it, and the log will give the number", config.Force, config.Dir)
 	}
-	folder, err := ReadFolder(n.world.FS, n.config.Dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		folder, err = n.newFolder()
-	}
-	if err != nil {
-		return folder, err
-	}
-	if folder.Origin != "" && n.config.Peer == "" {
-		return folder, &Fatal{fmt.Errorf("%s is one of a pair, and leading without its witness could split the pair; give --listen, --peer and the same --witness as before", n.config.Dir)}
-	}
-	if n.config.Force > folder.Epoch {
-		return folder, &Fatal{fmt.Errorf("--force-lead=%d is not an epoch that %s has seen; start without it, and the log will give the number", n.config.Force, n.config.Dir)}
-	}
-	// What was read may be a write that an earlier run did not live to sync.
-	if err := n.writeFolder(folder); err != nil {
-		return folder, err
-	}
-	if _, n.asides.dirs, err = n.listAsides(); err != nil || folder.Cluster != "" {
-		return folder, err
-	}
-	return folder, n.prepareEmptyJournal()
-}
-
-// prepareEmptyJournal is for a folder that is in no cluster. It makes no record until it is in one.
-func (n *Node) prepareEmptyJournal() error {
-	view, err := journal.Look(n.world.Reader, JournalDir(n.config.Dir))
-	if err == nil {
-		defer view.Close()
-		if view.Last > 0 {
-			return &Fatal{fmt.Errorf("%s has records up to %d, and a %s from before the first; put back the later one", n.config.Dir, view.Last, folderFile)}
-		}
-	}
-	return journal.Create(n.journalOptions())
-}
-
-func (n *Node) newFolder() (replica.Folder, error) {
-	if generations, _ := n.world.FS.List(n.journalOptions().Dir); len(generations) > 0 {
-		return replica.Folder{}, &Fatal{fmt.Errorf("%s has a journal but no %s; put that file back, or move the folder elsewhere and start on an empty one", n.config.Dir, folderFile)}
-	}
-	return replica.Folder{ID: n.world.NewID()}, nil
-}
-
-// newEngine replaces the state with an empty one.
-func (n *Node) newEngine() error {
-	if n.engine != nil {
-		n.engine.Close()
-	}
-	fresh, err := engine.New(n.config.Bind(), engine.Config{
-		RecordBytes: n.limits.RecordBytes, Log: n.log, Elapsed: n.world.Clock.Elapsed, Overdue: n.overdue,
-		Synced: func() uint64 { return n.disk.synced }, Shipped: n.shipped, Founding: n.config.Founding, Groups: n.config.Groups,
-		Retained: &n.retention.pending, HasOtherSite: len(n.config.OtherSite) > 0,
+	limits := &n.env.Limits
+	writes := new(retained.Writes)
+	n.engine, err = engine.New(config.Bind(), engine.Config{
+		RecordBytes: limits.RecordBytes, Log: config.Log, Elapsed: world.Clock.Elapsed, Overdue: n.env.Overdue,
+		Founding: config.Founding, Groups: config.Groups, Retained: writes, HasOtherSite: len(config.OtherSite) > 0,
 		Outbox: outbox.Config{
-			FS: n.world.FS, Dir: filepath.Join(n.config.Dir, spillDir),
-			MemoryBytes: n.limits.OutboxMemoryBytes, LimitBytes: n.limits.OutboxBytes, ChunkBytes: n.limits.OutboxChunkBytes,
+			FS: world.FS, Dir: datadir.Spill(config.Dir),
+			MemoryBytes: limits.OutboxMemoryBytes, LimitBytes: limits.OutboxBytes, ChunkBytes: limits.OutboxChunkBytes,
 		},
 	})
 	if err != nil {
-		return &Fatal{err}
+		return err
 	}
-	n.engine = fresh
-	n.retention.startOver()
+	n.log.Engine = n.engine
+	n.storage = storage.New(n.env, files, folder.ID, storage.State{Engine: n.engine, Retained: writes, Reset: n.resetEngine})
+	n.sessions, err = session.NewServer(n.env, n.engine, session.Config{
+		Network: world.Network, Security: config.Security, Downstreams: config.Downstreams, Upstreams: config.Upstreams,
+		Nodes: map[block.Kind]func(block.Block) (link.Answer, error){
+			peer.KindJoin:  n.greetPeer,
+			site.KindHello: func(first block.Block) (link.Answer, error) { return n.site.Greet(first) },
+		},
+	})
+	return err
+}
+
+func (n *Node) resetEngine() error {
+	n.status.totals.Absorb(n.engine)
+	if err := n.engine.Reset(n.config.Bind()); err != nil {
+		return &env.Fatal{Err: err}
+	}
 	return nil
 }
 
-// reportRestored gives the operator a hash to compare with the backup's. No
-// snapshot could, because the node makes a record as soon as it leads.
-func (n *Node) reportRestored() error {
-	hash, err := n.engine.Hash()
-	if err == nil {
-		n.snapshots.mine = digest{n.engine.Last().Seq, hash}
-		n.log.Info("the state is from a backup", "record", n.engine.Last().Seq, "hash", strconv.FormatUint(hash, 10))
+// checkDamage refuses damaged data, unless a peer or force may mend it.
+func (c Config) checkDamage(loaded storage.Loaded, e *env.Env) error {
+	d := loaded.Damage
+	switch {
+	case d == nil, c.recovery.Distrust != nil:
+	case c.Peer != "":
+		e.Log.Error("the data is damaged, and cannot be used as it is", "error", d.Cause)
+	case !d.Salvageable:
+		return &env.Fatal{Err: fmt.Errorf("%w; keep the folder, and restore a backup", d.Cause)}
+	case !loaded.Folder.ForcedBy(c.Force):
+		return &env.Fatal{Err: fmt.Errorf("%w. The journal had reached at least record %d, and can be read up to record %d. Put back what is damaged, or restore a backup; "+
+			"or --force-lead=%d sets the journal aside as it is, leads from record %[3]d, and loses all that was acked after it", d.Cause, d.Reached, d.Readable.Seq, loaded.Folder.Epoch)}
 	}
-	return err
+	return nil
+}
+
+func (n *Node) openReplication(world World, files storage.Config, loaded storage.Loaded) {
+	config := &n.config
+	self := register.Member{Folder: loaded.Folder.ID, Incarnation: world.NewID()}
+	n.replica = replica.New(replica.Config{
+		Self: self, Address: config.Address, Folder: loaded.Folder, HasPeer: files.HasPeer, Sync: config.Sync,
+		Force: config.Force, Bootstrap: config.Bootstrap, FreshID: world.NewID(), Timeout: n.env.Limits.Timeout,
+		Last: n.engine.Last(), Released: loaded.Released, Damage: loaded.Damage,
+		HasOtherSite: len(config.OtherSite) > 0, Standby: config.Standby,
+	})
+	n.calls = newCaller(n.env, n.replica, world.Witness, files, &n.storage.Asides)
+	n.follower = peer.NewFollower(n.env, &n.replica.Follower, n.log, func() link.Conn { return world.Network.Dial(config.Peer) })
+	n.prober = peer.NewProber(n.env, n.replica, world.Network, config.Peer)
+	// A standby has a Site even without its flag, so that it can still be promoted.
+	if len(config.OtherSite) > 0 || loaded.Folder.Site.Standby {
+		n.site = site.New(n.env, n.replica, n.log, site.Config{
+			Addresses: config.OtherSite, Network: world.Network,
+			Journal: files.JournalOptions(n.env.Limits), Reader: world.Reader, Asides: &n.storage.Asides,
+		})
+	}
+}
+
+// greetPeer takes the first frame of a connection from the peer.
+func (n *Node) greetPeer(first block.Block) (link.Answer, error) {
+	offer, err := peer.ParseOffer(first)
+	return func(l *link.Link) bool {
+		switch {
+		case n.replica.Leading() != (n.leader != nil):
+			return false // this step will change the role first
+		case n.leader != nil:
+			return n.leader.sender.Admit(l, offer)
+		}
+		peer.Decline(l, n.replica.Holdings())
+		return true
+	}, err
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/wire"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
 	"github.com/tandem-platform/tandem/transport/pace"
@@ -30,13 +30,13 @@ type Folder struct {
 
 // Open opens a folder. On a real disk, files is journal.ReadOnly.
 func Open(files vfs.FS, dir string) (*Folder, error) {
-	self, err := node.ReadFolder(files, dir)
+	self, err := datadir.ReadFolder(files, dir)
 	if _, unopened := errors.AsType[*fs.PathError](err); unopened && !errors.Is(err, fs.ErrPermission) {
 		return nil, explainNoFolder(files, dir, err)
 	} else if err != nil {
 		return nil, err
 	}
-	view, err := journal.Look(files, node.JournalDir(dir))
+	view, err := journal.Look(files, datadir.Journal(dir))
 	if err != nil {
 		return nil, err
 	}

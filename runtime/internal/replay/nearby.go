@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/tandem-platform/tandem/journal/vfs"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 )
 
 // The search for what was meant goes so many levels up or down, and looks at so many names in each folder.
@@ -42,6 +42,6 @@ func foldersBelow(files vfs.FS, dir string, levels int) (found []string) {
 }
 
 func isFolder(files vfs.FS, dir string) bool {
-	_, err := node.ReadFolder(files, dir)
+	_, err := datadir.ReadFolder(files, dir)
 	return err == nil
 }

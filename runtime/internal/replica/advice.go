@@ -2,6 +2,8 @@ package replica
 
 import (
 	"fmt"
+
+	"github.com/tandem-platform/tandem/runtime/internal/register"
 )
 
 // Wait is why a node neither leads nor follows. It compares equal for as long as
@@ -10,6 +12,7 @@ type Wait struct {
 	what   string
 	advice advice
 	epoch  uint64 // that a --force-lead must give, if one is advised
+	behind bool   // the folder must remember that it is incomplete
 }
 
 // advice is the kind of choice that an operator is given.
@@ -29,70 +32,65 @@ const (
 )
 
 // choose returns a wait that an operator can end, with the advice that loses least.
-func (r *Replica) choose(what string) Wait {
+func (s *situation) choose(what string) Wait {
 	w := Wait{what: what}
-	mine, peer := r.Holdings(), r.peer
+	mine := s.mine
+	peer := s.peer
 	switch {
-	case r.rebuff != nil:
+	case s.rebuff != nil:
 		w.advice = mendLink
-	case r.peerAnswers() && peer.Leads && !r.sharesRegister(*peer):
+	case s.peerAnswers && peer.Leads && !sharesRegister(s.register, *peer):
 		w.advice = restartPeer
-	case r.peerAnswers() && peer.isAheadOf(mine):
+	case s.peerAnswers && peer.isAheadOf(mine):
 		w.advice = forcePeer
-	case mine.Last.Seq == 0 && r.peerAnswers() && peer.Last.Seq == 0:
+	case mine.Last.Seq == 0 && s.peerAnswers && peer.Last.Seq == 0:
 		w.advice = restore
 	case mine.Last.Seq == 0:
 		w.advice = describeBoth
-	case !r.peerAnswers():
+	case !s.peerAnswers:
 		w.advice = forceUnheard
 	case peer.Last.Seq == 0, mine.continues(*peer):
 		w.advice = forceHere
 	default:
 		w.advice = forceEither
 	}
-	w.epoch = r.folder.Epoch
+	w.epoch = s.folder.Epoch
 	return w
 }
 
-// Wait returns why the node neither leads nor follows, or the zero Wait.
-func (r *Replica) Wait() Wait { return r.wait }
-
-// NeedsOperator reports whether the node's peer leads, and it can never follow that without help.
-func (r *Replica) NeedsOperator() bool {
-	return r.wait.advice == chooseHistory || r.wait.advice == restartPeer
-}
-
-// WaitsFor puts Wait into words. Where an operator must choose, it says what each
+// explain puts a Wait into words. Where an operator must choose, it says what each
 // node holds and what each choice would lose. It gives --force-lead only in the
 // words of the node that is to be started with it.
-func (r *Replica) WaitsFor() string {
-	if r.wait.advice == noAdvice {
-		return r.wait.what
+func (s *situation) explain(w Wait) string {
+	if w.advice == noAdvice {
+		return w.what
 	}
-	mine := r.Holdings()
-	if !r.peerAnswers() || r.wait.advice == forceUnheard || r.wait.advice == mendLink {
-		return fmt.Sprintf("%s. This folder holds %s. %s", r.wait.what, describe(mine), r.adviseAlone(mine))
+	mine := s.mine
+	if !s.peerAnswers || w.advice == forceUnheard || w.advice == mendLink {
+		return fmt.Sprintf("%s. This folder holds %s. %s", w.what, describe(mine), s.adviseAlone(w))
 	}
-	return fmt.Sprintf("%s. This folder holds %s, and the peer's holds %s%s", r.wait.what, describe(mine), describe(*r.peer), r.advise(mine, *r.peer))
+	return fmt.Sprintf("%s. This folder holds %s, and the peer's holds %s%s", w.what, describe(mine), describe(*s.peer), s.advise(w))
 }
 
-func (r *Replica) adviseAlone(mine Holdings) string {
+func (s *situation) adviseAlone(w Wait) string {
 	const start = "The peer does not answer, and may hold more: start it, and both logs will compare the two"
-	switch r.wait.advice {
+	switch w.advice {
 	case mendLink:
-		return fmt.Sprintf("The peer is running, and may hold more, but turns this node away: %v", r.rebuff)
+		return fmt.Sprintf("The peer is running, and may hold more, but turns this node away: %v", s.rebuff)
 	case forceUnheard:
-		return fmt.Sprintf("%s. Only if its data is gone for good, %s and loses all that was acked after it", start, r.force(mine))
+		return fmt.Sprintf("%s. Only if its data is gone for good, %s and loses all that was acked after it", start, s.force(w))
 	}
 	return start
 }
 
-func (r *Replica) advise(mine, peer Holdings) string {
+func (s *situation) advise(w Wait) string {
+	mine := s.mine
+	peer := *s.peer
 	shared := compare(mine, peer).shared
 	if mine.Cluster != peer.Cluster {
 		shared = 0
 	}
-	switch r.wait.advice {
+	switch w.advice {
 	case forcePeer:
 		return fmt.Sprintf(". The peer is ahead: leading from here would lose %s. Let the peer lead; its log gives any step that it needs", span(mine.Last.Seq, peer.Last.Seq))
 	case forceHere:
@@ -100,10 +98,10 @@ func (r *Replica) advise(mine, peer Holdings) string {
 		if reached := max(mine.Reached, peer.Reached); reached > mine.Last.Seq {
 			lost = span(mine.Last.Seq, reached) + ", which neither folder can read, and anything acked later. The damaged journal is kept"
 		}
-		return fmt.Sprintf(". The peer can add nothing to this node: %s and loses %s", r.force(mine), lost)
+		return fmt.Sprintf(". The peer can add nothing to this node: %s and loses %s", s.force(w), lost)
 	case forceEither:
 		return fmt.Sprintf(". Each has records that the other lacks. Here, %s and leaves out the peer's %s; forcing the peer leaves out this folder's %s. What is left out stays in its folder",
-			r.force(mine), span(shared, peer.Reached), span(shared, mine.Reached))
+			s.force(w), span(shared, peer.Reached), span(shared, mine.Reached))
 	case restore:
 		return ". Neither can lead: keep both folders, and restore a backup"
 	case restartPeer:
@@ -114,9 +112,9 @@ func (r *Replica) advise(mine, peer Holdings) string {
 	return ""
 }
 
-func (r *Replica) force(mine Holdings) string {
-	text := fmt.Sprintf("--force-lead=%d leads from record %d", r.wait.epoch, mine.Last.Seq)
-	if given := r.config.Force; given != 0 && given != r.wait.epoch {
+func (s *situation) force(w Wait) string {
+	text := fmt.Sprintf("--force-lead=%d leads from record %d", w.epoch, s.mine.Last.Seq)
+	if given := s.config.Force; given != 0 && given != w.epoch {
 		text += fmt.Sprintf(" (the epoch that it was given, %d, is out of date)", given)
 	}
 	return text
@@ -131,20 +129,15 @@ func historyChoice(waiterName, leaderName string, waiter, leader Holdings) strin
 		waiterName, leaderName, span(shared, waiter.Reached), span(shared, leader.Reached))
 }
 
-// PeerTrouble says why a leader's peer cannot be its backup without an operator's help, or returns "".
-func (r *Replica) PeerTrouble() string {
-	peer := r.peer
-	if !r.leading || r.backup.linked || peer == nil || r.now-r.peerHeardAt > ProbeInterval+r.config.Timeout {
-		return ""
-	}
-	mine := r.Holdings()
+// adviseLeader says why a leader's peer cannot be its backup without an operator's help, or returns "".
+func adviseLeader(v register.Value, mine, peer Holdings) string {
 	switch {
-	case peer.Leads && !r.sharesRegister(*peer):
+	case peer.Leads && !sharesRegister(v, peer):
 		return fmt.Sprintf("the peer leads too, under another register: these nodes are not a pair. This one holds %s of cluster %s, and the peer holds %s of cluster %s. "+
 			"Stop the one whose history you give up, move its folder elsewhere, and start it on an empty one with the other's --witness and --pair",
-			describe(mine), mine.Cluster, describe(*peer), peer.Cluster)
-	case !peer.Leads && peer.Cluster == mine.Cluster && judge(*peer, mine, r.register.Site.Standby).diverged:
-		return "the peer holds records that this node lacks, and that may have been acked, so it will not follow. " + historyChoice("the peer", "this node", *peer, mine)
+			describe(mine), mine.Cluster, describe(peer), peer.Cluster)
+	case !peer.Leads && peer.Cluster == mine.Cluster && judge(peer, mine, v.Site.Standby).diverged:
+		return "the peer holds records that this node lacks, and that may have been acked, so it will not follow. " + historyChoice("the peer", "this node", peer, mine)
 	}
 	return ""
 }

@@ -8,15 +8,17 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 )
 
-// follower is the state of a node that does not lead.
-type follower struct {
+// Follower is the state of a node that does not lead. It starts afresh after each leadership.
+type Follower struct {
+	replica *Replica
+
 	following    bool
 	heardAt      time.Duration
 	primaryWaits bool   // for this node's fsyncs
 	peerAbsent   bool   // the last attempt on the peer found no leader there
 	preparedFor  string // the incarnation that the folder has been made ready to follow
 
-	holdUntil time.Duration
+	holdUntil time.Duration  // after a handover, it makes no claim before this
 	replaces  register.Value // a register that is missing or older, to be replaced by force
 	founding  bool           // it is making the register of an empty pair
 	rebuff    error          // why the peer last turned this node away without saying what it holds
@@ -35,121 +37,125 @@ type Offer struct {
 }
 
 // MayOffer reports whether the node should be trying to reach its peer.
-func (r *Replica) MayOffer() bool {
-	hasRead := r.calls.known || isRefusal(r.calls.trouble)
-	return r.config.HasPeer && hasRead && r.isIdle() && r.retirement == nil && !r.seeksOriginal && !r.salvaging
+func (f *Follower) MayOffer() bool {
+	r := f.replica
+	hasRead := r.Calls.known || isRefusal(r.Calls.trouble)
+	return r.config.HasPeer && hasRead && r.isIdle() && r.retirement == nil && !r.seeksOriginal && !f.salvaging
 }
 
-func (r *Replica) mayFollow() bool { return r.MayOffer() && r.proposal == nil }
+func (f *Follower) mayFollow() bool { return f.MayOffer() && f.replica.proposal == nil }
 
 // IsPreparing reports whether an offer should wait a moment, for work on the disk.
-func (r *Replica) IsPreparing() bool { return !r.calls.settled() }
+func (f *Follower) IsPreparing() bool { return !f.replica.Calls.settled() }
+
+// InsistsOnPeer reports whether a peer that takes a connection and says nothing
+// must be waited for. It may be loading the data that this node is about to replace.
+func (f *Follower) InsistsOnPeer() bool { return f.replica.register.Epoch == 0 || f.replica.forced() }
 
 // Offer returns this node's offer.
-func (r *Replica) Offer() Offer {
-	offer := Offer{Holdings: r.Holdings()}
-	if r.calls.settled() && r.proposal == nil {
-		offer.Follows = r.preparedFor
+func (f *Follower) Offer() Offer {
+	offer := Offer{Holdings: f.replica.Holdings()}
+	if !f.IsPreparing() && f.replica.proposal == nil {
+		offer.Follows = f.preparedFor
 	}
 	return offer
 }
 
 // Declined reports that the peer has answered an offer with what it holds. It
 // returns true if a new offer would now be accepted.
-func (r *Replica) Declined(peer Holdings) (prepared bool) {
+func (f *Follower) Declined(peer Holdings) (prepared bool) {
+	r := f.replica
 	if peer.Member == r.config.Self {
 		r.err = errors.New("--peer is this node's own address")
 		return false
-	} else if r.refuseCopy(peer, "its peer") {
+	}
+	if r.refuseCopy(peer, "its peer") {
 		return false
 	}
 	r.hear(peer)
-	r.rebuff = nil
+	f.rebuff = nil
 	ofAnotherPair := r.register.Epoch > 0 && !r.isBlank() && peer.Origin != "" && peer.Cluster != r.register.Cluster
-	r.peerAbsent = !peer.Lone && (!peer.Leads || ofAnotherPair)
-	isPrepared := r.preparedFor == peer.Member.Incarnation && slices.Equal(r.folder.History, peer.History)
-	if isPrepared || !r.sharesRegister(peer) || !peer.Leads || !r.mayFollow() || !r.calls.settled() {
+	f.peerAbsent = !peer.Lone && (!peer.Leads || ofAnotherPair)
+	isPrepared := f.preparedFor == peer.Member.Incarnation && slices.Equal(r.folder.History, peer.History)
+	if isPrepared || !sharesRegister(r.register, peer) || !peer.Leads || !f.mayFollow() || f.IsPreparing() {
 		return false
 	}
-	return r.prepareToFollow(peer)
+	return f.prepareFor(peer)
 }
 
-// Rebuffed reports that the peer is running, but has refused to say what it holds.
-func (r *Replica) Rebuffed(why error) {
-	r.PeerLost()
-	r.rebuff = why
-}
-
-// sharesRegister reports whether another node has been seeing the register that this one sees.
-func (r *Replica) sharesRegister(other Holdings) bool {
-	return r.register.Epoch > 0 && other.Cluster == r.register.Cluster && other.Origin == r.register.Origin
-}
-
-func (r *Replica) prepareToFollow(leader Holdings) bool {
-	if leader.Epoch != r.register.Epoch { // one of the two is out of date, and may not be leading
-		r.calls.readWanted = r.calls.readWanted || leader.Epoch > r.register.Epoch
-		return false
+func (f *Follower) prepareFor(leader Holdings) bool {
+	r := f.replica
+	if leader.Epoch > r.register.Epoch {
+		r.Calls.readWanted = true
+	}
+	if leader.Epoch != r.register.Epoch {
+		return false // one of the two is out of date, and may not be leading
 	}
 	v := judge(r.Holdings(), leader, r.register.Site.Standby)
 	if v.diverged {
 		return false
 	}
-	r.calls.tail = v.tail
+	r.Calls.tail = v.tail
 	r.folder.History = leader.History
 	r.folder.Synced = min(r.folder.Synced, v.shared)
 	r.folder.recordRun(Run{Incarnation: r.config.Self.Incarnation}, r.register)
-	r.calls.unstored = true
-	r.preparedFor = leader.Member.Incarnation
+	r.Calls.unstored = true
+	f.preparedFor = leader.Member.Incarnation
 	return true
+}
+
+// PeerLost reports that the connection to the peer has ended, or that an attempt to reach the peer has failed.
+func (f *Follower) PeerLost() {
+	f.following = false
+	f.peerAbsent = true
+	f.rebuff = nil
+}
+
+// Rebuffed reports that the peer is running, but has refused to say what it holds.
+func (f *Follower) Rebuffed(why error) {
+	f.PeerLost()
+	f.rebuff = why
 }
 
 // Follow reports that a primary has accepted the offer. It returns false if
 // that primary is known to have been replaced.
-func (r *Replica) Follow(primary register.Member, epoch uint64) bool {
+func (f *Follower) Follow(primary register.Member, epoch uint64) bool {
+	r := f.replica
 	replaced := epoch <= r.register.Epoch && primary != r.register.Primary
-	if !r.mayFollow() || replaced || primary.Incarnation != r.preparedFor {
+	if !f.mayFollow() || replaced || primary.Incarnation != f.preparedFor {
 		return false
 	}
 	r.played = true
 	r.stable = 0
 	r.peer = nil
-	r.follower = follower{following: true, preparedFor: r.preparedFor}
-	r.PrimaryBeat(epoch, false)
+	*f = Follower{replica: r, following: true, preparedFor: f.preparedFor}
+	f.Heartbeat(epoch, false)
 	return true
 }
 
-// PrimaryHeard reports a sign of life from the primary, and its stable mark.
-func (r *Replica) PrimaryHeard(stable uint64) {
-	r.heardAt = r.now
-	r.stable = max(r.stable, stable)
+// PrimaryHeard reports a sign of life from the primary, and its stable mark or 0.
+func (f *Follower) PrimaryHeard(stable uint64) {
+	f.heardAt = f.replica.now
+	f.replica.stable = max(f.replica.stable, stable)
 }
 
-// PrimaryBeat reports the primary's epoch, and whether it waits for this node's fsyncs.
-func (r *Replica) PrimaryBeat(epoch uint64, waitsForSync bool) {
-	r.heardAt = r.now
-	r.primaryWaits = waitsForSync
-	r.calls.readWanted = r.calls.readWanted || epoch > r.register.Epoch && r.calls.observed == nil
-}
-
-// Replaced reports that the node's data has been replaced by the primary's.
-func (r *Replica) Replaced() {
-	r.damage = nil
-	r.released = 0
-}
-
-// InSync reports whether this node follows a primary, as its named backup.
-func (r *Replica) InSync() bool { return r.following && r.register.Backup == r.config.Self }
-
-func (r *Replica) follow() {
-	if r.following && r.now-r.heardAt > r.config.Timeout {
-		r.PeerLost()
+// Heartbeat reports the primary's epoch, and whether it waits for this node's fsyncs.
+func (f *Follower) Heartbeat(epoch uint64, waitsForSync bool) {
+	r := f.replica
+	f.heardAt = r.now
+	f.primaryWaits = waitsForSync
+	if epoch > r.register.Epoch && r.Calls.observed == nil {
+		r.Calls.readWanted = true
 	}
-	if r.following {
-		r.wait = Wait{}
+}
+
+func (f *Follower) advance() {
+	if f.following && f.replica.now-f.heardAt > f.replica.config.Timeout {
+		f.PeerLost()
+	}
+	if f.following {
+		f.wait = Wait{}
 		return
 	}
-	r.wait = r.obstacle()
-	if r.wait == (Wait{}) {
-		r.claim()
-	}
+	f.claimOrWait()
 }

@@ -25,43 +25,38 @@ func isReplaceable(refusal error) bool {
 }
 
 // Observed reports the register's value at the end of a Read or a Swap.
-func (r *Replica) Observed(v register.Value) {
+func (c *Calls) Observed(v register.Value) {
+	r := c.replica
 	refusal := r.checkRegister(v)
 	switch {
 	case refusal == nil:
 	case r.isIdle() && r.isBlank(), r.isIdle() && r.peerLeadsUnder(v):
 		// The folder has nothing to lose, or its history will be compared with the leader's.
-	case r.forcesNewRegister(refusal):
-		r.replaces = v
-		r.answered()
+	case r.forced() && r.register.Epoch == 0 && isReplaceable(refusal):
+		r.Follower.replaces = v
+		c.answered()
 		return
-	case errors.Is(refusal, errRegisterForeign) && !r.calls.known:
+	case errors.Is(refusal, errRegisterForeign) && !c.known:
 		r.err = fmt.Errorf("%w. This folder holds %s, and has not been changed. Check --witness and --pair. "+
 			"A restored folder needs a new register: give it another --pair, or remove that register if its cluster is gone for good", refusal, describe(r.Holdings()))
 		return
 	default:
-		r.CallFailed(refusal) // a pair that is running carries on, as if the witness were down
+		c.Failed(refusal) // a pair that is running carries on, as if the witness were down
 		return
 	}
-	r.answered()
+	c.answered()
 	// The same value settles nothing: a swap that failed may yet land.
 	if v != r.register || refusal != nil {
 		r.record(v)
 	}
 }
 
-func (r *Replica) answered() {
-	c := &r.calls
-	c.busy = false
-	c.known = true
-	c.justAnswered = true
-	c.trouble = nil
-	c.readWanted = false
-}
+// forced reports whether the operator's --force-lead applies.
+func (r *Replica) forced() bool { return r.folder.ForcedBy(r.config.Force) && !r.isBlank() }
 
 // isIdle reports whether the node has no role, and no claim to one that the register could grant.
 func (r *Replica) isIdle() bool {
-	return !r.leading && !r.following && (r.proposal == nil || isRefusal(r.calls.trouble))
+	return !r.Leading() && !r.Follower.following && (r.proposal == nil || isRefusal(r.Calls.trouble))
 }
 
 // checkRegister returns why a value cannot be that of this folder's register, if it cannot.
@@ -91,10 +86,12 @@ func (r *Replica) peerLeadsUnder(v register.Value) bool {
 
 // record has the folder store a new value, before the node acts on it.
 func (r *Replica) record(v register.Value) {
-	if r.err = r.checkForCopy(v); r.err != nil {
+	r.err = r.checkForCopy(v)
+	if r.err != nil {
 		return
 	}
-	f, self := &r.folder, r.config.Self
+	f := &r.folder
+	self := r.config.Self
 	if f.Cluster != v.Cluster {
 		f.History = nil // the folder is blank
 	}
@@ -111,8 +108,8 @@ func (r *Replica) record(v register.Value) {
 	if p := r.proposal; p != nil && p.next == v && p.history != nil {
 		f.History = p.history
 	}
-	r.calls.unstored = true
-	r.calls.observed = &v
+	r.Calls.unstored = true
+	r.Calls.observed = &v
 }
 
 // recordSynced notes how far the journal has got, so that an older one cannot be put in its place unseen.
@@ -125,14 +122,14 @@ func (r *Replica) recordSynced() {
 
 // obey acts on a new value.
 func (r *Replica) obey(v register.Value) {
-	r.sites.granted = r.sites.granted && Term(v.Epoch) == Term(r.register.Epoch)
+	r.Sites.granted = r.Sites.granted && Term(v.Epoch) == Term(r.register.Epoch)
 	r.register = v
 	r.proposal = nil
 	switch {
 	case v.Primary != r.config.Self:
 		r.stopLeading()
-	case r.leading, r.retirement != nil:
-	case r.founding:
+	case r.Leading(), r.retirement != nil:
+	case r.Follower.founding:
 		// It leads once its peer has seen this register too.
 	default:
 		r.beginLeading()

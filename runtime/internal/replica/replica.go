@@ -44,19 +44,27 @@ type Progress struct {
 	Synced  uint64 // on disk
 }
 
+// Digest is the hash of the state just after a record.
+type Digest struct{ Seq, Hash uint64 }
+
 // Replica is one node's part in the protocol.
 type Replica struct {
+	Calls    Calls
+	Follower Follower
+	Sites    Sites
+	leader   *Leader // nil unless the node leads
+
 	config Config
 	now    time.Duration
 	err    error
 
 	last     journal.Position
 	log      Progress
+	stable   uint64  // in the present role
 	released uint64  // the highest stable mark that the log has reached, in any role
 	damage   *Damage // until the log has been replaced
 
-	folder   Folder // as it must be stored
-	calls    calls
+	folder   Folder         // as it must be stored
 	register register.Value // the latest seen
 	proposal *proposal
 
@@ -66,20 +74,16 @@ type Replica struct {
 	seeksOriginal bool
 	played        bool // it has led or followed
 	claimForced   bool
-	leading       bool
-	stable        uint64
-	backup        backup      // while leading
-	follower                  // while not leading
 	retirement    *retirement // once it is stopping
-
-	sites sites
 }
 
 // New returns a Replica that has yet to read the register.
 func New(config Config) *Replica {
 	r := &Replica{config: config, folder: config.Folder, last: config.Last, released: config.Released, damage: config.Damage}
 	r.log = Progress{Held: r.last.Seq, Written: r.last.Seq, Synced: r.last.Seq}
-	r.peerAbsent = !config.HasPeer
+	r.Calls = Calls{replica: r}
+	r.Follower = Follower{replica: r, peerAbsent: !config.HasPeer}
+	r.Sites = Sites{replica: r}
 	r.seeksOriginal = true
 	if config.Folder.Address == "" || config.Folder.Address == config.Address {
 		r.OriginalAbsent()
@@ -90,9 +94,9 @@ func New(config Config) *Replica {
 // SetTime sets the time of the events that follow. It must not go back.
 func (r *Replica) SetTime(now time.Duration) {
 	r.now = now
-	if r.calls.justAnswered {
-		r.calls.justAnswered = false
-		r.calls.answeredAt = now
+	if r.Calls.justAnswered {
+		r.Calls.justAnswered = false
+		r.Calls.answeredAt = now
 	}
 }
 
@@ -101,12 +105,12 @@ func (r *Replica) Advance(last journal.Position, written, synced uint64) {
 	r.last = last
 	r.log = Progress{Held: last.Seq, Written: written, Synced: synced}
 	switch {
-	case r.leading:
-		r.lead()
+	case r.Leading():
+		r.leader.advance()
 	case r.retirement != nil:
-		r.retire()
+		r.advanceRetirement()
 	default:
-		r.follow()
+		r.Follower.advance()
 	}
 	r.released = max(r.released, min(r.stable, last.Seq))
 }
@@ -115,7 +119,26 @@ func (r *Replica) Advance(last journal.Position, written, synced uint64) {
 func (r *Replica) Err() error { return r.err }
 
 // Leading reports whether the node is the primary, as far as it knows.
-func (r *Replica) Leading() bool { return r.leading }
+func (r *Replica) Leading() bool { return r.leader != nil }
+
+// Leader returns the node's present leadership, or nil if it does not lead.
+func (r *Replica) Leader() *Leader { return r.leader }
+
+// Self returns the node's folder and incarnation.
+func (r *Replica) Self() register.Member { return r.config.Self }
+
+// Paired reports whether the node leads, and is linked to the backup that the register names.
+func (r *Replica) Paired() bool { return r.Leading() && r.leader.paired() }
+
+// InSync reports whether the node follows a primary, as the backup that the register names.
+func (r *Replica) InSync() bool { return r.Follower.following && r.register.Backup == r.config.Self }
+
+// Confident reports whether the node leads, and has no sign that it may have been
+// replaced. A node with such a sign falls silent, so that its clients look elsewhere.
+func (r *Replica) Confident() bool { return r.Leading() && r.leader.confident() }
+
+// Forced reports whether the node's last claim to lead was made by force.
+func (r *Replica) Forced() bool { return r.claimForced }
 
 // Epoch returns the latest epoch seen.
 func (r *Replica) Epoch() uint64 { return r.register.Epoch }
@@ -136,7 +159,7 @@ func (r *Replica) Written() uint64 { return r.log.Written }
 func (r *Replica) Holdings() Holdings {
 	h := Holdings{
 		Member: r.config.Self, Cluster: r.folder.Cluster, Origin: r.folder.Origin, Epoch: r.register.Epoch,
-		Leads: r.leading, Lone: !r.config.HasPeer, Stale: r.folder.Behind || r.folder.recognize(r.register) == stale,
+		Leads: r.Leading(), Lone: !r.config.HasPeer, Stale: r.folder.Behind || r.folder.recognize(r.register) == stale,
 		Last: r.last, Reached: r.last.Seq, History: r.folder.History,
 	}
 	if d := r.damage; d != nil {
@@ -155,7 +178,7 @@ func (r *Replica) isBlank() bool { return r.last.Seq == 0 && r.damage == nil }
 func (r *Replica) hear(peer Holdings) {
 	isNews := r.peer == nil || r.peer.Epoch != peer.Epoch || r.peer.Leads != peer.Leads
 	if isNews && peer.Epoch != r.register.Epoch {
-		r.calls.readWanted = true
+		r.Calls.readWanted = true
 	}
 	r.peer = &peer
 	r.peerHeardAt = r.now
@@ -164,32 +187,46 @@ func (r *Replica) hear(peer Holdings) {
 // peerAnswers reports whether the peer has lately said what it holds.
 func (r *Replica) peerAnswers() bool { return r.peer != nil && r.now-r.peerHeardAt <= r.config.Timeout }
 
-// Linked reports whether the connection to the peer may go on.
-func (r *Replica) Linked() bool {
-	if r.leading {
-		return r.backup.linked
-	}
-	return r.following
+// sharesRegister reports whether another node has been seeing the register that this one sees.
+func sharesRegister(v register.Value, other Holdings) bool {
+	return v.Epoch > 0 && other.Cluster == v.Cluster && other.Origin == v.Origin
 }
 
-// PeerLost reports that the connection to the peer has ended, or that an
-// attempt to reach the peer has failed.
-func (r *Replica) PeerLost() {
-	if r.leading {
-		r.unlinkBackup()
-		return
+// Linked reports whether the connection to the peer may go on.
+func (r *Replica) Linked() bool {
+	if r.Leading() {
+		return r.leader.backup.linked
 	}
-	r.following = false
-	r.peerAbsent = true
-	r.rebuff = nil
+	return r.Follower.following
 }
 
 // WantsSync reports whether something waits for this node's next fsync.
 func (r *Replica) WantsSync() bool {
-	if r.leading {
+	if r.Leading() {
 		return r.proposal != nil || !r.register.HasBackup() || r.register.Sync
 	}
-	return !r.following || r.primaryWaits
+	return !r.Follower.following || r.Follower.primaryWaits
+}
+
+// Replaced reports that the node's data has been replaced by the primary's.
+func (r *Replica) Replaced() {
+	r.damage = nil
+	r.released = 0
+}
+
+func (r *Replica) beginLeading() {
+	r.played = true
+	r.stable = 0
+	r.leader = &Leader{replica: r}
+	r.Follower = Follower{replica: r}
+}
+
+func (r *Replica) stopLeading() {
+	if r.Leading() {
+		r.leader = nil
+		r.stable = 0
+		r.Sites.granted = false
+	}
 }
 
 // Check returns an error if one of the replica's invariants is broken.
@@ -197,11 +234,11 @@ func (r *Replica) Check() error {
 	switch {
 	case r.log.Synced > r.log.Written || r.log.Written > r.log.Held:
 		return fmt.Errorf("the log's progress is out of order: %+v", r.log)
-	case r.leading && r.following:
+	case r.Leading() && r.Follower.following:
 		return fmt.Errorf("it both leads and follows in epoch %d", r.register.Epoch)
-	case r.leading && r.stable > r.log.Held:
+	case r.Leading() && r.stable > r.log.Held:
 		return fmt.Errorf("record %d is stable, and the log ends at %d", r.stable, r.log.Held)
-	case r.leading && (r.register.Primary != r.config.Self || r.damage != nil):
+	case r.Leading() && (r.register.Primary != r.config.Self || r.damage != nil):
 		return fmt.Errorf("it leads under %+v, with damage %v", r.register, r.damage)
 	case r.proposal != nil && r.proposal.next.Epoch <= r.proposal.old.Epoch:
 		return fmt.Errorf("its swap does not raise the epoch: %+v", *r.proposal)

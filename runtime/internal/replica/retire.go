@@ -24,10 +24,10 @@ type retirement struct {
 
 // Retire ends the node's part: it will neither lead nor follow again.
 func (r *Replica) Retire() {
-	leadsAlone := r.leading && !r.Paired() && r.config.HasPeer
+	leadsAlone := r.Leading() && !r.Paired() && r.config.HasPeer
 	r.stopLeading()
-	r.following = false
-	r.wait = Wait{}
+	r.Follower.following = false
+	r.Follower.wait = Wait{}
 	r.retirement = &retirement{deadline: r.now + peerSwapWait}
 	if r.proposal != nil && !r.proposal.sent {
 		r.proposal = nil
@@ -38,24 +38,25 @@ func (r *Replica) Retire() {
 	}
 }
 
-func (r *Replica) retire() {
-	v, self := r.register, r.config.Self
+func (r *Replica) advanceRetirement() {
+	v := r.register
+	self := r.config.Self
 	awaitsPeer := r.played && v.HasBackup() && (v.Primary == self || v.Backup == self)
 	switch {
-	case r.retirement.over, r.log.Synced < r.log.Held, r.calls.observed != nil:
+	case r.retirement.over, r.log.Synced < r.log.Held, r.Calls.observed != nil:
 		return
-	case (awaitsPeer || r.proposal != nil) && r.calls.trouble == nil && r.now < r.retirement.deadline:
+	case (awaitsPeer || r.proposal != nil) && r.Calls.trouble == nil && r.now < r.retirement.deadline:
 		return
 	}
 	r.retirement.over = true
 	if r.played { // otherwise the mark of an earlier incarnation still holds
 		r.folder.Intact = self.Incarnation
 		r.recordSynced()
-		r.calls.unstored = true
+		r.Calls.unstored = true
 	}
 }
 
 // Retired reports whether the node has retired, and its folder says so.
 func (r *Replica) Retired() bool {
-	return r.retirement != nil && r.retirement.over && !r.calls.busy && r.calls.settled()
+	return r.retirement != nil && r.retirement.over && !r.Calls.busy && r.Calls.settled()
 }

@@ -187,7 +187,7 @@ func (s *script) startWith(m *machine, options []string) (err error) {
 }
 
 func (s *script) followAdvice(m *machine) (err error) {
-	advised := forceFlag.FindStringSubmatch(m.replica.WaitsFor())
+	advised := forceFlag.FindStringSubmatch(m.replica.Follower.WaitsFor())
 	if advised == nil {
 		return errors.New("it does not advise force")
 	}

@@ -162,11 +162,11 @@ func (w *world) step(m *machine) error {
 	if err := r.Check(); err != nil {
 		return err
 	}
-	if kind, ok := r.NextCall(); ok {
-		w.call(m, r.StartCall(kind))
+	if kind, ok := r.Calls.Next(); ok {
+		w.call(m, r.Calls.Start(kind))
 	}
 	switch {
-	case r.WantsSalvage():
+	case r.Follower.WantsSalvage():
 		w.salvage(m)
 	case r.Err() != nil, r.Retired():
 		m.exit = r.Err()
@@ -187,10 +187,10 @@ func (w *world) call(m *machine, call replica.Call) {
 	switch call.Kind {
 	case replica.Store:
 		m.folder = call.Folder
-		m.replica.Done()
+		m.replica.Calls.Done()
 	case replica.SetAside:
 		fmt.Fprintf(w.out, "> %s sets aside what follows record %d (never acked: %t)\n", m.name, call.Tail.After, call.Tail.Unacked)
-		m.replica.Done()
+		m.replica.Calls.Done()
 	case replica.Read, replica.Swap:
 		w.callWitness(m, call)
 	}
@@ -198,7 +198,7 @@ func (w *world) call(m *machine, call replica.Call) {
 
 func (w *world) callWitness(m *machine, call replica.Call) {
 	if w.witnessDown {
-		m.replica.CallFailed(errors.New("the witness is down"))
+		m.replica.Calls.Failed(errors.New("the witness is down"))
 		return
 	}
 	before := w.witnesses[m.witness]
@@ -214,7 +214,7 @@ func (w *world) callWitness(m *machine, call replica.Call) {
 		}
 		fmt.Fprintln(w.out, line)
 	}
-	m.replica.Observed(after)
+	m.replica.Calls.Observed(after)
 }
 
 // talk carries a machine's messages, as a node's links would.
@@ -232,9 +232,9 @@ func (w *world) talk(m *machine) {
 		w.watchBackup(m, peer)
 	case m.leader != nil:
 		w.replicate(m)
-	case !r.MayOffer(), r.IsPreparing():
+	case !r.Follower.MayOffer(), r.Follower.IsPreparing():
 	case peer == nil:
-		r.PeerLost()
+		r.Follower.PeerLost()
 	default:
 		w.offer(m, peer)
 	}
@@ -245,21 +245,24 @@ func (w *world) watchBackup(m, peer *machine) {
 	switch {
 	case followed:
 	case m.replica.Linked():
-		m.replica.PeerLost()
+		m.replica.Leader().BackupLost()
 	case peer != nil:
-		m.replica.Probed(peer.replica.Holdings())
+		m.replica.Leader().Probed(peer.replica.Holdings())
 	}
 }
 
 func (w *world) offer(m, peer *machine) {
-	offer := m.replica.Offer()
+	offer := m.replica.Follower.Offer()
 	resumable := offer.Last.Seq == 0 || slices.ContainsFunc(peer.log, func(r record) bool { return r.Position == offer.Last })
-	admission := peer.replica.Admit(offer, resumable)
+	admission := replica.Decline
+	if peer.replica.Leading() {
+		admission = peer.replica.Leader().Admit(offer, resumable)
+	}
 	switch {
 	case admission == replica.Decline:
-		m.replica.Declined(peer.replica.Holdings())
-	case admission == replica.Hold, !m.replica.Follow(peer.replica.Holdings().Member, peer.replica.Epoch()):
-	case admission == replica.Seed:
+		m.replica.Follower.Declined(peer.replica.Holdings())
+	case admission == replica.Hold, !m.replica.Follower.Follow(peer.replica.Holdings().Member, peer.replica.Epoch()):
+	case admission == replica.Transfer:
 		m.leader = peer
 		m.log = nil
 		m.readable = 0
@@ -273,18 +276,18 @@ func (w *world) replicate(m *machine) {
 	leader := w.reach(m.leader.name)
 	if leader == nil || !leader.replica.Leading() || !leader.replica.Linked() || !m.replica.Linked() {
 		m.leader = nil
-		m.replica.PeerLost()
+		m.replica.Follower.PeerLost()
 		return
 	}
 	m.log = append(m.log, leader.log[len(m.log):]...)
 	held := m.last().Seq
-	leader.replica.BackupAcked(replica.Progress{Held: held, Written: held, Synced: held}, true)
-	m.replica.PrimaryBeat(leader.replica.Epoch(), leader.replica.WaitsForBackupSync())
-	m.replica.PrimaryHeard(leader.replica.Stable())
+	leader.replica.Leader().BackupAcked(replica.Progress{Held: held, Written: held, Synced: held}, true)
+	m.replica.Follower.Heartbeat(leader.replica.Epoch(), leader.replica.Leader().WaitsForBackupSync())
+	m.replica.Follower.PrimaryHeard(leader.replica.Stable())
 }
 
 func (w *world) write(m *machine, count int) error {
-	if m.replica == nil || !m.replica.Serving() {
+	if m.replica == nil || !m.replica.Sites.Serving() {
 		return fmt.Errorf("%s is not serving", m.name)
 	}
 	for range count {
@@ -305,7 +308,7 @@ func (w *world) describe(m *machine) string {
 	case r.InSync():
 		return fmt.Sprintf("is the backup, at record %d", m.last().Seq)
 	case !r.Leading():
-		return "waits for " + r.WaitsFor()
+		return "waits for " + r.Follower.WaitsFor()
 	}
 	text := fmt.Sprintf("leads, at record %d with %d stable", m.last().Seq, r.Stable())
 	missing := 0
@@ -317,10 +320,10 @@ func (w *world) describe(m *machine) string {
 	if missing > 0 {
 		text += fmt.Sprintf(", WITHOUT %d ACKED RECORDS", missing)
 	}
-	if trouble := r.PeerTrouble(); trouble != "" {
+	if trouble := r.Leader().PeerTrouble(); trouble != "" {
 		text += "; " + trouble
 	}
-	if trouble := r.WitnessTrouble(); trouble != nil {
+	if trouble := r.Calls.WitnessTrouble(); trouble != nil {
 		text += "; " + trouble.Error()
 	}
 	return text

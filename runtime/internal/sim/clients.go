@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/journal/block"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/link"
 	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
@@ -34,7 +34,7 @@ type clientRole interface {
 }
 
 type attempt struct {
-	conn    node.Conn
+	conn    link.Conn
 	frames  *block.Scanner
 	out     []byte
 	heardAt time.Duration

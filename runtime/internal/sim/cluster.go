@@ -13,7 +13,9 @@ import (
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/glue"
+	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/session"
 	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
@@ -59,7 +61,7 @@ func newCluster(seed uint64, trace io.Writer) *cluster {
 	c.pair[0] = c.addMachine("a", c.witness, node.Config{Bind: keeper, Peer: "b", Sync: c.sync})
 	c.pair[1] = c.addMachine("b", c.witness, node.Config{Bind: keeper, Peer: "a", Sync: c.sync})
 	c.downstream = c.addMachine("d", nil, node.Config{
-		Bind: new(ledger.Echo).Bind, Upstreams: []node.Upstream{{Channel: "forwarded", Addresses: []string{"a", "b"}}},
+		Bind: new(ledger.Echo).Bind, Upstreams: []session.Upstream{{Channel: "forwarded", Addresses: []string{"a", "b"}}},
 	})
 	for i := range 1 + w.random.IntN(3) {
 		s := &sender{onLoss: func() { w.failf("the pair has lost orders that it acked to sender %d", i) }}
@@ -84,7 +86,7 @@ func (c *cluster) addMachine(name string, witness *witness, config node.Config) 
 	w := c.world
 	m := &machine{world: w, name: name, witness: witness, config: config, diskLatency: oneOf(w, 50*time.Microsecond, time.Millisecond, 6*time.Millisecond)}
 	m.config.Dir, m.config.Log = "data", slog.New(logHandler{m})
-	m.config.Limits = node.Limits{
+	m.config.Limits = env.Limits{
 		SyncInterval: oneOf(w, 20*time.Millisecond, 100*time.Millisecond, time.Second),
 		RecordBytes:  oneOf(w, 1, 300, 64<<10), WindowRecords: oneOf[uint64](w, 1, 4, 256),
 		BacklogBytes: oneOf(w, 8<<10, 1<<20), TailBytes: oneOf(w, 1, 4<<10, 1<<20), ScanBytes: oneOf(w, 1, 64<<10),

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal/vfstest"
 	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
 )
 
@@ -94,7 +95,7 @@ func (m *machine) start() {
 	m.host.dark, m.host.listening, m.exited = false, true, nil
 	world := node.World{
 		FS: m.disk, Reader: m.disk, Network: m.host, Clock: m,
-		NewWorker: func(name string) node.Worker { return worker{m, m.life, name == "witness"} },
+		NewRunner: func(name string) env.Runner { return worker{m, m.life, name == "witness"} },
 		NewID: func() string {
 			m.ids++
 			return fmt.Sprintf("%s%d", m.name, m.ids)
@@ -151,8 +152,8 @@ func (m *machine) runStep() {
 func (m *machine) ended(err error) {
 	m.tracef("%s: ended: %v", m.name, err)
 	m.logged = append(m.logged, err.Error())
-	var fatal *node.Fatal
-	if errors.As(err, &fatal) || errors.Is(err, node.ErrStopped) {
+	var fatal *env.Fatal
+	if errors.As(err, &fatal) || errors.Is(err, env.ErrStopped) {
 		m.reopen = nil
 	}
 	if fatal != nil {
@@ -200,7 +201,7 @@ func (m *machine) status() admin.Status {
 	return m.node.Sample().Status // without the percentiles, which would take a third of a run
 }
 
-// worker implements node.Worker. A job happens at one instant, and is reported at a later one.
+// worker implements env.Runner. A job happens at one instant, and is reported at a later one.
 type worker struct {
 	*machine
 	born       int

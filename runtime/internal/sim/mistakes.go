@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/journal/vfstest"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
 )
@@ -52,7 +52,7 @@ func (o *operated) shutDownBoth() {
 }
 
 func folderOn(disk *vfstest.Disk) replica.Folder {
-	folder, _ := node.ReadFolder(disk, "data") // zero if the disk is empty
+	folder, _ := datadir.ReadFolder(disk, "data") // zero if the disk is empty
 	return folder
 }
 
@@ -167,7 +167,7 @@ func (o *operated) startRestored(m *machine) {
 	o.shelf = append(o.shelf, m.disk.Clone())
 	restored := replica.Restored("restored", "another", v.Epoch, m.Wall())
 	m.config.Force = 0
-	if err := node.WriteFolder(m.disk, "data", restored); err != nil {
+	if err := datadir.WriteFolder(m.disk, "data", restored); err != nil {
 		o.failf("%v", err)
 	}
 	m.start()
@@ -184,7 +184,7 @@ func (o *operated) startRestored(m *machine) {
 func segmentsOn(disk *vfstest.Disk) []string {
 	names := slices.Sorted(maps.Keys(disk.Files()))
 	return slices.DeleteFunc(names, func(name string) bool {
-		return !strings.HasPrefix(name, node.JournalDir("data")) || !strings.HasSuffix(name, ".log")
+		return !strings.HasPrefix(name, datadir.Journal("data")) || !strings.HasSuffix(name, ".log")
 	})
 }
 

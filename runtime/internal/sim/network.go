@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/link"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 
@@ -17,8 +17,8 @@ const (
 )
 
 var (
-	errRefused = &node.ConnError{Err: errors.New("connection refused")}
-	errReset   = &node.ConnError{Err: errors.New("connection reset")}
+	errRefused = &link.ConnError{Err: errors.New("connection refused")}
+	errReset   = &link.ConnError{Err: errors.New("connection reset")}
 )
 
 // network is TCP between named hosts.
@@ -33,7 +33,7 @@ type network struct {
 
 type route struct{ from, to string }
 
-// host is one machine's end of the network. It implements node.Network.
+// host is one machine's end of the network. It implements link.Network.
 type host struct {
 	network   *network
 	name      string
@@ -66,7 +66,7 @@ func (n *network) send(from, to *host, delay time.Duration, arrive func()) {
 	})
 }
 
-func (h *host) Accept() (node.Conn, secure.Identity) {
+func (h *host) Accept() (link.Conn, secure.Identity) {
 	if len(h.pending) == 0 {
 		return nil, secure.Identity{}
 	}
@@ -75,7 +75,7 @@ func (h *host) Accept() (node.Conn, secure.Identity) {
 	return c, secure.Identity{}
 }
 
-func (h *host) Dial(address string) node.Conn {
+func (h *host) Dial(address string) link.Conn {
 	n, remote := h.network, h.network.hosts[address]
 	c := h.newConn(address)
 	n.send(h, remote, n.about(n.latency), func() {
@@ -115,7 +115,7 @@ func (h *host) hangUp() {
 	}
 }
 
-// conn implements node.Conn.
+// conn implements link.Conn.
 type conn struct {
 	host        *host
 	remote      string

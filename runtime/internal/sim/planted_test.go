@@ -20,49 +20,49 @@ type plantedBug struct{ name, file, right, wrong string }
 // in the original's place, so production code has no switch for any of them.
 var plantedBugs = []plantedBug{
 	{
-		"release before the backup's ack", "../replica/primary.go",
-		"return min(theirs.Held, max(r.log.Written, theirs.Written))", "return r.log.Written",
+		"release before the backup's ack", "../replica/leader.go",
+		"return min(theirs.Held, max(mine.Written, theirs.Written))", "return mine.Written",
 	},
 	{
 		"takeover without the witness", "../replica/claim.go",
-		"	case !r.witnessAnswers():\n", "	case r.register.Backup == r.config.Self && r.calls.trouble != nil:\n" +
-			"r.register.Primary, r.register.Backup, r.register.Epoch, r.leading = r.config.Self, register.Member{}, r.register.Epoch+1, true\nreturn\ncase !r.witnessAnswers():\n",
+		"	case !r.Calls.witnessAnswers():\n", "	case r.register.Backup == r.config.Self && r.Calls.trouble != nil:\n" +
+			"r.register = r.successor(register.Member{})\nr.beginLeading()\ncase !r.Calls.witnessAnswers():\n",
 	},
 	{
-		"source marks left out of the record", "../engine/sources.go",
-		"moved.appendMark(record), false, seq", "(&source{name: moved.name, instance: moved.instance}).appendMark(record), false, seq",
+		"watermarks left out of the record", "../engine/sources.go",
+		"moved.appendTo(s.draft.ops)", "(&source{name: moved.name, instance: moved.instance}).appendTo(s.draft.ops)",
 	},
 	{
-		"a restarted node leading", "../replica/claim.go",
-		"return r.coldStartObstacle(other)", "_ = other",
+		"a restarted node leading", "../replica/obstacle.go",
+		"return s.coldStartObstacle(other)", "_ = other",
 	},
 	{
-		"a swap of unknown outcome taken as lost", "../replica/primary.go",
-		"stable = min(stable, r.stableUnder(r.proposal.next))", "_ = stable",
+		"a swap of unknown outcome taken as lost", "../replica/leader.go",
+		"stable = min(stable, l.stableUnder(r.proposal.next))", "_ = stable",
 	},
 	{
-		"an ack before the fsync of a node alone", "../replica/primary.go",
-		"		return r.log.Synced\n", "		return r.log.Written\n",
+		"an ack before the fsync of a node alone", "../replica/leader.go",
+		"		return mine.Synced\n", "		return mine.Written\n",
 	},
 	{
-		"a query answered before its record is stable", "../node/calls.go",
-		"held.each.Front().record <= stable", "(held.each.Front().record <= stable || s.hello.Name == \"peeker\")",
+		"a query answered before its record is stable", "../session/calls.go",
+		"v.holdReply(s, v.replyTo(s, &q))", "if reply := v.replyTo(s, &q); s.hello.Name == \"peeker\" { s.Out = reply.AppendTo(s.Out) } else { v.holdReply(s, reply) }",
 	},
 	{
-		"a call run again after a failover", "../engine/requests.go",
+		"a call run again after a failover", "../request/request.go",
 		"case !found, q.Serial > known.Serial:", "case !found, q.Serial >= known.Serial:",
 	},
 	{
 		"a timer left set on the backup", "../engine/timers.go",
-		"e.commitBuiltin() //", "e.binding.State.Store.Commit() //",
+		"e.Draft.CommitBuiltin() //", "e.binding.State.Store.Commit() //",
 	},
 	{
 		"a snapshot stored before its segments' fsync", "../../../journal/retained/store.go",
 		"errors.Join(f.Sync(), f.Close())", "f.Close()",
 	},
 	{
-		"a job answered before its segments are written", "../node/local.go",
-		"min(n.replica.Stable(), n.retention.written)", "n.replica.Stable()",
+		"a job answered before its segments are written", "../node/primary.go",
+		"Retained: n.storage.Retained.Written()", "Retained: n.replica.Stable()",
 	},
 	{
 		"a snapshot that misses a deleted row", "../store/apply.go",
@@ -78,7 +78,7 @@ var bugsForAnOperator = []plantedBug{
 	},
 	{
 		"a register from before the folder accepted", "../replica/observe.go",
-		"case v.Epoch < f.Epoch:", "case v.Epoch < f.Epoch && r.calls.known:",
+		"case v.Epoch < f.Epoch:", "case v.Epoch < f.Epoch && r.Calls.known:",
 	},
 	{
 		"a leader followed without regard to history", "../replica/history.go",
@@ -89,8 +89,8 @@ var bugsForAnOperator = []plantedBug{
 		`if config.Folder.Address == "" || config.Folder.Address == config.Address {`, "{",
 	},
 	{
-		"an empty node founding a cluster alone", "../replica/claim.go",
-		"case !r.config.HasPeer, r.config.Bootstrap:", "case !r.config.HasPeer, r.config.Bootstrap, peer == nil:",
+		"an empty node founding a cluster alone", "../replica/obstacle.go",
+		"case !s.config.HasPeer, s.config.Bootstrap:", "case !s.config.HasPeer, s.config.Bootstrap, peer == nil:",
 	},
 	{
 		"fsynced damage cut as a torn tail", "../../../journal/open.go",

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/vfs"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
@@ -34,7 +34,7 @@ func (o *onlooker) look() {
 }
 
 func (o *onlooker) catchUp() (err error) {
-	if self, err := node.ReadFolder(o.disk, o.config.Dir); err != nil || self.Cluster == "" {
+	if self, err := datadir.ReadFolder(o.disk, o.config.Dir); err != nil || self.Cluster == "" {
 		return nil //nolint:nilerr // the node has yet to make its folder
 	}
 	if o.reader == nil || o.files != o.disk {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/runtime/app"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/session"
 	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
 )
@@ -43,8 +43,8 @@ func (c *cluster) startRetaining() {
 
 func (c *cluster) submitReading(m *machine) {
 	var count uint64
-	m.node.Submit(node.Job{
-		Term: m.node.LeadingEpoch(), ReadOnly: c.chance(0.5), Synced: c.chance(0.2),
+	m.node.Submit(session.Job{
+		Epoch: m.node.LeadingEpoch(), ReadOnly: c.chance(0.5), Synced: c.chance(0.2),
 		Work: func(tx *txn.Tx) error {
 			count = ledger.State((*app.Tx)(tx)).Count()
 			return nil

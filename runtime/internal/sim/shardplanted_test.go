@@ -9,8 +9,8 @@ var bugsForAPowerCut = []plantedBug{
 		"return m.described.Leader == leaders[m]", "return true",
 	},
 	{
-		"originals deleted before the copy's fsync", "../engine/reshard.go",
-		"e.config.Synced() >= e.resharding.changedIn,", "true,",
+		"originals deleted before the copy's fsync", "../participant/participant.go",
+		"p.config.Synced(p.changedIn),", "true,",
 	},
 }
 
@@ -24,16 +24,16 @@ var bugsForAReshard = []plantedBug{
 		"!c.haveSameBroadcasts() &&", "false &&",
 	},
 	{
-		"timers left behind", "../engine/export.go",
+		"timers left behind", "../participant/export.go",
 		"x.timers() && ", "",
 	},
 	{
-		"remembered replies left behind", "../engine/export.go",
+		"remembered replies left behind", "../participant/export.go",
 		"x.replies() && ", "",
 	},
 	{
-		"a merged shard repeating what the faster one had handled", "../engine/floors.go",
-		"!at.After(fs[i].mark) &&", "false &&",
+		"a merged shard repeating what the faster one had handled", "../engine/watermarks.go",
+		"!at.After(ws[i].Last) &&", "false &&",
 	},
 }
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/env"
 )
 
 var shardSeeds = flag.Uint64("shard-seeds", 20, "how many seeds TestResharding runs")
@@ -42,7 +42,7 @@ func cutPowerAtStep(t *testing.T, from, to, victim, step int) (reached, cut bool
 	s.traffic.accounts = 10
 	for _, m := range s.machines() {
 		m.config.Sync = false
-		m.config.Limits = node.Limits{SyncInterval: time.Second}
+		m.config.Limits = env.Limits{SyncInterval: time.Second}
 		m.diskLatency = 2 * time.Millisecond
 		m.start()
 	}

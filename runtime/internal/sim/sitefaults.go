@@ -7,7 +7,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/admin"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
 	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
 )
@@ -159,10 +159,10 @@ func (s *sites) checkSetAside(old *site, kept, released uint64) {
 		root := filepath.Join(m.config.Dir, "set-aside")
 		names, _ := m.disk.List(root)
 		for _, name := range names {
-			if _, unfinished := node.ReadFolder(m.disk, filepath.Join(root, name)); unfinished != nil {
+			if _, unfinished := datadir.ReadFolder(m.disk, filepath.Join(root, name)); unfinished != nil {
 				continue
 			}
-			view, err := journal.Look(m.disk, node.JournalDir(filepath.Join(root, name)))
+			view, err := journal.Look(m.disk, datadir.Journal(filepath.Join(root, name)))
 			if err != nil {
 				s.failf("%s of %s: %v", name, m.name, err)
 				return

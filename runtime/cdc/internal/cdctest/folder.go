@@ -16,7 +16,7 @@ import (
 	"github.com/tandem-platform/tandem/model/jsonform"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/cdc"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
 	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
@@ -63,9 +63,9 @@ type Folder struct {
 // NewFolder returns a folder with no records.
 func NewFolder(t testing.TB, cluster string) *Folder {
 	f := &Folder{Dir: t.TempDir(), t: t}
-	options := journal.Options{FS: vfs.OS{}, Dir: node.JournalDir(f.Dir), Alone: true}
+	options := journal.Options{FS: vfs.OS{}, Dir: datadir.Journal(f.Dir), Alone: true}
 	Must(t, journal.Create(options))
-	Must(t, node.WriteFolder(vfs.OS{}, f.Dir, replica.Folder{ID: "folder", Cluster: cluster, Epoch: 1}))
+	Must(t, datadir.WriteFolder(vfs.OS{}, f.Dir, replica.Folder{ID: "folder", Cluster: cluster, Epoch: 1}))
 	var err error
 	f.journal, _, err = journal.Open(options, journal.Replay{})
 	Must(t, err)

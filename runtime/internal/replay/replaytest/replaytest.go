@@ -9,8 +9,8 @@ import (
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
-	"github.com/tandem-platform/tandem/runtime/internal/node"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
 	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
@@ -33,9 +33,9 @@ type Node struct {
 // New makes a folder and its first record.
 func New(t testing.TB, retention journal.Retention) *Node {
 	n := &Node{Dir: t.TempDir(), t: t}
-	options := journal.Options{FS: vfs.OS{}, Dir: node.JournalDir(n.Dir), Retention: retention}
+	options := journal.Options{FS: vfs.OS{}, Dir: datadir.Journal(n.Dir), Retention: retention}
 	n.must(journal.Create(options))
-	n.must(node.WriteFolder(vfs.OS{}, n.Dir, replica.Folder{ID: "folder", Cluster: "cluster", Origin: "witness", Epoch: 1}))
+	n.must(datadir.WriteFolder(vfs.OS{}, n.Dir, replica.Folder{ID: "folder", Cluster: "cluster", Origin: "witness", Epoch: 1}))
 	n.open(options)
 	n.Engine.Lead()
 	n.Record(func() { n.must(n.Engine.Start()) })
@@ -45,7 +45,7 @@ func New(t testing.TB, retention journal.Retention) *Node {
 // Load starts a node on a folder, and leaves it as the folder had it.
 func Load(t testing.TB, dir string) *Node {
 	n := &Node{Dir: dir, t: t}
-	n.open(journal.Options{FS: vfs.OS{}, Dir: node.JournalDir(dir)})
+	n.open(journal.Options{FS: vfs.OS{}, Dir: datadir.Journal(dir)})
 	return n
 }
 
@@ -77,7 +77,7 @@ func (n *Node) record(batch func(), checkpoint bool) {
 	batch()
 	n.must(n.Journal.Append(n.Engine.Seal(0, checkpoint)))
 	if !n.Stuck {
-		n.Engine.Release(seq)
+		n.Engine.Channels.Release(seq)
 		n.Journal.NoteStable(seq)
 	}
 	_, err := n.Journal.Sync()
@@ -90,7 +90,7 @@ func (n *Node) Order(orders ...ledger.Order) {
 	for _, order := range orders {
 		batch.Packed, n.sent = frame.Pack(batch.Packed, ledger.TypeOfOrder, order.AppendTo(nil)), n.sent+1
 	}
-	n.Record(func() { n.Engine.Process("teller/orders", n.Engine.Channel("orders"), &batch) })
+	n.Record(func() { n.Engine.Process("teller/orders", n.Engine.Channels.Named("orders"), &batch) })
 }
 
 // Deposit returns an order.

@@ -1,0 +1,149 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/model/wire"
+	"github.com/tandem-platform/tandem/runtime/internal/cause"
+	"github.com/tandem-platform/tandem/runtime/internal/op"
+	"github.com/tandem-platform/tandem/runtime/internal/store"
+	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/shard"
+)
+
+// Reading the clock after every message would add a tenth to the cost of a
+// light one. Slow handlers are still noticed, among the first of each batch.
+const messagesPerClockRead = 16
+
+// Lead makes the engine a primary's. Nothing in the outboxes is released until
+// its first record is stable. That record names the model.
+func (e *Engine) Lead() {
+	e.Channels.reset()
+	e.Shard.load()
+	e.Draft.ops = appendModel(e.Draft.ops, e.Schema())
+	e.Draft.Want()
+	e.started = false
+}
+
+// Follow makes the engine a backup's. What a primary had wanted in a record
+// that it never made is dropped; no handler's effects can be among that.
+func (e *Engine) Follow() { e.Draft.begin() }
+
+func appendModel(b []byte, schema string) []byte {
+	return wire.AppendString(op.Begin(b, op.Model), schema)
+}
+
+// Begin sets the epoch and the time of the next batch. Handlers never see time
+// go back, whatever the wall clock does and whichever node leads. While the wall clock is
+// behind, time runs a tenth slow until they meet; standing still would stop the timers.
+func (e *Engine) Begin(epoch uint64, wall time.Time) {
+	e.epoch = epoch
+	e.messages = 0
+	e.full = false
+	elapsed := e.config.Elapsed()
+	nanos := max(wall.UnixNano(), e.lastNanos)
+	if !e.now.IsZero() {
+		nanos = max(nanos, e.now.UnixNano()+int64(elapsed-e.begunAt)/10*9)
+	}
+	e.now = time.Unix(0, nanos).UTC()
+	e.begunAt = elapsed
+}
+
+// BegunAt returns when the batch began, by Config.Elapsed.
+func (e *Engine) BegunAt() time.Duration { return e.begunAt }
+
+// Epoch returns the epoch of the batch.
+func (e *Engine) Epoch() uint64 { return e.epoch }
+
+// Now returns the time of the batch.
+func (e *Engine) Now() time.Time { return e.now }
+
+// HasRoom reports whether the batch can take another message.
+func (e *Engine) HasRoom() bool { return !e.full }
+
+// CountWork counts one message, or as much other work. The batch is full once it is large or has run long.
+func (e *Engine) CountWork() {
+	e.messages++
+	readsClock := e.messages%messagesPerClockRead == 0 || e.messages&(e.messages-1) == 0
+	e.full = e.Draft.size() >= e.config.RecordBytes || readsClock && e.config.Overdue()
+}
+
+// Process takes messages off a batch that came from a source on a channel,
+// for as long as there is room, and returns the position of the last it took.
+func (e *Engine) Process(sourceName string, channel *Channel, batch *frame.Batch) (last Position) {
+	from := e.Sources.get(sourceName)
+	draft := &e.Draft
+	draft.causes.From(cause.Origin{Kind: cause.Message, Channel: channel.id, Source: sourceName, Epoch: batch.First.Epoch})
+	if next := batch.Start(); frame.Skips(from.watermark, next) {
+		e.Counters.Gaps++
+		e.Complain(frame.Discontinuity(from.watermark, next), "source", from.name, "had", from.watermark, "got", next)
+	}
+	ahead := e.Sources.ahead(sourceName)
+	for n := 0; !batch.Empty() && !e.full; n++ {
+		if n%store.Lookahead == 0 {
+			channel.lookAhead(&e.reader, *batch)
+		}
+		m := batch.Pop()
+		last = m.Position
+		if !last.After(from.watermark) {
+			e.Counters.Duplicates++
+			continue
+		}
+		if e.Shard.IsWhole() && ahead == nil || e.sift(sourceName, channel, m, ahead) {
+			start := len(draft.ops)
+			_, err := e.handle(channel, m)
+			if err != nil {
+				e.deadLetter(sourceName, channel.Name, m, err)
+			} else if len(draft.ops) > start {
+				draft.causes.Add(start, len(draft.ops), last.Seq, m.Type, m.Payload)
+			}
+			e.Counters.Processed++
+		}
+		e.Sources.advance(from, last)
+		e.CountWork()
+	}
+	if batch.Empty() && batch.IsExcerpt() {
+		last = batch.End()
+		if last.After(from.watermark) {
+			e.Sources.advance(from, last)
+		}
+	}
+	if ahead != nil && !ahead.highest().After(from.watermark) {
+		e.Sources.dropAhead(sourceName)
+	}
+	return last
+}
+
+// sift reports whether a shard should handle a message. If not, it has dealt with the message.
+func (e *Engine) sift(sourceName string, channel *Channel, m transport.Message, ahead Watermarks) bool {
+	p := channel.Routing.Partition(m.Type, m.Payload)
+	if ahead.covers(p, m.Position) {
+		e.Counters.Duplicates++
+		return false
+	}
+	if err := e.Shard.checkOwner(p); err != nil {
+		e.deadLetter(sourceName, channel.Name, m, err)
+		return false
+	}
+	if p == shard.Broadcast {
+		e.Shard.countBroadcast(channel, m)
+	}
+	return true
+}
+
+// Pending reports whether the batch has a record to seal.
+func (e *Engine) Pending() bool { return e.Draft.wanted || len(e.Sources.moved) > 0 }
+
+// Seal ends the batch. The record is valid until the engine is next used.
+func (e *Engine) Seal(stable uint64, checkpoint bool) block.Block {
+	e.Channels.storeGroups()
+	e.Origin.store()
+	e.last = Position{Epoch: e.epoch, Seq: e.last.Seq + 1}
+	e.lastNanos = e.now.UnixNano()
+	e.Sources.seal(e.last.Seq)
+	e.Channels.seal(e.last.Seq)
+	return e.Draft.seal(journal.Record{Position: e.last, UnixNanos: e.lastNanos, Stable: stable, Checkpoint: checkpoint}, 4*e.config.RecordBytes)
+}

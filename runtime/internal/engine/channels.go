@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/model/wire"
+	"github.com/tandem-platform/tandem/runtime/internal/builtin"
+	"github.com/tandem-platform/tandem/runtime/internal/op"
+	"github.com/tandem-platform/tandem/runtime/internal/outbox"
+	"github.com/tandem-platform/tandem/runtime/internal/txn"
+	"github.com/tandem-platform/tandem/transport/frame"
+)
+
+// Channels is all of an app's channels.
+type Channels struct {
+	all    []*Channel // the first is for dead letters
+	draft  *Draft
+	tables *builtin.Tables
+}
+
+func (cs *Channels) init(schema *model.Schema, binding txn.Binding, draft *Draft, config outbox.Config) {
+	*cs = Channels{draft: draft, tables: binding.State.Builtin}
+	deadLetters := &model.Channel{Decl: model.Decl{Name: model.DeadLetters}, Model: schema.Name}
+	for _, declared := range append([]*model.Channel{deadLetters}, schema.Channels...) {
+		cs.all = append(cs.all, newChannel(schema, declared, binding, config))
+	}
+}
+
+// All returns the channels, starting with that for dead letters.
+func (cs *Channels) All() []*Channel { return cs.all }
+
+// Named returns the channel that has a name, or nil.
+func (cs *Channels) Named(name string) *Channel {
+	for _, c := range cs.all {
+		if c.Name == name {
+			return c
+		}
+	}
+	return nil
+}
+
+func (cs *Channels) byID(id uint32) *Channel {
+	for _, c := range cs.all {
+		if c.id == id {
+			return c
+		}
+	}
+	return nil
+}
+
+// Err returns a failure of the disk under an outbox.
+func (cs *Channels) Err() error {
+	for _, c := range cs.all {
+		if err := c.Outbox.Err(); err != nil {
+			return fmt.Errorf("spilling channel %s: %w", c.Name, err)
+		}
+	}
+	return nil
+}
+
+// HasAcks reports whether a record would trim an outbox, or store a group's position.
+func (cs *Channels) HasAcks() bool {
+	for _, c := range cs.all {
+		if c.hasAcks() {
+			return true
+		}
+	}
+	return false
+}
+
+// Release lets the messages of the records up to stable be read.
+func (cs *Channels) Release(stable uint64) {
+	for _, c := range cs.all {
+		for c.held.Len() > 0 && c.held.Front().record <= stable {
+			c.released = c.held.Pop().last
+		}
+	}
+}
+
+// Check returns an error if an invariant of a primary's channels is broken, between batches.
+func (cs *Channels) Check() error {
+	for _, c := range cs.all {
+		if err := c.check(); err != nil {
+			return fmt.Errorf("channel %s: %w", c.Name, err)
+		}
+	}
+	return nil
+}
+
+func (cs *Channels) reset() {
+	for _, c := range cs.all {
+		c.reset()
+	}
+}
+
+// seal adds each channel's trim to the batch's record.
+func (cs *Channels) seal(seq uint64) {
+	for _, c := range cs.all {
+		if last := c.Outbox.Last(); last != c.sealed {
+			c.sealed = last
+			c.held.Push(heldSends{seq, last})
+		}
+		if c.acked.After(c.Outbox.Trimmed()) {
+			c.Outbox.Trim(c.acked)
+			cs.draft.ops = c.acked.AppendTo(c.beginOp(cs.draft.ops, op.Trim))
+		}
+	}
+}
+
+// apply repeats an operation on an outbox, from a record of an epoch.
+func (cs *Channels) apply(code op.Code, r *wire.Reader, epoch uint64) {
+	id := uint32(r.Uint(32))
+	c := cs.byID(id)
+	switch {
+	case c == nil:
+		r.Fail(fmt.Errorf("the model has no channel with id %d", id))
+	case code == op.Send:
+		c.Outbox.Add(epoch, uint32(r.Uint(32)), r.Raw())
+	case code == op.Trim:
+		c.Outbox.Trim(journal.ReadPosition(r))
+	case code == op.Outbox:
+		c.Outbox.Restore(journal.ReadPosition(r), journal.ReadPosition(r))
+	default:
+		batch := frame.Batch{First: journal.ReadPosition(r), Packed: r.Raw()}
+		last, err := batch.Check()
+		if err != nil {
+			r.Fail(err)
+			return
+		}
+		c.Outbox.Backfill(batch, last)
+	}
+}

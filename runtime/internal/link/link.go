@@ -1,0 +1,161 @@
+// Package link carries frames over connections that never block.
+package link
+
+import (
+	"io"
+	"time"
+
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/runtime/internal/env"
+	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/secure"
+)
+
+// RedialDelay is the pause before a node dials an address again.
+const RedialDelay = 10 * time.Millisecond
+
+// A link that is throttled reads at most this far into a frame.
+const smallFrameBytes = 128 << 10
+
+// Network makes connections without blocking.
+type Network interface {
+	// Accept returns a new connection and who has proved to be on it, or nil.
+	Accept() (Conn, secure.Identity)
+	// Dial returns at once. If it fails, so does the connection's Read.
+	Dial(address string) Conn
+}
+
+// Conn is a connection that never blocks: Read and Write move what they can,
+// which may be nothing. When they could move more, the node gets a step.
+// What one Write does not move must be at the start of the next.
+type Conn interface {
+	io.ReadWriteCloser
+	Remote() string
+}
+
+// ConnError is what a Conn returns when its connection has failed.
+type ConnError struct{ Err error }
+
+func (e *ConnError) Error() string { return e.Err.Error() }
+func (e *ConnError) Unwrap() error { return e.Err }
+
+// Link is a connection that carries frames. It reads only a hello's worth until SetLimit is called.
+type Link struct {
+	// Out is the frames to send. Append to it after checking Backlog, and then call Flush.
+	Out []byte
+
+	env      *env.Env
+	conn     Conn
+	frames   *block.Scanner
+	sent     int
+	received int
+
+	throttled bool
+	broken    bool
+	heardAt   time.Duration
+	wroteAt   time.Duration
+}
+
+// New returns a Link on a connection.
+func New(e *env.Env, conn Conn) *Link {
+	l := &Link{env: e, conn: conn, heardAt: e.Now(), wroteAt: e.Now()}
+	l.frames = block.NewScanner(reader{l}, frame.MaxHelloBytes)
+	return l
+}
+
+// Remote returns the other side's address.
+func (l *Link) Remote() string { return l.conn.Remote() }
+
+// SetLimit sets the size of the largest frame that may come.
+func (l *Link) SetLimit(bytes int) { l.frames.Limit = bytes }
+
+// Next returns the next frame, or nil if there is none yet. The frame is valid until the next call.
+func (l *Link) Next() (block.Block, error) {
+	before := l.received
+	b, err := l.frames.Next()
+	// Part of a large frame is a sign of life too, once the other side has said who it is.
+	if b != nil || l.received != before && l.frames.Limit > frame.MaxHelloBytes {
+		l.heardAt = l.env.Now()
+	}
+	return b, err
+}
+
+// Silence returns how long it is since the other side was heard.
+func (l *Link) Silence() time.Duration { return l.env.Since(l.heardAt) }
+
+// ExcuseSilence restarts Silence. A link that is not being read must not be blamed for silence.
+func (l *Link) ExcuseSilence() { l.heardAt = l.env.Now() }
+
+// SinceWrite returns how long it is since this side last wrote.
+func (l *Link) SinceWrite() time.Duration { return l.env.Since(l.wroteAt) }
+
+// Backlog returns how many bytes of Out are yet to be written.
+func (l *Link) Backlog() int { return len(l.Out) - l.sent }
+
+// Broken reports whether writing has failed. Reading will tell why.
+func (l *Link) Broken() bool { return l.broken }
+
+// Flush writes as much of Out as the connection takes.
+func (l *Link) Flush() {
+	if l.Backlog() == 0 {
+		return
+	}
+	n, err := l.conn.Write(l.Out[l.sent:])
+	l.sent += n
+	l.wroteAt = l.env.Now()
+	l.broken = l.broken || err != nil
+	switch {
+	case l.broken, l.Backlog() == 0:
+		l.Out = env.Reuse(l.Out)
+		l.sent = 0
+	case l.sent > l.Backlog():
+		l.Out = append(l.Out[:0], l.Out[l.sent:]...)
+		l.sent = 0
+	}
+}
+
+// Close sends what it can without waiting, and hangs up.
+func (l *Link) Close() {
+	l.Flush()
+	l.conn.Close()
+}
+
+// Refuse tells the other side why it is turned away, and hangs up. A final refusal tells it not to try again.
+func (l *Link) Refuse(final bool, reason string) {
+	l.Out = (&frame.Refusal{Final: final, Reason: reason}).AppendTo(l.Out)
+	l.Close()
+}
+
+// Throttle keeps the link from reading far into a large frame, until Unthrottle.
+func (l *Link) Throttle() { l.throttled = true }
+
+// Unthrottle lets the link read frames of any size up to its limit.
+func (l *Link) Unthrottle() { l.throttled = false }
+
+// Stalled reports whether the link is throttled, and has met a large frame.
+func (l *Link) Stalled() bool { return l.throttled && l.Unread() >= smallFrameBytes }
+
+// Unread returns how many bytes have been received that Next has yet to return.
+func (l *Link) Unread() int { return l.received - int(l.frames.Offset()) }
+
+// Shrink lets go of the buffer that large frames have grown. Unread must be 0.
+func (l *Link) Shrink() {
+	l.frames = block.NewScanner(reader{l}, l.frames.Limit)
+	l.received = 0
+}
+
+// reader is a Link as its scanner sees it.
+type reader struct{ *Link }
+
+func (r reader) Read(p []byte) (int, error) {
+	if r.Stalled() {
+		return 0, nil
+	}
+	n, err := r.conn.Read(p)
+	r.received += n
+	return n, err
+}
+
+// Answer is the reply to the first frame from another node. It is called at each step
+// until it returns true, by when it has closed the link or kept it for itself.
+type Answer func(*Link) (done bool)

@@ -1,0 +1,54 @@
+package meter
+
+import (
+	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/internal/engine"
+	"github.com/tandem-platform/tandem/runtime/internal/exposition"
+)
+
+// Totals are counts that last as long as the process, and so outlive an engine's state and a node.
+type Totals struct {
+	Engine engine.Counters
+	Own    map[exposition.Series]float64 // the app's counters
+	Times  admin.Times
+
+	Records, RecordBytes, Mismatches, Promotions, Reloads uint64
+}
+
+// Absorb moves an engine's counts to the totals.
+func (t *Totals) Absorb(e *engine.Engine) {
+	t.Add(Totals{Engine: e.Counters})
+	e.Counters = engine.Counters{}
+	for _, counter := range e.OwnCounters() {
+		t.addOwn(counter.Series, float64(counter.Take()))
+	}
+}
+
+func (t *Totals) addOwn(series exposition.Series, count float64) {
+	if t.Own == nil {
+		t.Own = map[exposition.Series]float64{}
+	}
+	t.Own[series] += count
+}
+
+// Add adds other totals to these.
+func (t *Totals) Add(more Totals) {
+	t.Engine.Processed += more.Engine.Processed
+	t.Engine.Duplicates += more.Engine.Duplicates
+	t.Engine.DeadLetters += more.Engine.DeadLetters
+	t.Engine.Timers += more.Engine.Timers
+	t.Engine.Gaps += more.Engine.Gaps
+	t.Times.Receive.Add(more.Times.Receive)
+	t.Times.Process.Add(more.Times.Process)
+	t.Times.Replicate.Add(more.Times.Replicate)
+	t.Times.Release.Add(more.Times.Release)
+	t.Times.Fsync.Add(more.Times.Fsync)
+	t.Records += more.Records
+	t.RecordBytes += more.RecordBytes
+	t.Mismatches += more.Mismatches
+	t.Promotions += more.Promotions
+	t.Reloads += more.Reloads
+	for series, count := range more.Own {
+		t.addOwn(series, count)
+	}
+}

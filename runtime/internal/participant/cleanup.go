@@ -1,0 +1,55 @@
+package participant
+
+import (
+	"iter"
+
+	"github.com/tandem-platform/tandem/runtime/internal/builtin"
+	"github.com/tandem-platform/tandem/runtime/internal/engine"
+	"github.com/tandem-platform/tandem/runtime/internal/move"
+	"github.com/tandem-platform/tandem/transport/shard"
+)
+
+// cleanup is the task of deleting the rows and timers that other shards now
+// have. It leaves whatever it held under another shard's key, since that was
+// not copied. Remembered replies are left to expire.
+type cleanup struct {
+	engine *engine.Engine
+	resume func() (struct{}, bool)
+	end    func()
+}
+
+func newCleanup(e *engine.Engine, target shard.Place) *cleanup {
+	c := &cleanup{engine: e}
+	moved := e.Shard.Place().Partitions().Without(target.Partitions())
+	removed := target.Index >= target.Count
+	timers := &e.State().Builtin.Timers
+	cancelMoved := func(key string, _ builtin.Schedule) {
+		if removed || moved.Has(timerPartition(e, key)) {
+			timers.Cancel([]byte(key))
+		}
+	}
+	c.resume, c.end = iter.Pull(func(yield func(struct{}) bool) {
+		pause := func() bool { return yield(struct{}{}) }
+		more := scanAll(func(from uint64) uint64 { return timers.Scan(from, scanSlots, cancelMoved) }, pause)
+		for _, f := range e.Shard.Partitioned {
+			more = more && e.Shard.Root().Shed(f.ID, keysIn(&moved, f), pause)
+		}
+	})
+	return c
+}
+
+func (c *cleanup) stop() { c.end() }
+
+func (c *cleanup) advance([]byte) (move.Answer, error) {
+	for {
+		_, more := c.resume()
+		err := c.engine.Draft.Commit(nil)
+		if err != nil || !more {
+			return move.Answer{Done: !more}, err
+		}
+		c.engine.CountWork()
+		if !c.engine.HasRoom() {
+			return move.Answer{}, nil
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package peer
+
+import (
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
+	"github.com/tandem-platform/tandem/runtime/internal/link/linktest"
+	"github.com/tandem-platform/tandem/runtime/internal/replica"
+)
+
+var (
+	offers     = linktest.Codec[replica.Offer]{Kind: KindJoin, Parse: ParseOffer, Append: func(o replica.Offer, b []byte) []byte { return join(o).appendTo(b) }}
+	declines   = linktest.Codec[replica.Holdings]{Kind: kindDecline, Parse: parseDecline, Append: func(h replica.Holdings, b []byte) []byte { return decline(h).appendTo(b) }}
+	accepts    = linktest.Codec[accept]{Kind: kindAccept, Parse: parseAccept, Append: accept.appendTo}
+	heartbeats = linktest.Codec[heartbeat]{Kind: kindHeartbeat, Parse: parseHeartbeat, Append: heartbeat.appendTo}
+	acks       = linktest.Codec[ack]{Kind: kindAck, Parse: parseAck, Append: ack.appendTo}
+	digests    = linktest.Codec[digest]{Kind: kindDigest, Parse: parseDigest, Append: digest.appendTo}
+)
+
+func FuzzFrames(f *testing.F) {
+	holdings := replica.Holdings{Cluster: "c", Reached: 9, Stale: true, History: replica.History{{Epoch: 1, Leader: "i"}, {Epoch: 3, Leader: "j", After: 7, Vouched: true}}}
+	for _, b := range []block.Block{
+		join{Holdings: holdings, Follows: "i"}.appendTo(nil), decline(holdings).appendTo(nil), accept{schema: "s", transfer: true}.appendTo(nil),
+		heartbeat{1, true, 2}.appendTo(nil), ack{}.appendTo(nil), digest{Seq: 1, Hash: 2}.appendTo(nil),
+	} {
+		f.Add(b.Body())
+	}
+	f.Fuzz(func(t *testing.T, body []byte) {
+		offers.RoundTrip(t, body)
+		declines.RoundTrip(t, body)
+		accepts.RoundTrip(t, body)
+		heartbeats.RoundTrip(t, body)
+		acks.RoundTrip(t, body)
+		digests.RoundTrip(t, body)
+	})
+}
+
+// A join of another version is refused before any of these is sent; package compat tests that.
+func TestEveryReleasesFramesKeepTheirMeaning(t *testing.T) {
+	const transcript = "replication.txt"
+	for _, dir := range linktest.Releases(t) {
+		primary, _ := datadir.ReadFolder(vfs.OS{}, filepath.Join(dir, "pair", "a"))
+		a := accepts.Recorded(t, dir, transcript)[0]
+		schema, err := model.Decode(a.schema)
+		if err != nil || schema.Name != "museum" || a.primary.Folder != primary.ID || a.epoch != 2 || !a.transfer {
+			t.Errorf("%s: the accept is %+v, error %v", dir, a, err)
+		}
+		if d := digests.Recorded(t, dir, transcript)[0]; d.Seq != a.base.Seq {
+			t.Errorf("%s: the digest %+v does not end the snapshot at %v", dir, d, a.base)
+		}
+		heard := heartbeats.Recorded(t, dir, transcript)
+		if !slices.ContainsFunc(heard, func(h heartbeat) bool { return h.epoch == 3 && h.stable >= a.base.Seq }) {
+			t.Errorf("%s: none of the heartbeats %+v is of the epoch that names the backup", dir, heard)
+		}
+		acked := acks.Recorded(t, dir, transcript)
+		last := acked[len(acked)-1]
+		if !last.installed || last.Held <= a.base.Seq || slices.ContainsFunc(acked, func(a ack) bool { return a.Written > a.Held || a.Synced > a.Written }) {
+			t.Errorf("%s: the acks are %+v", dir, acked)
+		}
+	}
+}

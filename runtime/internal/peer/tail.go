@@ -1,0 +1,56 @@
+package peer
+
+import (
+	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/runtime/internal/ring"
+)
+
+// tail is a primary's latest records: all that are not stable, and a few more.
+// A peer whose log ends among them can carry on without a snapshot.
+type tail struct {
+	base    journal.Position // the record before the first
+	records ring.Queue[tailRecord]
+	buffer  []byte // ends with the records
+	bytes   int
+}
+
+type tailRecord struct {
+	position journal.Position
+	bytes    int
+}
+
+func (t *tail) add(position journal.Position, record []byte) {
+	if len(t.buffer)+len(record) > cap(t.buffer) && len(t.buffer) > 3*t.bytes {
+		t.buffer = append(t.buffer[:0], t.buffer[len(t.buffer)-t.bytes:]...)
+	}
+	t.records.Push(tailRecord{position, len(record)})
+	t.buffer = append(t.buffer, record...)
+	t.bytes += len(record)
+}
+
+func (t *tail) trim(stable uint64, keepBytes int) {
+	for t.bytes > keepBytes && t.records.Front().position.Seq <= stable {
+		first := t.records.Pop()
+		t.base = first.position
+		t.bytes -= first.bytes
+	}
+}
+
+// after returns the records that follow p, and whether p is in this history.
+// One incarnation writes each epoch, so logs that share a position share all before it.
+func (t *tail) after(p journal.Position) ([]byte, bool) {
+	if t == nil {
+		return nil, false
+	}
+	at := t.base
+	rest := t.buffer[len(t.buffer)-t.bytes:]
+	for i := 0; at != p; i++ {
+		if i == t.records.Len() {
+			return nil, false
+		}
+		next := t.records.At(i)
+		at = next.position
+		rest = rest[next.bytes:]
+	}
+	return rest, true
+}

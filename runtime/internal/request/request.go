@@ -1,0 +1,149 @@
+// Package request carries out the requests whose clients wait for a reply: calls,
+// commands, and the management of channels and reshards. It runs each key only once.
+package request
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/tandem-platform/tandem/runtime/internal/builtin"
+	"github.com/tandem-platform/tandem/runtime/internal/engine"
+	"github.com/tandem-platform/tandem/runtime/internal/outbox"
+	"github.com/tandem-platform/tandem/runtime/internal/participant"
+	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/frame"
+)
+
+// Dispatcher answers requests on a primary's engine.
+type Dispatcher struct {
+	Engine  *engine.Engine
+	Reshard *participant.Participant // needed only for the steps of a reshard
+}
+
+// OnlyReads reports whether a request on a channel is sure to change nothing.
+func OnlyReads(channel *engine.Channel, q *frame.Request) bool {
+	return q.Verb == frame.List || q.Verb == frame.Deliver && channel.IsQuery(q.Message.Type)
+}
+
+// Refuse returns the reply to a request that has failed.
+func Refuse(err error) frame.Reply {
+	return frame.Reply{Outcome: frame.Failed, Payload: []byte(engine.Describe(err))}
+}
+
+// Answer carries out a request in the batch under way. The reply is valid until
+// the engine is next used, and must not leave before the batch's record is
+// stable. That holds back even a read: the state that it saw may not be stable
+// yet, and another node may have taken over.
+func (d Dispatcher) Answer(channel *engine.Channel, q *frame.Request) (reply frame.Reply) {
+	d.Engine.Draft.Want()
+	if q.Key == "" || q.Verb == frame.Ack || q.Verb == frame.Reshard || OnlyReads(channel, q) {
+		reply = d.carryOut(channel, q)
+	} else {
+		reply = d.carryOutOnce(channel, q)
+	}
+	d.Engine.CountWork()
+	reply.ID = q.ID
+	return reply
+}
+
+// carryOutOnce remembers failures too. Otherwise a copy of the request that was
+// still on its way could take effect after the caller was told that it had not.
+func (d Dispatcher) carryOutOnce(channel *engine.Channel, q *frame.Request) frame.Reply {
+	e := d.Engine
+	defer e.Draft.CommitBuiltin()
+	replies := &e.State().Builtin.Replies
+	key := channel.Name + "/" + q.Key
+	now := e.Now().UnixNano()
+	hash := xxhash.Sum64(q.Message.Payload) ^ uint64(q.Message.Type)
+	class := builtin.ClassOf(key, q.Serial)
+	known, found := replies.Get(key, now)
+	switch {
+	case !found && !replies.MakeRoom(class, now):
+		return d.refuseKey(channel, class)
+	case !found, q.Serial > known.Serial:
+	case q.Serial == known.Serial && hash == known.Request:
+		e.Counters.Duplicates++
+		return frame.Reply{Outcome: known.Outcome, Type: known.Type, Payload: []byte(known.Payload)}
+	default:
+		return frame.Reply{Outcome: frame.KeyReused}
+	}
+	e.Draft.CommitBuiltin()
+	reply := d.carryOut(channel, q)
+	if reply.Outcome == frame.Failed && !e.Shard.Serving() {
+		return reply // no handler has run, and the key must still work when the pause is over
+	}
+	replies.Put(key, builtin.Reply{
+		At: now, Serial: q.Serial, Request: hash, Outcome: reply.Outcome, Type: reply.Type, Payload: string(reply.Payload),
+		Partition: channel.Routing.Partition(q.Message.Type, q.Message.Payload),
+	})
+	return reply
+}
+
+// refuseKey answers a request whose key there is no room to remember.
+func (d Dispatcher) refuseKey(channel *engine.Channel, class builtin.KeyClass) frame.Reply {
+	message := "calls with new idempotency keys are refused until older keys expire: the memory for their replies is full"
+	if class == builtin.RetryKey {
+		message = "calls without idempotency keys are refused until older replies expire: the memory for retries is full"
+	}
+	d.Engine.Complain(message, "channel", channel.Name, "limit_bytes", builtin.MaxReplyBytes, "kept_for", class.Lifetime(),
+		"next_expiry", d.Engine.State().Builtin.Replies.NextExpiry(class))
+	return frame.Reply{Outcome: frame.Busy}
+}
+
+// carryOut takes an operator's requests only on the dead letters' channel, which needs the scope admin.
+func (d Dispatcher) carryOut(channel *engine.Channel, q *frame.Request) frame.Reply {
+	var reply transport.Message
+	var err error
+	call := engine.Call{Key: q.Key, Serial: q.Serial, Type: q.Message.Type, Payload: q.Message.Payload}
+	switch {
+	case q.Verb == frame.Deliver:
+		reply, err = d.Engine.Call(channel, call)
+	case q.Verb == frame.List:
+		reply.Payload = d.list(channel, q.Message.Position)
+	case q.Verb == frame.Ack:
+		err = ack(channel, q.Message.Position)
+	case !channel.IsDeadLetters():
+		err = errors.New("that can be asked only on the dead letters' channel")
+	case q.Verb == frame.Command:
+		reply, err = d.Engine.Command(call)
+	case q.Verb == frame.Reshard:
+		reply.Payload, err = d.Reshard.Take(q.Message.Payload)
+	default:
+		err = d.Engine.Settle(q.Message.Position, q.Verb == frame.Retry)
+	}
+	if err != nil {
+		return Refuse(err)
+	}
+	return frame.Reply{Type: reply.Type, Payload: reply.Payload}
+}
+
+func ack(channel *engine.Channel, at transport.Position) error {
+	switch {
+	case at.After(channel.Released()):
+		return fmt.Errorf("channel %s has not reached position %v", channel.Name, at)
+	case len(channel.GroupNames()) > 0:
+		return fmt.Errorf("channel %s is kept for named groups, and only their subscribers can ack it", channel.Name)
+	}
+	channel.Ack(at)
+	return nil
+}
+
+// list returns about a frame's worth of the waiting messages after a position.
+func (d Dispatcher) list(channel *engine.Channel, after transport.Position) (listed []byte) {
+	cursor := outbox.Cursor{After: after}
+	for len(listed) == 0 {
+		batch := channel.Read(&cursor)
+		if batch.Empty() {
+			break
+		}
+		for !batch.Empty() {
+			m := batch.Pop()
+			if !channel.IsDeadLetters() || !d.Engine.DeadLetters.IsSettled(m.Position) {
+				listed = frame.AppendListed(listed, m)
+			}
+		}
+	}
+	return listed
+}

@@ -1,0 +1,53 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tandem-platform/tandem/runtime/internal/request"
+	"github.com/tandem-platform/tandem/transport/frame"
+)
+
+// takeRequests carries out a session's requests, for as long as it is admitted and reads its replies.
+func (v *Service) takeRequests(s *session) {
+	level := AdmitClients
+	if s.hello.Mode == frame.Manage {
+		level = AdmitOperators
+	}
+	for v.Admits(level) && len(s.replies)+s.Backlog() < clientBacklogBytes {
+		b := v.read(s)
+		if b == nil {
+			return
+		}
+		q, err := frame.ParseRequest(b)
+		if err == nil && (q.Verb == frame.Deliver) != (s.hello.Mode == frame.Call) {
+			err = frame.Unexpected(b)
+		}
+		if err != nil {
+			s.fail(err, v.engine)
+			return
+		}
+		v.holdReply(s, v.replyTo(s, &q))
+	}
+}
+
+func (v *Service) replyTo(s *session, q *frame.Request) frame.Reply {
+	if err := s.authorizeRequest(q); err != nil {
+		v.engine.Draft.Want()
+		return frame.Reply{ID: q.ID, Outcome: frame.Forbidden, Payload: []byte(err.Error())}
+	}
+	isSubscriber := func(other *session) bool { return other.holds(s.channel, frame.Subscribe) }
+	if q.Verb.Settles() && slices.ContainsFunc(v.server.sessions, isSubscriber) {
+		v.engine.Draft.Want()
+		reply := request.Refuse(fmt.Errorf("channel %s has a subscriber, and its messages are for that to deal with", s.channel.Name))
+		reply.ID = q.ID
+		return reply
+	}
+	place := v.engine.Shard.Place()
+	reply := v.requests.Answer(s.channel, q)
+	if v.engine.Shard.Place() != place {
+		// All that was routed by the old layout must end before any more of it is read.
+		v.server.dismiss("the app has been resharded", func(s *session) bool { return s.hello.Mode != frame.Manage })
+	}
+	return reply
+}

@@ -1,0 +1,208 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/internal/engine"
+	"github.com/tandem-platform/tandem/runtime/internal/env"
+	"github.com/tandem-platform/tandem/runtime/internal/link"
+	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/secure"
+)
+
+const (
+	maxSessions  = 4096 // of clients that have been let in
+	maxGreeting  = 1024 // of connections that have yet to say who they are
+	helloTimeout = 5 * time.Second
+)
+
+// Config says whom a Server lets in, and which apps it subscribes to.
+type Config struct {
+	Network     link.Network
+	Security    *secure.Server // nil for none
+	Downstreams []string       // the pairs whose nodes may subscribe
+	Upstreams   []Upstream
+
+	// Nodes takes the first frame of a connection from the peer or the other site, by its kind.
+	Nodes map[block.Kind]func(first block.Block) (link.Answer, error)
+}
+
+// Server holds a node's connections, but for those that the peer or the other site has taken over.
+type Server struct {
+	env       *env.Env
+	engine    *engine.Engine
+	config    Config
+	sessions  []*session
+	upstreams upstreams
+}
+
+// NewServer returns a Server with no connections.
+func NewServer(e *env.Env, app *engine.Engine, config Config) (*Server, error) {
+	srv := &Server{env: e, engine: app, config: config}
+	return srv, srv.upstreams.init(srv)
+}
+
+// Greet accepts new connections, and takes each as far as waiting for its welcome.
+func (srv *Server) Greet() {
+	srv.sessions = slices.DeleteFunc(srv.sessions, func(s *session) bool { return s.phase == closed })
+	srv.acceptSome()
+	silent := 0
+	for _, s := range srv.sessions {
+		if s.phase <= confirming {
+			srv.readGreeting(s)
+		}
+		switch {
+		case s.phase == visiting:
+			if s.answer(s.Link) {
+				s.phase = closed // the link is no longer the Server's
+			}
+		case s.phase == parked && s.Silence() > frame.Patience:
+			s.refuse(false, "this node is not the primary, or is too busy")
+		case s.phase == greeting && s.Silence() > helloTimeout:
+			s.refuse(false, "no hello came")
+		case s.phase == greeting:
+			silent++
+		case s.phase != closed && s.grant.Revoked():
+			srv.turnAway(s, errRevoked)
+		}
+	}
+	srv.evictSilent(silent - maxGreeting)
+}
+
+// acceptSome leaves the rest of a flood for later steps.
+func (srv *Server) acceptSome() {
+	const perStep = 128
+	for range perStep {
+		conn, identity := srv.config.Network.Accept()
+		if conn == nil {
+			return
+		}
+		srv.sessions = append(srv.sessions, &session{Link: link.New(srv.env, conn), identity: identity})
+	}
+	srv.env.WakeNow()
+}
+
+// evictSilent hangs up on the oldest. Refusing the newest would let silent
+// connections keep out clients and the peer.
+func (srv *Server) evictSilent(count int) {
+	for i := 0; count > 0; i++ {
+		if s := srv.sessions[i]; s.phase == greeting {
+			s.refuse(false, "too many connections have yet to send a hello")
+			count--
+		}
+	}
+}
+
+// readGreeting reads the first frame, and after that watches for a hang-up.
+func (srv *Server) readGreeting(s *session) {
+	b, err := s.Next()
+	switch {
+	case err != nil, b == nil:
+	case s.phase != greeting:
+		err = frame.Unexpected(b)
+	case srv.config.Nodes[b.Kind()] != nil:
+		err = srv.greetNode(s, b)
+	default:
+		err = srv.greetClient(s, b)
+	}
+	if err != nil {
+		s.fail(err, srv.engine)
+	}
+}
+
+func (srv *Server) greetNode(s *session, first block.Block) (err error) {
+	if refusal := srv.authorizeNode(s); refusal != nil {
+		srv.turnAway(s, refusal)
+		return nil
+	}
+	s.phase = visiting
+	s.answer, err = srv.config.Nodes[first.Kind()](first)
+	return err
+}
+
+func (srv *Server) greetClient(s *session, first block.Block) (err error) {
+	s.hello, err = frame.ParseHello(first)
+	if err != nil {
+		return err
+	}
+	switch refusal := srv.authorizeClient(s); {
+	case refusal != nil:
+		srv.turnAway(s, refusal)
+	case srv.isFull():
+		s.refuse(false, fmt.Sprintf("this node has its limit of %d connections", maxSessions))
+	default:
+		s.phase = parked
+		srv.checkChannel(s)
+	}
+	return nil
+}
+
+func (srv *Server) isFull() bool {
+	if len(srv.sessions) <= maxSessions {
+		return false
+	}
+	admitted := 0
+	for _, s := range srv.sessions {
+		if s.phase != greeting && s.phase != closed {
+			admitted++
+		}
+	}
+	return admitted >= maxSessions
+}
+
+func (srv *Server) checkChannel(s *session) {
+	c := srv.engine.Channels.Named(s.hello.Channel)
+	switch {
+	case c == nil:
+		s.refuse(true, fmt.Sprintf("model %s has no channel %q", srv.engine.Model().Name, s.hello.Channel))
+	case s.hello.Model != c.Model && (s.hello.Model != "" || !c.IsDeadLetters()):
+		s.refuse(true, fmt.Sprintf("channel %s here belongs to model %s, not %q", c.Name, c.Model, s.hello.Model))
+	case s.sends() && c.IsDeadLetters():
+		s.refuse(true, "only the app itself sends dead letters")
+	case s.sends() && slices.ContainsFunc(srv.config.Upstreams, func(u Upstream) bool { return u.Channel == c.Name }):
+		s.refuse(true, fmt.Sprintf("channel %s comes from another app, by --subscribe, and from nobody else", c.Name))
+	}
+}
+
+// dismiss hangs up on the upstreams, and on the admitted clients that match, telling those why.
+func (srv *Server) dismiss(why string, matches func(*session) bool) {
+	for _, s := range srv.sessions {
+		if s.upstream != nil {
+			s.close()
+		} else if s.isAdmitted() && matches(s) {
+			s.refuse(false, why)
+		}
+	}
+}
+
+// Connections counts the open connections.
+func (srv *Server) Connections() (c admin.Connections) {
+	for _, s := range srv.sessions {
+		switch {
+		case s.phase == closed:
+		case s.phase < inbound:
+			c.Pending++
+		case s.upstream != nil:
+			c.Upstreams++
+		case s.phase == inbound:
+			c.Senders++
+		case s.phase == outbound:
+			c.Subscribers++
+		default:
+			c.Callers++
+		}
+	}
+	return c
+}
+
+// HangUp closes every connection.
+func (srv *Server) HangUp() {
+	for _, s := range srv.sessions {
+		s.close()
+	}
+	srv.sessions = nil
+}

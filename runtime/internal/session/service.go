@@ -1,0 +1,143 @@
+package session
+
+import (
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/runtime/internal/engine"
+	"github.com/tandem-platform/tandem/runtime/internal/env"
+	"github.com/tandem-platform/tandem/runtime/internal/request"
+	"github.com/tandem-platform/tandem/transport/frame"
+)
+
+// Admission says whose work a primary takes. Each level includes those before it.
+type Admission int
+
+// The levels of admission.
+const (
+	AdmitNobody    Admission = iota
+	AdmitOperators           // managing a channel is how a full outbox is emptied
+	AdmitApps                // the channels of other apps, which may be this app's readers
+	AdmitClients             // senders, callers, the node's own process, and timers
+)
+
+// Leadership is what stays the same for as long as a node is the primary.
+type Leadership struct {
+	Cluster  string
+	Epoch    uint64 // in which it began
+	SiteTerm uint64
+	HasSites bool
+	Promoted bool // its site was once the standby
+}
+
+// Service serves clients during one leadership.
+type Service struct {
+	server     *Server
+	env        *env.Env
+	engine     *engine.Engine
+	requests   request.Dispatcher
+	leadership Leadership
+	ledFrom    uint64 // the last record before it
+
+	admission Admission
+	stable    uint64
+	turn      int // which session goes first, so that none starves
+	permits   permits
+	jobs      jobs
+	chosen    []byte // scratch, for a subscriber that wants only some messages
+}
+
+// Serve returns the Service of a node that has just become the primary.
+func (srv *Server) Serve(leadership Leadership, requests request.Dispatcher) *Service {
+	return &Service{server: srv, env: srv.env, engine: srv.engine, requests: requests, leadership: leadership, ledFrom: srv.engine.Last().Seq}
+}
+
+// Close sends the clients to look for the new primary, and fails the jobs under way.
+func (v *Service) Close() {
+	v.server.dismiss("this node is no longer the primary", func(*session) bool { return true })
+	v.jobs.abandon()
+}
+
+// Admit sets whose work the next batch takes.
+func (v *Service) Admit(admission Admission) { v.admission = admission }
+
+// Admits reports whether the batch under way can take more work of a level.
+func (v *Service) Admits(level Admission) bool {
+	return v.admission >= level && v.engine.HasRoom() && (level == AdmitOperators || v.engine.Shard.Serving())
+}
+
+// Take goes round the sessions, and puts what they have sent into the batch under way.
+// A batch that fills up leaves the next to begin where it stopped, so that each session has
+// its turn however many there are. The node's own process counts as one more.
+func (v *Service) Take() {
+	sessions := v.server.sessions
+	first := v.turn
+	count := len(sessions) + 1
+	for i := range count {
+		at := (first + i) % count
+		if v.engine.HasRoom() {
+			v.turn = at + 1
+		}
+		if at == len(sessions) {
+			v.runJobs()
+			continue
+		}
+		switch s := sessions[at]; {
+		case s.phase == inbound:
+			v.takeMessages(s)
+		case s.phase == calling:
+			v.takeRequests(s)
+		case s.phase == parked && v.admission > AdmitNobody:
+			v.confirm(s)
+		}
+	}
+}
+
+// takeMessages processes what a session has sent, for as long as it is admitted.
+func (v *Service) takeMessages(s *session) {
+	level := AdmitClients
+	if s.upstream != nil {
+		level = AdmitApps
+	}
+	for v.Admits(level) {
+		if s.batch.Empty() && !v.readBatch(s) {
+			return
+		}
+		v.holdAck(s, v.engine.Process(s.source, s.channel, &s.batch))
+	}
+	s.ExcuseSilence()
+}
+
+// readBatch reports whether it has put a batch in s.batch.
+func (v *Service) readBatch(s *session) bool {
+	for {
+		b := v.read(s)
+		switch {
+		case b == nil:
+			return false
+		case b.Kind() == frame.KindBeat && s.upstream != nil:
+			continue
+		case b.Kind() == frame.KindGoodbye && s.upstream == nil:
+			v.engine.Sources.Forget(s.source)
+			s.close()
+			return false
+		}
+		batch, err := frame.ParseBatch(b)
+		s.batch = batch
+		if err != nil {
+			s.fail(err, v.engine)
+		}
+		return err == nil
+	}
+}
+
+// read returns a session's next frame. It returns nil if there is none yet, or if the session has failed.
+func (v *Service) read(s *session) block.Block {
+	b, err := s.Next()
+	if err != nil {
+		s.fail(err, v.engine)
+		return nil
+	}
+	if b == nil && s.Stalled() {
+		v.permits.request(s, v.env)
+	}
+	return b
+}

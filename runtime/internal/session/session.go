@@ -1,0 +1,112 @@
+// Package session serves a node's clients: senders, subscribers, callers, the
+// node's own process, and the other apps to which it subscribes.
+//
+// A Server lasts as long as its node. It accepts connections and reads their hellos
+// (greet.go). A Service lasts as long as the node is the primary. It puts what clients
+// send into the batch under way (service.go), and holds every result until that batch's
+// record is stable (results.go).
+package session
+
+import (
+	"errors"
+	"io"
+
+	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/runtime/internal/engine"
+	"github.com/tandem-platform/tandem/runtime/internal/link"
+	"github.com/tandem-platform/tandem/runtime/internal/outbox"
+	"github.com/tandem-platform/tandem/runtime/internal/ring"
+	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/transport/secure"
+)
+
+// A client that reads slowly is sent no more while this much waits for it.
+const clientBacklogBytes = 256 << 10
+
+type phase int
+
+const (
+	greeting   phase = iota // its first frame has not come
+	parked                  // its hello waits for this node to lead
+	visiting                // it is another node, whose first frame waits for an answer
+	confirming              // its welcome waits for a record to be stable
+	dialling                // this node has sent the hello, to an upstream app
+	inbound                 // messages come in, and acks go out
+	outbound                // messages go out, and acks come in
+	calling                 // requests come in, and replies go out
+	closed
+)
+
+// session is one connection.
+type session struct {
+	*link.Link
+	phase   phase
+	hello   frame.Hello
+	channel *engine.Channel
+
+	identity secure.Identity
+	grant    secure.Grant
+
+	// Visiting.
+	answer link.Answer
+
+	// Confirming.
+	welcome       frame.Welcome
+	welcomeRecord uint64
+	unwelcome     error // why it is to be refused instead
+
+	// Inbound.
+	source   string
+	upstream *upstream   // nil for a sender that dialled this node
+	batch    frame.Batch // what is left of the last frame
+	receipts ring.Queue[receipt]
+
+	// Outbound.
+	cursor     outbox.Cursor
+	group      *engine.Group                // nil for a watcher, whose acks count for nothing
+	wanted     func(transport.Message) bool // nil if all are
+	lastLetter uint64                       // the sequence up to which dead letters have been sent or passed over
+
+	// Calling.
+	replies []byte // frames that wait for their records
+	held    ring.Queue[heldReply]
+}
+
+func (s *session) close() {
+	if s.phase != closed {
+		s.phase = closed
+		s.Close()
+	}
+}
+
+func (s *session) refuse(final bool, reason string) {
+	if s.phase != closed {
+		s.phase = closed
+		s.Refuse(final, reason)
+	}
+}
+
+// isAdmitted reports whether the session is a client that has been, or is about to be, welcomed.
+func (s *session) isAdmitted() bool {
+	return s.upstream == nil && s.phase >= confirming && s.phase != closed
+}
+
+// sends reports whether the client asks to have handlers run.
+func (s *session) sends() bool { return s.hello.Mode == frame.Send || s.hello.Mode == frame.Call }
+
+// fail closes a session after an error, and tells the client if the fault is its own.
+func (s *session) fail(err error, e *engine.Engine) {
+	_, lost := errors.AsType[*link.ConnError](err)
+	switch {
+	case s.upstream != nil:
+		s.upstream.failed(s, err)
+		s.close()
+	case lost, errors.Is(err, io.EOF), errors.Is(err, block.ErrShort):
+		s.close()
+	default:
+		e.Complain("refused a malformed frame", "from", s.Remote(), "error", err)
+		// A bad checksum may be the network's doing, and sending again cures that.
+		s.refuse(!errors.Is(err, block.ErrChecksum), "malformed frame: "+err.Error())
+	}
+}
