@@ -104,6 +104,6 @@ func (p *pair) replicate() {
 	record, err := journal.ParseRecord(sealed)
 	p.must(err)
 	p.must(p.backup.Apply(record))
-	p.primary.Channels.Release(record.Seq)
+	p.primary.Channels.ReleaseAll()
 	p.replicated += len(sealed)
 }

@@ -18,8 +18,8 @@ import (
 // light one. Slow handlers are still noticed, among the first of each batch.
 const messagesPerClockRead = 16
 
-// Lead makes the engine a primary's. Nothing in the outboxes is released until
-// its first record is stable. That record names the model.
+// Lead makes the engine a primary's. Nothing in the outboxes is released yet.
+// Its first record names the model.
 func (e *Engine) Lead() {
 	e.Channels.reset()
 	e.Shard.load()
@@ -144,6 +144,6 @@ func (e *Engine) Seal(stable uint64, checkpoint bool) block.Block {
 	e.last = Position{Epoch: e.epoch, Seq: e.last.Seq + 1}
 	e.lastNanos = e.now.UnixNano()
 	e.Sources.seal(e.last.Seq)
-	e.Channels.seal(e.last.Seq)
+	e.Channels.seal()
 	return e.Draft.seal(journal.Record{Position: e.last, UnixNanos: e.lastNanos, Stable: stable, Checkpoint: checkpoint}, 4*e.config.RecordBytes)
 }

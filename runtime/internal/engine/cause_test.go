@@ -30,7 +30,7 @@ func TestADeadLetterIsACauseOnlyOnceItSucceeds(t *testing.T) {
 		t.Fatal(err)
 	}
 	failed := run(t, e, 5, 1)
-	e.Channels.Release(failed.Seq)
+	e.Channels.ReleaseAll()
 	failure = nil
 	dispatcher(e).Answer(e.Channels.Named(transport.DeadLetters), &frame.Request{Verb: frame.Retry, Message: transport.Message{Position: transport.Position{Epoch: 1, Seq: 1}}})
 	retried, _ := journal.ParseRecord(e.Seal(0, false))

@@ -10,7 +10,6 @@ import (
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
-	"github.com/tandem-platform/tandem/runtime/internal/ring"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
@@ -30,18 +29,10 @@ type Channel struct {
 	routes    []txn.Handler // one for each of its messages; Handle is nil if the app has none
 	keyFields []keyField
 
-	// Only a primary has these. acked <= released <= sealed <= Outbox.Last().
+	// Only a primary has these. acked <= released <= Outbox.Last().
 	groups   []*Group
 	acked    Position // by them all
 	released Position
-	sealed   Position
-	held     ring.Queue[heldSends] // at most one for each record in the node's window
-}
-
-// heldSends says that the messages up to last may leave once a record is stable.
-type heldSends struct {
-	record uint64
-	last   Position
 }
 
 func newChannel(schema *model.Schema, declared *model.Channel, binding txn.Binding, config outbox.Config) *Channel {
@@ -72,6 +63,9 @@ func (c *Channel) carries(messageType uint32) bool {
 func (c *Channel) IsQuery(messageType uint32) bool {
 	return slices.ContainsFunc(c.routes, func(h txn.Handler) bool { return h.Type == messageType && h.Query })
 }
+
+// Release lets receivers read the messages up to last. Their record must be stable.
+func (c *Channel) Release(last Position) { c.released = last }
 
 // Released returns the position of the last message that receivers may read.
 func (c *Channel) Released() Position { return c.released }
@@ -136,8 +130,6 @@ func (c *Channel) beginOp(b []byte, code op.Code) []byte {
 func (c *Channel) reset() {
 	c.acked = c.Outbox.Trimmed()
 	c.released = c.acked
-	c.sealed = Position{}
-	c.held = ring.Queue[heldSends]{}
 	c.groups = nil
 	c.addGroup("", c.acked)
 }

@@ -70,12 +70,10 @@ func (cs *Channels) HasAcks() bool {
 	return false
 }
 
-// Release lets the messages of the records up to stable be read.
-func (cs *Channels) Release(stable uint64) {
+// ReleaseAll lets receivers read every message, for a caller whose records are stable as soon as they are sealed.
+func (cs *Channels) ReleaseAll() {
 	for _, c := range cs.all {
-		for c.held.Len() > 0 && c.held.Front().record <= stable {
-			c.released = c.held.Pop().last
-		}
+		c.Release(c.Outbox.Last())
 	}
 }
 
@@ -96,12 +94,8 @@ func (cs *Channels) reset() {
 }
 
 // seal adds each channel's trim to the batch's record.
-func (cs *Channels) seal(seq uint64) {
+func (cs *Channels) seal() {
 	for _, c := range cs.all {
-		if last := c.Outbox.Last(); last != c.sealed {
-			c.sealed = last
-			c.held.Push(heldSends{seq, last})
-		}
 		if c.acked.After(c.Outbox.Trimmed()) {
 			c.Outbox.Trim(c.acked)
 			cs.draft.ops = c.acked.AppendTo(c.beginOp(cs.draft.ops, op.Trim))

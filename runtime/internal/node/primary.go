@@ -85,7 +85,8 @@ func (p *primary) release() {
 		defer func() { n.stages.Released(p.released, stableAt, n.env.Clock.Elapsed()) }()
 	}
 	p.leader.sender.Trim()
-	p.service.Release(p.progress(), n.replica.Confident())
+	p.service.Release(p.progress())
+	p.service.Write(n.replica.Confident())
 }
 
 func (p *primary) progress() session.Progress {
@@ -117,6 +118,7 @@ func (p *primary) runBatch() {
 	checkpoint := p.leader.sender.WantsSnapshot() || !handingOver && n.storage.Snapshots.Due()
 	trims := !handingOver && p.trimIsDue()
 	if n.engine.Pending() || checkpoint || trims {
+		p.service.HoldOutput()
 		record := n.engine.Seal(n.replica.Stable(), checkpoint)
 		p.sealedAt = n.env.Now()
 		n.stages.Sealed(n.engine.Last().Seq, n.env.Began(), n.engine.BegunAt(), n.env.Clock.Elapsed())
@@ -159,9 +161,9 @@ func (p *primary) trimIsDue() bool {
 
 func (p *primary) wantsSync() bool { return p.service.WantsSync() || p.reshard.WantsSync() }
 
-// afterWrites answers whatever waited only for the writes of this step.
+// afterWrites answers the jobs, and any backup's cut, that waited only for the writes of this step.
 func (p *primary) afterWrites() {
-	p.service.ReleaseJobs(p.progress())
+	p.service.Release(p.progress())
 	p.advanceCut()
 	if p.released < p.node.replica.Stable() {
 		p.node.env.WakeNow()

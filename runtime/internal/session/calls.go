@@ -14,31 +14,41 @@ func (v *Service) takeRequests(s *session) {
 	if s.hello.Mode == frame.Manage {
 		level = AdmitOperators
 	}
-	for v.Admits(level) && len(s.replies)+s.Backlog() < clientBacklogBytes {
-		b := v.read(s)
-		if b == nil {
-			return
+	before := len(s.heldReplies)
+	for v.Admits(level) && len(s.heldReplies)+s.Backlog() < clientBacklogBytes {
+		q, ok := v.readRequest(s)
+		if !ok {
+			break
 		}
-		q, err := frame.ParseRequest(b)
-		if err == nil && (q.Verb == frame.Deliver) != (s.hello.Mode == frame.Call) {
-			err = frame.Unexpected(b)
-		}
-		if err != nil {
-			s.fail(err, v.engine)
-			return
-		}
-		v.holdReply(s, v.replyTo(s, &q))
+		reply := v.replyTo(s, &q)
+		s.heldReplies = reply.AppendTo(s.heldReplies)
 	}
+	if bytes := len(s.heldReplies) - before; bytes > 0 {
+		v.hold(result{kind: replies, session: s, bytes: bytes})
+	}
+}
+
+func (v *Service) readRequest(s *session) (q frame.Request, ok bool) {
+	b := v.read(s)
+	if b == nil {
+		return q, false
+	}
+	q, err := frame.ParseRequest(b)
+	if err == nil && (q.Verb == frame.Deliver) != (s.hello.Mode == frame.Call) {
+		err = frame.Unexpected(b)
+	}
+	if err != nil {
+		s.fail(err, v.engine)
+	}
+	return q, err == nil
 }
 
 func (v *Service) replyTo(s *session, q *frame.Request) frame.Reply {
 	if err := s.authorizeRequest(q); err != nil {
-		v.engine.Draft.Want()
 		return frame.Reply{ID: q.ID, Outcome: frame.Forbidden, Payload: []byte(err.Error())}
 	}
 	isSubscriber := func(other *session) bool { return other.holds(s.channel, frame.Subscribe) }
 	if q.Verb.Settles() && slices.ContainsFunc(v.server.sessions, isSubscriber) {
-		v.engine.Draft.Want()
 		reply := request.Refuse(fmt.Errorf("channel %s has a subscriber, and its messages are for that to deal with", s.channel.Name))
 		reply.ID = q.ID
 		return reply

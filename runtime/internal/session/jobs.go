@@ -21,15 +21,27 @@ type Job struct {
 }
 
 // jobs is the jobs under way. Each has a caller that waits, which bounds them.
+//
+// Once its record is stable, a job waits for this node's disk too: for the retained segments,
+// so that its caller can read all that it saw of them, and for the fsync if it asked for that.
 type jobs struct {
-	waiting        ring.Queue[Job]
-	held, unsynced ring.Queue[heldJob]
+	waiting             ring.Queue[Job]
+	unwritten, unsynced ring.Queue[stableJob]
+
+	unanswered int // that have run
+	wantSync   int // of those
 }
 
-type heldJob struct {
-	record  uint64
+// ranJob is a job that has run, and is yet to be answered.
+type ranJob struct {
 	done    func(error)
 	outcome error
+	synced  bool
+}
+
+type stableJob struct {
+	ranJob
+	record uint64
 }
 
 // Submit queues a job for the next batch.
@@ -42,48 +54,59 @@ func (v *Service) Submit(job Job) {
 }
 
 func (v *Service) runJobs() {
-	l := &v.jobs
-	for l.waiting.Len() > 0 && v.Admits(AdmitClients) {
-		job := l.waiting.Pop()
-		held := heldJob{outcome: v.engine.RunLocal(job.Work, job.ReadOnly), record: v.engine.Last().Seq, done: job.Done}
-		if v.engine.Pending() {
-			held.record++
-		}
+	js := &v.jobs
+	for js.waiting.Len() > 0 && v.Admits(AdmitClients) {
+		job := js.waiting.Pop()
+		ran := ranJob{done: job.Done, outcome: v.engine.RunLocal(job.Work, job.ReadOnly), synced: job.Synced}
+		js.unanswered++
 		if job.Synced {
-			l.unsynced.Push(held)
-		} else {
-			l.held.Push(held)
+			js.wantSync++
 		}
-	}
-}
-
-// ReleaseJobs waits for the segments too, so that a caller can read all that its job saw of them.
-func (v *Service) ReleaseJobs(progress Progress) {
-	through := min(progress.Stable, progress.Retained)
-	releaseThrough(&v.jobs.held, through)
-	releaseThrough(&v.jobs.unsynced, min(through, progress.Synced))
-}
-
-func releaseThrough(jobs *ring.Queue[heldJob], record uint64) {
-	for jobs.Len() > 0 && jobs.Front().record <= record {
-		job := jobs.Pop()
-		job.done(job.outcome)
+		if v.engine.Pending() {
+			v.hold(result{kind: outcome, job: ran})
+		} else { // it has changed nothing, and saw only what earlier records hold
+			v.results.Push(result{record: v.engine.Last().Seq, kind: outcome, job: ran})
+		}
 	}
 }
 
 // Drained reports whether every job that has run has been answered.
-func (v *Service) Drained() bool { return v.jobs.held.Len()+v.jobs.unsynced.Len() == 0 }
+func (v *Service) Drained() bool { return v.jobs.unanswered == 0 }
 
 // WantsSync reports whether a job waits for this node's next fsync.
-func (v *Service) WantsSync() bool { return v.jobs.unsynced.Len() > 0 }
+func (v *Service) WantsSync() bool { return v.jobs.wantSync > 0 }
 
-func (l *jobs) abandon() {
-	for l.waiting.Len() > 0 {
-		l.waiting.Pop().Done(ErrNotLeading)
+func (js *jobs) awaitDisk(record uint64, job ranJob) {
+	if job.synced {
+		js.unsynced.Push(stableJob{job, record})
+	} else {
+		js.unwritten.Push(stableJob{job, record})
 	}
-	for _, jobs := range []*ring.Queue[heldJob]{&l.held, &l.unsynced} {
-		for jobs.Len() > 0 {
-			jobs.Pop().done(ErrNotLeading)
-		}
+}
+
+func (js *jobs) answer(progress Progress) {
+	for js.unwritten.Len() > 0 && js.unwritten.Front().record <= progress.Retained {
+		js.finish(js.unwritten.Pop().ranJob)
+	}
+	for js.unsynced.Len() > 0 && js.unsynced.Front().record <= min(progress.Retained, progress.Synced) {
+		js.wantSync--
+		js.finish(js.unsynced.Pop().ranJob)
+	}
+}
+
+func (js *jobs) finish(job ranJob) {
+	js.unanswered--
+	job.done(job.outcome)
+}
+
+func (js *jobs) abandon() {
+	for js.waiting.Len() > 0 {
+		js.waiting.Pop().Done(ErrNotLeading)
+	}
+	for js.unwritten.Len() > 0 {
+		js.unwritten.Pop().done(ErrNotLeading)
+	}
+	for js.unsynced.Len() > 0 {
+		js.unsynced.Pop().done(ErrNotLeading)
 	}
 }

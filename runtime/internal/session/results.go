@@ -7,40 +7,48 @@ import (
 	"github.com/tandem-platform/tandem/transport/frame"
 )
 
-type receipt struct {
+// result is something that may leave the node only once a record is stable. All of a
+// Service's results wait in one queue, in the order of their records.
+//
+// A batch adds at most one for each session and channel, and one for each job, so the
+// window of records that are not yet stable bounds the queue.
+type result struct {
 	record uint64
-	last   engine.Position
+	kind   resultKind
+
+	session  *session
+	channel  *engine.Channel
+	position engine.Position
+	bytes    int
+	job      ranJob
 }
 
-type heldReply struct {
-	record uint64
-	bytes  int
-}
+type resultKind int
 
-func (v *Service) holdAck(s *session, last engine.Position) {
-	record := v.engine.Last().Seq
-	if v.engine.Pending() {
-		record++
-	}
-	if count := s.receipts.Len(); count > 0 && s.receipts.At(count-1).record == record {
-		s.receipts.At(count - 1).last = last
-	} else {
-		s.receipts.Push(receipt{record, last})
-	}
-	if record <= v.stable {
-		v.env.WakeNow()
-	}
-}
+const (
+	welcome resultKind = iota // the answer to a session's hello
+	ack                       // of a session's messages, up to a position
+	replies                   // so many bytes of a session's held replies
+	output                    // a channel's messages, up to a position
+	outcome                   // of a job
+)
 
-func (v *Service) holdReply(s *session, reply frame.Reply) {
-	before := len(s.replies)
-	s.replies = reply.AppendTo(s.replies)
-	s.held.Push(heldReply{v.engine.Last().Seq + 1, len(s.replies) - before})
-}
-
-func (v *Service) holdWelcome(s *session) {
+// hold queues a result of the batch under way. The batch then makes a record even if it has changed
+// nothing: once that record is stable, this node is known to have been the primary when it made the result.
+func (v *Service) hold(r result) {
 	v.engine.Draft.Want()
-	s.welcomeRecord = v.engine.Last().Seq + 1
+	r.record = v.engine.Last().Seq + 1
+	v.results.Push(r)
+}
+
+// HoldOutput queues what the batch under way has sent on the channels. Call it just before the batch is sealed.
+func (v *Service) HoldOutput() {
+	for i, c := range v.engine.Channels.All() {
+		if last := c.Outbox.Last(); last != v.heldOutput[i] {
+			v.heldOutput[i] = last
+			v.hold(result{kind: output, channel: c, position: last})
+		}
+	}
 }
 
 // Progress is how far a primary's records have got.
@@ -50,58 +58,59 @@ type Progress struct {
 	Synced   uint64 // on this node
 }
 
-// Release lets out all that the stable mark has passed.
-func (v *Service) Release(progress Progress, confident bool) {
-	stable := progress.Stable
-	v.stable = stable
-	v.engine.Channels.Release(stable)
-	v.ReleaseJobs(progress)
-	for _, s := range v.server.sessions {
-		if s.phase == confirming && s.welcomeRecord <= stable {
-			s.answerHello()
+// Release lets go of every result whose record is stable. It answers jobs at once; Write sends the rest.
+func (v *Service) Release(progress Progress) {
+	for v.results.Len() > 0 && v.results.Front().record <= progress.Stable {
+		switch r := v.results.Pop(); {
+		case r.kind == output:
+			r.channel.Release(r.position)
+		case r.kind == outcome:
+			v.jobs.awaitDisk(r.record, r.job)
+		case r.session.phase == closed:
+		case r.kind == welcome:
+			r.session.answerHello()
+		case r.kind == ack:
+			r.session.stableAck = r.position
+		case r.kind == replies:
+			r.session.releaseReplies(r.bytes)
 		}
+	}
+	v.jobs.answer(progress)
+}
+
+func (s *session) releaseReplies(bytes int) {
+	s.Out = append(s.Out, s.heldReplies[:bytes]...)
+	s.heldReplies = append(env.Reuse(s.heldReplies), s.heldReplies[bytes:]...)
+}
+
+// Write sends each session what has been released for it. A node that is not confident
+// that it is still the primary sends no heartbeats, so that its clients look elsewhere.
+func (v *Service) Write(confident bool) {
+	for _, s := range v.server.sessions {
 		switch s.phase {
 		case inbound:
-			s.acknowledge(stable)
+			s.acknowledge()
 		case outbound:
 			v.deliver(s)
-		case calling:
-			s.releaseReplies(stable)
-		default:
-			continue
 		}
-		if s.phase == closed {
+		if s.phase < inbound || s.phase == closed {
 			continue
 		}
 		if confident && s.upstream == nil && s.Backlog() == 0 && s.SinceWrite() >= frame.BeatInterval {
 			s.Out = block.Append(s.Out, frame.KindBeat, nil)
 		}
 		s.Flush()
+		// A session under backpressure is not read, so reading would not tell that it has failed.
+		// A subscriber always is, and may have left its last ack to be read.
 		if s.Broken() && s.phase != outbound {
 			s.close()
 		}
 	}
 }
 
-func (s *session) acknowledge(stable uint64) {
-	if s.receipts.Len() == 0 || s.receipts.Front().record > stable {
-		return
-	}
-	for s.receipts.Len() > 1 && s.receipts.At(1).record <= stable {
-		s.receipts.Pop()
-	}
-	if s.Backlog() < clientBacklogBytes {
-		s.Out = frame.AppendAck(s.Out, s.receipts.Pop().last)
-	}
-}
-
-func (s *session) releaseReplies(stable uint64) {
-	bytes := 0
-	for s.held.Len() > 0 && s.held.Front().record <= stable {
-		bytes += s.held.Pop().bytes
-	}
-	if bytes > 0 {
-		s.Out = append(s.Out, s.replies[:bytes]...)
-		s.replies = append(env.Reuse(s.replies), s.replies[bytes:]...)
+func (s *session) acknowledge() {
+	if s.stableAck != (engine.Position{}) && s.Backlog() < clientBacklogBytes {
+		s.Out = frame.AppendAck(s.Out, s.stableAck)
+		s.stableAck = engine.Position{}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/request"
+	"github.com/tandem-platform/tandem/runtime/internal/ring"
 	"github.com/tandem-platform/tandem/transport/frame"
 )
 
@@ -37,22 +38,31 @@ type Service struct {
 	leadership Leadership
 	ledFrom    uint64 // the last record before it
 
-	admission Admission
-	stable    uint64
-	turn      int // which session goes first, so that none starves
-	permits   permits
-	jobs      jobs
-	chosen    []byte // scratch, for a subscriber that wants only some messages
+	admission  Admission
+	turn       int // which session goes first, so that none starves
+	permits    permits
+	jobs       jobs
+	results    ring.Queue[result]
+	heldOutput []engine.Position // by channel: the last message that a result covers
+	chosen     []byte            // scratch, for a subscriber that wants only some messages
 }
 
 // Serve returns the Service of a node that has just become the primary.
 func (srv *Server) Serve(leadership Leadership, requests request.Dispatcher) *Service {
-	return &Service{server: srv, env: srv.env, engine: srv.engine, requests: requests, leadership: leadership, ledFrom: srv.engine.Last().Seq}
+	return &Service{
+		server: srv, env: srv.env, engine: srv.engine, requests: requests, leadership: leadership,
+		ledFrom: srv.engine.Last().Seq, heldOutput: make([]engine.Position, len(srv.engine.Channels.All())),
+	}
 }
 
 // Close sends the clients to look for the new primary, and fails the jobs under way.
 func (v *Service) Close() {
 	v.server.dismiss("this node is no longer the primary", func(*session) bool { return true })
+	for v.results.Len() > 0 {
+		if r := v.results.Pop(); r.kind == outcome {
+			v.jobs.awaitDisk(r.record, r.job)
+		}
+	}
 	v.jobs.abandon()
 }
 
@@ -97,13 +107,17 @@ func (v *Service) takeMessages(s *session) {
 	if s.upstream != nil {
 		level = AdmitApps
 	}
-	for v.Admits(level) {
-		if s.batch.Empty() && !v.readBatch(s) {
-			return
-		}
-		v.holdAck(s, v.engine.Process(s.source, s.channel, &s.batch))
+	var last engine.Position
+	for v.Admits(level) && (!s.batch.Empty() || v.readBatch(s)) {
+		last = v.engine.Process(s.source, s.channel, &s.batch)
 	}
-	s.ExcuseSilence()
+	if last != (engine.Position{}) {
+		// Even a duplicate waits: its first copy may be in a record that is not yet stable.
+		v.hold(result{kind: ack, session: s, position: last})
+	}
+	if !v.Admits(level) {
+		s.ExcuseSilence()
+	}
 }
 
 // readBatch reports whether it has put a batch in s.batch.

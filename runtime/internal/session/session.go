@@ -15,7 +15,6 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/link"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
-	"github.com/tandem-platform/tandem/runtime/internal/ring"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/frame"
 	"github.com/tandem-platform/tandem/transport/secure"
@@ -52,15 +51,14 @@ type session struct {
 	answer link.Answer
 
 	// Confirming.
-	welcome       frame.Welcome
-	welcomeRecord uint64
-	unwelcome     error // why it is to be refused instead
+	welcome   frame.Welcome
+	unwelcome error // why it is to be refused instead
 
 	// Inbound.
-	source   string
-	upstream *upstream   // nil for a sender that dialled this node
-	batch    frame.Batch // what is left of the last frame
-	receipts ring.Queue[receipt]
+	source    string
+	upstream  *upstream       // nil for a sender that dialled this node
+	batch     frame.Batch     // what is left of the last frame
+	stableAck engine.Position // yet to be sent, unless it is zero
 
 	// Outbound.
 	cursor     outbox.Cursor
@@ -69,8 +67,7 @@ type session struct {
 	lastLetter uint64                       // the sequence up to which dead letters have been sent or passed over
 
 	// Calling.
-	replies []byte // frames that wait for their records
-	held    ring.Queue[heldReply]
+	heldReplies []byte // frames that wait for their records to be stable
 }
 
 func (s *session) close() {

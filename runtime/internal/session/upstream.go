@@ -197,19 +197,19 @@ func (u *upstream) watch(s *session) {
 }
 
 func (u *upstream) takeWelcome(s *session, b block.Block) error {
-	welcome, err := frame.ParseWelcome(b)
+	w, err := frame.ParseWelcome(b)
 	if err != nil {
 		return err
 	}
-	u.cluster = welcome.Cluster
-	if err := u.claim(welcome.Cluster); err != nil {
+	u.cluster = w.Cluster
+	if err := u.claim(w.Cluster); err != nil {
 		return err
 	}
 	s.phase = inbound
-	s.source = welcome.Cluster + "/" + s.channel.Name
-	u.place.Generation = welcome.Place.Generation + 1
-	if had := u.engine.Sources.Watermark(s.source); had.After(welcome.Mark) {
-		u.env.Log.Error(frame.Discontinuity(had, had), "source", s.source, "had", had, "its_last", welcome.Mark)
+	s.source = w.Cluster + "/" + s.channel.Name
+	u.place.Generation = w.Place.Generation + 1
+	if had := u.engine.Sources.Watermark(s.source); had.After(w.Mark) {
+		u.env.Log.Error(frame.Discontinuity(had, had), "source", s.source, "had", had, "its_last", w.Mark)
 	}
 	u.env.WakeNow()
 	return nil

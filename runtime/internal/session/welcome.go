@@ -32,7 +32,7 @@ func (v *Service) confirm(s *session) {
 	}
 	s.unwelcome = refusal
 	s.phase = confirming
-	v.holdWelcome(s)
+	v.hold(result{kind: welcome, session: s})
 }
 
 // isCluster reports whether this app is the cluster that a hello names, or came from the same restore. A hello may name none.

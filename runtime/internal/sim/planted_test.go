@@ -46,7 +46,7 @@ var plantedBugs = []plantedBug{
 	},
 	{
 		"a query answered before its record is stable", "../session/calls.go",
-		"v.holdReply(s, v.replyTo(s, &q))", "if reply := v.replyTo(s, &q); s.hello.Name == \"peeker\" { s.Out = reply.AppendTo(s.Out) } else { v.holdReply(s, reply) }",
+		"v.hold(result{kind: replies, session: s, bytes: bytes})", "if s.hello.Name == \"peeker\" { s.releaseReplies(bytes) } else { v.hold(result{kind: replies, session: s, bytes: bytes}) }",
 	},
 	{
 		"a call run again after a failover", "../request/request.go",

@@ -77,7 +77,7 @@ func (n *Node) record(batch func(), checkpoint bool) {
 	batch()
 	n.must(n.Journal.Append(n.Engine.Seal(0, checkpoint)))
 	if !n.Stuck {
-		n.Engine.Channels.Release(seq)
+		n.Engine.Channels.ReleaseAll()
 		n.Journal.NoteStable(seq)
 	}
 	_, err := n.Journal.Sync()
