@@ -10,14 +10,10 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/codegen"
+	"github.com/tandem-platform/tandem/internal/testkit"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func TestGeneratedCodeIsCurrent(t *testing.T) {
 	checked := 0

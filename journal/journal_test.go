@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/journal/vfs"
@@ -31,12 +32,7 @@ func record(seq uint64, checkpoint bool) []byte {
 	return journal.SealRecord(append(journal.BeginRecord(nil), opsOf(seq)...), journal.Record{Position: journal.Position{Epoch: 1, Seq: seq}, Checkpoint: checkpoint})
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func newJournal(t testing.TB, seed uint64) (*vfstest.Disk, journal.Options) {
 	disk := vfstest.NewDisk(rand.New(rand.NewPCG(seed, 0)))

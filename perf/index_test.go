@@ -1,10 +1,10 @@
 package main
 
 import (
-	"runtime"
 	"testing"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/glue"
 )
@@ -46,12 +46,7 @@ func BenchmarkLookup(b *testing.B) {
 	})
 }
 
-func heapBytes() uint64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&stats)
-	return stats.HeapAlloc
-}
+var heapBytes = testkit.HeapBytes
 
 func timeLookups(b *testing.B, heapBefore uint64, get func(benchKey) int64) {
 	start := time.Now()

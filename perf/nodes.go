@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
+	"github.com/tandem-platform/tandem/perf/internal/peer"
 	"github.com/tandem-platform/tandem/perf/internal/peer/jetstream"
 	"github.com/tandem-platform/tandem/perf/internal/relay"
 )
@@ -18,7 +19,7 @@ func relayCommands() []*cobra.Command {
 	}, {
 		Use: "relay-primary ADDR FILE BACKUP", Hidden: true, Args: cobra.ExactArgs(3), PreRun: oneThread,
 		RunE: func(command *cobra.Command, args []string) error {
-			backup, err := relay.Dial(command.Context(), args[2])
+			backup, err := peer.Dial(command.Context(), args[2])
 			if err != nil {
 				return err
 			}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/perf/internal/bank"
 	"github.com/tandem-platform/tandem/perf/internal/faults"
 	"github.com/tandem-platform/tandem/perf/internal/wan"
@@ -33,12 +34,7 @@ const sitesVariable = "TANDEM_TEST_SITES" // the namespaces' prefix, and the pro
 
 var siteNames = []string{"east", "west"}
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func runIP(t *testing.T, format string, args ...any) {
 	t.Helper()

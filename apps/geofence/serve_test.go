@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -57,12 +56,7 @@ func insist(t *testing.T, method, url, body string) (answer []byte) {
 
 func await(t *testing.T, what string, done func() bool) {
 	t.Helper()
-	if err := launch.Await(t.Context(), what, func(context.Context) error {
-		if !done() {
-			return errors.New("not yet")
-		}
-		return nil
-	}); err != nil {
+	if err := launch.Until(t.Context(), what, done); err != nil {
 		t.Fatal(err)
 	}
 }

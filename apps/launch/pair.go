@@ -62,6 +62,16 @@ func Await(ctx context.Context, what string, try func(context.Context) error) er
 	}
 }
 
+// Until waits for a condition, for up to two minutes.
+func Until(ctx context.Context, what string, condition func() bool) error {
+	return Await(ctx, what, func(context.Context) error {
+		if !condition() {
+			return errors.New("it has not happened")
+		}
+		return nil
+	})
+}
+
 // Pair is the two nodes of an app.
 type Pair [2]*Node
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -100,12 +99,7 @@ func TestAKilledBackupLeavesNothing(t *testing.T) {
 	must(t, node.Signal(syscall.SIGSTOP)) // so that the backup waits, with its file open
 	backup, err := group.Start("backup", nil, self, "tandem", "backup", "--admin", node.Admin.Address, filepath.Join(dir, "killed"))
 	must(t, err)
-	must(t, launch.Await(ctx, "the backup's file", func(context.Context) error {
-		if !hasOpenIn(backup, dir) {
-			return errors.New("it is not open")
-		}
-		return nil
-	}))
+	must(t, launch.Until(ctx, "the backup's file", func() bool { return hasOpenIn(backup, dir) }))
 	backup.Kill()
 
 	// A file system that cannot make a file without a name is cleaned by the next backup.

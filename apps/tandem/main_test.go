@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
 
@@ -26,12 +27,7 @@ func tandem(ctx context.Context, args ...string) (stdout string, err error) {
 	return output.String(), err
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func TestCheckAndGen(t *testing.T) {
 	t.Chdir(t.TempDir())

@@ -117,12 +117,7 @@ func kill(pairs ...launch.Pair) {
 
 func (s *system) awaitLog(text string) {
 	s.t.Helper()
-	must(s.t, launch.Await(s.ctx, "a log of "+text, func(context.Context) error {
-		if !strings.Contains(s.log.String(), text) {
-			return errors.New("there is none")
-		}
-		return nil
-	}))
+	must(s.t, launch.Until(s.ctx, "a log of "+text, func() bool { return strings.Contains(s.log.String(), text) }))
 }
 
 // adminFlag is the flag of "tandem backup" for one app's shards.

@@ -176,12 +176,7 @@ func contains(t *testing.T, text string, parts ...string) {
 // until waits for something that the server does by itself.
 func (s *rig) until(what string, condition func() bool) {
 	s.t.Helper()
-	s.must(launch.Await(s.Context, what, func(context.Context) error {
-		if !condition() {
-			return errors.New("it has not happened")
-		}
-		return nil
-	}))
+	s.must(launch.Until(s.Context, what, condition))
 }
 
 func (s *rig) dial(protocol string) net.Conn {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/journal/vfstest"
@@ -45,12 +46,7 @@ func (m model) check(t *testing.T, disk *vfstest.Disk, store *retained.Store) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func newDisk() *vfstest.Disk { return vfstest.NewDisk(rand.New(rand.NewPCG(1, 0))) }
 

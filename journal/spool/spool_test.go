@@ -9,16 +9,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tandem-platform/tandem/internal/testkit"
 )
 
 var owner = Owner{Name: "edge", Model: "shop", Channel: "orders"}
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 // rig is a spool whose entries each hold two messages, and bytes that follow from their sequences.
 type rig struct {

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/internal/gateway/till"
@@ -22,12 +23,7 @@ import (
 	"github.com/tandem-platform/tandem/transport/secure/devca"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 // securedSite is a pair of the till app and its witness, in this process, with TLS and tokens.
 type securedSite struct {

@@ -3,10 +3,10 @@ package apptest_test
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/apptest"
 	"github.com/tandem-platform/tandem/runtime/glue"
@@ -45,19 +45,9 @@ func (p probe) on(t *testing.T, shards int) *apptest.App {
 	return apptest.NewSharded(t, shards, func() probe { return p })
 }
 
-func expectError(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got error %v, want %q", err, want)
-	}
-}
+var expectError = testkit.ExpectError
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func TestEveryKeyedAccessorKeepsToItsShard(t *testing.T) {
 	for name, use := range map[string]func(root tally.Tally, account string, teller int32){

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/runtime/backup"
@@ -22,12 +23,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/replay/replaytest"
 )
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 // filled returns a folder of 9 records, with a snapshot at the 5th, and the engine's hash after each.
 func filled(t testing.TB) (*replaytest.Node, map[uint64]uint64) {

@@ -13,6 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/transport"
 )
 
@@ -97,12 +98,7 @@ func (c *connection) Ack(count int) error {
 
 func (*connection) Close() {}
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func numbered(i int) []byte {
 	return bytes.Repeat(binary.BigEndian.AppendUint16(nil, uint16(i)), 1+i*i%5000)

@@ -13,17 +13,13 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 var quiet = slog.New(slog.DiscardHandler)
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func expectError(t *testing.T, err error, want string) {
 	t.Helper()

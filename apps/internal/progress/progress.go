@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"golang.org/x/term"
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 )
 
 const eraseLine = "\r\x1b[K"
@@ -116,5 +114,9 @@ func (c *Console) writeTo(out io.Writer, lines []byte) (int, error) {
 
 // Grouped returns a number with commas between its thousands.
 func Grouped[Number int | int64 | uint64](n Number) string {
-	return message.NewPrinter(language.English).Sprint(n)
+	text := fmt.Sprint(n)
+	for i := len(text) - 3; i > 0 && text[i-1] != '-'; i -= 3 {
+		text = text[:i] + "," + text[i:]
+	}
+	return text
 }

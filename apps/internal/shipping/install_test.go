@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/testkit"
 )
 
 const (
@@ -25,12 +26,7 @@ const (
 
 var installs = flag.Bool("installs", false, "build and try a release, both as an archive and by go install")
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func need(t *testing.T, programs ...string) {
 	t.Helper()

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/apptest"
@@ -18,12 +19,7 @@ import (
 
 type boxMap = state.EntityMap[int32, Box]
 
-func heapBytes() uint64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&stats)
-	return stats.HeapAlloc
-}
+var heapBytes = testkit.HeapBytes
 
 func TestManyEntitiesComeAndGo(t *testing.T) {
 	const count, batch = 200_000, 1000

@@ -15,22 +15,13 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/load"
+	"github.com/tandem-platform/tandem/perf/internal/peer"
 	"github.com/tandem-platform/tandem/perf/internal/trial"
 	"github.com/tandem-platform/tandem/transport/pace"
-	"github.com/tandem-platform/tandem/transport/rawio"
 )
 
 // window is how many updates may be unacked: as many as Tandem's client allows.
 const window = 4 << 20 / updateBytes
-
-// Dial connects to a process that may still be starting.
-func Dial(ctx context.Context, address string) (conn net.Conn, err error) {
-	err = launch.Await(ctx, address, func(ctx context.Context) error {
-		conn, err = new(net.Dialer).DialContext(ctx, "tcp", address)
-		return err
-	})
-	return rawio.Wrap(conn), err
-}
 
 // System is the relay. Its nodes are this program's "relay-backup" and "relay-primary".
 type System struct{ program string }
@@ -49,11 +40,10 @@ func (s *System) Run(ctx context.Context, t trial.Trial) (trial.Result, error) {
 	if err != nil {
 		return trial.Result{}, err
 	}
-	conn, err := Dial(ctx, address)
+	conn, err := peer.Dial(ctx, address)
 	if err != nil {
 		return trial.Result{}, err
 	}
-	context.AfterFunc(ctx, func() { conn.Close() })
 	g := generator{conn: conn, keys: uint64(t.Vehicles), progressed: pace.NewBell()}
 	go g.readAcks()
 	return t.Measure(primary, func(run *load.Run) error { return g.offer(ctx, run) })

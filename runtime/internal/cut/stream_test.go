@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/runtime/internal/cut"
@@ -13,12 +14,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/replay/replaytest"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 // look returns a journal of 6 records, with a snapshot at the 4th.
 func look(t *testing.T, retention journal.Retention) *journal.View {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/testkit"
 )
 
 // site is a running pair, whose first node leads to begin with.
@@ -20,12 +21,7 @@ type site struct {
 	http [2]string
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func startSite(t *testing.T, program string) *site {
 	dir := t.TempDir()

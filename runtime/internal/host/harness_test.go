@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/glue"
@@ -22,12 +23,7 @@ import (
 
 // These tests run nodes in this process, on real sockets and files, so that the race detector sees them.
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 // bounded ends a test that would otherwise hang.
 func bounded(t testing.TB) context.Context {

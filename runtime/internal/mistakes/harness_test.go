@@ -2,7 +2,6 @@ package mistakes
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/internal/tally"
 	"github.com/tandem-platform/tandem/transport/client"
@@ -25,12 +25,7 @@ var otherBuild = flag.String("node", "", "run this build of ../tally/node, such 
 
 var forceFlag = regexp.MustCompile(`--force-lead=\d+`)
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 // site is a folder in which nodes run. Those of a pair share its default witness.
 type site struct {
@@ -102,12 +97,7 @@ func (s *site) awaitPair(a, b *node) (primary, backup *node) {
 
 func (s *site) await(what string, condition func() bool) {
 	s.t.Helper()
-	must(s.t, launch.Await(s.ctx, what, func(context.Context) error {
-		if !condition() {
-			return errors.New("it has not happened")
-		}
-		return nil
-	}))
+	must(s.t, launch.Until(s.ctx, what, condition))
 }
 
 func (n *node) start(flags ...string) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/examples/counter"
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/witness"
@@ -27,12 +28,7 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func value(epoch uint64, primary string) register.Value {
 	return register.Value{Cluster: "c", Origin: "o", Epoch: epoch, Primary: register.Member{Folder: primary, Incarnation: "i"}}

@@ -13,6 +13,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 	"github.com/tandem-platform/tandem/apps/launch/mosquitto"
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/transport/fabric"
 	"github.com/tandem-platform/tandem/transport/fabric/mqtt"
 	"github.com/tandem-platform/tandem/transport/secure"
@@ -21,12 +22,7 @@ import (
 
 // The conformance suite is in perf/internal/fabrics. These test what is MQTT's own.
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 type site struct {
 	*mosquitto.Broker

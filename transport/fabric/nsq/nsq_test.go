@@ -116,12 +116,7 @@ func TestClosingHandsBackWhatIsNotAcked(t *testing.T) {
 	r.must(r.publish(url, "read"))
 	r.expect(first, "read")
 	r.must(errors.Join(first.Ack(1), r.publish(url, "unread")))
-	r.must(launch.Await(r.ctx, "the last message", func(context.Context) error {
-		if len(first.(*reader).unread) == 0 {
-			return errors.New("it has not come")
-		}
-		return nil
-	}))
+	r.must(launch.Until(r.ctx, "the last message", func() bool { return len(first.(*reader).unread) != 0 }))
 	first.Close()
 	r.expect(r.open(url), "read", "unread")
 }

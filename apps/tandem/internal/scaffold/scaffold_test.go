@@ -9,15 +9,11 @@ import (
 
 	"golang.org/x/mod/modfile"
 
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/model"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func TestAnyFolderNameGivesAModel(t *testing.T) {
 	for folder, want := range map[string]string{

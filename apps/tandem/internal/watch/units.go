@@ -2,9 +2,9 @@ package watch
 
 import (
 	"fmt"
-	"strconv"
 	"time"
 
+	"github.com/tandem-platform/tandem/apps/internal/progress"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
 
@@ -34,13 +34,7 @@ func duration(d time.Duration) string {
 func micros(n int64) string { return duration(time.Duration(n) * time.Microsecond) }
 
 // exact writes a number in full, with commas.
-func exact(n uint64) span {
-	digits := strconv.FormatUint(n, 10)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return text(digits)
-}
+func exact(n uint64) span { return text(progress.Grouped(n)) }
 
 func (s span) warnIf(bad bool) span {
 	if bad {

@@ -6,9 +6,10 @@ import (
 	"html"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tandem-platform/tandem/apps/internal/progress"
 )
 
 const pageHead = `<!doctype html>
@@ -72,13 +73,7 @@ func (p page) queues(all []info) {
 	})
 }
 
-func number(n uint64) cell {
-	text := strconv.FormatUint(n, 10)
-	for i := len(text) - 3; i > 0; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return cell{text: text}
-}
+func number(n uint64) cell { return cell{text: progress.Grouped(n)} }
 
 func (m *monitor) frontPage(w http.ResponseWriter, _ *http.Request) error {
 	all, err := m.survey()
