@@ -59,15 +59,6 @@ func (r *scaleRun) run(ctx context.Context, stdout io.Writer) error {
 	return r.table.Flush()
 }
 
-// fill deposits 1 in every account.
-func (r *scaleRun) fill(ctx context.Context) error {
-	deposit := &bank.Deposit{Amount: 1}
-	return bank.Send(ctx, r.pair.Addresses(), r.entities, func(i uint64) bank.OrdersMessage {
-		deposit.Account = bank.Numbered(i)
-		return deposit
-	})
-}
-
 func (r *scaleRun) measure(ctx context.Context) (err error) {
 	if err := r.pair.Compare(ctx); err != nil { // which lets the snapshots of filling end
 		return err
@@ -150,3 +141,5 @@ func (r *scaleRun) restart(ctx context.Context) error {
 	fmt.Fprintf(r.table, "\nSIGKILL of both, until a client is served: %.1f s\n%d entities, %d MB at most\n", time.Since(start).Seconds(), r.entities, peakBytes/1e6)
 	return bank.CheckMoney(ctx, r.pair.Addresses(), deposits+2*int64(r.entities))
 }
+
+func (r *scaleRun) fill(ctx context.Context) error { return fill(ctx, r.pair, r.entities) }

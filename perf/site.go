@@ -83,16 +83,17 @@ func (r *siteRun) startSites(ctx context.Context, group *launch.Group, link *wan
 	if err := errors.Join(eastErr, westErr); err != nil {
 		return nil, nil, nil, err
 	}
-	if err := errors.Join(east.reach(west.Pair, link, host), west.reach(east.Pair, link, host), east.start(), west.start(), r.fill(ctx, east)); err != nil {
+	if err := errors.Join(east.reach(west.Pair, link, host), west.reach(east.Pair, link, host), east.start(), west.start(), fill(ctx, east.Pair, r.accounts)); err != nil {
 		return nil, nil, nil, err
 	}
 	primary, err = east.leader(ctx, admin.Primary, isFollowed)
 	return east, west, primary, err
 }
 
-func (r *siteRun) fill(ctx context.Context, site *sitePair) error {
+// fill deposits 1 in each of a bank's accounts.
+func fill(ctx context.Context, pair launch.Pair, accounts uint64) error {
 	deposit := &bank.Deposit{Amount: 1}
-	return bank.Send(ctx, site.Addresses(), r.accounts, func(i uint64) bank.OrdersMessage {
+	return bank.Send(ctx, pair.Addresses(), accounts, func(i uint64) bank.OrdersMessage {
 		deposit.Account = bank.Numbered(i)
 		return deposit
 	})
@@ -175,7 +176,7 @@ func (r *siteRun) measureStall(ctx context.Context, group *launch.Group) error {
 		return err
 	}
 	none, stalled, link := &racer{name: "no other site", site: plain}, &racer{name: "stalled link"}, wan.New(ctx, siteRoundTrip)
-	if err := errors.Join(plain.start(), r.fill(ctx, plain)); err != nil {
+	if err := errors.Join(plain.start(), fill(ctx, plain.Pair, r.accounts)); err != nil {
 		return err
 	}
 	if none.primary, err = plain.leader(ctx, admin.Primary, always); err != nil {
