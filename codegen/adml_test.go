@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 	"github.com/tandem-platform/tandem/codegen"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
 )
 
 func TestXPlatformsOwnModelsGiveGoThatVets(t *testing.T) {

@@ -3,7 +3,7 @@ package journal
 import (
 	"slices"
 
-	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/internal/vfs"
 )
 
 // Aside says what SetAside keeps, and where.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/tandem-platform/tandem/journal/block"
-	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/vfs"
 )
 
 // Chunks reads a snapshot a block at a time, for as long as its View is neither refreshed nor closed.

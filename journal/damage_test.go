@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tandem-platform/tandem/internal/vfs"
+	"github.com/tandem-platform/tandem/internal/vfstest"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/vfs"
-	"github.com/tandem-platform/tandem/journal/vfstest"
 )
 
 // fsyncedOneByOne returns a journal of 20 records in one segment, after a power cut that set its marks back to the start.

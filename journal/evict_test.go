@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/vfs"
 )
 
 type cached struct {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/internal/vfs"
 )
 
 // DefaultHoldBytes is the limit that readers give a Hold unless told another.

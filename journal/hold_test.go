@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/vfs"
 )
 
 func hold(name string, seq uint64, bytes int64) journal.Hold {

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/testkit"
+	"github.com/tandem-platform/tandem/internal/vfs"
+	"github.com/tandem-platform/tandem/internal/vfstest"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/block"
-	"github.com/tandem-platform/tandem/journal/vfs"
-	"github.com/tandem-platform/tandem/journal/vfstest"
 )
 
 // The state in these tests is the concatenation of all the records' ops.

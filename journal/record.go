@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/model/wire"
 )
 

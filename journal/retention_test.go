@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/vfs"
+	"github.com/tandem-platform/tandem/internal/vfstest"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/vfs"
-	"github.com/tandem-platform/tandem/journal/vfstest"
 )
 
 // forbidding is a disk with one file that cannot be opened.

@@ -7,8 +7,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/tandem-platform/tandem/journal/block"
-	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/vfs"
 )
 
 // Syncing a snapshot as it grows keeps the disk's queue short for the journal,

@@ -10,7 +10,7 @@ import (
 	"sort"
 	"time"
 
-	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/internal/vfs"
 )
 
 // ErrGone is wrapped by the error for records that were there and are no more.

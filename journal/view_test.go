@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/vfs"
+	"github.com/tandem-platform/tandem/internal/vfstest"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/vfs"
-	"github.com/tandem-platform/tandem/journal/vfstest"
 )
 
 // timed returns a record that was made seq minutes after 1970, when all but the last two were stable.

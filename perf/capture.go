@@ -14,13 +14,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/apps/load"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/load"
+	"github.com/tandem-platform/tandem/internal/testservers/pgtest"
 	"github.com/tandem-platform/tandem/perf/internal/bank"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/cdc"
 	"github.com/tandem-platform/tandem/runtime/cdc/postgres"
-	"github.com/tandem-platform/tandem/runtime/cdc/postgres/pgtest"
 	"github.com/tandem-platform/tandem/runtime/cdc/sqlite"
 )
 

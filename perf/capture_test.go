@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/testservers/pgtest"
 	"github.com/tandem-platform/tandem/perf/internal/bank"
-	"github.com/tandem-platform/tandem/runtime/cdc/postgres/pgtest"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 

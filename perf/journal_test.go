@@ -7,9 +7,9 @@ import (
 
 	"github.com/tidwall/wal"
 
-	"github.com/tandem-platform/tandem/apps/load"
+	"github.com/tandem-platform/tandem/internal/load"
+	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/vfs"
 )
 
 // BenchmarkAppend sets the journal beside tidwall/wal, neither being asked to

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tandem-platform/tandem/apps/launch/nsqd"
+	"github.com/tandem-platform/tandem/internal/testservers/nsqd"
 	"github.com/tandem-platform/tandem/perf/internal/quotes"
 	"github.com/tandem-platform/tandem/perf/internal/report"
 )

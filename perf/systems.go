@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/load"
+	"github.com/tandem-platform/tandem/internal/load"
 	"github.com/tandem-platform/tandem/perf/internal/demo"
 	"github.com/tandem-platform/tandem/perf/internal/peer/flink"
 	"github.com/tandem-platform/tandem/perf/internal/peer/jetstream"

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/servetest"
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
 )
 
 // answer returns the first column of a query's rows, or its error.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/demo"
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
-	"github.com/tandem-platform/tandem/apps/load"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/load"
 )
 
 func run(t *testing.T, program string, args ...string) (stdout, stderr string) {

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/servetest"
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
-	"github.com/tandem-platform/tandem/apps/launch/mosquitto"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/testservers/mosquitto"
 )
 
 func TestOwnTracksOverMQTTLosesAndRepeatsNoFixWhateverDies(t *testing.T) {

@@ -15,9 +15,9 @@ import (
 	gonsq "github.com/nsqio/go-nsq"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
-	"github.com/tandem-platform/tandem/apps/launch/nsqd"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/testservers/nsqd"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
 

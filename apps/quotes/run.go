@@ -13,12 +13,12 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/internal/cli"
 	"github.com/tandem-platform/tandem/apps/internal/progress"
-	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/delivery"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/feed"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/market"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/system"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/topics"
+	"github.com/tandem-platform/tandem/internal/launch"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/transport"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/internal/frame"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/internal/frame"
 )
 
 func keyIn(advice string) string {

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
 )
 
 // expectAll runs commands in order. Each is followed by what its output, or its error, must have.
@@ -60,7 +60,7 @@ func TestMakingCredentials(t *testing.T) {
 }
 
 func TestEveryClientCommandTakesCredentials(t *testing.T) {
-	program := launchtest.Build(t, "../../runtime/internal/gateway/till/node")
+	program := launchtest.Build(t, "../../internal/testapps/till/node")
 	t.Chdir(t.TempDir())
 	expectAll(t, "certs ca --dir .", noError, "certs ca --dir other", noError, "certs node a --dir . --pair till", noError,
 		"certs client ops --dir . --pair till --scopes admin", noError, "tokens new t.yaml till --scopes read,write --out till.token", noError)

@@ -16,15 +16,15 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/jsonform"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
-const tillDir = "../../runtime/internal/gateway/till"
+const tillDir = "../../internal/testapps/till"
 
 // tillPair is a running pair, whose first node leads to begin with.
 type tillPair struct {

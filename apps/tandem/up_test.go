@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
 	"github.com/tandem-platform/tandem/apps/tandem/internal/topology"
 	"github.com/tandem-platform/tandem/apps/tandem/internal/up"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
 )
 
 const everyAppIsReady = "Every app is ready"

@@ -16,9 +16,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/framing"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
 	"github.com/tandem-platform/tandem/transport/stream"
-	"github.com/tandem-platform/tandem/transport/stream/framing"
 )
 
 var onlyHTTP = []string{"http"}

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/internal/vfs"
 )
 
 const maxOpenFiles = 64

@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/internal/testkit"
+	"github.com/tandem-platform/tandem/internal/vfs"
+	"github.com/tandem-platform/tandem/internal/vfstest"
 	"github.com/tandem-platform/tandem/journal/retained"
-	"github.com/tandem-platform/tandem/journal/vfs"
-	"github.com/tandem-platform/tandem/journal/vfstest"
 )
 
 // model is the bytes that each segment should hold.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/model/wire"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tandem-platform/tandem/internal/testapps/ledger"
 	"github.com/tandem-platform/tandem/runtime/app"
-	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
 )
 
 func TestBadFlagsAreNamed(t *testing.T) {

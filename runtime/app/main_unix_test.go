@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
 )
 
 func TestANodeOutlivesTheReaderOfItsLog(t *testing.T) {

@@ -12,14 +12,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/testapps/ledger"
+	"github.com/tandem-platform/tandem/internal/testapps/till"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/backup"
 	"github.com/tandem-platform/tandem/runtime/internal/cut"
-	"github.com/tandem-platform/tandem/runtime/internal/gateway/till"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
-	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 

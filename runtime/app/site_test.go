@@ -13,11 +13,11 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/testapps/till"
 	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/app"
-	"github.com/tandem-platform/tandem/runtime/internal/gateway/till"
 	"github.com/tandem-platform/tandem/runtime/witness"
 	"github.com/tandem-platform/tandem/transport/secure"
 	"github.com/tandem-platform/tandem/transport/secure/devca"

@@ -1,9 +1,9 @@
 package apptest
 
 import (
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/transport"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // Command runs the //tandem:command method for message m, as an operator would, and returns the

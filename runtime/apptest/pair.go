@@ -7,12 +7,12 @@ import (
 	"math"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // pair is one shard: a primary, and the backup that it feeds.

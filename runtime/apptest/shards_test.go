@@ -6,11 +6,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/testapps/tally"
 	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/apptest"
 	"github.com/tandem-platform/tandem/runtime/glue"
-	"github.com/tandem-platform/tandem/runtime/internal/tally"
 )
 
 // Of two shards, shard 0 owns "abc" and teller 2, and shard 1 owns "ann" and teller 1.

@@ -15,9 +15,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/runtime/backup"
 	"github.com/tandem-platform/tandem/runtime/inspect"
 	"github.com/tandem-platform/tandem/runtime/internal/replay/replaytest"

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/internal/cut"
-	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tandem-platform/tandem/internal/testapps/till"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/bridge"
-	"github.com/tandem-platform/tandem/runtime/internal/gateway/till"
 	"github.com/tandem-platform/tandem/transport/fabric"
 )
 

@@ -11,13 +11,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/testapps/ledger"
+	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/runtime/cdc"
 	"github.com/tandem-platform/tandem/runtime/cdc/internal/cdctest"
 	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/replay/replaytest"
-	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
 )
 
 var deposit = replaytest.Deposit

@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
-	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // Lag measures the stable records that a node has and a sink lacks.

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const maxWindow = time.Hour

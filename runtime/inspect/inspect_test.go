@@ -11,13 +11,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/internal/testapps/ledger"
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/inspect"
 	"github.com/tandem-platform/tandem/runtime/internal/replay/replaytest"
 	"github.com/tandem-platform/tandem/runtime/internal/request"
-	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
 	"github.com/tandem-platform/tandem/transport"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 var (

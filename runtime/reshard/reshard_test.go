@@ -7,10 +7,10 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/testapps/tally"
 	"github.com/tandem-platform/tandem/runtime/admin"
-	"github.com/tandem-platform/tandem/runtime/internal/tally"
 	"github.com/tandem-platform/tandem/runtime/reshard"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
@@ -18,7 +18,7 @@ import (
 )
 
 func TestShards(t *testing.T) {
-	program := launchtest.Build(t, "../internal/tally/node")
+	program := launchtest.Build(t, "../../internal/testapps/tally/node")
 	// They mostly wait, so all run at once, and not only one for each processor.
 	var running sync.WaitGroup
 	defer running.Wait()

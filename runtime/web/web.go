@@ -15,7 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tandem-platform/tandem/transport/lobby"
+	"github.com/tandem-platform/tandem/internal/lobby"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 

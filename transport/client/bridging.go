@@ -3,8 +3,8 @@ package client
 import (
 	"context"
 
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/transport"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // ErrResharded is the error that ends a [Forwarder] with Options.OneShard when the app is resharded. A

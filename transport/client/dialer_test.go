@@ -5,7 +5,7 @@ import (
 	"net"
 	"testing"
 
-	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/internal/frame"
 )
 
 // A second hello would end the first connection, and lose the acks that are written to it.

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/transport"
-	"github.com/tandem-platform/tandem/transport/frame"
-	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (

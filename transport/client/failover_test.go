@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 var ordersChannel = client.Channel{Model: "shop", Name: "orders"}

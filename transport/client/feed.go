@@ -5,9 +5,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/transport"
-	"github.com/tandem-platform/tandem/transport/frame"
-	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // feed is a Subscriber's part of one shard's channel.

@@ -6,10 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tandem-platform/tandem/journal/block"
-	"github.com/tandem-platform/tandem/transport/frame"
-	"github.com/tandem-platform/tandem/transport/lobby"
-	"github.com/tandem-platform/tandem/transport/pace"
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/internal/lobby"
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 // link is a connection that a primary has welcomed.

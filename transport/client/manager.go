@@ -3,8 +3,8 @@ package client
 import (
 	"context"
 
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/transport"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // Manager inspects and removes the messages that are waiting on one channel of an app, such as its dead

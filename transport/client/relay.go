@@ -11,10 +11,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tandem-platform/tandem/journal/block"
-	"github.com/tandem-platform/tandem/transport/frame"
-	"github.com/tandem-platform/tandem/transport/lobby"
-	"github.com/tandem-platform/tandem/transport/rawio"
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/internal/lobby"
+	"github.com/tandem-platform/tandem/internal/rawio"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 

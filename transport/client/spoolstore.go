@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/journal/spool"
-	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (

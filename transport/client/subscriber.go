@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/transport"
-	"github.com/tandem-platform/tandem/transport/frame"
-	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 var errAfterAmongShards = errors.New("each of the app's shards numbers its own messages, so a position to start after is for one shard at a time")

@@ -7,8 +7,8 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/transport/client"
-	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"fmt"
 
+	"github.com/tandem-platform/tandem/internal/framing"
 	"github.com/tandem-platform/tandem/model/wire"
-	"github.com/tandem-platform/tandem/transport/stream/framing"
 )
 
 const (

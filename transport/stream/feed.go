@@ -5,7 +5,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/tandem-platform/tandem/transport/pace"
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 const (

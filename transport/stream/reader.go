@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tandem-platform/tandem/transport/pace"
-	"github.com/tandem-platform/tandem/transport/stream/framing"
+	"github.com/tandem-platform/tandem/internal/framing"
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 // Range selects the records of a queue to read. The zero value selects all the records that the queue

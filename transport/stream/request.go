@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tandem-platform/tandem/transport/pace"
+	"github.com/tandem-platform/tandem/internal/framing"
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/transport/secure"
-	"github.com/tandem-platform/tandem/transport/stream/framing"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/load"
+	"github.com/tandem-platform/tandem/internal/load"
 )
 
 // Audit compares what went into the system with what came out. It is safe for concurrent use.

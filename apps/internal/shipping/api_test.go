@@ -9,20 +9,24 @@ import (
 	"io"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 )
 
 // generatedSample is internal, and stands for the code that any model gets.
-const generatedSample = module + "/runtime/internal/compat/museum"
+const generatedSample = module + "/internal/testapps/museum"
+
+// unpromised matches the packages that docs/guarantees.md does not let programs import.
+var unpromised = regexp.MustCompile(`\binternal\b|^(apps|examples|journal)\b`)
 
 func TestThePromisedAPI(t *testing.T) {
 	t.Setenv("GOOS", "linux") // the list is the same from any system
 	t.Setenv("GOARCH", "amd64")
 	var public []string
 	for path := range strings.FieldsSeq(run(t, root, "go", "list", "-f", `{{if ne .Name "main"}}{{.ImportPath}}{{end}}`, "./...")) {
-		if !strings.Contains(path+"/", "/internal/") && !strings.HasPrefix(path, module+"/examples/") {
+		if !unpromised.MatchString(strings.TrimPrefix(path, module+"/")) {
 			public = append(public, path)
 		}
 	}

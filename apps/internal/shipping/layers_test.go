@@ -25,11 +25,11 @@ func layers(t *testing.T, heading string) map[string]int {
 	return rows
 }
 
-// imports returns what each package under a folder imports from under that folder. The paths are relative to it.
-func imports(t *testing.T, folder string) map[string][]string {
+// dependencies returns what each package under a folder imports from under that folder, at any remove. The paths are relative to it.
+func dependencies(t *testing.T, folder string) map[string][]string {
 	prefix := path.Join(module, folder) + "/"
 	all := map[string][]string{}
-	for line := range strings.Lines(run(t, root, "go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, prefix+"...")) {
+	for line := range strings.Lines(run(t, root, "go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, prefix+"...")) {
 		var paths []string
 		for field := range strings.FieldsSeq(line) {
 			if rest, ours := strings.CutPrefix(field, prefix); ours {
@@ -44,13 +44,14 @@ func imports(t *testing.T, folder string) map[string][]string {
 func TestImportsPointDownTheArchitecturesTable(t *testing.T) {
 	rows := layers(t, "Folder")
 	folderOf := func(path string) string { return strings.Split(path, "/")[0] }
-	for importer, imported := range imports(t, "") {
+	for importer, imported := range dependencies(t, "") {
 		row, listed := rows[folderOf(importer)]
 		if !listed {
 			t.Errorf("%s is in none of %v", importer, rows)
 		}
 		for _, path := range imported {
-			if rows[folderOf(path)] < row {
+			// The folder internal has plumbing for every row. What counts is whether another row reaches upwards through it.
+			if folderOf(importer) != "internal" && rows[folderOf(path)] < row {
 				t.Errorf("%s imports %s", importer, path)
 			}
 		}
@@ -59,7 +60,7 @@ func TestImportsPointDownTheArchitecturesTable(t *testing.T) {
 
 func TestImportsPointDownInsideTheRuntime(t *testing.T) {
 	rows := layers(t, "In `runtime/internal`")
-	for importer, imported := range imports(t, "runtime/internal") {
+	for importer, imported := range dependencies(t, "runtime/internal") {
 		if strings.HasSuffix(importer, "test") {
 			continue // it helps the tests of other packages
 		}

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/load"
+	"github.com/tandem-platform/tandem/internal/load"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 

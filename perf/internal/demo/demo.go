@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/apps/load"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/load"
 	"github.com/tandem-platform/tandem/perf/internal/trial"
 )
 

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
 )
 
 // A trial fails if a message is lost or garbled, as when a relay keeps a buffer that its reader reuses.

@@ -5,7 +5,7 @@ package fabrics
 import (
 	"context"
 
-	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/internal/launch"
 	"github.com/tandem-platform/tandem/transport/fabric"
 )
 

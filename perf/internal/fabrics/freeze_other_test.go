@@ -2,7 +2,7 @@
 
 package fabrics
 
-import "github.com/tandem-platform/tandem/apps/launch"
+import "github.com/tandem-platform/tandem/internal/launch"
 
 // freeze can only kill here.
 func freeze(r *rig, n *launch.Node) (thaw func()) {

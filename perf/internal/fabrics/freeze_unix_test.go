@@ -5,7 +5,7 @@ package fabrics
 import (
 	"syscall"
 
-	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/internal/launch"
 )
 
 func freeze(r *rig, n *launch.Node) (thaw func()) {

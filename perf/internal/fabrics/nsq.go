@@ -6,8 +6,8 @@ import (
 
 	gonsq "github.com/nsqio/go-nsq"
 
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/apps/launch/nsqd"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/testservers/nsqd"
 	"github.com/tandem-platform/tandem/transport/fabric/nsq"
 )
 

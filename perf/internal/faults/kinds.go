@@ -6,8 +6,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/transport/pace"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 // outage is long enough for every timeout to pass, and for service to resume

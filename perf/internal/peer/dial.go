@@ -4,8 +4,8 @@ import (
 	"context"
 	"net"
 
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/transport/rawio"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/rawio"
 )
 
 // Dial connects to a process that may still be starting, until ctx ends.

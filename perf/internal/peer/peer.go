@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/apps/load"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/load"
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/perf/internal/trial"
-	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // Deployment is a peer that has the plan's routes and vehicles, and is ready for fixes.

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
-	"github.com/tandem-platform/tandem/transport/pace"
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 // queue keeps a slow Send from holding up the generator. The deployment's window bounds it.

@@ -5,7 +5,7 @@ import (
 	"context"
 	"os/exec"
 
-	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/internal/launch"
 )
 
 // System is a work queue, with some durability.

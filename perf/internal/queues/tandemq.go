@@ -3,7 +3,7 @@ package queues
 import (
 	"context"
 
-	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/internal/launch"
 )
 
 // server is tandemq's primary.

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"net"
 
-	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/internal/launch"
 )
 
 // conn is for the protocols that are made of lines. The benchmark's bodies have no line break.

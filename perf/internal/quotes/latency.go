@@ -10,8 +10,8 @@ import (
 
 	gonsq "github.com/nsqio/go-nsq"
 
-	"github.com/tandem-platform/tandem/apps/launch/nsqd"
-	"github.com/tandem-platform/tandem/apps/load"
+	"github.com/tandem-platform/tandem/internal/load"
+	"github.com/tandem-platform/tandem/internal/testservers/nsqd"
 	"github.com/tandem-platform/tandem/transport/stream"
 )
 

@@ -11,7 +11,7 @@ import (
 	"net"
 	"os"
 
-	"github.com/tandem-platform/tandem/transport/rawio"
+	"github.com/tandem-platform/tandem/internal/rawio"
 )
 
 const (

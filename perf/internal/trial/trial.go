@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
-	"github.com/tandem-platform/tandem/apps/load"
+	"github.com/tandem-platform/tandem/internal/load"
 )
 
 // System is something that can be measured.

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/runtime/internal/store"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 const largeReplyBytes = 4 << 20

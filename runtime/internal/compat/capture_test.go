@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/runtime/cdc"
 	"github.com/tandem-platform/tandem/runtime/cdc/jsonl"
 	"github.com/tandem-platform/tandem/runtime/cdc/sqlite"

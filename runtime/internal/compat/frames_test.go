@@ -10,11 +10,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/internal/testapps/museum"
 	"github.com/tandem-platform/tandem/runtime/admin"
-	"github.com/tandem-platform/tandem/runtime/internal/compat/museum"
 	"github.com/tandem-platform/tandem/transport"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // answers are what each conversation's client must hear, however the node batches it.

@@ -8,12 +8,12 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/internal/testapps/museum"
 	"github.com/tandem-platform/tandem/model/decimal"
-	"github.com/tandem-platform/tandem/runtime/internal/compat/museum"
 	"github.com/tandem-platform/tandem/runtime/state"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 func acquire(code, artist string, year int32) *museum.Acquire {

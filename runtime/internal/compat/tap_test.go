@@ -12,8 +12,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/launch"
 )
 
 // transcript is a connection's frames. It is stored as a line for each: an arrow, and the bytes in hex.

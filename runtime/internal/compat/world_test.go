@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
 
@@ -22,7 +22,9 @@ type world struct {
 	command []string
 }
 
-func newWorld(t *testing.T) *world { return newWorldOf(t, launchtest.Build(t, "./museum/node")) }
+func newWorld(t *testing.T) *world {
+	return newWorldOf(t, launchtest.Build(t, "../../../internal/testapps/museum/node"))
+}
 
 func newWorldOf(t *testing.T, command ...string) *world {
 	w := &world{t: t, command: command}

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/runtime/internal/cut"
 	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/replay/replaytest"

@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/wire"
@@ -10,7 +11,6 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // Channels is all of an app's channels.

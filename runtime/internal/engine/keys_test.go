@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
+	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/internal/testapps/ledger"
 	"github.com/tandem-platform/tandem/transport"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 func TestAKeyIsNotForgottenToMakeRoom(t *testing.T) {

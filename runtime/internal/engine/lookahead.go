@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/store"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // keyField is a field of a message that probably holds a key of one of the root's maps.

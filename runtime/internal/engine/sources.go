@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/builtin"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // MaxSources is the limit on the sources whose watermarks are kept.

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
-	"github.com/tandem-platform/tandem/runtime/internal/gateway/till"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/testapps/till"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -27,7 +27,7 @@ const (
 )
 
 func TestAgainstAPair(t *testing.T) {
-	program := launchtest.Build(t, "./till/node")
+	program := launchtest.Build(t, "../../../internal/testapps/till/node")
 	// Most of their time is spent waiting, so they do not keep to -parallel.
 	var running sync.WaitGroup
 	defer running.Wait()

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
-	"github.com/tandem-platform/tandem/runtime/internal/gateway/till"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/testapps/till"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -32,7 +32,7 @@ func buildLater(t *testing.T) string {
 	overlay := filepath.Join(dir, "overlay.json")
 	must(t, os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, original, changed), 0o600))
 	program := filepath.Join(dir, "later.exe")
-	output, err := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-w", "-overlay", overlay, "-o", program, "./till/node").CombinedOutput()
+	output, err := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-w", "-overlay", overlay, "-o", program, "../../../internal/testapps/till/node").CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
@@ -41,7 +41,7 @@ func buildLater(t *testing.T) string {
 
 // The backup's clock is ahead, so after the failover the keys are 23 hours old.
 func TestAFullMemoryForKeysRefusesOnlyNewKeys(t *testing.T) {
-	programs := [2]string{launchtest.Build(t, "./till/node"), buildLater(t)}
+	programs := [2]string{launchtest.Build(t, "../../../internal/testapps/till/node"), buildLater(t)}
 	dir := t.TempDir()
 	var log launchtest.Log
 	group, ctx := launch.NewGroup(t.Context(), &log)

@@ -3,7 +3,7 @@ package gateway
 import (
 	"context"
 
-	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/internal/frame"
 )
 
 type closer interface {

@@ -6,10 +6,10 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 const beatInterval = time.Second

@@ -13,14 +13,14 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/tandem-platform/tandem/internal/pace"
+	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/restored"
 	"github.com/tandem-platform/tandem/runtime/internal/site"
-	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (

@@ -11,17 +11,17 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tandem-platform/tandem/journal/block"
-	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/internal/testapps/ledger"
+	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/internal/host"
 	"github.com/tandem-platform/tandem/runtime/internal/session"
-	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 func TestAPairUnderLoadThroughEveryChangeOfRole(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/lobby"
 	"github.com/tandem-platform/tandem/runtime/internal/link"
-	"github.com/tandem-platform/tandem/transport/lobby"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 

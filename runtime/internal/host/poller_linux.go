@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/tandem-platform/tandem/internal/rawio"
 	"github.com/tandem-platform/tandem/runtime/internal/link"
-	"github.com/tandem-platform/tandem/transport/rawio"
 )
 
 const vanishedMillis = 20_000

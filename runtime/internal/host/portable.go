@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/runtime/internal/link"
-	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"io"
 	"time"
 
-	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
-	"github.com/tandem-platform/tandem/transport/frame"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 

@@ -6,12 +6,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/env/envtest"
 	"github.com/tandem-platform/tandem/runtime/internal/link"
 	"github.com/tandem-platform/tandem/runtime/internal/link/linktest"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 func connect(e *envtest.Env, window int) (from, to *link.Link) {

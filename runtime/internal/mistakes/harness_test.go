@@ -13,15 +13,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/testapps/tally"
 	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/runtime/admin"
-	"github.com/tandem-platform/tandem/runtime/internal/tally"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
-var otherBuild = flag.String("node", "", "run this build of ../tally/node, such as an earlier release's")
+var otherBuild = flag.String("node", "", "run this build of the test app tally, such as an earlier release's")
 
 var forceFlag = regexp.MustCompile(`--force-lead=\d+`)
 
@@ -40,7 +40,7 @@ func newSite(t *testing.T) *site {
 	t.Parallel()
 	s := &site{t: t, dir: t.TempDir(), program: *otherBuild}
 	if s.program == "" {
-		s.program = launchtest.Build(t, "../tally/node")
+		s.program = launchtest.Build(t, "../../../internal/testapps/tally/node")
 	}
 	s.ports, _ = launchtest.NewGroup(t)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)

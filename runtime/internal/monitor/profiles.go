@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tandem-platform/tandem/transport/pace"
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/transport"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // Position is a message's place in its channel.

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/block"
-	"github.com/tandem-platform/tandem/journal/vfs"
 )
 
 const spillFileBytes = 16 << 20

@@ -3,13 +3,13 @@ package peer
 import (
 	"fmt"
 
-	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/link"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
 	"github.com/tandem-platform/tandem/runtime/internal/ring"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // Sender sends one leadership's records to its backup, whenever it has one.

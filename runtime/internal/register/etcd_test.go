@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/examples/counter"
+	"github.com/tandem-platform/tandem/internal/launch"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/transport/client"
 	"github.com/tandem-platform/tandem/transport/secure"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/internal/vfs"
 )
 
 const (

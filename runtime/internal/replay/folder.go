@@ -6,14 +6,14 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/pace"
+	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
-	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // Folder is a node's folder, open for reading. It belongs to one goroutine, with its readers.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/vfs"
 	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"

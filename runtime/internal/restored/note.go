@@ -13,7 +13,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/internal/vfs"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/runtime/internal/request"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // takeRequests carries out a session's requests, for as long as it is admitted and reads its replies.

@@ -3,8 +3,8 @@ package session
 import (
 	"cmp"
 
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/transport"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // deliver takes a subscriber's acks, and sends it more of the messages that are released.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // Any client may be partway through a small frame, and only a few through a

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/internal/frame"
 )
 
 // A restored cluster is either a replacement or a copy, and the same flags may

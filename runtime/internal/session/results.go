@@ -1,10 +1,10 @@
 package session
 
 import (
-	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // result is something that may leave the node only once a record is stable. All of a

@@ -1,12 +1,12 @@
 package session
 
 import (
-	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/request"
 	"github.com/tandem-platform/tandem/runtime/internal/ring"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // Admission says whose work a primary takes. Each level includes those before it.

@@ -5,9 +5,9 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/vfstest"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/block"
-	"github.com/tandem-platform/tandem/journal/vfstest"
 )
 
 func TestABundleThatWouldOutgrowTheLimitIsRefused(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"hash/crc32"
 	"io"
 
+	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/vfs"
 )
 
 // ErrNeedsSnapshot says that the journal has no snapshot late enough to start from.

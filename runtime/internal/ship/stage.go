@@ -3,8 +3,8 @@ package ship
 import (
 	"errors"
 
+	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/block"
 )
 
 // Stage is a snapshot on its way into a new generation of a journal. Until it is

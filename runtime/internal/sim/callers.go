@@ -1,10 +1,10 @@
 package sim
 
 import (
-	"github.com/tandem-platform/tandem/journal/block"
-	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/internal/testapps/ledger"
 	"github.com/tandem-platform/tandem/transport"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // bumps checks calls and queries. One caller adds to a count, and must be told

@@ -7,11 +7,11 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/tandem-platform/tandem/journal/vfstest"
+	"github.com/tandem-platform/tandem/internal/testapps/ledger"
+	"github.com/tandem-platform/tandem/internal/vfstest"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
-	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
 )
 
 // operated is a run in which an operator puts back old folders and registers,

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tandem-platform/tandem/journal/block"
-	"github.com/tandem-platform/tandem/runtime/internal/tally"
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/internal/testapps/tally"
 	"github.com/tandem-platform/tandem/transport"
-	"github.com/tandem-platform/tandem/transport/frame"
 	"github.com/tandem-platform/tandem/transport/shard"
 )
 

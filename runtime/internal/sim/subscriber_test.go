@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
-	"github.com/tandem-platform/tandem/transport/frame"
+	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/internal/testapps/ledger"
 )
 
 func TestASubscribersLastAckIsReadThoughWritingToItFails(t *testing.T) {

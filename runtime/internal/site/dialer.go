@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tandem-platform/tandem/journal/block"
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/runtime/internal/link"
 	"github.com/tandem-platform/tandem/runtime/internal/ship"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 // dialer calls the other site's nodes. A call trades the sites' states. A standby's call also asks for records.

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
-	"github.com/tandem-platform/tandem/runtime/internal/tally"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/testapps/tally"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 

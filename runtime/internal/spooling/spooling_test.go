@@ -11,18 +11,18 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/testapps/tally"
 	"github.com/tandem-platform/tandem/journal/spool"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/backup"
-	"github.com/tandem-platform/tandem/runtime/internal/tally"
 	"github.com/tandem-platform/tandem/runtime/reshard"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
 func TestSpool(t *testing.T) {
-	program := launchtest.Build(t, "../tally/node")
+	program := launchtest.Build(t, "../../../internal/testapps/tally/node")
 	// They mostly wait, so all run at once, and not only one for each processor.
 	var running sync.WaitGroup
 	defer running.Wait()

@@ -7,18 +7,18 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/internal/testapps/ledger"
+	"github.com/tandem-platform/tandem/internal/vfstest"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/block"
 	"github.com/tandem-platform/tandem/journal/retained"
-	"github.com/tandem-platform/tandem/journal/vfstest"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/env/envtest"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
-	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
 	"github.com/tandem-platform/tandem/runtime/internal/storage"
-	"github.com/tandem-platform/tandem/transport/frame"
 )
 
 func must(t *testing.T, err error) {

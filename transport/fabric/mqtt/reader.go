@@ -9,8 +9,8 @@ import (
 
 	paho "github.com/eclipse/paho.mqtt.golang"
 
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/transport/fabric"
-	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // Past either of these, a reader leaves its socket unread.

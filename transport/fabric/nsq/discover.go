@@ -9,7 +9,7 @@ import (
 
 	gonsq "github.com/nsqio/go-nsq"
 
-	"github.com/tandem-platform/tandem/transport/pace"
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 const (

@@ -16,9 +16,9 @@ import (
 
 	gonsq "github.com/nsqio/go-nsq"
 
-	"github.com/tandem-platform/tandem/apps/launch"
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
-	"github.com/tandem-platform/tandem/apps/launch/nsqd"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/testservers/nsqd"
 	"github.com/tandem-platform/tandem/transport/fabric"
 	"github.com/tandem-platform/tandem/transport/secure"
 	"github.com/tandem-platform/tandem/transport/secure/devca"

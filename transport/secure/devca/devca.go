@@ -20,7 +20,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/tandem-platform/tandem/journal/vfs"
+	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/tandem-platform/tandem/transport/pace"
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 const (

@@ -15,8 +15,8 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/system"
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
 	"github.com/tandem-platform/tandem/apps/internal/progress"
-	"github.com/tandem-platform/tandem/apps/load"
-	"github.com/tandem-platform/tandem/transport/pace"
+	"github.com/tandem-platform/tandem/internal/load"
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 // Options are the command's flags.

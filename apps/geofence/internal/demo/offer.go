@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/system"
-	"github.com/tandem-platform/tandem/apps/load"
+	"github.com/tandem-platform/tandem/internal/load"
 )
 
 // sharedWindow is about as many fixes as one sender may have unacked. Many

@@ -13,7 +13,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
 	"github.com/tandem-platform/tandem/apps/internal/progress"
-	"github.com/tandem-platform/tandem/apps/load"
+	"github.com/tandem-platform/tandem/internal/load"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
 )
 
 func readReference(t *testing.T, name string) []byte {

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
-	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/internal/launch"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 

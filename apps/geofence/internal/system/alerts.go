@@ -8,7 +8,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/printer"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/remote"
-	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/internal/launch"
 )
 
 // numbering checks that alerts are the merging of one count from each shard, with no gap or repeat.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
-	"github.com/tandem-platform/tandem/transport/pace"
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 const (

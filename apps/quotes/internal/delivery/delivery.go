@@ -15,9 +15,9 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/quotes/internal/market"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/topics"
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/app"
-	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const (

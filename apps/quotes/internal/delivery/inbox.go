@@ -5,8 +5,8 @@ import (
 	"sync"
 
 	"github.com/tandem-platform/tandem/apps/quotes/internal/market"
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/transport"
-	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 // inbox gathers the next round while the last is being published, so rounds grow with the load.

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/tandem/internal/topology"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/runtime/admin"
-	"github.com/tandem-platform/tandem/transport/pace"
 )
 
 const statusTimeout = time.Second

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/tandem/internal/topology"
+	"github.com/tandem-platform/tandem/internal/launch"
 )
 
 // place gives every node its addresses. It runs before any node does, so that

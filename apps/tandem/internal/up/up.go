@@ -10,9 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/launch"
 	"github.com/tandem-platform/tandem/apps/tandem/internal/topology"
-	"github.com/tandem-platform/tandem/transport/pace"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 const pollInterval = 50 * time.Millisecond

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
+	"github.com/tandem-platform/tandem/internal/lobby"
 	"github.com/tandem-platform/tandem/runtime/version"
-	"github.com/tandem-platform/tandem/transport/lobby"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
+	"github.com/tandem-platform/tandem/internal/lobby"
 	"github.com/tandem-platform/tandem/runtime/app"
-	"github.com/tandem-platform/tandem/transport/lobby"
 )
 
 // A client has this long to read an error.

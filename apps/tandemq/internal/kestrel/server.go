@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
-	"github.com/tandem-platform/tandem/transport/lobby"
+	"github.com/tandem-platform/tandem/internal/lobby"
 )
 
 type server struct {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/segment"
+	"github.com/tandem-platform/tandem/internal/framing"
 	"github.com/tandem-platform/tandem/model/jsonform"
-	"github.com/tandem-platform/tandem/transport/stream/framing"
 )
 
 // format is a way to write messages to a reader.

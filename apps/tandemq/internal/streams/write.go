@@ -13,8 +13,8 @@ import (
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/census"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
+	"github.com/tandem-platform/tandem/internal/framing"
 	"github.com/tandem-platform/tandem/runtime/web"
-	"github.com/tandem-platform/tandem/transport/stream/framing"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
-	"github.com/tandem-platform/tandem/transport/stream/framing"
+	"github.com/tandem-platform/tandem/internal/framing"
 )
 
 func FuzzFrames(f *testing.F) {

@@ -13,7 +13,7 @@ import (
 	"strconv"
 
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
-	"github.com/tandem-platform/tandem/apps/launch"
+	"github.com/tandem-platform/tandem/internal/launch"
 	"github.com/tandem-platform/tandem/perf/internal/peer"
 	"github.com/tandem-platform/tandem/perf/internal/tools"
 	"github.com/tandem-platform/tandem/perf/internal/trial"

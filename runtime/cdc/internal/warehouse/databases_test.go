@@ -11,11 +11,11 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/tandem-platform/tandem/apps/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/testservers/pgtest"
 	"github.com/tandem-platform/tandem/runtime/cdc"
 	"github.com/tandem-platform/tandem/runtime/cdc/internal/cdctest"
 	"github.com/tandem-platform/tandem/runtime/cdc/postgres"
-	"github.com/tandem-platform/tandem/runtime/cdc/postgres/pgtest"
 	"github.com/tandem-platform/tandem/runtime/cdc/sqlite"
 )
 

@@ -16,13 +16,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/testapps/ledger"
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/cdc"
 	"github.com/tandem-platform/tandem/runtime/cdc/internal/cdctest"
 	"github.com/tandem-platform/tandem/runtime/cdc/postgres"
 	"github.com/tandem-platform/tandem/runtime/internal/replay/replaytest"
-	"github.com/tandem-platform/tandem/runtime/internal/sim/ledger"
 )
 
 type (

@@ -1,0 +1,62 @@
+// Package pace has the ways of waiting that clients and servers share.
+package pace
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+)
+
+// Sleep waits for a time, or until ctx ends. It returns why ctx has ended, if it has.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
+
+// Jitter returns a random delay from half of d up to d, so that clients that
+// fail together do not retry together, and none waits longer than d.
+func Jitter(d time.Duration) time.Duration { return d - rand.N(d/2+1) }
+
+// Backoff paces retries. Its delay doubles after each failure in a row, from First up to Longest.
+type Backoff struct {
+	First, Longest time.Duration
+	// ResetAfter, if set, is how long an attempt must last for its failure to count as a first.
+	ResetAfter time.Duration
+
+	delay   time.Duration
+	retryAt time.Time
+}
+
+// Next returns the delay after one more failure, with Jitter.
+func (b *Backoff) Next() time.Duration {
+	if b.ResetAfter > 0 && time.Since(b.retryAt) > b.ResetAfter {
+		b.Reset()
+	}
+	b.delay = min(max(2*b.delay, b.First), b.Longest)
+	delay := Jitter(b.delay)
+	b.retryAt = time.Now().Add(delay)
+	return delay
+}
+
+// Wait sleeps for the Next delay. It returns why ctx has ended, if it has.
+func (b *Backoff) Wait(ctx context.Context) error { return Sleep(ctx, b.Next()) }
+
+// Reset follows a success.
+func (b *Backoff) Reset() { b.delay = 0 }
+
+// Bell wakes one goroutine, now or when that next receives from it.
+type Bell chan struct{}
+
+// NewBell returns a bell that has not been rung.
+func NewBell() Bell { return make(Bell, 1) }
+
+// Ring never waits. Rings that nobody has heard yet count as one.
+func (b Bell) Ring() {
+	select {
+	case b <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,106 @@
+// Package mosquitto runs a real MQTT broker, for Tandem's own tests and benchmarks.
+package mosquitto
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strings"
+
+	"github.com/tandem-platform/tandem/internal/launch"
+)
+
+// config has what docs/mqtt-amqp.md advises. Started by root, it would change to a user who cannot reach its folder.
+const config = `listener %s %s
+user %s
+log_type error
+persistence true
+persistence_location %s/
+max_queued_messages 10000000
+max_inflight_messages 1000
+set_tcp_nodelay true
+%s
+`
+
+// Find returns an error if Mosquitto is not installed, or its clients, which are packaged apart.
+func Find() error {
+	if _, err := exec.LookPath("mosquitto_pub"); err != nil {
+		return errors.New("there is no mosquitto_pub; .ci/install.d/mosquitto installs it")
+	}
+	_, err := program()
+	return err
+}
+
+func program() (string, error) {
+	path, err := exec.LookPath("mosquitto")
+	if err != nil {
+		if path, err = exec.LookPath("/usr/sbin/mosquitto"); err != nil {
+			return "", errors.New("there is no mosquitto; .ci/install.d/mosquitto installs it")
+		}
+	}
+	return path, nil
+}
+
+// Broker is a running Mosquitto.
+type Broker struct {
+	Address string
+
+	group   *launch.Group
+	config  string
+	process *launch.Process
+}
+
+// Start starts a broker with its files in dir, and any further lines of configuration.
+func Start(ctx context.Context, group *launch.Group, dir string, settings ...string) (*Broker, error) {
+	addresses, err := group.Addresses(1)
+	if err != nil {
+		return nil, err
+	}
+	self, err := user.Current()
+	if err != nil {
+		return nil, err
+	}
+	b := &Broker{Address: addresses[0], group: group, config: filepath.Join(dir, "mosquitto.conf")}
+	host, port, _ := net.SplitHostPort(b.Address)
+	text := fmt.Appendf(nil, config, port, host, self.Username, dir, strings.Join(settings, "\n"))
+	if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(b.config, text, 0o600)); err != nil {
+		return nil, err
+	}
+	return b, b.start(ctx)
+}
+
+func (b *Broker) start(ctx context.Context) error {
+	path, err := program()
+	if err != nil {
+		return err
+	}
+	if b.process, err = b.group.Start("mosquitto", nil, path, "-c", b.config); err != nil {
+		return err
+	}
+	return launch.AwaitPort(ctx, b.Address)
+}
+
+// Publish sends each line as a message with the broker's own client, at QoS 1 and with any further flags.
+func (b *Broker) Publish(ctx context.Context, topic string, lines []string, flags ...string) error {
+	host, port, _ := net.SplitHostPort(b.Address)
+	command := exec.CommandContext(ctx, "mosquitto_pub", append([]string{"-h", host, "-p", port, "-q", "1", "-t", topic, "-l"}, flags...)...)
+	command.Stdin = strings.NewReader(strings.Join(lines, "\n") + "\n")
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("mosquitto_pub: %w: %s", err, output)
+	}
+	return nil
+}
+
+// Restart stops the broker with SIGTERM, and starts it again. Killed, it would
+// lose what it has confirmed since it last saved.
+func (b *Broker) Restart(ctx context.Context) error {
+	if err := b.process.Stop(); err != nil {
+		return err
+	}
+	return b.start(ctx)
+}
