@@ -80,6 +80,9 @@ func (r *reporter) logWait() {
 	if wait := n.replica.Follower.Wait(); wait != r.wait {
 		r.wait = wait
 		r.waitAt = min(r.waitAt, n.env.Now()+env.FirstReport)
+		if n.replica.Follower.NeedsOperator() {
+			r.waitAt = n.env.Now() // this will not pass, and the node may hold the only copy of some records
+		}
 	}
 	if n.env.Now() >= r.waitAt {
 		r.waitAt = n.env.Now() + env.ReportInterval

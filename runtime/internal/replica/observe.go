@@ -73,7 +73,7 @@ func (r *Replica) checkRegister(v register.Value) error {
 	case f.Cluster != "" && v.Origin != f.Origin && !madeHere:
 		return errRegisterRemade
 	case v.Epoch < f.Epoch:
-		return fmt.Errorf("%w (epoch %d, not %d)", errRegisterOlder, v.Epoch, f.Epoch)
+		return fmt.Errorf("%w (epoch %d, not %d), so it says nothing of later records, which may have been acked", errRegisterOlder, v.Epoch, f.Epoch)
 	}
 	return nil
 }
