@@ -195,7 +195,7 @@ func (s *situation) forcedObstacle() Wait {
 		return s.choose("its peer: force is refused here, since the peer is running")
 	case s.peerAnswers && s.peer.isAheadOf(s.mine):
 		return s.choose("its peer to lead: force is refused here, since the peer is running and holds more")
-	case s.damage != nil && !s.damage.Salvageable:
+	case s.damage != nil && (!s.damage.Salvageable || s.config.HasPeer && s.damage.Readable.Seq == 0):
 		return s.choose(fmt.Sprintf("its peer to lead and repair it, since force cannot mend this: %v", s.damage.Cause))
 	}
 	return s.awaitPeer()

@@ -207,6 +207,7 @@ func (s *script) changeLog(command string, m *machine, number string) error {
 	case command == "lose":
 		m.log = m.log[:len(m.log)-count]
 	default:
+		m.damaged = true
 		m.readable = count
 	}
 	return nil

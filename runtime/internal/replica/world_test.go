@@ -28,7 +28,8 @@ type disk struct {
 	folder   replica.Folder
 	log      []record
 	released uint64
-	readable int // how many records precede a bad bit, or 0 if there is none
+	damaged  bool
+	readable int // how many records precede the damage
 }
 
 func (d disk) clone() disk {
@@ -109,10 +110,10 @@ func (w *world) start(m *machine) {
 	config.Last = m.loaded()
 	config.Released = m.released
 	config.Timeout = timeout
-	if m.readable > 0 {
+	if m.damaged {
 		config.Damage = &replica.Damage{
 			Cause: errors.New("a bad bit"), Salvageable: true,
-			Readable: m.log[m.readable-1].Position, Reached: m.last().Seq,
+			Readable: disk{log: m.log[:m.readable]}.last(), Reached: m.last().Seq,
 		}
 	}
 	m.replica = replica.New(config)
@@ -122,7 +123,7 @@ func (w *world) start(m *machine) {
 
 // loaded returns the end of the log that is in memory. A damaged log is not loaded.
 func (d disk) loaded() journal.Position {
-	if d.readable > 0 {
+	if d.damaged {
 		return journal.Position{}
 	}
 	return d.last()
@@ -178,7 +179,7 @@ func (w *world) step(m *machine) error {
 func (w *world) salvage(m *machine) {
 	fmt.Fprintf(w.out, "> %s sets its journal aside, and cuts it after record %d\n", m.name, m.readable)
 	m.log = m.log[:m.readable]
-	m.readable = 0
+	m.damaged = false
 	m.folder.Behind = true
 	w.start(m)
 }
@@ -265,7 +266,7 @@ func (w *world) offer(m, peer *machine) {
 	case admission == replica.Transfer:
 		m.leader = peer
 		m.log = nil
-		m.readable = 0
+		m.damaged = false
 		m.replica.Replaced()
 	default:
 		m.leader = peer

@@ -174,8 +174,13 @@ func (o *operated) startInAnyOrder() {
 func (o *operated) restoreService() {
 	o.runFor(o.about(300 * time.Millisecond))
 	healthy := func() bool {
-		return o.paired() && o.witness.inFlight == 0 && o.witness.down == 0 && o.primary().status().WitnessTrouble == "" &&
-			o.other(o.primary()).status().WitnessTrouble == ""
+		if !o.paired() || o.witness.inFlight > 0 || o.witness.down > 0 {
+			return false
+		}
+		primary := o.primary().status()
+		v := o.witness.value // the nodes may not yet have seen that it has been put back
+		return v.Cluster == primary.Cluster && v.Epoch == primary.Epoch &&
+			primary.WitnessTrouble == "" && o.other(o.primary()).status().WitnessTrouble == ""
 	}
 	if !o.spare.held || o.spare.node != nil {
 		o.retireSpare()
