@@ -253,19 +253,27 @@ func (d *drill) loseEast() {
 	}
 }
 
+// checkSetAside looks in every folder that is listed. That of a node which joined by a snapshot has only the state.
 func (d *drill) checkSetAside() {
-	var dir []string
+	advice := regexp.MustCompile(`tandem journal print (.*) --from (\d+)`)
+	var folders [][]string
 	must(d.T, launch.Await(d.ctx, "a folder to be listed", func(context.Context) error {
 		output, err := d.site("status", d.east, d.west)
-		if dir = regexp.MustCompile(`tandem journal print (.*) --from (\d+)`).FindStringSubmatch(output); dir == nil {
+		folders = advice.FindAllStringSubmatch(output, -1)
+		if folders == nil {
 			return fmt.Errorf("error %w: %s", err, output)
 		}
 		d.Log(output)
 		return nil
 	}))
-	output, err := exec.CommandContext(d.ctx, d.tandem, "journal", "print", dir[1], "--from", dir[2]).CombinedOutput()
-	if found := bytes.Count(output, []byte(`"Deposit"`)); err != nil || found != unreplicated {
-		d.Errorf("%d deposits are set aside, not %d; error %v\n%.500s", found, unreplicated, err, output)
+	found := 0
+	for _, folder := range folders {
+		output, err := exec.CommandContext(d.ctx, d.tandem, "journal", "print", folder[1], "--from", folder[2]).CombinedOutput()
+		must(d.T, err)
+		found = max(found, bytes.Count(output, []byte(`"Deposit"`)))
+	}
+	if found != unreplicated {
+		d.Errorf("%d deposits are set aside, not %d", found, unreplicated)
 	}
 }
 
