@@ -75,7 +75,7 @@ func (w *window) acknowledge(p transport.Position) {
 		w.packed, w.runs = append(w.packed[:0], w.packed[gone.offset:]...), append(w.runs[:0], w.runs[gone.run:]...)
 		w.first = cursor{}
 		w.unwritten = cursor{w.unwritten.run - gone.run, w.unwritten.offset - gone.offset}
-		w.lastAt = w.lastAt - gone.offset
+		w.lastAt -= gone.offset
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 // Nothing keeps its shards to their keys, so it can leave misplaced entries.
 type Unpartitioned struct{}
 
-// UnpartitionedFlag, as the last argument of the program in ./node, runs Unpartitioned.
+// UnpartitionedFlag makes the program in ./node run Unpartitioned, if it is the last argument.
 const UnpartitionedFlag = "--unpartitioned"
 
 // Bind returns the Keeper's binding, with a model that partitions nothing.

@@ -8,7 +8,7 @@ import (
 // Check returns an error if one of the node's invariants is broken. The simulator calls it after every step.
 func (n *Node) Check() error {
 	if n.Err() != nil {
-		return nil // its state may be half changed
+		return nil //nolint:nilerr // its state may be half changed
 	}
 	last := n.engine.Last().Seq
 	err := cmp.Or(n.storage.Journal.Check(last), n.replica.Check())

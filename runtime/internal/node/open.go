@@ -90,8 +90,9 @@ func (n *Node) resetEngine() error {
 // checkDamage refuses damaged data, unless a peer or force may mend it.
 func (c Config) checkDamage(loaded storage.Loaded, e *env.Env) error {
 	d := loaded.Damage
+	distrusted := c.recovery.Distrust != nil // and the host has logged why
 	switch {
-	case d == nil, c.recovery.Distrust != nil:
+	case d == nil, distrusted:
 	case c.Peer != "":
 		e.Log.Error("the data is damaged, and cannot be used as it is", "error", d.Cause)
 	case !d.Salvageable:

@@ -205,7 +205,8 @@ func TestADamagedSpillFileIsReportedAndNotDelivered(t *testing.T) {
 		t.Fatal(err)
 	}
 	var cursor outbox.Cursor
-	for f.Read(&cursor, f.Last()).Packed != nil {
+	for more := true; more; {
+		more = f.Read(&cursor, f.Last()).Packed != nil
 	}
 	if damage := new(journal.Damage); !errors.As(f.Err(), &damage) || cursor.After == f.Last() {
 		t.Fatalf("read up to %v with the error %v, want a stop at the damage", cursor.After, f.Err())
