@@ -10,9 +10,9 @@ import (
 // Records that come closer together than this carry the stable mark themselves.
 const announceDelay = 20 * time.Millisecond
 
-// The marks are fsynced within this time of changing. Until they are, a power cut
-// could make damage to the very last records look like a torn tail.
-const marksSyncInterval = time.Second
+// The marks are fsynced once they have stood still for this long. Until then, a power cut could make damage to the
+// very last records look like a torn tail. A busy journal needs no such fsync, since its sync points do that job.
+const marksSyncDelay = 500 * time.Millisecond
 
 // announcer tells readers of the folder what is stable, so that they see the last records of a quiet node.
 type announcer struct {
@@ -31,8 +31,9 @@ type announced struct {
 	notedAt time.Duration
 	written bool // the marks file has what is noted
 
-	durable   [2]uint64 // the synced and stable marks, as last fsynced
-	durableAt time.Duration
+	marks   [2]uint64 // the synced and stable marks
+	movedAt time.Duration
+	durable bool
 }
 
 func (a *announcer) advance(stable uint64) {
@@ -54,10 +55,13 @@ func (a *announcer) advance(stable uint64) {
 		a.written = true
 		a.worker.Start(j.Announce, func(error) {}) // if it fails, readers say what they leave out
 	}
-	marks := [2]uint64{a.writer.synced, a.noted}
-	if marks != a.durable && a.env.Since(a.durableAt) >= marksSyncInterval && !a.worker.Busy() {
-		a.durable = marks
-		a.durableAt = a.env.Now()
+	if marks := [2]uint64{a.writer.synced, a.noted}; marks != a.marks {
+		a.marks = marks
+		a.movedAt = a.env.Now()
+		a.durable = false
+	}
+	if !a.durable && a.env.Since(a.movedAt) >= marksSyncDelay && !a.worker.Busy() {
+		a.durable = true
 		a.worker.Start(j.SyncMarks, func(error) {}) // if it fails, they only claim less
 	}
 }
