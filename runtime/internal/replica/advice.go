@@ -136,6 +136,7 @@ func adviseLeader(v register.Value, mine, peer Holdings) string {
 		return fmt.Sprintf("the peer leads too, under another register: these nodes are not a pair. This one holds %s of cluster %s, and the peer holds %s of cluster %s. "+
 			"Stop the one whose history you give up, move its folder elsewhere, and start it on an empty one with the other's --witness and --pair",
 			describe(mine), mine.Cluster, describe(peer), peer.Cluster)
+	case peer.Epoch > mine.Epoch && sharesRegister(v, peer): // this node is about to learn that it has been replaced
 	case !peer.Leads && peer.Cluster == mine.Cluster && judge(peer, mine, v.Site.Standby).diverged:
 		return "the peer holds records that this node lacks, and that may have been acked, so it will not follow. " + historyChoice("the peer", "this node", peer, mine)
 	}

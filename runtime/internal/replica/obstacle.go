@@ -79,7 +79,7 @@ func (s *situation) waitForLeader() Wait {
 		return Wait{what: "its peer to take it as backup: that runs alone; start it with --peer"}
 	case peer.Leads && !sharesRegister(s.register, *peer):
 		return Wait{what: "its peer to take it as backup: that leads under a register that this node has not seen; do both have the same --witness?"}
-	case peer.Leads && judge(s.mine, *peer, s.register.Site.Standby).diverged:
+	case peer.Leads && peer.Epoch == s.register.Epoch && judge(s.mine, *peer, s.register.Site.Standby).diverged:
 		return Wait{what: "an operator: its peer leads without records that this folder holds, and that may have been acked", advice: chooseHistory}
 	}
 	return Wait{what: "its peer to take it as backup"}
@@ -92,6 +92,8 @@ func (s *situation) blankObstacle() Wait {
 	peer := s.peer
 	recognition := s.folder.recognize(v)
 	switch {
+	case peer != nil && !peer.isEmpty() && recognition == recorded && sharesRegister(v, *peer):
+		return s.restartObstacle() // it founded the pair, and crashed before it had fsynced a record
 	case peer != nil && !peer.isEmpty():
 		return Wait{what: "its peer to lead: this folder is empty, and the peer has data"}
 	case v.Epoch > 0 && (recognition == unnamed || recognition == stale) && s.peerCannotLead():

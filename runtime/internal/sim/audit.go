@@ -175,7 +175,10 @@ func (w writes) addFrom(disk *vfstest.Disk) {
 func (a *audit) conclude(primary *machine) {
 	a.checkDisks()
 	missing := a.acked.without(a.served(primary), a.givenUp)
-	kept := slices.DeleteFunc(slices.Clone(missing), func(name string) bool { return a.destroyed[name] })
+	kept := slices.DeleteFunc(slices.Clone(missing), func(name string) bool {
+		// A folder that is put back within one epoch passes for one that has lost its unsynced tail too.
+		return a.destroyed[name] || a.oldCopy != nil && a.unpromised[name]
+	})
 	traceless := a.untold || a.cloneServed && a.witnessMoved // only the register knew of the clone
 	if len(kept) > 0 && !traceless && !a.lossWasReported() {
 		a.run.failf("%d acked writes, such as %s, are not served, and nobody has been told", len(kept), kept[0])
