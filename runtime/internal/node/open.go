@@ -101,7 +101,7 @@ func (c Config) checkDamage(loaded storage.Loaded, e *env.Env) error {
 		return &env.Fatal{Err: fmt.Errorf("%w. The journal had reached at least record %d, and can be read up to record %d. Put back what is damaged, or restore a backup; "+
 			"or --force-lead=%d sets the journal aside as it is, leads from record %[3]d, and loses all that was acked after it", d.Cause, d.Reached, d.Readable.Seq, loaded.Folder.Epoch)}
 	}
-	return nil
+	return nil //nolint:nilerr // data that is distrusted is no error here: the peer replaces it
 }
 
 func (n *Node) openReplication(world World, files storage.Config, loaded storage.Loaded) {
