@@ -69,7 +69,8 @@ func TestThePrimarysJournalHasABadBit(t *testing.T) {
 	a.flipBit(5)
 	a.start()
 	b.start()
-	if a.settle(); a.Exited() { // with advice that has not heard the peer
+	a.settle()
+	if a.Exited() { // with advice that has not heard the peer
 		a.start(forceFlag.FindString(a.log.String()))
 	}
 	s.followAdvice(a, b).expectWrites(200)
