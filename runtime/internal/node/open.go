@@ -108,7 +108,7 @@ func (n *Node) openReplication(world World, files storage.Config, loaded storage
 	config := &n.config
 	self := register.Member{Folder: loaded.Folder.ID, Incarnation: world.NewID()}
 	n.replica = replica.New(replica.Config{
-		Self: self, Address: config.Address, Folder: loaded.Folder, HasPeer: files.HasPeer, Sync: config.Sync,
+		Self: self, Address: config.Address, Started: world.Clock.Wall().UnixNano(), Folder: loaded.Folder, HasPeer: files.HasPeer, Sync: config.Sync,
 		Force: config.Force, Bootstrap: config.Bootstrap, FreshID: world.NewID(), Timeout: n.env.Limits.Timeout,
 		Last: n.engine.Last(), Released: loaded.Released, Damage: loaded.Damage,
 		HasOtherSite: len(config.OtherSite) > 0, Standby: config.Standby,

@@ -50,6 +50,7 @@ func appendHoldings(b []byte, h replica.Holdings) []byte {
 	b = wire.AppendString(b, h.Cluster)
 	b = wire.AppendString(b, h.Origin)
 	b = h.Last.AppendTo(b)
+	b = wire.AppendInt(b, h.Started)
 	for _, number := range [...]uint64{h.Epoch, h.Reached, h.Released} {
 		b = wire.AppendUint(b, number)
 	}
@@ -66,7 +67,7 @@ func appendHoldings(b []byte, h replica.Holdings) []byte {
 
 func readHoldings(r *wire.Reader) replica.Holdings {
 	h := replica.Holdings{
-		Member: readMember(r), Cluster: r.Text(), Origin: r.Text(), Last: journal.ReadPosition(r),
+		Member: readMember(r), Cluster: r.Text(), Origin: r.Text(), Last: journal.ReadPosition(r), Started: r.Int(64),
 		Epoch: r.Uint(64), Reached: r.Uint(64), Released: r.Uint(64),
 		Leads: r.Bool(), Lone: r.Bool(), Damaged: r.Bool(), Stale: r.Bool(),
 	}

@@ -37,7 +37,8 @@ type Holdings struct {
 	Origin  string
 	Epoch   uint64 // of the register, as this incarnation has seen it
 	Leads   bool
-	Lone    bool // it was started with no peer
+	Lone    bool  // it was started with no peer
+	Started int64 // when, in Unix nanoseconds by its own clock
 
 	// Last.Seq <= Reached, and Released <= Reached.
 	Last     journal.Position // the end of the log, or of what can be read of it

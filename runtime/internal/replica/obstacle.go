@@ -10,6 +10,9 @@ import (
 // Nodes that are started within this time of each other compare their folders before either leads.
 const startTogether = 500 * time.Millisecond
 
+// Of two empty nodes, the one that started first has this long to found their pair, so that an operator knows which will lead.
+const foundingPrecedence = 5 * time.Second
+
 var (
 	waitForWitness = Wait{what: "the witness"}
 	waitForPeer    = Wait{what: "its peer to answer"}
@@ -109,6 +112,8 @@ func (s *situation) blankObstacle() Wait {
 			"Start the peer. Only if this pair has never had data, --bootstrap founds it without the peer"}
 	case peer.Origin != v.Origin:
 		return Wait{what: "its peer to see the same register; do both have the same --witness and --pair?"}
+	case v.Epoch == 0 && peer.Started < s.config.Started && s.now < foundingPrecedence:
+		return Wait{what: "its peer, which started first, to found the pair"}
 	}
 	if v.HasBackup() {
 		return s.restartObstacle()

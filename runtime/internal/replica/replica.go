@@ -12,6 +12,7 @@ import (
 type Config struct {
 	Self    register.Member
 	Address string // at which others reach this node; empty if that is not known
+	Started int64  // in Unix nanoseconds; it only settles which of two empty nodes founds their pair
 	Folder  Folder
 	HasPeer bool
 	Sync    bool          // as primary, release only what both nodes have fsynced
@@ -159,7 +160,7 @@ func (r *Replica) Written() uint64 { return r.log.Written }
 func (r *Replica) Holdings() Holdings {
 	h := Holdings{
 		Member: r.config.Self, Cluster: r.folder.Cluster, Origin: r.folder.Origin, Epoch: r.register.Epoch,
-		Leads: r.Leading(), Lone: !r.config.HasPeer, Stale: r.folder.Behind || r.folder.recognize(r.register) == stale,
+		Leads: r.Leading(), Lone: !r.config.HasPeer, Started: r.config.Started, Stale: r.folder.Behind || r.folder.recognize(r.register) == stale,
 		Last: r.last, Reached: r.last.Seq, History: r.folder.History,
 	}
 	if d := r.damage; d != nil {

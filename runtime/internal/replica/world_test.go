@@ -106,6 +106,7 @@ func (w *world) start(m *machine) {
 	config.Self = register.Member{Folder: m.folder.ID, Incarnation: fmt.Sprint(m.name, m.runs)}
 	config.FreshID = "of-" + config.Self.Incarnation
 	config.Address = m.name
+	config.Started = int64(w.now)
 	config.Folder = m.folder
 	config.Last = m.loaded()
 	config.Released = m.released
