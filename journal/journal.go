@@ -77,7 +77,7 @@ type Journal struct {
 
 // Create makes an empty journal.
 func Create(options Options) error {
-	j, err := Reseed(options, Position{})
+	j, err := BeginGeneration(options, Position{})
 	if err != nil {
 		return err
 	}
@@ -88,9 +88,9 @@ func Create(options Options) error {
 	return errors.Join(err, j.Close())
 }
 
-// Reseed starts a generation whose records follow base. It replaces the
+// BeginGeneration starts a generation whose records follow base. It replaces the
 // current one when a snapshot at base is committed.
-func Reseed(options Options, base Position) (*Journal, error) {
+func BeginGeneration(options Options, base Position) (*Journal, error) {
 	generations, err := options.root().numbers(generationSuffix)
 	if err != nil {
 		return nil, err

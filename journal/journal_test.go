@@ -216,7 +216,7 @@ func TestAMissingOrShortFileIsRefused(t *testing.T) {
 func TestANewGenerationCountsOnceItsSnapshotIsWhole(t *testing.T) {
 	for _, commit := range []bool{false, true} {
 		_, options := filled(t)
-		j, err := journal.Reseed(options, journal.Position{Epoch: 1, Seq: 3})
+		j, err := journal.BeginGeneration(options, journal.Position{Epoch: 1, Seq: 3})
 		must(t, err)
 		must(t, j.Append(record(4, false)))
 		want := uint64(14)

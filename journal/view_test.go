@@ -220,7 +220,7 @@ func TestAViewNeverMixesHistories(t *testing.T) {
 	options.Retention = journal.Retention{Age: time.Hour, Bytes: 1 << 20}
 	must(t, run(t, options, 25))
 	old := look(t, options)
-	j, err := journal.Reseed(options, journal.Position{Epoch: 1, Seq: 23})
+	j, err := journal.BeginGeneration(options, journal.Position{Epoch: 1, Seq: 23})
 	must(t, err)
 	if must(t, old.Refresh()); old.Last != 25 {
 		t.Errorf("before the seed is whole, the last record is %d", old.Last)

@@ -18,7 +18,7 @@ func BenchmarkAppend(b *testing.B) {
 	for _, size := range []int{1 << 10, 64 << 10} {
 		b.Run(fmt.Sprint("journal/", size), func(b *testing.B) {
 			options := journal.Options{FS: vfs.OS{}, Dir: b.TempDir()}
-			j, err := journal.Reseed(options, journal.Position{})
+			j, err := journal.BeginGeneration(options, journal.Position{})
 			if err != nil {
 				b.Fatal(err)
 			}

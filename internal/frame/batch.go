@@ -20,7 +20,7 @@ const (
 	envelopeBytes = 8
 )
 
-// Batch is a run of messages of one epoch, with consecutive sequences unless it is an excerpt.
+// Batch is a run of messages of one epoch, with consecutive sequences unless it is a sparse batch.
 type Batch struct {
 	First  transport.Position
 	Packed []byte
@@ -57,7 +57,7 @@ func (b *Batch) Check() (transport.Position, error) {
 			return transport.Position{}, fmt.Errorf("message %v runs past the end of its batch", last)
 		}
 		skipped := uint64(rest[lengthBytes])
-		if rest = rest[envelopeBytes+packedLength(rest):]; skipped > 0 && (len(rest) == 0 || !b.IsExcerpt()) {
+		if rest = rest[envelopeBytes+packedLength(rest):]; skipped > 0 && (len(rest) == 0 || !b.IsSparse()) {
 			return transport.Position{}, fmt.Errorf("message %v is too long, or skips sequences", last)
 		} else if len(rest) == 0 {
 			return last, nil
@@ -68,7 +68,7 @@ func (b *Batch) Check() (transport.Position, error) {
 
 // Bounds returns the first and last positions that a sound batch accounts for.
 func (b *Batch) Bounds() (start, end transport.Position) {
-	if b.IsExcerpt() {
+	if b.IsSparse() {
 		return b.Start(), b.End()
 	}
 	end, _ = b.Check()
@@ -77,8 +77,8 @@ func (b *Batch) Bounds() (start, end transport.Position) {
 
 // AppendTo appends the frame.
 func (b *Batch) AppendTo(to []byte) []byte {
-	if b.IsExcerpt() {
-		return b.appendExcerpt(to)
+	if b.IsSparse() {
+		return b.appendSparse(to)
 	}
 	start := len(to)
 	to = append(b.First.AppendTo(block.Begin(to, KindBatch)), b.Packed...)
@@ -88,8 +88,8 @@ func (b *Batch) AppendTo(to []byte) []byte {
 
 // ParseBatch reads and checks a batch, which aliases the frame.
 func ParseBatch(b block.Block) (Batch, error) {
-	if b.Kind() == KindExcerpt {
-		return parseExcerpt(b)
+	if b.Kind() == KindSparseBatch {
+		return parseSparse(b)
 	} else if b.Kind() != KindBatch {
 		return Batch{}, Unexpected(b)
 	}

@@ -20,16 +20,16 @@ import (
 
 // Kinds of frame.
 const (
-	KindHello   block.Kind = 16
-	KindWelcome block.Kind = 17
-	KindRefusal block.Kind = 18
-	KindBatch   block.Kind = 19
-	KindAck     block.Kind = 20 // all up to it is safe with the receiver
-	KindBeat    block.Kind = 21 // the node is alive and leads
-	KindGoodbye block.Kind = 22 // the sender will never use its name again; the node hangs up
-	KindRequest block.Kind = 23
-	KindReply   block.Kind = 24
-	KindExcerpt block.Kind = 25 // a batch with a Span
+	KindHello       block.Kind = 16
+	KindWelcome     block.Kind = 17
+	KindRefusal     block.Kind = 18
+	KindBatch       block.Kind = 19
+	KindAck         block.Kind = 20 // all up to it is safe with the receiver
+	KindHeartbeat   block.Kind = 21 // the node is alive and leads
+	KindGoodbye     block.Kind = 22 // the sender will never use its name again; the node hangs up
+	KindRequest     block.Kind = 23
+	KindReply       block.Kind = 24
+	KindSparseBatch block.Kind = 25 // a batch with a Span
 )
 
 // A hello has the lowest version that can hold it, so that older nodes take all that they can.
@@ -52,13 +52,13 @@ const (
 
 // Timing that both ends of a connection must agree on.
 const (
-	// BeatInterval is the longest that a leading node stays silent.
-	BeatInterval = 100 * time.Millisecond
+	// HeartbeatInterval is the longest that a leading node stays silent.
+	HeartbeatInterval = 100 * time.Millisecond
 	// Silence is how long a client waits for a frame before it looks for another primary.
 	Silence = 600 * time.Millisecond
-	// Patience is how long a node holds a Hello that it cannot yet welcome. It
+	// HelloTimeout is how long a node holds a Hello that it cannot yet welcome. It
 	// may be about to lead, and the client then loses no time in dialling again.
-	Patience = time.Second
+	HelloTimeout = time.Second
 )
 
 // AnonymousPrefix starts the name of a sender that nobody will resume.
@@ -84,7 +84,7 @@ type Hello struct {
 	Name     string             // of the sender or subscriber
 	Instance uint64             // random, to tell a client from another of its name
 	Again    bool               // it has been welcomed before, so it takes no other's place
-	After    transport.Position // the subscriber's mark
+	After    transport.Position // the subscriber's watermark
 	Term     uint64             // the highest that it has been welcomed in, so that a site that has been replaced turns it away
 	Token    string             // a secret
 	Without  uint8              // the scopes that the client gives up, as in package secure
@@ -207,17 +207,17 @@ func Unexpected(b block.Block) error {
 
 // Welcome accepts a connection.
 type Welcome struct {
-	Cluster string             // positions from different clusters cannot be compared
-	Mark    transport.Position // how far a sender's messages have been processed
-	Highest transport.Position // and how far some partitions' have, if a reshard has left them ahead
-	Place   shard.Place
-	Routing string // the channel's, for a sender or a caller
-	Term    uint64 // rises with each change of the primary site; zero until the first
+	Cluster   string             // positions from different clusters cannot be compared
+	Watermark transport.Position // how far a sender's messages have been processed
+	Highest   transport.Position // and how far some partitions' have, if a reshard has left them ahead
+	Place     shard.Place
+	Routing   string // the channel's, for a sender or a caller
+	Term      uint64 // rises with each change of the primary site; zero until the first
 }
 
 // AppendTo appends the frame.
 func (w Welcome) AppendTo(b []byte) []byte {
-	body := w.Place.AppendTo(w.Highest.AppendTo(w.Mark.AppendTo(wire.AppendString(nil, w.Cluster))))
+	body := w.Place.AppendTo(w.Highest.AppendTo(w.Watermark.AppendTo(wire.AppendString(nil, w.Cluster))))
 	return block.Append(b, KindWelcome, wire.AppendUint(wire.AppendBytes(body, []byte(w.Routing)), w.Term))
 }
 
@@ -228,7 +228,7 @@ func ParseWelcome(b block.Block) (Welcome, error) {
 	}
 	var r wire.Reader
 	r.Reset(b.Body())
-	return Welcome{Cluster: r.Text(), Mark: journal.ReadPosition(&r), Highest: journal.ReadPosition(&r), Place: shard.ReadPlace(&r), Routing: r.Text(), Term: r.Uint(64)}, r.Finish()
+	return Welcome{Cluster: r.Text(), Watermark: journal.ReadPosition(&r), Highest: journal.ReadPosition(&r), Place: shard.ReadPlace(&r), Routing: r.Text(), Term: r.Uint(64)}, r.Finish()
 }
 
 // AppendAck appends an ack.
@@ -249,15 +249,15 @@ func ParseAck(b block.Block) (transport.Position, error) {
 	return journal.ReadPosition(&r), r.Finish()
 }
 
-// Skips reports whether next is new to a receiver, and does not follow on from its mark.
-func Skips(mark, next transport.Position) bool {
-	return mark.Seq != 0 && next.After(mark) && next.Seq != mark.Seq+1
+// Skips reports whether next is new to a receiver, and does not follow on from its watermark.
+func Skips(watermark, next transport.Position) bool {
+	return watermark.Seq != 0 && next.After(watermark) && next.Seq != watermark.Seq+1
 }
 
-// Discontinuity says what it means that the message at next came after mark,
+// Discontinuity says what it means that the message at next came after watermark,
 // when their sequences are not consecutive.
-func Discontinuity(mark, next transport.Position) string {
-	if next.Seq <= mark.Seq {
+func Discontinuity(watermark, next transport.Position) string {
+	if next.Seq <= watermark.Seq {
 		return "the sender has lost history that was already received here"
 	}
 	return "messages are missing: they were acked, and are no longer with their sender"

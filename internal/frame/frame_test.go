@@ -31,7 +31,7 @@ func TestTruncateKeepsAFramesWorth(t *testing.T) {
 	}
 }
 
-func TestExcerptsCoverABatchWithWhatIsChosen(t *testing.T) {
+func TestSparseBatchesCoverABatchWithWhatIsChosen(t *testing.T) {
 	batch := frame.Batch{First: transport.Position{Epoch: 1, Seq: 10}}
 	for range 1000 {
 		batch.Packed = frame.Pack(batch.Packed, 1, []byte{0x80})
@@ -44,12 +44,12 @@ func TestExcerptsCoverABatchWithWhatIsChosen(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			excerpt, err := frame.ParseBatch(b)
-			if err != nil || excerpt.Span.From != through+1 {
-				t.Fatalf("after %d comes %+v, error %v", through, excerpt.Span, err)
+			sparse, err := frame.ParseBatch(b)
+			if err != nil || sparse.Span.From != through+1 {
+				t.Fatalf("after %d comes %+v, error %v", through, sparse.Span, err)
 			}
-			for through = excerpt.Span.Through; !excerpt.Empty(); {
-				got = append(got, excerpt.Pop().Position.Seq)
+			for through = sparse.Span.Through; !sparse.Empty(); {
+				got = append(got, sparse.Pop().Position.Seq)
 			}
 		}
 		if !slices.Equal(got, chosen) {
@@ -64,14 +64,14 @@ func FuzzFrames(f *testing.F) {
 	for _, b := range []block.Block{
 		frame.Hello{Mode: frame.Subscribe, Model: "m", Channel: "c", Name: "n", Instance: 7, After: at}.AppendTo(nil),
 		frame.Hello{Mode: frame.Call, Cluster: "pinned"}.AppendTo(nil),
-		frame.Welcome{Cluster: "c", Mark: at}.AppendTo(nil),
+		frame.Welcome{Cluster: "c", Watermark: at}.AppendTo(nil),
 		(&frame.Refusal{Final: true, Reason: "no"}).AppendTo(nil),
 		(&frame.Batch{First: at, Packed: frame.Pack(frame.Pack(nil, 1, []byte{0x80}), 2, nil)}).AppendTo(nil),
 		(&frame.Batch{First: at, Span: frame.Span{From: 299, Through: 305}, Packed: frame.Pack(nil, 1, nil)}).AppendTo(nil),
 		frame.AppendAck(nil, at),
 		(&frame.Request{ID: 1, Key: "k", Serial: 2, Message: transport.Message{Position: at, Type: 3, Payload: []byte{0x80}}}).AppendTo(nil),
 		(&frame.Reply{ID: 1, Payload: frame.AppendListed(nil, transport.Message{Position: at})}).AppendTo(nil),
-		block.Append(nil, frame.KindBeat, new(transport.DeadLetter).AppendTo(nil)),
+		block.Append(nil, frame.KindHeartbeat, new(transport.DeadLetter).AppendTo(nil)),
 	} {
 		f.Add(byte(b.Kind()), b.Body())
 	}

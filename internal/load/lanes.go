@@ -11,7 +11,7 @@ import (
 // each of which acks its own messages in order.
 type Lanes struct {
 	run        *Run
-	progressed pace.Bell
+	progressed pace.Signal
 
 	// The run's mutex guards these.
 	dues    [][]time.Duration // of each lane's unacked messages, oldest first
@@ -20,7 +20,7 @@ type Lanes struct {
 
 // Lanes spreads the run over count lanes, numbered from 0.
 func (r *Run) Lanes(count int) *Lanes {
-	return &Lanes{run: r, progressed: pace.NewBell(), dues: make([][]time.Duration, count)}
+	return &Lanes{run: r, progressed: pace.NewSignal(), dues: make([][]time.Duration, count)}
 }
 
 // Sending must come before each message is sent, with the time that Drive gave for it.
@@ -49,7 +49,7 @@ func (l *Lanes) Acked(lane, count int) bool {
 	l.dues[lane] = l.dues[lane][count:]
 	l.unacked -= count
 	r.acked += uint64(count)
-	l.progressed.Ring()
+	l.progressed.Notify()
 	return true
 }
 

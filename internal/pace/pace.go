@@ -47,16 +47,16 @@ func (b *Backoff) Wait(ctx context.Context) error { return Sleep(ctx, b.Next()) 
 // Reset follows a success.
 func (b *Backoff) Reset() { b.delay = 0 }
 
-// Bell wakes one goroutine, now or when that next receives from it.
-type Bell chan struct{}
+// Signal wakes the one goroutine that receives from it, now or at its next receive.
+type Signal chan struct{}
 
-// NewBell returns a bell that has not been rung.
-func NewBell() Bell { return make(Bell, 1) }
+// NewSignal returns a signal with no notification pending.
+func NewSignal() Signal { return make(Signal, 1) }
 
-// Ring never waits. Rings that nobody has heard yet count as one.
-func (b Bell) Ring() {
+// Notify never blocks. Notifications that have not been received yet count as one.
+func (s Signal) Notify() {
 	select {
-	case b <- struct{}{}:
+	case s <- struct{}{}:
 	default:
 	}
 }

@@ -85,7 +85,7 @@ func (u *unpacker) readSnapshot(ctx context.Context) error {
 		u.first = at.Seq
 		if u.stores() {
 			options := journal.Options{FS: vfs.OS{}, Dir: datadir.Journal(u.dir), Alone: true, Retention: journal.Retention{All: true}}
-			u.journal, err = journal.Reseed(options, at)
+			u.journal, err = journal.BeginGeneration(options, at)
 		}
 	case at != u.state.Position:
 		return u.damage(fmt.Errorf("a snapshot at %v follows record %v", at, u.state.Position))

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	attemptTimeout = frame.Patience + time.Second
+	attemptTimeout = frame.HelloTimeout + time.Second
 	minRedialDelay = 2 * time.Millisecond
 	maxRedialDelay = 100 * time.Millisecond
 	outageReport   = 5 * time.Second

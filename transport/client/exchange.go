@@ -45,7 +45,7 @@ type exchange struct {
 // line is the requests that one shard has yet to answer.
 type line struct {
 	written map[uint64]bool // to the current connection, by id
-	more    pace.Bell
+	more    pace.Signal
 }
 
 type request struct {
@@ -145,7 +145,7 @@ func (x *exchange) dispatch(r *request) {
 	r.awaited, r.outcome = to-from, frame.Reply{}
 	for _, line := range x.lines[from:to] {
 		line.written[r.id] = false
-		line.more.Ring()
+		line.more.Notify()
 	}
 }
 
@@ -178,7 +178,7 @@ func (x *exchange) arrange(links []*link) error {
 	defer x.mutex.Unlock()
 	x.router, x.lines = router, nil
 	for range links {
-		x.lines = append(x.lines, &line{map[uint64]bool{}, pace.NewBell()})
+		x.lines = append(x.lines, &line{map[uint64]bool{}, pace.NewSignal()})
 	}
 	for _, r := range x.pending {
 		x.dispatch(r)

@@ -72,7 +72,7 @@ func scriptedNode(t *testing.T, serve func(accepted)) (ctx context.Context, addr
 func welcomeAt(seq uint64) []byte {
 	welcome := frame.Welcome{Cluster: "c"}
 	if seq > 0 {
-		welcome.Mark = transport.Position{Epoch: 1, Seq: seq}
+		welcome.Watermark = transport.Position{Epoch: 1, Seq: seq}
 	}
 	return welcome.AppendTo(nil)
 }

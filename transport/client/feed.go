@@ -90,12 +90,12 @@ func (s subscription) arrange(links []*link) error {
 }
 
 func (s subscription) use(ctx context.Context, index int, l *link) (err error) {
-	f, returned := s.feeds[index], pace.NewBell()
+	f, returned := s.feeds[index], pace.NewSignal()
 	f.attach(l)
 	defer f.attach(nil)
 	defer context.AfterFunc(ctx, func() { l.Close() })()
-	if f.received.After(l.welcome.Mark) {
-		s.complain(f.received, f.received, "its_last", l.welcome.Mark)
+	if f.received.After(l.welcome.Watermark) {
+		s.complain(f.received, f.received, "its_last", l.welcome.Watermark)
 	}
 	for err == nil {
 		err = s.read(ctx, f, l, returned)
@@ -106,12 +106,12 @@ func (s subscription) use(ctx context.Context, index int, l *link) (err error) {
 	return err
 }
 
-func (s subscription) complain(mark, next transport.Position, what string, p transport.Position) {
-	s.shards.options.logger().Error(frame.Discontinuity(mark, next), "channel", s.shards.hello.Channel, "had", mark, what, p)
+func (s subscription) complain(watermark, next transport.Position, what string, p transport.Position) {
+	s.shards.options.logger().Error(frame.Discontinuity(watermark, next), "channel", s.shards.hello.Channel, "had", watermark, what, p)
 }
 
 // read lends one batch to the Subscriber, less what it has had, and waits to have it back.
-func (s subscription) read(ctx context.Context, f *feed, l *link, returned pace.Bell) error {
+func (s subscription) read(ctx context.Context, f *feed, l *link, returned pace.Signal) error {
 	b, err := l.next()
 	if err != nil {
 		return err

@@ -35,10 +35,10 @@ func (l *link) Close() error {
 	return nil
 }
 
-// next returns the next frame that is not a beat.
+// next returns the next frame that is not a heartbeat.
 func (l *link) next() (block.Block, error) {
 	for {
-		if b, err := l.frames.Next(); err != nil || b.Kind() != frame.KindBeat {
+		if b, err := l.frames.Next(); err != nil || b.Kind() != frame.KindHeartbeat {
 			return b, err
 		}
 	}
@@ -47,7 +47,7 @@ func (l *link) next() (block.Block, error) {
 // startWriting writes whatever take has gathered since the last write, so
 // batches grow with the load and nothing ever waits for company. The link is
 // closed by stop, or by the end of ctx.
-func (l *link) startWriting(ctx context.Context, more pace.Bell, take func(frames []byte) []byte) (stop func()) {
+func (l *link) startWriting(ctx context.Context, more pace.Signal, take func(frames []byte) []byte) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	context.AfterFunc(ctx, func() { l.Close() })
 	var writer sync.WaitGroup

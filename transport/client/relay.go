@@ -105,7 +105,7 @@ func (r *relay) pass(ctx context.Context, sender net.Conn, hello frame.Hello) *f
 	if r.senders.Add(1) > maxRelayed {
 		return &frame.Refusal{Reason: fmt.Sprintf("this relay has its limit of %d senders", maxRelayed)}
 	}
-	ctx, cancel := context.WithTimeout(ctx, frame.Patience)
+	ctx, cancel := context.WithTimeout(ctx, frame.HelloTimeout)
 	defer cancel()
 	app, refusal := r.connect(ctx, hello)
 	if refusal != nil {

@@ -38,7 +38,7 @@ type spooler struct {
 	logger  *slog.Logger
 	resumed uint64 // the last sequence that the spool had when it was opened
 
-	work         pace.Bell // for the goroutine that stores
+	work         pace.Signal // for the goroutine that stores
 	stop         context.CancelFunc
 	running      sync.WaitGroup
 	writing      sync.Mutex // held while the log is changed; taken before mutex
@@ -67,7 +67,7 @@ func openSpooler(addresses string, channel Channel, options Options) (*spooler, 
 	if err != nil {
 		return nil, err
 	}
-	s := &spooler{limit: cmp.Or(options.SpoolBytes, defaultSpoolBytes), logger: options.logger(), work: pace.NewBell()}
+	s := &spooler{limit: cmp.Or(options.SpoolBytes, defaultSpoolBytes), logger: options.logger(), work: pace.NewSignal()}
 	s.changed.L = &s.mutex
 	s.run = 1 + rand.Uint64N(math.MaxUint64)
 	dir := options.Spool
@@ -134,7 +134,7 @@ func (s *spooler) send(ctx context.Context, messageType uint32, payload []byte) 
 		}
 	}
 	if len(s.pending) == 0 {
-		s.work.Ring()
+		s.work.Notify()
 	}
 	s.pending = frame.Pack(s.pending, messageType, payload)
 	s.last++
@@ -165,7 +165,7 @@ func (s *spooler) awaitRoom(ctx context.Context, size int) error {
 			return false, fmt.Errorf("%w: %s has reached its limit of %d bytes, with %d messages that the app has not acked", ErrSpoolFull, s.log.Dir(), s.limit, s.last-s.delivery.Acked)
 		}
 		s.wantsRoom = true
-		s.work.Ring()
+		s.work.Notify()
 		return false, nil
 	})
 }

@@ -18,14 +18,14 @@ import (
 // wiped, copied or put back gives the same sequences to new messages. So each
 // opening of a spool is a run with a random id, and the app knows a run as a
 // sender of its own, NAME#ID. Whichever copy of the folder sends a run's
-// message, it is the same message, and the run's mark says whether the app has it.
+// message, it is the same message, and the run's watermark says whether the app has it.
 //
-// The app has room for only so many marks, so old runs are retired, oldest
-// first. A retired run's mark moves to an even epoch, as a tombstone, and the
+// The app has room for only so many watermarks, so old runs are retired, oldest
+// first. A retired run's watermark moves to an even epoch, as a tombstone, and the
 // app is then told to forget it. The first tombstone stays, as an anchor.
 //
-// A run with no mark has therefore never been delivered, provided that the run
-// before it has a live mark. If that has none, the app has been replaced or
+// A run with no watermark has therefore never been delivered, provided that the run
+// before it has a live watermark. If that has none, the app has been replaced or
 // another copy has retired the run, and delivery is held for an operator.
 
 // numberedRun is the run of a program that has called Resume. That program gives
@@ -92,7 +92,7 @@ func (c *runStream) clusterHash() uint64 {
 	return hash.Sum64()
 }
 
-// epoch returns the epoch in which to send: the first odd one that is not before the mark's.
+// epoch returns the epoch in which to send: the first odd one that is not before the watermark's.
 func (c *runStream) epoch() uint64 { return c.highest.Epoch | 1 }
 
 func (c *runStream) isRetired() bool { return c.highest.Epoch != 0 && c.highest.Epoch != c.epoch() }
@@ -128,7 +128,7 @@ func (c *runStream) sendEntry(ctx context.Context, entry spool.Entry, after uint
 	return nil
 }
 
-// begin connects for a run, once it is sure that the run's mark tells what the app has.
+// begin connects for a run, once it is sure that the run's watermark tells what the app has.
 func (d *drain) begin(ctx context.Context, run uint64) (*runStream, error) {
 	cluster, err := d.checkLastRun(ctx)
 	if err != nil {
@@ -211,7 +211,7 @@ func (d *drain) hold(reason string) error {
 		"To give them up, stop the sender and move its spool away", reason, s.log.Last()-next+1, consent)}
 }
 
-// retire frees the mark of the oldest run.
+// retire frees the watermark of the oldest run.
 func (d *drain) retire(ctx context.Context, run spool.Run) error {
 	s := d.spooler
 	err := s.release() // a restart must find that later runs have been delivered
@@ -232,7 +232,7 @@ func (d *drain) retire(ctx context.Context, run spool.Run) error {
 	return nil
 }
 
-// bury makes a tombstone of a run's mark, unless another copy of the folder has gone on with the run.
+// bury makes a tombstone of a run's watermark, unless another copy of the folder has gone on with the run.
 func (d *drain) bury(ctx context.Context, run spool.Run) (buried bool, err error) {
 	c, err := d.connect(ctx, run.ID)
 	if err != nil {

@@ -40,7 +40,7 @@ func (s *spooler) store(ctx context.Context) {
 		s.noteDisk(err)
 		if err != nil {
 			_ = pace.Sleep(ctx, diskRetryDelay) // the select finds that ctx has ended
-			s.work.Ring()
+			s.work.Notify()
 		}
 	}
 }
@@ -89,7 +89,7 @@ func (s *spooler) write(entry *spool.Entry) error {
 		s.usedBytes = used
 		s.writingBytes = 0
 		if len(s.pending) > 0 {
-			s.work.Ring()
+			s.work.Notify()
 		}
 	})
 	return nil

@@ -88,9 +88,9 @@ func (s *stream) arrange(links []*link) (err error) {
 	for _, l := range links {
 		acked := s.acked
 		if !s.begun {
-			acked = l.welcome.Mark
+			acked = l.welcome.Watermark
 		}
-		s.windows = append(s.windows, &window{acked: acked, written: acked, more: pace.NewBell()})
+		s.windows = append(s.windows, &window{acked: acked, written: acked, more: pace.NewSignal()})
 	}
 	slices.SortFunc(unacked, func(a, b transport.Message) int { return compare(a.Position, b.Position) })
 	for _, m := range slices.CompactFunc(unacked, func(a, b transport.Message) bool { return a.Position == b.Position }) {
@@ -100,11 +100,11 @@ func (s *stream) arrange(links []*link) (err error) {
 }
 
 func (s *stream) learnPast(links []*link) {
-	s.lowest, s.place = links[0].welcome.Mark, links[0].welcome.Place
+	s.lowest, s.place = links[0].welcome.Watermark, links[0].welcome.Place
 	s.cluster = links[0].welcome.Cluster
 	for _, l := range links {
-		s.lowest = slices.MinFunc([]transport.Position{s.lowest, l.welcome.Mark}, compare)
-		s.highest = slices.MaxFunc([]transport.Position{s.highest, l.welcome.Mark, l.welcome.Highest}, compare)
+		s.lowest = slices.MinFunc([]transport.Position{s.lowest, l.welcome.Watermark}, compare)
+		s.highest = slices.MaxFunc([]transport.Position{s.highest, l.welcome.Watermark, l.welcome.Highest}, compare)
 	}
 	s.acked, s.last = s.lowest, s.lowest
 }
@@ -139,7 +139,7 @@ func (s *stream) awaitRoom(ctx context.Context, payload []byte) error {
 	return nil
 }
 
-// reach tells every shard, since one that has no message must still move its mark.
+// reach tells every shard, since one that has no message must still move its watermark.
 func (s *stream) reach(p transport.Position) {
 	s.last = p
 	s.begun = true
@@ -150,7 +150,7 @@ func (s *stream) reach(p transport.Position) {
 	for _, w := range s.windows {
 		if w.idle {
 			w.idle = false
-			w.more.Ring()
+			w.more.Notify()
 		}
 	}
 }
@@ -169,10 +169,10 @@ func (s *stream) close(ctx context.Context) error {
 	if err != nil {
 		err = fmt.Errorf("%d messages are unacked: %w", s.last.Seq-min(s.acked.Seq, s.last.Seq), err)
 	} else if s.forget {
-		// At worst the app keeps a mark that nobody needs, so this is brief, and cannot fail.
+		// At worst the app keeps a watermark that nobody needs, so this is brief, and cannot fail.
 		brief, cancel := context.WithTimeout(ctx, frame.Silence)
 		for _, w := range s.windows {
-			w.more.Ring()
+			w.more.Notify()
 		}
 		_ = s.await(brief, func() bool { return s.err != nil })
 		cancel()
@@ -218,7 +218,7 @@ func (s *stream) use(ctx context.Context, index int, l *link) error {
 	return err
 }
 
-// rewind prepares to send again all that follows the shard's mark.
+// rewind prepares to send again all that follows the shard's watermark.
 func (s *stream) rewind(w *window, welcome frame.Welcome) error {
 	if s.shards.options.OneShard && welcome.Place != s.place {
 		return fmt.Errorf("%w, and this is now %v", ErrResharded, welcome.Place)
@@ -227,10 +227,10 @@ func (s *stream) rewind(w *window, welcome frame.Welcome) error {
 	acked := w.acked
 	w.rewind()
 	s.mutex.Unlock()
-	if acked.After(welcome.Mark) && acked.After(s.highest) || s.lowest.After(welcome.Mark) {
-		s.shards.options.logger().Error("the app has lost messages that it had acked", "channel", s.shards.hello.Channel, "from", welcome.Mark.Seq+1, "to", acked.Seq)
+	if acked.After(welcome.Watermark) && acked.After(s.highest) || s.lowest.After(welcome.Watermark) {
+		s.shards.options.logger().Error("the app has lost messages that it had acked", "channel", s.shards.hello.Channel, "from", welcome.Watermark.Seq+1, "to", acked.Seq)
 	}
-	return s.acknowledge(w, welcome.Mark)
+	return s.acknowledge(w, welcome.Watermark)
 }
 
 func (s *stream) readAck(w *window, l *link) error {

@@ -35,7 +35,7 @@ type Subscriber struct {
 type arrival struct {
 	feed     *feed
 	batch    frame.Batch
-	returned pace.Bell
+	returned pace.Signal
 }
 
 // Subscribe connects to the app whose nodes are at addresses, which are
@@ -93,13 +93,13 @@ func (s *Subscriber) Next(ctx context.Context) (transport.Message, error) {
 
 func (s *Subscriber) refill(ctx context.Context) error {
 	if spent, from := &s.current, s.current.feed; spent.returned != nil {
-		if spent.batch.IsExcerpt() {
+		if spent.batch.IsSparse() {
 			from.returned = spent.batch.End()
 			if !from.unacked {
 				s.ack(from) // what was filtered out needs no Ack
 			}
 		}
-		spent.returned.Ring()
+		spent.returned.Notify()
 		spent.returned = nil
 	}
 	s.writeAcks()
@@ -129,7 +129,7 @@ func (s *Subscriber) Cluster() string { return s.current.feed.greeting().Cluster
 
 // Head returns the position of the newest message on the shard that [Subscriber.Cluster] names, as of
 // when the Subscriber last connected to it.
-func (s *Subscriber) Head() transport.Position { return s.current.feed.greeting().Mark }
+func (s *Subscriber) Head() transport.Position { return s.current.feed.greeting().Watermark }
 
 // Ack lets the app discard every message that Next has returned. The app keeps unacked messages for the
 // next Subscriber. The ack is sent when Next has to wait, or on Close, so calling Ack after each
@@ -167,15 +167,15 @@ func (s *Subscriber) Close() error {
 	s.current.batch = frame.Batch{}
 	close(s.closing)
 	// Closing with data unread would reset a connection, and could lose its ack.
-	patience := frame.Silence
+	timeout := frame.Silence
 	s.mutex.Lock()
 	for _, f := range s.feeds {
 		if !f.closeWrite() && len(s.feeds) == 1 {
-			patience = 0
+			timeout = 0
 		}
 	}
 	s.mutex.Unlock()
-	defer time.AfterFunc(patience, func() { s.end(ErrClosed) }).Stop()
+	defer time.AfterFunc(timeout, func() { s.end(ErrClosed) }).Stop()
 	for range s.arrivals { // they end when the shards hang up
 	}
 	return nil

@@ -18,7 +18,7 @@ type window struct {
 	open             bool // the last run has never been written, so it may grow
 	lastAt           int  // where its last message is
 
-	more pace.Bell
+	more pace.Signal
 	idle bool // its writer waits for more
 }
 

@@ -13,8 +13,8 @@ import (
 
 // receiver takes frames as a shard would.
 type receiver struct {
-	mark transport.Position
-	had  []transport.Position
+	watermark transport.Position
+	had       []transport.Position
 }
 
 func (r *receiver) take(t *testing.T, frames []byte) {
@@ -24,15 +24,15 @@ func (r *receiver) take(t *testing.T, frames []byte) {
 			t.Fatal(err)
 		}
 		batch, err := frame.ParseBatch(b)
-		if err != nil || batch.First.Epoch == r.mark.Epoch && frame.Skips(r.mark, batch.Start()) {
-			t.Fatalf("after %v came %+v, error %v", r.mark, batch.Span, err)
+		if err != nil || batch.First.Epoch == r.watermark.Epoch && frame.Skips(r.watermark, batch.Start()) {
+			t.Fatalf("after %v came %+v, error %v", r.watermark, batch.Span, err)
 		}
 		for !batch.Empty() {
-			if m := batch.Pop(); m.Position.After(r.mark) && len(m.Payload) == int(m.Type) {
+			if m := batch.Pop(); m.Position.After(r.watermark) && len(m.Payload) == int(m.Type) {
 				r.had = append(r.had, m.Position)
 			}
 		}
-		r.mark = slices.MaxFunc([]transport.Position{r.mark, batch.End()}, compare)
+		r.watermark = slices.MaxFunc([]transport.Position{r.watermark, batch.End()}, compare)
 	}
 }
 
@@ -57,18 +57,18 @@ func TestAWindowDeliversItsPartOnceWhateverIsLost(t *testing.T) {
 			case n < 85:
 				r.take(t, w.takeUnwritten(nil, last))
 			case n < 95:
-				w.acknowledge(r.mark)
+				w.acknowledge(r.watermark)
 			default:
-				w.takeUnwritten(nil, last) // is lost, and the next welcome has the mark
+				w.takeUnwritten(nil, last) // is lost, and the next welcome has the watermark
 				w.rewind()
-				w.acknowledge(r.mark)
+				w.acknowledge(r.watermark)
 			}
 		}
 		for frames := w.takeUnwritten(nil, last); len(frames) > 0; frames = w.takeUnwritten(nil, last) {
 			r.take(t, frames)
 		}
-		if w.acknowledge(r.mark); !slices.Equal(r.had, added) || r.mark != last || w.bytes() != 0 {
-			t.Fatalf("seed %d: %d of %d messages came, to %v of %v, and %d bytes are left", seed, len(r.had), len(added), r.mark, last, w.bytes())
+		if w.acknowledge(r.watermark); !slices.Equal(r.had, added) || r.watermark != last || w.bytes() != 0 {
+			t.Fatalf("seed %d: %d of %d messages came, to %v of %v, and %d bytes are left", seed, len(r.had), len(added), r.watermark, last, w.bytes())
 		}
 	}
 }

@@ -17,7 +17,7 @@ const (
 // busy is at hand at once, and a wait can end without losing the connection.
 type feed struct {
 	end              context.CancelFunc
-	arrived, emptied pace.Bell
+	arrived, emptied pace.Signal
 	closed           chan struct{}
 
 	mutex   sync.Mutex
@@ -26,7 +26,7 @@ type feed struct {
 }
 
 func newFeed(body io.ReadCloser, end context.CancelFunc) *feed {
-	f := &feed{end: end, arrived: pace.NewBell(), emptied: pace.NewBell(), closed: make(chan struct{})}
+	f := &feed{end: end, arrived: pace.NewSignal(), emptied: pace.NewSignal(), closed: make(chan struct{})}
 	go f.run(body)
 	return f
 }
@@ -38,7 +38,7 @@ func (f *feed) run(body io.ReadCloser) {
 		f.mutex.Lock()
 		f.pending, f.err = append(f.pending, chunk[:n]...), err
 		f.mutex.Unlock()
-		f.arrived.Ring()
+		f.arrived.Notify()
 		if err != nil {
 			return
 		}
@@ -66,7 +66,7 @@ func (f *feed) take(ctx context.Context, to []byte) ([]byte, error) {
 		to, f.pending = append(to, f.pending...), f.pending[:0]
 		f.mutex.Unlock()
 		if found {
-			f.emptied.Ring()
+			f.emptied.Notify()
 			return to, nil
 		} else if err != nil {
 			return to, err

@@ -10,13 +10,13 @@ import (
 
 // queue keeps a slow Send from holding up the generator. The deployment's window bounds it.
 type queue struct {
-	flushed pace.Bell
+	flushed pace.Signal
 
 	mutex sync.Mutex
 	fixes []byte
 }
 
-func newQueue() *queue { return &queue{flushed: pace.NewBell()} }
+func newQueue() *queue { return &queue{flushed: pace.NewSignal()} }
 
 func (q *queue) add(fix *workload.Fix) {
 	q.mutex.Lock()
@@ -25,7 +25,7 @@ func (q *queue) add(fix *workload.Fix) {
 }
 
 func (q *queue) flush() {
-	q.flushed.Ring()
+	q.flushed.Notify()
 }
 
 // drain sends until ctx ends.

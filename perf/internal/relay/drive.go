@@ -44,7 +44,7 @@ func (s *System) Run(ctx context.Context, t trial.Trial) (trial.Result, error) {
 	if err != nil {
 		return trial.Result{}, err
 	}
-	g := generator{conn: conn, keys: uint64(t.Vehicles), progressed: pace.NewBell()}
+	g := generator{conn: conn, keys: uint64(t.Vehicles), progressed: pace.NewSignal()}
 	go g.readAcks()
 	return t.Measure(primary, func(run *load.Run) error { return g.offer(ctx, run) })
 }
@@ -67,7 +67,7 @@ type generator struct {
 	keys       uint64
 	sent       uint64 // in runs that have ended
 	current    atomic.Pointer[spell]
-	progressed pace.Bell
+	progressed pace.Signal
 }
 
 // spell is a run, and how many updates came before it.
@@ -82,7 +82,7 @@ func (g *generator) readAcks() {
 	for _, err := io.ReadFull(acks, ack); err == nil; _, err = io.ReadFull(acks, ack) {
 		current := g.current.Load()
 		current.run.Acked(binary.LittleEndian.Uint64(ack) - current.earlier)
-		g.progressed.Ring()
+		g.progressed.Notify()
 	}
 }
 

@@ -17,7 +17,7 @@ const (
 	timersField = iota + 1
 	repliesField
 	settledField
-	floorsField
+	partitionWatermarksField
 	groupsField
 	startedField
 	replyBytesField
@@ -53,7 +53,7 @@ func New(s *store.Store) *Tables {
 		Read:    func(r *wire.Reader, seq *uint64) { *seq = r.Uint(64) },
 		Compare: cmp.Compare[uint64],
 	}, store.Codec[struct{}]{}).AsOrderedMap()
-	store.AddItems(t.root, floorsField, "floors", binaryKey, binaryItem)
+	store.AddItems(t.root, partitionWatermarksField, "floors", binaryKey, binaryItem)
 	store.AddItems(t.root, groupsField, "groups", binaryKey, binaryItem).AsOrderedMap()
 	return t
 }

@@ -29,7 +29,7 @@ func Declared() *model.Struct {
 		field(timersField, "@timers", model.Type{Kind: model.MapKind, Key: bytes, Elem: &model.Type{Kind: ScheduleKind}}),
 		field(repliesField, "@replies", model.Type{Kind: model.MapKind, Key: bytes, Elem: &model.Type{Kind: ReplyKind}}),
 		field(settledField, "@settled", model.Type{Kind: model.SetKind, Key: &model.Type{Kind: model.Uint64}}),
-		field(floorsField, "@floors", model.Type{Kind: model.MapKind, Key: bytes, Elem: bytes}),
+		field(partitionWatermarksField, "@floors", model.Type{Kind: model.MapKind, Key: bytes, Elem: bytes}),
 		field(groupsField, "@groups", model.Type{Kind: model.MapKind, Key: bytes, Elem: bytes}),
 		field(startedField, "@started", model.Type{Kind: model.Bool}),
 		field(replyBytesField, "@reply_bytes", model.Type{Kind: model.Int64}),

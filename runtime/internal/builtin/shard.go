@@ -58,9 +58,9 @@ func (t *Tables) Broadcasts() uint64 { return t.root.At(0).Read().broadcasts }
 // SetBroadcasts changes it.
 func (t *Tables) SetBroadcasts(sum uint64) { t.root.At(0).Write().broadcasts = sum }
 
-// Floors returns, by source, the partitions that a reshard has left ahead of its mark.
-func (t *Tables) Floors() store.Handle[string, string] {
-	return handleOf[string, string](t.root, floorsField)
+// PartitionWatermarks returns, by source, the partitions that a reshard has left ahead of its watermark.
+func (t *Tables) PartitionWatermarks() store.Handle[string, string] {
+	return handleOf[string, string](t.root, partitionWatermarksField)
 }
 
 // Groups returns how far each named group of subscribers has acked, by CHANNEL/GROUP.

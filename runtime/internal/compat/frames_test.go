@@ -38,7 +38,7 @@ func meaning(t *testing.T, b block.Block) (facts []string) {
 	case frame.KindWelcome:
 		welcome, err := frame.ParseWelcome(b)
 		must(t, err)
-		return []string{fmt.Sprint("welcome at ", welcome.Mark)}
+		return []string{fmt.Sprint("welcome at ", welcome.Watermark)}
 	case frame.KindAck:
 		position, err := frame.ParseAck(b)
 		must(t, err)

@@ -53,7 +53,7 @@ func (c *coordinator) copy(ctx context.Context, first move.Step, from, to *membe
 
 // shed has some shards delete what they have handed over.
 func (c *coordinator) shed(ctx context.Context, members []*member) error {
-	err := c.enter(ctx, move.Shedding)
+	err := c.enter(ctx, move.CleaningUp)
 	if err != nil {
 		return err
 	}
@@ -64,6 +64,6 @@ func (c *coordinator) shed(ctx context.Context, members []*member) error {
 			losers = append(losers, m)
 		}
 	}
-	_, err = c.sweep(ctx, losers, move.Shed)
+	_, err = c.sweep(ctx, losers, move.CleanUp)
 	return err
 }

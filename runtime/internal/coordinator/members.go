@@ -90,7 +90,7 @@ func (c *coordinator) checkAll() error {
 		}
 	}
 	for _, m := range c.members {
-		if c.reached == move.Shedding && m.described.Standing.Phase < move.Copying && !c.isDone(m) {
+		if c.reached == move.CleaningUp && m.described.Standing.Phase < move.Copying && !c.isDone(m) {
 			return fmt.Errorf("shard %d has lost what was copied to it, and the originals may be gone; start it on the folders that it had", m.index)
 		}
 	}
@@ -110,7 +110,7 @@ func (c *coordinator) check(m *member) error {
 	case m.described.Schema != first.Schema:
 		return fmt.Errorf("shard %d has another model than shard 0; finish any upgrade first", m.index)
 	case c.isDone(m):
-		c.reached = move.Shedding
+		c.reached = move.CleaningUp
 	case s.Phase != move.Serving && s.Next == c.plan.Next:
 		c.reached = max(c.reached, s.Phase)
 	case m.index >= c.plan.Count && s.Owns():

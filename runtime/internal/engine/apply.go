@@ -41,7 +41,7 @@ func (e *Engine) Restore(ops []byte) error {
 			e.Channels.apply(code, r, e.last.Epoch)
 		case op.Extend, op.Drop, op.Segment:
 			e.Segments.apply(code, r)
-		case op.Mark:
+		case op.Watermark:
 			e.Sources.apply(r, e.last.Seq)
 		case op.Forget:
 			e.Sources.remove(r.Text())

@@ -105,7 +105,7 @@ func (e *Engine) Process(sourceName string, channel *Channel, batch *frame.Batch
 		e.Sources.advance(from, last)
 		e.CountWork()
 	}
-	if batch.Empty() && batch.IsExcerpt() {
+	if batch.Empty() && batch.IsSparse() {
 		last = batch.End()
 		if last.After(from.watermark) {
 			e.Sources.advance(from, last)

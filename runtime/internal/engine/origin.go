@@ -87,7 +87,7 @@ func (o *Origin) adopt() error {
 // source is named by its cluster. The old names keep theirs, in case this
 // cluster is told to take over from its original in the live system.
 func (o *Origin) inheritWatermarks() {
-	stored := o.shard.state.Builtin.Floors()
+	stored := o.shard.state.Builtin.PartitionWatermarks()
 	for _, old := range slices.Clone(o.sources.all) {
 		cluster, channel, _ := strings.Cut(old.name, "/")
 		if !o.IsOriginal(cluster) {

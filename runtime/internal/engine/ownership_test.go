@@ -79,7 +79,7 @@ func TestABackupKnowsWhichKeysItOwns(t *testing.T) {
 }
 
 // The coordinator refuses to get this far, so this is the second line of defence.
-func TestSheddingLeavesWhatWasNeverCopied(t *testing.T) {
+func TestCleanupLeavesWhatWasNeverCopied(t *testing.T) {
 	unconfined := lead(t, newFirstOfTwo(t, tally.Unpartitioned{}.Bind()))
 	err := unconfined.RunLocal(func(tx *txn.Tx) error {
 		tally.Timer((*app.Tx)(tx), &tally.Reminder{Account: foreignKey}).After(time.Hour)
@@ -99,7 +99,7 @@ func TestSheddingLeavesWhatWasNeverCopied(t *testing.T) {
 	}
 	entities := lead(t, e).Entities()
 	plan := move.Plan{Generation: 1, Count: 2, Next: "a:1/b:1/c:1"}
-	answer, refusal := takeUnder(t, e, plan, pause, beginCopy, move.Step{Action: move.Enter, Phase: move.Shedding}, move.Step{Action: move.Shed})
+	answer, refusal := takeUnder(t, e, plan, pause, beginCopy, move.Step{Action: move.Enter, Phase: move.CleaningUp}, move.Step{Action: move.CleanUp})
 	if !answer.Done || e.Entities() != entities || e.Timers() != 1 {
 		t.Errorf("%d of %d entities and %d of 1 timers are left; done: %t %s", e.Entities(), entities, e.Timers(), answer.Done, refusal)
 	}

@@ -77,7 +77,7 @@ func (s *Sources) seal(seq uint64) {
 }
 
 func (s *source) appendTo(b []byte) []byte {
-	b = wire.AppendString(op.Begin(b, op.Mark), s.name)
+	b = wire.AppendString(op.Begin(b, op.Watermark), s.name)
 	return wire.AppendUint(s.watermark.AppendTo(b), s.instance)
 }
 

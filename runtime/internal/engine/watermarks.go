@@ -83,7 +83,7 @@ func ReadWatermarks(r *wire.Reader) (ws Watermarks) {
 
 // ahead returns the watermarks of the partitions that are past a source's own, or nil.
 func (s *Sources) ahead(name string) Watermarks {
-	stored := s.tables.Floors()
+	stored := s.tables.PartitionWatermarks()
 	if stored.Len() == 0 {
 		return nil
 	}
@@ -94,7 +94,7 @@ func (s *Sources) ahead(name string) Watermarks {
 }
 
 func (s *Sources) dropAhead(name string) {
-	s.tables.Floors().Delete(name)
+	s.tables.PartitionWatermarks().Delete(name)
 	s.draft.CommitBuiltin()
 }
 
@@ -121,8 +121,8 @@ func (s *Sources) Adopt(name string, arriving Watermarks, staying shard.Set) {
 	s.advance(s.get(name), all[lowest].Last)
 	all = slices.Delete(all, lowest, lowest+1)
 	if len(all) == 0 {
-		s.tables.Floors().Delete(name)
+		s.tables.PartitionWatermarks().Delete(name)
 	} else {
-		s.tables.Floors().Put(name, string(all.AppendTo(nil)))
+		s.tables.PartitionWatermarks().Put(name, string(all.AppendTo(nil)))
 	}
 }

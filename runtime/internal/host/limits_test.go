@@ -47,7 +47,7 @@ func refusalOn(conn net.Conn) error {
 	for frames := block.NewScanner(conn, frame.MaxBytes); ; {
 		if b, err := frames.Next(); err != nil {
 			return err
-		} else if b.Kind() != frame.KindBeat {
+		} else if b.Kind() != frame.KindHeartbeat {
 			return frame.Unexpected(b)
 		}
 	}
@@ -162,7 +162,7 @@ func TestRecordsWithNextToNoDataEndAConnection(t *testing.T) {
 		}
 		frames := block.NewScanner(conn, frame.MaxBytes)
 		b, err := frames.Next()
-		for err == nil && b.Kind() == frame.KindBeat {
+		for err == nil && b.Kind() == frame.KindHeartbeat {
 			b, err = frames.Next()
 		}
 		if answered := err == nil && b.Kind() == frame.KindReply; answered != tolerated || os.IsTimeout(err) {

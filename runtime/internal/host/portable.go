@@ -19,13 +19,13 @@ const (
 
 // portablePoller gives each connection a goroutine to read and one to write.
 type portablePoller struct {
-	bell    pace.Bell
+	wakeup  pace.Signal
 	timer   *time.Timer
 	running sync.WaitGroup
 }
 
 func newPortablePoller() poller {
-	return &portablePoller{bell: pace.NewBell(), timer: time.NewTimer(0)}
+	return &portablePoller{wakeup: pace.NewSignal(), timer: time.NewTimer(0)}
 }
 
 func (p *portablePoller) wait(timeout time.Duration) {
@@ -34,7 +34,7 @@ func (p *portablePoller) wait(timeout time.Duration) {
 	}
 	p.timer.Reset(timeout)
 	select {
-	case <-p.bell:
+	case <-p.wakeup:
 	case <-p.timer.C:
 	}
 }
@@ -42,7 +42,7 @@ func (p *portablePoller) wait(timeout time.Duration) {
 func (*portablePoller) share() {}
 
 func (p *portablePoller) wake() {
-	p.bell.Ring()
+	p.wakeup.Notify()
 }
 
 func (p *portablePoller) close() error {

@@ -16,14 +16,14 @@ type Phase uint8
 
 // The phases. After the last a shard is Serving again, in its new place.
 const (
-	Serving  Phase = iota
-	Paused         // it runs no handler, and may yet go back
-	Copying        // partitions are being copied to their new owners
-	Shedding       // they all have been, so the old owners delete theirs
+	Serving    Phase = iota
+	Paused           // it runs no handler, and may yet go back
+	Copying          // partitions are being copied to their new owners
+	CleaningUp       // they all have been, so the old owners delete theirs
 )
 
 func (p Phase) String() string {
-	return [...]string{"serving", "paused", "copying", "shedding"}[min(p, Shedding)]
+	return [...]string{"serving", "paused", "copying", "shedding"}[min(p, CleaningUp)]
 }
 
 // Standing is a pair's place, as it is stored. Its JSON is part of the state, and must not change.
@@ -65,12 +65,12 @@ const (
 	Resume   Action = "resume" // give up, while Paused
 	Export   Action = "export" // the next Data for shard To
 	Import   Action = "import" // the next Data from shard From
-	Shed     Action = "shed"   // some more of what it is losing
+	CleanUp  Action = "shed"   // some more of what it is losing
 	Commit   Action = "commit"
 )
 
 // IsSeries reports whether the action takes a series of steps.
-func (a Action) IsSeries() bool { return a == Audit || a == Export || a == Import || a == Shed }
+func (a Action) IsSeries() bool { return a == Audit || a == Export || a == Import || a == CleanUp }
 
 // Allows reports whether a series of some action can be taken in the phase.
 func (p Phase) Allows(series Action) bool {
@@ -80,7 +80,7 @@ func (p Phase) Allows(series Action) bool {
 	case Copying:
 		return series == Export || series == Import
 	default:
-		return series == Shed
+		return series == CleanUp
 	}
 }
 
@@ -101,7 +101,7 @@ type Step struct {
 	Plan   Plan   `msgpack:"plan"`
 	Phase  Phase  `msgpack:"phase,omitempty"`
 
-	// Audit, Export, Import and Shed are each a series of steps, which only the primary
+	// Audit, Export, Import and CleanUp are each a series of steps, which only the primary
 	// remembers. Number 0 starts one afresh, and any other must be the next of its Series.
 	Series uint64 `msgpack:"series,omitempty"`
 	Number int    `msgpack:"number,omitempty"`

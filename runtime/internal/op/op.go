@@ -10,23 +10,23 @@ type Code uint8
 // A row is addressed by its table's id and its slot, which is the same on
 // every replica. Only an insert names its key, so applying the rest needs no lookup.
 const (
-	Insert  Code = iota + 1 // table, slot, owner's entity, owner's field, owner's slot, key, {field: value}
-	Update                  // table, slot, {field: value}
-	Delete                  // table, slot
-	Send                    // channel, message type, payload
-	Trim                    // channel, epoch, sequence: the receiver has acked this far
-	Mark                    // source, epoch, sequence, instance: its messages are processed this far
-	Forget                  // source
-	Model                   // the schema under which what follows was written
-	Time                    // in snapshots: the last record's time, in Unix nanoseconds
-	Outbox                  // in snapshots: channel, the position trimmed to, the last position
-	Queued                  // in snapshots: channel, the first position, packed messages
-	Extend                  // a retained segment's stream and first item, the bytes that it gains
-	Drop                    // a retained segment's stream and first item
-	Segment                 // in snapshots: a retained segment's stream and first item, its size, its checksum
+	Insert    Code = iota + 1 // table, slot, owner's entity, owner's field, owner's slot, key, {field: value}
+	Update                    // table, slot, {field: value}
+	Delete                    // table, slot
+	Send                      // channel, message type, payload
+	Trim                      // channel, epoch, sequence: the receiver has acked this far
+	Watermark                 // source, epoch, sequence, instance: its messages are processed this far
+	Forget                    // source
+	Model                     // the schema under which what follows was written
+	Time                      // in snapshots: the last record's time, in Unix nanoseconds
+	Outbox                    // in snapshots: channel, the position trimmed to, the last position
+	Queued                    // in snapshots: channel, the first position, packed messages
+	Extend                    // a retained segment's stream and first item, the bytes that it gains
+	Drop                      // a retained segment's stream and first item
+	Segment                   // in snapshots: a retained segment's stream and first item, its size, its checksum
 )
 
-var arguments = [...]int{Insert: 7, Update: 3, Delete: 2, Send: 3, Trim: 3, Mark: 4, Forget: 1, Model: 1, Time: 1, Outbox: 5, Queued: 4, Extend: 3, Drop: 2, Segment: 4}
+var arguments = [...]int{Insert: 7, Update: 3, Delete: 2, Send: 3, Trim: 3, Watermark: 4, Forget: 1, Model: 1, Time: 1, Outbox: 5, Queued: 4, Extend: 3, Drop: 2, Segment: 4}
 
 // Begin appends the start of an operation. The caller appends its arguments.
 func Begin(b []byte, code Code) []byte {

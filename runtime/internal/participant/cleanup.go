@@ -32,7 +32,7 @@ func newCleanup(e *engine.Engine, target shard.Place) *cleanup {
 		pause := func() bool { return yield(struct{}{}) }
 		more := scanAll(func(from uint64) uint64 { return timers.Scan(from, scanSlots, cancelMoved) }, pause)
 		for _, f := range e.Shard.Partitioned {
-			more = more && e.Shard.Root().Shed(f.ID, keysIn(&moved, f), pause)
+			more = more && e.Shard.Root().CleanUp(f.ID, keysIn(&moved, f), pause)
 		}
 	})
 	return c

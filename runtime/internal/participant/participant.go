@@ -114,13 +114,13 @@ func (p *Participant) changePhase(step *move.Step, target shard.Place) error {
 		s.Run = step.Plan.Run
 	case step.Action == move.Enter && step.Phase <= s.Phase:
 		return nil
-	case step.Action == move.Enter && step.Phase == s.Phase+1 && step.Phase <= move.Shedding:
+	case step.Action == move.Enter && step.Phase == s.Phase+1 && step.Phase <= move.CleaningUp:
 		s.Phase = step.Phase
 		s.Next = step.Plan.Next
 	case step.Action == move.Resume && s.Phase <= move.Paused:
 		s.Phase = move.Serving
 		s.Next = ""
-	case step.Action == move.Commit && s.Phase == move.Shedding:
+	case step.Action == move.Commit && s.Phase == move.CleaningUp:
 		s = move.Standing{Place: target, Layout: s.Next}
 		p.engine.State().Builtin.SetBroadcasts(step.Broadcasts)
 	default:
@@ -161,7 +161,7 @@ func (p *Participant) newTask(step *move.Step, target shard.Place) (task, error)
 	if step.Action == move.Audit {
 		return newAudit(p.engine, p.config.Overdue), nil
 	}
-	if step.Action == move.Shed {
+	if step.Action == move.CleanUp {
 		return newCleanup(p.engine, target), nil
 	}
 	moving := move.Moving(step.Plan.Count, target.Count, step.From, step.To)

@@ -29,7 +29,7 @@ func (s *State) Hash() (hash uint64) {
 	}
 	add(wire.AppendInt(op.Begin(b, op.Time), s.Time.UnixNano()))
 	for name, m := range s.sources {
-		add(wire.AppendUint(m.position.AppendTo(wire.AppendString(op.Begin(b, op.Mark), name)), m.instance))
+		add(wire.AppendUint(m.position.AppendTo(wire.AppendString(op.Begin(b, op.Watermark), name)), m.instance))
 	}
 	for id, content := range s.Segments {
 		add(op.AppendSegment(b, id, content))

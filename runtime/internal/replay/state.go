@@ -121,7 +121,7 @@ func (s *State) apply(ops []byte) error {
 			s.applyToOutbox(code, in)
 		case op.Extend, op.Drop, op.Segment:
 			op.ApplyToSegments(code, &in.Reader, s.Segments)
-		case op.Mark:
+		case op.Watermark:
 			name := in.Text()
 			s.sources[name] = mark{journal.ReadPosition(&in.Reader), in.Uint(64)}
 		case op.Forget:

@@ -60,7 +60,7 @@ func (srv *Server) Greet() {
 			if s.answer(s.Link) {
 				s.phase = closed // the link is no longer the Server's
 			}
-		case s.phase == parked && s.Silence() > frame.Patience:
+		case s.phase == parked && s.Silence() > frame.HelloTimeout:
 			s.refuse(false, "this node is not the primary, or is too busy")
 		case s.phase == greeting && s.Silence() > helloTimeout:
 			s.refuse(false, "no hello came")

@@ -96,8 +96,8 @@ func (v *Service) Write(confident bool) {
 		if s.phase < inbound || s.phase == closed {
 			continue
 		}
-		if confident && s.upstream == nil && s.Backlog() == 0 && s.SinceWrite() >= frame.BeatInterval {
-			s.Out = block.Append(s.Out, frame.KindBeat, nil)
+		if confident && s.upstream == nil && s.Backlog() == 0 && s.SinceWrite() >= frame.HeartbeatInterval {
+			s.Out = block.Append(s.Out, frame.KindHeartbeat, nil)
 		}
 		s.Flush()
 		// A session under backpressure is not read, so reading would not tell that it has failed.

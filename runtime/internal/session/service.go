@@ -127,7 +127,7 @@ func (v *Service) readBatch(s *session) bool {
 		switch {
 		case b == nil:
 			return false
-		case b.Kind() == frame.KindBeat && s.upstream != nil:
+		case b.Kind() == frame.KindHeartbeat && s.upstream != nil:
 			continue
 		case b.Kind() == frame.KindGoodbye && s.upstream == nil:
 			v.engine.Sources.Forget(s.source)

@@ -156,7 +156,7 @@ func (u *upstream) dial(i int, name string) {
 	}
 	if why := u.staysAway(); why != nil {
 		u.lastErr = why
-		u.dialAt[i] = u.env.Now() + frame.Patience
+		u.dialAt[i] = u.env.Now() + frame.HelloTimeout
 		return
 	}
 	channel := u.engine.Channels.Named(u.Channel)
@@ -180,7 +180,7 @@ func (u *upstream) dial(i int, name string) {
 func (u *upstream) watch(s *session) {
 	timeout := frame.Silence
 	if s.phase == dialling {
-		timeout = 2 * frame.Patience
+		timeout = 2 * frame.HelloTimeout
 		s.Flush()
 		b, err := s.Next()
 		if b != nil {
@@ -208,8 +208,8 @@ func (u *upstream) takeWelcome(s *session, b block.Block) error {
 	s.phase = inbound
 	s.source = w.Cluster + "/" + s.channel.Name
 	u.place.Generation = w.Place.Generation + 1
-	if had := u.engine.Sources.Watermark(s.source); had.After(w.Mark) {
-		u.env.Log.Error(frame.Discontinuity(had, had), "source", s.source, "had", had, "its_last", w.Mark)
+	if had := u.engine.Sources.Watermark(s.source); had.After(w.Watermark) {
+		u.env.Log.Error(frame.Discontinuity(had, had), "source", s.source, "had", had, "its_last", w.Watermark)
 	}
 	u.env.WakeNow()
 	return nil
@@ -219,7 +219,7 @@ func (u *upstream) failed(s *session, err error) {
 	i := slices.Index(u.sessions, s)
 	u.dialAt[i] = u.env.Now() + link.RedialDelay
 	if frame.IsFinal(err) {
-		u.dialAt[i] = u.env.Now() + frame.Patience // the other app may yet be upgraded
+		u.dialAt[i] = u.env.Now() + frame.HelloTimeout // the other app may yet be upgraded
 	}
 	// A primary's refusal says more than its backup's, which comes far more often.
 	if frame.IsFinal(err) || !frame.IsFinal(u.lastErr) {

@@ -65,7 +65,7 @@ func (v *Service) prepareSender(s *session) error {
 	sources := &v.engine.Sources
 	s.source = s.hello.Name + "/" + s.hello.Channel
 	err := sources.Claim(s.source, engine.Sender{Name: s.hello.Name, Instance: s.hello.Instance, Again: s.hello.Again}, v.connectedSources)
-	s.welcome.Mark = sources.Watermark(s.source)
+	s.welcome.Watermark = sources.Watermark(s.source)
 	s.welcome.Highest = sources.Highest(s.source)
 	return err
 }
@@ -80,9 +80,9 @@ func (v *Service) connectedSources() map[string]bool {
 
 func (s *session) prepareReader(epoch uint64) (err error) {
 	after := s.hello.After
-	s.welcome.Mark = s.channel.Outbox.Last()
+	s.welcome.Watermark = s.channel.Outbox.Last()
 	s.cursor.After = after
-	if after.Epoch >= epoch && after.After(s.welcome.Mark) {
+	if after.Epoch >= epoch && after.After(s.welcome.Watermark) {
 		return fmt.Errorf("channel %s has never reached position %v; is that from another cluster?", s.channel.Name, after)
 	}
 	s.wanted, err = s.chooser()

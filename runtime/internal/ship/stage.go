@@ -20,7 +20,7 @@ type Stage struct {
 
 // NewStage begins the snapshot at base. The journal must commit none of its own meanwhile.
 func NewStage(options journal.Options, base journal.Position) (*Stage, error) {
-	j, err := journal.Reseed(options, base)
+	j, err := journal.BeginGeneration(options, base)
 	if err != nil {
 		return nil, err
 	}

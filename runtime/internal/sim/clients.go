@@ -68,7 +68,7 @@ func (c *client) run() {
 		c.poll.within(c.stalledUntil - c.now)
 		return
 	}
-	c.poll.within(frame.BeatInterval)
+	c.poll.within(frame.HeartbeatInterval)
 	for i, a := range c.attempts {
 		switch {
 		case c.closed:
@@ -86,7 +86,7 @@ func (c *client) run() {
 func (c *client) serve(a *attempt) {
 	b, err := a.frames.Next()
 	for ; b != nil && err == nil; b, err = a.frames.Next() {
-		if a.heardAt = c.now; b.Kind() == frame.KindBeat {
+		if a.heardAt = c.now; b.Kind() == frame.KindHeartbeat {
 			continue
 		}
 		if err = c.take(a, b); err != nil {
@@ -100,7 +100,7 @@ func (c *client) serve(a *attempt) {
 	if frame.IsFinal(err) {
 		c.failf("%s: %v", c.host.name, err)
 	}
-	patience := 2 * frame.Patience
+	patience := 2 * frame.HelloTimeout
 	if c.link == a {
 		patience, a.out = frame.Silence, c.role.speak(a.out)
 	}
@@ -148,14 +148,14 @@ type sender struct {
 }
 
 func (s *sender) welcomed(w frame.Welcome) {
-	if w.Mark.Seq < s.acked {
+	if w.Watermark.Seq < s.acked {
 		if s.onLoss(); s.replays {
-			s.acked = w.Mark.Seq
+			s.acked = w.Watermark.Seq
 		}
 	}
 	// Resending from before the mark, as a simpler client would, tries the node harder.
 	if !s.forgetful && s.chance(0.5) {
-		s.acked = max(s.acked, w.Mark.Seq)
+		s.acked = max(s.acked, w.Watermark.Seq)
 	}
 	s.written = s.acked
 }

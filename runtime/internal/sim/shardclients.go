@@ -109,7 +109,7 @@ func (l *shardLine) speak(out []byte) []byte {
 	return l.inner.speak(out)
 }
 
-// shardSender numbers its messages once, and sends each shard an excerpt.
+// shardSender numbers its messages once, and sends each shard a sparse batch.
 type shardSender struct {
 	shardClient
 	messages []transport.Message
@@ -141,10 +141,10 @@ func (s *shardSender) send(messageType uint32, payload []byte) {
 
 func (w *sendWindow) welcomed(welcome frame.Welcome) {
 	s := w.sender
-	if welcome.Mark.Seq < w.acked {
-		s.failf("%s: shard %d is at message %d, after %d was acked", s.name, w.index, welcome.Mark.Seq, w.acked)
+	if welcome.Watermark.Seq < w.acked {
+		s.failf("%s: shard %d is at message %d, after %d was acked", s.name, w.index, welcome.Watermark.Seq, w.acked)
 	}
-	w.acknowledge(welcome.Mark.Seq)
+	w.acknowledge(welcome.Watermark.Seq)
 	w.written = w.acked
 }
 

@@ -115,7 +115,7 @@ func (p *coordinatorProcess) wait(ctx context.Context, limit time.Duration, done
 		case p.app.now >= deadline:
 			return errTimedOut
 		}
-		p.resume.within(min(deadline-p.app.now, frame.BeatInterval))
+		p.resume.within(min(deadline-p.app.now, frame.HeartbeatInterval))
 		p.yield(struct{}{})
 	}
 }

@@ -19,7 +19,7 @@ func TestASubscribersLastAckIsReadThoughWritingToItFails(t *testing.T) {
 		s.runFor(time.Second)
 
 		// The acks and the reset are both there when the node wakes, with a beat due.
-		s.primary.pausedUntil = s.now + frame.BeatInterval
+		s.primary.pausedUntil = s.now + frame.HeartbeatInterval
 		atNode, last := o.link.conn.(*conn).peer, o.last
 		for range earlierAcks {
 			atNode.received = frame.AppendAck(atNode.received, last)

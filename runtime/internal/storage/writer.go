@@ -130,7 +130,7 @@ func (w *Writer) startGeneration(options journal.Options, base journal.Position)
 		if old != nil {
 			_ = old.Close() // all of it is synced, and it is being replaced
 		}
-		fresh, err = journal.Reseed(options, base)
+		fresh, err = journal.BeginGeneration(options, base)
 		return err
 	}, func(err error) {
 		w.journal = fresh

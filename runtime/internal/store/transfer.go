@@ -77,9 +77,9 @@ func (r Root) Export(fieldID uint16, wanted func(key []byte) bool) iter.Seq[[]by
 	}
 }
 
-// Shed deletes the rows of a collection whose encoded keys have moved. It
+// CleanUp deletes the rows of a collection whose encoded keys have moved. It
 // yields after each slot, for the caller to commit.
-func (r Root) Shed(fieldID uint16, moved func(key []byte) bool, yield func() bool) bool {
+func (r Root) CleanUp(fieldID uint16, moved func(key []byte) bool, yield func() bool) bool {
 	var key []byte
 	rows := fieldOf(r.table, fieldID).rows
 	for slot := uint32(0); uint64(slot) < rows.slots(); slot++ {

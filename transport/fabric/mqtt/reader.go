@@ -25,7 +25,7 @@ type reader struct {
 	*connection
 	subscribed  *paho.SubscribeToken // nil once its answer has been checked
 	records     []fabric.Record
-	came, taken pace.Bell
+	came, taken pace.Signal
 
 	mutex       sync.Mutex
 	unread      []paho.Message
@@ -36,7 +36,7 @@ type reader struct {
 }
 
 func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Reader, error) {
-	r := &reader{came: pace.NewBell(), taken: pace.NewBell()}
+	r := &reader{came: pace.NewSignal(), taken: pace.NewSignal()}
 	var err error
 	if r.connection, err = b.connect(ctx, cmp.Or(b.Params["client-id"], b.clientID("sub", from.Consumer)), r.receive); err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ func (r *reader) receive(c *connection, m paho.Message) {
 	}
 	r.mutex.Lock()
 	r.unread, r.unreadBytes = append(r.unread, m), r.unreadBytes+len(m.Payload())
-	for r.came.Ring(); len(r.unread) >= maxUnread || r.unreadBytes >= maxUnreadBytes; r.mutex.Lock() {
+	for r.came.Notify(); len(r.unread) >= maxUnread || r.unreadBytes >= maxUnreadBytes; r.mutex.Lock() {
 		r.mutex.Unlock()
 		select {
 		case <-r.taken:
@@ -122,7 +122,7 @@ func (r *reader) take() {
 	messages := r.unread
 	r.unread, r.unreadBytes = nil, 0
 	r.mutex.Unlock()
-	r.taken.Ring()
+	r.taken.Notify()
 
 	clear(r.records)
 	r.records = r.records[:0]

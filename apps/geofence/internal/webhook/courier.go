@@ -22,7 +22,7 @@ const lookPause = 20 * time.Millisecond
 // Courier is a receiver.Listener, whose Run is an app.Companion.
 type Courier struct {
 	leads   atomic.Bool
-	changed pace.Bell
+	changed pace.Signal
 
 	archive fleet.ArchiveCaller
 	client  *http.Client
@@ -33,7 +33,7 @@ type Courier struct {
 
 // New returns a courier that has yet to run.
 func New() *Courier {
-	return &Courier{changed: pace.NewBell(), client: newClient(), rounds: map[fleet.PlaceID]*round{}}
+	return &Courier{changed: pace.NewSignal(), client: newClient(), rounds: map[fleet.PlaceID]*round{}}
 }
 
 // RoleChanged starts or stops the deliveries.
@@ -44,7 +44,7 @@ func (c *Courier) RoleChanged(role app.Role) {
 
 // StateChanged has the courier look for work.
 func (c *Courier) StateChanged() {
-	c.changed.Ring()
+	c.changed.Notify()
 }
 
 // Run delivers until ctx ends.

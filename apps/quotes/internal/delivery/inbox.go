@@ -13,11 +13,11 @@ import (
 type inbox struct {
 	mutex           sync.Mutex
 	next            *round
-	filled, emptied pace.Bell
+	filled, emptied pace.Signal
 }
 
 func newInbox(kinds []string) *inbox {
-	return &inbox{next: newRound(kinds), filled: pace.NewBell(), emptied: pace.NewBell()}
+	return &inbox{next: newRound(kinds), filled: pace.NewSignal(), emptied: pace.NewSignal()}
 }
 
 func (in *inbox) fill(ctx context.Context, results market.ResultsSubscriber) error {
@@ -30,7 +30,7 @@ func (in *inbox) fill(ctx context.Context, results market.ResultsSubscriber) err
 		in.next.cluster = results.Cluster()
 		in.next.add(m, results.Position())
 		in.mutex.Unlock()
-		for in.filled.Ring(); in.isFull(); {
+		for in.filled.Notify(); in.isFull(); {
 			select {
 			case <-in.emptied:
 			case <-ctx.Done():
@@ -57,7 +57,7 @@ func (in *inbox) exchange(ctx context.Context, r *round) (*round, error) {
 		in.mutex.Lock()
 		r, in.next = in.next, r
 		in.mutex.Unlock()
-		in.emptied.Ring()
+		in.emptied.Notify()
 	}
 	return r, nil
 }

@@ -11,26 +11,26 @@ import (
 	"github.com/tandem-platform/tandem/transport"
 )
 
-// MaxSkip is the most sequences that an excerpt can pass over between two messages.
+// MaxSkip is the most sequences that a sparse batch can pass over between two messages.
 const MaxSkip = math.MaxUint8
 
-// Span is a run of sequences in one epoch. A batch that has one is an excerpt:
+// Span is a run of sequences in one epoch. A batch that has one is a sparse batch:
 // it holds those of the span's messages that are for this receiver, perhaps
-// none, and the receiver's mark moves past the rest.
+// none, and the receiver's watermark moves past the rest.
 type Span struct{ From, Through uint64 }
 
-// IsExcerpt reports whether the batch has a span.
-func (b *Batch) IsExcerpt() bool { return b.Span.Through != 0 }
+// IsSparse reports whether the batch has a span.
+func (b *Batch) IsSparse() bool { return b.Span.Through != 0 }
 
 // Start returns the first position that the batch accounts for.
 func (b *Batch) Start() transport.Position {
-	if !b.IsExcerpt() {
+	if !b.IsSparse() {
 		return b.First
 	}
 	return transport.Position{Epoch: b.First.Epoch, Seq: b.Span.From}
 }
 
-// End returns the last position of an excerpt.
+// End returns the last position of a sparse batch.
 func (b *Batch) End() transport.Position {
 	return transport.Position{Epoch: b.First.Epoch, Seq: b.Span.Through}
 }
@@ -42,15 +42,15 @@ func packedLength(packed []byte) int {
 	return int(binary.LittleEndian.Uint32(packed) & (1<<(8*lengthBytes) - 1))
 }
 
-func (b *Batch) appendExcerpt(to []byte) []byte {
+func (b *Batch) appendSparse(to []byte) []byte {
 	start := len(to)
-	to = wire.AppendUint(wire.AppendUint(b.First.AppendTo(block.Begin(to, KindExcerpt)), b.Span.From), b.Span.Through)
+	to = wire.AppendUint(wire.AppendUint(b.First.AppendTo(block.Begin(to, KindSparseBatch)), b.Span.From), b.Span.Through)
 	to = append(to, b.Packed...)
 	block.Seal(to[start:])
 	return to
 }
 
-func parseExcerpt(b block.Block) (batch Batch, err error) {
+func parseSparse(b block.Block) (batch Batch, err error) {
 	var r wire.Reader
 	r.Reset(b.Body())
 	batch = Batch{First: journal.ReadPosition(&r), Span: Span{r.Uint(64), r.Uint(64)}, Packed: r.Rest()}
@@ -60,7 +60,7 @@ func parseExcerpt(b block.Block) (batch Batch, err error) {
 		last, err = batch.Check()
 	}
 	if span := batch.Span; err == nil && (span.From == 0 || first.Seq < span.From || last.Seq > span.Through || span.Through > math.MaxInt64) {
-		err = errors.New("an excerpt's span is out of range, or does not cover its messages")
+		err = errors.New("a sparse batch's span is out of range, or does not cover its messages")
 	}
 	if err != nil {
 		return Batch{}, err
@@ -68,28 +68,28 @@ func parseExcerpt(b block.Block) (batch Batch, err error) {
 	return batch, nil
 }
 
-// AppendChosen appends excerpts that cover a batch of consecutive messages, from its
+// AppendChosen appends sparse batches that cover a batch of consecutive messages, from its
 // Start, with the messages that wanted picks.
 func (b Batch) AppendChosen(to []byte, scratch *[]byte, wanted func(transport.Message) bool) []byte {
 	var lastSeq uint64
-	excerpt, lastAt := Batch{First: b.First, Span: Span{From: b.Start().Seq}, Packed: (*scratch)[:0]}, 0
+	sparse, lastAt := Batch{First: b.First, Span: Span{From: b.Start().Seq}, Packed: (*scratch)[:0]}, 0
 	for !b.Empty() {
 		m := b.Pop()
 		if !wanted(m) {
 			continue
 		}
-		if skipped := m.Position.Seq - lastSeq - 1; excerpt.Empty() {
-			excerpt.First = m.Position
+		if skipped := m.Position.Seq - lastSeq - 1; sparse.Empty() {
+			sparse.First = m.Position
 		} else if skipped <= MaxSkip {
-			Skip(excerpt.Packed[lastAt:], uint8(skipped))
+			Skip(sparse.Packed[lastAt:], uint8(skipped))
 		} else {
-			excerpt.Span.Through = lastSeq
-			to = excerpt.appendExcerpt(to)
-			excerpt = Batch{First: m.Position, Span: Span{From: lastSeq + 1}, Packed: excerpt.Packed[:0]}
+			sparse.Span.Through = lastSeq
+			to = sparse.appendSparse(to)
+			sparse = Batch{First: m.Position, Span: Span{From: lastSeq + 1}, Packed: sparse.Packed[:0]}
 		}
-		lastSeq, lastAt = m.Position.Seq, len(excerpt.Packed)
-		excerpt.Packed = Pack(excerpt.Packed, m.Type, m.Payload)
+		lastSeq, lastAt = m.Position.Seq, len(sparse.Packed)
+		sparse.Packed = Pack(sparse.Packed, m.Type, m.Payload)
 	}
-	excerpt.Span.Through, *scratch = b.First.Seq-1, excerpt.Packed
-	return excerpt.appendExcerpt(to)
+	sparse.Span.Through, *scratch = b.First.Seq-1, sparse.Packed
+	return sparse.appendSparse(to)
 }
