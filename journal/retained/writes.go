@@ -50,6 +50,15 @@ func (w *Writes) Omit(segments Table) {
 	}
 }
 
+// Segments returns the segments that have bytes here. Only their sizes are set.
+func (w *Writes) Segments() Table {
+	segments := Table{}
+	for _, s := range w.spans {
+		segments[s.id] = Content{Size: s.offset + int64(s.size)}
+	}
+	return segments
+}
+
 // Empty reports whether there is nothing to write.
 func (w *Writes) Empty() bool { return len(w.spans) == 0 }
 

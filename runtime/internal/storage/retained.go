@@ -151,7 +151,8 @@ func (r *Retained) wrote(err error) {
 }
 
 func (r *Retained) startSweep(inSnapshot retained.Table) {
-	keep := slices.Concat(r.sweep, []retained.Table{maps.Clone(r.engine.Segments.Live()), inSnapshot})
+	// A write to a file that had been deleted would make it again, with zeros in place of its start.
+	keep := slices.Concat(r.sweep, []retained.Table{maps.Clone(r.engine.Segments.Live()), inSnapshot, r.pending.Segments()})
 	r.sweep = nil
 	r.worker.Start(func() error { return r.store.Sweep(keep...) }, func(err error) {
 		if err != nil {
