@@ -56,7 +56,8 @@ func (d *discovery) inspect(file *ast.File) {
 			if match == nil {
 				continue
 			}
-			name, pos, function := strings.ToLower(match[1]+match[3]), d.pos(comment.Pos()), documented[group]
+			name := strings.ToLower(match[1] + match[3])
+			pos, function := d.pos(comment.Pos()), documented[group]
 			switch _, known := directives[name]; {
 			case !known:
 				d.problems.Add(pos, "unknown directive %q; %s", name, model.Suggest(name, slices.Sorted(maps.Keys(directives))))

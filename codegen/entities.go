@@ -107,7 +107,8 @@ func (c *collectionView) classify() {
 	case model.QueueKind:
 		c.Public, c.Shape = fmt.Sprintf("state.%sQueue[%s]", of, c.V), ".AsQueue()"
 	case model.OrderedMapKind:
-		c.Public, c.Shape, c.Map = fmt.Sprintf("state.Ordered%sMap[%s, %s]", of, c.K, c.V), ".AsOrderedMap()", of+"Map"
+		c.Public, c.Shape = fmt.Sprintf("state.Ordered%sMap[%s, %s]", of, c.K, c.V), ".AsOrderedMap()"
+		c.Map = of + "Map"
 	default:
 		c.Public = fmt.Sprintf("state.%sMap[%s, %s]", of, c.K, c.V)
 	}

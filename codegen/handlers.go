@@ -128,7 +128,8 @@ func (d *discovery) resolve(a *appView, t typeName, what, suffix string, among f
 	}
 	var choices []string
 	for _, s := range among(v) {
-		if choices = append(choices, v.GoName(s.Name)+suffix); t.name == choices[len(choices)-1] {
+		choices = append(choices, v.GoName(s.Name)+suffix)
+		if t.name == choices[len(choices)-1] {
 			return v, s
 		}
 	}

@@ -52,7 +52,8 @@ func doc(sentence, text string) string {
 	}, strings.ToValidUTF8(text, " "))
 	var lines []string
 	for line := range strings.Lines(strings.TrimSpace(sentence + "\n\n" + text)) {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "+build") || strings.HasPrefix(line, "tandem:") || strings.HasPrefix(line, "go:") {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "+build") || strings.HasPrefix(line, "tandem:") || strings.HasPrefix(line, "go:") {
 			line = strconv.Quote(line)
 		}
 		lines = append(lines, "// "+line+"\n")

@@ -79,8 +79,11 @@ func (g *gatherer) parse(f *file, source []byte) []importRef {
 		if f.xml != nil {
 			return f.xml.importRefs
 		}
-	} else if f.yaml = parseYAML(f.path, source, g.problems); f.yaml != nil {
-		return f.yaml.imports()
+	} else {
+		f.yaml = parseYAML(f.path, source, g.problems)
+		if f.yaml != nil {
+			return f.yaml.imports()
+		}
 	}
 	g.incomplete = true
 	return nil

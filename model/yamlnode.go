@@ -35,7 +35,8 @@ func (f *yamlFile) document(source []byte) *yaml.Node {
 	var first, second yaml.Node
 	err := decoder.Decode(&first)
 	if err == nil {
-		if err = decoder.Decode(&second); errors.Is(err, io.EOF) {
+		err = decoder.Decode(&second)
+		if errors.Is(err, io.EOF) {
 			return first.Content[0]
 		}
 	}

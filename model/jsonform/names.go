@@ -27,7 +27,8 @@ func (n *names) add(name string) {
 }
 
 func (n *names) find(spelling string) (index int, found bool) {
-	if index, found = n.exact[spelling]; !found {
+	index, found = n.exact[spelling]
+	if !found {
 		index, found = n.folded[fold(spelling)]
 	}
 	return index, found && index != ambiguous

@@ -119,7 +119,8 @@ func (r *Reader) Time() time.Time {
 	var seconds, nanos uint64
 	if rest := r.data[r.next:]; len(rest) >= 10 && rest[0] == fixExt8 && rest[1] == timestampExt {
 		both := big.Uint64(rest[2:])
-		seconds, nanos, r.next = both&(1<<34-1), both>>34, r.next+10
+		seconds, nanos = both&(1<<34-1), both>>34
+		r.next += 10
 	} else {
 		seconds, nanos = r.otherTime()
 	}

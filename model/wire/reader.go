@@ -187,7 +187,8 @@ func (r *Reader) header(fix, tag16 byte, want string) int {
 func List[T any](r *Reader, reuse []T) []T {
 	var element T
 	n := r.Array()
-	if r.listBytes += uint64(n) * uint64(unsafe.Sizeof(element)); r.listBytes > MaxListBytes && !r.trusted {
+	r.listBytes += uint64(n) * uint64(unsafe.Sizeof(element))
+	if r.listBytes > MaxListBytes && !r.trusted {
 		r.Fail(fmt.Errorf("the lists would take over %d MiB of memory", MaxListBytes>>20))
 		n = 0
 	}

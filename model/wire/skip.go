@@ -14,12 +14,14 @@ func (r *Reader) Skip() {
 			continue
 		}
 		r.next = next
-		if pending += r.skipCounted(); r.err != nil {
+		pending += r.skipCounted()
+		if r.err != nil {
 			return
 		}
 		next = r.next
 	}
-	if r.next = next; next > len(data) {
+	r.next = next
+	if next > len(data) {
 		r.Fail(errTruncated)
 	}
 }

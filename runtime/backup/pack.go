@@ -52,7 +52,8 @@ func pack(w io.Writer, folder *replay.Folder, snapshots []journal.File) (Summary
 		if i+1 < len(snapshots) {
 			last = snapshots[i+1].Seq
 		}
-		if state, err = p.copyFrom(snapshots[i], last); err == nil && len(state.Segments) > 0 {
+		state, err = p.copyFrom(snapshots[i], last)
+		if err == nil && len(state.Segments) > 0 {
 			err = errRetained
 		}
 	}
@@ -81,7 +82,8 @@ func (p *packer) copyFrom(snapshot journal.File, last uint64) (*replay.State, er
 		return p.put(chunk)
 	})
 	for err == nil && r.State.Position.Seq < last {
-		if _, err = r.Next(nil); err == nil {
+		_, err = r.Next(nil)
+		if err == nil {
 			err = p.put(r.Stored())
 		}
 	}

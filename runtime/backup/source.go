@@ -41,7 +41,8 @@ func (s *source) advance(ctx context.Context) (err error) {
 	}
 	_, _ = s.checksum.Write(s.block) // it never fails
 	s.offset = s.scanner.Offset()
-	if s.block, err = s.scanner.Next(); errors.Is(err, io.EOF) || errors.Is(err, block.ErrShort) {
+	s.block, err = s.scanner.Next()
+	if errors.Is(err, io.EOF) || errors.Is(err, block.ErrShort) {
 		err = errors.New("the backup is cut short")
 	}
 	return s.damage(err)

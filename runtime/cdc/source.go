@@ -55,7 +55,7 @@ func (s *source) look() error {
 	return err
 }
 
-func (s *source) forget() { s.reader, s.layout, s.schema = nil, nil, nil }
+func (s *source) forget() { *s = source{view: s.view} }
 
 // record returns the sequence that the state follows, or 0 if there is no state.
 func (s *source) record() uint64 {

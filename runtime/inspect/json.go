@@ -74,7 +74,8 @@ func (t *text) message(m transport.Message) {
 		before := len(t.b)
 		t.name("message")
 		var err error
-		if t.b, err = t.state.AppendJSON(t.b, jsonform.Message(declared.Name), m.Payload); err == nil {
+		t.b, err = t.state.AppendJSON(t.b, jsonform.Message(declared.Name), m.Payload)
+		if err == nil {
 			return
 		}
 		t.b = t.b[:before]

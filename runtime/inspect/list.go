@@ -68,7 +68,8 @@ type content struct {
 
 func (c *content) readSnapshot(file journal.File) error {
 	head, err := replay.ReadHead(file)
-	if *c = (content{first: head.Position, last: head.Position, to: head.Time}); head.Schema != nil {
+	*c = (content{first: head.Position, last: head.Position, to: head.Time})
+	if head.Schema != nil {
 		c.model = describeModel(head.Schema)
 	}
 	return err
@@ -84,7 +85,8 @@ func (c *content) readSegment(ctx context.Context, view *journal.View, file jour
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		if c.last, c.to = record.Position, record.Time(); seq == file.Seq {
+		c.last, c.to = record.Position, record.Time()
+		if seq == file.Seq {
 			c.first, c.from = c.last, c.to
 		}
 		if schema, err := replay.ModelOf(record); err != nil {

@@ -20,7 +20,8 @@ func (q Queue[T]) Front() (v T, found bool) { return EntityQueue[T](q).Front() }
 
 // Pop removes and returns the oldest value, or returns false if the queue is empty.
 func (q Queue[T]) Pop() (v T, found bool) {
-	if v, found = q.Front(); found {
+	v, found = q.Front()
+	if found {
 		List[T](q).Delete(0)
 	}
 	return v, found

@@ -73,7 +73,8 @@ func Parse(text string, drivers ...Driver) (*Topic, error) {
 		return nil, err
 	}
 	t := &Topic{name: scheme + "://" + strings.Join(address.Hosts, ",") + "/" + address.Topic, scheme: driver.Scheme, path: address.Topic}
-	if err = t.takeParams(&address, driver, scheme == driver.TLSScheme); err == nil {
+	err = t.takeParams(&address, driver, scheme == driver.TLSScheme)
+	if err == nil {
 		t.Broker, err = driver.Open(address)
 	}
 	if err != nil {
@@ -102,7 +103,8 @@ func parseAddress(text string) (a Address, err error) {
 	}
 	if at := strings.LastIndexByte(authority, '@'); at >= 0 {
 		user, password, _ := strings.Cut(authority[:at], ":")
-		if a.User, err = url.PathUnescape(user); err == nil {
+		a.User, err = url.PathUnescape(user)
+		if err == nil {
 			a.Password, err = url.PathUnescape(password)
 		}
 		authority = authority[at+1:]

@@ -146,7 +146,8 @@ func unwrapJSON(body []byte) (c contents, err error) {
 	}
 	epoch, seq, _ := strings.Cut(fields.Position, ":")
 	c = contents{stamp: stamp{publisher: []byte(fields.Publisher), filtered: fields.Filtered}, message: fields.Message, typeName: fields.Type}
-	if c.position.Epoch, err = strconv.ParseUint(epoch, 10, 64); err == nil {
+	c.position.Epoch, err = strconv.ParseUint(epoch, 10, 64)
+	if err == nil {
 		c.position.Seq, _ = strconv.ParseUint(seq, 10, 64) // check refuses what a failure gives
 	}
 	return c, nil

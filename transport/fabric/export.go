@@ -49,7 +49,8 @@ func (c *Channel) export(ctx context.Context, from *client.Subscriber, log *slog
 	to.start(ctx, w)
 	defer to.close()
 	for err == nil {
-		if err = exportForAWhile(ctx, from, to); err == nil {
+		err = exportForAWhile(ctx, from, to)
+		if err == nil {
 			var idle bool
 			idle, err = to.state()
 			if idle {

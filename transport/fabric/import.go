@@ -93,7 +93,8 @@ func (in *inlet) run() error {
 	}
 	for err == nil {
 		var records []Record
-		if records, err = reader.Read(in.life); err == nil {
+		records, err = reader.Read(in.life)
+		if err == nil {
 			err = in.forward(records)
 		}
 	}

@@ -53,7 +53,8 @@ func (o *outage) report(failure error) {
 
 // repeat calls attempt again after each failure, until ctx ends.
 func (o *outage) repeat(ctx context.Context, attempt func(context.Context) error) {
-	for o.pause(ctx, attempt(ctx)) == nil { //nolint:revive // the condition is the work
+	for ctx.Err() == nil {
+		_ = o.pause(ctx, attempt(ctx)) // it fails only when ctx has ended
 	}
 }
 

@@ -136,7 +136,8 @@ func (s *Subscriber) refill(ctx context.Context) (err error) {
 	case s.reader == nil:
 		return s.connect(ctx)
 	}
-	if err = s.sendAck(); err == nil {
+	err = s.sendAck()
+	if err == nil {
 		s.records, err = s.reader.Read(ctx)
 	}
 	if err == nil || ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {

@@ -115,7 +115,8 @@ func (f TokenFile) parse(text []byte) (entries []TokenEntry, err error) {
 	}
 	for _, node := range stored.Tokens {
 		var entry TokenEntry
-		if err = node.Decode(&entry); err == nil {
+		err = node.Decode(&entry)
+		if err == nil {
 			entries, err = add(entries, entry)
 		}
 		if err != nil {

@@ -39,7 +39,8 @@ func (c *Client) Producer(ctx context.Context, queue, name string) (*Producer, e
 	}
 	p := &Producer{client: c, queue: queue, name: name}
 	var err error
-	if p.progress, err = p.ask(ctx); err != nil && !errors.Is(err, ErrNoQueue) {
+	p.progress, err = p.ask(ctx)
+	if err != nil && !errors.Is(err, ErrNoQueue) {
 		return nil, fmt.Errorf("queue %s: %w", queue, err)
 	}
 	return p, nil

@@ -101,7 +101,8 @@ func (r *Reader) Next(ctx context.Context) (Record, error) {
 func (r *Reader) Buffered() bool {
 	for !r.ready && r.trouble == nil {
 		kind, content, rest, err := framing.Cut(r.unread)
-		switch r.unread = rest; {
+		r.unread = rest
+		switch {
 		case kind == framing.Record && r.placed:
 			r.ready, r.body = true, content
 		case err == nil:
@@ -148,7 +149,8 @@ func (r *Reader) refill(ctx context.Context) (err error) {
 		r.Close()
 		return err
 	case r.feed == nil:
-		if err = r.connect(ctx); errors.Is(err, ErrNoQueue) && r.rest.Follow {
+		err = r.connect(ctx)
+		if errors.Is(err, ErrNoQueue) && r.rest.Follow {
 			return pace.Sleep(ctx, minRetryDelay) // the server has waited already
 		}
 	default:

@@ -15,7 +15,8 @@ func (d *driver) changeEntity(handle reflect.Value, plain *entity, declared *mod
 		d.set(handle, plain, f)
 		return
 	}
-	c, items, held := call(handle, goName(f))[0], plain.collections[f.Name], d.schema.Entity(f.Type.Entity())
+	c := call(handle, goName(f))[0]
+	items, held := plain.collections[f.Name], d.schema.Entity(f.Type.Entity())
 	switch kind := f.Type.Kind; {
 	case kind == model.EntityKind:
 		items = d.changeChild(c, items, held)
@@ -54,7 +55,8 @@ func (d *driver) changeChild(c reflect.Value, items []item, held *model.Struct) 
 		return nil
 	}
 	got := call(c, "GetOrAdd")
-	if expect("GetOrAdd", got[1].Bool(), len(items) == 0); len(items) == 0 {
+	expect("GetOrAdd", got[1].Bool(), len(items) == 0)
+	if len(items) == 0 {
 		items = []item{{entity: newEntity()}}
 	}
 	d.changeEntity(got[0], items[0].entity, held)
@@ -92,7 +94,8 @@ func (d *driver) changeQueue(c reflect.Value, items []item, held *model.Struct) 
 		return append(items, item{value: value})
 	case held == nil:
 		got := call(c, "Pop")
-		if expect("Pop", got[1].Bool(), len(items) > 0); len(items) > 0 {
+		expect("Pop", got[1].Bool(), len(items) > 0)
+		if len(items) > 0 {
 			expect("Pop", show(got[0]), show(items[0].value))
 		}
 	case len(items) > 0 && d.IntN(2) == 0:
@@ -108,7 +111,8 @@ func (d *driver) changeKeyed(c reflect.Value, items []item, held *model.Struct, 
 	key := d.argument(c, "Delete", 0)
 	i, found := search(items, key)
 	if d.IntN(5) == 0 {
-		if expect("Delete", call(c, "Delete", key)[0].Bool(), found); found {
+		expect("Delete", call(c, "Delete", key)[0].Bool(), found)
+		if found {
 			return slices.Delete(items, i, i+1)
 		}
 		return items
@@ -124,7 +128,8 @@ func (d *driver) changeKeyed(c reflect.Value, items []item, held *model.Struct, 
 		call(c, "Put", key, items[i].value)
 	default:
 		got := call(c, "GetOrAdd", key)
-		if expect("GetOrAdd", got[1].Bool(), !found); !found {
+		expect("GetOrAdd", got[1].Bool(), !found)
+		if !found {
 			items[i].entity = d.added(got[0], held)
 			items[i].entity.fields[held.Key] = key
 		}

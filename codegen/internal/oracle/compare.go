@@ -24,7 +24,8 @@ func (d *driver) compareEntity(handle reflect.Value, plain *entity, declared *mo
 		values := contents(got, f.Type.Kind, items)
 		expect("the length of "+what, len(values), len(items))
 		for i, it := range items {
-			if count++; held != nil {
+			count++
+			if held != nil {
 				count += d.compareEntity(values[i], it.entity, held)
 			} else if it.value.IsValid() {
 				expect(what, show(values[i]), show(it.value))
@@ -128,7 +129,8 @@ func (d *driver) compareScans(c reflect.Value, sorted []item, describe func(key,
 	check("Range", sorted[from:max(from, to)], false, low, high)
 	for method, i := range map[string]int{"First": 0, "Last": len(sorted) - 1} {
 		got := call(c, method)
-		if expect(method, got[2].Bool(), len(sorted) > 0); len(sorted) > 0 {
+		expect(method, got[2].Bool(), len(sorted) > 0)
+		if len(sorted) > 0 {
 			expect(method, describe(got[0], got[1]), describePlain(sorted[i]))
 		}
 	}

@@ -85,7 +85,8 @@ func (j journalCheck) checkPaths() {
 		}
 		for _, transaction := range r.Transactions {
 			for _, c := range transaction.Changes {
-				if followed++; c.Op != "delete" {
+				followed++
+				if c.Op != "delete" {
 					j.has(c.Path, r.Record, c.New)
 				} else if !strings.Contains(c.Path[strings.Index(c.Path, "/")+1:], "/") { // no index above it can have moved
 					j.has(c.Path, r.Record-1, c.Old)

@@ -64,7 +64,8 @@ func (j journalCheck) sameItems(path string, got []json.RawMessage, items []item
 func (j journalCheck) sameValue(path string, text json.RawMessage, v reflect.Value, t model.Type) {
 	switch t.Kind {
 	case model.OptionalKind:
-		if expect(path+"'s presence", string(text) != "null", v.FieldByName("Present").Bool()); string(text) != "null" {
+		expect(path+"'s presence", string(text) != "null", v.FieldByName("Present").Bool())
+		if string(text) != "null" {
 			j.sameValue(path, text, v.FieldByName("Value"), *t.Elem)
 		}
 	case model.ListKind:

@@ -80,7 +80,8 @@ func (n *node) snapshot() string {
 	n.must(n.admin.Snapshot(n.t.Context()))
 	for {
 		status, err := n.admin.Status(n.t.Context())
-		if n.must(err); !status.Snapshotting {
+		n.must(err)
+		if !status.Snapshotting {
 			return fmt.Sprintf("snapshot at record %d, hash %d\n", status.HashRecord, status.Hash)
 		}
 	}

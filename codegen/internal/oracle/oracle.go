@@ -79,7 +79,8 @@ func (d *driver) transact(root reflect.Value, plain *entity, undo bool) error {
 	for range d.IntN(12) {
 		d.changeEntity(root, plain, declared)
 	}
-	if d.compareEntity(root, plain, declared); undo {
+	d.compareEntity(root, plain, declared)
+	if undo {
 		return errors.New("undo")
 	}
 	return nil

@@ -63,7 +63,8 @@ func (m modelMaker) valueType(values int) string {
 }
 
 func (m modelMaker) entity(number int) string {
-	heading, fields, collections := "", []string{m.valueType(valueCount), m.valueType(valueCount)}, 1+m.IntN(3)
+	heading := ""
+	fields, collections := []string{m.valueType(valueCount), m.valueType(valueCount)}, 1+m.IntN(3)
 	switch {
 	case number == 0:
 		fields, collections = append(fields, "map<E1>", "ordered_map<E3>"), 8
@@ -75,7 +76,8 @@ func (m modelMaker) entity(number int) string {
 		}
 	}
 	for range collections {
-		key, value, keyed, keyless := pick(m.Rand, keyTypes...), m.valueType(valueCount), pick(m.Rand, "E1", "E3"), pick(m.Rand, "E2", "E4")
+		key, value := pick(m.Rand, keyTypes...), m.valueType(valueCount)
+		keyed, keyless := pick(m.Rand, "E1", "E3"), pick(m.Rand, "E2", "E4")
 		fields = append(fields, pick(m.Rand,
 			"map<"+keyed+">", "ordered_map<"+keyed+">", "list<"+keyless+">", "queue<"+keyless+">", keyless,
 			"map<"+key+", "+value+">", "ordered_map<"+key+", "+value+">", "set<"+key+">", "list<"+value+">", "queue<"+value+">"))

@@ -45,7 +45,8 @@ type Adder struct{}
 //tandem:handler
 func (Adder) onAdd(tx *app.Tx, m *Add) (*Total, error) {
 	world := State(tx)
-	if world.SetCount(world.Count() + m.Amount); world.Count() < 0 {
+	world.SetCount(world.Count() + m.Amount)
+	if world.Count() < 0 {
 		return nil, errors.New("the count cannot go below zero")
 	}
 	return &Total{Count: world.Count()}, nil

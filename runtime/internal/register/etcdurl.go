@@ -38,7 +38,8 @@ func ParseEtcdURL(text string) (u EtcdURL, err error) {
 		return u, errors.New("give etcd://HOST,HOST,HOST/PREFIX and no more; a user and a password go in --etcd-user and --etcd-password-file")
 	}
 	members, prefix, _ := strings.Cut(rest, "/")
-	if u.Prefix = "/" + strings.TrimSuffix(prefix, "/"); len(u.Prefix) > maxPrefixBytes || !validPrefix.MatchString(u.Prefix) {
+	u.Prefix = "/" + strings.TrimSuffix(prefix, "/")
+	if len(u.Prefix) > maxPrefixBytes || !validPrefix.MatchString(u.Prefix) {
 		return EtcdURL{}, fmt.Errorf("etcd's members must be followed by a prefix for the keys, such as /tandem: up to %d letters, digits and . _ - /", maxPrefixBytes)
 	}
 	if strings.Count(members, ",") >= maxEtcdMembers {

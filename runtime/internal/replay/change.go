@@ -74,7 +74,8 @@ func (s *State) applyToRow(code op.Code, in *source) {
 }
 
 func (s *State) insert(row *Row, in *source) (problem string) {
-	owners, fieldID, ownerSlot := s.tables[in.Int(64)], uint16(in.Uint(16)), uint32(in.Uint(32))
+	owners := s.tables[in.Int(64)]
+	fieldID, ownerSlot := uint16(in.Uint(16)), uint32(in.Uint(32))
 	key, fields := in.value(), in.fields()
 	if owners == nil || owners.Field(fieldID) == nil || s.Held(owners, owners.Field(fieldID)) != row.Table {
 		return "is in a collection that the model does not have"
@@ -85,13 +86,15 @@ func (s *State) insert(row *Row, in *source) (problem string) {
 	}
 	s.serial++
 	c := owner.Collection(fieldID)
-	row.In, row.Fields, row.Serial, row.live = c, slices.Clone(fields), s.serial, true
+	row.In, row.Fields = c, slices.Clone(fields)
+	row.Serial, row.live = s.serial, true
 	if row.Table.Key == nil {
 		s.unsettle(c)
 		c.added = append(c.added, row)
 		return ""
 	}
-	if row.Key = string(key); c.byKey[row.Key] != nil {
+	row.Key = string(key)
+	if c.byKey[row.Key] != nil {
 		return "has the key of another"
 	} else if c.byKey == nil {
 		c.byKey = map[string]*Row{}
@@ -111,7 +114,8 @@ func (s *State) update(row *Row, changes Fields) {
 
 func (s *State) delete(row *Row) {
 	delete(row.Table.rows, row.slot)
-	if row.live = false; row.Key == "" {
+	row.live = false
+	if row.Key == "" {
 		s.unsettle(row.In)
 		row.In.removed = append(row.In.removed, row)
 	} else {

@@ -46,7 +46,8 @@ func (s *source) fields() Fields {
 func (f Fields) all() iter.Seq2[uint16, []byte] {
 	return func(yield func(uint16, []byte) bool) {
 		var in source
-		if in.reset(f); len(f) == 0 {
+		in.reset(f)
+		if len(f) == 0 {
 			return
 		}
 		for n := in.Map(); n > 0 && yield(uint16(in.Uint(16)), in.value()); n-- {
@@ -57,7 +58,8 @@ func (f Fields) all() iter.Seq2[uint16, []byte] {
 
 func (f Fields) find(id uint16) []byte {
 	var in source
-	if in.reset(f); len(f) == 0 || !in.SeekField(id) {
+	in.reset(f)
+	if len(f) == 0 || !in.SeekField(id) {
 		return nil
 	}
 	return in.value()
@@ -74,7 +76,8 @@ func (f Fields) Get(field *model.Field) []byte {
 // Position returns the number that orders a row in a list or a queue.
 func (f Fields) Position() int64 {
 	var r wire.Reader
-	if r.Reset(f.find(store.PositionField)); !r.More() {
+	r.Reset(f.find(store.PositionField))
+	if !r.More() {
 		return 0
 	}
 	return r.Int(64)
@@ -136,7 +139,8 @@ func (s *State) appendCurrent(b []byte, t model.Type, in *source) []byte {
 		return s.appendCurrent(b, *t.Elem, in)
 	case t.Kind == model.ListKind:
 		n := in.Array()
-		for b = wire.AppendArray(b, n); n > 0; n-- {
+		b = wire.AppendArray(b, n)
+		for range n {
 			b = s.appendCurrent(b, *t.Elem, in)
 		}
 		return b

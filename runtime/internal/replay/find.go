@@ -17,7 +17,8 @@ func (s *State) walk(p Path, passed func(step int, row *Row)) (*Row, error) {
 	}
 	for i, next := range p.steps {
 		c := row.Collection(next.fieldID)
-		if row = c.find(next); row == nil {
+		row = c.find(next)
+		if row == nil {
 			return nil, s.absent(c, next)
 		}
 		passed(i, row)

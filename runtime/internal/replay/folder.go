@@ -81,7 +81,8 @@ var errEnough = errors.New("the rest is not needed")
 func ReadHead(snapshot journal.File) (head Head, err error) {
 	head.Position, err = snapshot.ReadSnapshot(func(ops []byte) (err error) {
 		var r wire.Reader
-		for r.Reset(ops); r.More() && err == nil; {
+		r.Reset(ops)
+		for r.More() && err == nil {
 			switch op.Read(&r) {
 			case op.Model:
 				head.Schema, err = model.Decode(r.Text())
@@ -102,7 +103,8 @@ func ReadHead(snapshot journal.File) (head Head, err error) {
 // ModelOf returns the model that a record names, as a primary's first does, or nil.
 func ModelOf(record journal.Record) (*model.Schema, error) {
 	var r wire.Reader
-	if r.Reset(record.Ops); !r.More() || op.Read(&r) != op.Model {
+	r.Reset(record.Ops)
+	if !r.More() || op.Read(&r) != op.Model {
 		return nil, nil
 	}
 	return model.Decode(r.Text())

@@ -50,7 +50,8 @@ func (s *State) Rows() iter.Seq[*Row] {
 	return func(yield func(*Row) bool) {
 		for stack := []*Row{s.Root, s.Runtime}; len(stack) > 0; {
 			row := stack[len(stack)-1]
-			if stack = stack[:len(stack)-1]; row == nil {
+			stack = stack[:len(stack)-1]
+			if row == nil {
 				continue
 			} else if !yield(row) {
 				return
@@ -73,7 +74,8 @@ func (s *State) appendWhole(b []byte, row *Row) []byte {
 	b = wire.AppendUint(wire.AppendInt(op.Begin(b, code), row.Table.ID), uint64(row.slot))
 	if c := row.In; c != nil {
 		b = wire.AppendUint(wire.AppendUint(wire.AppendInt(b, c.Owner.Table.ID), uint64(c.FieldID)), uint64(c.Owner.slot))
-		if b = append(b, row.Key...); row.Key == "" {
+		b = append(b, row.Key...)
+		if row.Key == "" {
 			b = wire.AppendNil(b)
 		}
 	}

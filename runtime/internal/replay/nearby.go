@@ -19,7 +19,8 @@ const (
 func explainNoFolder(files vfs.FS, dir string, cause error) error {
 	meant := foldersBelow(files, dir, nearbyLevels)
 	for up, above := 0, filepath.Clean(dir); up < nearbyLevels && len(meant) == 0; up++ {
-		if above = filepath.Join(above, ".."); isFolder(files, above) {
+		above = filepath.Join(above, "..")
+		if isFolder(files, above) {
 			meant = append(meant, above)
 		}
 	}

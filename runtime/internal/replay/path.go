@@ -36,11 +36,13 @@ type step struct {
 // ParsePath reads a path such as vehicles/bus-7/visits/3. The empty one is the root.
 func (s *State) ParsePath(text string) (p Path, err error) {
 	var names []string
-	if text = strings.Trim(text, "/"); text != "" {
+	text = strings.Trim(text, "/")
+	if text != "" {
 		names = strings.Split(text, "/")
 	}
 	root := s.Root
-	if p.runtime = len(names) > 0 && names[0] == timersStep; p.runtime {
+	p.runtime = len(names) > 0 && names[0] == timersStep
+	if p.runtime {
 		root = s.Runtime
 	}
 	if root == nil {
@@ -65,7 +67,8 @@ func orRoot(path string) string {
 // parseStep takes a field's name, and any key or index after it.
 func (s *State) parseStep(p *Path, owner *Table, names []string) (held *Table, rest []string, err error) {
 	field, err := findField(owner, names[0])
-	if rest = names[1:]; err != nil {
+	rest = names[1:]
+	if err != nil {
 		return nil, nil, err
 	} else if len(rest) == 0 && field.Type.Kind != model.EntityKind {
 		p.Field = field

@@ -84,7 +84,8 @@ func (c *Collection) settle() {
 	} else {
 		c.patch()
 	}
-	c.added, c.removed, c.moved, c.unsettled = nil, nil, false, false
+	c.added, c.removed = nil, nil
+	c.moved, c.unsettled = false, false
 }
 
 func (c *Collection) rebuild() {
@@ -107,7 +108,8 @@ func (c *Collection) patch() {
 		}
 	}
 	for _, row := range c.added {
-		if row.position = row.Fields.Position(); row.live {
+		row.position = row.Fields.Position()
+		if row.live {
 			c.ordered = slices.Insert(c.ordered, c.search(row.position), row)
 		}
 	}

@@ -113,7 +113,8 @@ func (s *State) transact(why *cause.Cause, ops []byte, visit func(*Transaction) 
 
 func (s *State) apply(ops []byte) error {
 	in := &s.in
-	for in.reset(ops); in.More(); {
+	in.reset(ops)
+	for in.More() {
 		switch code := op.Read(&in.Reader); code {
 		case op.Insert, op.Update, op.Delete:
 			s.applyToRow(code, in)

@@ -42,7 +42,8 @@ func (s *State) Held(owner *Table, field *model.Field) *Table {
 // Adopt reads the state under another version of its model from now on. Rows are
 // kept as they were written, and known by ids, so none has to change.
 func (s *State) Adopt(schema *model.Schema) {
-	s.Schema, s.Codec, s.values = schema, jsonform.New(schema), map[string]*model.Struct{}
+	s.Schema, s.Codec = schema, jsonform.New(schema)
+	s.values = map[string]*model.Struct{}
 	for _, value := range schema.Values {
 		s.values[value.Name] = value
 	}

@@ -86,7 +86,8 @@ func (s *Source) plan(request Request, bounds Bounds) error {
 	floor := min(last.Seq, s.view.Last)
 	switch {
 	case bounds.Fork != nil:
-		s.Plan.Parted, s.Plan.Shared, floor = true, *bounds.Fork, bounds.Fork.Seq
+		s.Plan = Plan{Parted: true, Shared: *bounds.Fork}
+		floor = bounds.Fork.Seq
 	case last.Seq > s.view.Last:
 		s.Plan.Parted = true
 	case last.Seq < max(bounds.Sound, s.view.Snapshots[0].Seq), last.Seq == 0 && latest.Seq > 0:
@@ -95,8 +96,10 @@ func (s *Source) plan(request Request, bounds Bounds) error {
 		if err != nil {
 			return err
 		}
-		if s.Plan.Parted = mine != last; !s.Plan.Parted && !request.Distrusted {
-			s.Plan.Base, s.Sent, s.records = last, last.Seq, s.view.Records(last.Seq)
+		s.Plan.Parted = mine != last
+		if !s.Plan.Parted && !request.Distrusted {
+			s.Plan.Base, s.Sent = last, last.Seq
+			s.records = s.view.Records(last.Seq)
 			return nil
 		}
 	}
@@ -122,7 +125,8 @@ func (s *Source) planSnapshot(partial Partial, latest journal.File, floor uint64
 	if begun, found := s.view.SnapshotBefore(partial.Base.Seq); found && begun.Seq >= floor && partial.Bytes > 0 {
 		s.chunks = skip(begun, partial)
 	}
-	if s.Plan.Resumed = s.chunks != nil; !s.Plan.Resumed {
+	s.Plan.Resumed = s.chunks != nil
+	if !s.Plan.Resumed {
 		if s.chunks, err = latest.Chunks(); err != nil {
 			return err
 		}
@@ -154,7 +158,8 @@ func skip(snapshot journal.File, partial Partial) *journal.Chunks {
 // Next appends a bundle of about so many bytes, before packing, and returns how
 // many it was. It goes no further than a record that is stable and has been written.
 func (s *Source) Next(b []byte, stable uint64, bytes int) (_ []byte, unpacked int, err error) {
-	if s.blocks = s.blocks[:0]; cap(s.blocks) > 8*bytes {
+	s.blocks = s.blocks[:0]
+	if cap(s.blocks) > 8*bytes {
 		s.blocks = nil
 	}
 	if s.Plan.Snapshot {

@@ -43,7 +43,8 @@ func (t *Table[K, F]) applyUpdate(r *row[K, F], slot uint32, in *wire.Reader) {
 }
 
 func (t *Table[K, F]) applyInsert(slot uint32, in *wire.Reader) {
-	ownerID, fieldID, owner := in.Int(64), uint16(in.Uint(16)), uint32(in.Uint(32))
+	ownerID, fieldID := in.Int(64), uint16(in.Uint(16))
+	owner := uint32(in.Uint(32))
 	number := slices.IndexFunc(t.collections, func(c *collection[K, F]) bool { return c.ownerID == ownerID && c.fieldID == fieldID })
 	if number < 0 || owner >= MaxEntities {
 		in.Fail(t.errorAt(slot, "is in a collection that the model does not have"))
@@ -51,12 +52,12 @@ func (t *Table[K, F]) applyInsert(slot uint32, in *wire.Reader) {
 	}
 	r := t.rows.claim(slot)
 	r.owner, r.collection = owner, uint16(number)
-	if !t.keyed() {
-		in.Skip()
-	} else if t.entity.Key.Read(in, &r.key); t.collections[number].find(owner, &r.key) != 0 {
+	t.readKey(in, &r.key)
+	if t.keyed() && t.collections[number].find(owner, &r.key) != 0 {
 		in.Fail(t.errorAt(slot, "has the key of another"))
 	}
-	if t.entity.ReadChanges(in, &r.fields); in.Err() == nil {
+	t.entity.ReadChanges(in, &r.fields)
+	if in.Err() == nil {
 		t.enter(r, slot)
 		t.derive(r, slot, false)
 	}

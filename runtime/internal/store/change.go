@@ -58,6 +58,23 @@ func (t *Table[K, F]) beginOp(b []byte, code op.Code, slot uint32) []byte {
 	return wire.AppendUint(wire.AppendInt(op.Begin(b, code), t.entity.ID), uint64(slot))
 }
 
+// appendKey appends a row's key, or nil if the table has no keys.
+func (t *Table[K, F]) appendKey(b []byte, key *K) []byte {
+	if !t.keyed() {
+		return wire.AppendNil(b)
+	}
+	return t.entity.Key.Append(b, key)
+}
+
+// readKey is the reverse of appendKey.
+func (t *Table[K, F]) readKey(in *wire.Reader, key *K) {
+	if t.keyed() {
+		t.entity.Key.Read(in, key)
+	} else {
+		in.Skip()
+	}
+}
+
 // appendWhole appends the operation that makes a row from nothing.
 func (t *Table[K, F]) appendWhole(b []byte, r *row[K, F], slot uint32, fields *F) []byte {
 	if t.entity.Root {
@@ -66,11 +83,7 @@ func (t *Table[K, F]) appendWhole(b []byte, r *row[K, F], slot uint32, fields *F
 	c := t.collections[r.collection]
 	b = t.beginOp(b, op.Insert, slot)
 	b = wire.AppendUint(wire.AppendUint(wire.AppendInt(b, c.ownerID), uint64(c.fieldID)), uint64(r.owner))
-	if t.keyed() {
-		b = t.entity.Key.Append(b, &r.key)
-	} else {
-		b = wire.AppendNil(b)
-	}
+	b = t.appendKey(b, &r.key)
 	return t.entity.AppendChanges(b, &t.zero, fields)
 }
 
@@ -91,7 +104,8 @@ func (t *Table[K, F]) appendChange(b []byte, undo int) ([]byte, error) {
 	default:
 		b = t.beginOp(b, op.Update, u.slot)
 		noFields := len(b) + 1
-		if b = t.entity.AppendChanges(b, &u.was, &r.fields); len(b) == noFields {
+		b = t.entity.AppendChanges(b, &u.was, &r.fields)
+		if len(b) == noFields {
 			return b[:start], nil // it was set to what it was
 		}
 	}
@@ -135,7 +149,8 @@ func (t *Table[K, F]) rollBack(undo int) {
 
 func (t *Table[K, F]) forgetUndo() {
 	clear(t.undo) // lets go of replaced strings and lists
-	if t.undo = t.undo[:0]; cap(t.undo) > keptUndoEntries {
+	t.undo = t.undo[:0]
+	if cap(t.undo) > keptUndoEntries {
 		t.undo = nil
 	}
 }

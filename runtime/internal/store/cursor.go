@@ -7,7 +7,8 @@ func (h Handle[K, V]) Scan(from uint64, limit int, visit func(K, V)) (next uint6
 	h.check()
 	rows := h.view.rows
 	for next, limit = from, max(limit, 1); next < rows.slots(); next++ {
-		if limit--; limit < 0 {
+		limit--
+		if limit < 0 {
 			return next
 		} else if slot := uint32(next); rows.holds(h.holder.owner, slot) {
 			visit(rows.key(slot), h.view.value(slot))

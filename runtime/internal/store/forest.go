@@ -14,7 +14,8 @@ func (f *forest) add(owner uint32, row link) {
 	tree := f.trees.find(owner)
 	if tree == nil {
 		tree = f.trees.claim(owner)
-		if *tree, f.spare = f.spare, nil; *tree == nil {
+		*tree, f.spare = f.spare, nil
+		if *tree == nil {
 			*tree = btree.NewBTreeGOptions(f.less, btree.Options{NoLocks: true})
 		}
 	}
@@ -23,7 +24,8 @@ func (f *forest) add(owner uint32, row link) {
 
 func (f *forest) remove(owner uint32, row link) {
 	tree := *f.trees.at(owner)
-	if tree.Delete(row); tree.Len() == 0 {
+	tree.Delete(row)
+	if tree.Len() == 0 {
 		f.spare = tree
 		f.trees.release(owner)
 	}

@@ -22,7 +22,8 @@ func (h Handle[K, V]) check() {
 // seek begins every use of a key, so this is where a handler is kept to its shard's keys.
 func (h Handle[K, V]) seek(key *K) *K {
 	h.check()
-	if h.view.sought = *key; h.view.key.Clone != nil {
+	h.view.sought = *key
+	if h.view.key.Clone != nil {
 		h.view.sought = h.view.key.Clone(*key)
 	}
 	if h.view.store.confinement.enforced && h.view.ownership != nil {
@@ -95,7 +96,8 @@ func (h Handle[K, V]) Clear() {
 
 // Each visits the rows of a map or a set: in order, if it has one.
 func (h Handle[K, V]) Each(visit func(K, V) bool) {
-	if h.check(); h.view.byKey != nil {
+	h.check()
+	if h.view.byKey != nil {
 		h.ByKey().Each(false, visit)
 		return
 	}

@@ -24,7 +24,8 @@ func (s *Store) ScanNext() (more bool) {
 		s.EndScan()
 		return false
 	}
-	if s.scan.slot, more = s.tables[s.scan.table].scanFrom(s.scan.slot); !more {
+	s.scan.slot, more = s.tables[s.scan.table].scanFrom(s.scan.slot)
+	if !more {
 		s.scan.table++
 	}
 	return true

@@ -43,7 +43,8 @@ func (h Handle[K, V]) addAt(i int) (slot uint32) {
 	position := h.positionFor(i)
 	if position < -maxPosition || position > maxPosition {
 		h.renumber(0, h.Len()-1, 0, h.view.step)
-		if position = 0; h.Len() > 0 {
+		position = 0
+		if h.Len() > 0 {
 			position = h.positionFor(i)
 		}
 	}
@@ -72,7 +73,8 @@ func (h Handle[K, V]) makeRoom(i int) {
 	last, step := h.Len()-1, h.view.step
 	for reach := 2; ; reach *= 2 {
 		low, high := max(i-reach, 0), min(i-1+reach, last)
-		from, to, gaps := h.placeAt(low).value, h.placeAt(high).value, int64(high-low)
+		from, to := h.placeAt(low).value, h.placeAt(high).value
+		gaps := int64(high - low)
 		switch {
 		case high == last:
 			h.renumber(low, high, from, step)

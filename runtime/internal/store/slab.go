@@ -46,7 +46,8 @@ func (s *slab[Row]) lowestFree() uint32 {
 	slot := number * pageRows
 	if number < len(s.used) {
 		for _, used := range s.used[number] {
-			if slot += bits.TrailingZeros64(^used); used != allOnes {
+			slot += bits.TrailingZeros64(^used)
+			if used != allOnes {
 				break
 			}
 		}
@@ -64,7 +65,8 @@ func (s *slab[Row]) claim(slot uint32) *Row {
 	}
 	p := s.pages[number]
 	if p == nil {
-		if p, s.spare = s.spare, nil; p == nil {
+		p, s.spare = s.spare, nil
+		if p == nil {
 			p = new([pageRows]Row)
 		}
 		s.pages[number] = p

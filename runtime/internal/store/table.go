@@ -123,7 +123,8 @@ func (t *Table[K, F]) enter(r *row[K, F], slot uint32) {
 	if m == nil {
 		m = c.members.claim(r.owner)
 	}
-	if r.next, m.first = m.first, linkTo(slot); r.next != 0 {
+	r.next, m.first = m.first, linkTo(slot)
+	if r.next != 0 {
 		t.rows.at(r.next.slot()).prev = m.first
 	}
 	r.scanned = t.store.scan.number

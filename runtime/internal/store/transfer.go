@@ -56,14 +56,17 @@ func (r Root) Export(fieldID uint16, wanted func(key []byte) bool) iter.Seq[[]by
 		// Entities nest to any depth, so this keeps a stack of its own.
 		for stack := []walk{{field: fieldOf(r.table, fieldID)}}; len(stack) > 0; {
 			w := &stack[len(stack)-1]
-			if w.at = w.field.rows.next(w.owner, w.at); w.at == 0 {
+			w.at = w.field.rows.next(w.owner, w.at)
+			if w.at == 0 {
 				stack = stack[:len(stack)-1]
 				continue
 			}
-			rows, slot, depth := w.field.rows, w.at.slot(), w.depth
+			rows, depth := w.field.rows, w.depth
+			slot := w.at.slot()
 			b = wire.AppendUint(wire.AppendUint(b[:0], uint64(depth)), uint64(w.field.id))
 			keyAt, row := len(b), []byte(nil)
-			if b = rows.appendKey(b, slot); depth > 0 || wanted(b[keyAt:]) {
+			b = rows.appendKey(b, slot)
+			if depth > 0 || wanted(b[keyAt:]) {
 				b = rows.appendFields(b, slot)
 				row = b
 				for owned, i := rows.held().ownedFields(), 0; i < len(owned); i++ {
@@ -84,7 +87,8 @@ func (r Root) CleanUp(fieldID uint16, moved func(key []byte) bool, yield func() 
 	rows := fieldOf(r.table, fieldID).rows
 	for slot := uint32(0); uint64(slot) < rows.slots(); slot++ {
 		if rows.holds(0, slot) {
-			if key = rows.appendKey(key[:0], slot); moved(key) {
+			key = rows.appendKey(key[:0], slot)
+			if moved(key) {
 				rows.delete(slot)
 			}
 		}
@@ -111,7 +115,8 @@ func (r Root) AppendFields(b []byte, wanted func(id uint16) bool) []byte {
 	b, fields := wire.BeginFields(b)
 	for n := in.Map(); n > 0; n-- {
 		id, start := uint16(in.Uint(16)), in.Offset()
-		if in.Skip(); wanted(id) {
+		in.Skip()
+		if wanted(id) {
 			b = append(fields.Add(b, id), all[start:in.Offset()]...)
 		}
 	}
@@ -166,17 +171,13 @@ func (c *collection[K, F]) appendFields(b []byte, slot uint32) []byte {
 }
 
 func (c *collection[K, F]) appendKey(b []byte, slot uint32) []byte {
-	if !c.table.keyed() {
-		return wire.AppendNil(b)
-	}
-	return c.table.entity.Key.Append(b, &c.table.rows.at(slot).key)
+	return c.table.appendKey(b, &c.table.rows.at(slot).key)
 }
 
 func (c *collection[K, F]) replace(owner uint32, in *wire.Reader) uint32 {
 	var key K
-	if !c.table.keyed() {
-		in.Skip()
-	} else if c.table.entity.Key.Read(in, &key); c.find(owner, &key) != 0 {
+	c.table.readKey(in, &key)
+	if c.table.keyed() && c.find(owner, &key) != 0 {
 		c.delete(c.find(owner, &key).slot())
 	}
 	r, slot := c.claim(owner)

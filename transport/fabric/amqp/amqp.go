@@ -64,7 +64,8 @@ func (b *broker) connect(ctx context.Context, attach func(context.Context, *conn
 		if c.conn, err = goamqp.NewConn(ctx, socket, options); err != nil {
 			return nil, fmt.Errorf("the broker did not let the connection in; check the user, the password and the vhost: %w", err)
 		}
-		if c.session, err = c.conn.NewSession(ctx, nil); err == nil {
+		c.session, err = c.conn.NewSession(ctx, nil)
+		if err == nil {
 			err = attach(ctx, c)
 		}
 		if err != nil {

@@ -46,7 +46,8 @@ func (w *writer) Write(ctx context.Context, messages []fabric.Outgoing) (held in
 		for err == nil && len(w.receipts) < min(len(messages), held+w.window) {
 			var receipt goamqp.SendReceipt
 			message.Data[0] = messages[len(w.receipts)].Body
-			if receipt, err = w.sender.SendWithReceipt(ctx, &message, nil); err == nil {
+			receipt, err = w.sender.SendWithReceipt(ctx, &message, nil)
+			if err == nil {
 				w.receipts = append(w.receipts, receipt)
 			}
 		}

@@ -114,7 +114,8 @@ func (b *broker) lookUp(ctx context.Context, client *kgo.Client) (layout, error)
 		return layout{}, cmp.Or(err, errors.New("the broker did not describe the topic"))
 	}
 	topic := answer.Topics[0]
-	if err = kerr.ErrorForCode(topic.ErrorCode); err == nil && (len(topic.Partitions) == 0 || len(topic.Partitions) > maxPartitions) {
+	err = kerr.ErrorForCode(topic.ErrorCode)
+	if err == nil && (len(topic.Partitions) == 0 || len(topic.Partitions) > maxPartitions) {
 		err = fmt.Errorf("the topic has %d partitions, and must have 1 to %d", len(topic.Partitions), maxPartitions)
 	}
 	return layout{topic.TopicID, len(topic.Partitions)}, err

@@ -49,7 +49,8 @@ func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Rea
 		return nil, err
 	}
 	r := &reader{broker: b, client: client, checkedAt: time.Now()}
-	if r.layout, err = b.describe(ctx, client); err == nil {
+	r.layout, err = b.describe(ctx, client)
+	if err == nil {
 		err = r.assign(ctx, from)
 	}
 	if err != nil {
@@ -95,10 +96,14 @@ func (r *reader) assign(ctx context.Context, from fabric.Reading) error {
 }
 
 func (r *reader) Read(ctx context.Context) (_ []fabric.Record, err error) {
-	for r.records = r.records[:0]; len(r.records) == 0 && err == nil; {
-		if err = ctx.Err(); err == nil && time.Since(r.checkedAt) >= checkEvery {
+	r.records = r.records[:0]
+	for len(r.records) == 0 && err == nil {
+		switch {
+		case ctx.Err() != nil:
+			err = ctx.Err()
+		case time.Since(r.checkedAt) >= checkEvery:
 			err = r.check(ctx)
-		} else if err == nil {
+		default:
 			err = r.poll(ctx)
 		}
 	}

@@ -64,7 +64,8 @@ func (b *broker) NewWriter(ctx context.Context, publisher string) (fabric.Writer
 		return nil, err
 	}
 	// Taking the id fences its last holder, and settles any transaction that that left open.
-	if w.producer.id, w.producer.epoch, err = w.client.ProducerID(ctx); err == nil {
+	w.producer.id, w.producer.epoch, err = w.client.ProducerID(ctx)
+	if err == nil {
 		err = w.findTail(ctx)
 	}
 	if err != nil {
@@ -108,7 +109,9 @@ func (w *writer) findTail(ctx context.Context) error {
 		answer, err := request.RequestWith(ctx, w.client)
 		if err != nil {
 			return err
-		} else if err = kerr.ErrorForCode(answer.ErrorCode); errors.Is(err, kerr.GroupIDNotFound) {
+		}
+		err = kerr.ErrorForCode(answer.ErrorCode)
+		if errors.Is(err, kerr.GroupIDNotFound) {
 			return nil
 		} else if err != nil || len(answer.Topics) != 1 || len(answer.Topics[0].Partitions) != 1 {
 			return cmp.Or(err, errors.New("the broker did not give the publisher's position"))

@@ -81,15 +81,21 @@ func (r *reader) receive(c *connection, m paho.Message) {
 	}
 	r.mutex.Lock()
 	r.unread, r.unreadBytes = append(r.unread, m), r.unreadBytes+len(m.Payload())
-	for r.came.Notify(); len(r.unread) >= maxUnread || r.unreadBytes >= maxUnreadBytes; r.mutex.Lock() {
-		r.mutex.Unlock()
+	r.mutex.Unlock()
+	r.came.Notify()
+	for r.isFull() {
 		select {
 		case <-r.taken:
 		case <-c.alive.Done():
 			return
 		}
 	}
-	r.mutex.Unlock()
+}
+
+func (r *reader) isFull() bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return len(r.unread) >= maxUnread || r.unreadBytes >= maxUnreadBytes
 }
 
 func (r *reader) Read(ctx context.Context) ([]fabric.Record, error) {

@@ -42,7 +42,8 @@ func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Rea
 		return nil, err
 	}
 	r := &reader{conn: conn, lane: b.address.Topic}
-	if r.last, err = start(stream.CachedInfo(), mark); err == nil {
+	r.last, err = start(stream.CachedInfo(), mark)
+	if err == nil {
 		err = r.subscribe(ctx, stream)
 	}
 	if err != nil {
@@ -82,7 +83,8 @@ func (r *reader) subscribe(ctx context.Context, stream jetstream.Stream) (err er
 }
 
 func (r *reader) Read(ctx context.Context) ([]fabric.Record, error) {
-	for r.records = r.records[:0]; len(r.records) < maxReadRecords; {
+	r.records = r.records[:0]
+	for len(r.records) < maxReadRecords {
 		pending, _, err := r.inbox.Pending()
 		var m *natsio.Msg
 		switch {

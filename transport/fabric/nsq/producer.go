@@ -50,7 +50,8 @@ func (b *broker) newProducer(ctx context.Context, name string) (*Producer, error
 		return nil, err
 	}
 	connections, failures := connectAll(hosts, func(host string) (*connection, error) { return b.connect(ctx, host, name) })
-	if connections = slices.DeleteFunc(connections, func(c *connection) bool { return c == nil }); len(connections) == 0 {
+	connections = slices.DeleteFunc(connections, func(c *connection) bool { return c == nil })
+	if len(connections) == 0 {
 		return nil, cmp.Or(errors.Join(failures...), errors.New("nsqlookupd knows of no nsqd"))
 	}
 	return &Producer{broker: b, connections: connections}, nil

@@ -44,7 +44,8 @@ func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Rea
 }
 
 func (r *reader) Read(ctx context.Context) ([]fabric.Record, error) {
-	for r.records = r.records[:0]; len(r.records) == 0 || len(r.records) < maxReadRecords && r.from.Buffered(); {
+	r.records = r.records[:0]
+	for len(r.records) == 0 || len(r.records) < maxReadRecords && r.from.Buffered() {
 		record, err := r.from.Next(ctx)
 		if err == nil {
 			at := transport.Position{Epoch: epochOf(r.from.Created()), Seq: record.Sequence}

@@ -33,7 +33,8 @@ func Must(t testing.TB, err error) {
 
 // Once captures all that a folder has.
 func Once(t testing.TB, dir string, sink cdc.Sink, options cdc.Options) error {
-	if options.Once = true; options.Log == nil {
+	options.Once = true
+	if options.Log == nil {
 		options.Log = slog.New(slog.DiscardHandler)
 	}
 	_, err := cdc.Run(t.Context(), dir, sink, options)
@@ -77,7 +78,8 @@ func NewFolder(t testing.TB, cluster string) *Folder {
 func (f *Folder) Lead(epoch uint64, yaml string) *Folder {
 	schema, err := model.Parse("model.yaml", []byte(yaml))
 	Must(f.t, err)
-	f.schema, f.Last.Epoch, f.ops = schema, epoch, wire.AppendString(op.Begin(f.ops, op.Model), schema.Encode())
+	f.schema, f.Last.Epoch = schema, epoch
+	f.ops = wire.AppendString(op.Begin(f.ops, op.Model), schema.Encode())
 	return f
 }
 

@@ -99,12 +99,13 @@ func (s *Sink) Commit(ctx context.Context, batch *cdc.Batch) error {
 	if err := s.advance(ctx, tx, batch); err != nil {
 		return err
 	}
-	if batch.Snapshot == nil {
-		err = s.write(ctx, tx, slices.Values(batch.Net()))
-	} else if err = s.prepareTables(ctx, tx, batch); err == nil {
-		err = s.write(ctx, tx, batch.Snapshot)
+	changes := batch.Snapshot
+	if changes == nil {
+		changes = slices.Values(batch.Net())
+	} else if err := s.prepareTables(ctx, tx, batch); err != nil {
+		return err
 	}
-	if err != nil {
+	if err := s.write(ctx, tx, changes); err != nil {
 		return err
 	}
 	return tx.Commit()

@@ -43,7 +43,8 @@ func (b *buffered) Write(p []byte) (int, error) {
 	if b.failure != nil {
 		return 0, b.failure
 	}
-	if b.pending = append(b.pending, p...); !b.flushing {
+	b.pending = append(b.pending, p...)
+	if !b.flushing {
 		b.flushing = true
 		go b.flush()
 	}
