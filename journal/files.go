@@ -94,13 +94,12 @@ func header(version uint64, position Position) []byte {
 
 // parseHeader accepts any version up to latest.
 func parseHeader(b block.Block, latest uint64) (Position, error) {
-	var r wire.Reader
-	r.Reset(b.Body())
+	r := wire.NewReader(b.Body())
 	if b.Kind() != kindHeader || r.Text() != magic {
 		return Position{}, errors.New("the file has no header")
 	}
 	if version := r.Uint(64); version == 0 || version > latest {
 		return Position{}, fmt.Errorf("%w %d: this program reads up to version %d", ErrVersion, version, latest)
 	}
-	return ReadPosition(&r), r.Finish()
+	return ReadPosition(r), r.Finish()
 }

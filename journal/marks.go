@@ -30,8 +30,7 @@ func readMarks(f folder) (marks, error) {
 	if err != nil {
 		return marks{}, err
 	}
-	var r wire.Reader
-	r.Reset(b.Body())
+	r := wire.NewReader(b.Body())
 	return marks{r.Uint(64), r.Uint(64)}, r.Finish()
 }
 

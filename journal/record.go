@@ -99,12 +99,11 @@ var errNotRecord = errors.New("the block is not a record")
 
 // ParseRecord reads a record. Its Ops and Causes alias the block.
 func ParseRecord(b block.Block) (Record, error) {
-	var r wire.Reader
-	r.Reset(b.Body())
+	r := wire.NewReader(b.Body())
 	if b.Kind() != KindRecord || r.Array() != 6 {
 		return Record{}, errNotRecord
 	}
-	record := Record{Position: ReadPosition(&r), UnixNanos: int64(r.Uint(64)), Stable: r.Uint(64), Checkpoint: r.Bool()}
+	record := Record{Position: ReadPosition(r), UnixNanos: int64(r.Uint(64)), Stable: r.Uint(64), Checkpoint: r.Bool()}
 	causes, rest := r.Uint(32), r.Rest()
 	if causes > uint64(len(rest)) {
 		return Record{}, errNotRecord

@@ -33,8 +33,7 @@ func parseSyncPoint(b []byte, offset int64) (synced uint64, ok bool) {
 	if err != nil || found.Kind() != kindSyncPoint {
 		return 0, false
 	}
-	var r wire.Reader
-	r.Reset(found.Body())
+	r := wire.NewReader(found.Body())
 	synced = r.Uint(64)
 	ok = r.Uint(64) == uint64(offset) && r.Finish() == nil
 	return synced, ok

@@ -80,8 +80,7 @@ func (d *DeadLetter) AppendTo(b []byte) []byte {
 
 // Decode reads the payload of a message from the DeadLetters channel.
 func (d *DeadLetter) Decode(payload []byte) error {
-	var r wire.Reader
-	r.Reset(payload)
+	r := wire.NewReader(payload)
 	*d = DeadLetter{}
 	for n := r.Map(); n > 0; n-- {
 		switch r.Uint(16) {

@@ -28,8 +28,7 @@ func WhyUnreadable(m Message) error {
 	if m.Type != TypeUnreadable {
 		return nil
 	}
-	var r wire.Reader
-	r.Reset(m.Payload)
+	r := wire.NewReader(m.Payload)
 	if !r.SeekField(1) {
 		return nil
 	}

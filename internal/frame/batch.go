@@ -93,9 +93,8 @@ func ParseBatch(b block.Block) (Batch, error) {
 	} else if b.Kind() != KindBatch {
 		return Batch{}, Unexpected(b)
 	}
-	var r wire.Reader
-	r.Reset(b.Body())
-	batch := Batch{First: journal.ReadPosition(&r), Packed: r.Rest()}
+	r := wire.NewReader(b.Body())
+	batch := Batch{First: journal.ReadPosition(r), Packed: r.Rest()}
 	if _, err := batch.Check(); err != nil {
 		return Batch{}, err
 	}

@@ -121,8 +121,7 @@ func (h Hello) AppendTo(b []byte) []byte {
 
 // ParseHello reads a connection's first frame.
 func ParseHello(b block.Block) (Hello, error) {
-	var r wire.Reader
-	r.Reset(b.Body())
+	r := wire.NewReader(b.Body())
 	if b.Kind() != KindHello {
 		return Hello{}, Unexpected(b)
 	}
@@ -130,9 +129,9 @@ func ParseHello(b block.Block) (Hello, error) {
 	if r.Err() == nil && theirs != version && theirs != pinnedVersion {
 		return Hello{}, fmt.Errorf("the client speaks protocol version %d, and this node up to version %d", theirs, pinnedVersion)
 	}
-	h := Hello{Mode: Mode(r.Uint(8)), Model: r.Text(), Channel: r.Text(), Name: r.Text(), Instance: r.Uint(64), Again: r.Bool(), After: journal.ReadPosition(&r)}
-	h.Token, h.Without, h.To = r.Text(), uint8(r.Uint(8)), shard.ReadPlace(&r)
-	h.Group, h.Filter, h.Member, h.Routing = r.Text(), r.Text(), shard.ReadPlace(&r), r.Text()
+	h := Hello{Mode: Mode(r.Uint(8)), Model: r.Text(), Channel: r.Text(), Name: r.Text(), Instance: r.Uint(64), Again: r.Bool(), After: journal.ReadPosition(r)}
+	h.Token, h.Without, h.To = r.Text(), uint8(r.Uint(8)), shard.ReadPlace(r)
+	h.Group, h.Filter, h.Member, h.Routing = r.Text(), r.Text(), shard.ReadPlace(r), r.Text()
 	h.Term = r.Uint(64)
 	if theirs == pinnedVersion {
 		h.Cluster = r.Text()
@@ -195,8 +194,7 @@ func IsFinal(err error) bool {
 // Unexpected returns the error that a frame out of place stands for: a
 // *Refusal if it is one.
 func Unexpected(b block.Block) error {
-	var r wire.Reader
-	r.Reset(b.Body())
+	r := wire.NewReader(b.Body())
 	if b.Kind() == KindRefusal {
 		if refusal := (&Refusal{Final: r.Bool(), Reason: r.Text(), Moved: r.Text()}); r.Finish() == nil {
 			return refusal
@@ -226,9 +224,8 @@ func ParseWelcome(b block.Block) (Welcome, error) {
 	if b.Kind() != KindWelcome {
 		return Welcome{}, Unexpected(b)
 	}
-	var r wire.Reader
-	r.Reset(b.Body())
-	return Welcome{Cluster: r.Text(), Watermark: journal.ReadPosition(&r), Highest: journal.ReadPosition(&r), Place: shard.ReadPlace(&r), Routing: r.Text(), Term: r.Uint(64)}, r.Finish()
+	r := wire.NewReader(b.Body())
+	return Welcome{Cluster: r.Text(), Watermark: journal.ReadPosition(r), Highest: journal.ReadPosition(r), Place: shard.ReadPlace(r), Routing: r.Text(), Term: r.Uint(64)}, r.Finish()
 }
 
 // AppendAck appends an ack.
@@ -244,9 +241,8 @@ func ParseAck(b block.Block) (transport.Position, error) {
 	if b.Kind() != KindAck {
 		return transport.Position{}, Unexpected(b)
 	}
-	var r wire.Reader
-	r.Reset(b.Body())
-	return journal.ReadPosition(&r), r.Finish()
+	r := wire.NewReader(b.Body())
+	return journal.ReadPosition(r), r.Finish()
 }
 
 // Skips reports whether next is new to a receiver, and does not follow on from its watermark.

@@ -66,9 +66,8 @@ func ParseRequest(b block.Block) (Request, error) {
 	if b.Kind() != KindRequest {
 		return Request{}, Unexpected(b)
 	}
-	var r wire.Reader
-	r.Reset(b.Body())
-	q := Request{ID: r.Uint(64), Verb: Verb(r.Uint(8)), Key: r.Text(), Serial: r.Uint(64), Message: readListed(&r)}
+	r := wire.NewReader(b.Body())
+	q := Request{ID: r.Uint(64), Verb: Verb(r.Uint(8)), Key: r.Text(), Serial: r.Uint(64), Message: readListed(r)}
 	if q.Verb > Reshard || len(q.Key) > MaxKeyBytes {
 		return Request{}, fmt.Errorf("a request has verb %d, and a key of %d bytes", q.Verb, len(q.Key))
 	}
@@ -109,8 +108,7 @@ func ParseReply(b block.Block) (Reply, error) {
 	if b.Kind() != KindReply {
 		return Reply{}, Unexpected(b)
 	}
-	var r wire.Reader
-	r.Reset(b.Body())
+	r := wire.NewReader(b.Body())
 	return Reply{ID: r.Uint(64), Outcome: Outcome(r.Uint(8)), Type: uint32(r.Uint(32)), Payload: r.Raw()}, r.Finish()
 }
 
@@ -125,9 +123,9 @@ func readListed(r *wire.Reader) transport.Message {
 
 // ParseListed reads the reply to a List. The messages alias it.
 func ParseListed(payload []byte) (messages []transport.Message, err error) {
-	var r wire.Reader
-	for r.Reset(payload); r.More(); {
-		messages = append(messages, readListed(&r))
+	r := wire.NewReader(payload)
+	for r.More() {
+		messages = append(messages, readListed(r))
 	}
 	return messages, r.Err()
 }

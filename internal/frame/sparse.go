@@ -51,9 +51,8 @@ func (b *Batch) appendSparse(to []byte) []byte {
 }
 
 func parseSparse(b block.Block) (batch Batch, err error) {
-	var r wire.Reader
-	r.Reset(b.Body())
-	batch = Batch{First: journal.ReadPosition(&r), Span: Span{r.Uint(64), r.Uint(64)}, Packed: r.Rest()}
+	r := wire.NewReader(b.Body())
+	batch = Batch{First: journal.ReadPosition(r), Span: Span{r.Uint(64), r.Uint(64)}, Packed: r.Rest()}
 	first, last := transport.Position{Seq: batch.Span.From}, transport.Position{Seq: batch.Span.From}
 	if !batch.Empty() {
 		first = batch.First

@@ -56,8 +56,7 @@ func decodeEntry(data []byte, index uint64) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
-	var r wire.Reader
-	r.Reset(body)
+	r := wire.NewReader(body)
 	found := r.Uint(64)
 	e := Entry{Run: r.Uint(64), First: r.Uint(64), Last: r.Uint(64), Messages: r.Rest()}
 	if r.Err() != nil {
@@ -122,8 +121,7 @@ func holdsLaterEntry(data []byte, index uint64) bool {
 		if err != nil {
 			continue
 		}
-		var r wire.Reader
-		r.Reset(b.Body())
+		r := wire.NewReader(b.Body())
 		if r.Uint(64) > index {
 			return true
 		}

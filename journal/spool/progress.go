@@ -58,8 +58,7 @@ func decodeProgress(data []byte) (progress, error) {
 	if err != nil {
 		return progress{}, err
 	}
-	var r wire.Reader
-	r.Reset(body)
+	r := wire.NewReader(body)
 	p := progress{firstIndex: r.Uint(63), firstSeq: r.Uint(63), syncedIndex: r.Uint(63)}
 	p.Delivery = Delivery{Acked: r.Uint(63), Cluster: r.Uint(64), Anchored: r.Bool()}
 	for range r.Uint(8) {

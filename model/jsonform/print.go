@@ -12,29 +12,16 @@ type printer struct {
 	limit int // on len(out)
 }
 
-// source is a reader that can say what it has passed over.
-type source struct {
-	wire.Reader
-	data []byte
-}
-
-func (s *source) skipped() []byte {
-	start := s.Offset()
-	s.Skip()
-	return s.data[start:s.Offset()]
-}
-
 // whole prints the one value in data.
 func (p *printer) whole(t model.Type, data []byte, depth int) error {
-	in := source{data: data}
-	in.Reset(data)
-	if err := p.value(t, &in, depth); err != nil {
+	in := wire.NewReader(data)
+	if err := p.value(t, in, depth); err != nil {
 		return err
 	}
 	return in.Finish()
 }
 
-func (p *printer) value(t model.Type, in *source, depth int) (err error) {
+func (p *printer) value(t model.Type, in *wire.Reader, depth int) (err error) {
 	if err := p.check(t, depth); err != nil {
 		return err
 	}
@@ -48,7 +35,7 @@ func (p *printer) value(t model.Type, in *source, depth int) (err error) {
 	case t.Kind == model.ListKind:
 		err = p.array(*t.Elem, in, depth+1)
 	default:
-		p.out = p.appendScalar(p.out, t, &in.Reader)
+		p.out = p.appendScalar(p.out, t, in)
 	}
 	if err == nil && len(p.out) > p.limit {
 		return errTooLarge
@@ -58,7 +45,7 @@ func (p *printer) value(t model.Type, in *source, depth int) (err error) {
 	return err
 }
 
-func (p *printer) array(element model.Type, in *source, depth int) error {
+func (p *printer) array(element model.Type, in *wire.Reader, depth int) error {
 	p.out = append(p.out, '[')
 	for i := range in.Array() {
 		if i > 0 {
@@ -74,11 +61,12 @@ func (p *printer) array(element model.Type, in *source, depth int) error {
 
 // object finds the fields first, so as to print them in their declared order.
 // As in generated code, unknown ids are skipped and the last of a repeat counts.
-func (p *printer) object(s *structForm, in *source, depth int) error {
+func (p *printer) object(s *structForm, in *wire.Reader, depth int) error {
 	values := make([][]byte, len(s.fields))
 	for range in.Map() {
 		index, live := s.byID[uint16(in.Uint(16))]
-		if value := in.skipped(); in.Err() != nil {
+		value := in.Value()
+		if in.Err() != nil {
 			break
 		} else if live {
 			values[index] = value

@@ -25,6 +25,9 @@ type Reader struct {
 	err       error
 }
 
+// NewReader returns a reader of data. It is inlined, so a reader that stays in one function is not allocated.
+func NewReader(data []byte) *Reader { return &Reader{data: data} }
+
 // Reset starts reading data.
 func (r *Reader) Reset(data []byte) { *r = Reader{data: data} }
 

@@ -26,6 +26,13 @@ func (r *Reader) Skip() {
 	}
 }
 
+// Value passes over the next value and returns its encoding, which aliases the buffer.
+func (r *Reader) Value() []byte {
+	start := r.next
+	r.Skip()
+	return r.data[start:r.next]
+}
+
 // skipCounted passes over a value whose length follows its tag, as far as those that it holds.
 func (r *Reader) skipCounted() (holds uint64) {
 	switch tag := r.data[r.next]; {

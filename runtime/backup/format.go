@@ -65,8 +65,7 @@ func encodeHeader(epoch uint64) []byte {
 var errNotBackup = errors.New("it is not a Tandem backup")
 
 func parseHeader(b block.Block) (epoch uint64, err error) {
-	var r wire.Reader
-	r.Reset(b.Body())
+	r := wire.NewReader(b.Body())
 	if b.Kind() != kindHeader || r.Text() != magic {
 		return 0, errNotBackup
 	}

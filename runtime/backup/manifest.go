@@ -56,14 +56,12 @@ func encodeManifest(system *System) ([]byte, error) {
 }
 
 func isManifest(b block.Block) bool {
-	var r wire.Reader
-	r.Reset(b.Body())
+	r := wire.NewReader(b.Body())
 	return b.Kind() == kindHeader && r.Text() == systemMagic
 }
 
 func parseManifest(b block.Block) (*System, error) {
-	var r wire.Reader
-	r.Reset(b.Body())
+	r := wire.NewReader(b.Body())
 	r.Skip()
 	version := r.Uint(64)
 	if version != systemVersion {

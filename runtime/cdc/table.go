@@ -82,15 +82,9 @@ func (t *Table) appendValues(values []Value, row *replay.Row, fields replay.Fiel
 func descend(packed []byte, path []*model.Field) []byte {
 	for _, field := range path {
 		packed = replay.Fields(packed).Get(field)
-		if field.Type.Kind == model.OptionalKind && reader(packed).Nil() {
+		if field.Type.Kind == model.OptionalKind && wire.NewReader(packed).Nil() {
 			return nil
 		}
 	}
 	return packed
-}
-
-func reader(packed []byte) *wire.Reader {
-	var r wire.Reader
-	r.Reset(packed)
-	return &r
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/model/wire"
 )
 
 // Value is the content of one column of a row. Each accessor suits certain kinds of column, and returns
@@ -21,23 +22,23 @@ type Value struct {
 func (v Value) IsNull() bool { return v.packed == nil }
 
 // Bool returns the value of a bool column.
-func (v Value) Bool() bool { return reader(v.packed).Bool() }
+func (v Value) Bool() bool { return wire.NewReader(v.packed).Bool() }
 
 // Int returns the value of an integer column other than uint64, the number of an enum, or the
 // nanoseconds of a duration.
-func (v Value) Int() int64 { return reader(v.packed).Int(64) }
+func (v Value) Int() int64 { return wire.NewReader(v.packed).Int(64) }
 
 // Uint returns the value of an unsigned integer column.
-func (v Value) Uint() uint64 { return reader(v.packed).Uint(64) }
+func (v Value) Uint() uint64 { return wire.NewReader(v.packed).Uint(64) }
 
 // Float returns the value of a float32 or float64 column.
-func (v Value) Float() float64 { return reader(v.packed).Float64() }
+func (v Value) Float() float64 { return wire.NewReader(v.packed).Float64() }
 
 // Time returns the value of a time column, in UTC.
-func (v Value) Time() time.Time { return reader(v.packed).Time() }
+func (v Value) Time() time.Time { return wire.NewReader(v.packed).Time() }
 
 // Bytes returns the value of a bytes column. The caller must not change it.
-func (v Value) Bytes() []byte { return reader(v.packed).Raw() }
+func (v Value) Bytes() []byte { return wire.NewReader(v.packed).Raw() }
 
 // Text returns the value of a string, uuid or decimal column as text. For an enum it returns the name,
 // or the number if that has no name. For every other kind it returns the JSON.
@@ -46,9 +47,9 @@ func (v Value) Text() string {
 	case v.IsNull():
 		return ""
 	case kind == model.Text, kind == model.Decimal:
-		return reader(v.packed).Text()
+		return wire.NewReader(v.packed).Text()
 	case kind == model.UUID:
-		return uuid.UUID(reader(v.packed).UUID()).String()
+		return uuid.UUID(wire.NewReader(v.packed).UUID()).String()
 	case kind == model.EnumKind:
 		if name, named := v.Column.layout.constants[constant{v.Column.of.Name, v.Int()}]; named {
 			return name

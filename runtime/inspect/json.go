@@ -108,9 +108,8 @@ func (t *text) row(row *replay.Row, fields, other replay.Fields, only *model.Fie
 func differs(f *model.Field, a, b replay.Fields) bool { return !bytes.Equal(a.Get(f), b.Get(f)) }
 
 func (t *text) timer(row *replay.Row, schedule []byte) {
-	var r wire.Reader
-	r.Reset(schedule)
-	s := builtin.ReadSchedule(&r)
+	r := wire.NewReader(schedule)
+	s := builtin.ReadSchedule(r)
 	t.raw("{")
 	t.message(row.Timer())
 	t.time("due", time.Unix(0, s.Due))

@@ -106,8 +106,7 @@ func unwrap(body []byte) (c contents, err error) {
 }
 
 func unwrapBinary(body []byte) (c contents, err error) {
-	var r wire.Reader
-	r.Reset(body[1:])
+	r := wire.NewReader(body[1:])
 	if version := r.Uint(64); r.Err() == nil && version != bodyVersion {
 		return c, unknownVersion(version)
 	}
@@ -124,8 +123,7 @@ func unwrapBinary(body []byte) (c contents, err error) {
 
 // readAfterHead is for a binary body whose head has been seen before. It leaves anything amiss to read.
 func readAfterHead(rest []byte) (seq uint64, m transport.Message, ok bool) {
-	var r wire.Reader
-	r.Reset(rest)
+	r := wire.NewReader(rest)
 	seq = r.Uint(63)
 	m.Type = uint32(r.Uint(32))
 	m.Payload = r.Rest()

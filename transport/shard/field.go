@@ -73,14 +73,13 @@ func fieldAt(path []model.Field) (f field) {
 // in returns the field's bytes in a payload. A field that is absent, or cannot be read, gives the bytes
 // of its zero value.
 func (f *field) in(payload []byte, room *scratch) []byte {
-	var r wire.Reader
-	r.Reset(payload)
+	r := wire.NewReader(payload)
 	for _, id := range f.path {
 		if !r.SeekField(id) {
 			r.Rest()
 		}
 	}
-	return f.form.read(&r, room)
+	return f.form.read(r, room)
 }
 
 // OfEncoded returns the partition of a key that is encoded as MessagePack, given the kind of its type.

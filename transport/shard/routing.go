@@ -63,8 +63,7 @@ func (r *Routing) Encode() string {
 // DecodeRouting decodes a routing that [Routing.Encode] encoded. The empty string gives the zero
 // Routing.
 func DecodeRouting(encoded string) (routing Routing, err error) {
-	var r wire.Reader
-	r.Reset([]byte(encoded))
+	r := wire.NewReader([]byte(encoded))
 	routing.broadcast = r.More() && r.Bool()
 	for r.More() {
 		k := key{uint32(r.Uint(32)), field{form: form(r.Uint(8))}}

@@ -28,8 +28,7 @@ func NewEnvelope(contentType string) Envelope {
 
 // ContentType returns the record's content type, or "" if it has none.
 func (e Envelope) ContentType() string {
-	var r wire.Reader
-	r.Reset(e)
+	r := wire.NewReader(e)
 	if len(e) > 0 && r.SeekField(contentTypeField) {
 		return r.Text()
 	}

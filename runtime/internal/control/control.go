@@ -53,8 +53,7 @@ func Decode[T any](data []byte) (T, error) {
 // check makes data safe for the library, which allocates whatever a header
 // claims, recurses without limit, and ignores bytes after the first value.
 func check(data []byte) error {
-	var r wire.Reader
-	r.Reset(data)
+	r := wire.NewReader(data)
 	awaited := []int{1} // how many values are yet to come, at each depth
 	for values := 1; len(awaited) > 0 && r.Err() == nil; {
 		depth := len(awaited) - 1
@@ -63,7 +62,7 @@ func check(data []byte) error {
 			continue
 		}
 		awaited[depth]--
-		held := readHeader(&r, data[r.Offset():])
+		held := readHeader(r, data[r.Offset():])
 		values += held
 		switch {
 		case values > MaxValues:

@@ -26,9 +26,8 @@ func ParseStart(b block.Block) (journal.Position, error) {
 	if b.Kind() != KindStart {
 		return journal.Position{}, errors.New("the block is out of place")
 	}
-	var r wire.Reader
-	r.Reset(b.Body())
-	at := journal.ReadPosition(&r)
+	r := wire.NewReader(b.Body())
+	at := journal.ReadPosition(r)
 	return at, r.Finish()
 }
 

@@ -140,9 +140,8 @@ func (cs *Channels) loadGroups(changes []GroupChange, log *slog.Logger) {
 		c.groups = nil
 		stored.Each(func(key, encoded string) bool {
 			if name, ours := strings.CutPrefix(key, c.Name+"/"); ours {
-				var r wire.Reader
-				r.Reset([]byte(encoded))
-				c.addGroup(name, journal.ReadPosition(&r)) // zero for a new one
+				r := wire.NewReader([]byte(encoded))
+				c.addGroup(name, journal.ReadPosition(r)) // zero for a new one
 			}
 			return true
 		})

@@ -50,10 +50,9 @@ func (i *importing) advance(data []byte) (move.Answer, error) {
 		if size > int64(len(rest)-itemHeaderBytes) {
 			break
 		}
-		var r wire.Reader
-		r.Reset(rest[itemHeaderBytes+1:][:size-1])
+		r := wire.NewReader(rest[itemHeaderBytes+1:][:size-1])
 		r.Trust()
-		i.unpack(rest[itemHeaderBytes], &r)
+		i.unpack(rest[itemHeaderBytes], r)
 		if err := i.engine.Draft.Commit(r.Finish()); err != nil {
 			return move.Answer{}, err
 		}

@@ -32,11 +32,6 @@ const version = 2
 // upgradeStep is for a pair whose nodes speak different versions.
 const upgradeStep = "these versions cannot be a pair: stop the node that has the older, and start it with the newer program"
 
-func readerOf(b block.Block) (r wire.Reader) {
-	r.Reset(b.Body())
-	return r
-}
-
 func appendMember(b []byte, m register.Member) []byte {
 	return wire.AppendString(wire.AppendString(b, m.Folder), m.Incarnation)
 }
@@ -91,12 +86,12 @@ func (j join) appendTo(b []byte) []byte {
 
 // ParseOffer reads a frame of KindJoin.
 func ParseOffer(b block.Block) (replica.Offer, error) {
-	r := readerOf(b)
+	r := wire.NewReader(b.Body())
 	theirs := r.Uint(64)
 	if r.Err() == nil && theirs != version {
 		return replica.Offer{}, fmt.Errorf("the caller speaks replication version %d, and the node that it called version %d; %s", theirs, version, upgradeStep)
 	}
-	return replica.Offer{Holdings: readHoldings(&r), Follows: r.Text()}, r.Finish()
+	return replica.Offer{Holdings: readHoldings(r), Follows: r.Text()}, r.Finish()
 }
 
 // decline is the answer to a join that is not accepted.
@@ -110,8 +105,8 @@ func parseDecline(b block.Block) (replica.Holdings, error) {
 	if b.Kind() != kindDecline {
 		return replica.Holdings{}, frame.Unexpected(b)
 	}
-	r := readerOf(b)
-	return readHoldings(&r), r.Finish()
+	r := wire.NewReader(b.Body())
+	return readHoldings(r), r.Finish()
 }
 
 // accept answers a join that is accepted. The records after base follow and, if transfer is set, the state at base.
@@ -129,8 +124,8 @@ func (a accept) appendTo(b []byte) []byte {
 }
 
 func parseAccept(b block.Block) (accept, error) {
-	r := readerOf(b)
-	return accept{readMember(&r), r.Uint(64), r.Text(), r.Bool(), journal.ReadPosition(&r)}, r.Finish()
+	r := wire.NewReader(b.Body())
+	return accept{readMember(r), r.Uint(64), r.Text(), r.Bool(), journal.ReadPosition(r)}, r.Finish()
 }
 
 type heartbeat struct {
@@ -147,7 +142,7 @@ func (h heartbeat) appendTo(b []byte) []byte {
 }
 
 func parseHeartbeat(b block.Block) (heartbeat, error) {
-	r := readerOf(b)
+	r := wire.NewReader(b.Body())
 	return heartbeat{r.Uint(64), r.Bool(), r.Uint(64)}, r.Finish()
 }
 
@@ -165,7 +160,7 @@ func (a ack) appendTo(b []byte) []byte {
 }
 
 func parseAck(b block.Block) (ack, error) {
-	r := readerOf(b)
+	r := wire.NewReader(b.Body())
 	return ack{replica.Progress{Held: r.Uint(64), Written: r.Uint(64), Synced: r.Uint(64)}, r.Bool()}, r.Finish()
 }
 
@@ -176,7 +171,7 @@ func (d digest) appendTo(b []byte) []byte {
 }
 
 func parseDigest(b block.Block) (digest, error) {
-	r := readerOf(b)
+	r := wire.NewReader(b.Body())
 	return digest{r.Uint(64), r.Uint(64)}, r.Finish()
 }
 
@@ -191,6 +186,6 @@ func appendPiece(b []byte, kind block.Kind, p retained.Piece, data []byte) []byt
 }
 
 func parsePiece(b block.Block) (p retained.Piece, data []byte, err error) {
-	r := readerOf(b)
-	return retained.Piece{ID: retained.ReadID(&r), Offset: r.Int(64), Size: r.Int(64)}, r.Raw(), r.Finish()
+	r := wire.NewReader(b.Body())
+	return retained.Piece{ID: retained.ReadID(r), Offset: r.Int(64), Size: r.Int(64)}, r.Raw(), r.Finish()
 }

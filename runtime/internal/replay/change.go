@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/cause"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/runtime/internal/store"
@@ -38,7 +39,7 @@ type Send struct {
 	transport.Message
 }
 
-func (s *State) applyToRow(code op.Code, in *source) {
+func (s *State) applyToRow(code op.Code, in *wire.Reader) {
 	id, slot := in.Int(64), uint32(in.Uint(32))
 	table := s.tables[id]
 	if table == nil {
@@ -58,7 +59,7 @@ func (s *State) applyToRow(code op.Code, in *source) {
 		problem = "does not exist"
 	case code == op.Update:
 		change.Old = change.Row.Fields
-		s.update(change.Row, in.fields())
+		s.update(change.Row, readFields(in))
 		change.New = change.Row.Fields
 	case change.Row.In == nil || !s.loaded:
 		problem = "cannot be deleted"
@@ -73,10 +74,10 @@ func (s *State) applyToRow(code op.Code, in *source) {
 	}
 }
 
-func (s *State) insert(row *Row, in *source) (problem string) {
+func (s *State) insert(row *Row, in *wire.Reader) (problem string) {
 	owners := s.tables[in.Int(64)]
 	fieldID, ownerSlot := uint16(in.Uint(16)), uint32(in.Uint(32))
-	key, fields := in.value(), in.fields()
+	key, fields := in.Value(), readFields(in)
 	if owners == nil || owners.Field(fieldID) == nil || s.Held(owners, owners.Field(fieldID)) != row.Table {
 		return "is in a collection that the model does not have"
 	}

@@ -16,53 +16,37 @@ import (
 // Fields is a MessagePack map from id to value. It is never changed in place.
 type Fields []byte
 
-// source is a reader that can say what it has passed over.
-type source struct {
-	wire.Reader
-	data []byte
-}
-
-func (s *source) reset(data []byte) {
-	s.data = data
-	s.Reset(data)
-}
-
-// value returns the next value, whatever it is.
-func (s *source) value() []byte {
-	start := s.Offset()
-	s.Skip()
-	return s.data[start:s.Offset()]
-}
-
-func (s *source) fields() Fields {
-	start := s.Offset()
-	for n := s.Map(); n > 0 && s.Err() == nil; n-- {
-		s.Uint(16)
-		s.Skip()
+// readFields passes over a map of fields, checks its ids, and returns it.
+func readFields(in *wire.Reader) Fields {
+	ahead := *in
+	start := in.Offset()
+	for n := in.Map(); n > 0 && in.Err() == nil; n-- {
+		in.Uint(16)
+		in.Skip()
 	}
-	return s.data[start:s.Offset()]
+	return ahead.Rest()[:in.Offset()-start]
 }
 
 func (f Fields) all() iter.Seq2[uint16, []byte] {
 	return func(yield func(uint16, []byte) bool) {
-		var in source
-		in.reset(f)
 		if len(f) == 0 {
 			return
 		}
-		for n := in.Map(); n > 0 && yield(uint16(in.Uint(16)), in.value()); n-- {
-			continue
+		in := wire.NewReader(f)
+		for range in.Map() {
+			if !yield(uint16(in.Uint(16)), in.Value()) {
+				return
+			}
 		}
 	}
 }
 
 func (f Fields) find(id uint16) []byte {
-	var in source
-	in.reset(f)
+	in := wire.NewReader(f)
 	if len(f) == 0 || !in.SeekField(id) {
 		return nil
 	}
-	return in.value()
+	return in.Value()
 }
 
 // Get returns a field's value, which is its type's zero if it has never been set.
@@ -75,8 +59,7 @@ func (f Fields) Get(field *model.Field) []byte {
 
 // Position returns the number that orders a row in a list or a queue.
 func (f Fields) Position() int64 {
-	var r wire.Reader
-	r.Reset(f.find(store.PositionField))
+	r := wire.NewReader(f.find(store.PositionField))
 	if !r.More() {
 		return 0
 	}
@@ -121,9 +104,7 @@ func zeroOf(kind model.Kind) []byte {
 // it: not at all if it is zero, and without whatever has been retired from it.
 func (s *State) appendSet(b []byte, to wire.Fields, f *model.Field, value []byte) []byte {
 	if f.Type.Kind == model.ValueKind || f.Type.Elem != nil {
-		var in source
-		in.reset(value)
-		value = s.appendCurrent(nil, f.Type, &in)
+		value = s.appendCurrent(nil, f.Type, wire.NewReader(value))
 	}
 	if bytes.Equal(value, zeroOf(f.Type.Kind)) {
 		return b
@@ -131,7 +112,7 @@ func (s *State) appendSet(b []byte, to wire.Fields, f *model.Field, value []byte
 	return append(to.Add(b, f.ID), value...)
 }
 
-func (s *State) appendCurrent(b []byte, t model.Type, in *source) []byte {
+func (s *State) appendCurrent(b []byte, t model.Type, in *wire.Reader) []byte {
 	switch {
 	case t.Kind == model.OptionalKind && in.Nil():
 		return wire.AppendNil(b)
@@ -145,11 +126,11 @@ func (s *State) appendCurrent(b []byte, t model.Type, in *source) []byte {
 		}
 		return b
 	case t.Kind != model.ValueKind || s.values[t.Name] == nil:
-		return append(b, in.value()...)
+		return append(b, in.Value()...)
 	}
 	b, to := wire.BeginFields(b)
 	declared := Table{Entity: s.values[t.Name]}
-	for id, value := range in.fields().all() {
+	for id, value := range readFields(in).all() {
 		if f := declared.Field(id); f != nil && !f.Retired {
 			b = s.appendSet(b, to, f, value)
 		}

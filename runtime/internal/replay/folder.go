@@ -80,10 +80,9 @@ var errEnough = errors.New("the rest is not needed")
 // ReadHead reads the start of a snapshot.
 func ReadHead(snapshot journal.File) (head Head, err error) {
 	head.Position, err = snapshot.ReadSnapshot(func(ops []byte) (err error) {
-		var r wire.Reader
-		r.Reset(ops)
+		r := wire.NewReader(ops)
 		for r.More() && err == nil {
-			switch op.Read(&r) {
+			switch op.Read(r) {
 			case op.Model:
 				head.Schema, err = model.Decode(r.Text())
 			case op.Time:
@@ -102,9 +101,8 @@ func ReadHead(snapshot journal.File) (head Head, err error) {
 
 // ModelOf returns the model that a record names, as a primary's first does, or nil.
 func ModelOf(record journal.Record) (*model.Schema, error) {
-	var r wire.Reader
-	r.Reset(record.Ops)
-	if !r.More() || op.Read(&r) != op.Model {
+	r := wire.NewReader(record.Ops)
+	if !r.More() || op.Read(r) != op.Model {
 		return nil, nil
 	}
 	return model.Decode(r.Text())

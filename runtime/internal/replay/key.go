@@ -44,9 +44,7 @@ func (s *State) Sorted(c *Collection) []*Row {
 }
 
 func (s *State) compare(t model.Type, first, second []byte) int {
-	var a, b wire.Reader
-	a.Reset(first)
-	b.Reset(second)
+	a, b := wire.NewReader(first), wire.NewReader(second)
 	switch t.Kind {
 	case model.Text, model.InlineKind, model.Bytes, model.UUID:
 		return bytes.Compare(a.Raw(), b.Raw())
@@ -80,9 +78,7 @@ func (s *State) keyFields(t model.Type) []model.Field {
 func (s *State) keyParts(parts []string, t model.Type, key []byte) []string {
 	switch t.Kind {
 	case model.Text, model.InlineKind:
-		var r wire.Reader
-		r.Reset(key)
-		return append(parts, r.Text())
+		return append(parts, wire.NewReader(key).Text())
 	case model.ValueKind:
 		for _, f := range s.keyFields(t) {
 			parts = s.keyParts(parts, f.Type, Fields(key).Get(&f))

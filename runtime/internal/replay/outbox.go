@@ -6,6 +6,7 @@ import (
 	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/runtime/internal/ring"
@@ -44,7 +45,7 @@ func (s *State) outbox(id uint32) *outbox {
 	return s.outboxes[id]
 }
 
-func (s *State) applyToOutbox(code op.Code, in *source) {
+func (s *State) applyToOutbox(code op.Code, in *wire.Reader) {
 	id := uint32(in.Uint(32))
 	if s.outboxes[id] == nil && s.ChannelName(id) == "" {
 		in.Fail(fmt.Errorf("the model has no channel with id %d", id))
@@ -57,11 +58,11 @@ func (s *State) applyToOutbox(code op.Code, in *source) {
 		s.enqueue(id, m)
 		s.transaction.Sends = append(s.transaction.Sends, Send{id, m})
 	case op.Trim:
-		o.trim(journal.ReadPosition(&in.Reader))
+		o.trim(journal.ReadPosition(in))
 	case op.Outbox:
-		o.trimmed, o.last = journal.ReadPosition(&in.Reader), journal.ReadPosition(&in.Reader)
+		o.trimmed, o.last = journal.ReadPosition(in), journal.ReadPosition(in)
 	default:
-		batch := frame.Batch{First: journal.ReadPosition(&in.Reader), Packed: in.Raw()}
+		batch := frame.Batch{First: journal.ReadPosition(in), Packed: in.Raw()}
 		if _, err := batch.Check(); err != nil {
 			in.Fail(err)
 			return

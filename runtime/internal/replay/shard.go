@@ -8,8 +8,7 @@ import (
 
 // Standing returns the pair's place among its app's shards. The state must have a model.
 func (s *State) Standing() move.Standing {
-	var r wire.Reader
-	r.Reset(s.Runtime.Fields.Get(s.Runtime.Table.Field(builtin.StandingField)))
+	r := wire.NewReader(s.Runtime.Fields.Get(s.Runtime.Table.Field(builtin.StandingField)))
 	standing, _ := builtin.ParseStanding(r.Text())
 	return standing
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/jsonform"
+	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/cause"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 )
@@ -34,7 +35,7 @@ type State struct {
 	serial   uint64
 	loaded   bool // the snapshot has ended, so every row comes after its owner
 
-	in          source
+	in          wire.Reader
 	causes      []cause.Cause
 	transaction Transaction
 	unsettled   []*Collection
@@ -113,18 +114,18 @@ func (s *State) transact(why *cause.Cause, ops []byte, visit func(*Transaction) 
 
 func (s *State) apply(ops []byte) error {
 	in := &s.in
-	in.reset(ops)
+	in.Reset(ops)
 	for in.More() {
-		switch code := op.Read(&in.Reader); code {
+		switch code := op.Read(in); code {
 		case op.Insert, op.Update, op.Delete:
 			s.applyToRow(code, in)
 		case op.Send, op.Trim, op.Outbox, op.Queued:
 			s.applyToOutbox(code, in)
 		case op.Extend, op.Drop, op.Segment:
-			op.ApplyToSegments(code, &in.Reader, s.Segments)
+			op.ApplyToSegments(code, in, s.Segments)
 		case op.Watermark:
 			name := in.Text()
-			s.sources[name] = mark{journal.ReadPosition(&in.Reader), in.Uint(64)}
+			s.sources[name] = mark{journal.ReadPosition(in), in.Uint(64)}
 		case op.Forget:
 			delete(s.sources, in.Text())
 		case op.Model:
@@ -138,7 +139,7 @@ func (s *State) apply(ops []byte) error {
 	return in.Err()
 }
 
-func (s *State) applyModel(in *source) {
+func (s *State) applyModel(in *wire.Reader) {
 	schema, err := model.Decode(in.Text())
 	switch {
 	case err != nil:

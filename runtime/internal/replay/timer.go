@@ -20,8 +20,7 @@ func (t *Table) IsPrivate() bool { return t.ID <= 0 && t.ID > store.ItemsID(1, 0
 
 // Timer returns the message that a timer will deliver.
 func (r *Row) Timer() (m transport.Message) {
-	var in wire.Reader
-	in.Reset([]byte(r.Key))
+	in := wire.NewReader([]byte(r.Key))
 	m.Payload, m.Type = builtin.OpenTimerKey(in.Raw())
 	return m
 }

@@ -27,11 +27,6 @@ const (
 
 const version = 1
 
-func readerOf(b block.Block) (r wire.Reader) {
-	r.Reset(b.Body())
-	return r
-}
-
 func appendSiteState(b []byte, s replica.SiteState) []byte {
 	b = wire.AppendUint(wire.AppendString(wire.AppendString(b, s.Cluster), s.Origin), s.Epoch)
 	return s.Last.AppendTo(wire.AppendBool(wire.AppendBool(b, s.Standby), s.Leads))
@@ -56,13 +51,13 @@ func (h hello) appendTo(b []byte) []byte {
 }
 
 func parseHello(b block.Block) (hello, error) {
-	r := readerOf(b)
+	r := wire.NewReader(b.Body())
 	theirs := r.Uint(64)
 	if r.Err() == nil && theirs != version {
 		return hello{}, fmt.Errorf("the caller speaks site protocol version %d, and this node version %d", theirs, version)
 	}
 	return hello{
-		readSiteState(&r), r.Text(), r.Bool(), r.Bool(), ship.Partial{Base: journal.ReadPosition(&r), Bytes: r.Uint(64), Sum: uint32(r.Uint(32))},
+		readSiteState(r), r.Text(), r.Bool(), r.Bool(), ship.Partial{Base: journal.ReadPosition(r), Bytes: r.Uint(64), Sum: uint32(r.Uint(32))},
 	}, r.Finish()
 }
 
@@ -77,8 +72,8 @@ func (a answer) appendTo(b []byte) []byte {
 }
 
 func parseAnswer(b block.Block) (answer, error) {
-	r := readerOf(b)
-	return answer{readSiteState(&r), r.Bool(), r.Text()}, r.Finish()
+	r := wire.NewReader(b.Body())
+	return answer{readSiteState(r), r.Bool(), r.Text()}, r.Finish()
 }
 
 type plan ship.Plan
@@ -89,8 +84,8 @@ func (p plan) appendTo(b []byte) []byte {
 }
 
 func parsePlan(b block.Block) (plan, error) {
-	r := readerOf(b)
-	return plan{Base: journal.ReadPosition(&r), Snapshot: r.Bool(), Resumed: r.Bool(), Parted: r.Bool(), Shared: journal.ReadPosition(&r)}, r.Finish()
+	r := wire.NewReader(b.Body())
+	return plan{Base: journal.ReadPosition(r), Snapshot: r.Bool(), Resumed: r.Bool(), Parted: r.Bool(), Shared: journal.ReadPosition(r)}, r.Finish()
 }
 
 type heartbeat struct {
@@ -105,7 +100,7 @@ func (h heartbeat) appendTo(b []byte) []byte {
 }
 
 func parseHeartbeat(b block.Block) (heartbeat, error) {
-	r := readerOf(b)
+	r := wire.NewReader(b.Body())
 	return heartbeat{r.Uint(64), admin.Lag{Records: r.Uint(64), Micros: r.Int(64)}, replica.Digest{Seq: r.Uint(64), Hash: r.Uint(64)}}, r.Finish()
 }
 
@@ -120,6 +115,6 @@ func (a ack) appendTo(b []byte) []byte {
 }
 
 func parseAck(b block.Block) (ack, error) {
-	r := readerOf(b)
+	r := wire.NewReader(b.Body())
 	return ack{r.Uint(64), r.Bool(), time.Unix(0, r.Int(64)).UTC()}, r.Finish()
 }

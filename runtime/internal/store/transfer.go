@@ -109,15 +109,12 @@ func (r Root) Clear(fieldID uint16) {
 
 // AppendFields appends a map of the root's wanted fields, other than its collections.
 func (r Root) AppendFields(b []byte, wanted func(id uint16) bool) []byte {
-	var in wire.Reader
-	all := r.table.appendFields(nil, 0)
-	in.Reset(all)
+	in := wire.NewReader(r.table.appendFields(nil, 0))
 	b, fields := wire.BeginFields(b)
-	for n := in.Map(); n > 0; n-- {
-		id, start := uint16(in.Uint(16)), in.Offset()
-		in.Skip()
+	for range in.Map() {
+		id, value := uint16(in.Uint(16)), in.Value()
 		if wanted(id) {
-			b = append(fields.Add(b, id), all[start:in.Offset()]...)
+			b = append(fields.Add(b, id), value...)
 		}
 	}
 	return b
