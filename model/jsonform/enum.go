@@ -3,6 +3,8 @@ package jsonform
 import (
 	"fmt"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/tandem-platform/tandem/model"
 )
 
@@ -34,9 +36,9 @@ func newEnumForm(e *model.Enum) *enumForm {
 
 func (e *enumForm) parse(t token) (int32, error) {
 	switch t.kind {
-	case numberToken:
+	case gjson.Number:
 		return e.parseNumber(t)
-	case stringToken:
+	case gjson.String:
 		return e.parseName(t.text)
 	}
 	return 0, t.mismatch("the name of a " + e.name)

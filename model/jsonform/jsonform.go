@@ -82,12 +82,12 @@ func Message(name string) model.Type { return model.Type{Kind: model.ValueKind, 
 // JSON texts that mean the same give the same bytes, which are the bytes that generated code would
 // write.
 func (c *Codec) FromJSON(t model.Type, text []byte) ([]byte, error) {
-	in, err := newScanner(bytes.TrimPrefix(text, []byte("\ufeff")))
+	in, err := parse(bytes.TrimPrefix(text, []byte("\ufeff")))
 	if err != nil {
 		return nil, err
 	}
-	p := packer{Codec: c, in: in}
-	if _, err := p.value(t, 0); err != nil {
+	p := packer{Codec: c}
+	if err := p.value(t, in, 0); err != nil {
 		return nil, err
 	}
 	return p.out, nil

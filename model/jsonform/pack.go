@@ -1,10 +1,13 @@
 package jsonform
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/wire"
@@ -13,54 +16,47 @@ import (
 // packer turns JSON into MessagePack.
 type packer struct {
 	*Codec
-	in      scanner
 	out     []byte
 	scratch []byte
 }
 
-// value appends the next value, and reports whether it is its type's zero.
-func (p *packer) value(t model.Type, depth int) (zero bool, err error) {
+// value appends the encoding of a value of type t.
+func (p *packer) value(t model.Type, in gjson.Result, depth int) error {
 	if err := p.check(t, depth); err != nil {
-		return false, err
+		return err
 	}
-	if t.Kind == model.OptionalKind {
-		return p.optional(*t.Elem, depth)
-	}
-	first, err := p.in.next()
+	found, err := tokenOf(in)
 	switch {
 	case err != nil:
-		return false, err
-	case t.Kind == model.ValueKind && first.kind != objectToken:
-		return false, first.mismatch("an object with the fields of " + t.Name)
-	case t.Kind == model.ValueKind:
-		return p.object(p.structs[t.Name], depth+1)
-	case t.Kind == model.ListKind && first.kind != arrayToken:
-		return false, first.mismatch("an array")
-	case t.Kind == model.ListKind:
-		return p.array(*t.Elem, depth+1)
-	}
-	return p.scalar(t, first)
-}
-
-func (p *packer) optional(t model.Type, depth int) (absent bool, err error) {
-	if p.in.null() {
+	case t.Kind == model.OptionalKind && in.Type == gjson.Null:
 		p.out = wire.AppendNil(p.out)
-		return true, nil
+	case t.Kind == model.OptionalKind:
+		err = p.value(*t.Elem, in, depth)
+	case t.Kind == model.ValueKind && !in.IsObject():
+		err = found.mismatch("an object with the fields of " + t.Name)
+	case t.Kind == model.ValueKind:
+		err = p.object(p.structs[t.Name], in, depth+1)
+	case t.Kind == model.ListKind && !in.IsArray():
+		err = found.mismatch("an array")
+	case t.Kind == model.ListKind:
+		err = p.array(*t.Elem, in, depth+1)
+	default:
+		p.out, err = p.packScalar(p.out, t, found)
 	}
-	_, err = p.value(t, depth)
-	return false, err
+	return err
 }
 
-func (p *packer) array(element model.Type, depth int) (empty bool, err error) {
+func (p *packer) array(element model.Type, in gjson.Result, depth int) error {
 	start, count := len(p.out), 0
-	for ; p.in.more(); count++ {
-		if _, err := p.value(element, depth); err != nil {
-			return false, atIndex(count, err)
+	for _, item := range in.ForEach {
+		if err := p.value(element, item, depth); err != nil {
+			return atIndex(count, err)
 		}
+		count++
 	}
 	p.scratch = wire.AppendArray(p.scratch[:0], count)
 	p.out = slices.Insert(p.out, start, p.scratch...)
-	return count == 0, nil
+	return nil
 }
 
 // packed is where a field's value is in the output. A zero one takes no room.
@@ -70,25 +66,24 @@ type packed struct {
 }
 
 // object packs the fields as they come, and then puts them in the order of their ids.
-func (p *packer) object(s *structForm, depth int) (zero bool, err error) {
+func (p *packer) object(s *structForm, in gjson.Result, depth int) error {
 	start := len(p.out)
 	var fields []packed
-	for p.in.more() {
-		f, err := p.fieldName(s)
+	for key, value := range in.ForEach {
+		f, err := s.fieldNamed(key)
 		if err != nil {
-			return false, err
+			return err
 		}
 		at, repeated := slices.BinarySearchFunc(fields, f.ID, func(p packed, id uint16) int { return cmp.Compare(p.id, id) })
 		if repeated {
-			return false, within(f.Name, errors.New("the field is given twice"))
+			return within(f.Name, errors.New("the field is given twice"))
 		}
-		field, err := p.field(f, depth)
+		field, err := p.field(f, value, depth)
 		if err != nil {
-			return false, within(f.Name, err)
+			return within(f.Name, err)
 		}
 		fields = slices.Insert(fields, at, field)
 	}
-	zero = len(p.out) == start
 	b, header := wire.BeginFields(p.scratch[:0])
 	for _, f := range fields {
 		if f.end > f.start {
@@ -96,11 +91,11 @@ func (p *packer) object(s *structForm, depth int) (zero bool, err error) {
 		}
 	}
 	p.out, p.scratch = append(p.out[:start], b...), b
-	return zero, nil
+	return nil
 }
 
-func (p *packer) fieldName(s *structForm) (*model.Field, error) {
-	name, err := p.in.next()
+func (s *structForm) fieldNamed(key gjson.Result) (*model.Field, error) {
+	name, err := tokenOf(key)
 	if err != nil {
 		return nil, err
 	}
@@ -116,14 +111,13 @@ func (p *packer) fieldName(s *structForm) (*model.Field, error) {
 	return nil, fmt.Errorf("%s has no field %v; %s", s.name, name, model.Suggest(name.text, s.names.all))
 }
 
-func (p *packer) field(f *model.Field, depth int) (packed, error) {
+func (p *packer) field(f *model.Field, in gjson.Result, depth int) (field packed, err error) {
 	start := len(p.out)
-	if !p.in.null() {
-		if zero, err := p.value(f.Type, depth); err != nil {
-			return packed{}, err
-		} else if zero {
-			p.out = p.out[:start]
-		}
+	if in.Type != gjson.Null {
+		err = p.value(f.Type, in, depth)
 	}
-	return packed{f.ID, start, len(p.out)}, nil
+	if bytes.Equal(p.out[start:], Zero(f.Type.Kind)) {
+		p.out = p.out[:start]
+	}
+	return packed{f.ID, start, len(p.out)}, err
 }

@@ -2,11 +2,12 @@ package jsonform
 
 import (
 	"encoding/base64"
-	"encoding/hex"
 	"fmt"
-	"math"
 	"strings"
 	"time"
+
+	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
 
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/wire"
@@ -18,69 +19,50 @@ var bits = map[model.Kind]int{
 	model.Uint8: 8, model.Uint16: 16, model.Uint32: 32, model.Uint64: 64,
 }
 
-// scalar appends a value that is one token, and reports whether it is zero.
-func (p *packer) scalar(t model.Type, in token) (zero bool, err error) {
+// packScalar appends the encoding of a value that is one token.
+func (c *Codec) packScalar(b []byte, t model.Type, in token) ([]byte, error) {
 	switch t.Kind {
 	case model.Bool:
 		v, err := parseBool(in)
-		p.out = wire.AppendBool(p.out, v)
-		return !v, err
+		return wire.AppendBool(b, v), err
 	case model.Int8, model.Int16, model.Int32, model.Int64:
 		v, err := parseInt(in, bits[t.Kind])
-		p.out = wire.AppendInt(p.out, v)
-		return v == 0, err
+		return wire.AppendInt(b, v), err
 	case model.Uint8, model.Uint16, model.Uint32, model.Uint64:
 		v, err := parseUint(in, bits[t.Kind])
-		p.out = wire.AppendUint(p.out, v)
-		return v == 0, err
+		return wire.AppendUint(b, v), err
 	case model.Float32:
 		v, err := parseFloat(in, 32)
-		p.out = wire.AppendFloat32(p.out, float32(v))
-		return math.Float64bits(v) == 0, err
+		return wire.AppendFloat32(b, float32(v)), err
 	case model.Float64:
 		v, err := parseFloat(in, 64)
-		p.out = wire.AppendFloat64(p.out, v)
-		return math.Float64bits(v) == 0, err
+		return wire.AppendFloat64(b, v), err
 	case model.Decimal:
 		v, err := parseDecimal(in)
-		p.out = wire.AppendDecimal(p.out, v)
-		return v.IsZero(), err
+		return wire.AppendDecimal(b, v), err
 	case model.EnumKind:
-		v, err := p.enums[t.Name].parse(in)
-		p.out = wire.AppendInt(p.out, int64(v))
-		return v == 0, err
-	}
-	return p.textual(t, in)
-}
-
-// textual is scalar for the types that only a string can hold.
-func (p *packer) textual(t model.Type, in token) (zero bool, err error) {
-	switch t.Kind {
+		v, err := c.enums[t.Name].parse(in)
+		return wire.AppendInt(b, int64(v)), err
 	case model.Text, model.InlineKind:
-		p.out = wire.AppendString(p.out, in.text)
-		return in.text == "", p.checkText(t, in)
+		return wire.AppendString(b, in.text), c.checkText(t, in)
 	case model.Bytes:
 		v, err := parseBytes(in)
-		p.out = wire.AppendBytes(p.out, v)
-		return len(v) == 0, err
+		return wire.AppendBytes(b, v), err
 	case model.Time:
 		v, err := parseTime(in)
-		p.out = wire.AppendTime(p.out, v)
-		return v.IsZero(), err
+		return wire.AppendTime(b, v), err
 	case model.Duration:
 		v, err := parseDuration(in)
-		p.out = wire.AppendInt(p.out, int64(v))
-		return v == 0, err
+		return wire.AppendInt(b, int64(v)), err
 	case model.UUID:
 		v, err := parseUUID(in)
-		p.out = wire.AppendUUID(p.out, v)
-		return v == [16]byte{}, err
+		return wire.AppendUUID(b, v), err
 	}
-	return false, unknownType(t)
+	return b, unknownType(t)
 }
 
 func (c *Codec) checkText(t model.Type, in token) error {
-	if in.kind != stringToken {
+	if in.kind != gjson.String {
 		return in.mismatch("a string")
 	}
 	if inline := c.inlines[t.Name]; inline != nil && len(in.text) > inline.Max {
@@ -90,7 +72,7 @@ func (c *Codec) checkText(t model.Type, in token) error {
 }
 
 func parseBool(in token) (bool, error) {
-	if in.kind != boolToken {
+	if in.kind != gjson.True && in.kind != gjson.False {
 		return false, in.mismatch("true or false")
 	}
 	return in.text == "true", nil
@@ -106,7 +88,7 @@ func parseBytes(in token) ([]byte, error) {
 		encoding = encoding.WithPadding(base64.NoPadding)
 	}
 	v, err := encoding.DecodeString(in.text)
-	if err != nil || in.kind != stringToken {
+	if err != nil || in.kind != gjson.String {
 		return nil, in.mismatch("a string of base64")
 	}
 	return v, nil
@@ -128,15 +110,11 @@ func parseDuration(in token) (time.Duration, error) {
 	return v, nil
 }
 
-// parseUUID takes the usual form, or its digits alone.
-func parseUUID(in token) (v [16]byte, err error) {
-	digits := in.text
-	if len(digits) == 36 && digits[8] == '-' && digits[13] == '-' && digits[18] == '-' && digits[23] == '-' {
-		digits = strings.ReplaceAll(digits, "-", "")
-	}
-	raw, err := hex.DecodeString(digits)
-	if err != nil || len(raw) != len(v) || in.kind != stringToken {
+// parseUUID takes the usual form, or its digits alone. The library would take longer forms too.
+func parseUUID(in token) (uuid.UUID, error) {
+	v, err := uuid.Parse(in.text)
+	if err != nil || len(in.text) > 36 || in.kind != gjson.String {
 		return v, in.mismatch(`a UUID such as "123e4567-e89b-12d3-a456-426614174000"`)
 	}
-	return [16]byte(raw), nil
+	return v, nil
 }

@@ -82,7 +82,7 @@ func (p *printer) object(s *structForm, in *wire.Reader, depth int) error {
 		}
 		p.out = append(AppendString(p.out, f.Name), ':')
 		if values[i] == nil {
-			values[i] = zeroOf(f.Type.Kind)
+			values[i] = Zero(f.Type.Kind)
 		}
 		if err := p.whole(f.Type, values[i], depth); err != nil {
 			return within(f.Name, err)

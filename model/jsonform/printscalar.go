@@ -8,33 +8,30 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/google/uuid"
+
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/decimal"
 	"github.com/tandem-platform/tandem/model/wire"
 )
 
 var (
-	zeroBool    = wire.AppendBool(nil, false)
-	zeroTime    = wire.AppendTime(nil, time.Time{})
-	zeroUUID    = wire.AppendUUID(nil, [16]byte{})
-	zeroDecimal = wire.AppendDecimal(nil, decimal.Decimal{})
-	zeroNumber  = wire.AppendInt(nil, 0)
-	nothing     = wire.AppendNil(nil)
+	zeroNumber = wire.AppendInt(nil, 0)
+	zeros      = map[model.Kind][]byte{
+		model.Bool: wire.AppendBool(nil, false), model.Float32: wire.AppendFloat32(nil, 0), model.Float64: wire.AppendFloat64(nil, 0),
+		model.Text: wire.AppendString(nil, ""), model.InlineKind: wire.AppendString(nil, ""), model.Bytes: wire.AppendBytes(nil, nil),
+		model.Time: wire.AppendTime(nil, time.Time{}), model.UUID: wire.AppendUUID(nil, [16]byte{}), model.Decimal: wire.AppendDecimal(nil, decimal.Decimal{}),
+		model.ValueKind: {emptyMap}, model.ListKind: wire.AppendArray(nil, 0), model.OptionalKind: wire.AppendNil(nil),
+	}
 )
 
-// zeroOf returns an encoding of what a field holds when it is left out.
-func zeroOf(kind model.Kind) []byte {
-	switch kind {
-	case model.Bool:
-		return zeroBool
-	case model.Time:
-		return zeroTime
-	case model.UUID:
-		return zeroUUID
-	case model.Decimal:
-		return zeroDecimal
-	case model.Text, model.InlineKind, model.Bytes, model.ValueKind, model.ListKind, model.OptionalKind:
-		return nothing
+const emptyMap = 0x80
+
+// Zero returns the MessagePack of a kind's zero value, which is what a field holds when it is left out.
+// The caller must not change it.
+func Zero(kind model.Kind) []byte {
+	if zero, ok := zeros[kind]; ok {
+		return zero
 	}
 	return zeroNumber
 }
@@ -60,8 +57,7 @@ func (c *Codec) appendScalar(b []byte, t model.Type, in *wire.Reader) []byte {
 	case model.Duration:
 		return AppendString(b, time.Duration(in.Int(64)).String())
 	case model.UUID:
-		v := in.UUID()
-		return fmt.Appendf(b, `"%x-%x-%x-%x-%x"`, v[:4], v[4:6], v[6:8], v[8:10], v[10:])
+		return AppendString(b, uuid.UUID(in.UUID()).String())
 	case model.Decimal:
 		return AppendString(b, in.Decimal().String())
 	case model.EnumKind:

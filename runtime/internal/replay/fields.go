@@ -4,10 +4,9 @@ import (
 	"bytes"
 	"iter"
 	"slices"
-	"time"
 
 	"github.com/tandem-platform/tandem/model"
-	"github.com/tandem-platform/tandem/model/decimal"
+	"github.com/tandem-platform/tandem/model/jsonform"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/builtin"
 	"github.com/tandem-platform/tandem/runtime/internal/store"
@@ -81,23 +80,12 @@ func (f Fields) appendMerged(b []byte, changes Fields) []byte {
 	return b
 }
 
-var (
-	zeroNumber = wire.AppendInt(nil, 0)
-	zeros      = map[model.Kind][]byte{
-		model.Bool: wire.AppendBool(nil, false), model.Float32: wire.AppendFloat32(nil, 0), model.Float64: wire.AppendFloat64(nil, 0),
-		model.Text: wire.AppendString(nil, ""), model.InlineKind: wire.AppendString(nil, ""), model.Bytes: wire.AppendBytes(nil, nil),
-		model.Time: wire.AppendTime(nil, time.Time{}), model.UUID: wire.AppendUUID(nil, [16]byte{}), model.Decimal: wire.AppendDecimal(nil, decimal.Decimal{}),
-		model.ValueKind: Fields(nil).appendMerged(nil, nil), model.ListKind: wire.AppendArray(nil, 0), model.OptionalKind: wire.AppendNil(nil),
-		builtin.ScheduleKind: append(wire.AppendArray(nil, 2), 0, 0),
-	}
-)
-
 // zeroOf returns what generated code writes for a type's zero.
 func zeroOf(kind model.Kind) []byte {
-	if zero, ok := zeros[kind]; ok {
-		return zero
+	if kind == builtin.ScheduleKind {
+		return builtin.Schedule{}.AppendTo(nil)
 	}
-	return zeroNumber
+	return jsonform.Zero(kind)
 }
 
 // appendSet adds a field as generated code for the current model would write
