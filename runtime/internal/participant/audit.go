@@ -39,13 +39,12 @@ func (a *audit) advance([]byte) (move.Answer, error) {
 	return move.Answer{Done: len(a.fields) == 0, Misplaced: a.found}, nil
 }
 
-func (a *audit) check(key []byte) {
-	field := a.fields[0]
-	if field.Owns(key) {
-		return
+func (a *audit) check(key []byte) (remove bool) {
+	if field := a.fields[0]; !field.Owns(key) {
+		a.found.Count++
+		if len(a.found.Examples) < move.MaxExamples {
+			a.found.Examples = append(a.found.Examples, field.Describe(key))
+		}
 	}
-	a.found.Count++
-	if len(a.found.Examples) < move.MaxExamples {
-		a.found.Examples = append(a.found.Examples, field.Describe(key))
-	}
+	return false
 }

@@ -32,7 +32,9 @@ func newCleanup(e *engine.Engine, target shard.Place) *cleanup {
 		pause := func() bool { return yield(struct{}{}) }
 		more := scanAll(func(from uint64) uint64 { return timers.Scan(from, scanSlots, cancelMoved) }, pause)
 		for _, f := range e.Shard.Partitioned {
-			more = more && e.Shard.Root().CleanUp(f.ID, keysIn(&moved, f), pause)
+			// One row at a time, since a row may hold as much as a transaction can delete.
+			hasMoved := keysIn(&moved, f)
+			more = more && scanAll(func(from uint64) uint64 { return e.Shard.Root().ScanKeys(f.ID, from, 1, hasMoved) }, pause)
 		}
 	})
 	return c

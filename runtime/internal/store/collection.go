@@ -18,19 +18,24 @@ type members struct {
 	count uint32 // of the live ones
 }
 
+// slotted is the part of a collection that depends on neither its keys' type nor its fields'.
+type slotted interface {
+	next(owner uint32, after link) link
+	slots() uint64
+	holds(owner, slot uint32) bool
+	delete(slot uint32)
+}
+
 // rows is a collection as a handle sees it, whatever the type of its fields.
 type rows[K comparable] interface {
+	slotted
 	find(owner uint32, key *K) link
 	findOrAdd(owner uint32, key *K) (slot uint32, added bool)
 	addAt(owner uint32, position int64) (slot uint32)
 	move(slot uint32, position int64)
 	newestPosition(owner uint32) int64
-	delete(slot uint32)
 	count(owner uint32) int
-	next(owner uint32, after link) link
 	key(slot uint32) K
-	slots() uint64
-	holds(owner, slot uint32) bool
 }
 
 func (c *collection[K, F]) find(owner uint32, key *K) link {

@@ -6,12 +6,28 @@ package store
 func (h Handle[K, V]) Scan(from uint64, limit int, visit func(K, V)) (next uint64) {
 	h.check()
 	rows := h.view.rows
-	for next, limit = from, max(limit, 1); next < rows.slots(); next++ {
-		limit--
-		if limit < 0 {
+	return scanSlots(rows, h.holder.owner, from, limit, func(slot uint32) { visit(rows.key(slot), h.view.value(slot)) })
+}
+
+// ScanKeys is Handle.Scan for the encoded keys of one of the root's collections. It deletes the rows
+// for which visit says so.
+func (r Root) ScanKeys(fieldID uint16, from uint64, limit int, visit func(key []byte) (remove bool)) (next uint64) {
+	var key []byte
+	rows := fieldOf(r.table, fieldID).rows
+	return scanSlots(rows, 0, from, limit, func(slot uint32) {
+		key = rows.appendKey(key[:0], slot)
+		if visit(key) {
+			rows.delete(slot)
+		}
+	})
+}
+
+func scanSlots(rows slotted, owner uint32, from uint64, limit int, visit func(slot uint32)) (next uint64) {
+	for next = from; next < rows.slots(); next++ {
+		if next-from == uint64(max(limit, 1)) {
 			return next
-		} else if slot := uint32(next); rows.holds(h.holder.owner, slot) {
-			visit(rows.key(slot), h.view.value(slot))
+		} else if rows.holds(owner, uint32(next)) {
+			visit(uint32(next))
 		}
 	}
 	return 0

@@ -78,8 +78,9 @@ func (h Handle[K, V]) Replace(key K, v V) bool {
 }
 
 // Delete deletes the row with a key, and all that it holds. It reports whether there was one.
-func (h Handle[K, V]) Delete(key K) bool {
-	at := h.find(&key)
+func (h Handle[K, V]) Delete(key K) bool { return h.deleteFound(h.find(&key)) }
+
+func (h Handle[K, V]) deleteFound(at link) bool {
 	if at != 0 {
 		h.view.rows.delete(at.slot())
 	}

@@ -40,14 +40,7 @@ func (h Handle[K, V]) Owns(key K) bool {
 
 // DeleteMisplaced deletes a row whose key belongs to another shard. It reports whether there was one.
 func (h Handle[K, V]) DeleteMisplaced(key K) bool {
-	if h.Owns(key) {
-		return false
-	}
-	at := h.view.rows.find(h.holder.owner, &h.view.sought)
-	if at != 0 {
-		h.view.rows.delete(at.slot())
-	}
-	return at != 0
+	return !h.Owns(key) && h.deleteFound(h.view.rows.find(h.holder.owner, &h.view.sought))
 }
 
 // encodeSought returns the key that is being looked up, in scratch space.
@@ -68,21 +61,4 @@ func (v *view[K, V]) requireOwned() {
 		c.violation = v.ownership.Refusal(key)
 	}
 	panic(c.violation)
-}
-
-// ScanKeys is Handle.Scan for the encoded keys of one of the root's collections.
-func (r Root) ScanKeys(fieldID uint16, from uint64, limit int, visit func(key []byte)) (next uint64) {
-	var key []byte
-	rows := fieldOf(r.table, fieldID).rows
-	end := min(from+uint64(limit), rows.slots())
-	for slot := from; slot < end; slot++ {
-		if rows.holds(0, uint32(slot)) {
-			key = rows.appendKey(key[:0], uint32(slot))
-			visit(key)
-		}
-	}
-	if end == rows.slots() {
-		return 0
-	}
-	return end
 }

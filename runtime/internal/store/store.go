@@ -47,7 +47,6 @@ type table interface {
 	size() int
 	id() int64
 	warm(slots []uint32)
-	warmerOf(fieldID uint16) Warmer
 	ownedFields() []ownedField
 	appendFields(b []byte, slot uint32) []byte
 	setFields(slot uint32, in *wire.Reader)

@@ -13,13 +13,9 @@ import (
 
 // portable is a collection whose rows can be moved, whatever their type.
 type portable interface {
+	slotted
 	held() table
-	next(owner uint32, after link) link
-	slots() uint64
-	holds(owner, slot uint32) bool
-	delete(slot uint32)
 	appendKey(b []byte, slot uint32) []byte
-	appendFields(b []byte, slot uint32) []byte
 	replace(owner uint32, r *wire.Reader) (slot uint32)
 }
 
@@ -67,7 +63,7 @@ func (r Root) Export(fieldID uint16, wanted func(key []byte) bool) iter.Seq[[]by
 			keyAt, row := len(b), []byte(nil)
 			b = rows.appendKey(b, slot)
 			if depth > 0 || wanted(b[keyAt:]) {
-				b = rows.appendFields(b, slot)
+				b = rows.held().appendFields(b, slot)
 				row = b
 				for owned, i := rows.held().ownedFields(), 0; i < len(owned); i++ {
 					stack = append(stack, walk{field: &owned[i], owner: slot, depth: depth + 1})
@@ -78,25 +74,6 @@ func (r Root) Export(fieldID uint16, wanted func(key []byte) bool) iter.Seq[[]by
 			}
 		}
 	}
-}
-
-// CleanUp deletes the rows of a collection whose encoded keys have moved. It
-// yields after each slot, for the caller to commit.
-func (r Root) CleanUp(fieldID uint16, moved func(key []byte) bool, yield func() bool) bool {
-	var key []byte
-	rows := fieldOf(r.table, fieldID).rows
-	for slot := uint32(0); uint64(slot) < rows.slots(); slot++ {
-		if rows.holds(0, slot) {
-			key = rows.appendKey(key[:0], slot)
-			if moved(key) {
-				rows.delete(slot)
-			}
-		}
-		if !yield() {
-			return false
-		}
-	}
-	return true
 }
 
 // Clear empties a collection, if the root has it.
@@ -162,10 +139,6 @@ func (t *Table[K, F]) setFields(slot uint32, in *wire.Reader) {
 }
 
 func (c *collection[K, F]) held() table { return c.table }
-
-func (c *collection[K, F]) appendFields(b []byte, slot uint32) []byte {
-	return c.table.appendFields(b, slot)
-}
 
 func (c *collection[K, F]) appendKey(b []byte, slot uint32) []byte {
 	return c.table.appendKey(b, &c.table.rows.at(slot).key)

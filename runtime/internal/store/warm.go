@@ -31,16 +31,10 @@ type Warmer interface {
 	Warm()
 }
 
-// WarmerOf returns that of a map in the root entity.
+// WarmerOf returns the Warmer of a map in the root entity, or nil.
 func (s *Store) WarmerOf(rootID int64, fieldID uint16) Warmer {
-	return s.byID[rootID].warmerOf(fieldID)
-}
-
-func (t *Table[K, F]) warmerOf(fieldID uint16) Warmer {
-	for _, field := range t.owned {
-		if field.id == fieldID {
-			return field.rows
-		}
+	if field := fieldOf(s.byID[rootID], fieldID); field != nil {
+		return field.rows
 	}
 	return nil
 }
