@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/model/internal/xmltree"
 )
 
@@ -19,7 +20,7 @@ func IsModelFile(path string) bool {
 	if !slices.Contains([]string{".yaml", ".yml", ".xml"}, extension(path)) || !isRegular(path) {
 		return false
 	}
-	source, err := readAtMost(path, maxFileBytes)
+	source, err := vfs.ReadStart(path, maxFileBytes)
 	switch {
 	case err != nil:
 		return false

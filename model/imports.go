@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tandem-platform/tandem/internal/vfs"
 )
 
 // file is one of the files that make up a model.
@@ -115,7 +117,7 @@ func (g *gatherer) follow(from *file, ref importRef) *file {
 }
 
 func (g *gatherer) read(path string, ref importRef) *file {
-	source, err := readAtMost(path, maxFileBytes+1)
+	source, err := vfs.ReadStart(path, maxFileBytes+1)
 	switch {
 	case err != nil:
 		g.fail(ref.pos, "cannot import %s: %v", ref.path, err)

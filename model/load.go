@@ -1,9 +1,6 @@
 package model
 
-import (
-	"io"
-	"os"
-)
+import "github.com/tandem-platform/tandem/internal/vfs"
 
 // Limits on a model.
 const (
@@ -25,7 +22,7 @@ const (
 // An import is looked for beside the file that names it, then in importRoots.
 // Mistakes come as Problems.
 func Load(path string, importRoots ...string) (*Schema, error) {
-	source, err := readAtMost(path, maxFileBytes+1)
+	source, err := vfs.ReadStart(path, maxFileBytes+1)
 	if err != nil {
 		return nil, err
 	}
@@ -49,13 +46,4 @@ func Parse(name string, source []byte, importRoots ...string) (*Schema, error) {
 		return nil, err
 	}
 	return b.schema, nil
-}
-
-func readAtMost(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, limit))
 }

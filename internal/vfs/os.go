@@ -2,6 +2,7 @@ package vfs
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,6 +18,16 @@ func openFile(name string, flags int) (File, error) {
 		return nil, err
 	}
 	return f, nil
+}
+
+// ReadStart returns at most the first n bytes of a file that a user has named. It may be a pipe.
+func ReadStart(name string, n int64) ([]byte, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, n))
 }
 
 // Open implements FS.

@@ -3,7 +3,6 @@ package spool
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 )
@@ -37,13 +36,15 @@ func scan(f folder, p progress) (scanned, error) {
 		p.syncedIndex = max(p.syncedIndex, files[last].index-1)
 		files = files[:last]
 	}
-	var data []byte
 	for i, file := range files {
 		if file.index != s.next.index {
 			return scanned{}, s.missing(f)
 		}
 		path := f.segmentPath(file.index)
-		data, err = readSegment(path, file.bytes, data)
+		if file.bytes > maxSegmentBytes {
+			return scanned{}, fmt.Errorf("%s is damaged: it has %d bytes, over the limit of %d", path, file.bytes, maxSegmentBytes)
+		}
+		data, err := os.ReadFile(path)
 		if err != nil {
 			return scanned{}, err
 		}
@@ -61,23 +62,6 @@ func scan(f folder, p progress) (scanned, error) {
 		return scanned{}, s.missing(f)
 	}
 	return s, nil
-}
-
-func readSegment(path string, size int64, buffer []byte) ([]byte, error) {
-	if size > maxSegmentBytes {
-		return nil, fmt.Errorf("%s is damaged: it has %d bytes, over the limit of %d", path, size, maxSegmentBytes)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	buffer = slices.Grow(buffer[:0], int(size))[:size]
-	_, err = io.ReadFull(file, buffer)
-	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", path, err)
-	}
-	return buffer, nil
 }
 
 // addSegment takes a segment's sound entries. It returns where they end, and what is wrong with any bytes after them.

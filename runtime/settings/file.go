@@ -5,20 +5,23 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/model"
 )
 
 const maxFileBytes = 1 << 20
 
 func fillFromFile(flags *pflag.FlagSet, path string) error {
-	text, err := readFile(path)
+	text, err := vfs.ReadStart(path, maxFileBytes+1)
+	if len(text) > maxFileBytes {
+		err = fmt.Errorf("%s is over the limit of 1 MiB", path)
+	}
 	if err != nil {
 		return Explain(flags, fmt.Errorf("--config: %w", err))
 	}
@@ -34,19 +37,6 @@ func fillFromFile(flags *pflag.FlagSet, path string) error {
 	const shown = 10
 	problems = slices.DeleteFunc(problems, func(err error) bool { return err == nil })
 	return errors.Join(problems[:min(len(problems), shown)]...)
-}
-
-func readFile(path string) ([]byte, error) {
-	source, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer source.Close()
-	text, err := io.ReadAll(io.LimitReader(source, maxFileBytes+1))
-	if len(text) > maxFileBytes {
-		return nil, fmt.Errorf("%s is over the limit of 1 MiB", path)
-	}
-	return text, err
 }
 
 // parse returns keys and values by turns.

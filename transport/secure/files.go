@@ -6,23 +6,24 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/tandem-platform/tandem/internal/vfs"
 )
 
 const maxFileBytes = 4 << 20
 
+// readFile converts a file that has a byte order mark to plain UTF-8. PowerShell's > writes UTF-16.
 func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(asUTF8(file), maxFileBytes+1))
+	content, err := vfs.ReadStart(path, maxFileBytes+1)
 	if len(content) > maxFileBytes {
 		return nil, fmt.Errorf("%s is over the limit of 4 MiB", path)
+	} else if err == nil {
+		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	}
 	return content, err
 }

@@ -9,9 +9,6 @@ import (
 	"io"
 	"regexp"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -48,11 +45,6 @@ func readToken(path string) (Token, error) {
 		return "", fmt.Errorf(`%s does not hold a token, as "tandem tokens new" prints one`, path)
 	}
 	return Token(token), nil
-}
-
-// asUTF8 drops a byte-order mark. PowerShell's > writes UTF-16.
-func asUTF8(source io.Reader) io.Reader {
-	return transform.NewReader(source, unicode.BOMOverride(transform.Nop))
 }
 
 // Hash is a token's SHA-256, which is all that a server keeps of it.

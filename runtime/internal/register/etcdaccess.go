@@ -4,10 +4,9 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 
+	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 
@@ -48,12 +47,7 @@ func (a EtcdAccess) credentials() (secure.Credentials, error) {
 }
 
 func (a EtcdAccess) password() (string, error) {
-	file, err := os.Open(a.PasswordFile)
-	if err != nil {
-		return "", fmt.Errorf("--etcd-password-file: %w", err)
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxPasswordBytes+1))
+	text, err := vfs.ReadStart(a.PasswordFile, maxPasswordBytes+1)
 	if err != nil {
 		return "", fmt.Errorf("--etcd-password-file: %w", err)
 	}
