@@ -4,6 +4,7 @@ package pace
 import (
 	"context"
 	"math/rand/v2"
+	"sync"
 	"time"
 )
 
@@ -46,6 +47,17 @@ func (b *Backoff) Wait(ctx context.Context) error { return Sleep(ctx, b.Next()) 
 
 // Reset follows a success.
 func (b *Backoff) Reset() { b.delay = 0 }
+
+// Parallel calls do for all the items at once, and waits. The results and errors are in the items' order.
+func Parallel[Item, Result any](items []Item, do func(Item) (Result, error)) ([]Result, []error) {
+	results, errs := make([]Result, len(items)), make([]error, len(items))
+	var running sync.WaitGroup
+	for i, item := range items {
+		running.Go(func() { results[i], errs[i] = do(item) })
+	}
+	running.Wait()
+	return results, errs
+}
 
 // Signal wakes the one goroutine that receives from it, now or at its next receive.
 type Signal chan struct{}

@@ -9,9 +9,9 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"sync"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/internal/cut"
 	"github.com/tandem-platform/tandem/transport"
@@ -35,67 +35,45 @@ type primary struct {
 
 // findPrimaries returns the primary of each cluster among the nodes.
 func findPrimaries(ctx context.Context, pairs [][]admin.Node) ([]*primary, error) {
-	found := make([]admin.Node, len(pairs))
-	statuses := make([]admin.Status, len(pairs))
-	err := inParallel(len(pairs), func(i int) (err error) {
-		found[i], statuses[i], err = findPrimary(ctx, pairs[i])
-		return err
-	})
-	if err != nil {
+	primaries, failures := pace.Parallel(pairs, func(nodes []admin.Node) (*primary, error) { return findPrimary(ctx, nodes) })
+	if err := errors.Join(failures...); err != nil {
 		return nil, err
 	}
-	var primaries []*primary
-	for i, node := range found {
-		first := slices.IndexFunc(statuses, func(s admin.Status) bool { return s.Cluster == statuses[i].Cluster })
+	for i, p := range primaries {
+		first := slices.IndexFunc(primaries, func(other *primary) bool { return other.part.Cluster == p.part.Cluster })
 		if first < i {
 			return nil, fmt.Errorf("%v and %v are of the same pair; list its nodes together, with a comma between them", pairs[first], pairs[i])
 		}
-		p := &primary{node: node, transport: node.Credentials.Transport()}
-		p.transport.ResponseHeaderTimeout = answerTimeout
-		primaries = append(primaries, p)
 	}
 	return primaries, nil
 }
 
 // findPrimary passes over nodes that are down. It takes only the nodes of one
 // pair, since a pair that was all down could otherwise be left out unnoticed.
-func findPrimary(ctx context.Context, nodes []admin.Node) (found admin.Node, best admin.Status, err error) {
+func findPrimary(ctx context.Context, nodes []admin.Node) (*primary, error) {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
-	statuses := make([]admin.Status, len(nodes))
-	failures := inParallel(len(nodes), func(i int) (err error) {
-		statuses[i], err = nodes[i].Status(ctx)
-		return err
-	})
-	cluster := ""
+	statuses, failures := pace.Parallel(nodes, func(node admin.Node) (admin.Status, error) { return node.Status(ctx) })
+	p := new(primary)
+	var epoch uint64
 	for i, status := range statuses {
 		if status.Cluster == "" {
 			continue
 		}
-		if cluster != "" && status.Cluster != cluster {
-			return found, best, fmt.Errorf("%v are not the nodes of one pair; put a slash between pairs", nodes)
+		if p.part.Cluster != "" && status.Cluster != p.part.Cluster {
+			return nil, fmt.Errorf("%v are not the nodes of one pair; put a slash between pairs", nodes)
 		}
-		cluster = status.Cluster
-		if status.Role == admin.Primary && status.Epoch > best.Epoch {
-			found = nodes[i]
-			best = status
+		p.part.Cluster = status.Cluster
+		if status.Role == admin.Primary && status.Epoch > epoch {
+			p.node, epoch = nodes[i], status.Epoch
 		}
 	}
-	if best.Role != admin.Primary {
-		return found, best, errors.Join(fmt.Errorf("there is no primary among %v", nodes), failures)
+	if epoch == 0 {
+		return nil, errors.Join(fmt.Errorf("there is no primary among %v", nodes), errors.Join(failures...))
 	}
-	return found, best, nil
-}
-
-// inParallel calls do for each index at once, and returns all the errors.
-func inParallel(count int, do func(i int) error) error {
-	errs := make([]error, count)
-	var running sync.WaitGroup
-	for i := range count {
-		running.Go(func() { errs[i] = do(i) })
-	}
-	running.Wait()
-	return errors.Join(errs...)
+	p.transport = p.node.Credentials.Transport()
+	p.transport.ResponseHeaderTimeout = answerTimeout
+	return p, nil
 }
 
 // open takes a step, and returns the body of its answer.

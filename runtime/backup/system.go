@@ -106,7 +106,8 @@ func takeCut(ctx context.Context, primaries []*primary) (time.Duration, error) {
 }
 
 func takeAll(ctx context.Context, primaries []*primary, path string, step cut.Request) error {
-	return inParallel(len(primaries), func(i int) error { return primaries[i].take(ctx, path, step) })
+	_, failures := pace.Parallel(primaries, func(p *primary) (*primary, error) { return p, p.take(ctx, path, step) })
+	return errors.Join(failures...)
 }
 
 // copySystem asks for every journal at once, so that each node has its files
@@ -114,13 +115,11 @@ func takeAll(ctx context.Context, primaries []*primary, path string, step cut.Re
 func copySystem(ctx context.Context, out output, system *System, primaries []*primary) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil) // which closes the streams
-	streams := make([]io.Reader, len(primaries))
-	err := inParallel(len(primaries), func(i int) error {
-		body, err := primaries[i].open(ctx, cut.JournalPath, cut.Request{Cut: primaries[i].part.Last})
-		streams[i] = watchedReader{body, func() { cancel(errStalled) }}
-		return err
+	streams, failures := pace.Parallel(primaries, func(p *primary) (io.Reader, error) {
+		body, err := p.open(ctx, cut.JournalPath, cut.Request{Cut: p.part.Last})
+		return watchedReader{body, func() { cancel(errStalled) }}, err
 	})
-	if err != nil {
+	if err := errors.Join(failures...); err != nil {
 		return err
 	}
 	manifest, err := encodeManifest(system)

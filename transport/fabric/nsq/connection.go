@@ -180,14 +180,3 @@ func (c *connection) ask(command *gonsq.Command) ([]byte, error) {
 	answer, err := c.response()
 	return answer, cmp.Or(err, unsent) // a refusal says more than the broken pipe that follows it
 }
-
-// connectAll connects to several nsqds at once. Each has a connection or a failure.
-func connectAll(hosts []string, connect func(host string) (*connection, error)) ([]*connection, []error) {
-	connections, failures := make([]*connection, len(hosts)), make([]error, len(hosts))
-	var connecting sync.WaitGroup
-	for i, host := range hosts {
-		connecting.Go(func() { connections[i], failures[i] = connect(host) })
-	}
-	connecting.Wait()
-	return connections, failures
-}

@@ -24,7 +24,7 @@ func (r *reader) discover(ctx context.Context) (unreached, failure error) {
 	r.mutex.Lock()
 	hosts = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(hosts))), func(host string) bool { return r.feeds[host] != nil })
 	r.mutex.Unlock()
-	connections, failures := connectAll(hosts, func(host string) (*connection, error) {
+	connections, failures := pace.Parallel(hosts, func(host string) (*connection, error) {
 		return r.broker.connect(ctx, host, r.channel, gonsq.Subscribe(r.broker.Topic, r.channel))
 	})
 	r.mutex.Lock()

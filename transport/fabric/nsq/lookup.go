@@ -11,8 +11,8 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"sync"
 
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 
@@ -29,17 +29,13 @@ func (b *broker) daemons(ctx context.Context, path string) ([]string, error) {
 	if !b.lookupd {
 		return b.Hosts, nil
 	}
-	found, failures := make([][]string, len(b.Hosts)), make([]error, len(b.Hosts))
-	var asking sync.WaitGroup
-	for i, host := range b.Hosts {
-		asking.Go(func() {
-			found[i], failures[i] = lookUp(ctx, host, path)
-			if failures[i] != nil {
-				failures[i] = fmt.Errorf("nsqlookupd at %s: %w", host, failures[i])
-			}
-		})
-	}
-	asking.Wait()
+	found, failures := pace.Parallel(b.Hosts, func(host string) ([]string, error) {
+		daemons, err := lookUp(ctx, host, path)
+		if err != nil {
+			return nil, fmt.Errorf("nsqlookupd at %s: %w", host, err)
+		}
+		return daemons, nil
+	})
 	if !slices.Contains(failures, nil) {
 		return nil, errors.Join(failures...)
 	}

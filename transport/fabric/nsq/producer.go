@@ -10,6 +10,7 @@ import (
 
 	gonsq "github.com/nsqio/go-nsq"
 
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/transport/fabric"
 )
 
@@ -49,7 +50,7 @@ func (b *broker) newProducer(ctx context.Context, name string) (*Producer, error
 	if err != nil {
 		return nil, err
 	}
-	connections, failures := connectAll(hosts, func(host string) (*connection, error) { return b.connect(ctx, host, name) })
+	connections, failures := pace.Parallel(hosts, func(host string) (*connection, error) { return b.connect(ctx, host, name) })
 	connections = slices.DeleteFunc(connections, func(c *connection) bool { return c == nil })
 	if len(connections) == 0 {
 		return nil, cmp.Or(errors.Join(failures...), errors.New("nsqlookupd knows of no nsqd"))
