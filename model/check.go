@@ -11,10 +11,8 @@ type checker struct {
 
 func newChecker(s *Schema, problems *Problems) *checker {
 	c := &checker{schema: s, problems: problems, structs: map[string]*Struct{}, keyFlaws: map[string]string{}}
-	for _, structs := range [][]*Struct{s.Values, s.Messages, s.Entities} {
-		for _, st := range structs {
-			c.structs[st.Name] = st
-		}
+	for _, st := range s.structs() {
+		c.structs[st.Name] = st
 	}
 	return c
 }
@@ -39,19 +37,14 @@ func check(s *Schema, problems *Problems) {
 }
 
 // idClaims holds who has each id in one scope.
-type idClaims[ID comparable] map[ID]claimant
-
-type claimant struct {
-	what string
-	pos  Pos
-}
+type idClaims[ID comparable] map[ID]Decl
 
 func (claims idClaims[ID]) claim(problems *Problems, noun string, id ID, what string, pos Pos) {
 	if owner, taken := claims[id]; taken {
-		problems.Add(pos, "%s has %s %v, as %s does at %s; give the newer one another %[2]s", what, noun, id, owner.what, owner.pos)
+		problems.Add(pos, "%s has %s %v, as %s does at %s; give the newer one another %[2]s", what, noun, id, owner.Name, owner.Pos)
 		return
 	}
-	claims[id] = claimant{what, pos}
+	claims[id] = Decl{Name: what, Pos: pos}
 }
 
 func (c *checker) structsOf(kind Kind, structs []*Struct) {

@@ -116,7 +116,7 @@ func (c *comparison) fields(old, now *Struct) {
 }
 
 func (c *comparison) channel(was, now *Channel) {
-	if was.Name != now.Name { // senders' marks and callers' keys are kept under it
+	if was.Name != now.Name { // senders' watermarks and callers' keys are kept under it
 		c.add("channel %s is now called %s; change it back, or retire it and add another", was.Name, now.Name)
 	}
 	if was.Model != now.Model {

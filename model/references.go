@@ -16,7 +16,7 @@ func (s *Schema) checkReferences() error {
 	if s.Root != "" && kinds[s.Root] != EntityKind {
 		return fmt.Errorf("its root %q is not an entity", s.Root)
 	}
-	for _, st := range slices.Concat(s.Values, s.Messages, s.Entities) {
+	for _, st := range s.structs() {
 		if st.Key != "" && st.KeyField().Name == "" {
 			return fmt.Errorf("the key of %q is not one of its fields", st.Name)
 		}

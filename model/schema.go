@@ -116,6 +116,8 @@ func named[D interface{ declName() string }](decls []D, name string) (found D) {
 	return found
 }
 
+func (s *Schema) structs() []*Struct { return slices.Concat(s.Values, s.Messages, s.Entities) }
+
 // Inline returns the bounded string called name, or nil.
 func (s *Schema) Inline(name string) *String { return named(s.Strings, name) }
 

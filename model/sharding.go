@@ -66,7 +66,7 @@ func (c *checker) sharding() {
 			c.problems.Add(m.Pos, "the key of %s cannot be %.80q: %s", m.Name, m.ShardKey, flaw)
 		}
 	}
-	for _, owner := range slices.Concat(c.schema.Values, c.schema.Messages, c.schema.Entities) {
+	for _, owner := range c.schema.structs() {
 		for _, f := range owner.Fields {
 			if flaw := c.shardingFlaw(owner, f); flaw != "" {
 				c.problems.Add(f.Pos, "field %s.%s cannot be %s: %s", owner.Name, f.Name, f.Sharding, flaw)

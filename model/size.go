@@ -36,9 +36,7 @@ func (c *checker) flatSizes() {
 		sizes[s] = size
 		return size
 	}
-	for _, structs := range [][]*Struct{c.schema.Values, c.schema.Messages, c.schema.Entities} {
-		for _, s := range structs {
-			sizeOf(s)
-		}
+	for _, s := range c.schema.structs() {
+		sizeOf(s)
 	}
 }

@@ -33,7 +33,7 @@ func Decode(text string) (*Schema, error) {
 		return nil, fmt.Errorf("stored model has format version %d; this program reads version %d", s.Version, storedVersion)
 	}
 	if slices.Contains(s.Strings, nil) || slices.Contains(s.Enums, nil) || slices.Contains(s.Channels, nil) ||
-		slices.Contains(slices.Concat(s.Values, s.Messages, s.Entities), nil) {
+		slices.Contains(s.structs(), nil) {
 		return nil, fmt.Errorf("stored model %q has an empty declaration", s.Name)
 	}
 	if err := s.checkReferences(); err != nil {

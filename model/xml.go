@@ -37,6 +37,14 @@ type xmlDecl struct {
 	name       string // as written
 	schemaName string
 	kind       Kind // "" for what the schema does not declare
+
+	// The translator reads each declaration once, however often it is used.
+	reading, read bool       // meeting it again while reading it is a cycle
+	fields        []xmlField // of a message or an entity, with those it inlines; or the one shared field
+	alias         Type       // what an alias or a collection stands for
+
+	used   bool // by a field, an inline or a collection
+	shapes []shaped
 }
 
 func (d *xmlDecl) qualifiedName() string {

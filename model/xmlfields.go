@@ -16,10 +16,10 @@ type xmlField struct {
 
 // flatten returns the fields of a message or an entity, with those it inlines.
 func (t *translator) flatten(d *xmlDecl) []xmlField {
-	if fields, done := t.flattened[d]; done {
-		return fields
+	if d.read {
+		return d.fields
 	}
-	t.reading[d] = true
+	d.reading = true
 	var fields []xmlField
 	positions := map[string]int{}
 	for _, n := range d.children([]string{"field", "fieldRef", "inline"}, "fields") {
@@ -39,8 +39,8 @@ func (t *translator) flatten(d *xmlDecl) []xmlField {
 		d.report("%s has %d fields, over the limit of %d; group some into embedded entities", d.name, len(fields), maxFields)
 		fields = nil
 	}
-	delete(t.reading, d)
-	t.flattened[d] = fields
+	d.reading, d.read = false, true
+	d.fields = fields
 	return fields
 }
 
@@ -75,10 +75,10 @@ func (t *translator) inline(n xmlNode) []xmlField {
 		n.report("there is no entity called %.80q; %s", name, t.suggestXML(n, name, typesOf))
 	case d.kind == "" || d.kind == EnumKind:
 		n.report("%s has no fields to inline; use <field> for it", name)
-	case t.reading[d]:
+	case d.reading:
 		n.report("inlining %s here makes it inline itself; remove one <inline> of the cycle", name)
 	default:
-		t.used[d] = true
+		d.used = true
 		return t.flatten(d)
 	}
 	return nil
@@ -93,12 +93,10 @@ func (t *translator) fieldRef(n xmlNode) []xmlField {
 		}
 		return nil
 	}
-	f, read := t.sharedFields[shared]
-	if !read {
-		f = t.field(shared.xmlNode)
-		t.sharedFields[shared] = f
+	if shared.fields == nil {
+		shared.fields = []xmlField{t.field(shared.xmlNode)}
 	}
-	return []xmlField{f.with(n)}
+	return []xmlField{shared.fields[0].with(n)}
 }
 
 func (t *translator) field(n xmlNode) xmlField {

@@ -42,13 +42,13 @@ func (t *translator) chooseShapes(files []*file) {
 		}
 	}
 	for _, d := range t.decls {
-		if d.kind != EnumKind && (d.kind != EntityKind || !t.used[d] && t.shapes[d] == nil) {
+		if d.kind != EnumKind && (d.kind != EntityKind || !d.used && d.shapes == nil) {
 			t.need(d, t.declaredShape(d))
 		}
 	}
 	// What is left is held only by cycles or unused collections, or is inlined.
 	for _, d := range t.decls {
-		if d.kind == EntityKind && t.shapes[d] == nil {
+		if d.kind == EntityKind && d.shapes == nil {
 			t.need(d, t.declaredShape(d))
 		}
 	}
@@ -77,7 +77,7 @@ func (t *translator) rootOf(m *xmlModel) *xmlDecl {
 			case d.kind != EntityKind:
 			case d.name == "Repository":
 				return d
-			case !t.used[d]:
+			case !d.used:
 				unheld = append(unheld, d)
 			}
 		}
@@ -91,7 +91,7 @@ func (t *translator) rootOf(m *xmlModel) *xmlDecl {
 // declaredShape is what d is when nothing asks for something else.
 func (t *translator) declaredShape(d *xmlDecl) shape {
 	s := shape{kind: d.kind}
-	for _, f := range t.flattened[d] {
+	for _, f := range d.fields {
 		if d.kind == EntityKind && f.isKey && f.Type.Kind.isSimpleKey() {
 			s.key = f.Type
 			break
@@ -103,13 +103,13 @@ func (t *translator) declaredShape(d *xmlDecl) shape {
 // need notes that d is used in a shape, with all that follows from that, and
 // returns the type of such a use. It has a name once nameShapes has run.
 func (t *translator) need(d *xmlDecl, s shape) Type {
-	for _, known := range t.shapes[d] {
+	for _, known := range d.shapes {
 		if known.shape == s {
 			return Type{Kind: s.kind, Name: known.name}
 		}
 	}
-	t.shapes[d] = append(t.shapes[d], shaped{shape: s})
-	for _, f := range t.flattened[d] {
+	d.shapes = append(d.shapes, shaped{shape: s})
+	for _, f := range d.fields {
 		t.finish(f.Type, s.kind)
 	}
 	return Type{Kind: s.kind}
@@ -120,7 +120,7 @@ func (t *translator) nameShapes(d *xmlDecl) {
 	rank := func(s shaped) int {
 		return slices.Index([]bool{s.root, s.shape == declared && s.key.Kind != "", s.kind == d.kind, true}, true)
 	}
-	shapes := t.shapes[d]
+	shapes := d.shapes
 	slices.SortStableFunc(shapes, func(a, b shaped) int { return rank(a) - rank(b) })
 	for i := range shapes {
 		shapes[i].name = d.schemaName
@@ -191,7 +191,7 @@ func (t *translator) addShaped(d *xmlDecl, s shaped) {
 		st.ID = derivedID(d.qualifiedName() + s.suffix())
 	}
 	names, ids := nameSet{}, map[uint16]bool{}
-	for _, draft := range t.flattened[d] {
+	for _, draft := range d.fields {
 		f := draft.Field
 		f.Name, f.Type = names.claim(draft.legalName), t.finish(draft.Type, s.kind)
 		if ids[f.ID] {

@@ -15,34 +15,12 @@ type translator struct {
 	named     map[string]*xmlDecl // the same, by schema name
 	typeNames nameSet
 
-	// Each declaration is read once, however often it is used.
-	flattened    map[*xmlDecl][]xmlField
-	sharedFields map[*xmlDecl]xmlField
-	aliases      map[*xmlDecl]Type // collections too
-	reading      map[*xmlDecl]bool // to find cycles
-	fieldCount   int
-
-	used   map[*xmlDecl]bool // by a field, an inline or a collection
-	shapes map[*xmlDecl][]shaped
-}
-
-func newTranslator(b *builder) *translator {
-	return &translator{
-		builder:      b,
-		named:        map[string]*xmlDecl{},
-		typeNames:    nameSet{},
-		flattened:    map[*xmlDecl][]xmlField{},
-		sharedFields: map[*xmlDecl]xmlField{},
-		aliases:      map[*xmlDecl]Type{},
-		reading:      map[*xmlDecl]bool{},
-		used:         map[*xmlDecl]bool{},
-		shapes:       map[*xmlDecl][]shaped{},
-	}
+	fieldCount int // in all the flattened declarations
 }
 
 // addXML adds the XML files among files, of which the last names the model.
 func (b *builder) addXML(files []*file) {
-	t := newTranslator(b)
+	t := &translator{builder: b, named: map[string]*xmlDecl{}, typeNames: nameSet{}}
 	for _, f := range files {
 		if f.xml != nil {
 			for _, imported := range f.imports {
@@ -60,7 +38,7 @@ func (b *builder) addXML(files []*file) {
 	}
 	t.chooseShapes(files)
 	for _, d := range t.decls {
-		for _, s := range t.shapes[d] {
+		for _, s := range d.shapes {
 			t.addShaped(d, s)
 		}
 	}

@@ -43,7 +43,7 @@ func (t *translator) resolve(at xmlNode, spelling string) Type {
 		at.report("unknown type %.80q; %s", spelling, t.suggestXML(at, spelling, typesOf, xmlScalarNames...))
 		return Type{}
 	}
-	t.used[d] = true
+	d.used = true
 	return t.typeOf(d)
 }
 
@@ -74,21 +74,21 @@ func (t *translator) typeOf(d *xmlDecl) Type {
 	if d.kind != "" {
 		return Type{Kind: d.kind, Name: d.schemaName}
 	}
-	if known, done := t.aliases[d]; done {
-		return known
+	if d.read {
+		return d.alias
 	}
-	if t.reading[d] {
+	if d.reading {
 		d.report("%s is defined by itself; base it on another type", d.name)
 		return Type{}
 	}
-	t.reading[d] = true
-	defer delete(t.reading, d)
+	d.reading = true
 	if d.Name == "collection" {
-		t.aliases[d] = t.collection(d)
+		d.alias = t.collection(d)
 	} else {
-		t.aliases[d] = t.resolve(d.xmlNode, d.require("base", "String"))
+		d.alias = t.resolve(d.xmlNode, d.require("base", "String"))
 	}
-	return t.aliases[d]
+	d.reading, d.read = false, true
+	return d.alias
 }
 
 func (t *translator) collection(d *xmlDecl) Type {
