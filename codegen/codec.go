@@ -47,7 +47,7 @@ func (v modelView) Append(t model.Type, to, x string) string {
 	return call(exported(string(t.Kind)), x)
 }
 
-// AppendSet is Append for an x that IsSet.
+// AppendSet is like Append, for an x that is known not to be zero. An optional is then present.
 func (v modelView) AppendSet(t model.Type, to, x string) string {
 	if t.Kind == model.OptionalKind {
 		return v.Append(*t.Elem, to, x+".Value")
@@ -83,7 +83,7 @@ func (v modelView) Read(t model.Type, from, x string) string {
 	return fmt.Sprintf("%s = %s.%s()", x, from, exported(string(t.Kind)))
 }
 
-// KeyCodec returns what tells the store of a key's type, which is nil for none.
+// KeyCodec returns the glue.Codec literal for a key's type. The type is nil if the collection has no keys.
 func (v modelView) KeyCodec(t *model.Type) string {
 	if t == nil {
 		return "glue.Codec[glue.NoKey]{}"
@@ -91,12 +91,12 @@ func (v modelView) KeyCodec(t *model.Type) string {
 	return v.codec(*t, "Compare: "+v.Comparer(*t))
 }
 
-// KeyCodecOf is KeyCodec for an entity's key.
+// KeyCodecOf returns the glue.Codec literal for an entity's key.
 func (v modelView) KeyCodecOf(entity *model.Struct) string {
 	return v.KeyCodec(new(entity.KeyField().Type))
 }
 
-// ItemCodec returns what tells the store of an item's type, which is nil in a set.
+// ItemCodec returns the glue.Codec literal for an item's type. The type is nil for a set, which has only keys.
 func (v modelView) ItemCodec(t *model.Type) string {
 	if t == nil {
 		return "glue.Codec[struct{}]{}"

@@ -33,7 +33,7 @@ func (v modelView) KeyType(entity *model.Struct) string {
 	return v.GoType(entity.KeyField().Type)
 }
 
-// TypeArguments returns those of the generic types that hold an entity.
+// TypeArguments returns an entity's key type and row type, as arguments for glue's generic types.
 func (v modelView) TypeArguments(entity *model.Struct) string {
 	return v.KeyType(entity) + ", fieldsOf" + v.GoName(entity.Name)
 }
@@ -63,11 +63,11 @@ type collectionView struct {
 type indexView struct {
 	fieldView
 	Accessor string
-	Of       model.Type // the field's, less any optional
-	Value    string     // the results of reading it from a row called f
+	Of       model.Type // the field's type, without any optional around it
+	Value    string     // Go that gives the field's value and presence, from a row called f
 }
 
-// Collections returns an entity's. A retired one is among them, for its items' sake.
+// Collections returns an entity's collection fields. It includes the retired ones, whose stored items must still load.
 func (v modelView) Collections(entity *model.Struct) (all []collectionView) {
 	for _, f := range entity.Fields {
 		if !f.Type.IsCollection() {

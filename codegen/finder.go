@@ -29,7 +29,7 @@ func (f *modelFinder) load(paths []string) (schemas []*model.Schema, err error) 
 	return schemas, errors.Join(failures...)
 }
 
-// loadFolder loads the models in dir, but for those that another of them imports.
+// loadFolder loads the models in dir, except those that another model there imports.
 func (f *modelFinder) loadFolder(dir string) ([]*model.Schema, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {

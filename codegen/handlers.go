@@ -31,7 +31,7 @@ type appView struct {
 	modelFrom typeName // the first type that showed which model it has
 }
 
-// method handles a message, or derives from an entity: its subject.
+// method is a handler or a derive hook. Its Subject is the message that it handles, or the entity that it derives from.
 type method struct {
 	Method, Subject, Reply string
 	Trait                  string // the field of glue.Handler that is true, if any

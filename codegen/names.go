@@ -39,8 +39,8 @@ func words(name string) []string {
 	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return r == '_' || r == '-' })
 }
 
-// quiet lowers a name in Java's style for constants, such as SELL_SHORT.
-func quiet(name string) string {
+// lowerShouted lower-cases a name that is in Java's style for constants, such as SELL_SHORT.
+func lowerShouted(name string) string {
 	if name == strings.ToUpper(name) {
 		return strings.ToLower(name)
 	}
@@ -67,7 +67,7 @@ func packageName(name string) string {
 	return name
 }
 
-// vetted are method names whose signatures "go vet" has opinions on.
+// vetted lists the method names whose signatures "go vet" has opinions on.
 var vetted = []string{
 	"As", "Format", "GobDecode", "GobEncode", "Is", "MarshalJSON", "MarshalXML", "ReadByte", "ReadFrom", "ReadRune", "Scan",
 	"Seek", "UnmarshalJSON", "UnmarshalXML", "UnreadByte", "UnreadRune", "Unwrap", "WriteByte", "WriteTo",
@@ -144,7 +144,7 @@ func nameAll(schema *model.Schema) names {
 	}
 	for _, e := range schema.Enums {
 		for _, c := range live(e.Constants) {
-			n.members[within{e.Name, c.Name}] = top.claim(n.types[e.Name] + exported(quiet(c.Name)))
+			n.members[within{e.Name, c.Name}] = top.claim(n.types[e.Name] + exported(lowerShouted(c.Name)))
 		}
 	}
 	return n

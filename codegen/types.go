@@ -118,7 +118,7 @@ func (v modelView) contains(t model.Type, kinds ...model.Kind) bool {
 // HasSlices reports whether copying a value would share memory.
 func (v modelView) HasSlices(t model.Type) bool { return v.contains(t, model.ListKind, model.Bytes) }
 
-// IsSlice reports whether the Go type is one.
+// IsSlice reports whether the Go type is a slice.
 func (v modelView) IsSlice(t model.Type) bool { return strings.HasPrefix(v.GoType(t), "[]") }
 
 // HasOrder reports whether Comparer can order a value.

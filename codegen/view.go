@@ -24,7 +24,7 @@ func newModelView(schema *model.Schema) modelView {
 	return modelView{Schema: schema, Package: packageName(namespace[len(namespace)-1]), names: nameAll(schema)}
 }
 
-// GoName returns that of a type.
+// GoName returns the Go name of a type in the model.
 func (v modelView) GoName(name string) string { return v.names.types[name] }
 
 // fieldView is a field, and its name in Go.
@@ -41,7 +41,7 @@ func (v modelView) Fields(s *model.Struct) (fields []fieldView) {
 	return fields
 }
 
-// ByID is Fields in the order of encoding. Equal messages must have equal
+// ByID returns a struct's live fields in the order of encoding. Equal messages must have equal
 // bytes, however the model is rearranged, for a timer to be found by its message.
 func (v modelView) ByID(s *model.Struct) []fieldView {
 	return slices.SortedFunc(slices.Values(v.Fields(s)), func(a, b fieldView) int { return cmp.Compare(a.ID, b.ID) })

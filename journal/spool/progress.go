@@ -21,7 +21,7 @@ const (
 type Delivery struct {
 	Acked    uint64 // the sequence of the last message that the app has acked
 	Cluster  uint64 // a hash of the id of the cluster that acked it
-	Runs     []Run  // the runs that the app still has marks for, oldest first
+	Runs     []Run  // the runs that the app still has watermarks for, oldest first
 	Anchored bool   // the app keeps a tombstone for an earlier run
 }
 

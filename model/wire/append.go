@@ -158,7 +158,7 @@ func AppendArray(b []byte, n int) []byte {
 }
 
 // Fields is a map being appended, whose header counts the fields as they come.
-// That is always in its shortest form, so a message's bytes, by which timers
+// The header is always in its shortest form, so a message's bytes, by which timers
 // and idempotency keys know it, do not change when its model gains fields.
 type Fields struct{ header int }
 
@@ -176,7 +176,7 @@ func (f Fields) Add(b []byte, id uint16) []byte {
 	return append(b, byte(id))
 }
 
-// AddShort is Add for an id below 128, among at most 15 fields. It is small enough to inline.
+// AddShort is like Add, for an id below 128 in a map of at most 15 fields. It is small enough to inline.
 func (f Fields) AddShort(b []byte, id uint8) []byte {
 	b[f.header]++
 	return append(b, id)

@@ -24,7 +24,7 @@ func (r *Reader) integer(tag byte) (v uint64, isNegative bool) {
 	return 0, false
 }
 
-// Uint reads an unsigned integer that must fit in so many bits, 8 or more.
+// Uint reads an unsigned integer that must fit in the given number of bits, which is 8 or more.
 func (r *Reader) Uint(bits uint) uint64 {
 	switch rest := r.data[r.next:]; {
 	case len(rest) > 0 && rest[0] < fixMap:
@@ -52,7 +52,7 @@ func (r *Reader) anyUint(bits uint) uint64 {
 	return v
 }
 
-// Int reads a signed integer that must fit in so many bits.
+// Int reads a signed integer that must fit in the given number of bits.
 func (r *Reader) Int(bits uint) int64 {
 	if rest := r.data[r.next:]; len(rest) > 0 && rest[0] < fixMap {
 		r.next++
@@ -75,7 +75,7 @@ func (r *Reader) overflow(v uint64, isNegative bool, kind string, bits uint) {
 }
 
 // Float64 reads a number. It takes integers too, because many encoders write
-// whole numbers so.
+// whole numbers as integers.
 func (r *Reader) Float64() float64 {
 	if rest := r.data[r.next:]; len(rest) > 8 && rest[0] == tagDouble {
 		r.next += 9
@@ -100,7 +100,7 @@ func (r *Reader) anyFloat() float64 {
 	return float64(v)
 }
 
-// Float32 reads a number, rounding a wider one.
+// Float32 reads a number, and rounds it if it is a float64.
 func (r *Reader) Float32() float32 {
 	if r.More() && r.data[r.next] == tagFloat {
 		r.next++

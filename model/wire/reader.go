@@ -53,7 +53,7 @@ func (r *Reader) Rest() []byte { return r.take(len(r.data) - r.next) }
 // Err returns the first error.
 func (r *Reader) Err() error { return r.err }
 
-// Finish returns the first error, counting unread bytes as one.
+// Finish returns the first error, and treats unread bytes as an error.
 func (r *Reader) Finish() error {
 	if r.More() {
 		r.At("").Fail(fmt.Errorf("%d stray bytes follow the value", len(r.data)-r.next))
@@ -156,7 +156,7 @@ func (r *Reader) Inline(room []byte) uint8 {
 // Array reads an array's header and returns its length.
 func (r *Reader) Array() int { return r.header(fixArray, array16, "a list") }
 
-// Tuple reads the header of an array that must have a length.
+// Tuple reads the header of an array that must have the given length.
 func (r *Reader) Tuple(length int) {
 	if n := r.Array(); n != length {
 		r.Fail(fmt.Errorf("want a list of %d, found one of %d", length, n))

@@ -33,7 +33,8 @@ func (r *Reader) Value() []byte {
 	return r.data[start:r.next]
 }
 
-// skipCounted passes over a value whose length follows its tag, as far as those that it holds.
+// skipCounted passes over a value whose length follows its tag. For a map or an array it passes
+// only the header, and returns how many values follow.
 func (r *Reader) skipCounted() (holds uint64) {
 	switch tag := r.data[r.next]; {
 	case tag == map16, tag == map32:
@@ -73,7 +74,7 @@ var shapes = func() (all [256]shape) {
 	return all
 }()
 
-// SeekField reads a map of fields as far as the value of one, and reports whether it is there.
+// SeekField reads a map of fields up to the value of the field with an id, and reports whether it found the field.
 func (r *Reader) SeekField(id uint16) bool {
 	for n := r.Map(); n > 0 && r.err == nil; n-- {
 		if r.Uint(16) == uint64(id) {

@@ -24,8 +24,8 @@ const (
 
 	// A capturer takes over a sink that has not moved for its window and so long.
 	// Each takeover that fails doubles that, since the other's commits may be slow.
-	firstPatience   = 2 * time.Second
-	longestPatience = time.Minute
+	firstTakeoverDelay   = 2 * time.Second
+	longestTakeoverDelay = time.Minute
 
 	// Nor does it before three times the sink's last step, if that took up to so long.
 	slowestPace = 5 * time.Second
@@ -52,17 +52,17 @@ type capturer struct {
 	pending *Batch // it is kept through failures, because the state has moved on
 	cutAt   time.Time
 
-	standing bool // by, while another writes
-	tookOver bool // and has yet to commit
-	patience time.Duration
-	pace     time.Duration // how long the sink took over its last step
-	behindAt time.Time     // since when the sink has answered, unmoved, from before the node's history
-	ahead    bool          // the log has said that the sink is ahead
+	standingBy    bool // another capturer is writing
+	tookOver      bool // this capturer has taken over, and has yet to commit
+	takeoverDelay time.Duration
+	pace          time.Duration // how long the sink took over its last step
+	behindAt      time.Time     // since when the sink has answered, unmoved, from before the node's history
+	ahead         bool          // the log has said that the sink is ahead
 }
 
 // step does the next thing, or waits a little for there to be one.
 func (c *capturer) step(ctx context.Context) error {
-	if !c.known || c.standing {
+	if !c.known || c.standingBy {
 		if err := c.ask(ctx); err != nil {
 			return err
 		}
@@ -96,17 +96,17 @@ func (c *capturer) ask(ctx context.Context) error {
 		c.note(now)
 	case now != c.sunk:
 		if c.tookOver {
-			c.patience = min(2*c.patience, longestPatience)
+			c.takeoverDelay = min(2*c.takeoverDelay, longestTakeoverDelay)
 		}
-		if !c.standing && now != (Checkpoint{}) {
+		if !c.standingBy && now != (Checkpoint{}) {
 			c.log.Info("another capturer has moved the sink, so this one stands by", "record", now.Record)
 		}
 		c.pending = nil
 		c.tookOver = false
-		c.standing = now != Checkpoint{}
+		c.standingBy = now != Checkpoint{}
 		c.note(now)
 	}
-	c.asked, c.patience = true, max(c.patience, firstPatience)
+	c.asked, c.takeoverDelay = true, max(c.takeoverDelay, firstTakeoverDelay)
 	return nil
 }
 
@@ -125,7 +125,7 @@ func (c *capturer) commit(ctx context.Context) error {
 	err := c.sink.Commit(ctx, c.pending)
 	c.known = err == nil
 	if err == nil {
-		c.patience, c.tookOver = firstPatience, false
+		c.takeoverDelay, c.tookOver = firstTakeoverDelay, false
 		c.committed()
 	} else if errors.Is(err, ErrMoved) {
 		return pace.Sleep(ctx, journalPoll)
@@ -159,27 +159,27 @@ func (c *capturer) prepare(ctx context.Context) error {
 		return fmt.Errorf("%w: it has the rows of cluster %.60q, and %s is of cluster %q", ErrForeign, c.sunk.Cluster, folder.Dir, folder.Node.Cluster)
 	case c.sunk.Record < folder.First():
 		return c.catchUp(ctx)
-	case c.standing && c.source.record() > c.sunk.Record && c.isPatient():
+	case c.standingBy && c.source.record() > c.sunk.Record && c.waitsToTakeOver():
 		return pace.Sleep(ctx, sinkPoll) // the sink will soon pass the state, which spares loading it again
 	}
 	if found, err := c.find(ctx); !found {
 		return err
 	}
-	if c.standing {
+	if c.standingBy {
 		if c.source.folder.End() == c.sunk.Record {
 			c.movedAt = time.Now()
 		}
-		if c.isPatient() && !c.options.Once || c.source.folder.End() == c.sunk.Record {
+		if c.waitsToTakeOver() && !c.options.Once || c.source.folder.End() == c.sunk.Record {
 			return pace.Sleep(ctx, sinkPoll)
 		}
-		c.standing, c.tookOver = false, true
+		c.standingBy, c.tookOver = false, true
 		c.log.Info("the sink has stopped moving, so this capturer takes over", "record", c.sunk.Record)
 	}
 	return c.gather(ctx)
 }
 
-func (c *capturer) isPatient() bool {
-	return time.Since(c.movedAt) < c.options.Window+max(c.patience, 3*c.pace)
+func (c *capturer) waitsToTakeOver() bool {
+	return time.Since(c.movedAt) < c.options.Window+max(c.takeoverDelay, 3*c.pace)
 }
 
 // find brings the state to the sink's checkpoint, and reports whether the journal has that.
@@ -198,7 +198,7 @@ func (c *capturer) find(ctx context.Context) (bool, error) {
 	case c.options.Once:
 		return false, fmt.Errorf("the sink is at record %d of epoch %d, ahead of %s, which is at record %d of epoch %d",
 			c.sunk.Record, c.sunk.Epoch, folder.Dir, here.Record, here.Epoch)
-	case !c.ahead && !c.standing:
+	case !c.ahead && !c.standingBy:
 		c.ahead = true
 		c.log.Warn("the sink is ahead of this node, so capture waits", "sink_record", c.sunk.Record, "record", here.Record)
 	}
@@ -217,7 +217,7 @@ func (c *capturer) catchUp(ctx context.Context) error {
 	if c.behindAt.IsZero() {
 		c.behindAt = time.Now()
 	}
-	if !c.options.Once && time.Since(c.behindAt) < 2*c.options.Window+3*firstPatience {
+	if !c.options.Once && time.Since(c.behindAt) < 2*c.options.Window+3*firstTakeoverDelay {
 		c.known = false
 		return pace.Sleep(ctx, sinkPoll)
 	}
@@ -236,7 +236,7 @@ func (c *capturer) startAgain(ctx context.Context, level slog.Level, why string)
 	}
 	c.changes.reset()
 	c.cut(true)
-	c.standing = false
+	c.standingBy = false
 	c.hold.move(c.pending.Through)
 	c.hold.place() // the commit may be a long one
 	return nil

@@ -12,7 +12,7 @@ const (
 	maxConflatedChanges = 1 << 20
 )
 
-// changeList gathers a batch's changes. To conflate, it marks each row with the index
+// changeList gathers a batch's changes. To conflate, it tags each row with the index
 // of its change, so only one list can be doing that at a time.
 type changeList struct {
 	conflates bool
@@ -31,9 +31,9 @@ func (l *changeList) add(c Change) {
 		l.changes = append(l.changes, c)
 		return
 	}
-	i := int(c.row.Mark)
+	i := int(c.row.Tag)
 	if i >= len(l.changes) || l.changes[i].row != c.row {
-		c.row.Mark, l.changes = int32(len(l.changes)), append(l.changes, c)
+		c.row.Tag, l.changes = int32(len(l.changes)), append(l.changes, c)
 		return
 	}
 	switch first := &l.changes[i]; {

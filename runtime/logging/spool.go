@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	patience        = 50 * time.Millisecond // half the shortest silence for which a node is given up
+	writeTimeout    = 50 * time.Millisecond // half the shortest silence for which a node is given up
 	maxSpooledBytes = 256 << 10
 )
 
@@ -28,7 +28,7 @@ func (s *spool) Write(line []byte) (int, error) {
 	if drained := s.add(line); drained != nil {
 		select {
 		case <-drained:
-		case <-time.After(patience):
+		case <-time.After(writeTimeout):
 			s.mutex.Lock()
 			s.stalled = s.drained == drained
 			s.mutex.Unlock()

@@ -15,7 +15,7 @@ import (
 
 const (
 	tandemModule = "github.com/tandem-platform/tandem"
-	unknown      = "(devel)" // as the go command has it
+	unknown      = "(devel)" // the go command's word for a build with no version
 )
 
 var program string // set by the linker
@@ -61,8 +61,8 @@ func versions(info *debug.BuildInfo, given string) (own, tandem string) {
 	return own, unknown
 }
 
-// versionOf takes a module that a folder replaces for the version that go.mod
-// requires, unless that is one of the placeholders for none.
+// versionOf returns a module's version. If a folder replaces the module, the version is the one that
+// go.mod requires. The placeholders that stand for no version count as unknown.
 func versionOf(module *debug.Module) string {
 	if module.Replace != nil && module.Replace.Version != "" && module.Replace.Version != unknown {
 		return module.Replace.Version

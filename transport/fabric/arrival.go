@@ -58,11 +58,11 @@ func (s *sorter) read(body []byte) transport.Message {
 	return m
 }
 
-// gap returns an error if something was lost between the source's mark and the arrival.
-func (a *arrival) gap(mark transport.Position) error {
+// gap returns an error if something was lost between the source's watermark and the arrival.
+func (a *arrival) gap(watermark transport.Position) error {
 	lost, seq := a.lost, a.message.Position.Seq
-	if a.counted && mark.Seq != 0 && seq > mark.Seq {
-		lost = seq - mark.Seq - 1
+	if a.counted && watermark.Seq != 0 && seq > watermark.Seq {
+		lost = seq - watermark.Seq - 1
 	}
 	if lost == 0 {
 		return nil

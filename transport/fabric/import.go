@@ -124,7 +124,7 @@ func (in *inlet) openReader() (Reader, error) {
 	return reader, err
 }
 
-// source names are the same on every shard, since a reshard moves marks by name. The
+// source names are the same on every shard, since a reshard moves watermarks by name. The
 // exception is plain JSON on a queue, which each shard numbers for itself.
 func (in *inlet) source(key string) (*source, error) {
 	if found := in.sources[key]; found != nil {
@@ -186,14 +186,14 @@ func (in *inlet) forward(records []Record) error {
 }
 
 func (in *inlet) deliver(from *source, a *arrival) error {
-	at, mark := &a.message.Position, from.last
+	at, watermark := &a.message.Position, from.last
 	if a.source == "" {
-		*at = transport.Position{Epoch: 1, Seq: mark.Seq + 1}
-	} else if !at.After(mark) {
+		*at = transport.Position{Epoch: 1, Seq: watermark.Seq + 1}
+	} else if !at.After(watermark) {
 		return nil
 	}
 	from.last = *at
-	if gap := a.gap(mark); gap != nil {
+	if gap := a.gap(watermark); gap != nil {
 		in.log.Error("messages are missing", "error", gap)
 		if err := from.Report(in.life, transport.Position{Epoch: at.Epoch, Seq: at.Seq - 1}, gap); err != nil {
 			return err

@@ -21,7 +21,7 @@ const windowBytes = 4 << 20
 type outlet struct {
 	channel *Channel
 	outage  outage
-	tail    transport.Position // at first
+	tail    transport.Position // the publisher's last message in the topic, when the outlet was made
 	onHeld  func(transport.Position)
 	// checkTail, if it is set, may refuse the tail that is found after a failure.
 	checkTail func(transport.Position) error

@@ -11,7 +11,7 @@ import (
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
-const maxMarks = 1 << 16
+const maxWatermarks = 1 << 16
 
 // ErrUnreadable is the error for a record that holds no message of the channel.
 var ErrUnreadable = errors.New("a record cannot be read")
@@ -21,18 +21,18 @@ var ErrUnreadable = errors.New("a record cannot be read")
 // JSON from a queue may be repeated, and any message from NSQ may be repeated or reordered. A
 // Subscriber is for one goroutine at a time.
 type Subscriber struct {
-	sorter  sorter
-	name    string
-	outage  outage
-	marks   Marks // but for source, whose mark is kept at hand
-	source  string
-	mark    transport.Position
-	reader  Reader // nil between connections
-	records []Record
-	next    arrival // if ready
-	ready   bool
-	owing   bool // Next has returned something since Ack
-	closed  bool
+	sorter     sorter
+	name       string
+	outage     outage
+	watermarks Marks // of every source but the current one, which is in watermark
+	source     string
+	watermark  transport.Position
+	reader     Reader // nil between connections
+	records    []Record
+	next       arrival // if ready
+	ready      bool
+	owing      bool // Next has returned something since Ack
+	closed     bool
 
 	// Of a queue's records, from this reader: taken >= acked >= told.
 	taken, acked, told int
@@ -42,9 +42,9 @@ type Subscriber struct {
 func (c *Channel) Subscribe(ctx context.Context, options Options) (*Subscriber, error) {
 	s := &Subscriber{
 		sorter: sorter{channel: c}, name: cmp.Or(options.Name, nameOf(c.name.Model, c.name.Name)),
-		outage: outage{log: c.logTo(options.Logger), what: "consume"}, marks: Marks{},
+		outage: outage{log: c.logTo(options.Logger), what: "consume"}, watermarks: Marks{},
 	}
-	maps.Copy(s.marks, options.After)
+	maps.Copy(s.watermarks, options.After)
 	if err := checkName(s.name); err != nil {
 		return nil, err
 	} else if err := s.connect(ctx); err != nil {
@@ -59,7 +59,7 @@ func (s *Subscriber) connect(ctx context.Context) error {
 		return s.sorter.channel.topic.NewReader(ctx, Reading{
 			Consumer: s.name,
 			Logger:   s.outage.log,
-			Resume:   func(_ context.Context, lane string) (transport.Position, error) { return s.marks[lane], nil },
+			Resume:   func(_ context.Context, lane string) (transport.Position, error) { return s.watermarks[lane], nil },
 		})
 	})
 	if err == nil {
@@ -95,7 +95,7 @@ func (s *Subscriber) Buffered() bool {
 		if s.next.source != s.source {
 			s.turnTo(s.next.source)
 		}
-		if a := &s.next; a.filler || a.source != "" && !a.message.Position.After(s.mark) {
+		if a := &s.next; a.filler || a.source != "" && !a.message.Position.After(s.watermark) {
 			s.take(a)
 			if !s.owing {
 				s.Ack() // or a run of repeats could fill a queue's window
@@ -112,21 +112,21 @@ func (s *Subscriber) take(a *arrival) {
 		s.taken++
 	}
 	s.records = s.records[1:]
-	if a.source == "" || !a.message.Position.After(s.mark) {
+	if a.source == "" || !a.message.Position.After(s.watermark) {
 		return
 	}
-	if err := a.gap(s.mark); err != nil {
+	if err := a.gap(s.watermark); err != nil {
 		s.outage.log.Error("messages are missing", "error", err)
 	}
-	s.mark = a.message.Position
+	s.watermark = a.message.Position
 }
 
-// turnTo brings marks up to date. Past the limit, a new source's repeats are not dropped.
+// turnTo brings watermarks up to date. Past the limit, a new source's repeats are not dropped.
 func (s *Subscriber) turnTo(source string) {
-	if _, known := s.marks[s.source]; known || s.mark.Seq != 0 && len(s.marks) < maxMarks {
-		s.marks[s.source] = s.mark
+	if _, known := s.watermarks[s.source]; known || s.watermark.Seq != 0 && len(s.watermarks) < maxWatermarks {
+		s.watermarks[s.source] = s.watermark
 	}
-	s.source, s.mark = source, s.marks[source]
+	s.source, s.watermark = source, s.watermarks[source]
 }
 
 func (s *Subscriber) refill(ctx context.Context) (err error) {
@@ -152,7 +152,7 @@ func (s *Subscriber) refill(ctx context.Context) (err error) {
 // to resume from there.
 func (s *Subscriber) Marks() Marks {
 	s.turnTo(s.source)
-	return maps.Clone(s.marks)
+	return maps.Clone(s.watermarks)
 }
 
 // Ack lets a queue discard every message that Next has returned. The ack leaves

@@ -13,7 +13,7 @@ import (
 	"github.com/tandem-platform/tandem/model"
 )
 
-// members returns those of an array or an object, in order.
+// members returns the values in an array or an object, in order.
 func (j journalCheck) members(text json.RawMessage) (values []json.RawMessage) {
 	in := json.NewDecoder(bytes.NewReader(text))
 	for first, _ := in.Token(); in.More(); {

@@ -16,7 +16,7 @@ import (
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
-// node is a real one, running alone in this process.
+// node is a real node, running alone in this process.
 type node struct {
 	t       *testing.T
 	dir     string

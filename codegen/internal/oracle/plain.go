@@ -8,13 +8,13 @@ import (
 	"github.com/tandem-platform/tandem/model"
 )
 
-// entity is one in plain Go. A field that has never been set is missing.
+// entity is an entity of the model, in plain Go. A field that has never been set is missing.
 type entity struct {
 	fields      map[string]reflect.Value
 	collections map[string][]item
 }
 
-// item is in any kind of collection. Those with keys are kept in their order.
+// item is a member of any kind of collection. Items with keys are kept in order of key.
 type item struct {
 	key, value reflect.Value
 	entity     *entity
@@ -39,7 +39,7 @@ func search(items []item, key reflect.Value) (int, bool) {
 	return slices.BinarySearchFunc(items, key, func(it item, key reflect.Value) int { return compare(it.key, key) })
 }
 
-// indexed returns the entities that have a field, each with that in place of its key, as an index orders them.
+// indexed returns the entities that have a field, each keyed by that field, as an index orders them.
 func indexed(items []item, f model.Field) (sorted []item) {
 	for _, it := range items {
 		value := it.entity.fields[f.Name]

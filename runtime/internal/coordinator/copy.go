@@ -51,8 +51,8 @@ func (c *coordinator) copy(ctx context.Context, first move.Step, from, to *membe
 	return err
 }
 
-// shed has some shards delete what they have handed over.
-func (c *coordinator) shed(ctx context.Context, members []*member) error {
+// cleanUp has some shards delete what they have handed over.
+func (c *coordinator) cleanUp(ctx context.Context, members []*member) error {
 	err := c.enter(ctx, move.CleaningUp)
 	if err != nil {
 		return err

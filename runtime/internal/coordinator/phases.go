@@ -26,7 +26,7 @@ func (c *coordinator) carryOn(ctx context.Context) error {
 		err = c.durably(ctx, c.members, c.copyTo)
 	}
 	if err == nil {
-		err = c.durably(ctx, c.members, c.shed)
+		err = c.durably(ctx, c.members, c.cleanUp)
 	}
 	// Shard 0 commits last, since until then it remembers the shards that are being removed.
 	if err == nil {

@@ -107,7 +107,7 @@ func Handler(dir string, security *secure.Server, log *slog.Logger) http.Handler
 		if err != nil {
 			return Value{}, http.StatusBadRequest, err
 		}
-		if old.Epoch == 0 && isCrowded(dir) {
+		if old.Epoch == 0 && isFull(dir) {
 			return Value{}, http.StatusInsufficientStorage, fmt.Errorf("this witness has its limit of %d registers", maxRegisters)
 		}
 		value, err := register.Swap(old, next)
@@ -131,7 +131,7 @@ func parseSwap(r *http.Request) (old, next Value, err error) {
 	return old, next, err
 }
 
-func isCrowded(dir string) bool {
+func isFull(dir string) bool {
 	const filesPerRegister = 2 // its value and its lock
 	entries, _ := os.ReadDir(dir)
 	return len(entries) >= filesPerRegister*maxRegisters

@@ -57,8 +57,8 @@ func (f *Folder) End() uint64 {
 // Settle gives a running node a moment to say that the records which it has now
 // are stable. So whatever it had acked, and written, before the call can be read after it.
 func (f *Folder) Settle(ctx context.Context) error {
-	const patience, pause = time.Second, 10 * time.Millisecond
-	for goal, waited := f.Last, time.Duration(0); f.End() < goal && waited < patience; waited += pause {
+	const timeout, pause = time.Second, 10 * time.Millisecond
+	for goal, waited := f.Last, time.Duration(0); f.End() < goal && waited < timeout; waited += pause {
 		if err := pace.Sleep(ctx, pause); err != nil {
 			return err
 		} else if err := f.Refresh(); err != nil {

@@ -11,8 +11,8 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/store"
 )
 
-// mark is how far a source's messages have been processed.
-type mark struct {
+// watermark is how far a source's messages have been processed.
+type watermark struct {
 	position journal.Position
 	instance uint64
 }

@@ -15,8 +15,8 @@ type Row struct {
 	// Serial tells apart all the rows that a State has had. It is the same
 	// whenever the same records are read from the same snapshot.
 	Serial uint64
-	// Mark is for the reader's own use. It spares a map by row.
-	Mark int32
+	// Tag is for the reader's own use. It spares a map by row.
+	Tag int32
 
 	slot      uint32
 	live      bool

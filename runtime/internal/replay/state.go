@@ -30,7 +30,7 @@ type State struct {
 
 	tables   map[int64]*Table
 	values   map[string]*model.Struct
-	sources  map[string]mark
+	sources  map[string]watermark
 	outboxes map[uint32]*outbox
 	serial   uint64
 	loaded   bool // the snapshot has ended, so every row comes after its owner
@@ -44,7 +44,7 @@ type State struct {
 
 // NewState returns a state that awaits a snapshot's chunks, and then Loaded.
 func NewState() *State {
-	return &State{Time: time.Unix(0, 0).UTC(), Segments: retained.Table{}, tables: map[int64]*Table{}, sources: map[string]mark{}, outboxes: map[uint32]*outbox{}}
+	return &State{Time: time.Unix(0, 0).UTC(), Segments: retained.Table{}, tables: map[int64]*Table{}, sources: map[string]watermark{}, outboxes: map[uint32]*outbox{}}
 }
 
 // Restore applies a chunk of a snapshot.
@@ -125,7 +125,7 @@ func (s *State) apply(ops []byte) error {
 			op.ApplyToSegments(code, in, s.Segments)
 		case op.Watermark:
 			name := in.Text()
-			s.sources[name] = mark{journal.ReadPosition(in), in.Uint(64)}
+			s.sources[name] = watermark{journal.ReadPosition(in), in.Uint(64)}
 		case op.Forget:
 			delete(s.sources, in.Text())
 		case op.Model:

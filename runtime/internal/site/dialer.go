@@ -40,7 +40,7 @@ func (d *dialer) advance() {
 		}
 	}
 	allTried := !slices.ContainsFunc(d.calls, func(c call) bool { return !c.tried })
-	if allTried || s.env.Now() >= s.timeouts().patience() {
+	if allTried || s.env.Now() >= s.timeouts().siteWait() {
 		s.replica.Sites.Consulted()
 	}
 }

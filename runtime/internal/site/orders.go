@@ -32,14 +32,14 @@ func (s *Site) Switch(done func(error)) {
 		done(errNoStandby)
 		return
 	}
-	patience := s.timeouts().patience()
+	siteWait := s.timeouts().siteWait()
 	switch l := s.shipper.link; {
 	case l == nil || l.Silence() > s.timeouts().doubt():
 		done(errNoStandby)
 	case !l.ready:
 		done(errors.New("the standby site is not ready: it is starting, is being sent a snapshot, or cannot reach its witness"))
-	case s.shipper.lag().Micros > patience.Microseconds():
-		done(fmt.Errorf("the standby site is over %v behind, and clients would wait while it caught up", patience))
+	case s.shipper.lag().Micros > siteWait.Microseconds():
+		done(fmt.Errorf("the standby site is over %v behind, and clients would wait while it caught up", siteWait))
 	default:
 		s.beginOrder(false, done)
 	}

@@ -99,7 +99,7 @@ func (t timeouts) gather() time.Duration    { return time.Duration(t) / 100 } //
 func (t timeouts) heartbeat() time.Duration { return time.Duration(t) / 50 }
 func (t timeouts) redial() time.Duration    { return time.Duration(t) / 20 }
 func (t timeouts) doubt() time.Duration     { return time.Duration(t) / 5 }     // of silence, after which a link is in doubt
-func (t timeouts) patience() time.Duration  { return time.Duration(t) * 2 / 5 } // for the other site, on starting or switching
+func (t timeouts) siteWait() time.Duration  { return time.Duration(t) * 2 / 5 } // for the other site, on starting or switching
 
 func (s *Site) timeouts() timeouts { return timeouts(s.env.Limits.SiteTimeout) }
 

@@ -21,8 +21,8 @@ const (
 	idleTimeout   = 20 * time.Second
 	closeTimeout  = time.Second
 
-	// consumerMark stands for a reader's name in an address, so that each shard has its own queue.
-	consumerMark = "{consumer}"
+	// consumerPlaceholder stands for a reader's name in an address, so that each shard has its own queue.
+	consumerPlaceholder = "{consumer}"
 )
 
 // Driver returns the driver for amqp:// and amqps://.
@@ -49,7 +49,7 @@ type connection struct {
 	session *goamqp.Session
 }
 
-// connect calls attach to make the connection's one link.
+// connect opens a connection and a session, and calls attach to make their one link.
 func (b *broker) connect(ctx context.Context, attach func(context.Context, *connection) error) (*connection, error) {
 	return dial.First(ctx, b.Address, func(ctx context.Context, socket net.Conn, host string) (_ *connection, err error) {
 		options := &goamqp.ConnOptions{IdleTimeout: idleTimeout, SASLType: goamqp.SASLTypeAnonymous()}
@@ -83,8 +83,8 @@ func (c *connection) Close() {
 // target returns the address to which a writer sends.
 func (b *broker) target(ctx context.Context, c *connection) (string, error) {
 	switch {
-	case strings.Contains(b.Topic, consumerMark):
-		return "", errors.New("an address with " + consumerMark + " can only be read")
+	case strings.Contains(b.Topic, consumerPlaceholder):
+		return "", errors.New("an address with " + consumerPlaceholder + " can only be read")
 	case !c.isRabbitMQ():
 		return b.Topic, nil
 	case isRabbitAddress(b.Topic):
@@ -95,7 +95,7 @@ func (b *broker) target(ctx context.Context, c *connection) (string, error) {
 
 // source returns the address from which a reader receives.
 func (b *broker) source(ctx context.Context, c *connection, consumer string) (string, error) {
-	address, queue := strings.ReplaceAll(b.Topic, consumerMark, consumer), strings.ReplaceAll(b.Params["queue"], consumerMark, consumer)
+	address, queue := strings.ReplaceAll(b.Topic, consumerPlaceholder, consumer), strings.ReplaceAll(b.Params["queue"], consumerPlaceholder, consumer)
 	switch declares := c.isRabbitMQ() && !isRabbitAddress(address); {
 	case declares && queue == "":
 		return c.declare(ctx, address, address+"."+consumer)

@@ -22,7 +22,7 @@ func isRabbitAddress(topic string) bool {
 }
 
 // declare makes an exchange and, unless its name is empty, a queue that gets all
-// that is sent there. Either may exist. It returns the address of the last.
+// that is sent there. Either may exist. It returns the queue's address, or else the exchange's.
 func (c *connection) declare(ctx context.Context, exchange, queue string) (address string, err error) {
 	// The library sends a receiver's credit in the background, and RabbitMQ ends a
 	// session whose request overtakes that. Attaching the receiver first makes it rare.

@@ -25,7 +25,7 @@ import (
 )
 
 const (
-	patience      = 10 * time.Second
+	answerTimeout = 10 * time.Second
 	maxPartitions = 1024
 )
 
@@ -38,7 +38,7 @@ func Driver() fabric.Driver {
 
 type broker struct {
 	topic      string
-	partitions int // with which to make it, if any
+	partitions int // how many to give the topic if it must be made; zero for never making it
 	options    []kgo.Opt
 }
 
@@ -103,9 +103,9 @@ func (b *broker) describe(ctx context.Context, client *kgo.Client) (layout, erro
 	return b.lookUp(ctx, client)
 }
 
-// lookUp asks for itself, since kadm would answer from a cache.
+// lookUp sends its own metadata request, since kadm would answer from a cache.
 func (b *broker) lookUp(ctx context.Context, client *kgo.Client) (layout, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	request := kmsg.NewPtrMetadataRequest()
 	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &b.topic}}

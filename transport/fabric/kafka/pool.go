@@ -8,7 +8,7 @@ import (
 )
 
 // fetchPool lets a client reuse what it decodes fetches into. A node's heap is
-// small, so without it the garbage collector would hardly rest.
+// small, so without the pool the garbage collector would run almost constantly.
 type fetchPool struct {
 	records slicePool[kgo.Record]
 	bytes   slicePool[byte]

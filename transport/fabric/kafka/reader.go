@@ -30,7 +30,7 @@ type reader struct {
 	lanes     []lane
 	checkedAt time.Time
 	records   []fabric.Record
-	lent      kgo.Fetches // what those are made of
+	lent      kgo.Fetches // the pooled memory that records points into
 }
 
 type lane struct {
@@ -61,14 +61,14 @@ func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Rea
 }
 
 func (r *reader) assign(ctx context.Context, from fabric.Reading) error {
-	var marks []int64 // first, so that what is known of the partitions is later
+	var watermarks []int64 // read before the partitions' offsets, so that those are no older
 	for p := range r.layout.partitions {
 		r.lanes = append(r.lanes, lane{name: fmt.Sprintf("%d@%v", p, r.layout.id)})
-		mark, err := from.Resume(ctx, r.lanes[p].name)
+		watermark, err := from.Resume(ctx, r.lanes[p].name)
 		if err != nil {
 			return err
 		}
-		marks = append(marks, int64(mark.Seq))
+		watermarks = append(watermarks, int64(watermark.Seq))
 	}
 	topic, admin := r.broker.topic, kadm.NewClient(r.client)
 	starts, err := admin.ListStartOffsets(ctx, topic)
@@ -81,7 +81,7 @@ func (r *reader) assign(ctx context.Context, from fabric.Reading) error {
 	}
 	offsets := map[int32]kgo.Offset{}
 	for p := range int32(r.layout.partitions) {
-		next := marks[p]
+		next := watermarks[p]
 		start := starts[topic][p].Offset
 		end := ends[topic][p].Offset
 		if next > end {

@@ -24,7 +24,7 @@ const (
 	tailFormat = "tandem/1 %d:%d"
 
 	defaultBatchBytes = 1_000_000 // for a topic whose limit may not be read
-	framingBytes      = 1 << 10   // of a batch with one record, at most
+	framingBytes      = 1 << 10   // the most that a batch with one record adds to its body
 	busyDelay         = 2 * time.Millisecond
 )
 
@@ -54,7 +54,7 @@ func (b *broker) NewWriter(ctx context.Context, publisher string) (fabric.Writer
 	}
 	w.maxBody = batchBytes - framingBytes
 	w.client, err = b.connect(
-		kgo.TransactionalID(w.id), kgo.TransactionTimeout(2*patience), kgo.ConcurrentTransactionsBackoff(busyDelay),
+		kgo.TransactionalID(w.id), kgo.TransactionTimeout(2*answerTimeout), kgo.ConcurrentTransactionsBackoff(busyDelay),
 		// Later versions change the epoch at each commit, and the client does not say which kind a request must be.
 		kgo.MaxVersions(kversion.V3_7_0()),
 		kgo.DefaultProduceTopic(b.topic), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchMaxBytes(int32(batchBytes)),
@@ -63,7 +63,7 @@ func (b *broker) NewWriter(ctx context.Context, publisher string) (fabric.Writer
 	if err != nil {
 		return nil, err
 	}
-	// Taking the id fences its last holder, and settles any transaction that that left open.
+	// Taking the id fences its last holder, and settles any transaction that the holder left open.
 	w.producer.id, w.producer.epoch, err = w.client.ProducerID(ctx)
 	if err == nil {
 		err = w.findTail(ctx)
@@ -75,7 +75,7 @@ func (b *broker) NewWriter(ctx context.Context, publisher string) (fabric.Writer
 	return w, nil
 }
 
-// survey returns the topic's limit on a batch.
+// survey counts the topic's partitions, and returns its limit on a batch's bytes.
 func (w *writer) survey(ctx context.Context, b *broker) (int, error) {
 	client, err := b.connect()
 	if err != nil {
@@ -152,7 +152,7 @@ func (w *writer) Write(ctx context.Context, messages []fabric.Outgoing) (int, er
 	if count == 0 {
 		return 0, fmt.Errorf("%w of %d bytes: see the topic's max.message.bytes", fabric.ErrTooLarge, w.maxBody)
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	if err := w.transact(ctx, messages[:count]); err != nil {
 		return 0, err

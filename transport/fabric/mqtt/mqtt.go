@@ -72,7 +72,7 @@ type connection struct {
 	end    context.CancelCauseFunc
 }
 
-// connect has the broker keep a session if there is a function to receive its messages.
+// connect asks the broker for a lasting session, unless receive is nil.
 func (b *broker) connect(ctx context.Context, id string, receive func(*connection, paho.Message)) (*connection, error) {
 	return dial.First(ctx, b.Address, func(ctx context.Context, conn net.Conn, host string) (*connection, error) {
 		c := new(connection)

@@ -23,20 +23,20 @@ const subscriptionRefused = 0x80
 
 type reader struct {
 	*connection
-	subscribed  *paho.SubscribeToken // nil once its answer has been checked
-	records     []fabric.Record
-	came, taken pace.Signal
+	subscribed     *paho.SubscribeToken // nil once its answer has been checked
+	records        []fabric.Record
+	arrived, taken pace.Signal
 
 	mutex       sync.Mutex
 	unread      []paho.Message
 	unreadBytes int
 
 	acking  sync.Mutex
-	unacked []paho.Message // in the order that they came, which MQTT asks of their acks
+	unacked []paho.Message // in the order that they arrived, which MQTT asks of their acks
 }
 
 func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Reader, error) {
-	r := &reader{came: pace.NewSignal(), taken: pace.NewSignal()}
+	r := &reader{arrived: pace.NewSignal(), taken: pace.NewSignal()}
 	var err error
 	if r.connection, err = b.connect(ctx, cmp.Or(b.Params["client-id"], b.clientID("sub", from.Consumer)), r.receive); err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Rea
 	select {
 	case <-r.subscribed.Done():
 		err = r.checkSubscription()
-	case <-r.came:
+	case <-r.arrived:
 	case <-r.alive.Done():
 		err = context.Cause(r.alive)
 	case <-ctx.Done():
@@ -82,7 +82,7 @@ func (r *reader) receive(c *connection, m paho.Message) {
 	r.mutex.Lock()
 	r.unread, r.unreadBytes = append(r.unread, m), r.unreadBytes+len(m.Payload())
 	r.mutex.Unlock()
-	r.came.Notify()
+	r.arrived.Notify()
 	for r.isFull() {
 		select {
 		case <-r.taken:
@@ -113,7 +113,7 @@ func (r *reader) Read(ctx context.Context) ([]fabric.Record, error) {
 			if err := r.checkSubscription(); err != nil {
 				return nil, err
 			}
-		case <-r.came:
+		case <-r.arrived:
 		case <-r.alive.Done():
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
@@ -150,7 +150,7 @@ func (r *reader) Ack(count int) error {
 	return context.Cause(r.alive)
 }
 
-// ack covers a count of records, and the retained messages among and after them.
+// ack acks the next count records, and the retained messages among and after them.
 func (r *reader) ack(count int) {
 	for len(r.unacked) > 0 && (count > 0 || r.unacked[0].Retained()) {
 		if !r.unacked[0].Retained() {

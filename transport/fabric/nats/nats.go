@@ -20,10 +20,10 @@ import (
 )
 
 const (
-	// patience is the wait for any answer. A cluster that is electing gives none.
-	patience = 3 * time.Second
+	// answerTimeout is how long the server may take to answer. A cluster gives no answer during an election.
+	answerTimeout = 3 * time.Second
 
-	maxBatch     = 1000 // the server's default limit on an atomic one
+	maxBatch     = 1000 // the server's default limit on an atomic batch
 	maxNameBytes = 100
 )
 
@@ -66,7 +66,7 @@ func (b *broker) connect(ctx context.Context) (*natsio.Conn, jetstream.Stream, e
 func (b *broker) options() []natsio.Option {
 	a := b.address
 	options := []natsio.Option{
-		natsio.Name("tandem"), natsio.NoReconnect(), natsio.FlusherTimeout(patience),
+		natsio.Name("tandem"), natsio.NoReconnect(), natsio.FlusherTimeout(answerTimeout),
 		natsio.ErrorHandler(func(*natsio.Conn, *natsio.Subscription, error) {}), // the default prints; see explain
 	}
 	if a.Password != "" && a.User == "" {
@@ -88,7 +88,7 @@ func (b *broker) stream(ctx context.Context, conn *natsio.Conn) (jetstream.Strea
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	name := b.address.Topic
 	stream, err := js.Stream(ctx, name)
@@ -109,7 +109,7 @@ func (b *broker) stream(ctx context.Context, conn *natsio.Conn) (jetstream.Strea
 	return stream, nil
 }
 
-// explain adds what the server has said aside. A lack of permission is otherwise only silence.
+// explain adds the server's last asynchronous error. A lack of permission otherwise shows only as a timeout.
 func explain(conn *natsio.Conn, err error) error {
 	if aside := conn.LastError(); aside != nil && !errors.Is(err, aside) {
 		return fmt.Errorf("%w (%w)", err, aside)

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	heartbeat      = patience / 4
+	heartbeat      = answerTimeout / 4
 	maxReadRecords = 1024
 )
 
@@ -27,13 +27,13 @@ type reader struct {
 	conn      *natsio.Conn
 	inbox     *natsio.Subscription
 	lane      string
-	last      transport.Position // its sequence is 0 if any start will do
-	delivered uint64             // by the consumer's own count
+	last      transport.Position // of the last record read; its sequence is 0 if nothing has been
+	delivered uint64             // how many messages the consumer has sent, by its own numbering
 	records   []fabric.Record
 }
 
 func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Reader, error) {
-	mark, err := from.Resume(ctx, b.address.Topic) // first, so that what is known of the stream is later
+	watermark, err := from.Resume(ctx, b.address.Topic) // before the stream's state is read, so that the state is no older
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Rea
 		return nil, err
 	}
 	r := &reader{conn: conn, lane: b.address.Topic}
-	r.last, err = start(stream.CachedInfo(), mark)
+	r.last, err = start(stream.CachedInfo(), watermark)
 	if err == nil {
 		err = r.subscribe(ctx, stream)
 	}
@@ -54,16 +54,16 @@ func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Rea
 }
 
 // start returns the position after which to read. The epoch is when the stream was made.
-func start(stream *jetstream.StreamInfo, mark transport.Position) (transport.Position, error) {
+func start(stream *jetstream.StreamInfo, watermark transport.Position) (transport.Position, error) {
 	switch epoch := uint64(stream.Created.UnixMicro()); {
-	case epoch > mark.Epoch:
+	case epoch > watermark.Epoch:
 		return transport.Position{Epoch: epoch}, nil
-	case epoch < mark.Epoch:
-		return mark, fmt.Errorf("the stream was made at %v, before the one of its name that has been read already", stream.Created)
-	case stream.State.LastSeq < mark.Seq:
-		return mark, fmt.Errorf("the stream has lost messages: it ends at %d, and has been read to %d; those that take their places will be passed over", stream.State.LastSeq, mark.Seq)
+	case epoch < watermark.Epoch:
+		return watermark, fmt.Errorf("the stream was made at %v, before the one of its name that has been read already", stream.Created)
+	case stream.State.LastSeq < watermark.Seq:
+		return watermark, fmt.Errorf("the stream has lost messages: it ends at %d, and has been read to %d; those that take their places will be passed over", stream.State.LastSeq, watermark.Seq)
 	}
-	return mark, nil
+	return watermark, nil
 }
 
 func (r *reader) subscribe(ctx context.Context, stream jetstream.Stream) (err error) {
@@ -72,12 +72,12 @@ func (r *reader) subscribe(ctx context.Context, stream jetstream.Stream) (err er
 	} else if err = r.inbox.SetPendingLimits(-1, -1); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	_, err = stream.CreatePushConsumer(ctx, jetstream.ConsumerConfig{
 		DeliverSubject: r.inbox.Subject, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: r.last.Seq + 1,
 		AckPolicy: jetstream.AckNonePolicy, FlowControl: true, IdleHeartbeat: heartbeat,
-		Replicas: 1, MemoryStorage: true, InactiveThreshold: 2 * patience,
+		Replicas: 1, MemoryStorage: true, InactiveThreshold: 2 * answerTimeout,
 	})
 	return err
 }
@@ -107,7 +107,7 @@ func (r *reader) Read(ctx context.Context) ([]fabric.Record, error) {
 }
 
 func (r *reader) await(ctx context.Context) (*natsio.Msg, error) {
-	brief, cancel := context.WithTimeout(ctx, patience)
+	brief, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	m, err := r.inbox.NextMsgWithContext(brief)
 	if err != nil && brief.Err() != nil && ctx.Err() == nil {

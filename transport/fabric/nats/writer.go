@@ -20,7 +20,7 @@ const (
 	batchSequenceHeader = "Nats-Batch-Sequence"
 	batchCommitHeader   = "Nats-Batch-Commit"
 
-	headerBytes = 640 // the most that a message is given, with the longest names
+	headerBytes = 640 // the most that a message's headers take, with the longest names
 
 	// A stream in files with one replica stages each batch in new files, which takes
 	// as long as sending about this many messages one by one.
@@ -39,7 +39,7 @@ type writer struct {
 	staged          bool
 
 	tail    transport.Position
-	lastSeq uint64 // in the stream
+	lastSeq uint64 // the stream's sequence for the publisher's last message
 	id      string
 	batches uint64
 }
@@ -71,7 +71,7 @@ func (b *broker) NewWriter(ctx context.Context, publisher string) (fabric.Writer
 
 // findTail may get a stale answer. The first Write then fails.
 func (w *writer) findTail(ctx context.Context, stream jetstream.Stream) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	last, err := stream.GetLastMsgForSubject(ctx, w.subject)
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
@@ -99,7 +99,7 @@ func (w *writer) Write(ctx context.Context, messages []fabric.Outgoing) (int, er
 	} else if w.staged && count < min(minStagedBatch, w.batch) {
 		count = 1
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	answer, err := w.send(ctx, messages[:count])
 	if err == nil {

@@ -23,7 +23,7 @@ const (
 	bufferBytes  = 64 << 10
 )
 
-// connection is to one nsqd. go-nsq's own would only log a refusal, and makes a system call for each ack.
+// connection is to one nsqd. go-nsq's Conn would only log a refusal, and makes a system call for each ack.
 type connection struct {
 	host   string
 	socket *net.TCPConn
@@ -36,15 +36,15 @@ type connection struct {
 	out     *bufio.Writer
 }
 
-// patient gives up a socket that makes no progress.
-type patient struct{ net.Conn }
+// timedConn fails a read or a write that makes no progress for maxSilence.
+type timedConn struct{ net.Conn }
 
-func (p patient) Read(b []byte) (int, error) {
+func (p timedConn) Read(b []byte) (int, error) {
 	_ = p.SetReadDeadline(time.Now().Add(maxSilence)) // if it fails, so does the read
 	return p.Conn.Read(b)
 }
 
-func (p patient) Write(b []byte) (int, error) {
+func (p timedConn) Write(b []byte) (int, error) {
 	_ = p.SetWriteDeadline(time.Now().Add(maxSilence))
 	return p.Conn.Write(b)
 }
@@ -132,7 +132,7 @@ func (b *broker) greet(ctx context.Context, c *connection, name string) error {
 }
 
 func (c *connection) use(socket net.Conn) {
-	c.in, c.out = bufio.NewReaderSize(patient{socket}, bufferBytes), bufio.NewWriterSize(patient{socket}, bufferBytes)
+	c.in, c.out = bufio.NewReaderSize(timedConn{socket}, bufferBytes), bufio.NewWriterSize(timedConn{socket}, bufferBytes)
 }
 
 // keepAlive does not wait for nsqd's heartbeats, since a writer that is idle and a reader that is full read nothing.
@@ -158,7 +158,7 @@ func (c *connection) send(commands ...*gonsq.Command) error {
 	return c.out.Flush()
 }
 
-// next returns the next frame that is no heartbeat.
+// next returns the next frame that is not a heartbeat.
 func (c *connection) next() (frame, error) {
 	for {
 		if f, err := readFrame(c.in); err != nil || !f.is("_heartbeat_") {

@@ -73,7 +73,7 @@ func (f *feed) finish(ids []gonsq.MessageID) {
 	_ = f.send(commands...)
 }
 
-// tend keeps nsqd from timing out what a slow reader holds, and begins the goodbye when the reader ends.
+// tend keeps nsqd from timing out what a slow reader holds, and starts a clean close when the reader ends.
 func (f *feed) tend(alive context.Context, period time.Duration) {
 	for {
 		select {
@@ -90,7 +90,7 @@ func (f *feed) tend(alive context.Context, period time.Duration) {
 	}
 }
 
-// forHeld returns a command for each message that has been held for so long.
+// forHeld returns a command for each message that has been held for at least age.
 func (f *feed) forHeld(age time.Duration, command func(gonsq.MessageID) *gonsq.Command) (commands []*gonsq.Command) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()

@@ -23,7 +23,7 @@ type frame struct {
 	data []byte
 }
 
-// readFrame stands in for go-nsq's, which would allocate whatever size a stranger names.
+// readFrame replaces go-nsq's ReadResponse, which would allocate whatever size the server names.
 func readFrame(from io.Reader) (frame, error) {
 	var head [8]byte
 	if _, err := io.ReadFull(from, head[:]); err != nil {
@@ -45,7 +45,7 @@ func (f frame) is(response string) bool {
 	return f.kind == gonsq.FrameTypeResponse && string(f.data) == response
 }
 
-// id and body are for a message.
+// id and body are only for a frame that holds a message.
 func (f frame) id() gonsq.MessageID { return gonsq.MessageID(f.data[idOffset:bodyOffset]) }
 func (f frame) body() []byte        { return f.data[bodyOffset:] }
 

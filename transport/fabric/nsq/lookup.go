@@ -21,7 +21,7 @@ const maxLookupBytes = 16 << 20
 // everyDaemon is nsqlookupd's path for all the nsqds that it knows.
 const everyDaemon = "/nodes"
 
-// daemonsWithTopic returns its path for those that have the topic.
+// daemonsWithTopic returns nsqlookupd's path for the nsqds that have the topic.
 func (b *broker) daemonsWithTopic() string { return "/lookup?topic=" + url.QueryEscape(b.Topic) }
 
 // daemons returns the addresses of nsqds. Each nsqlookupd may know only some, so all are asked, and one answer is enough.

@@ -53,7 +53,7 @@ type arrival struct {
 	body []byte
 }
 
-// weight lets a message that is larger than all the room in alone.
+// weight is capped, so that a message larger than maxUnreadBytes can still come in alone.
 func (a *arrival) weight() int64 { return min(int64(len(a.body)), maxUnreadBytes) }
 
 func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Reader, error) {

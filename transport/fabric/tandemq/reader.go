@@ -25,7 +25,7 @@ type reader struct {
 func epochOf(created time.Time) uint64 { return uint64(created.UnixMicro()) }
 
 func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Reader, error) {
-	mark, err := from.Resume(ctx, lane) // first, so that what is known of the queue is later
+	watermark, err := from.Resume(ctx, lane) // before the queue is described, so that the description is no older
 	if err != nil {
 		return nil, err
 	}
@@ -35,10 +35,10 @@ func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Rea
 	case errors.Is(err, stream.ErrNoQueue):
 	case err != nil:
 		return nil, err
-	case epochOf(q.Created) < mark.Epoch:
+	case epochOf(q.Created) < watermark.Epoch:
 		return nil, fmt.Errorf("the queue was made at %v, before the one of its name that has been read already", q.Created)
-	case epochOf(q.Created) == mark.Epoch:
-		rest.From = mark.Seq + 1
+	case epochOf(q.Created) == watermark.Epoch:
+		rest.From = watermark.Seq + 1
 	}
 	return &reader{from: b.client.Read(b.queue, rest)}, nil
 }

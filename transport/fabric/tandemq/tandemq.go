@@ -13,7 +13,7 @@ import (
 	"github.com/tandem-platform/tandem/transport/stream"
 )
 
-// attempts ride out a failover quietly. After them, the fabric logs the failure and starts again.
+// attempts is enough tries to last through a failover. After that many, the fabric logs the failure and starts again.
 const attempts = 4
 
 // Driver returns the driver for tandemq:// URLs.
@@ -47,6 +47,6 @@ func Connect(topic *fabric.Topic, options stream.Options) (client *stream.Client
 		return nil, "", false
 	}
 	options.Credentials = b.credentials
-	client, _ = stream.New(b.addresses, options) // as open has done
+	client, _ = stream.New(b.addresses, options) // it cannot fail, since open took the same addresses
 	return client, b.queue, true
 }
