@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -8,89 +9,29 @@ import (
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/internal/cut"
-	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
-// copyPart makes a node's backup of a cut.Stream.
-func copyPart(out output, stream io.Reader, last journal.Position) (Summary, error) {
-	err := out.write(encodeHeader(last.Epoch))
-	if err != nil {
-		return Summary{}, err
+// copyPart makes a node's backup of a cut.Stream. The stream is such a backup without its header and
+// its end, so an unpacker checks it on the way.
+func copyPart(ctx context.Context, out output, stream io.Reader, last journal.Position) (Summary, error) {
+	s := &source{scanner: block.NewScanner(stream, journal.MaxBlockBytes), block: encodeHeader(last.Epoch), passed: out}
+	u := unpacker{source: s}
+	err := u.readHistory(ctx)
+	if damage, ok := errors.AsType[*journal.Damage](err); ok {
+		err = damage.Cause // there is no file to blame
 	}
-	c := copier{out: out, blocks: block.NewScanner(stream, journal.MaxBlockBytes), state: replay.NewState()}
-	first, err := c.copySnapshot()
-	if err != nil {
-		return Summary{}, err
-	}
-	err = c.copyRecords()
 	switch {
+	case s.block != nil && s.block.Kind() == cut.KindEnd && len(s.block.Body()) > 0:
+		return Summary{}, fmt.Errorf("the node says: %.500s", s.block.Body())
+	case errors.Is(err, errCutShort), errors.Is(err, io.ErrUnexpectedEOF):
+		return Summary{}, errors.New("the node stopped sending")
 	case err != nil:
 		return Summary{}, err
-	case c.state.Position != last:
-		return Summary{}, fmt.Errorf("its journal has record %v where the cut was at %v", c.state.Position, last)
-	case len(c.state.Segments) > 0:
+	case u.state.Position != last:
+		return Summary{}, fmt.Errorf("its journal has record %v where the cut was at %v", u.state.Position, last)
+	case len(u.state.Segments) > 0:
 		return Summary{}, errRetained
 	}
-	summary := summarise(c.state, first.Seq)
+	summary := summarise(u.state, u.first)
 	return summary, out.end(summary)
-}
-
-// copier applies a cut.Stream while it copies it.
-type copier struct {
-	out    output
-	blocks *block.Scanner
-	block  block.Block // the one that is being dealt with
-	state  *replay.State
-}
-
-// advance copies the current block, if there is one, and reads the next.
-func (c *copier) advance() error {
-	err := c.out.write(c.block)
-	if err != nil {
-		return err
-	}
-	c.block, err = c.blocks.Next()
-	switch {
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, block.ErrShort):
-		return errors.New("the node stopped sending")
-	case err == nil && c.block.Kind() == cut.KindEnd && len(c.block.Body()) > 0:
-		return fmt.Errorf("the node says: %.500s", c.block.Body())
-	}
-	return err
-}
-
-func (c *copier) copySnapshot() (journal.Position, error) {
-	err := c.advance()
-	if err != nil {
-		return journal.Position{}, err
-	}
-	at, err := cut.ParseStart(c.block)
-	for err == nil {
-		err = c.advance()
-		if err == nil && c.block.Kind() != journal.KindChunk {
-			return at, c.state.Loaded(at)
-		}
-		if err == nil {
-			err = c.state.Restore(c.block.Body())
-		}
-	}
-	return at, err
-}
-
-func (c *copier) copyRecords() error {
-	for c.block.Kind() != cut.KindEnd {
-		record, err := journal.ParseRecord(c.block)
-		if err != nil {
-			return err
-		}
-		err = c.state.Apply(record, nil)
-		if err != nil {
-			return err
-		}
-		err = c.advance()
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/internal/cut"
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
@@ -22,15 +21,15 @@ type output struct {
 
 func newOutput(w io.Writer) output { return output{bufio.NewWriterSize(w, 256<<10), xxhash.New()} }
 
-func (o output) write(b []byte) error {
+func (o output) Write(b []byte) (int, error) {
 	_, _ = o.checksum.Write(b) // it never fails
-	_, err := o.out.Write(b)
-	return err
+	return o.out.Write(b)
 }
 
 // end finishes a node's backup.
 func (o output) end(summary Summary) error {
-	return cmp.Or(o.write(encodeEnd(summary, o.checksum.Sum64())), o.out.Flush())
+	_, err := o.Write(encodeEnd(summary, o.checksum.Sum64()))
+	return cmp.Or(err, o.out.Flush())
 }
 
 // packer writes the backup of a folder.
@@ -46,7 +45,7 @@ var errRetained = errors.New("the app has retained segments, which a backup file
 func pack(w io.Writer, folder *replay.Folder, snapshots []journal.File) (Summary, error) {
 	p := packer{newOutput(w), folder}
 	var state *replay.State
-	err := p.put(encodeHeader(folder.Node.Epoch))
+	_, err := p.Write(encodeHeader(folder.Node.Epoch))
 	for i := 0; i < len(snapshots) && err == nil; i++ {
 		last := folder.End()
 		if i+1 < len(snapshots) {
@@ -65,26 +64,23 @@ func pack(w io.Writer, folder *replay.Folder, snapshots []journal.File) (Summary
 	return summary, cmp.Or(folder.Interrupted(), p.end(summary))
 }
 
-func (p *packer) put(b []byte) error { return cmp.Or(p.write(b), p.folder.Interrupted()) }
+// Write fails once the backup has been interrupted.
+func (p packer) Write(b []byte) (int, error) {
+	n, err := p.output.Write(b)
+	return n, cmp.Or(err, p.folder.Interrupted())
+}
 
 // copyFrom copies a snapshot and the records up to last, and returns the state that they give.
-func (p *packer) copyFrom(snapshot journal.File, last uint64) (*replay.State, error) {
+func (p packer) copyFrom(snapshot journal.File, last uint64) (*replay.State, error) {
 	r, err := p.folder.Read(snapshot.Seq)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.put(cut.EncodeStart(r.State.Position)); err != nil {
-		return nil, err
-	}
-	var chunk []byte
-	_, err = snapshot.ReadSnapshot(func(ops []byte) error {
-		chunk = block.Append(chunk[:0], journal.KindChunk, ops)
-		return p.put(chunk)
-	})
+	err = cut.SendSnapshot(p, snapshot)
 	for err == nil && r.State.Position.Seq < last {
 		_, err = r.Next(nil)
 		if err == nil {
-			err = p.put(r.Stored())
+			_, err = p.Write(r.Stored())
 		}
 	}
 	return r.State, err

@@ -12,18 +12,22 @@ import (
 	"github.com/tandem-platform/tandem/journal"
 )
 
+var errCutShort = errors.New("the backup is cut short")
+
 // source is a backup that is being read.
 type source struct {
 	name     string
 	scanner  *block.Scanner
 	block    block.Block    // the one that is being dealt with
 	offset   int64          // where it starts
-	checksum *xxhash.Digest // of all before it
+	passed   io.Writer      // takes each block once it has been dealt with
+	checksum *xxhash.Digest // of all before the block, unless the source is a node's stream
 }
 
 // openSource reads a backup's first block.
 func openSource(backup io.Reader, name string) (*source, error) {
 	s := &source{name: name, scanner: block.NewScanner(backup, journal.MaxBlockBytes), checksum: xxhash.New()}
+	s.passed = s.checksum
 	first, err := s.scanner.Next()
 	if errors.Is(err, io.EOF) || errors.Is(err, block.ErrShort) || errors.Is(err, block.ErrChecksum) {
 		err = fmt.Errorf("%w, or its start is damaged", errNotBackup)
@@ -39,11 +43,13 @@ func (s *source) advance(ctx context.Context) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	_, _ = s.checksum.Write(s.block) // it never fails
+	if _, err := s.passed.Write(s.block); err != nil {
+		return err
+	}
 	s.offset = s.scanner.Offset()
 	s.block, err = s.scanner.Next()
 	if errors.Is(err, io.EOF) || errors.Is(err, block.ErrShort) {
-		err = errors.New("the backup is cut short")
+		err = errCutShort
 	}
 	return s.damage(err)
 }

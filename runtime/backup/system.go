@@ -126,13 +126,13 @@ func copySystem(ctx context.Context, out output, system *System, primaries []*pr
 	if err != nil {
 		return err
 	}
-	err = out.write(manifest)
+	_, err = out.Write(manifest)
 	if err != nil {
 		return err
 	}
 	for i, p := range primaries {
 		part := &system.Parts[i]
-		part.Summary, err = copyPart(out, streams[i], p.part.Last)
+		part.Summary, err = copyPart(ctx, out, streams[i], p.part.Last)
 		if err != nil {
 			return fmt.Errorf("copying %s from %v: %w", part.Name, p.node, err)
 		}

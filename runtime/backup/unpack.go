@@ -44,7 +44,18 @@ func (u *unpacker) unpack(ctx context.Context) (summary Summary, err error) {
 	if err != nil {
 		return summary, fmt.Errorf("%s: %w", u.name, err)
 	}
-	err = u.advance(ctx)
+	if err := u.readHistory(ctx); err != nil {
+		return summary, err
+	}
+	if summary, err = u.readEnd(); err != nil {
+		return summary, err
+	}
+	return summary, u.sync()
+}
+
+// readHistory takes the snapshots and records between the header and the end block.
+func (u *unpacker) readHistory(ctx context.Context) error {
+	err := u.advance(ctx)
 	for err == nil && (u.state == nil || u.block.Kind() != kindEnd) {
 		if u.state != nil && u.block.Kind() == journal.KindRecord {
 			err = u.readRecord(ctx)
@@ -52,13 +63,7 @@ func (u *unpacker) unpack(ctx context.Context) (summary Summary, err error) {
 			err = u.readSnapshot(ctx)
 		}
 	}
-	if err != nil {
-		return summary, err
-	}
-	if summary, err = u.readEnd(); err != nil {
-		return summary, err
-	}
-	return summary, u.sync()
+	return err
 }
 
 // stores reports whether what is being read goes into the journal.

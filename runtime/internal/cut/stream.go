@@ -65,7 +65,7 @@ func (s Stream) Send(w io.Writer) error {
 }
 
 func (s Stream) sendJournal(out io.Writer) error {
-	err := s.sendSnapshot(out)
+	err := SendSnapshot(out, s.snapshot)
 	if err != nil {
 		return err
 	}
@@ -83,8 +83,9 @@ func (s Stream) sendJournal(out io.Writer) error {
 	return nil
 }
 
-func (s Stream) sendSnapshot(out io.Writer) error {
-	chunks, err := s.snapshot.Chunks()
+// SendSnapshot writes the block that starts a snapshot, and then its chunks.
+func SendSnapshot(out io.Writer, snapshot journal.File) error {
+	chunks, err := snapshot.Chunks()
 	if err != nil {
 		return err
 	}
