@@ -53,15 +53,6 @@ func (f *Folder) Read(after uint64) (*Reader, error) {
 	return r, r.ReadTo(after, nil)
 }
 
-// Resume is Read for a position that an earlier reader had reached. It refuses one of another history.
-func (f *Folder) Resume(after journal.Position) (*Reader, error) {
-	r, err := f.Read(after.Seq)
-	if err == nil && r.State.Position != after {
-		return nil, fmt.Errorf("%s has record %v where %v was, so its history is another", f.Dir, r.State.Position, after)
-	}
-	return r, err
-}
-
 // Next applies one record, as State.Apply does, and returns it. That is valid
 // until the next call. At the folder's End it returns io.EOF.
 func (r *Reader) Next(visit func(*Transaction) error) (journal.Record, error) {

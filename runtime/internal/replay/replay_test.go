@@ -199,9 +199,6 @@ func TestAReaderFollowsAndResumes(t *testing.T) {
 			t.Fatalf("after record %v: error %v, hash %d, not %d", r.State.Position, err, r.State.Hash(), hash)
 		}
 	}
-	if _, err := folder.Resume(journal.Position{Epoch: 2, Seq: folder.End()}); err == nil {
-		t.Error("a position of another history was taken")
-	}
 }
 
 func resumeAfterCompaction(folder *replay.Folder, r *replay.Reader) (*replay.Reader, error) {
@@ -211,7 +208,7 @@ func resumeAfterCompaction(folder *replay.Folder, r *replay.Reader) (*replay.Rea
 	if _, err := r.Next(nil); !errors.Is(err, journal.ErrGone) {
 		return nil, fmt.Errorf("reading a record that has been deleted: %w", err)
 	}
-	return folder.Resume(journal.Position{Epoch: 1, Seq: folder.First()})
+	return folder.Read(folder.First())
 }
 
 // FuzzOps gives a state any record and any chunk. Whatever it takes, it must be able to show.
