@@ -11,7 +11,6 @@ import (
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/jsonform"
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
-	"github.com/tandem-platform/tandem/runtime/internal/store"
 )
 
 // A value that would take more columns than this is one column of JSON. So are
@@ -27,24 +26,14 @@ type layout struct {
 	byID   map[int64]*Table
 	hash   string
 
-	state     *replay.State
-	schema    *model.Schema
-	codec     *jsonform.Codec
-	constants map[constant]string
+	state  *replay.State
+	schema *model.Schema
+	codec  *jsonform.Codec
 }
 
-type constant struct {
-	enum   string
-	number int64
-}
-
-// shape is what the model says of a table's rows.
+// shape is one of the state's tables, with the fields that hold its rows.
 type shape struct {
-	id      int64
-	name    string
-	entity  *model.Struct // nil for a collection of values
-	key     *model.Field
-	fields  []*model.Field
+	*replay.Table
 	holders []holding
 }
 
@@ -54,20 +43,15 @@ type holding struct {
 }
 
 func newLayout(state *replay.State) *layout {
-	l := &layout{byID: map[int64]*Table{}, state: state, schema: state.Schema, codec: state.Codec, constants: map[constant]string{}}
-	for _, enum := range l.schema.Enums {
-		for _, c := range enum.Constants {
-			l.constants[constant{enum.Name, int64(c.Number)}] = c.Name
-		}
-	}
-	shapes, names := shapesOf(l.schema), newNames(maxTableNameBytes)
+	l := &layout{byID: map[int64]*Table{}, state: state, schema: state.Schema, codec: state.Codec}
+	shapes, names := shapesOf(state), newNames(maxTableNameBytes)
 	for i, s := range shapes {
-		table := &Table{Name: names.take(s.name, fmt.Sprint(s.id)), layout: l, number: i, holders: map[holder]string{}}
-		l.tables, l.byID[s.id] = append(l.tables, table), table
+		table := &Table{Name: names.take(s.Name, fmt.Sprint(s.ID)), layout: l, number: i, holders: map[holder]string{}}
+		l.tables, l.byID[s.ID] = append(l.tables, table), table
 	}
 	for i, s := range shapes {
 		for _, h := range s.holders {
-			l.tables[i].holders[holder{h.owner.id, h.field.ID}] = l.byID[h.owner.id].Name + "." + h.field.Name
+			l.tables[i].holders[holder{h.owner.ID, h.field.ID}] = l.byID[h.owner.ID].Name + "." + h.field.Name
 		}
 		l.tables[i].Columns = l.columns(s, maxValueColumns)
 		if len(l.tables[i].Columns) > maxFlatColumns {
@@ -79,47 +63,28 @@ func newLayout(state *replay.State) *layout {
 }
 
 // shapesOf returns the root, and all that it can hold.
-func shapesOf(schema *model.Schema) (shapes []*shape) {
-	entities := map[string]*shape{}
-	entityShape := func(name string) *shape {
-		if entities[name] == nil {
-			entity := schema.Entity(name)
-			entities[name] = &shape{id: int64(entity.ID), name: name, entity: entity}
-			shapes = append(shapes, entities[name])
-		}
-		return entities[name]
+func shapesOf(state *replay.State) []*shape {
+	if state.Schema.Root == "" {
+		return nil
 	}
-	if schema.Root != "" {
-		entityShape(schema.Root)
-	}
+	shapes := []*shape{{Table: state.Root.Table}}
+	byID := map[int64]*shape{shapes[0].ID: shapes[0]}
 	for next := 0; next < len(shapes); next++ {
-		s := shapes[next]
-		for i := 0; s.entity != nil && i < len(s.entity.Fields); i++ {
-			switch f := &s.entity.Fields[i]; {
-			case f.Name == s.entity.Key:
-				s.key = f
-			case f.Type.Entity() != "":
-				held := entityShape(f.Type.Entity())
-				held.holders = append(held.holders, holding{s, f})
-			case f.Type.IsCollection():
-				shapes = append(shapes, itemsShape(s, f))
-			case !f.Retired:
-				s.fields = append(s.fields, f)
+		owner := shapes[next]
+		for i := 0; owner.Entity != nil && i < len(owner.Entity.Fields); i++ {
+			f := &owner.Entity.Fields[i]
+			if !f.Type.IsCollection() {
+				continue
 			}
+			held := state.Held(owner.Table, f)
+			if byID[held.ID] == nil {
+				byID[held.ID] = &shape{Table: held}
+				shapes = append(shapes, byID[held.ID])
+			}
+			byID[held.ID].holders = append(byID[held.ID].holders, holding{owner, f})
 		}
 	}
 	return shapes
-}
-
-func itemsShape(owner *shape, f *model.Field) *shape {
-	items := &shape{id: store.ItemsID(owner.id, f.ID), name: owner.name + "_" + f.Name, holders: []holding{{owner, f}}}
-	if f.Type.Key != nil {
-		items.key = &model.Field{Decl: model.Decl{Name: "key"}, Type: *f.Type.Key}
-	}
-	if f.Type.Elem != nil {
-		items.fields = []*model.Field{{Decl: model.Decl{Name: "value"}, ID: store.ValueField, Type: *f.Type.Elem}}
-	}
-	return items
 }
 
 func (l *layout) columns(s *shape, maxPerValue int) (columns []*Column) {
@@ -133,7 +98,7 @@ func (l *layout) columns(s *shape, maxPerValue int) (columns []*Column) {
 	if len(s.holders) > 1 {
 		own("_in", In, model.Text)
 	}
-	if s.key == nil && slices.ContainsFunc(s.holders, func(h holding) bool { return h.field.Type.Kind != model.EntityKind }) {
+	if s.Key == nil && slices.ContainsFunc(s.holders, func(h holding) bool { return h.field.Type.Kind != model.EntityKind }) {
 		own("_position", Position, model.Int64)
 	}
 	names := newNames(maxColumnNameBytes)
@@ -147,11 +112,13 @@ func (l *layout) columns(s *shape, maxPerValue int) (columns []*Column) {
 		}
 		columns = append(columns, parts...)
 	}
-	if s.key != nil {
-		add(Key, s.key)
+	if s.Key != nil && s.Entity != nil {
+		add(Key, new(s.Entity.KeyField()))
+	} else if s.Key != nil {
+		add(Key, &model.Field{Decl: model.Decl{Name: "key"}, Type: *s.Key})
 	}
-	for _, field := range s.fields {
-		add(Field, field, field)
+	for _, field := range s.Fields {
+		add(Field, &field, &field)
 	}
 	return columns
 }

@@ -1,10 +1,8 @@
 package cdc
 
 import (
-	"strconv"
+	"bytes"
 	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/wire"
@@ -48,13 +46,8 @@ func (v Value) Text() string {
 		return ""
 	case kind == model.Text, kind == model.Decimal:
 		return wire.NewReader(v.packed).Text()
-	case kind == model.UUID:
-		return uuid.UUID(wire.NewReader(v.packed).UUID()).String()
-	case kind == model.EnumKind:
-		if name, named := v.Column.layout.constants[constant{v.Column.of.Name, v.Int()}]; named {
-			return name
-		}
-		return strconv.FormatInt(v.Int(), 10)
+	case kind == model.UUID, kind == model.EnumKind:
+		return string(bytes.Trim(v.AppendJSON(nil), `"`)) // neither has anything to escape
 	}
 	return string(v.AppendJSON(nil))
 }
