@@ -12,11 +12,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/runtime/cdc"
 	"github.com/tandem-platform/tandem/runtime/cdc/internal/cdctest"
 )
 
-var must = cdctest.Must
+var must = testkit.Must
 
 // mirror is a sink that refuses a change which does not fit its rows, as one made twice or out of turn would not.
 type mirror struct {

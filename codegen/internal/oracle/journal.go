@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/inspect"
 )
@@ -20,9 +21,7 @@ import (
 // says, read with no generated code, with plain Go and with the node's own hash.
 func CheckJournal(t *testing.T, subject Subject) {
 	schema, err := model.Decode(subject.Schema)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	n := startNode(t, subject, schema)
 	j := journalCheck{driver: &driver{Rand: rand.New(rand.NewPCG(1, 3)), schema: schema}, t: t, folder: inspect.Folder{Dir: n.dir}}
 	plain := newEntity()
@@ -53,9 +52,7 @@ type journalCheck struct {
 
 func (j journalCheck) output(command func(context.Context, io.Writer) error) []byte {
 	var out bytes.Buffer
-	if err := command(j.t.Context(), &out); err != nil {
-		j.t.Fatal(err)
-	}
+	testkit.Must(j.t, command(j.t.Context(), &out))
 	return out.Bytes()
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/admin"
@@ -54,18 +55,12 @@ func startNode(t *testing.T, subject Subject, schema *model.Schema) *node {
 		var err error
 		n.admin = admin.Node{Address: at[1]}
 		n.caller, err = client.Connect(ctx, at[0], client.Channel{Model: schema.Name, Name: "in"}, client.Options{})
-		n.must(err)
+		testkit.Must(n.t, err)
 		t.Cleanup(n.caller.Close)
 	case <-ctx.Done():
 		t.Fatal(context.Cause(ctx))
 	}
 	return n
-}
-
-func (n *node) must(err error) {
-	if err != nil {
-		n.t.Fatal(err)
-	}
 }
 
 func (n *node) do(run func(root reflect.Value) error) error {
@@ -77,10 +72,10 @@ func (n *node) do(run func(root reflect.Value) error) error {
 
 // snapshot returns the line that verifying the folder should give for it.
 func (n *node) snapshot() string {
-	n.must(n.admin.Snapshot(n.t.Context()))
+	testkit.Must(n.t, n.admin.Snapshot(n.t.Context()))
 	for {
 		status, err := n.admin.Status(n.t.Context())
-		n.must(err)
+		testkit.Must(n.t, err)
 		if !status.Snapshotting {
 			return fmt.Sprintf("snapshot at record %d, hash %d\n", status.HashRecord, status.Hash)
 		}

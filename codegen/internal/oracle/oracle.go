@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/apptest"
@@ -32,9 +33,7 @@ type Subject struct {
 // from a backup that a snapshot and deltas have built, and an error undoes.
 func Check(t *testing.T, subject Subject) {
 	schema, err := model.Decode(subject.Schema)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	largest := 0
 	for seed := range uint64(seedsPerModel) {
 		var run func(reflect.Value) error

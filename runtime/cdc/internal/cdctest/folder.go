@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/internal/testapps/ledger"
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/model"
@@ -22,14 +23,6 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
 	"github.com/tandem-platform/tandem/runtime/internal/store"
 )
-
-// Must ends a test at an error.
-func Must(t testing.TB, err error) {
-	if err != nil {
-		t.Helper()
-		t.Fatal(err)
-	}
-}
 
 // Once captures all that a folder has.
 func Once(t testing.TB, dir string, sink cdc.Sink, options cdc.Options) error {
@@ -65,19 +58,19 @@ type Folder struct {
 func NewFolder(t testing.TB, cluster string) *Folder {
 	f := &Folder{Dir: t.TempDir(), t: t}
 	options := journal.Options{FS: vfs.OS{}, Dir: datadir.Journal(f.Dir), Alone: true}
-	Must(t, journal.Create(options))
-	Must(t, datadir.WriteFolder(vfs.OS{}, f.Dir, replica.Folder{ID: "folder", Cluster: cluster, Epoch: 1}))
+	testkit.Must(t, journal.Create(options))
+	testkit.Must(t, datadir.WriteFolder(vfs.OS{}, f.Dir, replica.Folder{ID: "folder", Cluster: cluster, Epoch: 1}))
 	var err error
 	f.journal, _, err = journal.Open(options, journal.Replay{})
-	Must(t, err)
-	t.Cleanup(func() { Must(t, f.journal.Close()) })
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, f.journal.Close()) })
 	return f
 }
 
 // Lead starts an epoch, under a model.
 func (f *Folder) Lead(epoch uint64, yaml string) *Folder {
 	schema, err := model.Parse("model.yaml", []byte(yaml))
-	Must(f.t, err)
+	testkit.Must(f.t, err)
 	f.schema, f.Last.Epoch = schema, epoch
 	f.ops = wire.AppendString(op.Begin(f.ops, op.Model), schema.Encode())
 	return f
@@ -87,9 +80,9 @@ func (f *Folder) Lead(epoch uint64, yaml string) *Folder {
 func (f *Folder) Commit() *Folder {
 	f.Last.Seq++
 	made := time.Date(2020, 1, 1, 0, int(f.Last.Seq), 0, 0, time.UTC)
-	Must(f.t, f.journal.Append(journal.SealRecord(append(journal.BeginRecord(nil), f.ops...), journal.Record{Position: f.Last, UnixNanos: made.UnixNano()})))
+	testkit.Must(f.t, f.journal.Append(journal.SealRecord(append(journal.BeginRecord(nil), f.ops...), journal.Record{Position: f.Last, UnixNanos: made.UnixNano()})))
 	_, err := f.journal.Sync()
-	Must(f.t, err)
+	testkit.Must(f.t, err)
 	f.ops = nil
 	return f
 }
@@ -165,6 +158,6 @@ func (f *Folder) pack(t model.Type, value any) []byte {
 		return packed
 	}
 	packed, err := jsonform.New(f.schema).FromJSON(t, []byte(value.(string)))
-	Must(f.t, err)
+	testkit.Must(f.t, err)
 	return packed
 }

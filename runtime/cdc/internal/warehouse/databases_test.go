@@ -12,15 +12,15 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/internal/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/internal/testservers/pgtest"
 	"github.com/tandem-platform/tandem/runtime/cdc"
-	"github.com/tandem-platform/tandem/runtime/cdc/internal/cdctest"
 	"github.com/tandem-platform/tandem/runtime/cdc/postgres"
 	"github.com/tandem-platform/tandem/runtime/cdc/sqlite"
 )
 
 var (
-	must = cdctest.Must
+	must = testkit.Must
 
 	server      *pgtest.Server
 	startServer = sync.OnceValue(func() (err error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/internal/testapps/ledger"
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/internal/datadir"
@@ -34,11 +35,11 @@ type Node struct {
 func New(t testing.TB, retention journal.Retention) *Node {
 	n := &Node{Dir: t.TempDir(), t: t}
 	options := journal.Options{FS: vfs.OS{}, Dir: datadir.Journal(n.Dir), Retention: retention}
-	n.must(journal.Create(options))
-	n.must(datadir.WriteFolder(vfs.OS{}, n.Dir, replica.Folder{ID: "folder", Cluster: "cluster", Origin: "witness", Epoch: 1}))
+	testkit.Must(n.t, journal.Create(options))
+	testkit.Must(n.t, datadir.WriteFolder(vfs.OS{}, n.Dir, replica.Folder{ID: "folder", Cluster: "cluster", Origin: "witness", Epoch: 1}))
 	n.open(options)
 	n.Engine.Lead()
-	n.Record(func() { n.must(n.Engine.Start()) })
+	n.Record(func() { testkit.Must(n.t, n.Engine.Start()) })
 	return n
 }
 
@@ -55,17 +56,10 @@ func (n *Node) open(options journal.Options) {
 		Outbox: outbox.Config{MemoryBytes: 1 << 40, LimitBytes: 1 << 40, ChunkBytes: 256}, RecordBytes: 1 << 30, Log: slog.New(slog.DiscardHandler),
 		Elapsed: func() time.Duration { return 0 }, Overdue: func() bool { return false },
 	})
-	n.must(err)
+	testkit.Must(n.t, err)
 	n.Journal, _, err = journal.Open(options, journal.Replay{Chunk: n.Engine.Restore, Record: n.Engine.Apply})
-	n.must(err)
-	n.t.Cleanup(func() { n.must(n.Journal.Close()) })
-}
-
-func (n *Node) must(err error) {
-	if err != nil {
-		n.t.Helper()
-		n.t.Fatal(err)
-	}
+	testkit.Must(n.t, err)
+	n.t.Cleanup(func() { testkit.Must(n.t, n.Journal.Close()) })
 }
 
 // Record makes one of whatever batch does with the engine.
@@ -75,13 +69,13 @@ func (n *Node) record(batch func(), checkpoint bool) {
 	seq := n.Engine.Last().Seq + 1
 	n.Engine.Begin(1, time.Date(2030, 1, 1, 0, int(seq), 0, 0, time.UTC))
 	batch()
-	n.must(n.Journal.Append(n.Engine.Seal(0, checkpoint)))
+	testkit.Must(n.t, n.Journal.Append(n.Engine.Seal(0, checkpoint)))
 	if !n.Stuck {
 		n.Engine.Channels.ReleaseAll()
 		n.Journal.NoteStable(seq)
 	}
 	_, err := n.Journal.Sync()
-	n.must(err)
+	testkit.Must(n.t, err)
 }
 
 // Order makes a record of some orders from one sender.
@@ -117,7 +111,7 @@ func (n *Node) Snapshot() {
 // Store commits some chunks as the snapshot at the last record.
 func (n *Node) Store(chunks []byte) {
 	snapshot, err := n.Journal.BeginSnapshot(n.Engine.Last())
-	n.must(err)
-	n.must(snapshot.Write(chunks))
-	n.must(snapshot.Commit())
+	testkit.Must(n.t, err)
+	testkit.Must(n.t, snapshot.Write(chunks))
+	testkit.Must(n.t, snapshot.Commit())
 }
