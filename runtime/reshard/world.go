@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tandem-platform/tandem/internal/pace"
@@ -44,17 +45,9 @@ func (w world) Connect(ctx context.Context, addresses []string) (coordinator.Lin
 type link struct{ *client.Manager }
 
 func (l link) Send(ctx context.Context, request []byte) func() ([]byte, error) {
-	var reply []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		reply, err = l.ask(ctx, request)
-		done <- err
-	}()
-	return func() ([]byte, error) {
-		err := <-done
-		return reply, err
-	}
+	await := sync.OnceValues(func() ([]byte, error) { return l.ask(ctx, request) })
+	go await() //nolint:errcheck // the coordinator's call returns the same result
+	return await
 }
 
 func (l link) ask(ctx context.Context, request []byte) ([]byte, error) {
