@@ -63,8 +63,10 @@ type Journal struct {
 
 	evicted uint64 // owned by snapshots: the last segment that has left the cache
 
-	marks  marksFile
-	synced atomic.Uint64
+	marks    marksFile
+	synced   atomic.Uint64
+	snapshot atomic.Uint64 // the record that the latest snapshot follows
+	boundary atomic.Uint64 // a record that ends its segment, though it is no checkpoint
 
 	mutex    sync.Mutex
 	written  uint64
@@ -141,6 +143,13 @@ func (j *Journal) Append(records []byte) error {
 // appendToSegment writes as many records as belong in one segment. A segment
 // ends at a checkpoint, so that a snapshot makes whole files needless.
 func (j *Journal) appendToSegment(records []byte) (n int, err error) {
+	boundary := j.boundary.Load()
+	if j.tail != nil && j.last.Seq == boundary {
+		j.mutex.Lock()
+		j.tail = nil
+		j.finished++
+		j.mutex.Unlock()
+	}
 	if j.tail == nil {
 		if err := j.startSegment(); err != nil {
 			return 0, err
@@ -158,7 +167,7 @@ func (j *Journal) appendToSegment(records []byte) (n int, err error) {
 		}
 		j.last, nanos = record.Position, record.UnixNanos
 		n += len(b)
-		ends = record.Checkpoint || j.tailBytes+int64(n) >= cmp.Or(j.options.SegmentBytes, defaultSegmentBytes)
+		ends = record.Checkpoint || record.Seq == boundary || j.tailBytes+int64(n) >= cmp.Or(j.options.SegmentBytes, defaultSegmentBytes)
 	}
 	if _, err := j.tail.WriteAt(records[:n], j.tailBytes); err != nil {
 		return 0, err
@@ -173,6 +182,10 @@ func (j *Journal) appendToSegment(records []byte) (n int, err error) {
 	}
 	return n, nil
 }
+
+// EndSegmentAt lets a snapshot be taken at a record that is no checkpoint. It never blocks. It must
+// be called before the next record is appended, and not again for a later record until that has been.
+func (j *Journal) EndSegmentAt(seq uint64) { j.boundary.Store(seq) }
 
 // writeSyncPoint does nothing unless a Sync has ended since the last.
 func (j *Journal) writeSyncPoint() error {

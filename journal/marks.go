@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"errors"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -43,12 +44,15 @@ type marksFile struct {
 	written marks
 }
 
-func (m *marksFile) open(f folder, first marks) (err error) {
+func (m *marksFile) open(f folder, first marks) error {
 	if err := vfs.WriteFile(f.fs, f.marksName(), first.encode()); err != nil {
 		return err
 	}
 	m.written = first
-	m.file, err = f.fs.Open(f.marksName())
+	file, err := f.fs.Open(f.marksName())
+	if err == nil {
+		m.file = file
+	}
 	return err
 }
 
@@ -81,5 +85,31 @@ func (j *Journal) SyncMarks() error {
 	if err := j.Announce(); err != nil {
 		return err
 	}
-	return j.marks.file.Sync()
+	j.marks.mutex.Lock()
+	file := j.marks.file
+	j.marks.mutex.Unlock()
+	return file.Sync()
+}
+
+// RepairMarks writes the marks file again if it is missing or damaged, and then returns what was wrong with it.
+// It may be called beside any other method but Close.
+func (j *Journal) RepairMarks() (repaired *Damage, err error) {
+	m := &j.marks
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	found, err := readMarks(j.folder)
+	switch {
+	case err == nil && found == m.written:
+		return nil, nil
+	case err == nil:
+		err = errors.New("it is not the file that this node has written")
+	case cannotOpen(err):
+		return nil, err
+	}
+	damage := &Damage{File: j.folder.marksName(), Cause: err}
+	_ = m.file.Close() // Windows cannot replace a file that is open
+	if err := m.open(j.folder, m.written); err != nil {
+		return nil, j.fail(err)
+	}
+	return damage, nil
 }

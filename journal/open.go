@@ -63,6 +63,9 @@ func Open(options Options, replay Replay) (*Journal, Recovery, error) {
 	}
 	r.Stable = min(r.Stable, r.Last.Seq)
 	j, err := resume(options, generation, r.Last, r.Stable)
+	if err == nil {
+		j.snapshot.Store(snapshot)
+	}
 	return j, r.Recovery, err
 }
 
@@ -197,7 +200,7 @@ func (r *recoverer) readSegment(name string) error {
 		}
 		var record Record
 		if err == nil {
-			record, err = r.check(b, offset == 0)
+			record, err = checkBlock(b, offset == 0, r.Last)
 		}
 		var unreadable *fs.PathError
 		switch {
@@ -224,11 +227,12 @@ func (r *recoverer) readSegment(name string) error {
 	return nil
 }
 
-func (r *recoverer) check(b block.Block, isHeader bool) (Record, error) {
+// checkBlock checks that a segment's block may follow a position. It returns the record, if the block is one.
+func checkBlock(b block.Block, isHeader bool, last Position) (Record, error) {
 	if isHeader {
 		after, err := parseHeader(b, segmentVersion)
-		if err == nil && after != r.Last {
-			err = fmt.Errorf("the file follows record %v, not %v", after, r.Last)
+		if err == nil && after != last {
+			err = fmt.Errorf("the file follows record %v, not %v", after, last)
 		}
 		return Record{}, err
 	}
@@ -239,7 +243,7 @@ func (r *recoverer) check(b block.Block, isHeader bool) (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
-	return record, follows(record.Position, r.Last)
+	return record, follows(record.Position, last)
 }
 
 // repair leaves exactly the kept records on disk, durably.

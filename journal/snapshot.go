@@ -24,8 +24,8 @@ type Snapshot struct {
 	unsynced int
 }
 
-// BeginSnapshot starts a snapshot of the state at a checkpoint, or at the base
-// of a new generation.
+// BeginSnapshot starts a snapshot of the state at a checkpoint, at the base
+// of a new generation, or at the record that was given to EndSegmentAt.
 func (j *Journal) BeginSnapshot(position Position) (*Snapshot, error) {
 	file, err := j.options.FS.Create(j.folder.name(position.Seq, unfinishedSuffix))
 	if err != nil {
@@ -60,6 +60,7 @@ func (s *Snapshot) Commit() error {
 	if err := vfs.Publish(j.options.FS, s.file, j.folder.name(seq, unfinishedSuffix), j.folder.name(seq, snapshotSuffix)); err != nil {
 		return err
 	}
+	j.snapshot.Store(seq)
 	j.mutex.Lock()
 	now := time.Unix(0, j.nanos)
 	j.mutex.Unlock()

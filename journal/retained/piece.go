@@ -1,13 +1,78 @@
 package retained
 
-// Piece is a range of a segment's bytes, as a backup that is joining asks its primary for them.
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"slices"
+
+	"github.com/tandem-platform/tandem/internal/vfs"
+)
+
+// Piece is what a node asks its peer for: a range of a segment's bytes, or the checksums of that range's blocks.
 type Piece struct {
 	ID           ID
 	Offset, Size int64
+	Block        int64  // the size of the blocks; zero asks for the bytes
+	Record       uint64 // the range is in the file once this record has been written there
 }
 
-// A backup may wait for PiecesInFlight pieces at once, each of up to MaxPieceBytes.
+// A node may wait for PiecesInFlight pieces at once. An answer has up to MaxPieceBytes, and stands for up to MaxSummedBytes.
 const (
-	PiecesInFlight = 8
+	PiecesInFlight = 128
 	MaxPieceBytes  = 1 << 20
+	MaxSummedBytes = 4 << 20
 )
+
+// Check returns an error unless a piece is within the limits.
+func (p Piece) Check() error {
+	if p.Offset < 0 || p.Block < 0 || p.Block > MaxSummedBytes || p.Size <= 0 || p.Size > MaxSummedBytes || p.Offset+p.Size < 0 || p.AnswerBytes() > MaxPieceBytes {
+		return fmt.Errorf("the piece %+v is out of bounds", p)
+	}
+	return nil
+}
+
+// AnswerBytes returns the size of what ReadPiece gives for the piece.
+func (p Piece) AnswerBytes() int64 {
+	if p.Block == 0 {
+		return p.Size
+	}
+	return (p.Size + p.Block - 1) / p.Block * sumBytes
+}
+
+// ReadPiece returns a piece's bytes, or its encoded Sums, in buffer's memory if that is large enough.
+// Blocks that are missing or cannot be read are no error for sums, which say so.
+func (s *Store) ReadPiece(p Piece, buffer []byte) ([]byte, error) {
+	if p.Block == 0 {
+		buffer = slices.Grow(buffer[:0], int(p.Size))[:p.Size]
+		return buffer, s.ReadAt(p.ID, buffer, p.Offset)
+	}
+	file, _, err := s.find(s.options.Reader, p.ID)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if err == nil {
+		defer file.Close()
+	}
+	sums := int(p.AnswerBytes())
+	buffer = slices.Grow(buffer[:0], sums+int(p.Block))
+	scratch := buffer[sums : sums+int(p.Block)]
+	end := p.Offset + p.Size
+	for offset := p.Offset; offset < end; offset += p.Block {
+		sum := sumAt(file, scratch[:min(p.Block, end-offset)], offset)
+		buffer = binary.LittleEndian.AppendUint64(buffer, uint64(sum))
+	}
+	return buffer, nil
+}
+
+func sumAt(file vfs.File, block []byte, offset int64) Sum {
+	if file == nil {
+		return unreadable
+	}
+	if n, _ := file.ReadAt(block, offset); n < len(block) {
+		return unreadable
+	}
+	return Sum(crc32.Checksum(block, castagnoli))
+}

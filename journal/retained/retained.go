@@ -3,6 +3,7 @@
 //
 //	7-1.seg       stream 7, from its item 1 on
 //	7-65001.seg
+//	unsound       the segments that are yet to be copied or repaired, if there are any
 //
 // The replicated state has each segment's size and checksum, and is the authority.
 // New bytes reach the disk first in the journal, and a restart writes again all

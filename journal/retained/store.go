@@ -24,11 +24,13 @@ type Options struct {
 }
 
 // Store is a node's segments. Calls block. One goroutine calls Write, Sweep and
-// Forget; another may call Sync, and any may call ReadAt.
+// Forget; any may sync or read.
 type Store struct {
 	options Options
 	dirs    []string // those that take new segments come first
 	open    map[ID]*file
+
+	syncing sync.Mutex // so that no Sync returns while another has its files in hand
 
 	mutex    sync.Mutex
 	unsynced map[string]bool // by path
@@ -63,19 +65,43 @@ func (s *Store) find(files vfs.FS, id ID) (f vfs.File, path string, err error) {
 	return nil, "", &fs.PathError{Op: "open", Path: filepath.Join(s.dirs[first], name), Err: fs.ErrNotExist}
 }
 
+// ErrShort is wrapped by the error for a segment's file that ends too soon.
+var ErrShort = errors.New("the file is cut short")
+
+// Path returns where a segment's file is, or would be made.
+func (s *Store) Path(id ID) string {
+	f, path, err := s.find(s.options.Reader, id)
+	if err != nil {
+		return filepath.Join(s.dirs[s.place(id)], id.String())
+	}
+	_ = f.Close() // it has not been written
+	return path
+}
+
 // ReadAt fills p from a segment.
-func (s *Store) ReadAt(id ID, p []byte, offset int64) error {
+func (s *Store) ReadAt(id ID, p []byte, offset int64) error { return s.read(id, p, offset, false) }
+
+// ReadUncached is ReadAt from the disk itself, where the system allows that. It leaves nothing in the cache.
+func (s *Store) ReadUncached(id ID, p []byte, offset int64) error { return s.read(id, p, offset, true) }
+
+func (s *Store) read(id ID, p []byte, offset int64, uncached bool) error {
 	f, path, err := s.find(s.options.Reader, id)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	if n, err := f.ReadAt(p, offset); n < len(p) && errors.Is(err, io.EOF) {
-		return fmt.Errorf("%s has fewer than the %d bytes that were stored", path, offset+int64(len(p)))
-	} else if n < len(p) {
-		return err
+	if uncached {
+		vfs.EvictRange(f, offset, int64(len(p)))
+		defer vfs.EvictRange(f, offset, int64(len(p)))
 	}
-	return nil
+	n, err := f.ReadAt(p, offset)
+	switch {
+	case n == len(p):
+		return nil
+	case errors.Is(err, io.EOF):
+		return fmt.Errorf("%w: %s has fewer than the %d bytes that were stored", ErrShort, path, offset+int64(len(p)))
+	}
+	return err
 }
 
 // Write hands bytes to the operating system.
@@ -139,6 +165,8 @@ func (s *Store) Forget() (err error) {
 
 // Sync makes durable all that has been written. After an error, that must be written again.
 func (s *Store) Sync() error {
+	s.syncing.Lock()
+	defer s.syncing.Unlock()
 	s.mutex.Lock()
 	paths := slices.Sorted(maps.Keys(s.unsynced))
 	clear(s.unsynced)

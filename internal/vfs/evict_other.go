@@ -1,0 +1,6 @@
+//go:build !linux
+
+package vfs
+
+// EvictRange does nothing on this system.
+func EvictRange(File, int64, int64) {}

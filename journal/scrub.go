@@ -1,0 +1,122 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/vfs"
+)
+
+// Scrub reads back from the disk what a restart would need: the latest snapshot, and the
+// records that follow it. It runs beside the journal's writer, and holds no file between calls.
+type Scrub struct {
+	journal  *Journal
+	folder   folder
+	snapshot uint64
+	through  uint64 // the last record to check
+
+	segment uint64 // that is being read, or 0 while the snapshot is
+	offset  int64  // of the next block in that file
+	last    Position
+}
+
+// Scrub starts a check as far as a record that has been synced. It reads through reader, and does not block.
+func (j *Journal) Scrub(reader vfs.FS, through uint64) *Scrub {
+	return &Scrub{journal: j, folder: folder{reader, j.folder.path}, snapshot: j.snapshot.Load(), through: through}
+}
+
+// Done reports whether all has been checked, or has been replaced by a later snapshot.
+func (s *Scrub) Done() bool {
+	return s.segment != 0 && s.last.Seq >= s.through || s.journal.snapshot.Load() != s.snapshot
+}
+
+// Advance checks about so many bytes more, and returns how many. An error
+// that is no *Damage says only that a file cannot be opened just now.
+func (s *Scrub) Advance(bytes int64) (checked int64, err error) {
+	name := s.folder.name(s.snapshot, snapshotSuffix)
+	if s.segment != 0 {
+		name = s.folder.name(s.segment, segmentSuffix)
+	}
+	checked, err = s.readFile(name, bytes)
+	switch {
+	case err == nil, s.Done():
+		return checked, nil
+	case cannotOpen(err):
+		return 0, err
+	}
+	return checked, &Damage{File: name, Offset: s.offset, Cause: err}
+}
+
+// cannotOpen reports whether an error says nothing of a file's content, as when the process has too many open.
+func cannotOpen(err error) bool {
+	failure, ok := errors.AsType[*fs.PathError](err)
+	return ok && failure.Op == "open" && !errors.Is(err, fs.ErrNotExist)
+}
+
+func (s *Scrub) readFile(name string, bytes int64) (int64, error) {
+	file, err := s.folder.fs.Open(name)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	start := s.offset
+	vfs.EvictRange(file, start, bytes)
+	defer vfs.EvictRange(file, start, bytes)
+	scanner := block.NewScanner(vfs.Stream(file, start), MaxBlockBytes)
+	for scanner.Offset() < bytes && !s.Done() {
+		b, err := scanner.Next()
+		var ended bool
+		if s.segment == 0 {
+			ended, err = s.checkSnapshotBlock(b, err)
+		} else {
+			ended, err = s.checkSegmentBlock(b, err)
+		}
+		if err != nil {
+			return scanner.Offset(), err
+		}
+		s.offset += int64(len(b))
+		if ended {
+			s.segment = s.last.Seq + 1
+			s.offset = 0
+			break
+		}
+	}
+	return scanner.Offset(), nil
+}
+
+func (s *Scrub) checkSnapshotBlock(b block.Block, readErr error) (ended bool, err error) {
+	switch {
+	case errors.Is(readErr, io.EOF):
+		return false, errors.New("the snapshot is cut short")
+	case readErr != nil:
+		return false, readErr
+	case s.offset == 0:
+		s.last, err = parseHeader(b, snapshotVersion)
+		if err == nil && s.last.Seq != s.snapshot {
+			err = fmt.Errorf("it holds the state at %v", s.last)
+		}
+		return false, err
+	case b.Kind() != KindChunk && b.Kind() != kindSnapshotEnd:
+		return false, errors.New("the block is not part of a snapshot")
+	}
+	return b.Kind() == kindSnapshotEnd, nil
+}
+
+func (s *Scrub) checkSegmentBlock(b block.Block, readErr error) (ended bool, err error) {
+	switch {
+	case errors.Is(readErr, io.EOF) && s.last.Seq < s.segment:
+		return false, errors.New("the file has no record")
+	case errors.Is(readErr, io.EOF):
+		return true, nil
+	case readErr != nil:
+		return false, readErr
+	}
+	record, err := checkBlock(b, s.offset == 0, s.last)
+	if err == nil && b.Kind() == KindRecord {
+		s.last = record.Position
+	}
+	return false, err
+}
