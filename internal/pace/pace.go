@@ -3,6 +3,7 @@ package pace
 
 import (
 	"context"
+	"iter"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -15,6 +16,29 @@ func Sleep(ctx context.Context, d time.Duration) error {
 	case <-ctx.Done():
 	}
 	return context.Cause(ctx)
+}
+
+// Receive waits for a value from a channel, or returns why ctx has ended.
+func Receive[T any](ctx context.Context, from <-chan T) (value T, err error) {
+	select {
+	case value = <-from:
+		return value, nil
+	case <-ctx.Done():
+		return value, context.Cause(ctx)
+	}
+}
+
+// Ticks yields the time after each interval, until ctx ends. Like a time.Ticker, it drops the ticks that a slow loop misses.
+func Ticks(ctx context.Context, interval time.Duration) iter.Seq[time.Time] {
+	return func(yield func(time.Time) bool) {
+		ticks := time.Tick(interval)
+		for {
+			now, err := Receive(ctx, ticks)
+			if err != nil || !yield(now) {
+				return
+			}
+		}
+	}
 }
 
 // Jitter returns a random delay from half of d up to d, so that clients that
@@ -71,4 +95,10 @@ func (s Signal) Notify() {
 	case s <- struct{}{}:
 	default:
 	}
+}
+
+// Wait receives a notification, or returns why ctx has ended.
+func (s Signal) Wait(ctx context.Context) error {
+	_, err := Receive(ctx, s)
+	return err
 }

@@ -1,6 +1,9 @@
 package pace_test
 
 import (
+	"context"
+	"errors"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -40,4 +43,22 @@ func TestClientsDoNotRetryInStep(t *testing.T) {
 	if len(delays) < 90 {
 		t.Errorf("100 clients have only %d delays", len(delays))
 	}
+}
+
+func TestWaitsEndWithTheirContext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), 3500*time.Millisecond)
+		defer cancel()
+		signal := pace.NewSignal()
+		signal.Notify()
+		if err := signal.Wait(ctx); err != nil {
+			t.Errorf("a pending notification gave %v", err)
+		}
+		if ticks := slices.Collect(pace.Ticks(ctx, time.Second)); len(ticks) != 3 {
+			t.Errorf("got %d ticks in 3.5 intervals", len(ticks))
+		}
+		if err := signal.Wait(ctx); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("with no notification, got %v", err)
+		}
+	})
 }
