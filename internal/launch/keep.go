@@ -2,12 +2,14 @@ package launch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/tandem-platform/tandem/internal/pace"
+	"github.com/tandem-platform/tandem/runtime/admin"
 )
 
 const (
@@ -101,6 +103,29 @@ func (s *Service) Stop() error {
 }
 
 // Keep starts the node as a service, with any further flags.
-func (n *Node) Keep(flags ...string) (*Service, error) {
-	return n.group.Keep(n.Name, slices.Concat(n.command, flags)...)
+func (n *Node) Keep(flags ...string) (err error) {
+	n.Service, err = n.group.Keep(n.Name, slices.Concat(n.command, flags)...)
+	return err
+}
+
+// StopServices stops a pair of kept nodes, or one alone. The primary goes last, which spares it a hand-over.
+func StopServices(nodes ...*Node) (err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	first, _ := nodes[0].Admin.Status(ctx) // a node that does not answer has no role
+	if first.Role == admin.Primary {
+		nodes = slices.Concat(nodes[1:], nodes[:1])
+	}
+	for _, n := range nodes {
+		if n.Service == nil {
+			continue
+		}
+		// A node that has not opened its ports may not yet listen for signals, and has nothing to save.
+		started := InUse(context.Background(), n.Admin.Address)
+		failure := n.Service.Stop()
+		if started {
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
 }

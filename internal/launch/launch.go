@@ -3,6 +3,7 @@ package launch
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -15,7 +16,8 @@ import (
 
 // Group is a set of processes, and the ports and folders that they use.
 type Group struct {
-	Dir string // where its processes run; by default, where this one does
+	Dir     string          // where its processes run; by default, where this one does
+	Prepare func(*exec.Cmd) // if set, it adjusts each process before that starts
 
 	log     io.Writer
 	ctx     context.Context
@@ -38,6 +40,23 @@ func NewGroup(ctx context.Context, log io.Writer) (*Group, context.Context) {
 	return g, g.ctx
 }
 
+// Run calls work with a new group and a temporary folder, and then closes the group.
+func Run(ctx context.Context, log io.Writer, work func(ctx context.Context, group *Group, dir string) error) error {
+	group, ctx := NewGroup(ctx, log)
+	defer group.Close()
+	dir, err := group.TempDir()
+	if err != nil {
+		return err
+	}
+	return work(ctx, group, dir)
+}
+
+// Self returns the path of this program, for starting it again in another role.
+func Self() string {
+	path, _ := os.Executable() // where the system does not tell, the name that it was run by serves
+	return cmp.Or(path, os.Args[0])
+}
+
 // Start starts a process. If stdout is not nil, it is called with each line
 // that the process prints.
 func (g *Group) Start(name string, stdout func(line []byte), program string, args ...string) (*Process, error) {
@@ -49,6 +68,9 @@ func (g *Group) start(name string, stdout func(line []byte), mayEnd bool, progra
 	command.Env = append(os.Environ(), "TANDEM_LOG_FORMAT=text") // a person reads the pipe
 	command.Dir = g.Dir
 	bindToParent(command)
+	if g.Prepare != nil {
+		g.Prepare(command)
+	}
 	var readers []func()
 	for _, stream := range []struct {
 		pipe    func() (io.ReadCloser, error)

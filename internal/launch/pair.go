@@ -25,9 +25,35 @@ type Node struct {
 	Dir     string
 	Address string
 	Admin   admin.Node
+	Service *Service // in place of Process, after Keep
 
 	group   *Group
 	command []string
+}
+
+// Place is where a node listens, and the command that runs it there.
+type Place struct {
+	Address, Admin string
+	Command        []string
+}
+
+// NewNode prepares a node without starting it. Its command is given the flags for its folder and its ports.
+func (g *Group) NewNode(name, dir string, at Place) *Node {
+	command := slices.Concat(at.Command, []string{"--data", dir, "--listen", at.Address, "--admin", at.Admin})
+	return &Node{Name: name, Dir: dir, Address: at.Address, Admin: admin.Node{Address: at.Admin}, group: g, command: command}
+}
+
+// StartAlone starts a node that has no peer, and waits until it leads. It is named as the first of a pair would be.
+func (g *Group) StartAlone(ctx context.Context, name, dir string, command ...string) (*Node, error) {
+	addresses, err := g.Addresses(2)
+	if err != nil {
+		return nil, err
+	}
+	n := g.NewNode(name+"-a", filepath.Join(dir, name+"-a"), Place{addresses[0], addresses[1], command})
+	if err := n.Start(); err != nil {
+		return nil, err
+	}
+	return n, n.Await(ctx, func(s admin.Status) bool { return s.Role == admin.Primary })
 }
 
 // Start starts the node, or starts it again, with any further flags.
@@ -78,34 +104,18 @@ type Pair [2]*Node
 // NewPair prepares a pair without starting it. Its nodes are NAME-a and NAME-b,
 // with folders of those names in dir, and command is given their flags.
 func (g *Group) NewPair(name, dir string, command ...string) (Pair, error) {
-	return g.newPair(name, name, dir, command)
-}
-
-func (g *Group) newPair(pairName, name, dir string, command []string) (Pair, error) {
 	addresses, err := g.Addresses(4)
 	if err != nil {
 		return Pair{}, err
 	}
-	return g.newPairAt(pairName, name, dir, [2]Place{{addresses[0], addresses[2], command}, {addresses[1], addresses[3], command}}), nil
-}
-
-// Place is where a node listens, and the command that runs it there.
-type Place struct {
-	Address, Admin string
-	Command        []string
+	return g.NewPairAt(name, dir, [2]Place{{addresses[0], addresses[2], command}, {addresses[1], addresses[3], command}}), nil
 }
 
 // NewPairAt is NewPair for nodes whose places are given.
-func (g *Group) NewPairAt(name, dir string, places [2]Place) Pair {
-	return g.newPairAt(name, name, dir, places)
-}
-
-func (g *Group) newPairAt(pairName, name, dir string, places [2]Place) (pair Pair) {
+func (g *Group) NewPairAt(name, dir string, places [2]Place) (pair Pair) {
 	for i, suffix := range []string{"-a", "-b"} {
-		at := places[i]
-		n := &Node{Name: name + suffix, Dir: filepath.Join(dir, name+suffix), Address: at.Address, Admin: admin.Node{Address: at.Admin}, group: g}
-		n.command = slices.Concat(at.Command, []string{"--data", n.Dir, "--pair", pairName, "--listen", n.Address, "--peer", places[1-i].Address, "--admin", at.Admin})
-		pair[i] = n
+		pair[i] = g.NewNode(name+suffix, filepath.Join(dir, name+suffix), places[i])
+		pair[i].command = append(pair[i].command, "--pair", name, "--peer", places[1-i].Address)
 	}
 	return pair
 }

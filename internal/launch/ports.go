@@ -49,10 +49,5 @@ func InUse(ctx context.Context, address string) bool {
 
 // AwaitPort waits until something listens at an address.
 func AwaitPort(ctx context.Context, address string) error {
-	return Await(ctx, address, func(ctx context.Context) error {
-		if !InUse(ctx, address) {
-			return errors.New("nothing listens there")
-		}
-		return nil
-	})
+	return Until(ctx, "a listener at "+address, func() bool { return InUse(ctx, address) })
 }

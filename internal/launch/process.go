@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -67,4 +68,34 @@ func (p *Process) Stop() error {
 func (p *Process) ExitState() *os.ProcessState {
 	<-p.exited
 	return p.command.ProcessState
+}
+
+// Server is a process that listens at an address, and can be started again after it has ended.
+type Server struct {
+	*Process
+
+	group         *Group
+	name, address string
+	command       []string
+}
+
+// StartServer starts a server, and waits until it listens.
+func (g *Group) StartServer(ctx context.Context, name, address string, command ...string) (*Server, error) {
+	s := &Server{group: g, name: name, address: address, command: command}
+	return s, s.Start(ctx)
+}
+
+// Start starts the server again, and waits until it listens.
+func (s *Server) Start(ctx context.Context) (err error) {
+	s.Process, err = s.group.Start(s.name, nil, s.command[0], s.command[1:]...)
+	if err != nil {
+		return err
+	}
+	return AwaitPort(ctx, s.address)
+}
+
+// Restart kills the server, and starts it again.
+func (s *Server) Restart(ctx context.Context) error {
+	s.Kill()
+	return s.Start(ctx)
 }

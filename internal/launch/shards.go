@@ -2,10 +2,10 @@ package launch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
@@ -21,7 +21,7 @@ func (g *Group) NewShards(name, dir string, count, spare int, command ...string)
 		if index > 0 {
 			folder = fmt.Sprint(name, "-", index)
 		}
-		pair, err := g.newPair(name, folder, dir, command)
+		pair, err := g.NewPair(folder, dir, command...)
 		if err != nil {
 			return nil, err
 		}
@@ -29,7 +29,8 @@ func (g *Group) NewShards(name, dir string, count, spare int, command ...string)
 	}
 	for index, pair := range shards {
 		for _, n := range pair {
-			if n.command = append(n.command, fmt.Sprint("--shard=", index)); index < count && count > 1 {
+			n.command = append(n.command, "--pair="+name, fmt.Sprint("--shard=", index)) // the last --pair counts
+			if index < count && count > 1 {
 				n.command = append(n.command, "--shards="+shards[:count].Addresses())
 			}
 		}
@@ -41,15 +42,17 @@ func (g *Group) NewShards(name, dir string, count, spare int, command ...string)
 func (s Shards) Start(ctx context.Context) error {
 	flags := [2][]string{{"--bootstrap"}, nil}
 	for i, role := range []admin.Role{admin.Primary, admin.Backup} {
-		errs := make([]error, len(s))
-		var waiting sync.WaitGroup
-		for index, pair := range s {
-			if errs[index] = pair[i].Start(flags[i]...); errs[index] == nil {
-				waiting.Go(func() { errs[index] = pair[i].Await(ctx, func(s admin.Status) bool { return s.Role == role }) })
-			}
+		var starting errgroup.Group
+		for _, pair := range s {
+			starting.Go(func() error {
+				if err := pair[i].Start(flags[i]...); err != nil {
+					return err
+				}
+				return pair[i].Await(ctx, func(s admin.Status) bool { return s.Role == role })
+			})
 		}
-		if waiting.Wait(); errors.Join(errs...) != nil {
-			return errors.Join(errs...)
+		if err := starting.Wait(); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@
 package mosquitto
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,30 +30,24 @@ set_tcp_nodelay true
 
 // Find returns an error if Mosquitto is not installed, or its clients, which are packaged apart.
 func Find() error {
-	if _, err := exec.LookPath("mosquitto_pub"); err != nil {
-		return errors.New("there is no mosquitto_pub; .ci/install.d/mosquitto installs it")
-	}
-	_, err := program()
-	return err
-}
-
-func program() (string, error) {
-	path, err := exec.LookPath("mosquitto")
-	if err != nil {
-		if path, err = exec.LookPath("/usr/sbin/mosquitto"); err != nil {
-			return "", errors.New("there is no mosquitto; .ci/install.d/mosquitto installs it")
+	for _, name := range []string{"mosquitto_pub", program()} {
+		if _, err := exec.LookPath(name); err != nil {
+			return fmt.Errorf("there is no %s; .ci/install.d/mosquitto installs it", filepath.Base(name))
 		}
 	}
-	return path, nil
+	return nil
+}
+
+// program falls back on where Debian puts the broker, which is not on every user's PATH.
+func program() string {
+	path, _ := exec.LookPath("mosquitto")
+	return cmp.Or(path, "/usr/sbin/mosquitto")
 }
 
 // Broker is a running Mosquitto.
 type Broker struct {
 	Address string
-
-	group   *launch.Group
-	config  string
-	process *launch.Process
+	server  *launch.Server
 }
 
 // Start starts a broker with its files in dir, and any further lines of configuration.
@@ -65,24 +60,15 @@ func Start(ctx context.Context, group *launch.Group, dir string, settings ...str
 	if err != nil {
 		return nil, err
 	}
-	b := &Broker{Address: addresses[0], group: group, config: filepath.Join(dir, "mosquitto.conf")}
+	b := &Broker{Address: addresses[0]}
+	path := filepath.Join(dir, "mosquitto.conf")
 	host, port, _ := net.SplitHostPort(b.Address)
 	text := fmt.Appendf(nil, config, port, host, self.Username, dir, strings.Join(settings, "\n"))
-	if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(b.config, text, 0o600)); err != nil {
+	if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(path, text, 0o600)); err != nil {
 		return nil, err
 	}
-	return b, b.start(ctx)
-}
-
-func (b *Broker) start(ctx context.Context) error {
-	path, err := program()
-	if err != nil {
-		return err
-	}
-	if b.process, err = b.group.Start("mosquitto", nil, path, "-c", b.config); err != nil {
-		return err
-	}
-	return launch.AwaitPort(ctx, b.Address)
+	b.server, err = group.StartServer(ctx, "mosquitto", b.Address, program(), "-c", path)
+	return b, err
 }
 
 // Publish sends each line as a message with the broker's own client, at QoS 1 and with any further flags.
@@ -99,8 +85,8 @@ func (b *Broker) Publish(ctx context.Context, topic string, lines []string, flag
 // Restart stops the broker with SIGTERM, and starts it again. Killed, it would
 // lose what it has confirmed since it last saved.
 func (b *Broker) Restart(ctx context.Context) error {
-	if err := b.process.Stop(); err != nil {
+	if err := b.server.Stop(); err != nil {
 		return err
 	}
-	return b.start(ctx)
+	return b.server.Start(ctx)
 }

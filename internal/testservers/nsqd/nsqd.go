@@ -2,9 +2,8 @@
 package nsqd
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -18,22 +17,19 @@ import (
 
 // Find returns an error if NSQ is not installed.
 func Find() error {
-	_, err := program("nsqd")
-	if err == nil {
-		_, err = program("nsqlookupd")
-	}
-	return err
-}
-
-func program(name string) (string, error) {
-	cache, _ := os.UserCacheDir() // without one, there is still the PATH
-	path, err := exec.LookPath(filepath.Join(cache, "tandem", "peers", "nsq", "bin", name))
-	if err != nil {
-		if path, err = exec.LookPath(name); err != nil {
-			return "", fmt.Errorf("there is no %s; .ci/install.d/nsq installs it", name)
+	for _, name := range []string{"nsqd", "nsqlookupd"} {
+		if _, err := exec.LookPath(program(name)); err != nil {
+			return fmt.Errorf("there is no %s; .ci/install.d/nsq installs it", name)
 		}
 	}
-	return path, nil
+	return nil
+}
+
+// program prefers the copy that CI installs to one on the PATH.
+func program(name string) string {
+	cache, _ := os.UserCacheDir() // without one, there is still the PATH
+	path, _ := exec.LookPath(filepath.Join(cache, "tandem", "peers", "nsq", "bin", name))
+	return cmp.Or(path, name)
 }
 
 // Cluster is an nsqlookupd and its nsqds.
@@ -44,11 +40,8 @@ type Cluster struct {
 
 // Daemon is an nsqd.
 type Daemon struct {
-	*launch.Process
+	*launch.Server
 	Address, HTTP string
-
-	group *launch.Group
-	flags []string
 }
 
 // Start starts a cluster with its files in dir, and gives each nsqd any further flags.
@@ -63,40 +56,23 @@ func Start(ctx context.Context, group *launch.Group, dir string, daemons int, fl
 	}
 	for i := range daemons {
 		data := filepath.Join(dir, fmt.Sprint("nsqd-", i))
-		d := &Daemon{Address: addresses[2+2*i], HTTP: addresses[3+2*i], group: group}
-		d.flags = append([]string{"--data-path", data, "--node-id", fmt.Sprint(i), "--lookupd-tcp-address", addresses[0], "--https-address="}, flags...)
-		if err := errors.Join(os.MkdirAll(data, 0o700), d.Start(ctx)); err != nil {
+		if err := os.MkdirAll(data, 0o700); err != nil {
+			return nil, err
+		}
+		d := &Daemon{Address: addresses[2+2*i], HTTP: addresses[3+2*i]}
+		own := []string{"--data-path", data, "--node-id", fmt.Sprint(i), "--lookupd-tcp-address", addresses[0], "--https-address="}
+		d.Server, err = start(ctx, group, "nsqd", d.Address, d.HTTP, append(own, flags...)...)
+		if err != nil {
 			return nil, err
 		}
 		c.Daemons = append(c.Daemons, d)
 	}
-	return c, launch.Await(ctx, "nsqlookupd", func(ctx context.Context) error {
-		var nodes struct{ Producers []struct{} }
-		answer, err := call(ctx, http.MethodGet, c.Lookupd+"/nodes")
-		if err == nil && (json.Unmarshal(answer, &nodes) != nil || len(nodes.Producers) < daemons) {
-			err = fmt.Errorf("it knows only of %s", answer)
-		}
-		return err
-	})
+	return c, c.awaitDaemons(ctx, "/nodes")
 }
 
-func start(ctx context.Context, group *launch.Group, name, tcp, web string, flags ...string) (*launch.Process, error) {
-	path, err := program(name)
-	if err != nil {
-		return nil, err
-	}
-	flags = append([]string{"--tcp-address", tcp, "--http-address", web, "--broadcast-address=127.0.0.1", "--log-level=warn"}, flags...)
-	process, err := group.Start(name, nil, path, flags...)
-	if err != nil {
-		return nil, err
-	}
-	return process, launch.AwaitPort(ctx, web)
-}
-
-// Start starts a daemon that has been stopped, with its files.
-func (d *Daemon) Start(ctx context.Context) (err error) {
-	d.Process, err = start(ctx, d.group, "nsqd", d.Address, d.HTTP, d.flags...)
-	return err
+func start(ctx context.Context, group *launch.Group, name, tcp, web string, flags ...string) (*launch.Server, error) {
+	command := []string{program(name), "--tcp-address", tcp, "--http-address", web, "--broadcast-address=127.0.0.1", "--log-level=warn"}
+	return group.StartServer(ctx, name, web, append(command, flags...)...)
 }
 
 // Addresses returns those of the daemons, with commas between.
@@ -117,8 +93,13 @@ func (c *Cluster) Create(ctx context.Context, topic, channel string) error {
 			}
 		}
 	}
+	return c.awaitDaemons(ctx, "/lookup?topic="+topic)
+}
+
+// awaitDaemons waits until nsqlookupd's answer at a path lists every daemon.
+func (c *Cluster) awaitDaemons(ctx context.Context, path string) error {
 	return launch.Await(ctx, "nsqlookupd", func(ctx context.Context) error {
-		answer, err := call(ctx, http.MethodGet, c.Lookupd+"/lookup?topic="+topic)
+		answer, err := call(ctx, http.MethodGet, c.Lookupd+path)
 		if err == nil && strings.Count(string(answer), `"tcp_port"`) < len(c.Daemons) {
 			err = fmt.Errorf("it knows only of %s", answer)
 		}

@@ -3,11 +3,12 @@
 package pgtest
 
 import (
-	"os"
 	"os/exec"
+
+	"github.com/tandem-platform/tandem/internal/launch"
 )
 
-func confine(*exec.Cmd) error { return nil }
+func confine(*exec.Cmd) {}
 
 // killChildren leaves them to end when they find their parent gone.
-func killChildren(*os.Process) {}
+func killChildren(*launch.Process) {}

@@ -9,9 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
 	"slices"
-	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/dashboard"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/remote"
@@ -36,20 +34,15 @@ type Backend struct {
 	Pairs     []dashboard.Pair
 
 	config    Config
-	program   string
 	group     *launch.Group
 	pairs     []launch.Pair // the master, the processor and the receiver
 	processor launch.Pair
-	services  map[string]*launch.Service
 }
 
 // Start starts the pairs, and waits until each is in sync. The context that it
 // returns ends if a part cannot be kept running.
-func Start(ctx context.Context, config Config) (_ *Backend, _ context.Context, err error) {
-	b := &Backend{config: config, services: map[string]*launch.Service{}}
-	if b.program, err = os.Executable(); err != nil {
-		return nil, nil, err
-	}
+func Start(ctx context.Context, config Config) (*Backend, context.Context, error) {
+	b := &Backend{config: config}
 	b.group, ctx = launch.NewGroup(ctx, config.Log)
 	if err := b.start(ctx); err != nil {
 		b.group.Close()
@@ -84,17 +77,15 @@ func (b *Backend) start(ctx context.Context) error {
 // startPair starts both nodes at once: after a crash of both, neither leads without the other.
 func (b *Backend) startPair(role string, flags ...string) (launch.Pair, error) {
 	// On one host a death is noticed at once, so a long timeout only spares a busy machine needless failovers.
-	command := []string{b.program, role, "--log-level=warn", "--timeout=3s", fmt.Sprint("--sync=", b.config.Sync)}
+	command := []string{launch.Self(), role, "--log-level=warn", "--timeout=3s", fmt.Sprint("--sync=", b.config.Sync)}
 	pair, err := b.group.NewPair(role, b.config.Dir, slices.Concat(command, flags)...)
 	if err != nil {
 		return pair, err
 	}
 	for _, node := range pair {
-		service, err := node.Keep(fmt.Sprint("--force-lead=", b.config.Force[node.Name]))
-		if err != nil {
+		if err := node.Keep(fmt.Sprint("--force-lead=", b.config.Force[node.Name])); err != nil {
 			return pair, err
 		}
-		b.services[node.Name] = service
 	}
 	b.pairs = append(b.pairs, pair)
 	b.Pairs = append(b.Pairs, dashboard.Pair{Name: role, Nodes: []admin.Node{pair[0].Admin, pair[1].Admin}})
@@ -108,7 +99,7 @@ func (b *Backend) AimAtPrimary(ctx context.Context) (kill func(), err error) {
 	if err != nil {
 		return nil, errors.New("the processor has no backup in sync yet")
 	}
-	return b.services[primary.Name].Process().Kill, nil
+	return primary.Service.Process().Kill, nil
 }
 
 // Close stops every node in good order, from the source of definitions to the end of the alerts' way.
@@ -116,18 +107,8 @@ func (b *Backend) Close() (err error) {
 	b.group.Mute()
 	b.Remote.Close()
 	for _, pair := range b.pairs {
-		if leads(pair[0]) { // stopping it last spares a hand-over
-			pair[0], pair[1] = pair[1], pair[0]
-		}
-		err = errors.Join(err, b.services[pair[0].Name].Stop(), b.services[pair[1].Name].Stop())
+		err = errors.Join(err, launch.StopServices(pair[:]...))
 	}
 	b.group.Close()
 	return err
-}
-
-func leads(node *launch.Node) bool {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	status, err := node.Admin.Status(ctx)
-	return err == nil && status.Role == admin.Primary
 }

@@ -2,20 +2,15 @@
 package servetest
 
 import (
-	"bytes"
 	"context"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/tandem-platform/tandem/internal/launch"
 	"github.com/tandem-platform/tandem/internal/launch/launchtest"
 )
-
-const patience = 2 * time.Minute
 
 var (
 	consoleLine = regexp.MustCompile(`Web page and API +(\S+)`)
@@ -31,7 +26,7 @@ type Server struct {
 
 	t       *testing.T
 	flags   []string
-	log     *transcript
+	log     *launchtest.Log
 	group   *launch.Group
 	process *launch.Process
 }
@@ -52,19 +47,15 @@ func Start(t *testing.T, flags ...string) *Server {
 // Restart serves the same folder again, after Stop or Kill. The URLs change.
 func (s *Server) Restart() {
 	s.t.Helper()
-	s.log = &transcript{ready: make(chan struct{})}
+	s.log = new(launchtest.Log)
 	group, running := launch.NewGroup(context.Background(), s.log)
 	process, err := group.Start("serve", nil, s.Program, slices.Concat([]string{"serve", "--data", s.Dir, "--http", ":0", "--devices", ":0"}, s.flags)...)
 	if err != nil {
 		s.t.Fatal(err)
 	}
 	s.group, s.process = group, process
-	select {
-	case <-s.log.ready:
-	case <-running.Done():
-		s.t.Fatal(context.Cause(running))
-	case <-time.After(patience):
-		s.t.Fatal("serve did not become ready")
+	if err := launch.Until(running, "serve to be ready", func() bool { return strings.Contains(s.Log(), "serve: Ready.") }); err != nil {
+		s.t.Fatal(err)
 	}
 	s.Console, s.Devices = s.printed(consoleLine), s.printed(devicesLine)
 }
@@ -98,25 +89,5 @@ func (s *Server) Kill() {
 
 // Log returns what it has written to stderr since it last started.
 func (s *Server) Log() string {
-	if s.log == nil {
-		return ""
-	}
-	s.log.mutex.Lock()
-	defer s.log.mutex.Unlock()
-	return s.log.text.String()
-}
-
-type transcript struct {
-	mutex sync.Mutex
-	text  strings.Builder
-	ready chan struct{}
-}
-
-func (t *transcript) Write(line []byte) (int, error) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	if bytes.HasPrefix(line, []byte("serve: Ready.")) {
-		close(t.ready)
-	}
-	return t.text.Write(line)
+	return s.log.String()
 }

@@ -75,13 +75,9 @@ type System struct {
 
 // Start starts every process, and waits until both pairs are in sync. The
 // context that it returns ends if any part fails.
-func Start(ctx context.Context, config Config) (_ *System, _ context.Context, err error) {
+func Start(ctx context.Context, config Config) (*System, context.Context, error) {
 	s := &System{config: config, log: logging.New(config.Log, slog.LevelWarn), temporary: config.Dir == ""}
-	if s.temporary {
-		if s.config.Dir, err = os.MkdirTemp("", "geofence-"); err != nil {
-			return nil, nil, err
-		}
-	} else if _, err := os.Stat(filepath.Join(config.Dir, "processor-a")); err == nil {
+	if _, err := os.Stat(filepath.Join(config.Dir, "processor-a")); err == nil && !s.temporary {
 		return nil, nil, fmt.Errorf("%s holds the data of an earlier run, to which these fixes would be stale; give another folder", config.Dir)
 	}
 	ctx, s.cancel = context.WithCancelCause(ctx)
@@ -92,17 +88,18 @@ func Start(ctx context.Context, config Config) (_ *System, _ context.Context, er
 	return s, ctx, nil
 }
 
-func (s *System) start(ctx context.Context) error {
-	program, err := os.Executable()
-	if err != nil {
-		return err
+func (s *System) start(ctx context.Context) (err error) {
+	if s.temporary {
+		if s.config.Dir, err = s.group.TempDir(); err != nil {
+			return err
+		}
 	}
 	if s.config.TLS {
 		if s.security, err = newSecurity(filepath.Join(s.config.Dir, "certs")); err != nil {
 			return err
 		}
 	}
-	if s.master, err = s.group.NewPair("master", s.config.Dir, s.nodeCommand(program, "master")...); err != nil {
+	if s.master, err = s.group.NewPair("master", s.config.Dir, s.nodeCommand("master")...); err != nil {
 		return err
 	}
 	s.secured(s.master)
@@ -111,17 +108,17 @@ func (s *System) start(ctx context.Context) error {
 	} else if err := s.master.Start(ctx); err != nil {
 		return err
 	}
-	processor, err := s.startProcessor(ctx, program)
+	processor, err := s.startProcessor(ctx)
 	if err != nil {
 		return err
 	}
 	if err := s.awaitReaders(ctx); err != nil {
 		return fmt.Errorf("--fabric: %w", err)
-	} else if s.gateway, err = s.startGateway(program, processor); err != nil {
+	} else if s.gateway, err = s.startGateway(processor); err != nil {
 		return err
 	}
 	arguments := append([]string{"printer", "--packed", "--log-format=text", "--processor", processor, "--from", s.topics.alerts}, s.security.clientFlags...)
-	if _, err := s.group.Start("printer", s.receive, program, arguments...); err != nil {
+	if _, err := s.group.Start("printer", s.receive, launch.Self(), arguments...); err != nil {
 		return err
 	}
 	s.remote, err = remote.Connect(ctx, remote.Addresses{Master: s.master.Addresses(), Processor: processor}, client.Options{Logger: s.log, Credentials: s.security.credentials})
@@ -129,7 +126,7 @@ func (s *System) start(ctx context.Context) error {
 }
 
 // startGateway returns where to send fixes.
-func (s *System) startGateway(program, processor string) (string, error) {
+func (s *System) startGateway(processor string) (string, error) {
 	if s.config.Direct || s.topics.fixes != "" {
 		return processor, nil
 	}
@@ -137,13 +134,13 @@ func (s *System) startGateway(program, processor string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	_, err = s.group.Start("gateway", nil, program, "gateway", "--log-format=text", "--devices=", "--listen", addresses[0], "--processor", processor)
+	_, err = s.group.Start("gateway", nil, launch.Self(), "gateway", "--log-format=text", "--devices=", "--listen", addresses[0], "--processor", processor)
 	return addresses[0], err
 }
 
-func (s *System) startProcessor(ctx context.Context, program string) (addresses string, err error) {
+func (s *System) startProcessor(ctx context.Context) (addresses string, err error) {
 	const role = "processor"
-	command := s.nodeCommand(program, role, append(s.topics.processorFlags(), "--subscribe=definitions="+s.master.Addresses())...)
+	command := s.nodeCommand(role, append(s.topics.processorFlags(), "--subscribe=definitions="+s.master.Addresses())...)
 	if s.config.Alone {
 		node, err := s.group.StartAlone(ctx, role, s.config.Dir, command...)
 		if err != nil {
@@ -163,8 +160,8 @@ func (s *System) startProcessor(ctx context.Context, program string) (addresses 
 	return s.shards[:count].Addresses(), s.shards.Start(ctx)
 }
 
-func (s *System) nodeCommand(program, role string, flags ...string) []string {
-	return slices.Concat([]string{program, role, "--log-level=warn", fmt.Sprint("--sync=", s.config.Sync)}, s.security.nodeFlags[role], flags)
+func (s *System) nodeCommand(role string, flags ...string) []string {
+	return slices.Concat([]string{launch.Self(), role, "--log-level=warn", fmt.Sprint("--sync=", s.config.Sync)}, s.security.nodeFlags[role], flags)
 }
 
 func (s *System) secured(pair launch.Pair) []*launch.Node {
@@ -211,11 +208,8 @@ func (s *System) Close() (err error) {
 			err = errors.Join(err, node.Stop())
 		}
 	}
-	s.group.Close()
 	s.topics.close()
+	s.group.Close()
 	s.cancel(nil)
-	if s.temporary {
-		err = os.RemoveAll(s.config.Dir)
-	}
 	return err
 }

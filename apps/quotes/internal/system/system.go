@@ -3,6 +3,7 @@ package system
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -28,18 +29,16 @@ type Config struct {
 
 // System is running.
 type System struct {
-	shards   launch.Shards
-	services []*launch.Service // in the order in which they stop
+	shards  launch.Shards
+	tandemq *launch.Service // nil if the broker is another's
 }
 
 // Start starts every process at once. They are this program, with the commands "node" and "tandemq".
-func Start(ctx context.Context, group *launch.Group, config Config) (*System, error) {
-	program, err := os.Executable()
-	if err != nil {
+func Start(ctx context.Context, group *launch.Group, config Config) (_ *System, err error) {
+	if err := checkPorts(ctx, config); err != nil {
 		return nil, err
-	} else if err := checkPorts(ctx, config); err != nil {
-		return nil, err
-	} else if err := checkShards(config); err != nil {
+	}
+	if err := checkShards(config); err != nil {
 		return nil, err
 	}
 	s := new(System)
@@ -47,31 +46,23 @@ func Start(ctx context.Context, group *launch.Group, config Config) (*System, er
 		var places [2]launch.Place
 		for i := range places {
 			port := config.Port + PortsPerShard*index + i
-			places[i] = launch.Place{Address: loopback(port), Admin: loopback(port + 2), Command: []string{program, "node"}}
+			places[i] = launch.Place{Address: loopback(port), Admin: loopback(port + 2), Command: []string{launch.Self(), "node"}}
 		}
-		s.shards = append(s.shards, group.NewPairAt(shardName(index), config.Dir, places))
+		s.shards = append(s.shards, group.NewPairAt(fmt.Sprint("shard-", index), config.Dir, places))
 	}
 	for index, pair := range s.shards {
-		for _, n := range pair {
-			service, err := n.Keep(slices.Concat(config.NodeFlags, []string{fmt.Sprint("--shard=", index), "--shards=" + s.shards.Addresses(), "--pair=market"})...)
-			if err != nil {
-				return nil, err
-			}
-			s.services = append(s.services, service)
+		flags := slices.Concat(config.NodeFlags, []string{fmt.Sprint("--shard=", index), "--shards=" + s.shards.Addresses(), "--pair=market"})
+		if err := errors.Join(pair[0].Keep(flags...), pair[1].Keep(flags...)); err != nil {
+			return nil, err
 		}
 	}
 	if config.Tandemq != "" {
-		service, err := group.Keep("tandemq", program, "tandemq", "--data", filepath.Join(config.Dir, "tandemq"), "--log-level=warn", "--http", config.Tandemq)
-		if err != nil {
-			return nil, err
-		}
-		s.services = append(s.services, service)
+		s.tandemq, err = group.Keep("tandemq", launch.Self(), "tandemq", "--data", filepath.Join(config.Dir, "tandemq"), "--log-level=warn", "--http", config.Tandemq)
 	}
-	return s, nil
+	return s, err
 }
 
-func loopback(port int) string   { return fmt.Sprint("127.0.0.1:", port) }
-func shardName(index int) string { return fmt.Sprint("shard-", index) }
+func loopback(port int) string { return fmt.Sprint("127.0.0.1:", port) }
 
 // checkPorts comes first, or another system's processes could be taken for this one's.
 func checkPorts(ctx context.Context, config Config) error {
@@ -128,10 +119,11 @@ func (s *System) Await(ctx context.Context, condition func(admin.Status) bool) e
 
 // Stop ends the processes in good order.
 func (s *System) Stop() (err error) {
-	for _, service := range s.services {
-		if failure := service.Stop(); err == nil {
-			err = failure
-		}
+	for _, pair := range s.shards {
+		err = errors.Join(err, launch.StopServices(pair[:]...))
+	}
+	if s.tandemq != nil {
+		err = errors.Join(err, s.tandemq.Stop())
 	}
 	return err
 }

@@ -4,16 +4,15 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"slices"
 	"strconv"
 
 	"github.com/tandem-platform/tandem/apps/tandem/internal/topology"
 	"github.com/tandem-platform/tandem/internal/launch"
 )
 
-// place gives every node its addresses. It runs before any node does, so that
+// place returns the addresses of each app's nodes. It runs before any node does, so that
 // another program on one of the ports is never taken for a node.
-func place(ctx context.Context, group *launch.Group, declared []topology.App) ([]*app, error) {
+func place(ctx context.Context, group *launch.Group, declared []topology.App) ([][]string, error) {
 	// The fixed ports are held meanwhile, so that none of them is chosen for another app.
 	var held []net.Listener
 	defer func() {
@@ -32,17 +31,12 @@ func place(ctx context.Context, group *launch.Group, declared []topology.App) ([
 			held, addresses[i] = append(held, listener), append(addresses[i], address)
 		}
 	}
-	var apps []*app
 	for i, a := range declared {
 		chosen, err := group.Addresses(3*a.Nodes() - len(addresses[i]))
 		if err != nil {
 			return nil, err
 		}
-		placed, err := newApp(a, slices.Concat(addresses[i], chosen))
-		if err != nil {
-			return nil, err
-		}
-		apps = append(apps, placed)
+		addresses[i] = append(addresses[i], chosen...)
 	}
-	return apps, nil
+	return addresses, nil
 }

@@ -16,7 +16,7 @@ func (s *system) isPair() bool { return s.apps[0].Name == "" }
 func (s *system) showLeader(a *app) {
 	for _, n := range a.nodes {
 		if n.pid == a.roles.primary {
-			fmt.Fprintf(s.report, "Node %s is the primary.\n", n.name)
+			fmt.Fprintf(s.report, "Node %s is the primary.\n", n.Name)
 		}
 	}
 }
@@ -26,7 +26,7 @@ func (s *system) showReady() {
 	fmt.Fprintln(table, "\nNODE\tROLE\tPID\tHTTP\tADMIN\tLISTEN")
 	for _, a := range s.apps {
 		for _, n := range a.nodes {
-			fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\n", n.name, n.role, n.pid, n.http, n.admin, n.listen)
+			fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\n", n.Name, n.role, n.pid, n.http, n.Admin.Address, n.Address)
 		}
 	}
 	_ = table.Flush() // the nodes run on, whether or not anyone reads this

@@ -23,7 +23,7 @@ func Run(ctx context.Context, t topology.Topology, report, log io.Writer) error 
 	group, running := launch.NewGroup(ctx, log)
 	defer group.Close()
 	group.Dir = t.Dir
-	apps, err := place(ctx, group, t.Apps)
+	addresses, err := place(ctx, group, t.Apps)
 	if err != nil {
 		return err
 	}
@@ -32,13 +32,18 @@ func Run(ctx context.Context, t topology.Topology, report, log io.Writer) error 
 		return err
 	}
 	b := builder{dir: t.Dir, scratch: scratch, log: log}
-	for _, a := range apps {
-		if a.program, err = b.program(ctx, a.App); err != nil {
+	s := system{group: group, report: report}
+	for i, declared := range t.Apps {
+		program, err := b.program(ctx, declared)
+		if err != nil {
 			return err
 		}
+		a, err := newApp(group, declared, program, addresses[i])
+		if err != nil {
+			return err
+		}
+		s.apps = append(s.apps, a)
 	}
-
-	s := system{group: group, apps: apps, report: report}
 	err = s.run(running)
 	if ctx.Err() != nil {
 		err = nil // it was told to stop
@@ -60,18 +65,16 @@ type system struct {
 // run returns why it has ended.
 func (s *system) run(ctx context.Context) error {
 	for _, a := range s.apps {
-		if err := a.start(ctx, s.group, s.apps); err != nil {
+		if err := a.start(ctx, s.apps); err != nil {
 			return explain(a.App, err)
 		}
 	}
-	for {
+	for range pace.Ticks(ctx, pollInterval) {
 		if err := s.poll(ctx); err != nil {
 			return err
 		}
-		if err := pace.Sleep(ctx, pollInterval); err != nil {
-			return err
-		}
 	}
+	return context.Cause(ctx)
 }
 
 func (s *system) poll(ctx context.Context) error {
