@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,10 +17,6 @@ import (
 	"github.com/tandem-platform/tandem/internal/load"
 	"github.com/tandem-platform/tandem/internal/testservers/pgtest"
 	"github.com/tandem-platform/tandem/perf/internal/bank"
-	"github.com/tandem-platform/tandem/runtime/app"
-	"github.com/tandem-platform/tandem/runtime/cdc"
-	"github.com/tandem-platform/tandem/runtime/cdc/postgres"
-	"github.com/tandem-platform/tandem/runtime/cdc/sqlite"
 )
 
 // captureRun measures change capture inside both nodes of the bank's pair.
@@ -31,16 +26,11 @@ type captureRun struct {
 	window, duration time.Duration
 	rounds           int
 	burst            uint64
-
-	program string
 }
 
 func captureCommand() *cobra.Command {
 	var r captureRun
-	command := &cobra.Command{
-		Use: "capture", Short: "Measure change capture's lag, and what a stalled sink costs the engine", Args: cobra.NoArgs, PreRun: oneThread,
-		RunE: func(command *cobra.Command, _ []string) error { return r.run(command.Context(), command.OutOrStdout()) },
-	}
+	command := &cobra.Command{Use: "capture", Short: "Measure change capture's lag, and what a stalled sink costs the engine", PreRun: oneThread}
 	flags := command.Flags()
 	flags.Uint64Var(&r.accounts, "accounts", 100_000, "how many accounts the updates are scattered over")
 	flags.Float64Var(&r.rate, "rate", 130_000, "updates a second, while lag is measured")
@@ -48,45 +38,37 @@ func captureCommand() *cobra.Command {
 	flags.DurationVar(&r.duration, "duration", 15*time.Second, "how long to measure each sink's lag; 0 skips that")
 	flags.IntVar(&r.rounds, "rounds", 15, "how many bursts each pair gets, with a stalled sink and with none; 0 skips that")
 	flags.Uint64Var(&r.burst, "burst", 1_000_000, "updates in each burst, sent flat out")
-	command.AddCommand(&cobra.Command{
-		Use: "bank", Hidden: true, DisableFlagParsing: true,
-		RunE: func(command *cobra.Command, args []string) error {
-			return app.Run(command.Context(), bank.New, args, os.Stderr, cdc.NewExtension(sqlite.Driver(), postgres.Driver()))
-		},
-	})
-	return command
+	return measuring(command, r.run)
 }
 
-func (r *captureRun) run(ctx context.Context, stdout io.Writer) (err error) {
+func (r *captureRun) run(ctx context.Context, table io.Writer) error {
 	if r.accounts == 0 || r.burst == 0 || r.rate <= 0 {
 		return errors.New("--accounts, --burst and --rate must be over 0")
-	} else if r.program, err = os.Executable(); err != nil {
-		return err
 	}
-	dir, err := os.MkdirTemp("", "capture-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
 	server, err := pgtest.New(ctx)
 	if err != nil {
 		return err
 	}
 	defer server.Close()
-	table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 	if r.duration > 0 {
 		fmt.Fprintf(table, "lag over %d rows\tupdates/s\tp50\tp99\tmax\tp99 of acks\n", r.accounts)
-		for _, sink := range []warehouse{{}, sqliteIn(dir), postgresAt(server, "lag_")} {
-			if err := r.measureLag(ctx, sink, table); err != nil {
+		for i := range 3 {
+			err := launch.Run(ctx, os.Stderr, func(ctx context.Context, group *launch.Group, dir string) error {
+				sinks := []warehouse{{}, sqliteIn(dir), postgresAt(server, "lag_")}
+				return r.measureLag(ctx, group, dir, sinks[i], table)
+			})
+			if err != nil {
 				return err
 			}
 		}
 		fmt.Fprintln(table)
 	}
-	if r.rounds > 0 {
-		err = r.measureStall(ctx, postgresAt(server, "stall_"), table)
+	if r.rounds <= 0 {
+		return nil
 	}
-	return errors.Join(err, table.Flush())
+	return launch.Run(ctx, os.Stderr, func(ctx context.Context, group *launch.Group, dir string) error {
+		return r.measureStall(ctx, group, dir, postgresAt(server, "stall_"), table)
+	})
 }
 
 // warehouse is a sink, and the way to query it. The zero value is no sink.
@@ -107,51 +89,31 @@ type capturedBank struct {
 	db     *sql.DB // nil if it has none
 	prefix string
 	money  int64
-	close  func()
 }
 
-func (r *captureRun) startBank(ctx context.Context, sink warehouse) (_ *capturedBank, err error) {
-	group, ctx := launch.NewGroup(ctx, os.Stderr)
-	dir, err := group.TempDir()
-	if err != nil {
-		return nil, err
-	}
+// startBank returns a bank whose warehouse stays open until ctx ends.
+func (r *captureRun) startBank(ctx context.Context, group *launch.Group, dir string, sink warehouse) (_ *capturedBank, err error) {
 	b := &capturedBank{prefix: sink.prefix}
-	b.close = func() {
-		if group.Close(); b.db != nil {
-			b.db.Close()
+	if sink.target != "" {
+		if b.db, err = sql.Open(sink.sqlDriver, sink.source); err != nil {
+			return nil, err
 		}
+		context.AfterFunc(ctx, func() { b.db.Close() })
 	}
-	// A busy machine is no reason for a failover.
-	b.Pair, err = group.NewPair("bank", dir, r.program, "capture", "bank", "--log-level=warn", "--timeout=5s",
-		"--cdc-to="+sink.target, "--cdc-prefix="+sink.prefix, fmt.Sprint("--cdc-window=", r.window))
-	if err == nil && sink.target != "" {
-		b.db, err = sql.Open(sink.sqlDriver, sink.source)
-	}
-	if err == nil {
-		err = b.Start(ctx)
-	}
-	if err == nil {
-		err = b.deposit(ctx, r.accounts, r.accounts)
-	}
-	if err == nil {
-		err = b.awaitWarehouse(ctx)
-	}
+	b.Pair, err = startBank(ctx, group, filepath.Join(dir, sink.name), noFailover, "--cdc-to="+sink.target, "--cdc-prefix="+sink.prefix, fmt.Sprint("--cdc-window=", r.window))
 	if err != nil {
-		b.close()
 		return nil, err
 	}
-	return b, nil
+	if err := b.deposit(ctx, r.accounts, r.accounts); err != nil {
+		return nil, err
+	}
+	return b, b.awaitWarehouse(ctx)
 }
 
 // deposit pays 1 into each account in turn, flat out.
 func (b *capturedBank) deposit(ctx context.Context, count, accounts uint64) error {
 	b.money += int64(count)
-	deposit := &bank.Deposit{Amount: 1}
-	return bank.Send(ctx, b.Addresses(), count, func(i uint64) bank.OrdersMessage {
-		deposit.Account = bank.Numbered(i % accounts)
-		return deposit
-	})
+	return bank.Fill(ctx, b.Addresses(), count, accounts)
 }
 
 // awaitWarehouse is also the audit: the warehouse must come to have all that was deposited.
@@ -171,13 +133,12 @@ func (b *capturedBank) awaitWarehouse(ctx context.Context) error {
 }
 
 // measureLag samples, as a reader of the database would, the age of the newest record that it has.
-func (r *captureRun) measureLag(ctx context.Context, sink warehouse, out io.Writer) error {
+func (r *captureRun) measureLag(ctx context.Context, group *launch.Group, dir string, sink warehouse, out io.Writer) error {
 	const warmUp, interval = 2 * time.Second, 20 * time.Millisecond
-	b, err := r.startBank(ctx, sink)
+	b, err := r.startBank(ctx, group, dir, sink)
 	if err != nil {
 		return err
 	}
-	defer b.close()
 	traffic, err := bank.StartTraffic(ctx, b.Addresses(), r.accounts, r.rate)
 	if err != nil {
 		return err
@@ -203,14 +164,13 @@ func (r *captureRun) measureLag(ctx context.Context, sink warehouse, out io.Writ
 }
 
 // measureStall sends bursts in turn to a pair with no sink, and to one whose commits wait for a lock.
-func (r *captureRun) measureStall(ctx context.Context, sink warehouse, out io.Writer) error {
+func (r *captureRun) measureStall(ctx context.Context, group *launch.Group, dir string, sink warehouse, out io.Writer) error {
 	var banks [2]*capturedBank
 	for i, sink := range []warehouse{{}, sink} {
-		b, err := r.startBank(ctx, sink)
+		b, err := r.startBank(ctx, group, dir, sink)
 		if err != nil {
 			return err
 		}
-		defer b.close()
 		banks[i] = b
 	}
 	lock, err := banks[1].db.BeginTx(ctx, nil)
@@ -237,8 +197,7 @@ func (r *captureRun) measureStall(ctx context.Context, sink warehouse, out io.Wr
 	}
 	fmt.Fprintf(out, "%d bursts of %d\tmedian updates/s\tprimary's peak halfway\tat the end\n", r.rounds, r.burst)
 	for i, name := range []string{"no sink", "stalled sink"} {
-		slices.Sort(rates[i])
-		fmt.Fprintf(out, "%s\t%.0f\t%.0f MB\t%.0f MB\n", name, rates[i][r.rounds/2], peaks[i][r.rounds/2], peaks[i][r.rounds-1])
+		fmt.Fprintf(out, "%s\t%.0f\t%.0f MB\t%.0f MB\n", name, middle(rates[i]), peaks[i][r.rounds/2], peaks[i][r.rounds-1])
 	}
 	slices.Sort(ratios)
 	fmt.Fprintf(out, "\nthroughput with a stalled sink, over that with none: median %.3f, quartiles %.3f and %.3f\n", ratios[r.rounds/2], ratios[r.rounds/4], ratios[r.rounds*3/4])

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,15 +23,12 @@ type fabricsRun struct {
 	rate     float64
 	duration time.Duration
 	log      bool
-	table    *tabwriter.Writer
+	table    io.Writer
 }
 
 func fabricsCommand() *cobra.Command {
 	var r fabricsRun
-	command := &cobra.Command{
-		Use: "fabrics", Short: "Compare each fabric's throughput and latency with its broker's bare client", Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return r.run(command.Context(), command.OutOrStdout()) },
-	}
+	command := &cobra.Command{Use: "fabrics", Short: "Compare each fabric's throughput and latency with its broker's bare client"}
 	var names []string
 	for _, kind := range fabrics.All() {
 		names = append(names, kind.Name)
@@ -42,22 +38,14 @@ func fabricsCommand() *cobra.Command {
 	command.Flags().Float64Var(&r.rate, "rate", 2000, "messages a second at which latency is measured")
 	command.Flags().DurationVar(&r.duration, "duration", 3*time.Second, "of each trial")
 	command.Flags().BoolVar(&r.log, "log", false, "show the logs of brokers and nodes")
-	return command
+	return measuring(command, r.run)
 }
 
-func fabricsChildCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: fabrics.ChildCommand, Hidden: true, DisableFlagParsing: true,
-		RunE: func(command *cobra.Command, args []string) error { return fabrics.RunChild(command.Context(), args) },
-	}
-}
-
-func (r *fabricsRun) run(ctx context.Context, stdout io.Writer) error {
+func (r *fabricsRun) run(ctx context.Context, table io.Writer) error {
 	if r.runs < 1 || r.rate < 10 || r.duration < time.Second/2 {
 		return errors.New("--runs must be at least 1, --rate at least 10, and --duration at least 500ms")
 	}
-	r.table = tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
-	defer r.table.Flush() //nolint:errcheck // what has been measured is shown even after a failure
+	r.table = table
 	fmt.Fprintf(r.table, "broker\tpath\tbare /s\tTandem /s\tratio in each turn\tbare p50, p99 ms\tTandem p50, p99 ms (at %v/s)\n", r.rate)
 	all := fabrics.All()
 	for _, name := range r.names {
@@ -66,24 +54,19 @@ func (r *fabricsRun) run(ctx context.Context, stdout io.Writer) error {
 			return fmt.Errorf("--brokers: there is no %q; see --help", name)
 		} else if missing := all[i].Find(); missing != nil {
 			fmt.Fprintf(r.table, "%s\t%v\n", name, missing)
-		} else if err := r.compare(ctx, all[i]); err != nil {
+			continue
+		}
+		err := launch.Run(ctx, logIf(r.log), func(ctx context.Context, group *launch.Group, dir string) error {
+			return r.compare(ctx, all[i], group, dir)
+		})
+		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	return nil
 }
 
-func (r *fabricsRun) compare(ctx context.Context, kind fabrics.Kind) error {
-	log := io.Discard
-	if r.log {
-		log = os.Stderr
-	}
-	group, ctx := launch.NewGroup(ctx, log)
-	defer group.Close()
-	dir, err := group.TempDir()
-	if err != nil {
-		return err
-	}
+func (r *fabricsRun) compare(ctx context.Context, kind fabrics.Kind, group *launch.Group, dir string) error {
 	bench, err := fabrics.NewBench(ctx, kind, group, dir)
 	if err != nil {
 		return err

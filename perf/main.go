@@ -19,10 +19,9 @@ import (
 func main() {
 	slog.SetDefault(logging.New(os.Stderr, slog.LevelInfo))
 	root := &cobra.Command{Use: "perf", Short: "Measure Tandem, and inject faults", SilenceUsage: true, SilenceErrors: true}
-	root.AddCommand(speedCommand(), installCommand(), faultsCommand(), scaleCommand(), workerCommand(), fabricsCommand(), fabricsChildCommand(), captureCommand(), siteCommand())
+	root.AddCommand(speedCommand(), installCommand(), faultsCommand(), scaleCommand(), fabricsCommand(), captureCommand(), siteCommand())
 	root.AddCommand(queuesCommand(), streamsCommand(), quotesCommand(), reshardCommand(), spoolCommand())
-	root.AddCommand(bankCommands()...)
-	root.AddCommand(relayCommands()...)
+	root.AddCommand(childCommands()...)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := root.ExecuteContext(ctx)
 	stop()

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tandem-platform/tandem/internal/testservers/nsqd"
+	"github.com/tandem-platform/tandem/perf/internal/fabrics"
 	"github.com/tandem-platform/tandem/perf/internal/quotes"
 	"github.com/tandem-platform/tandem/perf/internal/report"
 )
@@ -33,9 +33,9 @@ func quotesCommand() *cobra.Command {
 			}
 			fmt.Fprintf(table, "first result\t%v\n", took.Round(time.Millisecond))
 		}
-		for _, broker := range []string{"tandemq", "nsq"} {
-			if trial.NSQ = broker == "nsq"; trial.NSQ && nsqd.Find() != nil {
-				fmt.Fprintf(table, "nsq\t%v\n", nsqd.Find())
+		for _, trial.Broker = range []fabrics.Kind{fabrics.Tandemq(), fabrics.NSQ()} {
+			if missing := trial.Broker.Find(); missing != nil {
+				fmt.Fprintf(table, "%s\t%v\n", trial.Broker.Name, missing)
 				continue
 			}
 			for _, count := range *publishers {
@@ -44,7 +44,7 @@ func quotesCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				fmt.Fprintf(table, "%s, %d publishers\tp50 %.2f ms\tp99 %.1f ms\n", broker, trial.Publishers, latency.At(50).Seconds()*1000, latency.At(99).Seconds()*1000)
+				fmt.Fprintf(table, "%s, %d publishers\tp50 %.2f ms\tp99 %.1f ms\n", trial.Broker.Name, trial.Publishers, latency.At(50).Seconds()*1000, latency.At(99).Seconds()*1000)
 			}
 		}
 		if *bars == 0 {

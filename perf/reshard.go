@@ -3,18 +3,18 @@ package main
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"regexp"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tandem-platform/tandem/perf/internal/demo"
 	"github.com/tandem-platform/tandem/perf/internal/report"
+	"github.com/tandem-platform/tandem/perf/internal/trial"
 )
 
 // pauseLine is how "geofence demo --reshard" reports its reshard.
@@ -80,27 +80,16 @@ func (r *reshardRun) run(ctx context.Context, program string, table, log io.Writ
 
 // measure runs the demo once. The demo fails if an update is lost or repeated.
 func (r *reshardRun) measure(ctx context.Context, program string, vehicles int, log io.Writer) (reshardSample, error) {
-	demo := exec.CommandContext(ctx, program, "demo", "--json", "--direct", "--shards=2", "--reshard=3", "--warmup=1s",
-		fmt.Sprint("--vehicles=", vehicles), fmt.Sprint("--rate=", r.rate), fmt.Sprint("--duration=", r.duration))
 	var logged bytes.Buffer
-	demo.Stderr = io.MultiWriter(&logged, log)
-	demo.Cancel = func() error { return demo.Process.Signal(os.Interrupt) }
-	demo.WaitDelay = 15 * time.Second // for it to stop its nodes
-	output, err := demo.Output()
+	t := trial.Trial{Vehicles: vehicles, Routes: 1000, Rate: float64(r.rate), Warmup: time.Second, Duration: r.duration, Dir: os.TempDir(), Log: io.MultiWriter(&logged, log)}
+	printed, err := demo.Exec(ctx, program, t, "--direct", "--shards=2", "--reshard=3")
 	if err != nil {
-		return reshardSample{}, fmt.Errorf("geofence demo: %w\n%s", err, &logged)
+		return reshardSample{}, fmt.Errorf("%w\n%s", err, &logged)
 	}
 	line := pauseLine.FindStringSubmatch(logged.String())
 	if line == nil {
 		return reshardSample{}, fmt.Errorf("geofence demo has not reported a reshard:\n%s", &logged)
 	}
 	pause, err := time.ParseDuration(line[1])
-	if err != nil {
-		return reshardSample{}, err
-	}
-	var result struct {
-		GapMillis float64 `json:"longest_gap_ms"`
-	}
-	err = json.Unmarshal(output, &result)
-	return reshardSample{pause: pause, gap: time.Duration(result.GapMillis * float64(time.Millisecond))}, err
+	return reshardSample{pause: pause, gap: time.Duration(printed.GapMillis * float64(time.Millisecond))}, err
 }

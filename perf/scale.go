@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,41 +21,33 @@ type scaleRun struct {
 	rate     float64
 	pair     launch.Pair
 	traffic  *bank.Traffic
-	table    *tabwriter.Writer
+	table    io.Writer
 }
 
 func scaleCommand() *cobra.Command {
 	var r scaleRun
-	command := &cobra.Command{
-		Use: "scale", Short: "Time a snapshot, a rejoin and a restart of a large state, under load", Args: cobra.NoArgs, PreRun: oneThread,
-		RunE: func(command *cobra.Command, _ []string) error { return r.run(command.Context(), command.OutOrStdout()) },
-	}
+	command := &cobra.Command{Use: "scale", Short: "Time a snapshot, a rejoin and a restart of a large state, under load", PreRun: oneThread}
 	command.Flags().Uint64Var(&r.entities, "entities", 10_000_000, "how many accounts")
 	command.Flags().Float64Var(&r.rate, "rate", 130_000, "deposits a second")
-	return command
+	return measuring(command, r.run)
 }
 
-func (r *scaleRun) run(ctx context.Context, stdout io.Writer) error {
-	program, err := os.Executable()
-	if err != nil || r.entities == 0 {
-		return errors.Join(err, errors.New("--entities must be at least 1"))
+func (r *scaleRun) run(ctx context.Context, table io.Writer) error {
+	if r.entities == 0 {
+		return errors.New("--entities must be at least 1")
 	}
-	group, ctx := launch.NewGroup(ctx, os.Stderr)
-	defer group.Close()
-	dir, err := group.TempDir()
-	if err != nil {
-		return err
-	}
-	if r.pair, err = group.NewPair("bank", dir, program, "bank", "--log-level=warn"); err != nil {
-		return err
-	}
-	r.table = tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
-	for _, step := range []func(context.Context) error{r.pair.Start, r.fill, r.measure, r.restart} {
-		if err := step(ctx); err != nil {
+	r.table = table
+	return launch.Run(ctx, os.Stderr, func(ctx context.Context, group *launch.Group, dir string) (err error) {
+		if r.pair, err = startBank(ctx, group, dir); err != nil {
 			return err
 		}
-	}
-	return r.table.Flush()
+		for _, step := range []func(context.Context) error{r.fill, r.measure, r.restart} {
+			if err := step(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func (r *scaleRun) measure(ctx context.Context) (err error) {
@@ -142,4 +133,6 @@ func (r *scaleRun) restart(ctx context.Context) error {
 	return bank.CheckMoney(ctx, r.pair.Addresses(), deposits+2*int64(r.entities))
 }
 
-func (r *scaleRun) fill(ctx context.Context) error { return fill(ctx, r.pair, r.entities) }
+func (r *scaleRun) fill(ctx context.Context) error {
+	return bank.Fill(ctx, r.pair.Addresses(), r.entities, r.entities)
+}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -28,80 +27,54 @@ type siteRun struct {
 	duration, round time.Duration
 	rounds          int
 
-	out          io.Writer
-	program, dir string
+	out io.Writer
 }
 
 func siteCommand() *cobra.Command {
 	var r siteRun
-	command := &cobra.Command{
-		Use: "site", Short: "Measure a standby site's lag, and what a stalled link costs the primary", Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return r.run(command.Context(), command.OutOrStdout()) },
-	}
+	command := &cobra.Command{Use: "site", Short: "Measure a standby site's lag, and what a stalled link costs the primary"}
 	command.Flags().Uint64Var(&r.accounts, "accounts", 100_000, "how many accounts")
 	command.Flags().Float64Var(&r.rate, "rate", 130_000, "deposits a second, while the lag is measured")
 	command.Flags().DurationVar(&r.duration, "duration", 20*time.Second, "of that; the link is then cut for a fifth as long")
 	command.Flags().IntVar(&r.rounds, "rounds", 20, "flat out, for each of the pair with a stalled link and the pair with none")
 	command.Flags().DurationVar(&r.round, "round", time.Second, "how long each lasts")
-	return command
+	return measuring(command, r.run)
 }
 
-func (r *siteRun) run(ctx context.Context, stdout io.Writer) (err error) {
+func (r *siteRun) run(ctx context.Context, table io.Writer) error {
 	if r.accounts == 0 || r.rate <= 0 || r.rounds < 1 || r.duration <= 0 || r.round <= 0 {
 		return errors.New("every flag must be over zero")
 	}
-	if r.program, err = os.Executable(); err != nil {
+	r.out = table
+	if err := launch.Run(ctx, os.Stderr, r.measureLag); err != nil {
 		return err
 	}
-	r.out = stdout
-	if err := r.apart(ctx, r.measureLag); err != nil {
-		return err
-	}
-	return r.apart(ctx, r.measureStall)
+	return launch.Run(ctx, os.Stderr, r.measureStall)
 }
 
-// apart gives a measurement processes and a folder of its own.
-func (r *siteRun) apart(ctx context.Context, measure func(context.Context, *launch.Group) error) (err error) {
-	group, ctx := launch.NewGroup(ctx, os.Stderr)
-	defer group.Close()
-	if r.dir, err = group.TempDir(); err != nil {
-		return err
-	}
-	return measure(ctx, group)
-}
-
-func (r *siteRun) newSite(group *launch.Group, name string, flags ...string) (*sitePair, error) {
-	pair, err := group.NewPair(name, filepath.Join(r.dir, name), r.program, "bank", "--log-level=error")
+func newSite(group *launch.Group, dir, name string, flags ...string) (*sitePair, error) {
+	pair, err := group.NewPair(name, filepath.Join(dir, name), launch.Self(), "bank", "--log-level=error")
 	return &sitePair{pair, flags}, err
 }
 
 // startSites starts a pair, and a standby pair that follows it.
-func (r *siteRun) startSites(ctx context.Context, group *launch.Group, link *wan.Link) (east, west *sitePair, primary *launch.Node, err error) {
+func (r *siteRun) startSites(ctx context.Context, group *launch.Group, dir string, link *wan.Link) (east, west *sitePair, primary *launch.Node, err error) {
 	const host = "127.0.0.1"
-	east, eastErr := r.newSite(group, "east")
-	west, westErr := r.newSite(group, "west", "--standby")
+	east, eastErr := newSite(group, dir, "east")
+	west, westErr := newSite(group, dir, "west", "--standby")
 	if err := errors.Join(eastErr, westErr); err != nil {
 		return nil, nil, nil, err
 	}
-	if err := errors.Join(east.reach(west.Pair, link, host), west.reach(east.Pair, link, host), east.start(), west.start(), fill(ctx, east.Pair, r.accounts)); err != nil {
+	if err := errors.Join(east.reach(west.Pair, link, host), west.reach(east.Pair, link, host), east.start(), west.start(), bank.Fill(ctx, east.Addresses(), r.accounts, r.accounts)); err != nil {
 		return nil, nil, nil, err
 	}
 	primary, err = east.leader(ctx, admin.Primary, isFollowed)
 	return east, west, primary, err
 }
 
-// fill deposits 1 in each of a bank's accounts.
-func fill(ctx context.Context, pair launch.Pair, accounts uint64) error {
-	deposit := &bank.Deposit{Amount: 1}
-	return bank.Send(ctx, pair.Addresses(), accounts, func(i uint64) bank.OrdersMessage {
-		deposit.Account = bank.Numbered(i)
-		return deposit
-	})
-}
-
-func (r *siteRun) measureLag(ctx context.Context, group *launch.Group) error {
+func (r *siteRun) measureLag(ctx context.Context, group *launch.Group, dir string) error {
 	link := wan.New(ctx, siteRoundTrip)
-	east, west, primary, err := r.startSites(ctx, group, link)
+	east, west, primary, err := r.startSites(ctx, group, dir, link)
 	if err != nil {
 		return err
 	}
@@ -170,19 +143,19 @@ type racer struct {
 	firstPeak int64
 }
 
-func (r *siteRun) measureStall(ctx context.Context, group *launch.Group) error {
-	plain, err := r.newSite(group, "plain")
+func (r *siteRun) measureStall(ctx context.Context, group *launch.Group, dir string) error {
+	plain, err := newSite(group, dir, "plain")
 	if err != nil {
 		return err
 	}
 	none, stalled, link := &racer{name: "no other site", site: plain}, &racer{name: "stalled link"}, wan.New(ctx, siteRoundTrip)
-	if err := errors.Join(plain.start(), fill(ctx, plain.Pair, r.accounts)); err != nil {
+	if err := errors.Join(plain.start(), bank.Fill(ctx, plain.Addresses(), r.accounts, r.accounts)); err != nil {
 		return err
 	}
 	if none.primary, err = plain.leader(ctx, admin.Primary, always); err != nil {
 		return err
 	}
-	if stalled.site, _, stalled.primary, err = r.startSites(ctx, group, link); err != nil {
+	if stalled.site, _, stalled.primary, err = r.startSites(ctx, group, dir, link); err != nil {
 		return err
 	}
 	link.Stall(true)
@@ -197,15 +170,14 @@ func (r *siteRun) measureStall(ctx context.Context, group *launch.Group) error {
 	if err != nil {
 		return err
 	}
-	table := tabwriter.NewWriter(r.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\nflat out, in turns\tmedian updates a second\tprimary's peak memory after one round\tafter all")
+	fmt.Fprintln(r.out, "\nflat out, in turns\tmedian updates a second\tprimary's peak memory after one round\tafter all")
 	for _, c := range []*racer{none, stalled} {
 		peak, _ := c.primary.Usage()
-		fmt.Fprintf(table, "%s\t%.0f\t%d MB\t%d MB\n", c.name, middle(c.rates), c.firstPeak/1e6, peak/1e6)
+		fmt.Fprintf(r.out, "%s\t%.0f\t%d MB\t%d MB\n", c.name, middle(c.rates), c.firstPeak/1e6, peak/1e6)
 	}
-	fmt.Fprintf(table, "Stalled over none, round by round: median %.3f, from %.2f to %.2f. The standby ended %.0f s behind.\n",
+	fmt.Fprintf(r.out, "Stalled over none, round by round: median %.3f, from %.2f to %.2f. The standby ended %.0f s behind.\n",
 		middle(ratios), slices.Min(ratios), slices.Max(ratios), float64(status.Site.Lag.Micros)/1e6)
-	return table.Flush()
+	return nil
 }
 
 func (r *siteRun) race(ctx context.Context, c *racer) error {

@@ -5,9 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"os"
 	"time"
-
-	"github.com/spf13/cobra"
 
 	"github.com/tandem-platform/tandem/perf/internal/bank"
 	"github.com/tandem-platform/tandem/runtime/logging"
@@ -31,28 +30,21 @@ type burst struct {
 	cpu       time.Duration
 }
 
-// spoolSenderCommand prints its outcome, and stays so that its memory can be read.
-func spoolSenderCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "sender JOB", Hidden: true, Args: cobra.ExactArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			var job burstJob
-			err := json.Unmarshal([]byte(args[0]), &job)
-			if err != nil {
-				return err
-			}
-			result, err := job.run(command.Context(), logging.New(command.ErrOrStderr(), slog.LevelError))
-			if err != nil {
-				return err
-			}
-			err = json.NewEncoder(command.OutOrStdout()).Encode(result)
-			if err != nil {
-				return err
-			}
-			<-command.Context().Done()
-			return nil
-		},
+// runSpoolSender prints the outcome of a job, and stays so that its memory can be read.
+func runSpoolSender(ctx context.Context, args []string) error {
+	var job burstJob
+	if err := json.Unmarshal([]byte(args[0]), &job); err != nil {
+		return err
 	}
+	result, err := job.run(ctx, logging.New(os.Stderr, slog.LevelError))
+	if err != nil {
+		return err
+	}
+	if err := json.NewEncoder(os.Stdout).Encode(result); err != nil {
+		return err
+	}
+	<-ctx.Done()
+	return nil
 }
 
 func (j burstJob) run(ctx context.Context, log *slog.Logger) (burst, error) {

@@ -34,21 +34,21 @@ func TestSavedFormsCanBeReadBack(t *testing.T) {
 	}
 }
 
-func TestASlowLaneDoesNotCountAgainstTheOthers(t *testing.T) {
+func TestASlowConnectionDoesNotCountAgainstTheOthers(t *testing.T) {
 	run := NewRun(1, time.Hour)
 	run.start = time.Now().Add(-time.Hour)
-	lanes := run.Lanes(2)
-	lanes.Sending(0, time.Now().Add(-5*time.Minute))
-	lanes.Sending(1, time.Now().Add(-time.Minute))
-	if lanes.Acked(1, 2) {
-		t.Error("a lane acked more than it was sent")
+	connections := run.Connections(2)
+	connections.Sending(0, time.Now().Add(-5*time.Minute))
+	connections.Sending(1, time.Now().Add(-time.Minute))
+	if connections.Acked(1, 2) {
+		t.Error("a connection acked more than it was sent")
 	}
-	if !lanes.Acked(1, 1) || run.Progress().Acked != 1 || run.Latency().At(100).Round(time.Minute) != time.Minute {
+	if !connections.Acked(1, 1) || run.Progress().Acked != 1 || run.Latency().At(100).Round(time.Minute) != time.Minute {
 		t.Errorf("got %+v, and a latency of %v", run.Progress(), run.Latency().At(100))
 	}
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if lanes.Await(ended, 1) != nil || lanes.Await(ended, 0) == nil {
+	if connections.Await(ended, 1) != nil || connections.Await(ended, 0) == nil {
 		t.Error("one message is unacked, and the window says otherwise")
 	}
 }

@@ -70,6 +70,15 @@ func Send(ctx context.Context, addresses string, count uint64, order func(i uint
 	return errors.Join(err, sender.Close(ctx))
 }
 
+// Fill deposits 1 in each of some accounts in turn, count times in all, flat out.
+func Fill(ctx context.Context, addresses string, count, accounts uint64) error {
+	deposit := &Deposit{Amount: 1}
+	return Send(ctx, addresses, count, func(i uint64) OrdersMessage {
+		deposit.Account = Numbered(i % accounts)
+		return deposit
+	})
+}
+
 // CheckMoney returns an error unless the bank holds so much. It may be called once.
 func CheckMoney(ctx context.Context, addresses string, want int64) error {
 	if err := Send(ctx, addresses, 1, func(uint64) OrdersMessage { return &Count{} }); err != nil {

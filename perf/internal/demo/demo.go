@@ -2,6 +2,7 @@
 package demo
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,8 +13,8 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
-	"github.com/tandem-platform/tandem/internal/launch"
 	"github.com/tandem-platform/tandem/internal/load"
+	"github.com/tandem-platform/tandem/perf/internal/tools"
 	"github.com/tandem-platform/tandem/perf/internal/trial"
 )
 
@@ -26,46 +27,52 @@ type System struct {
 
 // Prepare builds the demo from the working tree, whose commit is its version.
 func (s *System) Prepare(ctx context.Context, dir string) (version string, err error) {
-	s.program = filepath.Join(dir, "geofence.exe") // Windows needs the suffix
-	if err := launch.Build(ctx, "github.com/tandem-platform/tandem/apps/geofence", s.program); err != nil {
+	if s.program, err = tools.BuildApp(ctx, "geofence", dir); err != nil {
 		return "", err
 	}
 	commit, _ := exec.CommandContext(ctx, "git", "describe", "--always", "--dirty").Output() // a copy without git has no version
 	return strings.TrimSpace(string(commit)), nil
 }
 
-// Run implements trial.System. The demo makes the audit, and fails if that does.
-func (s *System) Run(ctx context.Context, t trial.Trial) (trial.Result, error) {
+// Printed is part of what the demo prints as JSON.
+type Printed struct {
+	ElapsedMillis float64 `json:"elapsed_ms"`
+	GapMillis     float64 `json:"longest_gap_ms"`
+	Cores         float64 `json:"primary_cores"`
+	PeakMB        int64   `json:"primary_peak_mb"`
+}
+
+// Exec runs a program's demo once, with any further flags. The demo makes the audit, and fails if that does.
+func Exec(ctx context.Context, program string, t trial.Trial, flags ...string) (printed Printed, err error) {
 	const cleanUpTime = 15 * time.Second
-	log := filepath.Join(t.Dir, "demo.hlog")
-	command := exec.CommandContext(ctx, s.program, append([]string{
-		"demo", "--json", "--hlog", log, fmt.Sprint("--vehicles=", t.Vehicles), fmt.Sprint("--routes=", t.Routes),
+	command := exec.CommandContext(ctx, program, append([]string{
+		"demo", "--json", fmt.Sprint("--vehicles=", t.Vehicles), fmt.Sprint("--routes=", t.Routes),
 		fmt.Sprint("--rate=", t.Rate), fmt.Sprint("--warmup=", t.Warmup), fmt.Sprint("--duration=", t.Duration),
-	}, s.Flags...)...)
+	}, flags...)...)
 	command.Env, command.Stderr = append(os.Environ(), "TMPDIR="+t.Dir), t.Log
 	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(os.Interrupt) }, cleanUpTime
 	output, err := command.Output()
 	if err != nil {
-		return trial.Result{}, fmt.Errorf("geofence demo: %w", err)
-	}
-	return readResult(output, log)
-}
-
-func readResult(output []byte, logPath string) (trial.Result, error) {
-	var printed struct {
-		ElapsedMillis float64 `json:"elapsed_ms"`
-		Cores         float64 `json:"primary_cores"`
-		PeakMB        int64   `json:"primary_peak_mb"`
+		return printed, fmt.Errorf("geofence demo: %w", err)
 	}
 	if err := json.Unmarshal(output, &printed); err != nil {
-		return trial.Result{}, fmt.Errorf("reading the demo's result: %w", err)
+		return printed, fmt.Errorf("reading the demo's result: %w", err)
 	}
-	log, err := os.Open(logPath)
+	return printed, nil
+}
+
+// Run implements trial.System.
+func (s *System) Run(ctx context.Context, t trial.Trial) (trial.Result, error) {
+	logPath := filepath.Join(t.Dir, "demo.hlog")
+	printed, err := Exec(ctx, s.program, t, append([]string{"--hlog", logPath}, s.Flags...)...)
 	if err != nil {
 		return trial.Result{}, err
 	}
-	defer log.Close()
-	latencies, err := load.ReadLog(log)
+	log, err := os.ReadFile(logPath)
+	if err != nil {
+		return trial.Result{}, err
+	}
+	latencies, err := load.ReadLog(bytes.NewReader(log))
 	return trial.Result{
 		Elapsed:    time.Duration(printed.ElapsedMillis * float64(time.Millisecond)),
 		AckLatency: latencies[workload.AckSeries], AlertLatency: latencies[workload.AlertSeries],

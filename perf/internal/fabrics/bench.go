@@ -10,6 +10,7 @@ import (
 
 	"github.com/tandem-platform/tandem/internal/launch"
 	"github.com/tandem-platform/tandem/internal/load"
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/perf/internal/fabrics/echo"
 )
 
@@ -99,14 +100,14 @@ func (p *path) drive(ctx context.Context, run *load.Run) (Result, error) {
 // meter counts what a consumer gets.
 type meter struct {
 	origin  time.Time
-	reached chan struct{}
+	reached pace.Signal
 
 	mutex         sync.Mutex
 	count, wanted uint64
 	latency       *load.Histogram
 }
 
-func newMeter() *meter { return &meter{origin: time.Now(), reached: make(chan struct{}, 1)} }
+func newMeter() *meter { return &meter{origin: time.Now(), reached: pace.NewSignal()} }
 
 func (m *meter) reset() (count uint64, latency *load.Histogram) {
 	m.mutex.Lock()
@@ -120,7 +121,7 @@ func (m *meter) arrive(due int64) {
 	defer m.mutex.Unlock()
 	m.latency.Record(time.Since(m.origin)-time.Duration(due), 1)
 	if m.count++; m.count == m.wanted {
-		m.reached <- struct{}{}
+		m.reached.Notify()
 	}
 }
 
@@ -128,13 +129,9 @@ func (m *meter) await(ctx context.Context, count uint64) error {
 	m.mutex.Lock()
 	waits := m.count < count
 	m.wanted = count
-	if m.mutex.Unlock(); !waits {
+	m.mutex.Unlock()
+	if !waits {
 		return nil
 	}
-	select {
-	case <-m.reached:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	return m.reached.Wait(ctx)
 }

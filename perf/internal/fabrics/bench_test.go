@@ -9,7 +9,7 @@ import (
 
 // A trial fails if a message is lost or garbled, as when a relay keeps a buffer that its reader reuses.
 func TestBareClientsThatBatchDeliverEverything(t *testing.T) {
-	for _, kind := range []Kind{tandemqKind(), nsqKind()} {
+	for _, kind := range []Kind{Tandemq(), NSQ()} {
 		t.Run(kind.Name, func(t *testing.T) {
 			launchtest.Need(t, kind.Find())
 			dir := t.TempDir()

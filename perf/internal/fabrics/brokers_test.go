@@ -19,13 +19,13 @@ import (
 func plainJSON(r *rig) {
 	r.pongs = r.pongs.with("format=json")
 	r.startAlone("echo", r.bridged())
-	producer, err := r.server.Produce(r.ctx, r.pings.name)
+	produce, err := r.server.Produce(r.ctx, r.pings.name)
 	r.must(err)
 	causes := map[string]string{`{"key":`: "Ping", `{"colour":1}`: "colour", "\xc1\x09": "version 9"}
 	for body := range causes {
-		r.must(producer.Send(r.ctx, []byte(body)))
+		r.must(produce(r.ctx, []byte(body)))
 	}
-	r.must(errors.Join(producer.Send(r.ctx, []byte(` {"key": 7, "number": 42}`)), producer.Flush(r.ctx)))
+	r.must(produce(r.ctx, []byte(` {"key": 7, "number": 42}`)))
 
 	bodies := make(chan []byte, 1)
 	r.must(r.server.Consume(r.ctx, r.pongs.name, func(body []byte) { bodies <- body }))

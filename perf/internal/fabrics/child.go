@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/tandem-platform/tandem/apps/tandemq/server"
+	"github.com/tandem-platform/tandem/internal/launch"
 	"github.com/tandem-platform/tandem/perf/internal/fabrics/echo"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/bridge"
@@ -33,10 +34,7 @@ func RunChild(ctx context.Context, args []string) error {
 	return errors.New("the arguments are node FLAGS, tandemq FLAGS, or kfake DIR ADDR")
 }
 
-func child(args ...string) ([]string, error) {
-	program, err := os.Executable()
-	return append([]string{program, ChildCommand}, args...), err
-}
+func child(args ...string) []string { return append([]string{launch.Self(), ChildCommand}, args...) }
 
 // channelOn returns one of echo's channels on a topic.
 func (k Kind) channelOn(url, name string) (*fabric.Channel, error) {

@@ -106,8 +106,13 @@ func restart(r *rig) {
 	switch server := r.server.(type) {
 	case nil:
 		r.underLoad(func() { n.Kill(); r.must(n.Start()) })
-	case *natsCluster:
-		r.underLoad(func() { r.must(server.killLeader(r.ctx, r.pongs.name)) }, func() { r.must(server.Restart(r.ctx)) })
+	case *NATSCluster:
+		killLeader := func() {
+			leader, _, err := server.Leader(r.ctx, r.pongs.name)
+			r.must(err)
+			leader.Kill()
+		}
+		r.underLoad(killLeader, func() { r.must(server.Restart(r.ctx)) })
 	default:
 		r.underLoad(func() { r.must(server.Restart(r.ctx)) })
 	}

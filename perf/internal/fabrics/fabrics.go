@@ -30,7 +30,7 @@ const MaxBytes = 1 << 20
 
 // All returns every kind.
 func All() []Kind {
-	return []Kind{natsKind(), kafkaKind(), mosquittoKind(), rabbitKind(), nsqKind(), tandemqKind()}
+	return []Kind{natsKind(), kafkaKind(), mosquittoKind(), rabbitKind(), NSQ(), Tandemq()}
 }
 
 // Server is a running broker. Tests share one, each with topics of its own.
@@ -53,12 +53,4 @@ type Server interface {
 type logServer interface {
 	// Discard removes all that a topic holds, as its retention would.
 	Discard(ctx context.Context, topic string) error
-}
-
-// Producer is a broker's bare client, for one goroutine.
-type Producer interface {
-	// Send waits only while too many are unconfirmed. It may keep body.
-	Send(ctx context.Context, body []byte) error
-	// Flush waits until the broker has confirmed all.
-	Flush(ctx context.Context) error
 }

@@ -3,7 +3,6 @@ package fabrics
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net"
 	"strconv"
 
@@ -38,10 +37,8 @@ func serveKfake(ctx context.Context, dir, address string) error {
 }
 
 type kfakeServer struct {
-	group   *launch.Group
+	*launch.Server
 	address string
-	command []string
-	process *launch.Process
 }
 
 func startKfake(ctx context.Context, group *launch.Group, dir string) (Server, error) {
@@ -49,25 +46,8 @@ func startKfake(ctx context.Context, group *launch.Group, dir string) (Server, e
 	if err != nil {
 		return nil, err
 	}
-	s := &kfakeServer{group: group, address: addresses[0]}
-	if s.command, err = child("kfake", dir, s.address); err != nil {
-		return nil, err
-	}
-	return s, s.start(ctx)
-}
-
-func (s *kfakeServer) start(ctx context.Context) (err error) {
-	if s.process, err = s.group.Start("kfake", nil, s.command[0], s.command[1:]...); err != nil {
-		return err
-	}
-	return launch.Await(ctx, "kfake", func(ctx context.Context) error {
-		return s.briefly(ctx, func(client *kgo.Client) error { return client.Ping(ctx) })
-	})
-}
-
-func (s *kfakeServer) Restart(ctx context.Context) error {
-	s.process.Kill()
-	return s.start(ctx)
+	server, err := group.StartServer(ctx, "kfake", addresses[0], child("kfake", dir, addresses[0])...)
+	return &kfakeServer{server, addresses[0]}, err
 }
 
 func (s *kfakeServer) connect(ctx context.Context, options ...kgo.Opt) (*kgo.Client, error) {
@@ -120,25 +100,17 @@ func (s *kfakeServer) Consume(ctx context.Context, topic string, handle func([]b
 	return nil
 }
 
-type kafkaProducer struct {
-	client   *kgo.Client
-	note     func(*kgo.Record, error)
-	failures chan error
-}
-
 // Produce is idempotent, without transactions. It does not linger, as by default it would for 10 ms.
-func (s *kfakeServer) Produce(ctx context.Context, topic string) (_ Producer, err error) {
-	p := &kafkaProducer{failures: make(chan error, 1)}
-	p.note = func(_ *kgo.Record, err error) { offer(p.failures, err) }
-	p.client, err = s.connect(ctx, kgo.DefaultProduceTopic(topic), kgo.ProducerLinger(0), kgo.MaxBufferedRecords(2*window))
-	return p, err
-}
-
-func (p *kafkaProducer) Send(ctx context.Context, body []byte) error {
-	p.client.Produce(ctx, &kgo.Record{Value: body}, p.note)
-	return nil
-}
-
-func (p *kafkaProducer) Flush(ctx context.Context) error {
-	return errors.Join(p.client.Flush(ctx), poll(p.failures))
+func (s *kfakeServer) Produce(ctx context.Context, topic string) (Producer, error) {
+	client, err := s.connect(ctx, kgo.DefaultProduceTopic(topic), kgo.ProducerLinger(0), kgo.MaxBufferedRecords(2*window))
+	life, fail := context.WithCancelCause(ctx)
+	confirmed := func(_ *kgo.Record, err error) {
+		if err != nil {
+			fail(err)
+		}
+	}
+	return func(ctx context.Context, body []byte) error {
+		client.Produce(ctx, &kgo.Record{Value: body}, confirmed)
+		return context.Cause(life)
+	}, err
 }

@@ -58,8 +58,8 @@ func (s *mosquittoServer) Consume(ctx context.Context, topic string, handle func
 
 func (s *mosquittoServer) Produce(ctx context.Context, topic string) (Producer, error) {
 	client, err := s.connect(ctx, paho.NewClientOptions().SetClientID(fmt.Sprint("producer-", s.producers.Add(1))).SetAutoReconnect(false))
-	return &windowed{send: func(_ context.Context, body []byte) (confirmation, error) {
+	return windowed(func(_ context.Context, body []byte) (confirmation, error) {
 		token := client.Publish(topic, 1, false, body)
 		return func(ctx context.Context) error { return awaitToken(ctx, token) }, nil
-	}}, err
+	}), err
 }

@@ -1,6 +1,7 @@
 package fabrics
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,52 +21,58 @@ import (
 const natsServers = 3
 
 func natsKind() Kind {
-	return Kind{Name: "nats", Driver: nats.Driver(), Log: true, Start: startNATS, Find: func() error {
-		_, err := tools.NATS(context.Background())
-		return err
+	return Kind{Name: "nats", Driver: nats.Driver(), Log: true, Find: findNATS, Start: func(ctx context.Context, group *launch.Group, dir string) (Server, error) {
+		return StartNATS(ctx, group, dir, natsServers)
 	}}
 }
 
-// natsCluster keeps each stream on all of its servers. Their own limit on a message is MaxBytes.
-type natsCluster struct {
-	group           *launch.Group
-	program, dir    string
-	clients, routes []string
-	processes       [natsServers]*launch.Process
+func findNATS() error {
+	_, err := tools.NATS(context.Background())
+	return err
 }
 
-func startNATS(ctx context.Context, group *launch.Group, dir string) (Server, error) {
+// NATSCluster keeps each stream on all of its servers. Their own limit on a message is MaxBytes.
+type NATSCluster struct {
+	addresses []string
+	servers   []*launch.Server
+}
+
+// StartNATS starts some servers with JetStream, and waits until they have a leader.
+func StartNATS(ctx context.Context, group *launch.Group, dir string, count int) (*NATSCluster, error) {
 	program, err := tools.NATS(ctx)
 	if err != nil {
 		return nil, err
 	}
-	addresses, err := group.Addresses(2 * natsServers)
+	addresses, err := group.Addresses(2 * count)
 	if err != nil {
 		return nil, err
 	}
-	c := &natsCluster{group: group, program: program.Path, dir: dir, clients: addresses[:natsServers], routes: addresses[natsServers:]}
-	return c, c.start(ctx)
-}
-
-func (c *natsCluster) start(ctx context.Context) (err error) {
-	for i, address := range c.clients {
+	c, routes := &NATSCluster{addresses: addresses[:count]}, addresses[count:]
+	for i, address := range c.addresses {
 		name := fmt.Sprint("nats-", i+1)
 		host, port, _ := net.SplitHostPort(address)
-		c.processes[i], err = c.group.Start(name, nil, c.program,
-			"--name", name, "--addr", host, "--port", port, "--jetstream", "--store_dir", filepath.Join(c.dir, name),
-			"--cluster_name", "fabrics", "--cluster", "nats://"+c.routes[i], "--routes", "nats://"+strings.Join(c.routes, ",nats://"))
-		if err != nil {
-			return err
+		command := []string{program.Path, "--name", name, "--addr", host, "--port", port, "--jetstream", "--store_dir", filepath.Join(dir, name)}
+		if count > 1 {
+			command = append(command, "--cluster_name", "perf", "--cluster", "nats://"+routes[i], "--routes", "nats://"+strings.Join(routes, ",nats://"))
 		}
+		server, err := group.StartServer(ctx, name, address, command...)
+		if err != nil {
+			return nil, err
+		}
+		c.servers = append(c.servers, server)
 	}
-	return c.ask(ctx, "a leader of the cluster", func(ctx context.Context, js jetstream.JetStream) error {
+	return c, c.awaitLeader(ctx)
+}
+
+func (c *NATSCluster) awaitLeader(ctx context.Context) error {
+	return c.Ask(ctx, "a leader of the cluster", func(ctx context.Context, js jetstream.JetStream) error {
 		_, err := js.AccountInfo(ctx)
 		return err
 	})
 }
 
-// ask repeats a request, since a cluster does not answer while it is electing.
-func (c *natsCluster) ask(ctx context.Context, what string, request func(context.Context, jetstream.JetStream) error) error {
+// Ask repeats a request, since a cluster does not answer while it is electing.
+func (c *NATSCluster) Ask(ctx context.Context, what string, request func(context.Context, jetstream.JetStream) error) error {
 	return launch.Await(ctx, what, func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
@@ -77,8 +84,13 @@ func (c *natsCluster) ask(ctx context.Context, what string, request func(context
 	})
 }
 
-func (c *natsCluster) connect(ctx context.Context, options ...jetstream.JetStreamOpt) (jetstream.JetStream, error) {
-	conn, err := natsio.Connect("nats://"+strings.Join(c.clients, ",nats://"), natsio.NoReconnect())
+func (c *NATSCluster) connect(ctx context.Context, options ...jetstream.JetStreamOpt) (jetstream.JetStream, error) {
+	return ConnectNATS(ctx, strings.Join(c.addresses, ","), options...)
+}
+
+// ConnectNATS returns a client of one of some servers, which lasts until ctx ends.
+func ConnectNATS(ctx context.Context, addresses string, options ...jetstream.JetStreamOpt) (jetstream.JetStream, error) {
+	conn, err := natsio.Connect(addresses, natsio.NoReconnect())
 	if err != nil {
 		return nil, err
 	}
@@ -86,39 +98,48 @@ func (c *natsCluster) connect(ctx context.Context, options ...jetstream.JetStrea
 	return jetstream.New(conn, options...)
 }
 
-func (c *natsCluster) Topic(ctx context.Context, name string) (string, error) {
-	return "nats://" + strings.Join(c.clients, ",") + "/" + name, c.ask(ctx, "stream "+name, func(ctx context.Context, js jetstream.JetStream) error {
+// Topic implements Server.
+func (c *NATSCluster) Topic(ctx context.Context, name string) (string, error) {
+	return "nats://" + strings.Join(c.addresses, ",") + "/" + name, c.Ask(ctx, "stream "+name, func(ctx context.Context, js jetstream.JetStream) error {
 		_, err := js.CreateStream(ctx, jetstream.StreamConfig{Name: name, Subjects: []string{name, name + ".>"}, Replicas: natsServers, AllowAtomicPublish: true})
 		return err
 	})
 }
 
-func (c *natsCluster) Restart(ctx context.Context) error {
-	for _, p := range c.processes {
-		p.Kill()
+// Restart implements Server.
+func (c *NATSCluster) Restart(ctx context.Context) error {
+	for _, server := range c.servers {
+		server.Kill()
 	}
-	return c.start(ctx)
+	for _, server := range c.servers {
+		if err := server.Start(ctx); err != nil {
+			return err
+		}
+	}
+	return c.awaitLeader(ctx)
 }
 
-// killLeader kills the server that leads a stream, and leaves it down.
-func (c *natsCluster) killLeader(ctx context.Context, topic string) error {
-	return c.ask(ctx, "the leader of "+topic, func(ctx context.Context, js jetstream.JetStream) error {
-		stream, err := js.Stream(ctx, topic)
+// Leader returns the server that leads a stream, and its address.
+func (c *NATSCluster) Leader(ctx context.Context, name string) (leader *launch.Server, address string, err error) {
+	err = c.Ask(ctx, "the leader of "+name, func(ctx context.Context, js jetstream.JetStream) error {
+		stream, err := js.Stream(ctx, name)
 		if err != nil {
 			return err
 		}
-		for _, p := range c.processes {
-			if p.Name == stream.CachedInfo().Cluster.Leader {
-				p.Kill()
+		for i, server := range c.servers {
+			if len(c.servers) == 1 || server.Name == stream.CachedInfo().Cluster.Leader {
+				leader, address = server, c.addresses[i]
 				return nil
 			}
 		}
 		return errors.New("it has none")
 	})
+	return leader, address, err
 }
 
-func (c *natsCluster) Discard(ctx context.Context, topic string) error {
-	return c.ask(ctx, "a purge", func(ctx context.Context, js jetstream.JetStream) error {
+// Discard implements logServer.
+func (c *NATSCluster) Discard(ctx context.Context, topic string) error {
+	return c.Ask(ctx, "a purge", func(ctx context.Context, js jetstream.JetStream) error {
 		stream, err := js.Stream(ctx, topic)
 		if err != nil {
 			return err
@@ -127,7 +148,8 @@ func (c *natsCluster) Discard(ctx context.Context, topic string) error {
 	})
 }
 
-func (c *natsCluster) Consume(ctx context.Context, topic string, handle func([]byte)) error {
+// Consume implements Server.
+func (c *NATSCluster) Consume(ctx context.Context, topic string, handle func([]byte)) error {
 	js, err := c.connect(ctx)
 	if err != nil {
 		return err
@@ -143,27 +165,12 @@ func (c *natsCluster) Consume(ctx context.Context, topic string, handle func([]b
 	return err
 }
 
-type natsProducer struct {
-	js       jetstream.JetStream
-	subject  string
-	failures chan error
-}
-
-func (c *natsCluster) Produce(ctx context.Context, topic string) (_ Producer, err error) {
-	p := &natsProducer{subject: topic, failures: make(chan error, 1)}
-	p.js, err = c.connect(ctx, jetstream.WithPublishAsyncErrHandler(func(_ jetstream.JetStream, _ *natsio.Msg, err error) { offer(p.failures, err) }))
-	return p, err
-}
-
-func (p *natsProducer) Send(_ context.Context, body []byte) error {
-	_, err := p.js.PublishAsync(p.subject, body, jetstream.WithStallWait(time.Minute))
-	return err
-}
-
-func (p *natsProducer) Flush(ctx context.Context) error {
-	select {
-	case <-p.js.PublishAsyncComplete():
-	case <-ctx.Done():
-	}
-	return errors.Join(context.Cause(ctx), poll(p.failures))
+// Produce implements Server.
+func (c *NATSCluster) Produce(ctx context.Context, topic string) (Producer, error) {
+	life, fail := context.WithCancelCause(ctx)
+	js, err := c.connect(ctx, jetstream.WithPublishAsyncErrHandler(func(_ jetstream.JetStream, _ *natsio.Msg, err error) { fail(err) }))
+	return func(_ context.Context, body []byte) error {
+		_, err := js.PublishAsync(topic, body, jetstream.WithStallWait(time.Minute))
+		return cmp.Or(err, context.Cause(life))
+	}, err
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/tandem-platform/tandem/transport/fabric/nsq"
 )
 
-func nsqKind() Kind {
+// NSQ is a cluster of three nsqds.
+func NSQ() Kind {
 	return Kind{Name: "nsq", Driver: nsq.Driver(), Unordered: true, Find: nsqd.Find, Start: func(ctx context.Context, group *launch.Group, dir string) (Server, error) {
 		cluster, err := nsqd.Start(ctx, group, dir, 3, fmt.Sprint("--max-msg-size=", MaxBytes))
 		return nsqServer{cluster}, err
@@ -60,5 +61,5 @@ func (s nsqServer) Produce(ctx context.Context, topic string) (Producer, error) 
 	}
 	producer.SetLoggerLevel(gonsq.LogLevelMax)
 	context.AfterFunc(ctx, producer.Stop)
-	return newBatched(ctx, func(bodies [][]byte) error { return producer.MultiPublish(topic, bodies) }), nil
+	return batched(ctx, func(bodies [][]byte) error { return producer.MultiPublish(topic, bodies) }), nil
 }

@@ -57,16 +57,16 @@ func (p *path) connectBare(ctx context.Context, relayed bool) error {
 		onward, err := p.server.Produce(ctx, last.name)
 		if err != nil {
 			return err
-		} else if err = p.server.Consume(ctx, first.name, func(body []byte) { p.check(onward.Send(ctx, body)) }); err != nil {
+		} else if err = p.server.Consume(ctx, first.name, func(body []byte) { p.check(onward(ctx, body)) }); err != nil {
 			return err
 		}
 	}
-	producer, err := p.server.Produce(ctx, first.name)
+	produce, err := p.server.Produce(ctx, first.name)
 	if err != nil {
 		return err
 	}
 	p.send = func(ctx context.Context, m *echo.Ping) error {
-		return producer.Send(ctx, m.AppendTo(make([]byte, 0, 32)))
+		return produce(ctx, m.AppendTo(make([]byte, 0, 32)))
 	}
 	var m echo.Ping
 	return p.server.Consume(ctx, last.name, func(body []byte) {
@@ -130,10 +130,7 @@ func (p *path) consume(ctx context.Context, subscriber *fabric.Subscriber) error
 }
 
 func (p *path) startPair(ctx context.Context, from, to topic) error {
-	command, err := child("node", "--log-level=warn", "--timeout=5s", "--consume", "pings="+from.url, "--publish", "pongs="+to.url)
-	if err != nil {
-		return err
-	}
+	command := child("node", "--log-level=warn", "--timeout=5s", "--consume", "pings="+from.url, "--publish", "pongs="+to.url)
 	pair, err := p.group.NewPair("echo", filepath.Join(p.dir, from.name), command...)
 	if err != nil {
 		return err

@@ -38,10 +38,16 @@ const rabbitDefinitions = `{
 }`
 
 func rabbitKind() Kind {
-	return Kind{Name: "amqp", Driver: amqp.Driver(), Start: startRabbit, Find: func() error { _, err := findRabbit(); return err }}
+	return Kind{Name: "amqp", Driver: amqp.Driver(), Start: startRabbit, Find: FindRabbit}
 }
 
-func findRabbit() (prefix string, err error) {
+// FindRabbit returns an error if RabbitMQ is not installed.
+func FindRabbit() error {
+	_, err := rabbitPrefix()
+	return err
+}
+
+func rabbitPrefix() (prefix string, err error) {
 	home, err := tools.Home()
 	if err != nil {
 		return "", err
@@ -54,14 +60,12 @@ func findRabbit() (prefix string, err error) {
 }
 
 type rabbitServer struct {
-	group   *launch.Group
+	*launch.Server
 	address string
-	command []string // for env
-	process *launch.Process
 }
 
 func startRabbit(ctx context.Context, group *launch.Group, dir string) (Server, error) {
-	prefix, err := findRabbit()
+	prefix, err := rabbitPrefix()
 	if err != nil {
 		return nil, err
 	}
@@ -81,30 +85,20 @@ func startRabbit(ctx context.Context, group *launch.Group, dir string) (Server, 
 		return nil, err
 	}
 	// Erlang would start its name server as a daemon, which would outlive the group.
-	if _, err := group.Start("epmd", nil, filepath.Join(prefix, "bin", "epmd"), "-address", "127.0.0.1", "-port", namesPort); err != nil {
+	if _, err := group.StartServer(ctx, "epmd", addresses[1], filepath.Join(prefix, "bin", "epmd"), "-address", "127.0.0.1", "-port", namesPort); err != nil {
 		return nil, err
 	}
-	if err := launch.AwaitPort(ctx, addresses[1]); err != nil {
-		return nil, err
-	}
-	s := &rabbitServer{group: group, address: addresses[0], command: []string{
-		"PATH=" + filepath.Join(prefix, "bin") + string(filepath.ListSeparator) + os.Getenv("PATH"), "HOME=" + dir,
-		"ERL_EPMD_ADDRESS=127.0.0.1", "ERL_EPMD_PORT=" + namesPort, "ERL_CRASH_DUMP_SECONDS=0",
-		"RABBITMQ_NODENAME=rabbit@localhost", "RABBITMQ_DIST_PORT=" + clusterPort,
-		"RABBITMQ_CONFIG_FILE=" + config, "RABBITMQ_ENABLED_PLUGINS_FILE=" + plugins,
-		"RABBITMQ_MNESIA_BASE=" + filepath.Join(dir, "data"), "RABBITMQ_LOG_BASE=" + filepath.Join(dir, "log"),
+	server, err := group.StartServer(ctx, "rabbitmq", addresses[0], "env",
+		"PATH="+filepath.Join(prefix, "bin")+string(filepath.ListSeparator)+os.Getenv("PATH"), "HOME="+dir,
+		"ERL_EPMD_ADDRESS=127.0.0.1", "ERL_EPMD_PORT="+namesPort, "ERL_CRASH_DUMP_SECONDS=0",
+		"RABBITMQ_NODENAME=rabbit@localhost", "RABBITMQ_DIST_PORT="+clusterPort,
+		"RABBITMQ_CONFIG_FILE="+config, "RABBITMQ_ENABLED_PLUGINS_FILE="+plugins,
+		"RABBITMQ_MNESIA_BASE="+filepath.Join(dir, "data"), "RABBITMQ_LOG_BASE="+filepath.Join(dir, "log"),
 		"RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS=+sbwt none +sbwtdcpu none +sbwtdio none", // no spinning on cores that it shares
 		"RUNNING_UNDER_SYSTEMD=true", // the script then becomes the broker, so that a kill reaches it
 		filepath.Join(prefix, "lib", "rabbitmq", "sbin", "rabbitmq-server"),
-	}}
-	return s, s.start(ctx)
-}
-
-func (s *rabbitServer) start(ctx context.Context) (err error) {
-	if s.process, err = s.group.Start("rabbitmq", nil, "env", s.command...); err != nil {
-		return err
-	}
-	return launch.AwaitPort(ctx, s.address)
+	)
+	return &rabbitServer{server, addresses[0]}, err
 }
 
 // Restart first lets the newest queue age. RabbitMQ 4.2.5 saves a quorum queue's name only a moment
@@ -112,8 +106,7 @@ func (s *rabbitServer) start(ctx context.Context) (err error) {
 func (s *rabbitServer) Restart(ctx context.Context) error {
 	const namesSaved = 2 * time.Second
 	time.Sleep(namesSaved)
-	s.process.Kill()
-	return s.start(ctx)
+	return s.Server.Restart(ctx)
 }
 
 // Topic has the driver declare the queue, so that the bare client gets one of the same kind.
@@ -144,7 +137,7 @@ func (s *rabbitServer) Consume(ctx context.Context, topic string, handle func([]
 	if err != nil {
 		return err
 	}
-	receiver, err := session.NewReceiver(ctx, "/queues/"+topic, &goamqp.ReceiverOptions{Credit: maxWindowed})
+	receiver, err := session.NewReceiver(ctx, "/queues/"+topic, &goamqp.ReceiverOptions{Credit: maxUnconfirmed})
 	if err != nil {
 		return err
 	}
@@ -163,7 +156,7 @@ func (s *rabbitServer) Produce(ctx context.Context, topic string) (Producer, err
 		return nil, err
 	}
 	sender, err := session.NewSender(ctx, "/exchanges/"+topic, nil)
-	return &windowed{send: func(ctx context.Context, body []byte) (confirmation, error) {
+	return windowed(func(ctx context.Context, body []byte) (confirmation, error) {
 		receipt, err := sender.SendWithReceipt(ctx, &goamqp.Message{Header: &goamqp.MessageHeader{Durable: true, Priority: 4}, Data: [][]byte{body}}, nil)
 		return func(ctx context.Context) error {
 			state, err := receipt.Wait(ctx)
@@ -172,7 +165,7 @@ func (s *rabbitServer) Produce(ctx context.Context, topic string) (Producer, err
 			}
 			return err
 		}, err
-	}}, err
+	}), err
 }
 
 // StartRabbit starts a broker for others to use, and returns its address.

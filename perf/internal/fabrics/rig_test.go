@@ -136,8 +136,7 @@ func (r *rig) bridged() []string {
 }
 
 func (r *rig) command(flags []string) []string {
-	command, err := child(append([]string{"node", "--log-format=text"}, flags...)...)
-	r.must(err)
+	command := child(append([]string{"node", "--log-format=text"}, flags...)...)
 	return command
 }
 

@@ -11,7 +11,8 @@ import (
 	"github.com/tandem-platform/tandem/transport/stream"
 )
 
-func tandemqKind() Kind {
+// Tandemq is one node of tandemq, which is this program as a child.
+func Tandemq() Kind {
 	return Kind{Name: "tandemq", Driver: tandemq.Driver(), Log: true, Find: func() error { return nil }, Start: startTandemq}
 }
 
@@ -27,10 +28,8 @@ func startTandemq(ctx context.Context, group *launch.Group, dir string) (Server,
 		return nil, err
 	}
 	s := &tandemqServer{address: addresses[0]}
-	command, err := child("tandemq", "--http", s.address)
+	s.node, err = group.StartAlone(ctx, "tandemq", dir, child("tandemq", "--http", s.address)...)
 	if err != nil {
-		return nil, err
-	} else if s.node, err = group.StartAlone(ctx, "tandemq", dir, command...); err != nil {
 		return nil, err
 	}
 	s.client, err = stream.New(s.address, stream.Options{})
@@ -82,7 +81,7 @@ func (s *tandemqServer) Produce(ctx context.Context, topic string) (Producer, er
 		return nil, err
 	}
 	var batch stream.Batch
-	return newBatched(ctx, func(bodies [][]byte) (err error) {
+	return batched(ctx, func(bodies [][]byte) (err error) {
 		for i := 0; i < len(bodies) && err == nil; i++ {
 			if err = batch.Add(nil, bodies[i]); err == nil && (batch.Full() || i == len(bodies)-1) {
 				err = producer.Append(ctx, &batch)

@@ -23,9 +23,8 @@ const (
 	roundTimeout    = time.Minute
 )
 
-// Options say what to run.
+// Options say what to run. The nodes and their witness are this program, with the commands bank and witness.
 type Options struct {
-	Program  string // has the commands bank and witness
 	Count    int
 	Rate     float64 // of the deposits beside the transfers
 	Sync     bool
@@ -42,12 +41,11 @@ type Report struct {
 }
 
 type run struct {
-	options        Options
-	group          *launch.Group
-	pair           launch.Pair
-	witness        *launch.Process
-	witnessCommand []string
-	traffic        *bank.Traffic
+	options Options
+	group   *launch.Group
+	pair    launch.Pair
+	witness *launch.Server
+	traffic *bank.Traffic
 }
 
 // Run returns an error if anything is lost, repeated or out of order, or if the pair fails to recover.
@@ -90,34 +88,28 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	return report, err
 }
 
-func (r *run) start(ctx context.Context, dir string) error {
+func (r *run) start(ctx context.Context, dir string) (err error) {
 	addresses := []string{
 		fmt.Sprint(ip(firstNodeHost), ":", nodePort), fmt.Sprint(ip(firstNodeHost), ":", adminPort),
 		fmt.Sprint(ip(secondNodeHost), ":", nodePort), fmt.Sprint(ip(secondNodeHost), ":", adminPort), fmt.Sprint(ip(witnessHost), ":", witnessPort),
 	}
 	on := r.options.Hosts.on
 	if r.options.Hosts == "" {
-		var err error
 		if addresses, err = r.group.Addresses(len(addresses)); err != nil {
 			return err
 		}
 		on = func(_ int, command ...string) []string { return command }
 	}
-	node := []string{r.options.Program, "bank", "--insecure", "--witness", addresses[4], fmt.Sprint("--sync=", r.options.Sync)}
+	node := []string{launch.Self(), "bank", "--insecure", "--witness", addresses[4], fmt.Sprint("--sync=", r.options.Sync)}
 	r.pair = r.group.NewPairAt("bank", dir, [2]launch.Place{
 		{Address: addresses[0], Admin: addresses[1], Command: on(firstNodeHost, node...)},
 		{Address: addresses[2], Admin: addresses[3], Command: on(secondNodeHost, node...)},
 	})
-	r.witnessCommand = on(witnessHost, r.options.Program, "witness", filepath.Join(dir, "witness"), addresses[4])
-	if err := r.startWitness(); err != nil {
+	r.witness, err = r.group.StartServer(ctx, "witness", addresses[4], on(witnessHost, launch.Self(), "witness", filepath.Join(dir, "witness"), addresses[4])...)
+	if err != nil {
 		return err
 	}
 	return r.pair.Start(ctx)
-}
-
-func (r *run) startWitness() (err error) {
-	r.witness, err = r.group.Start("witness", nil, r.witnessCommand[0], r.witnessCommand[1:]...)
-	return err
 }
 
 // round strikes once, and waits until the pair is whole again.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/perf/internal/bank"
 	"github.com/tandem-platform/tandem/transport/client"
 )
@@ -125,21 +126,17 @@ func (h *history) listen(ctx context.Context, outcomes bank.OutcomesSubscriber) 
 // during makes transfers while something happens, and then checks them.
 func (h *history) during(ctx context.Context, something func() error) (err error) {
 	var busy sync.WaitGroup
-	over, failures := make(chan struct{}), make([]error, customers)
+	going, stop := context.WithCancel(context.Background())
+	failures := make([]error, customers)
 	for i := range customers {
 		busy.Go(func() {
-			for failures[i] == nil {
-				select {
-				case <-over:
-					return
-				case <-time.After(thinkingTime):
-					failures[i] = h.transfer(ctx, i)
-				}
+			for failures[i] == nil && pace.Sleep(going, thinkingTime) == nil {
+				failures[i] = h.transfer(ctx, i)
 			}
 		})
 	}
 	err = something()
-	close(over)
+	stop()
 	busy.Wait()
 	if err := errors.Join(append(failures, err)...); err != nil {
 		return err

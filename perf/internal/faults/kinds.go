@@ -43,7 +43,7 @@ var kinds = []kind{
 	}},
 	{"SIGKILL the witness", false, func(ctx context.Context, t target) error {
 		t.witness.Kill()
-		return errors.Join(pace.Sleep(ctx, outage), t.traffic.Flush(ctx), t.startWitness())
+		return errors.Join(pace.Sleep(ctx, outage), t.traffic.Flush(ctx), t.witness.Start(ctx))
 	}},
 	{"SIGSTOP the primary", false, func(ctx context.Context, t target) error { return t.pause(ctx, t.primary) }},
 	{"SIGSTOP the backup", false, func(ctx context.Context, t target) error { return t.pause(ctx, t.backup) }},

@@ -54,11 +54,8 @@ func CanPartition() error {
 }
 
 // InNamespaces makes the hosts, runs a command on the clients' with their
-// prefix as its last argument, and removes them.
+// prefix as its last argument, and removes them. It needs what CanPartition checks.
 func InNamespaces(ctx context.Context, command ...string) (err error) {
-	if err := CanPartition(); err != nil {
-		return err
-	}
 	h := Hosts(fmt.Sprint("tandem", os.Getpid()))
 	for host := clientHost; host <= witnessHost; host++ {
 		if err := execute(ctx, "", "ip", "netns", "add", h.name(host)); err != nil {

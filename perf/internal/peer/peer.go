@@ -19,9 +19,9 @@ import (
 
 // Deployment is a peer that has the plan's routes and vehicles, and is ready for fixes.
 type Deployment struct {
-	Primary trial.Process // whose processor time and memory are reported
-	Window  int           // how many fixes may be unacked
-	Lanes   []Send        // each vehicle keeps to one, so that its fixes stay in order
+	Primary     trial.Process // whose processor time and memory are reported
+	Window      int           // how many fixes may be unacked
+	Connections []Send        // each vehicle keeps to one, so that its fixes stay in order
 }
 
 // Send passes on one or more encoded fixes, which are valid until it returns.
@@ -35,11 +35,11 @@ type Bench struct {
 	Group *launch.Group
 	Plan  *workload.Plan
 
-	audit   *workload.Audit
-	source  *workload.Source
-	lanes   atomic.Pointer[load.Lanes] // of the run in progress
-	fail    context.CancelCauseFunc
-	workers sync.WaitGroup
+	audit       *workload.Audit
+	source      *workload.Source
+	connections atomic.Pointer[load.Connections] // of the run in progress
+	fail        context.CancelCauseFunc
+	workers     sync.WaitGroup
 }
 
 // Go runs work beside the load. An error fails the run. Work must end when the
@@ -55,9 +55,9 @@ func (b *Bench) Go(work func() error) {
 // Fail ends the run with an error.
 func (b *Bench) Fail(err error) { b.fail(err) }
 
-// Acked reports that the peer has finished with count more of a lane's fixes.
-func (b *Bench) Acked(lane, count int) {
-	if lanes := b.lanes.Load(); lanes == nil || !lanes.Acked(lane, count) {
+// Acked reports that the peer has finished with count more of a connection's fixes.
+func (b *Bench) Acked(connection, count int) {
+	if connections := b.connections.Load(); connections == nil || !connections.Acked(connection, count) {
 		b.fail(fmt.Errorf("%d fixes were acked, which is more than were waiting", count))
 	}
 }
@@ -84,10 +84,10 @@ func Run(ctx context.Context, t trial.Trial, start func(context.Context, *Bench)
 	if err != nil {
 		return trial.Result{}, cmp.Or(context.Cause(ctx), err)
 	}
-	queues := make([]*queue, len(deployment.Lanes))
-	for lane, send := range deployment.Lanes {
-		queues[lane] = newQueue()
-		b.Go(func() error { return queues[lane].drain(ctx, send) })
+	queues := make([]*queue, len(deployment.Connections))
+	for connection, send := range deployment.Connections {
+		queues[connection] = newQueue()
+		b.Go(func() error { return queues[connection].drain(ctx, send) })
 	}
 	result, err := t.Measure(deployment.Primary, func(run *load.Run) error { return b.offer(ctx, run, queues, deployment.Window) })
 	if err != nil {
@@ -98,34 +98,34 @@ func Run(ctx context.Context, t trial.Trial, start func(context.Context, *Bench)
 }
 
 func (b *Bench) offer(ctx context.Context, run *load.Run, queues []*queue, window int) error {
-	lanes := run.Lanes(len(queues))
-	b.lanes.Store(lanes)
+	connections := run.Connections(len(queues))
+	b.connections.Store(connections)
 	b.audit.StartTiming()
 	err := run.Drive(ctx, func(_ uint64, due time.Time) error {
 		fix, vehicle := b.source.Next(due)
-		lane := int(vehicle % uint64(len(queues)))
-		lanes.Sending(lane, due)
-		queues[lane].add(fix)
+		connection := int(vehicle % uint64(len(queues)))
+		connections.Sending(connection, due)
+		queues[connection].add(fix)
 		return nil
 	}, func() error {
 		for _, q := range queues {
-			q.flush()
+			q.flushed.Notify()
 		}
-		return lanes.Await(ctx, window)
+		return connections.Await(ctx, window)
 	})
 	if err != nil {
 		return err
 	}
-	return lanes.Await(ctx, 0)
+	return connections.Await(ctx, 0)
 }
 
 // verify is called once every fix is acked, and waits for the alerts that they raised.
 func (b *Bench) verify(ctx context.Context) error {
 	const (
-		patience = 5 * time.Second
-		pause    = 100 * time.Millisecond // at least one, in which a surplus alert may show
+		timeout = 5 * time.Second
+		pause   = 100 * time.Millisecond // at least one, in which a surplus alert may show
 	)
-	for waited := time.Duration(0); waited == 0 || waited < patience && b.audit.Awaited() > 0; waited += pause {
+	for waited := time.Duration(0); waited == 0 || waited < timeout && b.audit.Awaited() > 0; waited += pause {
 		if err := pace.Sleep(ctx, pause); err != nil {
 			return err
 		}

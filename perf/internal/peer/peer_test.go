@@ -26,7 +26,7 @@ func (fake) Usage() (int64, time.Duration) { return 0, 0 }
 
 func (f fake) deploy(_ context.Context, b *Bench) (Deployment, error) {
 	processor, deliveries := NewProcessor(b.Plan), f.firstAlert
-	return Deployment{Primary: f, Window: 100, Lanes: []Send{func(_ context.Context, fixes []byte) error {
+	return Deployment{Primary: f, Window: 100, Connections: []Send{func(_ context.Context, fixes []byte) error {
 		count := len(fixes) / FixBytes
 		time.Sleep(time.Duration(count) * f.perFix)
 		for alert := range slices.Chunk(processor.Process(nil, fixes), AlertBytes) {

@@ -24,18 +24,10 @@ func (q *queue) add(fix *workload.Fix) {
 	q.fixes = appendFix(q.fixes, fix)
 }
 
-func (q *queue) flush() {
-	q.flushed.Notify()
-}
-
 // drain sends until ctx ends.
 func (q *queue) drain(ctx context.Context, send Send) error {
-	for batch := []byte(nil); ; {
-		select {
-		case <-q.flushed:
-		case <-ctx.Done():
-			return nil
-		}
+	var batch []byte
+	for q.flushed.Wait(ctx) == nil {
 		q.mutex.Lock()
 		batch, q.fixes = q.fixes, batch[:0]
 		q.mutex.Unlock()
@@ -46,4 +38,5 @@ func (q *queue) drain(ctx context.Context, send Send) error {
 			return err
 		}
 	}
+	return nil
 }

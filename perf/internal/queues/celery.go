@@ -11,7 +11,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/tandem-platform/tandem/internal/launch"
 	"github.com/tandem-platform/tandem/perf/internal/fabrics"
 )
 
@@ -30,7 +29,7 @@ func findCelery() error {
 	if err := exec.CommandContext(context.Background(), python, "-c", "import celery, boto3, pycurl").Run(); err != nil {
 		return fmt.Errorf("celery: %w; .ci/install.d/aws installs it", err)
 	}
-	return rabbitKind().Find()
+	return fabrics.FindRabbit()
 }
 
 func startCeleryOnSQS(ctx context.Context, s *site) (broker, error) {
@@ -59,14 +58,12 @@ func startCelery(ctx context.Context, s *site, url string) (broker, error) {
 	c := &celery{sender: addresses[0]}
 	_, port, _ := net.SplitHostPort(c.sender)
 	command := []string{"BROKER=" + url, "PYTHONPATH=" + s.dir, "C_FORCE_ROOT=1", "AWS_EC2_METADATA_DISABLED=true", "no_proxy=*", python, "-m"}
-	if _, err := s.group.Start("sender", nil, "env", slices.Concat(command, []string{"tasks", port})...); err != nil {
+	if _, err := s.group.StartServer(ctx, "sender", c.sender, slices.Concat([]string{"env"}, command, []string{"tasks", port})...); err != nil {
 		return nil, err
 	}
 	command = append(command, "celery", "--quiet", "--app=tasks", "worker", "--concurrency=2", "--prefetch-multiplier=64", "--without-gossip", "--without-mingle", "--without-heartbeat")
-	if _, err := s.group.Start("worker", func(line []byte) { (*c.handle.Load())(line) }, "env", command...); err != nil {
-		return nil, err
-	}
-	return c, launch.AwaitPort(ctx, c.sender)
+	_, err = s.group.Start("worker", func(line []byte) { (*c.handle.Load())(line) }, "env", command...)
+	return c, err
 }
 
 func (c *celery) produce(ctx context.Context, _ string) (func([]byte) error, error) {

@@ -46,7 +46,10 @@ type LogResult struct {
 
 // Run reports first on an empty server, and then on each size.
 func (l Log) Run(ctx context.Context, report func(LogResult)) error {
-	return inSite(ctx, l.Tandemq, l.Log, time.Hour, func(ctx context.Context, s *site) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Hour)
+	defer cancel()
+	return launch.Run(ctx, l.Log, func(ctx context.Context, group *launch.Group, dir string) error {
+		s := &site{group, dir, l.Tandemq}
 		server, err := s.startTandemq(ctx, l.Paired)
 		if err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 
 	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/perf/internal/fabrics"
 )
 
 // System is a work queue, with some durability.
@@ -36,16 +37,16 @@ type broker interface {
 func Systems() []System {
 	always := func() error { return nil }
 	return []System{
-		{Name: "kestrel", Find: always, start: startKestrel(false)},
-		{Name: "sqs", Find: always, start: startSQS(false)},
+		{Name: "kestrel", Find: always, start: onTandemq(false, (*server).asKestrel)},
+		{Name: "sqs", Find: always, start: onTandemq(false, (*server).asSQS)},
 		{Name: "beanstalkd-fsync", Find: findBeanstalkd, start: startBeanstalkd("-f0")},
-		{Name: "rabbitmq-quorum", Find: rabbitKind().Find, start: startRabbit("quorum")},
+		{Name: "rabbitmq-quorum", Find: fabrics.FindRabbit, start: startRabbit("quorum")},
 		{Name: "celery-sqs", MaxPairs: 100, Find: findCelery, start: startCeleryOnSQS},
 		{Name: "celery-rabbitmq", MaxPairs: 100, Find: findCelery, start: startCeleryOnRabbit},
-		{Name: "kestrel-pair", Find: always, start: startKestrel(true)},
-		{Name: "sqs-pair", Find: always, start: startSQS(true)},
+		{Name: "kestrel-pair", Find: always, start: onTandemq(true, (*server).asKestrel)},
+		{Name: "sqs-pair", Find: always, start: onTandemq(true, (*server).asSQS)},
 		{Name: "beanstalkd", Find: findBeanstalkd, start: startBeanstalkd("-f100")},
-		{Name: "rabbitmq-classic", Find: rabbitKind().Find, start: startRabbit("classic")},
+		{Name: "rabbitmq-classic", Find: fabrics.FindRabbit, start: startRabbit("classic")},
 	}
 }
 

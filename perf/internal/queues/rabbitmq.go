@@ -3,17 +3,11 @@ package queues
 import (
 	"context"
 	"errors"
-	"slices"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
 	"github.com/tandem-platform/tandem/perf/internal/fabrics"
 )
-
-func rabbitKind() fabrics.Kind {
-	all := fabrics.All()
-	return all[slices.IndexFunc(all, func(kind fabrics.Kind) bool { return kind.Name == "amqp" })]
-}
 
 type rabbit struct{ address, queueType string }
 

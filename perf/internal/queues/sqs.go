@@ -11,16 +11,6 @@ import (
 // sqs speaks JSON on a bare connection. An SDK would take several times the processor that the server does.
 type sqs string
 
-func startSQS(paired bool) func(context.Context, *site) (broker, error) {
-	return func(ctx context.Context, s *site) (broker, error) {
-		server, err := s.startTandemq(ctx, paired)
-		if err != nil {
-			return nil, err
-		}
-		return sqs(server.sqs), nil
-	}
-}
-
 func (c *conn) call(action, format string, values ...any) (reply []byte, err error) {
 	body := fmt.Appendf(nil, format, values...)
 	_, err = c.ask("HTTP/1.1 200", "POST / HTTP/1.1\r\nHost: localhost\r\nX-Amz-Target: AmazonSQS.%s\r\nContent-Length: %d\r\n\r\n%s", action, len(body), body)

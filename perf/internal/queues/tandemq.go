@@ -12,6 +12,20 @@ type server struct {
 	http, kestrel, sqs string
 }
 
+func (s *server) asKestrel() broker { return kestrel(s.kestrel) }
+func (s *server) asSQS() broker     { return sqs(s.sqs) }
+
+// onTandemq starts a system that is one of tandemq's protocols.
+func onTandemq(paired bool, protocol func(*server) broker) func(context.Context, *site) (broker, error) {
+	return func(ctx context.Context, s *site) (broker, error) {
+		server, err := s.startTandemq(ctx, paired)
+		if err != nil {
+			return nil, err
+		}
+		return protocol(server), nil
+	}
+}
+
 func (s *site) startTandemq(ctx context.Context, paired bool) (*server, error) {
 	var servers [2]*server
 	var places [2]launch.Place

@@ -6,8 +6,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-
-	"github.com/tandem-platform/tandem/internal/launch"
 )
 
 // conn is for the protocols that are made of lines. The benchmark's bodies have no line break.
@@ -46,16 +44,6 @@ func (c *conn) expect(prefix string) ([]byte, error) {
 }
 
 type kestrel string
-
-func startKestrel(paired bool) func(context.Context, *site) (broker, error) {
-	return func(ctx context.Context, s *site) (broker, error) {
-		server, err := s.startTandemq(ctx, paired)
-		if err != nil {
-			return nil, err
-		}
-		return kestrel(server.kestrel), nil
-	}
-}
 
 func (k kestrel) produce(ctx context.Context, queue string) (func([]byte) error, error) {
 	c, err := dial(ctx, string(k))
@@ -97,10 +85,8 @@ func startBeanstalkd(fsync string) func(context.Context, *site) (broker, error) 
 			return nil, err
 		}
 		host, port, _ := net.SplitHostPort(addresses[0])
-		if _, err := s.group.Start("beanstalkd", nil, "beanstalkd", "-l", host, "-p", port, "-b", s.dir, fsync); err != nil {
-			return nil, err
-		}
-		return beanstalkd(addresses[0]), launch.AwaitPort(ctx, addresses[0])
+		_, err = s.group.StartServer(ctx, "beanstalkd", addresses[0], "beanstalkd", "-l", host, "-p", port, "-b", s.dir, fsync)
+		return beanstalkd(addresses[0]), err
 	}
 }
 

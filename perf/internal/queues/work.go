@@ -14,6 +14,7 @@ import (
 
 	"github.com/tandem-platform/tandem/internal/launch"
 	"github.com/tandem-platform/tandem/internal/load"
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 const (
@@ -39,28 +40,18 @@ type Result struct {
 	Latency   *load.Histogram // nil if the system could not keep up with the rate
 }
 
-func inSite(ctx context.Context, tandemq string, log io.Writer, limit time.Duration, work func(context.Context, *site) error) error {
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	group, ctx := launch.NewGroup(ctx, log)
-	defer group.Close()
-	dir, err := group.TempDir()
-	if err != nil {
-		return err
-	}
-	return work(ctx, &site{group, dir, tandemq})
-}
-
 // Run starts the system afresh. It fails unless each message is received once.
 func (t Trial) Run(ctx context.Context, system System) (result Result, err error) {
-	err = inSite(ctx, t.Tandemq, t.Log, trialTimeout, func(ctx context.Context, s *site) error {
-		b, err := system.start(ctx, s)
+	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
+	defer cancel()
+	err = launch.Run(ctx, t.Log, func(ctx context.Context, group *launch.Group, dir string) error {
+		b, err := system.start(ctx, &site{group, dir, t.Tandemq})
 		if err != nil {
 			return err
 		}
 		ctx, fail := context.WithCancelCause(ctx)
 		defer fail(nil)
-		c := &crowd{life: ctx, fail: fail, producers: make([]producer, t.Pairs)}
+		c := &clients{life: ctx, fail: fail, producers: make([]producer, t.Pairs)}
 		if err := c.connect(b); err != nil {
 			return err
 		}
@@ -73,8 +64,8 @@ func (t Trial) Run(ctx context.Context, system System) (result Result, err error
 	return result, err
 }
 
-// crowd is a trial's clients.
-type crowd struct {
+// clients are a trial's producers and consumers.
+type clients struct {
 	life      context.Context
 	fail      context.CancelCauseFunc
 	producers []producer
@@ -86,7 +77,7 @@ type producer struct {
 	received chan time.Time
 }
 
-func (c *crowd) connect(b broker) error {
+func (c *clients) connect(b broker) error {
 	var dialling errgroup.Group
 	dialling.SetLimit(16)
 	for i := range c.producers {
@@ -109,7 +100,7 @@ func (c *crowd) connect(b broker) error {
 	return dialling.Wait()
 }
 
-func (c *crowd) receive(body []byte) {
+func (c *clients) receive(body []byte) {
 	if i, err := strconv.Atoi(string(body[:min(indexDigits, len(body))])); err == nil && i < len(c.producers) {
 		select {
 		case c.producers[i].received <- time.Now():
@@ -121,19 +112,15 @@ func (c *crowd) receive(body []byte) {
 }
 
 // pass sends one message, and returns when it was received.
-func (c *crowd) pass(p *producer) (at time.Time, ok bool) {
+func (c *clients) pass(p *producer) (at time.Time, ok bool) {
 	if err := p.send(p.body); err != nil {
 		c.fail(err)
 	}
-	select {
-	case at = <-p.received:
-		return at, true
-	case <-c.life.Done():
-		return at, false
-	}
+	at, err := pace.Receive(c.life, p.received)
+	return at, err == nil
 }
 
-func (c *crowd) flatOut(duration time.Duration) (perSecond float64) {
+func (c *clients) flatOut(duration time.Duration) (perSecond float64) {
 	var count atomic.Int64
 	var running sync.WaitGroup
 	start := time.Now()
@@ -148,7 +135,7 @@ func (c *crowd) flatOut(duration time.Duration) (perSecond float64) {
 	return float64(count.Load()) / time.Since(start).Seconds()
 }
 
-func (c *crowd) paced(rate float64, duration time.Duration) *load.Histogram {
+func (c *clients) paced(rate float64, duration time.Duration) *load.Histogram {
 	var mutex sync.Mutex
 	var running sync.WaitGroup
 	latency, schedule := load.NewHistogram(), make(chan time.Time, int(rate*duration.Seconds())+1)

@@ -6,18 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
-	gonsq "github.com/nsqio/go-nsq"
-
 	"github.com/tandem-platform/tandem/internal/load"
-	"github.com/tandem-platform/tandem/internal/testservers/nsqd"
-	"github.com/tandem-platform/tandem/transport/stream"
+	"github.com/tandem-platform/tandem/perf/internal/fabrics"
 )
 
 // Delivery is some publishers, each a process with a symbol of its own, a pair, a broker and a subscriber.
 type Delivery struct {
-	NSQ        bool
+	Broker     fabrics.Kind
 	Publishers int
 	Rate       float64 // of them all
 	Duration   time.Duration
@@ -27,12 +25,8 @@ type Delivery struct {
 // quote. Each bar carries the first of those as its time.
 func (b Bench) Latency(ctx context.Context, d Delivery) (latency *load.Histogram, err error) {
 	err = b.inSite(ctx, func(ctx context.Context, s *site) error {
-		subscribe := s.subscribeToTandemq
-		if d.NSQ {
-			subscribe = s.subscribeToNSQ
-		}
 		arrivals := make(chan time.Duration, d.Publishers+int(d.Rate*(d.Duration.Seconds()+2)))
-		broker, err := subscribe(ctx, func(body []byte) {
+		broker, err := s.subscribe(ctx, d.Broker, func(body []byte) {
 			_, rest, _ := bytes.Cut(body, []byte("@"))
 			date, _, _ := bytes.Cut(rest, []byte(`"`))
 			due, _ := time.Parse(time.RFC3339Nano, string(date)) // without it, the latency is centuries
@@ -87,43 +81,15 @@ func (s *site) startPublishers(ctx context.Context, broker string, count int) (r
 	return rows, err
 }
 
-func (s *site) subscribeToTandemq(ctx context.Context, handle func([]byte)) (broker string, err error) {
-	address, err := s.startTandemq(ctx)
+// subscribe starts a broker, reads the topic of all quotes with its bare client, and returns the URL for the processor.
+func (s *site) subscribe(ctx context.Context, kind fabrics.Kind, handle func([]byte)) (broker string, err error) {
+	server, err := kind.Start(ctx, s.group, s.dir)
 	if err != nil {
 		return "", err
 	}
-	client, err := stream.New(address, stream.Options{})
+	url, err := server.Topic(ctx, "quotes.all")
 	if err != nil {
 		return "", err
 	}
-	go func() {
-		reader := client.Read("quotes.all", stream.Range{Follow: true})
-		defer reader.Close()
-		for record, err := reader.Next(ctx); err == nil; record, err = reader.Next(ctx) {
-			handle(record.Body)
-		}
-	}()
-	return "tandemq://" + address + "/quotes", nil
-}
-
-func (s *site) subscribeToNSQ(ctx context.Context, handle func([]byte)) (broker string, err error) {
-	cluster, err := nsqd.Start(ctx, s.group, s.dir, 3)
-	if err != nil {
-		return "", err
-	} else if err := cluster.Create(ctx, "quotes.all", "perf"); err != nil {
-		return "", err
-	}
-	config := gonsq.NewConfig()
-	config.MaxInFlight, config.OutputBufferSize, config.OutputBufferTimeout = 7500, -1, -1 // or nsqd holds messages for 250 ms
-	consumer, err := gonsq.NewConsumer("quotes.all", "perf", config)
-	if err != nil {
-		return "", err
-	}
-	consumer.SetLogger(nil, gonsq.LogLevelMax)
-	consumer.AddHandler(gonsq.HandlerFunc(func(m *gonsq.Message) error {
-		handle(m.Body)
-		return nil
-	}))
-	context.AfterFunc(ctx, consumer.Stop)
-	return "nsq://" + cluster.Lookupd + "/quotes?lookupd=true", consumer.ConnectToNSQLookupd(cluster.Lookupd)
+	return strings.Replace(url, "/quotes.all", "/quotes", 1), server.Consume(ctx, "quotes.all", handle)
 }

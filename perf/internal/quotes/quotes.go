@@ -30,28 +30,15 @@ type site struct {
 func (b Bench) inSite(ctx context.Context, work func(context.Context, *site) error) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Hour)
 	defer cancel()
-	group, ctx := launch.NewGroup(ctx, b.Log)
-	defer group.Close()
-	dir, err := group.TempDir()
-	if err != nil {
-		return err
-	}
-	return work(ctx, &site{b, group, dir})
+	return launch.Run(ctx, b.Log, func(ctx context.Context, group *launch.Group, dir string) error {
+		return work(ctx, &site{b, group, dir})
+	})
 }
 
 func (s *site) command(ctx context.Context, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, s.Program, args...)
 	command.Stderr = s.Log
 	return command
-}
-
-func (s *site) startTandemq(ctx context.Context) (address string, err error) {
-	addresses, err := s.group.Addresses(1)
-	if err != nil {
-		return "", err
-	}
-	_, err = s.group.StartAlone(ctx, "tandemq", s.dir, s.Program, "tandemq", "--http", addresses[0])
-	return addresses[0], err
 }
 
 func (s *site) startProcessor(ctx context.Context, broker string) (launch.Pair, error) {
@@ -78,10 +65,8 @@ func (b Bench) FirstResult(ctx context.Context) (took time.Duration, err error) 
 		}
 		reader, start := client.Read("quotes.all", stream.Range{Follow: true}), time.Now()
 		defer reader.Close()
-		process, err := s.group.Start("run", nil, s.Program, "run", file, "--data", filepath.Join(s.dir, "data"), "--http", addresses[0])
+		process, err := s.group.StartServer(ctx, "run", addresses[0], s.Program, "run", file, "--data", filepath.Join(s.dir, "data"), "--http", addresses[0])
 		if err != nil {
-			return err
-		} else if err := launch.AwaitPort(ctx, addresses[0]); err != nil {
 			return err
 		} else if _, err := reader.Next(ctx); err != nil {
 			return fmt.Errorf("waiting for a result: %w", err)

@@ -7,10 +7,13 @@ import (
 	"io"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/pace"
+	"github.com/tandem-platform/tandem/perf/internal/fabrics"
 )
 
 const symbols = 500
@@ -29,11 +32,15 @@ type Replay struct {
 func (b Bench) Replays(ctx context.Context, bars int, report func(Replay)) (csvBytes int64, err error) {
 	minutes := bars / symbols
 	err = b.inSite(ctx, func(ctx context.Context, s *site) error {
-		address, err := s.startTandemq(ctx)
+		tandemq, err := fabrics.Tandemq().Start(ctx, s.group, s.dir)
 		if err != nil {
 			return err
 		}
-		history := "--stream=tandemq://" + address + "/history"
+		broker, err := tandemq.Topic(ctx, "quotes")
+		if err != nil {
+			return err
+		}
+		history := "--stream=" + broker + ".history"
 		record := s.command(ctx, "record", "-", history)
 		rows, pipe := io.Pipe()
 		defer rows.Close()
@@ -57,7 +64,7 @@ func (b Bench) Replays(ctx context.Context, bars int, report func(Replay)) (csvB
 				return err
 			}
 		}
-		pair, err := s.startProcessor(ctx, "tandemq://"+address+"/quotes")
+		pair, err := s.startProcessor(ctx, broker)
 		if err != nil {
 			return err
 		} else if err := s.command(ctx, "filter", "--min-move=0.99", "--processor", pair.Addresses()).Run(); err != nil {
@@ -79,7 +86,13 @@ func (s *site) replay(ctx context.Context, r Replay, report func(Replay), flags 
 	if err := command.Start(); err != nil {
 		return err
 	}
-	stop := watchMemory(command.Process.Pid, &r.PeakBytes)
+	watching, stop := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		for range pace.Ticks(watching, 100*time.Millisecond) {
+			r.PeakBytes = max(r.PeakBytes, launch.Resident(command.Process.Pid))
+		}
+	})
 	count, lines := 0, bufio.NewScanner(stdout)
 	for lines.Buffer(make([]byte, 64<<10), 64<<10); lines.Scan(); {
 		if count++; lines.Bytes()[0] != '{' {
@@ -87,6 +100,7 @@ func (s *site) replay(ctx context.Context, r Replay, report func(Replay), flags 
 		}
 	}
 	stop()
+	watcher.Wait()
 	if err := command.Wait(); err != nil {
 		return fmt.Errorf("%q: %w", flags, err)
 	} else if count != r.Bars && !slices.Contains(flags, "--processor") {
@@ -95,22 +109,6 @@ func (s *site) replay(ctx context.Context, r Replay, report func(Replay), flags 
 	r.Took = time.Since(start)
 	report(r)
 	return nil
-}
-
-// watchMemory samples what a process holds.
-func watchMemory(pid int, peak *int64) (stop func()) {
-	ended := make(chan struct{})
-	go func() {
-		for {
-			select {
-			case ended <- struct{}{}:
-				return
-			case <-time.After(100 * time.Millisecond):
-				*peak = max(*peak, launch.Resident(pid))
-			}
-		}
-	}()
-	return func() { <-ended }
 }
 
 func writeBars(to io.Writer, minutes int, written *atomic.Int64) error {

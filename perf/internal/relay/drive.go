@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"path/filepath"
 	"runtime"
 	"sync/atomic"
@@ -24,12 +23,11 @@ import (
 const window = 4 << 20 / updateBytes
 
 // System is the relay. Its nodes are this program's "relay-backup" and "relay-primary".
-type System struct{ program string }
+type System struct{}
 
 // Prepare implements trial.System.
 func (s *System) Prepare(context.Context, string) (version string, err error) {
-	s.program, err = os.Executable()
-	return runtime.Version(), err
+	return runtime.Version(), nil
 }
 
 // Run implements trial.System. The relay has no geometry, and so no alerts to audit.
@@ -54,10 +52,10 @@ func (s *System) start(group *launch.Group, dir string) (primary *launch.Process
 	if err != nil {
 		return nil, "", err
 	}
-	if _, err := group.Start("backup", nil, s.program, "relay-backup", addresses[1], filepath.Join(dir, "backup")); err != nil {
+	if _, err := group.Start("backup", nil, launch.Self(), "relay-backup", addresses[1], filepath.Join(dir, "backup")); err != nil {
 		return nil, "", err
 	}
-	primary, err = group.Start("primary", nil, s.program, "relay-primary", addresses[0], filepath.Join(dir, "primary"), addresses[1])
+	primary, err = group.Start("primary", nil, launch.Self(), "relay-primary", addresses[0], filepath.Join(dir, "primary"), addresses[1])
 	return primary, addresses[0], err
 }
 
@@ -66,12 +64,12 @@ type generator struct {
 	conn       net.Conn
 	keys       uint64
 	sent       uint64 // in runs that have ended
-	current    atomic.Pointer[spell]
+	current    atomic.Pointer[phase]
 	progressed pace.Signal
 }
 
-// spell is a run, and how many updates came before it.
-type spell struct {
+// phase is a run, and how many updates came before it.
+type phase struct {
 	run     *load.Run
 	earlier uint64
 }
@@ -96,7 +94,7 @@ func (g *generator) awaitAcks(run *load.Run, unacked uint64) error {
 }
 
 func (g *generator) offer(ctx context.Context, run *load.Run) error {
-	g.current.Store(&spell{run, g.sent})
+	g.current.Store(&phase{run, g.sent})
 	var batch []byte
 	err := run.Drive(ctx, func(i uint64, due time.Time) error {
 		batch = binary.LittleEndian.AppendUint64(batch, i*2_654_435_761%g.keys) // a prime, to scatter them

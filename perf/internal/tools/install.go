@@ -29,11 +29,14 @@ func Install(ctx context.Context, peer string, log io.Writer) (version string, e
 	if err != nil {
 		return "", err
 	}
-	switch i := (installer{home, log}); peer {
+	i := installer{home, log}
+	switch peer {
 	case "redis":
-		return i.redis(ctx)
+		return redis.ensure(ctx, func() error { return i.condaOrApt(ctx, redis.folder, "redis-server="+redisVersion, "redis-server") })
 	case "jetstream":
-		return i.nats(ctx)
+		return nats.ensure(ctx, func() error {
+			return i.run(ctx, []string{"GOBIN=" + filepath.Join(home, nats.folder, "bin")}, "go", "install", "github.com/nats-io/nats-server/v2@v"+natsVersion)
+		})
 	case "flink":
 		return i.flink(ctx)
 	}
@@ -43,16 +46,6 @@ func Install(ctx context.Context, peer string, log io.Writer) (version string, e
 type installer struct {
 	home string
 	log  io.Writer
-}
-
-func (i installer) redis(ctx context.Context) (string, error) {
-	return redis.ensure(ctx, func() error { return i.condaOrApt(ctx, redis.folder, "redis-server="+redisVersion, "redis-server") })
-}
-
-func (i installer) nats(ctx context.Context) (string, error) {
-	return nats.ensure(ctx, func() error {
-		return i.run(ctx, []string{"GOBIN=" + filepath.Join(i.home, nats.folder, "bin")}, "go", "install", "github.com/nats-io/nats-server/v2@v"+natsVersion)
-	})
 }
 
 func (i installer) flink(ctx context.Context) (string, error) {

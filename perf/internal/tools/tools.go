@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+
+	"github.com/tandem-platform/tandem/internal/launch"
 )
 
 // MissingError says that a peer cannot be run on this machine as it is.
@@ -104,4 +106,10 @@ func versionIn(output string) (text string, v version) {
 
 func (v version) before(other version) bool {
 	return v.major < other.major || v.major == other.major && v.minor < other.minor
+}
+
+// BuildApp builds one of Tandem's apps from the working tree, in a folder, and returns the program's path.
+func BuildApp(ctx context.Context, name, dir string) (string, error) {
+	program := filepath.Join(dir, name+".exe") // Windows needs the suffix
+	return program, launch.Build(ctx, "github.com/tandem-platform/tandem/apps/"+name, program)
 }

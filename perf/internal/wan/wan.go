@@ -77,24 +77,24 @@ func (l *Link) join(near net.Conn, target string) {
 }
 
 func (l *Link) carry(ctx context.Context, from, to net.Conn) {
-	type parcel struct {
+	type chunk struct {
 		data []byte
 		due  time.Time
 	}
-	parcels := make(chan parcel, readsInFlight)
+	chunks := make(chan chunk, readsInFlight)
 	go func() {
-		defer close(parcels)
+		defer close(chunks)
 		buffer := make([]byte, readBytes)
 		for n, err := from.Read(buffer); err == nil; n, err = from.Read(buffer) {
 			select {
-			case parcels <- parcel{append([]byte(nil), buffer[:n]...), time.Now().Add(l.oneWay)}:
+			case chunks <- chunk{append([]byte(nil), buffer[:n]...), time.Now().Add(l.oneWay)}:
 			case <-ctx.Done():
 				return
 			}
 			l.hold(ctx, time.Time{}) // so that a stall pushes back on the sender
 		}
 	}()
-	for p := range parcels {
+	for p := range chunks {
 		if l.hold(ctx, p.due); ctx.Err() != nil {
 			return // the connections have yet to be closed
 		} else if _, err := to.Write(p.data); err != nil {

@@ -32,22 +32,24 @@ func (d *demo) offer(ctx context.Context, run *load.Run, around escort) error {
 // offerOverMany keeps each vehicle to one connection, so that its fixes stay in
 // order. In each round of the fleet, a connection's vehicles report one after another.
 func (d *demo) offerOverMany(ctx context.Context, run *load.Run, around escort) error {
-	lanes, onAcks := run.Lanes(d.options.Connections), make([]func(uint64), d.options.Connections)
-	for lane := range onAcks {
+	connections, onAcks := run.Connections(d.options.Connections), make([]func(uint64), d.options.Connections)
+	for connection := range onAcks {
 		var previous uint64
-		onAcks[lane] = func(count uint64) {
-			lanes.Acked(lane, int(count-previous))
+		onAcks[connection] = func(count uint64) {
+			connections.Acked(connection, int(count-previous))
 			previous = count
 		}
 	}
 	return d.system.SendFixesOver(ctx, onAcks, func(senders []*system.Sender) error {
 		send := func(_ uint64, due time.Time) error {
 			vehicles := uint64(d.options.Vehicles)
-			lane := int(d.source.Count() % vehicles * uint64(len(senders)) / vehicles)
+			connection := int(d.source.Count() % vehicles * uint64(len(senders)) / vehicles)
 			fix, _ := d.source.Next(due)
-			lanes.Sending(lane, due)
-			return senders[lane].Send(ctx, fix)
+			connections.Sending(connection, due)
+			return senders[connection].Send(ctx, fix)
 		}
-		return around(ctx, func() error { return run.Drive(ctx, send, func() error { return lanes.Await(ctx, sharedWindow) }) })
+		return around(ctx, func() error {
+			return run.Drive(ctx, send, func() error { return connections.Await(ctx, sharedWindow) })
+		})
 	})
 }

@@ -106,7 +106,7 @@ func (s *System) deploy(ctx context.Context, b *peer.Bench) (d peer.Deployment, 
 			b.Acked(0, count)
 		}
 	})
-	d.Window, d.Lanes = s.window(), []peer.Send{func(_ context.Context, fixes []byte) error {
+	d.Window, d.Connections = s.window(), []peer.Send{func(_ context.Context, fixes []byte) error {
 		_, err := input.Write(fixes)
 		return err
 	}}

@@ -4,10 +4,13 @@ import (
 	"context"
 	"encoding/binary"
 	"strconv"
+	"time"
 
 	js "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/perf/internal/peer"
 )
 
@@ -34,7 +37,9 @@ func Work(ctx context.Context, address string, plan *workload.Plan) (err error) 
 		return err
 	}
 	var consumer js.Consumer
-	err = retry(ctx, "the consumer", func(ctx context.Context) (err error) {
+	err = launch.Await(ctx, "the consumer", func(ctx context.Context) (err error) {
+		ctx, cancel := context.WithTimeout(ctx, time.Second) // a cluster does not answer while it is electing
+		defer cancel()
 		// One ack covers a whole batch, and the generator's window bounds what is pending.
 		consumer, err = w.client.CreateConsumer(ctx, fixesStream, js.ConsumerConfig{Durable: "worker", AckPolicy: js.AckAllPolicy, MaxAckPending: -1})
 		return err
@@ -76,11 +81,9 @@ func (w *worker) handle(m js.Msg) error {
 
 // ackBatch waits for a handled message, and acks it with all that are behind it by then.
 func (w *worker) ackBatch(ctx context.Context) error {
-	var h handled
-	select {
-	case h = <-w.handled:
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	h, err := pace.Receive(ctx, w.handled)
+	if err != nil {
+		return err
 	}
 	fixes := 0
 	for behind := len(w.handled); ; behind-- {

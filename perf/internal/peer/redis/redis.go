@@ -24,8 +24,8 @@ var library string
 
 const (
 	// WAIT blocks its connection, so others keep the primary busy meanwhile.
-	connections = 2
-	window      = 1 << 13
+	connectionCount = 2
+	window          = 1 << 13
 )
 
 // System is Redis.
@@ -73,12 +73,12 @@ func (s *System) deploy(ctx context.Context, b *peer.Bench) (d peer.Deployment, 
 		return d, err
 	}
 	b.Go(func() error { return readAlerts(alerts, b) })
-	for lane := range connections {
+	for connection := range connectionCount {
 		c, err := dial(ctx, primary)
 		if err != nil {
 			return d, err
 		}
-		d.Lanes = append(d.Lanes, s.sender(c, func(count int) { b.Acked(lane, count) }))
+		d.Connections = append(d.Connections, s.sender(c, func(count int) { b.Acked(connection, count) }))
 	}
 	d.Window = window
 	return d, nil
