@@ -101,6 +101,8 @@ type Channel struct {
 	Replies map[string]string `json:"replies,omitempty"`
 	// Broadcast sends those of its messages that have no key to every shard.
 	Broadcast bool `json:"broadcast,omitempty"`
+	// Keep, unless it is zero, is how many of the latest unread messages the channel keeps.
+	Keep uint32 `json:"keep,omitempty"`
 }
 
 // IsRetired returns Retired, for code that is generic over declarations.

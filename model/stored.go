@@ -6,7 +6,11 @@ import (
 	"slices"
 )
 
-const storedVersion = 1
+// A model is stored in the lowest version that can hold it.
+const (
+	firstVersion = 1
+	keepVersion  = 2 // adds Channel.Keep
+)
 
 type stored struct {
 	Version int `json:"version"`
@@ -15,7 +19,11 @@ type stored struct {
 
 // Encode returns the form in which a schema is stored.
 func (s *Schema) Encode() string {
-	text, err := json.Marshal(stored{storedVersion, s})
+	version := firstVersion
+	if slices.ContainsFunc(s.Channels, func(c *Channel) bool { return c.Keep > 0 }) {
+		version = keepVersion
+	}
+	text, err := json.Marshal(stored{version, s})
 	if err != nil {
 		panic(err) // a Schema holds only strings and integers
 	}
@@ -29,8 +37,8 @@ func Decode(text string) (*Schema, error) {
 	if err := json.Unmarshal([]byte(text), &s); err != nil {
 		return nil, fmt.Errorf("stored model: %w", err)
 	}
-	if s.Version != storedVersion {
-		return nil, fmt.Errorf("stored model has format version %d; this program reads version %d", s.Version, storedVersion)
+	if s.Version < firstVersion || s.Version > keepVersion {
+		return nil, fmt.Errorf("stored model has format version %d; this program reads up to version %d", s.Version, keepVersion)
 	}
 	if slices.Contains(s.Strings, nil) || slices.Contains(s.Enums, nil) || slices.Contains(s.Channels, nil) ||
 		slices.Contains(s.structs(), nil) {

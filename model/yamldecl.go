@@ -121,7 +121,7 @@ func (r *yamlReader) sharding(n *yaml.Node, field string) Sharding {
 
 func (r *yamlReader) channel(e entry, model string) *Channel {
 	what := "channel " + e.key.Value
-	s, ok := r.section(e, what, "{messages: [Order]}", "id", "messages", "replies", "broadcast", "retired", "doc")
+	s, ok := r.section(e, what, "{messages: [Order]}", "id", "messages", "replies", "broadcast", "keep", "retired", "doc")
 	channel := &Channel{Decl: r.decl(e.key, s, channelName), ID: r.id(s, what), Model: model}
 	if !ok {
 		return channel
@@ -141,6 +141,8 @@ func (r *yamlReader) channel(e entry, model string) *Channel {
 	}
 	channel.Replies = r.replies(s.values["replies"], what, listed)
 	channel.Broadcast = r.boolean(s.values["broadcast"], "broadcast in "+what)
+	keep, _ := r.integer(s.values["keep"], "keep in "+what, 1, math.MaxInt32)
+	channel.Keep = uint32(keep)
 	return channel
 }
 

@@ -38,11 +38,36 @@ func listLettersCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		encoder := json.NewEncoder(command.OutOrStdout())
-		encoder.SetEscapeHTML(false)
-		return node.DeadLetters(command.Context(), func(letter admin.DeadLetter) error { return encoder.Encode(letter) })
+		return node.DeadLetters(command.Context(), printLines[admin.DeadLetter](command))
 	}
 	return command
+}
+
+func printLines[Line admin.DeadLetter | admin.Timer](command *cobra.Command) func(Line) error {
+	encoder := json.NewEncoder(command.OutOrStdout())
+	encoder.SetEscapeHTML(false)
+	return func(line Line) error { return encoder.Encode(line) }
+}
+
+// orderEach gives an order for each of some things, and goes on past those for which it is refused.
+func orderEach(command *cobra.Command, things, done string, ids []string, order func(id string) error) error {
+	refused := 0
+	for _, id := range ids {
+		err := order(id)
+		switch {
+		case errors.Is(err, admin.ErrRefused):
+			refused++
+			fmt.Fprintf(command.ErrOrStderr(), "%s was not %s: %v\n", id, done, err)
+		case err != nil:
+			return fmt.Errorf("%s: %w", id, err)
+		default:
+			fmt.Fprintln(command.OutOrStdout(), done, id)
+		}
+	}
+	if refused > 0 {
+		return fmt.Errorf("%d of %d %s were not %s", refused, len(ids), things, done)
+	}
+	return nil
 }
 
 // letterCommand makes a command that gives an order for each of some dead letters.
@@ -65,21 +90,7 @@ func letterCommand(verb, done, short string, order func(admin.Node, context.Cont
 		if err != nil {
 			return err
 		}
-		refused := 0
-		for _, position := range positions {
-			if err := order(node, ctx, position); errors.Is(err, admin.ErrRefused) {
-				refused++
-				fmt.Fprintf(command.ErrOrStderr(), "%s was not %s: %v\n", position, done, err)
-			} else if err != nil {
-				return fmt.Errorf("%s: %w", position, err)
-			} else {
-				fmt.Fprintln(command.OutOrStdout(), done, position)
-			}
-		}
-		if refused > 0 {
-			return fmt.Errorf("%d of %d dead letters were not %s", refused, len(positions), done)
-		}
-		return nil
+		return orderEach(command, "dead letters", done, positions, func(position string) error { return order(node, ctx, position) })
 	}
 	command.Flags().BoolVar(&all, "all", false, verb+" every dead letter that there is now")
 	return command

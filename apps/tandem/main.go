@@ -18,7 +18,7 @@ func newRoot() *cobra.Command {
   tandem status :7411 :7412`,
 	}
 	root.AddCommand(newCommand(), checkCommand(), genCommand(), schemaCommand(), pairCommand(), upCommand())
-	root.AddCommand(sendCommand(), tailCommand(), deadLettersCommand(), appCommand())
+	root.AddCommand(sendCommand(), tailCommand(), deadLettersCommand(), timersCommand(), appCommand())
 	root.AddCommand(witnessCommand(), certsCommand(), tokensCommand())
 	root.AddCommand(statusCommand(), topCommand(), switchoverCommand(), snapshotCommand(), reshardCommand())
 	root.AddCommand(journalCommand(), backupCommand(), restoreCommand())

@@ -28,4 +28,4 @@ state: Board
 
 channels:
   adds: {id: 1, messages: [Add], replies: {Add: Total}}
-  totals: {id: 2, messages: [Total]}
+  totals: {id: 2, messages: [Total], keep: 100000}

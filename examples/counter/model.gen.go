@@ -346,10 +346,11 @@ func NewState() *glue.State {
 }
 
 // storedSchema goes into the journal, so that its data is never misread.
-const storedSchema = `{"version":1,"name":"counter","messages":[{"name":"Add","id":1,"fields":[{"name":"name","id":1,"type":{"kind":` +
+const storedSchema = `{"version":2,"name":"counter","messages":[{"name":"Add","id":1,"fields":[{"name":"name","id":1,"type":{"kind":` +
 	`"string"}},{"name":"amount","id":2,"type":{"kind":"int64"}}]},{"name":"Total","id":2,"fields":[{"name":"name",` +
 	`"id":1,"type":{"kind":"string"}},{"name":"value","id":2,"type":{"kind":"int64"}}]}],"entities":[{"name":"Board` +
 	`","id":1,"fields":[{"name":"counters","id":1,"type":{"kind":"map","elem":{"kind":"entity","name":"Counter"}}}]` +
 	`},{"name":"Counter","id":2,"key":"name","fields":[{"name":"name","id":1,"type":{"kind":"string"}},{"name":"val` +
 	`ue","id":2,"type":{"kind":"int64"}}]}],"root":"Board","channels":[{"name":"adds","id":1,"model":"counter","mes` +
-	`sages":["Add"],"replies":{"Add":"Total"}},{"name":"totals","id":2,"model":"counter","messages":["Total"]}]}`
+	`sages":["Add"],"replies":{"Add":"Total"}},{"name":"totals","id":2,"model":"counter","messages":["Total"],"keep` +
+	`":100000}]}`

@@ -25,7 +25,7 @@ const (
 	KindRefusal     block.Kind = 18
 	KindBatch       block.Kind = 19
 	KindAck         block.Kind = 20 // all up to it is safe with the receiver
-	KindHeartbeat   block.Kind = 21 // the node is alive and leads
+	KindHeartbeat   block.Kind = 21 // the node is alive and leads; any body says why it holds work back
 	KindGoodbye     block.Kind = 22 // the sender will never use its name again; the node hangs up
 	KindRequest     block.Kind = 23
 	KindReply       block.Kind = 24

@@ -77,13 +77,14 @@ func ParseRequest(b block.Block) (Request, error) {
 // Outcome is what became of a request.
 type Outcome uint8
 
-// The outcomes. Only the first has had any effect.
+// The outcomes. Only the first and the last have had any effect.
 const (
-	Done      Outcome = iota
-	Failed            // the reply's payload is the cause
-	KeyReused         // for another message
-	Busy              // the app has no room to remember another key
-	Forbidden         // the payload names the scope that the client lacks
+	Done         Outcome = iota
+	Failed               // the reply's payload is the cause
+	KeyReused            // for another message
+	Busy                 // the payload says what the app has no room for
+	Forbidden            // the payload names the scope that the client lacks
+	ReplyDropped         // the request was done earlier, and the payload says why its reply is gone
 )
 
 // Reply answers a Request.

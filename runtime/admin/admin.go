@@ -24,6 +24,8 @@
 //	GET  /dead-letters                   each DeadLetter, as a line of JSON
 //	POST /dead-letters/POSITION/retry    handle a dead letter's message again
 //	POST /dead-letters/POSITION/discard  drop a dead letter
+//	GET  /timers[?message=NAME]          each pending Timer, as a line of JSON
+//	POST /timers/ID/cancel               cancel a timer
 package admin
 
 import (

@@ -12,7 +12,7 @@ import (
 )
 
 // ErrRefused is wrapped by the error for a handler or a command that has failed, and for a dead letter
-// that does not exist.
+// or a timer that does not exist.
 var ErrRefused = errors.New("refused")
 
 // DeadLetter is a message that the app could not process, and why.
@@ -38,25 +38,33 @@ type Message struct {
 // DeadLetters calls visit for each of the app's dead letters, oldest first, until visit returns an
 // error. The node may be either node of the pair, as it may for [Node.Retry] and [Node.Discard].
 func (n Node) DeadLetters(ctx context.Context, visit func(DeadLetter) error) error {
-	body, err := n.open(ctx, http.MethodGet, "/dead-letters")
+	return readLines(ctx, n, "/dead-letters", visit)
+}
+
+// readLines visits each line of a listing. A listing that fails partway ends with a line that says why.
+func readLines[Line DeadLetter | Timer](ctx context.Context, n Node, path string, visit func(Line) error) error {
+	body, err := n.open(ctx, http.MethodGet, path)
 	if err != nil {
 		return err
 	}
 	defer body.Close()
 	for lines := json.NewDecoder(body); ; {
-		var line struct {
-			DeadLetter
-			failure
+		var text json.RawMessage
+		var line Line
+		var failed failure
+		err := lines.Decode(&text)
+		if err == nil {
+			err = errors.Join(json.Unmarshal(text, &line), json.Unmarshal(text, &failed))
 		}
-		switch err := lines.Decode(&line); {
+		switch {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
-			return fmt.Errorf("%s: reading the dead letters: %w", n, err)
-		case line.Error != "":
-			return fmt.Errorf("%s: %s", n, line.Error)
+			return fmt.Errorf("%s: reading %s: %w", n, path, err)
+		case failed.Error != "":
+			return fmt.Errorf("%s: %s", n, failed.Error)
 		}
-		if err := visit(line.DeadLetter); err != nil {
+		if err := visit(line); err != nil {
 			return err
 		}
 	}

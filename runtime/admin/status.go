@@ -57,6 +57,9 @@ type Status struct {
 	OutboxBytes map[string]int64 `json:"outbox_bytes"`          // by channel
 	FullOutbox  string           `json:"full_outbox,omitempty"` // a channel whose unread messages make senders wait
 
+	// HeldBy says what has held work back for over a second, or has refused a call in the last five.
+	HeldBy []string `json:"held_by,omitempty"`
+
 	OutboxMessages     map[string]uint64 `json:"outbox_messages"` // not yet acked, by channel
 	DeadLettersWaiting uint64            `json:"dead_letters_waiting"`
 	Connections        Connections       `json:"connections"`

@@ -71,7 +71,8 @@ func Main[H Handlers](newHandlers func() H, extensions ...Extension) {
 }
 
 // Run is like [Main], for a program that does other things too. It takes its flags from args, writes
-// its log to stderr, runs until ctx ends, and returns its error instead of exiting.
+// its log to stderr, runs until ctx ends, and returns its error instead of exiting. If a handler never returns,
+// Run returns an error and leaves the handler running. The program should then exit.
 func Run[H Handlers](ctx context.Context, newHandlers func() H, args []string, stderr io.Writer, extensions ...Extension) error {
 	var o options
 	flags := o.flags(stderr, extensions...)
@@ -109,5 +110,8 @@ func run(ctx context.Context, o options, bind func() glue.Binding, stderr io.Wri
 	if err != nil {
 		return err
 	}
-	return serve(ctx, o, config, extensions)
+	// A node that is stuck cannot answer its endpoints and extensions, so nothing waits for them to end.
+	outcome := make(chan error, 2)
+	go func() { outcome <- serve(ctx, o, config, extensions, outcome) }()
+	return <-outcome
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"strconv"
 	"time"
 
@@ -52,16 +53,17 @@ type options struct {
 	siteOptions
 	data, listen, peer, admin, http, pair string
 
-	downstreams []string
-	retainIn    []string
-	sync        bool
-	force       uint64
-	bootstrap   bool
-	timeout     time.Duration
-	historyAge  time.Duration
-	historyMiB  int64
-	log         logging.Flags
-	security    secure.Flags
+	downstreams    []string
+	retainIn       []string
+	sync           bool
+	force          uint64
+	bootstrap      bool
+	timeout        time.Duration
+	handlerTimeout time.Duration
+	historyAge     time.Duration
+	historyMiB     int64
+	log            logging.Flags
+	security       secure.Flags
 }
 
 func (o *options) flags(stderr io.Writer, extensions ...Extension) *pflag.FlagSet {
@@ -78,6 +80,7 @@ func (o *options) flags(stderr io.Writer, extensions ...Extension) *pflag.FlagSe
 	o.addRouteFlags(flags)
 	flags.BoolVar(&o.sync, "sync", false, "ack only what both nodes have fsynced")
 	flags.DurationVar(&o.timeout, "timeout", 500*time.Millisecond, "silence after which the peer is given up")
+	flags.DurationVar(&o.handlerTimeout, "handler-timeout", host.DefaultHandlerTimeout, "how long one handler may run; then the node exits, and at its next start sets the message aside; 0 for no limit")
 	flags.Uint64Var(&o.force, "force-lead", 0, "lead without the peer, which must be stopped; a waiting node logs the `EPOCH` to give, and what may be lost")
 	flags.BoolVar(&o.bootstrap, "bootstrap", false, "if the folder is empty and the pair is new, found it without waiting to hear that the peer is empty too")
 	flags.DurationVar(&o.historyAge, "history-age", env.DefaultHistory.Age, "how far back \"tandem journal\" can look; 0 keeps no history")
@@ -104,6 +107,8 @@ func (o *options) check(args []string) error {
 		return errors.New("--data DIR is required; see --help")
 	case o.timeout < minTimeout || o.timeout > maxTimeout:
 		return fmt.Errorf("--timeout must be from %v to %v", minTimeout, maxTimeout)
+	case o.handlerTimeout != 0 && o.handlerTimeout < time.Second:
+		return errors.New("--handler-timeout must be at least 1s, or 0 for no limit")
 	case o.historyAge < 0:
 		return errors.New("--history-age cannot be negative")
 	case o.historyMiB < 0 || o.historyMiB > maxHistoryMiB:
@@ -126,7 +131,7 @@ func (o *options) history() journal.Retention {
 }
 
 func (o *options) config(ctx context.Context, bind func() glue.Binding, stderr io.Writer) (host.Config, error) {
-	config := host.Config{FS: vfs.OS{}, Config: node.Config{
+	config := host.Config{FS: vfs.OS{}, HandlerTimeout: o.handlerTimeout, OwnsProcess: stderr == os.Stderr, Stopping: ctx, Config: node.Config{
 		Bind: bind, Dir: o.data, Peer: o.peer, Sync: o.sync, Force: o.force, Bootstrap: o.bootstrap, Downstreams: o.downstreams, RetainIn: o.retainIn,
 		Limits: env.Limits{Timeout: o.timeout, History: o.history()}, Log: o.log.New(stderr),
 	}}

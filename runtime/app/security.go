@@ -45,7 +45,7 @@ func guardAdmin(server *secure.Server, pages http.Handler) http.Handler {
 		switch {
 		case top == "backup":
 			forBackups.ServeHTTP(w, r)
-		case r.Method != http.MethodGet && r.Method != http.MethodHead, top == "debug", top == "dead-letters":
+		case r.Method != http.MethodGet && r.Method != http.MethodHead, top == "debug", top == "dead-letters", top == "timers":
 			forAdmins.ServeHTTP(w, r)
 		case r.URL.Path == "/healthz", r.URL.Path == "/readyz":
 			pages.ServeHTTP(w, r)

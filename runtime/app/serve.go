@@ -18,8 +18,8 @@ import (
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 
-// serve runs a node and its endpoints until ctx ends.
-func serve(ctx context.Context, o options, config host.Config, extensions []Extension) error {
+// serve runs a node and its endpoints until ctx ends. If the node gets stuck, it tells stuck at once.
+func serve(ctx context.Context, o options, config host.Config, extensions []Extension, stuck chan<- error) error {
 	binding := config.Bind()
 	schema, err := model.Decode(binding.State.Schema)
 	if err != nil {
@@ -51,7 +51,7 @@ func serve(ctx context.Context, o options, config host.Config, extensions []Exte
 	// Messages over HTTP stop first, while the node can still answer those under
 	// way. The admin endpoint stops last, so that a slow stop can be looked into.
 	defer startEndpoint(ctx, config.Log, "--admin", ports.admin, func(ctx context.Context, l net.Listener) error {
-		return web.Serve(ctx, security.Encrypt(l), guardAdmin(security, g.Admin(h.Admin(), binding.CommandTypes())))
+		return web.Serve(ctx, security.Encrypt(l), guardAdmin(security, g.Admin(h.Admin(), binding.CommandTypes(), h.WithTimers)))
 	})()
 	stopHTTP := startEndpoint(ctx, config.Log, "--http", ports.http, func(ctx context.Context, l net.Listener) error {
 		return g.Serve(ctx, security.Encrypt(l), security)
@@ -65,7 +65,11 @@ func serve(ctx context.Context, o options, config host.Config, extensions []Exte
 	}, stopNode)
 	defer context.AfterFunc(ctx, func() { stopHTTP(); _ = stopExtensions(); stopNode() })()
 
-	if err := errors.Join(h.Run(running), stopExtensions()); err != nil {
+	err = h.Run(running)
+	if errors.Is(err, host.ErrStuck) {
+		stuck <- err
+	}
+	if err := errors.Join(err, stopExtensions()); err != nil {
 		return err
 	}
 	config.Log.Info("stopped")

@@ -84,7 +84,7 @@ func (p *pair) send(channel *engine.Channel, m transport.Message) (cause error) 
 	before := letters.Last()
 	p.packed = frame.Pack(p.packed[:0], m.Type, m.Payload)
 	p.primary.Begin(p.epoch, p.now)
-	p.primary.Process(sender, channel, &frame.Batch{First: m.Position, Packed: p.packed})
+	p.primary.Process(sender, channel, &frame.Batch{First: m.Position, Packed: p.packed}, engine.NoLimit)
 	p.replicate()
 	if letters.Last() != before {
 		return errors.New(p.deadLettersAfter(before)[0].Cause)

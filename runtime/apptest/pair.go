@@ -63,7 +63,7 @@ func (p *pair) channel(name string) *engine.Channel {
 func (p *pair) fireDueTimers() uint64 {
 	before := p.primary.Counters.Timers
 	p.primary.Begin(p.epoch, p.now)
-	p.primary.FireTimers()
+	p.primary.FireTimers(engine.NoLimit)
 	p.replicate()
 	return p.primary.Counters.Timers - before
 }

@@ -13,8 +13,9 @@ import (
 var (
 	// ErrKeyReused is the error for a key that the app knows from another message.
 	ErrKeyReused = errors.New("the idempotency key has been used for another message")
-	// ErrBusy is the error from an app that has no room to remember another key.
-	ErrBusy = errors.New("the app has no room to remember another idempotency key, so it has not run the call; try again when older keys have expired")
+	// ErrBusy is in the error from an app that has no room for a call, in a channel that the handler sends
+	// on or in the memory for keys. The error says which. The call may be tried again later.
+	ErrBusy = errors.New("the app has no room for the call, which has had no effect")
 	// ErrForbidden is in the error for a request that the client's scopes do not allow.
 	ErrForbidden = errors.New("forbidden")
 )

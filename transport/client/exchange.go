@@ -33,6 +33,7 @@ type exchange struct {
 	life    context.Context
 	end     context.CancelCauseFunc
 	running sync.WaitGroup
+	hold    hold
 
 	mutex    sync.Mutex
 	router   router
@@ -85,7 +86,7 @@ func (x *exchange) ask(ctx context.Context, shard int, q frame.Request) (frame.R
 	case x.room <- struct{}{}:
 		defer func() { <-x.room }()
 	case <-ctx.Done():
-		return frame.Reply{}, context.Cause(ctx)
+		return frame.Reply{}, x.hold.explain(context.Cause(ctx))
 	}
 	r := x.begin(shard, &q)
 	defer x.finish(&q)
@@ -95,7 +96,7 @@ func (x *exchange) ask(ctx context.Context, shard int, q frame.Request) (frame.R
 	case <-ctx.Done():
 	case <-x.life.Done():
 	}
-	return frame.Reply{}, cmp.Or(context.Cause(x.life), context.Cause(ctx))
+	return frame.Reply{}, cmp.Or(context.Cause(x.life), x.hold.explain(context.Cause(ctx)))
 }
 
 func judge(reply frame.Reply) (frame.Reply, error) {
@@ -105,7 +106,9 @@ func judge(reply frame.Reply) (frame.Reply, error) {
 	case frame.KeyReused:
 		return frame.Reply{}, ErrKeyReused
 	case frame.Busy:
-		return frame.Reply{}, ErrBusy
+		return frame.Reply{}, fmt.Errorf("%w: %s", ErrBusy, reply.Payload)
+	case frame.ReplyDropped:
+		return frame.Reply{}, errors.New(string(reply.Payload))
 	case frame.Forbidden:
 		return frame.Reply{}, fmt.Errorf("%w: %s", ErrForbidden, reply.Payload)
 	}
@@ -195,7 +198,7 @@ func (x *exchange) use(ctx context.Context, index int, l *link) error {
 	x.mutex.Unlock()
 	defer l.startWriting(ctx, line.more, func(frames []byte) []byte { return x.takeUnwritten(line, frames) })()
 	for {
-		b, err := l.next()
+		b, err := l.next(&x.hold)
 		if err != nil {
 			return err
 		}

@@ -112,7 +112,7 @@ func (s subscription) complain(watermark, next transport.Position, what string, 
 
 // read lends one batch to the Subscriber, less what it has had, and waits to have it back.
 func (s subscription) read(ctx context.Context, f *feed, l *link, returned pace.Signal) error {
-	b, err := l.next()
+	b, err := l.next(nil)
 	if err != nil {
 		return err
 	}

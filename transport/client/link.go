@@ -35,11 +35,15 @@ func (l *link) Close() error {
 	return nil
 }
 
-// next returns the next frame that is not a heartbeat.
-func (l *link) next() (block.Block, error) {
+// next returns the next frame that is not a heartbeat. It tells h, unless that is nil, of the reasons that heartbeats give.
+func (l *link) next(h *hold) (block.Block, error) {
 	for {
-		if b, err := l.frames.Next(); err != nil || b.Kind() != frame.KindHeartbeat {
+		b, err := l.frames.Next()
+		if err != nil || b.Kind() != frame.KindHeartbeat {
 			return b, err
+		}
+		if reason := b.Body(); len(reason) > 0 && h != nil {
+			h.note(string(reason))
 		}
 	}
 }

@@ -23,6 +23,7 @@ type stream struct {
 	shards  *shards
 	stop    context.CancelCauseFunc
 	stopped chan struct{}
+	hold    hold
 	onAck   func(transport.Position) // Options.OnAck takes its place, if that is set
 	acking  sync.Mutex               // keeps calls of onAck in order; taken before mutex
 
@@ -51,6 +52,7 @@ func (s *stream) open(ctx context.Context, addresses string, channel Channel, op
 	s.progress.L, s.stopped = &s.mutex, make(chan struct{})
 	s.limit = cmp.Or(s.limit, windowBytes)
 	s.forget = options.Name == ""
+	s.hold.log = options.logger().With("channel", channel.Name)
 	if options.OnAck != nil {
 		s.onAck = func(p transport.Position) { options.OnAck(p.Seq) }
 	}
@@ -193,7 +195,7 @@ func (s *stream) await(ctx context.Context, done func() bool) error {
 		s.progress.Broadcast()
 	})()
 	for !done() {
-		if err := cmp.Or(s.err, context.Cause(ctx)); err != nil {
+		if err := cmp.Or(s.err, s.hold.explain(context.Cause(ctx))); err != nil {
 			return err
 		}
 		s.progress.Wait()
@@ -234,7 +236,7 @@ func (s *stream) rewind(w *window, welcome frame.Welcome) error {
 }
 
 func (s *stream) readAck(w *window, l *link) error {
-	b, err := l.next()
+	b, err := l.next(&s.hold)
 	if err != nil {
 		return err
 	}

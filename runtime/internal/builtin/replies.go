@@ -16,6 +16,8 @@ const (
 	MaxReplyBytes = 256 << 20
 	// replyOverhead is about what a reply takes besides its key and payload.
 	replyOverhead = 160
+	// A reply under a lent key may lose its payload if that is larger than this.
+	largePayloadBytes = 256
 )
 
 // KeyClass says how long a key is remembered. Each class has its own room, so
@@ -25,15 +27,22 @@ type KeyClass int
 // The classes. Each is also the number of the index that orders its replies by age.
 const (
 	UserKey  KeyClass = iota // chosen by a user, who may repeat it a day later
-	RetryKey                 // made up by a client, for its own retries
+	RetryKey                 // made up by a program, for its own retries
+	LentKey                  // given by a client to one call after another that has no key; these are never refused
 )
 
-var keyClasses = [...]KeyClass{UserKey, RetryKey}
+var keyClasses = [...]KeyClass{UserKey, RetryKey, LentKey}
+
+// largeLentIndex orders by age the replies under lent keys that have large payloads.
+const largeLentIndex = len(keyClasses)
 
 // ClassOf returns the class of a stored key, which is CHANNEL/KEY. Only a client's own keys have serials.
 func ClassOf(key string, serial uint64) KeyClass {
+	if serial != 0 {
+		return LentKey
+	}
 	_, given, _ := strings.Cut(key, "/")
-	if serial != 0 || strings.HasPrefix(given, frame.RetryKeyPrefix) {
+	if strings.HasPrefix(given, frame.RetryKeyPrefix) {
 		return RetryKey
 	}
 	return UserKey
@@ -41,17 +50,17 @@ func ClassOf(key string, serial uint64) KeyClass {
 
 // Lifetime returns how long a key of the class is sure to be remembered.
 func (c KeyClass) Lifetime() time.Duration {
-	if c == RetryKey {
-		return frame.ReplyGuarantee
+	if c == UserKey {
+		return frame.KeyLifetime
 	}
-	return frame.KeyLifetime
+	return frame.ReplyGuarantee
 }
 
 // Replies remembers the last reply under each key, so that a request sent again
 // is not run again. No reply is forgotten within its class's lifetime.
 type Replies struct {
-	root       *store.Table[store.NoKey, root]
-	retryBytes *store.Sum // the part of the root's replyBytes that is under retry keys
+	root  *store.Table[store.NoKey, root]
+	bytes [len(keyClasses)]*store.Sum
 }
 
 // Reply is a remembered frame.Reply.
@@ -86,20 +95,24 @@ func (p *Replies) init(root *store.Table[store.NoKey, root]) {
 		Read:    func(r *wire.Reader, v *Reply) { *v = ReadReply(r) },
 		Differs: func(a, b *Reply) bool { return *a != *b },
 	})
-	for _, class := range keyClasses {
+	addIndex := func(includes func(key string, reply *Reply) bool) {
 		store.AddIndex(replies, store.Index[string, store.Item[Reply], age]{
 			Value: func(key *string, item *store.Item[Reply]) (age, bool) {
-				return age{item.Value.At, *key}, ClassOf(*key, item.Value.Serial) == class
+				return age{item.Value.At, *key}, includes(*key, &item.Value)
 			},
 			Compare: func(a, b age) int { return cmp.Compare(a.at, b.at) },
 		})
 	}
-	p.retryBytes = store.AddSum(replies, func(key *string, item *store.Item[Reply]) int64 {
-		if ClassOf(*key, item.Value.Serial) != RetryKey {
-			return 0
-		}
-		return sizeOf(*key, item.Value)
-	})
+	for _, class := range keyClasses {
+		addIndex(func(key string, reply *Reply) bool { return ClassOf(key, reply.Serial) == class })
+		p.bytes[class] = store.AddSum(replies, func(key *string, item *store.Item[Reply]) int64 {
+			if ClassOf(*key, item.Value.Serial) != class {
+				return 0
+			}
+			return sizeOf(*key, item.Value)
+		})
+	}
+	addIndex(func(_ string, reply *Reply) bool { return reply.Serial != 0 && len(reply.Payload) > largePayloadBytes })
 }
 
 // age orders the replies, and leads back to each one's key.
@@ -129,6 +142,28 @@ func (p *Replies) Put(key string, reply Reply) {
 	p.root.At(0).Write().replyBytes += growth
 }
 
+// Shrink brings the replies under lent keys back within their room, by dropping the oldest large
+// payloads. Those have almost surely been delivered, and their calls are still never run again.
+func (p *Replies) Shrink() {
+	const atOnce = 1024
+	excess := p.bytes[LentKey].Total() - MaxReplyBytes
+	for i := 0; i < atOnce && excess > 0; i++ {
+		oldest, reply, found := store.IndexOf[age](p.handle(), largeLentIndex).End(false)
+		if !found {
+			return
+		}
+		excess -= int64(len(reply.Payload))
+		if reply.Outcome == frame.Done {
+			reply.Outcome = frame.ReplyDropped
+			reply.Payload = "the call has taken effect, but the app had no room to keep its reply"
+		} else {
+			reply.Payload = strings.ToValidUTF8(strings.Clone(reply.Payload[:largePayloadBytes]), "")
+		}
+		excess += int64(len(reply.Payload))
+		p.Put(oldest.key, reply)
+	}
+}
+
 func sizeOf(key string, reply Reply) int64 {
 	return int64(replyOverhead + len(key) + len(reply.Payload))
 }
@@ -138,7 +173,7 @@ func (p *Replies) MakeRoom(class KeyClass, now int64) bool {
 	for _, each := range keyClasses {
 		p.expire(each, now)
 	}
-	return !p.isFull(class)
+	return class == LentKey || !p.isFull(class)
 }
 
 // NextExpiry returns when the oldest key of a class may be forgotten. The class must have a key.
@@ -151,13 +186,7 @@ func (p *Replies) byAge(class KeyClass) store.Sorted[age, Reply] {
 	return store.IndexOf[age](p.handle(), int(class))
 }
 
-func (p *Replies) isFull(class KeyClass) bool {
-	used := p.retryBytes.Total()
-	if class == UserKey {
-		used = p.root.At(0).Read().replyBytes - used
-	}
-	return used >= MaxReplyBytes
-}
+func (p *Replies) isFull(class KeyClass) bool { return p.bytes[class].Total() >= MaxReplyBytes }
 
 func (p *Replies) expire(class KeyClass, now int64) {
 	const (

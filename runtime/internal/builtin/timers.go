@@ -80,13 +80,13 @@ func (t *Timers) Next() (due int64, pending bool) {
 // Take may be called once in a transaction, when now has reached Next. It
 // returns the timer that is due, having ended it or moved it to its next turn;
 // or finds that it has been put off, and only corrects Next.
-func (t *Timers) Take(now int64) (m transport.Message, due bool) {
+func (t *Timers) Take(now int64) (m transport.Message, was Schedule, due bool) {
 	first := t.heap.entries[0]
 	timer := t.table.At(first.slot)
 	key, s := timer.Key(), timer.Read().Value
 	if s.Due > first.due {
 		t.heap.putOffFirst(s.Due)
-		return m, false
+		return m, s, false
 	}
 	// Turns that have been missed are skipped, as by time.Ticker.
 	if next := now + s.Period - (now-s.Due)%max(s.Period, 1); s.Period > 0 && next > now {
@@ -95,5 +95,5 @@ func (t *Timers) Take(now int64) (m transport.Message, due bool) {
 		t.handle().Delete(key)
 	}
 	m.Payload, m.Type = OpenTimerKey(bytesOf(key))
-	return m, true
+	return m, s, true
 }

@@ -28,6 +28,15 @@ func Spill(dir string) string { return filepath.Join(dir, "spill") }
 // SetAside returns where a data folder keeps the records that it has given up.
 func SetAside(dir string) string { return filepath.Join(dir, "set-aside") }
 
+// Running returns the file that says which handler is running.
+func Running(dir string) string { return filepath.Join(dir, "running") }
+
+// Trace returns the file that takes the stacks of a process as it dies.
+func Trace(dir string) string { return filepath.Join(dir, "trace") }
+
+// Deaths returns the file of the node's latest deaths in handlers.
+func Deaths(dir string) string { return filepath.Join(dir, "deaths.json") }
+
 type storedFolder struct {
 	Version int `json:"version"`
 	replica.Folder

@@ -3,12 +3,14 @@ package engine
 import (
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/cause"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
+	"github.com/tandem-platform/tandem/runtime/internal/poison"
 	"github.com/tandem-platform/tandem/runtime/internal/store"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/shard"
@@ -26,6 +28,7 @@ func (e *Engine) Lead() {
 	e.Draft.ops = appendModel(e.Draft.ops, e.Schema())
 	e.Draft.Want()
 	e.started = false
+	e.barrier = 0
 }
 
 // Follow makes the engine a backup's. What a primary had wanted in a record
@@ -68,12 +71,13 @@ func (e *Engine) HasRoom() bool { return !e.full }
 func (e *Engine) CountWork() {
 	e.messages++
 	readsClock := e.messages%messagesPerClockRead == 0 || e.messages&(e.messages-1) == 0
-	e.full = e.Draft.size() >= e.config.RecordBytes || readsClock && e.config.Overdue()
+	e.full = e.barrier > e.last.Seq || e.Draft.size() >= e.config.RecordBytes || readsClock && e.config.Overdue()
 }
 
-// Process takes messages off a batch that came from a source on a channel,
-// for as long as there is room, and returns the position of the last it took.
-func (e *Engine) Process(sourceName string, channel *Channel, batch *frame.Batch) (last Position) {
+// Process takes messages off a batch that came from a source on a channel, for as long as there is room, and
+// returns the position of the last it took. It leaves a message that would add to a channel that is
+// past the limit, and returns that channel too.
+func (e *Engine) Process(sourceName string, channel *Channel, batch *frame.Batch, limit Limit) (last Position, blocker *Channel) {
 	from := e.Sources.get(sourceName)
 	draft := &e.Draft
 	draft.causes.From(cause.Origin{Kind: cause.Message, Channel: channel.id, Source: sourceName, Epoch: batch.First.Epoch})
@@ -82,26 +86,31 @@ func (e *Engine) Process(sourceName string, channel *Channel, batch *frame.Batch
 		e.Complain(frame.Discontinuity(from.watermark, next), "source", from.name, "had", from.watermark, "got", next)
 	}
 	ahead := e.Sources.ahead(sourceName)
+	sifts := !e.Shard.IsWhole() || ahead != nil
+	stream := xxhash.Sum64String(sourceName) + batch.First.Epoch<<40
 	for n := 0; !batch.Empty() && !e.full; n++ {
 		if n%store.Lookahead == 0 {
 			channel.lookAhead(&e.reader, *batch)
 		}
+		packed := batch.Packed
 		m := batch.Pop()
-		last = m.Position
-		if !last.After(from.watermark) {
+		if !m.Position.After(from.watermark) {
+			last = m.Position
 			e.Counters.Duplicates++
 			continue
 		}
-		if e.Shard.IsWhole() && ahead == nil || e.sift(sourceName, channel, m, ahead) {
-			start := len(draft.ops)
-			_, err := e.handle(channel, m)
-			if err != nil {
-				e.deadLetter(sourceName, channel.Name, m, err)
-			} else if len(draft.ops) > start {
-				draft.causes.Add(start, len(draft.ops), last.Seq, m.Type, m.Payload)
-			}
-			e.Counters.Processed++
+		t := task{poison.Work{Kind: poison.Message, Type: m.Type, ID: stream + m.Position.Seq, Attempt: m.Position.Seq}, limit}
+		if sifts {
+			blocker = e.deliverIfOwned(t, sourceName, channel, m, ahead)
+		} else {
+			blocker = e.deliver(t, sourceName, channel, m)
 		}
+		if blocker != nil {
+			batch.First = m.Position
+			batch.Packed = packed
+			break
+		}
+		last = m.Position
 		e.Sources.advance(from, last)
 		e.CountWork()
 	}
@@ -114,24 +123,40 @@ func (e *Engine) Process(sourceName string, channel *Channel, batch *frame.Batch
 	if ahead != nil && !ahead.highest().After(from.watermark) {
 		e.Sources.dropAhead(sourceName)
 	}
-	return last
+	return last, blocker
 }
 
-// sift reports whether a shard should handle a message. If not, it has dealt with the message.
-func (e *Engine) sift(sourceName string, channel *Channel, m transport.Message, ahead Watermarks) bool {
+// deliver handles a sender's message or makes it a dead letter, unless it must wait for the channel that is returned.
+func (e *Engine) deliver(t task, source string, channel *Channel, m transport.Message) (blocker *Channel) {
+	draft := &e.Draft
+	start := len(draft.ops)
+	_, err := e.handle(t, channel, m)
+	if err != nil {
+		blocker = e.fail(source, channel.Name, m, err, t.limit)
+	} else if len(draft.ops) > start {
+		draft.causes.Add(start, len(draft.ops), m.Position.Seq, m.Type, m.Payload)
+	}
+	if blocker == nil {
+		e.Counters.Processed++
+	}
+	return blocker
+}
+
+// deliverIfOwned is deliver for a shard, which may not own the message's key, or may have got the message's effects in a reshard.
+func (e *Engine) deliverIfOwned(t task, source string, channel *Channel, m transport.Message, ahead Watermarks) (blocker *Channel) {
 	p := channel.Routing.Partition(m.Type, m.Payload)
 	if ahead.covers(p, m.Position) {
 		e.Counters.Duplicates++
-		return false
+		return nil
 	}
 	if err := e.Shard.checkOwner(p); err != nil {
-		e.deadLetter(sourceName, channel.Name, m, err)
-		return false
+		return e.fail(source, channel.Name, m, err, t.limit)
 	}
-	if p == shard.Broadcast {
+	blocker = e.deliver(t, source, channel, m)
+	if blocker == nil && p == shard.Broadcast {
 		e.Shard.countBroadcast(channel, m)
 	}
-	return true
+	return blocker
 }
 
 // Pending reports whether the batch has a record to seal.

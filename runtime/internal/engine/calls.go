@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/tandem-platform/tandem/runtime/internal/cause"
+	"github.com/tandem-platform/tandem/runtime/internal/poison"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/shard"
@@ -22,31 +24,38 @@ func (c Call) message() transport.Message {
 	return transport.Message{Position: Position{Seq: c.Serial}, Type: c.Type, Payload: c.Payload}
 }
 
-// Call runs the handler of a call on a channel. The reply has type 0 if there
-// is none, and is valid until the next transaction.
+func (c Call) task(limit Limit) task {
+	return callTask(c.message(), xxhash.Sum64String(c.Key)+c.Serial, limit)
+}
+
+// Call runs the handler of a call on a channel. The reply has type 0 if there is none, and is
+// valid until the next transaction. The error is a *FullError if the call would add to a full outbox.
 func (e *Engine) Call(channel *Channel, call Call) (reply transport.Message, err error) {
 	m := call.message()
 	if err := e.Shard.admit(&channel.Routing, m); err != nil {
 		return reply, err
 	}
-	if !e.Shard.IsWhole() && channel.Routing.Partition(m.Type, m.Payload) == shard.Broadcast {
+	origin := cause.Origin{Kind: cause.Call, Channel: channel.id}
+	reply, err = e.answer(origin, call, func() (*transport.Message, error) { return e.handle(call.task(DiskLimit), channel, m) })
+	if !e.Shard.IsWhole() && BlockerOf(err) == nil && channel.Routing.Partition(m.Type, m.Payload) == shard.Broadcast {
 		e.Shard.countBroadcast(channel, m)
 	}
-	origin := cause.Origin{Kind: cause.Call, Channel: channel.id}
-	return e.answer(origin, call, func() (*transport.Message, error) { return e.handle(channel, m) })
+	return reply, err
 }
 
 // Command is Call for one of the app's commands, to which no channel routes.
 func (e *Engine) Command(call Call) (reply transport.Message, err error) {
 	i := slices.IndexFunc(e.binding.Handlers, func(h txn.Handler) bool { return h.Command && h.Type == call.Type })
 	if i < 0 {
-		return reply, fmt.Errorf("the primary has no command for %s", messageName(e.schema, call.Type))
+		return reply, fmt.Errorf("the primary has no command for %s", MessageName(e.schema, call.Type))
 	}
 	if err := e.Shard.admit(&e.Shard.Routing, call.message()); err != nil {
 		return reply, err
 	}
 	origin := cause.Origin{Kind: cause.Command}
-	return e.answer(origin, call, func() (*transport.Message, error) { return e.transact(&e.binding.Handlers[i], call.Payload) })
+	return e.answer(origin, call, func() (*transport.Message, error) {
+		return e.transact(call.task(NoLimit), &e.binding.Handlers[i], call.Payload)
+	})
 }
 
 func (e *Engine) answer(origin cause.Origin, call Call, handle func() (*transport.Message, error)) (transport.Message, error) {
@@ -56,7 +65,7 @@ func (e *Engine) answer(origin cause.Origin, call Call, handle func() (*transpor
 	origin.Source = call.Key
 	e.Draft.attribute(start, origin, call.message())
 	if stack := stackOf(err); stack != "" {
-		e.Complain("a handler panicked, and its caller has been told", "message", messageName(e.schema, call.Type), "cause", Describe(err), "stack", stack)
+		e.Complain("a handler panicked, and its caller has been told", "message", MessageName(e.schema, call.Type), "cause", Describe(err), "stack", stack)
 	}
 	if err != nil || reply.Type == 0 {
 		return transport.Message{}, err
@@ -68,7 +77,9 @@ func (e *Engine) answer(origin cause.Origin, call Call, handle func() (*transpor
 func (e *Engine) RunLocal(work func(*txn.Tx) error, readOnly bool) error {
 	defer e.CountWork()
 	start := len(e.Draft.ops)
-	_, err := e.transact(&txn.Handler{Query: readOnly, Handle: func(tx *txn.Tx, _ []byte) error { return work(tx) }}, nil)
+	e.locals++
+	t := task{poison.Work{Kind: poison.Local, ID: e.locals}, DiskLimit}
+	_, err := e.transact(t, &txn.Handler{Query: readOnly, Handle: func(tx *txn.Tx, _ []byte) error { return work(tx) }}, nil)
 	if stack := stackOf(err); stack != "" {
 		e.Complain("a local transaction panicked", "cause", Describe(err), "stack", stack)
 	}

@@ -23,7 +23,7 @@ func TestADeadLetterIsACauseOnlyOnceItSucceeds(t *testing.T) {
 		binding.Handlers[i].Handle = func(tx *txn.Tx, payload []byte) error { return errors.Join(h.Handle(tx, payload), failure) }
 	}
 	e, err := engine.New(binding, engine.Config{
-		Outbox: outbox.Config{MemoryBytes: 1 << 20}, RecordBytes: 1 << 20, Log: slog.New(slog.DiscardHandler),
+		Outbox: outbox.Config{MemoryBytes: 1 << 20, LimitBytes: 1 << 20}, RecordBytes: 1 << 20, Log: slog.New(slog.DiscardHandler),
 		Elapsed: func() time.Duration { return 0 }, Overdue: func() bool { return false },
 	})
 	if err != nil {

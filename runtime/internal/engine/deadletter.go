@@ -58,9 +58,23 @@ func (d DeadLetters) settle(letter Position) {
 	}
 }
 
+// fail makes a dead letter of a message whose handler has failed. If the message must wait for
+// room instead, in the channel that the handler sent on or in the dead letters', it returns that channel.
+func (e *Engine) fail(source, channel string, m transport.Message, failure error, limit Limit) (blocker *Channel) {
+	blocker = BlockerOf(failure)
+	switch {
+	case blocker != nil:
+	case e.DeadLetters.Channel.Blocks(limit):
+		blocker = e.DeadLetters.Channel
+	default:
+		e.deadLetter(source, channel, m, failure)
+	}
+	return blocker
+}
+
 func (e *Engine) deadLetter(source, channel string, m transport.Message, failure error) {
 	e.Counters.DeadLetters++
-	letter := transport.DeadLetter{Message: m, Source: source, Channel: channel, Cause: messageName(e.schema, m.Type) + ": " + Describe(failure), At: e.now}
+	letter := transport.DeadLetter{Message: m, Source: source, Channel: channel, Cause: MessageName(e.schema, m.Type) + ": " + Describe(failure), At: e.now}
 	letter.Message.Payload = m.Payload[:min(len(m.Payload), transport.MaxMessageBytes)]
 	payload := letter.AppendTo(nil)
 	e.Draft.ops = appendSend(e.Draft.ops, txn.Send{Payload: payload})
@@ -80,7 +94,7 @@ func (e *Engine) Settle(at Position, retry bool) error {
 		return fmt.Errorf("there is no dead letter at %v", at)
 	}
 	if retry {
-		if err := e.retry(batch.Pop().Payload); err != nil {
+		if err := e.retry(batch.Pop()); err != nil {
 			return err
 		}
 	}
@@ -89,9 +103,9 @@ func (e *Engine) Settle(at Position, retry bool) error {
 	return nil
 }
 
-func (e *Engine) retry(encoded []byte) error {
+func (e *Engine) retry(stored transport.Message) error {
 	var letter transport.DeadLetter
-	if err := letter.Decode(encoded); err != nil {
+	if err := letter.Decode(stored.Payload); err != nil {
 		return err
 	}
 	if err := e.Shard.admit(&e.Shard.Routing, letter.Message); err != nil {
@@ -104,7 +118,7 @@ func (e *Engine) retry(encoded []byte) error {
 		origin.Channel = channel.id
 	}
 	start := len(e.Draft.ops)
-	_, err := e.handle(channel, letter.Message)
+	_, err := e.handle(callTask(letter.Message, stored.Position.Seq, NoLimit), channel, letter.Message)
 	e.Draft.attribute(start, origin, letter.Message)
 	return err
 }
@@ -115,7 +129,8 @@ func Describe(failure error) string {
 	return strings.ToValidUTF8(text[:min(len(text), maxCauseBytes)], "?")
 }
 
-func messageName(schema *model.Schema, id uint32) string {
+// MessageName returns what to call a type of message in a log.
+func MessageName(schema *model.Schema, id uint32) string {
 	if m := schema.MessageWithID(id); m != nil {
 		return m.Name
 	}

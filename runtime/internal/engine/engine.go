@@ -19,6 +19,7 @@ import (
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
+	"github.com/tandem-platform/tandem/runtime/internal/poison"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
 )
 
@@ -39,6 +40,9 @@ type Config struct {
 	// Retained takes the bytes that retained segments gain, unless it is nil.
 	Retained     *retained.Writes
 	HasOtherSite bool
+
+	// Guard keeps poison messages from running again. It may be nil.
+	Guard *poison.Guard
 
 	Founding Founding
 	Groups   []GroupChange
@@ -81,12 +85,17 @@ type Engine struct {
 	epoch    uint64
 	messages int
 	full     bool
+	barrier  uint64 // see Barrier
+	locals   uint64 // how many local transactions have run
 
 	complaints rateLimit
 }
 
 // New returns an engine with an empty state.
 func New(binding txn.Binding, config Config) (*Engine, error) {
+	if config.Guard == nil {
+		config.Guard = poison.NewGuard(new(poison.Note))
+	}
 	e := &Engine{config: config}
 	return e, e.Reset(binding)
 }

@@ -39,7 +39,7 @@ func run(t testing.TB, e *engine.Engine, first, count uint64) journal.Record {
 		batch.Packed = frame.Pack(batch.Packed, ledger.TypeOfOrder, order.AppendTo(nil))
 	}
 	e.Begin(1, time.Unix(1, 0))
-	e.Process("sender", e.Channels.Named("orders"), &batch)
+	e.Process("sender", e.Channels.Named("orders"), &batch, engine.NoLimit)
 	record, err := journal.ParseRecord(slices.Clone(e.Seal(0, false)))
 	if err != nil {
 		t.Fatal(err)

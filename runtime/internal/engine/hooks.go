@@ -37,7 +37,7 @@ func (e *Engine) runStartHooks() error {
 		return nil
 	}
 	start := len(e.Draft.ops)
-	_, err := e.transact(&txn.Handler{Handle: func(tx *txn.Tx, _ []byte) error {
+	_, err := e.transact(task{}, &txn.Handler{Handle: func(tx *txn.Tx, _ []byte) error {
 		builtin.SetStarted()
 		for _, hook := range e.binding.Start {
 			if err := hook(tx); err != nil {

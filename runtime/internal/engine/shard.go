@@ -87,6 +87,9 @@ func (s *Shard) IsWhole() bool { return s.standing.Place.Count == 1 }
 // Serving reports whether a primary may run handlers: it is no spare, and no reshard has paused it.
 func (s *Shard) Serving() bool { return s.standing.Phase == move.Serving && s.standing.Owns() }
 
+// Resharding reports whether a reshard has paused a primary.
+func (s *Shard) Resharding() bool { return s.standing.Phase != move.Serving }
+
 // LacksLayout reports whether the pair is one of several shards, and has no addresses for them.
 func (s *Shard) LacksLayout() bool {
 	return s.standing.Owns() && s.standing.Place.Count > 1 && s.standing.Layout == ""

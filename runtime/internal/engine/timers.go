@@ -1,11 +1,16 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/tandem-platform/tandem/runtime/internal/builtin"
 	"github.com/tandem-platform/tandem/runtime/internal/cause"
+	"github.com/tandem-platform/tandem/runtime/internal/poison"
+	"github.com/tandem-platform/tandem/transport"
 )
 
 const timerSource = "timer"
@@ -19,26 +24,52 @@ func (e *Engine) NextTimer() (time.Time, bool) {
 	return time.Unix(0, due).UTC(), pending
 }
 
-// FireTimers handles the timers that are due, for as long as the batch has room.
-func (e *Engine) FireTimers() {
+// FireTimers handles the timers that are due, in order, for as long as the batch has room.
+// It stops at one that would add to a channel that is past the limit, and returns that channel.
+func (e *Engine) FireTimers(limit Limit) (blocker *Channel) {
 	timers := &e.binding.State.Builtin.Timers
 	now := e.now.UnixNano()
-	for !e.full {
+	for !e.full && blocker == nil {
 		if next, pending := timers.Next(); !pending || next > now {
-			return
+			return nil
 		}
-		if m, due := timers.Take(now); due {
-			if known := e.schema.MessageWithID(m.Type); known == nil || known.Retired {
-				timers.Cancel(builtin.SealTimerKey(slices.Clone(m.Payload), m.Type)) // the app no longer has a way to cancel it
-			}
-			start := len(e.Draft.ops)
-			e.Draft.CommitBuiltin() // first, so that a handler that fails does not bring its timer back
-			if _, err := e.handle(nil, m); err != nil {
-				e.deadLetter(timerSource, "", m, err)
-			}
-			e.Draft.attribute(start, cause.Origin{Kind: cause.Timer}, m)
-			e.Counters.Timers++
+		if m, schedule, due := timers.Take(now); due {
+			blocker = e.fire(m, schedule, limit)
 		}
 		e.CountWork()
 	}
+	return blocker
+}
+
+// fire handles the message of a timer that has been taken.
+func (e *Engine) fire(m transport.Message, schedule builtin.Schedule, limit Limit) (blocker *Channel) {
+	timers := &e.binding.State.Builtin.Timers
+	key := func() []byte { return builtin.SealTimerKey(slices.Clone(m.Payload), m.Type) }
+	if known := e.schema.MessageWithID(m.Type); known == nil || known.Retired {
+		timers.Cancel(key()) // the app no longer has a way to cancel it
+	}
+	start := len(e.Draft.ops)
+	e.Draft.CommitBuiltin() // first, so that a handler that fails does not bring its timer back
+
+	work := poison.Work{Kind: poison.Timer, Type: m.Type, ID: xxhash.Sum64(m.Payload) + uint64(m.Type) + uint64(schedule.Due)}
+	_, err := e.handle(task{work, limit}, nil, m)
+	_, isPoison := err.(*poison.Verdict) //nolint:errorlint // As would run the app's Unwrap, outside any recover
+	if isPoison && schedule.Period > 0 {
+		err = fmt.Errorf("%w; its repeating timer has been cancelled", err)
+	}
+	if err != nil {
+		blocker = e.fail(timerSource, "", m, err, limit)
+	}
+	switch {
+	case blocker != nil:
+		timers.Set(key(), schedule)
+		e.Draft.CommitBuiltin()
+		return blocker
+	case isPoison:
+		timers.Cancel(key()) // or each of its turns would cost more deaths
+		e.Draft.CommitBuiltin()
+	}
+	e.Draft.attribute(start, cause.Origin{Kind: cause.Timer}, m)
+	e.Counters.Timers++
+	return nil
 }

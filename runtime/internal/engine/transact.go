@@ -55,7 +55,7 @@ func (e *Engine) unhandled(channel *Channel, messageType uint32) (*txn.Handler, 
 }
 
 // handle runs a message's handler. The reply is valid until the next transaction.
-func (e *Engine) handle(channel *Channel, m transport.Message) (reply *transport.Message, err error) {
+func (e *Engine) handle(t task, channel *Channel, m transport.Message) (reply *transport.Message, err error) {
 	if cause := transport.WhyUnreadable(m); cause != nil {
 		return nil, cause
 	}
@@ -63,11 +63,17 @@ func (e *Engine) handle(channel *Channel, m transport.Message) (reply *transport
 	if err != nil {
 		return nil, err
 	}
-	return e.transact(handler, m.Payload)
+	return e.transact(t, handler, m.Payload)
 }
 
 // transact commits all that a handler does, or undoes it.
-func (e *Engine) transact(handler *txn.Handler, payload []byte) (reply *transport.Message, err error) {
+func (e *Engine) transact(t task, handler *txn.Handler, payload []byte) (reply *transport.Message, err error) {
+	guard := e.config.Guard
+	if guard.Enter(t.Work) {
+		if err := e.judge(t); err != nil {
+			return nil, err
+		}
+	}
 	state := e.binding.State
 	start := len(e.Draft.ops)
 	txn.Begin(&e.tx, state, e.now)
@@ -80,14 +86,19 @@ func (e *Engine) transact(handler *txn.Handler, payload []byte) (reply *transpor
 	if err == nil && handler.Query && (state.Store.Changed() || len(effects.Sends)+len(effects.Retentions) > 0) {
 		err = errQueryChanged
 	}
+	if err == nil && len(effects.Sends) > 0 {
+		err = e.Channels.checkRoom(effects.Sends, t.limit)
+	}
 	if err == nil {
 		err = e.appendEffects(effects)
 	}
 	if err != nil {
 		e.Draft.rollBack(start)
+		guard.Leave()
 		return nil, err
 	}
-	state.Store.Commit()
+	state.Store.Commit() // which runs the derive hooks
+	guard.Leave()
 	if count := len(effects.Retentions); count > 0 {
 		e.Segments.commit(&e.reader, e.Draft.ops[start:], count)
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
-// Admin adds the routes for dead letters, and for the commands of some types of message, to a node's admin endpoint.
-func (g *Gateway) Admin(others http.Handler, commandTypes []uint32) http.Handler {
+// Admin adds the routes for dead letters, for timers, and for the commands of some types of message, to a node's admin endpoint.
+func (g *Gateway) Admin(others http.Handler, commandTypes []uint32, withTimers WithTimers) http.Handler {
 	c := commands{Gateway: g}
 	for _, id := range commandTypes {
 		c.messages = append(c.messages, g.schema.MessageWithID(id))
@@ -20,6 +20,8 @@ func (g *Gateway) Admin(others http.Handler, commandTypes []uint32) http.Handler
 	mux.Handle("/dead-letters", methods{http.MethodGet: g.listDeadLetters})
 	mux.Handle("/dead-letters/{position}/retry", methods{http.MethodPost: g.orderForLetter((*client.Manager).Retry)})
 	mux.Handle("/dead-letters/{position}/discard", methods{http.MethodPost: g.orderForLetter((*client.Manager).Discard)})
+	mux.Handle("/timers", methods{http.MethodGet: timers{g, withTimers}.list})
+	mux.Handle("/timers/{id}/cancel", methods{http.MethodPost: timers{g, withTimers}.cancel})
 	mux.Handle("/", others)
 	return mux
 }

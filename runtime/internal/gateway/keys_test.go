@@ -64,7 +64,7 @@ func TestAFullMemoryForKeysRefusesOnlyNewKeys(t *testing.T) {
 
 	balance := 5
 	check := func(node int) {
-		s.ask(node, deposit, `{"amount":100}`, key, "new").has(429, "no room to remember another idempotency key")
+		s.ask(node, deposit, `{"amount":100}`, key, "new").has(429, "the memory for idempotency keys is full")
 		s.ask(node, deposit, `{"amount":5}`, key, "early").is(200, `{"amount":5}`)
 		s.ask(node, deposit, `{"amount":1}`).is(200, fmt.Sprintf(`{"amount":%d}`, balance+1))
 		for range 2 {

@@ -2,6 +2,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -36,6 +37,10 @@ type Config struct {
 	Witness  register.Register // nil for a node alone
 	FS       vfs.FS
 
+	HandlerTimeout time.Duration   // after which a handler ends Run; zero for none
+	OwnsProcess    bool            // the node may set the process's crash output, and its limit on stacks
+	Stopping       context.Context // ends when the process is told to stop, which may be before Run's context does; may be nil
+
 	// Portable uses the network code for other systems on Linux too.
 	Portable bool
 }
@@ -49,6 +54,8 @@ type Host struct {
 
 	leadership leadership
 	jobs       jobs
+	remains    *remains
+	progress   progress
 }
 
 // New locks the node's folder. Run must follow, to release it and the listener.
@@ -81,8 +88,22 @@ func New(config Config) (*Host, error) {
 
 // Run runs the node until ctx ends, and stops it in good order. After a
 // failure that may pass, such as a full disk, it starts it again from its folder.
-func (h *Host) Run(ctx context.Context) (err error) {
-	defer func() { err = errors.Join(err, h.network.close(), h.lock.Unlock()) }()
+// It gives up a node that is stuck, with an ErrStuck.
+func (h *Host) Run(ctx context.Context) error {
+	h.remains = openRemains(h.config.Dir, h.config.OwnsProcess, h.config.Log)
+	watchdog := &watchdog{progress: &h.progress, remains: h.remains, log: h.config.Log, timeout: h.config.HandlerTimeout}
+	stopping := cmp.Or(h.config.Stopping, ctx)
+	ended := make(chan error, 1)
+	go func() { ended <- h.run(ctx) }()
+	err := watchdog.watch(stopping, ended)
+	if errors.Is(err, ErrStuck) {
+		return err
+	}
+	return errors.Join(err, h.remains.close(), h.network.close(), h.lock.Unlock())
+}
+
+func (h *Host) run(ctx context.Context) error {
+	h.progress.begin()
 	defer context.AfterFunc(ctx, h.network.wake)()
 	backoff := pace.Backoff{First: minReopenDelay, Longest: maxReopenDelay, ResetAfter: 2 * maxReopenDelay}
 	for {
@@ -109,13 +130,16 @@ func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
 	workers := newWorkers(h.network.wake)
 	n, err := node.Open(h.config.Config, node.World{
 		FS: h.config.FS, Reader: readerOf(h.config.FS), Network: h.network, Clock: clock{time.Now()}, Witness: h.config.Witness, NewRunner: workers.add, NewID: newID,
+		Remains: h.remains.Remains,
 	})
 	if err != nil {
 		workers.stop()
 		return false, err
 	}
 	h.jobs.begin(n.Retained())
+	h.progress.model.Store(n.Model())
 	for n.Err() == nil {
+		h.progress.turns.Add(1)
 		workers.deliver()
 		if h.jobs.deliver(n) {
 			h.network.share()
@@ -131,6 +155,7 @@ func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
 		}
 		wait := n.Step()
 		h.leadership.note(n.LeadingEpoch())
+		h.progress.turns.Add(1)
 		h.network.wait(wait)
 	}
 	h.leadership.note(0)

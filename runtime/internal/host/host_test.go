@@ -179,7 +179,7 @@ func TestUnreadDeadLettersSpillAndThenAreReported(t *testing.T) {
 	flood(1000)
 	must(t, orders.Flush(ctx))
 	flood(2000)
-	n.awaitLog(`an outbox is full: no message is taken until its channel is read" channel=dead-letters`)
+	n.awaitLog(`an outbox is full: nothing that would add to it is taken until its channel is read" channel=dead-letters`)
 	letters, err := client.Subscribe(ctx, n.address, client.Channel{Name: transport.DeadLetters}, client.Options{})
 	must(t, err)
 	defer letters.Close()

@@ -1,11 +1,14 @@
 package host
 
 import (
+	"errors"
 	"sync"
 
 	"github.com/tandem-platform/tandem/journal/retained"
+	"github.com/tandem-platform/tandem/runtime/internal/builtin"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
 	"github.com/tandem-platform/tandem/runtime/internal/session"
+	"github.com/tandem-platform/tandem/runtime/internal/txn"
 )
 
 // jobs carries transactions from other goroutines to the node's.
@@ -40,6 +43,18 @@ func (h *Host) Do(job session.Job) error {
 	}
 	h.network.wake()
 	return <-o.result
+}
+
+// WithTimers runs work on the app's timers, as a job of the leadership under way.
+func (h *Host) WithTimers(readOnly bool, work func(*builtin.Timers)) error {
+	epoch := h.leadership.now().epoch
+	if epoch == 0 {
+		return errors.New("this node is not the primary")
+	}
+	return h.Do(session.Job{Epoch: epoch, ReadOnly: readOnly, Work: func(tx *txn.Tx) error {
+		work(&txn.StateOf(tx).Builtin.Timers)
+		return nil
+	}})
 }
 
 // Retained returns the segments of a node that has led.

@@ -17,6 +17,7 @@ const probeLifetime = 50 * time.Millisecond
 type health struct {
 	role   admin.Role
 	paired bool
+	held   bool // by backpressure
 }
 
 type prober struct {
@@ -33,7 +34,9 @@ func (m *monitor) probe() health {
 		return p.last
 	}
 	sample, err := read(context.Background(), m, patience, (*node.Node).Sample) // others wait for this too
-	if p.last, p.at = (health{sample.Status.Role, sample.Status.Paired}), time.Now(); err != nil {
+	p.last = health{role: sample.Status.Role, paired: sample.Status.Paired, held: len(sample.Status.HeldBy) > 0}
+	p.at = time.Now()
+	if err != nil {
 		p.last.role = m.silence()
 	}
 	return p.last
@@ -45,7 +48,7 @@ func (m *monitor) serveHealth(w http.ResponseWriter, _ *http.Request) {
 
 var requirements = map[string]func(health) bool{
 	"": func(h health) bool {
-		return h.role == admin.Primary || h.role == admin.Backup || h.role == admin.Standby
+		return h.role == admin.Primary && !h.held || h.role == admin.Backup || h.role == admin.Standby
 	},
 	"require=primary": func(h health) bool { return h.role == admin.Primary },
 	"require=backup":  func(h health) bool { return h.role == admin.Backup },

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tandem-platform/tandem/internal/promtext"
 	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/internal/backpressure"
 	"github.com/tandem-platform/tandem/runtime/internal/exposition"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
 )
@@ -118,7 +119,13 @@ func writeBacklogs(p *promtext.Page, s *admin.Status) {
 	}
 	byChannel("tandem_outbox_messages", "Messages that await their receiver's ack.", func(c string) float64 { return float64(s.OutboxMessages[c]) })
 	byChannel("tandem_outbox_bytes", "Size of the outbox, in memory and on disk.", func(c string) float64 { return float64(s.OutboxBytes[c]) })
-	byChannel("tandem_outbox_blocking", "1 if senders are held back until this channel is read.", func(c string) float64 { return oneIf(c == s.FullOutbox) })
+	byChannel("tandem_outbox_blocking", "1 if senders that would add to this channel are held back until it is read.", func(c string) float64 {
+		return oneIf(c == s.FullOutbox || slices.Contains(s.HeldBy, backpressure.Reason(c)))
+	})
+	p.Begin(promtext.Gauge, "tandem_held", "1 for each reason for which work has lately been held back or refused.")
+	for _, reason := range s.HeldBy {
+		p.Value(1, promtext.Label("reason", reason))
+	}
 }
 
 func writeContents(p *promtext.Page, s *admin.Status) {

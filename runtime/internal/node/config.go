@@ -7,6 +7,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/link"
+	"github.com/tandem-platform/tandem/runtime/internal/poison"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/session"
 	"github.com/tandem-platform/tandem/runtime/internal/storage"
@@ -49,4 +50,5 @@ type World struct {
 	Witness   register.Register // nil for a node alone
 	NewRunner func(name string) env.Runner
 	NewID     func() string
+	Remains   poison.Remains
 }

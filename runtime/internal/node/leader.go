@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tandem-platform/tandem/runtime/internal/backpressure"
 	"github.com/tandem-platform/tandem/runtime/internal/peer"
 )
 
@@ -109,5 +110,23 @@ func (l *leader) endHandover(outcome error) {
 		l.handover = nil
 		l.node.env.WakeNow()
 		h.done(outcome)
+	}
+}
+
+// pipelineObstacle returns what keeps another record from being made or relayed, or "".
+func (l *leader) pipelineObstacle() string {
+	n := l.node
+	pipeline := backpressure.Pipeline{Unstable: l.unstableRecords(), DiskBacklogged: n.storage.Backlogged(), PeerBacklogged: l.sender.Backlogged()}
+	return pipeline.Obstacle(&n.env.Limits)
+}
+
+func (l *leader) unstableRecords() uint64 {
+	return l.node.engine.Last().Seq - max(l.node.replica.Stable(), l.ledFrom)
+}
+
+// watchDisk notes when the disk last had room, so that a leader whose disk has stalled can hand over.
+func (l *leader) watchDisk() {
+	if !l.node.storage.Backlogged() {
+		l.diskRoomAt = l.node.env.Now()
 	}
 }

@@ -116,5 +116,5 @@ func (l *replicatedLog) ModelName() string          { return l.Model().Name }
 func (l *replicatedLog) Progress() replica.Progress { return l.node.storage.Progress() }
 func (l *replicatedLog) Digest() replica.Digest     { return l.node.storage.Snapshots.Digest() }
 func (l *replicatedLog) Backlogged() bool           { return l.node.storage.Backlogged() }
-func (l *replicatedLog) HasRoom() bool              { return l.node.leader.pipelineHasRoom() }
+func (l *replicatedLog) HasRoom() bool              { return l.node.leader.pipelineObstacle() == "" }
 func (l *replicatedLog) CountMismatch()             { l.node.status.totals.Mismatches++ }

@@ -1,10 +1,11 @@
 // Package node is one node of an app. It joins the parts below to each other, and owns
-// only what is about the whole: the step, the node's role, backpressure, handover and stop.
+// only what is about the whole: the step, the node's role, handover and stop.
 //
 //   - engine runs handlers, and makes or applies records.
 //   - replica decides who leads, and which records are stable.
 //   - storage keeps the records and snapshots on disk.
 //   - peer replicates them within the pair, and site between sites.
+//   - backpressure decides which work to take, and poison which never to run again.
 //   - session serves clients, and holds their results until they are stable.
 //
 // A Node has no goroutine and never blocks. Its host calls Step whenever
@@ -21,6 +22,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/meter"
 	"github.com/tandem-platform/tandem/runtime/internal/peer"
+	"github.com/tandem-platform/tandem/runtime/internal/poison"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
 	"github.com/tandem-platform/tandem/runtime/internal/session"
 	"github.com/tandem-platform/tandem/runtime/internal/site"
@@ -45,6 +47,7 @@ type Node struct {
 	prober   *peer.Prober
 	site     *site.Site // nil if there is no other site
 	calls    *caller
+	guard    *poison.Guard
 
 	// A role is made when the node takes it, and dropped when the node loses it.
 	leader  *leader  // while it leads its pair

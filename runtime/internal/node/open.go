@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/runtime/internal/datadir"
@@ -12,6 +13,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/link"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
 	"github.com/tandem-platform/tandem/runtime/internal/peer"
+	"github.com/tandem-platform/tandem/runtime/internal/poison"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
 	"github.com/tandem-platform/tandem/runtime/internal/session"
@@ -21,7 +23,7 @@ import (
 
 // Open loads a node from its folder, to which the caller holds the lock.
 func Open(config Config, world World) (*Node, error) {
-	n := &Node{config: config}
+	n := &Node{config: config, guard: poison.NewGuard(world.Remains.Note)}
 	n.env = &env.Env{Limits: config.Limits.WithDefaults(), Log: config.Log, Clock: world.Clock, NewRunner: world.NewRunner}
 	n.log = &replicatedLog{node: n}
 	n.status = reporter{node: n}
@@ -33,6 +35,10 @@ func Open(config Config, world World) (*Node, error) {
 	if err := n.openParts(world, files, folder); err != nil {
 		return nil, &env.Fatal{Err: err}
 	}
+	deaths, err := n.recoverDeaths(world)
+	if err != nil {
+		return nil, errors.Join(err, n.Close())
+	}
 	loaded, err := n.storage.Load(folder, config.recovery)
 	if err == nil {
 		err = config.checkDamage(loaded, n.env)
@@ -40,7 +46,7 @@ func Open(config Config, world World) (*Node, error) {
 	if err != nil {
 		return nil, errors.Join(err, n.Close())
 	}
-	n.openReplication(world, files, loaded)
+	n.openReplication(world, files, loaded, deaths)
 	n.env.StartTime()
 	return n, nil
 }
@@ -58,7 +64,7 @@ func (n *Node) openParts(world World, files storage.Config, folder replica.Folde
 	writes := new(retained.Writes)
 	n.engine, err = engine.New(config.Bind(), engine.Config{
 		RecordBytes: limits.RecordBytes, Log: config.Log, Elapsed: world.Clock.Elapsed, Overdue: n.env.Overdue,
-		Founding: config.Founding, Groups: config.Groups, Retained: writes, HasOtherSite: len(config.OtherSite) > 0,
+		Founding: config.Founding, Groups: config.Groups, Retained: writes, Guard: n.guard, HasOtherSite: len(config.OtherSite) > 0,
 		Outbox: outbox.Config{
 			FS: world.FS, Dir: datadir.Spill(config.Dir),
 			MemoryBytes: limits.OutboxMemoryBytes, LimitBytes: limits.OutboxBytes, ChunkBytes: limits.OutboxChunkBytes,
@@ -77,6 +83,17 @@ func (n *Node) openParts(world World, files storage.Config, folder replica.Folde
 		},
 	})
 	return err
+}
+
+// recoverDeaths returns the times that this node has died in a handler, and logs the last if it is new.
+func (n *Node) recoverDeaths(world World) ([]poison.Death, error) {
+	run := xxhash.Sum64String(world.NewID())
+	deaths, died, err := world.Remains.Recover(world.FS, datadir.Deaths(n.config.Dir), run, world.Clock.Wall(), n.env.Log)
+	if died {
+		last := deaths[len(deaths)-1]
+		n.env.Log.Warn("the last process ended while a handler was running", "work", last.Kind, "message", engine.MessageName(n.Model(), last.Type), "stack", last.Stack)
+	}
+	return deaths, err
 }
 
 func (n *Node) resetEngine() error {
@@ -104,13 +121,13 @@ func (c Config) checkDamage(loaded storage.Loaded, e *env.Env) error {
 	return nil //nolint:nilerr // data that is distrusted is no error here: the peer replaces it
 }
 
-func (n *Node) openReplication(world World, files storage.Config, loaded storage.Loaded) {
+func (n *Node) openReplication(world World, files storage.Config, loaded storage.Loaded, deaths []poison.Death) {
 	config := &n.config
 	self := register.Member{Folder: loaded.Folder.ID, Incarnation: world.NewID()}
 	n.replica = replica.New(replica.Config{
 		Self: self, Address: config.Address, Started: world.Clock.Wall().UnixNano(), Folder: loaded.Folder, HasPeer: files.HasPeer, Sync: config.Sync,
 		Force: config.Force, Bootstrap: config.Bootstrap, FreshID: world.NewID(), Timeout: n.env.Limits.Timeout,
-		Last: n.engine.Last(), Released: loaded.Released, Damage: loaded.Damage,
+		Last: n.engine.Last(), Released: loaded.Released, Damage: loaded.Damage, Deaths: deaths,
 		HasOtherSite: len(config.OtherSite) > 0, Standby: config.Standby,
 	})
 	n.calls = newCaller(n.env, n.replica, world.Witness, files, &n.storage.Asides)

@@ -1,9 +1,11 @@
 package node
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/internal/backpressure"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/move"
 	"github.com/tandem-platform/tandem/runtime/internal/participant"
@@ -22,8 +24,8 @@ type primary struct {
 	service *session.Service
 	reshard *participant.Participant
 
-	outboxes outboxPressure
-	cut      *cutHold // nil unless a backup is taking its cut
+	gate *backpressure.Gate
+	cut  *cutHold // nil unless a backup is taking its cut
 
 	released      uint64 // the stable mark at the last release
 	sealedAt      time.Duration
@@ -35,7 +37,8 @@ func newPrimary(n *Node) *primary {
 	n.status.totals.Promotions++
 	n.engine.Lead()
 	n.engine.SetRole(admin.Primary)
-	p := &primary{node: n, leader: n.leader}
+	p := &primary{node: n, leader: n.leader, gate: backpressure.NewGate(n.env, n.engine)}
+	n.guard.Learn(slices.Concat(n.replica.Holdings().Deaths, n.replica.PeerDeaths()))
 	p.reshard = participant.New(n.engine, participant.Config{
 		Log: n.env.Log, Overdue: n.env.Overdue,
 		Synced:  func(record uint64) bool { return n.storage.Journal.Synced() >= record },
@@ -44,7 +47,7 @@ func newPrimary(n *Node) *primary {
 	v := n.replica.Register()
 	p.service = n.sessions.Serve(session.Leadership{
 		Cluster: v.Cluster, Epoch: v.Epoch, SiteTerm: replica.Term(v.Epoch), HasSites: n.site != nil, Promoted: v.Site.ForkRecord != 0,
-	}, request.Dispatcher{Engine: n.engine, Reshard: p.reshard})
+	}, request.Dispatcher{Engine: n.engine, Reshard: p.reshard}, p.gate)
 	return p
 }
 
@@ -61,17 +64,25 @@ func (p *primary) close() {
 // serve releases what has become stable, and then runs one batch.
 func (p *primary) serve() {
 	p.release()
-	if p.isHeld() {
+	n := p.node
+	if p.cut.active() || n.site != nil && n.site.Changing() { // an operator's order needs the log to stand still
+		p.gate.BeginStep("a backup or a change of site is under way")
 		p.service.ExcuseUpstreams()
-		p.leader.diskRoomAt = p.node.env.Now()
+		p.leader.diskRoomAt = n.env.Now()
 		return
 	}
-	p.service.Admit(p.admission())
 	p.reportPause()
 	p.leader.watchDisk()
-	if p.leader.pipelineHasRoom() {
+	obstacle := p.leader.pipelineObstacle()
+	runs := obstacle == "" && n.replica.Stable() >= n.engine.Barrier()
+	if obstacle == "" && n.engine.Shard.Resharding() {
+		obstacle = "a reshard is under way"
+	}
+	p.gate.BeginStep(obstacle)
+	if runs {
 		p.runBatch()
-	} else {
+	}
+	if !runs || p.leader.handover != nil {
 		p.service.ExcuseUpstreams()
 	}
 	p.service.Subscribe()
@@ -87,6 +98,7 @@ func (p *primary) release() {
 	p.leader.sender.Trim()
 	p.service.Release(p.progress())
 	p.service.Write(n.replica.Confident())
+	n.engine.Channels.DropStale()
 }
 
 func (p *primary) progress() session.Progress {
@@ -102,19 +114,10 @@ func (p *primary) runBatch() {
 		n.env.Fail(&env.Fatal{Err: err})
 		return
 	}
-	// Timers go first, unless they took all of the last batch.
-	if p.timersFilled {
-		p.timersFilled = false
-		p.service.Take()
-		p.fireTimers()
-	} else {
-		p.fireTimers()
-		p.timersFilled = !n.engine.HasRoom()
-		p.service.Take()
-	}
-	p.wakeForMore()
-
 	handingOver := p.leader.handover != nil
+	if !handingOver {
+		p.takeWork()
+	}
 	checkpoint := p.leader.sender.WantsSnapshot() || !handingOver && n.storage.Snapshots.Due()
 	trims := !handingOver && p.trimIsDue()
 	if n.engine.Pending() || checkpoint || trims {
@@ -126,21 +129,30 @@ func (p *primary) runBatch() {
 	}
 }
 
-// fireTimers holds timers back whenever clients are, or a timeout would blame a client for the wait.
-func (p *primary) fireTimers() {
-	if p.service.Admits(session.AdmitClients) {
-		p.node.engine.FireTimers()
-	}
-}
-
-func (p *primary) wakeForMore() {
+// takeWork lets timers go first, unless they took all of the last batch.
+func (p *primary) takeWork() {
 	n := p.node
+	if p.timersFilled {
+		p.timersFilled = false
+		p.service.Take()
+		p.fireTimers()
+	} else {
+		p.fireTimers()
+		p.timersFilled = !n.engine.HasRoom()
+		p.service.Take()
+	}
 	due, pending := n.engine.NextTimer()
 	switch {
 	case !n.engine.HasRoom():
 		n.env.WakeNow()
-	case pending && p.service.Admits(session.AdmitClients):
+	case pending && p.service.Admits() && !p.gate.HoldsTimers():
 		n.env.WakeBy(n.env.Now() + min(due.Sub(n.engine.Now()), n.env.Wait()))
+	}
+}
+
+func (p *primary) fireTimers() {
+	if p.service.Admits() {
+		p.gate.FireTimers()
 	}
 }
 
@@ -150,7 +162,7 @@ func (p *primary) trimIsDue() bool {
 	switch {
 	case !n.engine.Channels.HasAcks():
 		return false
-	case p.outboxes.channel != "":
+	case p.gate.FullOutbox() != "":
 		n.env.WakeNow() // the trim may make room
 	case n.env.Since(p.sealedAt) < trimDelay:
 		n.env.WakeBy(p.sealedAt + trimDelay)

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/internal/exposition"
 	"github.com/tandem-platform/tandem/runtime/internal/meter"
@@ -32,6 +33,9 @@ func (n *Node) LeadingEpoch() uint64 {
 	}
 	return n.replica.Epoch()
 }
+
+// Model returns the app's model, which any goroutine may read.
+func (n *Node) Model() *model.Schema { return n.engine.Model() }
 
 // Standing returns the pair's place among its app's shards, as this node has stored it.
 func (n *Node) Standing() move.Standing { return n.engine.Shard.Standing() }
@@ -85,7 +89,8 @@ func (n *Node) addTroubles(s *admin.Status) {
 	case admin.Waiting:
 		s.WaitsFor = n.replica.Follower.WaitsFor()
 	case admin.Primary:
-		s.FullOutbox = n.primary.outboxes.channel
+		s.FullOutbox = n.primary.gate.FullOutbox()
+		s.HeldBy = n.primary.gate.Reasons()
 	}
 	if n.replica.Leading() {
 		s.PeerTrouble = n.replica.Leader().PeerTrouble()

@@ -8,6 +8,7 @@ import (
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/model/wire"
+	"github.com/tandem-platform/tandem/runtime/internal/poison"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
 )
@@ -57,7 +58,7 @@ func appendHoldings(b []byte, h replica.Holdings) []byte {
 		b = wire.AppendString(wire.AppendUint(b, t.Epoch), t.Leader)
 		b = wire.AppendBool(wire.AppendUint(b, t.After), t.Vouched)
 	}
-	return b
+	return poison.AppendDeaths(b, h.Deaths)
 }
 
 func readHoldings(r *wire.Reader) replica.Holdings {
@@ -74,6 +75,7 @@ func readHoldings(r *wire.Reader) replica.Holdings {
 	for range count {
 		h.History = append(h.History, replica.Tenure{Epoch: r.Uint(64), Leader: r.Text(), After: r.Uint(64), Vouched: r.Bool()})
 	}
+	h.Deaths = poison.ReadDeaths(r)
 	return h
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/runtime/internal/poison"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 )
 
@@ -48,6 +49,8 @@ type Holdings struct {
 
 	Damaged bool // its log is of no use as it is
 	Stale   bool // its folder is known to stop short of what the register says of it
+
+	Deaths []poison.Death // its own, in handlers
 }
 
 func (h Holdings) isEmpty() bool { return h.Reached == 0 && !h.Damaged }

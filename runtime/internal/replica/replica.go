@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/runtime/internal/poison"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 )
 
@@ -28,6 +29,7 @@ type Config struct {
 	Last     journal.Position // the end of the log, which is all fsynced
 	Released uint64           // the last record that the log shows to have been stable
 	Damage   *Damage          // nil unless the node's own data cannot be used
+	Deaths   []poison.Death   // for the peer to hear of
 }
 
 // Damage is why a node's data cannot be used, and what is left of it.
@@ -71,6 +73,7 @@ type Replica struct {
 
 	peer        *Holdings // the latest heard, or nil
 	peerHeardAt time.Duration
+	peerDeaths  []poison.Death
 
 	seeksOriginal bool
 	played        bool // it has led or followed
@@ -161,7 +164,7 @@ func (r *Replica) Holdings() Holdings {
 	h := Holdings{
 		Member: r.config.Self, Cluster: r.folder.Cluster, Origin: r.folder.Origin, Epoch: r.register.Epoch,
 		Leads: r.Leading(), Lone: !r.config.HasPeer, Started: r.config.Started, Stale: r.folder.Behind || r.folder.recognize(r.register) == stale,
-		Last: r.last, Reached: r.last.Seq, History: r.folder.History,
+		Last: r.last, Reached: r.last.Seq, History: r.folder.History, Deaths: r.config.Deaths,
 	}
 	if d := r.damage; d != nil {
 		h.Damaged = true
@@ -182,8 +185,12 @@ func (r *Replica) hear(peer Holdings) {
 		r.Calls.readWanted = true
 	}
 	r.peer = &peer
+	r.peerDeaths = peer.Deaths
 	r.peerHeardAt = r.now
 }
+
+// PeerDeaths returns the deaths in handlers that the peer last told of.
+func (r *Replica) PeerDeaths() []poison.Death { return r.peerDeaths }
 
 // peerAnswers reports whether the peer has lately said what it holds.
 func (r *Replica) peerAnswers() bool { return r.peer != nil && r.now-r.peerHeardAt <= r.config.Timeout }

@@ -9,6 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/runtime/internal/backpressure"
 	"github.com/tandem-platform/tandem/runtime/internal/builtin"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
@@ -71,25 +72,33 @@ func (d Dispatcher) carryOutOnce(channel *engine.Channel, q *frame.Request) fram
 	}
 	e.Draft.CommitBuiltin()
 	reply := d.carryOut(channel, q)
-	if reply.Outcome == frame.Failed && !e.Shard.Serving() {
-		return reply // no handler has run, and the key must still work when the pause is over
+	if reply.Outcome == frame.Busy || reply.Outcome == frame.Failed && !e.Shard.Serving() {
+		return reply // nothing has been done, and the key must still work once there is room, or the pause is over
 	}
 	replies.Put(key, builtin.Reply{
 		At: now, Serial: q.Serial, Request: hash, Outcome: reply.Outcome, Type: reply.Type, Payload: string(reply.Payload),
 		Partition: channel.Routing.Partition(q.Message.Type, q.Message.Payload),
 	})
+	if class == builtin.LentKey {
+		replies.Shrink()
+	}
 	return reply
 }
 
 // refuseKey answers a request whose key there is no room to remember.
 func (d Dispatcher) refuseKey(channel *engine.Channel, class builtin.KeyClass) frame.Reply {
-	message := "calls with new idempotency keys are refused until older keys expire: the memory for their replies is full"
+	keys := "idempotency keys"
 	if class == builtin.RetryKey {
-		message = "calls without idempotency keys are refused until older replies expire: the memory for retries is full"
+		keys = "retry keys"
 	}
-	d.Engine.Complain(message, "channel", channel.Name, "limit_bytes", builtin.MaxReplyBytes, "kept_for", class.Lifetime(),
+	d.Engine.Complain("calls with new "+keys+" are refused until older keys expire: the memory for their replies is full",
+		"channel", channel.Name, "limit_bytes", builtin.MaxReplyBytes, "kept_for", class.Lifetime(),
 		"next_expiry", d.Engine.State().Builtin.Replies.NextExpiry(class))
-	return frame.Reply{Outcome: frame.Busy}
+	return busy("the memory for " + keys + " is full, until older ones expire")
+}
+
+func busy(reason string) frame.Reply {
+	return frame.Reply{Outcome: frame.Busy, Payload: []byte(reason)}
 }
 
 // carryOut takes an operator's requests only on the dead letters' channel, which needs the scope admin.
@@ -112,6 +121,9 @@ func (d Dispatcher) carryOut(channel *engine.Channel, q *frame.Request) frame.Re
 		reply.Payload, err = d.Reshard.Take(q.Message.Payload)
 	default:
 		err = d.Engine.Settle(q.Message.Position, q.Verb == frame.Retry)
+	}
+	if blocker := engine.BlockerOf(err); blocker != nil {
+		return busy(backpressure.Reason(blocker.Name))
 	}
 	if err != nil {
 		return Refuse(err)

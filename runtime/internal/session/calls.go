@@ -10,12 +10,12 @@ import (
 
 // takeRequests carries out a session's requests, for as long as it is admitted and reads its replies.
 func (v *Service) takeRequests(s *session) {
-	level := AdmitClients
+	admits := v.Admits
 	if s.hello.Mode == frame.Manage {
-		level = AdmitOperators
+		admits = v.engine.HasRoom // an operator may be about to end a pause
 	}
 	before := len(s.heldReplies)
-	for v.Admits(level) && len(s.heldReplies)+s.Backlog() < clientBacklogBytes {
+	for admits() && len(s.heldReplies)+s.Backlog() < clientBacklogBytes {
 		q, ok := v.readRequest(s)
 		if !ok {
 			break
@@ -55,6 +55,9 @@ func (v *Service) replyTo(s *session, q *frame.Request) frame.Reply {
 	}
 	place := v.engine.Shard.Place()
 	reply := v.requests.Answer(s.channel, q)
+	if reply.Outcome == frame.Busy {
+		v.gate.Refused(string(reply.Payload))
+	}
 	if v.engine.Shard.Place() != place {
 		// All that was routed by the old layout must end before any more of it is read.
 		v.server.dismiss("the app has been resharded", func(s *session) bool { return s.hello.Mode != frame.Manage })

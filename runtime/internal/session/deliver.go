@@ -13,6 +13,9 @@ func (v *Service) deliver(s *session) {
 		s.fail(err, v.engine)
 		return
 	}
+	if s.group != nil {
+		v.gate.NoteSubscriber(s.channel)
+	}
 	for read := 0; s.Backlog() < clientBacklogBytes && read < 2*clientBacklogBytes; {
 		batch := s.channel.Read(&s.cursor)
 		read += len(batch.Packed)

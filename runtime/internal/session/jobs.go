@@ -3,6 +3,8 @@ package session
 import (
 	"errors"
 
+	"github.com/tandem-platform/tandem/runtime/internal/backpressure"
+	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/ring"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
 )
@@ -55,9 +57,12 @@ func (v *Service) Submit(job Job) {
 
 func (v *Service) runJobs() {
 	js := &v.jobs
-	for js.waiting.Len() > 0 && v.Admits(AdmitClients) {
+	for js.waiting.Len() > 0 && v.Admits() {
 		job := js.waiting.Pop()
 		ran := ranJob{done: job.Done, outcome: v.engine.RunLocal(job.Work, job.ReadOnly), synced: job.Synced}
+		if blocker := engine.BlockerOf(ran.outcome); blocker != nil {
+			v.gate.Refused(backpressure.Reason(blocker.Name))
+		}
 		js.unanswered++
 		if job.Synced {
 			js.wantSync++

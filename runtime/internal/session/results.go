@@ -97,7 +97,7 @@ func (v *Service) Write(confident bool) {
 			continue
 		}
 		if confident && s.upstream == nil && s.Backlog() == 0 && s.SinceWrite() >= frame.HeartbeatInterval {
-			s.Out = block.Append(s.Out, frame.KindHeartbeat, nil)
+			s.Out = block.Append(s.Out, frame.KindHeartbeat, []byte(v.gate.ReasonFor(&s.feed)))
 		}
 		s.Flush()
 		// A session under backpressure is not read, so reading would not tell that it has failed.

@@ -1,23 +1,15 @@
 package session
 
 import (
+	"cmp"
+
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/runtime/internal/backpressure"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/request"
 	"github.com/tandem-platform/tandem/runtime/internal/ring"
-)
-
-// Admission says whose work a primary takes. Each level includes those before it.
-type Admission int
-
-// The levels of admission.
-const (
-	AdmitNobody    Admission = iota
-	AdmitOperators           // managing a channel is how a full outbox is emptied
-	AdmitApps                // the channels of other apps, which may be this app's readers
-	AdmitClients             // senders, callers, the node's own process, and timers
 )
 
 // Leadership is what stays the same for as long as a node is the primary.
@@ -38,7 +30,7 @@ type Service struct {
 	leadership Leadership
 	ledFrom    uint64 // the last record before it
 
-	admission  Admission
+	gate       *backpressure.Gate
 	turn       int // which session goes first, so that none starves
 	permits    permits
 	jobs       jobs
@@ -48,9 +40,9 @@ type Service struct {
 }
 
 // Serve returns the Service of a node that has just become the primary.
-func (srv *Server) Serve(leadership Leadership, requests request.Dispatcher) *Service {
+func (srv *Server) Serve(leadership Leadership, requests request.Dispatcher, gate *backpressure.Gate) *Service {
 	return &Service{
-		server: srv, env: srv.env, engine: srv.engine, requests: requests, leadership: leadership,
+		server: srv, env: srv.env, engine: srv.engine, requests: requests, gate: gate, leadership: leadership,
 		ledFrom: srv.engine.Last().Seq, heldOutput: make([]engine.Position, len(srv.engine.Channels.All())),
 	}
 }
@@ -66,24 +58,20 @@ func (v *Service) Close() {
 	v.jobs.abandon()
 }
 
-// Admit sets whose work the next batch takes.
-func (v *Service) Admit(admission Admission) { v.admission = admission }
-
-// Admits reports whether the batch under way can take more work of a level.
-func (v *Service) Admits(level Admission) bool {
-	return v.admission >= level && v.engine.HasRoom() && (level == AdmitOperators || v.engine.Shard.Serving())
-}
+// Admits reports whether the batch under way can run another handler.
+func (v *Service) Admits() bool { return v.engine.HasRoom() && v.engine.Shard.Serving() }
 
 // Take goes round the sessions, and puts what they have sent into the batch under way.
-// A batch that fills up leaves the next to begin where it stopped, so that each session has
-// its turn however many there are. The node's own process counts as one more.
+// A batch that fills up, or fills an outbox, leaves the next to begin where it stopped, so that each
+// session has its turn however many there are. The node's own process counts as one more.
 func (v *Service) Take() {
 	sessions := v.server.sessions
 	first := v.turn
 	count := len(sessions) + 1
+	filled := false
 	for i := range count {
 		at := (first + i) % count
-		if v.engine.HasRoom() {
+		if v.engine.HasRoom() && !filled {
 			v.turn = at + 1
 		}
 		if at == len(sessions) {
@@ -92,32 +80,39 @@ func (v *Service) Take() {
 		}
 		switch s := sessions[at]; {
 		case s.phase == inbound:
-			v.takeMessages(s)
+			filled = v.takeMessages(s) || filled
 		case s.phase == calling:
 			v.takeRequests(s)
-		case s.phase == parked && v.admission > AdmitNobody:
+		case s.phase == parked:
 			v.confirm(s)
 		}
 	}
 }
 
 // takeMessages processes what a session has sent, for as long as it is admitted.
-func (v *Service) takeMessages(s *session) {
-	level := AdmitClients
-	if s.upstream != nil {
-		level = AdmitApps
-	}
+// It reports whether the session has had some messages taken, and now waits for an outbox.
+func (v *Service) takeMessages(s *session) (filled bool) {
 	var last engine.Position
-	for v.Admits(level) && (!s.batch.Empty() || v.readBatch(s)) {
-		last = v.engine.Process(s.source, s.channel, &s.batch)
+	admitted := true
+	for v.Admits() && (!s.batch.Empty() || v.readBatch(s)) {
+		var limit engine.Limit
+		limit, admitted = v.gate.Admit(&s.feed)
+		if !admitted {
+			break
+		}
+		taken, blocker := v.engine.Process(s.source, s.channel, &s.batch, limit)
+		v.gate.Ran(&s.feed, blocker)
+		last = cmp.Or(taken, last)
 	}
-	if last != (engine.Position{}) {
-		// Even a duplicate waits: its first copy may be in a record that is not yet stable.
-		v.hold(result{kind: ack, session: s, position: last})
-	}
-	if !v.Admits(level) {
+	if !admitted || !v.Admits() {
 		s.ExcuseSilence()
 	}
+	if last == (engine.Position{}) {
+		return false
+	}
+	// Even a duplicate waits: its first copy may be in a record that is not yet stable.
+	v.hold(result{kind: ack, session: s, position: last})
+	return !admitted
 }
 
 // readBatch reports whether it has put a batch in s.batch.

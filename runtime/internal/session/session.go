@@ -13,6 +13,7 @@ import (
 
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/runtime/internal/backpressure"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/link"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
@@ -56,7 +57,8 @@ type session struct {
 
 	// Inbound.
 	source    string
-	upstream  *upstream       // nil for a sender that dialled this node
+	upstream  *upstream // nil for a sender that dialled this node
+	feed      backpressure.Feed
 	batch     frame.Batch     // what is left of the last frame
 	stableAck engine.Position // yet to be sent, unless it is zero
 

@@ -9,6 +9,7 @@ import (
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/internal/testapps/ledger"
+	"github.com/tandem-platform/tandem/runtime/internal/backpressure"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/env/envtest"
@@ -49,8 +50,7 @@ func newPrimary(t *testing.T) *primary {
 	p.server, err = session.NewServer(p.env.Env, p.engine, session.Config{Network: &p.network})
 	must(t, err)
 	p.engine.Lead()
-	p.Service = p.server.Serve(session.Leadership{Cluster: "cluster", Epoch: 1}, request.Dispatcher{Engine: p.engine})
-	p.Admit(session.AdmitClients)
+	p.Service = p.server.Serve(session.Leadership{Cluster: "cluster", Epoch: 1}, request.Dispatcher{Engine: p.engine}, backpressure.NewGate(p.env.Env, p.engine))
 	return p
 }
 
@@ -170,28 +170,6 @@ func TestADuplicateIsAckedOnlyOnceItsFirstCopyIsStable(t *testing.T) {
 	sender.expect(frame.KindAck)
 	if got := p.engine.Counters; got != (engine.Counters{Processed: 1, Duplicates: 1}) {
 		t.Errorf("got %+v", got)
-	}
-}
-
-func TestEachLevelOfAdmissionTakesOnlyItsOwnWork(t *testing.T) {
-	p := newPrimary(t)
-	sender := p.connect(frame.Send, "orders")
-	operator := p.connect(frame.Manage, "entries")
-	sender.deposit()
-	operator.ask(frame.List)
-	for _, c := range []struct {
-		level            session.Admission
-		sender, operator []block.Kind
-	}{
-		{session.AdmitNobody, nil, nil},
-		{session.AdmitOperators, nil, []block.Kind{frame.KindReply}},
-		{session.AdmitApps, nil, nil},
-		{session.AdmitClients, []block.Kind{frame.KindAck}, nil},
-	} {
-		p.Admit(c.level)
-		p.release(p.batch())
-		sender.expect(c.sender...)
-		operator.expect(c.operator...)
 	}
 }
 

@@ -206,6 +206,7 @@ func (u *upstream) takeWelcome(s *session, b block.Block) error {
 		return err
 	}
 	s.phase = inbound
+	s.feed.IsApp = true
 	s.source = w.Cluster + "/" + s.channel.Name
 	u.place.Generation = w.Place.Generation + 1
 	if had := u.engine.Sources.Watermark(s.source); had.After(w.Watermark) {

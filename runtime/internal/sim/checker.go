@@ -3,6 +3,7 @@ package sim
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tandem-platform/tandem/internal/testapps/ledger"
@@ -159,12 +160,16 @@ func (c *checker) onDeadLetter(m transport.Message) {
 	if !c.deadLetters.add(c.world, m) {
 		return
 	}
-	if letter.Decode(m.Payload) != nil || order.Decode(letter.Message.Payload) != nil || letter.Cause != "Order: panic: poison" {
+	if letter.Decode(m.Payload) != nil || order.Decode(letter.Message.Payload) != nil || !isCauseOf(letter.Cause, order) {
 		c.failf("dead letter %v is %+v", m.Position, letter)
 	} else if want := c.nextOrder(order.Sender, c.buried[order.Sender], true); want == nil || *want != order {
 		c.failf("dead letter %v holds %+v; want %+v", m.Position, order, want)
 	}
 	c.buried[order.Sender] = order.Number
+}
+
+func isCauseOf(cause string, order ledger.Order) bool {
+	return cause == "Order: panic: poison" || isFatal(order) && strings.HasPrefix(cause, "Order: poison: its handler ended the process")
 }
 
 // allowLoss expects the streams to go back, once, to where a promoted site had got.

@@ -234,6 +234,9 @@ func Run(seed uint64, trace io.Writer) (result Result, err error) {
 	if seed%2 == 0 {
 		c.startRetaining()
 	}
+	if seed%3 == 0 {
+		c.startHazards(c.addHazards())
+	}
 	for _, m := range c.machines() {
 		c.after(c.about(20*time.Millisecond), m.start)
 	}

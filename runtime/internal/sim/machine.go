@@ -12,6 +12,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/internal/poison"
 )
 
 var (
@@ -30,15 +31,17 @@ type machine struct {
 	config  node.Config
 	reopen  *node.Config // in its place, while the process lives on after a failure
 
-	node    *node.Node // nil while it is down
-	life    int        // rises with each start and each death, so that old events know to do nothing
-	step    alarm
-	ids     int
-	held    bool  // it stays down until started
-	exited  error // why it ended for good, if it did
-	logged  []string
-	onFatal func(error)
-	onStep  func() // may be nil
+	node     *node.Node   // nil while it is down
+	life     int          // rises with each start and each death, so that old events know to do nothing
+	note     poison.Note  // outlives a process
+	lastNote *poison.Note // as it was when the process died in a handler, for the rest of that step
+	step     alarm
+	ids      int
+	held     bool  // it stays down until started
+	exited   error // why it ended for good, if it did
+	logged   []string
+	onFatal  func(error)
+	onStep   func() // may be nil
 
 	pausedUntil    time.Duration
 	wallOffset     time.Duration
@@ -52,13 +55,20 @@ type machine struct {
 	jobDelay       time.Duration
 }
 
-func (m *machine) Elapsed() time.Duration { return m.now }
-func (m *machine) Wall() time.Time        { return time.Unix(1_800_000_000, 0).Add(m.now + m.wallOffset) }
+func (m *machine) Elapsed() time.Duration {
+	if m.lastNote != nil {
+		panic(errDying)
+	}
+	return m.now
+}
+
+func (m *machine) Wall() time.Time { return time.Unix(1_800_000_000, 0).Add(m.now + m.wallOffset) }
 
 func (m *machine) newDisk() { m.mount(vfstest.NewDisk(m.random)) }
 
 func (m *machine) mount(disk *vfstest.Disk) {
 	m.disk = disk
+	m.note = poison.Note{}
 	m.disk.Fault = func(op vfstest.Op, _ string) error {
 		if m.fuse > 0 {
 			m.fuse--
@@ -94,7 +104,8 @@ func (m *machine) start() {
 	m.life++
 	m.host.dark, m.host.listening, m.exited = false, true, nil
 	world := node.World{
-		FS: m.disk, Reader: m.disk, Network: m.host, Clock: m,
+		Remains: poison.Remains{Note: &m.note},
+		FS:      m.disk, Reader: m.disk, Network: m.host, Clock: m,
 		NewRunner: func(name string) env.Runner { return worker{m, m.life, name == "witness"} },
 		NewID: func() string {
 			m.ids++
@@ -130,8 +141,8 @@ func (m *machine) runStep() {
 		m.step.within(m.pausedUntil - m.now)
 		return
 	}
-	wait := m.node.Step()
-	if m.died() {
+	wait, died := m.stepOrDie()
+	if died || m.died() {
 		return
 	}
 	if err := m.node.Check(); err != nil {

@@ -244,7 +244,7 @@ func TestAStallPushesBackInsteadOfPilingUp(t *testing.T) {
 				}
 				s.runFor(3900 * time.Millisecond)
 				s.expect(s.primary.status().Processed-before < 1300, fmt.Sprint("intake to stop, not take ", s.primary.status().Processed-before))
-				s.expect(name != "consumer" || s.primary.said("senders wait until its channel is read channel=entries"), "the channel to be named")
+				s.expect(name != "consumer" || s.primary.said("wait until its channel is read channel=entries"), "the channel to be named")
 				return true
 			})
 		})

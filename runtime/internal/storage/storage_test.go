@@ -65,7 +65,7 @@ func (n *node) deposit(account int32, checkpoint bool) {
 	order := ledger.Order{Action: ledger.ActionDeposit, Account: account, Amount: 1}
 	batch := frame.Batch{First: journal.Position{Epoch: 1, Seq: n.engine.Last().Seq + 1}, Packed: frame.Pack(nil, ledger.TypeOfOrder, order.AppendTo(nil))}
 	n.engine.Begin(1, n.env.Clock.Wall())
-	n.engine.Process("sender", n.engine.Channels.Named("orders"), &batch)
+	n.engine.Process("sender", n.engine.Channels.Named("orders"), &batch, engine.NoLimit)
 	n.Append(n.engine.Seal(0, checkpoint))
 	if checkpoint {
 		n.Snapshots.Begin()

@@ -84,7 +84,7 @@ func (n *Node) Order(orders ...ledger.Order) {
 	for _, order := range orders {
 		batch.Packed, n.sent = frame.Pack(batch.Packed, ledger.TypeOfOrder, order.AppendTo(nil)), n.sent+1
 	}
-	n.Record(func() { n.Engine.Process("teller/orders", n.Engine.Channels.Named("orders"), &batch) })
+	n.Record(func() { n.Engine.Process("teller/orders", n.Engine.Channels.Named("orders"), &batch, engine.NoLimit) })
 }
 
 // Deposit returns an order.

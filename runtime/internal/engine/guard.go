@@ -1,0 +1,38 @@
+package engine
+
+import (
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/tandem-platform/tandem/runtime/internal/poison"
+	"github.com/tandem-platform/tandem/transport"
+)
+
+// task is one run of a handler.
+type task struct {
+	poison.Work
+	limit Limit
+}
+
+func callTask(m transport.Message, attempt uint64, limit Limit) task {
+	return task{poison.Work{Kind: poison.Call, Type: m.Type, ID: xxhash.Sum64(m.Payload) + uint64(m.Type), Attempt: attempt}, limit}
+}
+
+// judge returns a *poison.Verdict if the work that the guard has been told of must not run.
+//
+// The first verdict on a piece of work ends the batch, and no other may run until that is
+// stable. Otherwise the next poison message would take the dead letter of this one with it.
+func (e *Engine) judge(t task) error {
+	verdict := e.config.Guard.Judge(e.now)
+	if verdict == nil {
+		return nil
+	}
+	if verdict.First {
+		e.barrier = e.last.Seq + 1
+		e.Draft.Want()
+		e.config.Log.Error("found a poison "+t.Kind.String(), "message", MessageName(e.schema, t.Type), "cause", verdict.Error(), "stack", verdict.Stack)
+	}
+	return verdict
+}
+
+// Barrier returns a record that must be stable before another batch runs, or 0.
+func (e *Engine) Barrier() uint64 { return e.barrier }

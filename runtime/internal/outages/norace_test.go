@@ -1,0 +1,5 @@
+//go:build linux && !race
+
+package outages
+
+const raceDetector = false
