@@ -81,7 +81,8 @@ func (d *discovery) addHandler(m annotated, trait string) {
 	}
 	handler := method{Method: m.name, Subject: m.in[1].name, Trait: trait}
 	if len(m.out) == 2 {
-		if _, reply := d.resolve(m.app, m.out[0], "message", "", modelView.LiveMessages); reply == nil {
+		_, reply := d.resolve(m.app, m.out[0], "message", "", modelView.LiveMessages)
+		if reply == nil {
 			return
 		}
 		handler.Reply = m.out[0].name
@@ -96,7 +97,8 @@ func (d *discovery) addHandler(m annotated, trait string) {
 }
 
 func (d *discovery) addDerive(m annotated) {
-	if v, entity := d.resolve(m.app, m.in[0], "entity view", "View", func(v modelView) []*model.Struct { return v.Entities }); entity != nil {
+	v, entity := d.resolve(m.app, m.in[0], "entity view", "View", func(v modelView) []*model.Struct { return v.Entities })
+	if entity != nil {
 		m.app.Derive = append(m.app.Derive, method{Method: m.name, Subject: v.GoName(entity.Name)})
 	}
 }

@@ -57,7 +57,8 @@ func (g *gatherer) add(path string, source []byte) *file {
 
 	g.open = append(g.open, f)
 	for _, ref := range g.parse(f, source) {
-		switch imported := g.follow(f, ref); {
+		imported := g.follow(f, ref)
+		switch {
 		case imported == nil || slices.Contains(f.imports, imported):
 		case f.xml != nil && imported.yaml != nil:
 			g.fail(ref.pos, "an XML model cannot import %s, which is YAML; import both from a YAML model", ref.path)

@@ -69,7 +69,8 @@ func (t *translator) expand(n xmlNode) (fields []xmlField) {
 
 func (t *translator) inline(n xmlNode) []xmlField {
 	name := n.require("ref", "ENTITY")
-	switch d := n.find(name, typesOf); {
+	d := n.find(name, typesOf)
+	switch {
 	case name == "":
 	case d == nil:
 		n.report("there is no entity called %.80q; %s", name, t.suggestXML(n, name, typesOf))

@@ -60,7 +60,8 @@ func (l *Log) load(owner Owner, logger *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	switch path := l.folder.segmentPath(l.tail().index); {
+	path := l.folder.segmentPath(l.tail().index)
+	switch {
 	case found.lostSynced:
 		logger.Error("the spool's last entry was fsynced, and its file has been cut short; its messages are lost unless the app has them", "file", path, "from", l.next.seq)
 	case found.tornBytes > 0:

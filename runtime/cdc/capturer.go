@@ -256,7 +256,8 @@ func (c *capturer) gather(ctx context.Context) error {
 			wait = max(wait, idleCommitTime)
 		}
 		left := wait - time.Since(c.cutAt)
-		switch reshaped := now.Layout != c.sunk.Layout; {
+		reshaped := now.Layout != c.sunk.Layout
+		switch {
 		case reshaped:
 			c.log.Info("capture starts from a snapshot", "why", "the model's tables have changed")
 			c.cut(true)

@@ -116,7 +116,8 @@ func (c *capturer) runForGood(ctx context.Context) error {
 	backoff, failing := pace.Backoff{First: firstDelay, Longest: longestDelay}, false
 	var loggedAt time.Time
 	for {
-		switch err := c.step(ctx); {
+		err := c.step(ctx)
+		switch {
 		case ctx.Err() != nil:
 			return nil //nolint:nilerr // being stopped is no failure
 		case errors.Is(err, ErrForeign) && !c.options.inNode:

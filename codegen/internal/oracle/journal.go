@@ -75,7 +75,8 @@ func (j journalCheck) checkPaths() {
 	printed := json.NewDecoder(bytes.NewReader(j.output(func(ctx context.Context, w io.Writer) error { return j.folder.Print(ctx, w, inspect.Range{}) })))
 	for followed := 0; ; {
 		var r printedRecord
-		if err := printed.Decode(&r); errors.Is(err, io.EOF) && followed >= 50 {
+		err := printed.Decode(&r)
+		if errors.Is(err, io.EOF) && followed >= 50 {
 			return
 		} else if err != nil {
 			j.t.Fatalf("after %d changes: %v", followed, err)

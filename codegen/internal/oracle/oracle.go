@@ -43,7 +43,8 @@ func Check(t *testing.T, subject Subject) {
 		for step := range stepsPerSeed {
 			draft, undo := plain.clone(), d.IntN(5) == 0
 			run = func(root reflect.Value) error { return d.transact(root, draft, undo) }
-			switch err, repeats := fmt.Sprint(subject.Send(a)), draft.hasRepeat(schema, schema.Entity(schema.Root)); {
+			err, repeats := fmt.Sprint(subject.Send(a)), draft.hasRepeat(schema, schema.Entity(schema.Root))
+			switch {
 			case undo && err == "Run: undo", !undo && repeats && strings.Contains(err, "must be unique"):
 			case !undo && !repeats && err == "<nil>":
 				plain = draft

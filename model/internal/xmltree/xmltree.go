@@ -63,7 +63,8 @@ func Parse(source []byte) (*Element, error) {
 	if err != nil {
 		return nil, p.locate(err)
 	}
-	switch second, err := p.nextElement(); {
+	second, err := p.nextElement()
+	switch {
 	case err == nil:
 		return nil, &Error{second.Line, second.Column, fmt.Sprintf("<%s> comes after the end of <%s>", second.Name, root.Name)}
 	case !errors.Is(err, io.EOF):

@@ -51,7 +51,8 @@ func (s *State) applyToOutbox(code op.Code, in *wire.Reader) {
 		in.Fail(fmt.Errorf("the model has no channel with id %d", id))
 		return
 	}
-	switch o := s.outbox(id); code {
+	o := s.outbox(id)
+	switch code {
 	case op.Send:
 		o.last = journal.Position{Epoch: s.Position.Epoch, Seq: o.last.Seq + 1}
 		m := transport.Message{Position: o.last, Type: uint32(in.Uint(32)), Payload: in.Raw()}

@@ -67,10 +67,11 @@ func orRoot(path string) string {
 // parseStep takes a field's name, and any key or index after it.
 func (s *State) parseStep(p *Path, owner *Table, names []string) (held *Table, rest []string, err error) {
 	field, err := findField(owner, names[0])
-	rest = names[1:]
 	if err != nil {
 		return nil, nil, err
-	} else if len(rest) == 0 && field.Type.Kind != model.EntityKind {
+	}
+	rest = names[1:]
+	if len(rest) == 0 && field.Type.Kind != model.EntityKind {
 		p.Field = field
 		return nil, nil, nil
 	} else if !field.Type.IsCollection() {

@@ -43,7 +43,8 @@ func (c *connection) declareOnce(ctx context.Context, exchange, queue string) (a
 	}
 	defer func() { err = cmp.Or(err, m.session.Close(ctx)) }()
 	address = "/exchanges/" + escape(exchange)
-	if err := m.request(ctx, "PUT", address, map[string]any{"type": "fanout", "durable": true}); err != nil || queue == "" {
+	err = m.request(ctx, "PUT", address, map[string]any{"type": "fanout", "durable": true})
+	if err != nil || queue == "" {
 		return address, err
 	}
 	address = "/queues/" + escape(queue)

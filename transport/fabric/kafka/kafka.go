@@ -97,7 +97,8 @@ func (b *broker) describe(ctx context.Context, client *kgo.Client) (layout, erro
 		return found, fmt.Errorf("there is no topic %s; with partitions=N in the URL it would be made", b.topic)
 	}
 	const defaultReplicas = -1
-	if _, err := kadm.NewClient(client).CreateTopic(ctx, int32(b.partitions), defaultReplicas, nil, b.topic); err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
+	_, err = kadm.NewClient(client).CreateTopic(ctx, int32(b.partitions), defaultReplicas, nil, b.topic)
+	if err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
 		return found, err
 	}
 	return b.lookUp(ctx, client)

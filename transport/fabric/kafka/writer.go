@@ -90,7 +90,8 @@ func (w *writer) survey(ctx context.Context, b *broker) (int, error) {
 	topics, err := kadm.NewClient(client).DescribeTopicConfigs(ctx, b.topic)
 	for _, topic := range topics {
 		for _, config := range topic.Configs {
-			if limit, _ := strconv.Atoi(config.MaybeValue()); config.Key == "max.message.bytes" && limit > framingBytes {
+			limit, _ := strconv.Atoi(config.MaybeValue())
+			if config.Key == "max.message.bytes" && limit > framingBytes {
 				return min(limit, 8*transport.MaxMessageBytes), nil
 			}
 		}
@@ -186,7 +187,8 @@ func (w *writer) transact(ctx context.Context, messages []fabric.Outgoing) error
 		return <-failures
 	}
 	// Had the client taken the id afresh, it would have passed the fence without a look at the tail.
-	if id, epoch, err := w.client.ProducerID(ctx); err != nil || (producer{id, epoch}) != w.producer {
+	id, epoch, err := w.client.ProducerID(ctx)
+	if err != nil || (producer{id, epoch}) != w.producer {
 		return cmp.Or(err, error(kerr.ProducerFenced))
 	}
 	return w.client.EndTransaction(ctx, kgo.TryCommit)

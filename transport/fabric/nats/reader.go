@@ -146,7 +146,9 @@ func (r *reader) obey(m *natsio.Msg) error {
 		return fmt.Errorf("the consumer has ended: %s %s", status, m.Header.Get("Description"))
 	} else if m.Reply != "" {
 		return r.conn.Publish(m.Reply, nil)
-	} else if sent, err := strconv.ParseUint(m.Header.Get("Nats-Last-Consumer"), 10, 64); err == nil && sent > r.delivered {
+	}
+	sent, err := strconv.ParseUint(m.Header.Get("Nats-Last-Consumer"), 10, 64)
+	if err == nil && sent > r.delivered {
 		return errDropped
 	} else if stalled := m.Header.Get("Nats-Consumer-Stalled"); stalled != "" {
 		return r.conn.Publish(stalled, nil)

@@ -141,7 +141,8 @@ func (w *writer) readAck(text []byte) error {
 		Error *jetstream.APIError
 		Seq   uint64
 	}
-	if err := json.Unmarshal(text, &ack); err != nil || ack.Error == nil && ack.Seq == 0 {
+	err := json.Unmarshal(text, &ack)
+	if err != nil || ack.Error == nil && ack.Seq == 0 {
 		return fmt.Errorf("the answer to a publish was %.100q", text)
 	} else if ack.Error != nil {
 		return ack.Error

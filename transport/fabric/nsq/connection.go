@@ -161,7 +161,8 @@ func (c *connection) send(commands ...*gonsq.Command) error {
 // next returns the next frame that is not a heartbeat.
 func (c *connection) next() (frame, error) {
 	for {
-		if f, err := readFrame(c.in); err != nil || !f.is("_heartbeat_") {
+		f, err := readFrame(c.in)
+		if err != nil || !f.is("_heartbeat_") {
 			return f, err
 		}
 	}

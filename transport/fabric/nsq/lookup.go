@@ -76,7 +76,8 @@ func parseLookup(body io.Reader) (hosts []string, _ error) {
 			Port uint16 `json:"tcp_port"`
 		}
 	}
-	if err := json.NewDecoder(body).Decode(&answer); err == nil && answer.Message == "TOPIC_NOT_FOUND" {
+	err := json.NewDecoder(body).Decode(&answer)
+	if err == nil && answer.Message == "TOPIC_NOT_FOUND" {
 		return nil, nil
 	} else if err != nil || answer.Producers == nil {
 		return nil, errors.New("it does not answer as nsqlookupd's HTTP port does")

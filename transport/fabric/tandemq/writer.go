@@ -24,7 +24,8 @@ func (b *broker) NewWriter(ctx context.Context, publisher string) (fabric.Writer
 		return nil, err
 	}
 	w := &writer{producer: producer}
-	if _, err := fmt.Sscanf(producer.Bookmark(), bookmarkFormat, &w.tail.Epoch, &w.tail.Seq); err != nil && producer.Sent() > 0 {
+	_, err = fmt.Sscanf(producer.Bookmark(), bookmarkFormat, &w.tail.Epoch, &w.tail.Seq)
+	if err != nil && producer.Sent() > 0 {
 		return nil, fmt.Errorf("another program has used the producer fabric:%s", publisher)
 	}
 	return w, nil
