@@ -103,7 +103,7 @@ func (w *world) startSites() (east, west launch.Shards, startStandby func(index 
 	startStandby = func(index int) { start(west[index], east[index], "--standby") }
 	startStandby(0)
 	start(east[0], west[0])
-	start(east[1], west[1])
+	start(east[1], west[1], "--bootstrap")
 	return east, west, startStandby
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/jsonform"
@@ -44,4 +45,18 @@ func (f *PartitionedField) Describe(key []byte) string {
 		return fmt.Sprintf("key %.100x of %s", key, f.name)
 	}
 	return fmt.Sprintf("key %.200s of %s", text, f.name)
+}
+
+// checkShared returns an error if the handler of a message with a key has changed a shared field.
+// It has run on one shard only, so the others would lack the change, and a reshard could drop it.
+func (s *Shard) checkShared(messageType uint32) error {
+	if len(s.shared) == 0 || !slices.Contains(s.keyed, messageType) {
+		return nil
+	}
+	find := func(id uint16) int { return slices.IndexFunc(s.shared, func(f model.Field) bool { return f.ID == id }) }
+	id, changed := s.root.ChangedField(func(id uint16) bool { return find(id) >= 0 })
+	if !changed {
+		return nil
+	}
+	return fmt.Errorf("%s is shared by all shards, and a message with a key reaches only one; change it in a broadcast, or make it local", s.shared[find(id)].Name)
 }

@@ -59,6 +59,70 @@ func TestStartHooksAndLocalJobsKeepToTheirShard(t *testing.T) {
 	}
 }
 
+func TestAMessageWithAKeyCannotChangeASharedField(t *testing.T) {
+	own := tally.Add{Account: "abc"} // of shard 0
+	for name, c := range map[string]struct {
+		change func(tally.Tally)
+		want   string
+	}{
+		"a plain field": {func(s tally.Tally) { s.SetStarted(9) }, "started is shared"},
+		"a collection":  {func(s tally.Tally) { s.Raises().Append("x") }, "raises is shared"},
+		"other fields": {func(s tally.Tally) {
+			s.SetHandled(9)
+			account, _ := s.Accounts().GetOrAdd(own.Account)
+			account.Notes().GetOrAdd(1)
+		}, ""},
+	} {
+		binding := new(tally.Keeper).Bind()
+		for i := range binding.Handlers {
+			binding.Handlers[i].Handle = func(tx *txn.Tx, _ []byte) error {
+				c.change(tally.State((*app.Tx)(tx)))
+				tally.Timer((*app.Tx)(tx), &tally.Reminder{}).After(time.Hour)
+				return nil
+			}
+		}
+		e := lead(t, newFirstOfTwo(t, binding))
+		_, err := e.Call(e.Channels.Named("adds"), engine.Call{Type: tally.TypeOfAdd, Payload: own.AppendTo(nil)})
+		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got error %v", name, err)
+		}
+		_, err = e.Call(e.Channels.Named("adds"), engine.Call{Type: tally.TypeOfRaise, Payload: new(tally.Raise).AppendTo(nil)})
+		if err != nil {
+			t.Errorf("%s, in a broadcast: %v", name, err)
+		}
+	}
+}
+
+func TestCleanupDeletesAnEntryThatIsTooLargeForOneTransaction(t *testing.T) {
+	const parts, rowsInPart = 6, 500_000 // each takes about 12 bytes to delete
+	e := lead(t, newFounder(t, new(tally.Keeper).Bind(), engine.Founding{}))
+	for range parts {
+		err := e.RunLocal(func(tx *txn.Tx) error {
+			account, _ := tally.State((*app.Tx)(tx)).Accounts().GetOrAdd(foreignKey)
+			for range rowsInPart {
+				account.Recent().Push(1)
+			}
+			return nil
+		}, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		e.Seal(0, false)
+	}
+	deleteWhole := func(tx *txn.Tx) error {
+		tally.State((*app.Tx)(tx)).Accounts().Delete(foreignKey)
+		return nil
+	}
+	if err := e.RunLocal(deleteWhole, false); err == nil {
+		t.Fatal("the entry fits in one transaction")
+	}
+	plan := move.Plan{Generation: 1, Count: 1, Next: "a:1/b:1"}
+	answer, refusal := takeUnder(t, e, plan, pause, beginCopy, move.Step{Action: move.Enter, Phase: move.CleaningUp}, move.Step{Action: move.CleanUp})
+	if !answer.Done || e.Entities() != 1 {
+		t.Errorf("%d entities are left; done: %t %s", e.Entities(), answer.Done, refusal)
+	}
+}
+
 func TestABackupKnowsWhichKeysItOwns(t *testing.T) {
 	var owns []bool
 	binding := new(tally.Keeper).Bind()

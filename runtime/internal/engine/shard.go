@@ -40,6 +40,10 @@ type Shard struct {
 	Routing     shard.Routing // of timers and commands
 	Partitioned []*PartitionedField
 
+	root   store.Root
+	shared []model.Field
+	keyed  []uint32 // the types of the messages that have keys
+
 	schema *model.Schema
 	state  *txn.State
 	draft  *Draft
@@ -52,6 +56,15 @@ type Shard struct {
 func (s *Shard) init(schema *model.Schema, state *txn.State, draft *Draft) {
 	*s = Shard{Routing: shard.NewRouting(schema, nil), schema: schema, state: state, draft: draft}
 	s.load()
+	if schema.Root != "" {
+		s.root = state.Store.RootOf(int64(schema.Entity(schema.Root).ID))
+	}
+	s.shared = s.RootFields(model.Shared)
+	for _, m := range schema.Messages {
+		if m.ShardKey != "" {
+			s.keyed = append(s.keyed, m.ID)
+		}
+	}
 	for _, f := range s.RootFields(model.Partitioned) {
 		field := &PartitionedField{ID: f.ID, shard: s, name: f.Name, keyType: schema.KeyType(f.Type)}
 		s.Partitioned = append(s.Partitioned, field)
@@ -99,9 +112,7 @@ func (s *Shard) LacksLayout() bool {
 func (s *Shard) Broadcasts() uint64 { return s.state.Builtin.Broadcasts() }
 
 // Root returns the root entity of a model that has one.
-func (s *Shard) Root() store.Root {
-	return s.state.Store.RootOf(int64(s.schema.Entity(s.schema.Root).ID))
-}
+func (s *Shard) Root() store.Root { return s.root }
 
 // RootFields returns the root's fields that are spread among the shards in one way.
 func (s *Shard) RootFields(sharding model.Sharding) (fields []model.Field) {

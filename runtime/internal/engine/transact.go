@@ -78,7 +78,7 @@ func (e *Engine) transact(t task, handler *txn.Handler, payload []byte) (reply *
 	start := len(e.Draft.ops)
 	txn.Begin(&e.tx, state, e.now)
 	if e.Shard.Place().Count > 1 {
-		err = e.runConfined(handler, payload)
+		err = e.runConfined(t.Type, handler, payload)
 	} else {
 		err = e.run(handler, payload)
 	}
@@ -108,8 +108,8 @@ func (e *Engine) transact(t task, handler *txn.Handler, payload []byte) (reply *
 	return &effects.Reply, nil
 }
 
-// runConfined runs a handler, which fails if it uses a key of another shard.
-func (e *Engine) runConfined(handler *txn.Handler, payload []byte) error {
+// runConfined runs a handler, which fails if it uses a key of another shard, or changes what all shards must have alike.
+func (e *Engine) runConfined(messageType uint32, handler *txn.Handler, payload []byte) error {
 	store := &e.binding.State.Store
 	store.Confine()
 	err := e.run(handler, payload)
@@ -117,7 +117,10 @@ func (e *Engine) runConfined(handler *txn.Handler, payload []byte) error {
 	if violation != nil {
 		return violation
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return e.Shard.checkShared(messageType)
 }
 
 // handlerPanic is the error for a handler that panicked.

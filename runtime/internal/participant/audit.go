@@ -39,12 +39,11 @@ func (a *audit) advance([]byte) (move.Answer, error) {
 	return move.Answer{Done: len(a.fields) == 0, Misplaced: a.found}, nil
 }
 
-func (a *audit) check(key []byte) (remove bool) {
+func (a *audit) check(key []byte) {
 	if field := a.fields[0]; !field.Owns(key) {
 		a.found.Count++
 		if len(a.found.Examples) < move.MaxExamples {
 			a.found.Examples = append(a.found.Examples, field.Describe(key))
 		}
 	}
-	return false
 }

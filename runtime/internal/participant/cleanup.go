@@ -31,10 +31,13 @@ func newCleanup(e *engine.Engine, target shard.Place) *cleanup {
 	c.resume, c.end = iter.Pull(func(yield func(struct{}) bool) {
 		pause := func() bool { return yield(struct{}{}) }
 		more := scanAll(func(from uint64) uint64 { return timers.Scan(from, scanSlots, cancelMoved) }, pause)
+		visited := 0
+		pauseNowAndThen := func() bool {
+			visited++
+			return visited%scanSlots != 0 || pause()
+		}
 		for _, f := range e.Shard.Partitioned {
-			// One row at a time, since a row may hold as much as a transaction can delete.
-			hasMoved := keysIn(&moved, f)
-			more = more && scanAll(func(from uint64) uint64 { return e.Shard.Root().ScanKeys(f.ID, from, 1, hasMoved) }, pause)
+			more = more && e.Shard.Root().Delete(f.ID, keysIn(&moved, f), pauseNowAndThen)
 		}
 	})
 	return c

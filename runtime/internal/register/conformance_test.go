@@ -194,3 +194,19 @@ func (s subject) crash(t *testing.T) {
 		t.Errorf("it holds %+v", held)
 	}
 }
+
+func TestASwapThatIsPausedHoldsNobodyUpAndCannotLand(t *testing.T) {
+	dir := t.TempDir()
+	paused := filepath.Join(dir, "pair.json.proposals", "paused")
+	must(t, os.MkdirAll(filepath.Dir(paused), 0o700))
+	must(t, os.WriteFile(paused, nil, 0o600))
+	want := register.Value{Cluster: "c", Origin: "o", Epoch: 1, Primary: register.Member{Folder: "f", Incarnation: "i"}}
+	got, err := register.NewFile(dir, "pair").Swap(register.Value{}, want)
+	must(t, err)
+	if got != want {
+		t.Errorf("the swap gave %+v", got)
+	}
+	if os.Rename(paused, filepath.Join(dir, "pair.json")) == nil {
+		t.Error("the paused swap has overwritten a later one")
+	}
+}

@@ -2,21 +2,28 @@ package register
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
-
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/internal/vfs"
 )
 
 const (
-	lockTimeout = time.Second
-	lockRetry   = 500 * time.Microsecond
+	swapTimeout  = time.Second
+	firstRetry   = 500 * time.Microsecond
+	longestRetry = 20 * time.Millisecond
+
+	proposalsSuffix = ".proposals"
 )
+
+var errOvertaken = errors.New("another swap has got in the way")
 
 // File is a register in a folder, shared by processes on one host.
 type File struct {
@@ -27,8 +34,7 @@ type File struct {
 // NewFile returns the register called name in dir.
 func NewFile(dir, name string) *File { return &File{path: filepath.Join(dir, name+".json")} }
 
-// Read implements Register. It takes no lock, so a node that is paused while
-// it reads holds nobody up.
+// Read implements Register.
 func (f *File) Read() (Value, error) {
 	text, err := vfs.ReadFile(vfs.OS{}, f.path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -51,25 +57,66 @@ func (f *File) Read() (Value, error) {
 	return value, nil
 }
 
-// Swap implements Register.
-func (f *File) Swap(old, next Value) (_ Value, err error) {
-	if err := (vfs.OS{}).MakeDir(filepath.Dir(f.path)); err != nil {
-		return Value{}, err
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
+// Swap implements Register. It takes no lock, so a node that is paused while it swaps holds nobody up.
+func (f *File) Swap(old, next Value) (Value, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), swapTimeout)
 	defer cancel()
-	lock := flock.New(f.path + ".lock")
-	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
-		return Value{}, fmt.Errorf("locking %s: %w", lock.Path(), err)
+	backoff := pace.Backoff{First: firstRetry, Longest: longestRetry}
+	for {
+		value, err := f.trySwap(old, next)
+		if !errors.Is(err, errOvertaken) || pace.Sleep(ctx, backoff.Next()) != nil {
+			return value, err
+		}
 	}
-	defer func() { err = errors.Join(err, lock.Unlock()) }()
+}
+
+// trySwap writes its value to a proposal file, deletes every other proposal, compares, and renames its own over the register.
+// Of two swaps that overlap, the later to write sees the other's proposal unless that has been renamed. So either
+// the other's rename fails, or this one's comparison does.
+func (f *File) trySwap(old, next Value) (Value, error) {
+	files := vfs.OS{}
 	current, err := f.Read()
 	if err != nil || Swapped(current, old, next) == current {
 		return current, err
 	}
-	if err := vfs.WriteFile(vfs.OS{}, f.path, encode(next)); err != nil {
+	proposals := f.path + proposalsSuffix
+	if err := files.MakeDir(proposals); err != nil {
+		return Value{}, err
+	}
+	name := rand.Text()
+	own := filepath.Join(proposals, name)
+	defer os.Remove(own)
+	if err := writeSynced(own, encode(next)); err != nil {
+		return Value{}, err
+	}
+	all, err := files.List(proposals)
+	if err != nil {
+		return Value{}, err
+	}
+	for _, other := range slices.DeleteFunc(all, func(other string) bool { return other == name }) {
+		if err := files.Remove(filepath.Join(proposals, other)); err != nil {
+			return Value{}, fmt.Errorf("%w: %w", errOvertaken, err) // Windows deletes no file that is open
+		}
+	}
+	current, err = f.Read()
+	if err != nil || Swapped(current, old, next) == current {
+		return current, err
+	}
+	if err := files.Rename(own, f.path); err != nil {
+		return Value{}, fmt.Errorf("%w: %w", errOvertaken, err) // and replaces none, such as one that the peer is reading
+	}
+	if err := files.SyncDir(filepath.Dir(f.path)); err != nil {
 		return Value{}, err
 	}
 	f.durable = next
 	return next, nil
+}
+
+func writeSynced(path string, content []byte) error {
+	file, err := vfs.OS{}.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteAt(content, 0)
+	return errors.Join(err, file.Sync(), file.Close())
 }

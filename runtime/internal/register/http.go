@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -132,7 +133,6 @@ func parseSwap(r *http.Request) (old, next Value, err error) {
 }
 
 func isFull(dir string) bool {
-	const filesPerRegister = 2 // its value and its lock
-	entries, _ := os.ReadDir(dir)
-	return len(entries) >= filesPerRegister*maxRegisters
+	registers, _ := fs.Glob(os.DirFS(dir), "*.json") // the pattern is sound
+	return len(registers) >= maxRegisters
 }

@@ -35,6 +35,7 @@ type Sites struct {
 	replica *Replica
 
 	consulted bool      // the other site has answered, or has had its chance to
+	met       bool      // one of its nodes has said what it holds
 	other     SiteState // the latest heard, while this node has no cluster
 	outranked uint64    // the highest epoch in which the other site has been the primary
 	granted   bool      // the other site has stepped down, at this node's last record
@@ -57,6 +58,7 @@ func (s *Sites) Meet(theirs SiteState) error {
 	mine := s.State()
 	myTerm := Term(mine.Epoch)
 	theirTerm := Term(theirs.Epoch)
+	s.met = true
 	switch {
 	case theirs.Cluster == "":
 	case mine.Cluster == "":
@@ -174,6 +176,9 @@ func (s *Sites) obstacle() string {
 		return "the other site to be promoted: it has data, and this folder is empty"
 	case founds && s.other.Cluster == "" && r.config.Standby:
 		return "the primary site, to learn which data to follow"
+	case founds && r.config.HasOtherSite && !s.met && !r.config.Bootstrap && r.register.Epoch == 0:
+		return "the other site, to hear that it is empty too: this folder is empty, and that site may have data. " +
+			"Start it. Only if this app has never had data, --bootstrap founds it without the other site"
 	case r.config.HasOtherSite && !s.consulted && !r.folder.Site.Standby:
 		return "the other site to say whether it has been promoted"
 	}

@@ -225,11 +225,17 @@ func TestSitesWithDifferentDataSaySo(t *testing.T) {
 			m.config.Standby = false
 		}
 		s.west.restart()
+		s.expectWaiting(s.west.nodes[0], "the other site, to hear that it is empty too")
+		for _, m := range s.west.nodes {
+			m.config.Bootstrap = true
+			m.kill()
+		}
 		s.await("a rival", func() bool { return s.west.is(admin.Primary) })
 		mend()
-		s.await("both sites' saying so", func() bool {
-			return strings.Contains(s.east.leader().status().Site.Trouble, "other data") && strings.Contains(s.west.leader().status().Site.Trouble, "other data")
-		})
+		saysSo := func(leader *machine) bool {
+			return leader != nil && strings.Contains(leader.status().Site.Trouble, "other data")
+		}
+		s.await("both sites' saying so", func() bool { return saysSo(s.east.leader()) && saysSo(s.west.leader()) })
 		return false
 	})
 }

@@ -9,16 +9,13 @@ func (h Handle[K, V]) Scan(from uint64, limit int, visit func(K, V)) (next uint6
 	return scanSlots(rows, h.holder.owner, from, limit, func(slot uint32) { visit(rows.key(slot), h.view.value(slot)) })
 }
 
-// ScanKeys is Handle.Scan for the encoded keys of one of the root's collections. It deletes the rows
-// for which visit says so.
-func (r Root) ScanKeys(fieldID uint16, from uint64, limit int, visit func(key []byte) (remove bool)) (next uint64) {
+// ScanKeys is Handle.Scan for the encoded keys of one of the root's collections.
+func (r Root) ScanKeys(fieldID uint16, from uint64, limit int, visit func(key []byte)) (next uint64) {
 	var key []byte
 	rows := fieldOf(r.table, fieldID).rows
 	return scanSlots(rows, 0, from, limit, func(slot uint32) {
 		key = rows.appendKey(key[:0], slot)
-		if visit(key) {
-			rows.delete(slot)
-		}
+		visit(key)
 	})
 }
 

@@ -50,6 +50,9 @@ type table interface {
 	ownedFields() []ownedField
 	appendFields(b []byte, slot uint32) []byte
 	setFields(slot uint32, in *wire.Reader)
+	holdingOf(slot uint32) holding
+	undoSlot(undo int) uint32
+	appendDelta(b []byte, undo int) []byte
 }
 
 type change struct {

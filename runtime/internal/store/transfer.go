@@ -76,6 +76,50 @@ func (r Root) Export(fieldID uint16, wanted func(key []byte) bool) iter.Seq[[]by
 	}
 }
 
+// Delete deletes the rows of a collection whose encoded keys are wanted. It deletes what a row holds before the
+// row itself, and calls next after each row, which may commit. So no entry is too large for a transaction.
+// It stops if next reports false, and returns whether it has finished.
+func (r Root) Delete(fieldID uint16, wanted func(key []byte) bool, next func() bool) bool {
+	type walk struct {
+		rows    portable
+		owner   uint32
+		at      link
+		emptied bool // the row holds nothing now
+	}
+	begin := func(f *ownedField, owner uint32) walk {
+		return walk{rows: f.rows, owner: owner, at: f.rows.next(owner, 0)}
+	}
+	var key []byte
+	for stack := []walk{begin(fieldOf(r.table, fieldID), 0)}; len(stack) > 0; {
+		w := &stack[len(stack)-1]
+		if w.at == 0 {
+			stack = stack[:len(stack)-1]
+			continue
+		}
+		slot := w.at.slot()
+		if len(stack) == 1 && !w.emptied {
+			key = w.rows.appendKey(key[:0], slot)
+		}
+		if !w.emptied && (len(stack) > 1 || wanted(key)) {
+			w.emptied = true
+			owned := w.rows.held().ownedFields()
+			for i := range owned {
+				stack = append(stack, begin(&owned[i], slot))
+			}
+			continue
+		}
+		w.at = w.rows.next(w.owner, w.at)
+		if w.emptied {
+			w.emptied = false
+			w.rows.delete(slot)
+		}
+		if !next() {
+			return false
+		}
+	}
+	return true
+}
+
 // Clear empties a collection, if the root has it.
 func (r Root) Clear(fieldID uint16) {
 	if f := fieldOf(r.table, fieldID); f != nil {
