@@ -39,7 +39,9 @@ func (h *dueHeap) putOffFirst(due int64) { h.settle(0, dueEntry{due, h.entries[0
 func (h *dueHeap) remove(slot uint32) {
 	i, last := int(h.places[slot]-1), len(h.entries)-1
 	moved := h.entries[last]
-	if h.entries, h.places[slot] = h.entries[:last], 0; i < last {
+	h.entries = h.entries[:last]
+	h.places[slot] = 0
+	if i < last {
 		h.settle(i, moved)
 	}
 	if cap(h.entries) > max(keptEntries, 4*last) {

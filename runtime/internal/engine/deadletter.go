@@ -29,32 +29,32 @@ func (d DeadLetters) IsSettled(letter Position) bool {
 
 // Waiting returns how many letters are yet to be retried, discarded or acked.
 func (d DeadLetters) Waiting() uint64 {
-	marks := d.tables.Settled()
-	settled := uint64(marks.Len())
-	marks.ByKey().EachFrom(d.Channel.Outbox.Trimmed().Seq+1, true, func(uint64, struct{}) bool {
+	notes := d.tables.Settled()
+	settled := uint64(notes.Len())
+	notes.ByKey().EachFrom(d.Channel.Outbox.Trimmed().Seq+1, true, func(uint64, struct{}) bool {
 		settled-- // its letter has gone
 		return true
 	})
 	return d.Channel.Unacked() - min(settled, d.Channel.Unacked())
 }
 
-// settle marks a letter, and acks the settled letters at the front, which need no mark after that.
+// settle notes a letter as settled, and acks the settled letters at the front, which need no note after that.
 func (d DeadLetters) settle(letter Position) {
-	const marksAtOnce = 4096
-	marks := d.tables.Settled()
-	marks.GetOrAdd(letter.Seq)
+	const notesAtOnce = 4096
+	notes := d.tables.Settled()
+	notes.GetOrAdd(letter.Seq)
 	for m := range d.Channel.Waiting() {
 		if !d.IsSettled(m.Position) {
 			break
 		}
 		d.Channel.Ack(m.Position)
 	}
-	for range marksAtOnce {
-		seq, _, found := marks.ByKey().End(false)
+	for range notesAtOnce {
+		seq, _, found := notes.ByKey().End(false)
 		if !found || seq > d.Channel.acked.Seq {
 			return
 		}
-		marks.Delete(seq)
+		notes.Delete(seq)
 	}
 }
 

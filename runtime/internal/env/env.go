@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"math"
+	"math/rand/v2"
 	"time"
 )
 
@@ -55,6 +56,9 @@ type Env struct {
 	// Stopping says that the node has been asked to stop.
 	Stopping bool
 
+	// Random is seeded by the world, so that a simulation repeats.
+	Random rand.PCG
+
 	now   time.Duration
 	began time.Duration // by the Clock
 	wait  time.Duration // until the next step
@@ -83,6 +87,11 @@ func (e *Env) Began() time.Duration { return e.began }
 
 // Overdue reports whether the step has run long enough.
 func (e *Env) Overdue() bool { return e.Clock.Elapsed()-e.began >= batchTime }
+
+// RetryAt returns when to try something again: after a delay, less up to half of it at random, so that nodes do not retry in step.
+func (e *Env) RetryAt(delay time.Duration) time.Duration {
+	return e.now + delay - time.Duration(e.Random.Uint64()%uint64(delay/2+1))
+}
 
 // WakeBy makes sure of a step no later than a time.
 func (e *Env) WakeBy(at time.Duration) { e.wait = min(e.wait, max(0, at-e.now)) }

@@ -38,7 +38,8 @@ var outcomes = sync.Pool{New: func() any {
 func (h *Host) Do(job session.Job) error {
 	o := outcomes.Get().(*outcome)
 	defer outcomes.Put(o)
-	if job.Done = o.set; !h.jobs.add(job) {
+	job.Done = o.set
+	if !h.jobs.add(job) {
 		return session.ErrNotLeading
 	}
 	h.network.wake()

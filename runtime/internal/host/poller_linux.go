@@ -32,7 +32,7 @@ type epoller struct {
 
 	asleep, woken atomic.Bool
 	mutex         sync.Mutex // keeps wake from using a closed descriptor
-	bell          int
+	eventfd       int
 
 	parking atomic.Pointer[parking] // nil until the thread is shared
 }
@@ -49,8 +49,8 @@ func newNativePoller() (poller, error) {
 	if p.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
 		return nil, os.NewSyscallError("epoll_create1", err)
 	}
-	if p.bell, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK); err == nil {
-		err = p.watch(p.bell, unix.EPOLLIN)
+	if p.eventfd, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK); err == nil {
+		err = p.watch(p.eventfd, unix.EPOLLIN)
 	}
 	if err != nil {
 		return nil, errors.Join(os.NewSyscallError("eventfd", err), p.close())
@@ -59,7 +59,7 @@ func newNativePoller() (poller, error) {
 }
 
 // watch is edge-triggered: a socket that is not being read wakes nobody, and
-// the bell never needs resetting.
+// the eventfd never needs resetting.
 func (p *epoller) watch(fd int, events uint32) error {
 	return unix.EpollCtl(p.epoll, unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: events | unix.EPOLLET, Fd: int32(fd)})
 }
@@ -173,17 +173,17 @@ func (p *epoller) wake() {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	one := [8]byte{1}
-	_, _ = unix.Write(p.bell, one[:])
+	_, _ = unix.Write(p.eventfd, one[:])
 }
 
 func (p *epoller) close() error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	err := errors.Join(unix.Close(p.bell), unix.Close(p.epoll))
+	err := errors.Join(unix.Close(p.eventfd), unix.Close(p.epoll))
 	if parking := p.parking.Load(); parking != nil {
 		err = errors.Join(err, parking.file.Close())
 	}
-	p.bell = -1
+	p.eventfd = -1
 	return err
 }
 

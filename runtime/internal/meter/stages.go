@@ -51,7 +51,7 @@ func (s *Stages) Sealed(record uint64, wokeAt, begunAt, now time.Duration) {
 	s.sealedAt.Push(sealing{record, now})
 }
 
-// Awaited reports whether a stable mark passes any record that has been timed.
+// Awaited reports whether the last stable record passes any record that has been timed.
 func (s *Stages) Awaited(stable uint64) bool {
 	return s.sealedAt.Len() > 0 && s.sealedAt.Front().record <= stable
 }

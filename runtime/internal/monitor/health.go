@@ -33,7 +33,7 @@ func (m *monitor) probe() health {
 	if time.Since(p.at) < probeLifetime {
 		return p.last
 	}
-	sample, err := read(context.Background(), m, patience, (*node.Node).Sample) // others wait for this too
+	sample, err := read(context.Background(), m, probeTimeout, (*node.Node).Sample) // others wait for this too
 	p.last = health{role: sample.Status.Role, paired: sample.Status.Paired, held: len(sample.Status.HeldBy) > 0}
 	p.at = time.Now()
 	if err != nil {

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	patience       = 750 * time.Millisecond // Kubernetes gives a probe a second
-	statusPatience = 2 * time.Second
+	probeTimeout  = 750 * time.Millisecond // Kubernetes gives a probe a second
+	statusTimeout = 2 * time.Second
 )
 
 // Host is the way to the goroutine that runs each node.Node in turn.
@@ -40,8 +40,8 @@ type monitor struct {
 func Serve(mux *http.ServeMux, host Host) {
 	m := &monitor{host: host}
 	host.Offer(m.attach)
-	mux.HandleFunc("GET /status", serveJSON(m, statusPatience, (*node.Node).Status))
-	mux.HandleFunc("GET /sample", serveJSON(m, patience, sampleOf))
+	mux.HandleFunc("GET /status", serveJSON(m, statusTimeout, (*node.Node).Status))
+	mux.HandleFunc("GET /sample", serveJSON(m, probeTimeout, sampleOf))
 	mux.HandleFunc("GET /metrics", m.serveMetrics)
 	mux.HandleFunc("GET /healthz", m.serveHealth)
 	mux.HandleFunc("GET /readyz", m.serveReadiness)

@@ -42,7 +42,7 @@ func (m *monitor) serveMetrics(w http.ResponseWriter, r *http.Request) {
 	defer m.scraper.pages.Put(page)
 	page.Text = page.Text[:0]
 
-	if now, err := read(r.Context(), m, patience, m.scraper.take); err == nil {
+	if now, err := read(r.Context(), m, probeTimeout, m.scraper.take); err == nil {
 		writeRole(page, now.Status.Role)
 		writePair(page, &now.Status)
 		writeSite(page, &now.Status)

@@ -25,6 +25,7 @@ import (
 func Open(config Config, world World) (*Node, error) {
 	n := &Node{config: config, guard: poison.NewGuard(world.Remains.Note)}
 	n.env = &env.Env{Limits: config.Limits.WithDefaults(), Log: config.Log, Clock: world.Clock, NewRunner: world.NewRunner}
+	n.env.Random.Seed(xxhash.Sum64String(world.NewID()), 0)
 	n.log = &replicatedLog{node: n}
 	n.status = reporter{node: n}
 	files := storage.Config{FS: world.FS, Reader: world.Reader, Dir: config.Dir, RetainIn: config.RetainIn, HasPeer: config.Peer != ""}
@@ -87,8 +88,7 @@ func (n *Node) openParts(world World, files storage.Config, folder replica.Folde
 
 // recoverDeaths returns the times that this node has died in a handler, and logs the last if it is new.
 func (n *Node) recoverDeaths(world World) ([]poison.Death, error) {
-	run := xxhash.Sum64String(world.NewID())
-	deaths, died, err := world.Remains.Recover(world.FS, datadir.Deaths(n.config.Dir), run, world.Clock.Wall(), n.env.Log)
+	deaths, died, err := world.Remains.Recover(world.FS, datadir.Deaths(n.config.Dir), n.env.Random.Uint64(), world.Clock.Wall(), n.env.Log)
 	if died {
 		last := deaths[len(deaths)-1]
 		n.env.Log.Warn("the last process ended while a handler was running", "work", last.Kind, "message", engine.MessageName(n.Model(), last.Type), "stack", last.Stack)

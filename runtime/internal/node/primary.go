@@ -27,7 +27,7 @@ type primary struct {
 	gate *backpressure.Gate
 	cut  *cutHold // nil unless a backup is taking its cut
 
-	released      uint64 // the stable mark at the last release
+	released      uint64 // the last stable record at the last release
 	sealedAt      time.Duration
 	timersFilled  bool // they took all of the last batch
 	pauseReportAt time.Duration

@@ -115,7 +115,7 @@ func (v *Service) Subscribe() {
 	if i := slices.IndexFunc(us.all, func(u *upstream) bool { return u.moved != nil }); i >= 0 {
 		u := us.all[i]
 		v.env.Log.Debug("an upstream app has told its layout", "channel", u.Channel, "shards", u.moved.String())
-		us.setLayout(u.configured, u.moved, v.env.Now()+link.RedialDelay)
+		us.setLayout(u.configured, u.moved, v.env.RetryAt(link.RedialDelay))
 	}
 	for _, u := range us.all {
 		u.advance(v.leadership.Cluster)
@@ -156,7 +156,7 @@ func (u *upstream) dial(i int, name string) {
 	}
 	if why := u.staysAway(); why != nil {
 		u.lastErr = why
-		u.dialAt[i] = u.env.Now() + frame.HelloTimeout
+		u.dialAt[i] = u.env.RetryAt(frame.HelloTimeout)
 		return
 	}
 	channel := u.engine.Channels.Named(u.Channel)
@@ -218,9 +218,9 @@ func (u *upstream) takeWelcome(s *session, b block.Block) error {
 
 func (u *upstream) failed(s *session, err error) {
 	i := slices.Index(u.sessions, s)
-	u.dialAt[i] = u.env.Now() + link.RedialDelay
+	u.dialAt[i] = u.env.RetryAt(link.RedialDelay)
 	if frame.IsFinal(err) {
-		u.dialAt[i] = u.env.Now() + frame.HelloTimeout // the other app may yet be upgraded
+		u.dialAt[i] = u.env.RetryAt(frame.HelloTimeout) // the other app may yet be upgraded
 	}
 	// A primary's refusal says more than its backup's, which comes far more often.
 	if frame.IsFinal(err) || !frame.IsFinal(u.lastErr) {

@@ -100,11 +100,12 @@ func (c *client) serve(a *attempt) {
 	if frame.IsFinal(err) {
 		c.failf("%s: %v", c.host.name, err)
 	}
-	patience := 2 * frame.HelloTimeout
+	timeout := 2 * frame.HelloTimeout
 	if c.link == a {
-		patience, a.out = frame.Silence, c.role.speak(a.out)
+		timeout = frame.Silence
+		a.out = c.role.speak(a.out)
 	}
-	if err != nil || c.now-a.heardAt > patience {
+	if err != nil || c.now-a.heardAt > timeout {
 		c.drop(a)
 	} else if len(a.out) > 0 {
 		n, _ := a.conn.Write(a.out)
@@ -144,7 +145,7 @@ type sender struct {
 	acked, written uint64
 	onLoss         func()
 	replays        bool // it sends again what the app has lost
-	forgetful      bool // it never skips to the mark
+	forgetful      bool // it never skips to the watermark
 }
 
 func (s *sender) welcomed(w frame.Welcome) {
@@ -153,7 +154,7 @@ func (s *sender) welcomed(w frame.Welcome) {
 			s.acked = w.Watermark.Seq
 		}
 	}
-	// Resending from before the mark, as a simpler client would, tries the node harder.
+	// Resending from before the watermark, as a simpler client would, tries the node harder.
 	if !s.forgetful && s.chance(0.5) {
 		s.acked = max(s.acked, w.Watermark.Seq)
 	}
@@ -205,7 +206,7 @@ func (o *observer) received(b block.Block) error {
 }
 
 func (o *observer) speak(out []byte) []byte {
-	// A mark that lags in the hello makes the node send repeats, which must match.
+	// A watermark that lags in the hello makes the node send repeats, which must match.
 	if o.chance(0.5) {
 		o.hello.After = o.last
 	}

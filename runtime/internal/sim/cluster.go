@@ -75,7 +75,7 @@ func newCluster(seed uint64, trace io.Writer) *cluster {
 		reminders: stream{name: "reminders"}, reminded: map[[2]uint64]bool{},
 	}
 	c.addObserver("observer", "entries", c.checker.onEntry, "a", "b")
-	c.addObserver("sexton", transport.DeadLetters, c.checker.onDeadLetter, "a", "b")
+	c.addObserver("letters", transport.DeadLetters, c.checker.onDeadLetter, "a", "b")
 	c.addObserver("sleeper", "reminders", c.checker.onReminder, "a", "b")
 	c.bumps = newBumps(c.network)
 	c.addObserver("listener", "entries", c.checker.onEcho, "d")

@@ -81,7 +81,7 @@ func (d *dialer) advanceCall(c *call, address string) {
 	if s.relay.link == nil || s.relay.link.Link != l {
 		l.Close()
 	}
-	*c = call{tried: true, err: err, dialAt: s.env.Now() + s.timeouts().redial()}
+	*c = call{tried: true, err: err, dialAt: s.env.RetryAt(s.timeouts().redial())}
 	if s.serving {
 		c.dialAt = s.env.Now() + s.timeouts().doubt()
 	}
