@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/internal/pace"
@@ -20,6 +21,8 @@ const (
 	maxRequests = 256
 	// A request is not sent again once the app might have forgotten its key.
 	requestTimeout = frame.ReplyGuarantee / 2
+
+	busyShardDelay = 100 * time.Millisecond
 
 	byKey = math.MinInt // in place of a shard's index
 )
@@ -54,7 +57,9 @@ type request struct {
 	frame   []byte
 	message transport.Message
 	shard   int
-	awaited int // how many shards have yet to answer
+	asked   int // how many shards it went to
+	awaited int // how many of those have yet to answer
+	busy    int // how many had no room for it
 	outcome frame.Reply
 	done    chan struct{}
 }
@@ -145,7 +150,10 @@ func (x *exchange) dispatch(r *request) {
 		x.settle(r)
 		return
 	}
-	r.awaited, r.outcome = to-from, frame.Reply{}
+	r.asked = to - from
+	r.awaited = r.asked
+	r.busy = 0
+	r.outcome = frame.Reply{}
 	for _, line := range x.lines[from:to] {
 		line.written[r.id] = false
 		line.more.Notify()
@@ -222,9 +230,25 @@ func (x *exchange) takeReply(index int, reply frame.Reply) {
 	if r.outcome.Outcome == frame.Done && (r.outcome.ID == 0 || index == 0 || reply.Outcome != frame.Done) {
 		r.outcome, r.outcome.Payload = reply, slices.Clone(reply.Payload)
 	}
+	if reply.Outcome == frame.Busy {
+		r.busy++
+	}
 	r.awaited--
-	if r.awaited == 0 {
+	switch {
+	case r.awaited > 0:
+	case r.busy == 0 || r.busy == r.asked:
 		x.settle(r)
+	default:
+		time.AfterFunc(pace.Jitter(busyShardDelay), func() { x.askAgain(r) })
+	}
+}
+
+// askAgain repeats a broadcast for which only some shards had room. Those remember its key, and do not run it again.
+func (x *exchange) askAgain(r *request) {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	if x.pending[r.id] == r && r.awaited == 0 {
+		x.dispatch(r)
 	}
 }
 

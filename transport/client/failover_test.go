@@ -16,8 +16,10 @@ import (
 
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
+	"github.com/tandem-platform/tandem/transport/shard"
 )
 
 var ordersChannel = client.Channel{Model: "shop", Name: "orders"}
@@ -238,5 +240,46 @@ func TestASenderEndsWhenRetryingCannotHelp(t *testing.T) {
 				t.Fatalf("got %v, want %q", err, want)
 			}
 		})
+	}
+}
+
+func TestABroadcastWaitsForAShardThatHasNoRoom(t *testing.T) {
+	schema := &model.Schema{Messages: []*model.Struct{{Decl: model.Decl{Name: "Define"}, ID: 1}}}
+	routing := shard.NewRouting(schema, &model.Channel{Messages: []string{"Define"}, Broadcast: true})
+	keys := make(chan string, 100)
+	serve := func(refusals int) func(accepted) {
+		return func(c accepted) {
+			c.write(frame.Welcome{Cluster: "c", Place: c.hello.To, Routing: routing.Encode()}.AppendTo(nil))
+			for b, err := c.frames.Next(); err == nil; b, err = c.frames.Next() {
+				q, _ := frame.ParseRequest(b)
+				keys <- fmt.Sprint(q.Key, q.Serial)
+				reply := frame.Reply{ID: q.ID}
+				if refusals > 0 {
+					reply.Outcome = frame.Busy
+				}
+				refusals--
+				c.write(reply.AppendTo(nil))
+			}
+		}
+	}
+	ctx, first := scriptedNode(t, serve(1))
+	_, second := scriptedNode(t, serve(3))
+	caller, err := client.Connect(ctx, first+"/"+second, ordersChannel, named("caller"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer caller.Close()
+	if _, err := caller.Call(ctx, "", 1, nil); !errors.Is(err, client.ErrBusy) {
+		t.Fatalf("with no room on either shard, the error is %v", err)
+	}
+	<-keys
+	<-keys
+	if _, err := caller.Call(ctx, "", 1, nil); err != nil {
+		t.Fatalf("with room on one shard, and later on both, the error is %v", err)
+	}
+	for want := <-keys; len(keys) > 0; {
+		if got := <-keys; got != want {
+			t.Errorf("it was asked again as %s, and not as %s", got, want)
+		}
 	}
 }

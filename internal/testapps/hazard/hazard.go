@@ -28,10 +28,21 @@ func (*Handlers) onCount(tx *app.Tx, m *Count) (*Total, error) {
 		}
 	case HarmHang:
 		select {}
+	case HarmBadError:
+		return nil, fatalError{}
+	case HarmChain:
+		Timer(tx, &Count{Harm: HarmExit}).After(0)
 	case HarmSleep:
 		time.Sleep(300 * time.Millisecond)
 	}
 	return total, nil
+}
+
+type fatalError struct{}
+
+func (fatalError) Error() string {
+	os.Exit(3)
+	return ""
 }
 
 func count(tx *app.Tx) *Total {

@@ -1,7 +1,7 @@
 model: hazard
 
 enums:
-  Harm: {values: {exit: 1, overflow: 2, exhaust: 3, hang: 4, sleep: 5}}
+  Harm: {values: {exit: 1, overflow: 2, exhaust: 3, hang: 4, sleep: 5, bad_error: 6, chain: 7}}
 
 messages:
   Count:

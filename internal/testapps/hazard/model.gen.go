@@ -25,6 +25,8 @@ const (
 	HarmExhaust  Harm = 3
 	HarmHang     Harm = 4
 	HarmSleep    Harm = 5
+	HarmBadError Harm = 6
+	HarmChain    Harm = 7
 )
 
 // String returns the value's name in the model, or else its number.
@@ -40,6 +42,10 @@ func (v Harm) String() string {
 		return "hang"
 	case HarmSleep:
 		return "sleep"
+	case HarmBadError:
+		return "bad_error"
+	case HarmChain:
+		return "chain"
 	}
 	return strconv.Itoa(int(v))
 }
@@ -540,16 +546,16 @@ func NewState() *glue.State {
 }
 
 // storedSchema goes into the journal, so that its data is never misread.
-const storedSchema = `{"version":1,"name":"hazard","enums":[{"name":"Harm","constants":[{"name":"exit","number":1},{"name":"overflow` +
-	`","number":2},{"name":"exhaust","number":3},{"name":"hang","number":4},{"name":"sleep","number":5}]}],"message` +
-	`s":[{"name":"Count","id":3790059668,"fields":[{"name":"harm","id":59911,"type":{"kind":"enum","name":"Harm"}}]` +
-	`},{"name":"Schedule","id":2751052524,"fields":[{"name":"harm","id":59911,"type":{"kind":"enum","name":"Harm"}}` +
-	`,{"name":"after","id":64969,"type":{"kind":"duration"}},{"name":"repeats","id":33819,"type":{"kind":"bool"}}]}` +
-	`,{"name":"Publish","id":3965856168,"fields":[{"name":"bytes","id":53252,"type":{"kind":"int32"}},{"name":"late` +
-	`st","id":49734,"type":{"kind":"bool"}}]},{"name":"Peek","id":2515834942,"fields":null},{"name":"Total","id":29` +
-	`02879645,"fields":[{"name":"count","id":56820,"type":{"kind":"int64"}},{"name":"padding","id":34998,"type":{"k` +
-	`ind":"bytes"}}]}],"entities":[{"name":"Tally","id":2232631773,"fields":[{"name":"count","id":56820,"type":{"ki` +
-	`nd":"int64"}}]}],"root":"Tally","channels":[{"name":"work","id":3684225632,"model":"hazard","messages":["Count` +
-	`","Schedule","Publish","Peek"],"replies":{"Count":"Total","Peek":"Total"}},{"name":"all","id":2468694980,"mode` +
-	`l":"hazard","messages":["Total"]},{"name":"latest","id":3245359686,"model":"hazard","messages":["Total"],"keep` +
-	`":100}]}`
+const storedSchema = `{"version":2,"name":"hazard","enums":[{"name":"Harm","constants":[{"name":"exit","number":1},{"name":"overflow` +
+	`","number":2},{"name":"exhaust","number":3},{"name":"hang","number":4},{"name":"sleep","number":5},{"name":"ba` +
+	`d_error","number":6},{"name":"chain","number":7}]}],"messages":[{"name":"Count","id":3790059668,"fields":[{"na` +
+	`me":"harm","id":59911,"type":{"kind":"enum","name":"Harm"}}]},{"name":"Schedule","id":2751052524,"fields":[{"n` +
+	`ame":"harm","id":59911,"type":{"kind":"enum","name":"Harm"}},{"name":"after","id":64969,"type":{"kind":"durati` +
+	`on"}},{"name":"repeats","id":33819,"type":{"kind":"bool"}}]},{"name":"Publish","id":3965856168,"fields":[{"nam` +
+	`e":"bytes","id":53252,"type":{"kind":"int32"}},{"name":"latest","id":49734,"type":{"kind":"bool"}}]},{"name":"` +
+	`Peek","id":2515834942,"fields":null},{"name":"Total","id":2902879645,"fields":[{"name":"count","id":56820,"typ` +
+	`e":{"kind":"int64"}},{"name":"padding","id":34998,"type":{"kind":"bytes"}}]}],"entities":[{"name":"Tally","id"` +
+	`:2232631773,"fields":[{"name":"count","id":56820,"type":{"kind":"int64"}}]}],"root":"Tally","channels":[{"name` +
+	`":"work","id":3684225632,"model":"hazard","messages":["Count","Schedule","Publish","Peek"],"replies":{"Count":` +
+	`"Total","Peek":"Total"}},{"name":"all","id":2468694980,"model":"hazard","messages":["Total"]},{"name":"latest"` +
+	`,"id":3245359686,"model":"hazard","messages":["Total"],"keep":100}]}`

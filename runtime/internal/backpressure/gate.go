@@ -20,6 +20,7 @@ type Gate struct {
 	timers         Feed
 	timersDue      time.Time                         // of the timer that is held
 	held, heldLast int                               // how many senders are held in this batch, and were in the last
+	heldUntil      time.Duration                     // until when a sender counts as held, though a batch may not reach it
 	subscribedAt   map[*engine.Channel]time.Duration // when a full channel was last seen to have a subscriber
 
 	shown    map[string]time.Duration // each reason, and until when to report it
@@ -40,6 +41,9 @@ func (g *Gate) BeginStep(obstacle string) {
 	} else if g.all.lasts(g.env.Now()) {
 		g.reason = obstacle
 		g.show(obstacle, waitShown)
+	}
+	if g.held > 0 || obstacle != "" && g.env.Now() < g.heldUntil {
+		g.heldUntil = g.env.Now() + reportAfter
 	}
 	g.heldLast = g.held
 	g.held = 0

@@ -152,6 +152,7 @@ func TestATimerWaitsForAFullChannelOnlyWithASender(t *testing.T) {
 	if !p.HoldsTimers() || p.engine.Timers() != 1 || p.engine.Counters.Timers != 0 {
 		t.Fatalf("beside a sender that waits, %d timers are pending and %d have fired", p.engine.Timers(), p.engine.Counters.Timers)
 	}
+	p.env.Pass(time.Second)
 	p.step()
 	p.FireTimers()
 	if p.HoldsTimers() || p.engine.Timers() != 0 || p.engine.Counters.Timers != 1 {

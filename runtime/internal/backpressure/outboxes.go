@@ -11,7 +11,7 @@ import (
 //   - Senders wait once the outbox outgrows memory. While it has a subscriber, they are only slowed to a trickle.
 //   - Other apps wait once it is full. Apps that feed each other in a cycle can then drain each other.
 //   - Calls never wait, and are refused once it is full. Package engine gives them that limit.
-//   - Timers wait once it is full, or whenever senders do. Otherwise a timeout would blame a sender for its wait.
+//   - Timers wait once it is full, or whenever senders do. Otherwise they would report a sender as silent for its wait.
 
 // The trickle takes this long to add as much again as fits in memory.
 const trickleTime = 64 * time.Second
@@ -94,7 +94,7 @@ func (g *Gate) Ran(f *Feed, blocker *engine.Channel) {
 // FireTimers runs the timers that are due, unless the first of them is held.
 func (g *Gate) FireTimers() {
 	limit := engine.DiskLimit
-	if g.heldLast > 0 {
+	if g.env.Now() < g.heldUntil {
 		limit = engine.MemoryLimit
 	}
 	due, _ := g.engine.NextTimer()

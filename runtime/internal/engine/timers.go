@@ -51,7 +51,7 @@ func (e *Engine) fire(m transport.Message, schedule builtin.Schedule, limit Limi
 	start := len(e.Draft.ops)
 	e.Draft.CommitBuiltin() // first, so that a handler that fails does not bring its timer back
 
-	work := poison.Work{Kind: poison.Timer, Type: m.Type, ID: xxhash.Sum64(m.Payload) + uint64(m.Type) + uint64(schedule.Due)}
+	work := poison.Work{Kind: poison.Timer, Type: m.Type, ID: xxhash.Sum64(m.Payload) + uint64(m.Type), Attempt: uint64(schedule.Due)}
 	_, err := e.handle(task{work, limit}, nil, m)
 	_, isPoison := err.(*poison.Verdict) //nolint:errorlint // As would run the app's Unwrap, outside any recover
 	if isPoison && schedule.Period > 0 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
+	"github.com/tandem-platform/tandem/runtime/internal/poison"
 	"github.com/tandem-platform/tandem/runtime/internal/store"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
 	"github.com/tandem-platform/tandem/transport"
@@ -83,6 +84,9 @@ func (e *Engine) transact(t task, handler *txn.Handler, payload []byte) (reply *
 		err = e.run(handler, payload)
 	}
 	effects := txn.End(&e.tx)
+	if err != nil && t.Kind != poison.Local { // whose caller gets the error itself
+		err = &handlerError{Describe(err), stackOf(err)}
+	}
 	if err == nil && handler.Query && (state.Store.Changed() || len(effects.Sends)+len(effects.Retentions) > 0) {
 		err = errQueryChanged
 	}
@@ -123,18 +127,19 @@ func (e *Engine) runConfined(messageType uint32, handler *txn.Handler, payload [
 	return e.Shard.checkShared(messageType)
 }
 
-// handlerPanic is the error for a handler that panicked.
-type handlerPanic struct {
-	value any
-	stack []byte
+// handlerError is a handler's error or panic, already put into words. That runs the app's
+// own Error method, which could be fatal too, and so is done while the guard still watches.
+type handlerError struct {
+	text  string
+	stack string // where it panicked, if it did
 }
 
-func (p *handlerPanic) Error() string { return fmt.Sprintf("panic: %v", p.value) }
+func (h *handlerError) Error() string { return h.text }
 
 func (e *Engine) run(handler *txn.Handler, payload []byte) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
-			err = &handlerPanic{value, debug.Stack()}
+			err = &handlerError{fmt.Sprintf("panic: %v", value), string(debug.Stack())}
 		}
 	}()
 	return handler.Handle(&e.tx, payload)
@@ -142,8 +147,8 @@ func (e *Engine) run(handler *txn.Handler, payload []byte) (err error) {
 
 // stackOf returns where a handler panicked, or "" if failure is no panic.
 func stackOf(failure error) string {
-	if panicked, ok := failure.(*handlerPanic); ok { //nolint:errorlint // As would run the app's Unwrap, outside any recover
-		return string(panicked.stack)
+	if described, ok := failure.(*handlerError); ok { //nolint:errorlint // As would run the app's Unwrap, outside any recover
+		return described.stack
 	}
 	return ""
 }

@@ -92,6 +92,7 @@ func New(config Config) (*Host, error) {
 func (h *Host) Run(ctx context.Context) error {
 	h.remains = openRemains(h.config.Dir, h.config.OwnsProcess, h.config.Log)
 	watchdog := &watchdog{progress: &h.progress, remains: h.remains, log: h.config.Log, timeout: h.config.HandlerTimeout}
+	watchdog.stopTimeout = longestStop + 2*h.config.Limits.Timeout
 	stopping := cmp.Or(h.config.Stopping, ctx)
 	ended := make(chan error, 1)
 	go func() { ended <- h.run(ctx) }()

@@ -23,8 +23,12 @@ const DefaultHandlerTimeout = 5 * time.Second
 // The watchdog counts its own ticks, and does not read a clock, so a process that was paused blames nobody.
 const watchdogTick = 100 * time.Millisecond
 
-// A node that has been told to stop is given up once it has been stuck for this long.
-const stuckStopTime = 2 * time.Second
+// A node that has been told to stop is given up once it has been stuck for the first of these. It is given up after
+// the second whatever it waits for, such as a worker on a disk that has hung, plus the time that a handover may take.
+const (
+	stuckStopTime = 2 * time.Second
+	longestStop   = 20 * time.Second
+)
 
 // ErrStuck is wrapped by the error for a node that has been given up. Its goroutine may
 // still be running, and so it keeps the lock on its folder. The process should exit.
@@ -55,10 +59,11 @@ func (p *progress) stack() string {
 
 // watchdog reports a node's goroutine that has stopped making progress, and in the end gives it up.
 type watchdog struct {
-	progress *progress
-	remains  *remains
-	log      *slog.Logger
-	timeout  time.Duration // for one handler; zero for none
+	progress    *progress
+	remains     *remains
+	log         *slog.Logger
+	timeout     time.Duration // for one handler; zero for none
+	stopTimeout time.Duration
 }
 
 // sighting is where the node's goroutine is.
@@ -72,12 +77,18 @@ func (w *watchdog) watch(stopping context.Context, ended <-chan error) error {
 	ticker := time.NewTicker(watchdogTick)
 	defer ticker.Stop()
 	var last sighting
-	var still time.Duration
+	var still, stoppingFor time.Duration
 	for {
 		select {
 		case err := <-ended:
 			return err
 		case <-ticker.C:
+		}
+		if stopping.Err() != nil {
+			stoppingFor += watchdogTick
+		}
+		if stoppingFor > w.stopTimeout {
+			return fmt.Errorf("%w: it has not stopped in %v; the disk may have hung", ErrStuck, w.stopTimeout)
 		}
 		now := w.sight()
 		if now != last || now.turn%2 == 0 {

@@ -43,10 +43,10 @@ type Node struct {
 	storage  *storage.Storage
 	log      *replicatedLog
 	sessions *session.Server
-	follower *peer.Follower
-	prober   *peer.Prober
-	site     *site.Site // nil if there is no other site
-	calls    *caller
+	follower *peer.Follower // dials the peer while this node does not lead
+	prober   *peer.Prober   // asks another node what it holds, to find a clone or a rival leader
+	site     *site.Site     // nil if there is no other site
+	witness  *caller        // runs the replica's calls to the witness, and its writes to the folder
 	guard    *poison.Guard
 
 	// A role is made when the node takes it, and dropped when the node loses it.
@@ -76,7 +76,8 @@ func (n *Node) Step() time.Duration {
 	n.sessions.Greet()
 	n.decide()
 
-	// Do the role's work.
+	// Do the role's work. A primary releases what has become stable, runs one batch, and appends its record.
+	// A node with no role offers to be its peer's backup.
 	switch {
 	case n.primary != nil:
 		n.primary.serve()
@@ -90,7 +91,7 @@ func (n *Node) Step() time.Duration {
 		n.leader.advanceHandover()
 	}
 	n.advanceStop()
-	n.decide()
+	n.decide() // again, so that the replica knows of the new record, or of a handover
 
 	// Pass on what that work has made: to the other site, the peer, the disk and the witness.
 	if n.site != nil {
@@ -99,8 +100,8 @@ func (n *Node) Step() time.Duration {
 	n.writePeer()
 	n.prober.Advance()
 	n.writeDisk()
-	n.calls.advance()
-	n.storage.Asides.Advance()
+	n.witness.advance()
+	n.storage.Asides.Advance() // looks after the records that have been set aside
 
 	n.status.endStep()
 	return n.env.Wait()

@@ -130,7 +130,7 @@ func (n *Node) openReplication(world World, files storage.Config, loaded storage
 		Last: n.engine.Last(), Released: loaded.Released, Damage: loaded.Damage, Deaths: deaths,
 		HasOtherSite: len(config.OtherSite) > 0, Standby: config.Standby,
 	})
-	n.calls = newCaller(n.env, n.replica, world.Witness, files, &n.storage.Asides)
+	n.witness = newCaller(n.env, n.replica, world.Witness, files, &n.storage.Asides)
 	n.follower = peer.NewFollower(n.env, &n.replica.Follower, n.log, func() link.Conn { return world.Network.Dial(config.Peer) })
 	n.prober = peer.NewProber(n.env, n.replica, world.Network, config.Peer)
 	// A standby has a Site even without its flag, so that it can still be promoted.

@@ -29,6 +29,7 @@ func TestAPoisonMessageBecomesADeadLetter(t *testing.T) {
 		cause, stack string
 	}{
 		{hazard.HarmExit, "", "ended the process", ""},
+		{hazard.HarmBadError, "", "ended the process", ""},
 		{hazard.HarmOverflow, "", "overflowed its stack", "hazard.recurse"},
 		{hazard.HarmExhaust, "ulimit -d 400000; ", "ended the process", "onCount"},
 		{hazard.HarmHang, "", "did not return", "onCount"},
@@ -98,6 +99,14 @@ func TestAPoisonTimerIsSetAsideAndDoesNotRepeat(t *testing.T) {
 		t.Errorf("the dead letters are %q, and the timers %v", letters, p.timers())
 	}
 	p.expectFewDeaths()
+}
+
+// The first timer's handler runs again after each death, so the second has a new due time each time.
+func TestAPoisonTimerThatIsSetInItsOwnBatchIsFound(t *testing.T) {
+	p := startPair(t, "")
+	must(t, p.caller().Schedule(p.ctx, &hazard.Schedule{Harm: hazard.HarmChain, After: 200 * time.Millisecond}))
+	p.awaitLog("found a poison timer")
+	p.expectCount(1)
 }
 
 func TestAKillInAHandlerBlamesNobody(t *testing.T) {

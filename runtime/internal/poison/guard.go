@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// RefusalTime is how long after a death its work is refused. After that it is only a suspect
-// again, because a call with the same content may be harmless to a later state or build.
+// RefusalTime is how long after a death work is refused for its content. After that it is only
+// a suspect again, because the same content may be harmless to a later state or build.
 const RefusalTime = 10 * time.Minute
 
 // Verdict is the error for work that the Guard will not run.
@@ -64,7 +64,7 @@ func (g *Guard) Judge(now time.Time) *Verdict {
 		}
 		g.note.Evidence = Repeated
 		verdict.Stack = cmp.Or(s.Stack, verdict.Stack)
-		if s.Attempt != w.Attempt && s.Evidence != Repeated || now.Sub(time.Unix(s.Unix, 0)) > RefusalTime {
+		if !s.countsAgainst(w, now) {
 			continue
 		}
 		firstRun = cmp.Or(firstRun, s.Run)
@@ -79,6 +79,15 @@ func (g *Guard) Judge(now time.Time) *Verdict {
 	}
 	*g.note = Note{Run: g.note.Run}
 	return new(verdict)
+}
+
+// countsAgainst reports whether a death is evidence against work that has the same ID.
+func (d *Death) countsAgainst(w Work, now time.Time) bool {
+	recent := now.Sub(time.Unix(d.Unix, 0)) <= RefusalTime
+	if d.Attempt != w.Attempt {
+		return recent && d.Evidence == Repeated
+	}
+	return recent || w.Kind != Call // a call may be repeated on purpose, with its key
 }
 
 // proof says what a death proves of its handler, given the first process that died in the same work.

@@ -44,10 +44,10 @@ func (k Kind) String() string {
 
 // Work identifies one run of a handler, in the same way on both nodes.
 type Work struct {
-	// ID is a hash of a message's source and position, of a timer's message and due time,
-	// or of a call's content. Calls go by content because one that is repeated by hand has a new key.
+	// ID is a hash of a message's source and position, or of the content of a call or a timer. A call that is
+	// repeated by hand has a new key, and a timer has a new due time if the handler that set it runs again.
 	ID uint64 `json:"id"`
-	// Attempt tells apart calls that have the same content. For a message it is the sequence.
+	// Attempt tells apart calls or timers that have the same content. For a message it is the sequence.
 	Attempt uint64 `json:"attempt"`
 	Type    uint32 `json:"type"`
 	Kind    Kind   `json:"kind"`

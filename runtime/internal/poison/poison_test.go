@@ -49,6 +49,15 @@ func TestWhatConvicts(t *testing.T) {
 	}
 }
 
+func TestAMessageIsRefusedHoweverLateItComesAgain(t *testing.T) {
+	message := Work{Kind: Message, ID: 7, Attempt: 1}
+	g := NewGuard(new(Note))
+	g.Learn([]Death{died(message, 1, Suspected), died(message, 2, Suspected)})
+	if !refuses(g, message, noon.Add(1000*time.Hour)) {
+		t.Error("it runs")
+	}
+}
+
 func TestASuspectThatReturnsIsCleared(t *testing.T) {
 	note := new(Note)
 	g := NewGuard(note)

@@ -35,7 +35,7 @@ type Sites struct {
 	replica *Replica
 
 	consulted bool      // the other site has answered, or has had its chance to
-	met       bool      // one of its nodes has said what it holds
+	met       bool      // each of its nodes has said what it holds
 	other     SiteState // the latest heard, while this node has no cluster
 	outranked uint64    // the highest epoch in which the other site has been the primary
 	granted   bool      // the other site has stepped down, at this node's last record
@@ -53,12 +53,14 @@ func (s *Sites) State() SiteState {
 // Until then a primary site does not start, in case it has been replaced.
 func (s *Sites) Consulted() { s.consulted = true }
 
+// MetAll reports that every node of the other site has answered.
+func (s *Sites) MetAll() { s.met = true }
+
 // Meet reports the state of one of the other site's nodes, and returns what is amiss, if anything.
 func (s *Sites) Meet(theirs SiteState) error {
 	mine := s.State()
 	myTerm := Term(mine.Epoch)
 	theirTerm := Term(theirs.Epoch)
-	s.met = true
 	switch {
 	case theirs.Cluster == "":
 	case mine.Cluster == "":
@@ -176,9 +178,9 @@ func (s *Sites) obstacle() string {
 		return "the other site to be promoted: it has data, and this folder is empty"
 	case founds && s.other.Cluster == "" && r.config.Standby:
 		return "the primary site, to learn which data to follow"
-	case founds && r.config.HasOtherSite && !s.met && !r.config.Bootstrap && r.register.Epoch == 0:
+	case founds && r.config.HasOtherSite && !s.met && s.other.Cluster == "" && !r.config.Bootstrap && r.register.Epoch == 0:
 		return "the other site, to hear that it is empty too: this folder is empty, and that site may have data. " +
-			"Start it. Only if this app has never had data, --bootstrap founds it without the other site"
+			"Start all its nodes. Only if this app has never had data, --bootstrap founds it without the other site"
 	case r.config.HasOtherSite && !s.consulted && !r.folder.Site.Standby:
 		return "the other site to say whether it has been promoted"
 	}

@@ -39,6 +39,9 @@ func (d *dialer) advance() {
 			d.advanceCall(c, address)
 		}
 	}
+	if !slices.ContainsFunc(d.calls, func(c call) bool { return !c.tried || c.err != nil }) {
+		s.replica.Sites.MetAll()
+	}
 	allTried := !slices.ContainsFunc(d.calls, func(c call) bool { return !c.tried })
 	if allTried || s.env.Now() >= s.timeouts().siteWait() {
 		s.replica.Sites.Consulted()
