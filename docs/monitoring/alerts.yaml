@@ -89,6 +89,21 @@ groups:
           summary: "The standby site of {{ $labels.job }} is cut off or behind"
           description: "Losing the primary site now would lose more than usual. Run tandem site status."
 
+      - alert: TandemDamage
+        expr: tandem_damaged_files > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has damaged files that it cannot repair"
+          description: "tandem status names them. Start the peer if it is down, or put the files back from a copy."
+
+      - alert: TandemDamageFound
+        expr: increase(tandem_damage_found_total[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has found damage in its files"
+          description: "The node repairs what it can. Check its disk."
+
       - alert: TandemRecordsSetAside
         expr: tandem_set_aside > 0
         labels: {severity: warning}

@@ -155,6 +155,19 @@ tests:
         eval_time: 70m
         exp_samples: []
 
+  - name: damage is reported, and is critical only if it lasts
+    interval: 1m
+    input_series:
+      - {series: 'tandem_damage_found_total{job="tandem-shop", instance="a"}', values: 0x9 1x20}
+      - {series: 'tandem_damaged_files{job="tandem-shop", instance="a"}', values: 0x9 1 0x19}
+      - {series: 'tandem_damaged_files{job="tandem-shop", instance="b"}', values: 0x9 1x20}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="TandemDamageFound", instance="a"}', value: 1}
+          - {labels: '{alertname="TandemDamage", instance="b"}', value: 1}
+
   - name: a standby site needs no primary, and says when it is behind
     interval: 1m
     input_series:

@@ -34,7 +34,7 @@ func (p Piece) Check() error {
 	return nil
 }
 
-// AnswerBytes returns the size of what ReadPiece gives for the piece.
+// AnswerBytes returns the size of what AppendPiece gives for the piece.
 func (p Piece) AnswerBytes() int64 {
 	if p.Block == 0 {
 		return p.Size
@@ -42,29 +42,31 @@ func (p Piece) AnswerBytes() int64 {
 	return (p.Size + p.Block - 1) / p.Block * sumBytes
 }
 
-// ReadPiece returns a piece's bytes, or its encoded Sums, in buffer's memory if that is large enough.
+// AppendPiece appends a piece's bytes, or its encoded Sums. After an error it has appended nothing.
 // Blocks that are missing or cannot be read are no error for sums, which say so.
-func (s *Store) ReadPiece(p Piece, buffer []byte) ([]byte, error) {
+func (s *Store) AppendPiece(b []byte, p Piece) ([]byte, error) {
+	start := len(b)
+	end := start + int(p.AnswerBytes())
+	b = slices.Grow(b, end-start+int(p.Block))
 	if p.Block == 0 {
-		buffer = slices.Grow(buffer[:0], int(p.Size))[:p.Size]
-		return buffer, s.ReadAt(p.ID, buffer, p.Offset)
+		if err := s.ReadAt(p.ID, b[start:end], p.Offset); err != nil {
+			return b, err
+		}
+		return b[:end], nil
 	}
 	file, _, err := s.find(s.options.Reader, p.ID)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		return b, err
 	}
 	if err == nil {
 		defer file.Close()
 	}
-	sums := int(p.AnswerBytes())
-	buffer = slices.Grow(buffer[:0], sums+int(p.Block))
-	scratch := buffer[sums : sums+int(p.Block)]
-	end := p.Offset + p.Size
-	for offset := p.Offset; offset < end; offset += p.Block {
-		sum := sumAt(file, scratch[:min(p.Block, end-offset)], offset)
-		buffer = binary.LittleEndian.AppendUint64(buffer, uint64(sum))
+	scratch := b[end:cap(b)]
+	for done := int64(0); done < p.Size; done += p.Block {
+		sum := sumAt(file, scratch[:min(p.Block, p.Size-done)], p.Offset+done)
+		b = binary.LittleEndian.AppendUint64(b, uint64(sum))
 	}
-	return buffer, nil
+	return b, nil
 }
 
 func sumAt(file vfs.File, block []byte, offset int64) Sum {

@@ -65,9 +65,6 @@ func (s *Store) find(files vfs.FS, id ID) (f vfs.File, path string, err error) {
 	return nil, "", &fs.PathError{Op: "open", Path: filepath.Join(s.dirs[first], name), Err: fs.ErrNotExist}
 }
 
-// ErrShort is wrapped by the error for a segment's file that ends too soon.
-var ErrShort = errors.New("the file is cut short")
-
 // Path returns where a segment's file is, or would be made.
 func (s *Store) Path(id ID) string {
 	f, path, err := s.find(s.options.Reader, id)
@@ -99,7 +96,7 @@ func (s *Store) read(id ID, p []byte, offset int64, uncached bool) error {
 	case n == len(p):
 		return nil
 	case errors.Is(err, io.EOF):
-		return fmt.Errorf("%w: %s has fewer than the %d bytes that were stored", ErrShort, path, offset+int64(len(p)))
+		return fmt.Errorf("%s has fewer than the %d bytes that were stored", path, offset+int64(len(p)))
 	}
 	return err
 }

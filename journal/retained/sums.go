@@ -17,7 +17,7 @@ const (
 // Sums describes one node's copy of a segment, block by block. The last block may be short.
 type Sums []Sum
 
-// With returns the sums followed by more, as ReadPiece encodes them.
+// With returns the sums followed by more, as AppendPiece encodes them.
 func (s Sums) With(encoded []byte) Sums {
 	for ; len(encoded) >= sumBytes; encoded = encoded[sumBytes:] {
 		s = append(s, min(Sum(binary.LittleEndian.Uint64(encoded)), unreadable))

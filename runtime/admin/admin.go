@@ -18,6 +18,7 @@
 //	POST /commands/NAME                  run a command, with its message as JSON
 //	POST /switchover                     hand the primary's role to the backup
 //	POST /snapshot                       start a snapshot on both nodes
+//	POST /scrub                          start to read back all that this node has stored
 //	POST /site/switch                    trade places with the standby site
 //	POST /site/promote                   make a standby site the primary; answers with a Promotion
 //	POST /backup/v1/STEP                 for package backup

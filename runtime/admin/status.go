@@ -85,6 +85,8 @@ type Status struct {
 	// SetAside lists the folders of records that this node has given up, and that may have been acked.
 	SetAside []string `json:"set_aside,omitempty"`
 
+	Storage Storage `json:"storage"`
+
 	Site *Site `json:"site,omitempty"` // nil unless the node has --other-site
 }
 

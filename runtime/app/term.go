@@ -1,9 +1,12 @@
 package app
 
 import (
+	"context"
+
 	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/runtime/internal/host"
 	"github.com/tandem-platform/tandem/runtime/internal/session"
+	"github.com/tandem-platform/tandem/runtime/internal/storage"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
 )
 
@@ -49,6 +52,31 @@ func (t Term) do(job session.Job, work func(*Tx) error) error {
 // not call it. Soon after the segment is dropped, ReadSegment returns fs.ErrNotExist.
 func (t Term) ReadSegment(s Segment, p []byte, offset int64) error {
 	return t.host.Retained().ReadAt(retained.ID(s), p, offset)
+}
+
+// Errors from [Term.RepairSegment].
+var (
+	// ErrNoSoundCopy says that a segment is damaged, and that the node has no peer, or the peer's copy cannot mend it.
+	ErrNoSoundCopy = storage.ErrNoSoundCopy
+	// ErrPeerAway says that a segment is damaged, and will be repaired if the peer comes back with a sound copy.
+	ErrPeerAway = storage.ErrPeerAway
+)
+
+// RepairSegment checks a segment against its checksum, and repairs it from the peer if it is damaged. Call it
+// when [Term.ReadSegment] fails, or gives bytes that fail a check of your own; if it returns nil, read again.
+// It returns fs.ErrNotExist for a segment that has been dropped. If ctx ends first, the repair goes on.
+func (t Term) RepairSegment(ctx context.Context, s Segment) error {
+	return t.host.RepairSegment(ctx, retained.ID(s))
+}
+
+// DamagedSegments returns the segments in which the node has found damage, and has not repaired it.
+func (t Term) DamagedSegments(ctx context.Context) ([]Segment, error) {
+	ids, err := t.host.DamagedSegments(ctx)
+	var segments []Segment
+	for _, id := range ids {
+		segments = append(segments, Segment(id))
+	}
+	return segments, err
 }
 
 // Segment names a retained segment: an append-only file, for data that is too large for memory. An

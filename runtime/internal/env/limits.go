@@ -24,6 +24,8 @@ type Limits struct {
 	SegmentBytes  int64
 	PieceBytes    int64 // of a retained segment, asked for at once
 
+	ScrubRest time.Duration // between passes of the scrub, at the least
+
 	History journal.Retention // of what a snapshot has replaced; a negative limit keeps none
 
 	OutboxMemoryBytes int64 // for each channel; past this it spills, and clients wait
@@ -48,6 +50,7 @@ func (l Limits) WithDefaults() Limits {
 		SnapshotBytes:     cmp.Or(l.SnapshotBytes, 256<<20),
 		SegmentBytes:      l.SegmentBytes,
 		PieceBytes:        cmp.Or(l.PieceBytes, 256<<10),
+		ScrubRest:         cmp.Or(l.ScrubRest, 10*time.Second),
 		History:           journal.Retention{Age: cmp.Or(l.History.Age, DefaultHistory.Age), Bytes: cmp.Or(l.History.Bytes, DefaultHistory.Bytes)},
 		OutboxMemoryBytes: cmp.Or(l.OutboxMemoryBytes, 16<<20),
 		OutboxBytes:       cmp.Or(l.OutboxBytes, 1<<30),

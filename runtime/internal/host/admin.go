@@ -47,6 +47,10 @@ func (h *Host) Admin() http.Handler {
 	monitor.Serve(mux, monitored{h})
 	mux.HandleFunc("POST /switchover", h.order(adminTimeout, (*node.Node).Switchover))
 	mux.HandleFunc("POST /snapshot", h.order(adminTimeout, func(n *node.Node, done func(error)) { done(n.RequestSnapshot()) }))
+	mux.HandleFunc("POST /scrub", h.order(adminTimeout, func(n *node.Node, done func(error)) {
+		n.RequestScrub()
+		done(nil)
+	}))
 	mux.HandleFunc("POST /site/switch", h.order(siteOrderTimeout, (*node.Node).SwitchSite))
 	mux.HandleFunc("POST /site/promote", h.promoteSite)
 	h.serveBackups(mux)

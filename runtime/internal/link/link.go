@@ -135,6 +135,9 @@ func (l *Link) Unthrottle() { l.throttled = false }
 // Stalled reports whether the link is throttled, and has met a large frame.
 func (l *Link) Stalled() bool { return l.throttled && l.Unread() >= smallFrameBytes }
 
+// Received returns how many bytes have been read since the link was made, or last shrunk.
+func (l *Link) Received() int { return l.received }
+
 // Unread returns how many bytes have been received that Next has yet to return.
 func (l *Link) Unread() int { return l.received - int(l.frames.Offset()) }
 

@@ -8,9 +8,10 @@ import (
 
 // Totals are counts that last as long as the process, and so outlive an engine's state and a node.
 type Totals struct {
-	Engine engine.Counters
-	Own    map[exposition.Series]float64 // the app's counters
-	Times  admin.Times
+	Engine  engine.Counters
+	Own     map[exposition.Series]float64 // the app's counters
+	Times   admin.Times
+	Storage admin.StorageCounts
 
 	Records, RecordBytes, Mismatches, Promotions, Reloads uint64
 }
@@ -43,6 +44,10 @@ func (t *Totals) Add(more Totals) {
 	t.Times.Replicate.Add(more.Times.Replicate)
 	t.Times.Release.Add(more.Times.Release)
 	t.Times.Fsync.Add(more.Times.Fsync)
+	t.Storage.Scrubs += more.Storage.Scrubs
+	t.Storage.ScrubbedBytes += more.Storage.ScrubbedBytes
+	t.Storage.Found += more.Storage.Found
+	t.Storage.Repaired += more.Storage.Repaired
 	t.Records += more.Records
 	t.RecordBytes += more.RecordBytes
 	t.Mismatches += more.Mismatches

@@ -47,6 +47,7 @@ func (m *monitor) serveMetrics(w http.ResponseWriter, r *http.Request) {
 		writePair(page, &now.Status)
 		writeSite(page, &now.Status)
 		writeBacklogs(page, &now.Status)
+		writeStorage(page, &now.Status.Storage)
 		writeContents(page, &now.Status)
 		exposition.Write(page, promtext.Gauge, now.ownGauges)
 	} else {
@@ -101,6 +102,12 @@ func writeSite(p *promtext.Page, s *admin.Status) {
 	p.Gauge("tandem_site_set_aside", "Folders of records that never reached the other site.", float64(len(site.SetAside)))
 }
 
+func writeStorage(p *promtext.Page, s *admin.Storage) {
+	p.Gauge("tandem_damaged_files", "Files that are damaged, and have yet to be repaired.", float64(s.Damaged))
+	p.Gauge("tandem_lost_segments", "Damaged retained segments of which no node has a sound copy.", float64(s.Lost))
+	p.Gauge("tandem_uncopied_bytes", "About how much of the retained segments a joining backup has yet to copy.", float64(s.UncopiedBytes))
+}
+
 func writeBacklogs(p *promtext.Page, s *admin.Status) {
 	p.Gauge("tandem_replication_lag_records", "Records that a primary's backup has not acked.", float64(s.ReplicationLag.Records))
 	p.Gauge("tandem_replication_lag_seconds", "Age of the oldest record that a primary's backup has not acked.", seconds(s.ReplicationLag.Micros))
@@ -152,6 +159,10 @@ func writeCounters(p *promtext.Page, s *admin.Status) {
 	p.Counter("tandem_records_total", "Records made as primary, or applied as backup.", s.Records)
 	p.Counter("tandem_record_bytes_total", "Size of the records made or applied.", s.RecordBytes)
 	p.Counter("tandem_promotions_total", "Times that the node became the primary.", s.Promotions)
+	p.Counter("tandem_scrubs_total", "Times that the node has read back all that it has stored.", s.Storage.Scrubs)
+	p.Counter("tandem_scrubbed_bytes_total", "Size of what the node has read back.", s.Storage.ScrubbedBytes)
+	p.Counter("tandem_damage_found_total", "Files that have been found damaged.", s.Storage.Found)
+	p.Counter("tandem_damage_repaired_total", "Damaged files that have been repaired or replaced.", s.Storage.Repaired)
 	p.Counter("tandem_reloads_total", "Times that the node failed, and started again from its folder.", s.Reloads)
 }
 

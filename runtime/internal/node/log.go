@@ -3,7 +3,6 @@ package node
 import (
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/peer"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
@@ -52,6 +51,9 @@ func (l *replicatedLog) forwardChunks() {
 func (l *replicatedLog) advanceSnapshot() {
 	n := l.node
 	snapshots := &n.storage.Snapshots
+	if n.primary == nil && l.isCurrent() {
+		snapshots.ReplaceDamage()
+	}
 	snapshots.Scan(l.transfer())
 	l.forwardChunks()
 	switch finished := snapshots.FinishScan(n.replica.Stable()); {
@@ -63,12 +65,17 @@ func (l *replicatedLog) advanceSnapshot() {
 	snapshots.Advance(l.transfer(), n.replica.Stable())
 }
 
+// isCurrent reports whether the node leads or follows, with a whole state on disk.
+func (l *replicatedLog) isCurrent() bool {
+	return l.node.leader != nil || l.node.follower.Accepted() && !l.node.follower.Installing()
+}
+
 func (l *replicatedLog) transfer() storage.Transfer {
 	if l.node.leader == nil {
 		return storage.Transfer{}
 	}
 	sender := l.node.leader.sender
-	return storage.Transfer{Active: sender.Transferring(), Backlog: sender.Backlog()}
+	return storage.Transfer{Active: sender.Transferring(), Full: !sender.MayCopy()}
 }
 
 func (l *replicatedLog) Apply(record journal.Record, encoded block.Block) error {
@@ -98,14 +105,13 @@ func (l *replicatedLog) WantSnapshot() {
 }
 
 func (l *replicatedLog) DropBackup() {
-	if leader := l.node.leader; leader != nil && leader.sender.Linked() {
+	if leader := l.node.leader; leader != nil {
 		leader.sender.Drop()
 	}
 }
 
-func (l *replicatedLog) ReadPiece(piece retained.Piece, record uint64, done func([]byte)) bool {
-	return l.node.storage.Retained.ReadPiece(piece, record, done)
-}
+func (l *replicatedLog) Segments() peer.Segments { return &l.node.storage.Repairs }
+func (l *replicatedLog) Sound() bool             { return l.node.storage.Sound() }
 
 func (l *replicatedLog) Still() bool {
 	return l.node.storage.Journal.Idle() && l.node.storage.Snapshots.Idle()

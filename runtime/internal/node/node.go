@@ -128,9 +128,8 @@ func (n *Node) writeDisk() {
 	journal := &n.storage.Journal
 	wantsSync := n.replica.WantsSync() || n.primary != nil && n.primary.wantsSync()
 	journal.Advance(storage.Urgency{Write: n.leader != nil, Sync: wantsSync, Quiet: n.log.diskQuiet})
-	n.storage.AdvanceRetained(storage.RetainedUse{
-		Leading: n.leader != nil, Following: n.follower.Connected(), Shared: n.leader != nil && n.leader.sender.Installing(),
-	})
+	n.storage.AdvanceRetained(storage.RetainedUse{Leading: n.leader != nil, Following: n.follower.Connected()})
+	n.storage.AdvanceChecks(n.log.isCurrent())
 	if n.primary != nil {
 		n.primary.afterWrites()
 	}

@@ -5,6 +5,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/internal/session"
 	"github.com/tandem-platform/tandem/runtime/internal/site"
+	"github.com/tandem-platform/tandem/runtime/internal/storage"
 )
 
 // These are the host's requests. Like Step, they must be called on the node's goroutine.
@@ -20,6 +21,15 @@ func (n *Node) Submit(job session.Job) {
 
 // Retained returns the node's retained segments, which any goroutine may read.
 func (n *Node) Retained() *retained.Store { return n.storage.Retained.Store() }
+
+// RepairSegment has a retained segment checked, and repaired from the peer if it is damaged.
+func (n *Node) RepairSegment(id retained.ID) *storage.Attempt { return n.storage.Repairs.Suspect(id) }
+
+// DamagedSegments returns the retained segments that are known to be unsound.
+func (n *Node) DamagedSegments() []retained.ID { return n.storage.Repairs.Damaged() }
+
+// RequestScrub makes the node start to read back all that it has stored.
+func (n *Node) RequestScrub() { n.storage.Scrub.Restart() }
 
 // RequestSnapshot makes a primary, and so its backup, take a snapshot soon.
 func (n *Node) RequestSnapshot() error {

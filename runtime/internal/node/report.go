@@ -141,7 +141,7 @@ func (r *reporter) sum() meter.Totals {
 	times.Fsync = journal.SyncTimes
 	r.totals.Absorb(n.engine)
 	sum := r.totals
-	sum.Add(meter.Totals{Records: journal.Records, RecordBytes: journal.RecordBytes, Times: times})
+	sum.Add(meter.Totals{Records: journal.Records, RecordBytes: journal.RecordBytes, Times: times, Storage: n.storage.Counts()})
 	return sum
 }
 

@@ -55,7 +55,7 @@ func (n *Node) Sample() admin.Sample {
 	digest := n.storage.Snapshots.Digest()
 	standing := n.Standing()
 	s := admin.Status{
-		Role: n.Role(), Paired: n.replica.Paired() || n.replica.InSync(), Sync: n.replica.Register().Sync,
+		Role: n.Role(), Paired: n.replica.Paired() || n.replica.InSync() && n.storage.Sound(), Sync: n.replica.Register().Sync,
 		Model: n.engine.Model().Name, Cluster: n.replica.Folder().Cluster, Epoch: n.replica.Epoch(),
 		Shard: standing.Place.Index, Shards: standing.Place.Count, Resharding: standing.Next,
 
@@ -71,7 +71,7 @@ func (n *Node) Sample() admin.Sample {
 		SnapshotAgeSeconds: int64(snapshot.Age / time.Second), SnapshotBytes: snapshot.Bytes, JournalBytes: snapshot.RecordBytes,
 		Snapshotting: snapshot.Another, HashRecord: digest.Seq, Hash: digest.Hash, SetAside: n.storage.Asides.Kept(),
 
-		LongestStepMicros: n.status.longestStep().Microseconds(),
+		LongestStepMicros: n.status.longestStep().Microseconds(), Storage: n.storage.Health(t.Storage),
 	}
 	for _, c := range n.engine.Channels.All() {
 		s.OutboxBytes[c.Name] = c.Outbox.Bytes()

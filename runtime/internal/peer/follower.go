@@ -9,7 +9,6 @@ import (
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/link"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
@@ -18,7 +17,10 @@ import (
 // slowRedialDelay is for a peer whose answer will not change until an operator acts.
 const slowRedialDelay = 80 * time.Millisecond
 
-var errTransferCut = errors.New("the primary went away in the middle of a snapshot")
+var (
+	errTransferCut = errors.New("the primary went away in the middle of a snapshot")
+	errOutOfDate   = errors.New("the peer's answer is out of date")
+)
 
 // Follower dials the peer of a node that does not lead, and applies the records of one that accepts it.
 type Follower struct {
@@ -27,9 +29,10 @@ type Follower struct {
 	log     Sink
 	dial    func() link.Conn
 
-	leader  *leader // nil between attempts
-	dialAt  time.Duration
-	trouble string
+	leader   *leader   // nil between attempts
+	transfer *incoming // nil unless one is under way; it outlasts the link
+	dialAt   time.Duration
+	trouble  string
 }
 
 // leader is one connection to the peer.
@@ -38,10 +41,8 @@ type leader struct {
 	accepted   bool
 	sameSchema bool // so that digests can be compared
 	acked      ack
-
-	install      Install // nil unless it began with a state transfer
-	transferAt   uint64
-	awaitsChunks bool
+	reportedAt time.Duration
+	exchange   exchange
 
 	mine, theirs replica.Digest
 }
@@ -51,16 +52,16 @@ func NewFollower(e *env.Env, r *replica.Follower, log Sink, dial func() link.Con
 	return &Follower{env: e, replica: r, log: log, dial: dial}
 }
 
-// Connected reports whether the Follower has dialled the peer, and has not hung up.
-func (f *Follower) Connected() bool { return f.leader != nil }
+// Connected reports whether the Follower has dialled the peer, and has not given it up.
+func (f *Follower) Connected() bool { return f.leader != nil || f.transfer != nil }
 
-// Accepted reports whether a leader is sending records.
-func (f *Follower) Accepted() bool { return f.leader != nil && f.leader.accepted }
+// Accepted reports whether a leader is sending records, or will go on with a state transfer that was cut.
+func (f *Follower) Accepted() bool { return f.isLinked() || f.transfer != nil }
+
+func (f *Follower) isLinked() bool { return f.leader != nil && f.leader.accepted }
 
 // Installing reports whether the state is partial, or not yet on disk.
-func (f *Follower) Installing() bool {
-	return f.leader != nil && f.leader.install != nil && !f.leader.install.Stored()
-}
+func (f *Follower) Installing() bool { return f.transfer != nil && !f.transfer.install.Stored() }
 
 // Trouble returns why the last attempt on the peer failed, or "".
 func (f *Follower) Trouble() string { return f.trouble }
@@ -69,6 +70,8 @@ func (f *Follower) Trouble() string { return f.trouble }
 // if diskIdle: an offer vouches for all that it names, and the answer may replace the journal.
 func (f *Follower) Offer(diskIdle bool) {
 	switch {
+	case f.transfer != nil:
+		f.askForRest()
 	case f.Accepted():
 	case f.Connected():
 		f.awaitAnswer()
@@ -76,9 +79,28 @@ func (f *Follower) Offer(diskIdle bool) {
 	case f.env.Now() < f.dialAt:
 		f.env.WakeBy(f.dialAt)
 	default:
-		f.leader = &leader{Link: link.New(f.env, f.dial())}
-		f.leader.SetLimit(journal.MaxBlockBytes)
-		f.leader.Out = join(f.replica.Offer()).appendTo(nil)
+		f.call(f.replica.Offer())
+	}
+}
+
+func (f *Follower) call(offer replica.Offer) {
+	l := link.New(f.env, f.dial())
+	l.SetLimit(journal.MaxBlockBytes)
+	offer.Unsound = !f.log.Sound()
+	l.Out = join(offer).appendTo(nil)
+	f.leader = &leader{Link: l, exchange: exchange{link: l, segments: f.log.Segments()}}
+}
+
+// askForRest dials the leader again, if the link of a state transfer has been cut before the last chunk.
+func (f *Follower) askForRest() {
+	switch {
+	case f.leader != nil, !f.transfer.awaitsChunks, f.replica.IsPreparing():
+	case f.env.Now() < f.dialAt:
+		f.env.WakeBy(f.dialAt)
+	default:
+		offer := f.replica.Offer()
+		offer.Transfer = &f.transfer.PartialTransfer
+		f.call(offer)
 	}
 }
 
@@ -96,9 +118,38 @@ func (f *Follower) awaitAnswer() {
 
 // Read applies what the leader has sent, for a bounded time.
 func (f *Follower) Read() {
+	f.readFrames()
+	if f.transfer != nil && f.env.Err() == nil {
+		f.watchTransfer()
+	}
+}
+
+// watchTransfer keeps the replica following for as long as a state transfer may go on, since a node with half a state can do nothing else.
+func (f *Follower) watchTransfer() {
+	stored := f.transfer.install.Stored()
+	switch {
+	case stored && f.isLinked():
+		f.transfer = nil
+		f.log.Segments().Link()
+	case stored:
+		f.replica.PeerLost()
+		f.HangUp()
+		return
+	case f.leader != nil && f.leader.Silence() > f.env.Limits.Timeout:
+		f.lose(errors.New("the primary is silent"))
+	case !f.isLinked() && f.transfer.awaitsChunks && f.env.Since(f.transfer.cutAt) > resumeTime(&f.env.Limits):
+		f.HangUp()
+	}
+	f.replica.PrimaryHeard(0)
+}
+
+func (f *Follower) readFrames() {
 	for f.leader != nil && f.env.Err() == nil {
 		if f.log.Backlogged() {
 			f.replica.PrimaryHeard(0) // it is not being listened to, so its silence means nothing
+			if f.transfer != nil {
+				f.leader.ExcuseSilence()
+			}
 			return
 		}
 		b, err := f.leader.Next()
@@ -134,14 +185,17 @@ func (f *Follower) take(b block.Block) error {
 		return f.takeHeartbeat(b)
 	case kind == kindDigest:
 		return f.takeDigest(b)
-	case kind == journal.KindChunk && l.awaitsChunks:
-		f.checkApplied(l.install.Add(b))
+	case kind == journal.KindChunk && f.awaitsChunks():
+		f.transfer.ChunkBytes += uint64(len(b))
+		f.checkApplied(f.transfer.install.Add(b))
 		return nil
-	case kind == kindPiece && f.Installing():
-		return f.takePiece(b)
+	case kind == kindWant, kind == kindPiece:
+		return l.exchange.take(b)
 	}
 	return frame.Unexpected(b)
 }
+
+func (f *Follower) awaitsChunks() bool { return f.transfer != nil && f.transfer.awaitsChunks }
 
 func (f *Follower) takeAccept(b block.Block) error {
 	a, err := parseAccept(b)
@@ -152,17 +206,31 @@ func (f *Follower) takeAccept(b block.Block) error {
 		f.env.Fail(&env.Fatal{Err: fmt.Errorf("cannot follow the primary: %w", err)})
 		return nil
 	}
-	if !a.transfer && a.base != f.log.Last() || !f.replica.Follow(a.primary, a.epoch) {
-		return errors.New("the peer's answer is out of date")
+	switch {
+	case !a.transfer && a.base != f.log.Last():
+		return errOutOfDate
+	case f.transfer != nil && (a.transfer || a.primary != f.transfer.primary):
+		return errOutOfDate
+	case f.transfer != nil:
+		f.env.Log.Info("the state transfer goes on", "record", a.base.Seq, "bytes", f.transfer.ChunkBytes)
+	case f.replica.Follow(a.primary, a.epoch):
+		f.follow(a)
+	default:
+		return errOutOfDate
 	}
 	f.trouble = ""
-	l := f.leader
-	l.accepted = true
-	l.sameSchema = a.schema == f.log.Schema()
-	l.install = f.log.Follow(a.base, a.transfer)
-	l.transferAt = a.base.Seq
-	l.awaitsChunks = a.transfer
+	f.leader.accepted = true
+	f.leader.sameSchema = a.schema == f.log.Schema()
 	return nil
+}
+
+func (f *Follower) follow(a accept) {
+	install := f.log.Follow(a.base, a.transfer)
+	if a.transfer {
+		f.transfer = &incoming{PartialTransfer: replica.PartialTransfer{Base: a.base.Seq}, install: install, primary: a.primary, awaitsChunks: true}
+	} else {
+		f.log.Segments().Link()
+	}
 }
 
 func (f *Follower) takeDecline(b block.Block) error {
@@ -176,6 +244,9 @@ func (f *Follower) takeDecline(b block.Block) error {
 	}
 	f.HangUp()
 	f.trouble = ""
+	if f.env.Err() != nil {
+		return nil // the peer cannot go on with the state transfer
+	}
 	if f.replica.Declined(theirs) {
 		f.dialAt = f.env.Now()
 	} else if f.replica.NeedsOperator() {
@@ -235,31 +306,14 @@ func (f *Follower) takeDigest(b block.Block) error {
 	if err != nil {
 		return err
 	}
-	l := f.leader
-	if l.awaitsChunks && theirs.Seq == l.transferAt {
-		l.awaitsChunks = false
-		f.askFor(l.install.End())
+	if f.awaitsChunks() && theirs.Seq == f.transfer.Base {
+		f.transfer.awaitsChunks = false
+		f.transfer.install.End()
 		f.replica.PrimaryHeard(theirs.Seq) // a digest is sent only once its record is stable
 	}
-	l.theirs = replica.Digest(theirs)
+	f.leader.theirs = replica.Digest(theirs)
 	f.compareDigests()
 	return nil
-}
-
-func (f *Follower) takePiece(b block.Block) error {
-	piece, data, err := parsePiece(b)
-	if err != nil {
-		return err
-	}
-	more, err := f.leader.install.Fill(piece, data)
-	f.askFor(more)
-	return err
-}
-
-func (f *Follower) askFor(pieces []retained.Piece) {
-	for _, piece := range pieces {
-		f.leader.Out = appendPiece(f.leader.Out, kindWant, piece, nil)
-	}
 }
 
 // SnapshotEnded compares the digest of this node's snapshot with the leader's. If they differ, it ends the node with a Divergence.
@@ -278,25 +332,61 @@ func (f *Follower) compareDigests() {
 	}
 }
 
-// Write acks the log's progress if that has changed, or as a heartbeat, and writes all that it can.
+// Write acks the log's progress if that has changed, sends a report as a heartbeat, and writes all that it can.
 func (f *Follower) Write() {
 	l := f.leader
 	if l == nil {
 		return
 	}
-	latest := ack{f.log.Progress(), !f.Installing()}
-	if l.accepted && l.Backlog() == 0 && (latest != l.acked || l.SinceWrite() >= f.env.Limits.Timeout/10) {
-		l.acked = latest
-		l.Out = latest.appendTo(l.Out)
+	if l.accepted {
+		f.acknowledge()
+		l.exchange.ask(f.window())
+		l.exchange.serve()
 	}
 	l.Flush()
 }
 
+func (f *Follower) acknowledge() {
+	l := f.leader
+	latest := ack{f.log.Progress(), f.transfer == nil && f.log.Sound()}
+	heartbeatDue := f.env.Since(l.reportedAt) >= f.env.Limits.Timeout/10
+	// The primary must hear that a transfer is stored no later than that the backup is sound.
+	if heartbeatDue || latest.sound != l.acked.sound {
+		l.reportedAt = f.env.Now()
+		r := report{linkBytes: uint64(l.Received()), installing: f.transfer != nil}
+		if r.installing {
+			r.chunkBytes = f.transfer.ChunkBytes
+		}
+		l.Out = latest.appendTo(r.appendTo(l.Out))
+		l.acked = latest
+	}
+	if latest != l.acked && l.Backlog() == 0 {
+		l.Out = latest.appendTo(l.Out)
+		l.acked = latest
+	}
+}
+
+// window returns how many bytes of segments may be on their way. Clients wait for a backup that is in sync.
+func (f *Follower) window() int64 {
+	if f.replica.InSync() {
+		return smallWindowBytes
+	}
+	return int64(f.env.Limits.BacklogBytes)
+}
+
 func (f *Follower) lose(err error) {
-	if f.Accepted() {
+	f.trouble = err.Error()
+	switch {
+	case f.Installing() && f.isLinked():
+		f.env.Log.Warn("lost the primary in the middle of a state transfer, which will go on if the link comes back", "error", err)
+		f.transfer.cutAt = f.env.Now()
+	case f.isLinked():
 		f.env.Log.Warn("lost the primary", "error", err)
 	}
-	f.trouble = err.Error()
+	if f.Installing() {
+		f.closeLink()
+		return
+	}
 	f.replica.PeerLost()
 	f.HangUp()
 }
@@ -309,19 +399,27 @@ func (f *Follower) Unlink() {
 	}
 }
 
-// HangUp closes the link to the peer, if there is one. In the middle of a state transfer that
-// ends the node, since its disk still has the old history, and its memory half of the new.
+// HangUp gives up the peer. In the middle of a state transfer that ends the
+// node, since its disk still has the old history, and its memory half of the new.
 func (f *Follower) HangUp() {
 	switch {
-	case f.leader == nil:
+	case !f.Connected():
 		return
 	case f.Installing() && f.env.Stopping:
 		f.env.Fail(env.ErrStopped)
 	case f.Installing():
 		f.env.Fail(errTransferCut)
 	}
-	f.leader.Close()
+	f.transfer = nil
+	f.closeLink()
 	f.log.Unfollow()
-	f.leader = nil
+}
+
+func (f *Follower) closeLink() {
+	if f.leader != nil {
+		f.leader.Close()
+		f.leader = nil
+	}
+	f.log.Segments().Unlink()
 	f.dialAt = f.env.Now() + link.RedialDelay
 }

@@ -24,8 +24,9 @@ const (
 	kindHeartbeat block.Kind = 35 // from the primary
 	kindAck       block.Kind = 36 // from the backup
 	kindDigest    block.Kind = 37 // from the primary, at the end of a scan; from the backup, if its own differs
-	kindWant      block.Kind = 38 // from a backup that is joining, for a piece of a retained segment
+	kindWant      block.Kind = 38 // from either node, for a piece of a retained segment
 	kindPiece     block.Kind = 39
+	kindReport    block.Kind = 40 // from the backup, as its heartbeat
 )
 
 const version = 2
@@ -83,7 +84,12 @@ type join replica.Offer
 
 func (j join) appendTo(b []byte) []byte {
 	body := appendHoldings(wire.AppendUint(nil, version), j.Holdings)
-	return block.Append(b, KindJoin, wire.AppendString(body, j.Follows))
+	body = wire.AppendBool(wire.AppendString(body, j.Follows), j.Unsound)
+	body = wire.AppendBool(body, j.Transfer != nil)
+	if j.Transfer != nil {
+		body = wire.AppendUint(wire.AppendUint(body, j.Transfer.Base), j.Transfer.ChunkBytes)
+	}
+	return block.Append(b, KindJoin, body)
 }
 
 // ParseOffer reads a frame of KindJoin.
@@ -93,7 +99,11 @@ func ParseOffer(b block.Block) (replica.Offer, error) {
 	if r.Err() == nil && theirs != version {
 		return replica.Offer{}, fmt.Errorf("the caller speaks replication version %d, and the node that it called version %d; %s", theirs, version, upgradeStep)
 	}
-	return replica.Offer{Holdings: readHoldings(r), Follows: r.Text()}, r.Finish()
+	offer := replica.Offer{Holdings: readHoldings(r), Follows: r.Text(), Unsound: r.Bool()}
+	if r.Bool() {
+		offer.Transfer = &replica.PartialTransfer{Base: r.Uint(64), ChunkBytes: r.Uint(64)}
+	}
+	return offer, r.Finish()
 }
 
 // decline is the answer to a join that is not accepted.
@@ -150,13 +160,13 @@ func parseHeartbeat(b block.Block) (heartbeat, error) {
 
 type ack struct {
 	replica.Progress
-	installed bool
+	sound bool // it has a whole state on disk, with nothing to copy or repair
 }
 
 func (a ack) appendTo(b []byte) []byte {
 	start := len(b)
 	b = wire.AppendUint(wire.AppendUint(wire.AppendUint(block.Begin(b, kindAck), a.Held), a.Written), a.Synced)
-	b = wire.AppendBool(b, a.installed)
+	b = wire.AppendBool(b, a.sound)
 	block.Seal(b[start:])
 	return b
 }
@@ -164,6 +174,26 @@ func (a ack) appendTo(b []byte) []byte {
 func parseAck(b block.Block) (ack, error) {
 	r := wire.NewReader(b.Body())
 	return ack{replica.Progress{Held: r.Uint(64), Written: r.Uint(64), Synced: r.Uint(64)}, r.Bool()}, r.Finish()
+}
+
+// report says how a backup is getting on with all that is not records.
+type report struct {
+	linkBytes  uint64 // that it has read
+	installing bool   // it has yet to store a state transfer
+	chunkBytes uint64 // of that
+}
+
+func (r report) appendTo(b []byte) []byte {
+	start := len(b)
+	b = wire.AppendUint(block.Begin(b, kindReport), r.linkBytes)
+	b = wire.AppendUint(wire.AppendBool(b, r.installing), r.chunkBytes)
+	block.Seal(b[start:])
+	return b
+}
+
+func parseReport(b block.Block) (report, error) {
+	r := wire.NewReader(b.Body())
+	return report{r.Uint(64), r.Bool(), r.Uint(64)}, r.Finish()
 }
 
 type digest replica.Digest
@@ -182,6 +212,7 @@ func appendPiece(b []byte, kind block.Kind, p retained.Piece, data []byte) []byt
 	start := len(b)
 	b = p.ID.AppendTo(block.Begin(b, kind))
 	b = wire.AppendInt(wire.AppendInt(b, p.Offset), p.Size)
+	b = wire.AppendUint(wire.AppendInt(b, p.Block), p.Record)
 	b = wire.AppendBytes(b, data)
 	block.Seal(b[start:])
 	return b
@@ -189,5 +220,5 @@ func appendPiece(b []byte, kind block.Kind, p retained.Piece, data []byte) []byt
 
 func parsePiece(b block.Block) (p retained.Piece, data []byte, err error) {
 	r := wire.NewReader(b.Body())
-	return retained.Piece{ID: retained.ReadID(r), Offset: r.Int(64), Size: r.Int(64)}, r.Raw(), r.Finish()
+	return retained.Piece{ID: retained.ReadID(r), Offset: r.Int(64), Size: r.Int(64), Block: r.Int(64), Record: r.Uint(64)}, r.Raw(), r.Finish()
 }

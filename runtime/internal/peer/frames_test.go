@@ -7,6 +7,7 @@ import (
 
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/vfs"
+	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/link/linktest"
@@ -19,6 +20,7 @@ var (
 	accepts    = linktest.Codec[accept]{Kind: kindAccept, Parse: parseAccept, Append: accept.appendTo}
 	heartbeats = linktest.Codec[heartbeat]{Kind: kindHeartbeat, Parse: parseHeartbeat, Append: heartbeat.appendTo}
 	acks       = linktest.Codec[ack]{Kind: kindAck, Parse: parseAck, Append: ack.appendTo}
+	reports    = linktest.Codec[report]{Kind: kindReport, Parse: parseReport, Append: report.appendTo}
 	digests    = linktest.Codec[digest]{Kind: kindDigest, Parse: parseDigest, Append: digest.appendTo}
 )
 
@@ -26,7 +28,8 @@ func FuzzFrames(f *testing.F) {
 	holdings := replica.Holdings{Cluster: "c", Reached: 9, Stale: true, History: replica.History{{Epoch: 1, Leader: "i"}, {Epoch: 3, Leader: "j", After: 7, Vouched: true}}}
 	for _, b := range []block.Block{
 		join{Holdings: holdings, Follows: "i"}.appendTo(nil), decline(holdings).appendTo(nil), accept{schema: "s", transfer: true}.appendTo(nil),
-		heartbeat{1, true, 2}.appendTo(nil), ack{}.appendTo(nil), digest{Seq: 1, Hash: 2}.appendTo(nil),
+		heartbeat{1, true, 2}.appendTo(nil), ack{}.appendTo(nil), digest{Seq: 1, Hash: 2}.appendTo(nil), report{1, true, 2}.appendTo(nil),
+		join{Transfer: &replica.PartialTransfer{Base: 1, ChunkBytes: 2}}.appendTo(nil), appendPiece(nil, kindWant, retained.Piece{Size: 9, Block: 4}, nil),
 	} {
 		f.Add(b.Body())
 	}
@@ -36,6 +39,11 @@ func FuzzFrames(f *testing.F) {
 		accepts.RoundTrip(t, body)
 		heartbeats.RoundTrip(t, body)
 		acks.RoundTrip(t, body)
+		reports.RoundTrip(t, body)
+		piece, _, err := parsePiece(block.Append(nil, kindWant, body))
+		if err == nil && piece.Check() == nil && piece.AnswerBytes() <= 0 {
+			t.Errorf("%+v passes, and has no answer", piece)
+		}
 		digests.RoundTrip(t, body)
 	})
 }
@@ -59,7 +67,7 @@ func TestEveryReleasesFramesKeepTheirMeaning(t *testing.T) {
 		}
 		acked := acks.Recorded(t, dir, transcript)
 		last := acked[len(acked)-1]
-		if !last.installed || last.Held <= a.base.Seq || slices.ContainsFunc(acked, func(a ack) bool { return a.Written > a.Held || a.Synced > a.Written }) {
+		if !last.sound || last.Held <= a.base.Seq || slices.ContainsFunc(acked, func(a ack) bool { return a.Written > a.Held || a.Synced > a.Written }) {
 			t.Errorf("%s: the acks are %+v", dir, acked)
 		}
 	}

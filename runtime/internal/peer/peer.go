@@ -3,7 +3,8 @@
 // A leader has a Sender, which sends its records to the backup and reads the backup's
 // acks. A node that does not lead runs a Follower, which dials the leader and applies what
 // comes. A follower that is too far behind first gets a state transfer: a snapshot, made as
-// it is sent, with the new records between its chunks.
+// it is sent, with the new records between its chunks. If the link is cut, that goes on from
+// where it was. Either node may also ask the other for pieces of retained segments.
 //
 // Package replica decides who may follow, and what is stable. This package does its talking.
 package peer
@@ -11,7 +12,6 @@ package peer
 import (
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/runtime/internal/link"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
 )
@@ -20,14 +20,12 @@ import (
 type Log interface {
 	Last() journal.Position
 	Schema() string
+	Segments() Segments
 }
 
 // Source is the Log of a leader.
 type Source interface {
 	Log
-	// ReadPiece starts to read from a retained segment, and reports true, if the files are
-	// written up to a record. Later done gets the bytes, or nil if they cannot be read.
-	ReadPiece(piece retained.Piece, record uint64, done func(data []byte)) bool
 	// CountMismatch counts a backup whose state has differed.
 	CountMismatch()
 }
@@ -38,6 +36,8 @@ type Sink interface {
 	// CanRead returns an error unless the app can read data that was written under a schema.
 	CanRead(schema string) error
 	Progress() replica.Progress
+	// Sound reports whether the data is all there, with no damage that could be repaired.
+	Sound() bool
 	// Backlogged reports whether so much waits for the disk that no more may be applied.
 	Backlogged() bool
 	// Follow begins to take a leader's records, after base. With transfer, it first empties the state and returns an Install.
@@ -51,10 +51,9 @@ type Sink interface {
 // Install takes a state transfer.
 type Install interface {
 	Add(chunk block.Block) error
-	// End follows the last chunk. It and Fill return the pieces of retained segments to ask for.
-	End() []retained.Piece
-	Fill(piece retained.Piece, data []byte) ([]retained.Piece, error)
-	// Stored reports whether the new state is all on disk.
+	// End follows the last chunk.
+	End()
+	// Stored reports whether the new state is on disk. Its retained segments may be yet to come.
 	Stored() bool
 }
 

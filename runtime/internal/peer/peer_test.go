@@ -20,13 +20,15 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/replica/replicatest"
 )
 
-// node is a peer.Source, a peer.Sink and a peer.Install. Its state is the list of what it has been given.
+// node is a peer.Source, a peer.Sink, a peer.Install and a peer.Segments. Its state is the list of what it has been given.
 type node struct {
 	env        *envtest.Env
 	replica    *replica.Replica
 	last       journal.Position
 	got        []string
 	stored     bool
+	lacks      bool // a piece of a segment
+	mayAsk     bool
 	mismatches int
 }
 
@@ -62,17 +64,33 @@ func (n *node) Add(chunk block.Block) error {
 	return nil
 }
 
-func (n *node) End() []retained.Piece { return []retained.Piece{{Size: 5}} }
-
-func (n *node) ReadPiece(_ retained.Piece, _ uint64, done func([]byte)) bool {
-	done([]byte("piece"))
-	return true
+func (n *node) End() {
+	n.stored = true
+	n.lacks = true
 }
 
-func (n *node) Fill(_ retained.Piece, data []byte) ([]retained.Piece, error) {
+func (n *node) Segments() peer.Segments { return n }
+func (n *node) Sound() bool             { return !n.lacks }
+func (n *node) Link()                   { n.mayAsk = true }
+func (n *node) Unlink()                 { n.mayAsk = false }
+
+func (n *node) NextPiece(int64) (retained.Piece, bool) {
+	if !n.lacks || !n.mayAsk {
+		return retained.Piece{}, false
+	}
+	n.mayAsk = false
+	return retained.Piece{Size: 5}, true
+}
+
+func (n *node) ReadPieces(pieces []retained.Piece, answer func(retained.Piece, []byte)) int {
+	answer(pieces[0], []byte("piece"))
+	return 1
+}
+
+func (n *node) TakePiece(_ retained.Piece, data []byte) error {
 	n.got = append(n.got, string(data))
-	n.stored = true
-	return nil, nil
+	n.lacks = false
+	return nil
 }
 
 // pair is a leader, and a follower that has yet to be stepped.
@@ -82,6 +100,7 @@ type pair struct {
 	a, b     *node
 	sender   *peer.Sender
 	follower *peer.Follower
+	conn     link.Conn    // b's latest
 	calling  []*link.Link // at a, and yet to say anything
 }
 
@@ -103,6 +122,7 @@ func newPair(t *testing.T, limits env.Limits) *pair {
 	p.follower = peer.NewFollower(p.b.env.Env, &p.b.replica.Follower, p.b, func() link.Conn {
 		near, far := linktest.Pipe()
 		p.calling = append(p.calling, link.New(p.a.env.Env, far))
+		p.conn = near
 		return near
 	})
 	return p
@@ -115,7 +135,9 @@ func (p *pair) run() {
 			replicatest.Settle(n.replica, &p.witness, n.last, n.env.Now())
 		}
 		p.follower.Read()
-		p.follower.Offer(true)
+		if p.b.env.Err() == nil {
+			p.follower.Offer(true)
+		}
 		p.follower.Write()
 		for _, l := range p.calling {
 			p.admit(l)
@@ -187,10 +209,49 @@ func TestAStateTransferKeepsChunksAndRecordsInOrder(t *testing.T) {
 	p.expectPaired("transfer", "chunk", "three", "last chunk", "piece")
 }
 
-func TestAStateTransferThatIsCutEndsTheNode(t *testing.T) {
+func TestAStateTransferThatIsCutGoesOn(t *testing.T) {
+	p := beginTransfer(t)
+	p.sender.SendChunks(block.Append(nil, journal.KindChunk, []byte("on its way")))
+	p.write("four")
+	p.conn.Close()
+	p.sender.Read()
+	p.sender.SendChunks(block.Append(nil, journal.KindChunk, []byte("meanwhile")))
+	p.write("five")
+	p.sender.SnapshotEnded(replica.Digest{Seq: 2})
+	p.run()
+	p.expectPaired("transfer", "chunk", "three", "on its way", "meanwhile", "four", "five", "piece")
+}
+
+func TestALeaderDoesNotWaitForEverForTheRestOfATransfer(t *testing.T) {
+	p := beginTransfer(t)
+	p.conn.Close()
+	p.sender.Read()
+	for _, waited := range []time.Duration{29 * time.Second, 2 * time.Second} {
+		if !p.sender.Transferring() || p.sender.MayCopy() {
+			t.Fatal("the snapshot does not wait for the link")
+		}
+		p.a.env.Pass(waited)
+		p.sender.Trim()
+	}
+	if p.sender.Transferring() {
+		t.Error("the snapshot still waits")
+	}
+}
+
+func TestAPrimaryGetsAPieceFromItsBackup(t *testing.T) {
+	p := newPair(t, env.Limits{})
+	p.write("one")
+	p.a.lacks = true
+	p.expectPaired("one")
+	if !slices.Equal(p.a.got, []string{"piece"}) {
+		t.Errorf("the primary has got %q", p.a.got)
+	}
+}
+
+func TestAStateTransferThatTheLeaderGivesUpEndsTheNode(t *testing.T) {
 	p := beginTransfer(t)
 	p.sender.Drop()
-	p.follower.Read()
+	p.run()
 	if err := p.b.env.Err(); err == nil || !strings.Contains(err.Error(), "in the middle of a snapshot") {
 		t.Errorf("got error %v", err)
 	}

@@ -2,15 +2,19 @@ package peer
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/link"
+	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
-	"github.com/tandem-platform/tandem/runtime/internal/ring"
 )
+
+// A backup's largest frame is a piece.
+const maxBackupFrameBytes = retained.MaxPieceBytes + 1<<10
 
 // Sender sends one leadership's records to its backup, whenever it has one.
 type Sender struct {
@@ -20,26 +24,27 @@ type Sender struct {
 	log     Source
 	tail    *tail   // nil if the node has no peer
 	backup  *backup // nil while none is linked
+
+	// These outlast the link of a backup that is not yet in sync, so that it can go on from where it was cut.
+	transfer *outgoing // nil unless one is under way
+	joining  bool
+	held     uint64 // the last record that it has acked
+	lostAt   time.Duration
 }
 
 // backup is a leader's link to its peer.
 type backup struct {
 	*link.Link
-	phase     phase
+	member    register.Member
+	accepted  bool      // until then it waits for a snapshot to begin
 	heartbeat heartbeat // the last that was sent
 	acked     ack
+	reported  report
+	exchange  exchange
 
-	transferAt uint64                     // the record at which its state transfer began
-	wants      ring.Queue[retained.Piece] // at most retained.PiecesInFlight
+	// recordsAhead is by how many bytes the records have outrun the chunks and pieces, since the link was last nearly idle.
+	recordsAhead int
 }
-
-type phase int
-
-const (
-	awaitingSnapshot phase = iota // its offer is admitted, and not yet answered
-	transferring                  // it is sent a snapshot's chunks, and the records
-	streaming                     // it is sent the records
-)
 
 // NewSender returns the Sender of a replica that has just begun to lead.
 func NewSender(e *env.Env, r *replica.Replica, log Source, hasPeer bool) *Sender {
@@ -53,7 +58,10 @@ func NewSender(e *env.Env, r *replica.Replica, log Source, hasPeer bool) *Sender
 // Admit answers the peer's offer. It reports false if the offer must wait for a later step.
 func (s *Sender) Admit(l *link.Link, offer replica.Offer) (answered bool) {
 	records, resumable := s.tail.after(offer.Last)
-	admission := s.leader.Admit(offer, resumable)
+	admission := replica.Decline
+	if offer.Transfer == nil || resumable && s.transfer.continues(offer) {
+		admission = s.leader.Admit(offer, resumable)
+	}
 	if admission == replica.Decline {
 		Decline(l, s.replica.Holdings())
 		return true
@@ -62,12 +70,21 @@ func (s *Sender) Admit(l *link.Link, offer replica.Offer) (answered bool) {
 	if admission == replica.Hold {
 		return false
 	}
-	s.backup = &backup{Link: l}
+	l.SetLimit(maxBackupFrameBytes)
+	s.backup = &backup{Link: l, member: offer.Member, exchange: exchange{link: l, segments: s.log.Segments()}}
+	if offer.Transfer != nil {
+		s.env.Log.Info("a backup's state transfer goes on", "from", l.Remote(), "its_record", offer.Last.Seq, "its_bytes", offer.Transfer.ChunkBytes)
+		s.accept(accept{base: offer.Last})
+		s.transfer.confirm(offer.Transfer.ChunkBytes)
+		l.Out = s.transfer.appendRest(l.Out, records)
+		return true
+	}
+	s.transfer = nil
 	s.env.Log.Info("a backup is joining", "from", l.Remote(), "its_record", offer.Last.Seq, "by_snapshot", admission == replica.Transfer)
 	if admission == replica.Resume {
 		s.accept(accept{base: offer.Last})
 		l.Out = append(l.Out, records...)
-		s.backup.phase = streaming
+		s.log.Segments().Link()
 	}
 	return true
 }
@@ -77,21 +94,21 @@ func (s *Sender) accept(a accept) {
 	a.epoch = s.replica.Epoch()
 	a.schema = s.log.Schema()
 	s.backup.Out = a.appendTo(s.backup.Out)
+	s.backup.accepted = true
+	s.joining = true
+	s.held = a.base.Seq
 }
 
-func (s *Sender) isAccepted() bool { return s.backup != nil && s.backup.phase != awaitingSnapshot }
+func (s *Sender) isAccepted() bool { return s.backup != nil && s.backup.accepted }
 
 // Linked reports whether a backup is connected.
 func (s *Sender) Linked() bool { return s.backup != nil }
 
 // WantsSnapshot reports whether the backup waits for a snapshot to begin.
-func (s *Sender) WantsSnapshot() bool { return s.backup != nil && s.backup.phase == awaitingSnapshot }
+func (s *Sender) WantsSnapshot() bool { return s.backup != nil && !s.backup.accepted }
 
-// Transferring reports whether the backup is being sent the snapshot that is under way.
-func (s *Sender) Transferring() bool { return s.backup != nil && s.backup.phase == transferring }
-
-// Installing reports whether a backup is linked that has yet to store a whole state.
-func (s *Sender) Installing() bool { return s.backup != nil && !s.backup.acked.installed }
+// Transferring reports whether the snapshot that is under way is for a backup, whose link may be cut just now.
+func (s *Sender) Transferring() bool { return s.transfer != nil && s.transfer.digest == nil }
 
 // Held returns the last record that the backup has acked, or 0.
 func (s *Sender) Held() uint64 {
@@ -101,24 +118,29 @@ func (s *Sender) Held() uint64 {
 	return s.backup.acked.Held
 }
 
-// Backlog returns how many bytes wait to be written to the backup.
-func (s *Sender) Backlog() int {
-	if s.backup == nil {
-		return 0
-	}
-	return s.backup.Backlog()
+// MayCopy reports whether the link can take more of a snapshot or a segment. They get what
+// the records leave of it, and never less than half, so that a transfer ends under any load.
+func (s *Sender) MayCopy() bool {
+	return s.isAccepted() && (s.isNearlyIdle() || s.backup.recordsAhead > s.backup.exchange.answered)
 }
+
+func (s *Sender) isNearlyIdle() bool { return s.backup.Backlog() <= s.env.Limits.BacklogBytes/16 }
 
 // Backlogged reports whether so much waits for the backup that no more records may be made.
 func (s *Sender) Backlogged() bool {
 	limits := &s.env.Limits
-	return s.Backlog() >= limits.BacklogBytes || s.tail != nil && s.tail.bytes >= limits.TailBytes+limits.BacklogBytes
+	tailLimit := limits.TailBytes + limits.BacklogBytes
+	if s.joining {
+		tailLimit += resumeBytes(limits)
+	}
+	return s.backup != nil && s.backup.Backlog() >= limits.BacklogBytes || s.tail != nil && s.tail.bytes >= tailLimit
 }
 
 // Send sends the log's last record, and keeps it for a backup that rejoins.
 func (s *Sender) Send(record block.Block) {
 	if s.isAccepted() {
 		s.backup.Out = append(s.backup.Out, record...)
+		s.backup.recordsAhead += len(record)
 	}
 	if s.tail != nil {
 		s.tail.add(s.log.Last(), record)
@@ -132,34 +154,62 @@ func (s *Sender) Flush() {
 	}
 }
 
-// Trim lets go of all but the latest of the stable records.
+// Trim lets go of all but the latest of the stable records, and those that a joining backup lacks.
 func (s *Sender) Trim() {
-	if s.tail != nil {
-		s.tail.trim(s.replica.Stable(), s.env.Limits.TailBytes)
+	limits := &s.env.Limits
+	stable := s.replica.Stable()
+	switch {
+	case s.tail == nil:
+	case !s.joining:
+		s.tail.trim(stable, limits.TailBytes)
+	case s.replica.Paired(), s.backup == nil && !s.mayResume():
+		s.endJoining()
+	default:
+		s.tail.trim(min(stable, s.held), limits.TailBytes)
+		s.tail.trim(stable, limits.TailBytes+resumeBytes(limits))
 	}
+}
+
+// mayResume reports whether a joining backup whose link is lost is still worth keeping records and chunks for.
+func (s *Sender) mayResume() bool {
+	limits := &s.env.Limits
+	return s.env.Since(s.lostAt) <= resumeTime(limits) && s.tail.base.Seq <= s.held && (s.transfer == nil || s.transfer.bytes <= resumeBytes(limits))
+}
+
+func (s *Sender) endJoining() {
+	s.joining = false
+	s.transfer = nil
+	s.tail.trim(s.replica.Stable(), s.env.Limits.TailBytes)
+	s.tail.shrink(s.env.Limits.TailBytes)
 }
 
 // SnapshotBegun starts the state transfer of a backup that waits for one. The snapshot is at the log's last record.
 func (s *Sender) SnapshotBegun() {
 	if s.WantsSnapshot() {
 		s.accept(accept{transfer: true, base: s.log.Last()})
-		s.backup.phase = transferring
-		s.backup.transferAt = s.log.Last().Seq
+		s.transfer = &outgoing{member: s.backup.member, base: s.log.Last().Seq}
 	}
 }
 
-// SendChunks passes on a snapshot's chunks, if the backup is being sent them.
+// SendChunks passes on a snapshot's chunks, if it is for a backup.
 func (s *Sender) SendChunks(chunks []byte) {
-	if s.Transferring() {
+	if len(chunks) == 0 || !s.Transferring() {
+		return
+	}
+	s.transfer.add(chunks)
+	if s.backup != nil {
 		s.backup.Out = append(s.backup.Out, chunks...)
+		s.backup.recordsAhead -= len(chunks)
 	}
 }
 
-// SnapshotEnded sends a snapshot's digest, for the backup to compare. That also ends a state transfer.
+// SnapshotEnded sends a snapshot's digest, for the backup to compare. That also ends a state transfer's chunks.
 func (s *Sender) SnapshotEnded(d replica.Digest) {
+	if s.Transferring() {
+		s.transfer.digest = new(d)
+	}
 	if s.isAccepted() {
 		s.backup.Out = digest(d).appendTo(s.backup.Out)
-		s.backup.phase = streaming
 	}
 }
 
@@ -167,12 +217,16 @@ func (s *Sender) SnapshotEnded(d replica.Digest) {
 func (s *Sender) Read() {
 	for s.backup != nil {
 		b, err := s.backup.Next()
+		if s.backup.Silence() == 0 {
+			s.leader.BackupHeard()
+		}
 		if b != nil {
 			err = s.take(b)
 		}
 		if err != nil {
 			s.env.Log.Warn("lost the backup", "error", err)
-			s.Drop()
+			s.leader.BackupLost()
+			s.HangUp()
 		}
 		if b == nil {
 			return
@@ -184,8 +238,13 @@ func (s *Sender) take(b block.Block) error {
 	switch b.Kind() {
 	case kindAck:
 		return s.takeAck(b)
+	case kindReport:
+		return s.takeReport(b)
 	case kindWant:
-		return s.takeWant(b)
+		return s.backup.exchange.take(b)
+	case kindPiece:
+		s.leader.BackupReceiving() // its acks have been waiting behind this
+		return s.backup.exchange.take(b)
 	case kindDigest:
 		theirs, err := parseDigest(b)
 		s.log.CountMismatch()
@@ -203,20 +262,38 @@ func (s *Sender) takeAck(b block.Block) error {
 	if a.Held > s.log.Last().Seq || a.Written > a.Held || a.Synced > a.Written {
 		return fmt.Errorf("its ack %+v is impossible", a.Progress)
 	}
+	if s.backup.acked.sound && !a.sound {
+		s.env.Log.Warn("the backup has found damage in its data, and is not in sync until that is repaired")
+		s.joining = true
+	}
 	s.backup.acked = a
-	s.leader.BackupAcked(a.Progress, a.installed)
+	s.held = a.Held
+	s.leader.BackupAcked(a.Progress, a.sound)
 	return nil
 }
 
-func (s *Sender) takeWant(b block.Block) error {
-	wanted, _, err := parsePiece(b)
+func (s *Sender) takeReport(b block.Block) error {
+	r, err := parseReport(b)
 	if err != nil {
 		return err
 	}
-	if s.backup.wants.Len() >= retained.PiecesInFlight || wanted.Offset < 0 || wanted.Size <= 0 || wanted.Size > retained.MaxPieceBytes {
-		return fmt.Errorf("it asks for too much: %+v", wanted)
+	// On a slow link, what is ahead of the next record may take long. A stalled fsync has no such excuse.
+	acked := s.backup.acked
+	awaitsFsync := s.leader.WaitsForBackupSync() && acked.Synced < acked.Held
+	if r.linkBytes != s.backup.reported.linkBytes && !awaitsFsync {
+		s.leader.BackupReceiving()
 	}
-	s.backup.wants.Push(wanted)
+	s.backup.reported = r
+	switch {
+	case s.transfer == nil:
+	case !r.installing:
+		s.transfer = nil
+		s.log.Segments().Link()
+	case s.transfer.has(r.chunkBytes):
+		s.transfer.confirm(r.chunkBytes)
+	default:
+		return fmt.Errorf("its report %+v is impossible", r)
+	}
 	return nil
 }
 
@@ -231,21 +308,19 @@ func (s *Sender) Write() {
 	if changed || b.Backlog() == 0 && b.SinceWrite() >= s.env.Limits.Timeout/10 {
 		s.sendHeartbeat()
 	}
-	if b.wants.Len() > 0 {
-		s.readWanted(b)
-	}
+	b.exchange.ask(smallWindowBytes)
 	waiting := b.Backlog()
 	b.Flush()
 	if b.Backlog() > 0 && b.Backlog() < waiting {
 		s.leader.BackupReceiving()
 	}
-}
-
-func (s *Sender) readWanted(b *backup) {
-	wanted := *b.wants.Front()
-	started := s.log.ReadPiece(wanted, b.transferAt, func(data []byte) { b.Out = appendPiece(b.Out, kindPiece, wanted, data) })
-	if started {
-		b.wants.Pop()
+	b.recordsAhead = min(b.recordsAhead-b.exchange.answered, s.env.Limits.BacklogBytes/8)
+	b.exchange.answered = 0
+	if s.isNearlyIdle() {
+		b.recordsAhead = 0
+	}
+	if s.MayCopy() {
+		b.exchange.serve()
 	}
 }
 
@@ -263,10 +338,11 @@ func (s *Sender) HandOver() {
 	s.leader.HandOver()
 }
 
-// Drop hangs up on the backup, and tells the replica.
+// Drop hangs up on the backup, gives up any state transfer, and tells the replica.
 func (s *Sender) Drop() {
 	s.leader.BackupLost()
 	s.HangUp()
+	s.transfer = nil
 }
 
 // Unlink hangs up on a backup that the replica has given up.
@@ -282,5 +358,7 @@ func (s *Sender) HangUp() {
 	if s.backup != nil {
 		s.backup.Close()
 		s.backup = nil
+		s.lostAt = s.env.Now()
+		s.log.Segments().Unlink()
 	}
 }

@@ -1,6 +1,8 @@
 package peer
 
 import (
+	"slices"
+
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/internal/ring"
 )
@@ -33,6 +35,13 @@ func (t *tail) trim(stable uint64, keepBytes int) {
 		first := t.records.Pop()
 		t.base = first.position
 		t.bytes -= first.bytes
+	}
+}
+
+// shrink lets go of the memory that a joining backup has made the tail take.
+func (t *tail) shrink(keepBytes int) {
+	if cap(t.buffer) > 8*max(t.bytes, keepBytes) {
+		t.buffer = slices.Clone(t.buffer[len(t.buffer)-t.bytes:])
 	}
 }
 

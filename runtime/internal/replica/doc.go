@@ -17,7 +17,8 @@
 //   - Run each call from Calls.Next, one at a time, and report how it ended.
 //   - Fsync without delay while WantsSync.
 //   - Hang up on the peer, and ack nothing more, as soon as Linked is false.
-//   - Send an Offer only while Follower.MayOffer, and only of a log that is all fsynced.
+//   - Send an Offer only while Follower.MayOffer, and only of a log that is all fsynced; or
+//     else with its Transfer set, by a node that has not stopped following.
 //   - While SeeksOriginal, ask the folder's last address what runs there.
 //   - Once Follower.WantsSalvage, cut the journal at its damage, and start again.
 //

@@ -34,6 +34,16 @@ type Follower struct {
 type Offer struct {
 	Holdings
 	Follows string // the leader's incarnation, or empty to ask only what the other holds
+	Unsound bool   // it has segments to copy, or damage to repair
+
+	// Transfer is nil unless the node's link was cut in a state transfer, and it asks for the rest.
+	Transfer *PartialTransfer
+}
+
+// PartialTransfer is how far a node has got with a state transfer.
+type PartialTransfer struct {
+	Base       uint64 // the record that the snapshot follows
+	ChunkBytes uint64 // that it has applied
 }
 
 // MayOffer reports whether the node should be trying to reach its peer.
@@ -44,6 +54,11 @@ func (f *Follower) MayOffer() bool {
 }
 
 func (f *Follower) mayFollow() bool { return f.MayOffer() && f.replica.proposal == nil }
+
+// InSync reports whether the node follows a primary, as the backup that the register names.
+func (f *Follower) InSync() bool {
+	return f.following && f.replica.register.Backup == f.replica.config.Self
+}
 
 // IsPreparing reports whether an offer should wait a moment, for work on the disk.
 func (f *Follower) IsPreparing() bool { return !f.replica.Calls.settled() }

@@ -22,13 +22,13 @@ type Leader struct {
 
 // backup is what a leader knows of its peer.
 type backup struct {
-	member    register.Member
-	linked    bool
-	progress  Progress
-	installed bool   // it has a whole state, on disk
-	catchUp   uint64 // what it must hold before it is worth waiting for
-	heardAt   time.Duration
-	movedAt   time.Duration // when it last advanced, or owed nothing
+	member   register.Member
+	linked   bool
+	progress Progress
+	sound    bool   // it has a whole state on disk, with no damage that could be repaired
+	catchUp  uint64 // what it must hold before it is worth waiting for
+	heardAt  time.Duration
+	movedAt  time.Duration // when it last advanced, or owed nothing
 }
 
 // Admission is the answer to an Offer.
@@ -63,7 +63,7 @@ func (l *Leader) Admit(offer Offer, resumable bool) Admission {
 	}
 	// The register vouches for the log of a backup that it names, or may come to
 	// name. Nothing else is sent records until that one has been dropped.
-	resumable = resumable && !offer.Damaged
+	resumable = resumable && (!offer.Damaged || offer.Transfer != nil)
 	named, isNamed := l.namedBackup()
 	if r.Sites.isolated || isNamed && (named != offer.Member || !resumable) {
 		return Hold
@@ -73,7 +73,9 @@ func (l *Leader) Admit(offer Offer, resumable bool) Admission {
 	if !resumable {
 		return Transfer
 	}
-	l.BackupAcked(Progress{offer.Last.Seq, offer.Last.Seq, offer.Last.Seq}, true)
+	if offer.Transfer == nil {
+		l.BackupAcked(Progress{offer.Last.Seq, offer.Last.Seq, offer.Last.Seq}, !offer.Unsound)
+	}
 	return Resume
 }
 
@@ -85,13 +87,14 @@ func (l *Leader) namedBackup() (register.Member, bool) {
 	return r.register.Backup, r.register.HasBackup()
 }
 
-// BackupAcked reports an ack from the linked backup.
-func (l *Leader) BackupAcked(progress Progress, installed bool) {
+// BackupAcked reports an ack from the linked backup. One that is not sound goes on
+// following, but the register does not name it.
+func (l *Leader) BackupAcked(progress Progress, sound bool) {
 	b := &l.backup
-	if installed && !b.installed {
-		b.installed = true
+	if sound && !b.sound {
 		b.catchUp = l.replica.log.Held
 	}
+	b.sound = sound
 	before := l.awaited()
 	b.progress = progress
 	b.heardAt = l.replica.now
@@ -99,6 +102,9 @@ func (l *Leader) BackupAcked(progress Progress, installed bool) {
 		b.movedAt = l.replica.now
 	}
 }
+
+// BackupHeard reports any other sign of life from the linked backup.
+func (l *Leader) BackupHeard() { l.backup.heardAt = l.replica.now }
 
 // BackupReceiving reports that the backup is taking data as fast as the link allows.
 func (l *Leader) BackupReceiving() { l.backup.movedAt = l.replica.now }
@@ -164,10 +170,10 @@ func (l *Leader) proposeChange() {
 	case (r.Sites.Outranked() || r.Sites.granted) && r.Sites.mayTurn():
 		r.Sites.turn()
 	case r.register.HasBackup():
-		if (!l.paired() || r.Sites.isolated) && r.Calls.witnessAnswers() {
+		if (!l.paired() || !b.sound || r.Sites.isolated) && r.Calls.witnessAnswers() {
 			r.propose(r.successor(register.Member{}), r.stable)
 		}
-	case b.linked && b.installed && !r.Sites.isolated && b.progress.Held >= b.catchUp && r.Calls.witnessAnswers():
+	case b.linked && b.sound && !r.Sites.isolated && b.progress.Held >= b.catchUp && r.Calls.witnessAnswers():
 		r.propose(r.successor(b.member), r.stable)
 		b.movedAt = r.now
 	}
@@ -190,7 +196,7 @@ func (l *Leader) stableUnder(v register.Value) uint64 {
 
 // MayHandOver reports whether the backup could take over at once.
 func (l *Leader) MayHandOver() bool {
-	return l.paired() && l.replica.proposal == nil && l.replica.Calls.witnessAnswers()
+	return l.replica.Paired() && l.replica.proposal == nil && l.replica.Calls.witnessAnswers()
 }
 
 // HandOver stops leading. The backup takes over when it sees the link end; if

@@ -131,11 +131,11 @@ func (r *Replica) Leader() *Leader { return r.leader }
 // Self returns the node's folder and incarnation.
 func (r *Replica) Self() register.Member { return r.config.Self }
 
-// Paired reports whether the node leads, and is linked to the backup that the register names.
-func (r *Replica) Paired() bool { return r.Leading() && r.leader.paired() }
+// Paired reports whether the node leads, and is linked to the backup that the register names, which has no damage.
+func (r *Replica) Paired() bool { return r.Leading() && r.leader.paired() && r.leader.backup.sound }
 
 // InSync reports whether the node follows a primary, as the backup that the register names.
-func (r *Replica) InSync() bool { return r.Follower.following && r.register.Backup == r.config.Self }
+func (r *Replica) InSync() bool { return r.Follower.InSync() }
 
 // Confident reports whether the node leads, and has no sign that it may have been
 // replaced. A node with such a sign falls silent, so that its clients look elsewhere.

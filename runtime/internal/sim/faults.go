@@ -25,7 +25,7 @@ func (c *cluster) mayCrash(m *machine) bool {
 // mayLose reports whether m may lose what is on its disk, and if so protects its peer.
 func (c *cluster) mayLose(m *machine) bool {
 	other := c.other(m)
-	if !c.mayCrash(m) || other.death != nil || other.failingSyncs > 0 || other.diskFullUntil > c.now || c.witness.value.HasBackup() && !c.named(other) {
+	if !c.mayCrash(m) || other.death != nil || other.failingSyncs > 0 || other.diskFullUntil > c.now || other.status().Storage.Damaged > 0 || c.witness.value.HasBackup() && !c.named(other) {
 		return false
 	}
 	c.guard = guard{other, c.witness.value.Epoch}

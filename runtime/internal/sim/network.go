@@ -29,6 +29,7 @@ type network struct {
 	hosts    map[string]*host
 	distance time.Duration // added between hosts of different sites
 	cuts     map[route]int // how many faults block each route
+	rates    map[route]int // in bytes a second, of the routes that are slow
 }
 
 type route struct{ from, to string }
@@ -162,9 +163,10 @@ func (c *conn) transmit() {
 	}
 	c.sending = true
 	n := c.host.network
-	n.send(c.host, c.peer.host, n.about(n.latency), func() {
+	delay, limit := c.slot()
+	n.send(c.host, c.peer.host, delay+n.about(n.latency), func() {
 		c.sending = false
-		count := len(c.unsent)
+		count := min(len(c.unsent), limit)
 		if n.chance(0.1) {
 			count = n.random.IntN(count + 1)
 		}

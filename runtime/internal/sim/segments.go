@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tandem-platform/tandem/internal/testapps/ledger"
@@ -24,13 +22,18 @@ type reading struct {
 	lines []byte
 }
 
-// startRetaining has the pair keep its entries in segments, and reads those as an extension would.
-func (c *cluster) startRetaining() {
+// keepSegments has the pair keep its entries in segments.
+func (c *cluster) keepSegments() {
 	c.retained = new(uint64)
 	for _, m := range c.pair {
 		m.config.Limits.PieceBytes = oneOf[int64](c.world, 100, 1<<20)
 		m.config.RetainIn = oneOf(c.world, nil, []string{"one", "two"})
 	}
+}
+
+// startRetaining is keepSegments, with a reader of the segments such as an extension would have.
+func (c *cluster) startRetaining() {
+	c.keepSegments()
 	var look func()
 	look = func() {
 		for _, m := range c.pair {
@@ -61,6 +64,9 @@ func (c *cluster) submitReading(m *machine) {
 func (c *cluster) readSegments(m *machine, count uint64, segments int) {
 	for ; count > 0 && segments > 0; segments-- {
 		s := ledger.SegmentOf(count)
+		if slices.Contains(m.node.DamagedSegments(), retained.ID(s)) {
+			return // it started without that one, and is fetching it
+		}
 		lines := make([]byte, (count-s.First+1)*ledger.LineBytes)
 		err := m.node.Retained().ReadAt(retained.ID(s), lines, 0)
 		if errors.Is(err, fs.ErrNotExist) && *c.retained >= s.First+ledger.KeptSegments*ledger.SegmentLines {
@@ -79,14 +85,12 @@ func (c *cluster) checkSegments() {
 	}
 	c.runFor(time.Second) // nothing waits for a backup's writes
 	for _, m := range c.pair {
+		if damage := m.status().Storage.Damage; len(damage) > 0 {
+			c.failf("%s has not repaired %q", m.name, damage)
+		}
 		c.readSegments(m, uint64(len(c.checker.entries.messages)), ledger.KeptSegments)
 	}
-	var want []byte
-	for _, m := range c.checker.entries.messages {
-		var entry ledger.Entry
-		_ = entry.Decode(m.Payload) // the checker has
-		want = append(want, entry.Line()...)
-	}
+	want := c.expectedLines()
 	for _, r := range c.readings {
 		if !bytes.HasPrefix(want[min(int(r.first-1)*ledger.LineBytes, len(want)):], r.lines) {
 			c.failf("%s had this in the segment from entry %d:\n%q", r.by, r.first, r.lines)
@@ -95,8 +99,18 @@ func (c *cluster) checkSegments() {
 	c.readings = nil
 }
 
+// expectedLines returns what all the segments so far should hold.
+func (c *cluster) expectedLines() (lines []byte) {
+	for _, m := range c.checker.entries.messages {
+		var entry ledger.Entry
+		_ = entry.Decode(m.Payload) // the checker has
+		lines = append(lines, entry.Line()...)
+	}
+	return lines
+}
+
 func (m *machine) loseSegment() {
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(m.disk.Files())), func(name string) bool { return !strings.HasSuffix(name, ".seg") })
+	names := m.segmentFiles()
 	if len(names) > 0 {
 		name := oneOf(m.world, names...)
 		m.tracef("%s: loses %s: %v", m.name, name, errors.Join(m.disk.Remove(name), m.disk.SyncDir(filepath.Dir(name))))

@@ -30,24 +30,27 @@ func (s *Storage) Load(folder replica.Folder, recovery Recovery) (loaded Loaded,
 		return loaded, err
 	}
 	loaded.Folder = folder
+	replay := &replayer{storage: s, salvage: recovery.Salvage}
+	if err := replay.readUnsound(); err != nil {
+		return loaded, err
+	}
 	if recovery.Distrust != nil {
 		err = s.measureDistrusted(&loaded, recovery.Distrust)
 	} else {
-		err = s.replay(&loaded, recovery.Salvage)
+		err = s.replay(&loaded, replay)
 	}
 	return loaded, err
 }
 
-func (s *Storage) replay(loaded *Loaded, salvage bool) error {
-	if salvage { // first, since the cut leaves no other trace
+func (s *Storage) replay(loaded *Loaded, replay *replayer) error {
+	if replay.salvage { // first, since the cut leaves no other trace
 		loaded.Folder.Behind = true
 		if err := s.config.WriteFolder(loaded.Folder); err != nil {
 			return err
 		}
 	}
-	replay := replayer{storage: s, salvage: salvage}
 	opened, found, err := journal.Open(s.options, journal.Replay{
-		Chunk: s.state.Engine.Restore, Record: replay.apply, Synced: loaded.Folder.Synced, Salvage: salvage,
+		Chunk: s.state.Engine.Restore, Record: replay.apply, Synced: loaded.Folder.Synced, Salvage: replay.salvage,
 		BeforeCut: func(found journal.Recovery) error { return s.Asides.keepBeforeCut(loaded.Folder, found) },
 	})
 	loaded.Released = found.Stable

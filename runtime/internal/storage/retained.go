@@ -36,16 +36,15 @@ type Retained struct {
 	rounds    uint64 // of writing that have ended
 	inRound   bool
 
-	newHistory bool             // the next write is of another history
-	sweep      []retained.Table // what the next sweep must keep, if one is due
-	swept      uint64           // the engine's count of dropped segments when the last stored snapshot began
-	tidy       bool             // no file is left from an earlier run or history
+	keptBytes int // of each of the two buffers, between writes
 
-	sound   retained.Table // after damage to others, those whose files can be trusted
-	repairs bool           // the next write may be to one of those others
+	reopen bool             // before the next write, since that is of another history, or a file has been deleted
+	sweep  []retained.Table // what the next sweep must keep, if one is due
+	swept  uint64           // the engine's count of dropped segments when the last stored snapshot began
+	tidy   bool             // no file is left from an earlier run or history
 
-	reader *env.Worker // for a backup that is joining, so that a cold read delays no ack
-	piece  []byte      // the reader's
+	sound       retained.Table // after damage to others, those whose files can be trusted
+	marksRepair bool           // the next write may be to one of those others
 
 	// These are made once, so that a write allocates nothing.
 	write    func() error
@@ -56,7 +55,6 @@ type Retained struct {
 type RetainedUse struct {
 	Leading   bool // an answer may wait for each write
 	Following bool // nothing waits for a write
-	Shared    bool // a backup that is joining may ask for any, so none may be deleted
 }
 
 func (r *Retained) init(e *env.Env, config Config, folderID string, state State) {
@@ -65,7 +63,7 @@ func (r *Retained) init(e *env.Env, config Config, folderID string, state State)
 		// A node deletes the segments that it does not know, so it must never meet another's.
 		options.Spread = append(options.Spread, filepath.Join(dir, folderID))
 	}
-	*r = Retained{env: e, engine: state.Engine, pending: state.Retained, store: retained.New(options), worker: e.NewWorker("retain"), reader: e.NewWorker("fetch")}
+	*r = Retained{env: e, engine: state.Engine, pending: state.Retained, store: retained.New(options), worker: e.NewWorker("retain")}
 	r.write = func() error { return r.store.Write(&r.writing) }
 	r.endWrite = r.wrote
 	r.startOver()
@@ -79,7 +77,7 @@ func (r *Retained) Written() uint64 { return r.written }
 
 func (r *Retained) startOver() {
 	r.pending.Reset(0)
-	r.newHistory = true
+	r.reopen = true
 	r.tidy = false
 	r.sweep = nil
 	r.swept = 0
@@ -105,16 +103,18 @@ func (r *Retained) idle() bool { return r.pending.Empty() && !r.worker.Busy() }
 func (r *Retained) advance(use RetainedUse, inSnapshot retained.Table) {
 	switch {
 	case r.worker.Busy(), r.env.Err() != nil:
-	case r.newHistory:
-		r.newHistory = false
+	case r.reopen:
+		r.reopen = false
 		r.worker.Start(r.store.Forget, r.env.Fail)
-	case r.repairs:
-		r.repairs = false
+	case r.marksRepair:
+		r.marksRepair = false
 		r.worker.Start(r.store.BeginRepair, r.env.Fail)
-	case r.sweep != nil && !use.Shared:
+	case r.sweep != nil:
 		r.startSweep(inSnapshot)
 	case r.pending.Empty():
 		r.written = r.engine.Last().Seq
+		r.pending.Reset(r.keptBytes)
+		r.writing.Reset(r.keptBytes)
 	default:
 		r.startWrite(use)
 	}
@@ -140,7 +140,7 @@ func (r *Retained) startWrite(use RetainedUse) {
 }
 
 func (r *Retained) wrote(err error) {
-	r.writing.Reset(env.KeptBufferBytes)
+	r.writing.Reset(r.keptBytes)
 	r.inRound = false
 	if err != nil {
 		r.env.Fail(err)
@@ -178,27 +178,9 @@ func (r *Retained) sweepAfter(s *snapshot) {
 func (r *Retained) takeTrusted() retained.Table {
 	sound := r.sound
 	r.sound = nil
-	r.repairs = sound != nil
-	if r.repairs {
+	r.marksRepair = sound != nil
+	if r.marksRepair {
 		return sound
 	}
 	return r.engine.Segments.Live()
-}
-
-// ReadPiece starts to read a piece, and reports true, unless the reader is busy or the files are
-// not yet written up to a record. Then done gets the bytes, or nil if they cannot be read.
-func (r *Retained) ReadPiece(piece retained.Piece, record uint64, done func(data []byte)) bool {
-	if r.reader.Busy() || r.written < record {
-		return false
-	}
-	r.piece = slices.Grow(r.piece[:0], int(piece.Size))[:piece.Size]
-	r.reader.Start(func() error { return r.store.ReadAt(piece.ID, r.piece, piece.Offset) }, func(err error) {
-		if err != nil {
-			r.env.Log.Error("cannot read a retained segment for the backup", "error", err)
-			done(nil)
-			return
-		}
-		done(r.piece)
-	})
-	return true
 }

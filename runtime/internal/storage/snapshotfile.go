@@ -46,7 +46,7 @@ func (s *Snapshots) store(current *snapshot) {
 
 // syncSegments comes before a snapshot counts, since the records that could write the segments again will then go.
 func (s *Snapshots) syncSegments(current *snapshot) {
-	if current.install != nil && !current.install.hasSegments() || s.retained.written < current.position.Seq {
+	if current.install != nil && !s.repairs.listIsSaved() || s.retained.written < current.position.Seq {
 		return
 	}
 	s.worker.Start(s.retained.store.Sync, func(err error) {
@@ -61,6 +61,12 @@ func (s *Snapshots) stored(done *snapshot) {
 	s.recordBytes -= done.recordBytes
 	s.takenAt = s.env.Now()
 	s.retained.sweepAfter(done)
+	s.repairs.prune(done.segments)
+	if done.replaces != nil && done.replaces == s.damage {
+		s.damage = nil
+		s.repaired++
+		s.env.Log.Info("a snapshot has replaced the damaged part of the journal", "record", done.position.Seq)
+	}
 	s.env.Log.Debug("stored a snapshot", "record", done.position.Seq, "bytes", done.size)
 	if done.install != nil {
 		done.install.finish()

@@ -23,6 +23,7 @@ type Snapshots struct {
 	engine    *engine.Engine
 	journal   *Writer
 	retained  *Retained
+	repairs   *Repairs
 	worker    *env.Worker
 	announcer announcer
 
@@ -30,6 +31,9 @@ type Snapshots struct {
 	abandoned []*snapshot // their files are yet to be removed
 	wanted    bool
 	digest    replica.Digest
+
+	damage          *journal.Damage // to what a restart would need, until a snapshot has replaced that
+	found, repaired uint64
 
 	size        int64 // of the last one
 	recordBytes int64 // since it
@@ -41,10 +45,11 @@ type Snapshots struct {
 // snapshot is the state at a checkpoint, on its way to the disk.
 type snapshot struct {
 	position    journal.Position
-	scan        *engine.Scan // nil once it has ended
-	install     *Install     // nil unless it comes from the primary, and is not scanned
-	complete    bool         // all its chunks have come
-	unstored    bool         // it goes on only for a backup that is being sent it
+	scan        *engine.Scan    // nil once it has ended
+	install     *Install        // nil unless it comes from the primary, and is not scanned
+	complete    bool            // all its chunks have come
+	unstored    bool            // it goes on only for a backup that is being sent it
+	replaces    *journal.Damage // that was known when it began, or nil
 	restUntil   time.Duration
 	pending     []byte
 	size        int64
@@ -99,7 +104,7 @@ func (s *Snapshots) Due() bool {
 		least = min(least, retainingSnapshotBytes)
 	}
 	age := s.env.Since(s.takenAt)
-	return s.wanted ||
+	return s.wanted || s.damage != nil ||
 		s.recordBytes >= max(s.size, least) ||
 		s.recordBytes > 0 && age >= snapshotInterval ||
 		s.retained.hasGarbage() && age >= sweepDelay
@@ -118,8 +123,23 @@ func (s *Snapshots) BeginUnstored() {
 	s.current.unstored = true
 }
 
+// ReplaceDamage starts a snapshot at the engine's last record, if the journal is damaged. It
+// is for a node that leads or follows, and makes no records, so that it has no say in checkpoints.
+func (s *Snapshots) ReplaceDamage() {
+	if s.damage != nil && !s.UnderWay() && s.env.Now() >= s.retryAt && s.journal.endSegment() {
+		s.Begin()
+	}
+}
+
+func (s *Snapshots) noteDamage(damage *journal.Damage) {
+	s.damage = damage
+	s.found++
+	s.env.Log.Error("the journal is damaged; a snapshot of the state in memory will replace it", "error", damage)
+}
+
 func (s *Snapshots) begin(next *snapshot) {
 	next.recordBytes = s.recordBytes
+	next.replaces = s.damage
 	s.current = next
 	s.wanted = false
 }
@@ -155,10 +175,10 @@ func (s *Snapshots) segments() retained.Table {
 
 func (s *Snapshots) scanning() bool { return s.current != nil && s.current.scan != nil }
 
-// Transfer says whether the snapshot's chunks go to a backup too, and how many bytes wait on that link.
+// Transfer says whether the snapshot's chunks go to a backup too, and whether that link can take more.
 type Transfer struct {
-	Active  bool
-	Backlog int
+	Active bool
+	Full   bool
 }
 
 // Scan scans a little more, unless the disk or the backup is behind. It rests between
@@ -170,7 +190,7 @@ func (s *Snapshots) Scan(transfer Transfer) {
 	s.recentBytes = 0
 	pace := limits.BacklogBytes / 8
 	current := s.current
-	if !s.scanning() || current.scan.Done() || len(current.pending) >= pace || transfer.Active && transfer.Backlog >= pace {
+	if !s.scanning() || current.scan.Done() || len(current.pending) >= pace || transfer.Active && transfer.Full {
 		return
 	}
 	rested := s.env.Now() >= current.restUntil

@@ -1,6 +1,8 @@
 // Package storage keeps a node's data on disk: the journal, snapshots, retained
 // segments, and records that are set aside. It loads them into the engine at a start.
 //
+// It also reads them back from time to time, and repairs what is damaged.
+//
 // Nothing here blocks once the node has loaded. Each kind of file has a worker, and
 // the node's step calls the Advance methods to give the workers their next jobs.
 package storage
@@ -44,6 +46,8 @@ type Storage struct {
 	Journal   Writer
 	Snapshots Snapshots
 	Retained  Retained
+	Repairs   Repairs
+	Scrub     Scrub
 	Asides    Asides
 
 	env     *env.Env
@@ -57,8 +61,10 @@ func New(e *env.Env, config Config, folderID string, state State) *Storage {
 	s := &Storage{env: e, config: config, state: state, options: config.JournalOptions(e.Limits)}
 	s.Journal.init(e)
 	s.Retained.init(e, config, folderID, state)
+	s.Repairs.init(e, config, &s.Retained)
+	s.Scrub = Scrub{env: e, storage: s, reader: config.Reader, worker: e.NewWorker("scrub")}
 	worker := e.NewWorker("snapshot")
-	s.Snapshots = Snapshots{env: e, engine: state.Engine, journal: &s.Journal, retained: &s.Retained, worker: worker}
+	s.Snapshots = Snapshots{env: e, engine: state.Engine, journal: &s.Journal, retained: &s.Retained, repairs: &s.Repairs, worker: worker}
 	s.Snapshots.announcer = announcer{env: e, writer: &s.Journal, worker: worker, hasPeer: config.HasPeer}
 	s.Asides = Asides{env: e, options: s.options, dir: config.Dir, worker: worker}
 	return s
@@ -82,19 +88,30 @@ func (s *Storage) Backlogged() bool {
 }
 
 // Idle reports whether all is on disk, and no worker is busy.
-func (s *Storage) Idle() bool { return s.Journal.Idle() && s.Retained.idle() && s.Snapshots.Idle() }
+func (s *Storage) Idle() bool {
+	return s.Journal.Idle() && s.Retained.idle() && s.Snapshots.Idle() && !s.Scrub.worker.Busy()
+}
 
 // AdvanceRetained writes and deletes retained segments, between batches.
-func (s *Storage) AdvanceRetained(use RetainedUse) { s.Retained.advance(use, s.Snapshots.segments()) }
+func (s *Storage) AdvanceRetained(use RetainedUse) {
+	s.Retained.keptBytes = env.KeptBufferBytes
+	if len(s.Repairs.active) > 0 {
+		s.Retained.keptBytes = 2 * s.env.Limits.BacklogBytes // or a bulk copy would grow a new buffer for each write
+	}
+	s.Retained.advance(use, s.Snapshots.segments())
+}
 
 // resetState replaces the state with an empty one, which may come to have another history.
 func (s *Storage) resetState() error {
 	s.Retained.startOver()
+	s.Repairs.startOver()
+	s.Scrub.Restart()
 	return s.state.Reset()
 }
 
 // Close closes the files. The workers must have finished.
 func (s *Storage) Close() error {
 	s.Snapshots.close()
+	s.Repairs.close()
 	return errors.Join(s.Retained.store.Forget(), s.Journal.close())
 }

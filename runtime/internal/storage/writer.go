@@ -33,6 +33,7 @@ type Writer struct {
 
 	// synced <= written <= queued
 	queued, written, synced uint64
+	boundary                uint64 // the record that was last given to the journal's EndSegmentAt
 
 	pending   []byte
 	pendingAt time.Duration
@@ -116,6 +117,7 @@ func (w *Writer) Check(last uint64) error {
 
 func (w *Writer) attach(j *journal.Journal, last uint64) {
 	w.journal = j
+	w.boundary = 0
 	w.queued = last
 	w.written = last
 	w.synced = last
@@ -136,6 +138,16 @@ func (w *Writer) startGeneration(options journal.Options, base journal.Position)
 		w.journal = fresh
 		w.err = cmp.Or(w.err, err)
 	})
+}
+
+// endSegment has the journal's segment end at the last record that is queued, and reports whether it could.
+func (w *Writer) endSegment() bool {
+	if w.journal == nil || w.boundary != w.queued && w.boundary >= w.written {
+		return false
+	}
+	w.boundary = w.queued
+	w.journal.EndSegmentAt(w.boundary)
+	return true
 }
 
 func (w *Writer) queue(record []byte, seq uint64) {

@@ -75,6 +75,15 @@ func troubles(s admin.Status) (found []string) {
 	if s.PeerTrouble != "" {
 		found = append(found, "has no backup: "+s.PeerTrouble)
 	}
+	for _, damage := range s.Storage.Damage {
+		found = append(found, "has damage: "+damage)
+	}
+	if s.Storage.Repaired > 0 {
+		found = append(found, fmt.Sprintf("has repaired damaged files, so check its disk (repaired: %d)", s.Storage.Repaired))
+	}
+	if s.Storage.UncopiedBytes > 0 {
+		found = append(found, fmt.Sprintf("has yet to copy about %d MB of retained segments", 1+s.Storage.UncopiedBytes/1e6))
+	}
 	for _, dir := range s.SetAside {
 		found = append(found, "has set aside records that may have been acked, in "+dir)
 	}

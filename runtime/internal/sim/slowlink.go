@@ -1,0 +1,59 @@
+package sim
+
+import (
+	"slices"
+	"time"
+)
+
+// A slow link carries what it can in slots of this length.
+const slowSlot = 10 * time.Millisecond
+
+// slot returns how long the connection's next delivery takes beyond the latency, and the most that it carries.
+func (c *conn) slot() (delay time.Duration, bytes int) {
+	rate := c.host.network.rates[route{c.host.name, c.remote}]
+	if rate == 0 {
+		return 0, c.host.network.capacity
+	}
+	return slowSlot, int(time.Duration(rate) * slowSlot / time.Second)
+}
+
+// limitLink limits the link between the pair's nodes to so many bytes a second each way. Zero lifts the limit.
+func (c *cluster) limitLink(rate int) {
+	c.tracef("the pair's link is limited to %d bytes a second", rate)
+	c.network.rates = map[route]int{{"a", "b"}: rate, {"b", "a"}: rate}
+}
+
+// breakLink resets the connections between the pair's nodes, or silences them for a time.
+func (c *cluster) breakLink(silence time.Duration) {
+	c.tracef("the pair's link is cut for %v", silence)
+	if silence > 0 {
+		c.cut(silence, route{"a", "b"}, route{"b", "a"})
+		return
+	}
+	for _, m := range c.pair {
+		for _, conn := range slices.Clone(m.host.conns) {
+			if conn.remote == c.other(m).name {
+				conn.reset()
+			}
+		}
+	}
+}
+
+// transferSlowly wipes the backup, and demands that it pairs again over a slow link that is cut a few times.
+func (c *cluster) transferSlowly() {
+	backup := c.other(c.primary())
+	c.limitLink(oneOf(c.world, 10<<10, 30<<10, 200<<10))
+	backup.kill()
+	backup.newDisk()
+	c.tracef("%s: wiped", backup.name)
+	for range c.random.IntN(4) {
+		c.runFor(c.about(500 * time.Millisecond))
+		if !c.witness.value.HasBackup() && c.witness.inFlight == 0 && c.chance(0.2) {
+			backup.kill()
+		} else {
+			c.breakLink(oneOf(c.world, 0, c.duration()))
+		}
+	}
+	c.await("pairing over a slow link", c.paired)
+	c.limitLink(0)
+}
