@@ -10,6 +10,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/files"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/internal/extsort"
 	"github.com/tandem-platform/tandem/apps/internal/progress"
 	"github.com/tandem-platform/tandem/runtime/state"
 )
@@ -26,13 +27,13 @@ type input struct {
 	zones    []fleet.DefineZone
 	vehicles []fleet.VehicleID
 	numbers  map[fleet.VehicleID]uint32 // into vehicles
-	fixes    sorter
+	fixes    extsort.Sorter
 	count    atomic.Int64 // of the fixes
 	skips    skips
 }
 
 func newInput(options Options, console *progress.Console) *input {
-	return &input{options: options, console: console, numbers: map[fleet.VehicleID]uint32{}, fixes: sorter{runLength: runRecords}, skips: skips{}}
+	return &input{options: options, console: console, numbers: map[fleet.VehicleID]uint32{}, fixes: extsort.Sorter{KeyBytes: timeBytes, RunBytes: runBytes}, skips: skips{}}
 }
 
 func (in *input) read(ctx context.Context, stdin io.Reader) error {
@@ -114,16 +115,21 @@ func (in *input) add(fix *fleet.Fix) error {
 		in.numbers[fix.Vehicle], in.vehicles = vehicle, append(in.vehicles, fix.Vehicle)
 	}
 	in.count.Add(1)
-	return in.fixes.add(record{
+	r := record{
 		seconds: fix.At.Unix(), nanos: int32(fix.At.Nanosecond()), lat: fix.Position.Lat, lon: fix.Position.Lon,
 		vehicle: vehicle, route: in.routing.number(fix.Route), accuracy: fix.Accuracy, speed: fix.Speed.Or(-1),
-	})
+	}
+	if err := in.fixes.Add(r.appendTo(make([]byte, 0, recordBytes))); err != nil {
+		return fmt.Errorf("sorting needs %d bytes a fix in %s, which TMPDIR changes: %w", recordBytes+extsort.LengthBytes, os.TempDir(), err)
+	}
+	return nil
 }
 
 // eachFix calls take with the fixes in time order, until it fails.
 func (in *input) eachFix(take func(*fleet.Fix) error) error {
 	var fix fleet.Fix
-	return in.fixes.each(func(r *record) error {
+	return in.fixes.Each(func(item []byte) error {
+		r := decodeRecord(item)
 		fix = fleet.Fix{
 			Vehicle: in.vehicles[r.vehicle], At: time.Unix(r.seconds, int64(r.nanos)), Position: fleet.Point{Lat: r.lat, Lon: r.lon},
 			Route: in.routing.names[r.route], Accuracy: r.accuracy,

@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"bufio"
 	"encoding/binary"
 	"math"
 )
@@ -10,35 +9,34 @@ import (
 type record struct {
 	seconds        int64
 	nanos          int32
-	order          int32 // settles ties; it is not written
 	lat, lon       float64
 	vehicle, route uint32 // numbers in place of ids
 	accuracy       float32
 	speed          float32 // negative for none
 }
 
-const recordBytes = 44
+// An encoded record starts with its time, in bytes that sort as the time does.
+const (
+	timeBytes   = 12
+	recordBytes = 44
+	runBytes    = 12 << 20
+)
 
-var littleEndian = binary.LittleEndian
+var bigEndian = binary.BigEndian
 
 func (r *record) appendTo(b []byte) []byte {
-	for _, word := range [...]uint64{uint64(r.seconds), math.Float64bits(r.lat), math.Float64bits(r.lon)} {
-		b = littleEndian.AppendUint64(b, word)
-	}
+	b = bigEndian.AppendUint64(b, uint64(r.seconds)^1<<63)
 	for _, word := range [...]uint32{uint32(r.nanos), r.vehicle, r.route, math.Float32bits(r.accuracy), math.Float32bits(r.speed)} {
-		b = littleEndian.AppendUint32(b, word)
+		b = bigEndian.AppendUint32(b, word)
 	}
-	return b
+	return bigEndian.AppendUint64(bigEndian.AppendUint64(b, math.Float64bits(r.lat)), math.Float64bits(r.lon))
 }
 
-func (r *record) readFrom(in *bufio.Reader) error {
-	b, err := in.Peek(recordBytes)
-	if err != nil {
-		return err
+func decodeRecord(b []byte) record {
+	return record{
+		seconds: int64(bigEndian.Uint64(b) ^ 1<<63), nanos: int32(bigEndian.Uint32(b[8:])),
+		vehicle: bigEndian.Uint32(b[12:]), route: bigEndian.Uint32(b[16:]),
+		accuracy: math.Float32frombits(bigEndian.Uint32(b[20:])), speed: math.Float32frombits(bigEndian.Uint32(b[24:])),
+		lat: math.Float64frombits(bigEndian.Uint64(b[28:])), lon: math.Float64frombits(bigEndian.Uint64(b[36:])),
 	}
-	r.seconds, r.lat, r.lon = int64(littleEndian.Uint64(b)), math.Float64frombits(littleEndian.Uint64(b[8:])), math.Float64frombits(littleEndian.Uint64(b[16:]))
-	r.nanos, r.vehicle, r.route = int32(littleEndian.Uint32(b[24:])), littleEndian.Uint32(b[28:]), littleEndian.Uint32(b[32:])
-	r.accuracy, r.speed = math.Float32frombits(littleEndian.Uint32(b[36:])), math.Float32frombits(littleEndian.Uint32(b[40:]))
-	_, err = in.Discard(recordBytes)
-	return err
 }

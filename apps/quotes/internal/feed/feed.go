@@ -2,20 +2,44 @@
 package feed
 
 import (
+	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 
+	"github.com/tandem-platform/tandem/apps/internal/extsort"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/bars"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/market"
 )
+
+// An item to sort is a key, the file (4 bytes), the place in that (4) and a bar.
+// The key is the market time (8) and the symbol (32).
+const (
+	symbolAt = 8
+	keyBytes = symbolAt + 32
+	barAt    = keyBytes + 8
+
+	runBytes = 32 << 20
+)
+
+// origin is where a bar was read.
+type origin struct{ file, place uint32 }
+
+func appendItem(b []byte, bar *market.Bar, at origin) []byte {
+	var key [keyBytes]byte
+	binary.BigEndian.PutUint64(key[:], uint64(market.KnownAt(bar.Time, bar.Daily).UnixNano())^1<<63)
+	copy(key[symbolAt:], bar.Symbol.String())
+	b = binary.BigEndian.AppendUint32(append(b, key[:]...), at.file)
+	return bar.AppendTo(binary.BigEndian.AppendUint32(b, at.place))
+}
 
 // Feed takes files, and then gives their bars. Those of one moment are in the order of their symbols.
 type Feed struct {
 	Options bars.Options
 	Notes   []string // what a user should know of how the files were read
 
-	sorter  sorter
+	sorter  extsort.Sorter
 	files   []bars.File
 	count   uint64
 	repeats int
@@ -29,7 +53,9 @@ func (f *Feed) Add(name string, content io.Reader, onBar func()) error {
 	}
 	defer reader.Close()
 	f.files = append(f.files, reader.File)
+	f.sorter.KeyBytes, f.sorter.RunBytes = keyBytes, cmp.Or(f.sorter.RunBytes, runBytes)
 	var bar market.Bar
+	var item []byte
 	for before := f.count; ; f.count++ {
 		if err := reader.Next(&bar); errors.Is(err, io.EOF) && f.count == before {
 			return noBars(name, f.Options.Symbol)
@@ -38,7 +64,9 @@ func (f *Feed) Add(name string, content io.Reader, onBar func()) error {
 			return nil
 		} else if err != nil {
 			return err
-		} else if err := f.sorter.add(&bar, origin{uint32(len(f.files) - 1), uint32(reader.Place())}); err != nil {
+		}
+		item = appendItem(item[:0], &bar, origin{uint32(len(f.files) - 1), uint32(reader.Place())})
+		if err := f.sorter.Add(item); err != nil {
 			return fmt.Errorf("sorting in a temporary file: %w", err)
 		}
 		onBar()
@@ -59,8 +87,9 @@ func (f *Feed) Len() uint64 { return f.count }
 func (f *Feed) Each(visit func(*market.Bar) error) error {
 	var bar, last market.Bar
 	var lastAt origin
-	err := f.sorter.each(func(encoded []byte, at origin) error {
-		switch err := bar.Decode(encoded); {
+	err := f.sorter.Each(func(item []byte) error {
+		at := origin{binary.BigEndian.Uint32(item[keyBytes:]), binary.BigEndian.Uint32(item[keyBytes+4:])}
+		switch err := bar.Decode(item[barAt:]); {
 		case err != nil:
 			return err
 		case bar.Symbol != last.Symbol || !bar.Time.Equal(last.Time) || bar.Daily != last.Daily:
@@ -82,4 +111,4 @@ func (f *Feed) Each(visit func(*market.Bar) error) error {
 func (f *Feed) name(at origin) string { return f.files[at.file].At(int(at.place)) }
 
 // Close deletes any temporary file.
-func (f *Feed) Close() { f.sorter.close() }
+func (f *Feed) Close() { f.sorter.Close() }
