@@ -130,6 +130,9 @@ func (p *consolePort) addTo(flags *pflag.FlagSet) {
 
 // open reads the rest of config only when the servers run.
 func (p *consolePort) open(ctx context.Context, s *servers, config *dashboard.Config) error {
+	if err := dashboard.CheckTiles(p.tiles); err != nil {
+		return fmt.Errorf("--tiles: %w", err)
+	}
 	config.Tiles = p.tiles
 	return s.open(ctx, "http", p.address, server{title: "Web page and API", scheme: s.webScheme(), serve: func(ctx context.Context, l net.Listener) error {
 		return console.Serve(ctx, l, s.security, *config)
