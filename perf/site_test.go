@@ -280,12 +280,12 @@ func (d *drill) checkSetAside() {
 func (d *drill) checkMoney() {
 	must(d.T, d.sender.Send(d.ctx, &bank.Count{}))
 	must(d.T, d.sender.Close(d.ctx))
-	censuses, err := bank.Censuses.Subscribe(d.ctx, d.addresses(), d.options)
+	reports, err := bank.Reports.Subscribe(d.ctx, d.addresses(), d.options)
 	must(d.T, err)
-	defer censuses.Close()
-	m, err := censuses.Next(d.ctx)
+	defer reports.Close()
+	m, err := reports.Next(d.ctx)
 	must(d.T, err)
-	if got, want := m.(*bank.Census).Money, d.sent.Load()-unreplicated; got != want {
+	if got, want := m.(*bank.Totals).Money, d.sent.Load()-unreplicated; got != want {
 		d.Errorf("the bank holds %d, not %d", got, want)
 	}
 }

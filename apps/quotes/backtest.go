@@ -17,6 +17,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/quotes/internal/feed"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/market"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/processor"
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 const barWidth = 30
@@ -124,28 +125,18 @@ func (b *backtest) play(ctx context.Context, console *progress.Console, from sou
 				origin, began = knownAt, time.Now()
 			}
 			due := time.Duration(min(float64(knownAt.Sub(origin))/b.speed, math.MaxInt64/2))
-			if err := pause(ctx, due-time.Since(began), flush); err != nil {
-				return err
+			if time.Since(began) < due {
+				if err := flush(); err != nil {
+					return err
+				}
+				if err := pace.Sleep(ctx, due-time.Since(began)); err != nil {
+					return err
+				}
 			}
 		}
 		bar.Replayed = true
 		return take(bar)
 	})
-}
-
-func pause(ctx context.Context, wait time.Duration, flush func() error) error {
-	if wait <= 0 {
-		return nil
-	}
-	timer := time.After(wait)
-	if err := flush(); err != nil {
-		return err
-	}
-	select {
-	case <-timer:
-	case <-ctx.Done():
-	}
-	return ctx.Err()
 }
 
 func progressBar(done, total uint64) string {

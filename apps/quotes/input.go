@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/tandem-platform/tandem/apps/internal/cli"
 	"github.com/tandem-platform/tandem/apps/internal/progress"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/bars"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/feed"
@@ -60,13 +61,8 @@ func withFile(ctx context.Context, path string, use func(name string, content io
 	if info, err := file.Stat(); err == nil && info.IsDir() {
 		return fmt.Errorf("%s is a folder; name its files, as with %[1]s/*.csv", path)
 	}
-	content, pipe := io.Pipe() // a read of a terminal cannot be interrupted
+	content := cli.Interruptible(ctx, file)
 	defer content.Close()
-	defer context.AfterFunc(ctx, func() { pipe.CloseWithError(ctx.Err()) })()
-	go func() {
-		_, err := io.Copy(pipe, file)
-		pipe.CloseWithError(err)
-	}()
 	return use(name, content)
 }
 

@@ -25,7 +25,7 @@ const (
 	usualPort      = 7500
 	usualProcessor = ":7500,:7501"
 	// A command waits this long for a processor that is not there. Once it has found one, it rides out any outage.
-	patience = 10 * time.Second
+	dialTimeout = 10 * time.Second
 )
 
 // remote is the flags that lead to a processor.
@@ -46,7 +46,7 @@ func reach[Client any](ctx context.Context, r *remote, log io.Writer, open func(
 		return c, err
 	}
 	options.Logger = logging.New(log, slog.LevelWarn)
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	if c, err = open(ctx, r.addresses, options); errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf(`no processor answers at %s; "quotes run" starts one: %w`, r.addresses, err)

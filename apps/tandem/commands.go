@@ -14,7 +14,6 @@ import (
 )
 
 func appCommand() *cobra.Command {
-	var key string
 	command := &cobra.Command{
 		Use:   "command ADMIN_ADDR[,ADMIN_ADDR] [NAME [JSON]]",
 		Short: "List an app's own commands, or run one",
@@ -23,31 +22,26 @@ func appCommand() *cobra.Command {
   tandem command :7411 Freeze '{"account": "4711"}'`,
 		Args: cobra.RangeArgs(1, 3),
 	}
-	primaryAt := primaryFlags(command)
-	command.RunE = func(command *cobra.Command, args []string) error {
-		node, err := primaryAt(args[0])
-		switch {
-		case err != nil:
-			return err
-		case len(args) == 1:
-			return listCommands(command.Context(), node, command.OutOrStdout())
-		case command.Flags().Changed("key") && !isKey(key):
+	key := command.Flags().String("key", "", "the idempotency `KEY`, which makes it safe to run the command again (default: a random one)")
+	return withPrimary(command, func(ctx context.Context, node admin.Node, args []string) error {
+		if len(args) == 0 {
+			return listCommands(ctx, node, command.OutOrStdout())
+		}
+		if command.Flags().Changed("key") && !isKey(*key) {
 			return errBadKey
 		}
-		keys, err := newKeys(key, time.Now())
+		keys, err := newKeys(*key, time.Now())
 		if err != nil {
 			return err
 		}
-		reply, err := node.Run(command.Context(), args[1], keys.begin(0, time.Now()), []byte(strings.Join(args[2:], "")))
+		reply, err := node.Run(ctx, args[0], keys.begin(0, time.Now()), []byte(strings.Join(args[1:], "")))
 		if errors.Is(err, admin.ErrOutcomeUnknown) {
 			return fmt.Errorf("%w\nto be sure that it takes effect once, run it again %s", err, keys.advice())
 		} else if err == nil {
 			_, err = command.OutOrStdout().Write(reply)
 		}
 		return err
-	}
-	command.Flags().StringVar(&key, "key", "", "the idempotency `KEY`, which makes it safe to run the command again (default: a random one)")
-	return command
+	})
 }
 
 func listCommands(ctx context.Context, node admin.Node, out io.Writer) error {

@@ -32,15 +32,9 @@ func listLettersCommand() *cobra.Command {
 		Example: "  tandem dead-letters list :7411",
 		Args:    cobra.ExactArgs(1),
 	}
-	primaryAt := primaryFlags(command)
-	command.RunE = func(command *cobra.Command, args []string) error {
-		node, err := primaryAt(args[0])
-		if err != nil {
-			return err
-		}
-		return node.DeadLetters(command.Context(), printLines[admin.DeadLetter](command))
-	}
-	return command
+	return withPrimary(command, func(ctx context.Context, node admin.Node, _ []string) error {
+		return node.DeadLetters(ctx, printLines[admin.DeadLetter](command))
+	})
 }
 
 func printLines[Line admin.DeadLetter | admin.Timer](command *cobra.Command) func(Line) error {
@@ -79,21 +73,14 @@ func letterCommand(verb, done, short string, order func(admin.Node, context.Cont
 		Example: fmt.Sprintf("  tandem dead-letters %s :7411 1:3 1:4\n  tandem dead-letters %[1]s :7411 --all", verb),
 		Args:    cobra.MinimumNArgs(1),
 	}
-	primaryAt := primaryFlags(command)
-	command.RunE = func(command *cobra.Command, args []string) error {
-		node, err := primaryAt(args[0])
-		if err != nil {
-			return err
-		}
-		ctx := command.Context()
-		positions, err := chooseLetters(ctx, node, args[1:], all)
+	command.Flags().BoolVar(&all, "all", false, verb+" every dead letter that there is now")
+	return withPrimary(command, func(ctx context.Context, node admin.Node, args []string) error {
+		positions, err := chooseLetters(ctx, node, args, all)
 		if err != nil {
 			return err
 		}
 		return orderEach(command, "dead letters", done, positions, func(position string) error { return order(node, ctx, position) })
-	}
-	command.Flags().BoolVar(&all, "all", false, verb+" every dead letter that there is now")
-	return command
+	})
 }
 
 func chooseLetters(ctx context.Context, node admin.Node, positions []string, all bool) ([]string, error) {

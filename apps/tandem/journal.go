@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/tandem-platform/tandem/runtime/inspect"
@@ -16,17 +18,12 @@ fields. Index -1 is the last item. @timers is the pending timers.`
 )
 
 func journalCommand() *cobra.Command {
-	command := &cobra.Command{
+	return withVerbs(&cobra.Command{
 		Use:   "journal",
 		Short: "Look into a node's folder, as it is or as it was; the node may be running",
 		Example: `  tandem journal state data/a vehicles/bus-7 --at 09:30
   tandem journal history data/a vehicles/bus-7`,
-		// Cobra checks the arguments only of a command that runs, and a misspelt verb must fail.
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
-	}
-	command.AddCommand(listJournalCommand(), verifyJournalCommand(), printJournalCommand(), stateCommand(), historyCommand())
-	return command
+	}, listJournalCommand(), verifyJournalCommand(), printJournalCommand(), stateCommand(), historyCommand())
 }
 
 // folderFlags gives a command the flag for how far to read, and returns what applies it to a folder.
@@ -89,10 +86,7 @@ func stateCommand() *cobra.Command {
 	}
 	folderAt, at := folderFlags(command), command.Flags().String("at", "", "the `MOMENT` to show; by default the latest")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		path := ""
-		if len(args) > 1 {
-			path = args[1]
-		}
+		path := strings.Join(args[1:], "")
 		return folderAt(args[0]).State(command.Context(), command.OutOrStdout(), path, *at)
 	}
 	return command

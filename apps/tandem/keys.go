@@ -14,8 +14,8 @@ const (
 	maxKeyBytes = 200 // leaves room for a line's number
 
 	// resumeWindow is how long after its first try a message with a retry key may be
-	// sent by another run. That run has maxPatience more, within the key's lifetime.
-	resumeWindow = frame.ReplyGuarantee - maxPatience
+	// sent by another run. That run has maxTimeout more, within the key's lifetime.
+	resumeWindow = frame.ReplyGuarantee - maxTimeout
 	// resumePrefix starts a --key that is resumePrefix + RANDOM:LINE:UNIX_TIME.
 	resumePrefix = "tandem-resume:"
 )

@@ -32,15 +32,15 @@ const (
 	outageNotice    = 2 * time.Second
 	maxAnswerBytes  = 65 << 20 // the most JSON that a node makes of a message, and its envelope
 
-	// maxPatience keeps every retry within the time for which an app is sure to remember a key.
-	maxPatience = frame.ReplyGuarantee / 2
+	// maxTimeout keeps every retry within the time for which an app is sure to remember a key.
+	maxTimeout = frame.ReplyGuarantee / 2
 )
 
 // nodes is a client of the --http addresses of an app's nodes.
 type nodes struct {
 	addresses []string
 	current   int
-	patience  time.Duration
+	timeout   time.Duration
 	transport *http.Transport
 	notices   io.Writer
 
@@ -49,14 +49,14 @@ type nodes struct {
 }
 
 func (n *nodes) addFlags(command *cobra.Command) {
-	command.Flags().DurationVar(&n.patience, "timeout", 15*time.Second, "how long to keep trying while no node answers")
+	command.Flags().DurationVar(&n.timeout, "timeout", 15*time.Second, "how long to keep trying while no node answers")
 	n.readCredentials = credentialFlags(command)
 }
 
 // open takes addresses that are separated by commas.
 func (n *nodes) open(addresses string, notices io.Writer) (err error) {
-	if n.patience <= 0 || n.patience > maxPatience {
-		return fmt.Errorf("--timeout must be over 0s, and at most %v", maxPatience)
+	if n.timeout <= 0 || n.timeout > maxTimeout {
+		return fmt.Errorf("--timeout must be over 0s, and at most %v", maxTimeout)
 	}
 	if n.credentials, err = n.readCredentials(); err != nil {
 		return err
@@ -91,9 +91,9 @@ type outage struct {
 func (o *outage) Unwrap() error { return o.error }
 
 // retry calls try, with each node in turn, for as long as it fails with an
-// *outage and patience lasts.
+// *outage and the timeout has not passed.
 func (n *nodes) retry(ctx context.Context, try func() error) error {
-	backoff := pace.Backoff{First: minRetryDelay, Longest: min(maxRetryDelay, n.patience)}
+	backoff := pace.Backoff{First: minRetryDelay, Longest: min(maxRetryDelay, n.timeout)}
 	since, noticed, inDoubt, mismatches := time.Now(), false, false, 0
 	for {
 		err := try()
@@ -111,8 +111,8 @@ func (n *nodes) retry(ctx context.Context, try func() error) error {
 			return &outage{error: failed.error, inDoubt: inDoubt} // waiting will not mend a certificate
 		}
 		n.current = (n.current + 1) % len(n.addresses)
-		if waited := time.Since(since); waited >= n.patience || ctx.Err() != nil {
-			return &outage{error: fmt.Errorf("gave up after %v: %w", n.patience, failed.error), inDoubt: inDoubt}
+		if waited := time.Since(since); waited >= n.timeout || ctx.Err() != nil {
+			return &outage{error: fmt.Errorf("gave up after %v: %w", n.timeout, failed.error), inDoubt: inDoubt}
 		} else if waited >= outageNotice && !noticed {
 			noticed = true
 			fmt.Fprintln(n.notices, "still trying:", failed)

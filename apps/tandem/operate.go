@@ -68,16 +68,21 @@ func adminFlags(command *cobra.Command) func(args ...string) ([]admin.Node, erro
 	}
 }
 
-// primaryFlags is adminFlags for a command that needs only one node of a pair.
-func primaryFlags(command *cobra.Command) func(args ...string) (admin.Node, error) {
+// withPrimary makes a command whose first argument is a pair's --admin addresses, and runs it on the primary with the other arguments.
+func withPrimary(command *cobra.Command, run func(ctx context.Context, primary admin.Node, args []string) error) *cobra.Command {
 	nodesAt := adminFlags(command)
-	return func(args ...string) (admin.Node, error) {
-		nodes, err := nodesAt(args...)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		nodes, err := nodesAt(args[0])
 		if err != nil {
-			return admin.Node{}, err
+			return err
 		}
-		return primaryAmong(command.Context(), nodes)
+		primary, err := primaryAmong(command.Context(), nodes)
+		if err != nil {
+			return err
+		}
+		return run(command.Context(), primary, args[1:])
 	}
+	return command
 }
 
 // withNodes makes a command take nodes' --admin addresses.
@@ -96,9 +101,8 @@ func withNodes(command *cobra.Command, run func([]admin.Node) error) *cobra.Comm
 // orderCommand makes a command that gives an order to whichever of a pair's nodes is the primary.
 func orderCommand(name, short, done string, order func(admin.Node, context.Context) error) *cobra.Command {
 	command := &cobra.Command{Use: name + " ADMIN_ADDR...", Short: short, Example: "  tandem " + name + " :7411 :7412"}
-	primaryAt := primaryFlags(command)
-	command.RunE = func(_ *cobra.Command, args []string) error {
-		primary, err := primaryAt(args...)
+	return withNodes(command, func(nodes []admin.Node) error {
+		primary, err := primaryAmong(command.Context(), nodes)
 		if err != nil {
 			return err
 		}
@@ -108,8 +112,7 @@ func orderCommand(name, short, done string, order func(admin.Node, context.Conte
 			_, err = fmt.Fprintln(command.OutOrStdout(), primary, done)
 		}
 		return err
-	}
-	return command
+	})
 }
 
 // primaryAmong does not ask a node that is the only one given, since asking needs the scope read.
@@ -122,7 +125,8 @@ func primaryAmong(ctx context.Context, nodes []admin.Node) (admin.Node, error) {
 	for _, node := range nodes {
 		ctx, cancel := context.WithTimeout(ctx, adminTimeout)
 		status, err := node.Status(ctx)
-		if cancel(); err == nil && status.Role == admin.Primary {
+		cancel()
+		if err == nil && status.Role == admin.Primary {
 			primaries = append(primaries, node)
 		}
 		others = errors.Join(others, err)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tandem-platform/tandem/apps/internal/cli"
 	"github.com/tandem-platform/tandem/transport"
 )
 
@@ -88,7 +89,7 @@ func (s *sender) send(ctx context.Context, line int, message []byte) error {
 }
 
 func (s *sender) sendLines(ctx context.Context, input io.Reader) error {
-	lines := bufio.NewScanner(interruptible(ctx, input))
+	lines := bufio.NewScanner(cli.Interruptible(ctx, input))
 	lines.Buffer(nil, maxInputLineBytes)
 	number := 1
 	for ; lines.Scan() && ctx.Err() == nil; number++ {
@@ -104,15 +105,4 @@ func (s *sender) sendLines(ctx context.Context, input io.Reader) error {
 		return fmt.Errorf("line %d is over the limit of %d MiB", number, maxInputLineBytes>>20)
 	}
 	return cmp.Or(context.Cause(ctx), lines.Err())
-}
-
-// interruptible returns a reader that fails when ctx ends, even while input has nothing to give.
-func interruptible(ctx context.Context, input io.Reader) io.Reader {
-	reader, writer := io.Pipe()
-	context.AfterFunc(ctx, func() { writer.CloseWithError(context.Cause(ctx)) })
-	go func() {
-		_, err := io.Copy(writer, input)
-		writer.CloseWithError(err)
-	}()
-	return reader
 }

@@ -80,7 +80,7 @@ func (t *tailer) run(ctx context.Context) error {
 }
 
 // stream prints what one node has to give. It asks for server-sent events,
-// whose beats tell a quiet channel from a node that has hung.
+// whose heartbeats tell a quiet channel from a node that has hung.
 func (t *tailer) stream(ctx context.Context) error {
 	request, hangUp := context.WithCancelCause(ctx)
 	defer hangUp(nil)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -25,15 +26,9 @@ func listTimersCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 	}
 	message := command.Flags().String("message", "", "list only the timers of the message with this `NAME`")
-	primaryAt := primaryFlags(command)
-	command.RunE = func(command *cobra.Command, args []string) error {
-		node, err := primaryAt(args[0])
-		if err != nil {
-			return err
-		}
-		return node.Timers(command.Context(), *message, printLines[admin.Timer](command))
-	}
-	return command
+	return withPrimary(command, func(ctx context.Context, node admin.Node, _ []string) error {
+		return node.Timers(ctx, *message, printLines[admin.Timer](command))
+	})
 }
 
 func cancelTimersCommand() *cobra.Command {
@@ -44,23 +39,22 @@ func cancelTimersCommand() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 	}
 	message := command.Flags().String("message", "", "cancel every timer of the message with this `NAME`")
-	primaryAt := primaryFlags(command)
-	command.RunE = func(command *cobra.Command, args []string) error {
-		ids := args[1:]
-		if (*message == "") == (len(ids) == 0) {
+	command.PreRunE = func(_ *cobra.Command, args []string) error {
+		if (*message == "") == (len(args) == 1) {
 			return errors.New(`give either ids, as "tandem timers list" prints them, or --message`)
 		}
-		node, err := primaryAt(args[0])
-		if err == nil && *message != "" {
-			err = node.Timers(command.Context(), *message, func(timer admin.Timer) error {
+		return nil
+	}
+	return withPrimary(command, func(ctx context.Context, node admin.Node, ids []string) error {
+		if *message != "" {
+			err := node.Timers(ctx, *message, func(timer admin.Timer) error {
 				ids = append(ids, timer.ID)
 				return nil
 			})
+			if err != nil {
+				return err
+			}
 		}
-		if err != nil {
-			return err
-		}
-		return orderEach(command, "timers", "cancelled", ids, func(id string) error { return node.CancelTimer(command.Context(), id) })
-	}
-	return command
+		return orderEach(command, "timers", "cancelled", ids, func(id string) error { return node.CancelTimer(ctx, id) })
+	})
 }

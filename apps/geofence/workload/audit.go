@@ -102,22 +102,22 @@ func (a *Audit) Verdict(sent, fresh, stale uint64) Verdict {
 	}
 }
 
-// Mark is a point in a source's fixes.
-type Mark struct {
+// Watermark is a point in a source's fixes.
+type Watermark struct {
 	sent, expected uint64
 	at             time.Time
 }
 
-// Mark returns the point after the last fix that it has made.
-func (s *Source) Mark() Mark {
+// Watermark returns the point after the last fix that it has made.
+func (s *Source) Watermark() Watermark {
 	s.audit.mutex.Lock()
 	defer s.audit.mutex.Unlock()
-	return Mark{s.count, s.audit.expected, s.fix.At}
+	return Watermark{s.count, s.audit.expected, s.fix.At}
 }
 
 // VerdictBetween is a Verdict on the fixes up to from, while more are being
 // sent. The system's counts were taken after from was acked, and before to.
-func (a *Audit) VerdictBetween(from, to Mark, fresh, stale uint64) Verdict {
+func (a *Audit) VerdictBetween(from, to Watermark, fresh, stale uint64) Verdict {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	var overdue uint64

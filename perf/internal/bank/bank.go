@@ -39,11 +39,11 @@ func (*Teller) onTransfer(tx *app.Tx, m *Transfer) error {
 
 //tandem:handler
 func (*Teller) onCount(tx *app.Tx, _ *Count) error {
-	var census Census
+	var totals Totals
 	for _, account := range State(tx).Accounts().All() {
-		census.Accounts++
-		census.Money += account.Balance()
+		totals.Accounts++
+		totals.Money += account.Balance()
 	}
-	Censuses.Send(tx, &census)
+	Reports.Send(tx, &totals)
 	return nil
 }

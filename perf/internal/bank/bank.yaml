@@ -27,7 +27,7 @@ messages:
       to_balance: {id: 4, type: int64}
   Count:
     id: 4
-  Census:
+  Totals:
     id: 5
     fields:
       accounts: {id: 1, type: int64}
@@ -52,4 +52,4 @@ state: Bank
 channels:
   orders: {id: 1, messages: [Transfer, Deposit, Count]}
   outcomes: {id: 2, messages: [Outcome]}
-  censuses: {id: 3, messages: [Census]}
+  reports: {id: 3, messages: [Totals]}

@@ -290,22 +290,22 @@ func (v *Count) read(r *wire.Reader) {
 	}
 }
 
-// Census is a message.
-type Census struct {
+// Totals is a message.
+type Totals struct {
 	Accounts int64
 	Money    int64
 }
 
-// TypeOfCensus is the id of Census in the model.
-const TypeOfCensus uint32 = 5
+// TypeOfTotals is the id of Totals in the model.
+const TypeOfTotals uint32 = 5
 
-// ModelID returns TypeOfCensus.
-func (*Census) ModelID() uint32 { return TypeOfCensus }
+// ModelID returns TypeOfTotals.
+func (*Totals) ModelID() uint32 { return TypeOfTotals }
 
-func (*Census) isMessage() {}
+func (*Totals) isMessage() {}
 
 // AppendTo appends the message's encoding.
-func (v *Census) AppendTo(b []byte) []byte {
+func (v *Totals) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Accounts != 0 {
 		b = wire.AppendInt(fields.AddShort(b, 1), v.Accounts)
@@ -318,25 +318,25 @@ func (v *Census) AppendTo(b []byte) []byte {
 
 // Decode replaces the message with the one in payload. It reuses the memory of
 // the message's slices, and keeps none of payload's.
-func (v *Census) Decode(payload []byte) error {
+func (v *Totals) Decode(payload []byte) error {
 	var r wire.Reader
 	r.Reset(payload)
-	v.read(r.At("Census"))
+	v.read(r.At("Totals"))
 	return r.Finish()
 }
 
-func (v *Census) reset() {
-	*v = Census{}
+func (v *Totals) reset() {
+	*v = Totals{}
 }
 
-func (v *Census) read(r *wire.Reader) {
+func (v *Totals) read(r *wire.Reader) {
 	v.reset()
 	for n := r.Map(); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
-			v.Accounts = r.At("Census.accounts").Int(64)
+			v.Accounts = r.At("Totals.accounts").Int(64)
 		case 2:
-			v.Money = r.At("Census.money").Int(64)
+			v.Money = r.At("Totals.money").Int(64)
 		default:
 			r.Skip()
 		}
@@ -363,8 +363,8 @@ func encodeAnyMessage(b []byte, m any) ([]byte, uint32) {
 		return m.AppendTo(b), TypeOfOutcome
 	case *Count:
 		return m.AppendTo(b), TypeOfCount
-	case *Census:
-		return m.AppendTo(b), TypeOfCensus
+	case *Totals:
+		return m.AppendTo(b), TypeOfTotals
 	}
 	panic("the message is nil")
 }
@@ -379,8 +379,8 @@ func newAnyMessage(id uint32) glue.Message {
 		return new(Outcome)
 	case TypeOfCount:
 		return new(Count)
-	case TypeOfCensus:
-		return new(Census)
+	case TypeOfTotals:
+		return new(Totals)
 	}
 	return nil
 }
@@ -480,43 +480,43 @@ func (c OutcomesCaller) Outcome(ctx context.Context, m *Outcome) error {
 	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfOutcome, m.AppendTo(nil)))
 }
 
-// Censuses is the channel "censuses".
-var Censuses = CensusesChannel{glue.NewChannel[CensusesMessage, CensusesSender, CensusesCaller]("bank", "censuses", newAnyMessage)}
+// Reports is the channel "reports".
+var Reports = ReportsChannel{glue.NewChannel[ReportsMessage, ReportsSender, ReportsCaller]("bank", "reports", newAnyMessage)}
 
 type (
-	// CensusesChannel is the type of Censuses. For Dial, Subscribe and Connect, see [glue.Channel].
-	CensusesChannel struct {
-		*glue.Channel[CensusesMessage, CensusesSender, CensusesCaller]
+	// ReportsChannel is the type of Reports. For Dial, Subscribe and Connect, see [glue.Channel].
+	ReportsChannel struct {
+		*glue.Channel[ReportsMessage, ReportsSender, ReportsCaller]
 	}
-	// CensusesMessage is one of: *Census.
-	CensusesMessage interface{ onCensuses() }
-	// CensusesSender sends to an app on Censuses.
-	CensusesSender struct{ *client.Sender }
-	// CensusesSubscriber receives what an app sends on Censuses.
-	CensusesSubscriber = glue.Subscriber[CensusesMessage]
-	// CensusesCaller calls an app on Censuses. Each call takes effect once: see [client.Caller.Call].
-	CensusesCaller struct{ glue.CallerOf[CensusesCaller] }
+	// ReportsMessage is one of: *Totals.
+	ReportsMessage interface{ onReports() }
+	// ReportsSender sends to an app on Reports.
+	ReportsSender struct{ *client.Sender }
+	// ReportsSubscriber receives what an app sends on Reports.
+	ReportsSubscriber = glue.Subscriber[ReportsMessage]
+	// ReportsCaller calls an app on Reports. Each call takes effect once: see [client.Caller.Call].
+	ReportsCaller struct{ glue.CallerOf[ReportsCaller] }
 )
 
-func (*Census) onCensuses() {}
+func (*Totals) onReports() {}
 
 // Send encodes a handler's message at once. It leaves when the handler's changes are stable.
-func (CensusesChannel) Send(tx *app.Tx, m CensusesMessage) { emitAnyMessage(tx, 3, m) }
+func (ReportsChannel) Send(tx *app.Tx, m ReportsMessage) { emitAnyMessage(tx, 3, m) }
 
 // Encode appends a message to b, and returns its id too.
-func (CensusesChannel) Encode(b []byte, m CensusesMessage) ([]byte, uint32) {
+func (ReportsChannel) Encode(b []byte, m ReportsMessage) ([]byte, uint32) {
 	return encodeAnyMessage(b, m)
 }
 
 // Send queues a message: see [client.Sender.Send].
-func (s CensusesSender) Send(ctx context.Context, m CensusesMessage) error {
+func (s ReportsSender) Send(ctx context.Context, m ReportsMessage) error {
 	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
 	return s.Sender.Send(ctx, messageType, payload)
 }
 
-// Census has the app handle m, and returns its handler's error.
-func (c CensusesCaller) Census(ctx context.Context, m *Census) error {
-	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfCensus, m.AppendTo(nil)))
+// Totals has the app handle m, and returns its handler's error.
+func (c ReportsCaller) Totals(ctx context.Context, m *Totals) error {
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfTotals, m.AppendTo(nil)))
 }
 
 // Bank is a handle to an entity, valid until its handler returns or it is deleted.
@@ -664,11 +664,11 @@ const storedSchema = `{"version":1,"name":"bank","strings":[{"name":"AccountID",
 	`countID"}},{"name":"amount","id":2,"type":{"kind":"int64"}}]},{"name":"Outcome","id":3,"fields":[{"name":"id",` +
 	`"id":1,"type":{"kind":"uint64"}},{"name":"done","id":2,"type":{"kind":"bool"}},{"name":"from_balance","id":3,"` +
 	`type":{"kind":"int64"}},{"name":"to_balance","id":4,"type":{"kind":"int64"}}]},{"name":"Count","id":4,"fields"` +
-	`:null},{"name":"Census","id":5,"fields":[{"name":"accounts","id":1,"type":{"kind":"int64"}},{"name":"money","i` +
+	`:null},{"name":"Totals","id":5,"fields":[{"name":"accounts","id":1,"type":{"kind":"int64"}},{"name":"money","i` +
 	`d":2,"type":{"kind":"int64"}}]}],"entities":[{"name":"Bank","id":1,"fields":[{"name":"accounts","id":1,"type":` +
 	`{"kind":"map","elem":{"kind":"entity","name":"Account"}}}]},{"name":"Account","id":2,"key":"id","fields":[{"na` +
 	`me":"id","id":1,"type":{"kind":"inline","name":"AccountID"}},{"name":"balance","id":2,"type":{"kind":"int64"}}` +
 	`,{"name":"changes","id":3,"type":{"kind":"uint64"}},{"name":"changed_at","id":4,"type":{"kind":"time"}}]}],"ro` +
 	`ot":"Bank","channels":[{"name":"orders","id":1,"model":"bank","messages":["Transfer","Deposit","Count"]},{"nam` +
-	`e":"outcomes","id":2,"model":"bank","messages":["Outcome"]},{"name":"censuses","id":3,"model":"bank","messages` +
-	`":["Census"]}]}`
+	`e":"outcomes","id":2,"model":"bank","messages":["Outcome"]},{"name":"reports","id":3,"model":"bank","messages"` +
+	`:["Totals"]}]}`

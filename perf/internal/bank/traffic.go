@@ -84,14 +84,14 @@ func CheckMoney(ctx context.Context, addresses string, want int64) error {
 	if err := Send(ctx, addresses, 1, func(uint64) OrdersMessage { return &Count{} }); err != nil {
 		return err
 	}
-	censuses, err := Censuses.Subscribe(ctx, addresses, client.Options{})
+	reports, err := Reports.Subscribe(ctx, addresses, client.Options{})
 	if err != nil {
 		return err
 	}
-	defer censuses.Close()
-	m, err := censuses.Next(ctx)
-	if census, ok := m.(*Census); ok && census.Money != want {
-		return fmt.Errorf("%d was deposited, and the bank holds %d", want, census.Money)
+	defer reports.Close()
+	m, err := reports.Next(ctx)
+	if totals, ok := m.(*Totals); ok && totals.Money != want {
+		return fmt.Errorf("%d was deposited, and the bank holds %d", want, totals.Money)
 	}
 	return err
 }

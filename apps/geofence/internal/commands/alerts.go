@@ -15,6 +15,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 const (
@@ -137,12 +138,8 @@ func (o *alertsOptions) printAfter(ctx context.Context, s session, printer *aler
 
 // poll outlasts a server's restart, and misses and repeats nothing through it.
 func (o *alertsOptions) poll(ctx context.Context, s session, printer *alertPrinter, after uint64) (err error) {
-	for ticks, waiting := time.Tick(pollInterval), false; ; waiting = err != nil {
-		select {
-		case <-ticks:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
+	for range pace.Ticks(ctx, pollInterval) {
+		waiting := err != nil
 		after, err = o.printAfter(ctx, s, printer, after)
 		if errors.Is(err, errOutput) || ctx.Err() != nil || statusOf(err) != 0 && statusOf(err) < http.StatusInternalServerError {
 			return err
@@ -150,4 +147,5 @@ func (o *alertsOptions) poll(ctx context.Context, s session, printer *alertPrint
 			s.remark("%v; trying again", err)
 		}
 	}
+	return context.Cause(ctx)
 }

@@ -1,7 +1,7 @@
 package commands
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -38,31 +38,34 @@ func routeFlags(flags *pflag.FlagSet, r *api.Route) func(bool) error {
 	path := flags.String("file", "", "take its lines from a GeoJSON, GPX, KML or CSV `FILE` with one route")
 	points(flags, &line, "point", "a point of its line, as `LAT,LON`; repeat it for each")
 	routeRuleFlags(flags, r)
-	return func(adding bool) (err error) {
+	return func(adding bool) error {
 		switch {
 		case *path != "" && line == nil:
-			r.Geometry, err = linesIn(*path)
+			route, err := onlyPlaceIn(*path, "route", files.ReadRoutes, fleet.RouteRule{Corridor: 1})
+			r.Geometry = api.LinesGeometry(route.Rule.Lines)
+			return err
 		case *path == "" && len(line) >= 2:
 			r.Geometry = api.LinesGeometry([][]fleet.Point{line})
 		case *path != "" || line != nil || adding:
-			err = errors.New("give the route's line either by --file, or by --point LAT,LON at least twice")
+			return errors.New("give the route's line either by --file, or by --point LAT,LON at least twice")
 		}
-		return err
+		return nil
 	}
 }
 
-func linesIn(path string) (json.RawMessage, error) {
+// onlyPlaceIn reads a file that must have one route, or one zone.
+func onlyPlaceIn[Rule, Place any](path, noun string, read func(files.Source, Rule) ([]Place, []string, error), defaults Rule) (none Place, _ error) {
 	source, err := files.Open(path)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
-	routes, _, err := files.ReadRoutes(source, fleet.RouteRule{Corridor: 1})
+	places, _, err := read(source, defaults)
 	if err != nil {
-		return nil, err
-	} else if len(routes) != 1 {
-		return nil, fmt.Errorf("%s has %d routes; \"geofence route import\" adds them all", path, len(routes))
+		return none, err
+	} else if len(places) != 1 {
+		return none, fmt.Errorf("%s has %d %ss; \"geofence %[3]s import\" adds them all", path, len(places), noun)
 	}
-	return api.LinesGeometry(routes[0].Rule.Lines), nil
+	return places[0], nil
 }
 
 func routeRow(r *api.Route) []string {
@@ -120,23 +123,16 @@ func zoneFlags(flags *pflag.FlagSet, z *api.Zone) func(bool) error {
 }
 
 func takeArea(path string, z *api.Zone) error {
-	source, err := files.Open(path)
-	if err != nil {
-		return err
-	}
 	var defaults fleet.ZoneRule
 	if z.Radius != nil {
 		defaults.Radius = *z.Radius
 	}
-	zones, _, err := files.ReadZones(source, defaults)
+	zone, err := onlyPlaceIn(path, "zone", files.ReadZones, defaults)
 	if err != nil {
 		return err
-	} else if len(zones) != 1 {
-		return fmt.Errorf("%s has %d zones; \"geofence zone import\" adds them all", path, len(zones))
 	}
-	if z.Geometry = api.AreaGeometry(zones[0].Rule); z.Radius == nil {
-		z.Radius = &zones[0].Rule.Radius
-	}
+	z.Geometry = api.AreaGeometry(zone.Rule)
+	z.Radius = cmp.Or(z.Radius, &zone.Rule.Radius)
 	return nil
 }
 

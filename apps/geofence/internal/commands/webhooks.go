@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
+	"github.com/tandem-platform/tandem/internal/vfs"
 )
 
 // maxSecretBytes is over the server's limit, so that one too long is refused, and not cut.
@@ -44,12 +43,7 @@ func readSecret(path string) (string, error) {
 	if path == "" {
 		return "", nil
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxSecretBytes))
+	data, err := vfs.ReadStart(path, maxSecretBytes)
 	secret := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
 	if err == nil && secret == "" {
 		err = fmt.Errorf("%s is empty", path)

@@ -45,10 +45,8 @@ func (c *cache[T]) get(ctx context.Context) (*T, error) {
 		if value != nil {
 			return value, nil
 		}
-		select {
-		case <-tried:
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+		if _, err := pace.Receive(ctx, tried); err != nil {
+			return nil, err
 		}
 		c.mutex.Lock()
 		value, err := c.value, c.err

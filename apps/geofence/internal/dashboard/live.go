@@ -14,16 +14,16 @@ import (
 type live struct {
 	Config
 	gate     gate
-	vehicles cache[census]
-	places   cache[survey]
+	vehicles cache[fleetScan]
+	places   cache[placeScan]
 	readings cache[reading]
 	roles    cache[[]pairStatus]
 }
 
 func newLive(ctx context.Context, config Config) *live {
 	l := &live{Config: config, gate: newGate()}
-	l.vehicles = cache[census]{ctx: ctx, load: l.loadVehicles}
-	l.places = cache[survey]{ctx: ctx, load: l.loadPlaces}
+	l.vehicles = cache[fleetScan]{ctx: ctx, load: l.loadVehicles}
+	l.places = cache[placeScan]{ctx: ctx, load: l.loadPlaces}
 	l.readings = cache[reading]{ctx: ctx, load: l.loadReading}
 	l.roles = cache[[]pairStatus]{ctx: ctx, load: l.loadRoles}
 	return l
@@ -31,19 +31,19 @@ func newLive(ctx context.Context, config Config) *live {
 
 func (l *live) addTo(mux *http.ServeMux) {
 	mux.HandleFunc("GET /live/status", func(w http.ResponseWriter, _ *http.Request) { web.WriteJSON(w, http.StatusOK, l.status()) })
-	mux.Handle("GET /live/map/vehicles", answer(l.gate, &l.vehicles, atlas.ParseView, func(c *census, view atlas.View) (reply, error) {
+	mux.Handle("GET /live/map/vehicles", answer(l.gate, &l.vehicles, atlas.ParseView, func(c *fleetScan, view atlas.View) (reply, error) {
 		return reply{"application/octet-stream", atlas.Marks(view, c.located)}, nil
 	}))
-	mux.Handle("GET /live/map/places", answer(l.gate, &l.places, atlas.ParseView, func(s *survey, view atlas.View) (reply, error) {
+	mux.Handle("GET /live/map/places", answer(l.gate, &l.places, atlas.ParseView, func(s *placeScan, view atlas.View) (reply, error) {
 		return jsonReply(atlas.Draw(view, s.shapes))
 	}))
-	mux.Handle("GET /live/find/vehicles", answer(l.gate, &l.vehicles, parseSearch, func(c *census, s search) (reply, error) {
+	mux.Handle("GET /live/find/vehicles", answer(l.gate, &l.vehicles, parseSearch, func(c *fleetScan, s search) (reply, error) {
 		return jsonReply(s.vehicles(c.entries))
 	}))
-	mux.Handle("GET /live/find/routes", answer(l.gate, &l.places, parseSearch, func(p *survey, s search) (reply, error) {
+	mux.Handle("GET /live/find/routes", answer(l.gate, &l.places, parseSearch, func(p *placeScan, s search) (reply, error) {
 		return jsonReply(s.places(p.routes))
 	}))
-	mux.Handle("GET /live/find/zones", answer(l.gate, &l.places, parseSearch, func(p *survey, s search) (reply, error) {
+	mux.Handle("GET /live/find/zones", answer(l.gate, &l.places, parseSearch, func(p *placeScan, s search) (reply, error) {
 		return jsonReply(s.places(p.zones))
 	}))
 	if l.Demo != nil {

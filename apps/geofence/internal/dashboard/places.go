@@ -14,8 +14,8 @@ const (
 	pointsToAThing = 20 // for the sweep's pace
 )
 
-// survey is the routes and zones, as they were at a version or a little later.
-type survey struct {
+// placeScan is the routes and zones, as they were at a version or a little later.
+type placeScan struct {
 	version       uint64
 	routes, zones []string
 	shapes        []atlas.Shape
@@ -24,14 +24,14 @@ type survey struct {
 	partial       bool // there are more than fit
 }
 
-func (l *live) loadPlaces(ctx context.Context, last *survey) (*survey, error) {
+func (l *live) loadPlaces(ctx context.Context, last *placeScan) (*placeScan, error) {
 	asking, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
 	catalogue, err := l.System.Master.GetCatalogue(asking, &fleet.GetCatalogue{})
 	if err != nil || last != nil && last.version == catalogue.PlacesVersion {
 		return last, err
 	}
-	s := &survey{version: catalogue.PlacesVersion}
+	s := &placeScan{version: catalogue.PlacesVersion}
 	if err := s.readRoutes(ctx, l.System.Master); err != nil {
 		return nil, err
 	} else if err := s.readZones(ctx, l.System.Master); err != nil {
@@ -41,7 +41,7 @@ func (l *live) loadPlaces(ctx context.Context, last *survey) (*survey, error) {
 	return s, nil
 }
 
-func (s *survey) readRoutes(ctx context.Context, master fleet.AdminCaller) error {
+func (s *placeScan) readRoutes(ctx context.Context, master fleet.AdminCaller) error {
 	var request fleet.ListRoutes
 	return sweep(ctx, func(ctx context.Context) (int, bool, error) {
 		page, err := master.ListRoutes(ctx, &request)
@@ -58,7 +58,7 @@ func (s *survey) readRoutes(ctx context.Context, master fleet.AdminCaller) error
 	})
 }
 
-func (s *survey) readZones(ctx context.Context, master fleet.AdminCaller) error {
+func (s *placeScan) readZones(ctx context.Context, master fleet.AdminCaller) error {
 	var request fleet.ListZones
 	return sweep(ctx, func(ctx context.Context) (int, bool, error) {
 		page, err := master.ListZones(ctx, &request)
@@ -75,7 +75,7 @@ func (s *survey) readZones(ctx context.Context, master fleet.AdminCaller) error 
 	})
 }
 
-func (s *survey) add(ids *[]string, id string, shapes ...atlas.Shape) {
+func (s *placeScan) add(ids *[]string, id string, shapes ...atlas.Shape) {
 	if s.partial = len(s.shapes) >= maxShapes || s.points >= maxPoints; s.partial {
 		return
 	}

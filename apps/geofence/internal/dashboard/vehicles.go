@@ -15,8 +15,8 @@ const unseen = atlas.OffRoute + 1
 
 var stateNames = [...]string{atlas.Normal: "normal", atlas.Silent: "silent", atlas.Speeding: "speeding", atlas.OffRoute: "off_route", unseen: "unseen"}
 
-// census is one sweep of the vehicles.
-type census struct {
+// fleetScan is one sweep of the vehicles.
+type fleetScan struct {
 	entries []entry
 	located []atlas.Vehicle
 	extent  atlas.Extent
@@ -38,8 +38,8 @@ type entry struct {
 	state     atlas.State
 }
 
-func (l *live) loadVehicles(ctx context.Context, last *census) (*census, error) {
-	c := &census{started: time.Now(), placeNames: map[fleet.PlaceID]string{}}
+func (l *live) loadVehicles(ctx context.Context, last *fleetScan) (*fleetScan, error) {
+	c := &fleetScan{started: time.Now(), placeNames: map[fleet.PlaceID]string{}}
 	if last != nil {
 		c.entries, c.located = make([]entry, 0, len(last.entries)), make([]atlas.Vehicle, 0, len(last.located))
 	}
@@ -60,7 +60,7 @@ func (l *live) loadVehicles(ctx context.Context, last *census) (*census, error) 
 	return c, err
 }
 
-func (c *census) add(v *fleet.VehicleStatus) {
+func (c *fleetScan) add(v *fleet.VehicleStatus) {
 	e := entry{id: v.ID.String(), route: c.nameOf(v.Route), state: stateOf(v)}
 	for _, zone := range v.Zones {
 		e.zones = append(e.zones, c.nameOf(zone))
@@ -74,7 +74,7 @@ func (c *census) add(v *fleet.VehicleStatus) {
 }
 
 // nameOf lets the vehicles of one place share its name.
-func (c *census) nameOf(id fleet.PlaceID) string {
+func (c *fleetScan) nameOf(id fleet.PlaceID) string {
 	name, known := c.placeNames[id]
 	if !known {
 		name = id.String()
@@ -83,7 +83,7 @@ func (c *census) nameOf(id fleet.PlaceID) string {
 	return name
 }
 
-func (c *census) meanTime() time.Time {
+func (c *fleetScan) meanTime() time.Time {
 	return c.started.Add(time.Duration(c.delays / float64(max(len(c.entries), 1)) * float64(time.Second)))
 }
 

@@ -109,11 +109,11 @@ func (d *demo) run(ctx context.Context) (_ Result, err error) {
 	if err != nil {
 		return Result{}, err
 	}
-	tally, err := d.system.RollCall(ctx)
+	totals, err := d.system.FinalTotals(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	return d.result(started, d.audit.Verdict(d.source.Count(), tally.Fixes, tally.Ignored.Total()), before, after), nil
+	return d.result(started, d.audit.Verdict(d.source.Count(), totals.Fixes, totals.Ignored.Total()), before, after), nil
 }
 
 func (d *demo) receive(alert report.Alert) error {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"io/fs"
 	"path/filepath"
-	"time"
 
 	"github.com/tandem-platform/tandem/internal/load"
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 // Interval is one stretch of a run. Memory and disk are those of the larger processor node.
@@ -21,16 +21,11 @@ type Interval struct {
 // watchIntervals notes each whole interval until ctx ends.
 func (d *demo) watchIntervals(ctx context.Context) {
 	const looks = 20 // for the disk, which fills and is compacted many times in one
-	ticker := time.NewTicker(d.options.Interval / looks)
-	defer ticker.Stop()
 	d.load.TakeLatency()
 	var current Interval
-	for look, acked := 1, uint64(0); ; look++ {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	look, acked := 0, uint64(0)
+	for range pace.Ticks(ctx, d.options.Interval/looks) {
+		look++
 		for _, node := range d.system.Processor {
 			peak, _ := node.Usage()
 			current.PeakMB, current.DiskMB = max(current.PeakMB, peak/1e6), max(current.DiskMB, bytesIn(node.Dir)/1e6)

@@ -34,7 +34,7 @@ type Live struct {
 	stopwatch remote.Stopwatch
 	lastAlert uint64
 
-	sending sync.Mutex // so that a mark never counts a fix that is not yet with the sender
+	sending sync.Mutex // so that a watermark never counts a fix that is not yet with the sender
 	source  *workload.Source
 
 	mutex    sync.Mutex
@@ -101,16 +101,16 @@ func (l *Live) send(ctx context.Context) func(uint64, time.Time) error {
 	}
 }
 
-func (l *Live) mark() workload.Mark {
+func (l *Live) watermark() workload.Watermark {
 	l.sending.Lock()
 	defer l.sending.Unlock()
-	return l.source.Mark()
+	return l.source.Watermark()
 }
 
 // KillPrimary sends SIGKILL to the processor's primary.
 func (l *Live) KillPrimary(ctx context.Context) error {
-	const patience = time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	const timeout = time.Second
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	kill, err := l.AimAtPrimary(ctx)
 	if err != nil {

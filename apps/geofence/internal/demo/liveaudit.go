@@ -8,6 +8,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/dashboard"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 const auditInterval = time.Second
@@ -21,36 +22,32 @@ func (l *Live) Audit() dashboard.Audit {
 
 func (l *Live) keepAuditing(ctx context.Context) error {
 	l.load.TakeLatency()
-	for ticks := time.Tick(auditInterval); ; {
-		select {
-		case <-ticks:
-		case <-ctx.Done():
-			return nil
-		}
+	for range pace.Ticks(ctx, auditInterval) {
 		if err := l.auditOnce(ctx); err != nil {
 			return err
 		}
 		l.load.TakeLatency().Each(func(latency time.Duration, count int64) { l.stopwatch.Record(latency, uint64(count)) })
 	}
+	return nil
 }
 
 // auditOnce does not stop the load. It checks that all that was sent before it
 // began has taken effect, and no more than was sent by its end.
 func (l *Live) auditOnce(ctx context.Context) error {
-	began, from := time.Now(), l.mark()
+	began, from := time.Now(), l.watermark()
 	if err := l.sender.Flush(ctx); err != nil {
 		return err
 	}
 	l.noteFailover(began)
-	tally, err := l.Remote.Tally(ctx)
+	totals, err := l.Remote.Totals(ctx)
 	if err != nil {
 		return err
 	}
-	to := l.mark()
-	if err := launch.Await(ctx, "the alerts", func(ctx context.Context) error { return l.readHistory(ctx, tally.Alerts) }); err != nil {
+	to := l.watermark()
+	if err := launch.Await(ctx, "the alerts", func(ctx context.Context) error { return l.readHistory(ctx, totals.Alerts) }); err != nil {
 		return err
 	}
-	verdict := l.audit.VerdictBetween(from, to, tally.Fixes, tally.Ignored.Total())
+	verdict := l.audit.VerdictBetween(from, to, totals.Fixes, totals.Ignored.Total())
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	a := &l.latest

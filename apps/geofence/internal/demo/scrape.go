@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
 
@@ -14,16 +15,12 @@ func (d *demo) scrape(ctx context.Context, node admin.Node) {
 	transport := node.Credentials.Transport()
 	defer transport.CloseIdleConnections()
 	request, err := node.Credentials.NewRequest(ctx, http.MethodGet, node.Address, "/metrics", nil)
-	for ticks := time.Tick(d.options.Scrape); err == nil; err = ctx.Err() {
+	for ticks := time.Tick(d.options.Scrape); err == nil; _, err = pace.Receive(ctx, ticks) {
 		if response, err := transport.RoundTrip(request); err == nil {
 			if _, err := io.Copy(io.Discard, response.Body); err == nil && response.StatusCode == http.StatusOK {
 				d.scrapes.Add(1)
 			}
 			response.Body.Close()
-		}
-		select {
-		case <-ticks:
-		case <-ctx.Done():
 		}
 	}
 }

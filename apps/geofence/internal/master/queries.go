@@ -18,10 +18,10 @@ func (*Master) onGetCatalogue(tx *app.Tx, _ *fleet.GetCatalogue) (*fleet.Catalog
 
 //tandem:query
 func (*Master) onListRoutes(tx *app.Tx, m *fleet.ListRoutes) (*fleet.RoutePage, error) {
-	page, room := new(fleet.RoutePage), roomFor(m.Limit)
+	page, budget := new(fleet.RoutePage), budgetFor(m.Limit)
 	for id, route := range fleet.State(tx).Routes().From(m.From) {
 		rule := route.Rule()
-		if !room.take(rule.Points()) {
+		if !budget.take(rule.Points()) {
 			page.Next = id
 			break
 		}
@@ -32,10 +32,10 @@ func (*Master) onListRoutes(tx *app.Tx, m *fleet.ListRoutes) (*fleet.RoutePage, 
 
 //tandem:query
 func (*Master) onListZones(tx *app.Tx, m *fleet.ListZones) (*fleet.ZonePage, error) {
-	page, room := new(fleet.ZonePage), roomFor(m.Limit)
+	page, budget := new(fleet.ZonePage), budgetFor(m.Limit)
 	for id, zone := range fleet.State(tx).Zones().From(m.From) {
 		rule := zone.Rule()
-		if !room.take(rule.Points()) {
+		if !budget.take(rule.Points()) {
 			page.Next = id
 			break
 		}
@@ -44,18 +44,20 @@ func (*Master) onListZones(tx *app.Tx, m *fleet.ListZones) (*fleet.ZonePage, err
 	return page, nil
 }
 
-// room keeps a page quick to make, and within a reply's size.
-type room struct{ limit, places, points int }
+// budget keeps a page quick to make, and within a reply's size.
+type budget struct{ limit, places, points int }
 
 const (
 	pagePlaces = 1000
 	pagePoints = 20_000
 )
 
-func roomFor(limit uint32) room { return room{limit: int(min(cmp.Or(limit, pagePlaces), pagePlaces))} }
+func budgetFor(limit uint32) budget {
+	return budget{limit: int(min(cmp.Or(limit, pagePlaces), pagePlaces))}
+}
 
 // take reports whether another place fits. The first always does.
-func (r *room) take(points int) bool {
+func (r *budget) take(points int) bool {
 	r.places, r.points = r.places+1, r.points+points
 	return r.places == 1 || r.places <= r.limit && r.points <= pagePoints
 }

@@ -114,23 +114,23 @@ func (s *System) Alerts(ctx context.Context, search fleet.FindAlerts) iter.Seq2[
 	}
 }
 
-// Tally is what the processor's replicated state adds up to.
-type Tally struct {
+// Totals is what the processor's replicated state adds up to.
+type Totals struct {
 	fleet.Summary
 	Fixes uint64 // that were not ignored
 }
 
-// Tally adds up the vehicles' own counts. It is exact if no fixes come meanwhile.
-func (s *System) Tally(ctx context.Context) (tally Tally, err error) {
+// Totals adds up the vehicles' own counts. It is exact if no fixes come meanwhile.
+func (s *System) Totals(ctx context.Context) (totals Totals, err error) {
 	for vehicle, err := range s.Vehicles(ctx) {
 		if err != nil {
-			return tally, err
+			return totals, err
 		}
-		tally.Fixes += vehicle.Fixes
+		totals.Fixes += vehicle.Fixes
 	}
 	summary, err := s.Processor.GetSummary(ctx, &fleet.GetSummary{})
 	if err == nil {
-		tally.Summary = *summary
+		totals.Summary = *summary
 	}
-	return tally, err
+	return totals, err
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 // Stopwatch gathers how long fixes take, for the processor to add up: so the
@@ -24,12 +25,7 @@ func (s *Stopwatch) Record(latency time.Duration, count uint64) {
 
 // Report sends what is new each second, until ctx ends.
 func (s *Stopwatch) Report(ctx context.Context, processor fleet.FixesCaller) {
-	for ticks := time.Tick(time.Second); ; {
-		select {
-		case <-ticks:
-		case <-ctx.Done():
-			return
-		}
+	for range pace.Ticks(ctx, time.Second) {
 		s.mutex.Lock()
 		timing := s.timing
 		s.timing = fleet.Timing{}

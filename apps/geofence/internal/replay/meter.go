@@ -6,34 +6,29 @@ import (
 	"io"
 	"os"
 	"sync/atomic"
+
+	"github.com/tandem-platform/tandem/apps/internal/cli"
 )
 
 // meter reads a file and counts its bytes. It stops when a context ends, even if the file is a pipe with nothing to read.
 type meter struct {
-	*io.PipeReader
+	io.ReadCloser
 	size int64 // zero if unknown
 	done atomic.Int64
 }
 
 func newMeter(ctx context.Context, source io.Reader) *meter {
-	reader, writer := io.Pipe()
-	m := &meter{PipeReader: reader}
+	m := &meter{ReadCloser: cli.Interruptible(ctx, source)}
 	if file, isFile := source.(*os.File); isFile {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 			m.size = info.Size()
 		}
 	}
-	stop := context.AfterFunc(ctx, func() { writer.CloseWithError(context.Cause(ctx)) })
-	go func() {
-		defer stop()
-		_, err := io.Copy(writer, source)
-		writer.CloseWithError(err)
-	}()
 	return m
 }
 
 func (m *meter) Read(p []byte) (int, error) {
-	n, err := m.PipeReader.Read(p)
+	n, err := m.ReadCloser.Read(p)
 	m.done.Add(int64(n))
 	return n, err
 }

@@ -41,7 +41,7 @@ type Options struct {
 func Run(ctx context.Context, options Options, stdin io.Reader, stdout, stderr io.Writer) error {
 	console := progress.New(stderr)
 	in := newInput(options, console)
-	defer in.fixes.close()
+	defer in.fixes.Close()
 	if err := in.read(ctx, stdin); err != nil {
 		if len(in.skips) > 0 && ctx.Err() == nil {
 			fmt.Fprintln(console, in.skips)
@@ -49,15 +49,15 @@ func Run(ctx context.Context, options Options, stdin io.Reader, stdout, stderr i
 		return err
 	}
 	p := player{input: in, out: csv.NewWriter(console.Beside(stdout))}
-	tally, err := p.play(ctx)
+	totals, err := p.play(ctx)
 	if err != nil {
 		return err
-	} else if sent, counted := in.count.Load(), tally.Fixes+tally.Ignored.Total(); uint64(sent) != counted {
+	} else if sent, counted := in.count.Load(), totals.Fixes+totals.Ignored.Total(); uint64(sent) != counted {
 		return fmt.Errorf("%d fixes were sent, and the processor counts %d; its log says why it refused any", sent, counted)
 	}
-	in.skips.addIgnored(tally.Ignored)
-	fmt.Fprintf(console, "fixes: %s; vehicles: %s; routes: %s; zones: %s; alerts: %s; %v\n", progress.Grouped(tally.Fixes), progress.Grouped(tally.Vehicles),
-		progress.Grouped(len(in.routing.routes)), progress.Grouped(len(in.zones)), progress.Grouped(tally.Alerts), in.skips)
+	in.skips.addIgnored(totals.Ignored)
+	fmt.Fprintf(console, "fixes: %s; vehicles: %s; routes: %s; zones: %s; alerts: %s; %v\n", progress.Grouped(totals.Fixes), progress.Grouped(totals.Vehicles),
+		progress.Grouped(len(in.routing.routes)), progress.Grouped(len(in.zones)), progress.Grouped(totals.Alerts), in.skips)
 	return nil
 }
 
@@ -67,24 +67,24 @@ type player struct {
 	sent, alerts atomic.Int64
 }
 
-func (p *player) play(ctx context.Context) (_ remote.Tally, err error) {
+func (p *player) play(ctx context.Context) (_ remote.Totals, err error) {
 	defer p.console.Watch(p.status)()
 	s, ctx, err := system.Start(ctx, system.Config{Topology: p.options.Topology, Dir: p.options.Data, Log: p.console, OnAlert: func(alert report.Alert) error {
 		p.alerts.Add(1)
 		return p.print(alert.Row())
 	}})
 	if err != nil {
-		return remote.Tally{}, err
+		return remote.Totals{}, err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
 	if err := p.print(report.Header()); err != nil {
-		return remote.Tally{}, err
+		return remote.Totals{}, err
 	} else if err := s.Define(ctx, p.definitions); err != nil {
-		return remote.Tally{}, err
+		return remote.Totals{}, err
 	} else if err := s.SendFixes(ctx, nil, func(to *system.Sender) error { return p.send(ctx, s, to) }); err != nil {
-		return remote.Tally{}, err
+		return remote.Totals{}, err
 	}
-	return s.RollCall(ctx)
+	return s.FinalTotals(ctx)
 }
 
 func (p *player) print(row []string) error {

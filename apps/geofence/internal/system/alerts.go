@@ -39,32 +39,32 @@ func (s *System) receive(line []byte) {
 	s.alerts.Add(1)
 }
 
-// RollCall returns the processor's counts, once OnAlert has had every alert among them.
-func (s *System) RollCall(ctx context.Context) (remote.Tally, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, Patience, errors.New("the processor did not answer a roll call"))
+// FinalTotals returns the processor's counts, once OnAlert has had every alert among them.
+func (s *System) FinalTotals(ctx context.Context) (remote.Totals, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, finishTimeout, errors.New("the processor did not give its totals"))
 	defer cancel()
-	tally, err := s.finalTally(ctx)
+	totals, err := s.lastTotals(ctx)
 	if err != nil {
-		return tally, err
+		return totals, err
 	}
-	return tally, launch.Await(ctx, "the last alerts", func(context.Context) error {
-		if had := s.alerts.Load(); had < tally.Alerts {
-			return fmt.Errorf("%d of %d have come", had, tally.Alerts)
+	return totals, launch.Await(ctx, "the last alerts", func(context.Context) error {
+		if had := s.alerts.Load(); had < totals.Alerts {
+			return fmt.Errorf("%d of %d have come", had, totals.Alerts)
 		}
 		return nil
 	})
 }
 
-// finalTally waits for the fixes that a broker has acked, unless the processor has stopped counting any.
-func (s *System) finalTally(ctx context.Context) (remote.Tally, error) {
+// lastTotals waits for the fixes that a broker has acked, unless the processor has stopped counting any.
+func (s *System) lastTotals(ctx context.Context) (remote.Totals, error) {
 	const stalled = 20 * time.Second
 	for before, movedAt := uint64(0), time.Now(); ; time.Sleep(100 * time.Millisecond) {
-		tally, err := s.remote.Tally(ctx)
-		if counted := tally.Fixes + tally.Ignored.Total(); counted > before {
+		totals, err := s.remote.Totals(ctx)
+		if counted := totals.Fixes + totals.Ignored.Total(); counted > before {
 			before, movedAt = counted, time.Now()
 		}
 		if err != nil || before >= s.published || time.Since(movedAt) > stalled {
-			return tally, err
+			return totals, err
 		}
 	}
 }

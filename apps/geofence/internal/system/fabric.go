@@ -18,7 +18,7 @@ import (
 	"github.com/tandem-platform/tandem/transport/fabric/nats/embedded"
 )
 
-const brokerPatience = 30 * time.Second
+const brokerTimeout = 30 * time.Second
 
 // topics are the URLs through which fixes and alerts go. They are empty for direct TCP.
 type topics struct {
@@ -67,7 +67,7 @@ func (s *System) awaitReaders(ctx context.Context) error {
 	if s.topics.alerts == "" {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, brokerPatience)
+	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
 	defer cancel()
 	alerts, err := printer.Source{Topic: s.topics.alerts, Options: client.Options{Logger: s.log}}.Subscribe(ctx)
 	if err != nil {

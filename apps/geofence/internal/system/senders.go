@@ -65,7 +65,7 @@ func (s *System) dial(ctx context.Context, onAck func(count uint64)) (outlet, er
 }
 
 func (s *System) closeAll(ctx context.Context, senders []*Sender) error {
-	ctx, cancel := context.WithTimeout(ctx, Patience)
+	ctx, cancel := context.WithTimeout(ctx, finishTimeout)
 	defer cancel()
 	errs := make([]error, len(senders))
 	var closing sync.WaitGroup

@@ -28,8 +28,8 @@ import (
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
-// Patience is how long the system may take to finish what it has been given.
-const Patience = 2 * time.Minute
+// finishTimeout is how long the system may take to finish what it has been given.
+const finishTimeout = 2 * time.Minute
 
 // Topology says how the processor is split and reached. Its zero value is one pair, over TCP.
 type Topology struct {

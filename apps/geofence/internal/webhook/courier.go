@@ -55,12 +55,8 @@ func (c *Courier) Run(ctx context.Context, self app.Self) (err error) {
 	defer c.archive.Close()
 	defer c.running.Wait()
 	c.log = self.Options.Logger
-	for pace.Sleep(ctx, lookPause) == nil {
-		select {
-		case <-c.changed:
-			c.look(ctx)
-		case <-ctx.Done():
-		}
+	for pace.Sleep(ctx, lookPause) == nil && c.changed.Wait(ctx) == nil {
+		c.look(ctx)
 	}
 	return nil
 }

@@ -30,11 +30,10 @@ func (in *inbox) fill(ctx context.Context, results market.ResultsSubscriber) err
 		in.next.cluster = results.Cluster()
 		in.next.add(m, results.Position())
 		in.mutex.Unlock()
-		for in.filled.Notify(); in.isFull(); {
-			select {
-			case <-in.emptied:
-			case <-ctx.Done():
-				return ctx.Err()
+		in.filled.Notify()
+		for in.isFull() {
+			if err := in.emptied.Wait(ctx); err != nil {
+				return err
 			}
 		}
 	}
@@ -49,10 +48,8 @@ func (in *inbox) isFull() bool {
 // exchange takes an empty round, and waits for one that is not.
 func (in *inbox) exchange(ctx context.Context, r *round) (*round, error) {
 	for r.through == (transport.Position{}) {
-		select {
-		case <-in.filled:
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := in.filled.Wait(ctx); err != nil {
+			return nil, err
 		}
 		in.mutex.Lock()
 		r, in.next = in.next, r

@@ -34,10 +34,10 @@ type toNSQ struct{ *nsq.Producer }
 
 func (o toNSQ) publish(ctx context.Context, r *round) error {
 	batches := make([]nsq.Batch, 0, len(r.byTopic))
-	for topic, parcels := range r.byTopic {
-		bodies := make([][]byte, len(parcels))
-		for i := range parcels {
-			bodies[i] = parcels[i].body
+	for topic, messages := range r.byTopic {
+		bodies := make([][]byte, len(messages))
+		for i := range messages {
+			bodies[i] = messages[i].body
 		}
 		batches = append(batches, nsq.Batch{Suffix: "." + topic, Bodies: bodies})
 	}
@@ -63,9 +63,9 @@ func (o *toStreams) publish(ctx context.Context, r *round) error {
 		}
 	}
 	o.batch.Reset()
-	for topic, parcels := range r.byTopic {
+	for topic, messages := range r.byTopic {
 		o.batch.To(o.prefix + "." + topic)
-		for _, p := range parcels {
+		for _, p := range messages {
 			if !p.position.After(o.through) {
 				continue
 			} else if err := o.batch.Add(asJSON, p.body); err != nil {

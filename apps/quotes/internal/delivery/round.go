@@ -18,13 +18,13 @@ type round struct {
 	cluster string
 	through transport.Position // that of its last result; zero while it has none
 	bodies  []byte
-	byTopic map[string][]parcel
+	byTopic map[string][]message
 	bytes   int // of every copy
 	names   map[market.Symbol]string
 }
 
-// parcel is one result's JSON.
-type parcel struct {
+// message is one result's JSON.
+type message struct {
 	body     []byte
 	position transport.Position
 }
@@ -32,7 +32,7 @@ type parcel struct {
 func newRound(kinds []string) *round {
 	return &round{
 		toAll: slices.Contains(kinds, topics.All), toLabel: slices.Contains(kinds, "label"), toSymbol: slices.Contains(kinds, "symbol"),
-		byTopic: map[string][]parcel{}, names: map[market.Symbol]string{},
+		byTopic: map[string][]message{}, names: map[market.Symbol]string{},
 	}
 }
 
@@ -42,14 +42,14 @@ func (r *round) add(m market.ResultsMessage, at transport.Position) {
 	switch m := m.(type) {
 	case *market.Trend:
 		r.bodies = m.AppendJSON(r.bodies)
-		r.put(topics.Trend+m.Group.String(), parcel{r.bodies[start:], at})
+		r.put(topics.Trend+m.Group.String(), message{r.bodies[start:], at})
 	case *market.Quote:
 		r.bodies = m.AppendJSON(r.bodies)
-		r.addQuote(m, parcel{r.bodies[start:], at})
+		r.addQuote(m, message{r.bodies[start:], at})
 	}
 }
 
-func (r *round) addQuote(q *market.Quote, p parcel) {
+func (r *round) addQuote(q *market.Quote, p message) {
 	for _, name := range q.Subscribers {
 		r.put(topics.Subscriber+name.String(), p)
 	}
@@ -73,7 +73,7 @@ func (r *round) addQuote(q *market.Quote, p parcel) {
 	}
 }
 
-func (r *round) put(topic string, p parcel) {
+func (r *round) put(topic string, p message) {
 	r.byTopic[topic], r.bytes = append(r.byTopic[topic], p), r.bytes+len(p.body)
 }
 

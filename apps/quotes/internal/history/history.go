@@ -27,14 +27,14 @@ type Stream struct {
 	Queue  string
 }
 
-// mark is a bar's place in the order.
-type mark struct {
+// position is a bar's place in the order.
+type position struct {
 	knownAt int64
 	symbol  string
 }
 
-func markOf(bar *market.Bar) mark {
-	return mark{market.KnownAt(bar.Time, bar.Daily).UnixNano(), bar.Symbol.String()}
+func positionOf(bar *market.Bar) position {
+	return position{market.KnownAt(bar.Time, bar.Daily).UnixNano(), bar.Symbol.String()}
 }
 
 // Record appends the bars that come after the stream's last, so it is safe to repeat. It is given them in order.
@@ -43,7 +43,7 @@ func (s Stream) Record(ctx context.Context, each func(func(*market.Bar) error) e
 	if err != nil {
 		return 0, 0, err
 	}
-	var last mark
+	var last position
 	nanos, symbol, hasAny := strings.Cut(producer.Bookmark(), " ")
 	if last.symbol = symbol; hasAny {
 		if last.knownAt, err = strconv.ParseInt(nanos, 10, 64); err != nil {
@@ -58,7 +58,7 @@ func (s Stream) Record(ctx context.Context, each func(func(*market.Bar) error) e
 		return producer.Append(ctx, &batch)
 	}
 	err = each(func(bar *market.Bar) error {
-		next := markOf(bar)
+		next := positionOf(bar)
 		if hasAny && cmp.Or(cmp.Compare(next.knownAt, last.knownAt), cmp.Compare(next.symbol, last.symbol)) <= 0 {
 			older++
 			return nil

@@ -3,11 +3,10 @@ package topology
 
 import (
 	"fmt"
-	"io"
 	"math"
-	"os"
 	"slices"
 
+	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/model"
 )
 
@@ -84,12 +83,7 @@ func IsOwnFlag(name string) bool {
 // file's own folder for data. Apps come after those that they subscribe to, as
 // far as cycles allow.
 func Load(path, data string) (Topology, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return Topology{}, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	text, err := vfs.ReadStart(path, maxFileBytes+1)
 	if err != nil {
 		return Topology{}, err
 	} else if len(text) > maxFileBytes {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/internal/printable"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
@@ -58,10 +59,7 @@ func (t Top) sample(ctx context.Context, rounds chan<- round) {
 		if t.Count > 0 && done == t.Count {
 			return
 		}
-		select {
-		case <-next:
-		case <-ctx.Done():
-		}
+		_, _ = pace.Receive(ctx, next) // the next round finds that ctx has ended
 	}
 }
 
