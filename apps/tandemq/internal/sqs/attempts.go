@@ -54,7 +54,8 @@ func (a *attempts) remember(key attemptKey, got []queue.Delivery) {
 func (a *attempts) repeat(key attemptKey, lease time.Duration) (got []queue.Delivery, err error) {
 	a.mutex.Lock()
 	earlier := a.known[key]
-	if a.mutex.Unlock(); time.Since(earlier.at) > queue.DedupeWindow {
+	a.mutex.Unlock()
+	if time.Since(earlier.at) > queue.DedupeWindow {
 		return nil, nil
 	}
 	var renewals []queue.Renewal

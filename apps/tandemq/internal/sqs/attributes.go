@@ -156,11 +156,7 @@ func (c *call) setAttributes() error {
 	return c.configure(c.applyAttributes)
 }
 
-func (c *call) getAttributes() error {
-	q, err := c.queue()
-	if err != nil {
-		return err
-	}
+func (c *call) getAttributes(q *queue.Queue) error {
 	stats, err := q.Stats()
 	if err != nil {
 		return err

@@ -9,25 +9,31 @@ import (
 
 const maxEntries = 10
 
-// openBatch returns the queue, if the entries are fit to be tried one by one.
-func (c *call) openBatch() (*queue.Queue, error) {
-	q, err := c.queue()
+// onBatch is onQueue for an action whose entries must be fit to be tried one by one.
+func onBatch(run func(*call, *queue.Queue) error) func(*call) error {
+	return onQueue(func(c *call, q *queue.Queue) error {
+		if err := c.checkBatch(); err != nil {
+			return err
+		}
+		return run(c, q)
+	})
+}
+
+func (c *call) checkBatch() error {
 	switch {
-	case err != nil:
-		return nil, err
 	case len(c.Entries) == 0:
-		return nil, wire.EmptyBatchRequest.Errorf("There should be at least one %sRequestEntry in the request.", c.Action)
+		return wire.EmptyBatchRequest.Errorf("There should be at least one %sRequestEntry in the request.", c.Action)
 	case len(c.Entries) > maxEntries:
-		return nil, wire.TooManyEntriesInBatchRequest.Errorf("Maximum number of entries per request are %d. You have sent %d.", maxEntries, len(c.Entries))
+		return wire.TooManyEntriesInBatchRequest.Errorf("Maximum number of entries per request are %d. You have sent %d.", maxEntries, len(c.Entries))
 	}
 	for i := range c.Entries {
 		if id := c.Entries[i].ID; !isPlain(id, maxNameLength, "") {
-			return nil, wire.InvalidBatchEntryID.Errorf("A batch entry id can only contain alphanumeric characters, hyphens and underscores. It can be at most 80 letters long.")
+			return wire.InvalidBatchEntryID.Errorf("A batch entry id can only contain alphanumeric characters, hyphens and underscores. It can be at most 80 letters long.")
 		} else if slices.ContainsFunc(c.Entries[:i], func(e wire.Entry) bool { return e.ID == id }) {
-			return nil, wire.BatchEntryIDsNotDistinct.Errorf("Id %s repeated.", id)
+			return wire.BatchEntryIDsNotDistinct.Errorf("Id %s repeated.", id)
 		}
 	}
-	return q, nil
+	return nil
 }
 
 // replyToBatch takes each entry's error, and a function to write the fields of one that has none.

@@ -55,21 +55,15 @@ func (c *call) replyWithURL() error {
 	return nil
 }
 
-func (c *call) purgeQueue() error  { return c.applyToQueue((*queue.Queue).Purge) }
-func (c *call) deleteQueue() error { return c.applyToQueue((*queue.Queue).Delete) }
+func (c *call) purgeQueue(q *queue.Queue) error  { return c.done(q.Purge()) }
+func (c *call) deleteQueue(q *queue.Queue) error { return c.done(q.Delete()) }
 
 func (c *call) configure(edit func(name string, s *queue.Settings) error) error {
-	return c.applyToQueue(func(q *queue.Queue) error {
-		return q.Configure(func(s *queue.Settings) error { return edit(q.Name(), s) })
-	})
-}
-
-func (c *call) applyToQueue(change func(*queue.Queue) error) error {
 	q, err := c.queue()
 	if err != nil {
 		return err
 	}
-	return c.done(change(q))
+	return c.done(q.Configure(func(s *queue.Settings) error { return edit(q.Name(), s) }))
 }
 
 func (c *call) listQueues() error {
@@ -78,11 +72,7 @@ func (c *call) listQueues() error {
 	})
 }
 
-func (c *call) listDeadLetterSources() error {
-	target, err := c.queue()
-	if err != nil {
-		return err
-	}
+func (c *call) listDeadLetterSources(target *queue.Queue) error {
 	return c.list(wire.Collection{JSON: "queueUrls", Item: "QueueUrl", Always: true}, func(q *queue.Queue) bool {
 		return q.Setup().DeadLetters == target.Name()
 	})

@@ -42,23 +42,12 @@ func receiptIn(q *queue.Queue, e *wire.Entry) (queue.Receipt, error) {
 // settle does something to the leases that entries name, and returns each one's error.
 type settle func(*queue.Queue, []wire.Entry) ([]error, error)
 
-func (c *call) delete() error                { return c.settleOne(deleteAll) }
-func (c *call) deleteBatch() error           { return c.settleBatch(deleteAll) }
-func (c *call) changeVisibility() error      { return c.settleOne(renewAll) }
-func (c *call) changeVisibilityBatch() error { return c.settleBatch(renewAll) }
-
-func (c *call) settleOne(apply settle) error {
-	return c.applyToQueue(func(q *queue.Queue) error {
-		failures, err := apply(q, []wire.Entry{c.Entry})
-		return cmp.Or(append(failures, err)...)
-	})
+func (apply settle) one(c *call, q *queue.Queue) error {
+	failures, err := apply(q, []wire.Entry{c.Entry})
+	return c.done(cmp.Or(append(failures, err)...))
 }
 
-func (c *call) settleBatch(apply settle) error {
-	q, err := c.openBatch()
-	if err != nil {
-		return err
-	}
+func (apply settle) batch(c *call, q *queue.Queue) error {
 	failures, err := apply(q, c.Entries)
 	if err == nil {
 		c.replyToBatch(failures, nil)

@@ -16,11 +16,7 @@ import (
 // encodingAttribute marks a body from another front end that SQS could not carry as it is.
 var encodingAttribute = wire.Attribute{Name: "tandemq.encoding", Type: "String", Text: []byte("base64")}
 
-func (c *call) receive() error {
-	q, err := c.queue()
-	if err != nil {
-		return err
-	}
+func (c *call) receive(q *queue.Queue) error {
 	want, err := c.wanted(&q.Setup().Settings)
 	if err != nil {
 		return err

@@ -16,11 +16,7 @@ import (
 
 const maxTokenLength = 128
 
-func (c *call) send() error {
-	q, err := c.queue()
-	if err != nil {
-		return err
-	}
+func (c *call) send(q *queue.Queue) error {
 	m, err := messageOf(&q.Setup().Settings, &c.Entry)
 	if err != nil {
 		return err
@@ -32,11 +28,7 @@ func (c *call) send() error {
 	return err
 }
 
-func (c *call) sendBatch() error {
-	q, err := c.openBatch()
-	if err != nil {
-		return err
-	}
+func (c *call) sendBatch(q *queue.Queue) error {
 	bytes := 0
 	for i := range c.Entries {
 		if err := checkIDs(&q.Setup().Settings, &c.Entries[i]); err != nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/sqs/sigv4"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/sqs/wire"
 	"github.com/tandem-platform/tandem/transport/secure"
@@ -24,29 +25,40 @@ type action struct {
 }
 
 var actions = map[string]action{
-	"SendMessage":                  {secure.Write, (*call).send},
-	"SendMessageBatch":             {secure.Write, (*call).sendBatch},
-	"ReceiveMessage":               {secure.Write, (*call).receive},
-	"DeleteMessage":                {secure.Write, (*call).delete},
-	"DeleteMessageBatch":           {secure.Write, (*call).deleteBatch},
-	"ChangeMessageVisibility":      {secure.Write, (*call).changeVisibility},
-	"ChangeMessageVisibilityBatch": {secure.Write, (*call).changeVisibilityBatch},
+	"SendMessage":                  {secure.Write, onQueue((*call).send)},
+	"SendMessageBatch":             {secure.Write, onBatch((*call).sendBatch)},
+	"ReceiveMessage":               {secure.Write, onQueue((*call).receive)},
+	"DeleteMessage":                {secure.Write, onQueue(settle(deleteAll).one)},
+	"DeleteMessageBatch":           {secure.Write, onBatch(settle(deleteAll).batch)},
+	"ChangeMessageVisibility":      {secure.Write, onQueue(settle(renewAll).one)},
+	"ChangeMessageVisibilityBatch": {secure.Write, onBatch(settle(renewAll).batch)},
 	"CreateQueue":                  {secure.Write, (*call).createQueue},
 	"GetQueueUrl":                  {0, (*call).getQueueURL},
 	"ListQueues":                   {secure.Read, (*call).listQueues},
-	"ListDeadLetterSourceQueues":   {secure.Read, (*call).listDeadLetterSources},
-	"GetQueueAttributes":           {secure.Read, (*call).getAttributes},
-	"ListQueueTags":                {secure.Read, (*call).listTags},
+	"ListDeadLetterSourceQueues":   {secure.Read, onQueue((*call).listDeadLetterSources)},
+	"GetQueueAttributes":           {secure.Read, onQueue((*call).getAttributes)},
+	"ListQueueTags":                {secure.Read, onQueue((*call).listTags)},
 	"ListMessageMoveTasks":         {secure.Read, (*call).listMoves},
 	"SetQueueAttributes":           {secure.Admin, (*call).setAttributes},
 	"TagQueue":                     {secure.Admin, (*call).tag},
 	"UntagQueue":                   {secure.Admin, (*call).untag},
-	"PurgeQueue":                   {secure.Admin, (*call).purgeQueue},
-	"DeleteQueue":                  {secure.Admin, (*call).deleteQueue},
+	"PurgeQueue":                   {secure.Admin, onQueue((*call).purgeQueue)},
+	"DeleteQueue":                  {secure.Admin, onQueue((*call).deleteQueue)},
 	"StartMessageMoveTask":         {secure.Admin, (*call).startMove},
 	"CancelMessageMoveTask":        {secure.Admin, (*call).cancelMove},
 	"AddPermission":                {0, (*call).refusePermissions},
 	"RemovePermission":             {0, (*call).refusePermissions},
+}
+
+// onQueue makes an action that is given the request's queue.
+func onQueue(run func(*call, *queue.Queue) error) func(*call) error {
+	return func(c *call) error {
+		q, err := c.queue()
+		if err != nil {
+			return err
+		}
+		return run(c, q)
+	}
 }
 
 type server struct {

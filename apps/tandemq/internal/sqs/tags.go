@@ -57,12 +57,9 @@ func (c *call) untag() error {
 	})
 }
 
-func (c *call) listTags() error {
-	q, err := c.queue()
-	if err == nil {
-		c.reply.Result(c.Action, func() {
-			c.reply.Pairs(wire.Collection{JSON: "Tags", Item: "Tag", Key: "Key"}, tagsIn(&q.Setup().Settings))
-		})
-	}
-	return err
+func (c *call) listTags(q *queue.Queue) error {
+	c.reply.Result(c.Action, func() {
+		c.reply.Pairs(wire.Collection{JSON: "Tags", Item: "Tag", Key: "Key"}, tagsIn(&q.Setup().Settings))
+	})
+	return nil
 }

@@ -4,15 +4,15 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"log/slog"
-	"os"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/tandem-platform/tandem/internal/pace"
+	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 
@@ -74,19 +74,14 @@ func (k *Keys) Reload(log *slog.Logger) {
 
 // KeepReloading does so each second, until ctx ends.
 func (k *Keys) KeepReloading(ctx context.Context, log *slog.Logger) {
-	for ticks := time.Tick(reloadEvery); ; {
-		select {
-		case <-ticks:
-			k.Reload(log)
-		case <-ctx.Done():
-			return
-		}
+	for range pace.Ticks(ctx, reloadEvery) {
+		k.Reload(log)
 	}
 }
 
 // load reports a fault once, and not each time that it finds the same.
 func (k *Keys) load() error {
-	text, err := readFile(k.path)
+	text, err := vfs.ReadStart(k.path, maxFileBytes+1)
 	if k.byID.Load() != nil && bytes.Equal(text, k.text) {
 		return nil
 	} else if k.text = text; err != nil {
@@ -98,15 +93,6 @@ func (k *Keys) load() error {
 	}
 	k.byID.Store(&byID)
 	return nil
-}
-
-func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 }
 
 // parse quotes nothing in its errors, since a secret may be in the wrong place.

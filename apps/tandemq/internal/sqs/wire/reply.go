@@ -77,7 +77,7 @@ func (r *Reply) Result(action string, fields func()) {
 
 // Fail answers with an error.
 func (r *Reply) Fail(e *Error) {
-	fault, blame := faults[e.Fault], "Receiver"
+	fault, blame := e.Fault, "Receiver"
 	if e.Fault.IsSenders() {
 		blame = "Sender"
 	}
