@@ -1,6 +1,9 @@
 // Package lobby holds the connections that a server is waiting to hear from.
 // A full server that turned newcomers away could be shut by silent clients, so
 // it hangs up on the one that has waited longest instead.
+//
+// A Lobby does that for one stage of one server. Count does it for all of a
+// process's ports together, against its limit on open files.
 package lobby
 
 import (

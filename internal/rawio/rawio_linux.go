@@ -25,7 +25,7 @@ func transfer(call uintptr, fd int, p []byte) (int, error) {
 // Wrap returns a TCP connection with a faster Read and Write, each for one
 // goroutine at a time. It returns any other connection as it is.
 func Wrap(c net.Conn) net.Conn {
-	tcp, ok := c.(*net.TCPConn)
+	tcp, ok := c.(socket)
 	if !ok {
 		return c
 	}
@@ -36,9 +36,16 @@ func Wrap(c net.Conn) net.Conn {
 	return &conn{Conn: tcp, tcp: tcp, in: newDirection("read", Read, raw.Read), out: newDirection("write", Write, raw.Write)}
 }
 
+// socket is a *net.TCPConn, or a type that embeds one.
+type socket interface {
+	net.Conn
+	syscall.Conn
+	CloseWrite() error
+}
+
 type conn struct {
 	net.Conn
-	tcp     *net.TCPConn
+	tcp     socket
 	in, out *direction
 }
 

@@ -1,10 +1,10 @@
 // Package web serves HTTP with the protections that all of Tandem's endpoints share: limits on
-// connections, headers and slow requests, and the refusal of changes that a page from another origin
+// connections, headers, bodies and slow requests, and the refusal of changes that a page from another origin
 // asks for.
 //
 // Use [Serve] in place of http.Serve for a port of your own, and wrap each route that needs a
-// credential in [Require]. Package secure supplies the listener and checks the credentials. See
-// docs/security.md.
+// credential in [Require]. Read bodies with [ReadBody]. Package secure supplies the listener and checks
+// the credentials. See docs/security.md.
 package web
 
 import (
@@ -12,7 +12,6 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/tandem-platform/tandem/internal/lobby"
@@ -34,8 +33,9 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 
 // ServeMany is like [Serve], with the given limit on connections in place of 4,096.
 func ServeMany(ctx context.Context, listener net.Listener, handler http.Handler, connections int) error {
+	listener = lobby.Count(listener, func(string, error) {}) // one from package secure is counted already, and logs its refusals
 	server := &http.Server{
-		Handler: guard(listener.Addr(), handler), ConnState: limitConnections(int64(connections)),
+		Handler: idleAfter(guard(listener.Addr(), handler)), ConnContext: withSlot, ConnState: limitConnections(int64(connections)),
 		ReadTimeout: timeout, WriteTimeout: timeout, IdleTimeout: 12 * timeout, MaxHeaderBytes: maxHeaderBytes,
 	}
 	defer server.Close()
@@ -53,28 +53,6 @@ func ServeMany(ctx context.Context, listener net.Listener, handler http.Handler,
 		return err
 	}
 	return nil
-}
-
-// limitConnections keeps clients from using up the files that a node needs for
-// its journal. At the limit, a newcomer takes the place of the connection that
-// has been longest without a request.
-func limitConnections(limit int64) func(net.Conn, http.ConnState) {
-	var open atomic.Int64
-	var idle lobby.Lobby
-	return func(conn net.Conn, state http.ConnState) {
-		switch idle.Leave(conn); state {
-		case http.StateNew:
-			if open.Add(1) > limit && !idle.Evict() {
-				lobby.HangUp(conn)
-				return
-			}
-			idle.Enter(conn)
-		case http.StateIdle:
-			idle.Enter(conn)
-		case http.StateClosed, http.StateHijacked:
-			open.Add(-1)
-		}
-	}
 }
 
 // Listen listens on a loopback address, such as ":PORT". To listen on another address, use

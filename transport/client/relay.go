@@ -58,6 +58,7 @@ func Relay(ctx context.Context, listener net.Listener, addresses string, channel
 	for conn := range lobby.Arrivals(listener, r.options.logger()) {
 		r.greeting.MakeRoom(maxGreeting)
 		r.greeting.Enter(conn)
+		lobby.SlotOf(conn).Idle()
 		relayed.Go(func() { r.serve(ctx, conn) })
 	}
 	if ctx.Err() == nil {
@@ -72,12 +73,14 @@ func (r *relay) serve(ctx context.Context, conn net.Conn) {
 	defer context.AfterFunc(ctx, hangUp)()
 	hello, grant, err := r.admit(conn)
 	r.greeting.Leave(conn)
+	slot := lobby.SlotOf(conn)
+	slot.Busy()
 	var refusal *frame.Refusal
 	if err != nil {
 		refusal = &frame.Refusal{Final: !errors.As(err, new(net.Error)), Reason: err.Error()}
 	} else {
 		defer grant.OnRevoke(hangUp)()
-		refusal = r.pass(ctx, rawio.Wrap(conn), hello)
+		refusal = r.pass(ctx, rawio.Wrap(conn), slot, hello)
 	}
 	if refusal != nil {
 		_, _ = conn.Write(refusal.AppendTo(nil))
@@ -100,11 +103,16 @@ func (r *relay) admit(conn net.Conn) (hello frame.Hello, grant secure.Grant, err
 	return hello, grant, err
 }
 
-func (r *relay) pass(ctx context.Context, sender net.Conn, hello frame.Hello) *frame.Refusal {
+func (r *relay) pass(ctx context.Context, sender net.Conn, slot *lobby.Slot, hello frame.Hello) *frame.Refusal {
 	defer r.senders.Add(-1)
 	if r.senders.Add(1) > maxRelayed {
 		return &frame.Refusal{Reason: fmt.Sprintf("this relay has its limit of %d senders", maxRelayed)}
 	}
+	onward, ok := slot.Another()
+	if !ok {
+		return &frame.Refusal{Reason: lobby.ErrNoFiles.Error()}
+	}
+	defer onward.Release()
 	ctx, cancel := context.WithTimeout(ctx, frame.HelloTimeout)
 	defer cancel()
 	app, refusal := r.connect(ctx, hello)

@@ -31,6 +31,9 @@ func (s *Server) Listen(ctx context.Context, address string) (net.Listener, erro
 
 // Bind listens for plain TCP on an address. An address with no host means loopback. Bind refuses every
 // other address unless the server has both TLS and authentication, or --insecure was given.
+//
+// The connections to all such listeners share what the process can spare of its limit on open files.
+// Past that, a new connection is closed before Accept returns it.
 func (s *Server) Bind(ctx context.Context, address string) (net.Listener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", transport.WithHost(address))
 	switch {
@@ -42,7 +45,11 @@ func (s *Server) Bind(ctx context.Context, address string) (net.Listener, error)
 	case !s.Encrypts():
 		return nil, fmt.Errorf("%q is beyond loopback, and tokens would reach it in clear: give --tls-cert and --tls-key, or --insecure if you trust the network", address)
 	}
-	return new(net.ListenConfig).Listen(ctx, "tcp", resolved.String())
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", resolved.String())
+	if err != nil {
+		return nil, err
+	}
+	return lobby.Count(listener, s.Refused), nil
 }
 
 // Encrypt returns a listener of *tls.Conn whose handshakes are done; or, if the
@@ -101,6 +108,7 @@ func (l *listener) run() {
 		}
 		l.shaking.MakeRoom(maxHandshakes)
 		l.shaking.Enter(conn)
+		lobby.SlotOf(conn).Idle()
 		l.running.Go(func() {
 			if !l.shakeHands(conn) {
 				l.shaking.Leave(conn)
@@ -146,6 +154,7 @@ func (l *listener) Accept() (net.Conn, error) {
 	select {
 	case conn := <-l.ready:
 		l.shaking.Leave(conn.NetConn()) // any later, and the lobby could close it under its new owner
+		lobby.SlotOf(conn).Busy()
 		return conn, nil
 	case err := <-l.failed:
 		return nil, err

@@ -3,12 +3,16 @@ package launchtest
 
 import (
 	"context"
+	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tandem-platform/tandem/internal/launch"
 )
@@ -57,6 +61,49 @@ func Need(t *testing.T, missing error) {
 		t.Fatal(missing)
 	} else if missing != nil {
 		t.Skip(missing)
+	}
+}
+
+// UnderLimit returns the start of a command that runs a program under a resource limit, such as
+// "--nofile=1024". It skips the test where that cannot be done.
+func UnderLimit(t *testing.T, limit string) []string {
+	t.Helper()
+	command := []string{"env", "-u", "GOGC", "-u", "GOMEMLIMIT", "prlimit", limit}
+	Need(t, exec.CommandContext(t.Context(), command[0], append(command[1:], "true")...).Run())
+	return command
+}
+
+// UnderMemoryCap is UnderLimit for the memory that each process may map for writing, whether or not it has touched it.
+func UnderMemoryCap(t *testing.T, mebibytes int) []string {
+	t.Helper()
+	return UnderLimit(t, fmt.Sprint("--data=", mebibytes<<20))
+}
+
+// HalfSend opens connections that each send some bytes and then nothing more, and last until the test ends.
+// It returns once all have been sent, or the server has stopped taking them for a moment.
+func HalfSend(t *testing.T, address string, connections int, parts ...[]byte) {
+	t.Helper()
+	var sending sync.WaitGroup
+	defer sending.Wait()
+	for range connections {
+		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { conn.Close() })
+		sending.Go(func() { sendUntilStalled(conn, parts) })
+	}
+}
+
+func sendUntilStalled(conn net.Conn, parts [][]byte) {
+	const pieceBytes, stall = 256 << 10, 500 * time.Millisecond
+	for _, part := range parts {
+		for piece := range slices.Chunk(part, pieceBytes) {
+			_ = conn.SetWriteDeadline(time.Now().Add(stall)) // if it is closed, so is the write
+			if _, err := conn.Write(piece); err != nil {
+				return
+			}
+		}
 	}
 }
 

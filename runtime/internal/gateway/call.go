@@ -5,18 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/jsonform"
+	"github.com/tandem-platform/tandem/runtime/web"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
 const keyHeader = "Idempotency-Key"
-
-var errBodyTooLarge = refuse(http.StatusRequestEntityTooLarge, "the body is over the limit of %d MiB", maxBodyBytes>>20)
 
 // call has the app handle the message in a request's body.
 func (g *Gateway) call(w http.ResponseWriter, r *http.Request) error {
@@ -50,13 +48,16 @@ func (g *Gateway) relay(w http.ResponseWriter, r *http.Request, message *model.S
 	if _, err := queryOf(r); err != nil {
 		return err
 	}
+	body, err := web.ReadBody(w, r, maxBodyBytes)
+	if unread, failed := errors.AsType[*web.BodyError](err); failed {
+		return refuse(unread.Status, "%v", err)
+	}
+	defer body.Release()
 	if err := g.requests.take(1); err != nil {
 		return err
 	}
 	defer g.requests.give(1)
-	body := metered{from: http.MaxBytesReader(w, r.Body, maxBodyBytes), quota: &g.heldBytes}
-	defer body.release()
-	payload, err := g.readMessage(message.Name, &body, r.ContentLength)
+	payload, err := g.parseMessage(message.Name, body.Bytes)
 	if err != nil {
 		return err
 	}
@@ -80,19 +81,8 @@ func keyOf(r *http.Request) (string, error) {
 	return keys[0], nil
 }
 
-func (g *Gateway) readMessage(name string, body io.Reader, announcedBytes int64) ([]byte, error) {
-	if announcedBytes > maxBodyBytes {
-		return nil, errBodyTooLarge
-	}
-	text, err := io.ReadAll(body)
-	switch {
-	case errors.As(err, new(*problem)):
-		return nil, err
-	case errors.As(err, new(*http.MaxBytesError)):
-		return nil, errBodyTooLarge
-	case err != nil:
-		return nil, refuse(http.StatusBadRequest, "reading the body: %v", err)
-	case len(bytes.TrimSpace(text)) == 0:
+func (g *Gateway) parseMessage(name string, text []byte) ([]byte, error) {
+	if len(bytes.TrimSpace(text)) == 0 {
 		text = []byte("{}")
 	}
 	payload, err := g.codec.FromJSON(jsonform.Message(name), text)

@@ -27,7 +27,6 @@ const (
 	maxStreams   = 256
 	maxListings  = 16                            // of dead letters, apart from streams so that those cannot shut an operator out
 	maxBodyBytes = 2 * transport.MaxMessageBytes // base64 and names take more room than MessagePack
-	maxHeldBytes = 256 << 20                     // of all the bodies under way
 )
 
 // The node logs its own troubles, and each request is told of its own.
@@ -40,7 +39,7 @@ type Gateway struct {
 	channels    map[string]*channel // those not retired
 	deadLetters *channel
 
-	requests, streams, listings, heldBytes quota
+	requests, streams, listings quota
 }
 
 // New returns a gateway to the app whose nodes are at addresses, which are separated by commas.
@@ -52,7 +51,6 @@ func New(schema *model.Schema, addresses string, credentials secure.Credentials,
 		requests:    quota{limit: maxRequests, of: "requests under way"},
 		streams:     quota{limit: maxStreams, of: "streams"},
 		listings:    quota{limit: maxListings, of: "listings of dead letters"},
-		heldBytes:   quota{limit: maxHeldBytes, of: "bytes of requests under way"},
 	}
 	for _, c := range schema.Channels {
 		if !c.Retired {

@@ -3,8 +3,6 @@ package gateway
 import (
 	"context"
 	"errors"
-	"io"
-	"net/http"
 	"strings"
 	"testing"
 
@@ -29,25 +27,6 @@ func TestAClientIsReplacedOnlyOnceItHasEnded(t *testing.T) {
 	l.close()
 	if err := l.use(t.Context(), nil); err == nil || len(made) != 2 || !made[0].closed || !made[1].closed {
 		t.Errorf("made %d clients; after the close, error %v", len(made), err)
-	}
-}
-
-func TestBodiesShareAQuota(t *testing.T) {
-	shared := quota{limit: 10}
-	read := func() (*metered, error) {
-		body := &metered{from: strings.NewReader("sixsix"), quota: &shared}
-		_, err := io.ReadAll(body)
-		return body, err
-	}
-	first, _ := read()
-	second, err := read()
-	if refusal, ok := errors.AsType[*problem](err); !ok || refusal.status != http.StatusTooManyRequests {
-		t.Errorf("got error %v", err)
-	}
-	first.release()
-	second.release()
-	if _, err := read(); err != nil || shared.used.Load() != 6 {
-		t.Errorf("%d bytes are in use; error %v", shared.used.Load(), err)
 	}
 }
 

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"io"
 	"net/http"
 	"sync/atomic"
 )
@@ -22,21 +21,3 @@ func (q *quota) take(n int64) error {
 }
 
 func (q *quota) give(n int64) { q.used.Add(-n) }
-
-// metered takes from a quota each byte that it reads.
-type metered struct {
-	from  io.Reader
-	quota *quota
-	taken int64
-}
-
-func (m *metered) Read(p []byte) (int, error) {
-	n, err := m.from.Read(p)
-	if err := m.quota.take(int64(n)); err != nil {
-		return 0, err
-	}
-	m.taken += int64(n)
-	return n, err
-}
-
-func (m *metered) release() { m.quota.give(m.taken) }

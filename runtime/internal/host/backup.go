@@ -11,6 +11,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/cut"
 	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/web"
 )
 
 const (
@@ -40,7 +41,11 @@ func (h *Host) serveBackups(mux *http.ServeMux) {
 func cutStep(take func(http.ResponseWriter, *http.Request, cut.Request)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var request cut.Request
-		err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxCutRequestBytes)).Decode(&request)
+		body, err := web.ReadBody(w, r, maxCutRequestBytes)
+		if err == nil {
+			err = json.Unmarshal(body.Bytes, &request)
+			body.Release()
+		}
 		if err != nil {
 			http.Error(w, "the body is not a step of a backup: "+err.Error(), http.StatusBadRequest)
 			return

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/runtime/web"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -52,6 +53,11 @@ func newServer(config Config) *server {
 }
 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	upload, status, err := read(w, r) // first, so that a slow sender is not under way
+	if err != nil {
+		s.refuse(w, r, status, err)
+		return
+	}
 	select {
 	case s.underWay <- struct{}{}:
 		defer func() { <-s.underWay }()
@@ -59,10 +65,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, r, http.StatusServiceUnavailable, errors.New("too many fixes are under way"))
 		return
 	}
-	upload, status, err := read(w, r)
-	if err == nil {
-		status, err = s.deliver(r.Context(), upload.fixes)
-	}
+	status, err = s.deliver(r.Context(), upload.fixes)
 	if err != nil {
 		s.refuse(w, r, status, err)
 		return
@@ -82,13 +85,12 @@ func read(w http.ResponseWriter, r *http.Request) (_ upload, status int, _ error
 		w.Header().Set("Allow", "GET, POST")
 		return upload{}, http.StatusMethodNotAllowed, errors.New("send a fix by GET or POST")
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return upload{}, http.StatusRequestEntityTooLarge, fmt.Errorf("the body is over the limit of %d KiB", maxBodyBytes>>10)
-	} else if err != nil {
-		return upload{}, http.StatusBadRequest, err
+	body, err := web.ReadBody(w, r, maxBodyBytes)
+	if unread, failed := errors.AsType[*web.BodyError](err); failed {
+		return upload{}, unread.Status, err
 	}
-	parsed, err := parse(r, body)
+	defer body.Release()
+	parsed, err := parse(r, body.Bytes)
 	return parsed, http.StatusBadRequest, err
 }
 

@@ -2,10 +2,10 @@ package rest
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"reflect"
@@ -13,29 +13,43 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/tandem-platform/tandem/model"
 )
 
+// maxMembers keeps a body of tiny members from taking many times its size as a map.
+const maxMembers = 10_000
+
 type object map[string]json.RawMessage
 
-func readBody(r *http.Request) ([]byte, error) {
-	data, err := io.ReadAll(r.Body)
-	if _, large := errors.AsType[*http.MaxBytesError](err); err != nil && !large {
-		return nil, invalidField("the body broke off", err)
-	}
-	return data, err
+func hasTooManyMembers(data []byte) bool {
+	value := gjson.ParseBytes(data)
+	members := 0
+	value.ForEach(func(_, _ gjson.Result) bool {
+		members++
+		return members <= maxMembers
+	})
+	return value.IsObject() && members > maxMembers
+}
+
+type bodyKey struct{}
+
+func withBody(r *http.Request, body []byte) *http.Request {
+	return r.WithContext(context.WithValue(r.Context(), bodyKey{}, body))
+}
+
+// bodyOf returns a request's whole body, which is valid until its handler returns.
+func bodyOf(r *http.Request) []byte {
+	body, _ := r.Context().Value(bodyKey{}).([]byte)
+	return body
 }
 
 // readJSON reads a request's body, whatever its Content-Type says, into a struct.
 func readJSON[T any](r *http.Request) (*T, error) {
-	data, err := readBody(r)
-	if err != nil {
-		return nil, err
-	}
-	value, err := decode[T](data)
+	value, err := decode[T](bodyOf(r))
 	return value, invalid(err)
 }
 
@@ -49,6 +63,9 @@ func decode[T any](data []byte) (*T, error) {
 	value := new(T)
 	fields := fieldsOf(reflect.ValueOf(value).Elem())
 	if _, isPlace := fields["geometry"]; isPlace && string(given["type"]) == `"Feature"` {
+		if hasTooManyMembers(given["properties"]) {
+			return nil, fmt.Errorf("properties: there are over %d, which is the limit", maxMembers)
+		}
 		given = flattenFeature(given, fields)
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
@@ -65,6 +82,9 @@ func decode[T any](data []byte) (*T, error) {
 func parseObject(data []byte) (given object, err error) {
 	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil || !utf8.Valid(data) {
 		return nil, errors.New("the body is not UTF-8")
+	}
+	if hasTooManyMembers(data) {
+		return nil, fmt.Errorf("the body is over the limit of %d fields", maxMembers)
 	}
 	err = json.Unmarshal(data, &given)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && len(bytes.TrimSpace(data)) > 0 {

@@ -60,8 +60,8 @@ func answerFor(err error) *api.Error {
 		return answer
 	} else if _, ok := errors.AsType[*client.Failure](err); ok {
 		return &api.Error{Status: http.StatusUnprocessableEntity, Message: err.Error()}
-	} else if large, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return &api.Error{Status: http.StatusRequestEntityTooLarge, Message: fmt.Sprintf("the body is over the limit of %d KiB", large.Limit>>10)}
+	} else if unread, ok := errors.AsType[*web.BodyError](err); ok && unread.Status != http.StatusServiceUnavailable {
+		return &api.Error{Status: unread.Status, Message: unread.Reason}
 	}
 	return &api.Error{Status: http.StatusServiceUnavailable, Message: err.Error() + "; nothing was changed", Outcome: api.Unchanged}
 }

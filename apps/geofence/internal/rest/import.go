@@ -26,8 +26,7 @@ func readUpload(r *http.Request, p parameters) (name string, data []byte, err er
 	if err := p.read(r); err != nil {
 		return "", nil, err
 	}
-	data, err = readBody(r)
-	return name, data, err
+	return name, bodyOf(r), nil
 }
 
 func (s *service) importRoutes(w http.ResponseWriter, r *http.Request) error {

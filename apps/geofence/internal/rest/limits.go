@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"hash/maphash"
-	"io"
 	"net/http"
 	"time"
 )
 
 const (
-	// A body or an answer may stall for this long, and take this long in all.
+	// An answer may stall for this long, and take this long in all.
 	maxStall    = 30 * time.Second
 	maxTransfer = 30 * time.Minute
 )
@@ -34,10 +33,10 @@ func (r room) enter(ctx context.Context) (leave func(), err error) {
 // lane bounds the memory that one kind of request can take.
 type lane struct {
 	room     room
-	maxBytes int64
+	maxBytes int
 }
 
-func newLane(atOnce int, maxBytes int64) lane { return lane{make(room, atOnce), maxBytes} }
+func newLane(atOnce int, maxBytes int) lane { return lane{make(room, atOnce), maxBytes} }
 
 // locks make changes to one thing take turns, since each reads it before writing it.
 type locks struct {
@@ -57,43 +56,20 @@ func (l locks) lock(ctx context.Context, noun, id string) (unlock func(), err er
 	return l.stripes[maphash.Comparable(l.seed, [2]string{noun, id})%uint64(len(l.stripes))].enter(ctx)
 }
 
-// pace bounds a request's body, and replaces the server's deadlines, which are
-// for a whole request, with ones that move on as it makes progress.
-func pace(w http.ResponseWriter, r *http.Request, maxBytes int64) (http.ResponseWriter, *http.Request) {
-	p := pacer{http.NewResponseController(w), time.Now().Add(maxTransfer)}
-	_ = p.control.SetWriteDeadline(p.end) // if deadlines cannot be set, the server's own apply
-	r = new(*r)                           // the server looks at its own body afterwards
-	r.Body = pacedBody{http.MaxBytesReader(w, r.Body, maxBytes), p}
-	return pacedWriter{w, p}, r
-}
-
-type pacer struct {
+// pacedWriter replaces the server's deadline, which is for a whole answer, with one that moves on as the answer is read.
+type pacedWriter struct {
+	http.ResponseWriter
 	control *http.ResponseController
 	end     time.Time
 }
 
-func (p pacer) deadline() time.Time { return time.Now().Add(min(maxStall, time.Until(p.end))) }
-
-type pacedBody struct {
-	io.ReadCloser
-	pacer
-}
-
-func (b pacedBody) Read(into []byte) (int, error) {
-	_ = b.control.SetReadDeadline(b.deadline())
-	n, err := b.ReadCloser.Read(into)
-	if errors.Is(err, io.EOF) {
-		_ = b.control.SetReadDeadline(time.Time{}) // or its passing would end the request's context
-	}
-	return n, err
-}
-
-type pacedWriter struct {
-	http.ResponseWriter
-	pacer
+func pace(w http.ResponseWriter) http.ResponseWriter {
+	paced := pacedWriter{w, http.NewResponseController(w), time.Now().Add(maxTransfer)}
+	_ = paced.control.SetWriteDeadline(paced.end) // if deadlines cannot be set, the server's own apply
+	return paced
 }
 
 func (w pacedWriter) Write(data []byte) (int, error) {
-	_ = w.control.SetWriteDeadline(w.deadline())
+	_ = w.control.SetWriteDeadline(time.Now().Add(min(maxStall, time.Until(w.end))))
 	return w.ResponseWriter.Write(data)
 }

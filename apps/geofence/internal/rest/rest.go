@@ -11,6 +11,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/remote"
+	"github.com/tandem-platform/tandem/runtime/web"
 )
 
 const (
@@ -38,7 +39,7 @@ func New(system *remote.System) http.Handler {
 	s := &service{system: system, mux: http.NewServeMux(), locks: newLocks()}
 	// The larger a request may be, the fewer are served at once.
 	small, places := newLane(256, maxBodyBytes), newLane(32, maxPlaceBytes)
-	imports, exports := newLane(2, api.MaxFileBytes), newLane(8, 0)
+	imports, exports := newLane(1, api.MaxFileBytes), newLane(8, 0)
 
 	s.handle("/api/status", small, methods{"GET": s.getStatus})
 	s.handle("/api/settings", small, methods{"GET": s.getSettings, "PATCH": s.patchSettings})
@@ -72,9 +73,8 @@ func (s *service) handle(pattern string, lane lane, allowed methods) {
 	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w, r = pace(w, r, lane.maxBytes)
 		if err := allowed.serve(w, r, lane); err != nil {
-			writeError(w, err)
+			writeError(pace(w), err)
 		}
 	})
 }
@@ -88,15 +88,19 @@ func (m methods) serve(w http.ResponseWriter, r *http.Request, lane lane) error 
 		names := strings.Join(slices.Sorted(maps.Keys(m)), ", ")
 		w.Header().Set("Allow", names)
 		return refuse(http.StatusMethodNotAllowed, "%.20s is not for this path, which takes %s", r.Method, names)
-	case r.ContentLength > lane.maxBytes:
-		return &http.MaxBytesError{Limit: lane.maxBytes}
 	}
+	// The body comes first, so that a slow sender has no place in the lane.
+	body, err := web.ReadBody(w, r, lane.maxBytes)
+	if err != nil {
+		return err
+	}
+	defer body.Release()
 	leave, err := lane.room.enter(r.Context())
 	if err != nil {
 		return err
 	}
 	defer leave()
-	return serve(w, r)
+	return serve(pace(w), withBody(r, body.Bytes))
 }
 
 // ask makes one call to a pair, or gives up on it.
