@@ -166,7 +166,7 @@ func (r *Reader) nextRow() ([]string, error) {
 		return row, nil
 	}
 	taken := []string{line}
-	for !closed && len(taken) < maxRowLines {
+	for bytes := len(line); !closed && len(taken) < maxRowLines && bytes < maxLineBytes; bytes += len(line) {
 		if line, err = r.nextLine(); err != nil {
 			break
 		}

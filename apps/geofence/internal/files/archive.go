@@ -12,6 +12,8 @@ import (
 	"strings"
 )
 
+const maxZipEntries = 100_000
+
 // expansionLimit returns how much may be unpacked from a compressed file. Real ones grow about tenfold.
 func expansionLimit(packedBytes int) int64 { return max(16<<20, 100*int64(packedBytes)) }
 
@@ -28,7 +30,7 @@ func (m member) isLitter() bool {
 	return strings.HasPrefix(m.base(), "._") || strings.HasPrefix(m.path, "__MACOSX/")
 }
 
-func (d *document) readFolder(folder fs.FS, want subject) error {
+func (d *document) readFolder(folder fs.FS) error {
 	var members []member
 	for _, pattern := range []string{"*", "*/*"} {
 		paths, _ := fs.Glob(folder, pattern) // the patterns are sound
@@ -36,13 +38,17 @@ func (d *document) readFolder(folder fs.FS, want subject) error {
 			members = append(members, member{name, func() (io.ReadCloser, error) { return folder.Open(name) }})
 		}
 		if slices.ContainsFunc(members, isGTFS) {
-			return d.readGTFS(members, want)
+			return d.readGTFS(members)
 		}
 	}
 	return fmt.Errorf("%s is a folder, but not of GTFS: it has no shapes.txt, trips.txt or stops.txt", d.name)
 }
 
-func (d *document) readZip(data []byte, want subject) error {
+func (d *document) readZip(data []byte) error {
+	// The reader makes a large record of each entry in the zip's directory, however many the zip says that there are.
+	if bytes.Count(data, []byte("PK\x01\x02")) > maxZipEntries {
+		return fmt.Errorf("%s is over the limit of %d files", d.name, maxZipEntries)
+	}
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // nothing is written to disk
 		return fmt.Errorf("%s is a damaged zip file: %w", d.name, err)
@@ -60,7 +66,7 @@ func (d *document) readZip(data []byte, want subject) error {
 		}})
 	}
 	if members = slices.DeleteFunc(members, member.isLitter); slices.ContainsFunc(members, isGTFS) {
-		return d.readGTFS(members, want)
+		return d.readGTFS(members)
 	}
 	return d.readMembers(members)
 }

@@ -19,10 +19,12 @@ const (
 // document is what a file holds, whatever its format.
 type document struct {
 	name        string
+	want        subject
 	features    []feature
 	points      int
 	maxUnpacked int64 // bytes of what must be read whole
 	notes
+	allowance
 }
 
 // feature is a GeoJSON Feature, a KML Placemark, or their like.
@@ -32,7 +34,9 @@ type feature struct {
 	lines      [][]fleet.Point
 	polygons   [][][]fleet.Point
 	points     []fleet.Point
-	times      []string // of the lines' points, end to end
+	times      []string // of the lines' points, end to end; read only for positions
+
+	polygonPoints int // read so far
 }
 
 // subject is what is wanted of a file. Of a GTFS feed, the rest is not read.
@@ -45,9 +49,9 @@ const (
 )
 
 func (s Source) read(want subject) (*document, error) {
-	d := &document{name: s.name, maxUnpacked: s.maxUnpacked}
+	d := &document{name: s.name, want: want, maxUnpacked: s.maxUnpacked, allowance: allowance{limit: s.allowance}}
 	if s.folder {
-		return d, d.readFolder(os.DirFS(s.name), want)
+		return d, d.readFolder(os.DirFS(s.name))
 	}
 	data, err := s.unpacked()
 	if err != nil {
@@ -55,9 +59,9 @@ func (s Source) read(want subject) (*document, error) {
 	}
 	switch kind := sniff(data); {
 	case kind == zipped:
-		return d, d.readZip(data, want)
+		return d, d.readZip(data)
 	case kind == plainText && !isGTFSShapes(data):
-		return d, d.readSheet(data, want)
+		return d, d.readSheet(data)
 	}
 	return d, d.readText(s.name, data)
 }
@@ -87,7 +91,18 @@ func isGTFSShapes(data []byte) bool {
 	return bytes.Contains(data[:min(len(data), sniffBytes)], []byte("shape_pt_lat"))
 }
 
+// add keeps a feature whose shapes have been paid for.
 func (d *document) add(f feature) error {
+	if len(f.lines)+len(f.polygons)+len(f.points) > 0 {
+		if err := d.spendOnFeature(&f); err != nil {
+			return err
+		}
+	}
+	return d.addPaid(f)
+}
+
+// addPaid keeps a feature that has been paid for in full.
+func (d *document) addPaid(f feature) error {
 	d.points += len(f.points) + fleet.RouteRule{Lines: f.lines}.Points() + fleet.ZoneRule{Polygons: f.polygons}.Points()
 	switch {
 	case len(f.lines)+len(f.polygons)+len(f.points) == 0:

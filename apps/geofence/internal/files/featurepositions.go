@@ -15,7 +15,7 @@ func (p *positions) readFeatures(source io.Reader) error {
 	if err != nil {
 		return err
 	}
-	d, err := Source{name: p.name, data: data, maxUnpacked: maxDocumentBytes}.read(forPositions)
+	d, err := fromFile(p.name, data).read(forPositions)
 	if err != nil {
 		return err
 	}

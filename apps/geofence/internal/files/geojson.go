@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"regexp"
 	"slices"
@@ -17,11 +16,10 @@ const maxNesting = 8
 
 // object is any GeoJSON object. Its members are decoded one at a time, so that an error can name its feature.
 type object struct {
-	Type                        string
-	ID, Properties, Coordinates json.RawMessage
-	Features, Geometries        []json.RawMessage
-	Geometry                    json.RawMessage
-	CRS                         json.RawMessage
+	Type                        string // in lower case
+	ID, Properties, Coordinates rawJSON
+	Features, Geometries        rawJSON
+	Geometry                    rawJSON
 }
 
 type jsonReader struct {
@@ -32,50 +30,89 @@ type jsonReader struct {
 
 // readGeoJSON reads one object or several, one after another or in an array.
 func (d *document) readGeoJSON(name string, data []byte) error {
-	text, err := readWhole(name, asUTF8(bytes.NewReader(data)), maxDocumentBytes)
+	const between = " \t\r\n\x1e" // the last is the separator of RFC 8142
+	text, err := decodeInPlace(name, data)
 	if err != nil {
 		return err
 	}
-	text = bytes.ReplaceAll(bytes.TrimRight(text, "\x1a"), []byte("\x1e"), []byte(" ")) // the separator of RFC 8142
-	r, decoder := jsonReader{document: d}, json.NewDecoder(bytes.NewReader(text))
-	for {
-		var value json.RawMessage
-		start := decoder.InputOffset()
-		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return syntaxError(name, text, int(start), err)
-		} else if err := r.collect(value, 0); err != nil {
+	text = bytes.TrimRight(text, "\x1a")
+	r := jsonReader{document: d}
+	for rest := bytes.TrimLeft(text, between); len(rest) > 0; {
+		value := rest[:valueLength(rest)]
+		if !json.Valid(value) {
+			return syntaxError(name, text, len(text)-len(rest))
+		}
+		if err := r.collect(value, 0); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
+		rest = bytes.TrimLeft(rest[len(value):], between)
 	}
+	return nil
 }
 
-func syntaxError(name string, text []byte, start int, err error) error {
-	var syntax *json.SyntaxError
-	if errors.Is(err, io.ErrUnexpectedEOF) || !errors.As(json.Unmarshal(text[start:], new(json.RawMessage)), &syntax) {
-		return fmt.Errorf("%s is cut short: its JSON does not end", name)
+// decodeInPlace is asUTF8 for a whole file. It copies only one in UTF-16.
+func decodeInPlace(name string, data []byte) ([]byte, error) {
+	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
+		return readWhole(name, asUTF8(bytes.NewReader(data)), maxDocumentBytes)
+	}
+	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
+}
+
+// syntaxError describes what is wrong with the value at start.
+func syntaxError(name string, text []byte, start int) error {
+	syntax, found := errors.AsType[*json.SyntaxError](json.Unmarshal(text[start:], new(struct{})))
+	if !found {
+		return fmt.Errorf("%s is not GeoJSON", name)
 	}
 	before := text[:min(start+int(syntax.Offset), len(text))]
+	// The decoder meets the end of the text as a space.
+	if len(before) == len(text) && (strings.HasPrefix(syntax.Error(), "unexpected end") || strings.Contains(syntax.Error(), "' '")) {
+		return fmt.Errorf("%s is cut short: its JSON does not end", name)
+	}
 	return fmt.Errorf("%s:%d:%d: not GeoJSON: %w", name, 1+bytes.Count(before, []byte("\n")), len(before)-bytes.LastIndexByte(before, '\n')-1, syntax)
 }
 
-func decodeObject(raw json.RawMessage, depth int) (o object, err error) {
-	var mismatch *json.UnmarshalTypeError
+func decodeObject(raw rawJSON, depth int) (o object, err error) {
 	if depth > maxNesting {
 		return o, fmt.Errorf("collections are nested more than %d deep", maxNesting)
-	} else if err = json.Unmarshal(raw, &o); errors.As(err, &mismatch) {
-		return o, fmt.Errorf("not GeoJSON: %s cannot be a JSON %s", cmp.Or(strings.ToLower(mismatch.Field), "a feature or a geometry"), mismatch.Value)
 	}
-	o.Type = strings.ToLower(o.Type)
-	return o, cmp.Or(err, checkCRS(o.CRS))
+	var kind, crs rawJSON
+	for name, value := range raw.members() {
+		switch strings.ToLower(name) {
+		case "type":
+			kind = value
+		case "id":
+			o.ID = value
+		case "properties":
+			o.Properties = value
+		case "coordinates":
+			o.Coordinates = value
+		case "features":
+			o.Features = value
+		case "geometries":
+			o.Geometries = value
+		case "geometry":
+			o.Geometry = value
+		case "crs":
+			crs = value
+		}
+	}
+	o.Type = strings.ToLower(clip(kind.text()))
+	return o, cmp.Or(expectJSON("a feature or a geometry", raw, '{'), expectJSON("type", kind, '"'),
+		expectJSON("features", o.Features, '['), expectJSON("geometries", o.Geometries, '['), checkCRS(crs))
 }
 
-func (r *jsonReader) collect(raw json.RawMessage, depth int) (err error) {
-	var o object
-	if raw[0] == '[' && depth == 0 {
-		err = json.Unmarshal(raw, &o.Features)
-	} else {
+// expectJSON returns an error unless a value is absent, null, or starts with an opener.
+func expectJSON(what string, value rawJSON, opener byte) error {
+	if value == nil || value.isNull() || value.is(opener) {
+		return nil
+	}
+	return fmt.Errorf("not GeoJSON: %s cannot be a JSON %s", what, value.kind())
+}
+
+func (r *jsonReader) collect(raw rawJSON, depth int) (err error) {
+	o := object{Features: raw}
+	if !raw.is('[') || depth > 0 {
 		o, err = decodeObject(raw, depth)
 	}
 	switch {
@@ -85,8 +122,8 @@ func (r *jsonReader) collect(raw json.RawMessage, depth int) (err error) {
 		return err
 	case o.Type == "topology":
 		return errors.New("this is TopoJSON; convert it to GeoJSON, as with topo2geo or ogr2ogr")
-	case o.Type == "featurecollection" || o.Features != nil:
-		for _, member := range o.Features {
+	case o.Type == "featurecollection" || o.Features.is('['):
+		for member := range o.Features.items() {
 			if err := r.collect(member, depth+1); err != nil {
 				return err
 			}
@@ -97,12 +134,21 @@ func (r *jsonReader) collect(raw json.RawMessage, depth int) (err error) {
 	}
 	r.count++
 	f := feature{where: fmt.Sprint("feature ", r.count)}
-	f.describe(&o)
-	r.identify(&f, scalar(o.ID))
-	if err := f.addGeometry(&o, 0); err != nil {
+	if err := r.readFeature(&f, &o); err != nil {
 		return fmt.Errorf("%s: %w", f.where, err)
 	}
-	return r.add(f)
+	return nil
+}
+
+func (r *jsonReader) readFeature(f *feature, o *object) error {
+	if err := r.describe(f, o); err != nil {
+		return err
+	}
+	r.identify(f, clip(o.ID.text()))
+	if err := (jsonShapes{r.document, f}).addGeometry(o, 0); err != nil {
+		return err
+	}
+	return r.add(*f)
 }
 
 // identify tells a feature's own id from the row number that pandas or ArcGIS puts there.
@@ -122,12 +168,9 @@ var (
 )
 
 // checkCRS reads the member that GeoJSON had before RFC 7946.
-func checkCRS(raw json.RawMessage) error {
-	var crs struct {
-		Properties struct{ Name, Code, Href json.RawMessage }
-	}
-	_ = json.Unmarshal(raw, &crs) // it may be absent, or a bare name
-	name := cmp.Or(scalar(crs.Properties.Name), scalar(crs.Properties.Code), scalar(crs.Properties.Href), scalar(raw))
+func checkCRS(crs rawJSON) error {
+	about := crs.member("properties")
+	name := clip(cmp.Or(about.member("name").text(), about.member("code").text(), about.member("href").text(), crs.text()))
 	code := crsCode.FindStringSubmatch(name)
 	if name == "" || code != nil && (code[1][0] > '9' || slices.Contains(nearWGS84, code[1])) {
 		return nil
@@ -135,44 +178,41 @@ func checkCRS(raw json.RawMessage) error {
 	return fmt.Errorf("its crs is %.80q, not WGS 84 degrees; convert it, as with ogr2ogr -t_srs EPSG:4326", name)
 }
 
-func (f *feature) describe(o *object) {
-	var all map[string]json.RawMessage
-	_ = json.Unmarshal(o.Properties, &all) // some programs write [] for none
+func (r *jsonReader) describe(f *feature, o *object) error {
+	all := map[string]rawJSON{}
+	for name, value := range o.Properties.members() { // some programs write [] for none
+		all[name] = value
+		if len(all) > maxProperties {
+			return errProperties
+		}
+	}
 	f.properties = properties{}
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		f.properties.set(name, scalar(all[name]))
+		f.properties.set(name, all[name].text())
 	}
-	var nested struct{ Times json.RawMessage }
-	_ = json.Unmarshal(all["coordinateProperties"], &nested) // few files have it
-	for _, times := range []json.RawMessage{all["coordTimes"], nested.Times, all["times"]} {
-		if f.times == nil {
-			f.times = scalars(times, 2)
+	for _, times := range []rawJSON{all["coordTimes"], all["coordinateProperties"].member("times"), all["times"]} {
+		if f.times != nil || r.want != forPositions {
+			break
+		}
+		if err := r.addTimes(f, times, 2); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
-// scalar returns a JSON string or number as text, and anything else as "".
-func scalar(raw json.RawMessage) (text string) {
-	if len(raw) > 0 && (raw[0] == '-' || raw[0] >= '0' && raw[0] <= '9') {
-		return string(raw)
-	} else if len(raw) == 0 || raw[0] != '"' || json.Unmarshal(raw, &text) != nil {
-		return ""
-	}
-	return text
-}
-
-// scalars flattens arrays that are nested up to a depth.
-func scalars(raw json.RawMessage, depth int) (texts []string) {
-	var items []json.RawMessage
-	if len(raw) == 0 || json.Unmarshal(raw, &items) != nil {
-		return nil
-	}
-	for _, item := range items {
-		if item[0] == '[' && depth > 1 {
-			texts = append(texts, scalars(item, depth-1)...)
+// addTimes flattens arrays that are nested up to a depth.
+func (r *jsonReader) addTimes(f *feature, times rawJSON, depth int) (err error) {
+	for item := range times.items() {
+		if item.is('[') && depth > 1 {
+			err = r.addTimes(f, item, depth-1)
 		} else {
-			texts = append(texts, scalar(item))
+			f.times = append(f.times, item.text())
+			err = r.spend(textCost + len(item))
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return texts
+	return nil
 }

@@ -29,20 +29,26 @@ func (g *gpxShapes) start(name string, element xml.StartElement) error {
 		return nil
 	}
 	p, err := parsePoint(attribute(element, "lat"), attribute(element, "lon"))
+	if err != nil {
+		return err
+	}
 	if name == "wpt" {
 		g.feature.points = append(g.feature.points, p)
 	} else if p != (fleet.Point{}) { // which a logger writes while it has no fix
 		g.run = append(g.run, p)
 	}
-	return err
+	return g.document.spendOnPoint(g.feature, false)
 }
 
 func (g *gpxShapes) end(name, text string) error {
 	switch f := g.feature; {
 	case f == nil:
+	case len(f.properties) > maxProperties:
+		return errProperties
 	case name == "trkseg":
 		f.addLine(g.run)
 		g.run = nil
+		return g.document.spend(lineCost)
 	case name == "wpt", name == "rte", name == "trk":
 		f.addLine(g.run)
 		g.feature, g.run = nil, nil

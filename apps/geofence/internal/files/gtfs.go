@@ -6,6 +6,7 @@ import (
 	"io"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/internal/table"
@@ -23,7 +24,7 @@ func isGTFS(m member) bool {
 	return slices.Contains([]string{"shapes.txt", "trips.txt", "stops.txt", "stop_times.txt"}, m.base())
 }
 
-func (d *document) readGTFS(members []member, want subject) error {
+func (d *document) readGTFS(members []member) error {
 	f, folder := feed{d, map[string]member{}}, ""
 	for _, m := range members {
 		if !isGTFS(m) {
@@ -34,9 +35,9 @@ func (d *document) readGTFS(members []member, want subject) error {
 		f.files[m.base()], folder = m, path.Dir(m.path)
 	}
 	switch {
-	case want == forPositions:
+	case d.want == forPositions:
 		return fmt.Errorf("%s is a GTFS feed: it has routes and stops, and no positions", d.name)
-	case want == forRoutes:
+	case d.want == forRoutes:
 		return f.readRoutes()
 	case !f.holds("stops.txt"):
 		return fmt.Errorf("%s has no areas: of a GTFS feed the stops can be zones, and it has no stops.txt", d.name)
@@ -45,6 +46,9 @@ func (d *document) readGTFS(members []member, want subject) error {
 		return d.add(feature{where: fmt.Sprintf("stop %q", id), properties: properties{"stopid": id}, points: []fleet.Point{at}})
 	})
 }
+
+// keyOf returns an id that, unlike its cell, does not keep the whole of its row in memory.
+func keyOf(cell string) string { return strings.Clone(clip(table.ID(cell))) }
 
 func (f feed) holds(file string) bool { return f.files[file].open != nil }
 

@@ -58,10 +58,13 @@ func (f feed) readRoutes() error {
 			route.addLine(shapes[id])
 			f.note("taken as a route, since no row of trips.txt joins a shape to one", route.where)
 			routes = append(routes, route)
+			if err := f.spendOnFeature(&route.feature); err != nil {
+				return fmt.Errorf("%s: %s: %w", f.name, route.where, err)
+			}
 		}
 	}
 	for _, route := range routes {
-		if err := f.add(route.feature); err != nil {
+		if err := f.addPaid(route.feature); err != nil {
 			return fmt.Errorf("%s: %w", f.name, err)
 		}
 	}
@@ -73,34 +76,49 @@ func (f feed) readShapes() (map[string][]fleet.Point, error) {
 	err := f.eachRow("shapes.txt", []string{"shape_id", "shape_pt_lat", "shape_pt_lon", "shape_pt_sequence"}, 4, func(cells []string) error {
 		at, err := parsePoint(cells[1], cells[2])
 		number, notNumber := table.Decimal(cells[3])
-		if id := table.ID(cells[0]); at != (fleet.Point{}) {
-			shapes[id] = append(shapes[id], step{number, at})
+		if err != nil || notNumber != nil || at == (fleet.Point{}) {
+			return cmp.Or(err, notNumber)
 		}
-		return cmp.Or(err, notNumber)
+		id := keyOf(cells[0])
+		cost := stepCost
+		if shapes[id] == nil {
+			cost += 2*entryCost + len(id)
+		}
+		shapes[id] = append(shapes[id], step{number, at})
+		return f.spend(cost)
 	})
+	if err != nil {
+		return nil, err
+	}
 	lines := map[string][]fleet.Point{}
 	for id, shape := range shapes {
 		lines[id] = shape.line()
 	}
-	return lines, err
+	return lines, nil
 }
 
 func (f feed) readTrips(shapes map[string][]fleet.Point) (routes []*gtfsRoute, err error) {
 	byID, joined := map[string]*gtfsRoute{}, map[[2]string]bool{}
 	err = f.eachRow("trips.txt", []string{"route_id", "shape_id", "trip_id"}, 1, func(cells []string) error {
-		id, shape := tidy(cells[0]), table.ID(cells[1])
+		id, shape := tidy(cells[0]), keyOf(cells[1])
 		route := byID[id]
 		if route == nil {
 			route = newGTFSRoute("route", id)
 			byID[id], routes = route, append(routes, route)
+			if err := f.spendOnFeature(&route.feature); err != nil {
+				return err
+			}
 		}
 		switch pair := [2]string{id, shape}; {
 		case joined[pair]:
 		case shapes[shape] != nil:
 			route.addLine(shapes[shape])
 			joined[pair], route.trips = true, nil
+			return f.spend(entryCost + lineCost + len(id) + len(shape))
 		case route.lines == nil:
-			route.trips = append(route.trips, table.ID(cells[2]))
+			trip := keyOf(cells[2])
+			route.trips = append(route.trips, trip)
+			return f.spend(textCost + entryCost + lineCost + len(trip))
 		}
 		return nil
 	})
@@ -136,17 +154,22 @@ func (f feed) joinStops(routes []*gtfsRoute) error {
 
 func (f feed) readCalls(calls map[string]sequence) error {
 	stops := map[string]fleet.Point{}
-	if err := f.eachStop(func(id string, at fleet.Point) error { stops[id] = at; return nil }); err != nil {
+	err := f.eachStop(func(id string, at fleet.Point) error {
+		stops[id] = at
+		return f.spend(entryCost + len(id))
+	})
+	if err != nil {
 		return err
 	}
 	return f.eachRow("stop_times.txt", []string{"trip_id", "stop_id", "stop_sequence"}, 3, func(cells []string) error {
-		trip := table.ID(cells[0])
+		trip := keyOf(cells[0])
 		earlier, wanted := calls[trip]
 		at, known := stops[tidy(cells[1])]
 		number, err := table.Decimal(cells[2])
-		if wanted && known {
-			calls[trip] = append(earlier, step{number, at})
+		if err != nil || !wanted || !known {
+			return err
 		}
-		return err
+		calls[trip] = append(earlier, step{number, at})
+		return f.spend(stepCost)
 	})
 }

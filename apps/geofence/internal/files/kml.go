@@ -33,7 +33,7 @@ func (k *kmlShapes) start(name string, element xml.StartElement) error {
 	switch name {
 	case "placemark":
 		k.feature = k.newFeature()
-		k.feature.properties[serial] = attribute(element, "id")
+		k.feature.properties[serial] = clip(attribute(element, "id"))
 	case "data", "simpledata":
 		k.field = attribute(element, "name")
 	case "networklink":
@@ -45,6 +45,8 @@ func (k *kmlShapes) start(name string, element xml.StartElement) error {
 func (k *kmlShapes) end(name, text string) error {
 	switch f, parent := k.feature, k.parent(); {
 	case f == nil:
+	case len(f.properties) > maxProperties:
+		return errProperties
 	case name == "placemark":
 		k.feature = nil
 		return k.document.add(*f)
@@ -56,8 +58,10 @@ func (k *kmlShapes) end(name, text string) error {
 		f.properties.set("time", text)
 	case name == "when" && parent == "track":
 		k.whens = append(k.whens, text)
+		return k.document.spend(2*textCost + len(text))
 	case name == "coord" && parent == "track":
-		k.coords = append(k.coords, text)
+		k.coords = append(k.coords, clip(text))
+		return k.document.spend(2*textCost + pointCost + len(text))
 	case name == "track":
 		return k.endTrack()
 	case name == "polygon":
@@ -87,55 +91,82 @@ func (k *kmlShapes) endTrack() error {
 	}
 	f.addLine(line)
 	k.coords, k.whens = nil, nil
-	return nil
+	return k.document.spend(lineCost)
 }
 
 func (k *kmlShapes) addCoordinates(text string) error {
-	points, err := parseCoordinates(text)
+	ofPolygon := k.within("polygon") && k.parent() != "point"
+	var points []fleet.Point
+	err := eachCoordinate(text, func(p fleet.Point) error {
+		points = append(points, p)
+		return k.document.spendOnPoint(k.feature, ofPolygon)
+	})
+	if err != nil {
+		return err
+	}
 	switch {
 	case k.parent() == "point":
 		k.feature.points = append(k.feature.points, points...)
 	case k.within("outerboundaryis"):
 		k.rings = slices.Insert(k.rings, 0, points)
-	case k.within("polygon"):
+	case ofPolygon:
 		k.rings = append(k.rings, points)
 	default:
 		k.feature.addLine(points)
-		k.feature.times = append(k.feature.times, make([]string, len(points))...)
+		if k.document.want == forPositions {
+			k.feature.times = append(k.feature.times, make([]string, len(points))...)
+		}
 	}
-	return err
+	return k.document.spend(lineCost)
 }
 
 var looseComma = regexp.MustCompile(`\s+,\s*|,\s+`)
 
-// parseCoordinates reads tuples of longitude,latitude[,altitude], with spaces wherever people put them.
-func parseCoordinates(text string) (points []fleet.Point, err error) {
-	tuples := strings.Fields(text)
-	if slices.ContainsFunc(tuples, func(tuple string) bool { return !strings.Contains(strings.Trim(tuple, ","), ",") }) {
-		tuples = strings.Fields(looseComma.ReplaceAllString(text, ","))
-	}
-	for _, tuple := range tuples {
-		values := strings.Split(strings.Trim(tuple, ","), ",")
-		if len(values) < 2 || len(values) > 3 && !isLevel(values) {
-			return nil, fmt.Errorf("point %d, %.60q, is not longitude,latitude or longitude,latitude,altitude", len(points)+1, tuple)
+// eachCoordinate reads tuples of longitude,latitude[,altitude], with spaces wherever people put them.
+func eachCoordinate(text string, take func(fleet.Point) error) error {
+	for tuple := range strings.FieldsSeq(text) {
+		if !strings.Contains(strings.Trim(tuple, ","), ",") {
+			text = looseComma.ReplaceAllString(text, ",")
+			break
 		}
-		for position := range slices.Chunk(values, 3) {
-			p, err := parsePoint(position[1], position[0])
+	}
+	number := 1
+	for tuple := range strings.FieldsSeq(text) {
+		values := strings.Trim(tuple, ",")
+		commas := strings.Count(values, ",")
+		if commas == 0 || commas > 2 && !isLevel(values) {
+			return fmt.Errorf("point %d, %.60q, is not longitude,latitude or longitude,latitude,altitude", number, tuple)
+		}
+		for ; values != ""; number++ {
+			var triple [3]string
+			triple, values = cutTriple(values)
+			p, err := parsePoint(triple[1], triple[0])
 			if err != nil {
-				return nil, fmt.Errorf("point %d: %w", len(points)+1, err)
+				return fmt.Errorf("point %d: %w", number, err)
 			}
-			points = append(points, p)
+			if err := take(p); err != nil {
+				return err
+			}
 		}
 	}
-	return points, nil
+	return nil
+}
+
+func cutTriple(values string) (triple [3]string, rest string) {
+	for i := range triple {
+		triple[i], values, _ = strings.Cut(values, ",")
+	}
+	return triple, values
 }
 
 // isLevel reports whether values that have only commas between them are surely triples: every third is the same.
-func isLevel(values []string) bool {
-	for triple := range slices.Chunk(values, 3) {
-		if len(triple) < 3 || triple[2] != values[2] {
-			return false
-		}
+func isLevel(values string) bool {
+	level := strings.Count(values, ",")%3 == 2
+	first, _ := cutTriple(values)
+	for level && values != "" {
+		var triple [3]string
+		triple, values = cutTriple(values)
+		level = triple[2] == first[2]
 	}
-	return true
+	return level
 }

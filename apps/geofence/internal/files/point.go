@@ -36,6 +36,7 @@ var compassDegrees = regexp.MustCompile(`^([NSEW]?) *(-?)([\d.,]+)(?:[°º ] *(?
 
 // parseDegrees reads a number, or a spelling such as 30.5 N or 30°15'10"N. The second of the sides is negative.
 func parseDegrees(text, sides string) (float64, error) {
+	text = clip(text)
 	degrees, notDecimal := table.Decimal(text)
 	if notDecimal == nil {
 		return degrees, nil

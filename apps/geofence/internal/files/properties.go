@@ -1,10 +1,13 @@
 package files
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/internal/table"
@@ -16,10 +19,23 @@ type properties map[string]string
 // serial is the property for an id that a program made up, which is the last choice.
 const serial = "#"
 
+const maxProperties = 20_000 // of one feature; a spreadsheet has fewer columns
+
+var errProperties = fmt.Errorf("the feature is over the limit of %d properties", maxProperties)
+
 func (p properties) set(name, value string) {
-	if key := table.Fold(name); p[key] == "" {
-		p[key] = strings.TrimSpace(value)
+	if key := table.Fold(clip(name)); p[key] == "" {
+		p[key] = strings.Clone(clip(strings.TrimSpace(value))) // or it would keep the whole of its line
 	}
+}
+
+// clip cuts text that is too long for a name or a measure. A hash of the rest keeps different texts different.
+func clip(text string) string {
+	const maxBytes = 1 << 10
+	if len(text) <= maxBytes {
+		return text
+	}
+	return fmt.Sprintf("%s…%x", shorten(text, maxBytes), xxhash.Sum64String(text))
 }
 
 // first returns the first of some properties that would do as an id.
@@ -43,9 +59,9 @@ func (p properties) nameLike() string {
 
 // tidy returns text that passes fleet.CheckID, or else "".
 func tidy(text string) string {
-	words := strings.FieldsFunc(strings.ToValidUTF8(text, "\ufffd"), func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
+	words := strings.FieldsFunc(strings.ToValidUTF8(clip(text), "\ufffd"), func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
 	if id := table.ID(strings.Join(words, " ")); fleet.CheckID(id) == nil {
-		return id
+		return strings.Clone(id)
 	}
 	return ""
 }

@@ -105,7 +105,7 @@ func withoutRepeats(lines [][]fleet.Point) (compact [][]fleet.Point) {
 
 // ParseLines returns all the lines of some GeoJSON.
 func ParseLines(geojson []byte) (lines [][]fleet.Point, err error) {
-	d, err := parseGeometry(geojson)
+	d, err := parseGeometry(geojson, forRoutes)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func ParseLines(geojson []byte) (lines [][]fleet.Point, err error) {
 	return lines, nil
 }
 
-func parseGeometry(geojson []byte) (*document, error) {
-	d := &document{name: "the geometry"}
+func parseGeometry(geojson []byte, want subject) (*document, error) {
+	d := &document{name: "the geometry", want: want, allowance: allowance{limit: geometryAllowance}}
 	return d, d.readGeoJSON(d.name, geojson)
 }

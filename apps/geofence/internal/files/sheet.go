@@ -39,7 +39,7 @@ type sheet struct {
 	units map[int]string // of the columns that are measures
 }
 
-func (d *document) readSheet(data []byte, want subject) error {
+func (d *document) readSheet(data []byte) error {
 	rows, err := table.NewReader(d.name, bytes.NewReader(data), sheetColumns)
 	if err != nil {
 		return fmt.Errorf("%w, or else the file must be GeoJSON, GPX, KML, KMZ or GTFS", err)
@@ -48,7 +48,7 @@ func (d *document) readSheet(data []byte, want subject) error {
 	switch {
 	case rows.Has(sheetVehicle) && rows.Has(sheetTime):
 		return fmt.Errorf("%s has vehicles' positions, and no lines or areas; to use its points, remove the column %q", d.name, rows.Heading(sheetTime))
-	case want == forRoutes:
+	case d.want == forRoutes:
 		return s.readRoutes()
 	}
 	return s.eachRow(func(cells []string, at fleet.Point) error {
@@ -69,17 +69,23 @@ func (s sheet) readRoutes() error {
 		if turns[id] == nil {
 			routes = append(routes, s.feature(cells))
 			routes[len(routes)-1].properties["routeid"] = id
+			if err := s.spendOnFeature(&routes[len(routes)-1]); err != nil {
+				return err
+			}
 		}
 		number, err := table.Decimal(cells[sheetOrder])
 		if s.rows.Has(sheetOrder) && err != nil {
 			return fmt.Errorf("%s: %w", s.rows.Heading(sheetOrder), err)
 		}
 		turns[id] = append(turns[id], step{number, at})
-		return nil
+		return s.spend(stepCost)
 	})
+	if err != nil {
+		return err
+	}
 	for _, route := range routes {
 		route.addLine(turns[route.properties["routeid"]].line())
-		err = cmp.Or(err, s.add(route))
+		err = cmp.Or(err, s.addPaid(route))
 	}
 	return err
 }

@@ -31,6 +31,7 @@ type Source struct {
 	data        []byte
 	folder      bool
 	maxUnpacked int64
+	allowance   int64
 }
 
 // Open reads a file, or notes a GTFS folder.
@@ -41,17 +42,21 @@ func Open(path string) (Source, error) {
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err != nil || info.IsDir() {
-		return Source{name: path, folder: true}, err
+		return Source{name: path, folder: true, allowance: fileAllowance}, err
 	} else if info.Size() > maxDocumentBytes {
 		return Source{}, tooLarge(path, maxDocumentBytes)
 	}
 	data, err := readWhole(path, file, maxDocumentBytes)
-	return Source{name: path, data: data, maxUnpacked: maxDocumentBytes}, err
+	return fromFile(path, data), err
+}
+
+func fromFile(name string, data []byte) Source {
+	return Source{name: name, data: data, maxUnpacked: maxDocumentBytes, allowance: fileAllowance}
 }
 
 // FromBytes is for an upload. The name is for messages, and for what the file leaves unnamed.
 func FromBytes(name string, data []byte) Source {
-	return Source{name: name, data: data, maxUnpacked: maxUploadBytes}
+	return Source{name: name, data: data, maxUnpacked: maxUploadBytes, allowance: uploadAllowance}
 }
 
 func (s Source) unpacked() ([]byte, error) {

@@ -14,6 +14,7 @@ import (
 const (
 	maxXMLDepth     = 200
 	maxElementBytes = 64 << 20
+	maxAttributes   = 5_000 // of one element
 )
 
 // xmlWalker streams the elements of GPX or KML. It knows them by their local
@@ -31,7 +32,7 @@ type xmlVisitor interface {
 }
 
 func (w *xmlWalker) walk(file string, source io.Reader, visitor xmlVisitor) error {
-	budget := &io.LimitedReader{R: asUTF8(source), N: maxElementBytes}
+	budget := &io.LimitedReader{R: &attributeGuard{from: asUTF8(source)}, N: maxElementBytes}
 	w.decoder = xml.NewDecoder(budget)
 	w.decoder.Strict, w.decoder.Entity, w.decoder.CharsetReader = false, xml.HTMLEntity, decodeCharset // names often have a bare &
 	var text []byte
@@ -41,7 +42,7 @@ func (w *xmlWalker) walk(file string, source io.Reader, visitor xmlVisitor) erro
 		case xml.CharData:
 			text = append(text, token...)
 		case xml.StartElement:
-			name := strings.ToLower(token.Name.Local)
+			name := strings.ToLower(clip(token.Name.Local))
 			if err = visitor.start(name, token); len(w.path) == maxXMLDepth {
 				err = fmt.Errorf("elements are nested more than %d deep", maxXMLDepth)
 			}
@@ -68,6 +69,48 @@ func (w *xmlWalker) walk(file string, source io.Reader, visitor xmlVisitor) erro
 			return fmt.Errorf("%s:%d: %w", file, w.line(), err)
 		}
 	}
+}
+
+// attributeGuard fails inside a tag that has too many attributes. The decoder would return
+// them only once it had made a record of each, at 24 times their size.
+type attributeGuard struct {
+	from  io.Reader
+	last  byte
+	inTag bool
+	quote byte // that will end the value being read
+	marks int  // an attribute has a space before it, an equals sign, or both
+}
+
+func (g *attributeGuard) Read(p []byte) (int, error) {
+	n, err := g.from.Read(p)
+	for i, c := range p[:n] {
+		g.note(c)
+		if g.marks > 2*maxAttributes {
+			return i, fmt.Errorf("an element is over the limit of %d attributes", maxAttributes)
+		}
+	}
+	return n, err
+}
+
+func (g *attributeGuard) note(c byte) {
+	switch {
+	case c == '<':
+		*g = attributeGuard{from: g.from, inTag: true}
+	case !g.inTag:
+	case g.last == '<' && (c == '!' || c == '?' || c <= ' '):
+		g.inTag = false
+	case g.quote != 0:
+		if c == g.quote {
+			g.quote = 0
+		}
+	case c == '"', c == '\'':
+		g.quote = c
+	case c == '>':
+		g.inTag = false
+	case c == '=', c <= ' ' && g.last > ' ':
+		g.marks++
+	}
+	g.last = c
 }
 
 var errCutShort = errors.New("the file is cut short")

@@ -87,6 +87,9 @@ func (r *zoneReader) take(f *feature) error {
 		if len(r.zones) == maxFeatures {
 			return fmt.Errorf("there are over %d zones, which is the limit", maxFeatures)
 		}
+		if err := r.spend(zoneCost); err != nil {
+			return err
+		}
 		r.zones = append(r.zones, zone{from: f, rule: rule})
 	}
 	return geo.CheckZone(rule)
@@ -125,7 +128,7 @@ func (r *zoneReader) soundPolygons(f *feature) (sound [][][]fleet.Point) {
 // ParseArea returns a rule with only the Polygons of some GeoJSON, or else the Centre, for one Point.
 // Slivers are left out, if there is anything else.
 func ParseArea(geojson []byte) (rule fleet.ZoneRule, err error) {
-	d, err := parseGeometry(geojson)
+	d, err := parseGeometry(geojson, forZones)
 	if err != nil {
 		return rule, err
 	}
