@@ -3,17 +3,15 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tandem-platform/tandem/apps/geofence/internal/dashboard"
-	"github.com/tandem-platform/tandem/apps/geofence/internal/gateway"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/serve"
 	"github.com/tandem-platform/tandem/apps/internal/cli"
 	"github.com/tandem-platform/tandem/runtime/logging"
-	"github.com/tandem-platform/tandem/transport/client"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 
@@ -23,6 +21,7 @@ type serveOptions struct {
 	gateway  gatewayPorts
 	log      logging.Flags
 	security secure.Flags
+	part     servePart
 }
 
 func serveCommand() *cobra.Command {
@@ -48,33 +47,38 @@ func serveCommand() *cobra.Command {
 	addCaptureFlags(command)
 	o.security.AddServerFlags(flags)
 	o.log.AddTo(flags)
+	o.part.addTo(flags)
 	cli.Configure(command, environmentPrefix)
 	return command
 }
 
+// run only supervises. Whatever faces clients has a process of its own, so that no request can end the nodes.
 func (o *serveOptions) run(ctx context.Context) error {
 	log := o.log.New(o.Log)
-	servers, err := newServers(ctx, &o.security, log)
+	ports, err := newServers(ctx, &o.security, log)
 	if err != nil {
 		return err
 	}
-	defer servers.close()
-	var page dashboard.Config
-	var fixes gateway.Config
-	if err := errors.Join(o.console.open(ctx, &servers, &page), o.gateway.open(ctx, &servers, &fixes)); err != nil {
+	if o.part.name != "" {
+		return o.runPart(ctx, &ports, log)
+	}
+	parts, err := o.checkPorts(ctx, &ports)
+	if err != nil {
 		return err
 	}
 	backend, ctx, err := serve.Start(ctx, o.Config)
 	if err != nil {
 		return err
 	}
-	page.System, page.Pairs = backend.Remote, backend.Pairs
-	fixes = gateway.Config{Processor: backend.Addresses.Processor, Options: client.Options{Logger: log}}
-	if o.gateway.register {
-		fixes.Master = backend.Addresses.Master
+	for _, part := range parts {
+		args := slices.Concat(os.Args[1:], part.flags, partFlags(part.name, backend))
+		if err := backend.KeepPart(ctx, part.name, args, part.addresses); err != nil {
+			return cmp.Or(backend.Close(), err)
+		}
 	}
 	fmt.Fprintf(o.Log, "%-17s %s\n", "Data", o.Dir)
-	servers.announce(o.Log)
-	err = servers.run(ctx)
+	ports.announce(o.Log)
+	<-ctx.Done()
+	err = context.Cause(ctx)
 	return cmp.Or(backend.Close(), err)
 }

@@ -37,6 +37,7 @@ type Backend struct {
 	group     *launch.Group
 	pairs     []launch.Pair // the master, the processor and the receiver
 	processor launch.Pair
+	parts     []*launch.Service
 }
 
 // Start starts the pairs, and waits until each is in sync. The context that it
@@ -92,6 +93,22 @@ func (b *Backend) startPair(role string, flags ...string) (launch.Pair, error) {
 	return pair, nil
 }
 
+// KeepPart runs this program again with some arguments, as a part that is a client of the pairs,
+// and waits until it listens at some addresses.
+func (b *Backend) KeepPart(ctx context.Context, name string, args, addresses []string) error {
+	part, err := b.group.Keep(name, slices.Concat([]string{launch.Self()}, args)...)
+	if err != nil {
+		return err
+	}
+	b.parts = append(b.parts, part)
+	for _, address := range addresses {
+		if err := launch.AwaitPort(ctx, address); err != nil {
+			return fmt.Errorf("the %s has not started: %w", name, err)
+		}
+	}
+	return nil
+}
+
 // AimAtPrimary waits until the processor has a backup in sync, and returns a
 // function that sends its primary SIGKILL.
 func (b *Backend) AimAtPrimary(ctx context.Context) (kill func(), err error) {
@@ -102,9 +119,12 @@ func (b *Backend) AimAtPrimary(ctx context.Context) (kill func(), err error) {
 	return primary.Service.Process().Kill, nil
 }
 
-// Close stops every node in good order, from the source of definitions to the end of the alerts' way.
+// Close stops the parts, and then every node in good order, from the source of definitions to the end of the alerts' way.
 func (b *Backend) Close() (err error) {
 	b.group.Mute()
+	for _, part := range b.parts {
+		err = errors.Join(err, part.Stop())
+	}
 	b.Remote.Close()
 	for _, pair := range b.pairs {
 		err = errors.Join(err, launch.StopServices(pair[:]...))

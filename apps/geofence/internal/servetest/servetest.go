@@ -25,6 +25,7 @@ type Server struct {
 	Program string // the geofence that was built
 
 	t       *testing.T
+	under   []string
 	flags   []string
 	log     *launchtest.Log
 	group   *launch.Group
@@ -34,7 +35,13 @@ type Server struct {
 // Start builds geofence, serves a new folder on free ports with any further flags, and waits until it is ready.
 func Start(t *testing.T, flags ...string) *Server {
 	t.Helper()
-	s := &Server{t: t, flags: flags, Dir: t.TempDir(), Program: launchtest.Build(t, "github.com/tandem-platform/tandem/apps/geofence")}
+	return StartUnder(t, nil, flags...)
+}
+
+// StartUnder is Start under a command that sets limits, which each of the system's processes inherits.
+func StartUnder(t *testing.T, under []string, flags ...string) *Server {
+	t.Helper()
+	s := &Server{t: t, under: under, flags: flags, Dir: t.TempDir(), Program: launchtest.Build(t, "github.com/tandem-platform/tandem/apps/geofence")}
 	t.Cleanup(func() {
 		if s.Stop(); t.Failed() {
 			t.Log(s.Log())
@@ -49,7 +56,8 @@ func (s *Server) Restart() {
 	s.t.Helper()
 	s.log = new(launchtest.Log)
 	group, running := launch.NewGroup(context.Background(), s.log)
-	process, err := group.Start("serve", nil, s.Program, slices.Concat([]string{"serve", "--data", s.Dir, "--http", ":0", "--devices", ":0"}, s.flags)...)
+	command := slices.Concat(s.under, []string{s.Program, "serve", "--data", s.Dir, "--http", ":0", "--devices", ":0"}, s.flags)
+	process, err := group.Start("serve", nil, command[0], command[1:]...)
 	if err != nil {
 		s.t.Fatal(err)
 	}
