@@ -49,9 +49,13 @@ func (o Options) check() error {
 // another cluster's rows, or has changes that its own cluster has since lost.
 var ErrForeign = errors.New("the sink has another history")
 
+// ErrUnsuitable is wrapped by the error for a sink that could never store the state faithfully, such as
+// a database whose encoding lacks some characters.
+var ErrUnsuitable = errors.New("the sink cannot store the state")
+
 // Run captures from the node's data folder dir until ctx ends, and returns the sink's last checkpoint.
-// It fails if dir is not a node's folder, or with [ErrForeign]. It logs every other error, and tries
-// again.
+// It fails if dir is not a node's folder, or with [ErrForeign] or [ErrUnsuitable]. It logs every other
+// error, and tries again.
 //
 // Run keeps a copy of the state in memory, and one batch. Changes that the sink has yet to take wait in
 // the journal.
@@ -120,7 +124,7 @@ func (c *capturer) runForGood(ctx context.Context) error {
 		switch {
 		case ctx.Err() != nil:
 			return nil //nolint:nilerr // being stopped is no failure
-		case errors.Is(err, ErrForeign) && !c.options.inNode:
+		case (errors.Is(err, ErrForeign) || errors.Is(err, ErrUnsuitable)) && !c.options.inNode:
 			return err
 		case err != nil:
 			if time.Since(loggedAt) >= quietTime {

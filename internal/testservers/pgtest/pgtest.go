@@ -75,7 +75,11 @@ func (s *Server) create(ctx context.Context) (err error) {
 }
 
 // URL returns the URL of the server's database.
-func (s *Server) URL() string { return "postgres://tandem@" + s.address + "/postgres?sslmode=disable" }
+func (s *Server) URL() string { return urlOf(s.address) }
+
+func urlOf(address string) string {
+	return "postgres://tandem@" + address + "/postgres?sslmode=disable"
+}
 
 // Start starts the server again after Kill, and waits until it has recovered.
 func (s *Server) Start(ctx context.Context) error {

@@ -43,19 +43,34 @@ func open(target, prefix string) (cdc.Sink, error) {
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 10*time.Second)
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "tandem cdc")
-	name := "postgres://" + net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))) + "/" + config.Database
-	if schema := config.RuntimeParams["search_path"]; schema != "" {
-		name += "?search_path=" + schema
+	config.RuntimeParams["client_encoding"] = "UTF8" // by default, the server takes text to be in the database's encoding
+	config.AfterConnect = checkEncoding
+
+	// Nothing outlives a transaction, since a pooler such as PgBouncer may give the next one another session.
+	if config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
-	return warehouse.New(stdlib.OpenDB(*config), dialect{}, name, prefix)
+	searchPath := config.RuntimeParams["search_path"]
+	delete(config.RuntimeParams, "search_path")
+
+	name := "postgres://" + net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))) + "/" + config.Database
+	if searchPath != "" {
+		name += "?search_path=" + searchPath
+	}
+	return warehouse.New(stdlib.OpenDB(*config), dialect{searchPath}, name, prefix)
 }
 
-type dialect struct{}
+type dialect struct {
+	searchPath string // empty for the server's own
+}
 
 // Begin keeps a capturer that is frozen or cut off from locking its twin out for long.
 // A stricter isolation, were it the server's default, would make each lost race an error.
-func (dialect) Begin(ctx context.Context, tx *sql.Tx, isNew bool) error {
+func (d dialect) Begin(ctx context.Context, tx *sql.Tx, isNew bool) error {
 	_, err := tx.ExecContext(ctx, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '60s'")
+	if err == nil && d.searchPath != "" {
+		_, err = tx.ExecContext(ctx, "SELECT set_config('search_path', $1, true)", d.searchPath)
+	}
 	if err == nil && isNew {
 		_, err = tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock(hashtext('tandem cdc ' || current_schema))")
 	}

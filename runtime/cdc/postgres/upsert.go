@@ -91,15 +91,12 @@ func newArray(kind model.Kind, room int, bytes *int) array {
 	return arrayOf("bigint", room, func(v cdc.Value) pgtype.Int8 { return pgtype.Int8{Int64: v.Int(), Valid: true} })
 }
 
-// jsonb refuses a NUL. The first pair passes over a backslash that is only text.
-var withoutNUL = strings.NewReplacer(`\\`, `\\`, `\u0000`, "\uFFFD00")
-
 func textOf(v cdc.Value) string {
 	switch v.Column.Kind {
 	case model.Text:
 		return warehouse.Text(v.Text())
 	case model.ValueKind:
-		return withoutNUL.Replace(v.Text())
+		return forJSONB.Replace(v.Text())
 	case model.Uint64:
 		return strconv.FormatUint(v.Uint(), 10)
 	}

@@ -28,10 +28,15 @@ func Driver() cdc.Driver {
 	return cdc.Driver{Schemes: []string{"sqlite"}, Example: "sqlite:FILE", Open: open}
 }
 
+const reservedPrefix = "sqlite_"
+
 func open(target, prefix string) (cdc.Sink, error) {
 	_, name, _ := strings.Cut(target, ":")
 	if name == "" {
 		return nil, errors.New("give a file, as in sqlite:warehouse.db")
+	}
+	if strings.HasPrefix(prefix, reservedPrefix) {
+		return nil, fmt.Errorf("%.40q cannot be a prefix: SQLite keeps the names that start with %s for itself", prefix, reservedPrefix)
 	}
 	path, err := filepath.Abs(name)
 	if err != nil {

@@ -27,7 +27,8 @@ var (
 		server, err = pgtest.New(context.Background())
 		return err
 	})
-	schemas atomic.Int64
+	startPooler = sync.OnceValues(func() (string, error) { return server.StartPooler(context.Background()) })
+	schemas     atomic.Int64
 )
 
 func TestMain(m *testing.M) {
@@ -66,6 +67,14 @@ func inEachDatabase(t *testing.T, test func(*testing.T, *database)) {
 		must(t, startServer())
 		url := fmt.Sprint(server.URL(), "&timezone=UTC&search_path=test", schemas.Add(1))
 		run(t, &database{kind: "postgres", driver: postgres.Driver(), target: url}, "pgx", url)
+	})
+	t.Run("pgbouncer", func(t *testing.T) {
+		launchtest.Need(t, pgtest.PoolerMissing())
+		must(t, startServer())
+		pooler, err := startPooler()
+		must(t, err)
+		settings := fmt.Sprint("&timezone=UTC&search_path=test", schemas.Add(1))
+		run(t, &database{kind: "postgres", driver: postgres.Driver(), target: pooler + settings}, "pgx", server.URL()+settings)
 	})
 }
 

@@ -12,13 +12,9 @@ import (
 	"github.com/tandem-platform/tandem/runtime/cdc"
 )
 
-type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
-
 // columns returns the type of each of a table's columns, by name. It returns none if there is no such table.
-func (s *Sink) columns(ctx context.Context, db querier, table string) (map[string]string, error) {
-	rows, err := db.QueryContext(ctx, s.dialect.ColumnsQuery(), table)
+func (s *Sink) columns(ctx context.Context, tx *sql.Tx, table string) (map[string]string, error) {
+	rows, err := tx.QueryContext(ctx, s.dialect.ColumnsQuery(), table)
 	if err != nil {
 		return nil, err
 	}

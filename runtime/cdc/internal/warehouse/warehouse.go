@@ -21,7 +21,7 @@ const version = 1
 
 // Dialect is all that differs between databases. Names are passed unquoted.
 type Dialect interface {
-	// Begin readies a transaction for a batch. Those of new sinks must take turns, to make _capture.
+	// Begin readies a transaction, and every statement runs in one. Commits to new sinks must take turns, to make _capture.
 	Begin(ctx context.Context, tx *sql.Tx, isNew bool) error
 	// ColumnsQuery returns a query of the name and type of each column of table $1, if there is one.
 	ColumnsQuery() string
@@ -70,12 +70,21 @@ func (s *Sink) Close() error { return s.db.Close() }
 
 // Checkpoint implements cdc.Sink.
 func (s *Sink) Checkpoint(ctx context.Context) (cdc.Checkpoint, error) {
-	if columns, err := s.columns(ctx, s.db, "_capture"); len(columns) == 0 {
+	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	if err != nil {
+		return cdc.Checkpoint{}, err
+	}
+	defer tx.Rollback() //nolint:errcheck // it has changed nothing
+	if err := s.dialect.Begin(ctx, tx, false); err != nil {
+		return cdc.Checkpoint{}, err
+	}
+	columns, err := s.columns(ctx, tx, "_capture")
+	if err != nil || len(columns) == 0 {
 		return cdc.Checkpoint{}, err
 	}
 	var c cdc.Checkpoint
 	var stored int
-	err := s.db.QueryRowContext(ctx, `SELECT version, cluster, epoch, record, unix_nanos, layout FROM _capture WHERE prefix = $1`, s.prefix).
+	err = tx.QueryRowContext(ctx, `SELECT version, cluster, epoch, record, unix_nanos, layout FROM _capture WHERE prefix = $1`, s.prefix).
 		Scan(&stored, &c.Cluster, &c.Epoch, &c.Record, &c.UnixNanos, &c.Layout)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
