@@ -1,6 +1,7 @@
 package block
 
 import (
+	"encoding/binary"
 	"errors"
 	"io"
 )
@@ -29,6 +30,14 @@ func NewScanner(source io.Reader, limit int) *Scanner {
 
 // Offset returns where in the stream the next block starts.
 func (s *Scanner) Offset() int64 { return s.offset }
+
+// Awaited returns the size that the next block's header announces, or 0 if that has yet to come.
+func (s *Scanner) Awaited() int {
+	if s.end-s.start < headerBytes {
+		return 0
+	}
+	return headerBytes + int(binary.LittleEndian.Uint32(s.buffer[s.start:]))
+}
 
 // Next returns the next block, which is valid until the next call. At the end
 // of the stream it returns io.EOF, or ErrShort if that is inside a block. If a

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"log/slog"
 	"net"
 	"slices"
@@ -72,6 +73,7 @@ func newNetwork(config Config) (_ *network, err error) {
 func (n *network) listen(log *slog.Logger) {
 	defer close(n.accepted)
 	for conn := range lobby.Arrivals(n.listener, log) {
+		lobby.SlotOf(conn).Idle()
 		n.accepted <- conn
 		n.wake()
 	}
@@ -90,11 +92,38 @@ func (n *network) close() error {
 func (n *network) Accept() (link.Conn, secure.Identity) {
 	for len(n.accepted) > 0 {
 		accepted := <-n.accepted
-		if conn, err := n.takeOver(accepted); err == nil {
-			return conn, secure.IdentityOn(accepted)
+		slot := lobby.Detach(accepted, n.wake)
+		conn, err := n.takeOver(accepted)
+		if err == nil {
+			return &counted{conn, slot}, secure.IdentityOn(accepted)
 		}
+		slot.Release()
 	}
 	return nil, secure.Identity{}
+}
+
+// counted is an accepted connection, with its place in the process's budget of open files.
+// It may have to make way for another until it is kept.
+type counted struct {
+	link.Conn
+	slot *lobby.Slot
+}
+
+func (c *counted) Read(p []byte) (int, error) {
+	if c.slot.Evicted() {
+		return 0, io.EOF
+	}
+	return c.Conn.Read(p)
+}
+
+func (c *counted) Keep(client bool) bool {
+	c.slot.Busy()
+	return !client || c.slot.LeaveSpare()
+}
+
+func (c *counted) Close() error {
+	defer c.slot.Release()
+	return c.Conn.Close()
 }
 
 func (n *network) takeOver(conn net.Conn) (link.Conn, error) {

@@ -52,6 +52,9 @@ func (l underlaid) Accept() (net.Conn, error) {
 	return &underlay{Conn: conn}, nil
 }
 
+// NetConn returns the connection underneath, as that of a tls.Conn does.
+func (u *underlay) NetConn() net.Conn { return u.Conn }
+
 func (u *underlay) Read(p []byte) (int, error) {
 	if u.polled == nil {
 		return u.Conn.Read(p)

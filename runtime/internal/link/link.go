@@ -14,7 +14,7 @@ import (
 // RedialDelay is the pause before a node dials an address again.
 const RedialDelay = 10 * time.Millisecond
 
-// A link that is throttled reads at most this far into a frame.
+// A link that is throttled stops at the header of a larger frame than this.
 const smallFrameBytes = 128 << 10
 
 // Network makes connections without blocking.
@@ -31,6 +31,13 @@ type Network interface {
 type Conn interface {
 	io.ReadWriteCloser
 	Remote() string
+}
+
+// Counted is a Conn that counts against the process's limit on open files.
+type Counted interface {
+	// Keep says that the other side has said who it is, so the connection no longer makes way for new ones.
+	// It reports false for a client that has come in on a file which is kept for other nodes.
+	Keep(client bool) bool
 }
 
 // ConnError is what a Conn returns when its connection has failed.
@@ -50,6 +57,9 @@ type Link struct {
 	sent     int
 	received int
 
+	unfinished   int // bytes, as of the last Next
+	unfinishedAt time.Duration
+
 	throttled bool
 	broken    bool
 	heardAt   time.Duration
@@ -66,6 +76,12 @@ func New(e *env.Env, conn Conn) *Link {
 // Remote returns the other side's address.
 func (l *Link) Remote() string { return l.conn.Remote() }
 
+// Keep is that of Counted. It reports true for any other Conn.
+func (l *Link) Keep(client bool) bool {
+	counted, isCounted := l.conn.(Counted)
+	return !isCounted || counted.Keep(client)
+}
+
 // SetLimit sets the size of the largest frame that may come.
 func (l *Link) SetLimit(bytes int) { l.frames.Limit = bytes }
 
@@ -77,7 +93,15 @@ func (l *Link) Next() (block.Block, error) {
 	if b != nil || l.received != before && l.frames.Limit > frame.MaxHelloBytes {
 		l.heardAt = l.env.Now()
 	}
-	return b, err
+	if b != nil {
+		l.unfinished = 0
+		return b, err
+	}
+	if l.unfinished == 0 {
+		l.unfinishedAt = l.env.Now()
+	}
+	l.unfinished = l.Unread()
+	return nil, err
 }
 
 // Silence returns how long it is since the other side was heard.
@@ -126,14 +150,22 @@ func (l *Link) Refuse(final bool, reason string) {
 	l.Close()
 }
 
-// Throttle keeps the link from reading far into a large frame, until Unthrottle.
+// Throttle keeps the link from reading on into a large frame, until Unthrottle.
 func (l *Link) Throttle() { l.throttled = true }
 
 // Unthrottle lets the link read frames of any size up to its limit.
 func (l *Link) Unthrottle() { l.throttled = false }
 
 // Stalled reports whether the link is throttled, and has met a large frame.
-func (l *Link) Stalled() bool { return l.throttled && l.Unread() >= smallFrameBytes }
+func (l *Link) Stalled() bool { return l.throttled && l.frames.Awaited() > smallFrameBytes }
+
+// Unfinished returns how many bytes a throttled link holds of a frame that has yet to end, and since when it has had any.
+func (l *Link) Unfinished() (bytes int, since time.Duration) {
+	if !l.throttled {
+		return 0, 0
+	}
+	return l.unfinished, l.unfinishedAt
+}
 
 // Received returns how many bytes have been read since the link was made, or last shrunk.
 func (l *Link) Received() int { return l.received }
@@ -145,6 +177,7 @@ func (l *Link) Unread() int { return l.received - int(l.frames.Offset()) }
 func (l *Link) Shrink() {
 	l.frames = block.NewScanner(reader{l}, l.frames.Limit)
 	l.received = 0
+	l.unfinished = 0
 }
 
 // reader is a Link as its scanner sees it.

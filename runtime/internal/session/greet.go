@@ -50,8 +50,10 @@ func NewServer(e *env.Env, app *engine.Engine, config Config) (*Server, error) {
 func (srv *Server) Greet() {
 	srv.sessions = slices.DeleteFunc(srv.sessions, func(s *session) bool { return s.phase == closed })
 	srv.acceptSome()
-	silent := 0
+	var silent, unfinished int
 	for _, s := range srv.sessions {
+		bytes, _ := s.Unfinished()
+		unfinished += bytes
 		if s.phase <= confirming {
 			srv.readGreeting(s)
 		}
@@ -71,6 +73,7 @@ func (srv *Server) Greet() {
 		}
 	}
 	srv.evictSilent(silent - maxGreeting)
+	srv.evictUnfinished(unfinished - maxUnfinishedBytes)
 }
 
 // acceptSome leaves the rest of a flood for later steps.
@@ -120,6 +123,7 @@ func (srv *Server) greetNode(s *session, first block.Block) (err error) {
 		return nil
 	}
 	s.phase = visiting
+	s.Keep(false)
 	s.answer, err = srv.config.Nodes[first.Kind()](first)
 	return err
 }
@@ -134,6 +138,9 @@ func (srv *Server) greetClient(s *session, first block.Block) (err error) {
 		srv.turnAway(s, refusal)
 	case srv.isFull():
 		s.refuse(false, fmt.Sprintf("this node has its limit of %d connections", maxSessions))
+	case !s.Keep(true):
+		srv.engine.Complain("refused a client, for want of open files; raise the limit, as with ulimit -n", "from", s.Remote())
+		s.refuse(false, "this node has all the connections that its limit on open files allows")
 	default:
 		s.phase = parked
 		srv.checkChannel(s)

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -14,6 +15,29 @@ const (
 	maxPermits = 32
 	permitTime = 5 * time.Second // after which a client may have to make way
 )
+
+// maxUnfinishedBytes is for the small frames that all clients together are partway through.
+const maxUnfinishedBytes = 64 << 20
+
+// evictUnfinished hangs up on the clients that have been longest over a frame, until more than so many bytes are free.
+func (srv *Server) evictUnfinished(excess int) {
+	if excess <= 0 {
+		return
+	}
+	excess += maxUnfinishedBytes / 16 // so that the next step need not sort them again
+	oldestFirst := slices.SortedStableFunc(slices.Values(srv.sessions), func(a, b *session) int {
+		_, aSince := a.Unfinished()
+		_, bSince := b.Unfinished()
+		return cmp.Compare(aSince, bSince)
+	})
+	for _, s := range oldestFirst {
+		bytes, _ := s.Unfinished()
+		if excess > 0 && bytes > 0 && s.phase != closed {
+			s.refuse(false, "too many clients are partway through a message, and this one has taken longest")
+			excess -= bytes
+		}
+	}
+}
 
 // permits are the sessions that may send large frames, oldest first.
 type permits []permit
