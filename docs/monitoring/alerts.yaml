@@ -70,8 +70,8 @@ groups:
         for: 1m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} cannot reach the witness"
-          description: "No role can change until it does. Restart the witness."
+          summary: "{{ $labels.instance }} cannot use the witness"
+          description: "No role can change until it can. The witness is down, full or read-only; the node's status says which."
 
       - alert: TandemReplicationLag
         expr: tandem_replication_lag_seconds > 0.25

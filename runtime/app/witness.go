@@ -81,10 +81,14 @@ func (o *options) openWitness(pair string, security *secure.Server) (register.Re
 		return nil, fmt.Errorf("--pair: %w", err)
 	}
 	if o.etcd.Members != nil {
-		return register.NewEtcd(o.etcd, pair, o.etcdAccess)
+		etcd, err := register.NewEtcd(o.etcd, pair, o.etcdAccess)
+		if err != nil {
+			return nil, err
+		}
+		return register.NewProbed(etcd), nil
 	}
 	if dir, isFile := strings.CutPrefix(o.witness, filePrefix); isFile {
-		return register.NewFile(dir, pair), nil
+		return register.NewProbed(register.NewFile(dir, pair)), nil
 	}
-	return register.NewRemote(o.witness, pair, security.Calling(secure.KindWitness, "")), nil
+	return register.NewProbed(register.NewRemote(o.witness, pair, security.Calling(secure.KindWitness, ""))), nil
 }

@@ -87,7 +87,7 @@ func writePair(p *promtext.Page, s *admin.Status) {
 	p.Gauge("tandem_paired", "1 if both nodes are in sync.", oneIf(s.Paired))
 	p.Gauge("tandem_sync_mode", "1 if acks wait for both nodes' fsyncs.", oneIf(s.Sync))
 	p.Gauge("tandem_epoch", "The latest epoch that the node has seen.", float64(s.Epoch))
-	p.Gauge("tandem_witness_trouble", "1 if the last call to the witness failed.", oneIf(s.WitnessTrouble != ""))
+	p.Gauge("tandem_witness_trouble", "1 if the last call to the witness failed, or the witness could not take a swap.", oneIf(s.WitnessTrouble != ""))
 	p.Gauge("tandem_peer_trouble", "1 if the node leads, and its peer has another history.", oneIf(s.PeerTrouble != ""))
 	p.Gauge("tandem_set_aside", "Folders of records that the node has given up, and that may have been acked.", float64(len(s.SetAside)))
 }

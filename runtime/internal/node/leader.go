@@ -70,7 +70,7 @@ func (l *leader) switchOver(done func(error)) {
 	case !r.Paired():
 		done(errNoBackup)
 	case trouble != nil:
-		done(fmt.Errorf("the witness does not answer: %w", trouble))
+		done(fmt.Errorf("cannot use the witness: %w", trouble))
 	default:
 		l.beginHandover(done)
 	}

@@ -104,9 +104,9 @@ func (r *reporter) logWitness() {
 	err := n.replica.Calls.WitnessTrouble()
 	switch {
 	case err != nil && !r.witnessTrouble:
-		n.env.Log.Warn("the witness does not answer, or not with this pair's register; no role can change until it does", "error", err)
+		n.env.Log.Warn("cannot use the witness, and no role can change until that is mended", "error", err)
 	case err == nil && r.witnessTrouble:
-		n.env.Log.Info("the witness answers again")
+		n.env.Log.Info("the witness can be used again")
 	}
 	r.witnessTrouble = err != nil
 }

@@ -19,7 +19,7 @@ import (
 type subject struct {
 	ctx context.Context
 	// open gives each caller its own way in, if the witness has several.
-	open          func(name string, caller int) register.Register
+	open          func(name string, caller int) register.Prober
 	overwrite     func(name, content string)
 	kill, restart func() // nil if it has no process
 }
@@ -27,7 +27,7 @@ type subject struct {
 func fileSubject(t *testing.T, dir string) subject {
 	return subject{
 		ctx:  t.Context(),
-		open: func(name string, _ int) register.Register { return register.NewFile(dir, name) },
+		open: func(name string, _ int) register.Prober { return register.NewFile(dir, name) },
 		overwrite: func(name, content string) {
 			must(t, os.WriteFile(filepath.Join(dir, name+".json"), []byte(content), 0o600))
 		},
@@ -42,7 +42,7 @@ func serviceSubject(t *testing.T) subject {
 	var service *launch.Process
 	s := subject{
 		ctx: ctx, overwrite: fileSubject(t, dir).overwrite,
-		open: func(name string, _ int) register.Register {
+		open: func(name string, _ int) register.Prober {
 			return register.NewRemote(addresses[0], name, secure.Credentials{})
 		},
 		kill: func() { service.Kill() },
@@ -59,7 +59,7 @@ func etcdSubject(t *testing.T) subject {
 	c := startCluster(t, 3, "http://")
 	return subject{
 		ctx: c.ctx,
-		open: func(name string, caller int) register.Register {
+		open: func(name string, caller int) register.Prober {
 			return openEtcd(t, name, register.EtcdAccess{}, c.from(caller)...)
 		},
 		overwrite: func(name, content string) { c.control("put", "/tandem/"+name, content) },
@@ -90,6 +90,7 @@ func TestConformance(t *testing.T) {
 			t.Run("one swap wins each epoch, and all then read it", s.rivals)
 			t.Run("names do not share a value", s.names)
 			t.Run("a damaged register is not a missing one", s.damage)
+			t.Run("probes change nothing, and fail no swap", s.probes)
 			if s.kill != nil {
 				t.Run("an answered swap outlives kill -9", s.crash)
 			}
@@ -151,6 +152,21 @@ func (s subject) rivals(t *testing.T) {
 			}
 		}
 		current = told[0]
+	}
+}
+
+func (s subject) probes(t *testing.T) {
+	r := s.open("probes", 0)
+	current := swap(s.ctx, t, r, register.Value{}, value(1, "a"))
+	prober := s.open("probes", 1)
+	for epoch := uint64(2); epoch <= 10; epoch++ {
+		probed := make(chan error)
+		go func() { probed <- prober.Probe() }()
+		current = swap(s.ctx, t, r, current, value(epoch, "a"))
+		must(t, <-probed)
+		if held := awaitRead(s.ctx, t, prober); held != value(epoch, "a") {
+			t.Fatalf("in epoch %d it holds %+v", epoch, held)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package register
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 )
 
@@ -53,6 +54,39 @@ func (e *Etcd) Swap(old, next Value) (Value, error) {
 	})
 }
 
+// Probe implements Prober. etcd checks rights and space for both branches of a transaction,
+// so one whose condition never holds is refused as a swap would be. It adds no revision.
+func (e *Etcd) Probe() error {
+	never := etcdCondition{etcdPair: etcdPair{Key: e.key}, Target: "VERSION", Result: "LESS", Version: "0"}
+	touch := etcdOperation{etcdPair{Key: e.key, IgnoreValue: true}}
+	member := e.members[e.first]
+	err := e.gateway.call(member, "kv/txn", etcdTransaction{[]etcdCondition{never}, []etcdOperation{touch}}, new(etcdOutcome))
+	refusal, refused := errors.AsType[*etcdRefusal](err)
+	if refused && refusal.status < http.StatusInternalServerError {
+		return errors.New(e.describe(member, err))
+	}
+	return nil
+}
+
+// describe adds the repair to a failure, where etcd's own words do not suggest it.
+func (e *Etcd) describe(member string, err error) string {
+	text := fmt.Sprintf("etcd at %s: %v", member, err)
+	refusal, refused := errors.AsType[*etcdRefusal](err)
+	switch {
+	case !refused:
+		return text
+	case refusal.says("database space exceeded"):
+		return text + ". Compact and defragment etcd, and then run: etcdctl alarm disarm"
+	case refusal.says("permission denied"):
+		return fmt.Sprintf("%s. The user %s needs: etcdctl role grant-permission ROLE readwrite %s", text, e.gateway.access.User, e.key)
+	case refusal.says("user name is empty"):
+		return text + ". Its authentication is on, so give --etcd-user and --etcd-password-file"
+	case refusal.status == http.StatusNotFound:
+		return text + ". If this is etcd's client port, its JSON gateway is off, as it is by default with --config-file: set enable-grpc-gateway to true"
+	}
+	return text
+}
+
 // onAnyMember tries each member at most once.
 func (e *Etcd) onAnyMember(try func(member string) (Value, error)) (Value, error) {
 	var failures []string
@@ -62,7 +96,7 @@ func (e *Etcd) onAnyMember(try func(member string) (Value, error)) (Value, error
 		if err == nil {
 			return value, nil
 		}
-		failures = append(failures, fmt.Sprintf("etcd at %s: %v", member, err))
+		failures = append(failures, e.describe(member, err))
 		e.first = (e.first + 1) % len(e.members)
 	}
 	return Value{}, errors.New(strings.Join(failures, "; "))
@@ -85,8 +119,9 @@ func (e *Etcd) read(member string) (Value, []byte, error) {
 // These are the parts of etcd's messages that a register needs.
 type (
 	etcdPair struct {
-		Key   []byte `json:"key"`
-		Value []byte `json:"value,omitempty"`
+		Key         []byte `json:"key"`
+		Value       []byte `json:"value,omitempty"`
+		IgnoreValue bool   `json:"ignore_value,omitempty"` // a put keeps the value that is there
 	}
 	etcdRange struct {
 		Pairs []etcdPair `json:"kvs"`
@@ -94,6 +129,8 @@ type (
 	etcdCondition struct {
 		etcdPair
 		Target         string `json:"target"`
+		Result         string `json:"result,omitempty"` // by default, EQUAL
+		Version        string `json:"version,omitempty"`
 		CreateRevision string `json:"create_revision,omitempty"`
 	}
 	etcdOperation struct {
@@ -110,9 +147,9 @@ type (
 
 // replaceIfUnchanged compares bytes and not revisions, which repeat after a cluster is restored.
 func replaceIfUnchanged(key, old, next []byte) etcdTransaction {
-	unchanged := etcdCondition{etcdPair: etcdPair{key, old}, Target: "VALUE"}
+	unchanged := etcdCondition{etcdPair: etcdPair{Key: key, Value: old}, Target: "VALUE"}
 	if old == nil {
 		unchanged.Target, unchanged.CreateRevision = "CREATE", "0"
 	}
-	return etcdTransaction{[]etcdCondition{unchanged}, []etcdOperation{{etcdPair{key, next}}}}
+	return etcdTransaction{[]etcdCondition{unchanged}, []etcdOperation{{etcdPair{Key: key, Value: next}}}}
 }

@@ -2,6 +2,7 @@ package register_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/tandem-platform/tandem/examples/counter"
 	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/transport/client"
 	"github.com/tandem-platform/tandem/transport/secure"
@@ -202,18 +204,27 @@ func TestEtcdWithTLSAndPasswords(t *testing.T) {
 		c := startCluster(t, 1, "https://", append([]string{"--bcrypt-cost=4"}, serverFlags...)...)
 		anonymous := register.EtcdAccess{CA: node.CA}
 		awaitRead(c.ctx, t, openEtcd(t, "p", anonymous, c.clients...))
-		for _, line := range []string{
-			"user add root:top", "user grant-role root root", "role add p", "role grant-permission p readwrite /tandem/p",
-			"user add p:hunter2", "user grant-role p p", "auth enable",
-		} {
-			c.control(append(strings.Fields(line), "--cacert", node.CA)...)
-		}
 		access := register.EtcdAccess{CA: node.CA, User: "p", PasswordFile: filepath.Join(t.TempDir(), "password")}
 		must(t, os.WriteFile(access.PasswordFile, []byte("hunter2\r\n"), 0o600))
 		r := openEtcd(t, "p", access, c.clients...)
-		swap(c.ctx, t, r, register.Value{}, value(1, "a"))
-		refused(t, c, "p", anonymous, "user name is empty")
-		refused(t, c, "another", access, "permission denied")
+		_, err := r.Read() // while authentication is still off
+		must(t, err)
+		for _, line := range slices.Concat(
+			[]string{"user add root:top", "user grant-role root root", "role add p"}, documentedGrants(t, "p"),
+			[]string{"role grant-permission p read /tandem/viewed", "user add p:hunter2", "user grant-role p p", "auth enable"},
+		) {
+			c.control(append(strings.Fields(line), "--cacert", node.CA)...)
+		}
+		for _, own := range []*register.Etcd{r, openEtcd(t, "p.12", access, c.clients...)} {
+			_, err := own.Swap(register.Value{}, value(1, "a"))
+			must(t, errors.Join(err, own.Probe()))
+		}
+		refused(t, c, "p", anonymous, "give --etcd-user")
+		refused(t, c, "p2", access, "grant-permission ROLE readwrite /tandem/p2")
+		viewed := openEtcd(t, "viewed", access, c.clients...)
+		_, err = viewed.Read()
+		must(t, err)
+		wantError(t, viewed.Probe(), "readwrite /tandem/viewed")
 
 		// A new password ends the old one's tokens.
 		must(t, os.WriteFile(access.PasswordFile, []byte("hunter3"), 0o600))
@@ -223,6 +234,39 @@ func TestEtcdWithTLSAndPasswords(t *testing.T) {
 			t.Errorf("got %+v, error %v", got, err)
 		}
 	})
+}
+
+// documentedGrants returns the manual's grants, as arguments of etcdctl, for a pair and a role of one name.
+func documentedGrants(t *testing.T, pair string) (grants []string) {
+	manual, err := os.ReadFile("../../../docs/etcd.md")
+	must(t, err)
+	for line := range strings.Lines(string(manual)) {
+		if strings.HasPrefix(line, "etcdctl role grant-permission") {
+			grants = append(grants, strings.ReplaceAll(strings.TrimPrefix(line, "etcdctl "), "shop", pair))
+		}
+	}
+	return grants
+}
+
+func TestAnEtcdWithItsGatewayOffIsExplained(t *testing.T) {
+	t.Parallel()
+	config := filepath.Join(t.TempDir(), "etcd.yaml")
+	group, ctx := launchtest.NewGroup(t)
+	addresses, err := group.Addresses(2)
+	must(t, err)
+	must(t, os.WriteFile(config, fmt.Appendf(nil, `{data-dir: %q, logger: zap, log-level: error, listen-client-urls: "http://%s",
+		advertise-client-urls: "http://%[2]s", listen-peer-urls: "http://%s"}`, config+".data", addresses[0], addresses[1]), 0o600))
+	_, err = group.Start("etcd", nil, findEtcd(t), "--config-file", config)
+	must(t, err)
+	r := openEtcd(t, "p", plain, addresses[0])
+	must(t, launch.Until(ctx, "an answer", func() bool {
+		_, err = r.Read()
+		return err == nil || strings.Contains(err.Error(), "status")
+	}))
+	if err == nil {
+		t.Skip("this version of etcd turns its gateway on by itself")
+	}
+	wantError(t, err, "set enable-grpc-gateway to true")
 }
 
 func TestEtcdURLs(t *testing.T) {

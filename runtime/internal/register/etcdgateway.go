@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 )
 
@@ -23,6 +24,7 @@ type etcdGateway struct {
 	access    EtcdAccess
 	scheme    string
 	transport *http.Transport
+	loggedIn  bool   // the last login succeeded, or found that authentication is off
 	token     string // from the last login
 	cluster   string // the id in the first answer
 }
@@ -52,15 +54,21 @@ type etcdRefusal struct {
 
 func (r *etcdRefusal) Error() string { return fmt.Sprintf("%.200s (status %d)", r.message, r.status) }
 
+func (r *etcdRefusal) says(words string) bool { return strings.Contains(r.message, words) }
+
 // mayBeOfToken is generous, since versions differ in how they refuse a token
 // that has expired, or is older than a change of roles.
-func (r *etcdRefusal) mayBeOfToken() bool { return r.status <= http.StatusInternalServerError }
+// A full etcd is asked often, and must not be made to hash a password each time.
+func (r *etcdRefusal) mayBeOfToken() bool {
+	return r.status <= http.StatusInternalServerError && r.status != http.StatusTooManyRequests
+}
 
 // call logs in when it must.
 func (g *etcdGateway) call(member, method string, request, reply any) error {
-	if g.access.User == "" || g.token != "" {
+	if g.access.User == "" || g.loggedIn {
 		err := g.post(member, method, etcdCallTimeout, request, reply)
-		if refusal, refused := errors.AsType[*etcdRefusal](err); g.token == "" || !refused || !refusal.mayBeOfToken() {
+		refusal, refused := errors.AsType[*etcdRefusal](err)
+		if !g.loggedIn || !refused || !refusal.mayBeOfToken() {
 			return err
 		}
 	}
@@ -78,7 +86,12 @@ func (g *etcdGateway) logIn(member string) error {
 	var reply struct{ Token string }
 	g.token = ""
 	err = g.post(member, "auth/authenticate", etcdLoginTimeout, map[string]string{"name": g.access.User, "password": password}, &reply)
+	refusal, refused := errors.AsType[*etcdRefusal](err)
+	if refused && refusal.says("authentication is not enabled") {
+		err = nil // as for etcd's own client. So nodes can have their users before it is turned on
+	}
 	g.token = reply.Token
+	g.loggedIn = err == nil
 	return err
 }
 

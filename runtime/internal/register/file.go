@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/tandem-platform/tandem/internal/pace"
@@ -17,10 +16,15 @@ import (
 
 const (
 	swapTimeout  = time.Second
+	readTimeout  = 250 * time.Millisecond
 	firstRetry   = 500 * time.Microsecond
 	longestRetry = 20 * time.Millisecond
 
+	// Where a rename can hide the register, it counts as missing only after so many looks.
+	looksForMissing = 5
+
 	proposalsSuffix = ".proposals"
+	probeSuffix     = ".probe"
 )
 
 var errOvertaken = errors.New("another swap has got in the way")
@@ -28,15 +32,18 @@ var errOvertaken = errors.New("another swap has got in the way")
 // File is a register in a folder, shared by processes on one host.
 type File struct {
 	path    string
+	sharing sharing
 	durable Value // the last value known to be on disk
 }
 
 // NewFile returns the register called name in dir.
-func NewFile(dir, name string) *File { return &File{path: filepath.Join(dir, name+".json")} }
+func NewFile(dir, name string) *File {
+	return &File{path: filepath.Join(dir, name+".json"), sharing: systemSharing()}
+}
 
 // Read implements Register.
 func (f *File) Read() (Value, error) {
-	text, err := vfs.ReadFile(vfs.OS{}, f.path)
+	text, err := f.readText()
 	if errors.Is(err, fs.ErrNotExist) {
 		return Value{}, nil
 	} else if err != nil {
@@ -57,6 +64,22 @@ func (f *File) Read() (Value, error) {
 	return value, nil
 }
 
+// readText waits out a rename that the peer has under way.
+func (f *File) readText() ([]byte, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
+	defer cancel()
+	backoff := pace.Backoff{First: firstRetry, Longest: longestRetry}
+	for looks := 1; ; looks++ {
+		text, err := f.sharing.read(f.path)
+		mayBeHidden := f.sharing.renameHidesTarget && errors.Is(err, fs.ErrNotExist) && looks < looksForMissing
+		if !mayBeHidden && !errors.Is(err, errBusy) || pace.Sleep(ctx, backoff.Next()) != nil {
+			return text, err
+		}
+	}
+}
+
+func readFile(path string) ([]byte, error) { return vfs.ReadStart(path, maxValueBytes) }
+
 // Swap implements Register. It takes no lock, so a node that is paused while it swaps holds nobody up.
 func (f *File) Swap(old, next Value) (Value, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), swapTimeout)
@@ -64,52 +87,97 @@ func (f *File) Swap(old, next Value) (Value, error) {
 	backoff := pace.Backoff{First: firstRetry, Longest: longestRetry}
 	for {
 		value, err := f.trySwap(old, next)
-		if !errors.Is(err, errOvertaken) || pace.Sleep(ctx, backoff.Next()) != nil {
+		if !isRace(err) || pace.Sleep(ctx, backoff.Next()) != nil {
 			return value, err
 		}
 	}
 }
 
+func isRace(err error) bool { return errors.Is(err, errOvertaken) || errors.Is(err, errBusy) }
+
 // trySwap writes its value to a proposal file, deletes every other proposal, compares, and renames its own over the register.
 // Of two swaps that overlap, the later to write sees the other's proposal unless that has been renamed. So either
 // the other's rename fails, or this one's comparison does.
 func (f *File) trySwap(old, next Value) (Value, error) {
-	files := vfs.OS{}
 	current, err := f.Read()
 	if err != nil || Swapped(current, old, next) == current {
 		return current, err
 	}
-	proposals := f.path + proposalsSuffix
-	if err := files.MakeDir(proposals); err != nil {
-		return Value{}, err
-	}
-	name := rand.Text()
-	own := filepath.Join(proposals, name)
-	defer os.Remove(own)
-	if err := writeSynced(own, encode(next)); err != nil {
-		return Value{}, err
-	}
-	all, err := files.List(proposals)
+	own, err := f.propose(next)
 	if err != nil {
 		return Value{}, err
 	}
-	for _, other := range slices.DeleteFunc(all, func(other string) bool { return other == name }) {
-		if err := files.Remove(filepath.Join(proposals, other)); err != nil {
-			return Value{}, fmt.Errorf("%w: %w", errOvertaken, err) // Windows deletes no file that is open
-		}
+	defer os.Remove(own)
+	if err := f.withdrawAllBut(own); err != nil {
+		return Value{}, err
 	}
 	current, err = f.Read()
 	if err != nil || Swapped(current, old, next) == current {
 		return current, err
 	}
-	if err := files.Rename(own, f.path); err != nil {
-		return Value{}, fmt.Errorf("%w: %w", errOvertaken, err) // and replaces none, such as one that the peer is reading
-	}
-	if err := files.SyncDir(filepath.Dir(f.path)); err != nil {
+	if err := f.publish(own, f.path); err != nil {
 		return Value{}, err
 	}
 	f.durable = next
 	return next, nil
+}
+
+// Probe implements Prober. It takes a swap's steps, but renames its proposal to a file beside the register.
+func (f *File) Probe() error {
+	own, err := f.propose(f.durable)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(own)
+	defer os.Remove(f.path + probeSuffix)
+	err = f.publish(own, f.path+probeSuffix)
+	if isRace(err) {
+		return nil
+	}
+	return err
+}
+
+// propose writes a value to a new proposal file, and returns its path.
+func (f *File) propose(value Value) (string, error) {
+	proposals := f.path + proposalsSuffix
+	if err := (vfs.OS{}).MakeDir(proposals); err != nil {
+		return "", err
+	}
+	own := filepath.Join(proposals, rand.Text())
+	if err := writeSynced(own, encode(value)); err != nil {
+		_ = os.Remove(own) // the next swap deletes any that is left
+		return "", err
+	}
+	return own, nil
+}
+
+func (f *File) withdrawAllBut(own string) error {
+	proposals := filepath.Dir(own)
+	names, err := vfs.OS{}.List(proposals)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if name == filepath.Base(own) {
+			continue
+		}
+		err := f.sharing.withdraw(filepath.Join(proposals, name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// publish renames a proposal durably, unless another swap has withdrawn it.
+func (f *File) publish(proposal, path string) error {
+	err := f.sharing.rename(proposal, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return errOvertaken
+	} else if err != nil {
+		return err
+	}
+	return vfs.OS{}.SyncDir(filepath.Dir(path))
 }
 
 func writeSynced(path string, content []byte) error {

@@ -3,6 +3,7 @@ package register
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -20,6 +21,7 @@ import (
 
 const (
 	route         = "/v1/registers/"
+	probePath     = "/probe"
 	maxValueBytes = 4 << 10
 	maxRegisters  = 10_000
 
@@ -50,10 +52,21 @@ func (r *Remote) Swap(old, next Value) (Value, error) {
 	return r.call(http.MethodPut, "?"+condition.Encode(), encode(next))
 }
 
-func (r *Remote) call(method, query string, body []byte) (Value, error) {
+// Probe implements Prober.
+func (r *Remote) Probe() error {
+	_, err := r.call(http.MethodPost, probePath, nil)
+	if errors.Is(err, errCannotStore) {
+		return err
+	}
+	return nil
+}
+
+var errCannotStore = errors.New("the witness cannot write to its folder")
+
+func (r *Remote) call(method, suffix string, body []byte) (Value, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
-	request, err := r.credentials.NewRequest(ctx, method, r.address, r.path+query, bytes.NewReader(body))
+	request, err := r.credentials.NewRequest(ctx, method, r.address, r.path+suffix, bytes.NewReader(body))
 	if err != nil {
 		return Value{}, err
 	}
@@ -66,7 +79,9 @@ func (r *Remote) call(method, query string, body []byte) (Value, error) {
 	if err != nil {
 		return Value{}, err
 	}
-	if response.StatusCode != http.StatusOK {
+	if suffix == probePath && response.StatusCode == http.StatusInsufficientStorage {
+		return Value{}, fmt.Errorf("%s: %w: %.300s", r.address, errCannotStore, bytes.TrimSpace(text))
+	} else if response.StatusCode != http.StatusOK {
 		return Value{}, fmt.Errorf("%s answered %s: %.200s", r.address, response.Status, bytes.TrimSpace(text))
 	}
 	return decode(text)
@@ -76,8 +91,8 @@ func (r *Remote) call(method, query string, body []byte) (Value, error) {
 // each is only for the nodes of its own pair.
 func Handler(dir string, security *secure.Server, log *slog.Logger) http.Handler {
 	mux := http.NewServeMux()
-	handle := func(method string, answer func(*http.Request, *File) (Value, int, error)) {
-		mux.HandleFunc(method+" "+route+"{name}", func(w http.ResponseWriter, r *http.Request) {
+	handle := func(method, suffix string, answer func(*http.Request, *File) (Value, int, error)) {
+		mux.HandleFunc(method+" "+route+"{name}"+suffix, func(w http.ResponseWriter, r *http.Request) {
 			name := r.PathValue("name")
 			if err := CheckName(name); err != nil {
 				http.Error(w, err.Error(), http.StatusBadRequest)
@@ -99,11 +114,11 @@ func Handler(dir string, security *secure.Server, log *slog.Logger) http.Handler
 			_, _ = w.Write(encode(value))
 		})
 	}
-	handle(http.MethodGet, func(_ *http.Request, register *File) (Value, int, error) {
+	handle(http.MethodGet, "", func(_ *http.Request, register *File) (Value, int, error) {
 		value, err := register.Read()
 		return value, http.StatusInternalServerError, err
 	})
-	handle(http.MethodPut, func(r *http.Request, register *File) (Value, int, error) {
+	handle(http.MethodPut, "", func(r *http.Request, register *File) (Value, int, error) {
 		old, next, err := parseSwap(r)
 		if err != nil {
 			return Value{}, http.StatusBadRequest, err
@@ -116,6 +131,13 @@ func Handler(dir string, security *secure.Server, log *slog.Logger) http.Handler
 			log.Info("swapped", "pair", r.PathValue("name"), "epoch", next.Epoch, "primary", next.Primary.Folder, "backup", next.Backup.Folder)
 		}
 		return value, http.StatusInternalServerError, err
+	})
+	handle(http.MethodPost, probePath, func(_ *http.Request, register *File) (Value, int, error) {
+		value, err := register.Read()
+		if err != nil || value == (Value{}) { // a probe makes no files for a register that is missing
+			return value, http.StatusInternalServerError, err
+		}
+		return value, http.StatusInsufficientStorage, register.Probe()
 	})
 	return mux
 }

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tandem-platform/tandem/examples/counter"
@@ -29,6 +30,13 @@ func TestMain(m *testing.M) {
 }
 
 var must = testkit.Must
+
+func wantError(t *testing.T, err error, words string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), words) {
+		t.Errorf("got error %v, want %q", err, words)
+	}
+}
 
 func value(epoch uint64, primary string) register.Value {
 	return register.Value{Cluster: "c", Origin: "o", Epoch: epoch, Primary: register.Member{Folder: primary, Incarnation: "i"}}

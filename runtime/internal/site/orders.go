@@ -78,7 +78,7 @@ func (s *Site) beginOrder(promotes bool, done func(error)) {
 	case s.order != nil:
 		done(ErrChanging)
 	case trouble != nil:
-		done(fmt.Errorf("the witness does not answer: %w", trouble))
+		done(fmt.Errorf("cannot use the witness: %w", trouble))
 	default:
 		s.order = &order{promotes, replica.Term(s.replica.Epoch()), s.env.Now() + s.timeouts().silence(), done}
 	}
