@@ -20,7 +20,7 @@ func main() {
 	slog.SetDefault(logging.New(os.Stderr, slog.LevelInfo))
 	root := &cobra.Command{Use: "perf", Short: "Measure Tandem, and inject faults", SilenceUsage: true, SilenceErrors: true}
 	root.AddCommand(speedCommand(), installCommand(), faultsCommand(), scaleCommand(), fabricsCommand(), captureCommand(), siteCommand())
-	root.AddCommand(queuesCommand(), streamsCommand(), quotesCommand(), reshardCommand(), spoolCommand())
+	root.AddCommand(queuesCommand(), streamsCommand(), quotesCommand(), reshardCommand(), spoolCommand(), transferCommand())
 	root.AddCommand(childCommands()...)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := root.ExecuteContext(ctx)

@@ -54,15 +54,19 @@ func listJournalCommand() *cobra.Command {
 }
 
 func verifyJournalCommand() *cobra.Command {
-	return &cobra.Command{
+	var retainIn []string
+	command := &cobra.Command{
 		Use:     "verify DIR",
-		Short:   "Check that every record is whole and applies, and that the snapshots agree with them",
+		Short:   "Check that every record is whole and applies, and that the snapshots and retained segments agree with them",
 		Example: "  tandem journal verify data/a",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return inspect.Folder{Dir: args[0], Notices: command.ErrOrStderr()}.Verify(command.Context(), command.OutOrStdout())
+			folder := inspect.Folder{Dir: args[0], RetainIn: retainIn, Notices: command.ErrOrStderr()}
+			return folder.Verify(command.Context(), command.OutOrStdout())
 		},
 	}
+	command.Flags().StringArrayVar(&retainIn, "retain-in", nil, "a `DIR` that the node was given for its retained segments; may be repeated")
+	return command
 }
 
 func printJournalCommand() *cobra.Command {

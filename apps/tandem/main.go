@@ -20,7 +20,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newCommand(), checkCommand(), genCommand(), schemaCommand(), pairCommand(), upCommand())
 	root.AddCommand(sendCommand(), tailCommand(), deadLettersCommand(), timersCommand(), appCommand())
 	root.AddCommand(witnessCommand(), certsCommand(), tokensCommand())
-	root.AddCommand(statusCommand(), topCommand(), switchoverCommand(), snapshotCommand(), reshardCommand())
+	root.AddCommand(statusCommand(), topCommand(), switchoverCommand(), snapshotCommand(), scrubCommand(), reshardCommand())
 	root.AddCommand(journalCommand(), backupCommand(), restoreCommand())
 	root.AddCommand(cdcCommand(), siteCommand())
 	cli.Finish(root)

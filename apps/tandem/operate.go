@@ -143,6 +143,24 @@ func switchoverCommand() *cobra.Command {
 	return orderCommand("switchover", "Make a primary trade places with its backup", "has handed over", admin.Node.Switchover)
 }
 
+func scrubCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "scrub ADMIN_ADDR...", Short: "Make nodes read back all that they have stored now, and repair any damage", Example: "  tandem scrub :7411 :7412",
+	}
+	return withNodes(command, func(nodes []admin.Node) (failures error) {
+		for _, node := range nodes {
+			ctx, cancel := context.WithTimeout(command.Context(), adminTimeout)
+			err := node.Scrub(ctx)
+			cancel()
+			if err == nil {
+				_, err = fmt.Fprintln(command.OutOrStdout(), node, "has started a scrub; its status shows any damage, and counts the scrub when it ends")
+			}
+			failures = errors.Join(failures, err)
+		}
+		return failures
+	})
+}
+
 func snapshotCommand() *cobra.Command {
 	return orderCommand("snapshot", "Make a primary and its backup start a snapshot, which compares their states",
 		"has started a snapshot; when it ends, each node's status has its hash, and the primary's counts any mismatch", admin.Node.Snapshot)

@@ -12,7 +12,7 @@ import (
 func main() {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{Use: "tandemq", Short: "A durable queue server: streams over HTTP, Kestrel and SQS"}
-	root.AddCommand(serveCommand(), replicateCommand(), importCommand())
+	root.AddCommand(serveCommand(), replicateCommand(), importCommand(), skipCommand())
 	cli.Main(root)
 }
 

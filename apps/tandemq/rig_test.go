@@ -50,13 +50,13 @@ func alone(t *testing.T, protocols []string, flags ...string) *rig {
 }
 
 // pair starts two nodes, and waits until they are in sync.
-func pair(t *testing.T, protocols []string) *rig {
+func pair(t *testing.T, protocols []string, flags ...string) *rig {
 	t.Helper()
 	s := newRig(t)
 	var places [2]launch.Place
 	for i := range places {
 		addresses := s.addresses(2)
-		_, command := s.newNode(protocols, nil)
+		_, command := s.newNode(protocols, flags)
 		places[i] = launch.Place{Address: addresses[0], Admin: addresses[1], Command: command}
 	}
 	s.pair = s.Group.NewPairAt("q", t.TempDir(), places)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
@@ -13,7 +14,7 @@ import (
 // Verify checks the journal. It applies every record, stable or not, to the oldest snapshot, and
 // compares the result with each later snapshot. It writes what it has found to be intact, and returns
 // the first fault, which names a file and an offset. Finally it lists the entries whose keys belong to
-// another shard, which also count as a fault.
+// another shard, which also count as a fault, and each retained segment that does not match its checksum.
 func (f Folder) Verify(ctx context.Context, w io.Writer) error {
 	f.Unstable = true
 	return f.read(ctx, w, func(s *session) error {
@@ -25,6 +26,7 @@ func (f Folder) Verify(ctx context.Context, w io.Writer) error {
 			}
 			r = next
 		}
+		stored := maps.Clone(r.State.Segments)
 		if err := readChecking(r, s.Last); err != nil {
 			return err
 		}
@@ -34,7 +36,11 @@ func (f Folder) Verify(ctx context.Context, w io.Writer) error {
 		if err := s.checkPlacement(r.State); err != nil {
 			return err
 		}
-		fmt.Fprintf(s.out, "ok: %d records, to record %d, hash %d\n", s.Last-s.First(), s.Last, r.State.Hash())
+		summary := fmt.Sprintf("ok: %d records, to record %d, hash %d", s.Last-s.First(), s.Last, r.State.Hash())
+		if err := s.checkSegments(r.State, stored, f.RetainIn); err != nil {
+			return err
+		}
+		fmt.Fprintln(s.out, summary)
 		return nil
 	})
 }

@@ -34,7 +34,7 @@ type Record struct {
 	Body     []byte
 }
 
-// Gap is the error for records that retention or a purge removed before they were read.
+// Gap is the error for records that retention or a purge removed before they were read, or that were lost to damage.
 type Gap struct{ First, Last uint64 }
 
 func (g *Gap) Error() string {

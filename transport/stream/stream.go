@@ -14,6 +14,8 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/url"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -106,4 +108,16 @@ func (c *Client) Queue(ctx context.Context, name string) (q Queue, err error) {
 		return q, fmt.Errorf("queue %s: %w", name, err)
 	}
 	return q, nil
+}
+
+// SkipDamage has the server give up the messages of a queue that are damaged beyond repair, so that its readers
+// and consumers can go on, and returns which they are. It needs the scope admin. The server refuses
+// while its peer is down, since that may have a sound copy, unless withoutPeer is set.
+func (c *Client) SkipDamage(ctx context.Context, queue string, withoutPeer bool) ([]Gap, error) {
+	query := url.Values{"without_peer": {strconv.FormatBool(withoutPeer)}}
+	var reply struct{ Skipped []Gap }
+	if err := c.call(ctx, request{method: http.MethodPost, path: pathOf(queue, "skipped"), query: query}, &reply); err != nil {
+		return nil, fmt.Errorf("queue %s: %w", queue, err)
+	}
+	return reply.Skipped, nil
 }

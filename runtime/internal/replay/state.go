@@ -26,7 +26,8 @@ type State struct {
 	Root    *Row // also nil if the model has no state
 	Runtime *Row // the root of the timers, and the rest of the runtime's own
 
-	Segments retained.Table // without their bytes
+	Segments   retained.Table         // without their bytes
+	ExtendedAt map[retained.ID]uint64 // the last record that added to each, of those that have grown since the snapshot
 
 	tables   map[int64]*Table
 	values   map[string]*model.Struct
@@ -44,7 +45,7 @@ type State struct {
 
 // NewState returns a state that awaits a snapshot's chunks, and then Loaded.
 func NewState() *State {
-	return &State{Time: time.Unix(0, 0).UTC(), Segments: retained.Table{}, tables: map[int64]*Table{}, sources: map[string]watermark{}, outboxes: map[uint32]*outbox{}}
+	return &State{Time: time.Unix(0, 0).UTC(), Segments: retained.Table{}, ExtendedAt: map[retained.ID]uint64{}, tables: map[int64]*Table{}, sources: map[string]watermark{}, outboxes: map[uint32]*outbox{}}
 }
 
 // Restore applies a chunk of a snapshot.
@@ -122,7 +123,11 @@ func (s *State) apply(ops []byte) error {
 		case op.Send, op.Trim, op.Outbox, op.Queued:
 			s.applyToOutbox(code, in)
 		case op.Extend, op.Drop, op.Segment:
-			op.ApplyToSegments(code, in, s.Segments)
+			id, _ := op.ApplyToSegments(code, in, s.Segments)
+			delete(s.ExtendedAt, id)
+			if code == op.Extend {
+				s.ExtendedAt[id] = s.Position.Seq
+			}
 		case op.Watermark:
 			name := in.Text()
 			s.sources[name] = watermark{journal.ReadPosition(in), in.Uint(64)}

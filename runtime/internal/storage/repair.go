@@ -328,6 +328,9 @@ func (p *repair) end(outcome error) {
 	e := p.repairs.env
 	p.fault.repair = nil
 	p.fault.retryAt = e.Now() + repairRetryDelay
+	if p.fault.attempt != nil && p.fault.attempt.ended() {
+		p.fault.attempt = nil // its outcome is out of date
+	}
 	p.fault.attempt.end(outcome)
 	e.WakeNow()
 }

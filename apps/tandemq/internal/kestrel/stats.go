@@ -42,6 +42,7 @@ func (s *server) describe() (reply []byte, err error) {
 		stat(prefix+"_items", int64(count.Waiting))
 		stat(prefix+"_waiters", int64(count.Waiters))
 		stat(prefix+"_open_transactions", int64(count.InFlight))
+		stat(prefix+"_skipped_items", int64(count.Skipped))
 	}
 	return append(reply, "END\r\n"...), nil
 }

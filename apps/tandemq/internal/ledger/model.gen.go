@@ -256,6 +256,104 @@ func (v *Place) read(r *wire.Reader) {
 	}
 }
 
+// Gap is a value, which is copied wherever it goes.
+//
+// Gap is the messages from First up to Next, which were lost to damage between two offsets of a segment.
+type Gap struct {
+	Segment uint64
+	Offset  int64
+	End     int64
+	First   uint64
+	Next    uint64
+	// Skipped is when an operator gave them up.
+	Skipped time.Time
+}
+
+func (v *Gap) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Segment != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 1), v.Segment)
+	}
+	if v.Offset != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 2), v.Offset)
+	}
+	if v.End != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 3), v.End)
+	}
+	if v.First != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 4), v.First)
+	}
+	if v.Next != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 5), v.Next)
+	}
+	if !v.Skipped.IsZero() {
+		b = wire.AppendTime(fields.AddShort(b, 6), v.Skipped)
+	}
+	return b
+}
+
+func (v *Gap) differs(other *Gap) bool {
+	return v.Segment != other.Segment ||
+		v.Offset != other.Offset ||
+		v.End != other.End ||
+		v.First != other.First ||
+		v.Next != other.Next ||
+		!v.Skipped.Equal(other.Skipped)
+}
+
+func (v Gap) compare(other Gap) int {
+	if order := cmp.Compare[uint64](v.Segment, other.Segment); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[int64](v.Offset, other.Offset); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[int64](v.End, other.End); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[uint64](v.First, other.First); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[uint64](v.Next, other.Next); order != 0 {
+		return order
+	}
+	if order := time.Time.Compare(v.Skipped, other.Skipped); order != 0 {
+		return order
+	}
+	return 0
+}
+
+func (v Gap) clone() Gap {
+	v.Skipped = glue.Normal(v.Skipped)
+	return v
+}
+
+func (v *Gap) reset() {
+	*v = Gap{}
+}
+
+func (v *Gap) read(r *wire.Reader) {
+	v.reset()
+	for n := r.Map(); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Segment = r.At("Gap.segment").Uint(64)
+		case 2:
+			v.Offset = r.At("Gap.offset").Int(64)
+		case 3:
+			v.End = r.At("Gap.end").Int(64)
+		case 4:
+			v.First = r.At("Gap.first").Uint(64)
+		case 5:
+			v.Next = r.At("Gap.next").Uint(64)
+		case 6:
+			v.Skipped = r.At("Gap.skipped").Time()
+		default:
+			r.Skip()
+		}
+	}
+}
+
 // Deadline is a value, which is copied wherever it goes.
 type Deadline struct {
 	Due      int64
@@ -745,6 +843,14 @@ func (e QueueView) Dropped() int64 { return e.ref.Read().Dropped }
 // SetDropped sets the field dropped.
 func (e Queue) SetDropped(v int64) { e.ref.Write().Dropped = v }
 
+// Skipped returns the field skipped.
+//
+// Skipped counts the messages of every gap that there has been.
+func (e QueueView) Skipped() uint64 { return e.ref.Read().Skipped }
+
+// SetSkipped sets the field skipped.
+func (e Queue) SetSkipped(v uint64) { e.ref.Write().Skipped = v }
+
 // Setup returns the field setup.
 func (e Queue) Setup() state.Child[Setup] {
 	return state.Child[Setup](glue.Collection[glue.NoKey, Setup](e.ref, 0))
@@ -806,6 +912,14 @@ func (e Queue) ProducersByUsed() state.Index[int64, Producer] {
 	return state.Index[int64, Producer]{Sorted: state.Sorted[int64, Producer](glue.IndexOf[int64](glue.Collection[string, Producer](e.ref, 8), 0))}
 }
 
+// Gaps returns the field gaps.
+//
+// Gaps are keyed by their first sequences.
+func (e Queue) Gaps() state.OrderedMap[uint64, Gap] {
+	m := glue.Collection[uint64, Gap](e.ref, 9)
+	return state.OrderedMap[uint64, Gap]{Map: state.Map[uint64, Gap](m), Sorted: state.Sorted[uint64, Gap](m.ByKey())}
+}
+
 // DeriveQueue prepares a //tandem:derive hook, for generated code.
 func DeriveQueue(hook func(e QueueView, deleted bool)) func(*glue.State) {
 	return glue.Derive(3, func(ref glue.Ref[string, fieldsOfQueue], deleted bool) { hook(QueueView{ref}, deleted) })
@@ -821,6 +935,7 @@ type fieldsOfQueue struct {
 	Delayed uint32
 	TidyAt  int64
 	Dropped int64
+	Skipped uint64
 }
 
 var entityQueue = glue.Entity[string, fieldsOfQueue]{
@@ -865,6 +980,9 @@ var entityQueue = glue.Entity[string, fieldsOfQueue]{
 		if now.Dropped != was.Dropped {
 			b = wire.AppendInt(fields.Add(b, 19), now.Dropped)
 		}
+		if now.Skipped != was.Skipped {
+			b = wire.AppendUint(fields.Add(b, 21), now.Skipped)
+		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfQueue) {
@@ -888,6 +1006,8 @@ var entityQueue = glue.Entity[string, fieldsOfQueue]{
 				v.TidyAt = r.At("Queue.tidy_at").Int(64)
 			case 19:
 				v.Dropped = r.At("Queue.dropped").Int(64)
+			case 21:
+				v.Skipped = r.At("Queue.skipped").Uint(64)
 			default:
 				r.Skip()
 			}
@@ -1537,6 +1657,26 @@ func NewState() *glue.State {
 		Name: "Producer.used", Unique: false, Compare: cmp.Compare[int64],
 		Value: func(_ *string, f *fieldsOfProducer) (int64, bool) { return f.Used, true },
 	})
+	glue.AddItems(tableOfQueue, 20, "Queue.gaps", glue.Codec[uint64]{
+		Append: func(b []byte, v *uint64) []byte {
+			b = wire.AppendUint(b, (*v))
+			return b
+		},
+		Read: func(r *wire.Reader, v *uint64) {
+			(*v) = r.Uint(64)
+		},
+		Compare: cmp.Compare[uint64],
+	}, glue.Codec[Gap]{
+		Append: func(b []byte, v *Gap) []byte {
+			b = (*v).appendTo(b)
+			return b
+		},
+		Read: func(r *wire.Reader, v *Gap) {
+			(*v).read(r)
+		},
+		Differs: func(a, b *Gap) bool { return (*a).differs(&(*b)) },
+		Clone:   Gap.clone,
+	}).AsOrderedMap()
 	glue.AddItems(tableOfGroup, 2, "Group.members", glue.Codec[uint64]{
 		Append: func(b []byte, v *uint64) []byte {
 			b = wire.AppendUint(b, (*v))
@@ -1568,46 +1708,51 @@ const storedSchema = `{"version":1,"name":"tandemq","enums":[{"name":"Standing",
 	`"type":{"kind":"uint32"}},{"name":"labels","id":8,"type":{"kind":"list","elem":{"kind":"value","name":"Label"}` +
 	`}}]},{"name":"Label","fields":[{"name":"name","id":1,"type":{"kind":"string"}},{"name":"value","id":2,"type":{` +
 	`"kind":"string"}}]},{"name":"Place","fields":[{"name":"segment","id":1,"type":{"kind":"uint64"}},{"name":"offs` +
-	`et","id":2,"type":{"kind":"int64"}},{"name":"size","id":3,"type":{"kind":"int32"}}]},{"name":"Deadline","field` +
-	`s":[{"name":"due","id":1,"type":{"kind":"int64"}},{"name":"sequence","id":2,"type":{"kind":"uint64"}}]},{"name` +
-	`":"Original","fields":[{"name":"sequence","id":1,"type":{"kind":"uint64"}},{"name":"sent","id":2,"type":{"kind` +
-	`":"int64"}}]}],"messages":[{"name":"Envelope","id":3376347765,"fields":[{"name":"content_type","id":1,"type":{` +
-	`"kind":"string"}},{"name":"flags","id":2,"type":{"kind":"uint32"}},{"name":"expires","id":3,"type":{"kind":"ti` +
-	`me"}},{"name":"group","id":4,"type":{"kind":"string"}},{"name":"dedupe_id","id":5,"type":{"kind":"string"}},{"` +
-	`name":"attributes","id":6,"type":{"kind":"bytes"}},{"name":"id","id":7,"type":{"kind":"uuid"}},{"name":"first_` +
-	`sent","id":8,"type":{"kind":"time"}},{"name":"died_in","id":9,"type":{"kind":"string"}},{"name":"receives","id` +
-	`":10,"type":{"kind":"uint32"}}]},{"name":"Tidy","id":4025894485,"fields":[{"name":"queue","id":1,"type":{"kind` +
-	`":"string"}}]}],"entities":[{"name":"Server","id":1,"fields":[{"name":"queues","id":1,"type":{"kind":"ordered_` +
-	`map","elem":{"kind":"entity","name":"Queue"}}},{"name":"last_stream","id":2,"type":{"kind":"uint64"}},{"name":` +
-	`"ports","id":3,"type":{"kind":"map","elem":{"kind":"entity","name":"Port"}}}]},{"name":"Port","id":2,"key":"pr` +
-	`otocol","fields":[{"name":"protocol","id":1,"type":{"kind":"string"}},{"name":"address","id":2,"type":{"kind":` +
-	`"string"}},{"name":"owner","id":3,"type":{"kind":"uuid"}}]},{"name":"Queue","id":3,"key":"name","fields":[{"na` +
-	`me":"name","id":1,"type":{"kind":"string"}},{"name":"stream","id":2,"type":{"kind":"uint64"}},{"name":"setup",` +
-	`"id":3,"type":{"kind":"entity","name":"Setup"}},{"name":"segments","id":4,"type":{"kind":"ordered_map","elem":` +
-	`{"kind":"entity","name":"Segment"}}},{"name":"bytes","id":5,"type":{"kind":"int64"}},{"name":"next","id":6,"ty` +
-	`pe":{"kind":"uint64"}},{"name":"cursor","id":7,"type":{"kind":"uint64"}},{"name":"aside","id":8,"type":{"kind"` +
-	`:"uint64"}},{"name":"held","id":9,"type":{"kind":"ordered_map","elem":{"kind":"entity","name":"Held"}}},{"name` +
-	`":"ready","id":10,"type":{"kind":"ordered_map","key":{"kind":"uint64"},"elem":{"kind":"bool"}}},{"name":"deadl` +
-	`ines","id":11,"type":{"kind":"ordered_map","key":{"kind":"value","name":"Deadline"},"elem":{"kind":"bool"}}},{` +
-	`"name":"leased","id":12,"type":{"kind":"uint32"}},{"name":"delayed","id":13,"type":{"kind":"uint32"}},{"name":` +
-	`"groups","id":14,"type":{"kind":"map","elem":{"kind":"entity","name":"Group"}}},{"name":"originals","id":15,"t` +
-	`ype":{"kind":"map","key":{"kind":"uuid"},"elem":{"kind":"value","name":"Original"}}},{"name":"original_order",` +
-	`"id":16,"type":{"kind":"queue","elem":{"kind":"uuid"}}},{"name":"producers","id":17,"type":{"kind":"map","elem` +
-	`":{"kind":"entity","name":"Producer"}}},{"name":"tidy_at","id":18,"type":{"kind":"int64"}},{"name":"dropped","` +
-	`id":19,"type":{"kind":"int64"}}]},{"name":"Setup","id":4,"fields":[{"name":"settings","id":1,"type":{"kind":"v` +
-	`alue","name":"Settings"}},{"name":"identity","id":2,"type":{"kind":"uuid"}},{"name":"created","id":3,"type":{"` +
-	`kind":"time"}},{"name":"changed","id":4,"type":{"kind":"time"}}]},{"name":"Segment","id":5,"key":"first","fiel` +
-	`ds":[{"name":"first","id":1,"type":{"kind":"uint64"}},{"name":"next","id":2,"type":{"kind":"uint64"}},{"name":` +
-	`"began","id":3,"type":{"kind":"int64"},"index":"plain"},{"name":"ended","id":4,"type":{"kind":"int64"}},{"name` +
-	`":"size","id":5,"type":{"kind":"int64"}},{"name":"index_size","id":6,"type":{"kind":"int32"}},{"name":"marks",` +
-	`"id":7,"type":{"kind":"bytes"}},{"name":"marked","id":8,"type":{"kind":"int64"}},{"name":"aside","id":9,"type"` +
-	`:{"kind":"uint64"}}]},{"name":"Held","id":6,"key":"sequence","fields":[{"name":"sequence","id":1,"type":{"kind` +
-	`":"uint64"}},{"name":"place","id":2,"type":{"kind":"value","name":"Place"}},{"name":"standing","id":3,"type":{` +
-	`"kind":"enum","name":"Standing"}},{"name":"due","id":4,"type":{"kind":"int64"}},{"name":"sent","id":5,"type":{` +
-	`"kind":"int64"}},{"name":"expires","id":6,"type":{"kind":"int64"}},{"name":"receives","id":7,"type":{"kind":"u` +
-	`int32"}},{"name":"first_received","id":8,"type":{"kind":"int64"}},{"name":"group","id":9,"type":{"kind":"strin` +
-	`g"}}]},{"name":"Group","id":7,"key":"name","fields":[{"name":"name","id":1,"type":{"kind":"string"}},{"name":"` +
-	`members","id":2,"type":{"kind":"ordered_map","key":{"kind":"uint64"},"elem":{"kind":"bool"}}},{"name":"leased"` +
-	`,"id":3,"type":{"kind":"uint32"}}]},{"name":"Producer","id":8,"key":"name","fields":[{"name":"name","id":1,"ty` +
-	`pe":{"kind":"string"}},{"name":"sequence","id":2,"type":{"kind":"uint64"}},{"name":"bookmark","id":3,"type":{"` +
-	`kind":"string"}},{"name":"used","id":4,"type":{"kind":"int64"},"index":"plain"}]}],"root":"Server"}`
+	`et","id":2,"type":{"kind":"int64"}},{"name":"size","id":3,"type":{"kind":"int32"}}]},{"name":"Gap","fields":[{` +
+	`"name":"segment","id":1,"type":{"kind":"uint64"}},{"name":"offset","id":2,"type":{"kind":"int64"}},{"name":"en` +
+	`d","id":3,"type":{"kind":"int64"}},{"name":"first","id":4,"type":{"kind":"uint64"}},{"name":"next","id":5,"typ` +
+	`e":{"kind":"uint64"}},{"name":"skipped","id":6,"type":{"kind":"time"}}]},{"name":"Deadline","fields":[{"name":` +
+	`"due","id":1,"type":{"kind":"int64"}},{"name":"sequence","id":2,"type":{"kind":"uint64"}}]},{"name":"Original"` +
+	`,"fields":[{"name":"sequence","id":1,"type":{"kind":"uint64"}},{"name":"sent","id":2,"type":{"kind":"int64"}}]` +
+	`}],"messages":[{"name":"Envelope","id":3376347765,"fields":[{"name":"content_type","id":1,"type":{"kind":"stri` +
+	`ng"}},{"name":"flags","id":2,"type":{"kind":"uint32"}},{"name":"expires","id":3,"type":{"kind":"time"}},{"name` +
+	`":"group","id":4,"type":{"kind":"string"}},{"name":"dedupe_id","id":5,"type":{"kind":"string"}},{"name":"attri` +
+	`butes","id":6,"type":{"kind":"bytes"}},{"name":"id","id":7,"type":{"kind":"uuid"}},{"name":"first_sent","id":8` +
+	`,"type":{"kind":"time"}},{"name":"died_in","id":9,"type":{"kind":"string"}},{"name":"receives","id":10,"type":` +
+	`{"kind":"uint32"}}]},{"name":"Tidy","id":4025894485,"fields":[{"name":"queue","id":1,"type":{"kind":"string"}}` +
+	`]}],"entities":[{"name":"Server","id":1,"fields":[{"name":"queues","id":1,"type":{"kind":"ordered_map","elem":` +
+	`{"kind":"entity","name":"Queue"}}},{"name":"last_stream","id":2,"type":{"kind":"uint64"}},{"name":"ports","id"` +
+	`:3,"type":{"kind":"map","elem":{"kind":"entity","name":"Port"}}}]},{"name":"Port","id":2,"key":"protocol","fie` +
+	`lds":[{"name":"protocol","id":1,"type":{"kind":"string"}},{"name":"address","id":2,"type":{"kind":"string"}},{` +
+	`"name":"owner","id":3,"type":{"kind":"uuid"}}]},{"name":"Queue","id":3,"key":"name","fields":[{"name":"name","` +
+	`id":1,"type":{"kind":"string"}},{"name":"stream","id":2,"type":{"kind":"uint64"}},{"name":"setup","id":3,"type` +
+	`":{"kind":"entity","name":"Setup"}},{"name":"segments","id":4,"type":{"kind":"ordered_map","elem":{"kind":"ent` +
+	`ity","name":"Segment"}}},{"name":"bytes","id":5,"type":{"kind":"int64"}},{"name":"next","id":6,"type":{"kind":` +
+	`"uint64"}},{"name":"cursor","id":7,"type":{"kind":"uint64"}},{"name":"aside","id":8,"type":{"kind":"uint64"}},` +
+	`{"name":"held","id":9,"type":{"kind":"ordered_map","elem":{"kind":"entity","name":"Held"}}},{"name":"ready","i` +
+	`d":10,"type":{"kind":"ordered_map","key":{"kind":"uint64"},"elem":{"kind":"bool"}}},{"name":"deadlines","id":1` +
+	`1,"type":{"kind":"ordered_map","key":{"kind":"value","name":"Deadline"},"elem":{"kind":"bool"}}},{"name":"leas` +
+	`ed","id":12,"type":{"kind":"uint32"}},{"name":"delayed","id":13,"type":{"kind":"uint32"}},{"name":"groups","id` +
+	`":14,"type":{"kind":"map","elem":{"kind":"entity","name":"Group"}}},{"name":"originals","id":15,"type":{"kind"` +
+	`:"map","key":{"kind":"uuid"},"elem":{"kind":"value","name":"Original"}}},{"name":"original_order","id":16,"typ` +
+	`e":{"kind":"queue","elem":{"kind":"uuid"}}},{"name":"producers","id":17,"type":{"kind":"map","elem":{"kind":"e` +
+	`ntity","name":"Producer"}}},{"name":"tidy_at","id":18,"type":{"kind":"int64"}},{"name":"dropped","id":19,"type` +
+	`":{"kind":"int64"}},{"name":"gaps","id":20,"type":{"kind":"ordered_map","key":{"kind":"uint64"},"elem":{"kind"` +
+	`:"value","name":"Gap"}}},{"name":"skipped","id":21,"type":{"kind":"uint64"}}]},{"name":"Setup","id":4,"fields"` +
+	`:[{"name":"settings","id":1,"type":{"kind":"value","name":"Settings"}},{"name":"identity","id":2,"type":{"kind` +
+	`":"uuid"}},{"name":"created","id":3,"type":{"kind":"time"}},{"name":"changed","id":4,"type":{"kind":"time"}}]}` +
+	`,{"name":"Segment","id":5,"key":"first","fields":[{"name":"first","id":1,"type":{"kind":"uint64"}},{"name":"ne` +
+	`xt","id":2,"type":{"kind":"uint64"}},{"name":"began","id":3,"type":{"kind":"int64"},"index":"plain"},{"name":"` +
+	`ended","id":4,"type":{"kind":"int64"}},{"name":"size","id":5,"type":{"kind":"int64"}},{"name":"index_size","id` +
+	`":6,"type":{"kind":"int32"}},{"name":"marks","id":7,"type":{"kind":"bytes"}},{"name":"marked","id":8,"type":{"` +
+	`kind":"int64"}},{"name":"aside","id":9,"type":{"kind":"uint64"}}]},{"name":"Held","id":6,"key":"sequence","fie` +
+	`lds":[{"name":"sequence","id":1,"type":{"kind":"uint64"}},{"name":"place","id":2,"type":{"kind":"value","name"` +
+	`:"Place"}},{"name":"standing","id":3,"type":{"kind":"enum","name":"Standing"}},{"name":"due","id":4,"type":{"k` +
+	`ind":"int64"}},{"name":"sent","id":5,"type":{"kind":"int64"}},{"name":"expires","id":6,"type":{"kind":"int64"}` +
+	`},{"name":"receives","id":7,"type":{"kind":"uint32"}},{"name":"first_received","id":8,"type":{"kind":"int64"}}` +
+	`,{"name":"group","id":9,"type":{"kind":"string"}}]},{"name":"Group","id":7,"key":"name","fields":[{"name":"nam` +
+	`e","id":1,"type":{"kind":"string"}},{"name":"members","id":2,"type":{"kind":"ordered_map","key":{"kind":"uint6` +
+	`4"},"elem":{"kind":"bool"}}},{"name":"leased","id":3,"type":{"kind":"uint32"}}]},{"name":"Producer","id":8,"ke` +
+	`y":"name","fields":[{"name":"name","id":1,"type":{"kind":"string"}},{"name":"sequence","id":2,"type":{"kind":"` +
+	`uint64"}},{"name":"bookmark","id":3,"type":{"kind":"string"}},{"name":"used","id":4,"type":{"kind":"int64"},"i` +
+	`ndex":"plain"}]}],"root":"Server"}`

@@ -27,6 +27,15 @@ values:
       segment: {id: 1, type: uint64}
       offset: {id: 2, type: int64}
       size: {id: 3, type: int32}
+  Gap:
+    doc: Gap is the messages from First up to Next, which were lost to damage between two offsets of a segment.
+    fields:
+      segment: {id: 1, type: uint64}
+      offset: {id: 2, type: int64}
+      end: {id: 3, type: int64}
+      first: {id: 4, type: uint64}
+      next: {id: 5, type: uint64}
+      skipped: {id: 6, type: time, doc: Skipped is when an operator gave them up.}
   Deadline:
     fields:
       due: {id: 1, type: int64}
@@ -98,6 +107,8 @@ entities:
       producers: {id: 17, type: map<Producer>}
       tidy_at: {id: 18, type: int64}
       dropped: {id: 19, type: int64, doc: Dropped is when the newest message that is no longer kept was stored.}
+      gaps: {id: 20, type: "ordered_map<uint64, Gap>", doc: Gaps are keyed by their first sequences.}
+      skipped: {id: 21, type: uint64, doc: Skipped counts the messages of every gap that there has been.}
   Setup:
     id: 4
     fields:

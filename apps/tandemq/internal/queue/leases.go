@@ -67,6 +67,23 @@ func (q *Queue) Renew(renewals ...Renewal) ([]Found, error) {
 	})
 }
 
+// A message that could not be read is offered again after this long. Meanwhile consumers get the others.
+const rereadDelay = 250 * time.Millisecond
+
+// giveBack ends the leases of messages that no consumer has got, and so none would end. They do not count as receives.
+func (q *Queue) giveBack(receipts []Receipt) error {
+	return q.change(func(b *book) error {
+		for _, r := range receipts {
+			if h, found := b.find(r); found == Current {
+				h.SetReceives(h.Receives() - 1)
+				b.unhide(h)
+				b.hide(h, ledger.StandingLeased, b.deadline(rereadDelay))
+			}
+		}
+		return nil
+	})
+}
+
 // Move deletes a message and sends one to another queue in its place, in one step, if its lease
 // is Current. The new one has no delay, is never a repeat, and is not copied to children.
 func (q *Queue) Move(r Receipt, to *Queue, m Message) (found Found, err error) {

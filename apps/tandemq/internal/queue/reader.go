@@ -3,7 +3,6 @@ package queue
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"math"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/ledger"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/segment"
-	"github.com/tandem-platform/tandem/runtime/app"
 )
 
 const (
@@ -68,6 +66,7 @@ func (r *Reader) Next() (segment.Run, error) {
 
 // nextRun returns the whole of the run that has the next message.
 func (r *Reader) nextRun() (run segment.Run, place ledger.Place, err error) {
+	var repaired uint64 // the segment, so that none is tried for ever
 	for {
 		if r.offset >= r.limit {
 			if err := r.findMore(); err != nil {
@@ -76,26 +75,51 @@ func (r *Reader) nextRun() (run segment.Run, place ledger.Place, err error) {
 			}
 		}
 		block, err := r.nextBlock()
-		if errors.Is(err, fs.ErrNotExist) {
-			missing := r.segment
-			if err := r.seek(); err != nil {
-				return run, place, err
-			} else if r.segment != missing {
-				continue // it was dropped
-			}
-		}
 		if err == nil {
 			run, err = segment.ParseRun(block)
 		}
 		if err != nil {
-			return segment.Run{}, place, r.queue.unreadable(r.segment, r.offset, err)
+			if err := r.getPast(err, &repaired); err != nil {
+				return segment.Run{}, place, err
+			}
+			continue
 		}
 		place = ledger.Place{Segment: r.segment, Offset: r.offset, Size: int32(len(block))}
-		if r.offset += int64(len(block)); run.Next() > r.next {
+		r.offset += int64(len(block))
+		if run.Next() > r.next {
 			r.next = run.Next()
 			return run, place, nil
 		}
 	}
+}
+
+// getPast deals with a block that cannot be read, and returns nil if the reader can go on: because
+// the segment has been dropped, an operator has had the block skipped, or it has now been repaired.
+func (r *Reader) getPast(readErr error, repaired *uint64) error {
+	r.buffered = nil
+	var gap Gap
+	var dropped, skipped bool
+	err := r.queue.view(func(b *book) {
+		dropped = r.segment < b.first()
+		gap, skipped = b.gapAt(r.segment, r.offset)
+	})
+	switch {
+	case err != nil:
+		return err
+	case dropped:
+		return r.seek()
+	case skipped:
+		r.offset = gap.End
+		r.next = max(r.next, gap.Next)
+		return nil
+	case *repaired != r.segment:
+		*repaired = r.segment
+		err = r.queue.repair(r.segment)
+		if err == nil || errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+	}
+	return r.queue.unreadable(r.segment, r.offset, unrepaired(readErr, err))
 }
 
 func (r *Reader) findMore() error {
@@ -141,7 +165,12 @@ func (r *Reader) fill(least int) error {
 		fresh = r.buffer[:size]
 	}
 	kept := copy(fresh, r.buffered)
-	if err := r.queue.readSegment(r.segment, fresh[kept:], r.offset+int64(kept)); err != nil {
+	err := r.queue.readSegment(r.segment, fresh[kept:], r.offset+int64(kept))
+	if err != nil && len(fresh) > least { // the trouble may be further on
+		fresh = fresh[:least]
+		err = r.queue.readSegment(r.segment, fresh[kept:], r.offset+int64(kept))
+	}
+	if err != nil {
 		r.buffered = nil
 		return err
 	}
@@ -160,27 +189,23 @@ func (r *Reader) Release() {
 // seek puts the reader at or a little before its next message, or returns io.EOF.
 func (r *Reader) seek() error {
 	r.segment, r.offset, r.limit, r.buffered = 0, 0, 0, nil
-	for missing := uint64(0); ; {
-		var at outline
-		err := r.queue.view(func(b *book) {
-			if r.next = max(r.next, b.first()); r.next < b.row.Next() {
-				at = outlineOf(b.segmentOf(r.next))
-			}
-		})
-		if err != nil {
-			return err
-		} else if at.first == 0 {
-			return io.EOF
+	var at outline
+	err := r.queue.view(func(b *book) {
+		r.next = max(r.next, b.first())
+		if r.next < b.row.Next() {
+			at = outlineOf(b.segmentOf(r.next))
 		}
-		mark, err := r.queue.findMark(at, func(m segment.Mark) bool { return m.First > r.next })
-		if errors.Is(err, fs.ErrNotExist) && at.first != missing {
-			missing = at.first
-			continue
-		} else if err == nil {
-			r.segment, r.offset, r.limit = at.first, mark.Offset, at.size
-		}
+	})
+	if err != nil {
 		return err
 	}
+	if at.first == 0 {
+		return io.EOF
+	}
+	r.segment = at.first
+	r.offset = r.queue.findMark(at, func(m segment.Mark) bool { return m.First > r.next }).Offset
+	r.limit = at.size
+	return nil
 }
 
 // outline is enough of a segment to find a place in it.
@@ -195,17 +220,32 @@ func outlineOf(s ledger.Segment) outline {
 	return outline{s.First(), s.Size(), s.IndexSize(), s.Marks()}
 }
 
-func (q *Queue) findMark(in outline, past func(segment.Mark) bool) (mark segment.Mark, err error) {
-	if in.indexSize > 0 {
-		block := make([]byte, in.indexSize)
-		if err = q.readSegment(in.first, block, in.size); err == nil {
-			in.marks, err = segment.ParseIndex(block)
-		}
-		if err != nil {
-			return mark, q.unreadable(in.first, in.size, err)
-		}
+// findMark falls back on the segment's first run if its index cannot be read, so a bad index loses no message.
+func (q *Queue) findMark(in outline, past func(segment.Mark) bool) segment.Mark {
+	if in.indexSize == 0 {
+		return in.marks.Before(past)
 	}
-	return in.marks.Before(past), nil
+	marks, err := q.readIndex(in)
+	if err != nil && q.repair(in.first) == nil {
+		marks, err = q.readIndex(in)
+	}
+	if err != nil {
+		return q.firstMark(in.first)
+	}
+	return marks.Before(past)
+}
+
+func (q *Queue) readIndex(in outline) (segment.Index, error) {
+	block := make([]byte, in.indexSize)
+	if err := q.readSegment(in.first, block, in.size); err != nil {
+		return nil, err
+	}
+	return segment.ParseIndex(block)
+}
+
+// firstMark returns where a segment's first run is, which is just after its header.
+func (q *Queue) firstMark(first uint64) segment.Mark {
+	return segment.Mark{First: first, Offset: int64(len(segment.Header{Queue: q.name}.Encode()))}
 }
 
 // SequenceAt returns that of the first message which was stored at or after a time, or of the next.
@@ -221,11 +261,7 @@ func (q *Queue) SequenceAt(t time.Time) (uint64, error) {
 	if err != nil {
 		return 0, err
 	} else if at.first != 0 {
-		mark, err := q.findMark(at, func(m segment.Mark) bool { return m.UnixNanos >= goal })
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return 0, err
-		}
-		from = max(mark.First, at.first)
+		from = q.findMark(at, func(m segment.Mark) bool { return m.UnixNanos >= goal }).First
 	}
 	r := q.Read(from)
 	defer r.Release()
@@ -246,20 +282,29 @@ func (q *Queue) Kept() (first uint64, dropped time.Time, err error) {
 }
 
 func (q *Queue) readSegment(first uint64, p []byte, offset int64) error {
-	return q.store.term.ReadSegment(app.Segment{Stream: q.stream, First: first}, p, offset)
+	return q.store.term.ReadSegment(q.segmentID(first), p, offset)
 }
 
-func (q *Queue) readRun(at ledger.Place) (run segment.Run, err error) {
-	block := make([]byte, at.Size)
-	if err = q.readSegment(at.Segment, block, at.Offset); err == nil {
-		run, err = segment.ParseRun(block)
+// readRun tries again after a repair.
+func (q *Queue) readRun(at ledger.Place) (segment.Run, error) {
+	run, err := q.readRunOnce(at)
+	if err == nil {
+		return run, nil
+	}
+	repairErr := q.repair(at.Segment)
+	if repairErr == nil {
+		run, err = q.readRunOnce(at)
 	}
 	if err != nil {
-		return run, q.unreadable(at.Segment, at.Offset, err)
+		return run, q.unreadable(at.Segment, at.Offset, unrepaired(err, repairErr))
 	}
 	return run, nil
 }
 
-func (q *Queue) unreadable(first uint64, offset int64, cause error) error {
-	return fmt.Errorf("queue %s cannot be read in %v, at offset %d: %w", q.name, app.Segment{Stream: q.stream, First: first}, offset, cause)
+func (q *Queue) readRunOnce(at ledger.Place) (segment.Run, error) {
+	block := make([]byte, at.Size)
+	if err := q.readSegment(at.Segment, block, at.Offset); err != nil {
+		return segment.Run{}, err
+	}
+	return segment.ParseRun(block)
 }

@@ -143,11 +143,18 @@ func (q *Queue) take(want *Want, w *waiter) (*taking, error) {
 	return t, nil
 }
 
-// deliver reads what has been taken. It leaves out what retention has dropped since.
+// deliver reads what has been taken. It leaves out what retention has dropped since, and gives back what cannot be read.
 func (q *Queue) deliver(picked []taken, want *Want) (got []Delivery, err error) {
-	var held []Receipt
+	var held, unread []Receipt
 	for _, m := range picked {
+		if err != nil && m.held && q.Setup().Ordered { // it may be of the same group
+			unread = append(unread, Receipt{m.sequence, m.receives})
+			continue
+		}
 		d, readErr := q.load(m)
+		if readErr != nil && m.held {
+			unread = append(unread, Receipt{m.sequence, m.receives})
+		}
 		if readErr == nil {
 			got = append(got, d)
 		} else if err == nil && (!errors.Is(readErr, fs.ErrNotExist) || q.keeps(m.sequence)) {
@@ -155,6 +162,11 @@ func (q *Queue) deliver(picked []taken, want *Want) (got []Delivery, err error) 
 		}
 		if readErr == nil && m.held && want.Delete {
 			held = append(held, d.Receipt)
+		}
+	}
+	if len(unread) > 0 {
+		if err := q.giveBack(unread); err != nil {
+			return nil, err
 		}
 	}
 	if len(held) > 0 {

@@ -16,6 +16,7 @@ type Stats struct {
 
 	Waiting, InFlight, Delayed uint64 // for consumers
 	Waiters                    int    // consumers that wait for a message
+	Skipped                    uint64 // messages that have been lost to damage
 
 	oldest uint64 // that consumers have yet to delete, or Next
 }
@@ -23,6 +24,7 @@ type Stats struct {
 func (b *book) stats() Stats {
 	s := Stats{First: b.first(), Next: b.row.Next(), Bytes: b.row.Bytes(), Segments: b.row.Segments().Len(), oldest: b.row.Cursor()}
 	s.InFlight, s.Delayed = uint64(b.row.Leased()), uint64(b.row.Delayed())
+	s.Skipped = b.row.Skipped()
 	s.Waiting = s.Next - b.row.Cursor() - b.row.Aside() + uint64(b.backlog())
 	if held, _, found := b.row.Held().First(); found {
 		s.oldest = min(s.oldest, held)
@@ -46,6 +48,10 @@ func (q *Queue) Stats() (s Stats, err error) {
 	if settings := q.Setup(); err == nil && settings.Ordered && settings.Delay > 0 {
 		var undue uint64
 		undue, err = q.SequenceAt(time.Now().Add(-settings.Delay))
+		if errors.Is(err, ErrDamaged) { // which must not hide the stats of all the queues
+			undue = s.Next
+			err = nil
+		}
 		s.Delayed = min(s.Next-min(undue, s.Next), unread)
 		s.Waiting -= s.Delayed
 	}
@@ -62,8 +68,16 @@ func (q *Queue) Oldest(s Stats) (sent time.Time, err error) {
 	r := q.Read(s.oldest)
 	defer r.Release()
 	run, err := r.Next()
-	if errors.Is(err, io.EOF) {
+	switch {
+	case errors.Is(err, io.EOF):
 		return sent, nil
+	case errors.Is(err, ErrDamaged): // it is no older than its segment
+		err = q.view(func(b *book) {
+			if b.row.Segments().Len() > 0 {
+				sent = time.Unix(0, b.segmentOf(s.oldest).Began()).UTC()
+			}
+		})
+		return sent, err
 	}
 	return run.Time(), err
 }

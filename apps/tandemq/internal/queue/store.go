@@ -64,6 +64,8 @@ type Store struct {
 	room  func() error
 	waits waits
 
+	surveying sync.Mutex
+
 	// Only transactions change the map, so it follows the ledger in the same order.
 	mutex  sync.RWMutex
 	queues map[string]*Queue

@@ -129,13 +129,17 @@ func (t *taking) takeNew() bool {
 	}
 	e := t.ahead.at(sequence)
 	switch {
+	case e == nil && t.passGap():
+		t.changed = true
+		return true
 	case e == nil:
 		t.unfinished = true
 		return false
 	case e.run.Aside:
-		s := t.segmentOf(sequence)
-		s.SetAside(s.Aside() - 1)
-		t.row.SetAside(t.row.Aside() - 1)
+		if s := t.segmentOf(sequence); s.Aside() > 0 { // a gap clears the count
+			s.SetAside(s.Aside() - 1)
+			t.row.SetAside(t.row.Aside() - 1)
+		}
 	case t.isExpired(e.run.UnixNanos, e.expires):
 		sequence = e.run.Next() - 1
 	case t.settings.Ordered && t.settings.Delay > 0 && t.now < e.run.UnixNanos+int64(t.settings.Delay):

@@ -25,6 +25,8 @@ func AddRoutes(api *front.API, usual queue.Settings) {
 	api.Handle("GET /v1/queues/{queue}/producers/{name}", 0, s.describeProducer) // producers and replicators both ask
 	api.Handle("GET /v1/queues/{queue}", secure.Read, s.read)
 	api.Handle("GET /v1/queues/{queue}/messages/{sequence}", secure.Read, s.readOne)
+	api.Handle("GET /v1/queues/{queue}/skipped", secure.Read, s.listSkipped)
+	api.Handle("POST /v1/queues/{queue}/skipped", secure.Admin, s.skip)
 	api.Handle("PUT /v1/queues/{queue}/settings", secure.Admin, s.configure)
 	api.Handle("DELETE /v1/queues/{queue}/messages", secure.Admin, s.removal((*queue.Queue).Purge))
 	api.Handle("DELETE /v1/queues/{queue}", secure.Admin, s.removal((*queue.Queue).Delete))
