@@ -5,11 +5,15 @@ package webhook
 import (
 	"context"
 	"log/slog"
+	"maps"
+	"net"
 	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/net/http/httpproxy"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/internal/pace"
@@ -28,12 +32,14 @@ type Courier struct {
 	client  *http.Client
 	log     *slog.Logger
 	rounds  map[fleet.PlaceID]*round
+	signers map[fleet.PlaceID]*signer // they outlast rounds
 	running sync.WaitGroup
 }
 
 // New returns a courier that has yet to run.
 func New() *Courier {
-	return &Courier{changed: pace.NewSignal(), client: newClient(), rounds: map[fleet.PlaceID]*round{}}
+	client := newClient(httpproxy.FromEnvironment(), net.DefaultResolver.LookupNetIP)
+	return &Courier{changed: pace.NewSignal(), client: client, rounds: map[fleet.PlaceID]*round{}, signers: map[fleet.PlaceID]*signer{}}
 }
 
 // RoleChanged starts or stops the deliveries.
@@ -82,6 +88,9 @@ func (c *Courier) look(ctx context.Context) {
 			r.stop()
 		}
 	}
+	maps.DeleteFunc(c.signers, func(id fleet.PlaceID, _ *signer) bool {
+		return !slices.ContainsFunc(status.Webhooks, func(hook fleet.WebhookStatus) bool { return hook.ID == id })
+	})
 	for _, hook := range status.Webhooks {
 		if c.rounds[hook.ID] == nil && hook.Progress.Through < status.LastAlert {
 			c.begin(ctx, hook)
@@ -91,7 +100,10 @@ func (c *Courier) look(ctx context.Context) {
 
 func (c *Courier) begin(ctx context.Context, hook fleet.WebhookStatus) {
 	ctx, stop := context.WithCancel(ctx)
-	r := &round{courier: c, hook: hook, stop: stop}
+	if c.signers[hook.ID] == nil {
+		c.signers[hook.ID] = new(signer)
+	}
+	r := &round{courier: c, hook: hook, signer: c.signers[hook.ID], stop: stop}
 	c.rounds[hook.ID] = r
 	c.running.Go(func() {
 		defer stop()

@@ -23,6 +23,7 @@ const (
 type round struct {
 	courier *Courier
 	hook    fleet.WebhookStatus
+	signer  *signer
 	stop    context.CancelFunc
 	over    atomic.Bool
 }
@@ -68,7 +69,7 @@ func (r *round) deliver(ctx context.Context, alert report.Alert) error {
 	posting, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, abandon) })()
-	if err := post(posting, r.courier.client, r.hook.Target, alert); err != nil {
+	if err := post(posting, r.courier.client, r.signer, r.hook.Target, alert); err != nil {
 		return err
 	}
 	return r.note(ctx, alert.Number, "")
