@@ -78,6 +78,10 @@ func TestOperatingAPair(t *testing.T) {
 	if _, err := tandem(ctx, "snapshot", backup.Admin.Address+","+backup.Admin.Address); err == nil || err.Error() != "none of them is the primary" {
 		t.Errorf("an order to backups got error %v", err)
 	}
+	said, err := tandem(ctx, "scrub", backup.Admin.Address, primary.Admin.Address)
+	if err != nil || strings.Count(said, "has started a scrub") != 2 {
+		t.Errorf("a scrub said %q, error %v", said, err)
+	}
 	_, err = tandem(ctx, "dead-letters", "list", backup.Admin.Address+","+primary.Admin.Address)
 	must(t, err)
 	if said, err := tandem(ctx, "switchover", backup.Admin.Address, primary.Admin.Address); err != nil || said != primary.Admin.Address+" has handed over\n" {

@@ -17,9 +17,16 @@ func (OS) Evict(name string) {
 // EvictRange drops the whole pages in a range of a file from the system's cache, so that they are next read from the disk.
 func EvictRange(f File, offset, size int64) {
 	file, onDisk := f.(*os.File)
-	page := int64(os.Getpagesize())
-	size -= (offset + size) % page // a page that is partly filled may be about to be written
-	if onDisk && size > 0 {
-		_ = unix.Fadvise(int(file.Fd()), offset, size, unix.FADV_DONTNEED) // it is only advice
+	if !onDisk {
+		return
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return
+	}
+	end := min(offset+size, info.Size())
+	end -= end % int64(os.Getpagesize()) // the next append to a page that is partly filled would have to read it
+	if end > offset {
+		_ = unix.Fadvise(int(file.Fd()), offset, end-offset, unix.FADV_DONTNEED) // it is only advice
 	}
 }

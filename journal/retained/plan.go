@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Every mix of so many stretches is tried, so a wrong mix passes for the right one less than once in a million times.
+// Every mix of up to so many stretches is tried. With more, a wrong one would too often have the right checksum.
 const maxStretches = 12
 
 // Copies is what the two nodes have of a segment. Mine and Theirs have a Sum for each block of Want.
@@ -26,24 +26,16 @@ func (c Copies) Repair() Sums {
 	if missing == 0 {
 		return mix
 	}
-	stretches := c.disputed()
-	if len(stretches) > maxStretches {
-		return nil
+	disputes := c.disputes()
+	kept, found := findStretches(disputes, missing)
+	if !found {
+		kept, found = findEnd(disputes, missing)
 	}
-	// What keeping each stretch of this node's would add to the total.
-	effects := make([]uint32, len(stretches))
-	for i, s := range stretches {
-		trial := slices.Clone(mix)
-		copy(trial[s.from:s.to], c.Mine[s.from:])
-		effects[i] = trial.total(c.Want.Size, c.Block) ^ c.Want.Sum ^ missing
-	}
-	kept, found := findSubset(effects, missing)
 	if !found {
 		return nil
 	}
-	for _, i := range kept {
-		s := stretches[i]
-		copy(mix[s.from:s.to], c.Mine[s.from:])
+	for _, d := range kept {
+		mix[d.block] = c.Mine[d.block]
 	}
 	return mix
 }
@@ -75,36 +67,76 @@ func (c Copies) mix(takeTheirs func(block int) bool) Sums {
 	return mix
 }
 
-// stretch is the blocks in [from, to).
-type stretch struct{ from, to int }
-
-// disputed returns the stretches that both nodes can read, and that differ.
-func (c Copies) disputed() (stretches []stretch) {
-	for i, mine := range c.Mine {
-		last := len(stretches) - 1
-		switch {
-		case mine == c.Theirs[i], mine == unreadable, c.Theirs[i] == unreadable:
-		case last >= 0 && stretches[last].to == i:
-			stretches[last].to++
-		default:
-			stretches = append(stretches, stretch{i, i + 1})
-		}
-	}
-	return stretches
+// dispute is a block that both nodes can read, and that differs.
+type dispute struct {
+	block  int
+	effect uint32 // what keeping this node's in place of the peer's adds to the segment's checksum
 }
 
-// findSubset returns the indexes of some values whose exclusive or is goal.
-func findSubset(values []uint32, goal uint32) (indexes []int, found bool) {
-	for subset := range uint(1) << len(values) {
-		indexes = indexes[:0]
+// disputes returns them in order.
+func (c Copies) disputes() (disputes []dispute) {
+	shift := shiftBy(c.Want.Size - int64(len(c.Mine)-1)*c.Block) // past the last block, at first
+	whole := shiftBy(c.Block)
+	weight := uint32(one)
+	for i, mine := range slices.Backward(c.Mine) {
+		if theirs := c.Theirs[i]; mine != theirs && mine != unreadable && theirs != unreadable {
+			disputes = append(disputes, dispute{i, multiply(uint32(mine^theirs), weight)})
+		}
+		weight = multiply(weight, shift)
+		shift = whole
+	}
+	slices.Reverse(disputes)
+	return disputes
+}
+
+// findStretches returns some stretches of neighbouring disputes whose effects add up to goal. That mends two copies that are both damaged.
+func findStretches(disputes []dispute, goal uint32) (kept []dispute, found bool) {
+	var stretches [][]dispute
+	var effects []uint32
+	start := 0
+	var effect uint32
+	for i, d := range disputes {
+		effect ^= d.effect
+		if i+1 == len(disputes) || disputes[i+1].block != d.block+1 {
+			stretches = append(stretches, disputes[start:i+1])
+			effects = append(effects, effect)
+			start = i + 1
+			effect = 0
+		}
+	}
+	if len(stretches) > maxStretches {
+		return nil, false
+	}
+	for subset := range uint(1) << len(stretches) {
 		var sum uint32
 		for rest := subset; rest != 0; rest &= rest - 1 {
-			i := bits.TrailingZeros(rest)
-			indexes = append(indexes, i)
-			sum ^= values[i]
+			sum ^= effects[bits.TrailingZeros(rest)]
 		}
-		if sum == goal {
-			return indexes, true
+		if sum != goal {
+			continue
+		}
+		for rest := subset; rest != 0; rest &= rest - 1 {
+			kept = append(kept, stretches[bits.TrailingZeros(rest)]...)
+		}
+		return kept, true
+	}
+	return nil, false
+}
+
+// findEnd returns the first few disputes, or the last few, whose effects add up to goal. That mends
+// a damaged copy from one that is sound as far as some point, and goes on with another history.
+func findEnd(disputes []dispute, goal uint32) (kept []dispute, found bool) {
+	var all, before uint32
+	for _, d := range disputes {
+		all ^= d.effect
+	}
+	for i, d := range disputes {
+		if before^all == goal {
+			return disputes[i:], true
+		}
+		before ^= d.effect
+		if before == goal {
+			return disputes[:i+1], true
 		}
 	}
 	return nil, false

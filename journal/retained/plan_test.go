@@ -55,6 +55,18 @@ func TestTwoCopiesThatAreDamagedInDifferentPlacesMendEachOther(t *testing.T) {
 	}
 }
 
+func TestADamagedCopyAndOneThatEndsInAnotherHistoryMendEachOther(t *testing.T) {
+	sound := bytes.Repeat([]byte("ab"), 40)
+	damaged := slices.Clone(sound)
+	damaged[19] ^= 1
+	diverged := slices.Concat(sound[:20], bytes.Repeat([]byte("Xb"), 25))
+	for _, c := range []retained.Copies{copiesOf(t, sound, damaged, diverged, 1), copiesOf(t, sound, diverged, damaged, 1)} {
+		if goal := c.Repair(); goal == nil || !goal.Match(sound, 0, 1) {
+			t.Errorf("the goal is %v", goal)
+		}
+	}
+}
+
 func TestWithNoSoundMixNothingOfValueIsOverwritten(t *testing.T) {
 	const sound = "aabbccdde"
 	for _, c := range []struct {

@@ -65,14 +65,14 @@ func (s *Store) find(files vfs.FS, id ID) (f vfs.File, path string, err error) {
 	return nil, "", &fs.PathError{Op: "open", Path: filepath.Join(s.dirs[first], name), Err: fs.ErrNotExist}
 }
 
-// Path returns where a segment's file is, or would be made.
-func (s *Store) Path(id ID) string {
+// Path returns where a segment's file is, or would be made, and whether it is there.
+func (s *Store) Path(id ID) (path string, exists bool) {
 	f, path, err := s.find(s.options.Reader, id)
 	if err != nil {
-		return filepath.Join(s.dirs[s.place(id)], id.String())
+		return filepath.Join(s.dirs[s.place(id)], id.String()), !errors.Is(err, fs.ErrNotExist)
 	}
 	_ = f.Close() // it has not been written
-	return path
+	return path, true
 }
 
 // ReadAt fills p from a segment.

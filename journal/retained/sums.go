@@ -25,11 +25,6 @@ func (s Sums) With(encoded []byte) Sums {
 	return s
 }
 
-// Absent reports whether no block can be read.
-func (s Sums) Absent() bool {
-	return !slices.ContainsFunc(s, func(sum Sum) bool { return sum != unreadable })
-}
-
 // Short reports whether some block cannot be read.
 func (s Sums) Short() bool { return slices.Contains(s, unreadable) }
 

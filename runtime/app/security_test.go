@@ -50,6 +50,7 @@ func TestEveryRouteNeedsItsScope(t *testing.T) {
 		{s.admin[0], "GET /a-page-to-come", "", secure.Read, "404"},
 		{s.admin[0], "POST /healthz", "", secure.Admin, "40"},
 		{s.admin[0], "POST /snapshot", "", secure.Admin, "204"},
+		{s.admin[1], "POST /scrub", "", secure.Admin, "204"},
 		{s.admin[1], "POST /switchover", "", secure.Admin, "409"},
 		{s.admin[0], "GET /debug/pprof/profile?seconds=0", "", secure.Admin, "400"},
 		{s.admin[0], "GET /%64ebug/pprof/profile?seconds=0", "", secure.Admin, "400"},

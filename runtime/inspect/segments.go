@@ -71,7 +71,8 @@ func (c *segmentCheck) compare(id retained.ID, want retained.Content) error {
 		got = got.With(piece)
 	}
 	if got != want {
-		return fmt.Errorf("%s %w", c.store.Path(id), errSegmentDiffers)
+		path, _ := c.store.Path(id)
+		return fmt.Errorf("%s %w", path, errSegmentDiffers)
 	}
 	return nil
 }

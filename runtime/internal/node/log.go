@@ -65,9 +65,13 @@ func (l *replicatedLog) advanceSnapshot() {
 	snapshots.Advance(l.transfer(), n.replica.Stable())
 }
 
-// isCurrent reports whether the node leads or follows, with a whole state on disk.
+// isCurrent reports whether the node leads or follows, with a journal that no state transfer is about to replace.
 func (l *replicatedLog) isCurrent() bool {
-	return l.node.leader != nil || l.node.follower.Accepted() && !l.node.follower.Installing()
+	n := l.node
+	if n.site != nil && n.site.Installing() {
+		return false
+	}
+	return n.leader != nil || n.follower.Accepted() && !n.follower.Installing()
 }
 
 func (l *replicatedLog) transfer() storage.Transfer {

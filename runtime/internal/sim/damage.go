@@ -56,7 +56,7 @@ func RunDamage(seed uint64, trace io.Writer) (result Result, err error) {
 // runEpisode harms a healthy pair, with or without traffic, and demands that it heals.
 func (c *cluster) runEpisode(interval time.Duration) {
 	c.interval = 0
-	c.await("a quiet pair", func() bool { return c.checker.complete() && c.isHealthy() })
+	c.awaitSlowly("a quiet pair", func() bool { return c.checker.complete() && c.isHealthy() })
 	c.runFor(time.Second) // for the last writes, and the end of the traffic's timer
 	c.await("a healthy pair", c.isHealthy)
 	if c.failure != nil {

@@ -75,7 +75,8 @@ func TestATransferEndsThoughTheRecordsAloneWouldFillTheLink(t *testing.T) {
 // flipSegment flips a bit in the first line of a node's last segment.
 func (c *cluster) flipSegment(m *machine) retained.ID {
 	id := retained.ID(ledger.SegmentOf(*c.retained))
-	m.disk.FlipBit(m.node.Retained().Path(id), 3)
+	path, _ := m.node.Retained().Path(id)
+	m.disk.FlipBit(path, 3)
 	return id
 }
 
@@ -108,7 +109,8 @@ func TestAPairWithNoSoundCopyStaysAPair(t *testing.T) {
 		s.await("pairing after a restart", s.paired)
 
 		// An operator puts the file back on one node.
-		file, _ := s.primary.disk.Open(s.primary.node.Retained().Path(id))
+		path, _ := s.primary.node.Retained().Path(id)
+		file, _ := s.primary.disk.Open(path)
 		_, err := file.WriteAt(s.expectedLines()[(id.First-1)*ledger.LineBytes:], 0)
 		s.expect(err == nil, "to write the file")
 		s.await("the repair", s.isHealthy)

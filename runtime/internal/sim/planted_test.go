@@ -106,12 +106,27 @@ var bugsForAnOperator = []plantedBug{
 	},
 }
 
+// These break the copying and repair of stored data.
+var bugsInRepair = []plantedBug{
+	{
+		"a backup in sync before it has its segments", "../storage/health.go",
+		"return s.Repairs.settled() && s.Snapshots.damage == nil", "return s.Snapshots.damage == nil",
+	},
+	{
+		"a scrub that only checks a segment's size", "../storage/scrub.go",
+		"err != nil || read.Size == p.want.Size && read != p.want", "err != nil",
+	},
+}
+
 func TestPlantedBugsAreCaught(t *testing.T) {
 	for _, bug := range plantedBugs {
 		t.Run(bug.name, func(t *testing.T) { bug.expectCaught(t, "TestSeeds", "-seeds=3000") })
 	}
 	for _, bug := range bugsForAnOperator {
 		t.Run(bug.name, func(t *testing.T) { bug.expectCaught(t, "TestOperator", "-operator-seeds=3000") })
+	}
+	for _, bug := range bugsInRepair {
+		t.Run(bug.name, func(t *testing.T) { bug.expectCaught(t, "TestUnreadDamage", "-damage-seeds=300") })
 	}
 }
 

@@ -47,13 +47,26 @@ func (c *cluster) transferSlowly() {
 	backup.newDisk()
 	c.tracef("%s: wiped", backup.name)
 	for range c.random.IntN(4) {
-		c.runFor(c.about(500 * time.Millisecond))
-		if !c.witness.value.HasBackup() && c.witness.inFlight == 0 && c.chance(0.2) {
-			backup.kill()
+		if c.chance(0.5) {
+			c.runFor(c.about(500 * time.Millisecond))
+		} else {
+			c.runUntil(5*time.Second, func() bool { return backup.status().Storage.UncopiedBytes > 0 && !backup.status().Snapshotting })
+		}
+		if !c.witness.value.HasBackup() && c.witness.inFlight == 0 && c.chance(0.5) {
+			oneOf(c.world, backup.kill, backup.cutPower)()
 		} else {
 			c.breakLink(oneOf(c.world, 0, c.duration()))
 		}
 	}
-	c.await("pairing over a slow link", c.paired)
+	c.awaitSlowly("pairing over a slow link", c.paired)
+	if c.interval == 0 && !backup.hasSegments(c.expectedLines()) {
+		c.failf("%s is in sync without all its segments", backup.name)
+	}
 	c.limitLink(0)
+}
+
+// awaitSlowly is await for something that a slow link may have put minutes of records ahead of.
+func (c *cluster) awaitSlowly(what string, done func() bool) {
+	c.runUntil(4*recoveryLimit, done)
+	c.await(what, done)
 }

@@ -207,6 +207,9 @@ func (s *Site) moveHold() {
 	})
 }
 
+// Installing reports whether the other site's snapshot is on its way to replace this node's journal.
+func (s *Site) Installing() bool { return s.relay.transfer != nil }
+
 // Idle reports whether the site's worker has nothing to do.
 func (s *Site) Idle() bool { return !s.worker.Busy() && len(s.cleanups) == 0 }
 

@@ -12,9 +12,8 @@ const (
 	// Copies are compared in blocks of this size, which is the least that a repair fetches.
 	coarseBlockBytes = 64 << 10
 
-	// If both copies are bad in one block, a segment of up to maxFineBytes is compared again in smaller ones.
-	fineBlocksInCoarse = 128
-	maxFineBytes       = 256 << 20
+	// If both copies are bad in one block, they are compared again in about this many: single bytes, for a small segment.
+	fineBlocks = 128 << 10
 
 	// The peer sums this many blocks for each answer.
 	blocksInAnswer = 8192
@@ -22,7 +21,7 @@ const (
 
 // repair is one try at making a segment's file sound. It sums this node's copy in blocks, asks the
 // peer for its sums, and fetches only the blocks that turn this copy into one with the state's checksum.
-// A file that has nothing is simply copied, and compared only if the checksum then fails.
+// A file that is missing is simply copied, and compared only if the checksum then fails.
 type repair struct {
 	repairs *Repairs
 	fault   *fault
@@ -33,6 +32,8 @@ type repair struct {
 	startAt time.Duration // it rests until then
 	mayCopy bool          // without comparing
 	path    string
+	exists  bool             // the file at that path
+	coarse  *retained.Copies // nil unless those gave no sound mix, and this is the finer comparison
 
 	next     int64 // the offset from which it has yet to ask
 	awaited  int   // pieces
@@ -54,30 +55,29 @@ const (
 
 func (r *Repairs) newRepair(f *fault) *repair {
 	f.repair = &repair{repairs: r, fault: f}
-	f.repair.begin(r.coarseBlock())
+	f.repair.begin()
 	f.repair.mayCopy = true
 	return f.repair
 }
 
-func (r *Repairs) coarseBlock() int64 { return min(coarseBlockBytes, r.env.Limits.PieceBytes) }
-
 // begin takes the segment as it is now. Later bytes come in records, and go to the file that then has its name.
-func (p *repair) begin(block int64) {
+func (p *repair) begin() {
 	r := p.repairs
-	p.copies = retained.Copies{Want: r.engine.Segments.Live()[p.fault.id], Block: block}
+	p.copies = retained.Copies{Want: r.engine.Segments.Live()[p.fault.id], Block: min(coarseBlockBytes, r.env.Limits.PieceBytes)}
 	p.record = r.engine.Last().Seq
 	p.round = r.retained.roundOfPending()
 	r.retained.reopen = true // the file that is open may have been deleted
 }
 
 // restart replaces the repair with one that compares, so that answers which are still on their way are ignored.
-func (p *repair) restart(block int64, delay time.Duration) {
+func (p *repair) restart(delay time.Duration) *repair {
 	r := p.repairs
 	next := &repair{repairs: r, fault: p.fault, startAt: r.env.Now() + delay}
-	next.begin(block)
+	next.begin()
 	p.fault.repair = next
 	r.active[slices.Index(r.active, p)] = next
 	r.env.WakeNow()
+	return next
 }
 
 func (p *repair) isOver() bool { return p.fault.repair != p }
@@ -104,8 +104,9 @@ func (p *repair) checkMore() {
 	store := r.retained.store
 	piece := p.sumsFrom(int64(len(p.copies.Mine)) * p.copies.Block)
 	var path string
+	var exists bool
 	r.checker.Start(func() (err error) {
-		path = store.Path(piece.ID)
+		path, exists = store.Path(piece.ID)
 		r.buffer, err = store.AppendPiece(r.buffer[:0], piece)
 		return err
 	}, func(err error) {
@@ -113,9 +114,10 @@ func (p *repair) checkMore() {
 		case p.isOver():
 		case err != nil:
 			r.env.Log.Warn("cannot check a retained segment; will try again", "error", err)
-			p.restart(p.copies.Block, repairRetryDelay)
+			p.restart(repairRetryDelay)
 		default:
 			p.path = path
+			p.exists = exists
 			p.copies.Mine = p.copies.Mine.With(r.buffer)
 			if piece.Offset+piece.Size == p.copies.Want.Size {
 				p.checked()
@@ -142,7 +144,7 @@ func (p *repair) checked() {
 		p.awaitWrites(false)
 	case !r.linked:
 		p.awaitPeer()
-	case p.mayCopy && p.copies.Mine.Absent():
+	case p.mayCopy && !p.exists:
 		p.stage = copying
 	default:
 		p.stage = comparing
@@ -154,8 +156,8 @@ func (p *repair) confirm() {
 	r := p.repairs
 	f := p.fault
 	switch mine := p.copies.Mine; {
-	case mine.Absent():
-		f.cause = p.path + " is missing, or cannot be read"
+	case !p.exists:
+		f.cause = p.path + " is missing"
 	case mine.Short():
 		f.cause = p.path + " is cut short, or cannot all be read"
 	default:
@@ -205,7 +207,7 @@ func (p *repair) take(piece retained.Piece, data []byte) {
 	case p.stage == copying:
 		p.takeCopy(piece, data)
 	case len(data) == 0, p.stage == fetching && !p.goal.Match(data, piece.Offset, p.copies.Block):
-		p.restart(p.repairs.coarseBlock(), repairRetryDelay) // the peer's file has changed, or cannot be opened just now
+		p.restart(repairRetryDelay) // the peer's file has changed, or cannot be opened just now
 	case p.stage == comparing:
 		p.copies.Theirs = p.copies.Theirs.With(data)
 		if len(p.copies.Theirs) == len(p.copies.Mine) {
@@ -227,7 +229,7 @@ func (p *repair) takeCopy(piece retained.Piece, data []byte) {
 	case p.copied == p.copies.Want:
 		p.awaitWrites(true)
 	case len(data) == 0, p.copied.Size == p.copies.Want.Size:
-		p.restart(p.copies.Block, 0)
+		p.restart(0)
 	}
 }
 
@@ -235,13 +237,9 @@ func (p *repair) takeCopy(piece retained.Piece, data []byte) {
 func (p *repair) plan() {
 	r := p.repairs
 	copies := p.copies
-	distrust := p.fault.flaw == retained.Uncopied
-	var sound, salvaged retained.Sums
+	var sound retained.Sums
 	r.checker.Start(func() error {
 		sound = copies.Repair()
-		if sound == nil {
-			salvaged = copies.Salvage(distrust)
-		}
 		return nil
 	}, func(error) {
 		switch {
@@ -250,17 +248,22 @@ func (p *repair) plan() {
 			r.faults.setState(p.fault, unsound) // it may have been lost
 			p.fetch(sound, true)
 		case p.finerMayHelp():
-			p.restart(cmp.Or(copies.Block/fineBlocksInCoarse, 1), 0)
+			finer := p.restart(0)
+			finer.coarse = &copies
+			finer.copies.Block = p.fineBlock()
 		default:
-			p.fetch(salvaged, false)
+			p.copies = *cmp.Or(p.coarse, &copies) // in small blocks, any zeros would pass for a hole
+			p.fetch(p.copies.Salvage(p.fault.flaw == retained.Uncopied), false)
 		}
 	})
 }
 
+func (p *repair) fineBlock() int64 { return 1 + p.copies.Want.Size/fineBlocks }
+
+// finerMayHelp reports whether smaller blocks could tell the copies apart where these do not. Part of a block that is cut short may be there.
 func (p *repair) finerMayHelp() bool {
 	c := &p.copies
-	isCoarse := c.Block == p.repairs.coarseBlock() && c.Block > 1
-	return isCoarse && c.Want.Size <= maxFineBytes && !c.Theirs.Absent() && !c.Mine.Absent() && !slices.Equal(c.Mine, c.Theirs)
+	return p.coarse == nil && p.fineBlock() < c.Block && (c.Mine.Short() || !slices.Equal(c.Mine, c.Theirs))
 }
 
 func (p *repair) fetch(goal retained.Sums, complete bool) {

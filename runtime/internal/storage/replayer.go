@@ -112,6 +112,9 @@ func (r *replayer) finish() error {
 		return err
 	}
 	r.requireUnsound()
+	if count := r.storage.Repairs.faults.counts[unsound]; count > 0 {
+		r.storage.env.Log.Warn("some retained segments are damaged, or yet to be copied from the peer", "count", count)
+	}
 	live := r.storage.state.Engine.Segments.Live()
 	sound := maps.Clone(live)
 	for id := range r.lost {
