@@ -130,7 +130,8 @@ func tlsFlags(f secure.Flags) []string {
 }
 
 func (d *drill) run() {
-	must(d.T, d.east.start())
+	must(d.T, d.east.Pair[0].Start(append([]string{"--bootstrap"}, d.east.flags...)...)) // west starts only once there is data
+	must(d.T, d.east.Pair[1].Start(d.east.flags...))
 	d.dial()
 	d.deposit(2000)
 	must(d.T, d.leader(d.east, admin.Primary).Admin.Snapshot(d.ctx)) // so that the standby starts from one
@@ -175,7 +176,9 @@ func (d *drill) Write(line []byte) (int, error) {
 func (d *drill) dial() {
 	var err error
 	d.options.Logger = slog.New(slog.NewTextHandler(d, nil))
-	d.sender, err = bank.Orders.Dial(d.ctx, d.addresses(), d.options)
+	ctx, cancel := context.WithTimeout(d.ctx, time.Minute)
+	defer cancel()
+	d.sender, err = bank.Orders.Dial(ctx, d.addresses(), d.options)
 	must(d.T, err)
 }
 
