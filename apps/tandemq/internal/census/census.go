@@ -5,7 +5,6 @@ package census
 import (
 	"errors"
 	"slices"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -37,15 +36,10 @@ func Take(store *queue.Store) ([]Count, error) {
 
 // Each visits items concurrently, and returns the first error.
 func Each[T any](items []T, visit func(int, T) error) error {
-	var next atomic.Int64
 	var callers errgroup.Group
-	for range min(len(items), maxCallers) {
-		callers.Go(func() (err error) {
-			for i := int(next.Add(1)) - 1; i < len(items) && err == nil; i = int(next.Add(1)) - 1 {
-				err = visit(i, items[i])
-			}
-			return err
-		})
+	callers.SetLimit(maxCallers)
+	for i, item := range items {
+		callers.Go(func() error { return visit(i, item) })
 	}
 	return callers.Wait()
 }
