@@ -31,6 +31,8 @@ type Disk struct {
 	// Fault, if set, is called before every change, and may fail it. A failed
 	// write stores some of its bytes, unless it only overwrites a file's first sector.
 	Fault func(op Op, name string) error
+	// OnRead, if it is set, is told of each use that changes nothing.
+	OnRead func(name string)
 
 	random  *rand.Rand
 	visible map[string]*inode
@@ -40,6 +42,12 @@ type Disk struct {
 // NewDisk returns an empty disk whose misfortunes are drawn from random.
 func NewDisk(random *rand.Rand) *Disk {
 	return &Disk{random: random, visible: map[string]*inode{}, durable: map[string]*inode{}}
+}
+
+func (d *Disk) noteRead(name string) {
+	if d.OnRead != nil {
+		d.OnRead(name)
+	}
 }
 
 func (d *Disk) fault(op Op, name string) error {
@@ -128,6 +136,7 @@ func missing(name string) error { return &fs.PathError{Op: "open", Path: name, E
 
 // Open implements vfs.FS.
 func (d *Disk) Open(name string) (vfs.File, error) {
+	d.noteRead(name)
 	if d.visible[name] == nil {
 		return nil, missing(name)
 	}
@@ -162,6 +171,7 @@ func (d *Disk) MakeDir(name string) error {
 
 // List implements vfs.FS.
 func (d *Disk) List(dir string) ([]string, error) {
+	d.noteRead(dir)
 	if d.visible[dir] == nil {
 		return nil, missing(dir)
 	}

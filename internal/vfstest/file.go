@@ -57,6 +57,7 @@ type file struct {
 }
 
 func (f *file) ReadAt(p []byte, offset int64) (int, error) {
+	f.disk.noteRead(f.name)
 	n := copy(p, f.cached[min(int(offset), len(f.cached)):])
 	if n < len(p) {
 		return n, io.EOF

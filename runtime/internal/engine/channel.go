@@ -87,7 +87,15 @@ func (c *Channel) Read(cursor *outbox.Cursor) frame.Batch {
 	return c.Outbox.Read(cursor, c.released)
 }
 
-// Waiting visits the released messages that are not yet acked.
+// Positions visits those of the released messages after a position that are not yet acked.
+func (c *Channel) Positions(after Position) iter.Seq[Position] {
+	if c.acked.After(after) {
+		after = c.acked
+	}
+	return c.Outbox.Positions(after, c.released)
+}
+
+// Waiting visits the released messages that are not yet acked. The outbox must have no worker.
 func (c *Channel) Waiting() iter.Seq[transport.Message] {
 	return func(yield func(transport.Message) bool) {
 		var cursor outbox.Cursor

@@ -43,11 +43,11 @@ func (d DeadLetters) settle(letter Position) {
 	const notesAtOnce = 4096
 	notes := d.tables.Settled()
 	notes.GetOrAdd(letter.Seq)
-	for m := range d.Channel.Waiting() {
-		if !d.IsSettled(m.Position) {
+	for p := range d.Channel.Positions(Position{}) {
+		if !d.IsSettled(p) {
 			break
 		}
-		d.Channel.Ack(m.Position)
+		d.Channel.Ack(p)
 	}
 	for range notesAtOnce {
 		seq, _, found := notes.ByKey().End(false)
@@ -87,9 +87,15 @@ func (e *Engine) deadLetter(source, channel string, m transport.Message, failure
 	e.Complain("a message went to the dead letters", details...)
 }
 
-// Settle ends the dead letter at a position, unless it is to be retried and fails again.
+// CursorAt returns a cursor whose next message is the letter at a position, if there is one.
+func (DeadLetters) CursorAt(at Position) outbox.Cursor {
+	return outbox.Cursor{After: Position{Epoch: at.Epoch, Seq: max(at.Seq, 1) - 1}}
+}
+
+// Settle ends the dead letter at a position, unless it is to be retried and fails again. The letter must be in memory.
 func (e *Engine) Settle(at Position, retry bool) error {
-	batch := e.DeadLetters.Channel.Read(&outbox.Cursor{After: Position{Epoch: at.Epoch, Seq: max(at.Seq, 1) - 1}})
+	cursor := e.DeadLetters.CursorAt(at)
+	batch := e.DeadLetters.Channel.Read(&cursor)
 	if batch.Empty() || batch.First != at || e.DeadLetters.IsSettled(at) {
 		return fmt.Errorf("there is no dead letter at %v", at)
 	}

@@ -61,7 +61,7 @@ func (e *Engine) BeginScan() *Scan {
 	return s
 }
 
-// Hash scans all of the state at once, and returns what a snapshot's hash would be.
+// Hash scans all of the state at once, and returns what a snapshot's hash would be. The outboxes must have no worker.
 func (e *Engine) Hash() (uint64, error) {
 	defer e.EndScan()
 	s := e.BeginScan()
@@ -91,13 +91,19 @@ func (s *Scan) Advance(bytes int) {
 		} else {
 			s.done = !s.engine.binding.State.Store.ScanNext()
 		}
+		if s.Loading() {
+			return
+		}
 	}
 }
+
+// Loading reports whether the scan waits for an outbox's messages to be read from disk.
+func (s *Scan) Loading() bool { return len(s.outboxes) > 0 && s.outboxes[0].cursor.Loading() }
 
 func (s *Scan) advanceOutbox(o *outboxScan) {
 	batch := o.channel.Outbox.Read(&o.cursor, o.last)
 	if batch.Empty() {
-		if o.channel.Outbox.Err() == nil { // otherwise the scan must never finish
+		if !o.cursor.Loading() { // after a failure it is loading for good, so the scan never finishes
 			o.channel.Outbox.Pin(nil)
 			s.outboxes = s.outboxes[1:]
 		}

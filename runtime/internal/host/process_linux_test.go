@@ -7,10 +7,14 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/frame"
@@ -18,6 +22,7 @@ import (
 	"github.com/tandem-platform/tandem/internal/launch/launchtest"
 	"github.com/tandem-platform/tandem/internal/testapps/tally"
 	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
@@ -176,4 +181,59 @@ func TestHalfSentFramesStayUnderAMemoryCap(t *testing.T) {
 		}
 	}
 	p.expectService()
+}
+
+func TestANodeServesWhileItsSpillIsStalled(t *testing.T) {
+	t.Parallel()
+	const letters, unknownType = 24, 9999
+	p := startProcess(t, t.TempDir())
+
+	// Whoever opens a file for writing waits while another process holds a lease on it.
+	path := filepath.Join(p.Dir, "spill", "0-1")
+	must(t, os.WriteFile(path, nil, 0o600))
+	leased, err := os.Open(path)
+	must(t, err)
+	defer leased.Close()
+	_, err = unix.FcntlInt(leased.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
+	launchtest.Need(t, err)
+
+	sender, err := client.Dial(p.ctx, p.Address, tally.Adds.Name(), client.Options{})
+	must(t, err)
+	for range letters {
+		must(t, sender.Send(p.ctx, unknownType, make([]byte, 1<<20)))
+	}
+	must(t, sender.Close(p.ctx))
+	must(t, launch.Until(p.ctx, "the spill to meet the lease", func() bool {
+		lease, _ := unix.FcntlInt(leased.Fd(), unix.F_GETLEASE, 0) // it is F_UNLCK once somebody waits
+		return lease == unix.F_UNLCK
+	}))
+	p.bump()
+	must(t, leased.Close())
+	must(t, launch.Until(p.ctx, "the spill", func() bool {
+		info, err := os.Stat(path)
+		return err == nil && info.Size() > 6<<20
+	}))
+
+	// The later letters now have to be read back, to be listed or discarded.
+	manager, err := client.Manage(p.ctx, p.Address, client.Channel{Name: transport.DeadLetters}, client.Options{})
+	must(t, err)
+	defer manager.Close()
+	var listed []transport.Position
+	for after := (transport.Position{}); len(listed) < letters; after = listed[len(listed)-1] {
+		page, err := manager.List(p.ctx, after)
+		must(t, err)
+		if len(page) == 0 {
+			t.Fatalf("the list ends after %d letters", len(listed))
+		}
+		for _, letter := range page {
+			listed = append(listed, letter.Position)
+		}
+	}
+	for _, letter := range slices.Backward(listed) {
+		must(t, manager.Discard(p.ctx, letter))
+	}
+	must(t, launch.Until(p.ctx, "the spill to be deleted", func() bool {
+		_, err := os.Stat(path)
+		return os.IsNotExist(err)
+	}))
 }

@@ -102,6 +102,7 @@ func (n *Node) Step() time.Duration {
 	n.writeDisk()
 	n.witness.advance()
 	n.storage.Asides.Advance() // looks after the records that have been set aside
+	n.storage.Spill.Advance()
 
 	n.status.endStep()
 	return n.env.Wait()

@@ -63,11 +63,12 @@ func (n *Node) openParts(world World, files storage.Config, folder replica.Folde
 	}
 	limits := &n.env.Limits
 	writes := new(retained.Writes)
+	spill := new(outbox.Disk)
 	n.engine, err = engine.New(config.Bind(), engine.Config{
 		RecordBytes: limits.RecordBytes, Log: config.Log, Elapsed: world.Clock.Elapsed, Overdue: n.env.Overdue,
 		Founding: config.Founding, Groups: config.Groups, Retained: writes, Guard: n.guard, HasOtherSite: len(config.OtherSite) > 0,
 		Outbox: outbox.Config{
-			FS: world.FS, Dir: datadir.Spill(config.Dir),
+			FS: world.FS, Disk: spill, Dir: datadir.Spill(config.Dir),
 			MemoryBytes: limits.OutboxMemoryBytes, LimitBytes: limits.OutboxBytes, ChunkBytes: limits.OutboxChunkBytes,
 		},
 	})
@@ -75,7 +76,7 @@ func (n *Node) openParts(world World, files storage.Config, folder replica.Folde
 		return err
 	}
 	n.log.Engine = n.engine
-	n.storage = storage.New(n.env, files, folder.ID, storage.State{Engine: n.engine, Retained: writes, Reset: n.resetEngine})
+	n.storage = storage.New(n.env, files, folder.ID, storage.State{Engine: n.engine, Retained: writes, Spill: spill, Reset: n.resetEngine})
 	n.sessions, err = session.NewServer(n.env, n.engine, session.Config{
 		Network: world.Network, Security: config.Security, Downstreams: config.Downstreams, Upstreams: config.Upstreams,
 		Nodes: map[block.Kind]func(block.Block) (link.Answer, error){

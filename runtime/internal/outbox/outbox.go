@@ -1,8 +1,11 @@
 // Package outbox keeps a channel's outbound messages until they are acked:
-// in memory up to a limit, and past that on disk.
+// in memory up to a limit, and past that on disk. In a running node it never waits for
+// the disk: a worker writes, reads and deletes the files.
 package outbox
 
 import (
+	"cmp"
+	"iter"
 	"slices"
 	"sort"
 
@@ -17,6 +20,7 @@ type Position = transport.Position
 // Config is shared by the outboxes of a node.
 type Config struct {
 	FS          vfs.FS
+	Disk        *Disk  // if it is nil, the outbox waits for its files
 	Dir         string // for scratch files; the journal has the durable copy
 	MemoryBytes int64  // past this, messages spill to disk
 	LimitBytes  int64  // past this, the outbox is full
@@ -33,25 +37,29 @@ type Outbox struct {
 	chunks      []*chunk
 	spare       []*chunk
 	bytes       int64
-	memoryBytes int64
-	held        int // how many of the chunks are trimmed, and kept only for the pin
+	memoryBytes int64 // of the chunks that are not spilled
+	held        int   // how many of the chunks are trimmed, and kept only for the pin
 	heldBytes   int64
 	spill       spill
+	cache       cache
 }
 
 // chunk is a run of messages of one epoch, packed as they go on the wire.
 type chunk struct {
 	first, last Position
-	packed      []byte // nil once spilled
+	packed      []byte // nil while it is only on disk
 	size        int
-	spilled     extent
+	spilled     *extent // set as its write begins; its bytes never change after that
+	wanted      bool    // a reader waits for it to be read back
 }
 
 const maxSpareChunks = 8
 
 // New returns an empty outbox. Its name is unique in config.Dir.
 func New(config Config, name string) *Outbox {
-	return &Outbox{config: config, spill: spill{fs: config.FS, dir: config.Dir, name: name}}
+	o := &Outbox{config: config, spill: spill{fs: config.FS, disk: cmp.Or(config.Disk, new(Disk)), dir: config.Dir, name: name}}
+	o.cache = cache{spill: &o.spill, chunkBytes: config.ChunkBytes}
+	return o
 }
 
 // Trimmed returns how far the receiver's acks have been replicated.
@@ -87,7 +95,7 @@ func (o *Outbox) Add(epoch uint64, messageType uint32, payload []byte) {
 	if n := len(o.chunks); n > 0 {
 		tail = o.chunks[n-1]
 	}
-	if o.held == len(o.chunks) || tail.packed == nil || tail.last != (Position{Epoch: epoch, Seq: o.last.Seq}) || tail.size >= o.config.ChunkBytes {
+	if o.held == len(o.chunks) || tail.spilled != nil || tail.last != (Position{Epoch: epoch, Seq: o.last.Seq}) || tail.size >= o.config.ChunkBytes {
 		o.spillIfCrowded(tail)
 		tail = o.newChunk(next)
 		o.chunks = append(o.chunks, tail)
@@ -114,13 +122,11 @@ func (o *Outbox) grow(c *chunk, packed []byte) {
 }
 
 func (o *Outbox) spillIfCrowded(c *chunk) {
-	if c == nil || c.packed == nil || o.memoryBytes <= o.config.MemoryBytes {
+	if c == nil || c.spilled != nil || o.memoryBytes <= o.config.MemoryBytes || o.Err() != nil {
 		return
 	}
-	if at, ok := o.spill.write(c.packed); ok {
-		c.packed, c.spilled = nil, at
-		o.memoryBytes -= int64(c.size)
-	}
+	o.memoryBytes -= int64(c.size)
+	o.spill.write(c)
 }
 
 // Trim lets go of the messages up to a position.
@@ -145,7 +151,9 @@ func (o *Outbox) dropFirst() {
 		o.chunks[0], o.chunks = nil, o.chunks[1:]
 	}
 	o.bytes -= int64(c.size)
-	if c.packed == nil {
+	if c.spilled != nil {
+		c.packed = nil
+		c.wanted = false
 		o.spill.release(c.spilled)
 		return
 	}
@@ -189,11 +197,35 @@ type Cursor struct {
 	chunk  Position
 	next   Position
 	offset int
+
+	loading bool
+}
+
+// Loading reports whether the last Read came back empty only because its messages are on disk.
+// The node gets a step when they have been read, unless the outbox has failed.
+func (c *Cursor) Loading() bool { return c.loading }
+
+// Positions visits those of the messages in (after, upTo]. It needs no disk, and the outbox must not change meanwhile.
+func (o *Outbox) Positions(after, upTo Position) iter.Seq[Position] {
+	return func(yield func(Position) bool) {
+		for _, c := range o.chunks[o.chunkAfter(after):] {
+			p := c.first
+			if !p.After(after) {
+				p.Seq = after.Seq + 1
+			}
+			for ; p.Seq <= c.last.Seq; p.Seq++ {
+				if p.After(upTo) || !yield(p) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Read returns the next frame's worth of messages up to a position, or an
 // empty batch. The batch is valid until the outbox is next used.
 func (o *Outbox) Read(cursor *Cursor, upTo Position) frame.Batch {
+	cursor.loading = false
 	if !upTo.After(cursor.After) {
 		return frame.Batch{}
 	}
@@ -202,12 +234,14 @@ func (o *Outbox) Read(cursor *Cursor, upTo Position) frame.Batch {
 		return frame.Batch{}
 	}
 	c := o.chunks[i]
-	batch := frame.Batch{First: c.first, Packed: c.packed}
 	if c.packed == nil {
-		if batch.Packed = o.spill.read(c.spilled); batch.Empty() {
-			return frame.Batch{}
-		}
+		o.cache.want(o.chunks[i:])
 	}
+	if c.packed == nil {
+		cursor.loading = true
+		return frame.Batch{}
+	}
+	batch := frame.Batch{First: c.first, Packed: c.packed}
 	if cursor.chunk == c.first {
 		batch.First, batch.Packed = cursor.next, batch.Packed[cursor.offset:]
 	}

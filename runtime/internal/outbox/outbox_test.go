@@ -23,13 +23,45 @@ type fixture struct {
 	t     *testing.T
 	dir   string
 	added []transport.Message
+
+	disk   outbox.Disk
+	worker slowWorker
+}
+
+// slowWorker does its job only when it is told to.
+type slowWorker struct {
+	work func() error
+	done func(error)
+}
+
+func (w *slowWorker) Busy() bool { return w.work != nil }
+
+func (w *slowWorker) Start(work func() error, done func(error)) { *w = slowWorker{work, done} }
+
+// turn lets the disk do one round of its work, and reports whether there was any.
+func (f *fixture) turn() bool {
+	f.disk.Advance()
+	job := f.worker
+	f.worker = slowWorker{}
+	if job.Busy() {
+		job.done(job.work())
+	}
+	return job.Busy()
+}
+
+func (f *fixture) drain() {
+	for f.turn() {
+	}
 }
 
 func newFixture(t *testing.T) *fixture {
-	dir := t.TempDir()
-	o := outbox.New(outbox.Config{FS: vfs.OS{}, Dir: dir, MemoryBytes: 300, LimitBytes: 2000, ChunkBytes: 100}, "test")
-	t.Cleanup(o.Close)
-	return &fixture{Outbox: o, t: t, dir: dir}
+	f := &fixture{t: t, dir: t.TempDir()}
+	f.Outbox = outbox.New(outbox.Config{FS: vfs.OS{}, Disk: &f.disk, Dir: f.dir, MemoryBytes: 300, LimitBytes: 2000, ChunkBytes: 100}, "test")
+	t.Cleanup(func() {
+		f.Close()
+		f.drain()
+	})
+	return f
 }
 
 func (f *fixture) add(epoch uint64, padding int) {
@@ -56,8 +88,15 @@ func (f *fixture) position(seq uint64) outbox.Position {
 func (f *fixture) expect(cursor *outbox.Cursor, upTo uint64) {
 	f.t.Helper()
 	want := f.added[min(cursor.After.Seq, upTo):upTo]
+	positions := slices.Collect(f.Positions(cursor.After, f.position(upTo)))
+	if !slices.EqualFunc(positions, want, func(p outbox.Position, m transport.Message) bool { return p == m.Position }) {
+		f.t.Fatalf("the positions after %v up to %d are %v", cursor.After, upTo, positions)
+	}
 	for {
 		batch := f.Read(cursor, f.position(upTo))
+		if cursor.Loading() && f.turn() {
+			continue
+		}
 		if batch.Empty() {
 			break
 		}
@@ -89,11 +128,20 @@ func TestReadersGetEveryMessageThatIsUnackedOrPinned(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			between := func(low, high uint64) uint64 { return low + random.Uint64N(high-low+1) }
 			f := newFixture(t)
+			if seed%3 > 0 {
+				f.disk.UseWorker(&f.worker)
+			}
 			epoch := uint64(1)
 			var reader outbox.Cursor
 			var snapshot *outbox.Cursor // pins the outbox, while it is set
 			var acked uint64
 			for range 1000 {
+				switch random.IntN(20) {
+				case 0:
+					f.disk.Advance()
+				case 1:
+					f.turn()
+				}
 				last := uint64(len(f.added))
 				switch choice := random.IntN(40); {
 				case choice < 25:
@@ -125,7 +173,8 @@ func TestReadersGetEveryMessageThatIsUnackedOrPinned(t *testing.T) {
 			}
 			f.Pin(nil)
 			f.Trim(f.Last())
-			if f.Bytes() != 0 || f.Spilling() || f.Err() != nil || len(f.files()) > 0 {
+			f.drain()
+			if f.Bytes() != 0 || f.disk.Unwritten() != 0 || f.Spilling() || f.Err() != nil || len(f.files()) > 0 {
 				t.Fatalf("with everything acked: %d bytes, spilling %v, the error %v and the files %v", f.Bytes(), f.Spilling(), f.Err(), f.files())
 			}
 		})
@@ -149,6 +198,51 @@ func TestAnOutboxSpillsThenFillsAndDropsNothing(t *testing.T) {
 	f.Close()
 	if left := f.files(); len(left) > 0 {
 		t.Errorf("Close left %v", left)
+	}
+}
+
+func TestOnlyTheWorkerTouchesFiles(t *testing.T) {
+	f := newFixture(t)
+	f.disk.UseWorker(&f.worker)
+	f.fill(100)
+	if len(f.files()) > 0 || f.disk.Unwritten() < 2000 {
+		t.Fatalf("before the worker has run, the files are %v, and %d bytes wait for it", f.files(), f.disk.Unwritten())
+	}
+	f.drain()
+	cursor := outbox.Cursor{After: f.position(50)}
+	if batch := f.Read(&cursor, f.Last()); !batch.Empty() || !cursor.Loading() {
+		t.Fatalf("read %v from disk without the worker", batch.First)
+	}
+	f.Trim(f.Last()) // while the read is yet to be done
+	if len(f.files()) == 0 {
+		t.Fatal("the files were deleted without the worker")
+	}
+	f.drain()
+	if len(f.files()) > 0 || f.Err() != nil {
+		t.Errorf("at the end, the files are %v, and the error is %v", f.files(), f.Err())
+	}
+}
+
+func TestMoreReadersThanTheCacheHoldsAllGetOn(t *testing.T) {
+	const readers, apart = 200, 30
+	f := newFixture(t)
+	f.disk.UseWorker(&f.worker)
+	f.fill((readers + 1) * apart)
+	f.drain()
+	cursors := make([]outbox.Cursor, readers)
+	for i := range cursors {
+		cursors[i].After = f.position(uint64(i * apart))
+	}
+	for range readers {
+		for i := range cursors {
+			f.Read(&cursors[i], f.Last())
+		}
+		f.turn()
+	}
+	for i, cursor := range cursors {
+		if cursor.After.Seq == uint64(i*apart) {
+			t.Fatalf("reader %d has read nothing", i)
+		}
 	}
 }
 

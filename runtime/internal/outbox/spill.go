@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"hash/crc32"
+	"io/fs"
 	"path/filepath"
-	"slices"
 
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/vfs"
@@ -15,76 +15,100 @@ import (
 const spillFileBytes = 16 << 20
 
 // spill keeps chunks in scratch files, each removed when its last chunk goes.
-// They are never synced, so using them costs about as much as a copy.
+// They are never synced, since the journal has the durable copy.
 type spill struct {
 	fs        vfs.FS
+	disk      *Disk
 	dir, name string
 	files     int
 	current   *spillFile
 	err       error
-
-	cached extent
-	cache  []byte
 }
 
 type spillFile struct {
-	vfs.File
 	path   string
 	size   int64
 	chunks int
+
+	handle vfs.File // only the Disk's jobs use it; nil until the first write
 }
 
+// extent is a chunk's place in a file.
 type extent struct {
-	file     *spillFile
-	offset   int64
-	size     int
-	checksum uint32
+	file   *spillFile
+	offset int64
+	size   int
+
+	checksum uint32 // only the Disk's jobs use it
 }
 
-func (s *spill) write(packed []byte) (extent, bool) {
-	if s.err == nil && (s.current == nil || s.current.size >= spillFileBytes) {
+// write starts to write a chunk, whose bytes stay in memory until that succeeds.
+func (s *spill) write(c *chunk) {
+	if s.current == nil || s.current.size >= spillFileBytes {
 		s.files++
 		s.current = &spillFile{path: filepath.Join(s.dir, fmt.Sprintf("%s-%d", s.name, s.files))}
-		s.current.File, s.err = s.fs.Create(s.current.path)
 	}
-	if s.err != nil {
-		return extent{}, false
-	}
-	f := s.current
-	at := extent{f, f.size, len(packed), crc32.ChecksumIEEE(packed)}
-	f.size += int64(len(packed))
-	f.chunks++
-	if _, s.err = f.WriteAt(packed, at.offset); s.err != nil {
-		s.release(at)
-	}
-	return at, s.err == nil
+	at := &extent{file: s.current, offset: s.current.size, size: c.size}
+	at.file.size += int64(c.size)
+	at.file.chunks++
+	c.spilled = at
+	packed := c.packed
+	s.disk.do(job{
+		writes: c.size,
+		work:   func() error { return at.write(s.fs, packed) },
+		done: func(err error) {
+			s.err = cmp.Or(s.err, err)
+			if err == nil {
+				c.packed = nil
+			}
+		},
+	})
 }
 
-// read returns nil if it fails.
-func (s *spill) read(at extent) []byte {
-	if s.cached == at {
-		return s.cache
-	}
-	s.cached, s.cache = extent{}, slices.Grow(s.cache[:0], at.size)[:at.size]
-	_, err := at.file.ReadAt(s.cache, at.offset)
-	if err == nil && crc32.ChecksumIEEE(s.cache) != at.checksum {
-		err = &journal.Damage{File: at.file.path, Offset: at.offset, Cause: block.ErrChecksum}
-	}
-	if s.err = cmp.Or(s.err, err); err != nil {
-		return nil
-	}
-	s.cached = at
-	return s.cache
-}
-
-func (s *spill) release(at extent) {
-	if at.file.chunks--; at.file.chunks > 0 {
+func (s *spill) release(at *extent) {
+	file := at.file
+	file.chunks--
+	if file.chunks > 0 {
 		return
 	}
-	if s.current == at.file {
+	if s.current == file {
 		s.current = nil
 	}
 	// A node empties the folder when it starts, so a failure here leaks nothing for good.
-	_ = at.file.Close()
-	_ = s.fs.Remove(at.file.path)
+	s.disk.do(job{work: func() error { return file.remove(s.fs) }, done: func(error) {}})
+}
+
+func (f *spillFile) remove(files vfs.FS) error {
+	if f.handle != nil {
+		_ = f.handle.Close() // nothing in it is wanted
+		f.handle = nil
+	}
+	return files.Remove(f.path)
+}
+
+func (at *extent) write(files vfs.FS, packed []byte) (err error) {
+	if at.file.handle == nil {
+		at.file.handle, err = files.Create(at.file.path)
+		if err != nil {
+			return err
+		}
+	}
+	at.checksum = crc32.ChecksumIEEE(packed)
+	_, err = at.file.handle.WriteAt(packed, at.offset)
+	return err
+}
+
+func (at *extent) read() ([]byte, error) {
+	if at.file.handle == nil {
+		return nil, &fs.PathError{Op: "read", Path: at.file.path, Err: fs.ErrClosed}
+	}
+	packed := make([]byte, at.size)
+	_, err := at.file.handle.ReadAt(packed, at.offset)
+	if err != nil {
+		return nil, err
+	}
+	if crc32.ChecksumIEEE(packed) != at.checksum {
+		return nil, &journal.Damage{File: at.file.path, Offset: at.offset, Cause: block.ErrChecksum}
+	}
+	return packed, nil
 }

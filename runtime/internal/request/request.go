@@ -33,7 +33,22 @@ func Refuse(err error) frame.Reply {
 	return frame.Reply{Outcome: frame.Failed, Payload: []byte(engine.Describe(err))}
 }
 
-// Answer carries out a request in the batch under way. The reply is valid until
+// Ready reports whether the messages that a request reads are in memory. If not, they are on their way from disk.
+func (d Dispatcher) Ready(channel *engine.Channel, q *frame.Request) bool {
+	var cursor outbox.Cursor
+	switch q.Verb {
+	case frame.List:
+		cursor = d.startOfList(channel, q.Message.Position)
+	case frame.Retry, frame.Discard:
+		cursor = d.Engine.DeadLetters.CursorAt(q.Message.Position)
+	default:
+		return true
+	}
+	channel.Read(&cursor)
+	return !cursor.Loading()
+}
+
+// Answer carries out a request that is Ready, in the batch under way. The reply is valid until
 // the engine is next used, and must not leave before the batch's record is
 // stable. That holds back even a read: the state that it saw may not be stable
 // yet, and another node may have taken over.
@@ -142,20 +157,29 @@ func ack(channel *engine.Channel, at transport.Position) error {
 	return nil
 }
 
-// list returns about a frame's worth of the waiting messages after a position.
-func (d Dispatcher) list(channel *engine.Channel, after transport.Position) (listed []byte) {
-	cursor := outbox.Cursor{After: after}
-	for len(listed) == 0 {
-		batch := channel.Read(&cursor)
-		if batch.Empty() {
+// startOfList passes over the dead letters after a position that are settled.
+func (d Dispatcher) startOfList(channel *engine.Channel, after transport.Position) outbox.Cursor {
+	for p := range channel.Positions(after) {
+		if !d.isSettled(channel, p) {
 			break
 		}
-		for !batch.Empty() {
-			m := batch.Pop()
-			if !channel.IsDeadLetters() || !d.Engine.DeadLetters.IsSettled(m.Position) {
-				listed = frame.AppendListed(listed, m)
-			}
+		after = p
+	}
+	return outbox.Cursor{After: after}
+}
+
+// list returns about a frame's worth of the waiting messages after a position.
+func (d Dispatcher) list(channel *engine.Channel, after transport.Position) (listed []byte) {
+	cursor := d.startOfList(channel, after)
+	for batch := channel.Read(&cursor); !batch.Empty(); {
+		m := batch.Pop()
+		if !d.isSettled(channel, m.Position) {
+			listed = frame.AppendListed(listed, m)
 		}
 	}
 	return listed
+}
+
+func (d Dispatcher) isSettled(channel *engine.Channel, p transport.Position) bool {
+	return channel.IsDeadLetters() && d.Engine.DeadLetters.IsSettled(p)
 }

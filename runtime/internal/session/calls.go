@@ -20,6 +20,10 @@ func (v *Service) takeRequests(s *session) {
 		if !ok {
 			break
 		}
+		if !v.requests.Ready(s.channel, &q) {
+			s.unready = new(q)
+			break
+		}
 		reply := v.replyTo(s, &q)
 		s.heldReplies = reply.AppendTo(s.heldReplies)
 	}
@@ -29,6 +33,11 @@ func (v *Service) takeRequests(s *session) {
 }
 
 func (v *Service) readRequest(s *session) (q frame.Request, ok bool) {
+	if s.unready != nil {
+		q = *s.unready
+		s.unready = nil
+		return q, true
+	}
 	b := v.read(s)
 	if b == nil {
 		return q, false

@@ -83,6 +83,7 @@ func (c *cluster) flipSegment(m *machine) retained.ID {
 func TestABackupWithDamageIsNotInSyncUntilItIsRepaired(t *testing.T) {
 	play(t, (*cluster).keepSegments, func(s scene) bool {
 		s.quiesce()
+		s.runFor(6 * time.Second)                        // past the snapshot that sweeps dropped segments, whose record a stalled primary could not fsync
 		s.primary.diskStallUntil = s.now + 5*time.Second // so that it cannot answer yet
 		s.flipSegment(s.backup)
 		s.backup.ask(s.backup.node.RequestScrub)

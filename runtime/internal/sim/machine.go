@@ -53,6 +53,7 @@ type machine struct {
 	fuse           int    // disk operations until death strikes, if positive
 	death          func() // what strikes then
 	jobDelay       time.Duration
+	onNode         bool // the node's own goroutine is running, which must never wait for the disk
 }
 
 func (m *machine) Elapsed() time.Duration {
@@ -69,7 +70,9 @@ func (m *machine) newDisk() { m.mount(vfstest.NewDisk(m.random)) }
 func (m *machine) mount(disk *vfstest.Disk) {
 	m.disk = disk
 	m.note = poison.Note{}
-	m.disk.Fault = func(op vfstest.Op, _ string) error {
+	m.disk.OnRead = m.checkOffNode
+	m.disk.Fault = func(op vfstest.Op, name string) error {
+		m.checkOffNode(name)
 		if m.fuse > 0 {
 			m.fuse--
 		}
@@ -83,6 +86,20 @@ func (m *machine) mount(disk *vfstest.Disk) {
 			return errIO
 		}
 		return nil
+	}
+}
+
+// offNode runs work that may use the disk, wherever it is called from.
+func (m *machine) offNode(work func()) {
+	was := m.onNode
+	m.onNode = false
+	work()
+	m.onNode = was
+}
+
+func (m *machine) checkOffNode(file string) {
+	if m.onNode {
+		m.failf("%s: the node's own goroutine has used %s", m.name, file)
 	}
 }
 
@@ -141,7 +158,9 @@ func (m *machine) runStep() {
 		m.step.within(m.pausedUntil - m.now)
 		return
 	}
+	m.onNode = true
 	wait, died := m.stepOrDie()
+	m.onNode = false
 	if died || m.died() {
 		return
 	}
@@ -224,7 +243,9 @@ func (w worker) Start(work func() error, done func(error)) {
 		w.jobDelay = w.about(w.diskLatency)
 		if err := work(); !w.died() {
 			w.later(w.jobDelay, false, func() {
+				w.onNode = true
 				done(err)
+				w.onNode = false
 				w.wake()
 			})
 		}
@@ -235,7 +256,9 @@ func (w worker) Try(work func() error) (bool, error) {
 	if w.now < w.diskStallUntil || w.chance(0.5) {
 		return false, nil
 	}
-	return true, work()
+	var err error
+	w.offNode(func() { err = work() }) // the host stops trying once the disk is slow
+	return true, err
 }
 
 func (w worker) later(delay time.Duration, needsDisk bool, run func()) {

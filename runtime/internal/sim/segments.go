@@ -54,7 +54,7 @@ func (c *cluster) submitReading(m *machine) {
 		},
 		Done: func(err error) {
 			if err == nil && m.death == nil {
-				c.readSegments(m, count, 2)
+				m.offNode(func() { c.readSegments(m, count, 2) }) // as the job's owner would
 			}
 		},
 	})

@@ -39,6 +39,7 @@ func (s *Storage) Load(folder replica.Folder, recovery Recovery) (loaded Loaded,
 	} else {
 		err = s.replay(&loaded, replay)
 	}
+	s.Spill.UseWorker(s.env.NewWorker("spill"))
 	return loaded, err
 }
 

@@ -207,7 +207,9 @@ func (s *Snapshots) Scan(transfer Transfer) {
 		// Waits are whole milliseconds, so a little of one that ran over is made up for.
 		current.restUntil = max(current.restUntil, s.env.Now()-time.Millisecond) + cycle
 	}
-	s.env.WakeBy(current.restUntil)
+	if !current.scan.Loading() {
+		s.env.WakeBy(current.restUntil)
+	}
 }
 
 // TakeChunks queues what the scan has emitted for the disk, and returns it too.

@@ -8,6 +8,7 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/tandem-platform/tandem/internal/block"
@@ -17,6 +18,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
+	"github.com/tandem-platform/tandem/runtime/internal/outbox"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
 )
 
@@ -38,6 +40,7 @@ func (c Config) JournalOptions(limits env.Limits) journal.Options {
 type State struct {
 	Engine   *engine.Engine
 	Retained *retained.Writes // to which the engine adds what retained segments gain
+	Spill    *outbox.Disk     // of the engine's outboxes; nil if they never spill
 	Reset    func() error     // empties the engine
 }
 
@@ -49,6 +52,7 @@ type Storage struct {
 	Repairs   Repairs
 	Scrub     Scrub
 	Asides    Asides
+	Spill     *outbox.Disk
 
 	env     *env.Env
 	config  Config
@@ -59,6 +63,7 @@ type Storage struct {
 // New returns the Storage of a folder. Load must follow.
 func New(e *env.Env, config Config, folderID string, state State) *Storage {
 	s := &Storage{env: e, config: config, state: state, options: config.JournalOptions(e.Limits)}
+	s.Spill = cmp.Or(state.Spill, new(outbox.Disk))
 	s.Journal.init(e)
 	s.Retained.init(e, config, folderID, state)
 	s.Repairs.init(e, config, &s.Retained)
@@ -83,7 +88,7 @@ func (s *Storage) Progress() replica.Progress {
 
 // Backlogged reports whether so much waits for the disk that no more records may be taken.
 func (s *Storage) Backlogged() bool {
-	waiting := max(len(s.Journal.pending), s.Retained.pending.Bytes(), s.Snapshots.pendingBytes())
+	waiting := max(len(s.Journal.pending), s.Retained.pending.Bytes(), s.Snapshots.pendingBytes(), s.Spill.Unwritten())
 	return waiting >= s.env.Limits.BacklogBytes
 }
 
@@ -111,6 +116,7 @@ func (s *Storage) resetState() error {
 
 // Close closes the files. The workers must have finished.
 func (s *Storage) Close() error {
+	s.Spill.Finish()
 	s.Snapshots.close()
 	s.Repairs.close()
 	return errors.Join(s.Retained.store.Forget(), s.Journal.close())
