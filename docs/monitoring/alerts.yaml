@@ -89,6 +89,14 @@ groups:
           summary: "The standby site of {{ $labels.job }} is cut off or behind"
           description: "Losing the primary site now would lose more than usual. Run tandem site status."
 
+      - alert: TandemDiskFull
+        expr: tandem_disk_full == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The disk of {{ $labels.instance }} is full"
+          description: "Free some space. The node then goes on by itself."
+
       - alert: TandemDamage
         expr: tandem_damaged_files > 0
         for: 5m

@@ -155,6 +155,16 @@ tests:
         eval_time: 70m
         exp_samples: []
 
+  - name: a disk is full
+    interval: 1m
+    input_series:
+      - {series: 'tandem_disk_full{job="tandem-shop", instance="a"}', values: 0 1x9}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 2m
+        exp_samples:
+          - {labels: '{alertname="TandemDiskFull", instance="a"}', value: 1}
+
   - name: damage is reported, and is critical only if it lasts
     interval: 1m
     input_series:

@@ -5,7 +5,7 @@ import (
 	"net/http"
 )
 
-// Storage is what a node knows of the soundness of its own files. The node reads them all back from time
+// Storage is what a node knows of its disk, and of the soundness of its own files. The node reads them all back from time
 // to time, which is called a scrub, and repairs what is damaged.
 type Storage struct {
 	StorageCounts
@@ -13,6 +13,11 @@ type Storage struct {
 	Damaged int      `json:"damaged"`          // files that are damaged now
 	Lost    int      `json:"lost"`             // of those, the retained segments of which no node has a sound copy
 	Damage  []string `json:"damage,omitempty"` // what is wrong with the first few
+
+	// DiskFull is set while the disk has no room, and says what has shown that.
+	DiskFull string `json:"disk_full,omitempty"`
+	// FreeBytes is the free space on the disk of the node's folder. It is nil if the system does not tell.
+	FreeBytes *uint64 `json:"free_bytes,omitempty"`
 
 	// UncopiedBytes is about how much of the retained segments a joining backup has yet to copy.
 	UncopiedBytes int64 `json:"uncopied_bytes"`

@@ -44,7 +44,7 @@ func ask[T any](ctx context.Context, h *Host, patience time.Duration, f func(n *
 // Admin returns the handler of the endpoint that package admin describes. It is called once.
 func (h *Host) Admin() http.Handler {
 	mux := http.NewServeMux()
-	monitor.Serve(mux, monitored{h})
+	monitor.Serve(mux, monitored{h}, &h.disk)
 	mux.HandleFunc("POST /switchover", h.order(adminTimeout, (*node.Node).Switchover))
 	mux.HandleFunc("POST /snapshot", h.order(adminTimeout, func(n *node.Node, done func(error)) { done(n.RequestSnapshot()) }))
 	mux.HandleFunc("POST /scrub", h.order(adminTimeout, func(n *node.Node, done func(error)) {

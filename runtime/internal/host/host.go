@@ -18,6 +18,7 @@ import (
 	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
+	"github.com/tandem-platform/tandem/runtime/internal/monitor"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/restored"
@@ -54,6 +55,7 @@ type Host struct {
 
 	leadership leadership
 	jobs       jobs
+	disk       monitor.Disk
 	remains    *remains
 	progress   progress
 }
@@ -70,6 +72,7 @@ func New(config Config) (*Host, error) {
 	}
 	config.Address = reachableAddress(config.Listener)
 	h := &Host{config: config, lock: flock.New(filepath.Join(config.Dir, "lock")), calls: make(chan func(*node.Node), 1)}
+	h.disk.Dir = config.Dir
 	locked, err := h.lock.TryLock()
 	if err != nil {
 		return nil, err
@@ -119,6 +122,7 @@ func (h *Host) run(ctx context.Context) error {
 			continue
 		}
 		delay := backoff.Next().Round(time.Millisecond)
+		h.disk.NoteFailure(err, delay)
 		h.config.Log.Error("the node has failed, and will start again from its folder", "error", err, "after", delay)
 		if pace.Sleep(ctx, delay) != nil {
 			return nil // being stopped is no failure

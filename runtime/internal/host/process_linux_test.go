@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -236,4 +237,41 @@ func TestANodeServesWhileItsSpillIsStalled(t *testing.T) {
 		_, err := os.Stat(path)
 		return os.IsNotExist(err)
 	}))
+}
+
+func TestAFullDiskIsReportedUntilThereIsRoom(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	onSmallDisk := []string{"unshare", "-rm", "sh", "-c", `mount -t tmpfs -o size=8m small "$0" && exec "$@"`, dir}
+	launchtest.Need(t, exec.CommandContext(t.Context(), onSmallDisk[0], append(onSmallDisk[1:], "true")...).Run())
+	p := startProcess(t, dir, onSmallDisk...)
+	ballast := filepath.Join(fmt.Sprintf("/proc/%d/root", p.PID()), dir, "ballast")
+	hasRoom := func(s admin.Status) bool {
+		return s.Role == admin.Primary && s.Storage.DiskFull == "" && s.Storage.FreeBytes != nil
+	}
+	says := func(role admin.Role, text string) func(admin.Status) bool {
+		return func(s admin.Status) bool { return s.Role == role && strings.Contains(s.Storage.DiskFull, text) }
+	}
+	sender, err := client.Dial(p.ctx, p.Address, tally.Adds.Name(), client.Options{})
+	must(t, err)
+	const unknownType = 9999
+	must(t, sender.Send(p.ctx, unknownType, make([]byte, 2<<20))) // as a dead letter, it makes a snapshot large
+	must(t, sender.Flush(p.ctx))
+	p.awaitStatus("room", hasRoom)
+
+	must(t, os.WriteFile(ballast, make([]byte, 4<<20+512<<10), 0o600))
+	p.expectHTTP("POST", p.Admin.Address+"/snapshot", "", http.StatusNoContent, "")
+	p.awaitStatus("a snapshot to find no room", says(admin.Primary, "a snapshot could not be stored"))
+	p.expectHTTP("GET", p.Admin.Address+"/readyz", "", http.StatusOK, "ok")
+
+	expectError(t, os.WriteFile(ballast, make([]byte, 8<<20), 0o600), "no space left")
+	must(t, sender.Send(p.ctx, unknownType, make([]byte, 100<<10)))
+	p.awaitStatus("the node to wait for room", says(admin.Waiting, "no space left on device"))
+	p.expectHTTP("GET", p.Admin.Address+"/metrics", "", http.StatusOK, "\ntandem_disk_full 1\n")
+	p.expectHTTP("GET", p.Admin.Address+"/readyz", "", http.StatusServiceUnavailable, "no")
+	p.expectHTTP("GET", p.Admin.Address+"/healthz", "", http.StatusOK, "ok")
+
+	must(t, os.Remove(ballast))
+	must(t, sender.Close(p.ctx))
+	p.awaitStatus("room again", hasRoom)
 }

@@ -29,6 +29,7 @@ type Host interface {
 
 type monitor struct {
 	host   Host
+	disk   *Disk
 	totals meter.Totals // of the Nodes that have closed; only their goroutine touches it
 	open   atomic.Bool  // there is a Node, so silence means that it is stuck
 
@@ -37,21 +38,20 @@ type monitor struct {
 }
 
 // Serve adds the pages to a mux. It is called once for a host.
-func Serve(mux *http.ServeMux, host Host) {
-	m := &monitor{host: host}
+func Serve(mux *http.ServeMux, host Host, disk *Disk) {
+	m := &monitor{host: host, disk: disk}
 	host.Offer(m.attach)
-	mux.HandleFunc("GET /status", serveJSON(m, statusTimeout, (*node.Node).Status))
-	mux.HandleFunc("GET /sample", serveJSON(m, probeTimeout, sampleOf))
+	mux.HandleFunc("GET /status", serveJSON(m, statusTimeout, (*node.Node).Status, func(s *admin.Status) *admin.Status { return s }))
+	mux.HandleFunc("GET /sample", serveJSON(m, probeTimeout, (*node.Node).Sample, completeSample))
 	mux.HandleFunc("GET /metrics", m.serveMetrics)
 	mux.HandleFunc("GET /healthz", m.serveHealth)
 	mux.HandleFunc("GET /readyz", m.serveReadiness)
 	serveProfiles(mux)
 }
 
-func sampleOf(n *node.Node) admin.Sample {
-	sample := n.Sample()
+func completeSample(sample *admin.Sample) *admin.Status {
 	sample.StartedAt = startedAt
-	return sample
+	return &sample.Status
 }
 
 // attach makes a Node carry on from its predecessor's counts. If an offer of
@@ -78,13 +78,24 @@ func read[T any](ctx context.Context, m *monitor, wait time.Duration, f func(*no
 	return result, nil
 }
 
-func serveJSON[T admin.Status | admin.Sample](m *monitor, wait time.Duration, f func(*node.Node) T) http.HandlerFunc {
+// serveJSON serves what f returns. complete finishes it, and returns the status in it.
+func serveJSON[T admin.Status | admin.Sample](m *monitor, wait time.Duration, f func(*node.Node) T, complete func(*T) *admin.Status) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		result, err := read(r.Context(), m, wait, f)
-		if err != nil {
+		var result T
+		var err error
+		if !m.waitsForSpace() {
+			result, err = read(r.Context(), m, wait, f)
+		}
+		if err != nil && !m.waitsForSpace() {
 			http.Error(w, m.explain(), http.StatusServiceUnavailable)
 			return
 		}
+		status := complete(&result)
+		if status.Role == "" {
+			status.Role = admin.Waiting
+			status.WaitsFor = "space on its disk"
+		}
+		m.disk.describe(&status.Storage)
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(result)
 	}
@@ -96,9 +107,15 @@ const (
 	stuck   admin.Role = "stuck"
 )
 
+// waitsForSpace reports whether there is no node because its disk is full.
+func (m *monitor) waitsForSpace() bool { return !m.open.Load() && m.disk.recentFailure() != "" }
+
 func (m *monitor) silence() admin.Role {
 	if m.open.Load() {
 		return stuck
+	}
+	if m.waitsForSpace() {
+		return admin.Waiting
 	}
 	return loading
 }

@@ -48,10 +48,12 @@ func (m *monitor) serveMetrics(w http.ResponseWriter, r *http.Request) {
 		writeSite(page, &now.Status)
 		writeBacklogs(page, &now.Status)
 		writeStorage(page, &now.Status.Storage)
+		m.disk.write(page, now.Status.Storage)
 		writeContents(page, &now.Status)
 		exposition.Write(page, promtext.Gauge, now.ownGauges)
 	} else {
 		writeRole(page, m.silence())
+		m.disk.write(page, admin.Storage{})
 	}
 	last := m.scraper.last.Load()
 	if last == nil {

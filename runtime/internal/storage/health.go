@@ -3,6 +3,7 @@ package storage
 import (
 	"slices"
 
+	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
@@ -37,6 +38,9 @@ func (s *Storage) Counts() admin.StorageCounts {
 func (s *Storage) Health(counts admin.StorageCounts) admin.Storage {
 	r := &s.Repairs
 	h := admin.Storage{StorageCounts: counts}
+	if vfs.IsFull(s.Snapshots.failure) {
+		h.DiskFull = "a snapshot could not be stored: " + s.Snapshots.failure.Error()
+	}
 	if damage := s.Snapshots.damage; damage != nil {
 		h.Damaged++
 		h.Damage = append(h.Damage, damage.Error())

@@ -58,6 +58,7 @@ func (s *Snapshots) syncSegments(current *snapshot) {
 func (s *Snapshots) stored(done *snapshot) {
 	s.current = nil
 	s.size = done.size
+	s.failure = nil
 	s.recordBytes -= done.recordBytes
 	s.takenAt = s.env.Now()
 	s.retained.sweepAfter(done)
@@ -80,6 +81,7 @@ func (s *Snapshots) giveUp(failed *snapshot, err error) {
 		return
 	}
 	s.env.Log.Error("could not store a snapshot; will try again", "error", err)
+	s.failure = err
 	failed.unstored = true
 	failed.pending = nil
 	s.retryAt = s.env.Now() + snapshotRetryDelay

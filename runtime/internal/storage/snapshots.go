@@ -40,6 +40,7 @@ type Snapshots struct {
 	recentBytes int   // of records in this step
 	takenAt     time.Duration
 	retryAt     time.Duration
+	failure     error // of the last one, unless it was stored
 }
 
 // snapshot is the state at a checkpoint, on its way to the disk.

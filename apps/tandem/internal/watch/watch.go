@@ -75,6 +75,9 @@ func troubles(s admin.Status) (found []string) {
 	if s.PeerTrouble != "" {
 		found = append(found, "has no backup: "+s.PeerTrouble)
 	}
+	if s.Storage.DiskFull != "" {
+		found = append(found, "has a full disk: "+s.Storage.DiskFull)
+	}
 	for _, damage := range s.Storage.Damage {
 		found = append(found, "has damage: "+damage)
 	}

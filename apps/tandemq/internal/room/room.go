@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/tandem-platform/tandem/internal/vfs"
 )
 
 const (
@@ -35,7 +37,7 @@ func (g *Guard) Check() error {
 	}
 	g.lookedAt, g.verdict = time.Now(), nil
 	for _, dir := range g.dirs {
-		if free, total, err := measure(dir); err == nil && free < min(g.reserve, total/maxShare) {
+		if free, total, err := vfs.Space(dir); err == nil && free < min(g.reserve, total/maxShare) {
 			g.verdict = fmt.Errorf("the server's disk has only %d MiB free, and takes no message until some are consumed, purged or past their retention", free>>20)
 		}
 	}
