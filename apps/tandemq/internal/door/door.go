@@ -10,6 +10,8 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"github.com/tandem-platform/tandem/internal/lobby"
 )
 
 const (
@@ -122,6 +124,12 @@ func (d *Door) pass(client net.Conn) bool {
 	if address == "" {
 		return false
 	}
+	slot := lobby.SlotOf(client)
+	onward, ok := slot.Another()
+	if !ok {
+		return false
+	}
+	defer onward.Release()
 	primary, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(passing, "tcp", address)
 	if err != nil {
 		return false
@@ -133,12 +141,12 @@ func (d *Door) pass(client net.Conn) bool {
 	defer context.AfterFunc(passing, hangUp)()
 	var sending sync.WaitGroup
 	sending.Go(func() {
-		relay(primary, client)
+		relay(primary, slot.Watch(client))
 		if tcp, ok := primary.(*net.TCPConn); !ok || tcp.CloseWrite() != nil {
 			hangUp()
 		}
 	})
-	relay(client, primary)
+	relay(client, slot.Watch(primary))
 	hangUp()
 	sending.Wait()
 	return true

@@ -1,23 +1,17 @@
 package front
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"os"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
+	"github.com/tandem-platform/tandem/runtime/web"
 )
 
 const (
-	// A body of up to this size needs nothing from the budget.
-	smallBytes = 16 << 10
-	// Patience is how long a client has to send a piece, or to read a reply.
+	// Patience is how long a client has to read a piece of a reply.
 	Patience = 10 * time.Second
 	// PieceBytes is the size of one.
 	PieceBytes = 64 << 10
@@ -27,92 +21,25 @@ const (
 var (
 	ErrCutShort = errors.New("the request was cut short")
 	ErrTooSlow  = errors.New("the request was sent too slowly")
+	ErrBusy     = errors.New("too many large messages are being sent at once")
 )
 
-// Body is a request's, whole.
-type Body struct {
-	Bytes []byte
-
-	budget  *Budget
-	charged int
-}
-
-var smallBodies, largeBodies = sync.Pool{New: newBody}, sync.Pool{New: newBody}
-
-func newBody() any { return new(Body) }
-
 // ReadBody reads up to a limit, beyond which it returns a queue.ErrTooLarge. The caller must release what it gets.
-func (b *Budget) ReadBody(w http.ResponseWriter, r *http.Request, limit int) (*Body, error) {
-	if r.ContentLength > int64(limit) {
-		return nil, tooLarge(limit)
+func ReadBody(w http.ResponseWriter, r *http.Request, limit int) (web.Body, error) {
+	body, err := web.ReadBody(w, r, limit)
+	unread, failed := errors.AsType[*web.BodyError](err)
+	if !failed {
+		return body, err
 	}
-	most := int(r.ContentLength)
-	if most < 0 {
-		most = limit + 1
+	switch unread.Status {
+	case http.StatusRequestEntityTooLarge:
+		return body, fmt.Errorf("%w: this request may have %d bytes", queue.ErrTooLarge, limit)
+	case http.StatusRequestTimeout:
+		return body, ErrTooSlow
+	case http.StatusServiceUnavailable:
+		return body, ErrBusy
 	}
-	body, _ := smallBodies.Get().(*Body)
-	ended, err := body.read(r.Body, min(most, smallBytes))
-	if err == nil && !ended && most > smallBytes {
-		body, err = b.readLarge(w, r, body, most)
-	}
-	if err == nil && len(body.Bytes) > limit {
-		err = tooLarge(limit)
-	}
-	if err != nil {
-		body.Release()
-		return nil, err
-	}
-	return body, nil
-}
-
-func (b *Budget) readLarge(w http.ResponseWriter, r *http.Request, start *Body, most int) (_ *Body, err error) {
-	Extend(w, Patience)
-	ctx, cancel := context.WithTimeout(r.Context(), Patience)
-	defer cancel()
-	if err := b.Take(ctx, most); err != nil {
-		return start, err
-	}
-	body, _ := largeBodies.Get().(*Body)
-	body.Bytes, body.budget, body.charged = append(slices.Grow(body.Bytes, int(max(r.ContentLength, 0))), start.Bytes...), b, most
-	start.Release()
-	for ended := false; err == nil && !ended && len(body.Bytes) < most; {
-		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(Patience)) // without it, the server's own applies
-		ended, err = body.read(r.Body, min(most-len(body.Bytes), PieceBytes))
-	}
-	Extend(w, 0)
-	return body, err
-}
-
-// read appends so many bytes, unless the body ends first.
-func (b *Body) read(from io.Reader, count int) (ended bool, err error) {
-	b.Bytes = slices.Grow(b.Bytes, count)
-	for end := len(b.Bytes) + count; len(b.Bytes) < end; {
-		n, err := from.Read(b.Bytes[len(b.Bytes):end])
-		switch b.Bytes = b.Bytes[:len(b.Bytes)+n]; {
-		case errors.Is(err, io.EOF):
-			return true, nil
-		case errors.Is(err, os.ErrDeadlineExceeded):
-			return false, ErrTooSlow
-		case err != nil:
-			return false, ErrCutShort
-		}
-	}
-	return false, nil
-}
-
-// Release ends the use of its bytes.
-func (b *Body) Release() {
-	pool := &smallBodies
-	if b.charged > 0 {
-		pool = &largeBodies
-		b.budget.Give(b.charged)
-	}
-	*b = Body{Bytes: b.Bytes[:0]}
-	pool.Put(b)
-}
-
-func tooLarge(limit int) error {
-	return fmt.Errorf("%w: this request may have %d bytes", queue.ErrTooLarge, limit)
+	return body, ErrCutShort
 }
 
 // Extend gives a response time to wait, and then Patience to be read.

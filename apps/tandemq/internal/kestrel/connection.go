@@ -27,7 +27,7 @@ type connection struct {
 }
 
 func newConnection(s *server, conn net.Conn) *connection {
-	return &connection{server: s, conn: conn, name: "kestrel " + conn.RemoteAddr().String(), in: input{conn: conn, uploads: s.uploads}}
+	return &connection{server: s, conn: conn, name: "kestrel " + conn.RemoteAddr().String(), in: input{conn: conn, slot: lobby.SlotOf(conn)}}
 }
 
 func (c *connection) serve(ctx context.Context) {
@@ -35,6 +35,7 @@ func (c *connection) serve(ctx context.Context) {
 	err := c.admit()
 	for err == nil {
 		var line string
+		c.in.mayMakeWay = c.open.queue == nil
 		if line, err = c.in.line(); err == nil {
 			err = c.obey(ctx, line)
 		}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/internal/lobby"
+	"github.com/tandem-platform/tandem/internal/upload"
 )
 
 const (
@@ -19,7 +21,7 @@ const (
 	ownBytes    = 499
 	bufferBytes = 16 << 10
 
-	// A client has this long for the rest of a line, for an item, or to read a reply.
+	// A client has this long for the rest of a line, for a small item, or to read a reply.
 	patience = time.Minute
 	// It has only this long if it holds memory that is in short supply.
 	shortPatience = 2 * time.Second
@@ -37,14 +39,17 @@ var buffers = sync.Pool{New: func() any { return new([bufferBytes]byte) }}
 
 // input is what a client has sent. What it returns is valid until it next reads.
 type input struct {
-	conn    net.Conn
-	uploads *front.Budget
+	conn net.Conn
+	slot *lobby.Slot
+
+	// mayMakeWay says that the client holds no item, so its connection can be closed for another's sake while it is being waited for.
+	mayMakeWay bool
 
 	unread   []byte // in one of these two
 	own      [ownBytes]byte
 	borrowed *[bufferBytes]byte
 
-	charged int // to uploads, for the last item
+	large *upload.Buffer // the last item, if it outgrew the buffers
 }
 
 // cutLine returns the first line without its end, unless it is unfinished or too long.
@@ -97,7 +102,7 @@ func (in *input) item(ctx context.Context, size int) ([]byte, error) {
 	whole := in.unread
 	if len(whole) < size+2 {
 		var err error
-		if whole, err = in.readLarge(ctx, size+2, deadline); err != nil {
+		if whole, err = in.readLarge(ctx, size+2); err != nil {
 			return nil, err
 		}
 	}
@@ -111,30 +116,29 @@ func (in *input) item(ctx context.Context, size int) ([]byte, error) {
 }
 
 // readLarge goes on from a full buffer. Only it waits for memory, so small items never wait for large ones.
-func (in *input) readLarge(ctx context.Context, size int, deadline time.Time) ([]byte, error) {
-	ctx, cancel := context.WithDeadline(ctx, deadline)
-	defer cancel()
-	if err := in.uploads.Take(ctx, size); err != nil {
-		return nil, err
+func (in *input) readLarge(ctx context.Context, size int) (_ []byte, err error) {
+	defer in.release()
+	defer in.slot.Busy()
+	rest := io.Reader(in.conn)
+	if in.mayMakeWay {
+		rest = in.slot.Watch(rest)
 	}
-	in.charged = size
-	whole := append(make([]byte, 0, size), in.unread...)
-	for in.release(); len(whole) < size; {
-		_ = in.conn.SetReadDeadline(time.Now().Add(shortPatience)) // if it is closed, so is the read
-		n, err := io.ReadFull(in.conn, whole[len(whole):size])
-		if whole = whole[:len(whole)+n]; err != nil && (!isTimeout(err) || in.uploads.IsWanted() || ctx.Err() != nil) {
-			return nil, unfinished(err)
-		}
+	in.large, err = upload.Read(ctx, in.conn, io.MultiReader(bytes.NewReader(in.unread), rest), size, size)
+	switch {
+	case err == nil:
+		return in.large.Bytes, nil
+	case errors.Is(err, upload.ErrBusy):
+		return nil, front.ErrBusy
+	case errors.Is(err, upload.ErrTooSlow):
+		return nil, errTooSlow
 	}
-	return whole, nil
+	return nil, errCutShort
 }
 
 // discharge gives back the memory of an item that has been dealt with.
 func (in *input) discharge() {
-	if in.charged > 0 {
-		in.uploads.Give(in.charged)
-		in.charged = 0
-	}
+	in.large.Release()
+	in.large = nil
 }
 
 func (in *input) isFull() bool { return len(in.unread) == bufferBytes }
@@ -156,7 +160,11 @@ func (in *input) read() error {
 	if copy(buffer, in.unread); kept == 0 {
 		in.release()
 	}
+	if in.mayMakeWay {
+		in.slot.Idle()
+	}
 	n, err := in.conn.Read(buffer[kept:])
+	in.slot.Busy()
 	if in.unread = buffer[:kept+n]; n > 0 {
 		return nil // an error comes again
 	}

@@ -18,8 +18,7 @@ import (
 
 type server struct {
 	front.Term
-	began   time.Time
-	uploads *front.Budget
+	began time.Time
 
 	surveying sync.Mutex   // a census is large, so there is one at a time
 	unsent    atomic.Int64 // bytes of large replies that are being written
@@ -30,7 +29,7 @@ type server struct {
 
 // Serve returns once ctx has ended, and it has closed the listener and its connections.
 func Serve(ctx context.Context, listener net.Listener, term front.Term) {
-	s := &server{Term: term, began: time.Now(), uploads: front.NewBudget()}
+	s := &server{Term: term, began: time.Now()}
 	var serving sync.WaitGroup
 	defer serving.Wait()
 	defer listener.Close()

@@ -14,7 +14,7 @@ func (c *call) fail(err error) {
 	if e.Fault == wire.InternalFailure {
 		c.Log.Error("cannot answer a request", "action", c.Action, "error", err)
 	}
-	if c.body == nil || e.Fault == wire.ServiceUnavailable { // more may be coming, or the peer may lead
+	if c.body.Bytes == nil || e.Fault == wire.ServiceUnavailable { // more may be coming, or the peer may lead
 		c.w.Header().Set("Connection", "close")
 	}
 	front.Extend(c.w, 0)

@@ -12,6 +12,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/sqs/sigv4"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/sqs/wire"
+	"github.com/tandem-platform/tandem/runtime/web"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 
@@ -64,7 +65,6 @@ func onQueue(run func(*call, *queue.Queue) error) func(*call) error {
 type server struct {
 	front.Term
 	keys     *sigv4.Keys // nil if signatures are not checked
-	uploads  *front.Budget
 	attempts attempts
 	moves    moves
 }
@@ -72,7 +72,7 @@ type server struct {
 // Serve returns once ctx has ended, and it has closed the listener and its connections. Keys may be nil.
 func Serve(ctx context.Context, listener net.Listener, term front.Term, keys *sigv4.Keys) error {
 	ctx, cancel := context.WithCancel(ctx)
-	s := &server{Term: term, keys: keys, uploads: front.NewBudget(), moves: moves{life: ctx}}
+	s := &server{Term: term, keys: keys, moves: moves{life: ctx}}
 	defer s.moves.wait()
 	defer cancel()
 	if keys != nil {
@@ -89,7 +89,7 @@ type call struct {
 	w       http.ResponseWriter
 	http    *http.Request
 	claim   sigv4.Claim
-	body    *front.Body // nil once the request's bytes have gone
+	body    web.Body // zero once the request's bytes have gone
 	decoder wire.Decoder
 	reply   wire.Reply
 }
@@ -115,7 +115,7 @@ func (c *call) serve() error {
 		return err
 	} else if c.http.Method != http.MethodPost && c.http.Method != http.MethodGet {
 		return wire.UnsupportedMethod.Errorf("A request's method is POST or GET.")
-	} else if c.body, err = c.uploads.ReadBody(c.w, c.http, maxRequestBytes); err != nil {
+	} else if c.body, err = front.ReadBody(c.w, c.http, maxRequestBytes); err != nil {
 		return err
 	}
 	if key != nil {
@@ -170,10 +170,10 @@ func (c *call) identify() (secure.Scopes, *sigv4.Key, error) {
 
 // releaseBody ends the use of the bytes in the request's entries.
 func (c *call) releaseBody() {
-	if c.body != nil {
+	if c.body.Bytes != nil {
 		c.decoder.Forget()
 		c.body.Release()
-		c.body = nil
+		c.body = web.Body{}
 	}
 }
 

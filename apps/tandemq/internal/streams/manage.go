@@ -44,7 +44,7 @@ func (s *server) configure(w http.ResponseWriter, r *http.Request) error {
 	if err := front.ParametersOf(r).Err(); err != nil {
 		return err
 	}
-	body, err := s.uploads.ReadBody(w, r, maxSettingsBytes)
+	body, err := front.ReadBody(w, r, maxSettingsBytes)
 	if err != nil {
 		return err
 	}

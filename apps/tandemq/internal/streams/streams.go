@@ -14,13 +14,12 @@ var errDeleted = front.Refuse(http.StatusPreconditionFailed, "the queue with tha
 
 type server struct {
 	*front.API
-	usual   queue.Settings
-	uploads *front.Budget
+	usual queue.Settings
 }
 
 // AddRoutes adds those of streams. A queue that they make has the usual settings.
 func AddRoutes(api *front.API, usual queue.Settings) {
-	s := &server{api, usual, front.NewBudget()}
+	s := &server{api, usual}
 	api.Handle("POST /v1/queues/{queue}", secure.Write, s.write)
 	api.Handle("GET /v1/queues/{queue}/producers/{name}", 0, s.describeProducer) // producers and replicators both ask
 	api.Handle("GET /v1/queues/{queue}", secure.Read, s.read)

@@ -40,7 +40,7 @@ func (s *server) write(w http.ResponseWriter, r *http.Request) error {
 	if err := cmp.Or(queue.CheckName(r.PathValue("queue")), p.Err(), from.Check(), err); err != nil {
 		return err
 	}
-	body, err := s.uploads.ReadBody(w, r, form.limit)
+	body, err := front.ReadBody(w, r, form.limit)
 	if err != nil {
 		return err
 	}
