@@ -91,7 +91,7 @@ func (r *Remote) call(method, suffix string, body []byte) (Value, error) {
 // each is only for the nodes of its own pair.
 func Handler(dir string, security *secure.Server, log *slog.Logger) http.Handler {
 	mux := http.NewServeMux()
-	handle := func(method, suffix string, answer func(*http.Request, *File) (Value, int, error)) {
+	handle := func(method, suffix string, answer func(http.ResponseWriter, *http.Request, *File) (Value, int, error)) {
 		mux.HandleFunc(method+" "+route+"{name}"+suffix, func(w http.ResponseWriter, r *http.Request) {
 			name := r.PathValue("name")
 			if err := CheckName(name); err != nil {
@@ -104,7 +104,7 @@ func Handler(dir string, security *secure.Server, log *slog.Logger) http.Handler
 				web.TurnAway(w, http.StatusForbidden, err)
 				return
 			}
-			value, status, err := answer(r, NewFile(dir, name))
+			value, status, err := answer(w, r, NewFile(dir, name))
 			if err != nil {
 				log.Error("a call failed", "pair", name, "error", err)
 				http.Error(w, err.Error(), status)
@@ -114,12 +114,12 @@ func Handler(dir string, security *secure.Server, log *slog.Logger) http.Handler
 			_, _ = w.Write(encode(value))
 		})
 	}
-	handle(http.MethodGet, "", func(_ *http.Request, register *File) (Value, int, error) {
+	handle(http.MethodGet, "", func(_ http.ResponseWriter, _ *http.Request, register *File) (Value, int, error) {
 		value, err := register.Read()
 		return value, http.StatusInternalServerError, err
 	})
-	handle(http.MethodPut, "", func(r *http.Request, register *File) (Value, int, error) {
-		old, next, err := parseSwap(r)
+	handle(http.MethodPut, "", func(w http.ResponseWriter, r *http.Request, register *File) (Value, int, error) {
+		old, next, err := parseSwap(w, r)
 		if err != nil {
 			return Value{}, http.StatusBadRequest, err
 		}
@@ -132,7 +132,7 @@ func Handler(dir string, security *secure.Server, log *slog.Logger) http.Handler
 		}
 		return value, http.StatusInternalServerError, err
 	})
-	handle(http.MethodPost, probePath, func(_ *http.Request, register *File) (Value, int, error) {
+	handle(http.MethodPost, probePath, func(_ http.ResponseWriter, _ *http.Request, register *File) (Value, int, error) {
 		value, err := register.Read()
 		if err != nil || value == (Value{}) { // a probe makes no files for a register that is missing
 			return value, http.StatusInternalServerError, err
@@ -142,15 +142,17 @@ func Handler(dir string, security *secure.Server, log *slog.Logger) http.Handler
 	return mux
 }
 
-func parseSwap(r *http.Request) (old, next Value, err error) {
+func parseSwap(w http.ResponseWriter, r *http.Request) (old, next Value, err error) {
 	old.Origin = r.URL.Query().Get("origin")
 	if old.Epoch, err = strconv.ParseUint(r.URL.Query().Get("epoch"), 10, 64); err != nil {
 		return old, next, fmt.Errorf("epoch: %w", err)
 	}
-	text, err := io.ReadAll(io.LimitReader(r.Body, maxValueBytes))
-	if err == nil {
-		next, err = decode(text)
+	body, err := web.ReadBody(w, r, maxValueBytes)
+	if err != nil {
+		return old, next, err
 	}
+	defer body.Release()
+	next, err = decode(body.Bytes)
 	return old, next, err
 }
 
