@@ -30,6 +30,9 @@ import (
 
 var otherBuild = flag.String("node", "", "run this build of the test app tally, such as an earlier release's")
 
+// unknownType makes a message a dead letter.
+const unknownType = 9999
+
 // process is a node in a process of its own.
 type process struct {
 	*launch.Node
@@ -186,7 +189,7 @@ func TestHalfSentFramesStayUnderAMemoryCap(t *testing.T) {
 
 func TestANodeServesWhileItsSpillIsStalled(t *testing.T) {
 	t.Parallel()
-	const letters, unknownType = 24, 9999
+	const letters = 24
 	p := startProcess(t, t.TempDir())
 
 	// Whoever opens a file for writing waits while another process holds a lease on it.
@@ -254,7 +257,6 @@ func TestAFullDiskIsReportedUntilThereIsRoom(t *testing.T) {
 	}
 	sender, err := client.Dial(p.ctx, p.Address, tally.Adds.Name(), client.Options{})
 	must(t, err)
-	const unknownType = 9999
 	must(t, sender.Send(p.ctx, unknownType, make([]byte, 2<<20))) // as a dead letter, it makes a snapshot large
 	must(t, sender.Flush(p.ctx))
 	p.awaitStatus("room", hasRoom)
@@ -274,4 +276,23 @@ func TestAFullDiskIsReportedUntilThereIsRoom(t *testing.T) {
 	must(t, os.Remove(ballast))
 	must(t, sender.Close(p.ctx))
 	p.awaitStatus("room again", hasRoom)
+}
+
+func TestANodeServesWhileItsLogIsBlocked(t *testing.T) {
+	t.Parallel()
+	pipe := filepath.Join(t.TempDir(), "log")
+	must(t, unix.Mkfifo(pipe, 0o600))
+	fd, err := unix.Open(pipe, unix.O_RDWR|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	must(t, err)
+	defer unix.Close(fd)
+	for err == nil {
+		_, err = unix.Write(fd, make([]byte, 4096))
+	}
+	p := startProcess(t, t.TempDir(), "sh", "-c", `exec "$@" 2>"$0"`, pipe)
+	sender, err := client.Dial(p.ctx, p.Address, tally.Adds.Name(), client.Options{})
+	must(t, err)
+	must(t, sender.Send(p.ctx, unknownType, nil)) // which the node's goroutine logs
+	must(t, sender.Close(p.ctx))
+	p.expectService()
+	must(t, p.Stop())
 }
