@@ -211,7 +211,10 @@ func TestANodeServesWhileItsSpillIsStalled(t *testing.T) {
 		lease, _ := unix.FcntlInt(leased.Fd(), unix.F_GETLEASE, 0) // it is F_UNLCK once somebody waits
 		return lease == unix.F_UNLCK
 	}))
-	p.bump()
+	p.expectService()
+	if info, err := leased.Stat(); err != nil || info.Size() > 0 {
+		t.Fatalf("the node went on only once the system had broken the lease; error %v", err)
+	}
 	must(t, leased.Close())
 	must(t, launch.Until(p.ctx, "the spill", func() bool {
 		info, err := os.Stat(path)
