@@ -53,10 +53,10 @@ func (g *Gateway) relay(w http.ResponseWriter, r *http.Request, message *model.S
 		return refuse(unread.Status, "%v", err)
 	}
 	defer body.Release()
-	if err := g.requests.take(1); err != nil {
+	if err := g.requests.take(); err != nil {
 		return err
 	}
-	defer g.requests.give(1)
+	defer g.requests.give()
 	payload, err := g.parseMessage(message.Name, body.Bytes)
 	if err != nil {
 		return err

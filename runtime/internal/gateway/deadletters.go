@@ -30,10 +30,10 @@ func (g *Gateway) listDeadLetters(w http.ResponseWriter, r *http.Request) error 
 	if _, err := queryOf(r); err != nil {
 		return err
 	}
-	if err := g.listings.take(1); err != nil {
+	if err := g.listings.take(); err != nil {
 		return err
 	}
-	defer g.listings.give(1)
+	defer g.listings.give()
 	out := newStream(w, r)
 	return out.end(g.deadLetters.listNow(r.Context(), transport.Position{}, func(m transport.Message) bool {
 		out.write("id", m.Position.String(), g.presentLetter(m))

@@ -103,10 +103,10 @@ func (g *Gateway) Close() {
 type order func(*client.Manager, context.Context, transport.Position) error
 
 func (g *Gateway) manage(w http.ResponseWriter, r *http.Request, c *channel, carryOut order, at transport.Position) error {
-	if err := g.requests.take(1); err != nil {
+	if err := g.requests.take(); err != nil {
 		return err
 	}
-	defer g.requests.give(1)
+	defer g.requests.give()
 	err := c.manager.use(r.Context(), func(ctx context.Context, m *client.Manager) error { return carryOut(m, ctx, at) })
 	if err == nil {
 		w.WriteHeader(http.StatusNoContent)

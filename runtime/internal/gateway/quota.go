@@ -12,12 +12,12 @@ type quota struct {
 	used  atomic.Int64
 }
 
-func (q *quota) take(n int64) error {
-	if q.used.Add(n) > q.limit {
-		q.give(n)
+func (q *quota) take() error {
+	if q.used.Add(1) > q.limit {
+		q.give()
 		return refuse(http.StatusTooManyRequests, "this node has its limit of %d %s", q.limit, q.of)
 	}
 	return nil
 }
 
-func (q *quota) give(n int64) { q.used.Add(-n) }
+func (q *quota) give() { q.used.Add(-1) }

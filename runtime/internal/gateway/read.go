@@ -46,10 +46,10 @@ func (g *Gateway) read(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := g.streams.take(1); err != nil {
+	if err := g.streams.take(); err != nil {
 		return err
 	}
-	defer g.streams.give(1)
+	defer g.streams.give()
 	reader := reader{wanted, g, newStream(w, r)}
 	if wanted.follow {
 		return reader.out.end(reader.followChannel(r.Context(), c))

@@ -29,10 +29,10 @@ func (t timers) list(w http.ResponseWriter, r *http.Request) error {
 	if only == nil && query.Has("message") {
 		return refuse(http.StatusNotFound, "the model has no message %.100q", query.Get("message"))
 	}
-	if err := t.listings.take(1); err != nil {
+	if err := t.listings.take(); err != nil {
 		return err
 	}
-	defer t.listings.give(1)
+	defer t.listings.give()
 	out := newStream(w, r)
 	for from := 0; ; {
 		var page []builtin.Timer
