@@ -63,6 +63,12 @@ func (s *Scanner) Next() (Block, error) {
 	}
 }
 
+// PutBack makes Next return again the block that it has just returned.
+func (s *Scanner) PutBack(b Block) {
+	s.start -= len(b)
+	s.offset -= int64(len(b))
+}
+
 func (s *Scanner) makeRoom() {
 	unread := s.buffer[s.start:s.end]
 	switch size := len(s.buffer); {

@@ -104,6 +104,9 @@ func (l *Link) Next() (block.Block, error) {
 	return nil, err
 }
 
+// PutBack makes Next return again the frame that it has just returned.
+func (l *Link) PutBack(b block.Block) { l.frames.PutBack(b) }
+
 // Silence returns how long it is since the other side was heard.
 func (l *Link) Silence() time.Duration { return l.env.Since(l.heardAt) }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/runtime/internal/request"
 )
@@ -16,12 +17,12 @@ func (v *Service) takeRequests(s *session) {
 	}
 	before := len(s.heldReplies)
 	for admits() && len(s.heldReplies)+s.Backlog() < clientBacklogBytes {
-		q, ok := v.readRequest(s)
-		if !ok {
+		q, b := v.readRequest(s)
+		if b == nil {
 			break
 		}
 		if !v.requests.Ready(s.channel, &q) {
-			s.unready = new(q)
+			s.PutBack(b) // until the disk has been read
 			break
 		}
 		reply := v.replyTo(s, &q)
@@ -32,15 +33,11 @@ func (v *Service) takeRequests(s *session) {
 	}
 }
 
-func (v *Service) readRequest(s *session) (q frame.Request, ok bool) {
-	if s.unready != nil {
-		q = *s.unready
-		s.unready = nil
-		return q, true
-	}
-	b := v.read(s)
+// readRequest returns a session's next request and its frame, or a nil frame.
+func (v *Service) readRequest(s *session) (q frame.Request, b block.Block) {
+	b = v.read(s)
 	if b == nil {
-		return q, false
+		return q, nil
 	}
 	q, err := frame.ParseRequest(b)
 	if err == nil && (q.Verb == frame.Deliver) != (s.hello.Mode == frame.Call) {
@@ -48,8 +45,9 @@ func (v *Service) readRequest(s *session) (q frame.Request, ok bool) {
 	}
 	if err != nil {
 		s.fail(err, v.engine)
+		return q, nil
 	}
-	return q, err == nil
+	return q, b
 }
 
 func (v *Service) replyTo(s *session, q *frame.Request) frame.Reply {

@@ -69,8 +69,7 @@ type session struct {
 	lastLetter uint64                       // the sequence up to which dead letters have been sent or passed over
 
 	// Calling.
-	heldReplies []byte         // frames that wait for their records to be stable
-	unready     *frame.Request // waits for an outbox's disk; no frame is read meanwhile, so its bytes stay valid
+	heldReplies []byte // frames that wait for their records to be stable
 }
 
 func (s *session) close() {
