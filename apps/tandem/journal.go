@@ -61,8 +61,8 @@ func verifyJournalCommand() *cobra.Command {
 		Example: "  tandem journal verify data/a",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			folder := inspect.Folder{Dir: args[0], RetainIn: retainIn, Notices: command.ErrOrStderr()}
-			return folder.Verify(command.Context(), command.OutOrStdout())
+			folder := inspect.Folder{Dir: args[0], Notices: command.ErrOrStderr()}
+			return folder.VerifyRetainedIn(command.Context(), command.OutOrStdout(), retainIn)
 		},
 	}
 	command.Flags().StringArrayVar(&retainIn, "retain-in", nil, "a `DIR` that the node was given for its retained segments; may be repeated")

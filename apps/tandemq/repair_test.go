@@ -121,6 +121,18 @@ func TestDamageOnABackupIsRepairedBeforeItIsNeeded(t *testing.T) {
 	same(t, "the messages", s.lines("q"), want)
 }
 
+func TestVerifyFindsSegmentsThatAreSpread(t *testing.T) {
+	t.Parallel()
+	spread := t.TempDir()
+	s := alone(t, onlyHTTP, "--retain-in", spread)
+	s.sendNumbered("q", 1)
+	n := s.Nodes[0]
+	s.must(n.Admin.Snapshot(s.Context))
+	s.must(n.Await(s.Context, func(status admin.Status) bool { return !status.Snapshotting }))
+	contains(t, s.verify(n), "1 of 1 retained segments", "give the same here")
+	s.must(inspect.Folder{Dir: n.Dir}.VerifyRetainedIn(s.Context, t.Output(), []string{spread}))
+}
+
 func TestAPrimaryRepairsWhatItMeetsFromItsBackup(t *testing.T) {
 	t.Parallel()
 	s := pair(t, []string{"http", "kestrel"})

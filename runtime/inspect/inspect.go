@@ -27,8 +27,6 @@ type Folder struct {
 	Dir string
 	// Unstable includes the last few records, which may never have been acked and may yet be undone.
 	Unstable bool
-	// RetainIn is the node's --retain-in folders, in which Verify looks for retained segments.
-	RetainIn []string
 	// Notices is told which moment was read and what was left out. It may be nil.
 	Notices io.Writer
 }

@@ -16,6 +16,11 @@ import (
 // the first fault, which names a file and an offset. Finally it lists the entries whose keys belong to
 // another shard, which also count as a fault, and each retained segment that does not match its checksum.
 func (f Folder) Verify(ctx context.Context, w io.Writer) error {
+	return f.VerifyRetainedIn(ctx, w, nil)
+}
+
+// VerifyRetainedIn is Verify for a node that was given folders with --retain-in.
+func (f Folder) VerifyRetainedIn(ctx context.Context, w io.Writer, retainIn []string) error {
 	f.Unstable = true
 	return f.read(ctx, w, func(s *session) error {
 		var r *replay.Reader
@@ -37,7 +42,7 @@ func (f Folder) Verify(ctx context.Context, w io.Writer) error {
 			return err
 		}
 		summary := fmt.Sprintf("ok: %d records, to record %d, hash %d", s.Last-s.First(), s.Last, r.State.Hash())
-		if err := s.checkSegments(r.State, stored, f.RetainIn); err != nil {
+		if err := s.checkSegments(r.State, stored, retainIn); err != nil {
 			return err
 		}
 		fmt.Fprintln(s.out, summary)

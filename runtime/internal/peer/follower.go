@@ -242,10 +242,11 @@ func (f *Follower) takeDecline(b block.Block) error {
 	if err != nil {
 		return err
 	}
+	midTransfer := f.transfer != nil
 	f.HangUp()
 	f.trouble = ""
-	if f.env.Err() != nil {
-		return nil // the peer cannot go on with the state transfer
+	if midTransfer {
+		return nil // the peer cannot go on with it, and that has ended the node
 	}
 	if f.replica.Declined(theirs) {
 		f.dialAt = f.env.Now()
