@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/room"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/diskguard"
 )
 
 const usage = `Runs one node of the queue server. Alone, with each protocol on its usual port:
@@ -57,9 +57,9 @@ func setDefault(flag *pflag.Flag, value string) {
 	}
 }
 
-func (s *server) newGuard(data string) *room.Guard {
+func (s *server) newGuard(data string) *diskguard.Guard {
 	spread, _ := s.flags.GetStringArray("retain-in") // every node has it
-	return room.NewGuard(uint64(s.reserveMiB)<<20, append(spread, data)...)
+	return diskguard.NewGuard(uint64(s.reserveMiB)<<20, append(spread, data)...)
 }
 
 func (s *server) checkNodeFlags() error {

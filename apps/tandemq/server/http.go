@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/monitor"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/streams"
@@ -31,9 +31,9 @@ func (p *httpPort) check() error {
 	return nil
 }
 
-func (p *httpPort) serve(ctx context.Context, listener net.Listener, term front.Term) error {
-	api := &front.API{Term: term}
+func (p *httpPort) serve(ctx context.Context, listener net.Listener, term frontend.Term) error {
+	api := &frontend.API{Term: term}
 	streams.AddRoutes(api, queue.Settings{KeepAge: p.keepAge, KeepBytes: int64(p.keepMiB) << 20, KeepConsumed: true})
 	monitor.AddRoutes(api)
-	return front.ServeHTTP(ctx, listener, api)
+	return frontend.ServeHTTP(ctx, listener, api)
 }

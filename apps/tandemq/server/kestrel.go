@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/kestrel"
 )
 
@@ -17,7 +17,7 @@ func (*kestrelPort) addFlags(*pflag.FlagSet) {}
 
 func (*kestrelPort) check() error { return nil }
 
-func (*kestrelPort) serve(ctx context.Context, listener net.Listener, term front.Term) error {
+func (*kestrelPort) serve(ctx context.Context, listener net.Listener, term frontend.Term) error {
 	kestrel.Serve(ctx, listener, term)
 	return nil
 }

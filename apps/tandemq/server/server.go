@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/door"
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/proxy"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/app"
@@ -30,16 +30,16 @@ type protocol interface {
 	addFlags(*pflag.FlagSet)
 	check() error
 	// serve returns once ctx has ended, and it has closed the listener and its connections.
-	serve(ctx context.Context, listener net.Listener, term front.Term) error
+	serve(ctx context.Context, listener net.Listener, term frontend.Term) error
 }
 
-// port is a protocol's flag, and its door.
+// port is a protocol's flag, and its proxy.
 type port struct {
 	protocol
 	name, usual, help string
 
 	address string
-	door    *door.Door
+	proxy   *proxy.Proxy
 }
 
 // server is the extension that serves the ports.
@@ -70,8 +70,8 @@ func (s *server) Check(*model.Schema) error {
 }
 
 func (s *server) Run(ctx context.Context, self app.Self) error {
-	var doors sync.WaitGroup
-	defer doors.Wait()
+	var proxies sync.WaitGroup
+	defer proxies.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var details []any
@@ -80,8 +80,8 @@ func (s *server) Run(ctx context.Context, self app.Self) error {
 		if err != nil {
 			return fmt.Errorf("--%s: %w", p.name, err)
 		}
-		p.door, details = door.New(listener, front.MaxConnections), append(details, p.name, listener.Addr())
-		doors.Go(func() { p.door.Run(ctx) })
+		p.proxy, details = proxy.New(listener, frontend.MaxConnections), append(details, p.name, listener.Addr())
+		proxies.Go(func() { p.proxy.Run(ctx) })
 	}
 	self.Options.Logger.Info("listening", details...)
 	s.signpost.direct(s.ports, self.Addresses)
@@ -108,7 +108,7 @@ func (s *server) lead(ctx context.Context, self app.Self, term app.Term) error {
 	for i, p := range s.ports {
 		serving.Go(func() {
 			defer cancel()
-			failures[i] = p.serve(ctx, self.Security.Encrypt(p.door.Open()), front.Term{Store: store, Security: self.Security, Log: self.Options.Logger})
+			failures[i] = p.serve(ctx, self.Security.Encrypt(p.proxy.Open()), frontend.Term{Store: store, Security: self.Security, Log: self.Options.Logger})
 		})
 	}
 	serving.Wait()

@@ -14,7 +14,7 @@ import (
 
 //go:generate go tool tandem gen
 
-// signpost tells a backup's doors where the primary's are. The primary puts that in the ledger.
+// signpost tells a backup's proxies where the primary's are. The primary puts that in the ledger.
 type signpost struct {
 	self uuid.UUID
 
@@ -47,7 +47,7 @@ func (s *signpost) announce(term app.Term) error {
 		announced.Clear()
 		for _, p := range s.ports {
 			row, _ := announced.GetOrAdd(p.name)
-			row.SetAddress(p.door.Address())
+			row.SetAddress(p.proxy.Address())
 			row.SetOwner(s.self)
 		}
 		return nil
@@ -59,7 +59,7 @@ func (s *signpost) update(change func()) {
 	defer s.mutex.Unlock()
 	change()
 	for _, p := range s.ports {
-		p.door.PassTo(s.route(s.theirs[p.name]))
+		p.proxy.PassTo(s.route(s.theirs[p.name]))
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/sqs"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/sqs/sigv4"
 )
@@ -30,6 +30,6 @@ func (p *sqsPort) check() (err error) {
 	return nil
 }
 
-func (p *sqsPort) serve(ctx context.Context, listener net.Listener, term front.Term) error {
+func (p *sqsPort) serve(ctx context.Context, listener net.Listener, term frontend.Term) error {
 	return sqs.Serve(ctx, listener, term, p.keys)
 }

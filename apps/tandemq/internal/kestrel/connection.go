@@ -95,7 +95,7 @@ func (c *connection) confirm(r *request, reply string, failure error) error {
 }
 
 func (c *connection) write(reply []byte) error {
-	limit := patience
+	limit := ioTimeout
 	if size := int64(len(reply)); size > bufferBytes {
 		if c.unsent.Add(size) > maxUnsentBytes {
 			limit = shortPatience

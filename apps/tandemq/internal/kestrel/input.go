@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/internal/lobby"
 	"github.com/tandem-platform/tandem/internal/upload"
 )
@@ -22,7 +22,7 @@ const (
 	bufferBytes = 16 << 10
 
 	// A client has this long for the rest of a line, for a small item, or to read a reply.
-	patience = time.Minute
+	ioTimeout = time.Minute
 	// It has only this long if it holds memory that is in short supply.
 	shortPatience = 2 * time.Second
 	// More that is surely on its way is given this long to join a batch.
@@ -79,7 +79,7 @@ func (in *input) line() (string, error) {
 			_ = in.readBy(time.Now().Add(topUpTime)) // the next read meets any failure again
 		}
 	}
-	for deadline := time.Now().Add(patience); ; {
+	for deadline := time.Now().Add(ioTimeout); ; {
 		if line, rest, found := cutLine(in.unread); found {
 			in.unread = rest
 			return string(line), nil
@@ -93,7 +93,7 @@ func (in *input) line() (string, error) {
 
 // item reads a set's. The caller must then call discharge.
 func (in *input) item(ctx context.Context, size int) ([]byte, error) {
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(ioTimeout)
 	for len(in.unread) < min(size+2, bufferBytes) {
 		if err := in.readBy(deadline); err != nil {
 			return nil, unfinished(err)
@@ -128,7 +128,7 @@ func (in *input) readLarge(ctx context.Context, size int) (_ []byte, err error) 
 	case err == nil:
 		return in.large.Bytes, nil
 	case errors.Is(err, upload.ErrBusy):
-		return nil, front.ErrBusy
+		return nil, frontend.ErrBusy
 	case errors.Is(err, upload.ErrTooSlow):
 		return nil, errTooSlow
 	}

@@ -12,12 +12,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/internal/lobby"
 )
 
 type server struct {
-	front.Term
+	frontend.Term
 	began time.Time
 
 	surveying sync.Mutex   // a census is large, so there is one at a time
@@ -28,7 +28,7 @@ type server struct {
 }
 
 // Serve returns once ctx has ended, and it has closed the listener and its connections.
-func Serve(ctx context.Context, listener net.Listener, term front.Term) {
+func Serve(ctx context.Context, listener net.Listener, term frontend.Term) {
 	s := &server{Term: term, began: time.Now()}
 	var serving sync.WaitGroup
 	defer serving.Wait()
@@ -37,8 +37,8 @@ func Serve(ctx context.Context, listener net.Listener, term front.Term) {
 	defer cancel()
 	context.AfterFunc(ctx, func() { listener.Close() })
 	for conn := range lobby.Arrivals(listener, term.Log) {
-		if s.connected.Load() >= front.MaxConnections {
-			turnAway(conn, fmt.Errorf("there may be %d connections", front.MaxConnections))
+		if s.connected.Load() >= frontend.MaxConnections {
+			turnAway(conn, fmt.Errorf("there may be %d connections", frontend.MaxConnections))
 			continue
 		}
 		s.connected.Add(1)

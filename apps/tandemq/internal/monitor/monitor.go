@@ -8,19 +8,19 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/census"
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 	"github.com/tandem-platform/tandem/runtime/web"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 type monitor struct {
-	*front.API
+	*frontend.API
 	surveying sync.Mutex // a survey is large, so there is one at a time
 }
 
 // AddRoutes adds the monitor's.
-func AddRoutes(api *front.API) {
+func AddRoutes(api *frontend.API) {
 	m := &monitor{API: api}
 	api.Handle("GET /v1/queues", secure.Read, m.list)
 	api.Handle("GET /v1/queues/{queue}/info", secure.Read, m.describe)

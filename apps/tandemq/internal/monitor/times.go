@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 	"github.com/tandem-platform/tandem/runtime/web"
 )
@@ -34,7 +34,7 @@ type download struct {
 
 // timesOf returns those of the messages that a request asks for, or else of the latest.
 func timesOf(q *queue.Queue, r *http.Request) ([]message, error) {
-	p := front.ParametersOf(r, "from", "limit")
+	p := frontend.ParametersOf(r, "from", "limit")
 	limit, next := cmp.Or(p.Number("limit"), usualMessages), q.Next()
 	if limit > maxMessages {
 		p.Want("limit", "no more than "+strconv.Itoa(maxMessages))

@@ -60,15 +60,15 @@ func (q *Queue) Receive(ctx context.Context, want Want) ([]Delivery, error) {
 	if want.Wait <= 0 {
 		return q.receiveNow(&want, nil)
 	}
-	patience := time.NewTimer(want.Wait)
-	defer patience.Stop()
+	timeout := time.NewTimer(want.Wait)
+	defer timeout.Stop()
 	for {
 		woken, again := make(chan struct{}), false
 		got, err := q.Await(&want, func() { close(woken) }, func() bool {
 			select {
 			case <-woken:
 				again = ctx.Err() == nil
-			case <-patience.C:
+			case <-timeout.C:
 			case <-ctx.Done():
 			}
 			return again

@@ -60,9 +60,9 @@ type (
 
 // Store is a server's queues.
 type Store struct {
-	term  app.Term
-	room  func() error
-	waits waits
+	term       app.Term
+	checkSpace func() error
+	waits      waits
 
 	surveying sync.Mutex
 
@@ -75,9 +75,9 @@ type Store struct {
 // Open returns the store of a node that has begun to lead. The leases that lasted as
 // long as a connection end, since those went with the last primary.
 //
-// While room returns an error, sending fails with an ErrLimit.
-func Open(term app.Term, room func() error) (*Store, error) {
-	s := &Store{term: term, room: room, queues: map[string]*Queue{}}
+// While checkSpace returns an error, sending fails with an ErrLimit.
+func Open(term app.Term, checkSpace func() error) (*Store, error) {
+	s := &Store{term: term, checkSpace: checkSpace, queues: map[string]*Queue{}}
 	return s, term.Transact(func(tx *app.Tx) error {
 		for _, row := range ledger.State(tx).Queues().All() {
 			b := openBook(tx, row)
@@ -202,7 +202,7 @@ func childrenOf(server ledger.Server, parent string) (children []ledger.Queue) {
 }
 
 func (s *Store) checkDisk() error {
-	if err := s.room(); err != nil {
+	if err := s.checkSpace(); err != nil {
 		return fmt.Errorf("%w: %w", ErrLimit, err)
 	}
 	return nil

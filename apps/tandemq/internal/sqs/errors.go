@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/sqs/wire"
 )
@@ -17,7 +17,7 @@ func (c *call) fail(err error) {
 	if c.body.Bytes == nil || e.Fault == wire.ServiceUnavailable { // more may be coming, or the peer may lead
 		c.w.Header().Set("Connection", "close")
 	}
-	front.Extend(c.w, 0)
+	frontend.Extend(c.w, 0)
 	c.reply.Fail(e)
 }
 
@@ -34,9 +34,9 @@ func errorOf(err error) *wire.Error {
 		fault = wire.RequestEntityTooLarge
 	case errors.Is(err, queue.ErrLimit):
 		fault = wire.OverLimit
-	case errors.Is(err, front.ErrCutShort), errors.Is(err, front.ErrTooSlow):
+	case errors.Is(err, frontend.ErrCutShort), errors.Is(err, frontend.ErrTooSlow):
 		fault = wire.RequestTimeout
-	case front.IsPassing(err):
+	case frontend.IsPassing(err):
 		fault = wire.ServiceUnavailable
 	}
 	return &wire.Error{Fault: fault, Message: err.Error()}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/sqs/wire"
 )
@@ -22,7 +22,7 @@ func (c *call) receive(q *queue.Queue) error {
 		return err
 	}
 	c.releaseBody()
-	front.Extend(c.w, want.Wait)
+	frontend.Extend(c.w, want.Wait)
 	got, err := c.fetch(q, want)
 	if err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/sqs/sigv4"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/sqs/wire"
@@ -63,14 +63,14 @@ func onQueue(run func(*call, *queue.Queue) error) func(*call) error {
 }
 
 type server struct {
-	front.Term
+	frontend.Term
 	keys     *sigv4.Keys // nil if signatures are not checked
 	attempts attempts
 	moves    moves
 }
 
 // Serve returns once ctx has ended, and it has closed the listener and its connections. Keys may be nil.
-func Serve(ctx context.Context, listener net.Listener, term front.Term, keys *sigv4.Keys) error {
+func Serve(ctx context.Context, listener net.Listener, term frontend.Term, keys *sigv4.Keys) error {
 	ctx, cancel := context.WithCancel(ctx)
 	s := &server{Term: term, keys: keys, moves: moves{life: ctx}}
 	defer s.moves.wait()
@@ -79,7 +79,7 @@ func Serve(ctx context.Context, listener net.Listener, term front.Term, keys *si
 		keys.Reload(term.Log)
 		go keys.KeepReloading(ctx, term.Log)
 	}
-	return front.ServeHTTP(ctx, listener, s)
+	return frontend.ServeHTTP(ctx, listener, s)
 }
 
 // call is one request.
@@ -115,7 +115,7 @@ func (c *call) serve() error {
 		return err
 	} else if c.http.Method != http.MethodPost && c.http.Method != http.MethodGet {
 		return wire.UnsupportedMethod.Errorf("A request's method is POST or GET.")
-	} else if c.body, err = front.ReadBody(c.w, c.http, maxRequestBytes); err != nil {
+	} else if c.body, err = frontend.ReadBody(c.w, c.http, maxRequestBytes); err != nil {
 		return err
 	}
 	if key != nil {

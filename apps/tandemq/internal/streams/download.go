@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 )
 
@@ -19,7 +19,7 @@ const (
 	// A format that can do so shows a waiting reader this often that the server is alive.
 	idleEvery = time.Second
 	// A reader may be busy with what it has had for this long.
-	readerPatience = 5 * time.Minute
+	readerTimeout = 5 * time.Minute
 )
 
 var errGap = errors.New("messages were dropped before they were read")
@@ -42,7 +42,7 @@ type download struct {
 }
 
 func (d *download) run(ctx context.Context) error {
-	front.Extend(d.to, readerPatience)
+	frontend.Extend(d.to, readerTimeout)
 	err := writePieces(d.to, d.format.preamble())
 	for err == nil {
 		if err = d.catchUp(ctx); err != nil || d.isDone() {
@@ -105,7 +105,7 @@ func (d *download) fill(b []byte) (_ []byte, more bool, err error) {
 }
 
 func (d *download) await(ctx context.Context) error {
-	front.Extend(d.to, readerPatience)
+	frontend.Extend(d.to, readerTimeout)
 	if err := http.NewResponseController(d.to).Flush(); err != nil {
 		return err
 	} else if d.format.idle() == nil {
@@ -121,8 +121,8 @@ func (d *download) await(ctx context.Context) error {
 
 // writePieces goes on for as long as the client keeps reading.
 func writePieces(w http.ResponseWriter, b []byte) error {
-	for piece := range slices.Chunk(b, front.PieceBytes) {
-		front.Extend(w, readerPatience)
+	for piece := range slices.Chunk(b, frontend.PieceBytes) {
+		frontend.Extend(w, readerTimeout)
 		if _, err := w.Write(piece); err != nil {
 			return err
 		}

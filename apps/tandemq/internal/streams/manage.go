@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 )
 
@@ -41,10 +41,10 @@ func (c *change) applyTo(s *queue.Settings) error {
 }
 
 func (s *server) configure(w http.ResponseWriter, r *http.Request) error {
-	if err := front.ParametersOf(r).Err(); err != nil {
+	if err := frontend.ParametersOf(r).Err(); err != nil {
 		return err
 	}
-	body, err := front.ReadBody(w, r, maxSettingsBytes)
+	body, err := frontend.ReadBody(w, r, maxSettingsBytes)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (s *server) configure(w http.ResponseWriter, r *http.Request) error {
 	decoder := json.NewDecoder(bytes.NewReader(body.Bytes))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&c); err != nil {
-		return front.Refuse(http.StatusBadRequest, `settings are like {"keep_age": "48h", "keep_bytes": 1000000, "keep_consumed": true}: %v`, err)
+		return frontend.Refuse(http.StatusBadRequest, `settings are like {"keep_age": "48h", "keep_bytes": 1000000, "keep_consumed": true}: %v`, err)
 	}
 	settings := s.usual
 	_ = c.applyTo(&settings) // it has an error only to suit Configure
@@ -64,9 +64,9 @@ func (s *server) configure(w http.ResponseWriter, r *http.Request) error {
 	return confirm(w, err)
 }
 
-func (s *server) removal(remove func(*queue.Queue) error) front.Handler {
+func (s *server) removal(remove func(*queue.Queue) error) frontend.Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		if err := front.ParametersOf(r).Err(); err != nil {
+		if err := frontend.ParametersOf(r).Err(); err != nil {
 			return err
 		}
 		q, err := s.QueueOf(r)
@@ -79,7 +79,7 @@ func (s *server) removal(remove func(*queue.Queue) error) front.Handler {
 
 func confirm(w http.ResponseWriter, err error) error {
 	if err == nil {
-		front.Extend(w, 0)
+		frontend.Extend(w, 0)
 		w.WriteHeader(http.StatusNoContent)
 	}
 	return err

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 )
 
@@ -30,7 +30,7 @@ type reading struct {
 }
 
 func readingOf(r *http.Request) (reading, error) {
-	p := front.ParametersOf(r, "from", "since", "last", "limit", "follow", "wait", "format", "id")
+	p := frontend.ParametersOf(r, "from", "since", "last", "limit", "follow", "wait", "format", "id")
 	want := reading{
 		from: p.Number("from"), last: p.Number("last"), fromEnd: p.Has("last"), since: p.Time("since"), limit: p.Number("limit"),
 		follow: p.Flag("follow"), wait: p.Duration("wait", maxWait), id: p.Text("id"), format: formats[cmp.Or(p.Text("format"), "json")],
@@ -41,7 +41,7 @@ func readingOf(r *http.Request) (reading, error) {
 	case p.Has("limit") && want.limit == 0:
 		p.Want("limit", "at least 1")
 	case p.Has("from") && p.Has("since"), p.Has("last") && (p.Has("from") || p.Has("since")):
-		return want, front.Refuse(http.StatusBadRequest, "give only one of from, since and last")
+		return want, frontend.Refuse(http.StatusBadRequest, "give only one of from, since and last")
 	}
 	want.limit = cmp.Or(want.limit, math.MaxInt64)
 	return want, p.Err()
@@ -52,15 +52,15 @@ func (s *server) read(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	patience := r.Context()
+	waiting := r.Context()
 	if want.wait > 0 || !want.follow {
 		var cancel context.CancelFunc
-		patience, cancel = context.WithTimeout(patience, want.wait)
+		waiting, cancel = context.WithTimeout(waiting, want.wait)
 		defer cancel()
 	}
 	q, err := s.find(r, want.id)
 	if errors.Is(err, queue.ErrNoQueue) {
-		if q, err = s.Store.Await(patience, r.PathValue("queue")); err != nil {
+		if q, err = s.Store.Await(waiting, r.PathValue("queue")); err != nil {
 			return cmp.Or(r.Context().Err(), queue.ErrNoQueue)
 		}
 		want.fromEnd = false // all that it has is new to this reader
@@ -73,7 +73,7 @@ func (s *server) read(w http.ResponseWriter, r *http.Request) error {
 	}
 	d := &download{to: w, format: want.format, queue: q, reader: q.Read(from), left: want.limit, end: math.MaxInt64, by: "http " + r.RemoteAddr}
 	if !want.follow {
-		if err := d.reader.Wait(patience); err != nil && !errors.Is(err, context.DeadlineExceeded) {
+		if err := d.reader.Wait(waiting); err != nil && !errors.Is(err, context.DeadlineExceeded) {
 			return err
 		}
 		d.end = q.Next()
@@ -84,7 +84,7 @@ func (s *server) read(w http.ResponseWriter, r *http.Request) error {
 	h.Set("Queue-Id", idOf(q))
 	h.Set("Queue-Created", q.Setup().Created.UTC().Format(time.RFC3339Nano))
 	if r.Method != http.MethodHead && d.run(r.Context()) != nil {
-		if d.unreadable != nil && !front.IsPassing(d.unreadable) {
+		if d.unreadable != nil && !frontend.IsPassing(d.unreadable) {
 			s.Log.Error("cannot read a queue", "error", d.unreadable)
 		}
 		panic(http.ErrAbortHandler) // so the client sees that it has not had all
@@ -106,7 +106,7 @@ func (want *reading) start(q *queue.Queue, h http.Header) (uint64, error) {
 		}
 		return q.SequenceAt(want.since)
 	case want.from != 0 && want.from < first && !want.format.tellsOfGaps():
-		return 0, front.Refuse(http.StatusGone, "the oldest message that is kept is %d", first)
+		return 0, frontend.Refuse(http.StatusGone, "the oldest message that is kept is %d", first)
 	}
 	return cmp.Or(want.from, first), nil
 }
@@ -118,11 +118,11 @@ func (s *server) readOne(w http.ResponseWriter, r *http.Request) error {
 	}
 	sequence, err := strconv.ParseUint(r.PathValue("sequence"), 10, 63)
 	if err != nil {
-		return front.Refuse(http.StatusBadRequest, "a message's sequence is a whole number")
+		return frontend.Refuse(http.StatusBadRequest, "a message's sequence is a whole number")
 	}
 	run, found, err := q.Message(sequence)
 	if !found {
-		return cmp.Or(err, front.Refuse(http.StatusNotFound, "message %d is not kept, or has yet to be sent", sequence))
+		return cmp.Or(err, frontend.Refuse(http.StatusNotFound, "message %d is not kept, or has yet to be sent", sequence))
 	}
 	envelope, err := queue.EnvelopeOf(run)
 	if err != nil {

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/web"
@@ -19,7 +19,7 @@ type skipped struct {
 }
 
 func (s *server) skip(w http.ResponseWriter, r *http.Request) error {
-	p := front.ParametersOf(r, "without_peer")
+	p := frontend.ParametersOf(r, "without_peer")
 	withoutPeer := p.Flag("without_peer")
 	if err := p.Err(); err != nil {
 		return err
@@ -33,13 +33,13 @@ func (s *server) skip(w http.ResponseWriter, r *http.Request) error {
 		s.Log.Warn("messages were lost to damage, and will be skipped", "queue", q.Name(), "first", gap.First, "last", gap.Next-1)
 	}
 	if errors.Is(err, app.ErrPeerAway) {
-		return front.Refuse(http.StatusFailedDependency, "%v; start it, or if its data is gone for good, skip without the peer", err)
+		return frontend.Refuse(http.StatusFailedDependency, "%v; start it, or if its data is gone for good, skip without the peer", err)
 	}
 	return writeGaps(w, gaps, err)
 }
 
 func (s *server) listSkipped(w http.ResponseWriter, r *http.Request) error {
-	if err := front.ParametersOf(r).Err(); err != nil {
+	if err := frontend.ParametersOf(r).Err(); err != nil {
 		return err
 	}
 	q, err := s.QueueOf(r)
@@ -58,7 +58,7 @@ func writeGaps(w http.ResponseWriter, gaps []queue.Gap, err error) error {
 	for i, gap := range gaps {
 		list[i] = skipped{gap.First, gap.Next - 1, gap.Skipped.UTC()}
 	}
-	front.Extend(w, 0)
+	frontend.Extend(w, 0)
 	web.WriteJSON(w, http.StatusOK, map[string][]skipped{"skipped": list})
 	return nil
 }

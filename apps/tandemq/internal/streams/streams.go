@@ -5,20 +5,20 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 
-var errDeleted = front.Refuse(http.StatusPreconditionFailed, "the queue with that id has been deleted")
+var errDeleted = frontend.Refuse(http.StatusPreconditionFailed, "the queue with that id has been deleted")
 
 type server struct {
-	*front.API
+	*frontend.API
 	usual queue.Settings
 }
 
 // AddRoutes adds those of streams. A queue that they make has the usual settings.
-func AddRoutes(api *front.API, usual queue.Settings) {
+func AddRoutes(api *frontend.API, usual queue.Settings) {
 	s := &server{api, usual}
 	api.Handle("POST /v1/queues/{queue}", secure.Write, s.write)
 	api.Handle("GET /v1/queues/{queue}/producers/{name}", 0, s.describeProducer) // producers and replicators both ask

@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/census"
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/front"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 	"github.com/tandem-platform/tandem/internal/framing"
 	"github.com/tandem-platform/tandem/runtime/web"
@@ -33,14 +33,14 @@ type written struct {
 }
 
 func (s *server) write(w http.ResponseWriter, r *http.Request) error {
-	p := front.ParametersOf(r, "lines", "producer", "sequence", "bookmark", "id", "children")
+	p := frontend.ParametersOf(r, "lines", "producer", "sequence", "bookmark", "id", "children")
 	from := queue.Producer{Name: p.Text("producer"), Sequence: p.Number("sequence"), Bookmark: p.Text("bookmark")}
 	skipChildren := p.Has("children") && !p.Flag("children")
 	form, err := formOf(r.Header, p.Flag("lines"))
 	if err := cmp.Or(queue.CheckName(r.PathValue("queue")), p.Err(), from.Check(), err); err != nil {
 		return err
 	}
-	body, err := front.ReadBody(w, r, form.limit)
+	body, err := frontend.ReadBody(w, r, form.limit)
 	if err != nil {
 		return err
 	}
@@ -100,9 +100,9 @@ func formOf(h http.Header, lines bool) (form, error) {
 	media, _, _ := strings.Cut(contentType, ";")
 	switch media = strings.ToLower(strings.TrimSpace(media)); {
 	case len(contentType) > maxTypeBytes:
-		return form{}, front.Refuse(http.StatusBadRequest, "a Content-Type may have %d bytes", maxTypeBytes)
+		return form{}, frontend.Refuse(http.StatusBadRequest, "a Content-Type may have %d bytes", maxTypeBytes)
 	case h.Get("Content-Encoding") != "":
-		return form{}, front.Refuse(http.StatusUnsupportedMediaType, "messages are stored as they come, so they may have no Content-Encoding")
+		return form{}, frontend.Refuse(http.StatusUnsupportedMediaType, "messages are stored as they come, so they may have no Content-Encoding")
 	case media == framing.MediaType:
 		return form{"", queue.MaxBatchBytes, addFrames}, nil
 	case media == jsonLines:
@@ -120,7 +120,7 @@ func (f form) fill(batch *queue.Batch, body []byte) error {
 	if err := cmp.Or(batch.SetEnvelope(&queue.Envelope{ContentType: f.contentType}), f.split(batch, body)); err != nil {
 		return err
 	} else if batch.Len() == 0 {
-		return front.Refuse(http.StatusBadRequest, "the body has no message")
+		return frontend.Refuse(http.StatusBadRequest, "the body has no message")
 	}
 	return nil
 }

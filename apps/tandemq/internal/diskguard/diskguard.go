@@ -1,6 +1,6 @@
-// Package room keeps producers from filling a disk. A node that cannot write its
+// Package diskguard keeps producers from filling a disk. A node that cannot write its
 // journal stops serving, so consumers could then never make room.
-package room
+package diskguard
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package front
+package frontend
 
 import (
 	"errors"
@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// Patience is how long a client has to read a piece of a reply.
-	Patience = 10 * time.Second
+	// ReadTimeout is how long a client has to read a piece of a reply.
+	ReadTimeout = 10 * time.Second
 	// PieceBytes is the size of one.
 	PieceBytes = 64 << 10
 )
@@ -42,7 +42,7 @@ func ReadBody(w http.ResponseWriter, r *http.Request, limit int) (web.Body, erro
 	return body, ErrCutShort
 }
 
-// Extend gives a response time to wait, and then Patience to be read.
+// Extend gives a response time to wait, and then ReadTimeout to be read.
 func Extend(w http.ResponseWriter, wait time.Duration) {
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(wait + Patience)) // without it, the server's own applies
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(wait + ReadTimeout)) // without it, the server's own applies
 }

@@ -1,5 +1,5 @@
-// Package front is what tandemq's front ends share.
-package front
+// Package frontend is what tandemq's front ends share.
+package frontend
 
 import (
 	"context"

@@ -1,7 +1,7 @@
-// Package door keeps a port open whatever its node's role, so that a client with one
+// Package proxy keeps a port open whatever its node's role, so that a client with one
 // address, and no idea of a pair, is served. A backup passes connections on to the
 // primary byte for byte, so TLS and credentials are between the client and the primary.
-package door
+package proxy
 
 import (
 	"context"
@@ -16,16 +16,16 @@ import (
 
 const (
 	// A connection waits this long for either node to lead.
-	patience    = 10 * time.Second
+	holdTimeout = 10 * time.Second
 	retryDelay  = 20 * time.Millisecond
 	dialTimeout = time.Second
 	copyBytes   = 16 << 10
 )
 
-// Door is one port.
-type Door struct {
+// Proxy is one port.
+type Proxy struct {
 	listener net.Listener
-	room     chan struct{} // holds one for each connection that waits or is passed on
+	permits  chan struct{} // holds one for each connection that waits or is passed on
 
 	mutex   sync.Mutex
 	inside  *inside // nil unless this node serves
@@ -34,57 +34,57 @@ type Door struct {
 	end     context.CancelFunc
 }
 
-// New returns a door that will hold so many connections besides those that are served here.
-func New(listener net.Listener, connections int) *Door {
-	return &Door{listener: listener, room: make(chan struct{}, connections)}
+// New returns a proxy that will hold so many connections besides those that are served here.
+func New(listener net.Listener, connections int) *Proxy {
+	return &Proxy{listener: listener, permits: make(chan struct{}, connections)}
 }
 
 // Address returns that of the port.
-func (d *Door) Address() string { return d.listener.Addr().String() }
+func (p *Proxy) Address() string { return p.listener.Addr().String() }
 
-// Open returns a listener that gets the door's connections, until it is closed.
-func (d *Door) Open() net.Listener {
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	d.inside = &inside{Listener: d.listener, conns: make(chan net.Conn), closed: make(chan struct{})}
-	return d.inside
+// Open returns a listener that gets the proxy's connections, until it is closed.
+func (p *Proxy) Open() net.Listener {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.inside = &inside{Listener: p.listener, conns: make(chan net.Conn), closed: make(chan struct{})}
+	return p.inside
 }
 
 // PassTo sets the primary's address, or none. A change ends the connections to the last.
-func (d *Door) PassTo(primary string) {
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	if primary == d.primary {
+func (p *Proxy) PassTo(primary string) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if primary == p.primary {
 		return
-	} else if d.end != nil {
-		d.end()
+	} else if p.end != nil {
+		p.end()
 	}
-	d.primary = primary
-	d.passing, d.end = context.WithCancel(context.Background())
+	p.primary = primary
+	p.passing, p.end = context.WithCancel(context.Background())
 }
 
 // Run accepts connections until ctx ends, and closes the port.
-func (d *Door) Run(ctx context.Context) {
+func (p *Proxy) Run(ctx context.Context) {
 	var handling sync.WaitGroup
 	defer handling.Wait()
-	defer d.PassTo("")
-	defer context.AfterFunc(ctx, func() { d.listener.Close() })()
+	defer p.PassTo("")
+	defer context.AfterFunc(ctx, func() { p.listener.Close() })()
 	for {
-		conn, err := d.listener.Accept()
+		conn, err := p.listener.Accept()
 		switch {
 		case errors.Is(err, net.ErrClosed):
 			return
 		case err != nil:
 			time.Sleep(retryDelay) // it is out of descriptors, most likely
 			continue
-		case d.admit(conn):
+		case p.admit(conn):
 			continue
 		}
 		select {
-		case d.room <- struct{}{}:
+		case p.permits <- struct{}{}:
 			handling.Go(func() {
-				d.hold(ctx, conn)
-				<-d.room
+				p.hold(ctx, conn)
+				<-p.permits
 			})
 		default:
 			conn.Close()
@@ -92,10 +92,10 @@ func (d *Door) Run(ctx context.Context) {
 	}
 }
 
-func (d *Door) admit(conn net.Conn) bool {
-	d.mutex.Lock()
-	in := d.inside
-	d.mutex.Unlock()
+func (p *Proxy) admit(conn net.Conn) bool {
+	p.mutex.Lock()
+	in := p.inside
+	p.mutex.Unlock()
 	if in == nil {
 		return false
 	}
@@ -108,19 +108,19 @@ func (d *Door) admit(conn net.Conn) bool {
 }
 
 // hold keeps a connection until one node or the other takes it.
-func (d *Door) hold(ctx context.Context, conn net.Conn) {
-	for deadline := time.Now().Add(patience); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(retryDelay) {
-		if d.admit(conn) || d.pass(conn) {
+func (p *Proxy) hold(ctx context.Context, conn net.Conn) {
+	for deadline := time.Now().Add(holdTimeout); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(retryDelay) {
+		if p.admit(conn) || p.pass(conn) {
 			return
 		}
 	}
 	conn.Close()
 }
 
-func (d *Door) pass(client net.Conn) bool {
-	d.mutex.Lock()
-	address, passing := d.primary, d.passing
-	d.mutex.Unlock()
+func (p *Proxy) pass(client net.Conn) bool {
+	p.mutex.Lock()
+	address, passing := p.primary, p.passing
+	p.mutex.Unlock()
 	if address == "" {
 		return false
 	}
