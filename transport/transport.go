@@ -45,6 +45,10 @@ func WithHost(address string) string {
 // made it, and its sequence.
 type Position = journal.Position
 
+// Proof is four numbers that an app keeps beside a source's watermark. With them, a reader of a
+// broker's log checks that the log is still the one that it has read.
+type Proof [2]Position
+
 // Message is an encoded message.
 type Message struct {
 	Position Position

@@ -30,6 +30,7 @@ const (
 	KindRequest     block.Kind = 23
 	KindReply       block.Kind = 24
 	KindSparseBatch block.Kind = 25 // a batch with a Span
+	KindProof       block.Kind = 26 // for the batches that follow it
 )
 
 // A hello has the lowest version that can hold it, so that older nodes take all that they can.
@@ -211,12 +212,18 @@ type Welcome struct {
 	Place     shard.Place
 	Routing   string // the channel's, for a sender or a caller
 	Term      uint64 // rises with each change of the primary site; zero until the first
+
+	Proof transport.Proof // left out if it is zero, so only a sender that has given one is sent one
 }
 
 // AppendTo appends the frame.
 func (w Welcome) AppendTo(b []byte) []byte {
 	body := w.Place.AppendTo(w.Highest.AppendTo(w.Watermark.AppendTo(wire.AppendString(nil, w.Cluster))))
-	return block.Append(b, KindWelcome, wire.AppendUint(wire.AppendBytes(body, []byte(w.Routing)), w.Term))
+	body = wire.AppendUint(wire.AppendBytes(body, []byte(w.Routing)), w.Term)
+	if w.Proof != (transport.Proof{}) {
+		body = appendProof(body, w.Proof)
+	}
+	return block.Append(b, KindWelcome, body)
 }
 
 // ParseWelcome reads the answer to a Hello.
@@ -225,7 +232,11 @@ func ParseWelcome(b block.Block) (Welcome, error) {
 		return Welcome{}, Unexpected(b)
 	}
 	r := wire.NewReader(b.Body())
-	return Welcome{Cluster: r.Text(), Watermark: journal.ReadPosition(r), Highest: journal.ReadPosition(r), Place: shard.ReadPlace(r), Routing: r.Text(), Term: r.Uint(64)}, r.Finish()
+	w := Welcome{Cluster: r.Text(), Watermark: journal.ReadPosition(r), Highest: journal.ReadPosition(r), Place: shard.ReadPlace(r), Routing: r.Text(), Term: r.Uint(64)}
+	if r.More() {
+		w.Proof = readProof(r)
+	}
+	return w, r.Finish()
 }
 
 // AppendAck appends an ack.

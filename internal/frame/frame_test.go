@@ -65,6 +65,8 @@ func FuzzFrames(f *testing.F) {
 		frame.Hello{Mode: frame.Subscribe, Model: "m", Channel: "c", Name: "n", Instance: 7, After: at}.AppendTo(nil),
 		frame.Hello{Mode: frame.Call, Cluster: "pinned"}.AppendTo(nil),
 		frame.Welcome{Cluster: "c", Watermark: at}.AppendTo(nil),
+		frame.Welcome{Cluster: "c", Proof: transport.Proof{at, at}}.AppendTo(nil),
+		frame.Proof{At: at, Value: transport.Proof{at, at}}.AppendTo(nil),
 		(&frame.Refusal{Final: true, Reason: "no"}).AppendTo(nil),
 		(&frame.Batch{First: at, Packed: frame.Pack(frame.Pack(nil, 1, []byte{0x80}), 2, nil)}).AppendTo(nil),
 		(&frame.Batch{First: at, Span: frame.Span{From: 299, Through: 305}, Packed: frame.Pack(nil, 1, nil)}).AppendTo(nil),
@@ -79,6 +81,7 @@ func FuzzFrames(f *testing.F) {
 		b := block.Append(nil, block.Kind(kind), body)
 		roundTrip(t, b, frame.ParseHello, func(h frame.Hello) []byte { return h.AppendTo(nil) })
 		roundTrip(t, b, frame.ParseWelcome, func(w frame.Welcome) []byte { return w.AppendTo(nil) })
+		roundTrip(t, b, frame.ParseProof, func(p frame.Proof) []byte { return p.AppendTo(nil) })
 		roundTrip(t, b, frame.ParseAck, func(p transport.Position) []byte { return frame.AppendAck(nil, p) })
 		if request, err := frame.ParseRequest(b); err == nil {
 			if again, err := frame.ParseRequest(request.AppendTo(nil)); err != nil || !bytes.Equal(again.AppendTo(nil), request.AppendTo(nil)) {

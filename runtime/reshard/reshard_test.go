@@ -113,17 +113,22 @@ func accountOn(index int) string {
 }
 
 // forward gives a shard the start of a log whose messages go to two in turn.
-func (w *world) forward(to launch.Pair, length uint64) (resumed uint64) {
+func (w *world) forward(to launch.Pair, length uint64) *client.Forwarder {
 	options := w.options
 	options.Name, options.OneShard = "log", true
 	f, err := client.Forward(w.ctx, to.Addresses(), tally.Adds.Name(), options)
 	must(w.T, err)
+	f.Prove(transport.Position{Epoch: 7, Seq: 200*length - 199}, proofAfter(length))
 	for i := range length {
 		add := tally.Add{Account: accountOn(int(i % 2))}
 		must(w.T, f.Send(w.ctx, transport.Message{Position: transport.Position{Epoch: 7, Seq: 200*i + 1}, Type: tally.TypeOfAdd, Payload: add.AppendTo(nil)}))
 	}
 	must(w.T, f.Close(w.ctx))
-	return f.Resume().Seq
+	return f
+}
+
+func proofAfter(length uint64) transport.Proof {
+	return transport.Proof{{Epoch: length, Seq: 1000 - length}, {Epoch: 10 * length}}
 }
 
 func (w *world) expectCounts(from launch.Pair, options client.Options, want map[string][2]uint64) {
@@ -155,8 +160,12 @@ func mergeUnequalMarks(w *world) {
 	w.forward(keeper[1], 6)
 	w.expectCounts(keeper[1], w.options, map[string][2]uint64{accountOn(0): {1, 10}, accountOn(1): {1, 3}})
 	w.reshard(keeper[:1])
-	if resumed := w.forward(keeper[0], 24); resumed != 1001 {
-		w.Errorf("it resumes after %d, want the slower shard's 1001", resumed)
+	merged := w.forward(keeper[0], 24)
+	if merged.Resume().Seq != 1001 || merged.Proof() != proofAfter(20) {
+		w.Errorf("it resumes after %v with the proof %v, want the slower shard's 1001 and the faster one's proof", merged.Resume(), merged.Proof())
+	}
+	if proof := w.forward(keeper[0], 24).Proof(); proof != proofAfter(24) {
+		w.Errorf("the next proof is %v", proof)
 	}
 	w.expectCounts(keeper[1], w.options, map[string][2]uint64{accountOn(0): {11, 12}, accountOn(1): {4, 12}})
 	if status := w.status(keeper[0]); status.Processed != 10+2+9 {

@@ -29,8 +29,9 @@ type stream struct {
 
 	// What the shards had of this name at first: all had its messages up to lowest, and none any after highest.
 	lowest, highest transport.Position
-	place           shard.Place // of the first shard, at first
-	cluster         string      // likewise
+	place           shard.Place     // of the first shard, at first
+	cluster         string          // likewise
+	proof           transport.Proof // likewise
 
 	mutex        sync.Mutex
 	progress     sync.Cond // acked or err has changed
@@ -104,6 +105,7 @@ func (s *stream) arrange(links []*link) (err error) {
 func (s *stream) learnPast(links []*link) {
 	s.lowest, s.place = links[0].welcome.Watermark, links[0].welcome.Place
 	s.cluster = links[0].welcome.Cluster
+	s.proof = links[0].welcome.Proof
 	for _, l := range links {
 		s.lowest = slices.MinFunc([]transport.Position{s.lowest, l.welcome.Watermark}, compare)
 		s.highest = slices.MaxFunc([]transport.Position{s.highest, l.welcome.Watermark, l.welcome.Highest}, compare)

@@ -18,6 +18,8 @@ type window struct {
 	open             bool // the last run has never been written, so it may grow
 	lastAt           int  // where its last message is
 
+	proofs proofs
+
 	more pace.Signal
 	idle bool // its writer waits for more
 }
@@ -63,6 +65,7 @@ func (w *window) step(c *cursor) (frame.Batch, transport.Position) {
 
 func (w *window) acknowledge(p transport.Position) {
 	w.acked = p
+	w.proofs.acknowledge(p)
 	for w.first.run < len(w.runs) && !w.runs[w.first.run].last.After(p) {
 		w.step(&w.first)
 	}
@@ -79,7 +82,11 @@ func (w *window) acknowledge(p transport.Position) {
 	}
 }
 
-func (w *window) rewind() { w.written, w.unwritten = w.acked, w.first }
+func (w *window) rewind() {
+	w.written = w.acked
+	w.unwritten = w.first
+	w.proofs.written = transport.Position{}
+}
 
 // unacked appends the messages, whose payloads alias the window.
 func (w *window) unacked(messages []transport.Message) []transport.Message {
@@ -93,6 +100,9 @@ func (w *window) unacked(messages []transport.Message) []transport.Message {
 
 // takeUnwritten appends the next few frames of a stream that has reached a position.
 func (w *window) takeUnwritten(frames []byte, reached transport.Position) []byte {
+	if !reached.After(w.written) {
+		frames = w.proofs.appendCovering(frames, w.written)
+	}
 	for reached.After(w.written) && len(frames) < 4*frame.BatchBytes {
 		batch, through := frame.Batch{First: reached}, reached
 		if w.unwritten.run < len(w.runs) {
@@ -108,7 +118,8 @@ func (w *window) takeUnwritten(frames []byte, reached transport.Position) []byte
 			}
 		}
 		batch.Span = frame.Span{From: min(w.written.Seq+1, batch.First.Seq), Through: through.Seq}
-		frames, w.written = batch.AppendTo(frames), through
+		frames = batch.AppendTo(w.proofs.appendCovering(frames, through))
+		w.written = through
 	}
 	w.idle = len(frames) == 0
 	return frames

@@ -52,10 +52,17 @@ type Topic struct {
 	messageName string // of plain JSON
 	group       string
 	filter      string
+	keyed       bool
+	resume      string // the operator's choices
 }
 
 // String returns the URL without its credentials and parameters.
 func (t *Topic) String() string { return t.name }
+
+func (t *Topic) choices() choices {
+	parsed, _ := parseChoices(t.resume) // Parse has checked them
+	return parsed
+}
 
 // Parse reads SCHEME://[USER:PASSWORD@]HOST:PORT[,HOST:PORT...]/TOPIC[?PARAMETERS],
 // and the files that it names. Its errors never quote a password.
@@ -72,7 +79,7 @@ func Parse(text string, drivers ...Driver) (*Topic, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Topic{name: scheme + "://" + strings.Join(address.Hosts, ",") + "/" + address.Topic, scheme: driver.Scheme, path: address.Topic}
+	t := &Topic{name: scheme + "://" + strings.Join(address.Hosts, ",") + "/" + address.Topic, scheme: driver.Scheme, path: address.Topic, keyed: driver.Keyed}
 	err = t.takeParams(&address, driver, scheme == driver.TLSScheme)
 	if err == nil {
 		t.Broker, err = driver.Open(address)
@@ -151,6 +158,7 @@ func (t *Topic) takeParams(a *Address, driver Driver, encrypted bool) error {
 	t.messageName = take("type")
 	t.group = take("group")
 	t.filter = take("filter")
+	resume := take("resume")
 	ca := take("ca")
 	cert := take("cert")
 	key := take("key")
@@ -161,6 +169,10 @@ func (t *Topic) takeParams(a *Address, driver Driver, encrypted bool) error {
 		if !slices.Contains(driver.Params, name) {
 			return fmt.Errorf("unknown parameter %.40q; %s", name, model.Suggest(name, known))
 		}
+	}
+	if refusal == nil {
+		t.resume = resume
+		_, refusal = parseChoices(resume)
 	}
 	if refusal == nil && passwordFile != "" {
 		var content []byte

@@ -49,6 +49,7 @@ func TestParseSaysWhatIsWrongAndKeepsThePassword(t *testing.T) {
 		"log://:1/a?password=secret":          "unknown parameter",
 		"log://me:secret@:1/a?depth=10":       "from 1 to 9",
 		"log://me:secret@:1/a?format=xml":     "binary or json",
+		"log://me:secret@:1/a?resume=oldest":  "TOKEN:CHOICE",
 		"log://me:secret@:1/a?ca=fabric.go":   "no certificate",
 		"log://me:secret@:1/a?cert=fabric.go": "cert and key",
 	} {
@@ -63,6 +64,18 @@ func FuzzParseAddress(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		if a, err := parseAddress(text); err == nil && (a.Topic == "" || len(a.Hosts) == 0 || strings.Contains(fmt.Sprint(a.Hosts), "@")) {
 			t.Errorf("got %+v", a)
+		}
+	})
+}
+
+func FuzzParseChoices(f *testing.F) {
+	f.Add("0123abcd:newer,ffffffff:skip")
+	f.Fuzz(func(t *testing.T, text string) {
+		parsed, _ := parseChoices(text)
+		for token, chosen := range parsed {
+			if !strings.Contains(text, token+":"+string(chosen)) || len(token) != tokenBytes {
+				t.Errorf("%q gives %v", text, parsed)
+			}
 		}
 	})
 }

@@ -22,12 +22,16 @@ type chunk struct {
 
 func (b *backlog) waiting() []Outgoing { return b.messages[b.first:] }
 
-// add copies the body.
+// add copies the body and the key.
 func (b *backlog) add(m Outgoing) {
-	c := b.chunkFor(len(m.Body))
+	c := b.chunkFor(len(m.Body) + len(m.Key))
 	start := len(c.bodies)
 	c.bodies, c.last = append(c.bodies, m.Body...), m.Position
 	m.Body = c.bodies[start:len(c.bodies):len(c.bodies)]
+	if m.Key != nil {
+		c.bodies = append(c.bodies, m.Key...)
+		m.Key = c.bodies[start+len(m.Body) : len(c.bodies) : len(c.bodies)]
+	}
 	b.messages, b.bytes = append(b.messages, m), b.bytes+len(m.Body)
 }
 

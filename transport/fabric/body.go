@@ -49,6 +49,12 @@ func PositionOf(body []byte) transport.Position {
 	return opened.position
 }
 
+// StampOf is like PositionOf, and also returns the publisher's name, which may alias the body.
+func StampOf(body []byte) (publisher []byte, at transport.Position) {
+	opened, _ := unwrap(body)
+	return opened.publisher, opened.position
+}
+
 // appendBody falls back on binary for a message that has no JSON, such as one
 // that the model has since retired, rather than lose it or wait for ever.
 func (c *Channel) appendBody(b []byte, s *stamp, m transport.Message) []byte {
@@ -84,6 +90,10 @@ type contents struct {
 	typeID uint32
 
 	typeName string // of JSON
+}
+
+func isStamped(body []byte) bool {
+	return len(body) > 0 && body[0] == binaryStart || bytes.HasPrefix(body, []byte(jsonStart))
 }
 
 // unwrap opens a body that Tandem wrote. Of any other it returns nothing.

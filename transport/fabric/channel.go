@@ -8,7 +8,6 @@ import (
 
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/jsonform"
-	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 	"github.com/tandem-platform/tandem/transport/shard"
 )
@@ -101,7 +100,3 @@ type Options struct {
 	// Logger is told of outages and of losses. The default is slog's.
 	Logger *slog.Logger
 }
-
-// Marks are a subscriber's watermarks: for each of a topic's sources, the position of the last message
-// taken.
-type Marks map[string]transport.Position

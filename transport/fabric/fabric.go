@@ -19,6 +19,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"time"
 
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/shard"
@@ -27,11 +28,19 @@ import (
 // ErrTooLarge is the error for a message that is over a broker's limit.
 var ErrTooLarge = errors.New("the message is over the broker's limit")
 
+// ErrUncertain is the error for a log on which to go on could repeat or skip messages. Its text says what
+// an operator can choose.
+var ErrUncertain = errors.New("cannot tell")
+
+// ErrDenied is the error for a right that the broker has not granted. Its text names the right.
+var ErrDenied = errors.New("the broker denies a right")
+
 // Driver is one kind of broker.
 type Driver struct {
 	Scheme    string
 	TLSScheme string   // one that implies TLS, if the broker has such
 	Params    []string // those of a URL's parameters that are its own
+	Keyed     bool     // its records have keys, so it wants Outgoing.Key
 
 	// Open checks an address, without using the network.
 	Open func(Address) (Broker, error)
@@ -41,6 +50,7 @@ type Driver struct {
 //
 // Each Reader and Writer has its own connection, and need not reconnect: after an error, the caller
 // closes it, pauses, and opens another. It must therefore return an error if the broker goes silent.
+// An error that wraps ErrDenied or ErrUncertain goes to the user instead.
 // The context given to NewReader and NewWriter bounds only the opening.
 type Broker interface {
 	NewReader(ctx context.Context, from Reading) (Reader, error)
@@ -59,11 +69,19 @@ type Reading struct {
 
 	// Resume is for a log, which calls it from NewReader for each of its lanes,
 	// and starts after the position returned. Zero means the oldest record. It may
-	// wait for long, while the log grows.
+	// wait for long, while the log grows. A driver that calls Cursor in its place also
+	// has the log checked.
 	Resume func(ctx context.Context, lane string) (transport.Position, error)
 
 	// Logger is for trouble that the Reader rides out. It may be nil.
 	Logger *slog.Logger
+
+	// Handled, unless it is nil, returns how far an app has got with a lane. It is for a log
+	// that shows its consumers' lag, and may be called from any goroutine.
+	Handled func(lane string) transport.Position
+
+	bookmarks bookmarks // nil if the caller gives only Resume
+	choices   choices
 }
 
 // Reader reads a topic, from one goroutine.
@@ -105,6 +123,10 @@ type Record struct {
 	Lost uint64
 	// Filler marks a position that holds no message, such as a transaction's end.
 	Filler bool
+	// UnixMicros is the time that the log has stored with the record.
+	UnixMicros int64
+	// Identity says which log it is from. Cursor.Stamp sets it.
+	Identity uint64
 }
 
 // Writer adds one publisher's messages to a topic, from one goroutine.
@@ -125,9 +147,29 @@ type Writer interface {
 	Close()
 }
 
+// Retainer is a Writer to a log whose retention can remove all trace of a publisher. Its Tail
+// is then zero, which does not show that an unconfirmed message was never stored.
+type Retainer interface {
+	Retention() Retention
+}
+
+// Retention is measured in anything that rises as the log grows, such as sequences or seconds.
+type Retention struct {
+	Removed    uint64 // when the Writer was opened, Tail knew of every write beyond this
+	Latest     uint64 // all the publisher's later writes will be beyond this
+	Unanswered bool   // the last Write failed, and may have been stored
+}
+
+// Searcher is a Writer to a log that can forget a publisher's position and still have its messages.
+type Searcher interface {
+	// SearchTail sets a Tail that is zero from the records that were written since a time. It may take long.
+	SearchTail(ctx context.Context, since time.Time) error
+}
+
 // Outgoing is a message on its way to a broker.
 type Outgoing struct {
 	Body      []byte             // stamped with the publisher and the position; valid until Write returns
 	Position  transport.Position // among its publisher's
 	Partition shard.Partition    // messages of one partition must stay in one lane
+	Key       []byte             // as text, for a Keyed driver; nil if the message has none
 }

@@ -30,7 +30,7 @@ func (c *Channel) Import(ctx context.Context, addresses string, options client.O
 	trouble := outage{log: c.logTo(options.Logger), what: "consume"}
 	trouble.repeat(ctx, func(ctx context.Context) error {
 		in := &inlet{
-			sorter: sorter{channel: c}, addresses: addresses, options: options, log: trouble.log,
+			sorter: sorter{channel: c}, addresses: addresses, options: options, log: trouble.log, outage: &trouble,
 			sources: map[string]*source{}, unacked: make(chan receipt, maxUnackedReads),
 		}
 		in.life, in.fail = context.WithCancelCause(ctx)
@@ -46,12 +46,16 @@ type inlet struct {
 	addresses string
 	options   client.Options
 	log       *slog.Logger
+	outage    *outage
 	consumer  string
 
 	life    context.Context
 	fail    context.CancelCauseFunc
 	running sync.WaitGroup
 
+	opening *time.Timer // ends an attempt to open the reader
+
+	mutex   sync.Mutex // for changes to sources, and for handled
 	sources map[string]*source
 	unacked chan receipt
 }
@@ -102,26 +106,65 @@ func (in *inlet) run() error {
 	return err
 }
 
-// openReader times only the broker. A shard that has yet to be given its part keeps Resume waiting.
 func (in *inlet) openReader() (Reader, error) {
 	ctx, cancel := context.WithCancelCause(in.life)
 	defer cancel(nil)
-	timer := time.AfterFunc(openTimeout, func() { cancel(context.DeadlineExceeded) })
-	defer timer.Stop()
-	resume := func(_ context.Context, lane string) (transport.Position, error) {
-		timer.Stop()
-		defer timer.Reset(openTimeout)
-		from, err := in.source(lane)
-		if err != nil {
-			return transport.Position{}, err
-		}
-		return from.last, nil
-	}
-	reader, err := in.sorter.channel.topic.NewReader(ctx, Reading{Consumer: in.consumer, Resume: resume, Logger: in.log})
+	in.opening = time.AfterFunc(in.outage.openTimeout(), func() { cancel(context.DeadlineExceeded) })
+	defer in.opening.Stop()
+	topic := in.sorter.channel.topic
+	reader, err := topic.NewReader(ctx, Reading{
+		Consumer: in.consumer, Resume: resumeFrom(in), Logger: in.log, Handled: in.handled,
+		bookmarks: in, choices: topic.choices(),
+	})
+	in.outage.noteOpening(err != nil && ctx.Err() != nil)
 	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	return reader, err
+}
+
+// untimed stops the clock of openReader, which times only the broker. A shard that has yet to be given its part keeps its bridge waiting.
+func (in *inlet) untimed() (restart func()) {
+	in.opening.Stop()
+	return func() { in.opening.Reset(in.outage.openTimeout()) }
+}
+
+func (in *inlet) lane(_ context.Context, name string) (bookmark, error) {
+	defer in.untimed()()
+	from, err := in.source(name)
+	if err != nil {
+		return bookmark{}, err
+	}
+	return bookmark{watermark: from.last, highest: from.Highest(), proof: readProof(from.Proof())}, nil
+}
+
+func (in *inlet) note(_ context.Context, name string) (transport.Proof, error) {
+	defer in.untimed()()
+	n, err := in.sorter.channel.openNote(in.life, in.addresses, in.options, name)
+	if err != nil {
+		return transport.Proof{}, err
+	}
+	return n.Proof(), n.Close(in.life)
+}
+
+func (in *inlet) setNote(_ context.Context, name string, value transport.Proof) error {
+	defer in.untimed()()
+	n, err := in.sorter.channel.openNote(in.life, in.addresses, in.options, name)
+	if err != nil {
+		return err
+	}
+	n.set(value)
+	return n.Close(in.life)
+}
+
+func (in *inlet) handled(lane string) transport.Position {
+	in.mutex.Lock()
+	from := in.sources[lane]
+	in.mutex.Unlock()
+	if from == nil {
+		return transport.Position{}
+	}
+	return from.Acked()
 }
 
 // source names are the same on every shard, since a reshard moves watermarks by name. The
@@ -149,6 +192,8 @@ func (in *inlet) source(key string) (*source, error) {
 		}
 		_ = forwarder.Close(in.life) // what is unacked will be read again
 	})
+	in.mutex.Lock()
+	defer in.mutex.Unlock()
 	in.sources[key] = &source{forwarder, forwarder.Resume()}
 	return in.sources[key], nil
 }
@@ -168,6 +213,9 @@ func (in *inlet) forward(records []Record) error {
 				return err
 			}
 			key = a.source
+			if due.count == 0 {
+				prove(from, records[i:])
+			}
 			if due.count > 0 {
 				due.through[from] = transport.Position{}
 			}
@@ -183,6 +231,15 @@ func (in *inlet) forward(records []Record) error {
 		in.unacked <- due
 	}
 	return nil
+}
+
+// prove gives a lane the proof for the run of its records at the front.
+func prove(lane *source, records []Record) {
+	last := 0
+	for last+1 < len(records) && records[last+1].Lane == records[0].Lane {
+		last++
+	}
+	lane.Prove(records[last].Position, proofOf(&records[last]))
 }
 
 func (in *inlet) deliver(from *source, a *arrival) error {

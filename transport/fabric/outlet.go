@@ -8,13 +8,24 @@ import (
 	"log/slog"
 	"sort"
 	"sync"
+	"time"
 
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
-// An outlet keeps up to this much unconfirmed; then adding waits.
-const windowBytes = 4 << 20
+const (
+	// An outlet keeps up to this much unconfirmed; then adding waits.
+	windowBytes = 4 << 20
+
+	// A Retainer that has been idle for this long is opened again before it writes. Otherwise
+	// a dead connection, and a last message that has expired, would leave that write in doubt.
+	staleWriter = 10 * time.Minute
+
+	clockSkew = time.Hour
+)
+
+var errStale = errors.New("the writer has been idle")
 
 // outlet writes one publisher's messages to a topic, each once if that is a log.
 // One Write is under way at a time, and takes all that came during the last.
@@ -26,6 +37,9 @@ type outlet struct {
 	// checkTail, if it is set, may refuse the tail that is found after a failure.
 	checkTail func(transport.Position) error
 
+	ration    ration
+	writtenAt time.Time // when the last Write began, or the Writer was opened
+
 	stop    context.CancelCauseFunc
 	stopped chan struct{}
 
@@ -33,27 +47,74 @@ type outlet struct {
 	changed    sync.Cond
 	stamp      stamp // of the last message added
 	scratch    []byte
+	checkpoint checkpoint
 	backlog    backlog
 	held, last transport.Position
 	trouble    error // since the last success
 	err        error // why it has ended
 }
 
-// newOutlet waits until the broker answers. The caller must start it.
-func (c *Channel) newOutlet(ctx context.Context, publisher string, log *slog.Logger) (*outlet, Writer, error) {
-	o := &outlet{channel: c, outage: outage{log: log, what: "publish"}, stamp: stamp{publisher: []byte(publisher)}, stopped: make(chan struct{})}
+// newOutlet waits until the broker answers. The caller must start it. A new publisher has never written.
+func (c *Channel) newOutlet(ctx context.Context, publisher string, isNew bool, log *slog.Logger) (*outlet, Writer, error) {
+	o := &outlet{
+		channel: c, outage: outage{log: log, what: "publish"}, stamp: stamp{publisher: []byte(publisher)},
+		ration: firstRationBytes, stopped: make(chan struct{}),
+	}
 	o.changed.L = &o.mutex
-	w, err := o.openWriter(ctx)
+	w, err := o.openWriter(ctx, !isNew)
 	if err == nil {
 		o.tail = w.Tail()
+		o.noteWriter(w)
 	}
 	return o, w, err
 }
 
-func (o *outlet) openWriter(ctx context.Context) (Writer, error) {
-	return open(ctx, &o.outage, func(ctx context.Context) (Writer, error) {
-		return o.channel.topic.NewWriter(ctx, string(o.stamp.publisher))
+// openWriter searches for a tail that the log has forgotten, if there may be writes that the outlet does not know of.
+func (o *outlet) openWriter(ctx context.Context, search bool) (Writer, error) {
+	return open(ctx, &o.outage, func(brief context.Context) (Writer, error) {
+		w, err := o.channel.topic.NewWriter(brief, string(o.stamp.publisher))
+		searcher, can := w.(Searcher)
+		if err != nil || !can || !search || w.Tail().Seq != 0 {
+			return w, err
+		}
+		var since time.Time
+		if !o.writtenAt.IsZero() {
+			since = o.writtenAt.Add(-clockSkew)
+		}
+		err = searcher.SearchTail(ctx, since)
+		if err != nil {
+			w.Close()
+			return nil, err
+		}
+		return w, nil
 	})
+}
+
+func (o *outlet) noteWriter(w Writer) {
+	o.writtenAt = time.Now()
+	o.noteCheckpoint(w, w.Tail())
+}
+
+func (o *outlet) noteCheckpoint(w Writer, through transport.Position) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	o.checkpoint.horizon = retentionOf(w).Latest
+	if through.After(o.checkpoint.through) {
+		o.checkpoint.through = through
+	}
+}
+
+func (o *outlet) lastCheckpoint() checkpoint {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	return o.checkpoint
+}
+
+func retentionOf(w Writer) Retention {
+	if retainer, is := w.(Retainer); is {
+		return retainer.Retention()
+	}
+	return Retention{}
 }
 
 func (o *outlet) start(ctx context.Context, w Writer) {
@@ -74,36 +135,58 @@ func (o *outlet) close() {
 }
 
 func (o *outlet) run(ctx context.Context, w Writer) error {
-	for tail := w.Tail(); ; {
-		err := o.use(ctx, w, tail)
+	for {
+		err := o.use(ctx, w)
+		unanswered := retentionOf(w).Unanswered
 		w.Close()
-		if errors.Is(err, ErrTooLarge) {
+		switch {
+		case errors.Is(err, ErrTooLarge), needsOperator(err):
 			return err
-		} else if err = o.outage.pause(ctx, err); err != nil {
-			return err
-		} else if w, err = o.openWriter(ctx); err != nil {
-			return err
-		}
-		tail = w.Tail()
-		if o.checkTail != nil {
-			if err := o.checkTail(tail); err != nil {
-				w.Close()
+		case errors.Is(err, errStale):
+		default:
+			if err := o.outage.pause(ctx, err); err != nil {
 				return err
 			}
+		}
+		w, err = o.reopen(ctx, unanswered)
+		if err != nil {
+			return err
 		}
 	}
 }
 
-// use writes whatever comes after tail, until that fails.
-func (o *outlet) use(ctx context.Context, w Writer, tail transport.Position) error {
+// reopen refuses to go on if it cannot tell whether an unanswered write was stored.
+func (o *outlet) reopen(ctx context.Context, unanswered bool) (Writer, error) {
+	w, err := o.openWriter(ctx, unanswered)
+	if err != nil {
+		return nil, err
+	}
+	last := o.lastCheckpoint()
+	switch {
+	case unanswered && w.Tail().Seq == 0 && retentionOf(w).Removed > last.horizon:
+		err = fmt.Errorf("%w whether the messages after %v were published: retention has removed the part of the log that would show", ErrUncertain, last.through)
+	case o.checkTail != nil:
+		err = o.checkTail(w.Tail())
+	}
+	if err != nil {
+		w.Close()
+		return nil, err
+	}
+	o.noteWriter(w)
+	return w, nil
+}
+
+// use writes whatever comes after the Writer's tail, until that fails.
+func (o *outlet) use(ctx context.Context, w Writer) error {
+	tail := w.Tail()
 	for {
-		batch, err := o.take(ctx)
+		batch, bytes, err := o.take(ctx)
 		if err != nil {
 			return err
 		}
 		held := sort.Search(len(batch), func(i int) bool { return batch[i].Position.After(tail) })
 		if held == 0 {
-			held, err = w.Write(ctx, batch)
+			held, err = o.write(ctx, w, batch, bytes)
 		}
 		if errors.Is(err, ErrTooLarge) {
 			err = fmt.Errorf("message %v has %d bytes, and none after it can go until it has: %w", batch[held].Position, len(batch[held].Body), err)
@@ -115,11 +198,27 @@ func (o *outlet) use(ctx context.Context, w Writer, tail transport.Position) err
 	}
 }
 
-func (o *outlet) take(ctx context.Context) ([]Outgoing, error) {
+func (o *outlet) write(ctx context.Context, w Writer, waiting []Outgoing, bytes int) (int, error) {
+	_, retains := w.(Retainer)
+	now := time.Now()
+	if retains && now.Sub(o.writtenAt) > staleWriter {
+		return 0, errStale
+	}
+	o.writtenAt = now
+	batch := o.ration.cut(waiting, bytes)
+	held, err := w.Write(ctx, batch)
+	o.ration.adjust(time.Since(now), held == len(batch) && held < len(waiting), err)
+	if retains && held > 0 {
+		o.noteCheckpoint(w, batch[held-1].Position)
+	}
+	return held, err
+}
+
+func (o *outlet) take(ctx context.Context) (waiting []Outgoing, bytes int, err error) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	err := o.await(ctx, func() bool { return o.backlog.bytes > 0 })
-	return o.backlog.waiting(), err
+	err = o.await(ctx, func() bool { return o.backlog.bytes > 0 })
+	return o.backlog.waiting(), o.backlog.bytes, err
 }
 
 func (o *outlet) confirm(held []Outgoing, trouble error) {
@@ -156,7 +255,16 @@ func (o *outlet) add(ctx context.Context, m transport.Message) error {
 	}
 	o.last, o.stamp.position = m.Position, m.Position
 	o.scratch = o.channel.appendBody(o.scratch[:0], &o.stamp, m)
-	o.backlog.add(Outgoing{o.scratch, m.Position, partition})
+	size := len(o.scratch)
+	var key []byte
+	if o.channel.topic.keyed {
+		var has bool
+		o.scratch, has = o.channel.routing.AppendKey(o.scratch, m.Type, m.Payload)
+		if has {
+			key = o.scratch[size:]
+		}
+	}
+	o.backlog.add(Outgoing{o.scratch[:size], m.Position, partition, key})
 	return nil
 }
 

@@ -15,13 +15,14 @@ import (
 // methods are safe for concurrent use.
 type Publisher struct{ outlet *outlet }
 
-// Publish returns a publisher to the topic. It waits until the broker answers, or ctx ends.
+// Publish returns a publisher to the topic. It waits until the broker answers, or ctx ends. It fails at
+// once with ErrDenied.
 func (c *Channel) Publish(ctx context.Context, options Options) (*Publisher, error) {
 	name := cmp.Or(options.Name, rand.Text()[:16])
 	if err := checkName(name); err != nil {
 		return nil, err
 	}
-	o, w, err := c.newOutlet(ctx, name, c.logTo(options.Logger))
+	o, w, err := c.newOutlet(ctx, name, options.Name == "", c.logTo(options.Logger))
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +53,7 @@ func (p *Publisher) Resume() uint64 { return p.outlet.tail.Seq }
 // Send queues a copy of a message. It waits only while 4 MiB are unconfirmed.
 //
 // A message that is over the broker's limit ends the Publisher with ErrTooLarge,
-// once the broker holds all before it.
+// once the broker holds all before it. ErrDenied and ErrUncertain end it too.
 func (p *Publisher) Send(ctx context.Context, messageType uint32, payload []byte) error {
 	if len(payload) > transport.MaxMessageBytes {
 		return transport.ErrTooLarge

@@ -15,7 +15,10 @@ const (
 	minRetryDelay = 10 * time.Millisecond
 	maxRetryDelay = time.Second
 	reportEvery   = 30 * time.Second
-	openTimeout   = 15 * time.Second
+
+	// The time for opening doubles whenever it runs out, since a log's reader fetches records to check them.
+	minOpenTimeout = 15 * time.Second
+	maxOpenTimeout = 16 * time.Minute
 )
 
 // outage paces the attempts at something that is failing, and keeps the log short.
@@ -23,9 +26,25 @@ type outage struct {
 	log  *slog.Logger
 	what string
 
+	overtime   time.Duration // what opening is allowed beyond minOpenTimeout
 	backoff    pace.Backoff
 	reportedAt time.Time
 	reported   string
+}
+
+func (o *outage) openTimeout() time.Duration { return minOpenTimeout + o.overtime }
+
+func (o *outage) noteOpening(timedOut bool) {
+	if timedOut {
+		o.overtime = min(2*o.openTimeout(), maxOpenTimeout) - minOpenTimeout
+	} else {
+		o.overtime = 0
+	}
+}
+
+// needsOperator reports whether trying again cannot help until somebody has acted.
+func needsOperator(err error) bool {
+	return errors.Is(err, ErrDenied) || errors.Is(err, ErrUncertain)
 }
 
 // pause waits after a failure. It returns an error if ctx ends.
@@ -47,7 +66,11 @@ func (o *outage) report(failure error) {
 		o.log.Info("starting again, since " + failure.Error())
 	} else if since := time.Since(o.reportedAt); since >= reportEvery || since >= maxRetryDelay && failure.Error() != o.reported {
 		o.reportedAt, o.reported = time.Now(), failure.Error()
-		o.log.Error("cannot "+o.what+", and will keep trying", "error", failure)
+		outlook := ", and will keep trying"
+		if needsOperator(failure) {
+			outlook = " until an operator acts"
+		}
+		o.log.Error("cannot "+o.what+outlook, "error", failure)
 	}
 }
 
@@ -58,14 +81,15 @@ func (o *outage) repeat(ctx context.Context, attempt func(context.Context) error
 	}
 }
 
-// open tries until it has a Reader or a Writer, or ctx ends.
+// open tries until it has a Reader or a Writer, ctx ends, or only an operator can help.
 func open[T any](ctx context.Context, o *outage, try func(context.Context) (T, error)) (T, error) {
 	for {
-		brief, cancel := context.WithTimeout(ctx, openTimeout)
+		brief, cancel := context.WithTimeout(ctx, o.openTimeout())
 		opened, err := try(brief)
+		o.noteOpening(err != nil && brief.Err() != nil)
 		cancel()
-		if err == nil {
-			return opened, nil
+		if err == nil || needsOperator(err) {
+			return opened, err
 		} else if err := o.pause(ctx, err); err != nil {
 			return opened, err
 		}

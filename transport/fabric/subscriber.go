@@ -24,10 +24,12 @@ type Subscriber struct {
 	sorter     sorter
 	name       string
 	outage     outage
-	watermarks Marks // of every source but the current one, which is in watermark
+	watermarks Marks                // of every source but the current one, which is in watermark
+	proofKeys  map[string]proofKeys // by lane, so that reading does not allocate
 	source     string
 	watermark  transport.Position
-	reader     Reader // nil between connections
+	unproved   *Record // the log's record at watermark, until watermarks has its proof
+	reader     Reader  // nil between connections
 	records    []Record
 	next       arrival // if ready
 	ready      bool
@@ -38,11 +40,12 @@ type Subscriber struct {
 	taken, acked, told int
 }
 
-// Subscribe returns a subscriber to the topic. It waits until the broker answers, or ctx ends.
+// Subscribe returns a subscriber to the topic. It waits until the broker answers, or ctx ends. It fails
+// at once with ErrDenied or ErrUncertain.
 func (c *Channel) Subscribe(ctx context.Context, options Options) (*Subscriber, error) {
 	s := &Subscriber{
 		sorter: sorter{channel: c}, name: cmp.Or(options.Name, nameOf(c.name.Model, c.name.Name)),
-		outage: outage{log: c.logTo(options.Logger), what: "consume"}, watermarks: Marks{},
+		outage: outage{log: c.logTo(options.Logger), what: "consume"}, watermarks: Marks{}, proofKeys: map[string]proofKeys{},
 	}
 	maps.Copy(s.watermarks, options.After)
 	if err := checkName(s.name); err != nil {
@@ -59,7 +62,10 @@ func (s *Subscriber) connect(ctx context.Context) error {
 		return s.sorter.channel.topic.NewReader(ctx, Reading{
 			Consumer: s.name,
 			Logger:   s.outage.log,
-			Resume:   func(_ context.Context, lane string) (transport.Position, error) { return s.watermarks[lane], nil },
+			Resume:   resumeFrom(s.watermarks),
+
+			bookmarks: s.watermarks,
+			choices:   s.sorter.channel.topic.choices(),
 		})
 	})
 	if err == nil {
@@ -73,6 +79,7 @@ func (s *Subscriber) connect(ctx context.Context) error {
 
 // Next waits for the next message. Its payload is valid until the next call.
 // After an error that wraps ErrUnreadable, it goes on with the record that follows.
+// ErrDenied and ErrUncertain last until an operator has acted.
 func (s *Subscriber) Next(ctx context.Context) (transport.Message, error) {
 	for !s.Buffered() {
 		if err := s.refill(ctx); err != nil {
@@ -110,6 +117,8 @@ func (s *Subscriber) Buffered() bool {
 func (s *Subscriber) take(a *arrival) {
 	if s.records[0].Lane == "" {
 		s.taken++
+	} else if !s.watermark.After(a.message.Position) {
+		s.unproved = &s.records[0]
 	}
 	s.records = s.records[1:]
 	if a.source == "" || !a.message.Position.After(s.watermark) {
@@ -123,13 +132,29 @@ func (s *Subscriber) take(a *arrival) {
 
 // turnTo brings watermarks up to date. Past the limit, a new source's repeats are not dropped.
 func (s *Subscriber) turnTo(source string) {
+	s.keepProof()
 	if _, known := s.watermarks[s.source]; known || s.watermark.Seq != 0 && len(s.watermarks) < maxWatermarks {
 		s.watermarks[s.source] = s.watermark
 	}
 	s.source, s.watermark = source, s.watermarks[source]
 }
 
+// keepProof must be called before the reader reuses its records.
+func (s *Subscriber) keepProof() {
+	if s.unproved == nil {
+		return
+	}
+	keys, known := s.proofKeys[s.source]
+	if !known {
+		keys = proofKeysOf(s.source)
+		s.proofKeys[s.source] = keys
+	}
+	s.watermarks.setProof(keys, proofOf(s.unproved))
+	s.unproved = nil
+}
+
 func (s *Subscriber) refill(ctx context.Context) (err error) {
+	s.keepProof()
 	switch {
 	case s.closed:
 		return client.ErrClosed
@@ -145,6 +170,9 @@ func (s *Subscriber) refill(ctx context.Context) (err error) {
 	}
 	s.reader.Close()
 	s.reader, s.records = nil, nil
+	if needsOperator(err) {
+		return err
+	}
 	return s.outage.pause(ctx, err)
 }
 
@@ -170,6 +198,7 @@ func (s *Subscriber) sendAck() error {
 
 // Close sends the last ack and disconnects.
 func (s *Subscriber) Close() error {
+	s.keepProof()
 	reader := s.reader
 	s.closed = true
 	s.records = nil

@@ -28,6 +28,9 @@ const (
 	logEvery      = 10 // seconds
 )
 
+// ErrForbidden is the error for credentials that lack a scope. Its text names the scope.
+var ErrForbidden = errors.New("forbidden")
+
 var errSilent = errors.New("the server has gone silent")
 
 func pathOf(parts ...string) string {
@@ -54,6 +57,8 @@ func (r *refusal) Error() string { return fmt.Sprintf("the server says %d: %s", 
 
 func (r *refusal) Unwrap() error {
 	switch r.status {
+	case http.StatusForbidden:
+		return ErrForbidden
 	case http.StatusNotFound:
 		return ErrNoQueue
 	case http.StatusConflict:
@@ -93,10 +98,20 @@ type attempts struct {
 	backoff  pace.Backoff
 	timeout  time.Duration
 	turn     uint32
+
+	once, opened bool // with both, there is no further try
 }
 
 func (c *Client) newAttempts() attempts {
 	return attempts{Client: c, timeout: c.options.Timeout, backoff: pace.Backoff{First: minRetryDelay, Longest: maxRetryDelay}}
+}
+
+// ReadOnce is like Read, except that once the reader has connected, it returns any failure and does not
+// connect again. It is for a caller that checks the queue before it resumes.
+func (c *Client) ReadOnce(queue string, from Range) *Reader {
+	r := c.Read(queue, from)
+	r.attempts.once = true
+	return r
 }
 
 func (a *attempts) address() string { return a.addresses[a.turn%uint32(len(a.addresses))] }
@@ -126,6 +141,7 @@ func (a *attempts) open(ctx context.Context, r request) (*http.Response, error) 
 		defer response.Body.Close()
 		return nil, refusalIn(response)
 	}
+	a.opened = true
 	return response, nil
 }
 
@@ -142,7 +158,7 @@ func (a *attempts) pause(ctx context.Context, failure error) error {
 	}
 	a.Client.turn.CompareAndSwap(a.turn, a.turn+1)
 	a.failures++
-	if a.failures == a.options.Attempts {
+	if a.failures == a.options.Attempts || a.once && a.opened {
 		return failure
 	} else if errors.Is(failure, errSilent) {
 		a.timeout = max(a.timeout, min(2*a.timeout, maxTimeout))

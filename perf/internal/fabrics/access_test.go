@@ -15,7 +15,6 @@ import (
 
 	"github.com/tandem-platform/tandem/internal/launch"
 	"github.com/tandem-platform/tandem/internal/launch/launchtest"
-	"github.com/tandem-platform/tandem/perf/internal/tools"
 	"github.com/tandem-platform/tandem/transport/fabric"
 	"github.com/tandem-platform/tandem/transport/secure"
 	"github.com/tandem-platform/tandem/transport/secure/devca"
@@ -73,7 +72,7 @@ func (r *rig) passOne(to *fabric.Subscriber) {
 
 func TestNATSWithMutualTLSAndAPasswordAndAStreamThatIsMadeAgain(t *testing.T) {
 	t.Parallel()
-	program, missing := tools.NATS(t.Context())
+	program, missing := natsProgram(t.Context())
 	launchtest.Need(t, missing)
 	r := newRig(t, natsKind(), nil)
 	files := r.issue()

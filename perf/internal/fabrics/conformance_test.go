@@ -17,13 +17,16 @@ var (
 	everywhere = cases{"order": order, "redelivery": redelivery, "failover": failover, "backpressure": backpressure, "oversize": oversize}
 	onBrokers  = cases{"json": plainJSON, "publishers": severalPublishers, "filter": filtered}
 	onLogs     = cases{"fencing": fencing, "retention": retention, "resumption": resumption, "late": lateStart}
+
+	onSlowLinks   = cases{"slow": slowLink}
+	onChangedLogs = cases{"copied": copiedLog, "remade": remadeLog}
 )
 
 func TestConformance(t *testing.T) {
 	var kinds sync.WaitGroup // they mostly wait, so -parallel is no limit for them
 	defer kinds.Wait()
 	kinds.Go(func() {
-		t.Run("tcp", func(t *testing.T) { runCases(t, Kind{}, nil, everywhere, cases{"restart": restart}) })
+		t.Run("tcp", func(t *testing.T) { runCases(t, Kind{}, nil, everywhere, onSlowLinks, cases{"restart": restart}) })
 	})
 	for _, kind := range All() {
 		kinds.Go(func() { t.Run(kind.Name, func(t *testing.T) { conform(t, kind) }) })
@@ -38,12 +41,12 @@ func conform(t *testing.T, kind Kind) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	runCases(t, kind, server, everywhere, onBrokers)
+	runCases(t, kind, server, everywhere, onBrokers, onSlowLinks)
 	if rabbit, ok := server.(*rabbitServer); ok {
 		rabbit.testOwn(t)
 	}
 	if kind.Log {
-		runCases(t, kind, server, onLogs)
+		runCases(t, kind, server, onLogs, onChangedLogs)
 	}
 	runCases(t, kind, server, cases{"restart": restart}) // alone, since it would disturb the rest
 }
@@ -112,7 +115,7 @@ func restart(r *rig) {
 			r.must(err)
 			leader.Kill()
 		}
-		r.underLoad(killLeader, func() { r.must(server.Restart(r.ctx)) })
+		r.underLoad(killLeader, func() { r.createdAgain(server) })
 	default:
 		r.underLoad(func() { r.must(server.Restart(r.ctx)) })
 	}

@@ -53,4 +53,10 @@ type Server interface {
 type logServer interface {
 	// Discard removes all that a topic holds, as its retention would.
 	Discard(ctx context.Context, topic string) error
+	// Remake deletes a topic, and makes it again.
+	Remake(ctx context.Context, topic string) error
+	// Append stores one record with the broker's own client, always in the same lane.
+	Append(ctx context.Context, topic string, body []byte) error
+	// WhileDown kills the broker, calls change, and starts the broker again.
+	WhileDown(ctx context.Context, change func() error) error
 }

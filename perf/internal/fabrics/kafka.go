@@ -61,7 +61,7 @@ func (s *kfakeServer) connect(ctx context.Context, options ...kgo.Opt) (*kgo.Cli
 func (s *kfakeServer) briefly(ctx context.Context, use func(*kgo.Client) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	client, err := s.connect(ctx)
+	client, err := s.connect(ctx, kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	if err != nil {
 		return err
 	}
@@ -85,6 +85,31 @@ func (s *kfakeServer) Discard(ctx context.Context, topic string) error {
 		deleted, err := admin.DeleteRecords(ctx, ends.Offsets())
 		return cmp.Or(err, deleted.Error())
 	})
+}
+
+func (s *kfakeServer) Remake(ctx context.Context, topic string) error {
+	err := s.briefly(ctx, func(client *kgo.Client) error {
+		_, err := kadm.NewClient(client).DeleteTopic(ctx, topic)
+		return err
+	})
+	if err == nil {
+		_, err = s.Topic(ctx, topic)
+	}
+	return err
+}
+
+func (s *kfakeServer) Append(ctx context.Context, topic string, body []byte) error {
+	return s.briefly(ctx, func(client *kgo.Client) error {
+		return client.ProduceSync(ctx, &kgo.Record{Topic: topic, Value: body}).FirstErr()
+	})
+}
+
+func (s *kfakeServer) WhileDown(ctx context.Context, change func() error) error {
+	s.Kill()
+	if err := change(); err != nil {
+		return err
+	}
+	return s.Start(ctx)
 }
 
 func (s *kfakeServer) Consume(ctx context.Context, topic string, handle func([]byte)) error {

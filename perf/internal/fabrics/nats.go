@@ -3,9 +3,11 @@ package fabrics
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -27,8 +29,16 @@ func natsKind() Kind {
 }
 
 func findNATS() error {
-	_, err := tools.NATS(context.Background())
+	_, err := natsProgram(context.Background())
 	return err
+}
+
+// natsProgram lets PERF_NATS_SERVER name a server of another version.
+func natsProgram(ctx context.Context) (tools.Program, error) {
+	if path := os.Getenv("PERF_NATS_SERVER"); path != "" {
+		return tools.Program{Path: path}, nil
+	}
+	return tools.NATS(ctx)
 }
 
 // NATSCluster keeps each stream on all of its servers. Their own limit on a message is MaxBytes.
@@ -38,8 +48,8 @@ type NATSCluster struct {
 }
 
 // StartNATS starts some servers with JetStream, and waits until they have a leader.
-func StartNATS(ctx context.Context, group *launch.Group, dir string, count int) (*NATSCluster, error) {
-	program, err := tools.NATS(ctx)
+func StartNATS(ctx context.Context, group *launch.Group, dir string, count int, flags ...string) (*NATSCluster, error) {
+	program, err := natsProgram(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +65,7 @@ func StartNATS(ctx context.Context, group *launch.Group, dir string, count int) 
 		if count > 1 {
 			command = append(command, "--cluster_name", "perf", "--cluster", "nats://"+routes[i], "--routes", "nats://"+strings.Join(routes, ",nats://"))
 		}
-		server, err := group.StartServer(ctx, name, address, command...)
+		server, err := group.StartServer(ctx, name, address, append(command, flags...)...)
 		if err != nil {
 			return nil, err
 		}
@@ -101,15 +111,23 @@ func ConnectNATS(ctx context.Context, addresses string, options ...jetstream.Jet
 // Topic implements Server.
 func (c *NATSCluster) Topic(ctx context.Context, name string) (string, error) {
 	return "nats://" + strings.Join(c.addresses, ",") + "/" + name, c.Ask(ctx, "stream "+name, func(ctx context.Context, js jetstream.JetStream) error {
-		_, err := js.CreateStream(ctx, jetstream.StreamConfig{Name: name, Subjects: []string{name, name + ".>"}, Replicas: natsServers, AllowAtomicPublish: true})
+		_, err := js.CreateStream(ctx, jetstream.StreamConfig{Name: name, Subjects: []string{name, name + ".>"}, Replicas: len(c.servers), AllowAtomicPublish: true})
 		return err
 	})
 }
 
 // Restart implements Server.
 func (c *NATSCluster) Restart(ctx context.Context) error {
+	return c.WhileDown(ctx, func() error { return nil })
+}
+
+// WhileDown implements logServer.
+func (c *NATSCluster) WhileDown(ctx context.Context, change func() error) error {
 	for _, server := range c.servers {
 		server.Kill()
+	}
+	if err := change(); err != nil {
+		return err
 	}
 	for _, server := range c.servers {
 		if err := server.Start(ctx); err != nil {
@@ -145,6 +163,30 @@ func (c *NATSCluster) Discard(ctx context.Context, topic string) error {
 			return err
 		}
 		return stream.Purge(ctx)
+	})
+}
+
+// Remake implements logServer.
+func (c *NATSCluster) Remake(ctx context.Context, topic string) error {
+	err := c.Ask(ctx, "a deletion", func(ctx context.Context, js jetstream.JetStream) error {
+		err := js.DeleteStream(ctx, topic)
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			return nil
+		}
+		return err
+	})
+	if err == nil {
+		_, err = c.Topic(ctx, topic)
+	}
+	return err
+}
+
+// Append implements logServer.
+func (c *NATSCluster) Append(ctx context.Context, topic string, body []byte) error {
+	id := jetstream.WithMsgID(rand.Text()) // since Ask may repeat it
+	return c.Ask(ctx, "a publish", func(ctx context.Context, js jetstream.JetStream) error {
+		_, err := js.Publish(ctx, topic, body, id)
+		return err
 	})
 }
 

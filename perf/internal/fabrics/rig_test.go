@@ -85,6 +85,8 @@ type rig struct {
 	sent    atomic.Uint64 // pings are numbered from 0
 	next    [keys]uint64  // how many pongs of each key have come
 	handled map[uint64]bool
+
+	lastPong transport.Position // that expectRest has read
 }
 
 var topicsMade atomic.Int64

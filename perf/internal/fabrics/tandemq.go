@@ -41,7 +41,14 @@ func (s *tandemqServer) Topic(_ context.Context, name string) (string, error) {
 }
 
 func (s *tandemqServer) Restart(ctx context.Context) error {
+	return s.WhileDown(ctx, func() error { return nil })
+}
+
+func (s *tandemqServer) WhileDown(ctx context.Context, change func() error) error {
 	s.node.Kill()
+	if err := change(); err != nil {
+		return err
+	}
 	if err := s.node.Start(); err != nil {
 		return err
 	}
@@ -49,7 +56,26 @@ func (s *tandemqServer) Restart(ctx context.Context) error {
 }
 
 func (s *tandemqServer) Discard(ctx context.Context, topic string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodDelete, "http://"+s.address+"/v1/queues/"+topic+"/messages", http.NoBody)
+	return s.delete(ctx, topic+"/messages")
+}
+
+// Remake leaves the making to the next record.
+func (s *tandemqServer) Remake(ctx context.Context, topic string) error { return s.delete(ctx, topic) }
+
+func (s *tandemqServer) Append(ctx context.Context, topic string, body []byte) error {
+	producer, err := s.client.Producer(ctx, topic, "")
+	if err != nil {
+		return err
+	}
+	var batch stream.Batch
+	if err := batch.Add(nil, body); err != nil {
+		return err
+	}
+	return producer.Append(ctx, &batch)
+}
+
+func (s *tandemqServer) delete(ctx context.Context, path string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodDelete, "http://"+s.address+"/v1/queues/"+path, http.NoBody)
 	if err != nil {
 		return err
 	}
@@ -59,7 +85,7 @@ func (s *tandemqServer) Discard(ctx context.Context, topic string) error {
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusNoContent {
-		return fmt.Errorf("purging %s: %s", topic, response.Status)
+		return fmt.Errorf("deleting %s: %s", path, response.Status)
 	}
 	return nil
 }

@@ -33,6 +33,8 @@ type source struct {
 	instance  uint64 // of the client that has the name
 	movedIn   uint64 // the last record to move it, as far as this node has seen
 	moved     bool   // in the batch under way
+
+	proofs *[2]string // see proofNames
 }
 
 func (s *Sources) get(name string) *source {
@@ -166,6 +168,7 @@ func (s *Sources) idlestAnonymous(connected map[string]bool) (idlest *source) {
 
 // Forget drops a source that will never send again.
 func (s *Sources) Forget(name string) {
+	s.forgetProof(name)
 	s.remove(name)
 	s.dropAhead(name)
 	s.draft.ops = wire.AppendString(op.Begin(s.draft.ops, op.Forget), name)

@@ -103,6 +103,9 @@ func (v *Service) takeMessages(s *session) (filled bool) {
 		taken, blocker := v.engine.Process(s.source, s.channel, &s.batch, limit)
 		v.gate.Ran(&s.feed, blocker)
 		last = cmp.Or(taken, last)
+		if taken != (engine.Position{}) {
+			v.storeProof(s)
+		}
 	}
 	if !admitted || !v.Admits() {
 		s.ExcuseSilence()
@@ -124,6 +127,11 @@ func (v *Service) readBatch(s *session) bool {
 			return false
 		case b.Kind() == frame.KindHeartbeat && s.upstream != nil:
 			continue
+		case b.Kind() == frame.KindProof && s.upstream == nil:
+			if !v.readProof(s, b) {
+				return false
+			}
+			continue
 		case b.Kind() == frame.KindGoodbye && s.upstream == nil:
 			v.engine.Sources.Forget(s.source)
 			s.close()
@@ -135,6 +143,27 @@ func (v *Service) readBatch(s *session) bool {
 			s.fail(err, v.engine)
 		}
 		return err == nil
+	}
+}
+
+// readProof reports whether the frame was sound.
+func (v *Service) readProof(s *session, b block.Block) bool {
+	proof, err := frame.ParseProof(b)
+	if err != nil {
+		s.fail(err, v.engine)
+		return false
+	}
+	s.proof = proof
+	if proof.At == v.engine.Sources.Watermark(s.source) {
+		v.storeProof(s)
+	}
+	return true
+}
+
+func (v *Service) storeProof(s *session) {
+	if s.proof != (frame.Proof{}) {
+		v.engine.Sources.SetProof(s.source, s.proof.Value)
+		s.proof = frame.Proof{}
 	}
 }
 

@@ -60,6 +60,7 @@ type session struct {
 	upstream  *upstream // nil for a sender that dialled this node
 	feed      backpressure.Feed
 	batch     frame.Batch     // what is left of the last frame
+	proof     frame.Proof     // to be stored once the watermark moves, unless it is zero
 	stableAck engine.Position // yet to be sent, unless it is zero
 
 	// Outbound.

@@ -67,6 +67,9 @@ func (v *Service) prepareSender(s *session) error {
 	err := sources.Claim(s.source, engine.Sender{Name: s.hello.Name, Instance: s.hello.Instance, Again: s.hello.Again}, v.connectedSources)
 	s.welcome.Watermark = sources.Watermark(s.source)
 	s.welcome.Highest = sources.Highest(s.source)
+	if err == nil {
+		s.welcome.Proof = sources.Proof(s.source)
+	}
 	return err
 }
 

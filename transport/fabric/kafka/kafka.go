@@ -1,6 +1,6 @@
 // Package kafka is the fabric's driver for Kafka.
 //
-// The topic kafka://HOST:PORT/NAME is read in full, without a consumer group, and only
+// The topic kafka://HOST:PORT/NAME is read in full, without joining a consumer group, and only
 // what is committed. It is written in transactions, under the id tandem.NAME.PUBLISHER.
 package kafka
 
@@ -9,7 +9,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"regexp"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -22,33 +25,41 @@ import (
 
 	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/transport/fabric"
+	"github.com/tandem-platform/tandem/transport/fabric/internal/slow"
+	"github.com/tandem-platform/tandem/transport/secure"
 )
 
 const (
 	answerTimeout = 10 * time.Second
+	dialTimeout   = 5 * time.Second
 	maxPartitions = 1024
+	noLeader      = -1
 )
 
 var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
 
 // Driver returns the driver for kafka:// URLs.
 func Driver() fabric.Driver {
-	return fabric.Driver{Scheme: "kafka", Params: []string{"partitions", "sasl"}, Open: open}
+	return fabric.Driver{Scheme: "kafka", Params: []string{"partitions", "sasl"}, Keyed: true, Open: open}
 }
 
 type broker struct {
 	topic      string
 	partitions int // how many to give the topic if it must be made; zero for never making it
 	options    []kgo.Opt
+
+	// What its writers have learnt.
+	timeout    slow.Timeout
+	batchBytes atomic.Int64 // the most to put in a transaction, if the topic's limit may not be read
 }
 
 func open(address fabric.Address) (_ fabric.Broker, err error) {
 	if !topicName.MatchString(address.Topic) {
 		return nil, errors.New("a topic's name has up to 249 of a-z, A-Z, 0-9, ., - and _")
 	}
-	b := &broker{topic: address.Topic, options: []kgo.Opt{
+	b := &broker{topic: address.Topic, timeout: slow.Timeout{Base: answerTimeout}, options: []kgo.Opt{
 		kgo.SeedBrokers(address.Hosts...), kgo.ClientID("tandem"), kgo.DisableClientMetrics(),
-		kgo.MetadataMinAge(100 * time.Millisecond),
+		kgo.MetadataMinAge(100 * time.Millisecond), kgo.Dialer(dialer(address)),
 		kgo.RetryBackoffFn(func(tries int) time.Duration {
 			return pace.Jitter(min(time.Duration(tries)*20*time.Millisecond, time.Second))
 		}),
@@ -56,14 +67,25 @@ func open(address fabric.Address) (_ fabric.Broker, err error) {
 	if b.partitions, err = address.Number("partitions", 0, 1, maxPartitions); err != nil {
 		return nil, err
 	}
-	if address.TLS != nil {
-		b.options = append(b.options, kgo.DialTLSConfig(address.TLS))
-	}
+	b.batchBytes.Store(defaultBatchBytes)
 	mechanism, err := mechanismFor(address)
 	if address.User != "" {
 		b.options = append(b.options, kgo.SASL(mechanism))
 	}
 	return b, err
+}
+
+// dialer gives the client connections on which a fetch may take as long as its bytes keep coming.
+func dialer(address fabric.Address) func(ctx context.Context, network, host string) (net.Conn, error) {
+	return func(ctx context.Context, network, host string) (net.Conn, error) {
+		ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+		defer cancel()
+		conn, err := new(net.Dialer).DialContext(ctx, network, host)
+		if err != nil {
+			return nil, err
+		}
+		return secure.Credentials{TLS: address.TLS}.Encrypt(ctx, &slow.Conn{Conn: conn}, host)
+	}
 }
 
 func mechanismFor(a fabric.Address) (sasl.Mechanism, error) {
@@ -82,10 +104,10 @@ func (b *broker) connect(options ...kgo.Opt) (*kgo.Client, error) {
 	return kgo.NewClient(append(options, b.options...)...)
 }
 
-// layout is what must stay the same while a topic is in use.
+// layout describes a topic. Its id and its count of partitions must stay the same while it is in use.
 type layout struct {
-	id         kadm.TopicID // zero before Kafka 2.8
-	partitions int
+	id      kadm.TopicID // zero before Kafka 2.8
+	leaders []int32      // by partition
 }
 
 // describe makes the topic if it is missing, and the URL says how.
@@ -99,7 +121,7 @@ func (b *broker) describe(ctx context.Context, client *kgo.Client) (layout, erro
 	const defaultReplicas = -1
 	_, err = kadm.NewClient(client).CreateTopic(ctx, int32(b.partitions), defaultReplicas, nil, b.topic)
 	if err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
-		return found, err
+		return found, b.denied(err, "Create", "")
 	}
 	return b.lookUp(ctx, client)
 }
@@ -119,5 +141,14 @@ func (b *broker) lookUp(ctx context.Context, client *kgo.Client) (layout, error)
 	if err == nil && (len(topic.Partitions) == 0 || len(topic.Partitions) > maxPartitions) {
 		err = fmt.Errorf("the topic has %d partitions, and must have 1 to %d", len(topic.Partitions), maxPartitions)
 	}
-	return layout{topic.TopicID, len(topic.Partitions)}, err
+	if err != nil {
+		return layout{}, b.denied(err, "Describe", "")
+	}
+	found := layout{topic.TopicID, slices.Repeat([]int32{noLeader}, len(topic.Partitions))}
+	for _, p := range topic.Partitions {
+		if p.Partition >= 0 && int(p.Partition) < len(found.leaders) && !errors.Is(kerr.ErrorForCode(p.ErrorCode), kerr.LeaderNotAvailable) {
+			found.leaders[p.Partition] = p.Leader
+		}
+	}
+	return found, nil
 }

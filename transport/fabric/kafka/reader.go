@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/fabric"
 )
 
@@ -18,126 +20,181 @@ const (
 	fetchBytes = 4 << 20
 
 	// The client retries in silence, and would not tell of new partitions.
-	checkEvery = 3 * time.Second
+	checkEvery = 2 * time.Second
+
+	// The client closes a connection that is idle for twice this, and later dials again without a word.
+	maxPause = 7 * time.Minute
 )
 
-// reader gives each partition a lane, in which a position is one more than the offset.
-// A lane's name has the topic's id, so a topic that is made again is read from its start.
+// reader gives each partition a lane. It reads the partitions that it has been able
+// to check, and goes on trying the rest.
 type reader struct {
-	broker    *broker
-	client    *kgo.Client
-	layout    layout
-	lanes     []lane
-	checkedAt time.Time
-	records   []fabric.Record
-	lent      kgo.Fetches // the pooled memory that records points into
+	broker *broker
+	client *kgo.Client
+	log    *slog.Logger
+	layout layout
+	home   kadm.TopicID
+
+	life     context.Context
+	fail     context.CancelCauseFunc
+	watching sync.WaitGroup
+
+	mutex   sync.Mutex // for anchors, and for a lane until it is admitted
+	lanes   []lane
+	anchors []fabric.Record
+
+	polledAt time.Time
+	records  []fabric.Record
+	lent     kgo.Fetches // the pooled memory that records points into
 }
 
 type lane struct {
-	name string
+	name     string
+	cursor   *fabric.Cursor
+	admitted bool
+	start    int64 // the offset from which it is read
 	// Offsets skip by themselves, over aborted and compacted records. So only those
 	// that were found to be below the log's start count as lost.
 	lost uint64
 }
 
 func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Reader, error) {
-	client, err := b.connect(
+	r := &reader{broker: b, log: cmp.Or(from.Logger, slog.New(slog.DiscardHandler))}
+	r.life, r.fail = context.WithCancelCause(context.WithoutCancel(ctx))
+	var err error
+	r.client, err = b.connect(
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
 		kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxWait(time.Second), kgo.WithPools(new(fetchPool)),
+		kgo.ConnIdleTimeout(2*maxPause), kgo.WithHooks(r),
 	)
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{broker: b, client: client, checkedAt: time.Now()}
-	r.layout, err = b.describe(ctx, client)
-	if err == nil {
-		err = r.assign(ctx, from)
-	}
+	err = r.open(ctx, from)
 	if err != nil {
-		client.Close()
+		r.Close()
 		return nil, err
+	}
+	r.polledAt = time.Now()
+	r.watching.Go(func() { r.fail(r.watch()) })
+	if from.Handled != nil {
+		r.watching.Go(func() { r.showLag(from) })
 	}
 	return r, nil
 }
 
-func (r *reader) assign(ctx context.Context, from fabric.Reading) error {
-	var watermarks []int64 // read before the partitions' offsets, so that those are no older
-	for p := range r.layout.partitions {
-		r.lanes = append(r.lanes, lane{name: fmt.Sprintf("%d@%v", p, r.layout.id)})
-		watermark, err := from.Resume(ctx, r.lanes[p].name)
+func (r *reader) open(ctx context.Context, from fabric.Reading) (err error) {
+	r.layout, err = r.broker.describe(ctx, r.client)
+	if err != nil {
+		return err
+	}
+	r.home, err = findHome(ctx, from, r.layout)
+	if err != nil {
+		return err
+	}
+	for p := range r.layout.leaders {
+		name := laneName(p, r.home)
+		cursor, err := from.Cursor(ctx, name)
 		if err != nil {
 			return err
 		}
-		watermarks = append(watermarks, int64(watermark.Seq))
+		r.lanes = append(r.lanes, lane{name: name, cursor: cursor})
 	}
-	topic, admin := r.broker.topic, kadm.NewClient(r.client)
-	starts, err := admin.ListStartOffsets(ctx, topic)
-	if err = cmp.Or(err, starts.Error()); err != nil {
+	unreached, err := r.admit(ctx, r.layout)
+	switch {
+	case err != nil:
 		return err
+	case len(unreached) == len(r.lanes), len(unreached) > 0 && ctx.Err() != nil:
+		return unreached[0]
+	case len(unreached) > 0:
+		r.log.Warn("cannot reach some partitions, and will read the others meanwhile", "count", len(unreached), "error", unreached[0])
 	}
-	ends, err := admin.ListEndOffsets(ctx, topic)
-	if err = cmp.Or(err, ends.Error()); err != nil {
-		return err
-	}
-	offsets := map[int32]kgo.Offset{}
-	for p := range int32(r.layout.partitions) {
-		next := watermarks[p]
-		start := starts[topic][p].Offset
-		end := ends[topic][p].Offset
-		if next > end {
-			return fmt.Errorf("partition %d has lost messages: it ends at %d, and has been read to %d; those that take their places will be passed over", p, end, next)
-		} else if next > 0 && next < start {
-			r.lanes[p].lost = uint64(start - next)
-		}
-		offsets[p] = kgo.NoResetOffset().At(max(next, start))
-	}
-	r.client.AddConsumePartitions(map[string]map[int32]kgo.Offset{topic: offsets})
 	return nil
 }
 
-func (r *reader) Read(ctx context.Context) (_ []fabric.Record, err error) {
-	r.records = r.records[:0]
-	for len(r.records) == 0 && err == nil {
-		switch {
-		case ctx.Err() != nil:
-			err = ctx.Err()
-		case time.Since(r.checkedAt) >= checkEvery:
-			err = r.check(ctx)
-		default:
-			err = r.poll(ctx)
-		}
+// OnBrokerE2E ends the reader when a fetch loses its connection. The client would go on by
+// itself, though a broker that has restarted may have lost records and reused their offsets.
+func (r *reader) OnBrokerE2E(_ kgo.BrokerMetadata, key int16, e2e kgo.BrokerE2E) {
+	err := e2e.Err()
+	if key == kmsg.Fetch.Int16() && err != nil && !errors.Is(err, context.Canceled) {
+		r.fail(fmt.Errorf("a fetch has lost its connection: %w", err))
 	}
-	return r.records, err
 }
 
-func (r *reader) check(ctx context.Context) error {
-	now, err := r.broker.lookUp(ctx, r.client)
-	r.checkedAt = time.Now()
-	if err == nil && now != r.layout {
-		return errors.New("the topic has gained partitions, or has been made again")
+func (r *reader) watch() error {
+	ticker := time.NewTicker(checkEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-r.life.Done():
+			return nil
+		case <-ticker.C:
+		}
+		now, err := r.broker.lookUp(r.life, r.client)
+		if err != nil {
+			return err
+		}
+		if now.id != r.layout.id || len(now.leaders) != len(r.lanes) {
+			return errors.New("the topic has gained partitions, or has another id")
+		}
+		if _, err := r.admit(r.life, now); err != nil {
+			return err
+		}
 	}
-	return err
+}
+
+func (r *reader) Read(ctx context.Context) ([]fabric.Record, error) {
+	if time.Since(r.polledAt) > maxPause {
+		return nil, errors.New("the reader has paused for so long that the topic must be checked again")
+	}
+	polling, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(r.life, cancel)()
+	r.records = r.records[:0]
+	r.takeAnchors()
+	for len(r.records) == 0 {
+		if err := cmp.Or(ctx.Err(), r.poll(polling)); err != nil {
+			return nil, err
+		}
+	}
+	return r.records, nil
+}
+
+func (r *reader) takeAnchors() {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.records = append(r.records, r.anchors...)
+	r.anchors = nil
 }
 
 func (r *reader) poll(ctx context.Context) error {
-	ctx, cancel := context.WithDeadline(ctx, r.checkedAt.Add(checkEvery))
-	defer cancel()
 	r.lent.EachRecord((*kgo.Record).Recycle)
 	r.lent = r.client.PollFetches(ctx)
-	if err := r.lent.Err(); err != nil && !errors.Is(err, ctx.Err()) {
-		return err
+	r.polledAt = time.Now()
+	if r.life.Err() != nil {
+		return context.Cause(r.life)
 	}
-	for record := range r.lent.RecordsAll() {
-		l := &r.lanes[record.Partition]
-		r.records = append(r.records, fabric.Record{
-			Body: record.Value, Lane: l.name, Position: transport.Position{Epoch: 1, Seq: uint64(record.Offset) + 1},
-			Lost: l.lost, Filler: record.Attrs.IsControl(),
-		})
+	if err := r.lent.Err(); err != nil && !errors.Is(err, ctx.Err()) {
+		return r.broker.denied(err, "Read", "")
+	}
+	r.takeAnchors()
+	for fetched := range r.lent.RecordsAll() {
+		l := &r.lanes[fetched.Partition]
+		r.records = append(r.records, recordOf(fetched))
+		record := &r.records[len(r.records)-1]
+		record.Lost = l.lost
 		l.lost = 0
+		if err := l.cursor.Stamp(record); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
 func (*reader) Ack(int) error { return nil }
 
-func (r *reader) Close() { r.client.Close() }
+func (r *reader) Close() {
+	r.fail(nil)
+	r.watching.Wait()
+	r.client.Close()
+}

@@ -15,75 +15,68 @@ import (
 )
 
 const (
-	heartbeat      = answerTimeout / 4
-	maxReadRecords = 1024
+	heartbeat        = answerTimeout / 4
+	maxReadRecords   = 1024
+	minProgressBytes = 512
 )
-
-var errSilent = errors.New("the server has gone silent")
 
 // reader has a push consumer of its own, which takes no acks. Flow control bounds
 // what the server sends ahead, to 32 MiB.
 type reader struct {
-	conn      *natsio.Conn
+	conn      *session
 	inbox     *natsio.Subscription
-	lane      string
-	last      transport.Position // of the last record read; its sequence is 0 if nothing has been
-	delivered uint64             // how many messages the consumer has sent, by its own numbering
+	cursor    *fabric.Cursor
+	anchor    []fabric.Record
+	last      uint64 // the sequence of the last record read, or 0
+	delivered uint64 // how many messages the consumer has sent, by its own numbering
 	records   []fabric.Record
 }
 
 func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Reader, error) {
-	watermark, err := from.Resume(ctx, b.address.Topic) // before the stream's state is read, so that the state is no older
+	cursor, err := from.Cursor(ctx, b.address.Topic)
 	if err != nil {
 		return nil, err
 	}
-	conn, stream, err := b.connect(ctx)
+	conn, err := b.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{conn: conn, lane: b.address.Topic}
-	r.last, err = start(stream.CachedInfo(), watermark)
+	err = cursor.Seek(ctx, conn.lane(cursor.Watermark()))
+	r := &reader{conn: conn, cursor: cursor, anchor: cursor.Anchor(), last: cursor.After().Seq}
 	if err == nil {
-		err = r.subscribe(ctx, stream)
+		err = conn.within(ctx, answerTimeout, r.subscribe)
 	}
 	if err != nil {
 		conn.Close()
-		return nil, explain(conn, err)
+		return nil, err
 	}
 	return r, nil
 }
 
-// start returns the position after which to read. The epoch is when the stream was made.
-func start(stream *jetstream.StreamInfo, watermark transport.Position) (transport.Position, error) {
-	switch epoch := uint64(stream.Created.UnixMicro()); {
-	case epoch > watermark.Epoch:
-		return transport.Position{Epoch: epoch}, nil
-	case epoch < watermark.Epoch:
-		return watermark, fmt.Errorf("the stream was made at %v, before the one of its name that has been read already", stream.Created)
-	case stream.State.LastSeq < watermark.Seq:
-		return watermark, fmt.Errorf("the stream has lost messages: it ends at %d, and has been read to %d; those that take their places will be passed over", stream.State.LastSeq, watermark.Seq)
-	}
-	return watermark, nil
-}
-
-func (r *reader) subscribe(ctx context.Context, stream jetstream.Stream) (err error) {
-	if r.inbox, err = r.conn.SubscribeSync(r.conn.NewInbox()); err != nil {
-		return err
-	} else if err = r.inbox.SetPendingLimits(-1, -1); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
-	defer cancel()
-	_, err = stream.CreatePushConsumer(ctx, jetstream.ConsumerConfig{
-		DeliverSubject: r.inbox.Subject, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: r.last.Seq + 1,
+// subscribe lets the consumer deliver only once the stream is known to be the one that was checked.
+func (r *reader) subscribe(ctx context.Context) error {
+	inbox := r.conn.NewInbox()
+	_, err := r.conn.stream.CreatePushConsumer(ctx, jetstream.ConsumerConfig{
+		DeliverSubject: inbox, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: r.last + 1,
 		AckPolicy: jetstream.AckNonePolicy, FlowControl: true, IdleHeartbeat: heartbeat,
 		Replicas: 1, MemoryStorage: true, InactiveThreshold: 2 * answerTimeout,
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	if err := r.conn.checkSame(ctx); err != nil {
+		return err
+	}
+	r.inbox, err = r.conn.SubscribeSync(inbox)
+	if err != nil {
+		return err
+	}
+	return r.inbox.SetPendingLimits(-1, -1)
 }
 
 func (r *reader) Read(ctx context.Context) ([]fabric.Record, error) {
-	r.records = r.records[:0]
+	r.records = append(r.records[:0], r.anchor...)
+	r.anchor = nil
 	for len(r.records) < maxReadRecords {
 		pending, _, err := r.inbox.Pending()
 		var m *natsio.Msg
@@ -100,20 +93,28 @@ func (r *reader) Read(ctx context.Context) ([]fabric.Record, error) {
 			err = r.take(m)
 		}
 		if err != nil {
-			return nil, explain(r.conn, err)
+			return nil, r.conn.explain(err)
 		}
 	}
 	return r.records, nil
 }
 
+// await goes on for as long as bytes arrive, since one message can take long on a slow link.
 func (r *reader) await(ctx context.Context) (*natsio.Msg, error) {
-	brief, cancel := context.WithTimeout(ctx, answerTimeout)
-	defer cancel()
-	m, err := r.inbox.NextMsgWithContext(brief)
-	if err != nil && brief.Err() != nil && ctx.Err() == nil {
-		err = errSilent
+	for {
+		received := r.conn.socket.Received()
+		brief, cancel := context.WithTimeout(ctx, answerTimeout)
+		m, err := r.inbox.NextMsgWithContext(brief)
+		timedOut := err != nil && brief.Err() != nil && ctx.Err() == nil
+		cancel()
+		if !timedOut {
+			return m, err
+		}
+		// A few bytes are only the server's ping, or the end of the last message.
+		if r.conn.socket.Received()-received < minProgressBytes {
+			return nil, errSilent
+		}
 	}
-	return m, err
 }
 
 func (r *reader) take(m *natsio.Msg) error {
@@ -126,15 +127,17 @@ func (r *reader) take(m *natsio.Msg) error {
 		return err
 	}
 	r.delivered++
-	if meta.Sequence.Consumer != r.delivered || meta.Sequence.Stream <= r.last.Seq {
+	if meta.Sequence.Consumer != r.delivered || meta.Sequence.Stream <= r.last {
 		return errDropped
 	}
-	record := fabric.Record{Body: m.Data, Lane: r.lane, Position: transport.Position{Epoch: r.last.Epoch, Seq: meta.Sequence.Stream}}
-	if r.last.Seq != 0 {
-		record.Lost = record.Position.Seq - r.last.Seq - 1
+	seq := meta.Sequence.Stream
+	r.records = append(r.records, fabric.Record{Body: m.Data, Position: transport.Position{Seq: seq}, UnixMicros: meta.Timestamp.UnixMicro()})
+	record := &r.records[len(r.records)-1]
+	if r.last != 0 {
+		record.Lost = seq - r.last - 1
 	}
-	r.last, r.records = record.Position, append(r.records, record)
-	return nil
+	r.last = seq
+	return r.cursor.Stamp(record)
 }
 
 var errDropped = errors.New("a message was dropped on its way from the server")

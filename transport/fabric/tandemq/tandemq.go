@@ -6,6 +6,7 @@ package tandemq
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/tandem-platform/tandem/transport/fabric"
@@ -37,6 +38,14 @@ func open(address fabric.Address) (fabric.Broker, error) {
 	var err error
 	b.client, err = stream.New(b.addresses, stream.Options{Credentials: b.credentials, Attempts: attempts})
 	return b, err
+}
+
+// denied marks the server's refusal of a scope, whose text names it.
+func denied(err error) error {
+	if errors.Is(err, stream.ErrForbidden) {
+		return fmt.Errorf("%w: %w", fabric.ErrDenied, err)
+	}
+	return err
 }
 
 // Connect returns a new client of a topic's server, with the URL's credentials, and the name of its

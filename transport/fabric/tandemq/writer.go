@@ -21,7 +21,7 @@ type writer struct {
 func (b *broker) NewWriter(ctx context.Context, publisher string) (fabric.Writer, error) {
 	producer, err := b.client.Producer(ctx, b.queue, "fabric:"+publisher)
 	if err != nil {
-		return nil, err
+		return nil, denied(err)
 	}
 	w := &writer{producer: producer}
 	_, err = fmt.Sscanf(producer.Bookmark(), bookmarkFormat, &w.tail.Epoch, &w.tail.Seq)
@@ -43,7 +43,7 @@ func (w *writer) Write(ctx context.Context, messages []fabric.Outgoing) (int, er
 		case err == nil:
 			return w.batch.Len(), nil
 		case !errors.Is(err, stream.ErrTooLarge):
-			return 0, err
+			return 0, denied(err)
 		case w.batch.Len() <= 1:
 			return 0, fmt.Errorf("%w: %w", fabric.ErrTooLarge, err)
 		}
