@@ -153,7 +153,10 @@ func (r *reader) Read(ctx context.Context) ([]fabric.Record, error) {
 	r.records = r.records[:0]
 	r.takeAnchors()
 	for len(r.records) == 0 {
-		if err := cmp.Or(ctx.Err(), r.poll(polling)); err != nil {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if err := r.poll(polling); err != nil {
 			return nil, err
 		}
 	}
