@@ -124,3 +124,8 @@ func call(ctx context.Context, method, url string) ([]byte, error) {
 	}
 	return answer, err
 }
+
+// Stats returns the daemon's statistics, as JSON.
+func (d *Daemon) Stats(ctx context.Context) ([]byte, error) {
+	return call(ctx, http.MethodGet, d.HTTP+"/stats?format=json")
+}

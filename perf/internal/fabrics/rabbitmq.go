@@ -26,12 +26,13 @@ definitions.import_backend = local_filesystem
 definitions.local.path = %s
 `
 
-// rabbitDefinitions add, for the tests, a user with a virtual host, and a queue that refuses when it is full.
+// rabbitDefinitions add, for the tests, a user with a virtual host, a user with no rights, and a queue that refuses when it is full.
 const rabbitDefinitions = `{
   "vhosts": [{"name": "/"}, {"name": "shop"}],
-  "users": [{"name": "guest", "password": "guest", "tags": []}, {"name": "clerk", "password": "hunter2", "tags": []}],
+  "users": [{"name": "guest", "password": "guest", "tags": []}, {"name": "clerk", "password": "hunter2", "tags": []}, {"name": "visitor", "password": "hunter2", "tags": []}],
   "permissions": [
     {"user": "guest", "vhost": "/", "configure": ".*", "write": ".*", "read": ".*"},
+    {"user": "visitor", "vhost": "/", "configure": "^$", "write": "^$", "read": "^$"},
     {"user": "clerk", "vhost": "shop", "configure": ".*", "write": ".*", "read": ".*"}
   ],
   "queues": [{"name": "short", "vhost": "/", "durable": true, "auto_delete": false, "arguments": {"x-max-length-bytes": 100, "x-overflow": "reject-publish"}}]

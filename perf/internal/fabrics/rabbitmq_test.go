@@ -2,6 +2,7 @@ package fabrics
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,6 +22,7 @@ func (s *rabbitServer) testOwn(t *testing.T) {
 		"a new reader starts at the oldest that is not acked":    rabbitTest.succession,
 		"a full queue loses nothing with a window of one":        rabbitTest.fullQueue,
 		"text and split bodies are read":                         rabbitTest.bodies,
+		"a missing right is named":                               rabbitTest.rights,
 		"users, virtual hosts and bad addresses":                 rabbitTest.refusals,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -162,6 +164,21 @@ func (r rabbitTest) refusals() {
 	} {
 		if _, err := r.write(url, "2"); !strings.Contains(fmt.Sprint(err), want) || strings.Contains(err.Error(), "hunter") {
 			r.Errorf("%s gave error %v, want %q", url, err, want)
+		}
+	}
+}
+
+func (r rabbitTest) rights() {
+	for url, want := range map[string][2]string{
+		"visitor:hunter2@HOST/queues/short": {"write access", "read access"},
+		"visitor:hunter2@HOST/orders":       {"configure access", "configure access"},
+	} {
+		_, unwritten := r.write(url, "1")
+		_, unread := r.topic(url).NewReader(r.ctx, fabric.Reading{Consumer: "c"})
+		for i, err := range []error{unwritten, unread} {
+			if !errors.Is(err, fabric.ErrDenied) || !strings.Contains(err.Error(), want[i]) {
+				r.Errorf("%s gave error %v, want a denial of %q", url, err, want[i])
+			}
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,7 +28,7 @@ const (
 
 // Driver returns the driver for amqp:// and amqps://.
 func Driver() fabric.Driver {
-	return fabric.Driver{Scheme: "amqp", TLSScheme: "amqps", Params: []string{"queue", "vhost", "window"}, Open: open}
+	return fabric.Driver{Scheme: "amqp", TLSScheme: "amqps", Params: []string{"capability", "queue", "vhost", "window"}, Open: open}
 }
 
 type broker struct {
@@ -38,6 +39,9 @@ type broker struct {
 func open(address fabric.Address) (fabric.Broker, error) {
 	if address.User == "" && address.Password != "" {
 		return nil, errors.New("a password needs a user")
+	}
+	if !slices.Contains([]string{"", queueCapability, topicCapability}, address.Params["capability"]) {
+		return nil, errors.New("capability must be queue or topic")
 	}
 	window, err := address.Number("window", defaultWindow, 1, maxWindow)
 	return &broker{address, window}, err
@@ -61,8 +65,9 @@ func (b *broker) connect(ctx context.Context, attach func(context.Context, *conn
 			options.SASLType = goamqp.SASLTypePlain(b.User, b.Password)
 		}
 		c := &connection{socket: socket}
+		socket = readBound{socket}
 		if c.conn, err = goamqp.NewConn(ctx, socket, options); err != nil {
-			return nil, fmt.Errorf("the broker did not let the connection in; check the user, the password and the vhost: %w", err)
+			return nil, fmt.Errorf("the broker did not let the connection in; check the user, the password and the vhost: %w", b.explainDenial(err, "connect"))
 		}
 		c.session, err = c.conn.NewSession(ctx, nil)
 		if err == nil {
@@ -73,6 +78,35 @@ func (b *broker) connect(ctx context.Context, attach func(context.Context, *conn
 		}
 		return c, err
 	})
+}
+
+// readBound is a connection that ends when a read fails, and whose writes have no deadline. On a slow link a
+// write may take any time, while the broker's heartbeats show that it is alive. The library limits their silence.
+type readBound struct{ net.Conn }
+
+func (readBound) SetWriteDeadline(time.Time) error { return nil }
+
+func (c readBound) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if err != nil {
+		c.Close()
+	}
+	return n, err
+}
+
+// explainDenial wraps fabric.ErrDenied if the broker has refused an action for want of a right.
+func (b *broker) explainDenial(err error, action string) error {
+	if err == nil || errors.Is(err, fabric.ErrDenied) {
+		return err
+	}
+	cause, isRemote := errors.AsType[*goamqp.Error](err)
+	isUnauthorized := isRemote && cause.Condition == goamqp.ErrCondUnauthorizedAccess
+	// The library gives SASL's outcome only as text. The code 1 is for bad credentials, and the others for a broker's own trouble.
+	isBadLogin := strings.Contains(err.Error(), "auth failed with code 0x1:") || strings.Contains(err.Error(), "no supported auth mechanism")
+	if !isUnauthorized && !isBadLogin {
+		return err
+	}
+	return fmt.Errorf("%w: to %s as the user %q: %w", fabric.ErrDenied, action, b.User, err)
 }
 
 func (c *connection) Close() {

@@ -13,6 +13,7 @@ import (
 // reader holds at most a window of messages: the library renews credit only for those that are acked.
 type reader struct {
 	*connection
+	broker   *broker
 	receiver *goamqp.Receiver
 	records  []fabric.Record
 
@@ -21,18 +22,19 @@ type reader struct {
 }
 
 func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (_ fabric.Reader, err error) {
-	r := new(reader)
+	r := &reader{broker: b}
 	r.connection, err = b.connect(ctx, func(ctx context.Context, c *connection) error {
 		source, err := b.source(ctx, c, from.Consumer)
 		if err == nil {
 			r.receiver, err = c.session.NewReceiver(ctx, source, &goamqp.ReceiverOptions{
 				Credit: int32(b.window), RequestedSenderSettleMode: goamqp.SenderSettleModeUnsettled.Ptr(),
+				SourceCapabilities: b.capabilities(c),
 			})
 		}
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, b.explainDenial(err, "receive from "+b.Topic)
 	}
 	return r, nil
 }
@@ -40,7 +42,7 @@ func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (_ fabric.R
 func (r *reader) Read(ctx context.Context) ([]fabric.Record, error) {
 	m, err := r.receiver.Receive(ctx, nil)
 	if err != nil {
-		return nil, err
+		return nil, r.broker.explainDenial(err, "receive from "+r.broker.Topic)
 	}
 	clear(r.records)
 	r.records = r.records[:0]
@@ -73,7 +75,7 @@ func (r *reader) Ack(count int) error {
 	r.mutex.Unlock()
 	defer clear(due)
 	for _, m := range due {
-		// It waits only for the socket, whose writes have a time limit.
+		// It waits only for the socket, which closes if the broker goes silent.
 		if err := r.receiver.AcceptMessage(context.Background(), m); err != nil {
 			return err
 		}

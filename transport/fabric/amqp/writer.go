@@ -13,6 +13,7 @@ import (
 
 type writer struct {
 	*connection
+	broker   *broker
 	sender   *goamqp.Sender
 	receipts []goamqp.SendReceipt
 
@@ -23,16 +24,18 @@ type writer struct {
 }
 
 func (b *broker) NewWriter(ctx context.Context, _ string) (_ fabric.Writer, err error) {
-	w := &writer{window: 1, fullWindow: b.window}
+	w := &writer{broker: b, window: 1, fullWindow: b.window}
 	w.connection, err = b.connect(ctx, func(ctx context.Context, c *connection) error {
 		target, err := b.target(ctx, c)
 		if err == nil {
-			w.sender, err = c.session.NewSender(ctx, target, &goamqp.SenderOptions{SettlementMode: goamqp.SenderSettleModeUnsettled.Ptr()})
+			w.sender, err = c.session.NewSender(ctx, target, &goamqp.SenderOptions{
+				SettlementMode: goamqp.SenderSettleModeUnsettled.Ptr(), TargetCapabilities: b.capabilities(c),
+			})
 		}
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, b.explainDenial(err, "send to "+b.Topic)
 	}
 	return w, nil
 }
@@ -40,6 +43,14 @@ func (b *broker) NewWriter(ctx context.Context, _ string) (_ fabric.Writer, err 
 func (w *writer) Tail() transport.Position { return transport.Position{} }
 
 func (w *writer) Write(ctx context.Context, messages []fabric.Outgoing) (held int, err error) {
+	held, err = w.send(ctx, messages)
+	if err != nil {
+		return held, w.broker.explainDenial(err, "send to "+w.broker.Topic)
+	}
+	return held, nil
+}
+
+func (w *writer) send(ctx context.Context, messages []fabric.Outgoing) (held int, err error) {
 	w.receipts = w.receipts[:0]
 	message := goamqp.Message{Header: &goamqp.MessageHeader{Durable: true, Priority: defaultPriority}, Data: make([][]byte, 1)}
 	for ; ; held++ {

@@ -2,8 +2,7 @@ package mqtt
 
 import "github.com/eclipse/paho.mqtt.golang/packets"
 
-// noStore keeps nothing for a later connection. A writer's caller sends again
-// what was not confirmed, and the broker what was not acked.
+// noStore keeps nothing for a later connection. The broker sends again what was not acked.
 type noStore struct{}
 
 func (noStore) Open()                             {}

@@ -9,10 +9,12 @@ import (
 	"fmt"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	gonsq "github.com/nsqio/go-nsq"
 
+	"github.com/tandem-platform/tandem/transport/fabric"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 
@@ -25,39 +27,57 @@ const (
 
 // connection is to one nsqd. go-nsq's Conn would only log a refusal, and makes a system call for each ack.
 type connection struct {
-	host   string
-	socket *net.TCPConn
-	in     *bufio.Reader
-	maxRdy int
-	closed chan struct{}
-	close  func()
+	host    string
+	socket  *net.TCPConn
+	in      *bufio.Reader
+	terms   terms
+	maxRdy  int
+	silence atomic.Int64 // the longest that a read or a write may take, as a time.Duration
+	closed  chan struct{}
+	close   func()
 
 	writing sync.Mutex
 	out     *bufio.Writer
 }
 
-// timedConn fails a read or a write that makes no progress for maxSilence.
-type timedConn struct{ net.Conn }
+// timedConn fails a read or a write that takes longer than its connection allows.
+type timedConn struct {
+	net.Conn
+	silence *atomic.Int64
+}
+
+func (p timedConn) deadline() time.Time { return time.Now().Add(time.Duration(p.silence.Load())) }
 
 func (p timedConn) Read(b []byte) (int, error) {
-	_ = p.SetReadDeadline(time.Now().Add(maxSilence)) // if it fails, so does the read
+	_ = p.SetReadDeadline(p.deadline()) // if it fails, so does the read
 	return p.Conn.Read(b)
 }
 
 func (p timedConn) Write(b []byte) (int, error) {
-	_ = p.SetWriteDeadline(time.Now().Add(maxSilence))
+	_ = p.SetWriteDeadline(p.deadline())
 	return p.Conn.Write(b)
 }
 
-// connect greets an nsqd, and then has it accept any commands that are given.
-func (b *broker) connect(ctx context.Context, host, name string, commands ...*gonsq.Command) (*connection, error) {
+// connect greets an nsqd, on the best terms that it allows, and then has it accept any commands that are given.
+func (b *broker) connect(ctx context.Context, host, name string, asked terms, commands ...*gonsq.Command) (*connection, error) {
+	for {
+		c, err := b.connectOnce(ctx, host, name, asked, commands)
+		refused, isRefusal := errors.AsType[refusal](err)
+		if !isRefusal || !asked.concede(refused) {
+			return c, err
+		}
+	}
+}
+
+func (b *broker) connectOnce(ctx context.Context, host, name string, asked terms, commands []*gonsq.Command) (*connection, error) {
 	ctx, cancel := context.WithTimeout(ctx, greetTimeout)
 	defer cancel()
 	socket, err := new(net.Dialer).DialContext(ctx, "tcp", host)
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{host: host, socket: socket.(*net.TCPConn), closed: make(chan struct{})}
+	c := &connection{host: host, socket: socket.(*net.TCPConn), terms: asked, closed: make(chan struct{})}
+	c.silence.Store(int64(maxSilence))
 	c.close = sync.OnceFunc(func() { close(c.closed); socket.Close() })
 	keep := context.AfterFunc(ctx, c.close)
 	err = b.greet(ctx, c, name)
@@ -71,7 +91,9 @@ func (b *broker) connect(ctx context.Context, host, name string, commands ...*go
 		c.close()
 		return nil, fmt.Errorf("%s: %w", host, err)
 	}
-	go c.keepAlive()
+	if asked.heartbeat > 0 {
+		go c.keepAlive()
+	}
 	return c, nil
 }
 
@@ -93,8 +115,11 @@ type features struct {
 }
 
 func (b *broker) greet(ctx context.Context, c *connection, name string) error {
-	self := identity{name, "tandem", true, b.TLS != nil, heartbeat.Milliseconds(), b.timeout.Milliseconds(), b.flush.Milliseconds(), 0}
-	if b.flush == 0 {
+	self := identity{name, "tandem", true, b.TLS != nil, c.terms.heartbeat.Milliseconds(), c.terms.timeout.Milliseconds(), c.terms.flush.Milliseconds(), 0}
+	if c.terms.heartbeat == 0 {
+		self.HeartbeatMS = -1
+	}
+	if c.terms.flush == 0 {
 		self.BufferedSize = -1 // or a lone message would wait 250 ms
 	}
 	body, err := json.Marshal(self)
@@ -124,7 +149,7 @@ func (b *broker) greet(ctx context.Context, c *connection, name string) error {
 		}
 	}
 	if granted.AuthRequired && b.Password == "" {
-		return errors.New("this nsqd wants a secret; give it as nsq://:SECRET@HOST:PORT/TOPIC, or with password-file")
+		return fmt.Errorf("%w: this nsqd wants a secret; give it as nsq://:SECRET@HOST:PORT/TOPIC, or with password-file", fabric.ErrDenied)
 	} else if granted.AuthRequired {
 		_, err = c.ask(&gonsq.Command{Name: []byte("AUTH"), Body: []byte(b.Password)})
 	}
@@ -132,14 +157,16 @@ func (b *broker) greet(ctx context.Context, c *connection, name string) error {
 }
 
 func (c *connection) use(socket net.Conn) {
-	c.in, c.out = bufio.NewReaderSize(timedConn{socket}, bufferBytes), bufio.NewWriterSize(timedConn{socket}, bufferBytes)
+	timed := timedConn{socket, &c.silence}
+	c.in = bufio.NewReaderSize(timed, bufferBytes)
+	c.out = bufio.NewWriterSize(timed, bufferBytes)
 }
 
-// keepAlive does not wait for nsqd's heartbeats, since a writer that is idle and a reader that is full read nothing.
+// keepAlive does not wait for nsqd's heartbeats, since a reader that is full reads nothing.
 func (c *connection) keepAlive() {
 	for {
 		select {
-		case <-time.After(heartbeat / 2):
+		case <-time.After(c.terms.heartbeat / 2):
 			_ = c.send(gonsq.Nop()) // the next read fails too
 		case <-c.closed:
 			return

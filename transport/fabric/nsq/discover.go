@@ -25,13 +25,15 @@ func (r *reader) discover(ctx context.Context) (unreached, failure error) {
 	hosts = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(hosts))), func(host string) bool { return r.feeds[host] != nil })
 	r.mutex.Unlock()
 	connections, failures := pace.Parallel(hosts, func(host string) (*connection, error) {
-		return r.broker.connect(ctx, host, r.channel, gonsq.Subscribe(r.broker.Topic, r.channel))
+		b := r.broker
+		c, err := b.connect(ctx, host, r.channel, terms{heartbeat, b.timeout, b.flush}, gonsq.Subscribe(b.Topic, r.channel))
+		return c, explainDenial(err, "subscribe on the topic "+b.Topic+" and the channel "+r.channel)
 	})
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for _, c := range connections {
 		if c != nil {
-			f := newFeed(c)
+			f := newFeed(c, r.broker.window)
 			r.feeds[c.host] = f
 			r.running.Go(func() { r.lose(f, f.run(r)) })
 		}

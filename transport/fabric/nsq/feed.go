@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,20 +16,41 @@ import (
 type feed struct {
 	*connection
 
-	mutex sync.Mutex
-	held  map[gonsq.MessageID]time.Time // since when, for each message that is not finished
+	mutex      sync.Mutex
+	held       map[gonsq.MessageID]time.Time // since when, for each message that is not finished
+	credit     credit
+	commanding sync.Mutex // keeps RDY commands in the order in which they were worked out
 }
 
-func newFeed(c *connection) *feed { return &feed{connection: c, held: map[gonsq.MessageID]time.Time{}} }
+func newFeed(c *connection, window int) *feed {
+	return &feed{connection: c, held: map[gonsq.MessageID]time.Time{}, credit: credit{window: min(window, c.maxRdy), floor: 1}}
+}
+
+// sendWithCredit sends commands, after a RDY if one is due.
+func (f *feed) sendWithCredit(commands ...*gonsq.Command) {
+	f.commanding.Lock()
+	defer f.commanding.Unlock()
+	f.mutex.Lock()
+	count, isDue := f.credit.update(len(f.held))
+	f.mutex.Unlock()
+	if isDue {
+		commands = slices.Insert(commands, 0, gonsq.Ready(count))
+	}
+	if len(commands) > 0 {
+		_ = f.send(commands...)
+	}
+}
 
 // run passes messages to the reader until either ends.
 func (f *feed) run(r *reader) error {
 	var tending sync.WaitGroup
 	defer tending.Wait()
 	defer f.close()
-	_ = f.send(gonsq.Ready(min(r.broker.window, f.maxRdy)))
-	tending.Go(func() { f.tend(r.alive, r.broker.timeout/3) })
+	tending.Go(func() { f.tend(r.alive, f.terms.timeout/3) })
 	for {
+		if f.in.Buffered() < bodyOffset { // so the next read may wait for nsqd
+			f.sendWithCredit()
+		}
 		next, err := f.next()
 		switch {
 		case err != nil:
@@ -52,6 +74,7 @@ func (f *feed) receive(r *reader, message frame) {
 	f.mutex.Lock()
 	_, repeated := f.held[a.id]
 	f.held[a.id] = time.Now()
+	f.credit.note(len(message.data))
 	f.mutex.Unlock()
 	// One that timed out while it was held needs no second turn: finishing the first finishes it.
 	if !repeated && r.room.Acquire(r.alive, a.weight()) == nil {
@@ -70,7 +93,7 @@ func (f *feed) finish(ids []gonsq.MessageID) {
 		commands[i] = gonsq.Finish(id)
 	}
 	f.mutex.Unlock()
-	_ = f.send(commands...)
+	f.sendWithCredit(commands...)
 }
 
 // tend keeps nsqd from timing out what a slow reader holds, and starts a clean close when the reader ends.
@@ -78,7 +101,10 @@ func (f *feed) tend(alive context.Context, period time.Duration) {
 	for {
 		select {
 		case <-time.After(period):
-			_ = f.send(f.forHeld(period, gonsq.Touch)...)
+			f.mutex.Lock()
+			f.credit.endPeriod()
+			f.mutex.Unlock()
+			f.sendWithCredit(f.forHeld(period, gonsq.Touch)...)
 		case <-f.closed:
 			return
 		case <-alive.Done():

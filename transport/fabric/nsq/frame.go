@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	gonsq "github.com/nsqio/go-nsq"
+
+	"github.com/tandem-platform/tandem/transport/fabric"
 )
 
 // A message's frame has a time, a count of attempts and an id before the body.
@@ -53,3 +56,13 @@ func (f frame) body() []byte        { return f.data[bodyOffset:] }
 type refusal string
 
 func (r refusal) Error() string { return fmt.Sprintf("nsqd answered %.200q", string(r)) }
+
+// explainDenial wraps fabric.ErrDenied if nsqd's auth server has not granted a permission. E_AUTH_FAILED
+// is not such a refusal, since nsqd gives it both for a wrong secret and while that server is down.
+func explainDenial(err error, permission string) error {
+	refused, isRefusal := errors.AsType[refusal](err)
+	if isRefusal && strings.HasPrefix(string(refused), "E_UNAUTHORIZED") {
+		return fmt.Errorf("%w: the secret needs the permission %s: %w", fabric.ErrDenied, permission, err)
+	}
+	return err
+}

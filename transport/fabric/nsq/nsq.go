@@ -8,12 +8,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	gonsq "github.com/nsqio/go-nsq"
 
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/fabric"
+	"github.com/tandem-platform/tandem/transport/fabric/internal/slow"
 )
 
 const (
@@ -39,6 +41,10 @@ type broker struct {
 	maxBytes int
 	timeout  time.Duration // after which nsqd gives a silent reader's messages to another
 	flush    time.Duration // for which nsqd may buffer them; zero for not at all
+
+	// What nsqd has named as its --max-body-size and --max-msg-size when it refused a command; zero until then.
+	learntCommandBytes, learntMessageBytes atomic.Int64
+	confirmTimeout                         slow.Timeout
 }
 
 func open(address fabric.Address) (fabric.Broker, error) {
@@ -63,5 +69,6 @@ func open(address fabric.Address) (fabric.Broker, error) {
 	return &broker{
 		Address: address, lookupd: lookupd == "true", window: window, maxBytes: maxBytes,
 		timeout: time.Duration(timeout) * time.Millisecond, flush: time.Duration(flush) * time.Millisecond,
+		confirmTimeout: slow.Timeout{Base: maxSilence},
 	}, cmp.Or(badWindow, badMaxBytes, badTimeout, badFlush)
 }

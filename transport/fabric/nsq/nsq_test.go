@@ -157,10 +157,9 @@ func TestAProducerWritesManyTopics(t *testing.T) {
 func TestMistakesAreNamed(t *testing.T) {
 	r := newRig(t, 1, "--max-msg-size=10")
 	for url, want := range map[string]string{
-		r.Addresses() + "/t":                  "max-bytes",
+		r.Addresses() + "/t":                  "too big 11 > 10",
 		r.Addresses() + "/t?max-bytes=10":     fabric.ErrTooLarge.Error(),
 		r.Addresses() + "/t?tls=true":         "no certificate",
-		r.Addresses() + "/t?flush-ms=1":       "output buffer timeout",
 		r.Lookupd + "/t":                      "add lookupd=true",
 		r.Daemons[0].HTTP + "/t?lookupd=true": "nsqlookupd's HTTP port",
 	} {
@@ -188,13 +187,20 @@ func TestTLSAndSecrets(t *testing.T) {
 		if request.FormValue("secret") != "sesame" {
 			w.WriteHeader(http.StatusForbidden)
 		}
-		fmt.Fprint(w, `{"ttl":60,"authorizations":[{"topic":".*","channels":[".*"],"permissions":["subscribe","publish"]}]}`)
+		fmt.Fprint(w, `{"ttl":60,"authorizations":[{"topic":"^t$","channels":[".*"],"permissions":["subscribe","publish"]}]}`)
 	}))
 	t.Cleanup(auth.Close)
 	r := newRig(t, 1, "--tls-cert", files.Cert, "--tls-key", files.Key, "--tls-required=tcp-https", "--auth-http-address", auth.Listener.Addr().String())
 	place := r.Addresses() + "/t?ca=" + files.CA
 	r.must(r.publish(":sesame@"+place, "a"))
 	r.expect(r.open(":sesame@"+place), "a")
+	forbidden := ":sesame@" + r.Addresses() + "/u?ca=" + files.CA
+	_, unread := r.topic(forbidden).NewReader(r.ctx, fabric.Reading{Consumer: "c"})
+	for want, err := range map[string]error{"publish on the topic u": r.publish(forbidden, "b"), "subscribe on the topic u": unread} {
+		if !errors.Is(err, fabric.ErrDenied) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
 	for url, want := range map[string]string{place: "wants a secret", ":sesame2@" + place: "E_AUTH_FAILED", ":sesame@" + r.Addresses() + "/t?tls=true": "certificate"} {
 		if err := r.publish(url, "b"); !strings.Contains(fmt.Sprint(err), want) || strings.Contains(err.Error(), "sesame") {
 			t.Errorf("%s got %v, want %q", url, err, want)

@@ -38,7 +38,7 @@ func ParseBroker(url string) (*fabric.Topic, error) {
 func Subscribe(ctx context.Context, topic *fabric.Topic, config Config) {
 	s := newServer(config)
 	for troubled := false; ctx.Err() == nil; _ = pace.Sleep(ctx, pace.Jitter(retryPause)) {
-		reader, err := topic.NewReader(ctx, fabric.Reading{Consumer: consumer})
+		reader, err := topic.NewReader(ctx, fabric.Reading{Consumer: consumer, Logger: s.Log})
 		if err == nil {
 			s.Log.Info("subscribed to devices", "topic", topic)
 			troubled, err = false, s.follow(ctx, reader)
