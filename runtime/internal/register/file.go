@@ -107,7 +107,7 @@ func (f *File) trySwap(old, next Value) (Value, error) {
 	if err != nil {
 		return Value{}, err
 	}
-	defer os.Remove(own)
+	defer cleanUp(own)
 	if err := f.withdrawAllBut(own); err != nil {
 		return Value{}, err
 	}
@@ -128,8 +128,8 @@ func (f *File) Probe() error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(own)
-	defer os.Remove(f.path + probeSuffix)
+	defer cleanUp(own)
+	defer cleanUp(f.path + probeSuffix)
 	err = f.publish(own, f.path+probeSuffix)
 	if isRace(err) {
 		return nil
@@ -145,7 +145,7 @@ func (f *File) propose(value Value) (string, error) {
 	}
 	own := filepath.Join(proposals, rand.Text())
 	if err := writeSynced(own, encode(value)); err != nil {
-		_ = os.Remove(own) // the next swap deletes any that is left
+		cleanUp(own)
 		return "", err
 	}
 	return own, nil
@@ -179,6 +179,9 @@ func (f *File) publish(proposal, path string) error {
 	}
 	return vfs.OS{}.SyncDir(filepath.Dir(path))
 }
+
+// cleanUp deletes a proposal or a probe's file, if it is still there. A later swap or probe removes any that is left.
+func cleanUp(path string) { _ = os.Remove(path) }
 
 func writeSynced(path string, content []byte) error {
 	file, err := vfs.OS{}.Create(path)

@@ -4,15 +4,14 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"strconv"
 	"sync"
 	"testing"
 
 	"github.com/tandem-platform/tandem/internal/testkit"
 )
 
-func valueAt(epoch uint64, primary int) Value {
-	return Value{Cluster: "c", Origin: "o", Epoch: epoch, Primary: Member{Folder: strconv.Itoa(primary)}}
+func valueAt(epoch uint64) Value {
+	return Value{Cluster: "c", Origin: "o", Epoch: epoch, Primary: Member{Folder: "f"}}
 }
 
 // fussy returns a register whose every call first meets the passing failures that Windows gives.
@@ -57,7 +56,7 @@ func TestReadsAndSwapsWaitOutAFileThatIsBusyOrHidden(t *testing.T) {
 	testkit.Must(t, os.WriteFile(r.path+proposalsSuffix+"/rival", nil, 0o600))
 	var current Value
 	for epoch := uint64(1); epoch <= 2; epoch++ {
-		next := valueAt(epoch, 0)
+		next := valueAt(epoch)
 		told, swapErr := r.Swap(current, next)
 		read, readErr := r.Read()
 		testkit.Must(t, errors.Join(swapErr, readErr, r.Probe()))
@@ -84,7 +83,7 @@ func TestARenameThatIsRefusedIsNotTakenForARace(t *testing.T) {
 		renames++
 		return fs.ErrPermission
 	}
-	_, err := r.Swap(Value{}, valueAt(1, 0))
+	_, err := r.Swap(Value{}, valueAt(1))
 	if !errors.Is(err, fs.ErrPermission) || renames != 1 || !errors.Is(r.Probe(), fs.ErrPermission) {
 		t.Errorf("got error %v after %d renames", err, renames)
 	}
@@ -96,7 +95,7 @@ func TestOneNodeReadsWhileTheOtherSwaps(t *testing.T) {
 	const epochs = 30
 	dir := t.TempDir()
 	writer := NewFile(dir, "p")
-	current, err := writer.Swap(Value{}, valueAt(1, 0))
+	current, err := writer.Swap(Value{}, valueAt(1))
 	testkit.Must(t, err)
 	var reading sync.WaitGroup
 	defer reading.Wait()
@@ -111,7 +110,7 @@ func TestOneNodeReadsWhileTheOtherSwaps(t *testing.T) {
 		}
 	})
 	for epoch := uint64(2); epoch <= epochs; epoch++ {
-		current, err = writer.Swap(current, valueAt(epoch, 0))
+		current, err = writer.Swap(current, valueAt(epoch))
 		testkit.Must(t, err)
 	}
 }
