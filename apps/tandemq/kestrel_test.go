@@ -39,18 +39,24 @@ func TestKestrel(t *testing.T) {
 	t.Parallel()
 	s := alone(t, onlyKestrel)
 	for name, turns := range map[string][]string{
-		"order":     {set("a", "1") + set("a/sync", "\r\n"), stored + stored, "get a\r\ngets a\r\nget a\r\n", value("a", "1") + value("a", "\r\n") + end},
-		"peek":      {set("b", "1"), stored, "get b/peek\r\n", value("b", "1"), "get b\r\n", value("b", "1"), "get b/peek\r\n", end},
-		"reliable":  {set("c", "1") + set("c", "2"), stored + stored, "get c/open\r\n", value("c", "1"), "get c/abort\r\n", end, "get c/open\r\n", value("c", "1"), "get c/open/close\r\n", value("c", "2"), "get c/close\r\n", end, "get c/t=10\r\n", end},
-		"expiry":    {"set d 0 -1 1\r\n1\r\nset d 0 2592001 1\r\n2\r\nset d 0 60 1 noreply\r\n3\r\n", stored + stored, "get d\r\n", value("d", "3")},
-		"fan-out":   {"get e+x\r\nget e+y\r\n", end + end, set("e", "1"), stored, "get e+x\r\nget e+y\r\nget e\r\n", value("e+x", "1") + value("e+y", "1") + value("e", "1")},
-		"removal":   {set("f", "1"), stored, "flush f\r\nget f\r\n", end + end, set("f", "2"), stored, "delete f\r\nget f\r\n", "DELETED\r\n" + end},
-		"the sizes": {set("g", "") + set("g", strings.Repeat("x", 1<<20)), stored + stored, "get g\r\nget g\r\n", value("g", "") + value("g", strings.Repeat("x", 1<<20))},
+		"order": {set("a", "1") + set("a/sync", "\r\n"), stored + stored, "get a\r\ngets a\r\nget a\r\n", value("a", "1") + "VALUE a 0 2 2\r\n\r\n\r\n" + end + end},
+		"two queues": {
+			set("i", "1") + set("j", "2"), stored + stored, "get i/open\r\n", value("i", "1"), "get j/close\r\nget j/abort\r\n", end + end,
+			"get j/open\r\n", value("j", "2"), "get j/close\r\nget i/abort\r\n", end + end, "get i\r\nget j\r\n", value("i", "1") + end,
+		},
+		"flush_expired": {strings.Repeat("set k 0 -1 1 noreply\r\n1\r\n", 3) + set("k", "2"), stored, "flush_expired k\r\nflush_all_expired\r\n", "3\r\n0\r\n", "get k\r\n", value("k", "2")},
+		"peek":          {set("b", "1"), stored, "get b/peek\r\n", value("b", "1"), "get b\r\n", value("b", "1"), "get b/peek\r\n", end},
+		"reliable":      {set("c", "1") + set("c", "2"), stored + stored, "get c/open\r\n", value("c", "1"), "get c/abort\r\n", end, "get c/open\r\n", value("c", "1"), "get c/open/close\r\n", value("c", "2"), "get c/close\r\n", end, "get c/t=10\r\n", end},
+		"expiry":        {"set d 0 -1 1\r\n1\r\nset d 0 2592001 1\r\n2\r\nset d 0 60 1 noreply\r\n3\r\n", stored + stored, "get d\r\n", value("d", "3")},
+		"fan-out":       {"get e+x\r\nget e+y\r\n", end + end, set("e", "1"), stored, "get e+x\r\nget e+y\r\nget e\r\n", value("e+x", "1") + value("e+y", "1") + value("e", "1")},
+		"removal":       {set("f", "1"), stored, "flush f\r\nget f\r\n", end + end, set("f", "2"), stored, "delete f\r\nget f\r\n", "DELETED\r\n" + end},
+		"the sizes":     {set("g", "") + set("g", strings.Repeat("x", 1<<20)), stored + stored, "get g\r\nget g\r\n", value("g", "") + value("g", strings.Repeat("x", 1<<20))},
 	} {
 		t.Run(name, func(t *testing.T) { converse(t, s.dial("kestrel"), turns...) })
 	}
 	converse(t, s.dial("kestrel"), set("h", "1")+set("h", "2")+"get h/open\r\n", stored+stored+value("h", "1"))
 	contains(t, s.exchange("kestrel", "stats\r\nversion\r\nquit\r\n"), "STAT queue_h_items 1\r\n", "STAT queue_h_open_transactions 1\r\n", "STAT curr_items 1\r\n", "END\r\nVERSION ")
+	contains(t, s.exchange("kestrel", "dump_stats\r\n"), "queue 'h' {\r\n  items=1\r\n  bytes=", "total_items=2\r\n  age=", "queue 'k' {\r\n  items=0\r\n  bytes=0\r\n", "}\r\nEND\r\n")
 	same(t, "flush_all", s.exchange("kestrel", "flush_all\r\nget h\r\n"), "Flushed all queues.\r\n"+end)
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -120,12 +121,14 @@ func TestSQSMessages(t *testing.T) {
 	q.expect(ten)
 
 	q.must(q.release(first))
-	same(t, "a lease that has ended", codeOf(q.release(first)), "AWS.SimpleQueueService.MessageNotInflight")
+	q.must(q.release(first)) // though its lease has ended
 	second := q.expect(sqs.ReceiveMessageInput{MessageAttributeNames: []string{"All"}, VisibilityTimeout: 1}, body)[0]
 	same(t, "the digest of all", *second.MD5OfMessageAttributes, *sent.MD5OfMessageAttributes)
 	same(t, "binary", string(second.MessageAttributes["raw"].BinaryValue), "\x00\xff")
 	third := q.expect(waiting, body)[0]
 	same(t, "receives", third.Attributes["ApproximateReceiveCount"], "3")
+	q.must(q.release(first)) // though it has been received since
+	q.expect(ten, body)
 	q.delete(third)
 	q.delete(third)
 
@@ -191,7 +194,49 @@ func TestSQSFIFO(t *testing.T) {
 		send(body)
 	}
 	q.expect(sqs.ReceiveMessageInput{MaxNumberOfMessages: 2}, "c1", "c2")
-	q.expect(ten, "d1", "d2")
+	both := q.expect(ten, "d1", "d2")
+
+	// A group is served from its front, up to the first message that is in flight.
+	send("d3")
+	q.must(q.release(both[0]))
+	same(t, "a lease that has ended", codeOf(q.release(both[0])), "AWS.SimpleQueueService.MessageNotInflight")
+	q.expect(ten, "d1")
+
+	_, err = q.PurgeQueue(q.Context, &sqs.PurgeQueueInput{QueueUrl: q.url})
+	q.must(err)
+	send("a1")
+	q.expect(ten, "a1")
+}
+
+func TestSQSQueryRequests(t *testing.T) {
+	t.Parallel()
+	s := alone(t, onlySQS)
+	q := s.createQueue("q", nil)
+	const atQueue = "/000000000000/q"
+	const trace = "Root=1-3152b799-8954dae64eda91bc9a23a7e8"
+	s.request("sqs", "POST", atQueue, "Action=SendMessage&MessageBody=a&MessageAttribute.1.Name=Größe&MessageAttribute.1.Value.DataType=String&MessageAttribute.1.Value.StringValue=x",
+		"X-Amzn-Trace-Id", trace)
+	got := q.expect(sqs.ReceiveMessageInput{MessageAttributeNames: []string{"All"}}, "a")[0]
+	same(t, "the trace", got.Attributes["AWSTraceHeader"], trace)
+	same(t, "the attribute", *got.MessageAttributes["Größe"].StringValue, "x")
+
+	s.request("sqs", "POST", atQueue, "Action=SendMessage&MessageBody=b")
+	for form, want := range map[string]string{
+		"GetQueueAttributes&AttributeName.1=DelaySeconds": `{"GetQueueAttributesResponse":{"GetQueueAttributesResult":{"Attributes":[{"Name":"DelaySeconds","Value":"0"}]},"ResponseMetadata":{"RequestId":"`,
+		"ReceiveMessage":                     `"ReceiveMessageResult":{"messages":[{"MessageId":"`,
+		"TagQueue&Tag.1.Key=k&Tag.1.Value=v": `{"TagQueueResponse":{"ResponseMetadata":{"RequestId":"`,
+		"ListQueues":                         `{"Error":{"Code":"InvalidAction","Message":"`,
+		"CreateQueue&QueueName=x":            `"Code":"InvalidAction"`,
+	} {
+		_, text := s.request("sqs", "POST", atQueue, "Action="+form, "Accept", "application/json")
+		if !json.Valid([]byte(text)) || !strings.Contains(text, want) {
+			t.Errorf("%s: got %s", form, text)
+		}
+	}
+	_, text := s.request("sqs", "POST", "/", `{"QueueUrl": "q", "Entries": [{"Id": "a", "MessageBody": "a"}]}`, "X-Amz-Target", "AmazonSQS.SendMessageBatch")
+	if !strings.Contains(text, `"Successful"`) || strings.Contains(text, `"Failed"`) {
+		t.Errorf("a batch with no failure is answered with %s", text)
+	}
 }
 
 func TestSQSDeadLettersAndRedrive(t *testing.T) {
@@ -300,11 +345,13 @@ func TestSQSErrorsStoreNothing(t *testing.T) {
 		"CreateQueue&QueueName=x&Attribute.1.Name=DelaySeconds&Attribute.1.Value=901":     "InvalidAttributeValue",
 		"CreateQueue&QueueName=x&Attribute.1.Name=RedrivePolicy&Attribute.1.Value={}":     "InvalidParameterValue",
 		"CreateQueue&QueueName=q&Attribute.1.Name=DelaySeconds&Attribute.1.Value=1":       "QueueAlreadyExists",
-		"SetQueueAttributes&QueueUrl=q&Attribute.1.Name=FifoQueue&Attribute.1.Value=true": "InvalidAttributeValue",
+		"SetQueueAttributes&QueueUrl=q&Attribute.1.Name=FifoQueue&Attribute.1.Value=true": "InvalidAttributeName",
+		"CreateQueue&QueueName=x&Attribute.1.Name=FifoQueue&Attribute.1.Value=false":      "InvalidAttributeName",
+		"CancelMessageMoveTask&TaskHandle=foobared":                                       "InvalidParameterValue",
 		"GetQueueAttributes&QueueUrl=q&AttributeName.1=Colour":                            "InvalidAttributeName",
 		"SendMessage&QueueUrl=x&MessageBody=a":                                            "NonExistentQueue",
 		"GetQueueAttributes&QueueUrl=q&AttributeName.1=FifoQueue":                         "InvalidAttributeName",
-		"SendMessageBatch&QueueUrl=f.fifo&SendMessageBatchRequestEntry.1.Id=a":            "MissingParameter",
+		"SendMessageBatch&QueueUrl=f.fifo&SendMessageBatchRequestEntry.1.Id=a":            "InvalidParameterValue",
 		"SendMessage&QueueUrl=q":           "MissingParameter",
 		send + "%00":                       "InvalidMessageContents",
 		send + "%":                         "MalformedQueryString",

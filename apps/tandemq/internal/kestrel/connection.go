@@ -22,12 +22,12 @@ type connection struct {
 	name  string // for monitoring
 	grant secure.Grant
 	in    input
-	open  openItem
-	woken chan struct{} // made for the first wait
+	open  map[string]openItem // by the queue's name
+	woken chan struct{}       // made for the first wait
 }
 
 func newConnection(s *server, conn net.Conn) *connection {
-	return &connection{server: s, conn: conn, name: "kestrel " + conn.RemoteAddr().String(), in: input{conn: conn, slot: lobby.SlotOf(conn)}}
+	return &connection{server: s, conn: conn, open: map[string]openItem{}, name: "kestrel " + conn.RemoteAddr().String(), in: input{conn: conn, slot: lobby.SlotOf(conn)}}
 }
 
 func (c *connection) serve(ctx context.Context) {
@@ -35,7 +35,7 @@ func (c *connection) serve(ctx context.Context) {
 	err := c.admit()
 	for err == nil {
 		var line string
-		c.in.mayMakeWay = c.open.queue == nil
+		c.in.mayMakeWay = len(c.open) == 0
 		if line, err = c.in.line(); err == nil {
 			err = c.obey(ctx, line)
 		}
@@ -43,7 +43,9 @@ func (c *connection) serve(ctx context.Context) {
 	c.in.release()
 	// This comes first, so a client that sees the end finds its item back. It fails
 	// only if the queue has gone, or the term has; and the next primary does the same.
-	_ = c.abort()
+	for name := range c.open {
+		_ = c.abort(name)
+	}
 	if !errors.Is(err, errGone) {
 		refuse(c.conn, err)
 	}
@@ -78,8 +80,12 @@ func (c *connection) obey(ctx context.Context, line string) error {
 		return c.confirm(&r, "END\r\n", c.applyTo(r.queue, (*queue.Queue).Purge))
 	case verbFlushAll:
 		return c.confirm(&r, "Flushed all queues.\r\n", c.flushAll())
+	case verbFlushExpired:
+		return c.flushExpired(r.queue)
 	case verbStats:
-		return c.stats()
+		return c.report(c.appendStats)
+	case verbDumpStats:
+		return c.report(appendDump)
 	case verbVersion:
 		return c.confirm(&r, "VERSION "+version.Tandem()+"\r\n", nil)
 	}

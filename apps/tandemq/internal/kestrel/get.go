@@ -9,7 +9,7 @@ import (
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 
-// openItem is one that a client has got with /open, and has yet to close. The zero value is none.
+// openItem is one that a client has got with /open, and has yet to close. It may have one on each queue.
 type openItem struct {
 	queue   *queue.Queue
 	receipt queue.Receipt
@@ -19,17 +19,17 @@ func (c *connection) get(ctx context.Context, r *request) error {
 	c.gets.Add(1)
 	switch {
 	case r.abort:
-		return c.confirm(r, "END\r\n", c.abort())
+		return c.confirm(r, "END\r\n", c.abort(r.queue))
 	case r.close && !r.open:
-		return c.confirm(r, "END\r\n", c.close())
-	case c.open.queue != nil && !r.close && !r.peek:
+		return c.confirm(r, "END\r\n", c.close(r.queue))
+	case c.open[r.queue].queue != nil && !r.close && !r.peek:
 		return mistake("close or abort the open item first")
 	}
 	got, err := c.fetch(ctx, r)
 	if got == nil {
 		return c.confirm(r, "END\r\n", ignoreNoQueue(err))
 	}
-	return c.writeValue(r.queue, got)
+	return c.writeValue(r, got)
 }
 
 func (c *connection) fetch(ctx context.Context, r *request) (*queue.Delivery, error) {
@@ -41,10 +41,10 @@ func (c *connection) fetch(ctx context.Context, r *request) (*queue.Delivery, er
 		return nil, err
 	}
 	want := queue.Want{Lease: queue.WhileConnected, Delete: !r.open && !r.peek, Peek: r.peek, By: c.name}
-	if r.close && c.open.queue == q {
-		want.Finished = c.open.receipt
+	if open := c.open[r.queue]; r.close && open.queue == q {
+		want.Finished = open.receipt
 	} else if r.close {
-		if err := c.close(); err != nil {
+		if err := c.close(r.queue); err != nil {
 			return nil, err
 		}
 	}
@@ -55,49 +55,54 @@ func (c *connection) fetch(ctx context.Context, r *request) (*queue.Delivery, er
 		got, err = q.Receive(ctx, want)
 	}
 	if r.close && ignoreNoQueue(err) == nil {
-		c.open = openItem{}
+		delete(c.open, r.queue)
 	}
 	if len(got) == 0 {
 		return nil, err
 	} else if !want.Delete && !want.Peek {
-		c.open = openItem{q, got[0].Receipt}
+		c.open[r.queue] = openItem{q, got[0].Receipt}
 	}
 	return &got[0], nil
 }
 
-func (c *connection) close() (err error) {
-	if c.open.queue != nil {
-		_, err = c.open.queue.Acknowledge(c.open.receipt)
+func (c *connection) close(name string) (err error) {
+	if open, found := c.open[name]; found {
+		_, err = open.queue.Acknowledge(open.receipt)
 	}
-	if err = ignoreNoQueue(err); err == nil {
-		c.open = openItem{}
+	err = ignoreNoQueue(err)
+	if err == nil {
+		delete(c.open, name)
 	}
 	return err
 }
 
-func (c *connection) abort() (err error) {
-	if c.open.queue != nil {
-		_, err = c.open.queue.Renew(queue.Renewal{Receipt: c.open.receipt})
+func (c *connection) abort(name string) (err error) {
+	if open, found := c.open[name]; found {
+		_, err = open.queue.Renew(queue.Renewal{Receipt: open.receipt})
 	}
-	c.open = openItem{}
+	delete(c.open, name)
 	return ignoreNoQueue(err)
 }
 
-func (c *connection) writeValue(name string, d *queue.Delivery) error {
+func (c *connection) writeValue(r *request, d *queue.Delivery) error {
 	const (
 		ending   = "\r\nEND\r\n"
-		overhead = len("VALUE  4294967295 1048576\r\n" + ending)
+		overhead = len("VALUE  4294967295 1048576 18446744073709551615\r\n" + ending)
 	)
 	var reply []byte
-	if size := overhead + len(name) + len(d.Body); size <= bufferBytes {
+	if size := overhead + len(r.queue) + len(d.Body); size <= bufferBytes {
 		buffer, _ := buffers.Get().(*[bufferBytes]byte)
 		defer buffers.Put(buffer)
 		reply = buffer[:0]
 	} else {
 		reply = make([]byte, 0, size)
 	}
-	reply = append(append(append(reply, "VALUE "...), name...), ' ')
+	reply = append(append(append(reply, "VALUE "...), r.queue...), ' ')
 	reply = append(strconv.AppendUint(reply, uint64(d.Envelope.Flags), 10), ' ')
-	reply = append(strconv.AppendInt(reply, int64(len(d.Body)), 10), "\r\n"...)
+	reply = strconv.AppendInt(reply, int64(len(d.Body)), 10)
+	if r.cas {
+		reply = strconv.AppendUint(append(reply, ' '), d.Sequence, 10)
+	}
+	reply = append(reply, "\r\n"...)
 	return c.write(append(append(reply, d.Body...), ending...))
 }

@@ -21,7 +21,9 @@ const (
 	verbDelete
 	verbFlush
 	verbFlushAll
+	verbFlushExpired // of one queue, or of all if it names none
 	verbStats
+	verbDumpStats
 	verbVersion
 	verbQuit
 )
@@ -40,6 +42,7 @@ type request struct {
 
 	// Of a get.
 	open, close, abort, peek bool
+	cas                      bool // the reply has a number that is unique to the item
 	wait                     time.Duration
 }
 
@@ -66,10 +69,11 @@ func (w *words) skip(word string) bool {
 // parse takes a line without its end.
 func parse(line string) (r request, err error) {
 	w := words(line)
-	switch strings.ToLower(w.next()) {
+	switch command := strings.ToLower(w.next()); command {
 	case "set":
 		r.verb, err = verbSet, r.parseSet(&w)
 	case "get", "gets":
+		r.cas = command == "gets"
 		r.verb, err = verbGet, r.parseGet(&w)
 	case "delete":
 		r.verb, err = verbDelete, r.parseRemoval(&w)
@@ -78,6 +82,12 @@ func parse(line string) (r request, err error) {
 	case "flush_all":
 		r.verb = verbFlushAll
 		r.parseEnding(&w)
+	case "flush_expired":
+		r.verb, err = verbFlushExpired, r.parseRemoval(&w)
+	case "flush_all_expired":
+		r.verb = verbFlushExpired
+	case "dump_stats":
+		r.verb = verbDumpStats
 	case "stats":
 		r.verb = verbStats
 	case "version":
@@ -166,7 +176,7 @@ func (r *request) envelope() queue.Envelope {
 // needs returns the scopes without which the request is refused.
 func (r *request) needs() secure.Scopes {
 	switch {
-	case r.verb == verbStats, r.peek:
+	case r.verb == verbStats, r.verb == verbDumpStats, r.peek:
 		return secure.Read
 	case r.verb == verbSet, r.verb == verbGet:
 		return secure.Write

@@ -8,21 +8,19 @@ import (
 	"github.com/tandem-platform/tandem/runtime/version"
 )
 
-func (c *connection) stats() error {
-	reply, err := c.describe()
+// report replies with what format makes of every queue's stats.
+func (c *connection) report(format func(reply []byte, counts []census.Count) []byte) error {
+	c.surveying.Lock()
+	counts, err := census.Take(c.Store)
+	reply := append(format(nil, counts), "END\r\n"...)
+	c.surveying.Unlock()
 	if err != nil {
 		return err
 	}
 	return c.write(reply)
 }
 
-func (s *server) describe() (reply []byte, err error) {
-	s.surveying.Lock()
-	defer s.surveying.Unlock()
-	counts, err := census.Take(s.Store)
-	if err != nil {
-		return nil, err
-	}
+func (s *server) appendStats(reply []byte, counts []census.Count) []byte {
 	var items int64
 	for i := range counts {
 		items += int64(counts[i].Waiting)
@@ -38,11 +36,38 @@ func (s *server) describe() (reply []byte, err error) {
 	stat("cmd_get", s.gets.Load())
 	stat("cmd_set", s.sets.Load())
 	for i := range counts {
-		count, prefix := &counts[i], "queue_"+counts[i].Queue.Name()
-		stat(prefix+"_items", int64(count.Waiting))
-		stat(prefix+"_waiters", int64(count.Waiters))
-		stat(prefix+"_open_transactions", int64(count.InFlight))
-		stat(prefix+"_skipped_items", int64(count.Skipped))
+		for _, each := range statsOf(&counts[i]) {
+			stat("queue_"+counts[i].Queue.Name()+"_"+each.name, each.value)
+		}
 	}
-	return append(reply, "END\r\n"...), nil
+	return reply
+}
+
+func appendDump(reply []byte, counts []census.Count) []byte {
+	for i := range counts {
+		reply = fmt.Appendf(reply, "queue '%s' {\r\n", counts[i].Queue.Name())
+		for _, each := range statsOf(&counts[i]) {
+			reply = fmt.Appendf(reply, "  %s=%d\r\n", each.name, each.value)
+		}
+		reply = append(reply, "}\r\n"...)
+	}
+	return reply
+}
+
+type queueStat struct {
+	name  string
+	value int64
+}
+
+func statsOf(c *census.Count) []queueStat {
+	var bytes, age int64
+	if c.Waiting > 0 {
+		// Segments also hold items that have been taken, so this is the waiting items' share by count.
+		bytes = int64(float64(c.Bytes) * float64(c.Waiting) / float64(max(c.Next-c.First, c.Waiting)))
+		age = c.Queue.LastWait().Milliseconds()
+	}
+	return []queueStat{
+		{"items", int64(c.Waiting)}, {"bytes", bytes}, {"total_items", int64(c.Next - 1)}, {"age", age},
+		{"waiters", int64(c.Waiters)}, {"open_transactions", int64(c.InFlight)}, {"skipped_items", int64(c.Skipped)},
+	}
 }

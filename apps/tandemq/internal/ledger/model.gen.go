@@ -1421,12 +1421,6 @@ func asGroup(ref glue.Ref[string, fieldsOfGroup]) Group { return Group{GroupView
 // Name returns the entity's key.
 func (e GroupView) Name() string { return e.ref.Key() }
 
-// Leased returns the field leased.
-func (e GroupView) Leased() uint32 { return e.ref.Read().Leased }
-
-// SetLeased sets the field leased.
-func (e Group) SetLeased(v uint32) { e.ref.Write().Leased = v }
-
 // Members returns the field members.
 func (e Group) Members() state.OrderedMap[uint64, bool] {
 	m := glue.Collection[uint64, bool](e.ref, 0)
@@ -1439,7 +1433,6 @@ func DeriveGroup(hook func(e GroupView, deleted bool)) func(*glue.State) {
 }
 
 type fieldsOfGroup struct {
-	Leased uint32
 }
 
 var entityGroup = glue.Entity[string, fieldsOfGroup]{
@@ -1456,17 +1449,12 @@ var entityGroup = glue.Entity[string, fieldsOfGroup]{
 		Compare: cmp.Compare[string],
 	},
 	AppendChanges: func(b []byte, was, now *fieldsOfGroup) []byte {
-		b, fields := wire.BeginFields(b)
-		if now.Leased != was.Leased {
-			b = wire.AppendUint(fields.AddShort(b, 3), uint64(now.Leased))
-		}
+		b, _ = wire.BeginFields(b)
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfGroup) {
 		for n := r.Map(); n > 0; n-- {
 			switch r.Uint(16) {
-			case 3:
-				v.Leased = uint32(r.At("Group.leased").Uint(32))
 			default:
 				r.Skip()
 			}
@@ -1752,7 +1740,7 @@ const storedSchema = `{"version":1,"name":"tandemq","enums":[{"name":"Standing",
 	`},{"name":"receives","id":7,"type":{"kind":"uint32"}},{"name":"first_received","id":8,"type":{"kind":"int64"}}` +
 	`,{"name":"group","id":9,"type":{"kind":"string"}}]},{"name":"Group","id":7,"key":"name","fields":[{"name":"nam` +
 	`e","id":1,"type":{"kind":"string"}},{"name":"members","id":2,"type":{"kind":"ordered_map","key":{"kind":"uint6` +
-	`4"},"elem":{"kind":"bool"}}},{"name":"leased","id":3,"type":{"kind":"uint32"}}]},{"name":"Producer","id":8,"ke` +
-	`y":"name","fields":[{"name":"name","id":1,"type":{"kind":"string"}},{"name":"sequence","id":2,"type":{"kind":"` +
-	`uint64"}},{"name":"bookmark","id":3,"type":{"kind":"string"}},{"name":"used","id":4,"type":{"kind":"int64"},"i` +
-	`ndex":"plain"}]}],"root":"Server"}`
+	`4"},"elem":{"kind":"bool"}}},{"name":"leased","retired":true,"id":3,"type":{"kind":"uint32"}}]},{"name":"Produ` +
+	`cer","id":8,"key":"name","fields":[{"name":"name","id":1,"type":{"kind":"string"}},{"name":"sequence","id":2,"` +
+	`type":{"kind":"uint64"}},{"name":"bookmark","id":3,"type":{"kind":"string"}},{"name":"used","id":4,"type":{"ki` +
+	`nd":"int64"},"index":"plain"}]}],"root":"Server"}`

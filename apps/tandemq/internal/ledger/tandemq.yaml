@@ -149,7 +149,7 @@ entities:
     fields:
       name: {id: 1, type: string}
       members: {id: 2, type: "ordered_map<uint64, bool>"}
-      leased: {id: 3, type: uint32}
+      leased: {id: 3, type: uint32, retired: true}
   Producer:
     id: 8
     key: name

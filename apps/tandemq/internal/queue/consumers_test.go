@@ -88,7 +88,7 @@ func TestAWaiterIsWokenByEachWayThatAMessageCanComeFree(t *testing.T) {
 		"a shorter lease": {prepare: func(q testQueue) func() error {
 			q.send(text("m"))
 			r := lease(q, time.Hour)
-			return func() error { _, err := q.Renew(Renewal{r, soon}); return err }
+			return func() error { _, err := q.Renew(Renewal{Receipt: r, Lease: soon}); return err }
 		}},
 		"an abort": {prepare: func(q testQueue) func() error {
 			q.send(text("m"))

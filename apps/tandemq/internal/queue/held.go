@@ -43,9 +43,6 @@ func (b *book) count(h ledger.Held, change int) {
 		return
 	}
 	b.row.SetLeased(uint32(int(b.row.Leased()) + change))
-	if group, ordered := b.groupOf(h); ordered {
-		group.SetLeased(uint32(int(group.Leased()) + change))
-	}
 }
 
 func (b *book) groupOf(h ledger.Held) (group ledger.Group, ordered bool) {
@@ -70,11 +67,14 @@ func (b *book) offer(sequence uint64) {
 	b.wake++
 }
 
-// offerHead makes a group's oldest message ready, unless any of the group is leased.
+// offerHead makes a group's oldest message ready, unless that is leased. Later ones may be leased meanwhile.
 func (b *book) offerHead(group ledger.Group) {
-	if head, _, found := group.Members().First(); !found {
+	head, _, found := group.Members().First()
+	if !found {
 		b.row.Groups().Delete(group.Name())
-	} else if group.Leased() == 0 {
+		return
+	}
+	if h, _ := b.row.Held().Get(head); h.Standing() == ledger.StandingWaiting {
 		b.offer(head)
 	}
 }

@@ -48,6 +48,9 @@ func (q *Queue) Acknowledge(receipts ...Receipt) ([]Found, error) {
 type Renewal struct {
 	Receipt
 	Lease time.Duration // from now; zero gives the message back, ahead of those that have never been received
+
+	// EvenIfLapsed lets an old receipt change the lease too, unless the queue is ordered or a connection holds the message.
+	EvenIfLapsed bool
 }
 
 // Renew changes the leases that are Current.
@@ -55,10 +58,14 @@ func (q *Queue) Renew(renewals ...Renewal) ([]Found, error) {
 	results := make([]Found, len(renewals))
 	return results, q.change(func(b *book) error {
 		for i, r := range renewals {
-			var h ledger.Held
-			if h, results[i] = b.find(r.Receipt); results[i] == Current && r.Lease <= 0 {
+			h, found := b.find(r.Receipt)
+			results[i] = found
+			mayTakeOver := found == Lapsed && r.EvenIfLapsed && !b.settings.Ordered && (h.Standing() == ledger.StandingWaiting || h.Due() != never)
+			switch {
+			case found != Current && !mayTakeOver:
+			case r.Lease <= 0:
 				b.release(h)
-			} else if results[i] == Current {
+			default:
 				b.unhide(h)
 				b.hide(h, ledger.StandingLeased, b.deadline(r.Lease))
 			}

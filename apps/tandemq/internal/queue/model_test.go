@@ -87,7 +87,7 @@ func (tr *trial) receive() {
 		want.Count = 1
 	}
 	free := slices.DeleteFunc(slices.Clone(tr.messages), func(m *plain) bool {
-		return m.delayed || m.leased || tr.settings.Ordered && slices.ContainsFunc(tr.messages, func(o *plain) bool { return o.group == m.group && o.leased })
+		return m.delayed || m.leased || tr.settings.Ordered && slices.ContainsFunc(tr.messages, func(o *plain) bool { return o.group == m.group && o.leased && o.sequence < m.sequence })
 	})
 	got := tr.q.receive(want)
 	// It may stop short where it has passed over more than was read ahead.
@@ -130,7 +130,7 @@ func (tr *trial) settle(r Receipt) {
 		if found, err = tr.q.Acknowledge(r); want == Current || !tr.settings.Ordered {
 			tr.forget(m)
 		}
-	} else if found, err = tr.q.Renew(Renewal{r, lease}); want == Current {
+	} else if found, err = tr.q.Renew(Renewal{Receipt: r, Lease: lease}); want == Current {
 		m.leased, m.lease = lease > 0, lease
 	}
 	if err != nil || found[0] != want {

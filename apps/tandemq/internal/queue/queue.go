@@ -23,6 +23,7 @@ type Queue struct {
 	board     board
 	ahead     readAhead
 	downloads downloads
+	lastWait  atomic.Int64 // in nanoseconds
 }
 
 // Setup is what seldom changes about a queue.
@@ -115,17 +116,18 @@ func (q *Queue) Configure(edit func(*Settings) error) error {
 	})
 }
 
-// Purge deletes every message, for readers too. Sequences go on from where they were.
-func (q *Queue) Purge() error {
-	var done bool
-	err := q.change(func(b *book) error {
-		b.dropAll()
-		done = b.removeDropped()
-		return nil
-	})
-	for err == nil && !done {
+// Purge deletes every message, for readers too, and forgets their DedupeKeys. Sequences go on from where they were.
+func (q *Queue) Purge() (err error) {
+	var purgedAt int64
+	for done := false; err == nil && !done; {
 		err = q.change(func(b *book) error {
-			done = b.removeDropped()
+			if purgedAt == 0 {
+				purgedAt = b.now
+				b.dropAll()
+			}
+			b.forgetOriginals(purgedAt+int64(DedupeWindow), maxSteps)
+			oldest, remembered := b.oldestOriginal()
+			done = b.removeDropped() && (!remembered || oldest.Sent > purgedAt)
 			return nil
 		})
 	}

@@ -46,6 +46,9 @@ type Receipt struct {
 	Receives uint32 // counting this one
 }
 
+// LastWait returns how long the last message that a consumer got from this primary had waited.
+func (q *Queue) LastWait() time.Duration { return time.Duration(q.lastWait.Load()) }
+
 // IDOf returns a message's id, which it keeps if it is moved.
 func (q *Queue) IDOf(d *Delivery) uuid.UUID {
 	if d.Envelope.ID != uuid.Nil {
@@ -98,6 +101,20 @@ func (q *Queue) receiveNow(want *Want, w *waiter) ([]Delivery, error) {
 			return nil, fmt.Errorf("%w: a queue may have %d messages in flight", ErrLimit, MaxHeld)
 		default:
 			return nil, nil
+		}
+	}
+}
+
+// DropExpired drops the expired messages at the front of the queue, as the next consumer would, and returns how many.
+func (q *Queue) DropExpired() (count int, err error) {
+	for {
+		t, err := q.take(&Want{Count: 1, Peek: true}, nil)
+		if err != nil {
+			return count, err
+		}
+		count += t.expired
+		if !t.unfinished {
+			return count, nil
 		}
 	}
 }
@@ -175,6 +192,7 @@ func (q *Queue) deliver(picked []taken, want *Want) (got []Delivery, err error) 
 		}
 	}
 	for i := 0; i < len(got) && !want.Peek; i++ {
+		q.lastWait.Store(int64(time.Since(got[i].Sent)))
 		q.NoteDownload(got[i].Sequence, 1, got[i].Sent, want.By)
 	}
 	return got, err

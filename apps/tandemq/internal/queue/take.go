@@ -26,7 +26,8 @@ type taking struct {
 	ahead window
 
 	taken, dead []taken
-	mine        map[string]bool // the groups that it has leased from
+	mine        map[string]int // how many it has leased of each group
+	expired     int            // how many messages it has dropped for their age
 	steps       int
 	sorting     bool
 
@@ -85,6 +86,7 @@ func (t *taking) takeReady() bool {
 	switch h, _ := t.row.Held().Get(sequence); {
 	case t.isVoid(h):
 		t.remove(h)
+		t.expired++
 		t.changed = true
 	case t.want.Peek:
 		t.taken = append(t.taken, taken{sequence: sequence, place: h.Place(), receives: h.Receives(), firstReceived: h.FirstReceived()})
@@ -106,7 +108,7 @@ func (t *taking) isDead(h ledger.Held) bool {
 	return found
 }
 
-// leaseFollowers takes as much more of a message's group as is wanted.
+// leaseFollowers takes as much more of a message's group as is wanted, up to the first that another consumer has.
 func (t *taking) leaseFollowers(head ledger.Held) {
 	group, ordered := t.groupOf(head)
 	if !ordered {
@@ -114,7 +116,7 @@ func (t *taking) leaseFollowers(head ledger.Held) {
 	}
 	for sequence := range group.Members().From(head.Sequence() + 1) {
 		h, _ := t.row.Held().Get(sequence)
-		if len(t.taken) >= t.want.Count || t.isDead(h) || t.isVoid(h) || !t.mayLease() {
+		if len(t.taken) >= t.want.Count || h.Standing() != ledger.StandingWaiting || t.isDead(h) || t.isVoid(h) || !t.mayLease() {
 			return
 		}
 		t.lease(h, t.ahead.at(sequence))
@@ -141,6 +143,7 @@ func (t *taking) takeNew() bool {
 			t.row.SetAside(t.row.Aside() - 1)
 		}
 	case t.isExpired(e.run.UnixNanos, e.expires):
+		t.expired += int(e.run.Next() - sequence)
 		sequence = e.run.Next() - 1
 	case t.settings.Ordered && t.settings.Delay > 0 && t.now < e.run.UnixNanos+int64(t.settings.Delay):
 		t.due = e.run.UnixNanos + int64(t.settings.Delay)
@@ -172,7 +175,7 @@ func (t *taking) isBlocked(e *entry) bool {
 		return false
 	}
 	group, found := t.row.Groups().Get(e.group)
-	return found && (!t.mine[e.group] || int(group.Leased()) < group.Members().Len())
+	return found && t.mine[e.group] < group.Members().Len()
 }
 
 // lease is also for a held message that is to be deleted, since it must first be read.
@@ -187,9 +190,9 @@ func (t *taking) lease(h ledger.Held, e *entry) {
 	}
 	if t.settings.Ordered {
 		if t.mine == nil {
-			t.mine = map[string]bool{}
+			t.mine = map[string]int{}
 		}
-		t.mine[h.Group()] = true
+		t.mine[h.Group()]++
 	}
 	t.taken, t.changed = append(t.taken, taken{h.Sequence(), h.Place(), e, h.Receives(), h.FirstReceived(), true}), true
 }

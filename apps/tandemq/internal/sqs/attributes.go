@@ -43,7 +43,7 @@ var (
 		visibility, maxSize, receiveWait, dedupeByBody, dedupeScope, fifoThroughput, redrive, redriveAllow,
 		inSeconds("DelaySeconds", 0, maxDelaySeconds, func(s *queue.Settings) *time.Duration { return &s.Delay }),
 		inSeconds("MessageRetentionPeriod", 60, 14*24*60*60, func(s *queue.Settings) *time.Duration { return &s.KeepAge }),
-		{name: fifoAttribute, clean: truth, read: readFIFO, write: func(*queue.Settings, string) {}},
+		{name: fifoAttribute, fifoOnly: true, clean: truth, read: readFIFO, write: func(*queue.Settings, string) {}},
 		// These are kept for the tools that set them, and do nothing.
 		{name: "Policy", clean: document},
 		{name: "KmsMasterKeyId", clean: func(text string) (string, bool) { return text, text == "" || isPlain(text, 2048, ":/") }},
@@ -189,7 +189,7 @@ func (c *call) describe(q *queue.Queue, stats queue.Stats) []wire.Pair {
 		{Name: "LastModifiedTimestamp", Value: strconv.FormatInt(setup.Changed.Unix(), 10)},
 	}
 	for i := range attributes {
-		if a := &attributes[i]; setup.Ordered || !a.fifoOnly && a.name != fifoAttribute {
+		if a := &attributes[i]; setup.Ordered || !a.fifoOnly {
 			all = append(all, wire.Pair{Name: a.name, Value: a.get(&setup.Settings)})
 		}
 	}

@@ -52,7 +52,7 @@ func (c *call) replyToBatch(failures []error, fields func(entry int)) {
 				fields(good[i])
 			}
 		})
-		c.reply.Structures(wire.Collection{JSON: "Failed", Item: "BatchResultErrorEntry", Always: true}, len(bad), func(i int) {
+		c.reply.Structures(wire.Collection{JSON: "Failed", Item: "BatchResultErrorEntry"}, len(bad), func(i int) {
 			e := errorOf(failures[bad[i]])
 			c.reply.Text("Id", c.Entries[bad[i]].ID)
 			c.reply.Boolean("SenderFault", e.Fault.IsSenders())

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/sqs/wire"
 )
@@ -14,6 +15,7 @@ import (
 const (
 	maxMessageAttributes = 10
 	maxAttributeName     = 256
+	maxTraceBytes        = 4 << 10
 
 	traceHeader = "AWSTraceHeader"
 	// storedTrace keeps it among a message's own attributes, none of which may begin so.
@@ -51,10 +53,15 @@ func byName(a, b wire.Attribute) int { return strings.Compare(a.Name, b.Name) }
 func checkAttributeName(name string) error {
 	if lower := strings.ToLower(name); strings.HasPrefix(lower, "aws.") || strings.HasPrefix(lower, "amazon.") {
 		return wire.InvalidParameterValue.Errorf("You can't use message attribute names beginning with AWS. or Amazon. These strings are reserved for internal use.")
-	} else if !isPlain(name, maxAttributeName, ".") || strings.Contains("."+name+".", "..") {
+	} else if name == "" || len(name) > maxAttributeName || strings.ContainsFunc(name, isBadInName) || strings.Contains("."+name+".", "..") {
 		return wire.InvalidParameterValue.Errorf("Message (user) attribute name '%.256s' is invalid: it has 1 to 256 letters, digits, hyphens, underscores and single periods, with no period first or last.", name)
 	}
 	return nil
+}
+
+// isBadInName lets in letters beyond ASCII, as SQS does, though it does not document that.
+func isBadInName(r rune) bool {
+	return !unicode.IsLetter(r) && !strings.ContainsRune("0123456789-_.", r)
 }
 
 // checkAttributeValue leaves only the value that suits the type.
@@ -88,7 +95,7 @@ func isNumber(text string) bool {
 }
 
 func checkSystemAttributes(all []wire.Attribute) error {
-	if len(all) > 1 || len(all) == 1 && (all[0].Name != traceHeader || all[0].Type != "String" || len(all[0].Text) > 4<<10) {
+	if len(all) > 1 || len(all) == 1 && (all[0].Name != traceHeader || all[0].Type != "String" || len(all[0].Text) > maxTraceBytes) {
 		return wire.InvalidParameterValue.Errorf("The only message system attribute is %s, a String of up to 4 KiB.", traceHeader)
 	} else if len(all) == 1 {
 		return checkAttributeValue(&all[0])

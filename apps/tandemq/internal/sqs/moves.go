@@ -52,7 +52,7 @@ func (all *moves) start(store *queue.Store, m *move) error {
 	all.mutex.Lock()
 	defer all.mutex.Unlock()
 	if slices.ContainsFunc(all.all, func(other *move) bool { return other.from == m.from && other.status() == running }) {
-		return wire.InvalidParameterValue.Errorf("There is already a task running. Only one active task is allowed for each source queue arn at a given time.")
+		return wire.InvalidParameterValue.Errorf("There is already a task running. Only one active task is allowed for a source queue arn at a given time.")
 	}
 	if len(all.all) == maxMoves {
 		oldest := slices.IndexFunc(all.all, func(other *move) bool { return other.status() != running })

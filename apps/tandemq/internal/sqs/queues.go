@@ -67,7 +67,7 @@ func (c *call) configure(edit func(name string, s *queue.Settings) error) error 
 }
 
 func (c *call) listQueues() error {
-	return c.list(wire.Collection{JSON: "QueueUrls", Item: "QueueUrl"}, func(q *queue.Queue) bool {
+	return c.list(wire.Collection{JSON: "QueueUrls", QueryJSON: "queueUrls", Item: "QueueUrl"}, func(q *queue.Queue) bool {
 		return strings.HasPrefix(q.Name(), c.QueueNamePrefix)
 	})
 }

@@ -68,10 +68,10 @@ func deleteAll(q *queue.Queue, entries []wire.Entry) ([]error, error) {
 func renewAll(q *queue.Queue, entries []wire.Entry) ([]error, error) {
 	states, failures, err := inOneStep(entries, func(e *wire.Entry) (queue.Renewal, error) { return renewalIn(q, e) }, q.Renew)
 	for i, found := range states {
-		switch found {
-		case queue.Lapsed:
+		switch {
+		case found == queue.Lapsed && q.Setup().Ordered:
 			failures[i] = wire.MessageNotInflight.Errorf("The message referred to isn't in flight.")
-		case queue.Gone:
+		case found == queue.Gone:
 			failures[i] = invalid(string(entries[i].ReceiptHandle), "ReceiptHandle", "Message does not exist or is not available for visibility timeout change.")
 		}
 	}
@@ -86,6 +86,7 @@ func renewalIn(q *queue.Queue, e *wire.Entry) (r queue.Renewal, err error) {
 		return r, invalid(seconds, "VisibilityTimeout", "VisibilityTimeout must be an integer between 0 and 43200.")
 	}
 	r.Lease = time.Duration(seconds) * time.Second
+	r.EvenIfLapsed = true
 	r.Receipt, err = receiptIn(q, e)
 	return r, err
 }

@@ -30,7 +30,7 @@ func (c *call) receive(q *queue.Queue) error {
 		return c.http.Context().Err()
 	}
 	c.reply.Result(c.Action, func() {
-		c.reply.Structures(wire.Collection{JSON: "Messages", Item: "Message"}, len(got), func(i int) { c.writeMessage(q, &got[i]) })
+		c.reply.Structures(wire.Collection{JSON: "Messages", QueryJSON: "messages", Item: "Message"}, len(got), func(i int) { c.writeMessage(q, &got[i]) })
 	})
 	return nil
 }

@@ -17,7 +17,7 @@ import (
 const maxTokenLength = 128
 
 func (c *call) send(q *queue.Queue) error {
-	m, err := messageOf(&q.Setup().Settings, &c.Entry)
+	m, err := c.messageOf(&q.Setup().Settings, &c.Entry)
 	if err != nil {
 		return err
 	}
@@ -31,6 +31,9 @@ func (c *call) send(q *queue.Queue) error {
 func (c *call) sendBatch(q *queue.Queue) error {
 	bytes := 0
 	for i := range c.Entries {
+		if q.Setup().Ordered && !c.Entries[i].GroupID.Present {
+			return wire.InvalidParameterValue.Errorf("The request must contain the parameter MessageGroupId.") // a single send has another code
+		}
 		if err := checkIDs(&q.Setup().Settings, &c.Entries[i]); err != nil {
 			return err
 		}
@@ -40,7 +43,7 @@ func (c *call) sendBatch(q *queue.Queue) error {
 	if bytes > queue.MaxMessageBytes {
 		return wire.BatchRequestTooLong.Errorf("Batch requests cannot be longer than %d bytes. You have sent %d bytes.", queue.MaxMessageBytes, bytes)
 	}
-	sent, failures, err := inOneStep(c.Entries, func(e *wire.Entry) (queue.Message, error) { return messageOf(&q.Setup().Settings, e) }, q.Send)
+	sent, failures, err := inOneStep(c.Entries, func(e *wire.Entry) (queue.Message, error) { return c.messageOf(&q.Setup().Settings, e) }, q.Send)
 	if err == nil {
 		c.replyToBatch(failures, func(i int) { c.writeSent(q, &c.Entries[i], sent[i]) })
 	}
@@ -64,14 +67,11 @@ func (c *call) writeSent(q *queue.Queue, e *wire.Entry, sent queue.Sent) {
 // sequenceNumber has 20 digits, as SQS's do, so that they sort as text too.
 func sequenceNumber(sequence uint64) string { return fmt.Sprintf("1%019d", sequence) }
 
-func messageOf(s *queue.Settings, e *wire.Entry) (m queue.Message, err error) {
+func (c *call) messageOf(s *queue.Settings, e *wire.Entry) (m queue.Message, err error) {
 	if err := checkContent(e, maxSize.number(s)); err != nil {
 		return m, err
 	}
-	extra := metadata{attributes: e.MessageAttributes}
-	if len(e.SystemAttributes) > 0 {
-		extra.trace = e.SystemAttributes[0].Text
-	}
+	extra := metadata{attributes: e.MessageAttributes, trace: c.traceOf(e)}
 	m = queue.Message{Body: e.Body, Envelope: queue.Envelope{Group: e.GroupID.Value, DedupeID: e.DeduplicationID.Value, Attributes: extra.encode()}}
 	switch delay := e.DelaySeconds.Value; {
 	case delay < 0 || delay > maxDelaySeconds:
@@ -88,6 +88,18 @@ func messageOf(s *queue.Settings, e *wire.Entry) (m queue.Message, err error) {
 	}
 	setDedupeKey(s, &m)
 	return m, cmp.Or(checkIDs(s, e), checkToken("MessageDeduplicationId", e.DeduplicationID))
+}
+
+// traceOf returns an entry's AWSTraceHeader, or else the request's own trace id, or nil.
+func (c *call) traceOf(e *wire.Entry) []byte {
+	if len(e.SystemAttributes) > 0 {
+		return e.SystemAttributes[0].Text
+	}
+	trace := []byte(c.http.Header.Get("X-Amzn-Trace-Id"))
+	if len(trace) == 0 || len(trace) > maxTraceBytes || !wire.IsText(trace) {
+		return nil
+	}
+	return trace
 }
 
 // checkIDs looks for those that a FIFO queue needs. One entry that lacks them fails a whole batch.

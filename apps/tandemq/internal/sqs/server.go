@@ -5,6 +5,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -137,13 +138,18 @@ func (c *call) serve() error {
 		return nil
 	case c.Action == "":
 		return wire.MissingAction.Errorf("The request must contain the parameter Action.")
-	case !known:
+	case !known, c.isAtAQueue() && (c.Action == "CreateQueue" || c.Action == "ListQueues"):
 		return wire.InvalidAction.Errorf("The action %.80s is not valid for this endpoint.", c.Action)
 	case !scopes.Has(a.needs):
 		return wire.AccessDenied.Errorf("%s needs the scope %v.", c.Action, a.needs)
 	default:
 		return a.run(c)
 	}
+}
+
+// isAtAQueue reports whether a Query request was sent to a queue's URL. The path means nothing in JSON.
+func (c *call) isAtAQueue() bool {
+	return c.reply.Protocol() != wire.JSON && strings.HasPrefix(c.http.URL.Path, "/"+account+"/")
 }
 
 // identify returns what the client may do, provided that a key, if there is one, has signed the request.

@@ -1,15 +1,29 @@
 package sqs
 
 import (
-	"crypto/rand"
+	"encoding/base64"
+	"encoding/json"
 	"slices"
 	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/sqs/wire"
 )
 
 const maxMovesPerSecond = 500
+
+// taskHandle is what a task's handle holds, as JSON in base64, like SQS's.
+type taskHandle struct {
+	TaskID    string `json:"taskId"`
+	SourceARN string `json:"sourceArn"`
+}
+
+func newTaskHandle(sourceARN string) string {
+	text, _ := json.Marshal(taskHandle{uuid.NewString(), sourceARN}) // strings cannot fail
+	return base64.StdEncoding.EncodeToString(text)
+}
 
 func (c *call) queueAt(parameter, arn string) (*queue.Queue, error) {
 	if arn == "" {
@@ -23,7 +37,7 @@ func (c *call) queueAt(parameter, arn string) (*queue.Queue, error) {
 }
 
 func (c *call) startMove() (err error) {
-	m := &move{handle: rand.Text(), sourceARN: c.SourceARN, destinationARN: c.DestinationARN, perSecond: c.MessagesPerSecond.Value, started: time.Now()}
+	m := &move{handle: newTaskHandle(c.SourceARN), sourceARN: c.SourceARN, destinationARN: c.DestinationARN, perSecond: c.MessagesPerSecond.Value, started: time.Now()}
 	if m.from, err = c.queueAt("SourceArn", c.SourceARN); err == nil && c.DestinationARN != "" {
 		m.to, err = c.queueAt("DestinationArn", c.DestinationARN)
 	}
@@ -51,6 +65,14 @@ func (c *call) startMove() (err error) {
 func (c *call) cancelMove() error {
 	if c.TaskHandle == "" {
 		return missing("TaskHandle")
+	}
+	var handle taskHandle
+	text, err := base64.StdEncoding.DecodeString(c.TaskHandle)
+	if err != nil || json.Unmarshal(text, &handle) != nil || handle.SourceARN == "" {
+		return wire.InvalidParameterValue.Errorf("Value for parameter TaskHandle is invalid.")
+	}
+	if _, err := c.queueAt("SourceArn", handle.SourceARN); err != nil {
+		return err
 	}
 	found := c.moves.matching(func(m *move) bool { return m.handle == c.TaskHandle && m.status() == running })
 	if len(found) == 0 {

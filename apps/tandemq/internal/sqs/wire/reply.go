@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
@@ -20,12 +21,13 @@ const (
 	pieceBytes = 16 << 10
 )
 
-var contentTypes = [...][]string{Query: {"text/xml"}, JSON: {"application/x-amz-json-1.0"}}
+var contentTypes = [...][]string{Query: {"text/xml"}, JSON: {"application/x-amz-json-1.0"}, QueryToJSON: {"application/json"}}
 
 // Collection names a list or a map. XML has no element for it, but one for each item.
 type Collection struct {
 	JSON, Item string
-	Key        string // in XML, of a map
+	Key        string // of a map, unless the protocol is JSON
+	QueryJSON  string // for QueryToJSON, if that has another name than JSON
 	Always     bool   // JSON has it even if it is empty
 }
 
@@ -62,7 +64,20 @@ func (r *Reply) Result(action string, fields func()) {
 		r.end(http.StatusOK)
 		return
 	}
-	if r.raw(xmlProlog, "<", action, "Response", xmlNamespace); fields != nil {
+	if r.protocol == QueryToJSON {
+		r.object(func() {
+			r.structure(action+"Response", func() {
+				if fields != nil {
+					r.structure(action+"Result", fields)
+				}
+				r.structure("ResponseMetadata", func() { r.Text("RequestId", r.id) })
+			})
+		})
+		r.end(http.StatusOK)
+		return
+	}
+	r.raw(xmlProlog, "<", action, "Response", xmlNamespace)
+	if fields != nil {
 		r.raw("<", action, "Result>")
 		mark := len(r.buffer)
 		if fields(); len(r.buffer) == mark && !r.begun {
@@ -82,13 +97,23 @@ func (r *Reply) Fail(e *Error) {
 		blame = "Sender"
 	}
 	message := e.Message[:min(len(e.Message), pieceBytes/8)] // it must be sent whole, even once escaped
-	if r.protocol == JSON {
+	switch r.protocol {
+	case JSON:
 		r.to.Header().Set("X-Amzn-Query-Error", fault.code+";"+blame)
 		r.object(func() {
 			r.Text("__type", fault.shape)
 			r.Text("message", message)
 		})
-	} else {
+	case QueryToJSON:
+		r.object(func() {
+			r.structure("Error", func() {
+				r.Text("Code", fault.code)
+				r.Text("Message", message)
+				r.Text("Type", blame)
+			})
+			r.Text("RequestId", r.id)
+		})
+	case Query:
 		r.raw(xmlProlog, "<ErrorResponse", xmlNamespace, "<Error><Type>", blame, "</Type><Code>", fault.code, "</Code>")
 		r.Text("Message", message)
 		r.raw("<Detail/></Error><RequestId>", r.id, "</RequestId></ErrorResponse>")
@@ -195,6 +220,10 @@ func (r *Reply) Attributes(c Collection, all []Attribute) {
 }
 
 func (r *Reply) collection(c Collection, brackets string, count int, item func(i int)) {
+	if r.protocol == QueryToJSON {
+		c.JSON = cmp.Or(c.QueryJSON, c.JSON)
+		brackets = "[]" // a map is a list of names and values
+	}
 	if r.protocol == Query {
 		for i := range count {
 			r.open(c.Item, "")
@@ -220,10 +249,19 @@ func (r *Reply) member(c Collection, key string, value func()) {
 		value()
 		return
 	}
-	r.Text(c.Key, key)
-	r.open("Value", "")
-	value()
-	r.close("Value", "")
+	r.object(func() {
+		r.Text(c.Key, key)
+		r.open("Value", "")
+		value()
+		r.close("Value", "")
+	})
+}
+
+// structure writes a field that has fields.
+func (r *Reply) structure(name string, fields func()) {
+	r.open(name, "")
+	r.object(fields)
+	r.close(name, "")
 }
 
 func (r *Reply) object(fields func()) {
@@ -264,9 +302,9 @@ func (r *Reply) close(name, punctuation string) {
 	r.punctuate(punctuation)
 }
 
-func (r *Reply) punctuate(inJSON string) {
-	if r.protocol == JSON {
-		r.buffer = append(r.buffer, inJSON...)
+func (r *Reply) punctuate(marks string) {
+	if r.protocol != Query {
+		r.buffer = append(r.buffer, marks...)
 	}
 }
 

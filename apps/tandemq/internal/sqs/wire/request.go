@@ -12,13 +12,14 @@ import (
 	"github.com/tandem-platform/tandem/runtime/state"
 )
 
-// Protocol is one of the two.
+// Protocol is how a request is written, and must be answered.
 type Protocol int
 
 // The protocols.
 const (
 	Query Protocol = iota
 	JSON
+	QueryToJSON // a Query request that accepts JSON. Its answer has XML's structure.
 )
 
 // TargetHeader names the action in JSON.
@@ -28,6 +29,9 @@ const TargetHeader = "X-Amz-Target"
 func ProtocolOf(h http.Header) Protocol {
 	if len(h[TargetHeader]) > 0 || strings.HasPrefix(h.Get("Content-Type"), "application/x-amz-json") {
 		return JSON
+	}
+	if strings.HasPrefix(h.Get("Accept"), "application/json") {
+		return QueryToJSON
 	}
 	return Query
 }

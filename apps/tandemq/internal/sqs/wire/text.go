@@ -41,9 +41,12 @@ func toText(s string) string {
 // escapes has what must be written in place of each of the bytes up to the last that needs it.
 type escapes ['\\' + 1]string
 
+var inJSON = escapes{'"': `\"`, '\\': `\\`, '\t': `\t`, '\n': `\n`, '\r': `\r`}
+
 var escapesOf = [...]escapes{
-	Query: {'<': "&lt;", '>': "&gt;", '&': "&amp;", '"': "&quot;", '\r': "&#xD;"}, // a parser would drop a bare return
-	JSON:  {'"': `\"`, '\\': `\\`, '\t': `\t`, '\n': `\n`, '\r': `\r`},
+	Query:       {'<': "&lt;", '>': "&gt;", '&': "&amp;", '"': "&quot;", '\r': "&#xD;"}, // a parser would drop a bare return
+	JSON:        inJSON,
+	QueryToJSON: inJSON,
 }
 
 // appendEscaped is for what IsText accepts, or any part of that.
