@@ -102,7 +102,7 @@ func (g *Gateway) writeReply(w http.ResponseWriter, reply transport.Message) err
 		return refuse(http.StatusInternalServerError, "the message has taken effect, but its reply cannot be shown: %v", err)
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = patientWriter{w}.Write(append(text, '\n')) // there is nobody left to tell
+	_, _ = pacedWriter{w}.Write(append(text, '\n')) // there is nobody left to tell
 	return nil
 }
 

@@ -84,7 +84,7 @@ func suggest[V any](word string, choices map[string]V) string {
 
 // watch connects an onlooker, which the caller must close.
 func (c *channel) watch(ctx context.Context, after transport.Position) (*client.Subscriber, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errNoAnswer)
+	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, errNoAnswer)
 	defer cancel()
 	options := c.options
 	options.After, options.OneShard = after, true

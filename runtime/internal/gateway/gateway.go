@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// patience is how long a request waits for a primary and its answer.
-	patience = 5 * time.Second
+	// answerTimeout is how long a request waits for a primary and its answer.
+	answerTimeout = 5 * time.Second
 
 	maxRequests  = 1024 // under way at once, other than streams
 	maxStreams   = 256

@@ -25,9 +25,9 @@ func newLazy[Client closer](connect func(context.Context) (Client, error)) *lazy
 	return &lazy[Client]{connect: connect, lock: make(chan struct{}, 1)}
 }
 
-// use runs ask within the gateway's patience. If it could not, the error is a *problem.
+// use runs ask within answerTimeout. If it could not, the error is a *problem.
 func (l *lazy[Client]) use(ctx context.Context, ask func(context.Context, Client) error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errNoAnswer)
+	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, errNoAnswer)
 	defer cancel()
 	c, err := l.get(ctx)
 	if err != nil {
@@ -67,7 +67,8 @@ func (l *lazy[Client]) drop(ended Client) {
 func (l *lazy[Client]) close() {
 	l.lock <- struct{}{}
 	defer func() { <-l.lock }()
-	if l.closed = true; l.current != *new(Client) {
+	l.closed = true
+	if l.current != *new(Client) {
 		l.current.Close()
 	}
 }

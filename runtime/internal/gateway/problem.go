@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	errNoAnswer = fmt.Errorf("no primary has answered in %v", patience)
+	errNoAnswer = fmt.Errorf("no primary has answered in %v", answerTimeout)
 	errStopping = errors.New("this node is stopping")
 )
 

@@ -59,7 +59,8 @@ func spanOf(r *http.Request) (s span, err error) {
 	if s.follow, err = strconv.ParseBool(cmp.Or(query.Get("follow"), "true")); err != nil {
 		return s, refuse(http.StatusBadRequest, "follow: %.60q is not true or false", query.Get("follow"))
 	}
-	if s.limit = math.MaxUint64; query.Has("limit") {
+	s.limit = math.MaxUint64
+	if query.Has("limit") {
 		if s.limit, err = strconv.ParseUint(query.Get("limit"), 10, 64); err != nil || s.limit == 0 {
 			return s, refuse(http.StatusBadRequest, "limit: %.60q is not a number from 1 up", query.Get("limit"))
 		}

@@ -14,7 +14,7 @@ import (
 
 const beatInterval = time.Second
 
-var errBeatDue = errors.New("a beat is due")
+var errHeartbeatDue = errors.New("a heartbeat is due")
 
 // entry is a message in a stream.
 type entry struct {
@@ -65,11 +65,11 @@ func (r *reader) followChannel(ctx context.Context, c *channel) error {
 	defer watcher.Close()
 	for r.out.flush(); r.wantsMore(); r.out.flush() {
 		// While the watcher seeks a primary, it wraps the cause and there is no
-		// beat. Silence sends the reader to the other node, which may have one.
+		// heartbeat. Silence sends the reader to the other node, which may have one.
 		switch err := r.followUntilBeat(ctx, watcher); {
-		case err == errBeatDue: //nolint:errorlint // see above
-			r.out.beat()
-		case !errors.Is(err, errBeatDue):
+		case err == errHeartbeatDue: //nolint:errorlint // see above
+			r.out.heartbeat()
+		case !errors.Is(err, errHeartbeatDue):
 			return err
 		}
 	}
@@ -77,7 +77,7 @@ func (r *reader) followChannel(ctx context.Context, c *channel) error {
 }
 
 func (r *reader) followUntilBeat(ctx context.Context, watcher *client.Subscriber) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, beatInterval, errBeatDue)
+	ctx, cancel := context.WithTimeoutCause(ctx, beatInterval, errHeartbeatDue)
 	defer cancel()
 	for {
 		m, err := watcher.Next(ctx)

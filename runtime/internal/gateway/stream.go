@@ -29,7 +29,7 @@ type stream struct {
 }
 
 func newStream(w http.ResponseWriter, r *http.Request) *stream {
-	s := &stream{response: w, request: r, buffer: bufio.NewWriterSize(patientWriter{w}, streamBufferBytes)}
+	s := &stream{response: w, request: r, buffer: bufio.NewWriterSize(pacedWriter{w}, streamBufferBytes)}
 	s.events = slices.ContainsFunc(r.Header.Values("Accept"), func(accept string) bool { return strings.Contains(accept, eventStream) })
 	s.encoder = json.NewEncoder(s.buffer)
 	s.encoder.SetEscapeHTML(false)
@@ -44,7 +44,8 @@ func (s *stream) begin() {
 	s.begun = true
 	header := s.response.Header()
 	header.Set("Cache-Control", "no-store")
-	if header.Set("Content-Type", "application/x-ndjson"); s.events {
+	header.Set("Content-Type", "application/x-ndjson")
+	if s.events {
 		header.Set("Content-Type", eventStream)
 	}
 }
@@ -59,8 +60,8 @@ func (s *stream) write(field, value string, data any) {
 	s.writeForEvents("\n")
 }
 
-// beat shows a reader of events that the stream is alive. JSON lines have no way to.
-func (s *stream) beat() { s.writeForEvents(":\n\n") }
+// heartbeat shows a reader of events that the stream is alive. JSON lines have no way to.
+func (s *stream) heartbeat() { s.writeForEvents(":\n\n") }
 
 func (s *stream) writeForEvents(text string) {
 	if s.events && s.err == nil {
@@ -69,11 +70,12 @@ func (s *stream) writeForEvents(text string) {
 }
 
 func (s *stream) flush() {
-	if s.begin(); s.err == nil {
+	s.begin()
+	if s.err == nil {
 		s.err = s.buffer.Flush()
 	}
 	if s.err == nil {
-		s.err = patientWriter{s.response}.flush()
+		s.err = pacedWriter{s.response}.flush()
 	}
 }
 
@@ -85,35 +87,37 @@ func (s *stream) end(failure error) error {
 	} else if failure != nil {
 		s.write("event", "failure", problemOf(s.request, failure))
 	}
-	if s.flush(); failure != nil || s.err != nil {
+	s.flush()
+	if failure != nil || s.err != nil {
 		panic(http.ErrAbortHandler)
 	}
 	return nil
 }
 
-// patientWriter replaces the server's deadline for a whole response with one for each piece.
-type patientWriter struct{ http.ResponseWriter }
+// pacedWriter replaces the server's deadline for a whole response with one for each piece.
+type pacedWriter struct{ http.ResponseWriter }
 
-func (w patientWriter) Write(p []byte) (written int, err error) {
+func (w pacedWriter) Write(p []byte) (written int, err error) {
 	for piece := range slices.Chunk(p, streamBufferBytes) {
 		if err := w.extendDeadline(); err != nil {
 			return written, err
 		}
 		n, err := w.ResponseWriter.Write(piece)
-		if written += n; err != nil {
+		written += n
+		if err != nil {
 			return written, err
 		}
 	}
 	return written, nil
 }
 
-func (w patientWriter) flush() error {
+func (w pacedWriter) flush() error {
 	if err := w.extendDeadline(); err != nil {
 		return err
 	}
 	return http.NewResponseController(w.ResponseWriter).Flush()
 }
 
-func (w patientWriter) extendDeadline() error {
+func (w pacedWriter) extendDeadline() error {
 	return http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(stallTimeout))
 }

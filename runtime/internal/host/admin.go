@@ -20,8 +20,8 @@ const (
 var errBusy = errors.New("the node does not answer: it is loading its state, or is stuck")
 
 // ask has the node's goroutine call f, and waits for its answer.
-func ask[T any](ctx context.Context, h *Host, patience time.Duration, f func(n *node.Node, answer func(T))) (none T, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func ask[T any](ctx context.Context, h *Host, timeout time.Duration, f func(n *node.Node, answer func(T))) (none T, err error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	answers := make(chan T, 1)
 	select {
@@ -75,9 +75,9 @@ func (m monitored) Offer(f func(*node.Node)) {
 	}
 }
 
-func (h *Host) order(patience time.Duration, carryOut func(n *node.Node, done func(error))) http.HandlerFunc {
+func (h *Host) order(timeout time.Duration, carryOut func(n *node.Node, done func(error))) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if refusal, err := ask(r.Context(), h, patience, carryOut); obeyed(w, refusal, err) {
+		if refusal, err := ask(r.Context(), h, timeout, carryOut); obeyed(w, refusal, err) {
 			w.WriteHeader(http.StatusNoContent)
 		}
 	}

@@ -148,7 +148,7 @@ func (f *Follower) Follow(primary register.Member, epoch uint64) bool {
 	return true
 }
 
-// PrimaryHeard reports a sign of life from the primary, and its stable mark or 0.
+// PrimaryHeard reports a sign of life from the primary, and its last stable record or 0.
 func (f *Follower) PrimaryHeard(stable uint64) {
 	f.heardAt = f.replica.now
 	f.replica.stable = max(f.replica.stable, stable)

@@ -14,7 +14,7 @@ const stuckTimeouts = 4
 const ProbeInterval = 5 * time.Second
 
 // Leader is one unbroken leadership of a pair. It admits a backup, drops one that
-// fails, and moves the stable mark. It must not be used once Replica.Leader has changed.
+// fails, and says which records are stable. It must not be used once Replica.Leader has changed.
 type Leader struct {
 	replica *Replica
 	backup  backup

@@ -64,7 +64,7 @@ type Replica struct {
 	last     journal.Position
 	log      Progress
 	stable   uint64  // in the present role
-	released uint64  // the highest stable mark that the log has reached, in any role
+	released uint64  // the last record of the log that has been known to be stable, in any role
 	damage   *Damage // until the log has been replaced
 
 	folder   Folder         // as it must be stored
