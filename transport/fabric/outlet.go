@@ -81,6 +81,7 @@ func (o *outlet) openWriter(ctx context.Context, search bool) (Writer, error) {
 		if !o.writtenAt.IsZero() {
 			since = o.writtenAt.Add(-clockSkew)
 		}
+		o.outage.log.Info("the broker has no position for the publisher, so the topic will be searched for its last message")
 		err = searcher.SearchTail(ctx, since)
 		if err != nil {
 			w.Close()
@@ -162,6 +163,9 @@ func (o *outlet) reopen(ctx context.Context, unanswered bool) (Writer, error) {
 		return nil, err
 	}
 	last := o.lastCheckpoint()
+	if w.Tail().Seq != 0 && last.through.After(w.Tail()) {
+		o.outage.log.Error("the broker has lost messages that it had confirmed", "its_last", w.Tail(), "confirmed", last.through)
+	}
 	switch {
 	case unanswered && w.Tail().Seq == 0 && retentionOf(w).Removed > last.horizon:
 		err = fmt.Errorf("%w whether the messages after %v were published: retention has removed the part of the log that would show", ErrUncertain, last.through)

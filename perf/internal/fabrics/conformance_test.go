@@ -23,6 +23,7 @@ var (
 )
 
 func TestConformance(t *testing.T) {
+	t.Parallel()
 	var kinds sync.WaitGroup // they mostly wait, so -parallel is no limit for them
 	defer kinds.Wait()
 	kinds.Go(func() {
@@ -115,7 +116,7 @@ func restart(r *rig) {
 			r.must(err)
 			leader.Kill()
 		}
-		r.underLoad(killLeader, func() { r.createdAgain(server) })
+		r.underLoad(killLeader, func() { r.must(server.Restart(r.ctx)) })
 	default:
 		r.underLoad(func() { r.must(server.Restart(r.ctx)) })
 	}

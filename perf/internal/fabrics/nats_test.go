@@ -64,14 +64,28 @@ func TestNATSAfterARestartAnEditAndARestart(t *testing.T) {
 	r.expectRest()
 }
 
-// createdAgain repeats CreateStream before a cluster restarts, which moves the creation time
-// on a server that lacks nats-server's pull request 8449, such as 2.12.14.
-func (r *rig) createdAgain(cluster *NATSCluster) {
-	before := r.streamInfo(cluster, r.pings.name).Created
-	_, err := cluster.Topic(r.ctx, r.pings.name)
+// These steps move a stream's creation time on a cluster that lacks nats-server's pull request 8449, such as 2.12.14.
+func TestNATSAfterARepeatedCreationAndARestart(t *testing.T) {
+	t.Parallel()
+	launchtest.Need(t, findNATS())
+	r := newRig(t, natsKind(), nil)
+	cluster, err := StartNATS(r.ctx, r.group, r.dir, natsServers)
 	r.must(err)
+	r.server = cluster
+	r.pings = r.newTopic()
+	r.startAlone("echo", r.consuming())
+	r.appendPings(10, plainPing)
+	r.expectRest()
+	before := r.streamInfo(cluster, r.pings.name).Created
+	_, err = cluster.Topic(r.ctx, r.pings.name)
+	r.must(err)
+	for _, server := range cluster.servers {
+		_ = server.Stop() // a clean stop stores the new time; its exit code does not matter
+	}
 	r.must(cluster.Restart(r.ctx))
-	r.Log("the creation time moved by", r.streamInfo(cluster, r.pings.name).Created.Sub(before))
+	t.Log("the creation time moved by", r.streamInfo(cluster, r.pings.name).Created.Sub(before))
+	r.appendPings(1, plainPing)
+	r.expectRest()
 }
 
 func TestNATSRetentionBeforeAnAckStopsThePublisherUntilAnOperatorChooses(t *testing.T) {
@@ -144,13 +158,17 @@ func TestNATSPassesAMessageThatTakesLongerThanItsTimeoutForSilence(t *testing.T)
 	r.expectRest()
 }
 
-func TestNATSNamesTheSubjectThatIsDenied(t *testing.T) {
+func TestNATSWorksWithTheDocumentedRightsAndNamesOneThatIsMissing(t *testing.T) {
 	denials := []string{"$JS.API.STREAM.INFO", "$JS.API.CONSUMER.CREATE", "$JS.API.STREAM.MSG.GET", "*.from"}
 	config := "no_auth_user: all\nauthorization { users: [{user: all, password: secret}"
+	config += `, {user: documented, password: secret, permissions: {subscribe: "_INBOX.>", publish: [
+		"$JS.API.STREAM.INFO.made", "$JS.API.STREAM.MSG.GET.made", "$JS.API.CONSUMER.CREATE.made.>", "$JS.FC.>", "made.from.>", "$JS.API.STREAM.CREATE.made"]}}`
 	for i, subject := range denials {
 		config += fmt.Sprintf(`, {user: u%d, password: secret, permissions: {publish: {deny: "%s.>"}}}`, i, subject)
 	}
 	r, _ := newNATSRig(t, config+"]}")
+	documented := strings.NewReplacer("://", "://documented:secret@", r.pings.name, "made?replicas=1").Replace(r.pings.url)
+	r.must(r.passThrough(topic{url: documented}))
 	for i, subject := range denials {
 		limited := topic{url: strings.Replace(r.pings.url, "://", fmt.Sprintf("://u%d:secret@", i), 1)}
 		err := r.passThrough(limited)

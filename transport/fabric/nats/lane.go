@@ -13,8 +13,8 @@ import (
 	"github.com/tandem-platform/tandem/transport/fabric"
 )
 
-// lane describes the stream. Its creation time is only a hint: a restore changes it, and before
-// version 2.12.15 so could an edit and a restart (nats-server's pull requests 8449 and 8471).
+// lane describes the stream. Its creation time is only a hint: a copy has another, and on
+// version 2.12.14 an edit and a restart change it (nats-server's pull requests 8449 and 8471).
 func (s *session) lane(watermark transport.Position) fabric.Lane {
 	info := s.stream.CachedInfo()
 	created := uint64(info.Created.UnixMicro())
