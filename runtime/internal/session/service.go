@@ -78,12 +78,12 @@ func (v *Service) Take() {
 			v.runJobs()
 			continue
 		}
-		switch s := sessions[at]; {
-		case s.phase == inbound:
+		switch s := sessions[at]; s.phase {
+		case inbound:
 			filled = v.takeMessages(s) || filled
-		case s.phase == calling:
+		case calling:
 			v.takeRequests(s)
-		case s.phase == parked:
+		case parked:
 			v.confirm(s)
 		}
 	}

@@ -85,14 +85,21 @@ func (q *Queue) change(work func(*book) error) error {
 	return err
 }
 
+// view lets readers have all the messages that work saw, though their sender may have yet to tell them.
 func (q *Queue) view(work func(*book)) error {
-	return q.store.term.View(func(tx *app.Tx) error {
+	var seen tail
+	err := q.store.term.View(func(tx *app.Tx) error {
 		b, err := q.open(tx)
 		if err == nil {
 			work(b)
+			seen = b.tail()
 		}
 		return err
 	})
+	if err == nil {
+		q.board.post(notice{tail: seen})
+	}
+	return err
 }
 
 // Configure changes the settings, by a function that must not block.

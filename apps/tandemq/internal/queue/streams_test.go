@@ -192,3 +192,13 @@ func TestNames(t *testing.T) {
 		must(t, CheckName(name))
 	}
 }
+
+func TestAReaderGetsEveryMessageThatTheStatsHaveCounted(t *testing.T) {
+	q := startNode(t).use("q", Settings{})
+	before := q.board.end()
+	q.send(text("m"))
+	q.board.tail = before // as it is until the sender's goroutine has been woken
+	if next := q.stats().Next; q.Next() != next {
+		t.Errorf("the stats end at %d, and readers at %d", next, q.Next())
+	}
+}
