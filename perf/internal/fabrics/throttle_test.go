@@ -62,7 +62,7 @@ func (l throttledListener) Accept() (net.Conn, error) {
 }
 
 func (t *throttle) listen(network, address string) (net.Listener, error) {
-	listener, err := net.Listen(network, address)
+	listener, err := new(net.ListenConfig).Listen(context.Background(), network, address)
 	return throttledListener{listener, t}, err
 }
 

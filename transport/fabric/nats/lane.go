@@ -35,7 +35,7 @@ func (s *session) find(ctx context.Context, seq uint64) (fabric.Record, error) {
 		}
 	}
 	subject := jetstream.DefaultAPIPrefix + "STREAM.MSG.GET." + s.stream.CachedInfo().Config.Name
-	err := s.within(ctx, answerTimeout, func(ctx context.Context) error {
+	err := s.within(ctx, func(ctx context.Context) error {
 		reply, err := s.RequestWithContext(ctx, subject, fmt.Appendf(nil, `{"seq":%d,"next_by_subj":">"}`, seq))
 		if err != nil {
 			return err

@@ -44,7 +44,7 @@ func (b *broker) NewReader(ctx context.Context, from fabric.Reading) (fabric.Rea
 	err = cursor.Seek(ctx, conn.lane(cursor.Watermark()))
 	r := &reader{conn: conn, cursor: cursor, anchor: cursor.Anchor(), last: cursor.After().Seq}
 	if err == nil {
-		err = conn.within(ctx, answerTimeout, r.subscribe)
+		err = conn.within(ctx, r.subscribe)
 	}
 	if err != nil {
 		conn.Close()

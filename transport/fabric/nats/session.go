@@ -30,7 +30,7 @@ func (b *broker) connect(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = s.within(ctx, answerTimeout, func(ctx context.Context) error { return b.findStream(ctx, s) })
+	err = s.within(ctx, func(ctx context.Context) error { return b.findStream(ctx, s) })
 	if err != nil {
 		s.Close()
 		return nil, err
@@ -60,7 +60,8 @@ func (b *broker) options(s *session) []natsio.Option {
 
 // Dial implements natsio.CustomDialer.
 func (s *session) Dial(network, address string) (net.Conn, error) {
-	conn, err := net.DialTimeout(network, address, natsio.DefaultTimeout)
+	dialer := net.Dialer{Timeout: natsio.DefaultTimeout}
+	conn, err := dialer.DialContext(context.Background(), network, address)
 	if err != nil {
 		return nil, err
 	}
@@ -99,11 +100,11 @@ func (b *broker) findStream(ctx context.Context, s *session) error {
 
 var errSilent = errors.New("the server has gone silent")
 
-// within makes a request, and gives it up after a time in which no byte has arrived.
-func (s *session) within(ctx context.Context, timeout time.Duration, request func(context.Context) error) error {
+// within makes a request, and gives it up after an answerTimeout in which no byte has arrived.
+func (s *session) within(ctx context.Context, request func(context.Context) error) error {
 	watched, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	go s.watch(watched, timeout, cancel)
+	go s.watch(watched, cancel)
 	err := request(watched)
 	if err != nil && errors.Is(context.Cause(watched), errSilent) {
 		err = errSilent
@@ -111,9 +112,9 @@ func (s *session) within(ctx context.Context, timeout time.Duration, request fun
 	return s.explain(err)
 }
 
-func (s *session) watch(ctx context.Context, timeout time.Duration, cancel context.CancelCauseFunc) {
+func (s *session) watch(ctx context.Context, cancel context.CancelCauseFunc) {
 	const checks = 4
-	ticker := time.NewTicker(timeout / checks)
+	ticker := time.NewTicker(answerTimeout / checks)
 	defer ticker.Stop()
 	received := s.socket.Received()
 	for silent := 0; silent < checks; silent++ {

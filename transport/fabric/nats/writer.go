@@ -70,7 +70,7 @@ func (b *broker) NewWriter(ctx context.Context, publisher string) (fabric.Writer
 	}
 	w.maxBody -= headerBytes + len(w.stream)
 	if config.AllowAtomicPublish {
-		err = conn.within(ctx, answerTimeout, w.findTail)
+		err = conn.within(ctx, w.findTail)
 	} else {
 		err = fmt.Errorf("stream %s must have allow_atomic set, which needs NATS 2.12 or later", w.stream)
 	}
