@@ -27,7 +27,7 @@ func TestShortRuns(t *testing.T) {
 		{"site --accounts 1000 --rate 5000 --duration 500ms --rounds 1 --round 100ms", "Stalled over none", nil},
 		{"queues --systems kestrel,sqs-pair,beanstalkd --pairs 3 --duration 200ms --rate 50", "sqs-pair", nil},
 		{"streams --records 12000", "12000 ", nil},
-		{"transfer --mb 20 --mbit 200 --down 10ms", "loaded, cut twice", nil},
+		{"transfer --mb 12 --mbit 80 --down 10ms", "loaded, cut twice", nil},
 		{"spool --rounds 1 --messages 100000 --backlog-mb 3", "opening and draining that", nil},
 		{"quotes --starts 0 --publishers 2 --rate 100 --duration 100ms --bars 5000", "5000 bars through a pair", nil},
 	} {

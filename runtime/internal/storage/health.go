@@ -66,7 +66,7 @@ func (s *Storage) Health(counts admin.StorageCounts) admin.Storage {
 // lacking returns about how much of a segment is yet to be copied or checked.
 func (r *Repairs) lacking(f *fault) int64 {
 	if f.repair != nil {
-		return f.repair.copies.Want.Size - f.repair.copied.Size
+		return f.repair.lacking
 	}
 	return r.engine.Segments.Live()[f.id].Size
 }

@@ -36,6 +36,7 @@ type repair struct {
 	coarse  *retained.Copies // nil unless those gave no sound mix, and this is the finer comparison
 
 	next     int64 // the offset from which it has yet to ask
+	lacking  int64 // bytes, as far as it knows
 	awaited  int   // pieces
 	copied   retained.Content
 	goal     retained.Sums
@@ -64,6 +65,7 @@ func (r *Repairs) newRepair(f *fault) *repair {
 func (p *repair) begin() {
 	r := p.repairs
 	p.copies = retained.Copies{Want: r.engine.Segments.Live()[p.fault.id], Block: min(coarseBlockBytes, r.env.Limits.PieceBytes)}
+	p.lacking = p.copies.Want.Size
 	p.record = r.engine.Last().Seq
 	p.round = r.retained.roundOfPending()
 	r.retained.reopen = true // the file that is open may have been deleted
@@ -215,6 +217,7 @@ func (p *repair) take(piece retained.Piece, data []byte) {
 		}
 	default:
 		p.repairs.retained.pending.Fill(piece.ID, piece.Offset, data)
+		p.lacking -= piece.Size
 		p.endIfFetched()
 	}
 }
@@ -224,6 +227,7 @@ func (p *repair) takeCopy(piece retained.Piece, data []byte) {
 		p.repairs.faults.setState(p.fault, unsound) // it may have been lost
 		p.repairs.retained.pending.Fill(piece.ID, piece.Offset, data)
 		p.copied = p.copied.With(data)
+		p.lacking -= piece.Size
 	}
 	switch {
 	case p.copied == p.copies.Want:
@@ -271,6 +275,12 @@ func (p *repair) fetch(goal retained.Sums, complete bool) {
 	p.goal = goal
 	p.complete = complete
 	p.next = 0
+	p.lacking = 0
+	for i, sum := range goal {
+		if sum != p.copies.Mine[i] {
+			p.lacking += min(p.copies.Block, p.copies.Want.Size-int64(i)*p.copies.Block)
+		}
+	}
 	p.endIfFetched()
 }
 
