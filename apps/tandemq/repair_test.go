@@ -13,16 +13,16 @@ import (
 	"github.com/tandem-platform/tandem/runtime/inspect"
 )
 
-// sendNumbered sends numbered lines to a queue whose segments close at 64 KiB, and returns them all.
-func (s *rig) sendNumbered(queue string, batches int) string {
-	s.call("PUT", "/v1/queues/"+queue+"/settings", `{"keep_bytes": 500000}`)
+// sendNumbered sends numbered lines to the queue q, whose segments close at 64 KiB, and returns them all.
+func (s *rig) sendNumbered(batches int) string {
+	s.call("PUT", "/v1/queues/q/settings", `{"keep_bytes": 500000}`)
 	var all strings.Builder
 	for batch := range batches {
 		start := all.Len()
 		for i := range 10 {
 			fmt.Fprintf(&all, "<%d> %s\n", 10*batch+i+1, strings.Repeat("x", 1000))
 		}
-		s.call("POST", "/v1/queues/"+queue+"?lines", all.String()[start:])
+		s.call("POST", "/v1/queues/q?lines", all.String()[start:])
 	}
 	return all.String()
 }
@@ -108,7 +108,7 @@ func TestAQuietPairTakesBackAWipedBackupOverASlowLinkThatIsCut(t *testing.T) {
 func TestDamageOnABackupIsRepairedBeforeItIsNeeded(t *testing.T) {
 	t.Parallel()
 	s := pair(t, onlyHTTP)
-	want := s.sendNumbered("q", 30)
+	want := s.sendNumbered(30)
 	_, backup := s.Roles()
 	s.segmentWith(backup, 300)
 	s.flipBitIn(backup, 15)
@@ -125,7 +125,7 @@ func TestVerifyFindsSegmentsThatAreSpread(t *testing.T) {
 	t.Parallel()
 	spread := t.TempDir()
 	s := alone(t, onlyHTTP, "--retain-in", spread)
-	s.sendNumbered("q", 1)
+	s.sendNumbered(1)
 	n := s.Nodes[0]
 	s.must(n.Admin.Snapshot(s.Context))
 	s.must(n.Await(s.Context, func(status admin.Status) bool { return !status.Snapshotting }))
@@ -136,7 +136,7 @@ func TestVerifyFindsSegmentsThatAreSpread(t *testing.T) {
 func TestAPrimaryRepairsWhatItMeetsFromItsBackup(t *testing.T) {
 	t.Parallel()
 	s := pair(t, []string{"http", "kestrel"})
-	want := s.sendNumbered("q", 30)
+	want := s.sendNumbered(30)
 	old, backup := s.Roles()
 	s.segmentWith(backup, 300)
 	s.flipBitIn(backup, 15)
@@ -156,7 +156,7 @@ func TestAPrimaryRepairsWhatItMeetsFromItsBackup(t *testing.T) {
 func TestConsumersAreMovedPastDamageThatNoNodeCanMend(t *testing.T) {
 	t.Parallel()
 	s := pair(t, []string{"http", "kestrel"})
-	lines := strings.Split(s.sendNumbered("q", 3), "\n")
+	lines := strings.Split(s.sendNumbered(3), "\n")
 	primary, backup := s.Roles()
 	s.Compare() // after a snapshot, a restart does not write the messages again from the journal
 	s.must(backup.Await(s.Context, func(status admin.Status) bool { return !status.Snapshotting }))
