@@ -44,6 +44,7 @@ func appendModel(b []byte, schema string) []byte {
 // behind, time runs a tenth slow until they meet; standing still would stop the timers.
 func (e *Engine) Begin(epoch uint64, wall time.Time) {
 	e.epoch = epoch
+	e.wall = wall
 	e.messages = 0
 	e.full = false
 	elapsed := e.config.Elapsed()

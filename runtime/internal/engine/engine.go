@@ -81,6 +81,7 @@ type Engine struct {
 	// The batch under way.
 	tx       txn.Tx
 	now      time.Time
+	wall     time.Time     // which may be far behind now, after the clock has been set back
 	begunAt  time.Duration // by config.Elapsed
 	epoch    uint64
 	messages int

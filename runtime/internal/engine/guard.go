@@ -22,7 +22,7 @@ func callTask(m transport.Message, attempt uint64, limit Limit) task {
 // The first verdict on a piece of work ends the batch, and no other may run until that is
 // stable. Otherwise the next poison message would take the dead letter of this one with it.
 func (e *Engine) judge(t task) error {
-	verdict := e.config.Guard.Judge(e.now)
+	verdict := e.config.Guard.Judge(e.wall) // the clock by which deaths are dated
 	if verdict == nil {
 		return nil
 	}
