@@ -47,6 +47,7 @@ func Open(config Config, world World) (*Node, error) {
 	if err != nil {
 		return nil, errors.Join(err, n.Close())
 	}
+	*world.Remains.Note = poison.Note{Run: n.env.Random.Uint64()} // only now, so that a start which is refused changes no file
 	n.openReplication(world, files, loaded, deaths)
 	n.env.StartTime()
 	return n, nil
@@ -89,7 +90,7 @@ func (n *Node) openParts(world World, files storage.Config, folder replica.Folde
 
 // recoverDeaths returns the times that this node has died in a handler, and logs the last if it is new.
 func (n *Node) recoverDeaths(world World) ([]poison.Death, error) {
-	deaths, died, err := world.Remains.Recover(world.FS, datadir.Deaths(n.config.Dir), n.env.Random.Uint64(), world.Clock.Wall(), n.env.Log)
+	deaths, died, err := world.Remains.Recover(world.FS, datadir.Deaths(n.config.Dir), world.Clock.Wall(), n.env.Log)
 	if died {
 		last := deaths[len(deaths)-1]
 		n.env.Log.Warn("the last process ended while a handler was running", "work", last.Kind, "message", engine.MessageName(n.Model(), last.Type), "stack", last.Stack)

@@ -30,8 +30,8 @@ type Remains struct {
 }
 
 // Recover returns the deaths that the file at path records, oldest first. If the last process died in a
-// handler, it stores that death too, and reports true. It then readies the Note for a process with the id run.
-func (r Remains) Recover(files vfs.FS, path string, run uint64, now time.Time, log *slog.Logger) (deaths []Death, died bool, err error) {
+// handler, it stores that death too, and reports true. The Note is left as it is.
+func (r Remains) Recover(files vfs.FS, path string, now time.Time, log *slog.Logger) (deaths []Death, died bool, err error) {
 	deaths, err = readDeaths(files, path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		log.Warn("earlier deaths in handlers are forgotten", "file", path, "error", err)
@@ -47,7 +47,6 @@ func (r Remains) Recover(files vfs.FS, path string, run uint64, now time.Time, l
 			return nil, false, err
 		}
 	}
-	*r.Note = Note{Run: run}
 	return deaths, died, nil
 }
 

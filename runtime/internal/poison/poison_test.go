@@ -79,12 +79,12 @@ func TestANodeRemembersItsLatestDeaths(t *testing.T) {
 	testkit.Must(t, vfs.WriteFile(disk, "data/deaths", []byte("damaged")))
 	remains := Remains{Note: new(Note)}
 	for run := range uint64(MaxDeaths + 5) {
-		deaths, died, err := remains.Recover(disk, "data/deaths", run+1, noon, slog.New(slog.DiscardHandler))
+		deaths, died, err := remains.Recover(disk, "data/deaths", noon, slog.New(slog.DiscardHandler))
 		testkit.Must(t, err)
 		if died != (run > 0) || uint64(len(deaths)) != min(run, MaxDeaths) || died && deaths[len(deaths)-1].ID != run {
 			t.Fatalf("run %d has died %t, with %+v", run, died, deaths)
 		}
-		remains.Note.Work = Work{Kind: Message, ID: run + 1}
+		*remains.Note = Note{Work: Work{Kind: Message, ID: run + 1}, Run: run + 1}
 	}
 }
 
