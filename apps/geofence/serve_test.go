@@ -21,6 +21,8 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/servetest"
 	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
 
@@ -238,4 +240,19 @@ func TestAPlannedStopRepeatsNoWebhookAndALostFolderIsRefilled(t *testing.T) {
 	if second := <-calls; second == first {
 		t.Errorf("%s came twice", first)
 	}
+}
+
+func TestServeStopsQuietlyWhileItsPartsAreStarting(t *testing.T) {
+	program := launchtest.Build(t, "github.com/tandem-platform/tandem/apps/geofence")
+	group, ctx := launchtest.NewGroup(t)
+	addresses, err := group.Addresses(2)
+	testkit.Must(t, err)
+	process, err := group.Start("serve", nil, program, "serve", "--data", t.TempDir(), "--http", addresses[0], "--devices", addresses[1])
+	testkit.Must(t, err)
+	// The gateway is started as soon as the console answers.
+	testkit.Must(t, launch.Await(ctx, "the console", func(ctx context.Context) error {
+		_, err := fetch(ctx, http.DefaultClient, "GET", "http://"+addresses[0], "")
+		return err
+	}))
+	testkit.Must(t, process.Stop())
 }

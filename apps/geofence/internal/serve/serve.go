@@ -100,12 +100,13 @@ func (b *Backend) KeepPart(ctx context.Context, name string, args, addresses []s
 	if err != nil {
 		return err
 	}
-	b.parts = append(b.parts, part)
 	for _, address := range addresses {
 		if err := launch.AwaitPort(ctx, address); err != nil {
+			_ = part.Stop() // it may not yet listen for signals, and has nothing to save
 			return fmt.Errorf("the %s has not started: %w", name, err)
 		}
 	}
+	b.parts = append(b.parts, part)
 	return nil
 }
 
