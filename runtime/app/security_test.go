@@ -159,7 +159,7 @@ func TestACompanionReachesASecuredPairAndItsFilesArePrivate(t *testing.T) {
 			}
 			return err
 		})
-		for _, kind := range []string{"node.json", "lock", "spill/", ".snap", ".log", "witness/till.json", "till.json.lock", "ca.key", "tokens.yaml"} {
+		for _, kind := range []string{"node.json", "lock", "spill/", ".snap", ".log", "witness/till.json", "till.json.proposals", "ca.key", "tokens.yaml"} {
 			if !strings.Contains(seen, kind) {
 				return fmt.Errorf("there is no %s in:\n%s", kind, seen)
 			}

@@ -24,7 +24,7 @@ func (*Handlers) onCount(tx *app.Tx, m *Count) (*Total, error) {
 		total.Count = recurse(0)
 	case HarmExhaust:
 		for held := [][]byte{}; ; {
-			held = append(held, bytes.Repeat([]byte{1}, 16<<20)) //nolint:staticcheck // it is only to be held
+			held = append(held, bytes.Repeat([]byte{1}, 16<<20))
 		}
 	case HarmHang:
 		select {}
