@@ -386,6 +386,37 @@ func TestSQSErrorsStoreNothing(t *testing.T) {
 	same(t, "queues", strings.Count(text, "<QueueUrl>"), 2)
 }
 
+// Each text is as LocalStack's suite recorded it on AWS.
+func TestSQSRefusesInAmazonsWords(t *testing.T) {
+	t.Parallel()
+	s := alone(t, onlySQS)
+	s.createQueue("q", map[string]string{"MaximumMessageSize": "1024"})
+	const set, entry = "SetQueueAttributes&QueueUrl=q&Attribute.1.Name=", "&SendMessageBatchRequestEntry.1."
+	long := strings.Repeat("a", 1025)
+	for _, c := range []struct{ form, want string }{
+		{"PurgeQueue&QueueUrl=x", "The specified queue does not exist for this wsdl version."},
+		{set + "DeduplicationScope&Attribute.1.Value=queue", "You can specify the DeduplicationScope only when FifoQueue is set to true."},
+		{set + "KmsMasterKeyId&Attribute.1.Value=k&Attribute.2.Name=SqsManagedSseEnabled&Attribute.2.Value=true", "You can use one type of server-side encryption"},
+		{set + `RedrivePolicy&Attribute.1.Value={"deadLetterTargetArn":"x","maxReceiveCount":1}`, "Reason: Invalid value for deadLetterTargetArn."},
+		{"SendMessage&QueueUrl=q&MessageBody=" + long, "parameters are invalid. Reason: Message must be shorter than 1024 bytes."},
+		{"SendMessageBatch&QueueUrl=q" + entry + "Id=a" + entry + "MessageBody=" + long, "parameters cannot be validated. Reason: Message must be shorter than 1024 bytes."},
+	} {
+		_, text := s.request("sqs", "POST", "/", "Action="+c.form)
+		contains(t, text, c.want)
+	}
+}
+
+func TestSQSShowsAKeysReusePeriodOnlyWithAKey(t *testing.T) {
+	t.Parallel()
+	const period = "KmsDataKeyReusePeriodSeconds"
+	s := alone(t, onlySQS)
+	q := s.createQueue("q", map[string]string{"KmsMasterKeyId": "k", period: "6000"})
+	same(t, "with a key", q.attributes()[period], "6000")
+	_, err := q.SetQueueAttributes(s.Context, &sqs.SetQueueAttributesInput{QueueUrl: q.url, Attributes: map[string]string{"KmsMasterKeyId": "", period: "300"}})
+	s.must(err)
+	same(t, "with none", q.attributes()[period], "")
+}
+
 func TestSQSSignatures(t *testing.T) {
 	t.Parallel()
 	s := alone(t, onlySQS, keysFlag(t))

@@ -39,16 +39,18 @@ var (
 	dedupeScope    = attribute{name: "DeduplicationScope", usual: "queue", fifoOnly: true, clean: oneOf("queue", "messageGroup")}
 	fifoThroughput = attribute{name: "FifoThroughputLimit", usual: "perQueue", fifoOnly: true, clean: oneOf("perQueue", "perMessageGroupId")}
 
+	// These are kept for the tools that set them, and do nothing.
+	policy     = attribute{name: "Policy", clean: document}
+	kmsKey     = attribute{name: "KmsMasterKeyId", clean: func(text string) (string, bool) { return text, text == "" || isPlain(text, 2048, ":/") }}
+	kmsReuse   = attribute{name: "KmsDataKeyReusePeriodSeconds", clean: between(60, 24*60*60)}
+	managedKey = attribute{name: "SqsManagedSseEnabled", usual: "false", clean: truth}
+
 	attributes = []attribute{
 		visibility, maxSize, receiveWait, dedupeByBody, dedupeScope, fifoThroughput, redrive, redriveAllow,
 		inSeconds("DelaySeconds", 0, maxDelaySeconds, func(s *queue.Settings) *time.Duration { return &s.Delay }),
 		inSeconds("MessageRetentionPeriod", 60, 14*24*60*60, func(s *queue.Settings) *time.Duration { return &s.KeepAge }),
 		{name: fifoAttribute, fifoOnly: true, clean: truth, read: readFIFO, write: func(*queue.Settings, string) {}},
-		// These are kept for the tools that set them, and do nothing.
-		{name: "Policy", clean: document},
-		{name: "KmsMasterKeyId", clean: func(text string) (string, bool) { return text, text == "" || isPlain(text, 2048, ":/") }},
-		{name: "KmsDataKeyReusePeriodSeconds", clean: between(60, 24*60*60)},
-		{name: "SqsManagedSseEnabled", usual: "false", clean: truth},
+		policy, kmsKey, kmsReuse, managedKey,
 	}
 )
 
@@ -131,15 +133,11 @@ func unknownAttribute(name string) error {
 
 // applyAttributes sets the request's.
 func (c *call) applyAttributes(name string, s *queue.Settings) error {
+	if c.given(&kmsKey) != "" && strings.EqualFold(c.given(&managedKey), "true") {
+		return wire.InvalidAttributeName.Errorf("You can use one type of server-side encryption (SSE) at one time. You can either enable KMS SSE or SQS SSE.")
+	}
 	for _, given := range c.Attributes {
-		a := attributeNamed(given.Name)
-		if a == nil || a.fifoOnly && !s.Ordered {
-			return unknownAttribute(given.Name)
-		} else if a.name == redrive.name {
-			if err := c.applyRedrive(name, s, given.Value); err != nil {
-				return err
-			}
-		} else if err := a.set(s, given.Value); err != nil {
+		if err := c.applyAttribute(name, s, given); err != nil {
 			return err
 		}
 	}
@@ -147,6 +145,29 @@ func (c *call) applyAttributes(name string, s *queue.Settings) error {
 		return wire.InvalidAttributeValue.Errorf("Invalid value for the parameter FifoThroughputLimit. Reason: perMessageGroupId needs a DeduplicationScope of messageGroup.")
 	}
 	return nil
+}
+
+func (c *call) applyAttribute(name string, s *queue.Settings, given wire.Pair) error {
+	a := attributeNamed(given.Name)
+	switch {
+	case !s.Ordered && (given.Name == dedupeScope.name || given.Name == fifoThroughput.name):
+		return wire.InvalidAttributeName.Errorf("You can specify the %s only when FifoQueue is set to true.", given.Name)
+	case a == nil, a.fifoOnly && !s.Ordered:
+		return unknownAttribute(given.Name)
+	case a.name == redrive.name:
+		return c.applyRedrive(name, s, given.Value)
+	}
+	return a.set(s, given.Value)
+}
+
+// given returns the request's value for an attribute, or "".
+func (c *call) given(a *attribute) string {
+	for _, pair := range c.Attributes {
+		if pair.Name == a.name {
+			return pair.Value
+		}
+	}
+	return ""
 }
 
 func (c *call) setAttributes() error {
@@ -189,7 +210,11 @@ func (c *call) describe(q *queue.Queue, stats queue.Stats) []wire.Pair {
 		{Name: "LastModifiedTimestamp", Value: strconv.FormatInt(setup.Changed.Unix(), 10)},
 	}
 	for i := range attributes {
-		if a := &attributes[i]; setup.Ordered || !a.fifoOnly {
+		a := &attributes[i]
+		switch {
+		case a.name == kmsReuse.name && kmsKey.get(&setup.Settings) == "":
+			all = append(all, wire.Pair{Name: a.name}) // it has no value without a key
+		case setup.Ordered, !a.fifoOnly:
 			all = append(all, wire.Pair{Name: a.name, Value: a.get(&setup.Settings)})
 		}
 	}

@@ -11,6 +11,9 @@ import (
 
 func (c *call) fail(err error) {
 	e := errorOf(err)
+	if e.Fault == wire.QueueDoesNotExist && c.reply.Protocol() != wire.JSON {
+		e.Message = "The specified queue does not exist for this wsdl version."
+	}
 	if e.Fault == wire.InternalFailure {
 		c.Log.Error("cannot answer a request", "action", c.Action, "error", err)
 	}

@@ -62,6 +62,8 @@ func (c *call) applyRedrive(name string, s *queue.Settings, text string) error {
 		return refuse("Redrive policy does not contain mandatory attribute: maxReceiveCount.")
 	case badCount != nil || receives < 1 || receives > maxReceiveCount:
 		return refuse("Invalid value for maxReceiveCount: " + p.Receives.String() + ", valid values are from 1 to 1000 both inclusive.")
+	case nameIn(p.Target) == "":
+		return refuse("Invalid value for deadLetterTargetArn.")
 	case err != nil:
 		return refuse("Dead letter target does not exist.")
 	case target.Name() == name:

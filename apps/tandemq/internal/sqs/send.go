@@ -68,7 +68,7 @@ func (c *call) writeSent(q *queue.Queue, e *wire.Entry, sent queue.Sent) {
 func sequenceNumber(sequence uint64) string { return fmt.Sprintf("1%019d", sequence) }
 
 func (c *call) messageOf(s *queue.Settings, e *wire.Entry) (m queue.Message, err error) {
-	if err := checkContent(e, maxSize.number(s)); err != nil {
+	if err := c.checkContent(e, maxSize.number(s)); err != nil {
 		return m, err
 	}
 	extra := metadata{attributes: e.MessageAttributes, trace: c.traceOf(e)}
@@ -112,13 +112,15 @@ func checkIDs(s *queue.Settings, e *wire.Entry) error {
 	return nil
 }
 
-func checkContent(e *wire.Entry, limit int) error {
+func (c *call) checkContent(e *wire.Entry, limit int) error {
 	bytes, err := checkAttributes(e.MessageAttributes)
 	switch {
 	case len(e.Body) == 0:
 		return missing("MessageBody")
 	case err != nil:
 		return err
+	case bytes+len(e.Body) > limit && c.Action == "SendMessageBatch":
+		return wire.InvalidParameterValue.Errorf("One or more parameters cannot be validated. Reason: Message must be shorter than %d bytes.", limit)
 	case bytes+len(e.Body) > limit:
 		return wire.InvalidParameterValue.Errorf("One or more parameters are invalid. Reason: Message must be shorter than %d bytes.", limit)
 	case !wire.IsText(e.Body):
