@@ -56,7 +56,8 @@ func (l *replicatedLog) advanceSnapshot() {
 	}
 	snapshots.Scan(l.transfer())
 	l.forwardChunks()
-	switch finished := snapshots.FinishScan(n.replica.Stable()); {
+	finished := snapshots.FinishScan(n.replica.Stable())
+	switch {
 	case finished && n.leader != nil:
 		n.leader.sender.SnapshotEnded(snapshots.Digest())
 	case finished:
