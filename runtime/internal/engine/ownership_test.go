@@ -94,6 +94,9 @@ func TestAMessageWithAKeyCannotChangeASharedField(t *testing.T) {
 }
 
 func TestCleanupDeletesAnEntryThatIsTooLargeForOneTransaction(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it has one goroutine, and takes over a minute under the race detector")
+	}
 	const parts, rowsInPart = 6, 500_000 // each takes about 12 bytes to delete
 	e := lead(t, newFounder(t, new(tally.Keeper).Bind(), engine.Founding{}))
 	for range parts {
