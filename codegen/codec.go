@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/model/wire"
 )
 
 func bits(kind model.Kind) string { return strings.TrimLeft(string(kind), "uint") }
@@ -110,4 +111,25 @@ func (v modelView) codec(t model.Type, more string) string {
 	}
 	return fmt.Sprintf("glue.Codec[%s]{\nAppend: func(b []byte, v *%[1]s) []byte {\n%s\nreturn b\n},\nRead: func(r *wire.Reader, v *%[1]s) {\n%[3]s\n},\n%s,\n}",
 		v.GoType(t), v.Append(t, "b", "(*v)"), v.Read(t, "r", "(*v)"), more)
+}
+
+// ReadStraight returns statements that read x, if its field is next in the wire.Straight s.
+// It returns none for a field that the general loop reads as quickly.
+func (v modelView) ReadStraight(owner string, f fieldView, x string, inRow bool) string {
+	kind := f.Type.Kind
+	has := "Has"
+	switch {
+	case v.HasSlices(f.Type):
+		return ""
+	case f.ID >= wire.SmallUint:
+		has = "HasWide"
+	case kind == model.Float64, kind == model.Float32, kind == model.Bool:
+		return fmt.Sprintf("\ns.%s(%d, &%s)", exported(string(kind)), f.ID, x)
+	}
+	from := fmt.Sprintf("s.Enter(r, %q)", owner+"."+f.Name)
+	read := v.Read(f.Type, from, x)
+	if inRow && kind == model.Time {
+		read = fmt.Sprintf("%s = %s.Instant()", x, from)
+	}
+	return fmt.Sprintf("\nif s.%s(%d) {\n%s\ns.Leave(r)\n}", has, f.ID, read)
 }

@@ -50,7 +50,9 @@ shop.go:40:16: the model says that Ask has a reply, so Mute must return (*Order,
 shop.go:43:16: a //tandem:query method must look like Blind(tx *app.Tx, m *MESSAGE) (*REPLY, error)
 shop.go:46:16: a //tandem:start method must look like Begin(tx *app.Tx) error
 shop.go:49:16: a //tandem:role method must look like Told(role app.Role)
-shop.go:52:34: model shop has no message Old; choose from Order, Ask`
+shop.go:52:34: model shop has no message Old; choose from Order, Ask
+shop.go:55:16: no field of Order is known to be the key of a Shop; in the model, give the root's map found_by: [Order.FIELD]
+shop.go:60:18: Porter has no handler of Order, for which Idle could prefetch; make them methods of one type`
 	if fmt.Sprint(err) != want {
 		t.Errorf("got:\n%v\nwant:\n%s", err, want)
 	}

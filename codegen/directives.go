@@ -27,6 +27,7 @@ var directives = map[string]directive{
 	"query":     {[]string{replyingHandler}, func(d *discovery, m annotated) { d.addHandler(m, "Query") }},
 	"command":   {[]string{plainHandler, replyingHandler}, func(d *discovery, m annotated) { d.addHandler(m, "Command") }},
 	"derive":    {[]string{"(e ENTITYView, deleted bool)"}, (*discovery).addDerive},
+	"prefetch":  {[]string{"(m *MESSAGE, e ENTITYView)"}, func(_ *discovery, m annotated) { m.app.prefetchHooks = append(m.app.prefetchHooks, m) }},
 	"start":     {[]string{"(tx *app.Tx) error"}, func(_ *discovery, m annotated) { m.app.Start = append(m.app.Start, m.name) }},
 	"role":      {[]string{"(role app.Role)"}, func(_ *discovery, m annotated) { m.app.Role = append(m.app.Role, m.name) }},
 	"unhandled": {[]string{"(tx *app.Tx, m app.Unhandled) error"}, (*discovery).addUnhandled},

@@ -28,13 +28,15 @@ type appView struct {
 	Start, Role      []string
 	Unhandled        string
 
-	modelFrom typeName // the first type that showed which model it has
+	modelFrom     typeName    // the first type that showed which model it has
+	prefetchHooks []annotated // which are joined to their handlers once all of those are known
 }
 
 // method is a handler or a derive hook. Its Subject is the message that it handles, or the entity that it derives from.
 type method struct {
 	Method, Subject, Reply string
-	Trait                  string // the field of glue.Handler that is true, if any
+	Trait                  string    // the field of glue.Handler that is true, if any
+	Keys                   []keyView // of a handler's message
 }
 
 // discovery finds the annotated methods of a package.
@@ -53,6 +55,11 @@ func generateHandlers(files Files, models *modelFinder, dir string) error {
 	d := discovery{goPackage: p, models: models, view: handlersView{Package: p.name}}
 	for _, file := range p.files {
 		d.inspect(file)
+	}
+	for _, a := range d.view.Apps {
+		for _, hook := range a.prefetchHooks {
+			d.addPrefetchHook(hook)
+		}
 	}
 	if err := d.problems.Err(); err != nil {
 		return err
@@ -79,7 +86,7 @@ func (d *discovery) addHandler(m annotated, trait string) {
 	if message == nil {
 		return
 	}
-	handler := method{Method: m.name, Subject: m.in[1].name, Trait: trait}
+	handler := method{Method: m.name, Subject: m.in[1].name, Trait: trait, Keys: v.keyViews(message, m.app.Qualifier)}
 	if len(m.out) == 2 {
 		_, reply := d.resolve(m.app, m.out[0], "message", "", modelView.LiveMessages)
 		if reply == nil {
@@ -144,7 +151,7 @@ func (d *discovery) qualify(importPath string, v modelView) string {
 	if importPath == "" {
 		return ""
 	}
-	taken := []string{"h", "b", "m", "tx", "err", "reused", "reply", "payload"}
+	taken := []string{"h", "b", "e", "m", "tx", "err", "reply", "payload"}
 	for _, known := range slices.Concat(importable...) {
 		taken = append(taken, path.Base(known))
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/model/wire"
 )
 
 // modelView is what the model's template sees: a schema without what is
@@ -50,10 +51,14 @@ func (v modelView) ByID(s *model.Struct) []fieldView {
 // Adder returns an expression for the buffer b with the id of one of a struct's fields appended.
 func (v modelView) Adder(s *model.Struct, id uint16) string {
 	const short = 14 // leaving room for a position
-	if len(s.Fields) <= short && id < 128 {
-		return fmt.Sprintf("fields.AddShort(b, %d)", id)
+	encoded := slices.DeleteFunc(live(s.Fields), func(f model.Field) bool { return f.Name == s.Key || f.Type.IsCollection() })
+	switch {
+	case len(encoded) > short:
+		return fmt.Sprintf("fields.Add(b, %d)", id)
+	case id >= wire.SmallUint:
+		return fmt.Sprintf("fields.AddShortWide(b, %d)", id)
 	}
-	return fmt.Sprintf("fields.Add(b, %d)", id)
+	return fmt.Sprintf("fields.AddShort(b, %d)", id)
 }
 
 // LiveMessages returns the messages that have code.

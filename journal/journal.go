@@ -250,6 +250,16 @@ func (j *Journal) Sync() (uint64, error) {
 	return written, j.fail(closeAll(segments[:finished]))
 }
 
+// StartWriteback starts to move what has been appended to the disk, which leaves less for the next Sync. Call it on Sync's goroutine.
+func (j *Journal) StartWriteback() {
+	j.mutex.Lock()
+	segments := j.segments
+	j.mutex.Unlock()
+	for _, segment := range segments {
+		vfs.StartWriteback(segment)
+	}
+}
+
 // fail notes err, and returns the journal's first error. That is final,
 // because an fsync that follows a failed one can succeed without storing.
 func (j *Journal) fail(err error) error {

@@ -43,7 +43,9 @@ func (j *Journal) BeginSnapshot(position Position) (*Snapshot, error) {
 func (s *Snapshot) Write(chunks []byte) error {
 	n, err := s.file.WriteAt(chunks, s.size)
 	s.size += int64(n)
-	if s.unsynced += n; err != nil || s.unsynced < snapshotSyncBytes {
+	s.unsynced += n
+	if err != nil || s.unsynced < snapshotSyncBytes {
+		vfs.StartWriteback(s.file)
 		return err
 	}
 	s.unsynced = 0

@@ -34,6 +34,7 @@ func check(s *Schema, problems *Problems) {
 	}
 	c.channels()
 	c.sharding()
+	c.finders()
 }
 
 // idClaims holds who has each id in one scope.

@@ -69,6 +69,8 @@ type Struct struct {
 	// ShardKey leads to the field that chooses a message's shard: see Schema.Path.
 	ShardKey string  `json:"shard_key,omitempty"`
 	Fields   []Field `json:"fields"`
+	// FoundBy lists, for the name of a map of the root, the messages' fields that hold its keys, such as Transfer.from.
+	FoundBy map[string][]string `json:"-"`
 }
 
 // Field is one member of a Struct.

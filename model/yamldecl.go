@@ -60,7 +60,7 @@ var structKeys = map[Kind][]string{
 func (r *yamlReader) structure(e entry, kind Kind) *Struct {
 	what := fmt.Sprintf("%s %s", kind, e.key.Value)
 	s, _ := r.section(e, what, "{fields: {…}}", structKeys[kind]...)
-	st := &Struct{Decl: r.decl(e.key, s, identifier), Key: r.text(s.values["key"], "key")}
+	st := &Struct{Decl: r.decl(e.key, s, identifier), Key: r.text(s.values["key"], "key"), FoundBy: map[string][]string{}}
 	if kind != ValueKind {
 		st.ID = r.id(s, what)
 	}
@@ -73,15 +73,15 @@ func (r *yamlReader) structure(e entry, kind Kind) *Struct {
 		fields = fields[:maxFields]
 	}
 	for _, f := range fields {
-		st.Fields = append(st.Fields, r.field(f, st.Name))
+		st.Fields = append(st.Fields, r.field(f, st))
 	}
 	deriveFieldIDs(st.Fields)
 	return st
 }
 
-func (r *yamlReader) field(e entry, owner string) Field {
-	what := "field " + owner + "." + e.key.Value
-	s, ok := r.section(e.expand("type"), what, "{id: 1, type: string}, or just a type, like list<string>", "id", "type", "index", "sharding", "retired", "doc")
+func (r *yamlReader) field(e entry, owner *Struct) Field {
+	what := "field " + owner.Name + "." + e.key.Value
+	s, ok := r.section(e.expand("type"), what, "{id: 1, type: string}, or just a type, like list<string>", "id", "type", "index", "sharding", "found_by", "retired", "doc")
 	field := Field{Decl: r.decl(e.key, s, identifier)}
 	if !ok {
 		return field
@@ -90,6 +90,9 @@ func (r *yamlReader) field(e entry, owner string) Field {
 	field.ID = uint16(id)
 	field.Index = r.index(s.values["index"], what)
 	field.Sharding = r.sharding(s.values["sharding"], what)
+	for _, item := range r.items(s.values["found_by"], "found_by of "+what, "a list, like [Transfer.from, Transfer.to]") {
+		owner.FoundBy[field.Name] = append(owner.FoundBy[field.Name], r.text(item, "an item of found_by"))
+	}
 	if node := r.require(s, "type", what, "string"); r.is(node, yaml.ScalarNode, "the type of "+what, "a name, like int64 or list<string>") {
 		field.Type = r.resolve(node, node.Value, 0)
 	}

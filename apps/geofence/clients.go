@@ -69,7 +69,9 @@ func gatewayCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			cli.UseOneThread()
+			if ports.devices == "" {
+				cli.UseOneThread() // HTTP takes more than one core
+			}
 			servers, err := newServers(ctx, &r.security, options.Logger)
 			if err != nil {
 				return err

@@ -60,6 +60,7 @@ func demoCommand() *cobra.Command {
 	flags.DurationVar(&o.Warmup, "warmup", 0, "how long to drive first, audited but not timed")
 	flags.DurationVar(&o.Interval, "interval", 0, "also report throughput, latency, memory and disk for each stretch of this length")
 	flags.IntVar(&o.Connections, "connections", 1, "how many senders share the vehicles")
+	flags.BoolVar(&o.Interleave, "interleave", false, "send each fix on another of the --connections than the last")
 	flags.BoolVar(&o.KillPrimary, "kill-primary", false, "send SIGKILL to the processor's primary halfway")
 	addTopologyFlags(flags, &o.Topology)
 	flags.BoolVar(&ui, "ui", false, "show it on a web page, with a button that kills the primary; it runs until Ctrl-C")
@@ -75,7 +76,7 @@ func demoCommand() *cobra.Command {
 	for _, name := range []string{"kill-primary", "tls", "shards", "reshard"} {
 		command.MarkFlagsMutuallyExclusive("alone", name)
 	}
-	for _, name := range []string{"warmup", "interval", "connections", "kill-primary", "alone", "tls", "scrape", "json", "hlog", "svg", "shards", "reshard", "fabric"} {
+	for _, name := range []string{"warmup", "interval", "connections", "interleave", "kill-primary", "alone", "tls", "scrape", "json", "hlog", "svg", "shards", "reshard", "fabric"} {
 		command.MarkFlagsMutuallyExclusive("ui", name)
 	}
 	return command

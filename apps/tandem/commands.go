@@ -34,7 +34,8 @@ func appCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		reply, err := node.Run(ctx, args[0], keys.begin(0, time.Now()), []byte(strings.Join(args[1:], "")))
+		keys.begin(0, 0, time.Now())
+		reply, err := node.Run(ctx, args[0], keys.key(), []byte(strings.Join(args[1:], "")))
 		if errors.Is(err, admin.ErrOutcomeUnknown) {
 			return fmt.Errorf("%w\nto be sure that it takes effect once, run it again %s", err, keys.advice())
 		} else if err == nil {

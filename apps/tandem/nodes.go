@@ -123,13 +123,20 @@ func (n *nodes) retry(ctx context.Context, try func() error) error {
 	}
 }
 
-// post asks, of any node, for something that is safe to ask for twice.
-func (n *nodes) post(ctx context.Context, path string, header http.Header, body []byte) (answer []byte, err error) {
+// retryPost is retry for a request that is safe to make twice. It limits the time of each try.
+func (n *nodes) retryPost(ctx context.Context, try func(context.Context) error) error {
 	timeout := firstTryTimeout
-	err = n.retry(ctx, func() error {
+	return n.retry(ctx, func() error {
 		ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer in %v", timeout))
 		defer cancel()
 		timeout = dialTimeout + answerTimeout
+		return try(ctx)
+	})
+}
+
+// post asks, of any node, for something that is safe to ask for twice.
+func (n *nodes) post(ctx context.Context, path string, header http.Header, body []byte) (answer []byte, err error) {
+	err = n.retryPost(ctx, func(ctx context.Context) error {
 		response, err := n.ask(ctx, http.MethodPost, path, header, body)
 		if err != nil {
 			return err
@@ -174,9 +181,14 @@ func refusalIn(response *http.Response, address string) error {
 		refusal.Error = fmt.Sprintf("%s answered %q; is that a node's --http address?", address, response.Status)
 		refusal.OutcomeUnknown = true
 	}
-	switch response.StatusCode {
+	return failureOf(response.StatusCode, refusal.Error, refusal.OutcomeUnknown)
+}
+
+// failureOf returns an *outage for a status that may pass.
+func failureOf(status int, reason string, outcomeUnknown bool) error {
+	switch status {
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return &outage{error: errors.New(refusal.Error), inDoubt: refusal.OutcomeUnknown}
+		return &outage{error: errors.New(reason), inDoubt: outcomeUnknown}
 	}
-	return errors.New(refusal.Error)
+	return errors.New(reason)
 }

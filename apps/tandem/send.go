@@ -1,9 +1,6 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,12 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"github.com/tandem-platform/tandem/apps/internal/cli"
-	"github.com/tandem-platform/tandem/transport"
 )
-
-const maxInputLineBytes = 2 * transport.MaxMessageBytes // a node's limit on a body
 
 type sender struct {
 	nodes
@@ -65,7 +57,7 @@ It tries the addresses in turn through a failover, and each message takes effect
 // run sends the message in the arguments, or else those in input.
 func (s *sender) run(ctx context.Context, args []string, input io.Reader) (err error) {
 	if len(args) > 0 {
-		err = s.send(ctx, 0, []byte(args[0]))
+		err = s.send(ctx, []byte(args[0]))
 	} else {
 		err = s.sendLines(ctx, input)
 	}
@@ -78,31 +70,12 @@ func (s *sender) run(ctx context.Context, args []string, input io.Reader) (err e
 	return err
 }
 
-// send sends a line of the input, or as line 0 the message in the arguments.
-func (s *sender) send(ctx context.Context, line int, message []byte) error {
-	key := s.keys.begin(line, time.Now())
-	reply, err := s.post(ctx, s.path, http.Header{"Idempotency-Key": {key}}, message)
+// send sends the message in the arguments.
+func (s *sender) send(ctx context.Context, message []byte) error {
+	s.keys.begin(0, 0, time.Now())
+	reply, err := s.post(ctx, s.path, http.Header{"Idempotency-Key": {s.keys.key()}}, message)
 	if err == nil {
 		_, err = s.replies.Write(reply)
 	}
 	return err
-}
-
-func (s *sender) sendLines(ctx context.Context, input io.Reader) error {
-	lines := bufio.NewScanner(cli.Interruptible(ctx, input))
-	lines.Buffer(nil, maxInputLineBytes)
-	number := 1
-	for ; lines.Scan() && ctx.Err() == nil; number++ {
-		if number < s.keys.line || len(bytes.TrimSpace(lines.Bytes())) == 0 {
-			continue
-		}
-		// The transport may still be reading a body after its answer has come.
-		if err := s.send(ctx, number, bytes.Clone(lines.Bytes())); err != nil {
-			return fmt.Errorf("line %d: %w", number, err)
-		}
-	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("line %d is over the limit of %d MiB", number, maxInputLineBytes>>20)
-	}
-	return cmp.Or(context.Cause(ctx), lines.Err())
 }

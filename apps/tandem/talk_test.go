@@ -104,6 +104,9 @@ func sending(p *tillPair) {
 	// Run again with its key, a mended file takes up where it stopped.
 	p.expect(`send HTTP orders Deposit --key k`, amounts(1, 1)+"\r\n{\"amount\":true}\n"+amounts(1), amounts(5, 6), "line 4: amount: want a whole number")
 	p.expect(`send HTTP orders Deposit --key k`, amounts(1, 1)+"\r\n"+amounts(10)+`{"amount":1}`, amounts(5, 6, 16, 17), "")
+	// No line runs after one that the handler refuses, though both are in one batch.
+	p.expect(`send HTTP orders Withdraw`, amounts(1, 99, 1), "", "line 2: the till is 83 short")
+	p.expect(`send HTTP orders Peek`, "{}", amounts(16), "")
 	p.expect(`send HTTP orders Deposit`, "\n"+strings.Repeat(" ", 9<<20), "", "line 2 is over the limit")
 }
 
@@ -122,7 +125,7 @@ func losingAnAnswer(p *tillPair) {
 	defer hung.Close()
 	p.expect(`send `+hung.Listener.Addr().String()+`,HTTP orders Peek {}`, "", amounts(6), "")
 
-	// This proxy loses the answer to the second line, and the printed key finishes the input.
+	// This proxy loses the answer to the second batch, and the printed key finishes the input.
 	var requests atomic.Int32
 	failing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if requests.Add(1) == 1 {
@@ -132,11 +135,11 @@ func losingAnAnswer(p *tillPair) {
 		lossy.Config.Handler.ServeHTTP(w, r)
 	}))
 	defer failing.Close()
-	err := p.run(`send `+failing.URL+` orders Deposit --timeout 50ms`, strings.NewReader(amounts(10, 20, 30)), io.Discard)
+	err := p.run(`send `+failing.URL+` orders Deposit --timeout 50ms`, strings.NewReader(amounts(1, 2, 3, 4, 20, 30)), io.Discard)
 	if err == nil {
 		p.t.Fatal("a run whose answers were lost succeeded")
 	}
-	p.expect(`send HTTP orders Deposit --key `+keyIn(err.Error()), amounts(10, 20, 30), amounts(36, 66), "")
+	p.expect(`send HTTP orders Deposit --key `+keyIn(err.Error()), amounts(1, 2, 3, 4, 20, 30), amounts(36, 66), "")
 }
 
 func tailing(p *tillPair) {
@@ -155,7 +158,7 @@ func tailing(p *tillPair) {
 }
 
 func killingInMidStream(p *tillPair) {
-	const count = 300
+	const count = 30_000
 	printed, stdout := io.Pipe()
 	defer printed.Close()
 	go func() {

@@ -14,16 +14,16 @@ func (h *Auctioneer) Bind() (b glue.Binding) {
 	b.State = NewState()
 	b.Derive = append(b.Derive, DeriveLot(h.noteOpen))
 	b.Start = append(b.Start, func(tx *glue.Tx) error { return h.OnStart((*app.Tx)(tx)) })
-	var reused struct {
-		Consign Consign
-		Hammer  Hammer
-	}
+	reusedConsign := new(Consign)
+	decoderOfHammer := glue.NewDecoder((*Hammer).Decode)
+	glue.AddKey(decoderOfHammer, 131073, 42337, func(m *Hammer) *int64 { return &m.Lot })
 	b.Handlers = []glue.Handler{
 		{Type: TypeOfConsign, Method: "Auctioneer.OnConsign", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Consign.Decode(payload); err != nil {
+			m, err := reusedConsign, reusedConsign.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.OnConsign((*app.Tx)(tx), &reused.Consign)
+			reply, err := h.OnConsign((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -31,11 +31,12 @@ func (h *Auctioneer) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: TypeOfHammer, Method: "Auctioneer.OnHammer", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Hammer.Decode(payload); err != nil {
+		{Type: TypeOfHammer, Method: "Auctioneer.OnHammer", Lookahead: decoderOfHammer, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfHammer.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.OnHammer((*app.Tx)(tx), &reused.Hammer)
+			return h.OnHammer((*app.Tx)(tx), m)
 		}},
 	}
 	return b
@@ -44,16 +45,17 @@ func (h *Auctioneer) Bind() (b glue.Binding) {
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
 func (h *Bidding) Bind() (b glue.Binding) {
 	b.State = NewState()
-	var reused struct {
-		Bid    Bid
-		GetLot GetLot
-	}
+	decoderOfBid := glue.NewDecoder((*Bid).Decode)
+	glue.AddKey(decoderOfBid, 131073, 42337, func(m *Bid) *int64 { return &m.Lot })
+	decoderOfGetLot := glue.NewDecoder((*GetLot).Decode)
+	glue.AddKey(decoderOfGetLot, 131073, 42337, func(m *GetLot) *int64 { return &m.Lot })
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfBid, Method: "Bidding.OnBid", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Bid.Decode(payload); err != nil {
+		{Type: TypeOfBid, Method: "Bidding.OnBid", Lookahead: decoderOfBid, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfBid.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.OnBid((*app.Tx)(tx), &reused.Bid)
+			reply, err := h.OnBid((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -61,11 +63,12 @@ func (h *Bidding) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: TypeOfGetLot, Method: "Bidding.OnGetLot", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.GetLot.Decode(payload); err != nil {
+		{Type: TypeOfGetLot, Method: "Bidding.OnGetLot", Query: true, Lookahead: decoderOfGetLot, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfGetLot.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.OnGetLot((*app.Tx)(tx), &reused.GetLot)
+			reply, err := h.OnGetLot((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {

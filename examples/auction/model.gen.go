@@ -51,10 +51,10 @@ type Terms struct {
 func (v *Terms) appendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if !v.Reserve.IsZero() {
-		b = wire.AppendDecimal(fields.Add(b, 39755), v.Reserve)
+		b = wire.AppendDecimal(fields.AddShortWide(b, 39755), v.Reserve)
 	}
 	if v.Title != "" {
-		b = wire.AppendString(fields.Add(b, 46345), v.Title)
+		b = wire.AppendString(fields.AddShortWide(b, 46345), v.Title)
 	}
 	return b
 }
@@ -80,7 +80,19 @@ func (v *Terms) reset() {
 
 func (v *Terms) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(39755) {
+		v.Reserve = s.Enter(r, "Terms.reserve").Decimal()
+		s.Leave(r)
+	}
+	if s.HasWide(46345) {
+		v.Title = s.Enter(r, "Terms.title").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 46345:
 			v.Title = r.At("Terms.title").Text()
@@ -101,10 +113,10 @@ type Offer struct {
 func (v *Offer) appendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if !v.Amount.IsZero() {
-		b = wire.AppendDecimal(fields.Add(b, 52809), v.Amount)
+		b = wire.AppendDecimal(fields.AddShortWide(b, 52809), v.Amount)
 	}
 	if v.Bidder != "" {
-		b = wire.AppendString(fields.Add(b, 56859), v.Bidder)
+		b = wire.AppendString(fields.AddShortWide(b, 56859), v.Bidder)
 	}
 	return b
 }
@@ -130,7 +142,19 @@ func (v *Offer) reset() {
 
 func (v *Offer) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(52809) {
+		v.Amount = s.Enter(r, "Offer.amount").Decimal()
+		s.Leave(r)
+	}
+	if s.HasWide(56859) {
+		v.Bidder = s.Enter(r, "Offer.bidder").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 56859:
 			v.Bidder = r.At("Offer.bidder").Text()
@@ -163,13 +187,13 @@ func (*Consign) isMessage() {}
 func (v *Consign) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if !v.Reserve.IsZero() {
-		b = wire.AppendDecimal(fields.Add(b, 39755), v.Reserve)
+		b = wire.AppendDecimal(fields.AddShortWide(b, 39755), v.Reserve)
 	}
 	if v.Title != "" {
-		b = wire.AppendString(fields.Add(b, 46345), v.Title)
+		b = wire.AppendString(fields.AddShortWide(b, 46345), v.Title)
 	}
 	if v.Seconds != 0 {
-		b = wire.AppendInt(fields.Add(b, 52714), int64(v.Seconds))
+		b = wire.AppendInt(fields.AddShortWide(b, 52714), int64(v.Seconds))
 	}
 	return b
 }
@@ -189,7 +213,23 @@ func (v *Consign) reset() {
 
 func (v *Consign) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(39755) {
+		v.Reserve = s.Enter(r, "Consign.reserve").Decimal()
+		s.Leave(r)
+	}
+	if s.HasWide(46345) {
+		v.Title = s.Enter(r, "Consign.title").Text()
+		s.Leave(r)
+	}
+	if s.HasWide(52714) {
+		v.Seconds = int32(s.Enter(r, "Consign.seconds").Int(32))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 46345:
 			v.Title = r.At("Consign.title").Text()
@@ -223,13 +263,13 @@ func (*Bid) isMessage() {}
 func (v *Bid) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if !v.Amount.IsZero() {
-		b = wire.AppendDecimal(fields.Add(b, 52809), v.Amount)
+		b = wire.AppendDecimal(fields.AddShortWide(b, 52809), v.Amount)
 	}
 	if v.Bidder != "" {
-		b = wire.AppendString(fields.Add(b, 56859), v.Bidder)
+		b = wire.AppendString(fields.AddShortWide(b, 56859), v.Bidder)
 	}
 	if v.Lot != 0 {
-		b = wire.AppendInt(fields.Add(b, 58824), v.Lot)
+		b = wire.AppendInt(fields.AddShortWide(b, 58824), v.Lot)
 	}
 	return b
 }
@@ -249,7 +289,23 @@ func (v *Bid) reset() {
 
 func (v *Bid) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(52809) {
+		v.Amount = s.Enter(r, "Bid.amount").Decimal()
+		s.Leave(r)
+	}
+	if s.HasWide(56859) {
+		v.Bidder = s.Enter(r, "Bid.bidder").Text()
+		s.Leave(r)
+	}
+	if s.HasWide(58824) {
+		v.Lot = s.Enter(r, "Bid.lot").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 58824:
 			v.Lot = r.At("Bid.lot").Int(64)
@@ -281,7 +337,7 @@ func (*GetLot) isMessage() {}
 func (v *GetLot) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Lot != 0 {
-		b = wire.AppendInt(fields.Add(b, 58824), v.Lot)
+		b = wire.AppendInt(fields.AddShortWide(b, 58824), v.Lot)
 	}
 	return b
 }
@@ -301,7 +357,15 @@ func (v *GetLot) reset() {
 
 func (v *GetLot) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(58824) {
+		v.Lot = s.Enter(r, "GetLot.lot").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 58824:
 			v.Lot = r.At("GetLot.lot").Int(64)
@@ -333,19 +397,19 @@ func (*Standing) isMessage() {}
 func (v *Standing) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Best.differs(&Offer{}) {
-		b = v.Best.appendTo(fields.Add(b, 34887))
+		b = v.Best.appendTo(fields.AddShortWide(b, 34887))
 	}
 	if v.Phase != 0 {
-		b = wire.AppendInt(fields.Add(b, 45560), int64(v.Phase))
+		b = wire.AppendInt(fields.AddShortWide(b, 45560), int64(v.Phase))
 	}
 	if v.Title != "" {
-		b = wire.AppendString(fields.Add(b, 46345), v.Title)
+		b = wire.AppendString(fields.AddShortWide(b, 46345), v.Title)
 	}
 	if !v.Closes.IsZero() {
-		b = wire.AppendTime(fields.Add(b, 57072), v.Closes)
+		b = wire.AppendTime(fields.AddShortWide(b, 57072), v.Closes)
 	}
 	if v.Lot != 0 {
-		b = wire.AppendInt(fields.Add(b, 58824), v.Lot)
+		b = wire.AppendInt(fields.AddShortWide(b, 58824), v.Lot)
 	}
 	return b
 }
@@ -365,7 +429,31 @@ func (v *Standing) reset() {
 
 func (v *Standing) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(34887) {
+		v.Best.read(s.Enter(r, "Standing.best"))
+		s.Leave(r)
+	}
+	if s.HasWide(45560) {
+		v.Phase = Phase(s.Enter(r, "Standing.phase").Int(32))
+		s.Leave(r)
+	}
+	if s.HasWide(46345) {
+		v.Title = s.Enter(r, "Standing.title").Text()
+		s.Leave(r)
+	}
+	if s.HasWide(57072) {
+		v.Closes = s.Enter(r, "Standing.closes").Time()
+		s.Leave(r)
+	}
+	if s.HasWide(58824) {
+		v.Lot = s.Enter(r, "Standing.lot").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 58824:
 			v.Lot = r.At("Standing.lot").Int(64)
@@ -402,7 +490,7 @@ func (*Hammer) isMessage() {}
 func (v *Hammer) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Lot != 0 {
-		b = wire.AppendInt(fields.Add(b, 58824), v.Lot)
+		b = wire.AppendInt(fields.AddShortWide(b, 58824), v.Lot)
 	}
 	return b
 }
@@ -422,7 +510,15 @@ func (v *Hammer) reset() {
 
 func (v *Hammer) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(58824) {
+		v.Lot = s.Enter(r, "Hammer.lot").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 58824:
 			v.Lot = r.At("Hammer.lot").Int(64)
@@ -606,12 +702,20 @@ var entityRepository = glue.Entity[glue.NoKey, fieldsOfRepository]{
 	AppendChanges: func(b []byte, was, now *fieldsOfRepository) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.NextLot != was.NextLot {
-			b = wire.AppendInt(fields.Add(b, 32887), now.NextLot)
+			b = wire.AppendInt(fields.AddShortWide(b, 32887), now.NextLot)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfRepository) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.HasWide(32887) {
+			v.NextLot = s.Enter(r, "Repository.nextLot").Int(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 32887:
 				v.NextLot = r.At("Repository.nextLot").Int(64)
@@ -694,24 +798,48 @@ var entityLot = glue.Entity[int64, fieldsOfLot]{
 	AppendChanges: func(b []byte, was, now *fieldsOfLot) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.Title != was.Title {
-			b = wire.AppendString(fields.Add(b, 46345), now.Title)
+			b = wire.AppendString(fields.AddShortWide(b, 46345), now.Title)
 		}
 		if now.Reserve != was.Reserve {
-			b = wire.AppendDecimal(fields.Add(b, 39755), now.Reserve)
+			b = wire.AppendDecimal(fields.AddShortWide(b, 39755), now.Reserve)
 		}
 		if now.Phase != was.Phase {
-			b = wire.AppendInt(fields.Add(b, 45560), int64(now.Phase))
+			b = wire.AppendInt(fields.AddShortWide(b, 45560), int64(now.Phase))
 		}
 		if now.Best.differs(&was.Best) {
-			b = now.Best.appendTo(fields.Add(b, 34887))
+			b = now.Best.appendTo(fields.AddShortWide(b, 34887))
 		}
 		if now.Closes != was.Closes {
-			b = wire.AppendTime(fields.Add(b, 57072), now.Closes.Time())
+			b = wire.AppendInstant(fields.AddShortWide(b, 57072), now.Closes)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfLot) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.HasWide(46345) {
+			v.Title = s.Enter(r, "Lot.title").Text()
+			s.Leave(r)
+		}
+		if s.HasWide(39755) {
+			v.Reserve = s.Enter(r, "Lot.reserve").Decimal()
+			s.Leave(r)
+		}
+		if s.HasWide(45560) {
+			v.Phase = Phase(s.Enter(r, "Lot.phase").Int(32))
+			s.Leave(r)
+		}
+		if s.HasWide(34887) {
+			v.Best.read(s.Enter(r, "Lot.best"))
+			s.Leave(r)
+		}
+		if s.HasWide(57072) {
+			v.Closes = s.Enter(r, "Lot.closes").Instant()
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 46345:
 				v.Title = r.At("Lot.title").Text()
@@ -722,7 +850,7 @@ var entityLot = glue.Entity[int64, fieldsOfLot]{
 			case 34887:
 				v.Best.read(r.At("Lot.best"))
 			case 57072:
-				v.Closes = glue.InstantOf(r.At("Lot.closes").Time())
+				v.Closes = r.At("Lot.closes").Instant()
 			default:
 				r.Skip()
 			}

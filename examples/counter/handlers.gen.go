@@ -12,15 +12,15 @@ const _ = glue.SupportsGeneratedCodeV1
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
 func (h *Handlers) Bind() (b glue.Binding) {
 	b.State = NewState()
-	var reused struct {
-		Add Add
-	}
+	decoderOfAdd := glue.NewDecoder((*Add).Decode)
+	glue.AddKey(decoderOfAdd, 1, 1, func(m *Add) *string { return &m.Name })
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfAdd, Method: "Handlers.OnAdd", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Add.Decode(payload); err != nil {
+		{Type: TypeOfAdd, Method: "Handlers.OnAdd", Lookahead: decoderOfAdd, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfAdd.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.OnAdd((*app.Tx)(tx), &reused.Add)
+			reply, err := h.OnAdd((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {

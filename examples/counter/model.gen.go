@@ -56,7 +56,19 @@ func (v *Add) reset() {
 
 func (v *Add) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Name = s.Enter(r, "Add.name").Text()
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Amount = s.Enter(r, "Add.amount").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Name = r.At("Add.name").Text()
@@ -109,7 +121,19 @@ func (v *Total) reset() {
 
 func (v *Total) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Name = s.Enter(r, "Total.name").Text()
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Value = s.Enter(r, "Total.value").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Name = r.At("Total.name").Text()
@@ -264,7 +288,11 @@ var entityBoard = glue.Entity[glue.NoKey, fieldsOfBoard]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfBoard) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			default:
 				r.Skip()
@@ -322,7 +350,15 @@ var entityCounter = glue.Entity[string, fieldsOfCounter]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfCounter) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(2) {
+			v.Value = s.Enter(r, "Counter.value").Int(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 2:
 				v.Value = r.At("Counter.value").Int(64)

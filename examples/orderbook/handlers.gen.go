@@ -3,6 +3,7 @@
 package orderbook
 
 import (
+	"github.com/tandem-platform/tandem/model/decimal"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
 )
@@ -12,17 +13,19 @@ const _ = glue.SupportsGeneratedCodeV1
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
 func (h *Handlers) Bind() (b glue.Binding) {
 	b.State = NewState()
-	var reused struct {
-		Place    Place
-		Cancel   Cancel
-		GetDepth GetDepth
-	}
+	decoderOfPlace := glue.NewDecoder((*Place).Decode)
+	glue.AddKey(decoderOfPlace, 2826183000, 40969, func(m *Place) *decimal.Decimal { return &m.Price })
+	glue.AddKey(decoderOfPlace, 2826183000, 38579, func(m *Place) *decimal.Decimal { return &m.Price })
+	decoderOfCancel := glue.NewDecoder((*Cancel).Decode)
+	glue.AddKey(decoderOfCancel, 2826183000, 55887, func(m *Cancel) *uint64 { return &m.Order })
+	reusedGetDepth := new(GetDepth)
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfPlace, Method: "Handlers.OnPlace", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Place.Decode(payload); err != nil {
+		{Type: TypeOfPlace, Method: "Handlers.OnPlace", Lookahead: decoderOfPlace, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfPlace.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.OnPlace((*app.Tx)(tx), &reused.Place)
+			reply, err := h.OnPlace((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -30,11 +33,12 @@ func (h *Handlers) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: TypeOfCancel, Method: "Handlers.OnCancel", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Cancel.Decode(payload); err != nil {
+		{Type: TypeOfCancel, Method: "Handlers.OnCancel", Lookahead: decoderOfCancel, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfCancel.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.OnCancel((*app.Tx)(tx), &reused.Cancel)
+			reply, err := h.OnCancel((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -43,10 +47,11 @@ func (h *Handlers) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: TypeOfGetDepth, Method: "Handlers.OnGetDepth", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.GetDepth.Decode(payload); err != nil {
+			m, err := reusedGetDepth, reusedGetDepth.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.OnGetDepth((*app.Tx)(tx), &reused.GetDepth)
+			reply, err := h.OnGetDepth((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {

@@ -50,13 +50,13 @@ type Fill struct {
 func (v *Fill) appendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Quantity != 0 {
-		b = wire.AppendUint(fields.Add(b, 36824), uint64(v.Quantity))
+		b = wire.AppendUint(fields.AddShortWide(b, 36824), uint64(v.Quantity))
 	}
 	if v.Maker != 0 {
-		b = wire.AppendUint(fields.Add(b, 48615), v.Maker)
+		b = wire.AppendUint(fields.AddShortWide(b, 48615), v.Maker)
 	}
 	if !v.Price.IsZero() {
-		b = wire.AppendDecimal(fields.Add(b, 50474), v.Price)
+		b = wire.AppendDecimal(fields.AddShortWide(b, 50474), v.Price)
 	}
 	return b
 }
@@ -86,7 +86,23 @@ func (v *Fill) reset() {
 
 func (v *Fill) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(36824) {
+		v.Quantity = uint32(s.Enter(r, "Fill.quantity").Uint(32))
+		s.Leave(r)
+	}
+	if s.HasWide(48615) {
+		v.Maker = s.Enter(r, "Fill.maker").Uint(64)
+		s.Leave(r)
+	}
+	if s.HasWide(50474) {
+		v.Price = s.Enter(r, "Fill.price").Decimal()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 48615:
 			v.Maker = r.At("Fill.maker").Uint(64)
@@ -109,10 +125,10 @@ type Quote struct {
 func (v *Quote) appendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Quantity != 0 {
-		b = wire.AppendUint(fields.Add(b, 36824), v.Quantity)
+		b = wire.AppendUint(fields.AddShortWide(b, 36824), v.Quantity)
 	}
 	if !v.Price.IsZero() {
-		b = wire.AppendDecimal(fields.Add(b, 50474), v.Price)
+		b = wire.AppendDecimal(fields.AddShortWide(b, 50474), v.Price)
 	}
 	return b
 }
@@ -138,7 +154,19 @@ func (v *Quote) reset() {
 
 func (v *Quote) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(36824) {
+		v.Quantity = s.Enter(r, "Quote.quantity").Uint(64)
+		s.Leave(r)
+	}
+	if s.HasWide(50474) {
+		v.Price = s.Enter(r, "Quote.price").Decimal()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 50474:
 			v.Price = r.At("Quote.price").Decimal()
@@ -171,13 +199,13 @@ func (*Place) isMessage() {}
 func (v *Place) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Quantity != 0 {
-		b = wire.AppendUint(fields.Add(b, 36824), uint64(v.Quantity))
+		b = wire.AppendUint(fields.AddShortWide(b, 36824), uint64(v.Quantity))
 	}
 	if !v.Price.IsZero() {
-		b = wire.AppendDecimal(fields.Add(b, 50474), v.Price)
+		b = wire.AppendDecimal(fields.AddShortWide(b, 50474), v.Price)
 	}
 	if v.Side != 0 {
-		b = wire.AppendInt(fields.Add(b, 56926), int64(v.Side))
+		b = wire.AppendInt(fields.AddShortWide(b, 56926), int64(v.Side))
 	}
 	return b
 }
@@ -197,7 +225,23 @@ func (v *Place) reset() {
 
 func (v *Place) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(36824) {
+		v.Quantity = uint32(s.Enter(r, "Place.quantity").Uint(32))
+		s.Leave(r)
+	}
+	if s.HasWide(50474) {
+		v.Price = s.Enter(r, "Place.price").Decimal()
+		s.Leave(r)
+	}
+	if s.HasWide(56926) {
+		v.Side = Side(s.Enter(r, "Place.side").Int(32))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 56926:
 			v.Side = Side(r.At("Place.side").Int(32))
@@ -230,16 +274,16 @@ func (*Placed) isMessage() {}
 func (v *Placed) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Order != 0 {
-		b = wire.AppendUint(fields.Add(b, 37015), v.Order)
+		b = wire.AppendUint(fields.AddShortWide(b, 37015), v.Order)
 	}
 	if len(v.Fills) > 0 {
-		b = wire.AppendArray(fields.Add(b, 41697), len(v.Fills))
+		b = wire.AppendArray(fields.AddShortWide(b, 41697), len(v.Fills))
 		for i := range v.Fills {
 			b = v.Fills[i].appendTo(b)
 		}
 	}
 	if v.Resting != 0 {
-		b = wire.AppendUint(fields.Add(b, 58337), uint64(v.Resting))
+		b = wire.AppendUint(fields.AddShortWide(b, 58337), uint64(v.Resting))
 	}
 	return b
 }
@@ -259,7 +303,19 @@ func (v *Placed) reset() {
 
 func (v *Placed) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(37015) {
+		v.Order = s.Enter(r, "Placed.order").Uint(64)
+		s.Leave(r)
+	}
+	if s.HasWide(58337) {
+		v.Resting = uint32(s.Enter(r, "Placed.resting").Uint(32))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 37015:
 			v.Order = r.At("Placed.order").Uint(64)
@@ -293,7 +349,7 @@ func (*Cancel) isMessage() {}
 func (v *Cancel) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Order != 0 {
-		b = wire.AppendUint(fields.Add(b, 37015), v.Order)
+		b = wire.AppendUint(fields.AddShortWide(b, 37015), v.Order)
 	}
 	return b
 }
@@ -313,7 +369,15 @@ func (v *Cancel) reset() {
 
 func (v *Cancel) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(37015) {
+		v.Order = s.Enter(r, "Cancel.order").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 37015:
 			v.Order = r.At("Cancel.order").Uint(64)
@@ -340,7 +404,7 @@ func (*Cancelled) isMessage() {}
 func (v *Cancelled) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Quantity != 0 {
-		b = wire.AppendUint(fields.Add(b, 36824), uint64(v.Quantity))
+		b = wire.AppendUint(fields.AddShortWide(b, 36824), uint64(v.Quantity))
 	}
 	return b
 }
@@ -360,7 +424,15 @@ func (v *Cancelled) reset() {
 
 func (v *Cancelled) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(36824) {
+		v.Quantity = uint32(s.Enter(r, "Cancelled.quantity").Uint(32))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 36824:
 			v.Quantity = uint32(r.At("Cancelled.quantity").Uint(32))
@@ -387,7 +459,7 @@ func (*GetDepth) isMessage() {}
 func (v *GetDepth) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Levels != 0 {
-		b = wire.AppendUint(fields.Add(b, 46826), uint64(v.Levels))
+		b = wire.AppendUint(fields.AddShortWide(b, 46826), uint64(v.Levels))
 	}
 	return b
 }
@@ -407,7 +479,15 @@ func (v *GetDepth) reset() {
 
 func (v *GetDepth) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(46826) {
+		v.Levels = uint8(s.Enter(r, "GetDepth.levels").Uint(8))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 46826:
 			v.Levels = uint8(r.At("GetDepth.levels").Uint(8))
@@ -438,19 +518,19 @@ func (*Depth) isMessage() {}
 func (v *Depth) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if len(v.Asks) > 0 {
-		b = wire.AppendArray(fields.Add(b, 38579), len(v.Asks))
+		b = wire.AppendArray(fields.AddShortWide(b, 38579), len(v.Asks))
 		for i := range v.Asks {
 			b = v.Asks[i].appendTo(b)
 		}
 	}
 	if len(v.Bids) > 0 {
-		b = wire.AppendArray(fields.Add(b, 40969), len(v.Bids))
+		b = wire.AppendArray(fields.AddShortWide(b, 40969), len(v.Bids))
 		for i := range v.Bids {
 			b = v.Bids[i].appendTo(b)
 		}
 	}
 	if len(v.Tape) > 0 {
-		b = wire.AppendArray(fields.Add(b, 46917), len(v.Tape))
+		b = wire.AppendArray(fields.AddShortWide(b, 46917), len(v.Tape))
 		for i := range v.Tape {
 			b = v.Tape[i].appendTo(b)
 		}
@@ -473,7 +553,11 @@ func (v *Depth) reset() {
 
 func (v *Depth) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 40969:
 			v.Bids = wire.List(r.At("Depth.bids"), v.Bids)
@@ -515,13 +599,13 @@ func (*Trade) isMessage() {}
 func (v *Trade) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if !v.At.IsZero() {
-		b = wire.AppendTime(fields.Add(b, 38280), v.At)
+		b = wire.AppendTime(fields.AddShortWide(b, 38280), v.At)
 	}
 	if v.Fill.differs(&Fill{}) {
-		b = v.Fill.appendTo(fields.Add(b, 57928))
+		b = v.Fill.appendTo(fields.AddShortWide(b, 57928))
 	}
 	if v.Taker != 0 {
-		b = wire.AppendUint(fields.Add(b, 59564), v.Taker)
+		b = wire.AppendUint(fields.AddShortWide(b, 59564), v.Taker)
 	}
 	return b
 }
@@ -541,7 +625,23 @@ func (v *Trade) reset() {
 
 func (v *Trade) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(38280) {
+		v.At = s.Enter(r, "Trade.at").Time()
+		s.Leave(r)
+	}
+	if s.HasWide(57928) {
+		v.Fill.read(s.Enter(r, "Trade.fill"))
+		s.Leave(r)
+	}
+	if s.HasWide(59564) {
+		v.Taker = s.Enter(r, "Trade.taker").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 59564:
 			v.Taker = r.At("Trade.taker").Uint(64)
@@ -748,12 +848,20 @@ var entityBook = glue.Entity[glue.NoKey, fieldsOfBook]{
 	AppendChanges: func(b []byte, was, now *fieldsOfBook) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.LastOrder != was.LastOrder {
-			b = wire.AppendUint(fields.Add(b, 35338), now.LastOrder)
+			b = wire.AppendUint(fields.AddShortWide(b, 35338), now.LastOrder)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfBook) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.HasWide(35338) {
+			v.LastOrder = s.Enter(r, "Book.last_order").Uint(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 35338:
 				v.LastOrder = r.At("Book.last_order").Uint(64)
@@ -818,12 +926,20 @@ var entityLevel = glue.Entity[decimal.Decimal, fieldsOfLevel]{
 	AppendChanges: func(b []byte, was, now *fieldsOfLevel) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.Quantity != was.Quantity {
-			b = wire.AppendUint(fields.Add(b, 36824), now.Quantity)
+			b = wire.AppendUint(fields.AddShortWide(b, 36824), now.Quantity)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfLevel) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.HasWide(36824) {
+			v.Quantity = s.Enter(r, "Level.quantity").Uint(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 36824:
 				v.Quantity = r.At("Level.quantity").Uint(64)
@@ -887,15 +1003,27 @@ var entityLocation = glue.Entity[uint64, fieldsOfLocation]{
 	AppendChanges: func(b []byte, was, now *fieldsOfLocation) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.Side != was.Side {
-			b = wire.AppendInt(fields.Add(b, 56926), int64(now.Side))
+			b = wire.AppendInt(fields.AddShortWide(b, 56926), int64(now.Side))
 		}
 		if now.Price != was.Price {
-			b = wire.AppendDecimal(fields.Add(b, 50474), now.Price)
+			b = wire.AppendDecimal(fields.AddShortWide(b, 50474), now.Price)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfLocation) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.HasWide(56926) {
+			v.Side = Side(s.Enter(r, "Location.side").Int(32))
+			s.Leave(r)
+		}
+		if s.HasWide(50474) {
+			v.Price = s.Enter(r, "Location.price").Decimal()
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 56926:
 				v.Side = Side(r.At("Location.side").Int(32))

@@ -37,12 +37,21 @@ func Pack(packed []byte, messageType uint32, payload []byte) []byte {
 func (b *Batch) Empty() bool { return len(b.Packed) == 0 }
 
 // Pop removes the first message. Its payload aliases the batch.
-func (b *Batch) Pop() transport.Message {
-	end := envelopeBytes + packedLength(b.Packed)
-	m := transport.Message{Position: b.First, Type: binary.LittleEndian.Uint32(b.Packed[4:]), Payload: b.Packed[envelopeBytes:end:end]}
-	b.First.Seq += 1 + uint64(b.Packed[lengthBytes])
-	b.Packed = b.Packed[end:]
+func (b *Batch) Pop() (m transport.Message) {
+	b.PopInto(&m)
 	return m
+}
+
+// PopInto is Pop without a copy of the message, for the engine's loop.
+func (b *Batch) PopInto(m *transport.Message) {
+	packed := b.Packed
+	end := envelopeBytes + packedLength(packed)
+	m.Position.Epoch = b.First.Epoch
+	m.Position.Seq = b.First.Seq
+	m.Type = binary.LittleEndian.Uint32(packed[4:])
+	m.Payload = packed[envelopeBytes:end:end]
+	b.First.Seq += 1 + uint64(packed[lengthBytes])
+	b.Packed = packed[end:]
 }
 
 // Check returns the position of the last message, or an error if the batch

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/transport"
 )
 
@@ -73,6 +74,7 @@ func FuzzFrames(f *testing.F) {
 		frame.AppendAck(nil, at),
 		(&frame.Request{ID: 1, Key: "k", Serial: 2, Message: transport.Message{Position: at, Type: 3, Payload: []byte{0x80}}}).AppendTo(nil),
 		(&frame.Reply{ID: 1, Payload: frame.AppendListed(nil, transport.Message{Position: at})}).AppendTo(nil),
+		block.Append(nil, frame.KindHeartbeat, frame.AppendCall(nil, "k/1", 2, []byte{0x80})),
 		block.Append(nil, frame.KindHeartbeat, new(transport.DeadLetter).AppendTo(nil)),
 	} {
 		f.Add(byte(b.Kind()), b.Body())
@@ -83,6 +85,16 @@ func FuzzFrames(f *testing.F) {
 		roundTrip(t, b, frame.ParseWelcome, func(w frame.Welcome) []byte { return w.AppendTo(nil) })
 		roundTrip(t, b, frame.ParseProof, func(p frame.Proof) []byte { return p.AppendTo(nil) })
 		roundTrip(t, b, frame.ParseAck, func(p transport.Position) []byte { return frame.AppendAck(nil, p) })
+		var call frame.Request
+		calls := wire.NewReader(body)
+		frame.ReadCall(calls, &call)
+		if calls.Err() == nil {
+			var again frame.Request
+			frame.ReadCall(wire.NewReader(frame.AppendCall(nil, call.Key, call.Serial, call.Message.Payload)), &again)
+			if !bytes.Equal(again.AppendTo(nil), call.AppendTo(nil)) {
+				t.Errorf("%+v comes back as %+v", call, again)
+			}
+		}
 		if request, err := frame.ParseRequest(b); err == nil {
 			if again, err := frame.ParseRequest(request.AppendTo(nil)); err != nil || !bytes.Equal(again.AppendTo(nil), request.AppendTo(nil)) {
 				t.Errorf("%+v comes back as %+v, error %v", request, again, err)

@@ -25,16 +25,24 @@ const (
 // Verb is what a request asks for.
 type Verb uint8
 
-// The verbs. The first belongs to mode Call, and the rest to mode Manage.
+// The verbs. Those that deliver belong to mode Call, and the rest to mode Manage.
 const (
-	Deliver Verb = iota // run the message's handler
-	List                // return the waiting messages after the position
-	Ack                 // let go of the messages up to the position
-	Retry               // run the dead letter at the position again
-	Discard             // let go of the dead letter at the position
-	Command             // run the message's command; only on the dead letters' channel
-	Reshard             // take the step in the payload; likewise
+	Deliver             Verb = iota // run the message's handler
+	List                            // return the waiting messages after the position
+	Ack                             // let go of the messages up to the position
+	Retry                           // run the dead letter at the position again
+	Discard                         // let go of the dead letter at the position
+	Command                         // run the message's command; only on the dead letters' channel
+	Reshard                         // take the step in the payload; likewise
+	DeliverEach                     // deliver some of the calls in the payload, in order: see AppendCall
+	DeliverUntilFailure             // likewise, and none after one that fails
 )
+
+// Delivers reports whether the verb has handlers run for a caller.
+func (v Verb) Delivers() bool { return v == Deliver || v.IsBatch() }
+
+// IsBatch reports whether the request's payload is several calls.
+func (v Verb) IsBatch() bool { return v == DeliverEach || v == DeliverUntilFailure }
 
 // Settles reports whether the verb takes messages from the channel, as its subscriber would.
 func (v Verb) Settles() bool { return v == Ack || v == Retry || v == Discard }
@@ -68,7 +76,7 @@ func ParseRequest(b block.Block) (Request, error) {
 	}
 	r := wire.NewReader(b.Body())
 	q := Request{ID: r.Uint(64), Verb: Verb(r.Uint(8)), Key: r.Text(), Serial: r.Uint(64), Message: readListed(r)}
-	if q.Verb > Reshard || len(q.Key) > MaxKeyBytes {
+	if q.Verb > DeliverUntilFailure || len(q.Key) > MaxKeyBytes {
 		return Request{}, fmt.Errorf("a request has verb %d, and a key of %d bytes", q.Verb, len(q.Key))
 	}
 	return q, r.Finish()
@@ -98,8 +106,7 @@ type Reply struct {
 // AppendTo appends the frame.
 func (p *Reply) AppendTo(b []byte) []byte {
 	start := len(b)
-	b = wire.AppendUint(wire.AppendUint(block.Begin(b, KindReply), p.ID), uint64(p.Outcome))
-	b = wire.AppendBytes(wire.AppendUint(b, uint64(p.Type)), p.Payload)
+	b = p.AppendOutcome(wire.AppendUint(block.Begin(b, KindReply), p.ID))
 	block.Seal(b[start:])
 	return b
 }
@@ -110,7 +117,10 @@ func ParseReply(b block.Block) (Reply, error) {
 		return Reply{}, Unexpected(b)
 	}
 	r := wire.NewReader(b.Body())
-	return Reply{ID: r.Uint(64), Outcome: Outcome(r.Uint(8)), Type: uint32(r.Uint(32)), Payload: r.Raw()}, r.Finish()
+	id := r.Uint(64)
+	reply := ReadOutcome(r)
+	reply.ID = id
+	return reply, r.Finish()
 }
 
 // AppendListed appends one of the messages in the reply to a List.

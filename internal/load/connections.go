@@ -23,12 +23,14 @@ func (r *Run) Connections(count int) *Connections {
 	return &Connections{run: r, progressed: pace.NewSignal(), dues: make([][]time.Duration, count)}
 }
 
-// Sending must come before each message is sent, with the time that Drive gave for it.
-func (c *Connections) Sending(connection int, due time.Time) {
+// Sending must come before messages are sent, with the times that Drive gave for them.
+func (c *Connections) Sending(connection int, dues ...time.Time) {
 	c.run.mutex.Lock()
 	defer c.run.mutex.Unlock()
-	c.dues[connection] = append(c.dues[connection], due.Sub(c.run.start))
-	c.unacked++
+	for _, due := range dues {
+		c.dues[connection] = append(c.dues[connection], due.Sub(c.run.start))
+	}
+	c.unacked += len(dues)
 }
 
 // Acked reports that count more of a connection's messages have been acked. It
@@ -41,10 +43,15 @@ func (c *Connections) Acked(connection, count int) bool {
 		return false
 	}
 	now := time.Since(r.start)
-	for _, due := range c.dues[connection][:count] {
-		r.gap = max(r.gap, now-max(r.ackedAt, due))
-		r.record(now-due, 1)
+	for dues := c.dues[connection][:count]; len(dues) > 0; {
+		same := 1 // flat out, a whole burst is due at once
+		for same < len(dues) && dues[same] == dues[0] {
+			same++
+		}
+		r.gap = max(r.gap, now-max(r.ackedAt, dues[0]))
+		r.record(now-dues[0], int64(same))
 		r.ackedAt = now
+		dues = dues[same:]
 	}
 	c.dues[connection] = c.dues[connection][count:]
 	c.unacked -= count

@@ -30,3 +30,17 @@ func EvictRange(f File, offset, size int64) {
 		_ = unix.Fadvise(int(file.Fd()), offset, end-offset, unix.FADV_DONTNEED) // it is only advice
 	}
 }
+
+// StartWriteback has the system start to write a file's new pages to the disk, without waiting for that. It makes nothing durable.
+func StartWriteback(f File) {
+	file, onDisk := f.(*os.File)
+	if !onDisk {
+		return
+	}
+	raw, err := file.SyscallConn()
+	if err != nil {
+		return
+	}
+	// It is only advice. A write that fails is reported by the next fsync.
+	_ = raw.Control(func(fd uintptr) { _ = unix.SyncFileRange(int(fd), 0, 0, unix.SYNC_FILE_RANGE_WRITE) })
+}

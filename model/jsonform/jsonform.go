@@ -86,7 +86,8 @@ func (c *Codec) FromJSON(t model.Type, text []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := packer{Codec: c}
+	room := make([]byte, 2*len(text)) // which is enough for all but odd values
+	p := packer{Codec: c, out: room[:0:len(text)], scratch: room[len(text):len(text)]}
 	if err := p.value(t, in, 0); err != nil {
 		return nil, err
 	}

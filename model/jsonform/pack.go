@@ -59,6 +59,9 @@ func (p *packer) array(element model.Type, in gjson.Result, depth int) error {
 	return nil
 }
 
+// Room for this many fields is made on the stack.
+const usualFields = 16
+
 // packed is where a field's value is in the output. A zero one takes no room.
 type packed struct {
 	id         uint16
@@ -68,7 +71,7 @@ type packed struct {
 // object packs the fields as they come, and then puts them in the order of their ids.
 func (p *packer) object(s *structForm, in gjson.Result, depth int) error {
 	start := len(p.out)
-	var fields []packed
+	fields := make([]packed, 0, usualFields)
 	for key, value := range in.ForEach {
 		f, err := s.fieldNamed(key)
 		if err != nil {
@@ -100,12 +103,10 @@ func (s *structForm) fieldNamed(key gjson.Result) (*model.Field, error) {
 		return nil, err
 	}
 	index, found := s.names.find(name.text)
-	_, retired := s.retired.find(name.text)
-	_, spelledAsRetired := s.retired.exact[name.text]
-	switch {
-	case found && !spelledAsRetired:
+	if _, spelledAsRetired := s.retired.exact[name.text]; found && !spelledAsRetired {
 		return &s.fields[index], nil
-	case retired:
+	}
+	if _, retired := s.retired.find(name.text); retired {
 		return nil, fmt.Errorf("the field %v of %s is retired", name, s.name)
 	}
 	return nil, fmt.Errorf("%s has no field %v; %s", s.name, name, model.Suggest(name.text, s.names.all))

@@ -1,6 +1,8 @@
 package jsonform
 
 import (
+	"slices"
+
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/wire"
 )
@@ -62,7 +64,7 @@ func (p *printer) array(element model.Type, in *wire.Reader, depth int) error {
 // object finds the fields first, so as to print them in their declared order.
 // As in generated code, unknown ids are skipped and the last of a repeat counts.
 func (p *printer) object(s *structForm, in *wire.Reader, depth int) error {
-	values := make([][]byte, len(s.fields))
+	values := slices.Grow(make([][]byte, 0, usualFields), len(s.fields))[:len(s.fields)]
 	for range in.Map() {
 		index, live := s.byID[uint16(in.Uint(16))]
 		value := in.Value()

@@ -18,7 +18,8 @@ func parse(text []byte) (gjson.Result, error) {
 	if !utf8.Valid(text) {
 		return gjson.Result{}, errors.New("the JSON is not valid UTF-8")
 	}
-	if json.Valid(text) {
+	const shallowBytes = 4 << 10 // gjson's check is three times as quick, but has no limit on depth
+	if len(text) <= shallowBytes && gjson.ValidBytes(text) || json.Valid(text) {
 		return gjson.ParseBytes(text), nil
 	}
 	err := json.Unmarshal(text, new(json.RawMessage))

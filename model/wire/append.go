@@ -9,7 +9,6 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
-	"time"
 )
 
 // MessagePack's type bytes.
@@ -51,6 +50,9 @@ const (
 
 	timestampExt = 0xff
 )
+
+// SmallUint is the least number that takes more than one byte. A smaller number is its own encoding.
+const SmallUint = fixMap
 
 var big = binary.BigEndian
 
@@ -133,19 +135,6 @@ func appendLength(b []byte, tag8 byte, n int) []byte {
 	return big.AppendUint32(append(b, tag8+2), uint32(n))
 }
 
-// AppendTime appends v as a MessagePack timestamp, which holds no time zone.
-func AppendTime(b []byte, v time.Time) []byte {
-	seconds, nanos := uint64(v.Unix()), uint64(v.Nanosecond())
-	switch {
-	case seconds>>34 != 0:
-		b = big.AppendUint32(append(b, ext8, 12, timestampExt), uint32(nanos))
-		return big.AppendUint64(b, seconds)
-	case nanos == 0 && seconds>>32 == 0:
-		return big.AppendUint32(append(b, fixExt4, timestampExt), uint32(seconds))
-	}
-	return big.AppendUint64(append(b, fixExt8, timestampExt), nanos<<34|seconds)
-}
-
 // AppendArray appends the header of an array of n elements.
 func AppendArray(b []byte, n int) []byte {
 	switch {
@@ -180,6 +169,12 @@ func (f Fields) Add(b []byte, id uint16) []byte {
 func (f Fields) AddShort(b []byte, id uint8) []byte {
 	b[f.header]++
 	return append(b, id)
+}
+
+// AddShortWide is AddShort for an id of 128 or more.
+func (f Fields) AddShortWide(b []byte, id uint16) []byte {
+	b[f.header]++
+	return append(b, uint16Tag, byte(id>>8), byte(id))
 }
 
 func (f Fields) addWide(b []byte, id uint16) []byte {

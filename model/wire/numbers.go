@@ -3,7 +3,6 @@ package wire
 import (
 	"fmt"
 	"math"
-	"time"
 )
 
 // integer reads the integer that tag begins, as two's complement.
@@ -54,9 +53,16 @@ func (r *Reader) anyUint(bits uint) uint64 {
 
 // Int reads a signed integer that must fit in the given number of bits.
 func (r *Reader) Int(bits uint) int64 {
-	if rest := r.data[r.next:]; len(rest) > 0 && rest[0] < fixMap {
+	switch rest := r.data[r.next:]; {
+	case len(rest) > 0 && rest[0] < fixMap:
 		r.next++
 		return int64(rest[0])
+	case len(rest) > 4 && rest[0] == uint32Tag && bits > 32:
+		r.next += 5
+		return int64(big.Uint32(rest[1:]))
+	case len(rest) > 2 && rest[0] == uint16Tag && bits > 16:
+		r.next += 3
+		return int64(big.Uint16(rest[1:]))
 	}
 	v, isNegative := r.integer(r.tag())
 	if sign := int64(v) >> (bits - 1); isNegative && sign != -1 || !isNegative && sign != 0 {
@@ -67,6 +73,10 @@ func (r *Reader) Int(bits uint) int64 {
 }
 
 func (r *Reader) overflow(v uint64, isNegative bool, kind string, bits uint) {
+	if r.err != nil {
+		r.Fail(r.err)
+		return
+	}
 	sign := ""
 	if isNegative {
 		sign, v = "-", -v
@@ -112,37 +122,4 @@ func (r *Reader) Float32() float32 {
 		return 0
 	}
 	return float32(wide)
-}
-
-// Time reads a timestamp, as UTC.
-func (r *Reader) Time() time.Time {
-	var seconds, nanos uint64
-	if rest := r.data[r.next:]; len(rest) >= 10 && rest[0] == fixExt8 && rest[1] == timestampExt {
-		both := big.Uint64(rest[2:])
-		seconds, nanos = both&(1<<34-1), both>>34
-		r.next += 10
-	} else {
-		seconds, nanos = r.otherTime()
-	}
-	if nanos >= 1e9 {
-		r.Fail(fmt.Errorf("a timestamp has %d nanoseconds", nanos))
-	}
-	if r.err != nil {
-		return time.Time{}
-	}
-	return time.Unix(int64(seconds), int64(nanos)).UTC()
-}
-
-func (r *Reader) otherTime() (seconds, nanos uint64) {
-	switch tag := r.tag(); {
-	case tag == fixExt8 && r.tag() == timestampExt:
-		r.Fail(errTruncated)
-	case tag == fixExt4 && r.tag() == timestampExt:
-		seconds = r.number(4)
-	case tag == ext8 && r.tag() == 12 && r.tag() == timestampExt:
-		nanos, seconds = r.number(4), r.number(8)
-	default:
-		r.mismatch("a timestamp", tag)
-	}
-	return seconds, nanos
 }

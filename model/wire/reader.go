@@ -29,7 +29,19 @@ type Reader struct {
 func NewReader(data []byte) *Reader { return &Reader{data: data} }
 
 // Reset starts reading data.
-func (r *Reader) Reset(data []byte) { *r = Reader{data: data} }
+func (r *Reader) Reset(data []byte) {
+	*r = Reader{} // a literal with data in it would be built aside and copied, which stalls the processor
+	r.data = data
+}
+
+var errGuess = errors.New("the data was only guessed at")
+
+// Guess is Reset for data that may be anything, and whose values are only hints. The
+// reader starts out failed, so it goes on reading but spends nothing on describing errors.
+func (r *Reader) Guess(data []byte) {
+	r.Reset(data)
+	r.err = errGuess
+}
 
 // Trust lifts MaxListBytes until the next Reset. It is for data that has been
 // committed, which a replica must take however large it is.

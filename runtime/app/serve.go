@@ -54,7 +54,7 @@ func serve(ctx context.Context, o options, config host.Config, extensions []Exte
 		return web.Serve(ctx, security.Encrypt(l), guardAdmin(security, g.Admin(h.Admin(), binding.CommandTypes(), h.WithTimers)))
 	})()
 	stopHTTP := startEndpoint(ctx, config.Log, "--http", ports.http, func(ctx context.Context, l net.Listener) error {
-		return g.Serve(ctx, security.Encrypt(l), security)
+		return g.Serve(ctx, security.Encrypt(l), security, h.Share)
 	})
 	defer stopHTTP()
 	running, stopNode := context.WithCancel(context.WithoutCancel(ctx))

@@ -7,24 +7,15 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/state"
 )
 
-// Instant is a time as an entity stores it: without a pointer for the garbage
-// collector to follow. Its zero value is the zero time.
-type Instant struct {
-	seconds int64
-	nanos   int32
-}
-
-// unixEpoch is in seconds after the zero time.
-const unixEpoch = 62_135_596_800
+// Instant is a time as an entity stores it.
+type Instant = wire.Instant
 
 // InstantOf converts a time.
-func InstantOf(t time.Time) Instant { return Instant{t.Unix() + unixEpoch, int32(t.Nanosecond())} }
-
-// Time returns the instant, in UTC.
-func (i Instant) Time() time.Time { return time.Unix(i.seconds-unixEpoch, int64(i.nanos)).UTC() }
+func InstantOf(t time.Time) Instant { return wire.InstantOf(t) }
 
 // Normal returns a time as a replica would have it: in UTC, with no monotonic reading.
 func Normal(t time.Time) time.Time { return t.UTC().Round(0) }

@@ -32,9 +32,13 @@ func Require(server *secure.Server, scopes secure.Scopes, next http.Handler) htt
 			TurnAway(w, status, err)
 			return
 		}
-		ctx, cancel := context.WithCancelCause(context.WithValue(r.Context(), grantKey{}, grant.Scopes))
-		defer cancel(nil)
-		defer grant.OnRevoke(func() { cancel(errRevoked) })()
+		ctx := context.WithValue(r.Context(), grantKey{}, grant.Scopes)
+		if grant.IsRevocable() {
+			var cancel context.CancelCauseFunc
+			ctx, cancel = context.WithCancelCause(ctx)
+			defer cancel(nil)
+			defer grant.OnRevoke(func() { cancel(errRevoked) })()
+		}
 		next.ServeHTTP(w, r.WithContext(ctx))
 	})
 }

@@ -147,6 +147,8 @@ func (d *dialer) attempt(ctx context.Context, address string, hello frame.Hello)
 }
 
 func (l *link) greet(hello frame.Hello) error {
+	start := time.Now()
+	defer func() { l.greetingTook = time.Since(start) }()
 	if _, err := l.Write(hello.AppendTo(nil)); err != nil {
 		return err
 	}

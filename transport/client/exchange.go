@@ -6,14 +6,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/tandem-platform/tandem/internal/frame"
-	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/transport"
 )
 
@@ -21,6 +18,9 @@ const (
 	maxRequests = 256
 	// A request is not sent again once the app might have forgotten its key.
 	requestTimeout = frame.ReplyGuarantee / 2
+
+	// A request keeps no larger a buffer for the next.
+	keptFrameBytes = 4 << 10
 
 	busyShardDelay = 100 * time.Millisecond
 
@@ -40,28 +40,30 @@ type exchange struct {
 
 	mutex    sync.Mutex
 	router   router
-	lines    []*line // by shard
-	lastID   uint64
-	pending  map[uint64]*request
-	idleKeys []string
+	lines    []*line    // by shard
+	requests []*request // by slot; as many as have ever been under way at once
+	idle     []*request
+	serial   uint64
+	expiry   *time.Timer // nil unless a request may be under way
+	err      error       // why it has ended
 }
 
-// line is the requests that one shard has yet to answer.
-type line struct {
-	written map[uint64]bool // to the current connection, by id
-	more    pace.Signal
-}
-
+// request is reused for one call after another. Its id is its serial and then its slot.
 type request struct {
-	id      uint64
+	slot    int
+	lentKey string
+	done    chan struct{} // gets one when the request is settled
+
+	id      uint64 // zero unless it is waiting for its outcome
+	begunAt time.Time
 	frame   []byte
-	message transport.Message
+	message transport.Message // by which it is routed
 	shard   int
 	asked   int // how many shards it went to
 	awaited int // how many of those have yet to answer
 	busy    int // how many had no room for it
 	outcome frame.Reply
-	done    chan struct{}
+	err     error // in place of an outcome
 }
 
 func openExchange(ctx context.Context, mode frame.Mode, addresses string, channel Channel, options Options) (*exchange, error) {
@@ -69,13 +71,16 @@ func openExchange(ctx context.Context, mode frame.Mode, addresses string, channe
 	if err != nil {
 		return nil, err
 	}
-	x := &exchange{room: make(chan struct{}, maxRequests), pending: map[uint64]*request{}}
+	x := &exchange{room: make(chan struct{}, maxRequests)}
 	links, err := s.open(ctx, x)
 	if err != nil {
 		return nil, err
 	}
 	x.life, x.end = context.WithCancelCause(context.WithoutCancel(ctx))
-	x.running.Go(func() { x.end(s.run(x.life, x, links)) })
+	x.running.Go(func() {
+		x.end(s.run(x.life, x, links))
+		x.abandon(context.Cause(x.life))
+	})
 	return x, nil
 }
 
@@ -85,23 +90,41 @@ func (x *exchange) close() {
 }
 
 func (x *exchange) ask(ctx context.Context, shard int, q frame.Request) (frame.Reply, error) {
+	return x.askFor(ctx, shard, &q, q.Message)
+}
+
+// askFor sends a request to a shard, or by key to where a message would go.
+func (x *exchange) askFor(ctx context.Context, shard int, q *frame.Request, routedBy transport.Message) (frame.Reply, error) {
+	if err := x.awaitRoom(ctx); err != nil {
+		return frame.Reply{}, err
+	}
+	r := x.begin(shard, q, routedBy)
+	defer x.finish(r)
+	select {
+	case <-r.done:
+	case <-ctx.Done():
+		return frame.Reply{}, cmp.Or(context.Cause(x.life), x.hold.explain(context.Cause(ctx)))
+	}
+	if r.err != nil {
+		return frame.Reply{}, r.err
+	}
+	return judge(r.outcome)
+}
+
+func (x *exchange) awaitRoom(ctx context.Context) error {
+	select {
+	case x.room <- struct{}{}:
+		return nil
+	default:
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, errNoReply)
 	defer cancel()
 	select {
 	case x.room <- struct{}{}:
-		defer func() { <-x.room }()
+		return nil
 	case <-ctx.Done():
-		return frame.Reply{}, x.hold.explain(context.Cause(ctx))
+		return x.hold.explain(context.Cause(ctx))
 	}
-	r := x.begin(shard, &q)
-	defer x.finish(&q)
-	select {
-	case <-r.done:
-		return judge(r.outcome)
-	case <-ctx.Done():
-	case <-x.life.Done():
-	}
-	return frame.Reply{}, cmp.Or(context.Cause(x.life), x.hold.explain(context.Cause(ctx)))
 }
 
 func judge(reply frame.Reply) (frame.Reply, error) {
@@ -121,23 +144,42 @@ func judge(reply frame.Reply) (frame.Reply, error) {
 }
 
 // begin lends a request with no key one of the exchange's own.
-func (x *exchange) begin(shard int, q *frame.Request) *request {
+func (x *exchange) begin(shard int, q *frame.Request, routedBy transport.Message) *request {
+	now := time.Now()
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
-	x.lastID++
-	q.ID = x.lastID
+	r := x.takeIdle()
+	x.serial++
+	q.ID = x.serial*maxRequests + uint64(r.slot)
 	if q.Key == "" {
-		if len(x.idleKeys) == 0 {
-			x.idleKeys = append(x.idleKeys, rand.Text())
-		}
-		last := len(x.idleKeys) - 1
-		q.Key = x.idleKeys[last]
-		q.Serial = q.ID
-		x.idleKeys = x.idleKeys[:last]
+		q.Key = r.lentKey
+		q.Serial = x.serial
 	}
-	r := &request{id: q.ID, frame: q.AppendTo(nil), message: q.Message, shard: shard, done: make(chan struct{})}
-	x.pending[r.id] = r
+	r.id = q.ID
+	r.begunAt = now
+	r.frame = q.AppendTo(r.frame[:0])
+	r.message = routedBy
+	r.shard = shard
+	if x.err != nil {
+		x.settle(r, x.err)
+		return r
+	}
+	if x.expiry == nil {
+		x.expiry = time.AfterFunc(requestTimeout, x.expire)
+	}
 	x.dispatch(r)
+	return r
+}
+
+// takeIdle returns the request that was last used, so that a caller uses as few keys as it can.
+func (x *exchange) takeIdle() *request {
+	if len(x.idle) == 0 {
+		r := &request{slot: len(x.requests), lentKey: rand.Text(), done: make(chan struct{}, 1)}
+		x.requests = append(x.requests, r)
+		return r
+	}
+	r := x.idle[len(x.idle)-1]
+	x.idle = x.idle[:len(x.idle)-1]
 	return r
 }
 
@@ -146,8 +188,7 @@ func (x *exchange) dispatch(r *request) {
 	if r.shard == byKey {
 		from, to = x.router.route(r.message.Type, r.message.Payload)
 	} else if from < 0 || from >= len(x.lines) {
-		r.outcome = frame.Reply{Outcome: frame.Failed, Payload: fmt.Appendf(nil, "the app has %d shards, so none is number %d", len(x.lines), from)}
-		x.settle(r)
+		x.settle(r, &Failure{fmt.Sprintf("the app has %d shards, so none is number %d", len(x.lines), from)})
 		return
 	}
 	r.asked = to - from
@@ -155,110 +196,75 @@ func (x *exchange) dispatch(r *request) {
 	r.busy = 0
 	r.outcome = frame.Reply{}
 	for _, line := range x.lines[from:to] {
-		line.written[r.id] = false
-		line.more.Notify()
+		line.add(r.slot)
 	}
 }
 
-func (x *exchange) settle(r *request) {
-	delete(x.pending, r.id)
-	close(r.done)
+// settle wakes a request's caller, with its outcome or else an error.
+func (x *exchange) settle(r *request, err error) {
+	x.withdraw(r)
+	r.err = err
+	r.done <- struct{}{}
 }
 
-func (x *exchange) finish(q *frame.Request) {
+func (x *exchange) withdraw(r *request) {
+	r.id = 0
+	for _, line := range x.lines {
+		line.remove(r.slot)
+	}
+}
+
+// finish readies a request for its next call, whether or not it has been settled.
+func (x *exchange) finish(r *request) {
 	x.mutex.Lock()
-	defer x.mutex.Unlock()
-	if x.pending[q.ID] != nil {
-		delete(x.pending, q.ID)
-		for _, line := range x.lines {
-			delete(line.written, q.ID)
-		}
+	if r.id != 0 {
+		x.withdraw(r)
+	} else if len(r.done) > 0 {
+		<-r.done
 	}
-	if q.Serial != 0 {
-		x.idleKeys = append(x.idleKeys, q.Key)
+	r.message.Payload = nil
+	r.outcome.Payload = nil
+	if cap(r.frame) > keptFrameBytes {
+		r.frame = nil
 	}
-}
-
-// arrange asks again, with the same keys: a reshard moves remembered replies too.
-func (x *exchange) arrange(links []*link) error {
-	router, err := newRouter(links)
-	if err != nil {
-		return err
-	}
-	x.mutex.Lock()
-	defer x.mutex.Unlock()
-	x.router, x.lines = router, nil
-	for range links {
-		x.lines = append(x.lines, &line{map[uint64]bool{}, pace.NewSignal()})
-	}
-	for _, r := range x.pending {
-		x.dispatch(r)
-	}
-	return nil
-}
-
-func (x *exchange) use(ctx context.Context, index int, l *link) error {
-	x.mutex.Lock()
-	line := x.lines[index]
-	for id := range line.written {
-		line.written[id] = false
-	}
+	x.idle = append(x.idle, r)
 	x.mutex.Unlock()
-	defer l.startWriting(ctx, line.more, func(frames []byte) []byte { return x.takeUnwritten(line, frames) })()
-	for {
-		b, err := l.next(&x.hold)
-		if err != nil {
-			return err
+	<-x.room
+}
+
+// expire ends the requests that have waited too long. One timer serves for all.
+func (x *exchange) expire() {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	x.expiry = nil
+	var oldest time.Duration
+	waiting := false
+	for _, r := range x.requests {
+		switch age := time.Since(r.begunAt); {
+		case r.id == 0:
+		case age >= requestTimeout:
+			x.settle(r, x.hold.explain(errNoReply))
+		default:
+			oldest = max(oldest, age)
+			waiting = true
 		}
-		reply, err := frame.ParseReply(b)
-		if err != nil {
-			return err
-		}
-		x.takeReply(index, reply)
+	}
+	if waiting {
+		x.expiry = time.AfterFunc(requestTimeout-oldest, x.expire)
 	}
 }
 
-// takeReply makes the outcome of a broadcast its first failure, or else shard 0's reply.
-func (x *exchange) takeReply(index int, reply frame.Reply) {
+// abandon ends every request, now and from now on.
+func (x *exchange) abandon(why error) {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
-	if _, awaited := x.lines[index].written[reply.ID]; !awaited {
-		return
+	x.err = why
+	if x.expiry != nil {
+		x.expiry.Stop()
 	}
-	delete(x.lines[index].written, reply.ID)
-	r := x.pending[reply.ID]
-	if r.outcome.Outcome == frame.Done && (r.outcome.ID == 0 || index == 0 || reply.Outcome != frame.Done) {
-		r.outcome, r.outcome.Payload = reply, slices.Clone(reply.Payload)
-	}
-	if reply.Outcome == frame.Busy {
-		r.busy++
-	}
-	r.awaited--
-	switch {
-	case r.awaited > 0:
-	case r.busy == 0 || r.busy == r.asked:
-		x.settle(r)
-	default:
-		time.AfterFunc(pace.Jitter(busyShardDelay), func() { x.askAgain(r) })
-	}
-}
-
-// askAgain repeats a broadcast for which only some shards had room. Those remember its key, and do not run it again.
-func (x *exchange) askAgain(r *request) {
-	x.mutex.Lock()
-	defer x.mutex.Unlock()
-	if x.pending[r.id] == r && r.awaited == 0 {
-		x.dispatch(r)
-	}
-}
-
-func (x *exchange) takeUnwritten(line *line, frames []byte) []byte {
-	x.mutex.Lock()
-	defer x.mutex.Unlock()
-	for _, id := range slices.Sorted(maps.Keys(line.written)) {
-		if !line.written[id] && len(frames) < frame.BatchBytes {
-			frames, line.written[id] = append(frames, x.pending[id].frame...), true
+	for _, r := range x.requests {
+		if r.id != 0 {
+			x.settle(r, why)
 		}
 	}
-	return frames
 }

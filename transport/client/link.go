@@ -17,6 +17,8 @@ type link struct {
 	net.Conn
 	frames  *block.Scanner
 	welcome frame.Welcome
+
+	greetingTook time.Duration // from the hello to the welcome
 }
 
 // Read fails after a silence. A large frame may take longer, if it keeps coming.

@@ -207,7 +207,7 @@ func (s *stream) await(ctx context.Context, done func() bool) error {
 
 func (s *stream) use(ctx context.Context, index int, l *link) error {
 	w := s.windows[index]
-	err := s.rewind(w, l.welcome)
+	err := s.rewind(w, l)
 	if err == nil {
 		defer l.startWriting(ctx, w.more, s.taker(w))()
 	}
@@ -223,13 +223,15 @@ func (s *stream) use(ctx context.Context, index int, l *link) error {
 }
 
 // rewind prepares to send again all that follows the shard's watermark.
-func (s *stream) rewind(w *window, welcome frame.Welcome) error {
+func (s *stream) rewind(w *window, l *link) error {
+	welcome := l.welcome
 	if s.shards.options.OneShard && welcome.Place != s.place {
 		return fmt.Errorf("%w, and this is now %v", ErrResharded, welcome.Place)
 	}
 	s.mutex.Lock()
 	acked := w.acked
 	w.rewind()
+	w.congestion = congestion{best: l.greetingTook} // a welcome waits for a record to be stable, but not behind messages
 	s.mutex.Unlock()
 	if acked.After(welcome.Watermark) && acked.After(s.highest) || s.lowest.After(welcome.Watermark) {
 		s.shards.options.logger().Error("the app has lost messages that it had acked", "channel", s.shards.hello.Channel, "from", welcome.Watermark.Seq+1, "to", acked.Seq)

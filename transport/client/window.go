@@ -18,10 +18,12 @@ type window struct {
 	open             bool // the last run has never been written, so it may grow
 	lastAt           int  // where its last message is
 
-	proofs proofs
+	proofs     proofs
+	congestion congestion
 
-	more pace.Signal
-	idle bool // its writer waits for more
+	more      pace.Signal
+	idle      bool // its writer waits for more
+	gathering bool // its writer waits for an ack, or for a full run
 }
 
 // run is the messages of one frame.
@@ -43,6 +45,22 @@ func (w *window) add(m transport.Message) {
 	tail := &w.runs[len(w.runs)-1]
 	tail.last, tail.bytes = m.Position, tail.bytes+len(w.packed)-w.lastAt
 	w.open = tail.bytes < frame.BatchBytes/2
+	if !w.open {
+		w.stopGathering()
+	}
+}
+
+// shouldGather reports whether a few messages had better wait for company. At an app that is
+// behind they would only wait in its queue, and a small frame costs both sides as much as 50 messages.
+func (w *window) shouldGather() bool {
+	return w.open && w.unwritten.run == len(w.runs)-1 && w.unwritten.run > w.first.run && w.congestion.isQueueing()
+}
+
+func (w *window) stopGathering() {
+	if w.gathering {
+		w.gathering = false
+		w.more.Notify()
+	}
 }
 
 // extend prepares the last run for a message, if that can follow.
@@ -66,6 +84,8 @@ func (w *window) step(c *cursor) (frame.Batch, transport.Position) {
 func (w *window) acknowledge(p transport.Position) {
 	w.acked = p
 	w.proofs.acknowledge(p)
+	w.congestion.acked(p)
+	w.stopGathering()
 	for w.first.run < len(w.runs) && !w.runs[w.first.run].last.After(p) {
 		w.step(&w.first)
 	}
@@ -85,6 +105,7 @@ func (w *window) acknowledge(p transport.Position) {
 func (w *window) rewind() {
 	w.written = w.acked
 	w.unwritten = w.first
+	w.congestion.probe = transport.Position{}
 	w.proofs.written = transport.Position{}
 }
 
@@ -100,6 +121,10 @@ func (w *window) unacked(messages []transport.Message) []transport.Message {
 
 // takeUnwritten appends the next few frames of a stream that has reached a position.
 func (w *window) takeUnwritten(frames []byte, reached transport.Position) []byte {
+	if w.shouldGather() {
+		w.gathering = true
+		return frames
+	}
 	if !reached.After(w.written) {
 		frames = w.proofs.appendCovering(frames, w.written)
 	}
@@ -120,6 +145,7 @@ func (w *window) takeUnwritten(frames []byte, reached transport.Position) []byte
 		batch.Span = frame.Span{From: min(w.written.Seq+1, batch.First.Seq), Through: through.Seq}
 		frames = batch.AppendTo(w.proofs.appendCovering(frames, through))
 		w.written = through
+		w.congestion.sent(through)
 	}
 	w.idle = len(frames) == 0
 	return frames

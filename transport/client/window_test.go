@@ -5,9 +5,11 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/transport"
 )
 
@@ -45,6 +47,7 @@ func TestAWindowDeliversItsPartOnceWhateverIsLost(t *testing.T) {
 		)
 		random, last := rand.New(rand.NewPCG(seed, 0)), transport.Position{Epoch: 1, Seq: 1}
 		for range 500 {
+			w.congestion = congestion{latest: time.Duration(seed%2) * time.Second} // the odd seeds gather
 			switch n := random.IntN(100); {
 			case n < 70:
 				if last.Seq += []uint64{1, 1, 2, 256, 257}[random.IntN(5)]; n == 0 {
@@ -64,11 +67,42 @@ func TestAWindowDeliversItsPartOnceWhateverIsLost(t *testing.T) {
 				w.acknowledge(r.watermark)
 			}
 		}
-		for frames := w.takeUnwritten(nil, last); len(frames) > 0; frames = w.takeUnwritten(nil, last) {
+		for w.acknowledge(r.watermark); r.watermark != last; w.acknowledge(r.watermark) {
+			frames := w.takeUnwritten(nil, last)
+			if len(frames) == 0 {
+				t.Fatalf("seed %d: nothing is sent, though all that has been is acked", seed)
+			}
 			r.take(t, frames)
 		}
 		if w.acknowledge(r.watermark); !slices.Equal(r.had, added) || r.watermark != last || w.bytes() != 0 {
 			t.Fatalf("seed %d: %d of %d messages came, to %v of %v, and %d bytes are left", seed, len(r.had), len(added), r.watermark, last, w.bytes())
+		}
+	}
+}
+
+func TestMessagesWaitForCompanyOnlyBehindALateAck(t *testing.T) {
+	for _, c := range []struct {
+		what      string
+		latest    time.Duration
+		bytes     int
+		wantsWait bool
+	}{
+		{"a prompt app", 200 * time.Microsecond, 10, false},
+		{"an app that is behind", 50 * time.Millisecond, 10, true},
+		{"a full frame for that", 50 * time.Millisecond, frame.BatchBytes, false},
+	} {
+		w := window{more: pace.NewSignal(), congestion: congestion{best: 100 * time.Microsecond, latest: c.latest}}
+		first, second := transport.Position{Epoch: 1, Seq: 1}, transport.Position{Epoch: 1, Seq: 2}
+		w.add(transport.Message{Position: first})
+		if len(w.takeUnwritten(nil, first)) == 0 {
+			t.Errorf("%s: the first message waits", c.what)
+		}
+		w.add(transport.Message{Position: second, Payload: make([]byte, c.bytes)})
+		waits := len(w.takeUnwritten(nil, second)) == 0
+		w.acknowledge(first)
+		woken := len(w.more) > 0
+		if waits != c.wantsWait || waits && (!woken || len(w.takeUnwritten(nil, second)) == 0) {
+			t.Errorf("%s: the second waits %t, and the ack wakes the writer %t", c.what, waits, woken)
 		}
 	}
 }

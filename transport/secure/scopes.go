@@ -68,6 +68,9 @@ func (g Grant) Check(wanted Scopes) error {
 // Revoked reports whether the client's token has since been taken out of the server's file.
 func (g Grant) Revoked() bool { return g.life != nil && g.life.Err() != nil }
 
+// IsRevocable reports whether the grant rests on a token, which may be revoked.
+func (g Grant) IsRevocable() bool { return g.life != nil }
+
 // OnRevoke arranges to call f, on its own goroutine, if the client's token is revoked before stop is
 // called.
 func (g Grant) OnRevoke(f func()) (stop func() bool) {

@@ -89,8 +89,13 @@ func travel(at fleet.Point, metres, heading float64) fleet.Point {
 	return at
 }
 
-func vehicleID(vehicle uint64) fleet.VehicleID {
-	return fleet.MustVehicleID(string(strconv.AppendUint(append(make([]byte, 0, 32), "bus-"...), vehicle, 10)))
+func vehicleID(vehicle uint64) (id fleet.VehicleID) {
+	setVehicleID(&id, vehicle)
+	return id
+}
+
+func setVehicleID(id *fleet.VehicleID, vehicle uint64) {
+	_ = id.UnmarshalText(strconv.AppendUint(append(make([]byte, 0, 32), "bus-"...), vehicle, 10)) // it fits
 }
 
 func (p *Plan) routeOf(vehicle uint64) uint64 { return vehicle / strayers % uint64(len(p.routes)) }
@@ -132,35 +137,47 @@ func (p *Plan) Definitions() iter.Seq[fleet.AdminMessage] {
 	}
 }
 
-// fill sets the vehicle and position of the fix that has i before it, and
-// returns the vehicle's number and the alert that the fix must raise, or 0.
-func (p *Plan) fill(fix *fleet.Fix, i uint64) (vehicle uint64, _ fleet.Event) {
-	round, vehicle := i/p.vehicles, i%p.vehicles*p.stride%p.vehicles
-	route := p.routeOf(vehicle)
-	line := p.points[route*routePoints:]
+// turn says whose a fix is, and where on its route.
+type turn struct {
+	round, vehicle, route uint64
+	edge                  *[2]fleet.Point
+}
 
-	// It drives to the end of the line and back, a little to one side.
+// turnOf returns the turn of the fix that has i before it. A vehicle drives to the end of its line, and back.
+func (p *Plan) turnOf(i uint64) turn {
+	t := turn{round: i / p.vehicles, vehicle: i % p.vehicles * p.stride % p.vehicles}
+	t.route = p.routeOf(t.vehicle)
+	edge := (t.vehicle*31 + t.round) % (2 * (routePoints - 1))
+	edge = min(edge, 2*(routePoints-1)-1-edge)
+	t.edge = (*[2]fleet.Point)(p.points[t.route*routePoints+edge:])
+	return t
+}
+
+// Fill sets the vehicle and position of the fix that has i before it, with no audit. It is safe for concurrent use.
+func (p *Plan) Fill(fix *fleet.Fix, i uint64) { p.fill(fix, i, new(p.turnOf(i))) }
+
+// fill sets the vehicle and position of the fix that has i before it, and returns the alert that the fix must raise, or 0.
+func (p *Plan) fill(fix *fleet.Fix, i uint64, t *turn) fleet.Event {
+	round, vehicle := t.round, t.vehicle
 	noise := (i + 1) * 0x9e3779b97f4a7c15
 	along, aside := float64(noise>>48)/(1<<16), float64(int16(noise>>32))/(1<<15)
-	edge := (vehicle*31 + round) % (2 * (routePoints - 1))
-	edge = min(edge, 2*(routePoints-1)-1-edge)
-	from, to := line[edge], line[edge+1]
-	fix.Vehicle = vehicleID(vehicle)
+	from, to := t.edge[0], t.edge[1]
+	setVehicleID(&fix.Vehicle, vehicle)
 	fix.Position = fleet.Point{Lat: from.Lat + along*(to.Lat-from.Lat) + aside*gpsNoise*degreesPerMetre, Lon: from.Lon + along*(to.Lon-from.Lon)}
 
 	firstDetour := vehicle / strayers % cycleFixes
 	if round < firstDetour {
-		return vehicle, 0
+		return 0
 	}
 	step, strays := (round-firstDetour)%cycleFixes, vehicle%strayers == 0
 	if strays && step < detourFixes || vehicle%strayers == 1 && step == 0 {
-		fix.Position.Lat = p.detours[route]
+		fix.Position.Lat = p.detours[t.route]
 	}
 	switch {
 	case strays && step == confirm-1:
-		return vehicle, fleet.EventLeftRoute
+		return fleet.EventLeftRoute
 	case strays && step == detourFixes+confirm-1:
-		return vehicle, fleet.EventReturned
+		return fleet.EventReturned
 	}
-	return vehicle, 0
+	return 0
 }

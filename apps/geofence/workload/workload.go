@@ -11,6 +11,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
 	"github.com/tandem-platform/tandem/internal/load"
+	"github.com/tandem-platform/tandem/internal/prefetch"
 )
 
 // The app's own types, for programs that cannot import them.
@@ -58,10 +59,17 @@ type Source struct {
 	audit *Audit
 	count uint64
 	fix   Fix
+	turns [16]turn // of the next fixes, whose points are being prefetched
 }
 
 // Source starts at the plan's first fix.
-func (p *Plan) Source(audit *Audit) *Source { return &Source{plan: p, audit: audit} }
+func (p *Plan) Source(audit *Audit) *Source {
+	s := &Source{plan: p, audit: audit}
+	for i := range s.turns {
+		s.turns[i] = p.turnOf(uint64(i))
+	}
+	return s
+}
 
 // Next returns the next fix, which is valid until the next call, and its
 // vehicle's number. Its time is due, or just enough later to be the newest yet.
@@ -70,10 +78,14 @@ func (s *Source) Next(due time.Time) (fix *Fix, vehicle uint64) {
 		due = s.fix.At.Add(time.Nanosecond)
 	}
 	s.fix.At = due
-	vehicle, event := s.plan.fill(&s.fix, s.count)
-	if event != 0 {
+	ahead := uint64(len(s.turns))
+	t := &s.turns[s.count%ahead]
+	vehicle = t.vehicle
+	if event := s.plan.fill(&s.fix, s.count, t); event != 0 {
 		s.audit.expect(&s.fix, event)
 	}
+	*t = s.plan.turnOf(s.count + ahead)
+	prefetch.Value(t.edge)
 	s.count++
 	return &s.fix, vehicle
 }

@@ -13,29 +13,30 @@ const _ = glue.SupportsGeneratedCodeV1
 func (h *Handlers) Bind() (b glue.Binding) {
 	b.State = NewState()
 	b.Derive = append(b.Derive, DeriveBox(h.onBox))
-	var reused struct {
-		Run   Run
-		Alarm Alarm
-		Look  Look
-	}
+	reusedRun := new(Run)
+	reusedAlarm := new(Alarm)
+	reusedLook := new(Look)
 	b.Handlers = []glue.Handler{
 		{Type: TypeOfRun, Method: "Handlers.onRun", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Run.Decode(payload); err != nil {
+			m, err := reusedRun, reusedRun.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.onRun((*app.Tx)(tx), &reused.Run)
+			return h.onRun((*app.Tx)(tx), m)
 		}},
 		{Type: TypeOfAlarm, Method: "Handlers.onAlarm", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Alarm.Decode(payload); err != nil {
+			m, err := reusedAlarm, reusedAlarm.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.onAlarm((*app.Tx)(tx), &reused.Alarm)
+			return h.onAlarm((*app.Tx)(tx), m)
 		}},
 		{Type: TypeOfLook, Method: "Handlers.onLook", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Look.Decode(payload); err != nil {
+			m, err := reusedLook, reusedLook.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onLook((*app.Tx)(tx), &reused.Look)
+			reply, err := h.onLook((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -50,15 +51,14 @@ func (h *Handlers) Bind() (b glue.Binding) {
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
 func (h *Adder) Bind() (b glue.Binding) {
 	b.State = NewState()
-	var reused struct {
-		Add Add
-	}
+	reusedAdd := new(Add)
 	b.Handlers = []glue.Handler{
 		{Type: TypeOfAdd, Method: "Adder.onAdd", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Add.Decode(payload); err != nil {
+			m, err := reusedAdd, reusedAdd.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onAdd((*app.Tx)(tx), &reused.Add)
+			reply, err := h.onAdd((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {

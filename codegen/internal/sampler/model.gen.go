@@ -62,8 +62,13 @@ func (v Code) MarshalText() ([]byte, error) { return v.bytes[:v.length], nil }
 
 // UnmarshalText sets the text, unless it is too long.
 func (v *Code) UnmarshalText(text []byte) (err error) {
-	*v, err = ParseCode(string(text))
-	return err
+	if len(text) > len(v.bytes) {
+		*v, err = ParseCode(string(text))
+		return err
+	}
+	*v = Code{}
+	v.length = uint8(copy(v.bytes[:], text))
+	return nil
 }
 
 // Colour is an enum. A sender with another version of the model may use numbers that have no name here.
@@ -124,7 +129,13 @@ func (v *Point) reset() {
 
 func (v *Point) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	s.Float64(1, &v.X)
+	s.Float32(2, &v.Y)
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.X = r.At("Point.x").Float64()
@@ -173,7 +184,15 @@ func (v *Track) reset() {
 
 func (v *Track) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(2) {
+		v.Started = s.Enter(r, "Track.started").Time()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Points = wire.List(r.At("Track.points"), v.Points)
@@ -325,7 +344,83 @@ func (v *Everything) reset() {
 
 func (v *Everything) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	s.Bool(1, &v.Yes)
+	if s.Has(2) {
+		v.I8 = int8(s.Enter(r, "Everything.i8").Int(8))
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.I16 = int16(s.Enter(r, "Everything.i16").Int(16))
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.I32 = int32(s.Enter(r, "Everything.i32").Int(32))
+		s.Leave(r)
+	}
+	if s.Has(5) {
+		v.I64 = s.Enter(r, "Everything.i64").Int(64)
+		s.Leave(r)
+	}
+	if s.Has(6) {
+		v.U8 = uint8(s.Enter(r, "Everything.u8").Uint(8))
+		s.Leave(r)
+	}
+	if s.Has(7) {
+		v.U16 = uint16(s.Enter(r, "Everything.u16").Uint(16))
+		s.Leave(r)
+	}
+	if s.Has(8) {
+		v.U32 = uint32(s.Enter(r, "Everything.u32").Uint(32))
+		s.Leave(r)
+	}
+	if s.Has(9) {
+		v.U64 = s.Enter(r, "Everything.u64").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(10) {
+		v.Text = s.Enter(r, "Everything.text").Text()
+		s.Leave(r)
+	}
+	if s.Has(11) {
+		v.Code.length = s.Enter(r, "Everything.code").Inline(v.Code.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(12) {
+		v.Colour = Colour(s.Enter(r, "Everything.colour").Int(32))
+		s.Leave(r)
+	}
+	if s.Has(13) {
+		v.At = s.Enter(r, "Everything.at").Time()
+		s.Leave(r)
+	}
+	if s.Has(14) {
+		v.Point.read(s.Enter(r, "Everything.point"))
+		s.Leave(r)
+	}
+	if s.Has(16) {
+		v.Span = time.Duration(s.Enter(r, "Everything.span").Int(64))
+		s.Leave(r)
+	}
+	if s.Has(17) {
+		v.UUID = s.Enter(r, "Everything.uuid").UUID()
+		s.Leave(r)
+	}
+	if s.Has(18) {
+		v.Price = s.Enter(r, "Everything.price").Decimal()
+		s.Leave(r)
+	}
+	if s.Has(20) {
+		v.Maybe = state.Optional[int32]{Present: !s.Enter(r, "Everything.maybe").Nil()}
+		if v.Maybe.Present {
+			v.Maybe.Value = int32(r.Int(32))
+		}
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Yes = r.At("Everything.yes").Bool()
@@ -428,7 +523,11 @@ func (v *Run) reset() {
 
 func (v *Run) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		default:
 			r.Skip()
@@ -473,7 +572,15 @@ func (v *Alarm) reset() {
 
 func (v *Alarm) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Number = s.Enter(r, "Alarm.number").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Number = r.At("Alarm.number").Int(64)
@@ -520,7 +627,15 @@ func (v *Add) reset() {
 
 func (v *Add) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Amount = s.Enter(r, "Add.amount").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Amount = r.At("Add.amount").Int(64)
@@ -563,7 +678,11 @@ func (v *Look) reset() {
 
 func (v *Look) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		default:
 			r.Skip()
@@ -608,7 +727,15 @@ func (v *Total) reset() {
 
 func (v *Total) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Count = s.Enter(r, "Total.count").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Count = r.At("Total.count").Int(64)
@@ -852,7 +979,15 @@ var entityWorld = glue.Entity[glue.NoKey, fieldsOfWorld]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfWorld) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(1) {
+			v.Count = s.Enter(r, "World.count").Int(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 1:
 				v.Count = r.At("World.count").Int(64)
@@ -954,7 +1089,7 @@ var entityBox = glue.Entity[int32, fieldsOfBox]{
 			}
 		}
 		if now.Packed != was.Packed {
-			b = wire.AppendTime(fields.AddShort(b, 4), now.Packed.Time())
+			b = wire.AppendInstant(fields.AddShort(b, 4), now.Packed)
 		}
 		if now.Track.differs(&was.Track) {
 			b = now.Track.appendTo(fields.AddShort(b, 5))
@@ -962,7 +1097,26 @@ var entityBox = glue.Entity[int32, fieldsOfBox]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfBox) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(2) {
+			v.Label = s.Enter(r, "Box.label").Text()
+			s.Leave(r)
+		}
+		if s.Has(3) {
+			v.Owner = state.Optional[Code]{Present: !s.Enter(r, "Box.owner").Nil()}
+			if v.Owner.Present {
+				v.Owner.Value.length = r.Inline(v.Owner.Value.bytes[:])
+			}
+			s.Leave(r)
+		}
+		if s.Has(4) {
+			v.Packed = s.Enter(r, "Box.packed").Instant()
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 2:
 				v.Label = r.At("Box.label").Text()
@@ -972,7 +1126,7 @@ var entityBox = glue.Entity[int32, fieldsOfBox]{
 					v.Owner.Value.length = r.Inline(v.Owner.Value.bytes[:])
 				}
 			case 4:
-				v.Packed = glue.InstantOf(r.At("Box.packed").Time())
+				v.Packed = r.At("Box.packed").Instant()
 			case 5:
 				v.Track = (Track{}) // lets go of the old memory
 				v.Track.read(r.At("Box.track"))

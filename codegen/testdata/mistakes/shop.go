@@ -50,3 +50,11 @@ func (t *Till) Told(tx *app.Tx, role app.Role) {}
 
 //tandem:handler
 func (t *Till) Was(tx *app.Tx, m *Old) error { return nil }
+
+//tandem:prefetch
+func (t *Till) Keyless(m *Order, s ShopView) {}
+
+type Porter struct{}
+
+//tandem:prefetch
+func (p *Porter) Idle(m *Order, s ShopView) {}

@@ -12,19 +12,23 @@ const _ = glue.SupportsGeneratedCodeV1
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
 func (h *Handlers) Bind() (b glue.Binding) {
 	b.State = NewState()
-	var reused struct {
-		Authorise Authorise
-		Verdict   Verdict
-		Deadline  Deadline
-		Forget    Forget
-		GetStatus GetStatus
-	}
+	decoderOfAuthorise := glue.NewDecoder((*Authorise).Decode)
+	glue.AddKey(decoderOfAuthorise, 3029309100, 63014, func(m *Authorise) *string { return &m.Payment })
+	decoderOfVerdict := glue.NewDecoder((*Verdict).Decode)
+	glue.AddKey(decoderOfVerdict, 3029309100, 63014, func(m *Verdict) *string { return &m.Payment })
+	decoderOfDeadline := glue.NewDecoder((*Deadline).Decode)
+	glue.AddKey(decoderOfDeadline, 3029309100, 63014, func(m *Deadline) *string { return &m.Payment })
+	decoderOfForget := glue.NewDecoder((*Forget).Decode)
+	glue.AddKey(decoderOfForget, 3029309100, 63014, func(m *Forget) *string { return &m.Payment })
+	decoderOfGetStatus := glue.NewDecoder((*GetStatus).Decode)
+	glue.AddKey(decoderOfGetStatus, 3029309100, 63014, func(m *GetStatus) *string { return &m.Payment })
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfAuthorise, Method: "Handlers.OnAuthorise", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Authorise.Decode(payload); err != nil {
+		{Type: TypeOfAuthorise, Method: "Handlers.OnAuthorise", Lookahead: decoderOfAuthorise, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfAuthorise.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.OnAuthorise((*app.Tx)(tx), &reused.Authorise)
+			reply, err := h.OnAuthorise((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -32,29 +36,33 @@ func (h *Handlers) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: TypeOfVerdict, Method: "Handlers.OnVerdict", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Verdict.Decode(payload); err != nil {
+		{Type: TypeOfVerdict, Method: "Handlers.OnVerdict", Lookahead: decoderOfVerdict, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfVerdict.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.OnVerdict((*app.Tx)(tx), &reused.Verdict)
+			return h.OnVerdict((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfDeadline, Method: "Handlers.OnDeadline", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Deadline.Decode(payload); err != nil {
+		{Type: TypeOfDeadline, Method: "Handlers.OnDeadline", Lookahead: decoderOfDeadline, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfDeadline.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.OnDeadline((*app.Tx)(tx), &reused.Deadline)
+			return h.OnDeadline((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfForget, Method: "Handlers.OnForget", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Forget.Decode(payload); err != nil {
+		{Type: TypeOfForget, Method: "Handlers.OnForget", Lookahead: decoderOfForget, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfForget.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.OnForget((*app.Tx)(tx), &reused.Forget)
+			return h.OnForget((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfGetStatus, Method: "Handlers.OnGetStatus", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.GetStatus.Decode(payload); err != nil {
+		{Type: TypeOfGetStatus, Method: "Handlers.OnGetStatus", Query: true, Lookahead: decoderOfGetStatus, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfGetStatus.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.OnGetStatus((*app.Tx)(tx), &reused.GetStatus)
+			reply, err := h.OnGetStatus((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {

@@ -61,16 +61,16 @@ func (*Check) isMessage() {}
 func (v *Check) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if !v.At.IsZero() {
-		b = wire.AppendTime(fields.Add(b, 38280), v.At)
+		b = wire.AppendTime(fields.AddShortWide(b, 38280), v.At)
 	}
 	if v.Payment != "" {
-		b = wire.AppendString(fields.Add(b, 41329), v.Payment)
+		b = wire.AppendString(fields.AddShortWide(b, 41329), v.Payment)
 	}
 	if !v.Amount.IsZero() {
-		b = wire.AppendDecimal(fields.Add(b, 52809), v.Amount)
+		b = wire.AppendDecimal(fields.AddShortWide(b, 52809), v.Amount)
 	}
 	if v.Card != "" {
-		b = wire.AppendString(fields.Add(b, 55647), v.Card)
+		b = wire.AppendString(fields.AddShortWide(b, 55647), v.Card)
 	}
 	return b
 }
@@ -90,7 +90,27 @@ func (v *Check) reset() {
 
 func (v *Check) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(38280) {
+		v.At = s.Enter(r, "Check.at").Time()
+		s.Leave(r)
+	}
+	if s.HasWide(41329) {
+		v.Payment = s.Enter(r, "Check.payment").Text()
+		s.Leave(r)
+	}
+	if s.HasWide(52809) {
+		v.Amount = s.Enter(r, "Check.amount").Decimal()
+		s.Leave(r)
+	}
+	if s.HasWide(55647) {
+		v.Card = s.Enter(r, "Check.card").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 41329:
 			v.Payment = r.At("Check.payment").Text()
@@ -125,10 +145,10 @@ func (*Verdict) isMessage() {}
 func (v *Verdict) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Payment != "" {
-		b = wire.AppendString(fields.Add(b, 41329), v.Payment)
+		b = wire.AppendString(fields.AddShortWide(b, 41329), v.Payment)
 	}
 	if v.Objection.Present {
-		b = wire.AppendString(fields.Add(b, 60116), v.Objection.Value)
+		b = wire.AppendString(fields.AddShortWide(b, 60116), v.Objection.Value)
 	}
 	return b
 }
@@ -148,7 +168,22 @@ func (v *Verdict) reset() {
 
 func (v *Verdict) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(41329) {
+		v.Payment = s.Enter(r, "Verdict.payment").Text()
+		s.Leave(r)
+	}
+	if s.HasWide(60116) {
+		v.Objection = state.Optional[string]{Present: !s.Enter(r, "Verdict.objection").Nil()}
+		if v.Objection.Present {
+			v.Objection.Value = r.Text()
+		}
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 41329:
 			v.Payment = r.At("Verdict.payment").Text()
@@ -182,13 +217,13 @@ func (*Authorise) isMessage() {}
 func (v *Authorise) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Payment != "" {
-		b = wire.AppendString(fields.Add(b, 41329), v.Payment)
+		b = wire.AppendString(fields.AddShortWide(b, 41329), v.Payment)
 	}
 	if !v.Amount.IsZero() {
-		b = wire.AppendDecimal(fields.Add(b, 52809), v.Amount)
+		b = wire.AppendDecimal(fields.AddShortWide(b, 52809), v.Amount)
 	}
 	if v.Card != "" {
-		b = wire.AppendString(fields.Add(b, 55647), v.Card)
+		b = wire.AppendString(fields.AddShortWide(b, 55647), v.Card)
 	}
 	return b
 }
@@ -208,7 +243,23 @@ func (v *Authorise) reset() {
 
 func (v *Authorise) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(41329) {
+		v.Payment = s.Enter(r, "Authorise.payment").Text()
+		s.Leave(r)
+	}
+	if s.HasWide(52809) {
+		v.Amount = s.Enter(r, "Authorise.amount").Decimal()
+		s.Leave(r)
+	}
+	if s.HasWide(55647) {
+		v.Card = s.Enter(r, "Authorise.card").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 41329:
 			v.Payment = r.At("Authorise.payment").Text()
@@ -239,7 +290,7 @@ func (*GetStatus) isMessage() {}
 func (v *GetStatus) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Payment != "" {
-		b = wire.AppendString(fields.Add(b, 41329), v.Payment)
+		b = wire.AppendString(fields.AddShortWide(b, 41329), v.Payment)
 	}
 	return b
 }
@@ -259,7 +310,15 @@ func (v *GetStatus) reset() {
 
 func (v *GetStatus) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(41329) {
+		v.Payment = s.Enter(r, "GetStatus.payment").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 41329:
 			v.Payment = r.At("GetStatus.payment").Text()
@@ -288,13 +347,13 @@ func (*Status) isMessage() {}
 func (v *Status) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Payment != "" {
-		b = wire.AppendString(fields.Add(b, 41329), v.Payment)
+		b = wire.AppendString(fields.AddShortWide(b, 41329), v.Payment)
 	}
 	if v.Outcome != 0 {
-		b = wire.AppendInt(fields.Add(b, 50483), int64(v.Outcome))
+		b = wire.AppendInt(fields.AddShortWide(b, 50483), int64(v.Outcome))
 	}
 	if v.Reason != "" {
-		b = wire.AppendString(fields.Add(b, 56857), v.Reason)
+		b = wire.AppendString(fields.AddShortWide(b, 56857), v.Reason)
 	}
 	return b
 }
@@ -314,7 +373,23 @@ func (v *Status) reset() {
 
 func (v *Status) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(41329) {
+		v.Payment = s.Enter(r, "Status.payment").Text()
+		s.Leave(r)
+	}
+	if s.HasWide(50483) {
+		v.Outcome = Outcome(s.Enter(r, "Status.outcome").Int(32))
+		s.Leave(r)
+	}
+	if s.HasWide(56857) {
+		v.Reason = s.Enter(r, "Status.reason").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 41329:
 			v.Payment = r.At("Status.payment").Text()
@@ -347,7 +422,7 @@ func (*Deadline) isMessage() {}
 func (v *Deadline) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Payment != "" {
-		b = wire.AppendString(fields.Add(b, 41329), v.Payment)
+		b = wire.AppendString(fields.AddShortWide(b, 41329), v.Payment)
 	}
 	return b
 }
@@ -367,7 +442,15 @@ func (v *Deadline) reset() {
 
 func (v *Deadline) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(41329) {
+		v.Payment = s.Enter(r, "Deadline.payment").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 41329:
 			v.Payment = r.At("Deadline.payment").Text()
@@ -396,7 +479,7 @@ func (*Forget) isMessage() {}
 func (v *Forget) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Payment != "" {
-		b = wire.AppendString(fields.Add(b, 41329), v.Payment)
+		b = wire.AppendString(fields.AddShortWide(b, 41329), v.Payment)
 	}
 	return b
 }
@@ -416,7 +499,15 @@ func (v *Forget) reset() {
 
 func (v *Forget) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(41329) {
+		v.Payment = s.Enter(r, "Forget.payment").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 41329:
 			v.Payment = r.At("Forget.payment").Text()
@@ -671,7 +762,11 @@ var entityLedger = glue.Entity[glue.NoKey, fieldsOfLedger]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfLedger) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			default:
 				r.Skip()
@@ -731,15 +826,27 @@ var entityPayment = glue.Entity[string, fieldsOfPayment]{
 	AppendChanges: func(b []byte, was, now *fieldsOfPayment) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.Outcome != was.Outcome {
-			b = wire.AppendInt(fields.Add(b, 50483), int64(now.Outcome))
+			b = wire.AppendInt(fields.AddShortWide(b, 50483), int64(now.Outcome))
 		}
 		if now.Reason != was.Reason {
-			b = wire.AppendString(fields.Add(b, 56857), now.Reason)
+			b = wire.AppendString(fields.AddShortWide(b, 56857), now.Reason)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfPayment) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.HasWide(50483) {
+			v.Outcome = Outcome(s.Enter(r, "Payment.outcome").Int(32))
+			s.Leave(r)
+		}
+		if s.HasWide(56857) {
+			v.Reason = s.Enter(r, "Payment.reason").Text()
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 50483:
 				v.Outcome = Outcome(r.At("Payment.outcome").Int(32))

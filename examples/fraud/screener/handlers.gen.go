@@ -12,22 +12,24 @@ const _ = glue.SupportsGeneratedCodeV1
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
 func (h *Handlers) Bind() (b glue.Binding) {
 	b.State = NewState()
-	var reused struct {
-		Check Check
-		Idle  Idle
-	}
+	decoderOfCheck := glue.NewDecoder((*Check).Decode)
+	glue.AddKey(decoderOfCheck, 4254488959, 57412, func(m *Check) *string { return &m.Card })
+	decoderOfIdle := glue.NewDecoder((*Idle).Decode)
+	glue.AddKey(decoderOfIdle, 4254488959, 57412, func(m *Idle) *string { return &m.Card })
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfCheck, Method: "Handlers.OnCheck", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Check.Decode(payload); err != nil {
+		{Type: TypeOfCheck, Method: "Handlers.OnCheck", Lookahead: decoderOfCheck, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfCheck.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.OnCheck((*app.Tx)(tx), &reused.Check)
+			return h.OnCheck((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfIdle, Method: "Handlers.OnIdle", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Idle.Decode(payload); err != nil {
+		{Type: TypeOfIdle, Method: "Handlers.OnIdle", Lookahead: decoderOfIdle, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfIdle.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.OnIdle((*app.Tx)(tx), &reused.Idle)
+			return h.OnIdle((*app.Tx)(tx), m)
 		}},
 	}
 	return b

@@ -26,10 +26,10 @@ type Spend struct {
 func (v *Spend) appendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if !v.At.IsZero() {
-		b = wire.AppendTime(fields.Add(b, 38280), v.At)
+		b = wire.AppendTime(fields.AddShortWide(b, 38280), v.At)
 	}
 	if !v.Amount.IsZero() {
-		b = wire.AppendDecimal(fields.Add(b, 52809), v.Amount)
+		b = wire.AppendDecimal(fields.AddShortWide(b, 52809), v.Amount)
 	}
 	return b
 }
@@ -60,7 +60,19 @@ func (v *Spend) reset() {
 
 func (v *Spend) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(38280) {
+		v.At = s.Enter(r, "Spend.at").Time()
+		s.Leave(r)
+	}
+	if s.HasWide(52809) {
+		v.Amount = s.Enter(r, "Spend.amount").Decimal()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 38280:
 			v.At = r.At("Spend.at").Time()
@@ -92,16 +104,16 @@ func (*Check) isMessage() {}
 func (v *Check) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if !v.At.IsZero() {
-		b = wire.AppendTime(fields.Add(b, 38280), v.At)
+		b = wire.AppendTime(fields.AddShortWide(b, 38280), v.At)
 	}
 	if v.Payment != "" {
-		b = wire.AppendString(fields.Add(b, 41329), v.Payment)
+		b = wire.AppendString(fields.AddShortWide(b, 41329), v.Payment)
 	}
 	if !v.Amount.IsZero() {
-		b = wire.AppendDecimal(fields.Add(b, 52809), v.Amount)
+		b = wire.AppendDecimal(fields.AddShortWide(b, 52809), v.Amount)
 	}
 	if v.Card != "" {
-		b = wire.AppendString(fields.Add(b, 55647), v.Card)
+		b = wire.AppendString(fields.AddShortWide(b, 55647), v.Card)
 	}
 	return b
 }
@@ -121,7 +133,27 @@ func (v *Check) reset() {
 
 func (v *Check) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(38280) {
+		v.At = s.Enter(r, "Check.at").Time()
+		s.Leave(r)
+	}
+	if s.HasWide(41329) {
+		v.Payment = s.Enter(r, "Check.payment").Text()
+		s.Leave(r)
+	}
+	if s.HasWide(52809) {
+		v.Amount = s.Enter(r, "Check.amount").Decimal()
+		s.Leave(r)
+	}
+	if s.HasWide(55647) {
+		v.Card = s.Enter(r, "Check.card").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 41329:
 			v.Payment = r.At("Check.payment").Text()
@@ -156,10 +188,10 @@ func (*Verdict) isMessage() {}
 func (v *Verdict) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Payment != "" {
-		b = wire.AppendString(fields.Add(b, 41329), v.Payment)
+		b = wire.AppendString(fields.AddShortWide(b, 41329), v.Payment)
 	}
 	if v.Objection.Present {
-		b = wire.AppendString(fields.Add(b, 60116), v.Objection.Value)
+		b = wire.AppendString(fields.AddShortWide(b, 60116), v.Objection.Value)
 	}
 	return b
 }
@@ -179,7 +211,22 @@ func (v *Verdict) reset() {
 
 func (v *Verdict) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(41329) {
+		v.Payment = s.Enter(r, "Verdict.payment").Text()
+		s.Leave(r)
+	}
+	if s.HasWide(60116) {
+		v.Objection = state.Optional[string]{Present: !s.Enter(r, "Verdict.objection").Nil()}
+		if v.Objection.Present {
+			v.Objection.Value = r.Text()
+		}
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 41329:
 			v.Payment = r.At("Verdict.payment").Text()
@@ -213,7 +260,7 @@ func (*Idle) isMessage() {}
 func (v *Idle) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Card != "" {
-		b = wire.AppendString(fields.Add(b, 55647), v.Card)
+		b = wire.AppendString(fields.AddShortWide(b, 55647), v.Card)
 	}
 	return b
 }
@@ -233,7 +280,15 @@ func (v *Idle) reset() {
 
 func (v *Idle) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(55647) {
+		v.Card = s.Enter(r, "Idle.card").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 55647:
 			v.Card = r.At("Idle.card").Text()
@@ -390,7 +445,11 @@ var entityHistory = glue.Entity[glue.NoKey, fieldsOfHistory]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfHistory) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			default:
 				r.Skip()
@@ -445,7 +504,11 @@ var entityCard = glue.Entity[string, fieldsOfCard]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfCard) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			default:
 				r.Skip()

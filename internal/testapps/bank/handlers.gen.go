@@ -12,29 +12,32 @@ const _ = glue.SupportsGeneratedCodeV1
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
 func (h *Bank) Bind() (b glue.Binding) {
 	b.State = NewState()
-	var reused struct {
-		Transfer Transfer
-		Credit   Credit
-		Audit    Audit
-	}
+	decoderOfTransfer := glue.NewDecoder((*Transfer).Decode)
+	glue.AddKey(decoderOfTransfer, 3654301361, 50504, func(m *Transfer) *uint32 { return &m.From })
+	decoderOfCredit := glue.NewDecoder((*Credit).Decode)
+	glue.AddKey(decoderOfCredit, 3654301361, 50504, func(m *Credit) *uint32 { return &m.Account })
+	reusedAudit := new(Audit)
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfTransfer, Method: "Bank.onTransfer", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Transfer.Decode(payload); err != nil {
+		{Type: TypeOfTransfer, Method: "Bank.onTransfer", Lookahead: decoderOfTransfer, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfTransfer.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.onTransfer((*app.Tx)(tx), &reused.Transfer)
+			return h.onTransfer((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfCredit, Method: "Bank.onCredit", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Credit.Decode(payload); err != nil {
+		{Type: TypeOfCredit, Method: "Bank.onCredit", Lookahead: decoderOfCredit, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfCredit.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.onCredit((*app.Tx)(tx), &reused.Credit)
+			return h.onCredit((*app.Tx)(tx), m)
 		}},
 		{Type: TypeOfAudit, Method: "Bank.onAudit", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Audit.Decode(payload); err != nil {
+			m, err := reusedAudit, reusedAudit.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onAudit((*app.Tx)(tx), &reused.Audit)
+			reply, err := h.onAudit((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -49,22 +52,23 @@ func (h *Bank) Bind() (b glue.Binding) {
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
 func (h *Clearing) Bind() (b glue.Binding) {
 	b.State = NewState()
-	var reused struct {
-		Credit Credit
-		Audit  Audit
-	}
+	decoderOfCredit := glue.NewDecoder((*Credit).Decode)
+	glue.AddKey(decoderOfCredit, 3654301361, 50504, func(m *Credit) *uint32 { return &m.Account })
+	reusedAudit := new(Audit)
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfCredit, Method: "Clearing.onCredit", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Credit.Decode(payload); err != nil {
+		{Type: TypeOfCredit, Method: "Clearing.onCredit", Lookahead: decoderOfCredit, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfCredit.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.onCredit((*app.Tx)(tx), &reused.Credit)
+			return h.onCredit((*app.Tx)(tx), m)
 		}},
 		{Type: TypeOfAudit, Method: "Clearing.onAudit", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Audit.Decode(payload); err != nil {
+			m, err := reusedAudit, reusedAudit.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onAudit((*app.Tx)(tx), &reused.Audit)
+			reply, err := h.onAudit((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {

@@ -35,16 +35,16 @@ func (*Transfer) isMessage() {}
 func (v *Transfer) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.From != 0 {
-		b = wire.AppendUint(fields.Add(b, 32885), uint64(v.From))
+		b = wire.AppendUint(fields.AddShortWide(b, 32885), uint64(v.From))
 	}
 	if v.Cleared {
-		b = wire.AppendBool(fields.Add(b, 40051), v.Cleared)
+		b = wire.AppendBool(fields.AddShortWide(b, 40051), v.Cleared)
 	}
 	if v.To != 0 {
-		b = wire.AppendUint(fields.Add(b, 51236), uint64(v.To))
+		b = wire.AppendUint(fields.AddShortWide(b, 51236), uint64(v.To))
 	}
 	if v.Amount != 0 {
-		b = wire.AppendUint(fields.Add(b, 52809), v.Amount)
+		b = wire.AppendUint(fields.AddShortWide(b, 52809), v.Amount)
 	}
 	return b
 }
@@ -64,7 +64,27 @@ func (v *Transfer) reset() {
 
 func (v *Transfer) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(32885) {
+		v.From = uint32(s.Enter(r, "Transfer.from").Uint(32))
+		s.Leave(r)
+	}
+	if s.HasWide(40051) {
+		v.Cleared = s.Enter(r, "Transfer.cleared").Bool()
+		s.Leave(r)
+	}
+	if s.HasWide(51236) {
+		v.To = uint32(s.Enter(r, "Transfer.to").Uint(32))
+		s.Leave(r)
+	}
+	if s.HasWide(52809) {
+		v.Amount = s.Enter(r, "Transfer.amount").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 32885:
 			v.From = uint32(r.At("Transfer.from").Uint(32))
@@ -98,10 +118,10 @@ func (*Credit) isMessage() {}
 func (v *Credit) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Account != 0 {
-		b = wire.AppendUint(fields.Add(b, 51036), uint64(v.Account))
+		b = wire.AppendUint(fields.AddShortWide(b, 51036), uint64(v.Account))
 	}
 	if v.Amount != 0 {
-		b = wire.AppendUint(fields.Add(b, 52809), v.Amount)
+		b = wire.AppendUint(fields.AddShortWide(b, 52809), v.Amount)
 	}
 	return b
 }
@@ -121,7 +141,19 @@ func (v *Credit) reset() {
 
 func (v *Credit) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(51036) {
+		v.Account = uint32(s.Enter(r, "Credit.account").Uint(32))
+		s.Leave(r)
+	}
+	if s.HasWide(52809) {
+		v.Amount = s.Enter(r, "Credit.amount").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 51036:
 			v.Account = uint32(r.At("Credit.account").Uint(32))
@@ -166,7 +198,11 @@ func (v *Audit) reset() {
 
 func (v *Audit) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		default:
 			r.Skip()
@@ -192,10 +228,10 @@ func (*Totals) isMessage() {}
 func (v *Totals) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Credited != 0 {
-		b = wire.AppendUint(fields.Add(b, 40693), v.Credited)
+		b = wire.AppendUint(fields.AddShortWide(b, 40693), v.Credited)
 	}
 	if v.Debited != 0 {
-		b = wire.AppendUint(fields.Add(b, 41396), v.Debited)
+		b = wire.AppendUint(fields.AddShortWide(b, 41396), v.Debited)
 	}
 	return b
 }
@@ -215,7 +251,19 @@ func (v *Totals) reset() {
 
 func (v *Totals) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(40693) {
+		v.Credited = s.Enter(r, "Totals.credited").Uint(64)
+		s.Leave(r)
+	}
+	if s.HasWide(41396) {
+		v.Debited = s.Enter(r, "Totals.debited").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 41396:
 			v.Debited = r.At("Totals.debited").Uint(64)
@@ -507,15 +555,27 @@ var entityBooks = glue.Entity[glue.NoKey, fieldsOfBooks]{
 	AppendChanges: func(b []byte, was, now *fieldsOfBooks) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.Debited != was.Debited {
-			b = wire.AppendUint(fields.Add(b, 41396), now.Debited)
+			b = wire.AppendUint(fields.AddShortWide(b, 41396), now.Debited)
 		}
 		if now.Credited != was.Credited {
-			b = wire.AppendUint(fields.Add(b, 40693), now.Credited)
+			b = wire.AppendUint(fields.AddShortWide(b, 40693), now.Credited)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfBooks) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.HasWide(41396) {
+			v.Debited = s.Enter(r, "Books.debited").Uint(64)
+			s.Leave(r)
+		}
+		if s.HasWide(40693) {
+			v.Credited = s.Enter(r, "Books.credited").Uint(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 41396:
 				v.Debited = r.At("Books.debited").Uint(64)

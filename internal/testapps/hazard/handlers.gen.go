@@ -12,18 +12,17 @@ const _ = glue.SupportsGeneratedCodeV1
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
 func (h *Handlers) Bind() (b glue.Binding) {
 	b.State = NewState()
-	var reused struct {
-		Count    Count
-		Schedule Schedule
-		Publish  Publish
-		Peek     Peek
-	}
+	reusedCount := new(Count)
+	reusedSchedule := new(Schedule)
+	reusedPublish := new(Publish)
+	reusedPeek := new(Peek)
 	b.Handlers = []glue.Handler{
 		{Type: TypeOfCount, Method: "Handlers.onCount", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Count.Decode(payload); err != nil {
+			m, err := reusedCount, reusedCount.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onCount((*app.Tx)(tx), &reused.Count)
+			reply, err := h.onCount((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -32,22 +31,25 @@ func (h *Handlers) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: TypeOfSchedule, Method: "Handlers.onSchedule", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Schedule.Decode(payload); err != nil {
+			m, err := reusedSchedule, reusedSchedule.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.onSchedule((*app.Tx)(tx), &reused.Schedule)
+			return h.onSchedule((*app.Tx)(tx), m)
 		}},
 		{Type: TypeOfPublish, Method: "Handlers.onPublish", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Publish.Decode(payload); err != nil {
+			m, err := reusedPublish, reusedPublish.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.onPublish((*app.Tx)(tx), &reused.Publish)
+			return h.onPublish((*app.Tx)(tx), m)
 		}},
 		{Type: TypeOfPeek, Method: "Handlers.onPeek", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Peek.Decode(payload); err != nil {
+			m, err := reusedPeek, reusedPeek.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onPeek((*app.Tx)(tx), &reused.Peek)
+			reply, err := h.onPeek((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {

@@ -69,7 +69,7 @@ func (*Count) isMessage() {}
 func (v *Count) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Harm != 0 {
-		b = wire.AppendInt(fields.Add(b, 59911), int64(v.Harm))
+		b = wire.AppendInt(fields.AddShortWide(b, 59911), int64(v.Harm))
 	}
 	return b
 }
@@ -89,7 +89,15 @@ func (v *Count) reset() {
 
 func (v *Count) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(59911) {
+		v.Harm = Harm(s.Enter(r, "Count.harm").Int(32))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 59911:
 			v.Harm = Harm(r.At("Count.harm").Int(32))
@@ -120,13 +128,13 @@ func (*Schedule) isMessage() {}
 func (v *Schedule) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Repeats {
-		b = wire.AppendBool(fields.Add(b, 33819), v.Repeats)
+		b = wire.AppendBool(fields.AddShortWide(b, 33819), v.Repeats)
 	}
 	if v.Harm != 0 {
-		b = wire.AppendInt(fields.Add(b, 59911), int64(v.Harm))
+		b = wire.AppendInt(fields.AddShortWide(b, 59911), int64(v.Harm))
 	}
 	if v.After != 0 {
-		b = wire.AppendInt(fields.Add(b, 64969), int64(v.After))
+		b = wire.AppendInt(fields.AddShortWide(b, 64969), int64(v.After))
 	}
 	return b
 }
@@ -146,7 +154,23 @@ func (v *Schedule) reset() {
 
 func (v *Schedule) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(33819) {
+		v.Repeats = s.Enter(r, "Schedule.repeats").Bool()
+		s.Leave(r)
+	}
+	if s.HasWide(59911) {
+		v.Harm = Harm(s.Enter(r, "Schedule.harm").Int(32))
+		s.Leave(r)
+	}
+	if s.HasWide(64969) {
+		v.After = time.Duration(s.Enter(r, "Schedule.after").Int(64))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 59911:
 			v.Harm = Harm(r.At("Schedule.harm").Int(32))
@@ -180,10 +204,10 @@ func (*Publish) isMessage() {}
 func (v *Publish) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Latest {
-		b = wire.AppendBool(fields.Add(b, 49734), v.Latest)
+		b = wire.AppendBool(fields.AddShortWide(b, 49734), v.Latest)
 	}
 	if v.Bytes != 0 {
-		b = wire.AppendInt(fields.Add(b, 53252), int64(v.Bytes))
+		b = wire.AppendInt(fields.AddShortWide(b, 53252), int64(v.Bytes))
 	}
 	return b
 }
@@ -203,7 +227,19 @@ func (v *Publish) reset() {
 
 func (v *Publish) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(49734) {
+		v.Latest = s.Enter(r, "Publish.latest").Bool()
+		s.Leave(r)
+	}
+	if s.HasWide(53252) {
+		v.Bytes = int32(s.Enter(r, "Publish.bytes").Int(32))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 53252:
 			v.Bytes = int32(r.At("Publish.bytes").Int(32))
@@ -248,7 +284,11 @@ func (v *Peek) reset() {
 
 func (v *Peek) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		default:
 			r.Skip()
@@ -274,10 +314,10 @@ func (*Total) isMessage() {}
 func (v *Total) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if len(v.Padding) > 0 {
-		b = wire.AppendBytes(fields.Add(b, 34998), v.Padding)
+		b = wire.AppendBytes(fields.AddShortWide(b, 34998), v.Padding)
 	}
 	if v.Count != 0 {
-		b = wire.AppendInt(fields.Add(b, 56820), v.Count)
+		b = wire.AppendInt(fields.AddShortWide(b, 56820), v.Count)
 	}
 	return b
 }
@@ -297,7 +337,15 @@ func (v *Total) reset() {
 
 func (v *Total) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(56820) {
+		v.Count = s.Enter(r, "Total.count").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 56820:
 			v.Count = r.At("Total.count").Int(64)
@@ -519,12 +567,20 @@ var entityTally = glue.Entity[glue.NoKey, fieldsOfTally]{
 	AppendChanges: func(b []byte, was, now *fieldsOfTally) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.Count != was.Count {
-			b = wire.AppendInt(fields.Add(b, 56820), now.Count)
+			b = wire.AppendInt(fields.AddShortWide(b, 56820), now.Count)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfTally) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.HasWide(56820) {
+			v.Count = s.Enter(r, "Tally.count").Int(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 56820:
 				v.Count = r.At("Tally.count").Int(64)

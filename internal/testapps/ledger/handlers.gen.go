@@ -13,30 +13,32 @@ const _ = glue.SupportsGeneratedCodeV1
 func (h *Keeper) Bind() (b glue.Binding) {
 	b.State = NewState()
 	b.Derive = append(b.Derive, DeriveAccount(h.mirror))
-	var reused struct {
-		Order    Order
-		Reminder Reminder
-		Bump     Bump
-		Peek     Peek
-	}
+	decoderOfOrder := glue.NewDecoder((*Order).Decode)
+	glue.AddHookedKey(decoderOfOrder, 1, 2, func(m *Order) *int32 { return &m.Account }, func(m *Order, e Account) { h.prefetchOrder(m, e.AccountView) })
+	reusedReminder := new(Reminder)
+	reusedBump := new(Bump)
+	reusedPeek := new(Peek)
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfOrder, Method: "Keeper.onOrder", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Order.Decode(payload); err != nil {
+		{Type: TypeOfOrder, Method: "Keeper.onOrder", Lookahead: decoderOfOrder, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfOrder.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.onOrder((*app.Tx)(tx), &reused.Order)
+			return h.onOrder((*app.Tx)(tx), m)
 		}},
 		{Type: TypeOfReminder, Method: "Keeper.onReminder", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Reminder.Decode(payload); err != nil {
+			m, err := reusedReminder, reusedReminder.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.onReminder((*app.Tx)(tx), &reused.Reminder)
+			return h.onReminder((*app.Tx)(tx), m)
 		}},
 		{Type: TypeOfBump, Method: "Keeper.onBump", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Bump.Decode(payload); err != nil {
+			m, err := reusedBump, reusedBump.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onBump((*app.Tx)(tx), &reused.Bump)
+			reply, err := h.onBump((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -45,10 +47,11 @@ func (h *Keeper) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: TypeOfPeek, Method: "Keeper.onPeek", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Peek.Decode(payload); err != nil {
+			m, err := reusedPeek, reusedPeek.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onPeek((*app.Tx)(tx), &reused.Peek)
+			reply, err := h.onPeek((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -63,15 +66,14 @@ func (h *Keeper) Bind() (b glue.Binding) {
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
 func (h *Echo) Bind() (b glue.Binding) {
 	b.State = NewState()
-	var reused struct {
-		Entry Entry
-	}
+	reusedEntry := new(Entry)
 	b.Handlers = []glue.Handler{
 		{Type: TypeOfEntry, Method: "Echo.onEntry", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Entry.Decode(payload); err != nil {
+			m, err := reusedEntry, reusedEntry.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.onEntry((*app.Tx)(tx), &reused.Entry)
+			return h.onEntry((*app.Tx)(tx), m)
 		}},
 	}
 	return b

@@ -11,8 +11,9 @@ import (
 
 // Keeper is the app that runs as a pair.
 type Keeper struct {
-	Retained *uint64 // unless it is nil, each entry goes in a segment, and this is the highest count so far
-	balances map[int32]int64
+	Retained   *uint64 // unless it is nil, each entry goes in a segment, and this is the highest count so far
+	OnPrefetch func(*Order, AccountView)
+	balances   map[int32]int64
 }
 
 // NewKeeper returns handlers with an empty cache.
@@ -22,6 +23,15 @@ func NewKeeper() *Keeper { return &Keeper{balances: map[int32]int64{}} }
 func (k *Keeper) mirror(account AccountView, deleted bool) {
 	if k.balances[account.ID()] = account.Balance(); deleted {
 		delete(k.balances, account.ID())
+	}
+}
+
+// With this hook, orders are decoded ahead however few the accounts are.
+//
+//tandem:prefetch
+func (k *Keeper) prefetchOrder(m *Order, account AccountView) {
+	if k.OnPrefetch != nil {
+		k.OnPrefetch(m, account)
 	}
 }
 

@@ -106,7 +106,35 @@ func (v *Order) reset() {
 
 func (v *Order) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Sender = int32(s.Enter(r, "Order.sender").Int(32))
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Number = s.Enter(r, "Order.number").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.Action = Action(s.Enter(r, "Order.action").Int(32))
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.Account = int32(s.Enter(r, "Order.account").Int(32))
+		s.Leave(r)
+	}
+	if s.Has(5) {
+		v.Amount = s.Enter(r, "Order.amount").Int(64)
+		s.Leave(r)
+	}
+	if s.Has(6) {
+		v.Padding = s.Enter(r, "Order.padding").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Sender = int32(r.At("Order.sender").Int(32))
@@ -180,7 +208,31 @@ func (v *Entry) reset() {
 
 func (v *Entry) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Sender = int32(s.Enter(r, "Entry.sender").Int(32))
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Number = s.Enter(r, "Entry.number").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.Count = s.Enter(r, "Entry.count").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.Result = s.Enter(r, "Entry.result").Int(64)
+		s.Leave(r)
+	}
+	if s.Has(5) {
+		v.At = s.Enter(r, "Entry.at").Time()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Sender = int32(r.At("Entry.sender").Int(32))
@@ -243,7 +295,23 @@ func (v *Reminder) reset() {
 
 func (v *Reminder) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Sender = int32(s.Enter(r, "Reminder.sender").Int(32))
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Number = s.Enter(r, "Reminder.number").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.Due = s.Enter(r, "Reminder.due").Time()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Sender = int32(r.At("Reminder.sender").Int(32))
@@ -290,7 +358,11 @@ func (v *Bump) reset() {
 
 func (v *Bump) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		default:
 			r.Skip()
@@ -331,7 +403,11 @@ func (v *Peek) reset() {
 
 func (v *Peek) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		default:
 			r.Skip()
@@ -376,7 +452,15 @@ func (v *Bumps) reset() {
 
 func (v *Bumps) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Count = s.Enter(r, "Bumps.count").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Count = r.At("Bumps.count").Uint(64)
@@ -691,7 +775,19 @@ var entityLedger = glue.Entity[glue.NoKey, fieldsOfLedger]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfLedger) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(1) {
+			v.Count = s.Enter(r, "Ledger.count").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(3) {
+			v.Bumps = s.Enter(r, "Ledger.bumps").Uint(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 1:
 				v.Count = r.At("Ledger.count").Uint(64)
@@ -769,7 +865,15 @@ var entityAccount = glue.Entity[int32, fieldsOfAccount]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfAccount) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(2) {
+			v.Balance = s.Enter(r, "Account.balance").Int(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 2:
 				v.Balance = r.At("Account.balance").Int(64)
@@ -827,7 +931,15 @@ var entityNote = glue.Entity[int64, fieldsOfNote]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfNote) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(2) {
+			v.Text = s.Enter(r, "Note.text").Text()
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 2:
 				v.Text = r.At("Note.text").Text()

@@ -12,17 +12,18 @@ const _ = glue.SupportsGeneratedCodeV1
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
 func (h *Handlers) Bind() (b glue.Binding) {
 	b.State = NewState()
-	var reused struct {
-		Acquire Acquire
-		Sell    Sell
-		Count   Count
-	}
+	decoderOfAcquire := glue.NewDecoder((*Acquire).Decode)
+	glue.AddKey(decoderOfAcquire, 3457920565, 46057, func(m *Acquire) *Code { return &m.Code })
+	decoderOfSell := glue.NewDecoder((*Sell).Decode)
+	glue.AddKey(decoderOfSell, 3457920565, 46057, func(m *Sell) *Code { return &m.Code })
+	reusedCount := new(Count)
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfAcquire, Method: "Handlers.OnAcquire", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Acquire.Decode(payload); err != nil {
+		{Type: TypeOfAcquire, Method: "Handlers.OnAcquire", Lookahead: decoderOfAcquire, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfAcquire.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.OnAcquire((*app.Tx)(tx), &reused.Acquire)
+			reply, err := h.OnAcquire((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -30,17 +31,19 @@ func (h *Handlers) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: TypeOfSell, Method: "Handlers.OnSell", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Sell.Decode(payload); err != nil {
+		{Type: TypeOfSell, Method: "Handlers.OnSell", Lookahead: decoderOfSell, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfSell.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.OnSell((*app.Tx)(tx), &reused.Sell)
+			return h.OnSell((*app.Tx)(tx), m)
 		}},
 		{Type: TypeOfCount, Method: "Handlers.OnCount", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Count.Decode(payload); err != nil {
+			m, err := reusedCount, reusedCount.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.OnCount((*app.Tx)(tx), &reused.Count)
+			reply, err := h.OnCount((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {

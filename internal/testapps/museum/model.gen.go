@@ -62,8 +62,13 @@ func (v Code) MarshalText() ([]byte, error) { return v.bytes[:v.length], nil }
 
 // UnmarshalText sets the text, unless it is too long.
 func (v *Code) UnmarshalText(text []byte) (err error) {
-	*v, err = ParseCode(string(text))
-	return err
+	if len(text) > len(v.bytes) {
+		*v, err = ParseCode(string(text))
+		return err
+	}
+	*v = Code{}
+	v.length = uint8(copy(v.bytes[:], text))
+	return nil
 }
 
 // Medium is an enum. A sender with another version of the model may use numbers that have no name here.
@@ -95,10 +100,10 @@ type Size struct {
 func (v *Size) appendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if !glue.SameFloat(v.Height, 0) {
-		b = wire.AppendFloat64(fields.Add(b, 47938), v.Height)
+		b = wire.AppendFloat64(fields.AddShortWide(b, 47938), v.Height)
 	}
 	if !glue.SameFloat(v.Width, 0) {
-		b = wire.AppendFloat32(fields.Add(b, 60959), v.Width)
+		b = wire.AppendFloat32(fields.AddShortWide(b, 60959), v.Width)
 	}
 	return b
 }
@@ -124,7 +129,19 @@ func (v *Size) reset() {
 
 func (v *Size) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(47938) {
+		v.Height = s.Enter(r, "Size.height").Float64()
+		s.Leave(r)
+	}
+	if s.HasWide(60959) {
+		v.Width = s.Enter(r, "Size.width").Float32()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 60959:
 			v.Width = r.At("Size.width").Float32()
@@ -158,52 +175,52 @@ type Label struct {
 func (v *Label) appendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Floor != 0 {
-		b = wire.AppendInt(fields.Add(b, 35869), int64(v.Floor))
+		b = wire.AppendInt(fields.AddShortWide(b, 35869), int64(v.Floor))
 	}
 	if v.Note.Present {
-		b = wire.AppendString(fields.Add(b, 35901), v.Note.Value)
+		b = wire.AppendString(fields.AddShortWide(b, 35901), v.Note.Value)
 	}
 	if v.Visits != 0 {
-		b = wire.AppendUint(fields.Add(b, 37437), v.Visits)
+		b = wire.AppendUint(fields.AddShortWide(b, 37437), v.Visits)
 	}
 	if len(v.Photo) > 0 {
-		b = wire.AppendBytes(fields.Add(b, 38627), v.Photo)
+		b = wire.AppendBytes(fields.AddShortWide(b, 38627), v.Photo)
 	}
 	if len(v.Owners) > 0 {
-		b = wire.AppendArray(fields.Add(b, 43749), len(v.Owners))
+		b = wire.AppendArray(fields.AddShortWide(b, 43749), len(v.Owners))
 		for i := range v.Owners {
 			b = wire.AppendString(b, v.Owners[i])
 		}
 	}
 	if v.Room != 0 {
-		b = wire.AppendUint(fields.Add(b, 45690), uint64(v.Room))
+		b = wire.AppendUint(fields.AddShortWide(b, 45690), uint64(v.Room))
 	}
 	if v.Title != "" {
-		b = wire.AppendString(fields.Add(b, 46345), v.Title)
+		b = wire.AppendString(fields.AddShortWide(b, 46345), v.Title)
 	}
 	if !v.Price.IsZero() {
-		b = wire.AppendDecimal(fields.Add(b, 50474), v.Price)
+		b = wire.AppendDecimal(fields.AddShortWide(b, 50474), v.Price)
 	}
 	if v.Year != 0 {
-		b = wire.AppendInt(fields.Add(b, 52508), int64(v.Year))
+		b = wire.AppendInt(fields.AddShortWide(b, 52508), int64(v.Year))
 	}
 	if v.Serial != (uuid.UUID{}) {
-		b = wire.AppendUUID(fields.Add(b, 52601), v.Serial)
+		b = wire.AppendUUID(fields.AddShortWide(b, 52601), v.Serial)
 	}
 	if v.Medium != 0 {
-		b = wire.AppendInt(fields.Add(b, 55158), int64(v.Medium))
+		b = wire.AppendInt(fields.AddShortWide(b, 55158), int64(v.Medium))
 	}
 	if v.Size.differs(&Size{}) {
-		b = v.Size.appendTo(fields.Add(b, 55644))
+		b = v.Size.appendTo(fields.AddShortWide(b, 55644))
 	}
 	if !v.Bought.IsZero() {
-		b = wire.AppendTime(fields.Add(b, 58462), v.Bought)
+		b = wire.AppendTime(fields.AddShortWide(b, 58462), v.Bought)
 	}
 	if v.Tour != 0 {
-		b = wire.AppendInt(fields.Add(b, 61539), int64(v.Tour))
+		b = wire.AppendInt(fields.AddShortWide(b, 61539), int64(v.Tour))
 	}
 	if v.Lent {
-		b = wire.AppendBool(fields.Add(b, 65000), v.Lent)
+		b = wire.AppendBool(fields.AddShortWide(b, 65000), v.Lent)
 	}
 	return b
 }
@@ -240,7 +257,66 @@ func (v *Label) reset() {
 
 func (v *Label) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(35869) {
+		v.Floor = int8(s.Enter(r, "Label.floor").Int(8))
+		s.Leave(r)
+	}
+	if s.HasWide(35901) {
+		v.Note = state.Optional[string]{Present: !s.Enter(r, "Label.note").Nil()}
+		if v.Note.Present {
+			v.Note.Value = r.Text()
+		}
+		s.Leave(r)
+	}
+	if s.HasWide(37437) {
+		v.Visits = s.Enter(r, "Label.visits").Uint(64)
+		s.Leave(r)
+	}
+	if s.HasWide(45690) {
+		v.Room = uint16(s.Enter(r, "Label.room").Uint(16))
+		s.Leave(r)
+	}
+	if s.HasWide(46345) {
+		v.Title = s.Enter(r, "Label.title").Text()
+		s.Leave(r)
+	}
+	if s.HasWide(50474) {
+		v.Price = s.Enter(r, "Label.price").Decimal()
+		s.Leave(r)
+	}
+	if s.HasWide(52508) {
+		v.Year = int32(s.Enter(r, "Label.year").Int(32))
+		s.Leave(r)
+	}
+	if s.HasWide(52601) {
+		v.Serial = s.Enter(r, "Label.serial").UUID()
+		s.Leave(r)
+	}
+	if s.HasWide(55158) {
+		v.Medium = Medium(s.Enter(r, "Label.medium").Int(32))
+		s.Leave(r)
+	}
+	if s.HasWide(55644) {
+		v.Size.read(s.Enter(r, "Label.size"))
+		s.Leave(r)
+	}
+	if s.HasWide(58462) {
+		v.Bought = s.Enter(r, "Label.bought").Time()
+		s.Leave(r)
+	}
+	if s.HasWide(61539) {
+		v.Tour = time.Duration(s.Enter(r, "Label.tour").Int(64))
+		s.Leave(r)
+	}
+	if s.HasWide(65000) {
+		v.Lent = s.Enter(r, "Label.lent").Bool()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 65000:
 			v.Lent = r.At("Label.lent").Bool()
@@ -303,13 +379,13 @@ func (*Acquire) isMessage() {}
 func (v *Acquire) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Label.differs(&Label{}) {
-		b = v.Label.appendTo(fields.Add(b, 38909))
+		b = v.Label.appendTo(fields.AddShortWide(b, 38909))
 	}
 	if v.Artist != "" {
-		b = wire.AppendString(fields.Add(b, 52446), v.Artist)
+		b = wire.AppendString(fields.AddShortWide(b, 52446), v.Artist)
 	}
 	if v.Code.length > 0 {
-		b = wire.AppendString(fields.Add(b, 60660), v.Code.bytes[:v.Code.length])
+		b = wire.AppendString(fields.AddShortWide(b, 60660), v.Code.bytes[:v.Code.length])
 	}
 	return b
 }
@@ -330,7 +406,19 @@ func (v *Acquire) reset() {
 
 func (v *Acquire) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(52446) {
+		v.Artist = s.Enter(r, "Acquire.artist").Text()
+		s.Leave(r)
+	}
+	if s.HasWide(60660) {
+		v.Code.length = s.Enter(r, "Acquire.code").Inline(v.Code.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 60660:
 			v.Code.length = r.At("Acquire.code").Inline(v.Code.bytes[:])
@@ -361,7 +449,7 @@ func (*Sell) isMessage() {}
 func (v *Sell) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Code.length > 0 {
-		b = wire.AppendString(fields.Add(b, 60660), v.Code.bytes[:v.Code.length])
+		b = wire.AppendString(fields.AddShortWide(b, 60660), v.Code.bytes[:v.Code.length])
 	}
 	return b
 }
@@ -381,7 +469,15 @@ func (v *Sell) reset() {
 
 func (v *Sell) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(60660) {
+		v.Code.length = s.Enter(r, "Sell.code").Inline(v.Code.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 60660:
 			v.Code.length = r.At("Sell.code").Inline(v.Code.bytes[:])
@@ -424,7 +520,11 @@ func (v *Count) reset() {
 
 func (v *Count) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		default:
 			r.Skip()
@@ -450,10 +550,10 @@ func (*Inventory) isMessage() {}
 func (v *Inventory) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Acquired != 0 {
-		b = wire.AppendInt(fields.Add(b, 42325), v.Acquired)
+		b = wire.AppendInt(fields.AddShortWide(b, 42325), v.Acquired)
 	}
 	if len(v.Codes) > 0 {
-		b = wire.AppendArray(fields.Add(b, 55429), len(v.Codes))
+		b = wire.AppendArray(fields.AddShortWide(b, 55429), len(v.Codes))
 		for i := range v.Codes {
 			b = wire.AppendString(b, v.Codes[i].bytes[:v.Codes[i].length])
 		}
@@ -476,7 +576,15 @@ func (v *Inventory) reset() {
 
 func (v *Inventory) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(42325) {
+		v.Acquired = s.Enter(r, "Inventory.acquired").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 55429:
 			v.Codes = wire.List(r.At("Inventory.codes"), v.Codes)
@@ -510,7 +618,7 @@ func (*Lapse) isMessage() {}
 func (v *Lapse) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Code.length > 0 {
-		b = wire.AppendString(fields.Add(b, 60660), v.Code.bytes[:v.Code.length])
+		b = wire.AppendString(fields.AddShortWide(b, 60660), v.Code.bytes[:v.Code.length])
 	}
 	return b
 }
@@ -530,7 +638,15 @@ func (v *Lapse) reset() {
 
 func (v *Lapse) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(60660) {
+		v.Code.length = s.Enter(r, "Lapse.code").Inline(v.Code.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 60660:
 			v.Code.length = r.At("Lapse.code").Inline(v.Code.bytes[:])
@@ -559,7 +675,7 @@ func (*Inspect) isMessage() {}
 func (v *Inspect) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Code.length > 0 {
-		b = wire.AppendString(fields.Add(b, 60660), v.Code.bytes[:v.Code.length])
+		b = wire.AppendString(fields.AddShortWide(b, 60660), v.Code.bytes[:v.Code.length])
 	}
 	return b
 }
@@ -579,7 +695,15 @@ func (v *Inspect) reset() {
 
 func (v *Inspect) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(60660) {
+		v.Code.length = s.Enter(r, "Inspect.code").Inline(v.Code.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 60660:
 			v.Code.length = r.At("Inspect.code").Inline(v.Code.bytes[:])
@@ -811,12 +935,20 @@ var entityMuseum = glue.Entity[glue.NoKey, fieldsOfMuseum]{
 	AppendChanges: func(b []byte, was, now *fieldsOfMuseum) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.Acquired != was.Acquired {
-			b = wire.AppendInt(fields.Add(b, 42325), now.Acquired)
+			b = wire.AppendInt(fields.AddShortWide(b, 42325), now.Acquired)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfMuseum) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.HasWide(42325) {
+			v.Acquired = s.Enter(r, "Museum.acquired").Int(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 42325:
 				v.Acquired = r.At("Museum.acquired").Int(64)
@@ -894,18 +1026,30 @@ var entityWork = glue.Entity[Code, fieldsOfWork]{
 	AppendChanges: func(b []byte, was, now *fieldsOfWork) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.Artist != was.Artist {
-			b = wire.AppendString(fields.Add(b, 52446), now.Artist)
+			b = wire.AppendString(fields.AddShortWide(b, 52446), now.Artist)
 		}
 		if now.Number != was.Number {
-			b = wire.AppendInt(fields.Add(b, 61600), now.Number)
+			b = wire.AppendInt(fields.AddShortWide(b, 61600), now.Number)
 		}
 		if now.Label.differs(&was.Label) {
-			b = now.Label.appendTo(fields.Add(b, 38909))
+			b = now.Label.appendTo(fields.AddShortWide(b, 38909))
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfWork) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.HasWide(52446) {
+			v.Artist = s.Enter(r, "Work.artist").Text()
+			s.Leave(r)
+		}
+		if s.HasWide(61600) {
+			v.Number = s.Enter(r, "Work.number").Int(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 52446:
 				v.Artist = r.At("Work.artist").Text()
@@ -957,12 +1101,24 @@ var entityFrame = glue.Entity[glue.NoKey, fieldsOfFrame]{
 			b = wire.AppendInt(fields.Add(b, 0), now.position)
 		}
 		if now.Size.differs(&was.Size) {
-			b = now.Size.appendTo(fields.Add(b, 55644))
+			b = now.Size.appendTo(fields.AddShortWide(b, 55644))
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfFrame) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(0) {
+			v.position = s.Enter(r, "").Int(64)
+			s.Leave(r)
+		}
+		if s.HasWide(55644) {
+			v.Size.read(s.Enter(r, "Frame.size"))
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 0:
 				v.position = r.Int(64)
@@ -1017,7 +1173,11 @@ var entityWing = glue.Entity[int8, fieldsOfWing]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfWing) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			default:
 				r.Skip()
@@ -1062,12 +1222,24 @@ var entityVisit = glue.Entity[glue.NoKey, fieldsOfVisit]{
 			b = wire.AppendInt(fields.Add(b, 0), now.position)
 		}
 		if now.Code != was.Code {
-			b = wire.AppendString(fields.Add(b, 60660), now.Code.bytes[:now.Code.length])
+			b = wire.AppendString(fields.AddShortWide(b, 60660), now.Code.bytes[:now.Code.length])
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfVisit) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(0) {
+			v.position = s.Enter(r, "").Int(64)
+			s.Leave(r)
+		}
+		if s.HasWide(60660) {
+			v.Code.length = s.Enter(r, "Visit.code").Inline(v.Code.bytes[:])
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 0:
 				v.position = r.Int(64)

@@ -13,39 +13,49 @@ const _ = glue.SupportsGeneratedCodeV1
 func (h *Keeper) Bind() (b glue.Binding) {
 	b.State = NewState()
 	b.Start = append(b.Start, func(tx *glue.Tx) error { return h.start((*app.Tx)(tx)) })
-	var reused struct {
-		Add      Add
-		Raise    Raise
-		Reminder Reminder
-		Bump     Bump
-		Gift     Gift
-		Rehome   Rehome
-		Survey   Survey
-	}
+	decoderOfAdd := glue.NewDecoder((*Add).Decode)
+	glue.AddKey(decoderOfAdd, 2232631773, 36605, func(m *Add) *string { return &m.Account })
+	glue.AddKey(decoderOfAdd, 2232631773, 62225, func(m *Add) *string { return &m.Account })
+	decoderOfRaise := glue.NewDecoder((*Raise).Decode)
+	glue.AddKey(decoderOfRaise, 2232631773, 36605, func(m *Raise) *string { return &m.Name })
+	decoderOfReminder := glue.NewDecoder((*Reminder).Decode)
+	glue.AddKey(decoderOfReminder, 2232631773, 36605, func(m *Reminder) *string { return &m.Account })
+	glue.AddKey(decoderOfReminder, 2232631773, 62225, func(m *Reminder) *string { return &m.Account })
+	decoderOfBump := glue.NewDecoder((*Bump).Decode)
+	glue.AddKey(decoderOfBump, 2232631773, 35346, func(m *Bump) *int32 { return &m.Teller })
+	decoderOfGift := glue.NewDecoder((*Gift).Decode)
+	glue.AddKey(decoderOfGift, 2232631773, 36605, func(m *Gift) *string { return &m.Giver })
+	glue.AddKey(decoderOfGift, 2232631773, 62225, func(m *Gift) *string { return &m.Giver })
+	reusedRehome := new(Rehome)
+	reusedSurvey := new(Survey)
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfAdd, Method: "Keeper.onAdd", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Add.Decode(payload); err != nil {
+		{Type: TypeOfAdd, Method: "Keeper.onAdd", Lookahead: decoderOfAdd, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfAdd.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.onAdd((*app.Tx)(tx), &reused.Add)
+			return h.onAdd((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfRaise, Method: "Keeper.onRaise", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Raise.Decode(payload); err != nil {
+		{Type: TypeOfRaise, Method: "Keeper.onRaise", Lookahead: decoderOfRaise, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfRaise.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.onRaise((*app.Tx)(tx), &reused.Raise)
+			return h.onRaise((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfReminder, Method: "Keeper.onReminder", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Reminder.Decode(payload); err != nil {
+		{Type: TypeOfReminder, Method: "Keeper.onReminder", Lookahead: decoderOfReminder, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfReminder.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.onReminder((*app.Tx)(tx), &reused.Reminder)
+			return h.onReminder((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfBump, Method: "Keeper.onBump", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Bump.Decode(payload); err != nil {
+		{Type: TypeOfBump, Method: "Keeper.onBump", Lookahead: decoderOfBump, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfBump.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onBump((*app.Tx)(tx), &reused.Bump)
+			reply, err := h.onBump((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -53,23 +63,26 @@ func (h *Keeper) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: TypeOfGift, Method: "Keeper.onGift", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Gift.Decode(payload); err != nil {
+		{Type: TypeOfGift, Method: "Keeper.onGift", Lookahead: decoderOfGift, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfGift.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.onGift((*app.Tx)(tx), &reused.Gift)
+			return h.onGift((*app.Tx)(tx), m)
 		}},
 		{Type: TypeOfRehome, Method: "Keeper.onRehome", Command: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Rehome.Decode(payload); err != nil {
+			m, err := reusedRehome, reusedRehome.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.onRehome((*app.Tx)(tx), &reused.Rehome)
+			return h.onRehome((*app.Tx)(tx), m)
 		}},
 		{Type: TypeOfSurvey, Method: "Keeper.onSurvey", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Survey.Decode(payload); err != nil {
+			m, err := reusedSurvey, reusedSurvey.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onSurvey((*app.Tx)(tx), &reused.Survey)
+			reply, err := h.onSurvey((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -84,15 +97,16 @@ func (h *Keeper) Bind() (b glue.Binding) {
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
 func (h *Echo) Bind() (b glue.Binding) {
 	b.State = NewState()
-	var reused struct {
-		Total Total
-	}
+	decoderOfTotal := glue.NewDecoder((*Total).Decode)
+	glue.AddKey(decoderOfTotal, 2232631773, 36605, func(m *Total) *string { return &m.Account })
+	glue.AddKey(decoderOfTotal, 2232631773, 62225, func(m *Total) *string { return &m.Account })
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfTotal, Method: "Echo.onTotal", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Total.Decode(payload); err != nil {
+		{Type: TypeOfTotal, Method: "Echo.onTotal", Lookahead: decoderOfTotal, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfTotal.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.onTotal((*app.Tx)(tx), &reused.Total)
+			return h.onTotal((*app.Tx)(tx), m)
 		}},
 	}
 	return b

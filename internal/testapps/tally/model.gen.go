@@ -34,13 +34,13 @@ func (*Add) isMessage() {}
 func (v *Add) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Note != "" {
-		b = wire.AppendString(fields.Add(b, 35901), v.Note)
+		b = wire.AppendString(fields.AddShortWide(b, 35901), v.Note)
 	}
 	if v.Account != "" {
-		b = wire.AppendString(fields.Add(b, 51036), v.Account)
+		b = wire.AppendString(fields.AddShortWide(b, 51036), v.Account)
 	}
 	if v.Remind {
-		b = wire.AppendBool(fields.Add(b, 61112), v.Remind)
+		b = wire.AppendBool(fields.AddShortWide(b, 61112), v.Remind)
 	}
 	return b
 }
@@ -60,7 +60,23 @@ func (v *Add) reset() {
 
 func (v *Add) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(35901) {
+		v.Note = s.Enter(r, "Add.note").Text()
+		s.Leave(r)
+	}
+	if s.HasWide(51036) {
+		v.Account = s.Enter(r, "Add.account").Text()
+		s.Leave(r)
+	}
+	if s.HasWide(61112) {
+		v.Remind = s.Enter(r, "Add.remind").Bool()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 51036:
 			v.Account = r.At("Add.account").Text()
@@ -93,7 +109,7 @@ func (*Raise) isMessage() {}
 func (v *Raise) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Name != "" {
-		b = wire.AppendString(fields.Add(b, 48614), v.Name)
+		b = wire.AppendString(fields.AddShortWide(b, 48614), v.Name)
 	}
 	return b
 }
@@ -113,7 +129,15 @@ func (v *Raise) reset() {
 
 func (v *Raise) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(48614) {
+		v.Name = s.Enter(r, "Raise.name").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 48614:
 			v.Name = r.At("Raise.name").Text()
@@ -145,22 +169,22 @@ func (*Total) isMessage() {}
 func (v *Total) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Recent != 0 {
-		b = wire.AppendUint(fields.Add(b, 36574), v.Recent)
+		b = wire.AppendUint(fields.AddShortWide(b, 36574), v.Recent)
 	}
 	if v.Raises != 0 {
-		b = wire.AppendUint(fields.Add(b, 38128), v.Raises)
+		b = wire.AppendUint(fields.AddShortWide(b, 38128), v.Raises)
 	}
 	if v.Bonus != 0 {
-		b = wire.AppendUint(fields.Add(b, 40260), v.Bonus)
+		b = wire.AppendUint(fields.AddShortWide(b, 40260), v.Bonus)
 	}
 	if v.Account != "" {
-		b = wire.AppendString(fields.Add(b, 51036), v.Account)
+		b = wire.AppendString(fields.AddShortWide(b, 51036), v.Account)
 	}
 	if v.Count != 0 {
-		b = wire.AppendUint(fields.Add(b, 56820), v.Count)
+		b = wire.AppendUint(fields.AddShortWide(b, 56820), v.Count)
 	}
 	if v.Notes != 0 {
-		b = wire.AppendUint(fields.Add(b, 57034), v.Notes)
+		b = wire.AppendUint(fields.AddShortWide(b, 57034), v.Notes)
 	}
 	return b
 }
@@ -180,7 +204,35 @@ func (v *Total) reset() {
 
 func (v *Total) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(36574) {
+		v.Recent = s.Enter(r, "Total.recent").Uint(64)
+		s.Leave(r)
+	}
+	if s.HasWide(38128) {
+		v.Raises = s.Enter(r, "Total.raises").Uint(64)
+		s.Leave(r)
+	}
+	if s.HasWide(40260) {
+		v.Bonus = s.Enter(r, "Total.bonus").Uint(64)
+		s.Leave(r)
+	}
+	if s.HasWide(51036) {
+		v.Account = s.Enter(r, "Total.account").Text()
+		s.Leave(r)
+	}
+	if s.HasWide(56820) {
+		v.Count = s.Enter(r, "Total.count").Uint(64)
+		s.Leave(r)
+	}
+	if s.HasWide(57034) {
+		v.Notes = s.Enter(r, "Total.notes").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 51036:
 			v.Account = r.At("Total.account").Text()
@@ -218,10 +270,10 @@ func (*Reminder) isMessage() {}
 func (v *Reminder) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Account != "" {
-		b = wire.AppendString(fields.Add(b, 51036), v.Account)
+		b = wire.AppendString(fields.AddShortWide(b, 51036), v.Account)
 	}
 	if v.Count != 0 {
-		b = wire.AppendUint(fields.Add(b, 56820), v.Count)
+		b = wire.AppendUint(fields.AddShortWide(b, 56820), v.Count)
 	}
 	return b
 }
@@ -241,7 +293,19 @@ func (v *Reminder) reset() {
 
 func (v *Reminder) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(51036) {
+		v.Account = s.Enter(r, "Reminder.account").Text()
+		s.Leave(r)
+	}
+	if s.HasWide(56820) {
+		v.Count = s.Enter(r, "Reminder.count").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 51036:
 			v.Account = r.At("Reminder.account").Text()
@@ -270,7 +334,7 @@ func (*Bump) isMessage() {}
 func (v *Bump) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Teller != 0 {
-		b = wire.AppendInt(fields.Add(b, 57493), int64(v.Teller))
+		b = wire.AppendInt(fields.AddShortWide(b, 57493), int64(v.Teller))
 	}
 	return b
 }
@@ -290,7 +354,15 @@ func (v *Bump) reset() {
 
 func (v *Bump) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(57493) {
+		v.Teller = int32(s.Enter(r, "Bump.teller").Int(32))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 57493:
 			v.Teller = int32(r.At("Bump.teller").Int(32))
@@ -317,7 +389,7 @@ func (*Bumps) isMessage() {}
 func (v *Bumps) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Count != 0 {
-		b = wire.AppendUint(fields.Add(b, 56820), v.Count)
+		b = wire.AppendUint(fields.AddShortWide(b, 56820), v.Count)
 	}
 	return b
 }
@@ -337,7 +409,15 @@ func (v *Bumps) reset() {
 
 func (v *Bumps) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(56820) {
+		v.Count = s.Enter(r, "Bumps.count").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 56820:
 			v.Count = r.At("Bumps.count").Uint(64)
@@ -367,10 +447,10 @@ func (*Gift) isMessage() {}
 func (v *Gift) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Giver != "" {
-		b = wire.AppendString(fields.Add(b, 33834), v.Giver)
+		b = wire.AppendString(fields.AddShortWide(b, 33834), v.Giver)
 	}
 	if v.Taker != "" {
-		b = wire.AppendString(fields.Add(b, 59564), v.Taker)
+		b = wire.AppendString(fields.AddShortWide(b, 59564), v.Taker)
 	}
 	return b
 }
@@ -390,7 +470,19 @@ func (v *Gift) reset() {
 
 func (v *Gift) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(33834) {
+		v.Giver = s.Enter(r, "Gift.giver").Text()
+		s.Leave(r)
+	}
+	if s.HasWide(59564) {
+		v.Taker = s.Enter(r, "Gift.taker").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 33834:
 			v.Giver = r.At("Gift.giver").Text()
@@ -437,7 +529,11 @@ func (v *Rehome) reset() {
 
 func (v *Rehome) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		default:
 			r.Skip()
@@ -478,7 +574,11 @@ func (v *Survey) reset() {
 
 func (v *Survey) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		default:
 			r.Skip()
@@ -505,13 +605,13 @@ func (*Census) isMessage() {}
 func (v *Census) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Accounts != 0 {
-		b = wire.AppendUint(fields.Add(b, 36605), v.Accounts)
+		b = wire.AppendUint(fields.AddShortWide(b, 36605), v.Accounts)
 	}
 	if v.Raises != 0 {
-		b = wire.AppendUint(fields.Add(b, 38128), v.Raises)
+		b = wire.AppendUint(fields.AddShortWide(b, 38128), v.Raises)
 	}
 	if v.Started != 0 {
-		b = wire.AppendUint(fields.Add(b, 56222), v.Started)
+		b = wire.AppendUint(fields.AddShortWide(b, 56222), v.Started)
 	}
 	return b
 }
@@ -531,7 +631,23 @@ func (v *Census) reset() {
 
 func (v *Census) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(36605) {
+		v.Accounts = s.Enter(r, "Census.accounts").Uint(64)
+		s.Leave(r)
+	}
+	if s.HasWide(38128) {
+		v.Raises = s.Enter(r, "Census.raises").Uint(64)
+		s.Leave(r)
+	}
+	if s.HasWide(56222) {
+		v.Started = s.Enter(r, "Census.started").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 36605:
 			v.Accounts = r.At("Census.accounts").Uint(64)
@@ -846,15 +962,27 @@ var entityTally = glue.Entity[glue.NoKey, fieldsOfTally]{
 	AppendChanges: func(b []byte, was, now *fieldsOfTally) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.Started != was.Started {
-			b = wire.AppendUint(fields.Add(b, 56222), now.Started)
+			b = wire.AppendUint(fields.AddShortWide(b, 56222), now.Started)
 		}
 		if now.Handled != was.Handled {
-			b = wire.AppendUint(fields.Add(b, 45333), now.Handled)
+			b = wire.AppendUint(fields.AddShortWide(b, 45333), now.Handled)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfTally) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.HasWide(56222) {
+			v.Started = s.Enter(r, "Tally.started").Uint(64)
+			s.Leave(r)
+		}
+		if s.HasWide(45333) {
+			v.Handled = s.Enter(r, "Tally.handled").Uint(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 56222:
 				v.Started = r.At("Tally.started").Uint(64)
@@ -932,15 +1060,27 @@ var entityAccount = glue.Entity[string, fieldsOfAccount]{
 	AppendChanges: func(b []byte, was, now *fieldsOfAccount) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.Count != was.Count {
-			b = wire.AppendUint(fields.Add(b, 56820), now.Count)
+			b = wire.AppendUint(fields.AddShortWide(b, 56820), now.Count)
 		}
 		if now.Bonus != was.Bonus {
-			b = wire.AppendUint(fields.Add(b, 40260), now.Bonus)
+			b = wire.AppendUint(fields.AddShortWide(b, 40260), now.Bonus)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfAccount) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.HasWide(56820) {
+			v.Count = s.Enter(r, "Account.count").Uint(64)
+			s.Leave(r)
+		}
+		if s.HasWide(40260) {
+			v.Bonus = s.Enter(r, "Account.bonus").Uint(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 56820:
 				v.Count = r.At("Account.count").Uint(64)
@@ -997,7 +1137,11 @@ var entityNote = glue.Entity[uint64, fieldsOfNote]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfNote) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			default:
 				r.Skip()

@@ -12,20 +12,19 @@ const _ = glue.SupportsGeneratedCodeV1
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
 func (h *Handlers) Bind() (b glue.Binding) {
 	b.State = NewState()
-	var reused struct {
-		Deposit  Deposit
-		Withdraw Withdraw
-		Peek     Peek
-		Receipt  Receipt
-		Flood    Flood
-		Correct  Correct
-	}
+	reusedDeposit := new(Deposit)
+	reusedWithdraw := new(Withdraw)
+	reusedPeek := new(Peek)
+	reusedReceipt := new(Receipt)
+	reusedFlood := new(Flood)
+	reusedCorrect := new(Correct)
 	b.Handlers = []glue.Handler{
 		{Type: TypeOfDeposit, Method: "Handlers.OnDeposit", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Deposit.Decode(payload); err != nil {
+			m, err := reusedDeposit, reusedDeposit.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.OnDeposit((*app.Tx)(tx), &reused.Deposit)
+			reply, err := h.OnDeposit((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -34,16 +33,18 @@ func (h *Handlers) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: TypeOfWithdraw, Method: "Handlers.OnWithdraw", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Withdraw.Decode(payload); err != nil {
+			m, err := reusedWithdraw, reusedWithdraw.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.OnWithdraw((*app.Tx)(tx), &reused.Withdraw)
+			return h.OnWithdraw((*app.Tx)(tx), m)
 		}},
 		{Type: TypeOfPeek, Method: "Handlers.OnPeek", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Peek.Decode(payload); err != nil {
+			m, err := reusedPeek, reusedPeek.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.OnPeek((*app.Tx)(tx), &reused.Peek)
+			reply, err := h.OnPeek((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -52,10 +53,11 @@ func (h *Handlers) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: TypeOfReceipt, Method: "Handlers.OnReceipt", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Receipt.Decode(payload); err != nil {
+			m, err := reusedReceipt, reusedReceipt.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.OnReceipt((*app.Tx)(tx), &reused.Receipt)
+			reply, err := h.OnReceipt((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -64,16 +66,18 @@ func (h *Handlers) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: TypeOfFlood, Method: "Handlers.OnFlood", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Flood.Decode(payload); err != nil {
+			m, err := reusedFlood, reusedFlood.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.OnFlood((*app.Tx)(tx), &reused.Flood)
+			return h.OnFlood((*app.Tx)(tx), m)
 		}},
 		{Type: TypeOfCorrect, Method: "Handlers.OnCorrect", Command: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Correct.Decode(payload); err != nil {
+			m, err := reusedCorrect, reusedCorrect.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.OnCorrect((*app.Tx)(tx), &reused.Correct)
+			reply, err := h.OnCorrect((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {

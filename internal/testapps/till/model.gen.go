@@ -61,8 +61,13 @@ func (v Currency) MarshalText() ([]byte, error) { return v.bytes[:v.length], nil
 
 // UnmarshalText sets the text, unless it is too long.
 func (v *Currency) UnmarshalText(text []byte) (err error) {
-	*v, err = ParseCurrency(string(text))
-	return err
+	if len(text) > len(v.bytes) {
+		*v, err = ParseCurrency(string(text))
+		return err
+	}
+	*v = Currency{}
+	v.length = uint8(copy(v.bytes[:], text))
+	return nil
 }
 
 // Method is an enum. A sender with another version of the model may use numbers that have no name here.
@@ -94,10 +99,10 @@ type Line struct {
 func (v *Line) appendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if !v.Price.IsZero() {
-		b = wire.AppendDecimal(fields.Add(b, 50474), v.Price)
+		b = wire.AppendDecimal(fields.AddShortWide(b, 50474), v.Price)
 	}
 	if v.Count.Present {
-		b = wire.AppendUint(fields.Add(b, 56820), uint64(v.Count.Value))
+		b = wire.AppendUint(fields.AddShortWide(b, 56820), uint64(v.Count.Value))
 	}
 	return b
 }
@@ -118,7 +123,22 @@ func (v *Line) reset() {
 
 func (v *Line) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(50474) {
+		v.Price = s.Enter(r, "Line.price").Decimal()
+		s.Leave(r)
+	}
+	if s.HasWide(56820) {
+		v.Count = state.Optional[uint16]{Present: !s.Enter(r, "Line.count").Nil()}
+		if v.Count.Present {
+			v.Count.Value = uint16(r.Uint(16))
+		}
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 50474:
 			v.Price = r.At("Line.price").Decimal()
@@ -150,7 +170,7 @@ func (*Deposit) isMessage() {}
 func (v *Deposit) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Amount != 0 {
-		b = wire.AppendInt(fields.Add(b, 52809), v.Amount)
+		b = wire.AppendInt(fields.AddShortWide(b, 52809), v.Amount)
 	}
 	return b
 }
@@ -170,7 +190,15 @@ func (v *Deposit) reset() {
 
 func (v *Deposit) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(52809) {
+		v.Amount = s.Enter(r, "Deposit.amount").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 52809:
 			v.Amount = r.At("Deposit.amount").Int(64)
@@ -197,7 +225,7 @@ func (*Withdraw) isMessage() {}
 func (v *Withdraw) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Amount != 0 {
-		b = wire.AppendInt(fields.Add(b, 52809), v.Amount)
+		b = wire.AppendInt(fields.AddShortWide(b, 52809), v.Amount)
 	}
 	return b
 }
@@ -217,7 +245,15 @@ func (v *Withdraw) reset() {
 
 func (v *Withdraw) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(52809) {
+		v.Amount = s.Enter(r, "Withdraw.amount").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 52809:
 			v.Amount = r.At("Withdraw.amount").Int(64)
@@ -260,7 +296,11 @@ func (v *Peek) reset() {
 
 func (v *Peek) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		default:
 			r.Skip()
@@ -287,7 +327,7 @@ func (*Correct) isMessage() {}
 func (v *Correct) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.By != 0 {
-		b = wire.AppendInt(fields.Add(b, 52372), v.By)
+		b = wire.AppendInt(fields.AddShortWide(b, 52372), v.By)
 	}
 	return b
 }
@@ -307,7 +347,15 @@ func (v *Correct) reset() {
 
 func (v *Correct) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(52372) {
+		v.By = s.Enter(r, "Correct.by").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 52372:
 			v.By = r.At("Correct.by").Int(64)
@@ -334,7 +382,7 @@ func (*Balance) isMessage() {}
 func (v *Balance) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Amount != 0 {
-		b = wire.AppendInt(fields.Add(b, 52809), v.Amount)
+		b = wire.AppendInt(fields.AddShortWide(b, 52809), v.Amount)
 	}
 	return b
 }
@@ -354,7 +402,15 @@ func (v *Balance) reset() {
 
 func (v *Balance) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(52809) {
+		v.Amount = s.Enter(r, "Balance.amount").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 52809:
 			v.Amount = r.At("Balance.amount").Int(64)
@@ -382,10 +438,10 @@ func (*Flood) isMessage() {}
 func (v *Flood) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Bytes != 0 {
-		b = wire.AppendInt(fields.Add(b, 53252), int64(v.Bytes))
+		b = wire.AppendInt(fields.AddShortWide(b, 53252), int64(v.Bytes))
 	}
 	if v.Count != 0 {
-		b = wire.AppendInt(fields.Add(b, 56820), int64(v.Count))
+		b = wire.AppendInt(fields.AddShortWide(b, 56820), int64(v.Count))
 	}
 	return b
 }
@@ -405,7 +461,19 @@ func (v *Flood) reset() {
 
 func (v *Flood) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(53252) {
+		v.Bytes = int32(s.Enter(r, "Flood.bytes").Int(32))
+		s.Leave(r)
+	}
+	if s.HasWide(56820) {
+		v.Count = int32(s.Enter(r, "Flood.count").Int(32))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 56820:
 			v.Count = int32(r.At("Flood.count").Int(32))
@@ -444,40 +512,40 @@ func (*Receipt) isMessage() {}
 func (v *Receipt) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Currency.length > 0 {
-		b = wire.AppendString(fields.Add(b, 34358), v.Currency.bytes[:v.Currency.length])
+		b = wire.AppendString(fields.AddShortWide(b, 34358), v.Currency.bytes[:v.Currency.length])
 	}
 	if v.Note != "" {
-		b = wire.AppendString(fields.Add(b, 35901), v.Note)
+		b = wire.AppendString(fields.AddShortWide(b, 35901), v.Note)
 	}
 	if !v.At.IsZero() {
-		b = wire.AppendTime(fields.Add(b, 38280), v.At)
+		b = wire.AppendTime(fields.AddShortWide(b, 38280), v.At)
 	}
 	if !glue.SameFloat(v.Weight, 0) {
-		b = wire.AppendFloat32(fields.Add(b, 40633), v.Weight)
+		b = wire.AppendFloat32(fields.AddShortWide(b, 40633), v.Weight)
 	}
 	if len(v.Lines) > 0 {
-		b = wire.AppendArray(fields.Add(b, 42556), len(v.Lines))
+		b = wire.AppendArray(fields.AddShortWide(b, 42556), len(v.Lines))
 		for i := range v.Lines {
 			b = v.Lines[i].appendTo(b)
 		}
 	}
 	if v.ValidFor != 0 {
-		b = wire.AppendInt(fields.Add(b, 45721), int64(v.ValidFor))
+		b = wire.AppendInt(fields.AddShortWide(b, 45721), int64(v.ValidFor))
 	}
 	if len(v.Image) > 0 {
-		b = wire.AppendBytes(fields.Add(b, 46586), v.Image)
+		b = wire.AppendBytes(fields.AddShortWide(b, 46586), v.Image)
 	}
 	if v.ID != (uuid.UUID{}) {
-		b = wire.AppendUUID(fields.Add(b, 60128), v.ID)
+		b = wire.AppendUUID(fields.AddShortWide(b, 60128), v.ID)
 	}
 	if v.Tip.Present {
-		b = wire.AppendDecimal(fields.Add(b, 60298), v.Tip.Value)
+		b = wire.AppendDecimal(fields.AddShortWide(b, 60298), v.Tip.Value)
 	}
 	if v.Paid {
-		b = wire.AppendBool(fields.Add(b, 63239), v.Paid)
+		b = wire.AppendBool(fields.AddShortWide(b, 63239), v.Paid)
 	}
 	if v.Method != 0 {
-		b = wire.AppendInt(fields.Add(b, 63280), int64(v.Method))
+		b = wire.AppendInt(fields.AddShortWide(b, 63280), int64(v.Method))
 	}
 	return b
 }
@@ -497,7 +565,50 @@ func (v *Receipt) reset() {
 
 func (v *Receipt) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(34358) {
+		v.Currency.length = s.Enter(r, "Receipt.currency").Inline(v.Currency.bytes[:])
+		s.Leave(r)
+	}
+	if s.HasWide(35901) {
+		v.Note = s.Enter(r, "Receipt.note").Text()
+		s.Leave(r)
+	}
+	if s.HasWide(38280) {
+		v.At = s.Enter(r, "Receipt.at").Time()
+		s.Leave(r)
+	}
+	if s.HasWide(40633) {
+		v.Weight = s.Enter(r, "Receipt.weight").Float32()
+		s.Leave(r)
+	}
+	if s.HasWide(45721) {
+		v.ValidFor = time.Duration(s.Enter(r, "Receipt.valid_for").Int(64))
+		s.Leave(r)
+	}
+	if s.HasWide(60128) {
+		v.ID = s.Enter(r, "Receipt.id").UUID()
+		s.Leave(r)
+	}
+	if s.HasWide(60298) {
+		v.Tip = state.Optional[decimal.Decimal]{Present: !s.Enter(r, "Receipt.tip").Nil()}
+		if v.Tip.Present {
+			v.Tip.Value = r.Decimal()
+		}
+		s.Leave(r)
+	}
+	if s.HasWide(63239) {
+		v.Paid = s.Enter(r, "Receipt.paid").Bool()
+		s.Leave(r)
+	}
+	if s.HasWide(63280) {
+		v.Method = Method(s.Enter(r, "Receipt.method").Int(32))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 60128:
 			v.ID = r.At("Receipt.id").UUID()
@@ -759,12 +870,20 @@ var entityTill = glue.Entity[glue.NoKey, fieldsOfTill]{
 	AppendChanges: func(b []byte, was, now *fieldsOfTill) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.Balance != was.Balance {
-			b = wire.AppendInt(fields.Add(b, 37611), now.Balance)
+			b = wire.AppendInt(fields.AddShortWide(b, 37611), now.Balance)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfTill) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.HasWide(37611) {
+			v.Balance = s.Enter(r, "Till.balance").Int(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 37611:
 				v.Balance = r.At("Till.balance").Int(64)

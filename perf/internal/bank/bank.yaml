@@ -37,7 +37,7 @@ entities:
   Bank:
     id: 1
     fields:
-      accounts: {id: 1, type: map<Account>}
+      accounts: {id: 1, type: map<Account>, found_by: [Deposit.account, Transfer.from, Transfer.to]}
   Account:
     id: 2
     key: id

@@ -12,29 +12,33 @@ const _ = glue.SupportsGeneratedCodeV1
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
 func (h *Teller) Bind() (b glue.Binding) {
 	b.State = NewState()
-	var reused struct {
-		Deposit  Deposit
-		Transfer Transfer
-		Count    Count
-	}
+	decoderOfDeposit := glue.NewDecoder((*Deposit).Decode)
+	glue.AddKey(decoderOfDeposit, 1, 1, func(m *Deposit) *AccountID { return &m.Account })
+	decoderOfTransfer := glue.NewDecoder((*Transfer).Decode)
+	glue.AddKey(decoderOfTransfer, 1, 1, func(m *Transfer) *AccountID { return &m.From })
+	glue.AddKey(decoderOfTransfer, 1, 1, func(m *Transfer) *AccountID { return &m.To })
+	reusedCount := new(Count)
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfDeposit, Method: "Teller.onDeposit", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Deposit.Decode(payload); err != nil {
+		{Type: TypeOfDeposit, Method: "Teller.onDeposit", Lookahead: decoderOfDeposit, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfDeposit.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.onDeposit((*app.Tx)(tx), &reused.Deposit)
+			return h.onDeposit((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfTransfer, Method: "Teller.onTransfer", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Transfer.Decode(payload); err != nil {
+		{Type: TypeOfTransfer, Method: "Teller.onTransfer", Lookahead: decoderOfTransfer, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfTransfer.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.onTransfer((*app.Tx)(tx), &reused.Transfer)
+			return h.onTransfer((*app.Tx)(tx), m)
 		}},
 		{Type: TypeOfCount, Method: "Teller.onCount", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Count.Decode(payload); err != nil {
+			m, err := reusedCount, reusedCount.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.onCount((*app.Tx)(tx), &reused.Count)
+			return h.onCount((*app.Tx)(tx), m)
 		}},
 	}
 	return b

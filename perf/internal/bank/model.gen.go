@@ -58,8 +58,13 @@ func (v AccountID) MarshalText() ([]byte, error) { return v.bytes[:v.length], ni
 
 // UnmarshalText sets the text, unless it is too long.
 func (v *AccountID) UnmarshalText(text []byte) (err error) {
-	*v, err = ParseAccountID(string(text))
-	return err
+	if len(text) > len(v.bytes) {
+		*v, err = ParseAccountID(string(text))
+		return err
+	}
+	*v = AccountID{}
+	v.length = uint8(copy(v.bytes[:], text))
+	return nil
 }
 
 // Transfer is a message.
@@ -113,7 +118,27 @@ func (v *Transfer) reset() {
 
 func (v *Transfer) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.ID = s.Enter(r, "Transfer.id").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.From.length = s.Enter(r, "Transfer.from").Inline(v.From.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.To.length = s.Enter(r, "Transfer.to").Inline(v.To.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.Amount = s.Enter(r, "Transfer.amount").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.ID = r.At("Transfer.id").Uint(64)
@@ -172,7 +197,19 @@ func (v *Deposit) reset() {
 
 func (v *Deposit) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Account.length = s.Enter(r, "Deposit.account").Inline(v.Account.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Amount = s.Enter(r, "Deposit.amount").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Account.length = r.At("Deposit.account").Inline(v.Account.bytes[:])
@@ -233,7 +270,24 @@ func (v *Outcome) reset() {
 
 func (v *Outcome) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.ID = s.Enter(r, "Outcome.id").Uint(64)
+		s.Leave(r)
+	}
+	s.Bool(2, &v.Done)
+	if s.Has(3) {
+		v.FromBalance = s.Enter(r, "Outcome.from_balance").Int(64)
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.ToBalance = s.Enter(r, "Outcome.to_balance").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.ID = r.At("Outcome.id").Uint(64)
@@ -282,7 +336,11 @@ func (v *Count) reset() {
 
 func (v *Count) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		default:
 			r.Skip()
@@ -331,7 +389,19 @@ func (v *Totals) reset() {
 
 func (v *Totals) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Accounts = s.Enter(r, "Totals.accounts").Int(64)
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Money = s.Enter(r, "Totals.money").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Accounts = r.At("Totals.accounts").Int(64)
@@ -551,7 +621,11 @@ var entityBank = glue.Entity[glue.NoKey, fieldsOfBank]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfBank) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			default:
 				r.Skip()
@@ -624,19 +698,35 @@ var entityAccount = glue.Entity[AccountID, fieldsOfAccount]{
 			b = wire.AppendUint(fields.AddShort(b, 3), now.Changes)
 		}
 		if now.ChangedAt != was.ChangedAt {
-			b = wire.AppendTime(fields.AddShort(b, 4), now.ChangedAt.Time())
+			b = wire.AppendInstant(fields.AddShort(b, 4), now.ChangedAt)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfAccount) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(2) {
+			v.Balance = s.Enter(r, "Account.balance").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(3) {
+			v.Changes = s.Enter(r, "Account.changes").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(4) {
+			v.ChangedAt = s.Enter(r, "Account.changed_at").Instant()
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 2:
 				v.Balance = r.At("Account.balance").Int(64)
 			case 3:
 				v.Changes = r.At("Account.changes").Uint(64)
 			case 4:
-				v.ChangedAt = glue.InstantOf(r.At("Account.changed_at").Time())
+				v.ChangedAt = r.At("Account.changed_at").Instant()
 			default:
 				r.Skip()
 			}

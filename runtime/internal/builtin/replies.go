@@ -36,16 +36,25 @@ var keyClasses = [...]KeyClass{UserKey, RetryKey, LentKey}
 // largeLentIndex orders by age the replies under lent keys that have large payloads.
 const largeLentIndex = len(keyClasses)
 
-// ClassOf returns the class of a stored key, which is CHANNEL/KEY. Only a client's own keys have serials.
+// ClassOf returns the class of a stored key, which is CHANNEL/KEY. A user's keys have no serials.
 func ClassOf(key string, serial uint64) KeyClass {
-	if serial != 0 {
+	given := key[strings.IndexByte(key, '/')+1:]
+	switch {
+	case strings.HasPrefix(given, frame.RetryKeyPrefix):
+		return RetryKey
+	case serial != 0:
 		return LentKey
 	}
-	_, given, _ := strings.Cut(key, "/")
-	if strings.HasPrefix(given, frame.RetryKeyPrefix) {
-		return RetryKey
-	}
 	return UserKey
+}
+
+// DateOf returns the time to remember a reply by. For a key that is used again and again,
+// that is the next whole second, so that most uses leave it where it is in the order by age.
+func DateOf(serial uint64, now int64) int64 {
+	if serial == 0 {
+		return now
+	}
+	return now - now%int64(time.Second) + int64(time.Second)
 }
 
 // Lifetime returns how long a key of the class is sure to be remembered.
@@ -112,7 +121,9 @@ func (p *Replies) init(root *store.Table[store.NoKey, root]) {
 			return sizeOf(*key, item.Value)
 		})
 	}
-	addIndex(func(_ string, reply *Reply) bool { return reply.Serial != 0 && len(reply.Payload) > largePayloadBytes })
+	addIndex(func(key string, reply *Reply) bool {
+		return len(reply.Payload) > largePayloadBytes && ClassOf(key, reply.Serial) == LentKey
+	})
 }
 
 // age orders the replies, and leads back to each one's key.
@@ -139,7 +150,9 @@ func (p *Replies) Put(key string, reply Reply) {
 		growth -= sizeOf(key, old)
 	}
 	p.handle().Put(key, reply)
-	p.root.At(0).Write().replyBytes += growth
+	if growth != 0 {
+		p.root.At(0).Write().replyBytes += growth
+	}
 }
 
 // Shrink brings the replies under lent keys back within their room, by dropping the oldest large

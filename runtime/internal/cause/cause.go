@@ -56,6 +56,7 @@ type Cause struct {
 const (
 	originFields = 4
 	causeFields  = 5
+	causeHeader  = 0x90 | causeFields // of its array
 
 	keptBytes = 1 << 20
 )
@@ -88,9 +89,19 @@ func (w *Writer) Add(start, end int, seq uint64, messageType uint32, payload []b
 	if !w.stated {
 		w.stateOrigin()
 	}
-	b := wire.AppendUint(wire.AppendArray(w.encoded, causeFields), uint64(start-w.end))
-	b = wire.AppendUint(wire.AppendUint(b, uint64(end-start)), seq-w.seq)
-	w.encoded, w.seq, w.end = wire.AppendBytes(wire.AppendUint(b, uint64(messageType)), payload), seq, end
+	gap, length, step := uint64(start-w.end), uint64(end-start), seq-w.seq
+	b := w.encoded
+	if gap|length|step < wire.SmallUint {
+		b = append(b, causeHeader, byte(gap), byte(length), byte(step))
+	} else {
+		b = append(b, causeHeader)
+		for _, number := range [...]uint64{gap, length, step} {
+			b = wire.AppendUint(b, number)
+		}
+	}
+	w.encoded = wire.AppendBytes(wire.AppendUint(b, uint64(messageType)), payload)
+	w.seq = seq
+	w.end = end
 }
 
 func (w *Writer) stateOrigin() {

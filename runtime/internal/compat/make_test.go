@@ -111,7 +111,7 @@ func checkEveryOperationIsIn(t *testing.T, dir string) {
 			} else if b.Kind() == journal.KindChunk {
 				ops.Reset(b.Body())
 			}
-			for ; ops.More(); op.Skim(&ops) {
+			for ; ops.More(); ops.Skip() {
 				seen[op.Read(new(ops))] = true
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
-	"github.com/tandem-platform/tandem/runtime/internal/store"
 )
 
 // ErrIncompatible is wrapped by the error for data that the app's model cannot read.
@@ -30,13 +29,13 @@ func (e *Engine) Restore(ops []byte) error {
 	r := &e.reader
 	r.Reset(ops)
 	r.Trust()
-	for n := 0; r.More(); n++ {
-		if n%store.Lookahead == 1 { // the first has shown which table is busy
-			e.binding.State.Store.WarmUpdates(*r)
-		}
+	rows := &e.binding.State.Store
+	scout := rows.NewScout(ops)
+	for r.More() {
 		switch code := op.Read(r); code {
 		case op.Insert, op.Update, op.Delete:
-			e.binding.State.Store.Apply(code, r)
+			scout.Advance(code, r.Offset())
+			rows.Apply(code, r)
 		case op.Send, op.Trim, op.Outbox, op.Queued:
 			e.Channels.apply(code, r, e.last.Epoch)
 		case op.Extend, op.Drop, op.Segment:

@@ -10,9 +10,6 @@ import (
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/cause"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
-	"github.com/tandem-platform/tandem/runtime/internal/poison"
-	"github.com/tandem-platform/tandem/runtime/internal/store"
-	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/shard"
 )
 
@@ -86,54 +83,73 @@ func (e *Engine) Process(sourceName string, channel *Channel, batch *frame.Batch
 		e.Counters.Gaps++
 		e.Complain(frame.Discontinuity(from.watermark, next), "source", from.name, "had", from.watermark, "got", next)
 	}
-	ahead := e.Sources.ahead(sourceName)
-	sifts := !e.Shard.IsWhole() || ahead != nil
-	stream := xxhash.Sum64String(sourceName) + batch.First.Epoch<<40
-	for n := 0; !batch.Empty() && !e.full; n++ {
-		if n%store.Lookahead == 0 {
-			channel.lookAhead(&e.reader, *batch)
-		}
-		packed := batch.Packed
-		m := batch.Pop()
-		if !m.Position.After(from.watermark) {
-			last = m.Position
-			e.Counters.Duplicates++
-			continue
-		}
-		t := task{poison.Work{Kind: poison.Message, Type: m.Type, ID: stream + m.Position.Seq, Attempt: m.Position.Seq}, limit}
-		if sifts {
-			blocker = e.deliverIfOwned(t, sourceName, channel, m, ahead)
-		} else {
-			blocker = e.deliver(t, sourceName, channel, m)
-		}
-		if blocker != nil {
-			batch.First = m.Position
-			batch.Packed = packed
-			break
-		}
-		last = m.Position
-		e.Sources.advance(from, last)
-		e.CountWork()
+	in := intake{from: from, channel: channel, ahead: e.Sources.ahead(sourceName)}
+	e.lookahead.begin(channel, xxhash.Sum64String(sourceName)+batch.First.Epoch<<40, batch, limit)
+	for !in.ended {
+		e.take(&in)
 	}
+	e.lookahead.end(batch)
+	last = in.last
 	if batch.Empty() && batch.IsSparse() {
 		last = batch.End()
 		if last.After(from.watermark) {
 			e.Sources.advance(from, last)
 		}
 	}
-	if ahead != nil && !ahead.highest().After(from.watermark) {
+	if in.ahead != nil && !in.ahead.highest().After(from.watermark) {
 		e.Sources.dropAhead(sourceName)
 	}
-	return last, blocker
+	return last, in.blocker
+}
+
+// intake is one call of Process.
+type intake struct {
+	from    *source
+	channel *Channel
+	ahead   Watermarks // nil unless some partitions have had more of the source
+
+	last    Position // of the last message taken
+	blocker *Channel
+	ended   bool
+}
+
+// take takes the messages that are in the pipeline, until the intake has ended or a prefetch hook has panicked.
+func (e *Engine) take(in *intake) {
+	defer e.surviveHooks()
+	sifts := !e.Shard.IsWhole() || in.ahead != nil
+	for ; !e.full; e.lookahead.taken++ {
+		t := e.nextTask()
+		if t == nil {
+			break
+		}
+		if !t.message.Position.After(in.from.watermark) {
+			in.last = t.message.Position
+			e.Counters.Duplicates++
+			continue
+		}
+		if sifts {
+			in.blocker = e.deliverIfOwned(t, in.from.name, in.channel, in.ahead)
+		} else {
+			in.blocker = e.deliver(t, in.from.name, in.channel)
+		}
+		if in.blocker != nil {
+			break
+		}
+		in.last = t.message.Position
+		e.Sources.advance(in.from, in.last)
+		e.CountWork()
+	}
+	in.ended = true
 }
 
 // deliver handles a sender's message or makes it a dead letter, unless it must wait for the channel that is returned.
-func (e *Engine) deliver(t task, source string, channel *Channel, m transport.Message) (blocker *Channel) {
+func (e *Engine) deliver(t *task, source string, channel *Channel) (blocker *Channel) {
+	m := &t.message
 	draft := &e.Draft
 	start := len(draft.ops)
-	_, err := e.handle(t, channel, m)
+	_, err := e.handle(t, channel)
 	if err != nil {
-		blocker = e.fail(source, channel.Name, m, err, t.limit)
+		blocker = e.fail(source, channel.Name, *m, err, t.limit)
 	} else if len(draft.ops) > start {
 		draft.causes.Add(start, len(draft.ops), m.Position.Seq, m.Type, m.Payload)
 	}
@@ -144,18 +160,19 @@ func (e *Engine) deliver(t task, source string, channel *Channel, m transport.Me
 }
 
 // deliverIfOwned is deliver for a shard, which may not own the message's key, or may have got the message's effects in a reshard.
-func (e *Engine) deliverIfOwned(t task, source string, channel *Channel, m transport.Message, ahead Watermarks) (blocker *Channel) {
+func (e *Engine) deliverIfOwned(t *task, source string, channel *Channel, ahead Watermarks) (blocker *Channel) {
+	m := &t.message
 	p := channel.Routing.Partition(m.Type, m.Payload)
 	if ahead.covers(p, m.Position) {
 		e.Counters.Duplicates++
 		return nil
 	}
 	if err := e.Shard.checkOwner(p); err != nil {
-		return e.fail(source, channel.Name, m, err, t.limit)
+		return e.fail(source, channel.Name, *m, err, t.limit)
 	}
-	blocker = e.deliver(t, source, channel, m)
+	blocker = e.deliver(t, source, channel)
 	if blocker == nil && p == shard.Broadcast {
-		e.Shard.countBroadcast(channel, m)
+		e.Shard.countBroadcast(channel, *m)
 	}
 	return blocker
 }

@@ -24,7 +24,7 @@ func (c Call) message() transport.Message {
 	return transport.Message{Position: Position{Seq: c.Serial}, Type: c.Type, Payload: c.Payload}
 }
 
-func (c Call) task(limit Limit) task {
+func (c Call) task(limit Limit) *task {
 	return callTask(c.message(), xxhash.Sum64String(c.Key)+c.Serial, limit)
 }
 
@@ -36,7 +36,7 @@ func (e *Engine) Call(channel *Channel, call Call) (reply transport.Message, err
 		return reply, err
 	}
 	origin := cause.Origin{Kind: cause.Call, Channel: channel.id}
-	reply, err = e.answer(origin, call, func() (*transport.Message, error) { return e.handle(call.task(DiskLimit), channel, m) })
+	reply, err = e.answer(origin, call, func() (*transport.Message, error) { return e.handle(call.task(DiskLimit), channel) })
 	if !e.Shard.IsWhole() && BlockerOf(err) == nil && channel.Routing.Partition(m.Type, m.Payload) == shard.Broadcast {
 		e.Shard.countBroadcast(channel, m)
 	}
@@ -54,7 +54,7 @@ func (e *Engine) Command(call Call) (reply transport.Message, err error) {
 	}
 	origin := cause.Origin{Kind: cause.Command}
 	return e.answer(origin, call, func() (*transport.Message, error) {
-		return e.transact(call.task(NoLimit), &e.binding.Handlers[i], call.Payload)
+		return e.transact(call.task(NoLimit), &e.binding.Handlers[i])
 	})
 }
 
@@ -78,8 +78,8 @@ func (e *Engine) RunLocal(work func(*txn.Tx) error, readOnly bool) error {
 	defer e.CountWork()
 	start := len(e.Draft.ops)
 	e.locals++
-	t := task{poison.Work{Kind: poison.Local, ID: e.locals}, DiskLimit}
-	_, err := e.transact(t, &txn.Handler{Query: readOnly, Handle: func(tx *txn.Tx, _ []byte) error { return work(tx) }}, nil)
+	t := &task{Work: poison.Work{Kind: poison.Local, ID: e.locals}, limit: DiskLimit}
+	_, err := e.transact(t, &txn.Handler{Query: readOnly, Handle: func(tx *txn.Tx, _ []byte) error { return work(tx) }})
 	if stack := stackOf(err); stack != "" {
 		e.Complain("a local transaction panicked", "cause", Describe(err), "stack", stack)
 	}

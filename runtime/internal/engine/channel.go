@@ -23,11 +23,10 @@ type Channel struct {
 	Outbox  *outbox.Outbox
 	Routing shard.Routing
 
-	schema    *model.Schema
-	declared  *model.Channel
-	id        uint32
-	routes    []txn.Handler // one for each of its messages; Handle is nil if the app has none
-	keyFields []keyField
+	schema   *model.Schema
+	declared *model.Channel
+	id       uint32
+	routes   []route // one for each of its messages
 
 	// Only a primary has these. acked <= released <= Outbox.Last().
 	groups   []*Group
@@ -39,29 +38,41 @@ func newChannel(schema *model.Schema, declared *model.Channel, binding txn.Bindi
 	c := &Channel{
 		Name: declared.Name, Model: declared.Model, Routing: shard.NewRouting(schema, declared),
 		Outbox: outbox.New(config, strconv.FormatUint(uint64(declared.ID), 10)),
-		schema: schema, declared: declared, id: declared.ID, keyFields: guessKeyFields(schema, declared, &binding.State.Store),
+		schema: schema, declared: declared, id: declared.ID,
 	}
 	if c.IsDeadLetters() {
 		c.Routing = shard.NewRouting(schema, nil) // commands come on it
 	}
 	for _, name := range declared.Messages {
-		route := txn.Handler{Type: schema.Message(name).ID}
-		i := slices.IndexFunc(binding.Handlers, func(h txn.Handler) bool { return h.Type == route.Type && !h.Command })
+		r := route{Handler: txn.Handler{Type: schema.Message(name).ID}}
+		i := slices.IndexFunc(binding.Handlers, func(h txn.Handler) bool { return h.Type == r.Type && !h.Command })
 		if i >= 0 {
-			route = binding.Handlers[i]
+			r.Handler = binding.Handlers[i]
 		}
-		c.routes = append(c.routes, route)
+		if r.Lookahead != nil {
+			r.hooks = r.Lookahead.Attach(binding.State)
+		}
+		c.routes = append(c.routes, r)
 	}
 	return c
 }
 
-func (c *Channel) carries(messageType uint32) bool {
-	return slices.ContainsFunc(c.routes, func(h txn.Handler) bool { return h.Type == messageType })
+// routeOf returns nil for a type of message that the channel does not carry.
+func (c *Channel) routeOf(messageType uint32) *route {
+	for i := range c.routes {
+		if c.routes[i].Type == messageType {
+			return &c.routes[i]
+		}
+	}
+	return nil
 }
+
+func (c *Channel) carries(messageType uint32) bool { return c.routeOf(messageType) != nil }
 
 // IsQuery reports whether the handler of a type of message only reads.
 func (c *Channel) IsQuery(messageType uint32) bool {
-	return slices.ContainsFunc(c.routes, func(h txn.Handler) bool { return h.Type == messageType && h.Query })
+	r := c.routeOf(messageType)
+	return r != nil && r.Query
 }
 
 // Release lets receivers read the messages up to last. Their record must be stable.

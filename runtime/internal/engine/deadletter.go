@@ -124,7 +124,7 @@ func (e *Engine) retry(stored transport.Message) error {
 		origin.Channel = channel.id
 	}
 	start := len(e.Draft.ops)
-	_, err := e.handle(callTask(letter.Message, stored.Position.Seq, NoLimit), channel, letter.Message)
+	_, err := e.handle(callTask(letter.Message, stored.Position.Seq, NoLimit), channel)
 	e.Draft.attribute(start, origin, letter.Message)
 	return err
 }

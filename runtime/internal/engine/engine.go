@@ -89,6 +89,8 @@ type Engine struct {
 	barrier  uint64 // see Barrier
 	locals   uint64 // how many local transactions have run
 
+	lookahead lookahead
+
 	complaints rateLimit
 }
 

@@ -37,7 +37,7 @@ func (e *Engine) runStartHooks() error {
 		return nil
 	}
 	start := len(e.Draft.ops)
-	_, err := e.transact(task{}, &txn.Handler{Handle: func(tx *txn.Tx, _ []byte) error {
+	_, err := e.transact(new(task), &txn.Handler{Handle: func(tx *txn.Tx, _ []byte) error {
 		builtin.SetStarted()
 		for _, hook := range e.binding.Start {
 			if err := hook(tx); err != nil {
@@ -45,7 +45,7 @@ func (e *Engine) runStartHooks() error {
 			}
 		}
 		return nil
-	}}, nil)
+	}})
 	if err != nil {
 		return fmt.Errorf("the start hook has failed: %s\n%s", Describe(err), stackOf(err))
 	}

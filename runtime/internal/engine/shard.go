@@ -169,6 +169,11 @@ func (s *Shard) admit(routing *shard.Routing, m transport.Message) error {
 	return s.checkOwner(routing.Partition(m.Type, m.Payload))
 }
 
+// Admits reports whether a call on a channel is for this shard, and could run now.
+func (s *Shard) Admits(channel *Channel, m transport.Message) bool {
+	return s.admit(&channel.Routing, m) == nil
+}
+
 func (s *Shard) checkOwner(p shard.Partition) error {
 	if s.owned.Has(p) {
 		return nil

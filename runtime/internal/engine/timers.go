@@ -52,7 +52,7 @@ func (e *Engine) fire(m transport.Message, schedule builtin.Schedule, limit Limi
 	e.Draft.CommitBuiltin() // first, so that a handler that fails does not bring its timer back
 
 	work := poison.Work{Kind: poison.Timer, Type: m.Type, ID: xxhash.Sum64(m.Payload) + uint64(m.Type), Attempt: uint64(schedule.Due)}
-	_, err := e.handle(task{work, limit}, nil, m)
+	_, err := e.handle(&task{Work: work, message: m, limit: limit}, nil)
 	_, isPoison := err.(*poison.Verdict) //nolint:errorlint // As would run the app's Unwrap, outside any recover
 	if isPoison && schedule.Period > 0 {
 		err = fmt.Errorf("%w; its repeating timer has been cancelled", err)

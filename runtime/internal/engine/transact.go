@@ -19,15 +19,23 @@ var (
 	errQueryChanged = errors.New("a query cannot change the state, set a timer or send")
 )
 
-// route returns the handler of a message on a channel, or from a timer if the channel is nil.
-func (e *Engine) route(channel *Channel, messageType uint32) (*txn.Handler, error) {
-	routes := e.binding.Handlers
+// route is the handler of one of a channel's messages.
+type route struct {
+	txn.Handler              // whose Handle is nil if the app has none
+	hooks       func(at int) // for prefetching; may be nil
+}
+
+// handlerOf returns the handler of a message on a channel, or from a timer if the channel is nil.
+func (e *Engine) handlerOf(channel *Channel, messageType uint32) (*txn.Handler, error) {
 	if channel != nil {
-		routes = channel.routes
+		if r := channel.routeOf(messageType); r != nil && r.Handle != nil {
+			return &r.Handler, nil
+		}
+		return e.unhandled(channel, messageType)
 	}
-	for i := range routes {
-		if routes[i].Type == messageType && routes[i].Handle != nil {
-			return &routes[i], nil
+	for i := range e.binding.Handlers {
+		if handler := &e.binding.Handlers[i]; handler.Type == messageType {
+			return handler, nil
 		}
 	}
 	return e.unhandled(channel, messageType)
@@ -56,21 +64,26 @@ func (e *Engine) unhandled(channel *Channel, messageType uint32) (*txn.Handler, 
 }
 
 // handle runs a message's handler. The reply is valid until the next transaction.
-func (e *Engine) handle(t task, channel *Channel, m transport.Message) (reply *transport.Message, err error) {
-	if cause := transport.WhyUnreadable(m); cause != nil {
-		return nil, cause
+func (e *Engine) handle(t *task, channel *Channel) (reply *transport.Message, err error) {
+	if t.route != nil && t.route.Handle != nil {
+		return e.transact(t, &t.route.Handler)
 	}
-	handler, err := e.route(channel, m.Type)
+	if t.Type == transport.TypeUnreadable {
+		if cause := transport.WhyUnreadable(t.message); cause != nil {
+			return nil, cause
+		}
+	}
+	handler, err := e.handlerOf(channel, t.Type)
 	if err != nil {
 		return nil, err
 	}
-	return e.transact(t, handler, m.Payload)
+	return e.transact(t, handler)
 }
 
 // transact commits all that a handler does, or undoes it.
-func (e *Engine) transact(t task, handler *txn.Handler, payload []byte) (reply *transport.Message, err error) {
+func (e *Engine) transact(t *task, handler *txn.Handler) (reply *transport.Message, err error) {
 	guard := e.config.Guard
-	if guard.Enter(t.Work) {
+	if guard.Enter(&t.Work) {
 		if err := e.judge(t); err != nil {
 			return nil, err
 		}
@@ -78,10 +91,13 @@ func (e *Engine) transact(t task, handler *txn.Handler, payload []byte) (reply *
 	state := e.binding.State
 	start := len(e.Draft.ops)
 	txn.Begin(&e.tx, state, e.now)
+	if t.ahead {
+		txn.SetPlace(&e.tx, t.place)
+	}
 	if e.Shard.Place().Count > 1 {
-		err = e.runConfined(t.Type, handler, payload)
+		err = e.runConfined(t.Type, handler, t.message.Payload)
 	} else {
-		err = e.run(handler, payload)
+		err = e.run(handler, t.message.Payload)
 	}
 	effects := txn.End(&e.tx)
 	if err != nil && t.Kind != poison.Local { // whose caller gets the error itself

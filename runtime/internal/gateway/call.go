@@ -30,6 +30,9 @@ func (g *Gateway) call(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if isBatch(r) {
+		return g.callBatch(w, r, shared, message)
+	}
 	return g.relay(w, r, message, func(key string, payload []byte) (reply transport.Message, err error) {
 		err = shared.use(r.Context(), func(ctx context.Context, caller *client.Caller) (err error) {
 			reply, err = caller.Call(ctx, key, message.ID, payload)
@@ -48,15 +51,11 @@ func (g *Gateway) relay(w http.ResponseWriter, r *http.Request, message *model.S
 	if _, err := queryOf(r); err != nil {
 		return err
 	}
-	body, err := web.ReadBody(w, r, maxBodyBytes)
-	if unread, failed := errors.AsType[*web.BodyError](err); failed {
-		return refuse(unread.Status, "%v", err)
-	}
-	defer body.Release()
-	if err := g.requests.take(); err != nil {
+	body, err := g.admit(w, r)
+	if err != nil {
 		return err
 	}
-	defer g.requests.give()
+	defer g.dismiss(body)
 	payload, err := g.parseMessage(message.Name, body.Bytes)
 	if err != nil {
 		return err
@@ -66,6 +65,24 @@ func (g *Gateway) relay(w http.ResponseWriter, r *http.Request, message *model.S
 		return err
 	}
 	return g.writeReply(w, reply)
+}
+
+// admit reads a request's body, and then counts the request as under way until it is dismissed.
+func (g *Gateway) admit(w http.ResponseWriter, r *http.Request) (web.Body, error) {
+	body, err := web.ReadBody(w, r, maxBodyBytes)
+	if unread, failed := errors.AsType[*web.BodyError](err); failed {
+		return body, refuse(unread.Status, "%v", err)
+	}
+	err = g.requests.take()
+	if err != nil {
+		body.Release()
+	}
+	return body, err
+}
+
+func (g *Gateway) dismiss(body web.Body) {
+	g.requests.give()
+	body.Release()
 }
 
 // keyOf refuses an empty key, which is a sender's mistake that would cost it exactly-once.
@@ -97,21 +114,30 @@ func (g *Gateway) writeReply(w http.ResponseWriter, reply transport.Message) err
 		w.WriteHeader(http.StatusNoContent)
 		return nil
 	}
-	_, text, err := g.decode(reply)
+	const usualBytes = 256
+	text, err := g.appendReply(make([]byte, 0, usualBytes), reply)
 	if err != nil {
-		return refuse(http.StatusInternalServerError, "the message has taken effect, but its reply cannot be shown: %v", err)
+		return err
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_, _ = pacedWriter{w}.Write(append(text, '\n')) // there is nobody left to tell
 	return nil
 }
 
-// decode returns the name of a message's type, if this node's model has it, and its JSON.
-func (g *Gateway) decode(m transport.Message) (name string, text []byte, err error) {
+func (g *Gateway) appendReply(b []byte, reply transport.Message) ([]byte, error) {
+	_, b, err := g.appendJSON(b, reply)
+	if err != nil {
+		return b, refuse(http.StatusInternalServerError, "the message has taken effect, but its reply cannot be shown: %v", err)
+	}
+	return b, nil
+}
+
+// appendJSON appends a message's JSON. It also returns the name of its type, if this node's model has that.
+func (g *Gateway) appendJSON(b []byte, m transport.Message) (name string, _ []byte, err error) {
 	declared := g.schema.MessageWithID(m.Type)
 	if declared == nil {
-		return "", nil, fmt.Errorf("this node's model has no message with id %d", m.Type)
+		return "", b, fmt.Errorf("this node's model has no message with id %d", m.Type)
 	}
-	text, err = g.codec.AppendJSON(nil, jsonform.Message(declared.Name), m.Payload)
-	return declared.Name, text, err
+	b, err = g.codec.AppendJSON(b, jsonform.Message(declared.Name), m.Payload)
+	return declared.Name, b, err
 }

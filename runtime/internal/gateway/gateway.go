@@ -39,7 +39,8 @@ type Gateway struct {
 	channels    map[string]*channel // those not retired
 	deadLetters *channel
 
-	requests, streams, listings quota
+	requests, batches, streams, listings quota
+	lentKeys                             lentKeys
 }
 
 // New returns a gateway to the app whose nodes are at addresses, which are separated by commas.
@@ -49,6 +50,7 @@ func New(schema *model.Schema, addresses string, credentials secure.Credentials,
 		schema: schema, codec: jsonform.New(schema), channels: map[string]*channel{},
 		deadLetters: newChannel(schema, &model.Channel{Decl: model.Decl{Name: transport.DeadLetters}}, addresses, options),
 		requests:    quota{limit: maxRequests, of: "requests under way"},
+		batches:     quota{limit: maxBatches, of: "batches under way"},
 		streams:     quota{limit: maxStreams, of: "streams"},
 		listings:    quota{limit: maxListings, of: "listings of dead letters"},
 	}
@@ -60,12 +62,15 @@ func New(schema *model.Schema, addresses string, credentials secure.Credentials,
 	return g
 }
 
-// Serve serves the app's channels until ctx ends, as web.Serve does.
-func (g *Gateway) Serve(ctx context.Context, listener net.Listener, security *secure.Server) error {
+// Serve serves the app's channels until ctx ends, as web.Serve does. It calls onCall for each request that is for a handler.
+func (g *Gateway) Serve(ctx context.Context, listener net.Listener, security *secure.Server, onCall func()) error {
 	mux := http.NewServeMux()
 	mux.Handle("/model", methods{http.MethodGet: g.describe})
 	mux.Handle("/channels/{channel}", methods{http.MethodGet: needing(secure.Read, endingWith(ctx, g.read)), http.MethodPost: needing(secure.Write, g.ack)})
-	mux.Handle("/channels/{channel}/{message}", methods{http.MethodPost: g.call})
+	mux.Handle("/channels/{channel}/{message}", methods{http.MethodPost: func(w http.ResponseWriter, r *http.Request) error {
+		onCall()
+		return g.call(w, r)
+	}})
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		refuse(http.StatusNotFound, "there is nothing at %.100q; try GET /model, POST /channels/CHANNEL/MESSAGE or GET /channels/CHANNEL", r.URL.Path).write(w)
 	})

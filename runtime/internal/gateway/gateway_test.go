@@ -34,7 +34,7 @@ func TestAgainstAPair(t *testing.T) {
 	for name, test := range map[string]func(*site){
 		"calls": calls, "refusals": refusals, "reading": reading, "gaps": gaps, "stream limit": streamLimit,
 		"failover": failover, "orderly stop": orderlyStop, "no primary": noPrimary, "long streams": longStreams,
-		"settled letters": settledLetters,
+		"settled letters": settledLetters, "batches": batches, "bad batches": badBatches, "a batch through a failover": batchThroughFailover,
 	} {
 		running.Go(func() { t.Run(name, func(t *testing.T) { test(startSite(t, program)) }) })
 	}

@@ -16,6 +16,9 @@ import (
 // queryOf returns a request's parameters. A misspelt one is refused, since
 // ignoring it could mean reading a channel from its start again.
 func queryOf(r *http.Request, known ...string) (url.Values, error) {
+	if r.URL.RawQuery == "" {
+		return nil, nil
+	}
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, "the query: %v", err)

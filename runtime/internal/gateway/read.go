@@ -106,7 +106,7 @@ func (r *reader) wantsMore() bool { return r.limit > 0 && r.out.err == nil }
 
 // present keeps the bytes of a message that does not decode, so that a stream can go on past it.
 func (g *Gateway) present(m transport.Message) admin.Message {
-	name, text, err := g.decode(m)
+	name, text, err := g.appendJSON(nil, m)
 	if err != nil {
 		return admin.Message{Type: name, TypeID: m.Type, Payload: m.Payload, Undecodable: err.Error()}
 	}

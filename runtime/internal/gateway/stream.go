@@ -15,6 +15,7 @@ const (
 	stallTimeout      = 10 * time.Second
 
 	eventStream = "text/event-stream"
+	jsonLines   = "application/x-ndjson"
 )
 
 // stream is a response of any length: JSON lines, or server-sent events.
@@ -44,7 +45,7 @@ func (s *stream) begin() {
 	s.begun = true
 	header := s.response.Header()
 	header.Set("Cache-Control", "no-store")
-	header.Set("Content-Type", "application/x-ndjson")
+	header.Set("Content-Type", jsonLines)
 	if s.events {
 		header.Set("Content-Type", eventStream)
 	}
@@ -58,6 +59,14 @@ func (s *stream) write(field, value string, data any) {
 		s.err = s.encoder.Encode(data)
 	}
 	s.writeForEvents("\n")
+}
+
+// writeLine writes a line of JSON, with its end.
+func (s *stream) writeLine(line []byte) {
+	s.begin()
+	if s.err == nil {
+		_, s.err = s.buffer.Write(line)
+	}
 }
 
 // heartbeat shows a reader of events that the stream is alive. JSON lines have no way to.

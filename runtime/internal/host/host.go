@@ -10,6 +10,7 @@ import (
 	"net"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -39,7 +40,7 @@ type Config struct {
 	FS       vfs.FS
 
 	HandlerTimeout time.Duration   // after which a handler ends Run; zero for none
-	OwnsProcess    bool            // the node may set the process's crash output, and its limit on stacks
+	OwnsProcess    bool            // the node may set the process's crash output, its limit on stacks, and its scheduling
 	Stopping       context.Context // ends when the process is told to stop, which may be before Run's context does; may be nil
 
 	// Portable uses the network code for other systems on Linux too.
@@ -58,6 +59,7 @@ type Host struct {
 	disk       monitor.Disk
 	remains    *remains
 	progress   progress
+	shared     sync.Once
 }
 
 // New locks the node's folder. Run must follow, to release it and the listener.
@@ -93,6 +95,9 @@ func New(config Config) (*Host, error) {
 // failure that may pass, such as a full disk, it starts it again from its folder.
 // It gives up a node that is stuck, with an ErrStuck.
 func (h *Host) Run(ctx context.Context) error {
+	if h.config.OwnsProcess {
+		tuneScheduling()
+	}
 	h.remains = openRemains(h.config.Dir, h.config.OwnsProcess, h.config.Log)
 	watchdog := &watchdog{progress: &h.progress, remains: h.remains, log: h.config.Log, timeout: h.config.HandlerTimeout}
 	watchdog.stopTimeout = longestStop + 2*h.config.Limits.Timeout
@@ -103,6 +108,7 @@ func (h *Host) Run(ctx context.Context) error {
 	if errors.Is(err, ErrStuck) {
 		return err
 	}
+	h.shared.Do(func() {}) // the network is about to close
 	return errors.Join(err, h.remains.close(), h.network.close(), h.lock.Unlock())
 }
 
@@ -143,11 +149,12 @@ func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
 	}
 	h.jobs.begin(n.Retained())
 	h.progress.model.Store(n.Model())
+	var thread thread
 	for n.Err() == nil {
 		h.progress.turns.Add(1)
 		workers.deliver()
 		if h.jobs.deliver(n) {
-			h.network.share()
+			h.Share()
 		}
 		select {
 		case call := <-h.calls:
@@ -161,8 +168,10 @@ func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
 		wait := n.Step()
 		h.leadership.note(n.LeadingEpoch())
 		h.progress.turns.Add(1)
+		thread.keep(wait == 0)
 		h.network.wait(wait)
 	}
+	thread.keep(false)
 	h.leadership.note(0)
 	h.jobs.end()
 	n.HangUp()
@@ -173,6 +182,10 @@ func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
 	h.config.Config = n.Reopen()
 	return stopping, n.Err()
 }
+
+// Share says that other goroutines of this process give the node work, and wait for it. From then on the node
+// lets them have its core while it waits, which makes it a little slower to wake.
+func (h *Host) Share() { h.shared.Do(h.network.share) }
 
 // reachableAddress returns where a copy of this machine would find the listener.
 func reachableAddress(listener net.Listener) string {

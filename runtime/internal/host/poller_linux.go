@@ -35,6 +35,7 @@ type epoller struct {
 	eventfd       int
 
 	parking atomic.Pointer[parking] // nil until the thread is shared
+	parked  atomic.Pointer[parking] // what the last wait found there
 }
 
 // parking is the epoll set as a file, for which Go's own poller can wait.
@@ -90,6 +91,7 @@ func (p *epoller) adopt(conn net.Conn) (polledConn, error) {
 
 func (p *epoller) wait(timeout time.Duration) {
 	parking := p.parking.Load()
+	p.parked.Store(parking)
 	if parking != nil && timeout > 0 {
 		_ = parking.file.SetReadDeadline(time.Now().Add(timeout)) // share has seen that it can
 	}
@@ -166,7 +168,8 @@ func (p *epoller) park(at *parking) (events int) {
 func (p *epoller) wake() {
 	if p.woken.Swap(true) || !p.asleep.Load() {
 		return
-	} else if parking := p.parking.Load(); parking != nil {
+	}
+	if parking := p.parked.Load(); parking != nil {
 		_ = parking.file.SetReadDeadline(time.Unix(1, 0)) // if it is closed, nothing waits
 		return
 	}

@@ -127,10 +127,7 @@ func (l *Link) Flush() {
 	if l.Backlog() == 0 {
 		return
 	}
-	n, err := l.conn.Write(l.Out[l.sent:])
-	l.sent += n
-	l.wroteAt = l.env.Now()
-	l.broken = l.broken || err != nil
+	l.sent += l.write(l.Out[l.sent:])
 	switch {
 	case l.broken, l.Backlog() == 0:
 		l.Out = env.Reuse(l.Out)
@@ -139,6 +136,21 @@ func (l *Link) Flush() {
 		l.Out = append(l.Out[:0], l.Out[l.sent:]...)
 		l.sent = 0
 	}
+}
+
+// Send writes frames at once if nothing waits before them, which spares them a copy. It adds the rest to Out.
+func (l *Link) Send(frames []byte) {
+	if l.Backlog() == 0 {
+		frames = frames[l.write(frames):]
+	}
+	l.Out = append(l.Out, frames...)
+}
+
+func (l *Link) write(frames []byte) int {
+	n, err := l.conn.Write(frames)
+	l.wroteAt = l.env.Now()
+	l.broken = l.broken || err != nil
+	return n
 }
 
 // Close sends what it can without waiting, and hangs up.

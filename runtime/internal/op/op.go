@@ -28,29 +28,24 @@ const (
 
 var arguments = [...]int{Insert: 7, Update: 3, Delete: 2, Send: 3, Trim: 3, Watermark: 4, Forget: 1, Model: 1, Time: 1, Outbox: 5, Queued: 4, Extend: 3, Drop: 2, Segment: 4}
 
+// Start returns the two bytes with which each operation of a kind begins: the array's header, and the code.
+func Start(code Code) [2]byte {
+	const fixArray = 0x90
+	return [...]byte{fixArray | byte(1+arguments[code]), byte(code)}
+}
+
 // Begin appends the start of an operation. The caller appends its arguments.
 func Begin(b []byte, code Code) []byte {
-	return append(wire.AppendArray(b, 1+arguments[code]), byte(code))
+	start := Start(code)
+	return append(b, start[0], start[1])
 }
 
 // Read reads the start of an operation. It returns 0 if that is not one.
 func Read(r *wire.Reader) Code {
-	length, code := r.At("").Array(), r.Uint(8)
+	length := r.At("").Array()
+	code := r.Uint(8)
 	if code >= uint64(len(arguments)) || length != 1+arguments[code] {
 		return 0
 	}
 	return Code(code)
-}
-
-// Skim passes over an operation. If that is an Update, it returns which row it is for.
-func Skim(r *wire.Reader) (table int64, slot uint32, isUpdate bool) {
-	code := Read(r)
-	left := arguments[code]
-	if code == Update {
-		table, slot, left = r.Int(64), uint32(r.Uint(32)), 1
-	}
-	for range left {
-		r.Skip()
-	}
-	return table, slot, code == Update
 }

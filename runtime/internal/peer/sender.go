@@ -129,9 +129,10 @@ func (s *Sender) isNearlyIdle() bool { return s.backup.Backlog() <= s.env.Limits
 // Backlogged reports whether so much waits for the backup that no more records may be made.
 func (s *Sender) Backlogged() bool {
 	limits := &s.env.Limits
-	tailLimit := limits.TailBytes + limits.BacklogBytes
+	// Running further ahead of a backup that is in sync would only take memory.
+	tailLimit := limits.TailBytes + limits.BacklogBytes/4
 	if s.joining {
-		tailLimit += resumeBytes(limits)
+		tailLimit = limits.TailBytes + limits.BacklogBytes + resumeBytes(limits)
 	}
 	return s.backup != nil && s.backup.Backlog() >= limits.BacklogBytes || s.tail != nil && s.tail.bytes >= tailLimit
 }
@@ -139,7 +140,7 @@ func (s *Sender) Backlogged() bool {
 // Send sends the log's last record, and keeps it for a backup that rejoins.
 func (s *Sender) Send(record block.Block) {
 	if s.isAccepted() {
-		s.backup.Out = append(s.backup.Out, record...)
+		s.backup.Send(record)
 		s.backup.recordsAhead += len(record)
 	}
 	if s.tail != nil {

@@ -22,8 +22,14 @@ type tailRecord struct {
 }
 
 func (t *tail) add(position journal.Position, record []byte) {
-	if len(t.buffer)+len(record) > cap(t.buffer) && len(t.buffer) > 3*t.bytes {
-		t.buffer = append(t.buffer[:0], t.buffer[len(t.buffer)-t.bytes:]...)
+	if len(t.buffer)+len(record) > cap(t.buffer) {
+		// Ample room makes it rare to slide the records down, and growing in large steps leaves little garbage.
+		kept := t.buffer[len(t.buffer)-t.bytes:]
+		room := t.buffer[:0]
+		if needed := t.bytes + len(record); cap(room) < 2*needed {
+			room = make([]byte, 0, 3*needed)
+		}
+		t.buffer = append(room, kept...)
 	}
 	t.records.Push(tailRecord{position, len(record)})
 	t.buffer = append(t.buffer, record...)

@@ -47,8 +47,8 @@ func (g *Guard) Learn(deaths []Death) {
 }
 
 // Enter notes that a handler is about to run. If it reports true, Judge must be called first.
-func (g *Guard) Enter(w Work) (maySuspect bool) {
-	g.note.Work = w
+func (g *Guard) Enter(w *Work) (maySuspect bool) {
+	g.note.Work = *w
 	return g.filter[w.ID/64%64]&(1<<(w.ID%64)) != 0
 }
 

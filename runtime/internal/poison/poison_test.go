@@ -23,7 +23,7 @@ func died(w Work, run uint64, evidence Evidence) Death {
 	return Death{Work: w, Run: run, Evidence: evidence, Unix: noon.Unix()}
 }
 
-func refuses(g *Guard, w Work, now time.Time) bool { return g.Enter(w) && g.Judge(now) != nil }
+func refuses(g *Guard, w Work, now time.Time) bool { return g.Enter(&w) && g.Judge(now) != nil }
 
 func TestWhatConvicts(t *testing.T) {
 	for name, c := range map[string]struct {

@@ -25,7 +25,7 @@ type Dispatcher struct {
 
 // OnlyReads reports whether a request on a channel is sure to change nothing.
 func OnlyReads(channel *engine.Channel, q *frame.Request) bool {
-	return q.Verb == frame.List || q.Verb == frame.Deliver && channel.IsQuery(q.Message.Type)
+	return q.Verb == frame.List || q.Verb.Delivers() && channel.IsQuery(q.Message.Type)
 }
 
 // Refuse returns the reply to a request that has failed.
@@ -53,6 +53,9 @@ func (d Dispatcher) Ready(channel *engine.Channel, q *frame.Request) bool {
 // stable. That holds back even a read: the state that it saw may not be stable
 // yet, and another node may have taken over.
 func (d Dispatcher) Answer(channel *engine.Channel, q *frame.Request) (reply frame.Reply) {
+	if q.Verb.IsBatch() {
+		return d.answerBatch(channel, q)
+	}
 	d.Engine.Draft.Want()
 	if q.Key == "" || q.Verb == frame.Ack || q.Verb == frame.Reshard || OnlyReads(channel, q) {
 		reply = d.carryOut(channel, q)
@@ -91,7 +94,7 @@ func (d Dispatcher) carryOutOnce(channel *engine.Channel, q *frame.Request) fram
 		return reply // nothing has been done, and the key must still work once there is room, or the pause is over
 	}
 	replies.Put(key, builtin.Reply{
-		At: now, Serial: q.Serial, Request: hash, Outcome: reply.Outcome, Type: reply.Type, Payload: string(reply.Payload),
+		At: builtin.DateOf(q.Serial, now), Serial: q.Serial, Request: hash, Outcome: reply.Outcome, Type: reply.Type, Payload: string(reply.Payload),
 		Partition: channel.Routing.Partition(q.Message.Type, q.Message.Payload),
 	})
 	if class == builtin.LentKey {

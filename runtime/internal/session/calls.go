@@ -40,7 +40,7 @@ func (v *Service) readRequest(s *session) (q frame.Request, b block.Block) {
 		return q, nil
 	}
 	q, err := frame.ParseRequest(b)
-	if err == nil && (q.Verb == frame.Deliver) != (s.hello.Mode == frame.Call) {
+	if err == nil && q.Verb.Delivers() != (s.hello.Mode == frame.Call) {
 		err = frame.Unexpected(b)
 	}
 	if err != nil {

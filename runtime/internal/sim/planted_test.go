@@ -66,7 +66,7 @@ var plantedBugs = []plantedBug{
 	},
 	{
 		"a snapshot that misses a deleted row", "../store/apply.go",
-		"		t.capture(r, slot, &r.fields)\n		t.hide", "		t.hide",
+		"			t.capture(r, slot, &r.fields)\n		}\n		t.hide", "		}\n		t.hide",
 	},
 }
 

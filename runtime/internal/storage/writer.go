@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tandem-platform/tandem/journal"
@@ -13,12 +14,16 @@ import (
 // Nothing waits for a backup's writes unless its primary's are slow, so it
 // gathers them, and spends fewer wake-ups.
 const (
-	lazyWriteDelay = 2 * time.Millisecond
+	lazyWriteDelay = time.Millisecond
 	lazyWriteBytes = 256 << 10
 )
 
 // A write up to this size may be made on the node's own goroutine.
-const quickWriteBytes = 16 << 10
+const quickWriteBytes = 128 << 10
+
+// An fsync of a tenth of a second's records keeps a core in the kernel for a millisecond, and
+// often the node's own. So their way to the disk is begun in pieces of this size.
+const writebackBytes = 512 << 10
 
 // Writer makes the journal asynchronous. Writes and fsyncs have a worker each,
 // so a slow fsync delays no write.
@@ -44,13 +49,14 @@ type Writer struct {
 	writing   []byte // the writer's
 	writingTo uint64
 
-	syncer   *env.Worker
-	syncedTo uint64        // the syncer's
-	syncTook time.Duration // the syncer's
+	syncer     *env.Worker
+	dirtyBytes int           // written since it was last started
+	syncedTo   uint64        // the syncer's
+	syncTook   time.Duration // the syncer's
 
 	// These are method values, made once so that a write allocates nothing.
-	write, sync       func() error
-	endWrite, endSync func(error)
+	write, sync, writeBack func() error
+	endWrite, endSync      func(error)
 }
 
 // Urgency says what waits for the journal.
@@ -66,9 +72,14 @@ func (w *Writer) init(e *env.Env) {
 	w.endWrite = w.wrote
 	w.sync = w.timeSync
 	w.endSync = w.didSync
+	w.writeBack = func() error {
+		w.journal.StartWriteback()
+		return nil
+	}
 }
 
 func (w *Writer) wrote(err error) {
+	w.dirtyBytes += len(w.writing)
 	w.writing = env.Reuse(w.writing)
 	w.err = cmp.Or(w.err, err)
 	if err == nil {
@@ -154,6 +165,9 @@ func (w *Writer) queue(record []byte, seq uint64) {
 	if len(w.pending) == 0 {
 		w.pendingAt = w.env.Now()
 	}
+	if len(w.pending)+len(record) > cap(w.pending) {
+		w.pending = slices.Grow(w.pending, len(w.pending)+len(record)) // append's smaller steps would leave twice the garbage
+	}
 	w.pending = append(w.pending, record...)
 	w.queued = seq
 	w.Records++
@@ -178,7 +192,12 @@ func (w *Writer) Advance(urgency Urgency) {
 	}
 	if w.synced < w.written && !w.syncer.Busy() && (urgency.Sync || w.isDue(w.syncedAt+w.env.Limits.SyncInterval)) {
 		w.syncedAt = w.env.Now()
+		w.dirtyBytes = 0
 		w.syncer.Start(w.sync, w.endSync)
+	}
+	if w.dirtyBytes >= writebackBytes && !w.syncer.Busy() {
+		w.dirtyBytes = 0
+		w.syncer.Start(w.writeBack, func(error) {})
 	}
 }
 

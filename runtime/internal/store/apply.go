@@ -22,10 +22,11 @@ func (t *Table[K, F]) apply(code op.Code, in *wire.Reader) {
 	case r == nil:
 		in.Fail(t.errorAt(slot, "does not exist"))
 	case code == op.Update:
-		t.capture(r, slot, &r.fields)
 		t.applyUpdate(r, slot, in)
 	default:
-		t.capture(r, slot, &r.fields)
+		if t.store.isScanning() {
+			t.capture(r, slot, &r.fields)
+		}
 		t.hide(r, slot)
 		t.derive(r, slot, true)
 		t.free(r, slot)
@@ -33,6 +34,9 @@ func (t *Table[K, F]) apply(code op.Code, in *wire.Reader) {
 }
 
 func (t *Table[K, F]) applyUpdate(r *row[K, F], slot uint32, in *wire.Reader) {
+	if t.store.isScanning() {
+		t.capture(r, slot, &r.fields)
+	}
 	t.entity.ReadChanges(in, &r.fields)
 	if t.fieldOrders {
 		t.reorder(r, slot)
@@ -42,10 +46,16 @@ func (t *Table[K, F]) applyUpdate(r *row[K, F], slot uint32, in *wire.Reader) {
 	}
 }
 
+// readHolder reads where an insert puts its row: the number of its collection, or -1 if there is none such, and its owner.
+func (t *Table[K, F]) readHolder(in *wire.Reader) (number int, owner uint32) {
+	ownerID := in.Int(64)
+	fieldID := uint16(in.Uint(16))
+	number = slices.IndexFunc(t.collections, func(c *collection[K, F]) bool { return c.ownerID == ownerID && c.fieldID == fieldID })
+	return number, uint32(in.Uint(32))
+}
+
 func (t *Table[K, F]) applyInsert(slot uint32, in *wire.Reader) {
-	ownerID, fieldID := in.Int(64), uint16(in.Uint(16))
-	owner := uint32(in.Uint(32))
-	number := slices.IndexFunc(t.collections, func(c *collection[K, F]) bool { return c.ownerID == ownerID && c.fieldID == fieldID })
+	number, owner := t.readHolder(in)
 	if number < 0 || owner >= MaxEntities {
 		in.Fail(t.errorAt(slot, "is in a collection that the model does not have"))
 		return
@@ -53,12 +63,13 @@ func (t *Table[K, F]) applyInsert(slot uint32, in *wire.Reader) {
 	r := t.rows.claim(slot)
 	r.owner, r.collection = owner, uint16(number)
 	t.readKey(in, &r.key)
-	if t.keyed() && t.collections[number].find(owner, &r.key) != 0 {
-		in.Fail(t.errorAt(slot, "has the key of another"))
-	}
 	t.entity.ReadChanges(in, &r.fields)
+	hash := t.hashOf(r)
+	if t.keyed() && t.lookUp(hash, r.collection, owner, &r.key) != 0 {
+		in.At("").Fail(t.errorAt(slot, "has the key of another"))
+	}
 	if in.Err() == nil {
-		t.enter(r, slot)
+		t.enter(r, slot, hash)
 		t.derive(r, slot, false)
 	}
 }

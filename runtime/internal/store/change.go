@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
@@ -19,11 +20,16 @@ const (
 func (t *Table[K, F]) touch(r *row[K, F], slot uint32, inserted bool) {
 	r.touched = true
 	t.store.changes = append(t.store.changes, change{t, len(t.undo)})
-	t.undo = append(t.undo, undo[F]{slot, inserted, r.fields})
+	t.undo = slices.Grow(t.undo, 1)[:len(t.undo)+1] // append would copy the fields twice
+	u := &t.undo[len(t.undo)-1]
+	u.slot = slot
+	u.inserted = inserted
+	u.row = r
+	u.was = r.fields
 }
 
 func (t *Table[K, F]) insert(r *row[K, F], slot uint32) {
-	t.enter(r, slot)
+	t.enter(r, slot, t.hashOf(r))
 	t.touch(r, slot, true)
 }
 
@@ -55,7 +61,13 @@ func (s *Store) deleteOrphans() {
 }
 
 func (t *Table[K, F]) beginOp(b []byte, code op.Code, slot uint32) []byte {
-	return wire.AppendUint(wire.AppendInt(op.Begin(b, code), t.entity.ID), uint64(slot))
+	b = op.Begin(b, code)
+	if id := t.entity.ID; id >= 0 {
+		b = wire.AppendUint(b, uint64(id)) // which, unlike AppendInt, is inlined
+	} else {
+		b = wire.AppendInt(b, id)
+	}
+	return wire.AppendUint(b, uint64(slot))
 }
 
 // appendKey appends a row's key, or nil if the table has no keys.
@@ -89,7 +101,7 @@ func (t *Table[K, F]) appendWhole(b []byte, r *row[K, F], slot uint32, fields *F
 
 func (t *Table[K, F]) appendChange(b []byte, undo int) ([]byte, error) {
 	u := &t.undo[undo]
-	r, start := t.rows.at(u.slot), len(b)
+	r, start := u.row, len(b)
 	if t.hasOrders && r.live {
 		if err := t.checkUnique(r, u); err != nil {
 			return b, err
@@ -119,9 +131,11 @@ func (t *Table[K, F]) appendChange(b []byte, undo int) ([]byte, error) {
 
 func (t *Table[K, F]) commit(undo int) {
 	u := &t.undo[undo]
-	r := t.rows.at(u.slot)
+	r := u.row
 	r.touched = false
-	t.capture(r, u.slot, &u.was)
+	if t.store.isScanning() {
+		t.capture(r, u.slot, &u.was)
+	}
 	if len(t.hooks) > 0 && (r.live || !u.inserted) {
 		t.derive(r, u.slot, !r.live)
 	}
@@ -132,7 +146,7 @@ func (t *Table[K, F]) commit(undo int) {
 
 func (t *Table[K, F]) rollBack(undo int) {
 	u := &t.undo[undo]
-	r := t.rows.at(u.slot)
+	r := u.row
 	r.touched, r.fields = false, u.was
 	switch {
 	case u.inserted && r.live:
@@ -141,14 +155,16 @@ func (t *Table[K, F]) rollBack(undo int) {
 	case u.inserted:
 		t.free(r, u.slot)
 	case !r.live:
-		t.revive(r, u.slot)
+		t.revive(r, u.slot, t.hashOf(r))
 	default:
 		t.reorder(r, u.slot)
 	}
 }
 
 func (t *Table[K, F]) forgetUndo() {
-	clear(t.undo) // lets go of replaced strings and lists
+	if t.hasPointers || len(t.undo) > 1 {
+		clear(t.undo) // lets go of replaced strings and lists, and of pages
+	}
 	t.undo = t.undo[:0]
 	if cap(t.undo) > keptUndoEntries {
 		t.undo = nil

@@ -67,5 +67,5 @@ func (t *Table[K, F]) undoSlot(undo int) uint32 { return t.undo[undo].slot }
 
 func (t *Table[K, F]) appendDelta(b []byte, undo int) []byte {
 	u := &t.undo[undo]
-	return t.entity.AppendChanges(b, &u.was, &t.rows.at(u.slot).fields)
+	return t.entity.AppendChanges(b, &u.was, &u.row.fields)
 }

@@ -10,7 +10,10 @@ type collection[K comparable, F any] struct {
 	fieldID uint16
 	members slab[members] // by the owner's slot
 	orders  []order[K, F]
-	hashes  []uint32 // of the keys that are expected
+
+	// Rows that the running handler will probably look up. A transfer names two accounts.
+	expected [2]link
+	finders  int // which take turns to have one of those
 }
 
 type members struct {
@@ -36,11 +39,17 @@ type rows[K comparable] interface {
 	newestPosition(owner uint32) int64
 	count(owner uint32) int
 	key(slot uint32) K
+	newFinder(keys []*K) *Finder
 }
 
 func (c *collection[K, F]) find(owner uint32, key *K) link {
 	if !c.table.keyed() {
 		return c.next(owner, 0)
+	}
+	if c.expected != [len(c.expected)]link{} {
+		if found := c.findExpected(owner, key); found != 0 {
+			return found
+		}
 	}
 	return c.table.lookUp(c.table.hash(c.number, owner, key), c.number, owner, key)
 }

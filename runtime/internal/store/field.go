@@ -38,6 +38,7 @@ type view[K comparable, V any] struct {
 	key    *Codec[K]
 	sought K // a pointer to a caller's key would move that to the heap
 	value  func(slot uint32) V
+	ifLive func(slot uint32) (V, bool)
 	put    func(slot uint32, v V) // nil for entities
 
 	ownership  Ownership         // nil unless it is partitioned
@@ -54,7 +55,6 @@ type erased = any
 type ownedField struct {
 	id   uint16
 	rows interface {
-		Warmer
 		portable
 		deleteAll(owner uint32)
 	}
@@ -66,6 +66,13 @@ type ownedField struct {
 func AddEntities[OK, K comparable, OF, F, V any](owner *Table[OK, OF], fieldID uint16, held *Table[K, F], wrap func(Ref[K, F]) V) Field[K, F, V] {
 	c := &collection[K, F]{table: held, number: uint16(len(held.collections)), ownerID: owner.entity.ID, fieldID: fieldID}
 	v := &view[K, V]{store: held.store, rows: c, key: &held.entity.Key, value: func(slot uint32) V { return wrap(held.At(slot)) }}
+	v.ifLive = func(slot uint32) (value V, live bool) {
+		r := held.rows.peek(slot)
+		if r == nil || !r.live {
+			return value, false
+		}
+		return wrap(Ref[K, F]{held, r, held.store.turn, slot}), true
+	}
 	held.collections = append(held.collections, c)
 	owner.owned = append(owner.owned, ownedField{fieldID, c, v, &v.ownership})
 	return Field[K, F, V]{c, v}

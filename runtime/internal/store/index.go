@@ -1,5 +1,7 @@
 package store
 
+import "github.com/tandem-platform/tandem/internal/prefetch"
+
 const (
 	bucketEntries = 1024
 	bucketMask    = bucketEntries - 1
@@ -18,7 +20,7 @@ type index struct {
 }
 
 type bucket struct {
-	entries *[bucketEntries]entry
+	entries []entry // a slice for the same reason as a slab's page
 	*bucketLoad
 }
 
@@ -39,12 +41,19 @@ func linkTo(slot uint32) link { return link(slot + 1) }
 func (l link) slot() uint32   { return uint32(l) - 1 }
 
 func newBucket(depth uint) bucket {
-	return bucket{new([bucketEntries]entry), &bucketLoad{depth: depth}}
+	return bucket{make([]entry, bucketEntries), &bucketLoad{depth: depth}}
 }
 
 func newIndex() index { return index{directory: []bucket{newBucket(0)}} }
 
 func (x *index) bucket(hash uint32) bucket { return x.directory[uint64(hash)>>(32-x.depth)] }
+
+// prefetch starts to load the first few entries that a search for a hash will read.
+func (x *index) prefetch(hash uint32) {
+	const usualProbes = 4
+	first := hash & bucketMask
+	prefetch.Slice(x.bucket(hash).entries[first:min(first+usualProbes, bucketEntries)])
+}
 
 // first returns the first entry that has a hash, which is almost surely its key's.
 func (x *index) first(hash uint32) link {
@@ -81,8 +90,8 @@ func (x *index) split(hash uint32) {
 		x.directory = doubled
 		x.depth++
 	}
-	entries := *low.entries
-	clear(low.entries[:])
+	entries := [bucketEntries]entry(low.entries)
+	clear(low.entries)
 	low.count, low.depth = 0, low.depth+1
 	x.fill(hash|1<<(32-low.depth), newBucket(low.depth))
 	for _, e := range entries {

@@ -91,7 +91,7 @@ func (s *sorter[V]) checkUnique(owner, slot uint32, name string) error {
 // order is how a collection keeps a sorter of any type up to date.
 type order[K comparable, F any] struct {
 	update func(r *row[K, F], slot uint32)
-	check  func(r *row[K, F], u *undo[F]) error // nil unless it is unique
+	check  func(r *row[K, F], u *undo[K, F]) error // nil unless it is unique
 }
 
 // addOrder sorts a collection's live rows by a value of theirs, and then by key.
@@ -103,7 +103,7 @@ func addOrder[K comparable, F, V any](c *collection[K, F], index Index[K, F, V])
 		s.put(r.owner, slot, value, present && r.live)
 	}}
 	if index.Unique {
-		o.check = func(r *row[K, F], u *undo[F]) error {
+		o.check = func(r *row[K, F], u *undo[K, F]) error {
 			old, had := index.Value(&r.key, &u.was)
 			if value, _ := index.Value(&r.key, &r.fields); had && !u.inserted && index.Compare(old, value) == 0 {
 				return nil
@@ -131,7 +131,7 @@ func (t *Table[K, F]) reorder(r *row[K, F], slot uint32) {
 	}
 }
 
-func (t *Table[K, F]) checkUnique(r *row[K, F], u *undo[F]) error {
+func (t *Table[K, F]) checkUnique(r *row[K, F], u *undo[K, F]) error {
 	for _, o := range t.collections[r.collection].orders {
 		if o.check != nil {
 			if err := o.check(r, u); err != nil {

@@ -48,11 +48,14 @@ func (t *Table[K, F]) scanFrom(slot uint32) (next uint32, more bool) {
 	return end, true
 }
 
-// capture emits a row with the given fields, if the scan still needs it.
+// capture emits a row with the given fields, if a scan still needs it.
 func (t *Table[K, F]) capture(r *row[K, F], slot uint32, fields *F) {
-	if scan := &t.store.scan; scan.emit != nil && r.scanned != scan.number {
+	if scan := &t.store.scan; r.scanned != scan.number {
 		r.scanned = scan.number
 		scan.scratch = t.appendWhole(scan.scratch[:0], r, slot, fields)
 		scan.emit(scan.scratch)
 	}
 }
+
+// isScanning must be true for capture to be called.
+func (s *Store) isScanning() bool { return s.scan.emit != nil }

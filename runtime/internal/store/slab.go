@@ -1,6 +1,11 @@
 package store
 
-import "math/bits"
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/tandem-platform/tandem/internal/prefetch"
+)
 
 const (
 	pageRows = 256
@@ -10,13 +15,17 @@ const (
 )
 
 // slab hands out numbered rows that never move.
+//
+// A page is a slice, and not a pointer to an array, because Go checks a pointer for nil by
+// reading from it. That would be a second miss in the processor's cache for each row.
 type slab[Row any] struct {
-	pages     []*[pageRows]Row
+	pages     [][]Row
 	used      []usedRows // by page; apart from the rows, so that it stays in the cache
 	full      []uint64   // a bit for each page
 	firstRoom int        // every word of full before this one is all ones
-	spare     *[pageRows]Row
+	spare     []Row
 	count     int
+	huge      prefetch.HugePages
 }
 
 type usedRows [pageRows / 64]uint64
@@ -30,6 +39,14 @@ func (s *slab[Row]) at(slot uint32) *Row { return &s.pages[slot/pageRows][slot%p
 func (s *slab[Row]) find(slot uint32) *Row {
 	if number := int(slot / pageRows); number < len(s.used) && s.used[number][slot%pageRows/64]&(1<<(slot%64)) != 0 {
 		return s.at(slot)
+	}
+	return nil
+}
+
+// peek is a quicker find, which may return a zero row for a slot that is not in use.
+func (s *slab[Row]) peek(slot uint32) *Row {
+	if number := int(slot / pageRows); number < len(s.pages) && int(slot%pageRows) < len(s.pages[number]) {
+		return &s.pages[number][slot%pageRows]
 	}
 	return nil
 }
@@ -59,7 +76,7 @@ func (s *slab[Row]) lowestFree() uint32 {
 func (s *slab[Row]) claim(slot uint32) *Row {
 	number := int(slot / pageRows)
 	if number >= len(s.pages) {
-		s.pages = append(s.pages, make([]*[pageRows]Row, number+1-len(s.pages))...)
+		s.pages = append(s.pages, make([][]Row, number+1-len(s.pages))...)
 		s.used = append(s.used, make([]usedRows, number+1-len(s.used))...)
 		s.full = append(s.full, make([]uint64, number/64+1-len(s.full))...)
 	}
@@ -67,7 +84,9 @@ func (s *slab[Row]) claim(slot uint32) *Row {
 	if p == nil {
 		p, s.spare = s.spare, nil
 		if p == nil {
-			p = new([pageRows]Row)
+			p = make([]Row, pageRows)
+			s.pages[number] = p
+			s.useHugePages(number)
 		}
 		s.pages[number] = p
 	}
@@ -91,5 +110,21 @@ func (s *slab[Row]) release(slot uint32) {
 	s.count--
 	if s.used[number] == (usedRows{}) {
 		s.pages[number], s.spare = nil, p
+	}
+}
+
+// useHugePages is called for a page that is new. The one that makes the slab large brings in those before it.
+func (s *slab[Row]) useHugePages(number int) {
+	var row Row
+	firstLarge := int(prefetch.HugeTableBytes / (pageRows * max(unsafe.Sizeof(row), 1)))
+	switch {
+	case number > firstLarge:
+		s.huge.Add(unsafe.Pointer(&s.pages[number][0]))
+	case number == firstLarge:
+		for _, page := range s.pages[:number+1] {
+			if page != nil {
+				s.huge.Add(unsafe.Pointer(&page[0]))
+			}
+		}
 	}
 }

@@ -25,13 +25,12 @@ type Store struct {
 
 	tables  []table
 	byID    map[int64]table
-	applied table    // the last that an operation was for, and so the likeliest next
-	turn    uint64   // handles are valid only in the turn that made them
-	changes []change // in the order in which rows were first touched
+	recent  [8]recentTable // by the low bits of their ids, to spare each operation a search of byID
+	turn    uint64         // handles are valid only in the turn that made them
+	changes []change       // in the order in which rows were first touched
 	orphans []orphans
 	scan    scan
-	slots   [Lookahead]uint32 // scratch
-	sink    uint32            // keeps the compiler from dropping the loads that warm rows
+	scouted wire.Reader // scratch
 
 	confinement confinement
 }
@@ -46,13 +45,27 @@ type table interface {
 	scanFrom(slot uint32) (next uint32, more bool)
 	size() int
 	id() int64
-	warm(slots []uint32)
+	prefetchFor(code op.Code, in *wire.Reader)
 	ownedFields() []ownedField
 	appendFields(b []byte, slot uint32) []byte
 	setFields(slot uint32, in *wire.Reader)
 	holdingOf(slot uint32) holding
 	undoSlot(undo int) uint32
 	appendDelta(b []byte, undo int) []byte
+}
+
+type recentTable struct {
+	id    int64
+	table table
+}
+
+// tableWithID returns nil if there is none.
+func (s *Store) tableWithID(id int64) table {
+	recent := &s.recent[uint64(id)%uint64(len(s.recent))]
+	if recent.id != id || recent.table == nil {
+		*recent = recentTable{id, s.byID[id]}
+	}
+	return recent.table
 }
 
 type change struct {
@@ -122,12 +135,10 @@ func (s *Store) endTransaction() {
 // r. If it fails r, the store is no longer fit for use.
 func (s *Store) Apply(code op.Code, r *wire.Reader) {
 	id := r.Int(64)
-	if s.applied == nil || s.applied.id() != id {
-		s.applied = s.byID[id]
-	}
-	if s.applied == nil {
+	t := s.tableWithID(id)
+	if t == nil {
 		r.Fail(fmt.Errorf("the model has no entity or collection with id %d", id))
 		return
 	}
-	s.applied.apply(code, r)
+	t.apply(code, r)
 }

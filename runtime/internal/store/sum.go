@@ -27,13 +27,16 @@ func AddSum[K comparable, F, V any](f Field[K, F, V], weigh func(key *K, fields 
 func (s *Sum) Total() int64 { return s.total }
 
 func (s *Sum) set(slot uint32, weight int64) {
-	old := s.weights.find(slot)
-	if old != nil {
-		s.total -= *old
-		s.weights.release(slot)
+	held := s.weights.find(slot)
+	switch {
+	case held == nil && weight == 0:
+		return
+	case held == nil:
+		held = s.weights.claim(slot)
 	}
-	if weight != 0 {
-		*s.weights.claim(slot) = weight
-		s.total += weight
+	s.total += weight - *held
+	*held = weight
+	if weight == 0 {
+		s.weights.release(slot)
 	}
 }

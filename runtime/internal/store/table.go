@@ -3,6 +3,8 @@ package store
 import (
 	"fmt"
 	"hash/maphash"
+	"reflect"
+	"slices"
 
 	"github.com/tandem-platform/tandem/model/wire"
 )
@@ -32,13 +34,14 @@ type Table[K comparable, F any] struct {
 	index       index
 	seed        maphash.Seed
 	collections []*collection[K, F] // that hold this type
+	hasPointers bool                // F has
 	hasOrders   bool                // one of them does
 	fieldOrders bool                // and not by key, so that an update can move a row
 	owned       []ownedField        // this type's own collections
-	undo        []undo[F]
+	undo        []undo[K, F]
 	hooks       []func(Ref[K, F], bool)
 	zero        F
-	expected    K // scratch
+	scouted     K // scratch
 }
 
 type row[K comparable, F any] struct {
@@ -56,7 +59,8 @@ type header struct {
 	touched    bool // the transaction has an undo entry for it
 }
 
-type undo[F any] struct {
+type undo[K comparable, F any] struct {
+	row      *row[K, F]
 	slot     uint32
 	inserted bool
 	was      F
@@ -64,7 +68,7 @@ type undo[F any] struct {
 
 // NewTable adds a table to s. A root exists from the start, in slot 0.
 func NewTable[K comparable, F any](s *Store, entity Entity[K, F]) *Table[K, F] {
-	t := &Table[K, F]{entity: entity, store: s, seed: maphash.MakeSeed()}
+	t := &Table[K, F]{entity: entity, store: s, seed: maphash.MakeSeed(), hasPointers: hasPointers(reflect.TypeFor[F]())}
 	if entity.Root {
 		t.rows.claim(0).live = true
 	} else if t.keyed() {
@@ -75,6 +79,16 @@ func NewTable[K comparable, F any](s *Store, entity Entity[K, F]) *Table[K, F] {
 	}
 	s.tables, s.byID[entity.ID] = append(s.tables, t), t
 	return t
+}
+
+func hasPointers(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return hasPointers(t.Elem())
+	case reflect.Struct:
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool { return hasPointers(f.Type) })
+	}
+	return t.Kind() > reflect.Complex128 // the last of the numbers
 }
 
 // TableOf returns the table of the entity with an id.
@@ -101,7 +115,13 @@ func (t *Table[K, F]) hash(collection uint16, owner uint32, key *K) uint32 {
 	return uint32((maphash.Comparable(t.seed, *key) + place*goldenRatio) >> 32)
 }
 
-func (t *Table[K, F]) hashOf(r *row[K, F]) uint32 { return t.hash(r.collection, r.owner, &r.key) }
+// hashOf returns 0 if the table has no keys.
+func (t *Table[K, F]) hashOf(r *row[K, F]) uint32 {
+	if !t.keyed() {
+		return 0
+	}
+	return t.hash(r.collection, r.owner, &r.key)
+}
 
 func (t *Table[K, F]) lookUp(hash uint32, collection uint16, owner uint32, key *K) link {
 	entries := t.index.bucket(hash).entries
@@ -117,7 +137,7 @@ func (t *Table[K, F]) lookUp(hash uint32, collection uint16, owner uint32, key *
 
 // enter puts a newly claimed row at the front of its collection, where a loop
 // that is under way will not meet it.
-func (t *Table[K, F]) enter(r *row[K, F], slot uint32) {
+func (t *Table[K, F]) enter(r *row[K, F], slot, hash uint32) {
 	c := t.collections[r.collection]
 	m := c.members.find(r.owner)
 	if m == nil {
@@ -128,15 +148,15 @@ func (t *Table[K, F]) enter(r *row[K, F], slot uint32) {
 		t.rows.at(r.next.slot()).prev = m.first
 	}
 	r.scanned = t.store.scan.number
-	t.revive(r, slot)
+	t.revive(r, slot, hash)
 }
 
-func (t *Table[K, F]) revive(r *row[K, F], slot uint32) {
+func (t *Table[K, F]) revive(r *row[K, F], slot, hash uint32) {
 	c := t.collections[r.collection]
 	r.live = true
 	c.members.at(r.owner).count++
 	if t.keyed() {
-		t.index.add(t.hashOf(r), slot)
+		t.index.add(hash, slot)
 	}
 	t.reorder(r, slot)
 }

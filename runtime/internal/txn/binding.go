@@ -47,6 +47,8 @@ type Handler struct {
 	Query   bool
 	Command bool // only an operator, or a timer, may run it
 	Handle  func(tx *Tx, payload []byte) error
+
+	Lookahead Lookahead // nil unless its message has a key of one of the root's maps
 }
 
 // Unhandled is a message that has no handler.

@@ -17,6 +17,7 @@ const MaxBytes = 32 << 20
 type Tx struct {
 	state   *State // nil between handlers
 	serial  uint64
+	place   int // of its message
 	now     time.Time
 	effects Effects
 	encoded []byte // all the messages that the handler has made
@@ -40,6 +41,7 @@ func Begin(tx *Tx, state *State, now time.Time) {
 	tx.state, tx.now, tx.encoded = state, now, tx.encoded[:0]
 	tx.effects.Sends, tx.effects.Reply.Type = tx.effects.Sends[:0], 0
 	tx.effects.Retentions = tx.effects.Retentions[:0]
+	tx.place = InTurn
 	tx.serial++
 }
 

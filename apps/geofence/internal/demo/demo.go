@@ -28,6 +28,7 @@ type Options struct {
 	Warmup, Duration time.Duration
 	Interval         time.Duration
 	Connections      int
+	Interleave       bool
 	KillPrimary      bool
 	Sync, Alone      bool
 	Direct, TLS      bool

@@ -30,7 +30,8 @@ func (d *demo) offer(ctx context.Context, run *load.Run, around escort) error {
 }
 
 // offerOverMany keeps each vehicle to one connection, so that its fixes stay in
-// order. In each round of the fleet, a connection's vehicles report one after another.
+// order. In each round of the fleet, a connection's vehicles report one after another,
+// or if they are interleaved, each fix is on another connection than the last.
 func (d *demo) offerOverMany(ctx context.Context, run *load.Run, around escort) error {
 	connections, onAcks := run.Connections(d.options.Connections), make([]func(uint64), d.options.Connections)
 	for connection := range onAcks {
@@ -44,6 +45,9 @@ func (d *demo) offerOverMany(ctx context.Context, run *load.Run, around escort) 
 		send := func(_ uint64, due time.Time) error {
 			vehicles := uint64(d.options.Vehicles)
 			connection := int(d.source.Count() % vehicles * uint64(len(senders)) / vehicles)
+			if d.options.Interleave {
+				connection = int(d.source.Count() % vehicles % uint64(len(senders)))
+			}
 			fix, _ := d.source.Next(due)
 			connections.Sending(connection, due)
 			return senders[connection].Send(ctx, fix)

@@ -28,9 +28,8 @@ type upload struct {
 // parse goes by the body and not by its Content-Type, which scripts seldom set.
 func parse(r *http.Request, body []byte) (upload, error) {
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
-	query := parseForm(r.URL.RawQuery)
 	if bytes.HasPrefix(body, []byte("{")) {
-		return parseJSON(body, query, r.Header)
+		return parseJSON(body, parseForm(r.URL.RawQuery), r.Header)
 	}
 	reading := osmAnd(parseForm(r.URL.RawQuery + "&" + string(body)))
 	if len(body) == 0 && r.Method == http.MethodPost && reading.vehicle == "" && reading.lat == "" {
@@ -46,8 +45,8 @@ type form map[string]string
 func parseForm(text string) form {
 	values, _ := url.ParseQuery(text) // it keeps every field but the malformed, which may well be of no interest
 	f := form{}
-	for name := range values {
-		f[strings.ToLower(name)] = strings.TrimSpace(values.Get(name))
+	for name, given := range values {
+		f[strings.ToLower(name)] = strings.TrimSpace(given[0])
 	}
 	return f
 }
@@ -69,7 +68,10 @@ var spacedOffset = regexp.MustCompile(`(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$`)
 func osmAnd(f form) reading {
 	r := reading{
 		vehicle: f.vehicle(), lat: f.first("lat", "latitude"), lon: f.first("lon", "lng", "longitude"),
-		time: spacedOffset.ReplaceAllString(f["timestamp"], "$1+$2"), accuracy: f["accuracy"], speed: f["speed"], speedUnit: cmp.Or(f["speed_unit"], "kn"),
+		time: f["timestamp"], accuracy: f["accuracy"], speed: f["speed"], speedUnit: cmp.Or(f["speed_unit"], "kn"),
+	}
+	if strings.Contains(r.time, " ") {
+		r.time = spacedOffset.ReplaceAllString(r.time, "$1+$2")
 	}
 	if location := f["location"]; location != "" {
 		r.lat, r.lon, _ = strings.Cut(location, ",")
@@ -97,11 +99,10 @@ func (r reading) fix() (fix fleet.Fix, err error) {
 	if !known {
 		return fix, errors.New("speed_unit must be kn, mps, kmh or mph")
 	}
-	// Devices give -1, NaN or null for what they do not know.
-	if accuracy, err := table.Decimal(r.accuracy); err == nil && accuracy > 0 {
+	if accuracy, known := measure(r.accuracy); known {
 		fix.Accuracy = float32(accuracy)
 	}
-	if speed, err := table.Decimal(r.speed); err == nil && speed >= 0 && speed*unit <= fleet.MaxSpeed {
+	if speed, known := measure(r.speed); known && speed*unit <= fleet.MaxSpeed {
 		fix.Speed = state.Some(float32(speed * unit))
 	}
 	var timeErr error
@@ -110,6 +111,15 @@ func (r reading) fix() (fix fleet.Fix, err error) {
 	}
 	fix.Position, err = r.position()
 	return fix, cmp.Or(timeErr, err)
+}
+
+// measure reads an accuracy or a speed. Devices give nothing, -1, NaN or null for what they do not know.
+func measure(text string) (value float64, known bool) {
+	if text == "" {
+		return 0, false
+	}
+	value, err := table.Decimal(text)
+	return value, err == nil && value >= 0
 }
 
 // position is zero for a device that has none.

@@ -36,6 +36,9 @@ func (m *Fix) Check() error {
 	return Within("the speed", m.Speed.Value, 0, MaxSpeed)
 }
 
+// NamesRoute reports whether the fix says which route it is serving. Unlike Route.IsZero, it does not copy the name.
+func (m *Fix) NamesRoute() bool { return m.Route.length > 0 }
+
 // Points returns how many the route has.
 func (r RouteRule) Points() int { return countPoints(r.Lines) }
 

@@ -8,9 +8,9 @@ entities:
     doc: Each app uses its own part.
     fields:
       # The master and the processor.
-      routes: {id: 1, type: ordered_map<Route>, sharding: shared}
-      vehicles: {id: 2, type: map<Vehicle>, sharding: partitioned}
-      zones: {id: 3, type: ordered_map<Zone>, sharding: shared}
+      routes: {id: 1, type: ordered_map<Route>, sharding: shared, found_by: [DefineRoute.id]}
+      vehicles: {id: 2, type: map<Vehicle>, sharding: partitioned, found_by: [Fix.vehicle, DefineVehicle.id]}
+      zones: {id: 3, type: ordered_map<Zone>, sharding: shared, found_by: [DefineZone.id]}
       settings: {id: 4, type: Settings, sharding: shared}
       last_zone_number: {id: 5, type: uint64, sharding: shared}
       spare_route_numbers: {id: 6, type: queue<uint64>, sharding: shared}
@@ -24,7 +24,7 @@ entities:
       # The receiver.
       history: {id: 12, type: "map<uint64, Alert>", sharding: local, doc: The last few alerts; their numbers are consecutive.}
       retention: {id: 13, type: Retention, sharding: local}
-      webhooks: {id: 14, type: ordered_map<Webhook>, sharding: local}
+      webhooks: {id: 14, type: ordered_map<Webhook>, sharding: local, found_by: [NoteDelivery.id]}
       origin: {id: 15, type: string, sharding: local, doc: "Random, so that no two systems give out the same alert id."}
   Route:
     id: 2

@@ -59,8 +59,13 @@ func (v VehicleID) MarshalText() ([]byte, error) { return v.bytes[:v.length], ni
 
 // UnmarshalText sets the text, unless it is too long.
 func (v *VehicleID) UnmarshalText(text []byte) (err error) {
-	*v, err = ParseVehicleID(string(text))
-	return err
+	if len(text) > len(v.bytes) {
+		*v, err = ParseVehicleID(string(text))
+		return err
+	}
+	*v = VehicleID{}
+	v.length = uint8(copy(v.bytes[:], text))
+	return nil
 }
 
 // PlaceID is a string of up to 127 bytes, which takes no allocation and can be compared with ==.
@@ -105,8 +110,13 @@ func (v PlaceID) MarshalText() ([]byte, error) { return v.bytes[:v.length], nil 
 
 // UnmarshalText sets the text, unless it is too long.
 func (v *PlaceID) UnmarshalText(text []byte) (err error) {
-	*v, err = ParsePlaceID(string(text))
-	return err
+	if len(text) > len(v.bytes) {
+		*v, err = ParsePlaceID(string(text))
+		return err
+	}
+	*v = PlaceID{}
+	v.length = uint8(copy(v.bytes[:], text))
+	return nil
 }
 
 // Event is an enum. A sender with another version of the model may use numbers that have no name here.
@@ -193,7 +203,13 @@ func (v *Point) reset() {
 
 func (v *Point) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	s.Float64(1, &v.Lat)
+	s.Float64(2, &v.Lon)
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Lat = r.At("Point.lat").Float64()
@@ -253,7 +269,16 @@ func (v *RouteRule) reset() {
 
 func (v *RouteRule) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	s.Float64(2, &v.Corridor)
+	if s.Has(3) {
+		v.Confirm = uint16(s.Enter(r, "RouteRule.confirm").Uint(16))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Lines = wire.List(r.At("RouteRule.lines"), v.Lines)
@@ -343,7 +368,25 @@ func (v *ZoneRule) reset() {
 
 func (v *ZoneRule) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(2) {
+		v.Centre.read(s.Enter(r, "ZoneRule.centre"))
+		s.Leave(r)
+	}
+	s.Float64(3, &v.Radius)
+	if s.Has(4) {
+		v.Confirm = uint16(s.Enter(r, "ZoneRule.confirm").Uint(16))
+		s.Leave(r)
+	}
+	if s.Has(5) {
+		v.Dwell = time.Duration(s.Enter(r, "ZoneRule.dwell").Int(64))
+		s.Leave(r)
+	}
+	s.Float32(6, &v.SpeedLimit)
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Polygons = wire.List(r.At("ZoneRule.polygons"), v.Polygons)
@@ -450,7 +493,26 @@ func (v *Settings) reset() {
 
 func (v *Settings) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	s.Float32(1, &v.MaxAccuracy)
+	s.Float32(2, &v.Margin)
+	if s.Has(3) {
+		v.MaxGap = time.Duration(s.Enter(r, "Settings.max_gap").Int(64))
+		s.Leave(r)
+	}
+	s.Float32(4, &v.SpeedLimit)
+	if s.Has(5) {
+		v.ConfirmSpeed = uint16(s.Enter(r, "Settings.confirm_speed").Uint(16))
+		s.Leave(r)
+	}
+	if s.Has(6) {
+		v.Silence = time.Duration(s.Enter(r, "Settings.silence").Int(64))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.MaxAccuracy = r.At("Settings.max_accuracy").Float32()
@@ -504,7 +566,15 @@ func (v *NamedRoute) reset() {
 
 func (v *NamedRoute) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.ID.length = s.Enter(r, "NamedRoute.id").Inline(v.ID.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.ID.length = r.At("NamedRoute.id").Inline(v.ID.bytes[:])
@@ -550,7 +620,15 @@ func (v *NamedZone) reset() {
 
 func (v *NamedZone) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.ID.length = s.Enter(r, "NamedZone.id").Inline(v.ID.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.ID.length = r.At("NamedZone.id").Inline(v.ID.bytes[:])
@@ -659,7 +737,40 @@ func (v *Alert) reset() {
 
 func (v *Alert) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Number = s.Enter(r, "Alert.number").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Vehicle.length = s.Enter(r, "Alert.vehicle").Inline(v.Vehicle.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.At = s.Enter(r, "Alert.at").Time()
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.Event = Event(s.Enter(r, "Alert.event").Int(32))
+		s.Leave(r)
+	}
+	if s.Has(5) {
+		v.Place.length = s.Enter(r, "Alert.place").Inline(v.Place.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(6) {
+		v.Position.read(s.Enter(r, "Alert.position"))
+		s.Leave(r)
+	}
+	s.Float32(7, &v.Speed)
+	if s.Has(8) {
+		v.ReceivedAt = s.Enter(r, "Alert.received_at").Time()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Number = r.At("Alert.number").Uint(64)
@@ -740,7 +851,27 @@ func (v *Ignored) reset() {
 
 func (v *Ignored) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Stale = s.Enter(r, "Ignored.stale").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Future = s.Enter(r, "Ignored.future").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.Inaccurate = s.Enter(r, "Ignored.inaccurate").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.NoPosition = s.Enter(r, "Ignored.no_position").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Stale = r.At("Ignored.stale").Uint(64)
@@ -845,7 +976,40 @@ func (v *VehicleStatus) reset() {
 
 func (v *VehicleStatus) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.ID.length = s.Enter(r, "VehicleStatus.id").Inline(v.ID.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Route.length = s.Enter(r, "VehicleStatus.route").Inline(v.Route.bytes[:])
+		s.Leave(r)
+	}
+	s.Float32(3, &v.SpeedLimit)
+	if s.Has(4) {
+		v.Silence = time.Duration(s.Enter(r, "VehicleStatus.silence").Int(64))
+		s.Leave(r)
+	}
+	if s.Has(5) {
+		v.Fixes = s.Enter(r, "VehicleStatus.fixes").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(6) {
+		v.Position.read(s.Enter(r, "VehicleStatus.position"))
+		s.Leave(r)
+	}
+	if s.Has(7) {
+		v.SeenAt = s.Enter(r, "VehicleStatus.seen_at").Time()
+		s.Leave(r)
+	}
+	s.Float32(8, &v.Speed)
+	s.Bool(9, &v.OffRoute)
+	s.Bool(10, &v.Speeding)
+	s.Bool(11, &v.Silent)
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.ID.length = r.At("VehicleStatus.id").Inline(v.ID.bytes[:])
@@ -920,7 +1084,19 @@ func (v *Retention) reset() {
 
 func (v *Retention) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Alerts = s.Enter(r, "Retention.alerts").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Age = time.Duration(s.Enter(r, "Retention.age").Int(64))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Alerts = r.At("Retention.alerts").Uint(64)
@@ -975,7 +1151,19 @@ func (v *Target) reset() {
 
 func (v *Target) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.URL = s.Enter(r, "Target.url").Text()
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Secret = s.Enter(r, "Target.secret").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.URL = r.At("Target.url").Text()
@@ -1041,7 +1229,23 @@ func (v *Progress) reset() {
 
 func (v *Progress) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Through = s.Enter(r, "Progress.through").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Missed = s.Enter(r, "Progress.missed").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.Trouble = s.Enter(r, "Progress.trouble").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Through = r.At("Progress.through").Uint(64)
@@ -1094,7 +1298,19 @@ func (v *WebhookStatus) reset() {
 
 func (v *WebhookStatus) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.ID.length = s.Enter(r, "WebhookStatus.id").Inline(v.ID.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.Progress.read(s.Enter(r, "WebhookStatus.progress"))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.ID.length = r.At("WebhookStatus.id").Inline(v.ID.bytes[:])
@@ -1152,7 +1368,15 @@ func (v *DefineRoute) reset() {
 
 func (v *DefineRoute) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.ID.length = s.Enter(r, "DefineRoute.id").Inline(v.ID.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.ID.length = r.At("DefineRoute.id").Inline(v.ID.bytes[:])
@@ -1218,7 +1442,36 @@ func (v *DefineVehicle) reset() {
 
 func (v *DefineVehicle) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.ID.length = s.Enter(r, "DefineVehicle.id").Inline(v.ID.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Route = state.Optional[PlaceID]{Present: !s.Enter(r, "DefineVehicle.route").Nil()}
+		if v.Route.Present {
+			v.Route.Value.length = r.Inline(v.Route.Value.bytes[:])
+		}
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.SpeedLimit = state.Optional[float32]{Present: !s.Enter(r, "DefineVehicle.speed_limit").Nil()}
+		if v.SpeedLimit.Present {
+			v.SpeedLimit.Value = r.Float32()
+		}
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.Silence = state.Optional[time.Duration]{Present: !s.Enter(r, "DefineVehicle.silence").Nil()}
+		if v.Silence.Present {
+			v.Silence.Value = time.Duration(r.Int(64))
+		}
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.ID.length = r.At("DefineVehicle.id").Inline(v.ID.bytes[:])
@@ -1287,7 +1540,15 @@ func (v *DefineZone) reset() {
 
 func (v *DefineZone) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.ID.length = s.Enter(r, "DefineZone.id").Inline(v.ID.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.ID.length = r.At("DefineZone.id").Inline(v.ID.bytes[:])
@@ -1336,7 +1597,15 @@ func (v *DefineSettings) reset() {
 
 func (v *DefineSettings) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Settings.read(s.Enter(r, "DefineSettings.settings"))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Settings.read(r.At("DefineSettings.settings"))
@@ -1385,7 +1654,15 @@ func (v *RemoveRoute) reset() {
 
 func (v *RemoveRoute) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.ID.length = s.Enter(r, "RemoveRoute.id").Inline(v.ID.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.ID.length = r.At("RemoveRoute.id").Inline(v.ID.bytes[:])
@@ -1434,7 +1711,15 @@ func (v *RemoveZone) reset() {
 
 func (v *RemoveZone) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.ID.length = s.Enter(r, "RemoveZone.id").Inline(v.ID.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.ID.length = r.At("RemoveZone.id").Inline(v.ID.bytes[:])
@@ -1481,7 +1766,15 @@ func (v *RemoveVehicle) reset() {
 
 func (v *RemoveVehicle) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.ID.length = s.Enter(r, "RemoveVehicle.id").Inline(v.ID.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.ID.length = r.At("RemoveVehicle.id").Inline(v.ID.bytes[:])
@@ -1529,7 +1822,12 @@ func (v *Outcome) reset() {
 
 func (v *Outcome) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	s.Bool(1, &v.Existed)
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Existed = r.At("Outcome.existed").Bool()
@@ -1574,7 +1872,11 @@ func (v *Publish) reset() {
 
 func (v *Publish) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		default:
 			r.Skip()
@@ -1619,7 +1921,15 @@ func (v *Revision) reset() {
 
 func (v *Revision) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Number = s.Enter(r, "Revision.number").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Number = r.At("Revision.number").Uint(64)
@@ -1662,7 +1972,11 @@ func (v *GetCatalogue) reset() {
 
 func (v *GetCatalogue) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		default:
 			r.Skip()
@@ -1724,7 +2038,31 @@ func (v *Catalogue) reset() {
 
 func (v *Catalogue) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Settings.read(s.Enter(r, "Catalogue.settings"))
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Vehicles = s.Enter(r, "Catalogue.vehicles").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.Routes = s.Enter(r, "Catalogue.routes").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.Zones = s.Enter(r, "Catalogue.zones").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(5) {
+		v.PlacesVersion = s.Enter(r, "Catalogue.places_version").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Settings.read(r.At("Catalogue.settings"))
@@ -1786,7 +2124,19 @@ func (v *ListRoutes) reset() {
 
 func (v *ListRoutes) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.From.length = s.Enter(r, "ListRoutes.from").Inline(v.From.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Limit = uint32(s.Enter(r, "ListRoutes.limit").Uint(32))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.From.length = r.At("ListRoutes.from").Inline(v.From.bytes[:])
@@ -1843,7 +2193,15 @@ func (v *RoutePage) reset() {
 
 func (v *RoutePage) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(2) {
+		v.Next.length = s.Enter(r, "RoutePage.next").Inline(v.Next.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Routes = wire.List(r.At("RoutePage.routes"), v.Routes)
@@ -1901,7 +2259,19 @@ func (v *ListZones) reset() {
 
 func (v *ListZones) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.From.length = s.Enter(r, "ListZones.from").Inline(v.From.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Limit = uint32(s.Enter(r, "ListZones.limit").Uint(32))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.From.length = r.At("ListZones.from").Inline(v.From.bytes[:])
@@ -1957,7 +2327,15 @@ func (v *ZonePage) reset() {
 
 func (v *ZonePage) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(2) {
+		v.Next.length = s.Enter(r, "ZonePage.next").Inline(v.Next.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Zones = wire.List(r.At("ZonePage.zones"), v.Zones)
@@ -2041,7 +2419,36 @@ func (v *Fix) reset() {
 
 func (v *Fix) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Vehicle.length = s.Enter(r, "Fix.vehicle").Inline(v.Vehicle.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.At = s.Enter(r, "Fix.at").Time()
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.Position.read(s.Enter(r, "Fix.position"))
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.Route.length = s.Enter(r, "Fix.route").Inline(v.Route.bytes[:])
+		s.Leave(r)
+	}
+	s.Float32(5, &v.Accuracy)
+	if s.Has(6) {
+		v.Speed = state.Optional[float32]{Present: !s.Enter(r, "Fix.speed").Nil()}
+		if v.Speed.Present {
+			v.Speed.Value = r.Float32()
+		}
+		s.Leave(r)
+	}
+	s.Bool(7, &v.Stamped)
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Vehicle.length = r.At("Fix.vehicle").Inline(v.Vehicle.bytes[:])
@@ -2103,7 +2510,15 @@ func (v *Raise) reset() {
 
 func (v *Raise) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Alert.read(s.Enter(r, "Raise.alert"))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Alert.read(r.At("Raise.alert"))
@@ -2156,7 +2571,11 @@ func (v *Timing) reset() {
 
 func (v *Timing) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Buckets = wire.List(r.At("Timing.buckets"), v.Buckets)
@@ -2208,7 +2627,15 @@ func (v *CheckSilence) reset() {
 
 func (v *CheckSilence) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Vehicle.length = s.Enter(r, "CheckSilence.vehicle").Inline(v.Vehicle.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Vehicle.length = r.At("CheckSilence.vehicle").Inline(v.Vehicle.bytes[:])
@@ -2251,7 +2678,11 @@ func (v *GetSummary) reset() {
 
 func (v *GetSummary) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		default:
 			r.Skip()
@@ -2316,7 +2747,27 @@ func (v *Summary) reset() {
 
 func (v *Summary) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Revision = s.Enter(r, "Summary.revision").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Vehicles = s.Enter(r, "Summary.vehicles").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.Alerts = s.Enter(r, "Summary.alerts").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.Ignored.read(s.Enter(r, "Summary.ignored"))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Revision = r.At("Summary.revision").Uint(64)
@@ -2376,7 +2827,15 @@ func (v *GetVehicle) reset() {
 
 func (v *GetVehicle) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.ID.length = s.Enter(r, "GetVehicle.id").Inline(v.ID.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.ID.length = r.At("GetVehicle.id").Inline(v.ID.bytes[:])
@@ -2426,7 +2885,15 @@ func (v *ListVehicles) reset() {
 
 func (v *ListVehicles) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Cursor = s.Enter(r, "ListVehicles.cursor").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Cursor = r.At("ListVehicles.cursor").Uint(64)
@@ -2481,7 +2948,15 @@ func (v *VehiclePage) reset() {
 
 func (v *VehiclePage) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(2) {
+		v.Next = s.Enter(r, "VehiclePage.next").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Vehicles = wire.List(r.At("VehiclePage.vehicles"), v.Vehicles)
@@ -2568,7 +3043,36 @@ func (v *FindAlerts) reset() {
 
 func (v *FindAlerts) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Cursor = s.Enter(r, "FindAlerts.cursor").Uint(64)
+		s.Leave(r)
+	}
+	s.Bool(2, &v.NewestFirst)
+	if s.Has(3) {
+		v.Limit = uint32(s.Enter(r, "FindAlerts.limit").Uint(32))
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.Vehicle.length = s.Enter(r, "FindAlerts.vehicle").Inline(v.Vehicle.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(5) {
+		v.Place.length = s.Enter(r, "FindAlerts.place").Inline(v.Place.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(7) {
+		v.Since = s.Enter(r, "FindAlerts.since").Time()
+		s.Leave(r)
+	}
+	if s.Has(8) {
+		v.Until = s.Enter(r, "FindAlerts.until").Time()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Cursor = r.At("FindAlerts.cursor").Uint(64)
@@ -2649,7 +3153,20 @@ func (v *AlertPage) reset() {
 
 func (v *AlertPage) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(2) {
+		v.Cursor = s.Enter(r, "AlertPage.cursor").Uint(64)
+		s.Leave(r)
+	}
+	s.Bool(3, &v.More)
+	if s.Has(4) {
+		v.Origin = s.Enter(r, "AlertPage.origin").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Alerts = wire.List(r.At("AlertPage.alerts"), v.Alerts)
@@ -2705,7 +3222,15 @@ func (v *DefineRetention) reset() {
 
 func (v *DefineRetention) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Retention.read(s.Enter(r, "DefineRetention.retention"))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Retention.read(r.At("DefineRetention.retention"))
@@ -2759,7 +3284,15 @@ func (v *DefineWebhook) reset() {
 
 func (v *DefineWebhook) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.ID.length = s.Enter(r, "DefineWebhook.id").Inline(v.ID.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.ID.length = r.At("DefineWebhook.id").Inline(v.ID.bytes[:])
@@ -2808,7 +3341,15 @@ func (v *RemoveWebhook) reset() {
 
 func (v *RemoveWebhook) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.ID.length = s.Enter(r, "RemoveWebhook.id").Inline(v.ID.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.ID.length = r.At("RemoveWebhook.id").Inline(v.ID.bytes[:])
@@ -2863,7 +3404,23 @@ func (v *NoteDelivery) reset() {
 
 func (v *NoteDelivery) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.ID.length = s.Enter(r, "NoteDelivery.id").Inline(v.ID.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Through = s.Enter(r, "NoteDelivery.through").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.Trouble = s.Enter(r, "NoteDelivery.trouble").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.ID.length = r.At("NoteDelivery.id").Inline(v.ID.bytes[:])
@@ -2910,7 +3467,11 @@ func (v *GetArchive) reset() {
 
 func (v *GetArchive) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		default:
 			r.Skip()
@@ -2970,7 +3531,23 @@ func (v *ArchiveStatus) reset() {
 
 func (v *ArchiveStatus) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.LastAlert = s.Enter(r, "ArchiveStatus.last_alert").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Kept = s.Enter(r, "ArchiveStatus.kept").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.Retention.read(s.Enter(r, "ArchiveStatus.retention"))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.LastAlert = r.At("ArchiveStatus.last_alert").Uint(64)
@@ -3024,7 +3601,11 @@ func (v *ExpireAlerts) reset() {
 
 func (v *ExpireAlerts) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		default:
 			r.Skip()
@@ -3698,33 +4279,69 @@ var entityFleet = glue.Entity[glue.NoKey, fieldsOfFleet]{
 	AppendChanges: func(b []byte, was, now *fieldsOfFleet) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.Settings.differs(&was.Settings) {
-			b = now.Settings.appendTo(fields.Add(b, 4))
+			b = now.Settings.appendTo(fields.AddShort(b, 4))
 		}
 		if now.LastZoneNumber != was.LastZoneNumber {
-			b = wire.AppendUint(fields.Add(b, 5), now.LastZoneNumber)
+			b = wire.AppendUint(fields.AddShort(b, 5), now.LastZoneNumber)
 		}
 		if now.Revision != was.Revision {
-			b = wire.AppendUint(fields.Add(b, 7), now.Revision)
+			b = wire.AppendUint(fields.AddShort(b, 7), now.Revision)
 		}
 		if now.PlacesVersion != was.PlacesVersion {
-			b = wire.AppendUint(fields.Add(b, 8), now.PlacesVersion)
+			b = wire.AppendUint(fields.AddShort(b, 8), now.PlacesVersion)
 		}
 		if now.Ignored.differs(&was.Ignored) {
-			b = now.Ignored.appendTo(fields.Add(b, 9))
+			b = now.Ignored.appendTo(fields.AddShort(b, 9))
 		}
 		if now.LastAlert != was.LastAlert {
-			b = wire.AppendUint(fields.Add(b, 11), now.LastAlert)
+			b = wire.AppendUint(fields.AddShort(b, 11), now.LastAlert)
 		}
 		if now.Retention.differs(&was.Retention) {
-			b = now.Retention.appendTo(fields.Add(b, 13))
+			b = now.Retention.appendTo(fields.AddShort(b, 13))
 		}
 		if now.Origin != was.Origin {
-			b = wire.AppendString(fields.Add(b, 15), now.Origin)
+			b = wire.AppendString(fields.AddShort(b, 15), now.Origin)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfFleet) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(4) {
+			v.Settings.read(s.Enter(r, "Fleet.settings"))
+			s.Leave(r)
+		}
+		if s.Has(5) {
+			v.LastZoneNumber = s.Enter(r, "Fleet.last_zone_number").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(7) {
+			v.Revision = s.Enter(r, "Fleet.revision").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(8) {
+			v.PlacesVersion = s.Enter(r, "Fleet.places_version").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(9) {
+			v.Ignored.read(s.Enter(r, "Fleet.ignored"))
+			s.Leave(r)
+		}
+		if s.Has(11) {
+			v.LastAlert = s.Enter(r, "Fleet.last_alert").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(13) {
+			v.Retention.read(s.Enter(r, "Fleet.retention"))
+			s.Leave(r)
+		}
+		if s.Has(15) {
+			v.Origin = s.Enter(r, "Fleet.origin").Text()
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 4:
 				v.Settings.read(r.At("Fleet.settings"))
@@ -3810,7 +4427,15 @@ var entityRoute = glue.Entity[PlaceID, fieldsOfRoute]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfRoute) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(2) {
+			v.Number = s.Enter(r, "Route.number").Uint(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 2:
 				v.Number = r.At("Route.number").Uint(64)
@@ -3885,7 +4510,15 @@ var entityZone = glue.Entity[PlaceID, fieldsOfZone]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfZone) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(2) {
+			v.Number = s.Enter(r, "Zone.number").Uint(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 2:
 				v.Number = r.At("Zone.number").Uint(64)
@@ -4052,48 +4685,89 @@ var entityVehicle = glue.Entity[VehicleID, fieldsOfVehicle]{
 	AppendChanges: func(b []byte, was, now *fieldsOfVehicle) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.RouteNumber != was.RouteNumber {
-			b = wire.AppendUint(fields.Add(b, 2), now.RouteNumber)
+			b = wire.AppendUint(fields.AddShort(b, 2), now.RouteNumber)
 		}
 		if now.RouteHint != was.RouteHint {
-			b = wire.AppendUint(fields.Add(b, 3), uint64(now.RouteHint))
+			b = wire.AppendUint(fields.AddShort(b, 3), uint64(now.RouteHint))
 		}
 		if now.RouteStreak != was.RouteStreak {
-			b = wire.AppendUint(fields.Add(b, 4), uint64(now.RouteStreak))
+			b = wire.AppendUint(fields.AddShort(b, 4), uint64(now.RouteStreak))
 		}
 		if now.OffRoute != was.OffRoute {
-			b = wire.AppendBool(fields.Add(b, 5), now.OffRoute)
+			b = wire.AppendBool(fields.AddShort(b, 5), now.OffRoute)
 		}
 		if now.Silent != was.Silent {
-			b = wire.AppendBool(fields.Add(b, 6), now.Silent)
+			b = wire.AppendBool(fields.AddShort(b, 6), now.Silent)
 		}
 		if now.Position.differs(&was.Position) {
-			b = now.Position.appendTo(fields.Add(b, 7))
+			b = now.Position.appendTo(fields.AddShort(b, 7))
 		}
 		if now.SeenAt != was.SeenAt {
-			b = wire.AppendTime(fields.Add(b, 8), now.SeenAt.Time())
+			b = wire.AppendInstant(fields.AddShort(b, 8), now.SeenAt)
 		}
 		if now.Fixes != was.Fixes {
-			b = wire.AppendUint(fields.Add(b, 9), now.Fixes)
+			b = wire.AppendUint(fields.AddShort(b, 9), now.Fixes)
 		}
 		if !glue.SameFloat(now.Speed, was.Speed) {
-			b = wire.AppendFloat32(fields.Add(b, 10), now.Speed)
+			b = wire.AppendFloat32(fields.AddShort(b, 10), now.Speed)
 		}
 		if !glue.SameFloat(now.SpeedLimit, was.SpeedLimit) {
-			b = wire.AppendFloat32(fields.Add(b, 11), now.SpeedLimit)
+			b = wire.AppendFloat32(fields.AddShort(b, 11), now.SpeedLimit)
 		}
 		if now.SpeedStreak != was.SpeedStreak {
-			b = wire.AppendUint(fields.Add(b, 12), uint64(now.SpeedStreak))
+			b = wire.AppendUint(fields.AddShort(b, 12), uint64(now.SpeedStreak))
 		}
 		if now.Speeding != was.Speeding {
-			b = wire.AppendBool(fields.Add(b, 13), now.Speeding)
+			b = wire.AppendBool(fields.AddShort(b, 13), now.Speeding)
 		}
 		if now.Silence != was.Silence {
-			b = wire.AppendInt(fields.Add(b, 14), int64(now.Silence))
+			b = wire.AppendInt(fields.AddShort(b, 14), int64(now.Silence))
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfVehicle) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(2) {
+			v.RouteNumber = s.Enter(r, "Vehicle.route_number").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(3) {
+			v.RouteHint = uint32(s.Enter(r, "Vehicle.route_hint").Uint(32))
+			s.Leave(r)
+		}
+		if s.Has(4) {
+			v.RouteStreak = uint16(s.Enter(r, "Vehicle.route_streak").Uint(16))
+			s.Leave(r)
+		}
+		s.Bool(5, &v.OffRoute)
+		s.Bool(6, &v.Silent)
+		if s.Has(7) {
+			v.Position.read(s.Enter(r, "Vehicle.position"))
+			s.Leave(r)
+		}
+		if s.Has(8) {
+			v.SeenAt = s.Enter(r, "Vehicle.seen_at").Instant()
+			s.Leave(r)
+		}
+		if s.Has(9) {
+			v.Fixes = s.Enter(r, "Vehicle.fixes").Uint(64)
+			s.Leave(r)
+		}
+		s.Float32(10, &v.Speed)
+		s.Float32(11, &v.SpeedLimit)
+		if s.Has(12) {
+			v.SpeedStreak = uint16(s.Enter(r, "Vehicle.speed_streak").Uint(16))
+			s.Leave(r)
+		}
+		s.Bool(13, &v.Speeding)
+		if s.Has(14) {
+			v.Silence = time.Duration(s.Enter(r, "Vehicle.silence").Int(64))
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 2:
 				v.RouteNumber = r.At("Vehicle.route_number").Uint(64)
@@ -4108,7 +4782,7 @@ var entityVehicle = glue.Entity[VehicleID, fieldsOfVehicle]{
 			case 7:
 				v.Position.read(r.At("Vehicle.position"))
 			case 8:
-				v.SeenAt = glue.InstantOf(r.At("Vehicle.seen_at").Time())
+				v.SeenAt = r.At("Vehicle.seen_at").Instant()
 			case 9:
 				v.Fixes = r.At("Vehicle.fixes").Uint(64)
 			case 10:
@@ -4210,7 +4884,7 @@ var entityVisit = glue.Entity[uint64, fieldsOfVisit]{
 	AppendChanges: func(b []byte, was, now *fieldsOfVisit) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.EnteredAt != was.EnteredAt {
-			b = wire.AppendTime(fields.AddShort(b, 2), now.EnteredAt.Time())
+			b = wire.AppendInstant(fields.AddShort(b, 2), now.EnteredAt)
 		}
 		if now.Streak != was.Streak {
 			b = wire.AppendUint(fields.AddShort(b, 3), uint64(now.Streak))
@@ -4231,10 +4905,31 @@ var entityVisit = glue.Entity[uint64, fieldsOfVisit]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfVisit) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(2) {
+			v.EnteredAt = s.Enter(r, "Visit.entered_at").Instant()
+			s.Leave(r)
+		}
+		if s.Has(3) {
+			v.Streak = uint16(s.Enter(r, "Visit.streak").Uint(16))
+			s.Leave(r)
+		}
+		s.Bool(4, &v.Dwelt)
+		if s.Has(5) {
+			v.From = state.Optional[Point]{Present: !s.Enter(r, "Visit.from").Nil()}
+			if v.From.Present {
+				v.From.Value.read(r)
+			}
+			s.Leave(r)
+		}
+		s.Bool(6, &v.Pierced)
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 2:
-				v.EnteredAt = glue.InstantOf(r.At("Visit.entered_at").Time())
+				v.EnteredAt = r.At("Visit.entered_at").Instant()
 			case 3:
 				v.Streak = uint16(r.At("Visit.streak").Uint(16))
 			case 4:
@@ -4308,7 +5003,7 @@ var entityPace = glue.Entity[glue.NoKey, fieldsOfPace]{
 			b = now.Position.appendTo(fields.AddShort(b, 1))
 		}
 		if now.At != was.At {
-			b = wire.AppendTime(fields.AddShort(b, 2), now.At.Time())
+			b = wire.AppendInstant(fields.AddShort(b, 2), now.At)
 		}
 		if !glue.SameFloat(now.Doubt, was.Doubt) {
 			b = wire.AppendFloat64(fields.AddShort(b, 3), now.Doubt)
@@ -4316,14 +5011,31 @@ var entityPace = glue.Entity[glue.NoKey, fieldsOfPace]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfPace) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(0) {
+			v.position = s.Enter(r, "").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(1) {
+			v.Position.read(s.Enter(r, "Pace.position"))
+			s.Leave(r)
+		}
+		if s.Has(2) {
+			v.At = s.Enter(r, "Pace.at").Instant()
+			s.Leave(r)
+		}
+		s.Float64(3, &v.Doubt)
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 0:
 				v.position = r.Int(64)
 			case 1:
 				v.Position.read(r.At("Pace.position"))
 			case 2:
-				v.At = glue.InstantOf(r.At("Pace.at").Time())
+				v.At = r.At("Pace.at").Instant()
 			case 3:
 				v.Doubt = r.At("Pace.doubt").Float64()
 			default:
@@ -4382,7 +5094,7 @@ var entityVigil = glue.Entity[glue.NoKey, fieldsOfVigil]{
 			b = wire.AppendInt(fields.Add(b, 0), now.position)
 		}
 		if now.HeardAt != was.HeardAt {
-			b = wire.AppendTime(fields.AddShort(b, 1), now.HeardAt.Time())
+			b = wire.AppendInstant(fields.AddShort(b, 1), now.HeardAt)
 		}
 		if now.Silence != was.Silence {
 			b = wire.AppendInt(fields.AddShort(b, 2), int64(now.Silence))
@@ -4390,12 +5102,28 @@ var entityVigil = glue.Entity[glue.NoKey, fieldsOfVigil]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfVigil) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(0) {
+			v.position = s.Enter(r, "").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(1) {
+			v.HeardAt = s.Enter(r, "Vigil.heard_at").Instant()
+			s.Leave(r)
+		}
+		if s.Has(2) {
+			v.Silence = time.Duration(s.Enter(r, "Vigil.silence").Int(64))
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 0:
 				v.position = r.Int(64)
 			case 1:
-				v.HeardAt = glue.InstantOf(r.At("Vigil.heard_at").Time())
+				v.HeardAt = r.At("Vigil.heard_at").Instant()
 			case 2:
 				v.Silence = time.Duration(r.At("Vigil.silence").Int(64))
 			default:
@@ -4464,7 +5192,15 @@ var entityWebhook = glue.Entity[PlaceID, fieldsOfWebhook]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfWebhook) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(3) {
+			v.Progress.read(s.Enter(r, "Webhook.progress"))
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 2:
 				v.Target = (Target{}) // lets go of the old memory

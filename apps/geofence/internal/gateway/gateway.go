@@ -6,6 +6,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -83,9 +84,11 @@ func forDevices(ctx context.Context, config Config, serve func(devices.Config) e
 // tokenFromURL is for devices that can be given only an address.
 func tokenFromURL(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if token := r.URL.Query().Get("token"); token != "" {
-			r = r.Clone(r.Context())
-			r.Header.Set("Authorization", "Bearer "+token)
+		if strings.Contains(r.URL.RawQuery, "token=") {
+			if token := r.URL.Query().Get("token"); token != "" {
+				r = r.Clone(r.Context())
+				r.Header.Set("Authorization", "Bearer "+token)
+			}
 		}
 		next.ServeHTTP(w, r)
 	})

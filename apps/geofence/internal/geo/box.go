@@ -14,11 +14,22 @@ type box struct{ south, west, north, east uint32 }
 
 const unitsPerDegree = 1 << 23
 
-// boxAround widens a range of degrees by more than rounding, and the bulge of a short arc, can amount to.
+// unitsOf converts degrees from the South Pole or the antimeridian.
+func unitsOf(degrees float64) int64 { return int64(degrees * unitsPerDegree) }
+
+// boxAround is boxBetween for a range of degrees.
 func boxAround(south, west, north, east float64) box {
+	return boxBetween(fleet.Point{Lat: south, Lon: west}, fleet.Point{Lat: north, Lon: east})
+}
+
+// boxBetween has two places at its corners. It is widened by more than rounding, and the bulge of a short arc, can amount to.
+func boxBetween(a, b fleet.Point) box {
 	const spare = 16
-	units := func(degrees, spare float64) uint32 { return uint32(max(0, degrees*unitsPerDegree+spare)) }
-	return box{units(south+90, -spare), units(west+180, -spare), units(north+90, spare), units(east+180, spare)}
+	aLat, aLon, bLat, bLon := unitsOf(a.Lat+90), unitsOf(a.Lon+180), unitsOf(b.Lat+90), unitsOf(b.Lon+180)
+	return box{
+		south: uint32(max(0, min(aLat, bLat)-spare)), west: uint32(max(0, min(aLon, bLon)-spare)),
+		north: uint32(max(0, max(aLat, bLat)+spare)), east: uint32(max(0, max(aLon, bLon)+spare)),
+	}
 }
 
 // eachBox visits a rectangle's box, or its two if it lies across the antimeridian.
@@ -34,9 +45,9 @@ func eachBox(r s2.Rect, visit func(box)) {
 // eachBoxAlong visits boxes that cover the arc between two places, and little else.
 func eachBoxAlong(from, to fleet.Point, visit func(box)) {
 	const shortDegrees = 1.0 / 64
-	west, east := min(from.Lon, to.Lon), max(from.Lon, to.Lon)
-	if math.Abs(from.Lat-to.Lat) <= shortDegrees && east-west <= shortDegrees && west > -180 && east < 180 {
-		visit(boxAround(min(from.Lat, to.Lat), west, max(from.Lat, to.Lat), east))
+	isShort := math.Abs(from.Lat-to.Lat) <= shortDegrees && math.Abs(from.Lon-to.Lon) <= shortDegrees
+	if isShort && math.Abs(from.Lon) < 180 && math.Abs(to.Lon) < 180 {
+		visit(boxBetween(from, to))
 		return
 	}
 	const pieceMetres = 2000

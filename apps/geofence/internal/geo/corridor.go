@@ -25,16 +25,18 @@ type Corridor struct {
 	points []vector
 }
 
-type span struct {
-	from, to    vector
-	first, last int32 // of the points
-}
+// span is a run of a corridor's points.
+type span struct{ first, last int32 }
+
+// segment is the straight line between a span's ends.
+type segment struct{ from, to vector }
 
 // NewCorridor indexes a rule that has passed CheckRoute.
 func NewCorridor(rule fleet.RouteRule) Corridor {
 	reach := chord(rule.Corridor)
 	slack := reach / 16
 	c := Corridor{inner: square(reach - slack), exact: square(reach), outer: square(reach + slack), slack: slack}
+	c.points = make([]vector, 0, rule.Points())
 	for _, line := range rule.Lines {
 		if len(line) == 0 {
 			continue
@@ -46,7 +48,12 @@ func NewCorridor(rule fleet.RouteRule) Corridor {
 		}
 		c.addSpans(first, len(c.points)-1, square(slack))
 	}
-	c.grid, c.sketch = newGrid(c.spans, reach+slack), newSketch(c.spans, reach-slack)
+	segments := make([]segment, len(c.spans))
+	for i, s := range c.spans {
+		segments[i] = segment{c.points[s.first], c.points[s.last]}
+	}
+	c.grid = newGrid(segments, reach+slack)
+	c.sketch = newSketch(segments, reach-slack)
 	return c
 }
 
@@ -63,7 +70,7 @@ func (c *Corridor) addSpans(first, last int, squaredSlack float64) {
 			return
 		}
 	}
-	c.spans = append(c.spans, span{from, to, int32(first), int32(last)})
+	c.spans = append(c.spans, span{int32(first), int32(last)})
 }
 
 // Locate reports whether a place is in the corridor, without allocating.
@@ -71,28 +78,31 @@ func (c *Corridor) addSpans(first, last int, squaredSlack float64) {
 // hint is what it last returned for the same vehicle. Any number gives the
 // same answer, but a good one saves the grid's misses in the processor's cache.
 func (c *Corridor) Locate(place fleet.Point, hint uint32) (inside bool, nextHint uint32) {
-	p := vectorOf(place)
-	if i, found := c.sketch.nearHint(p, hint); found {
+	if i, found := c.sketch.nearHint(place, hint); found {
 		return true, i
 	}
+	p := vectorOf(place)
 	near := c.grid.near(p)
 	for _, i := range near {
-		if c.spans[i].squaredDistance(p) <= c.inner {
+		if c.squaredToEnds(p, c.spans[i]) <= c.inner {
 			return true, i
 		}
 	}
 	for _, i := range near {
-		if s := &c.spans[i]; s.squaredDistance(p) <= c.outer && c.squaredDistance(p, s) <= c.exact {
+		if s := c.spans[i]; c.squaredToEnds(p, s) <= c.outer && c.squaredDistance(p, s) <= c.exact {
 			return true, i
 		}
 	}
 	return false, hint
 }
 
-func (s *span) squaredDistance(p vector) float64 { return squaredDistance(p, s.from, s.to) }
+// squaredToEnds returns the squared distance from p to the straight line between a span's ends.
+func (c *Corridor) squaredToEnds(p vector, s span) float64 {
+	return squaredDistance(p, c.points[s.first], c.points[s.last])
+}
 
 // squaredDistance returns that from p to the points of a span.
-func (c *Corridor) squaredDistance(p vector, s *span) float64 {
+func (c *Corridor) squaredDistance(p vector, s span) float64 {
 	least := math.Inf(1)
 	for i := s.first; i < s.last; i++ {
 		least = min(least, squaredDistance(p, c.points[i], c.points[i+1]))
@@ -105,7 +115,7 @@ func (c *Corridor) squaredDistance(p vector, s *span) float64 {
 func (c *Corridor) Reaches(place fleet.Point, metres float64) bool {
 	p, reach := vectorOf(place), chord(metres)
 	for i := range c.spans {
-		if s := &c.spans[i]; s.squaredDistance(p) <= square(reach+c.slack) && c.squaredDistance(p, s) <= square(reach) {
+		if s := c.spans[i]; c.squaredToEnds(p, s) <= square(reach+c.slack) && c.squaredDistance(p, s) <= square(reach) {
 			return true
 		}
 	}

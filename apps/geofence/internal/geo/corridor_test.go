@@ -120,3 +120,35 @@ func BenchmarkLocateWithoutAHint(b *testing.B) {
 		})
 	}
 }
+
+// The sketch must settle most places that are well inside, or it only costs time.
+func TestTheSketchSaysYesOnlyInsideAndUsuallyThere(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, start := range []fleet.Point{{Lat: 30, Lon: -97}, {Lat: -70, Lon: 20}, {Lat: 0.01}, {Lat: 60, Lon: 179.99}} {
+		for _, step := range []float64{80, 8000} {
+			line := wander(random, start, 30, step)
+			corridor := NewCorridor(fleet.RouteRule{Lines: [][]fleet.Point{line}, Corridor: 40})
+			var wellInside, settled int
+			for range 2000 {
+				i := random.IntN(len(line) - 1)
+				edge, bearing := angleAndBearing(line[i], line[i+1])
+				p := travel(travel(line[i], edge*EarthRadius*random.Float64(), bearing), 60*random.Float64(), 7*random.Float64())
+				metres := metresFrom(line, p)
+				_, hint := corridor.Locate(p, 0)
+				_, found := corridor.sketch.nearHint(p, hint)
+				if found && metres > 40 {
+					t.Fatalf("%v is %v m from %v", p, metres, line)
+				}
+				if metres < 20 {
+					wellInside++
+					if found {
+						settled++
+					}
+				}
+			}
+			if step < 100 && settled < wellInside*9/10 {
+				t.Errorf("near %v, %d of %d places are settled", start, settled, wellInside)
+			}
+		}
+	}
+}

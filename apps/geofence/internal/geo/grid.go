@@ -16,7 +16,7 @@ type grid struct {
 	spans    []uint32
 }
 
-func newGrid(spans []span, reach float64) grid {
+func newGrid(spans []segment, reach float64) grid {
 	var length float64
 	for _, s := range spans {
 		length += s.to.minus(s.from).length()
@@ -25,7 +25,8 @@ func newGrid(spans []span, reach float64) grid {
 	size := max(4*reach, length/float64(len(spans)))
 	g := grid{perMetre: 1 / size, shift: uint(64 - bits.Len(uint(8*len(spans))))}
 
-	var entries []uint64 // a bucket, then a span
+	const usualCells = 5                                // that a span is near
+	entries := make([]uint64, 0, usualCells*len(spans)) // a bucket, then a span
 	for i, s := range spans {
 		along := s.to.minus(s.from)
 		steps := math.Floor(along.length()/size) + 1
@@ -36,8 +37,10 @@ func newGrid(spans []span, reach float64) grid {
 	}
 	slices.Sort(entries)
 	g.starts = make([]int32, 1<<(64-g.shift)+1)
-	for _, entry := range slices.Compact(entries) {
-		g.spans = append(g.spans, uint32(entry))
+	entries = slices.Compact(entries)
+	g.spans = make([]uint32, len(entries))
+	for i, entry := range entries {
+		g.spans[i] = uint32(entry)
 		g.starts[entry>>32+1]++
 	}
 	for i := range g.starts[1:] {

@@ -21,9 +21,13 @@ type Index[T comparable] struct {
 type cell struct{ row, column uint32 }
 
 // block is a square of cells. Grouping them keeps a grid's map small enough to stay in the cache.
-type block[T comparable] struct {
-	covered [blockSide * blockSide]cover
-	entries [blockSide * blockSide][]entry[T]
+type block[T comparable] [blockSide * blockSide]contents[T]
+
+// contents is what one cell holds. It fills one line of the processor's cache.
+type contents[T comparable] struct {
+	covered cover
+	entries []entry[T]
+	_       [8]byte
 }
 
 const blockSide = 4
@@ -73,7 +77,8 @@ func (x *Index[T]) eachCellOf(bound s2.Rect, change func(b box, c cell, shift in
 				grid[key] = new(block[T])
 			}
 			in := grid[key]
-			if change(b, c, shiftOf(level), &in.covered[place], &in.entries[place]); in.covered == [len(in.covered)]cover{} {
+			change(b, c, shiftOf(level), &in[place].covered, &in[place].entries)
+			if !slices.ContainsFunc(in[:], func(held contents[T]) bool { return len(held.entries) > 0 }) {
 				delete(grid, key)
 			}
 		}
@@ -105,16 +110,16 @@ func search[T comparable](things []T, grid map[cell]*block[T], shift int, b box)
 	if rows, columns := cells.size(); rows*columns > len(grid)*blockSide*blockSide {
 		// Near a pole, a short way spans many longitudes.
 		for _, in := range grid {
-			for _, entries := range &in.entries {
-				things = sift(things, entries, b)
+			for place := range in {
+				things = sift(things, in[place].entries, b)
 			}
 		}
 		return things
 	}
 	for c := range cells.all {
 		key, place := c.inBlock()
-		if in := grid[key]; in != nil && in.covered[place].meets(b.partsOf(c, shift)) {
-			things = sift(things, in.entries[place], b)
+		if in := grid[key]; in != nil && in[place].covered.meets(b.partsOf(c, shift)) {
+			things = sift(things, in[place].entries, b)
 		}
 	}
 	return things

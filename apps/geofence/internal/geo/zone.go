@@ -7,6 +7,7 @@ import (
 	"github.com/golang/geo/s2"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/runtime/app"
 )
 
 // Spot is a place, made ready to be compared with zones.
@@ -18,6 +19,7 @@ func SpotOf(p fleet.Point) Spot { return Spot{pointOf(p)} }
 // Zone is some polygons, or a circle. Its edge belongs to it.
 type Zone struct {
 	polygons []polygon
+	whole    *compactPolygon // that holds them, or nil
 	centre   s2.Point
 	radius   float64 // in metres
 }
@@ -45,15 +47,25 @@ func (z *Zone) compact() {
 	if len(z.polygons) != 1 || len(z.polygons[0].rings) != 1 || len(z.polygons[0].rings[0].balls) != 1 {
 		return
 	}
-	whole, ring := new(struct {
-		polygon [1]polygon
-		ring    [1]outline
-		ball    [1]ball
-		points  [leafEdges + 1]s2.Point
-	}), z.polygons[0].rings[0]
+	whole, ring := new(compactPolygon), z.polygons[0].rings[0]
+	z.whole = whole
 	whole.ring[0] = outline{append(whole.points[:0], ring.points...), append(whole.ball[:0], ring.balls...)}
 	z.polygons = append(whole.polygon[:0], z.polygons...)
 	z.polygons[0].rings = whole.ring[:]
+}
+
+type compactPolygon struct {
+	polygon [1]polygon
+	ring    [1]outline
+	ball    [1]ball
+	points  [leafEdges + 1]s2.Point
+}
+
+// Prefetch starts to load the zone's polygon, if it is compact.
+func (z *Zone) Prefetch() {
+	if z.whole != nil {
+		app.Prefetch(z.whole)
+	}
 }
 
 // Depth returns a distance from the edge, in metres, that much of the part of the

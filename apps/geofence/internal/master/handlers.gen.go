@@ -14,25 +14,27 @@ const _ = glue.SupportsGeneratedCodeV1
 func (h *Master) Bind() (b glue.Binding) {
 	b.State = fleet.NewState()
 	b.Start = append(b.Start, func(tx *glue.Tx) error { return h.start((*app.Tx)(tx)) })
-	var reused struct {
-		DefineRoute    fleet.DefineRoute
-		DefineZone     fleet.DefineZone
-		DefineVehicle  fleet.DefineVehicle
-		RemoveRoute    fleet.RemoveRoute
-		RemoveZone     fleet.RemoveZone
-		RemoveVehicle  fleet.RemoveVehicle
-		DefineSettings fleet.DefineSettings
-		Publish        fleet.Publish
-		GetCatalogue   fleet.GetCatalogue
-		ListRoutes     fleet.ListRoutes
-		ListZones      fleet.ListZones
-	}
+	decoderOfDefineRoute := glue.NewDecoder((*fleet.DefineRoute).Decode)
+	glue.AddKey(decoderOfDefineRoute, 1, 1, func(m *fleet.DefineRoute) *fleet.PlaceID { return &m.ID })
+	decoderOfDefineZone := glue.NewDecoder((*fleet.DefineZone).Decode)
+	glue.AddKey(decoderOfDefineZone, 1, 3, func(m *fleet.DefineZone) *fleet.PlaceID { return &m.ID })
+	decoderOfDefineVehicle := glue.NewDecoder((*fleet.DefineVehicle).Decode)
+	glue.AddKey(decoderOfDefineVehicle, 1, 2, func(m *fleet.DefineVehicle) *fleet.VehicleID { return &m.ID })
+	reusedRemoveRoute := new(fleet.RemoveRoute)
+	reusedRemoveZone := new(fleet.RemoveZone)
+	reusedRemoveVehicle := new(fleet.RemoveVehicle)
+	reusedDefineSettings := new(fleet.DefineSettings)
+	reusedPublish := new(fleet.Publish)
+	reusedGetCatalogue := new(fleet.GetCatalogue)
+	reusedListRoutes := new(fleet.ListRoutes)
+	reusedListZones := new(fleet.ListZones)
 	b.Handlers = []glue.Handler{
-		{Type: fleet.TypeOfDefineRoute, Method: "Master.onDefineRoute", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.DefineRoute.Decode(payload); err != nil {
+		{Type: fleet.TypeOfDefineRoute, Method: "Master.onDefineRoute", Lookahead: decoderOfDefineRoute, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfDefineRoute.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onDefineRoute((*app.Tx)(tx), &reused.DefineRoute)
+			reply, err := h.onDefineRoute((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -40,11 +42,12 @@ func (h *Master) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfDefineZone, Method: "Master.onDefineZone", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.DefineZone.Decode(payload); err != nil {
+		{Type: fleet.TypeOfDefineZone, Method: "Master.onDefineZone", Lookahead: decoderOfDefineZone, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfDefineZone.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onDefineZone((*app.Tx)(tx), &reused.DefineZone)
+			reply, err := h.onDefineZone((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -52,11 +55,12 @@ func (h *Master) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfDefineVehicle, Method: "Master.onDefineVehicle", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.DefineVehicle.Decode(payload); err != nil {
+		{Type: fleet.TypeOfDefineVehicle, Method: "Master.onDefineVehicle", Lookahead: decoderOfDefineVehicle, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfDefineVehicle.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onDefineVehicle((*app.Tx)(tx), &reused.DefineVehicle)
+			reply, err := h.onDefineVehicle((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -65,10 +69,11 @@ func (h *Master) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: fleet.TypeOfRemoveRoute, Method: "Master.onRemoveRoute", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.RemoveRoute.Decode(payload); err != nil {
+			m, err := reusedRemoveRoute, reusedRemoveRoute.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onRemoveRoute((*app.Tx)(tx), &reused.RemoveRoute)
+			reply, err := h.onRemoveRoute((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -77,10 +82,11 @@ func (h *Master) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: fleet.TypeOfRemoveZone, Method: "Master.onRemoveZone", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.RemoveZone.Decode(payload); err != nil {
+			m, err := reusedRemoveZone, reusedRemoveZone.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onRemoveZone((*app.Tx)(tx), &reused.RemoveZone)
+			reply, err := h.onRemoveZone((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -89,10 +95,11 @@ func (h *Master) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: fleet.TypeOfRemoveVehicle, Method: "Master.onRemoveVehicle", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.RemoveVehicle.Decode(payload); err != nil {
+			m, err := reusedRemoveVehicle, reusedRemoveVehicle.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onRemoveVehicle((*app.Tx)(tx), &reused.RemoveVehicle)
+			reply, err := h.onRemoveVehicle((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -101,16 +108,18 @@ func (h *Master) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: fleet.TypeOfDefineSettings, Method: "Master.onDefineSettings", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.DefineSettings.Decode(payload); err != nil {
+			m, err := reusedDefineSettings, reusedDefineSettings.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.onDefineSettings((*app.Tx)(tx), &reused.DefineSettings)
+			return h.onDefineSettings((*app.Tx)(tx), m)
 		}},
 		{Type: fleet.TypeOfPublish, Method: "Master.onPublish", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Publish.Decode(payload); err != nil {
+			m, err := reusedPublish, reusedPublish.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onPublish((*app.Tx)(tx), &reused.Publish)
+			reply, err := h.onPublish((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -119,10 +128,11 @@ func (h *Master) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: fleet.TypeOfGetCatalogue, Method: "Master.onGetCatalogue", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.GetCatalogue.Decode(payload); err != nil {
+			m, err := reusedGetCatalogue, reusedGetCatalogue.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onGetCatalogue((*app.Tx)(tx), &reused.GetCatalogue)
+			reply, err := h.onGetCatalogue((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -131,10 +141,11 @@ func (h *Master) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: fleet.TypeOfListRoutes, Method: "Master.onListRoutes", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.ListRoutes.Decode(payload); err != nil {
+			m, err := reusedListRoutes, reusedListRoutes.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onListRoutes((*app.Tx)(tx), &reused.ListRoutes)
+			reply, err := h.onListRoutes((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -143,10 +154,11 @@ func (h *Master) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: fleet.TypeOfListZones, Method: "Master.onListZones", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.ListZones.Decode(payload); err != nil {
+			m, err := reusedListZones, reusedListZones.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onListZones((*app.Tx)(tx), &reused.ListZones)
+			reply, err := h.onListZones((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {

@@ -34,10 +34,11 @@ func (s *step) admit() bool {
 	case !s.at.After(seen):
 		s.ignore(func(i *fleet.Ignored) { i.Stale++ })
 	default:
-		if v.Fixes() > 0 {
-			s.elapsed = s.at.Sub(seen)
+		s.fromAt = seen
+		s.doubt = float64(s.settings.Margin)
+		if doubt := accuraciesOfDoubt * m.Accuracy; doubt > s.settings.Margin {
+			s.doubt = float64(doubt)
 		}
-		s.doubt = float64(max(s.settings.Margin, accuraciesOfDoubt*m.Accuracy))
 		v.SetFixes(v.Fixes() + 1)
 		v.SetSeenAt(s.at)
 		v.SetPosition(m.Position)

@@ -16,34 +16,38 @@ func (h *Processor) Bind() (b glue.Binding) {
 	b.Derive = append(b.Derive, fleet.DeriveRoute(h.indexRoute))
 	b.Derive = append(b.Derive, fleet.DeriveZone(h.indexZone))
 	b.Start = append(b.Start, func(tx *glue.Tx) error { return h.start((*app.Tx)(tx)) })
-	var reused struct {
-		DefineSettings fleet.DefineSettings
-		DefineRoute    fleet.DefineRoute
-		RemoveRoute    fleet.RemoveRoute
-		DefineZone     fleet.DefineZone
-		RemoveZone     fleet.RemoveZone
-		DefineVehicle  fleet.DefineVehicle
-		RemoveVehicle  fleet.RemoveVehicle
-		Revision       fleet.Revision
-		Fix            fleet.Fix
-		GetSummary     fleet.GetSummary
-		Timing         fleet.Timing
-		GetVehicle     fleet.GetVehicle
-		ListVehicles   fleet.ListVehicles
-		CheckSilence   fleet.CheckSilence
-	}
+	reusedDefineSettings := new(fleet.DefineSettings)
+	decoderOfDefineRoute := glue.NewDecoder((*fleet.DefineRoute).Decode)
+	glue.AddKey(decoderOfDefineRoute, 1, 1, func(m *fleet.DefineRoute) *fleet.PlaceID { return &m.ID })
+	reusedRemoveRoute := new(fleet.RemoveRoute)
+	decoderOfDefineZone := glue.NewDecoder((*fleet.DefineZone).Decode)
+	glue.AddKey(decoderOfDefineZone, 1, 3, func(m *fleet.DefineZone) *fleet.PlaceID { return &m.ID })
+	reusedRemoveZone := new(fleet.RemoveZone)
+	decoderOfDefineVehicle := glue.NewDecoder((*fleet.DefineVehicle).Decode)
+	glue.AddKey(decoderOfDefineVehicle, 1, 2, func(m *fleet.DefineVehicle) *fleet.VehicleID { return &m.ID })
+	reusedRemoveVehicle := new(fleet.RemoveVehicle)
+	reusedRevision := new(fleet.Revision)
+	decoderOfFix := glue.NewDecoder((*fleet.Fix).Decode)
+	glue.AddHookedKey(decoderOfFix, 1, 2, func(m *fleet.Fix) *fleet.VehicleID { return &m.Vehicle }, func(m *fleet.Fix, e fleet.Vehicle) { h.prefetchFix(m, e.VehicleView) })
+	reusedGetSummary := new(fleet.GetSummary)
+	reusedTiming := new(fleet.Timing)
+	reusedGetVehicle := new(fleet.GetVehicle)
+	reusedListVehicles := new(fleet.ListVehicles)
+	reusedCheckSilence := new(fleet.CheckSilence)
 	b.Handlers = []glue.Handler{
 		{Type: fleet.TypeOfDefineSettings, Method: "Processor.onDefineSettings", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.DefineSettings.Decode(payload); err != nil {
+			m, err := reusedDefineSettings, reusedDefineSettings.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.onDefineSettings((*app.Tx)(tx), &reused.DefineSettings)
+			return h.onDefineSettings((*app.Tx)(tx), m)
 		}},
-		{Type: fleet.TypeOfDefineRoute, Method: "Processor.onDefineRoute", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.DefineRoute.Decode(payload); err != nil {
+		{Type: fleet.TypeOfDefineRoute, Method: "Processor.onDefineRoute", Lookahead: decoderOfDefineRoute, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfDefineRoute.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onDefineRoute((*app.Tx)(tx), &reused.DefineRoute)
+			reply, err := h.onDefineRoute((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -52,10 +56,11 @@ func (h *Processor) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: fleet.TypeOfRemoveRoute, Method: "Processor.onRemoveRoute", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.RemoveRoute.Decode(payload); err != nil {
+			m, err := reusedRemoveRoute, reusedRemoveRoute.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onRemoveRoute((*app.Tx)(tx), &reused.RemoveRoute)
+			reply, err := h.onRemoveRoute((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -63,11 +68,12 @@ func (h *Processor) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfDefineZone, Method: "Processor.onDefineZone", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.DefineZone.Decode(payload); err != nil {
+		{Type: fleet.TypeOfDefineZone, Method: "Processor.onDefineZone", Lookahead: decoderOfDefineZone, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfDefineZone.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onDefineZone((*app.Tx)(tx), &reused.DefineZone)
+			reply, err := h.onDefineZone((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -76,10 +82,11 @@ func (h *Processor) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: fleet.TypeOfRemoveZone, Method: "Processor.onRemoveZone", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.RemoveZone.Decode(payload); err != nil {
+			m, err := reusedRemoveZone, reusedRemoveZone.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onRemoveZone((*app.Tx)(tx), &reused.RemoveZone)
+			reply, err := h.onRemoveZone((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -87,11 +94,12 @@ func (h *Processor) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfDefineVehicle, Method: "Processor.onDefineVehicle", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.DefineVehicle.Decode(payload); err != nil {
+		{Type: fleet.TypeOfDefineVehicle, Method: "Processor.onDefineVehicle", Lookahead: decoderOfDefineVehicle, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfDefineVehicle.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onDefineVehicle((*app.Tx)(tx), &reused.DefineVehicle)
+			reply, err := h.onDefineVehicle((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -100,10 +108,11 @@ func (h *Processor) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: fleet.TypeOfRemoveVehicle, Method: "Processor.onRemoveVehicle", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.RemoveVehicle.Decode(payload); err != nil {
+			m, err := reusedRemoveVehicle, reusedRemoveVehicle.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onRemoveVehicle((*app.Tx)(tx), &reused.RemoveVehicle)
+			reply, err := h.onRemoveVehicle((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -112,22 +121,25 @@ func (h *Processor) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: fleet.TypeOfRevision, Method: "Processor.onRevision", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Revision.Decode(payload); err != nil {
+			m, err := reusedRevision, reusedRevision.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.onRevision((*app.Tx)(tx), &reused.Revision)
+			return h.onRevision((*app.Tx)(tx), m)
 		}},
-		{Type: fleet.TypeOfFix, Method: "Processor.onFix", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Fix.Decode(payload); err != nil {
+		{Type: fleet.TypeOfFix, Method: "Processor.onFix", Lookahead: decoderOfFix, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfFix.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.onFix((*app.Tx)(tx), &reused.Fix)
+			return h.onFix((*app.Tx)(tx), m)
 		}},
 		{Type: fleet.TypeOfGetSummary, Method: "Processor.onGetSummary", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.GetSummary.Decode(payload); err != nil {
+			m, err := reusedGetSummary, reusedGetSummary.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onGetSummary((*app.Tx)(tx), &reused.GetSummary)
+			reply, err := h.onGetSummary((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -136,16 +148,18 @@ func (h *Processor) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: fleet.TypeOfTiming, Method: "Processor.onTiming", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Timing.Decode(payload); err != nil {
+			m, err := reusedTiming, reusedTiming.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.onTiming((*app.Tx)(tx), &reused.Timing)
+			return h.onTiming((*app.Tx)(tx), m)
 		}},
 		{Type: fleet.TypeOfGetVehicle, Method: "Processor.onGetVehicle", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.GetVehicle.Decode(payload); err != nil {
+			m, err := reusedGetVehicle, reusedGetVehicle.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onGetVehicle((*app.Tx)(tx), &reused.GetVehicle)
+			reply, err := h.onGetVehicle((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -154,10 +168,11 @@ func (h *Processor) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: fleet.TypeOfListVehicles, Method: "Processor.onListVehicles", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.ListVehicles.Decode(payload); err != nil {
+			m, err := reusedListVehicles, reusedListVehicles.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onListVehicles((*app.Tx)(tx), &reused.ListVehicles)
+			reply, err := h.onListVehicles((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -166,10 +181,11 @@ func (h *Processor) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: fleet.TypeOfCheckSilence, Method: "Processor.onCheckSilence", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.CheckSilence.Decode(payload); err != nil {
+			m, err := reusedCheckSilence, reusedCheckSilence.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.onCheckSilence((*app.Tx)(tx), &reused.CheckSilence)
+			return h.onCheckSilence((*app.Tx)(tx), m)
 		}},
 	}
 	return b

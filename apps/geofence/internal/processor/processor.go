@@ -29,9 +29,9 @@ type step struct {
 	fix      *fleet.Fix
 	settings fleet.Settings
 
-	at      time.Time
-	from    fleet.Point
-	elapsed time.Duration // since the last fix; zero if this is the first
+	at     time.Time
+	from   fleet.Point
+	fromAt time.Time // of the last fix; zero if this is the first
 
 	// A fix that is nearer to an edge than this, in metres, is on neither side.
 	doubt float64
@@ -46,20 +46,36 @@ func (p *Processor) onFix(tx *app.Tx, m *fleet.Fix) error {
 	} else if err := m.Check(); err != nil {
 		return err
 	}
-	s := step{tx: tx, vehicle: vehicle, fix: m, settings: root.Settings()}
+	var s step // a literal would be built aside and then copied
+	s.tx = tx
+	s.vehicle = vehicle
+	s.fix = m
+	s.settings = root.Settings()
 	s.hear()
 	if !s.admit() {
 		return nil
 	}
-	if !m.Route.IsZero() {
+	route := p.route(vehicle.RouteNumber())
+	if m.NamesRoute() && (route == nil || route.id != m.Route) {
 		vehicle.Assign(tx, m.Route)
+		route = p.route(vehicle.RouteNumber())
 	}
-	if route := p.route(vehicle.RouteNumber()); route != nil {
+	if route != nil {
 		route.watch(&s)
 	}
 	strictest, err := p.zones.watch(&s)
 	s.watchSpeed(strictest)
 	return err
+}
+
+//tandem:prefetch
+func (p *Processor) prefetchFix(m *fleet.Fix, vehicle fleet.VehicleView) {
+	if route := p.route(vehicle.RouteNumber()); route != nil {
+		route.corridor.Prefetch(vehicle.RouteHint())
+	}
+	if len(p.zones.byNumber) > 0 {
+		p.zones.prefetch(vehicle.Position(), m.Position)
+	}
 }
 
 func (s *step) raise(event fleet.Event, place fleet.PlaceID) {

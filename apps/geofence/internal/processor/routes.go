@@ -37,7 +37,11 @@ func (r *route) watch(s *step) {
 	v := s.vehicle
 	inside, hint := r.corridor.Locate(s.fix.Position, v.RouteHint())
 	v.SetRouteHint(hint)
-	streak, confirmed := debounce(v.RouteStreak(), inside == v.OffRoute() && r.isClear(s, inside), r.confirm)
+	disagrees := inside == v.OffRoute() && r.isClear(s, inside)
+	if !disagrees && v.RouteStreak() == 0 {
+		return
+	}
+	streak, confirmed := debounce(v.RouteStreak(), disagrees, r.confirm)
 	v.SetRouteStreak(streak)
 	switch {
 	case confirmed && inside:

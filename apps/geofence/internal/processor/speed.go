@@ -22,7 +22,8 @@ func (s *step) watchSpeed(strictest *zone) {
 	}
 	speed, given := s.fix.Speed.Get()
 	var slack float32
-	if watched := limit > 0 || v.Speeding(); watched && given {
+	watched := limit > 0 || v.Speeding()
+	if watched && given {
 		v.Pace().Delete()
 	} else if watched {
 		var known bool
@@ -31,6 +32,9 @@ func (s *step) watchSpeed(strictest *zone) {
 		}
 	}
 	v.SetSpeed(speed)
+	if !watched && v.SpeedStreak() == 0 {
+		return
+	}
 	event, disagrees := fleet.EventSpeeding, limit > 0 && speed-slack > limit
 	if v.Speeding() {
 		event, disagrees = fleet.EventSlowed, limit == 0 || speed+slack <= slowedShare*limit

@@ -3,6 +3,7 @@ package processor
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
+	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/state"
 )
 
@@ -33,6 +35,9 @@ type zones struct {
 	index    geo.Index[*zone]
 	byNumber map[uint64]*zone
 
+	scout   geo.Scout[*zone]
+	scouted []*zone // by the last prefetch
+
 	// Scratch, so that a fix allocates nothing.
 	near   []*zone
 	visits []visit
@@ -51,6 +56,26 @@ func (p *Processor) indexZone(view fleet.ZoneView, deleted bool) {
 		z.bound, zs.byNumber[z.number] = z.Bound(), z
 		zs.index.Add(z, z.bound)
 	}
+}
+
+// prefetch takes one more step for each of the last few fixes: to a cell, to its entries, to their zones, and to their polygons.
+func (zs *zones) prefetch(from, to fleet.Point) {
+	for _, z := range zs.scouted {
+		z.Prefetch()
+	}
+	zs.scouted = zs.scout.Advance(zs.scouted[:0], &zs.index, from, to)
+	for _, z := range zs.scouted {
+		app.Prefetch(z)
+	}
+}
+
+// withNumber returns nil for a zone that has been removed. Most visits are to zones that the search has just found.
+func (zs *zones) withNumber(number uint64) *zone {
+	i, found := slices.BinarySearchFunc(zs.near, number, func(z *zone, number uint64) int { return cmp.Compare(z.number, number) })
+	if found {
+		return zs.near[i]
+	}
+	return zs.byNumber[number]
 }
 
 // watch raises a step's alerts about zones. It returns the zone with the lowest
@@ -76,8 +101,8 @@ func (zs *zones) watch(s *step) (strictest *zone, err error) {
 func (s *step) way() (from fleet.Point, travelled bool) {
 	const surelyNearDegrees = 1
 	to := s.fix.Position
-	near := max(to.Lat-s.from.Lat, s.from.Lat-to.Lat, to.Lon-s.from.Lon, s.from.Lon-to.Lon) < surelyNearDegrees
-	if s.elapsed > 0 && s.elapsed <= s.settings.MaxGap && (near || geo.Distance(s.from, to) <= maxCrossingMetres) {
+	near := math.Abs(to.Lat-s.from.Lat) < surelyNearDegrees && math.Abs(to.Lon-s.from.Lon) < surelyNearDegrees
+	if !s.fromAt.IsZero() && !s.at.After(s.fromAt.Add(s.settings.MaxGap)) && (near || geo.Distance(s.from, to) <= maxCrossingMetres) {
 		return s.from, true
 	}
 	return to, false
@@ -90,7 +115,8 @@ func (zs *zones) beginVisits(s *step, here geo.Spot, travelled bool) {
 	if travelled && len(zs.near) > 0 {
 		before = geo.SpotOf(s.from)
 	}
-	for _, z := range slices.Compact(zs.near) {
+	zs.near = slices.Compact(zs.near)
+	for _, z := range zs.near {
 		if _, visiting := s.vehicle.Visits().Get(z.number); visiting {
 			continue
 		}
@@ -111,7 +137,7 @@ func (zs *zones) beginVisits(s *step, here geo.Spot, travelled bool) {
 func (zs *zones) gatherVisits(s *step, here geo.Spot) []visit {
 	zs.visits = zs.visits[:0]
 	for number, kept := range s.vehicle.Visits().All() {
-		if z := zs.byNumber[number]; z != nil {
+		if z := zs.withNumber(number); z != nil {
 			zs.visits = append(zs.visits, visit{Visit: kept, zone: z, inside: z.Contains(here)})
 		} else {
 			s.vehicle.Visits().Delete(number)

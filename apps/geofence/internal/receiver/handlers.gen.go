@@ -17,22 +17,22 @@ func (h *Receiver) Bind() (b glue.Binding) {
 	b.Derive = append(b.Derive, fleet.DeriveWebhook(h.noticeWebhook))
 	b.Start = append(b.Start, func(tx *glue.Tx) error { return h.start((*app.Tx)(tx)) })
 	b.Role = append(b.Role, h.role)
-	var reused struct {
-		FindAlerts      fleet.FindAlerts
-		GetArchive      fleet.GetArchive
-		Raise           fleet.Raise
-		DefineRetention fleet.DefineRetention
-		ExpireAlerts    fleet.ExpireAlerts
-		DefineWebhook   fleet.DefineWebhook
-		RemoveWebhook   fleet.RemoveWebhook
-		NoteDelivery    fleet.NoteDelivery
-	}
+	reusedFindAlerts := new(fleet.FindAlerts)
+	reusedGetArchive := new(fleet.GetArchive)
+	reusedRaise := new(fleet.Raise)
+	reusedDefineRetention := new(fleet.DefineRetention)
+	reusedExpireAlerts := new(fleet.ExpireAlerts)
+	reusedDefineWebhook := new(fleet.DefineWebhook)
+	reusedRemoveWebhook := new(fleet.RemoveWebhook)
+	decoderOfNoteDelivery := glue.NewDecoder((*fleet.NoteDelivery).Decode)
+	glue.AddKey(decoderOfNoteDelivery, 1, 14, func(m *fleet.NoteDelivery) *fleet.PlaceID { return &m.ID })
 	b.Handlers = []glue.Handler{
 		{Type: fleet.TypeOfFindAlerts, Method: "Receiver.onFindAlerts", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.FindAlerts.Decode(payload); err != nil {
+			m, err := reusedFindAlerts, reusedFindAlerts.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onFindAlerts((*app.Tx)(tx), &reused.FindAlerts)
+			reply, err := h.onFindAlerts((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -41,10 +41,11 @@ func (h *Receiver) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: fleet.TypeOfGetArchive, Method: "Receiver.onGetArchive", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.GetArchive.Decode(payload); err != nil {
+			m, err := reusedGetArchive, reusedGetArchive.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onGetArchive((*app.Tx)(tx), &reused.GetArchive)
+			reply, err := h.onGetArchive((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -53,28 +54,32 @@ func (h *Receiver) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: fleet.TypeOfRaise, Method: "Receiver.onRaise", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Raise.Decode(payload); err != nil {
+			m, err := reusedRaise, reusedRaise.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.onRaise((*app.Tx)(tx), &reused.Raise)
+			return h.onRaise((*app.Tx)(tx), m)
 		}},
 		{Type: fleet.TypeOfDefineRetention, Method: "Receiver.onDefineRetention", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.DefineRetention.Decode(payload); err != nil {
+			m, err := reusedDefineRetention, reusedDefineRetention.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.onDefineRetention((*app.Tx)(tx), &reused.DefineRetention)
+			return h.onDefineRetention((*app.Tx)(tx), m)
 		}},
 		{Type: fleet.TypeOfExpireAlerts, Method: "Receiver.onExpireAlerts", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.ExpireAlerts.Decode(payload); err != nil {
+			m, err := reusedExpireAlerts, reusedExpireAlerts.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.onExpireAlerts((*app.Tx)(tx), &reused.ExpireAlerts)
+			return h.onExpireAlerts((*app.Tx)(tx), m)
 		}},
 		{Type: fleet.TypeOfDefineWebhook, Method: "Receiver.onDefineWebhook", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.DefineWebhook.Decode(payload); err != nil {
+			m, err := reusedDefineWebhook, reusedDefineWebhook.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onDefineWebhook((*app.Tx)(tx), &reused.DefineWebhook)
+			reply, err := h.onDefineWebhook((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -83,10 +88,11 @@ func (h *Receiver) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: fleet.TypeOfRemoveWebhook, Method: "Receiver.onRemoveWebhook", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.RemoveWebhook.Decode(payload); err != nil {
+			m, err := reusedRemoveWebhook, reusedRemoveWebhook.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.onRemoveWebhook((*app.Tx)(tx), &reused.RemoveWebhook)
+			reply, err := h.onRemoveWebhook((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -94,11 +100,12 @@ func (h *Receiver) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfNoteDelivery, Method: "Receiver.onNoteDelivery", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.NoteDelivery.Decode(payload); err != nil {
+		{Type: fleet.TypeOfNoteDelivery, Method: "Receiver.onNoteDelivery", Lookahead: decoderOfNoteDelivery, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfNoteDelivery.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.onNoteDelivery((*app.Tx)(tx), &reused.NoteDelivery)
+			return h.onNoteDelivery((*app.Tx)(tx), m)
 		}},
 	}
 	return b

@@ -69,7 +69,7 @@ type player struct {
 
 func (p *player) play(ctx context.Context) (_ remote.Totals, err error) {
 	defer p.console.Watch(p.status)()
-	s, ctx, err := system.Start(ctx, system.Config{Topology: p.options.Topology, Dir: p.options.Data, Log: p.console, OnAlert: func(alert report.Alert) error {
+	s, ctx, err := system.Start(ctx, system.Config{Topology: p.options.Topology, Direct: true, Dir: p.options.Data, Log: p.console, OnAlert: func(alert report.Alert) error {
 		p.alerts.Add(1)
 		return p.print(alert.Row())
 	}})

@@ -60,8 +60,13 @@ func (v Symbol) MarshalText() ([]byte, error) { return v.bytes[:v.length], nil }
 
 // UnmarshalText sets the text, unless it is too long.
 func (v *Symbol) UnmarshalText(text []byte) (err error) {
-	*v, err = ParseSymbol(string(text))
-	return err
+	if len(text) > len(v.bytes) {
+		*v, err = ParseSymbol(string(text))
+		return err
+	}
+	*v = Symbol{}
+	v.length = uint8(copy(v.bytes[:], text))
+	return nil
 }
 
 // Name is a string of up to 32 bytes, which takes no allocation and can be compared with ==.
@@ -104,8 +109,13 @@ func (v Name) MarshalText() ([]byte, error) { return v.bytes[:v.length], nil }
 
 // UnmarshalText sets the text, unless it is too long.
 func (v *Name) UnmarshalText(text []byte) (err error) {
-	*v, err = ParseName(string(text))
-	return err
+	if len(text) > len(v.bytes) {
+		*v, err = ParseName(string(text))
+		return err
+	}
+	*v = Name{}
+	v.length = uint8(copy(v.bytes[:], text))
+	return nil
 }
 
 // Label is an enum. A sender with another version of the model may use numbers that have no name here.
@@ -147,13 +157,13 @@ type Bounds struct {
 func (v *Bounds) appendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.From.Present {
-		b = wire.AppendTime(fields.Add(b, 32885), v.From.Value)
+		b = wire.AppendTime(fields.AddShortWide(b, 32885), v.From.Value)
 	}
 	if v.Through.Present {
-		b = wire.AppendTime(fields.Add(b, 51322), v.Through.Value)
+		b = wire.AppendTime(fields.AddShortWide(b, 51322), v.Through.Value)
 	}
 	if !v.MinMove.IsZero() {
-		b = wire.AppendDecimal(fields.Add(b, 62757), v.MinMove)
+		b = wire.AppendDecimal(fields.AddShortWide(b, 62757), v.MinMove)
 	}
 	return b
 }
@@ -176,7 +186,29 @@ func (v *Bounds) reset() {
 
 func (v *Bounds) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(32885) {
+		v.From = state.Optional[time.Time]{Present: !s.Enter(r, "Bounds.from").Nil()}
+		if v.From.Present {
+			v.From.Value = r.Time()
+		}
+		s.Leave(r)
+	}
+	if s.HasWide(51322) {
+		v.Through = state.Optional[time.Time]{Present: !s.Enter(r, "Bounds.through").Nil()}
+		if v.Through.Present {
+			v.Through.Value = r.Time()
+		}
+		s.Leave(r)
+	}
+	if s.HasWide(62757) {
+		v.MinMove = s.Enter(r, "Bounds.min_move").Decimal()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 32885:
 			v.From = state.Optional[time.Time]{Present: !r.At("Bounds.from").Nil()}
@@ -206,13 +238,13 @@ type Filter struct {
 func (v *Filter) appendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if len(v.Symbols) > 0 {
-		b = wire.AppendArray(fields.Add(b, 33286), len(v.Symbols))
+		b = wire.AppendArray(fields.AddShortWide(b, 33286), len(v.Symbols))
 		for i := range v.Symbols {
 			b = wire.AppendString(b, v.Symbols[i].bytes[:v.Symbols[i].length])
 		}
 	}
 	if v.Bounds.differs(&Bounds{}) {
-		b = v.Bounds.appendTo(fields.Add(b, 43528))
+		b = v.Bounds.appendTo(fields.AddShortWide(b, 43528))
 	}
 	return b
 }
@@ -234,7 +266,15 @@ func (v *Filter) reset() {
 
 func (v *Filter) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(43528) {
+		v.Bounds.read(s.Enter(r, "Filter.bounds"))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 33286:
 			v.Symbols = wire.List(r.At("Filter.symbols"), v.Symbols)
@@ -303,7 +343,27 @@ func (v *Counts) reset() {
 
 func (v *Counts) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.First = s.Enter(r, "Counts.first").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Rise = s.Enter(r, "Counts.rise").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.Drop = s.Enter(r, "Counts.drop").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.Flat = s.Enter(r, "Counts.flat").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.First = r.At("Counts.first").Uint(64)
@@ -328,10 +388,10 @@ type NamedFilter struct {
 func (v *NamedFilter) appendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Name.length > 0 {
-		b = wire.AppendString(fields.Add(b, 48614), v.Name.bytes[:v.Name.length])
+		b = wire.AppendString(fields.AddShortWide(b, 48614), v.Name.bytes[:v.Name.length])
 	}
 	if v.Filter.differs(&Filter{}) {
-		b = v.Filter.appendTo(fields.Add(b, 59511))
+		b = v.Filter.appendTo(fields.AddShortWide(b, 59511))
 	}
 	return b
 }
@@ -353,7 +413,15 @@ func (v *NamedFilter) reset() {
 
 func (v *NamedFilter) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(48614) {
+		v.Name.length = s.Enter(r, "NamedFilter.name").Inline(v.Name.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 48614:
 			v.Name.length = r.At("NamedFilter.name").Inline(v.Name.bytes[:])
@@ -376,13 +444,13 @@ type Grouping struct {
 func (v *Grouping) appendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Patience != 0 {
-		b = wire.AppendInt(fields.Add(b, 35462), int64(v.Patience))
+		b = wire.AppendInt(fields.AddShortWide(b, 35462), int64(v.Patience))
 	}
 	if v.Name.length > 0 {
-		b = wire.AppendString(fields.Add(b, 48614), v.Name.bytes[:v.Name.length])
+		b = wire.AppendString(fields.AddShortWide(b, 48614), v.Name.bytes[:v.Name.length])
 	}
 	if len(v.Members) > 0 {
-		b = wire.AppendArray(fields.Add(b, 51216), len(v.Members))
+		b = wire.AppendArray(fields.AddShortWide(b, 51216), len(v.Members))
 		for i := range v.Members {
 			b = wire.AppendString(b, v.Members[i].bytes[:v.Members[i].length])
 		}
@@ -407,7 +475,19 @@ func (v *Grouping) reset() {
 
 func (v *Grouping) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(35462) {
+		v.Patience = time.Duration(s.Enter(r, "Grouping.patience").Int(64))
+		s.Leave(r)
+	}
+	if s.HasWide(48614) {
+		v.Name.length = s.Enter(r, "Grouping.name").Inline(v.Name.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 48614:
 			v.Name.length = r.At("Grouping.name").Inline(v.Name.bytes[:])
@@ -506,7 +586,67 @@ func (v *Bar) reset() {
 
 func (v *Bar) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Symbol.length = s.Enter(r, "Bar.symbol").Inline(v.Symbol.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Time = s.Enter(r, "Bar.time").Time()
+		s.Leave(r)
+	}
+	s.Bool(3, &v.Daily)
+	if s.Has(4) {
+		v.Close = s.Enter(r, "Bar.close").Decimal()
+		s.Leave(r)
+	}
+	if s.Has(5) {
+		v.AdjustedClose = state.Optional[decimal.Decimal]{Present: !s.Enter(r, "Bar.adjusted_close").Nil()}
+		if v.AdjustedClose.Present {
+			v.AdjustedClose.Value = r.Decimal()
+		}
+		s.Leave(r)
+	}
+	if s.Has(6) {
+		v.Split = state.Optional[decimal.Decimal]{Present: !s.Enter(r, "Bar.split").Nil()}
+		if v.Split.Present {
+			v.Split.Value = r.Decimal()
+		}
+		s.Leave(r)
+	}
+	if s.Has(7) {
+		v.Open = state.Optional[decimal.Decimal]{Present: !s.Enter(r, "Bar.open").Nil()}
+		if v.Open.Present {
+			v.Open.Value = r.Decimal()
+		}
+		s.Leave(r)
+	}
+	if s.Has(8) {
+		v.High = state.Optional[decimal.Decimal]{Present: !s.Enter(r, "Bar.high").Nil()}
+		if v.High.Present {
+			v.High.Value = r.Decimal()
+		}
+		s.Leave(r)
+	}
+	if s.Has(9) {
+		v.Low = state.Optional[decimal.Decimal]{Present: !s.Enter(r, "Bar.low").Nil()}
+		if v.Low.Present {
+			v.Low.Value = r.Decimal()
+		}
+		s.Leave(r)
+	}
+	if s.Has(10) {
+		v.Volume = state.Optional[decimal.Decimal]{Present: !s.Enter(r, "Bar.volume").Nil()}
+		if v.Volume.Present {
+			v.Volume.Value = r.Decimal()
+		}
+		s.Leave(r)
+	}
+	s.Bool(11, &v.Replayed)
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Symbol.length = r.At("Bar.symbol").Inline(v.Symbol.bytes[:])
@@ -652,7 +792,71 @@ func (v *Quote) reset() {
 
 func (v *Quote) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Symbol.length = s.Enter(r, "Quote.symbol").Inline(v.Symbol.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Time = s.Enter(r, "Quote.time").Time()
+		s.Leave(r)
+	}
+	s.Bool(3, &v.Daily)
+	if s.Has(4) {
+		v.Close = s.Enter(r, "Quote.close").Decimal()
+		s.Leave(r)
+	}
+	if s.Has(5) {
+		v.AdjustedClose = state.Optional[decimal.Decimal]{Present: !s.Enter(r, "Quote.adjusted_close").Nil()}
+		if v.AdjustedClose.Present {
+			v.AdjustedClose.Value = r.Decimal()
+		}
+		s.Leave(r)
+	}
+	if s.Has(7) {
+		v.Open = state.Optional[decimal.Decimal]{Present: !s.Enter(r, "Quote.open").Nil()}
+		if v.Open.Present {
+			v.Open.Value = r.Decimal()
+		}
+		s.Leave(r)
+	}
+	if s.Has(8) {
+		v.High = state.Optional[decimal.Decimal]{Present: !s.Enter(r, "Quote.high").Nil()}
+		if v.High.Present {
+			v.High.Value = r.Decimal()
+		}
+		s.Leave(r)
+	}
+	if s.Has(9) {
+		v.Low = state.Optional[decimal.Decimal]{Present: !s.Enter(r, "Quote.low").Nil()}
+		if v.Low.Present {
+			v.Low.Value = r.Decimal()
+		}
+		s.Leave(r)
+	}
+	if s.Has(10) {
+		v.Volume = state.Optional[decimal.Decimal]{Present: !s.Enter(r, "Quote.volume").Nil()}
+		if v.Volume.Present {
+			v.Volume.Value = r.Decimal()
+		}
+		s.Leave(r)
+	}
+	if s.Has(11) {
+		v.Label = Label(s.Enter(r, "Quote.label").Int(32))
+		s.Leave(r)
+	}
+	if s.Has(12) {
+		v.ChangePercent = state.Optional[decimal.Decimal]{Present: !s.Enter(r, "Quote.change_percent").Nil()}
+		if v.ChangePercent.Present {
+			v.ChangePercent.Value = r.Decimal()
+		}
+		s.Leave(r)
+	}
+	s.Bool(13, &v.Listed)
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Symbol.length = r.At("Quote.symbol").Inline(v.Symbol.bytes[:])
@@ -738,25 +942,25 @@ func (*Trend) isMessage() {}
 func (v *Trend) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Daily {
-		b = wire.AppendBool(fields.Add(b, 34590), v.Daily)
+		b = wire.AppendBool(fields.AddShortWide(b, 34590), v.Daily)
 	}
 	if v.Label != 0 {
-		b = wire.AppendInt(fields.Add(b, 38909), int64(v.Label))
+		b = wire.AppendInt(fields.AddShortWide(b, 38909), int64(v.Label))
 	}
 	if !v.Time.IsZero() {
-		b = wire.AppendTime(fields.Add(b, 39908), v.Time)
+		b = wire.AppendTime(fields.AddShortWide(b, 39908), v.Time)
 	}
 	if v.Group.length > 0 {
-		b = wire.AppendString(fields.Add(b, 40588), v.Group.bytes[:v.Group.length])
+		b = wire.AppendString(fields.AddShortWide(b, 40588), v.Group.bytes[:v.Group.length])
 	}
 	if v.Counts.differs(&Counts{}) {
-		b = v.Counts.appendTo(fields.Add(b, 48005))
+		b = v.Counts.appendTo(fields.AddShortWide(b, 48005))
 	}
 	if v.Members != 0 {
-		b = wire.AppendUint(fields.Add(b, 51216), uint64(v.Members))
+		b = wire.AppendUint(fields.AddShortWide(b, 51216), uint64(v.Members))
 	}
 	if v.ChangePercent.Present {
-		b = wire.AppendDecimal(fields.Add(b, 55583), v.ChangePercent.Value)
+		b = wire.AppendDecimal(fields.AddShortWide(b, 55583), v.ChangePercent.Value)
 	}
 	return b
 }
@@ -776,7 +980,42 @@ func (v *Trend) reset() {
 
 func (v *Trend) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(34590) {
+		v.Daily = s.Enter(r, "Trend.daily").Bool()
+		s.Leave(r)
+	}
+	if s.HasWide(38909) {
+		v.Label = Label(s.Enter(r, "Trend.label").Int(32))
+		s.Leave(r)
+	}
+	if s.HasWide(39908) {
+		v.Time = s.Enter(r, "Trend.time").Time()
+		s.Leave(r)
+	}
+	if s.HasWide(40588) {
+		v.Group.length = s.Enter(r, "Trend.group").Inline(v.Group.bytes[:])
+		s.Leave(r)
+	}
+	if s.HasWide(48005) {
+		v.Counts.read(s.Enter(r, "Trend.counts"))
+		s.Leave(r)
+	}
+	if s.HasWide(51216) {
+		v.Members = uint32(s.Enter(r, "Trend.members").Uint(32))
+		s.Leave(r)
+	}
+	if s.HasWide(55583) {
+		v.ChangePercent = state.Optional[decimal.Decimal]{Present: !s.Enter(r, "Trend.change_percent").Nil()}
+		if v.ChangePercent.Present {
+			v.ChangePercent.Value = r.Decimal()
+		}
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 40588:
 			v.Group.length = r.At("Trend.group").Inline(v.Group.bytes[:])
@@ -856,7 +1095,31 @@ func (v *Move) reset() {
 
 func (v *Move) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Group.length = s.Enter(r, "Move.group").Inline(v.Group.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Time = s.Enter(r, "Move.time").Time()
+		s.Leave(r)
+	}
+	s.Bool(3, &v.Daily)
+	if s.Has(4) {
+		v.Label = Label(s.Enter(r, "Move.label").Int(32))
+		s.Leave(r)
+	}
+	if s.Has(5) {
+		v.ChangePercent = state.Optional[decimal.Decimal]{Present: !s.Enter(r, "Move.change_percent").Nil()}
+		if v.ChangePercent.Present {
+			v.ChangePercent.Value = r.Decimal()
+		}
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Group.length = r.At("Move.group").Inline(v.Group.bytes[:])
@@ -894,7 +1157,7 @@ func (*TrendsDue) isMessage() {}
 func (v *TrendsDue) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Group.length > 0 {
-		b = wire.AppendString(fields.Add(b, 40588), v.Group.bytes[:v.Group.length])
+		b = wire.AppendString(fields.AddShortWide(b, 40588), v.Group.bytes[:v.Group.length])
 	}
 	return b
 }
@@ -914,7 +1177,15 @@ func (v *TrendsDue) reset() {
 
 func (v *TrendsDue) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(40588) {
+		v.Group.length = s.Enter(r, "TrendsDue.group").Inline(v.Group.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 40588:
 			v.Group.length = r.At("TrendsDue.group").Inline(v.Group.bytes[:])
@@ -941,7 +1212,7 @@ func (*SetFilter) isMessage() {}
 func (v *SetFilter) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Filter.differs(&Filter{}) {
-		b = v.Filter.appendTo(fields.Add(b, 59511))
+		b = v.Filter.appendTo(fields.AddShortWide(b, 59511))
 	}
 	return b
 }
@@ -962,7 +1233,11 @@ func (v *SetFilter) reset() {
 
 func (v *SetFilter) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 59511:
 			v.Filter.read(r.At("SetFilter.filter"))
@@ -989,7 +1264,7 @@ func (*SetSubscriber) isMessage() {}
 func (v *SetSubscriber) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Subscriber.differs(&NamedFilter{}) {
-		b = v.Subscriber.appendTo(fields.Add(b, 45027))
+		b = v.Subscriber.appendTo(fields.AddShortWide(b, 45027))
 	}
 	return b
 }
@@ -1010,7 +1285,11 @@ func (v *SetSubscriber) reset() {
 
 func (v *SetSubscriber) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 45027:
 			v.Subscriber.read(r.At("SetSubscriber.subscriber"))
@@ -1037,7 +1316,7 @@ func (*DeleteSubscriber) isMessage() {}
 func (v *DeleteSubscriber) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Name.length > 0 {
-		b = wire.AppendString(fields.Add(b, 48614), v.Name.bytes[:v.Name.length])
+		b = wire.AppendString(fields.AddShortWide(b, 48614), v.Name.bytes[:v.Name.length])
 	}
 	return b
 }
@@ -1057,7 +1336,15 @@ func (v *DeleteSubscriber) reset() {
 
 func (v *DeleteSubscriber) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(48614) {
+		v.Name.length = s.Enter(r, "DeleteSubscriber.name").Inline(v.Name.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 48614:
 			v.Name.length = r.At("DeleteSubscriber.name").Inline(v.Name.bytes[:])
@@ -1084,7 +1371,7 @@ func (*SetGroup) isMessage() {}
 func (v *SetGroup) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Group.differs(&Grouping{}) {
-		b = v.Group.appendTo(fields.Add(b, 40588))
+		b = v.Group.appendTo(fields.AddShortWide(b, 40588))
 	}
 	return b
 }
@@ -1105,7 +1392,11 @@ func (v *SetGroup) reset() {
 
 func (v *SetGroup) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 40588:
 			v.Group.read(r.At("SetGroup.group"))
@@ -1132,7 +1423,7 @@ func (*DeleteGroup) isMessage() {}
 func (v *DeleteGroup) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Name.length > 0 {
-		b = wire.AppendString(fields.Add(b, 48614), v.Name.bytes[:v.Name.length])
+		b = wire.AppendString(fields.AddShortWide(b, 48614), v.Name.bytes[:v.Name.length])
 	}
 	return b
 }
@@ -1152,7 +1443,15 @@ func (v *DeleteGroup) reset() {
 
 func (v *DeleteGroup) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(48614) {
+		v.Name.length = s.Enter(r, "DeleteGroup.name").Inline(v.Name.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 48614:
 			v.Name.length = r.At("DeleteGroup.name").Inline(v.Name.bytes[:])
@@ -1197,7 +1496,11 @@ func (v *CloseTrends) reset() {
 
 func (v *CloseTrends) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		default:
 			r.Skip()
@@ -1238,7 +1541,11 @@ func (v *GetSettings) reset() {
 
 func (v *GetSettings) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		default:
 			r.Skip()
@@ -1265,19 +1572,19 @@ func (*Settings) isMessage() {}
 func (v *Settings) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if len(v.Groups) > 0 {
-		b = wire.AppendArray(fields.Add(b, 52077), len(v.Groups))
+		b = wire.AppendArray(fields.AddShortWide(b, 52077), len(v.Groups))
 		for i := range v.Groups {
 			b = v.Groups[i].appendTo(b)
 		}
 	}
 	if len(v.Subscribers) > 0 {
-		b = wire.AppendArray(fields.Add(b, 57264), len(v.Subscribers))
+		b = wire.AppendArray(fields.AddShortWide(b, 57264), len(v.Subscribers))
 		for i := range v.Subscribers {
 			b = v.Subscribers[i].appendTo(b)
 		}
 	}
 	if v.Filter.differs(&Filter{}) {
-		b = v.Filter.appendTo(fields.Add(b, 59511))
+		b = v.Filter.appendTo(fields.AddShortWide(b, 59511))
 	}
 	return b
 }
@@ -1298,7 +1605,11 @@ func (v *Settings) reset() {
 
 func (v *Settings) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 59511:
 			v.Filter.read(r.At("Settings.filter"))
@@ -1351,7 +1662,11 @@ func (v *GetTotals) reset() {
 
 func (v *GetTotals) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		default:
 			r.Skip()
@@ -1387,25 +1702,25 @@ func (*Totals) isMessage() {}
 func (v *Totals) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.Symbols != 0 {
-		b = wire.AppendUint(fields.Add(b, 33286), v.Symbols)
+		b = wire.AppendUint(fields.AddShortWide(b, 33286), v.Symbols)
 	}
 	if v.LateMoves != 0 {
-		b = wire.AppendUint(fields.Add(b, 34892), v.LateMoves)
+		b = wire.AppendUint(fields.AddShortWide(b, 34892), v.LateMoves)
 	}
 	if v.OpenTrends != 0 {
-		b = wire.AppendUint(fields.Add(b, 35890), v.OpenTrends)
+		b = wire.AppendUint(fields.AddShortWide(b, 35890), v.OpenTrends)
 	}
 	if v.Stale != 0 {
-		b = wire.AppendUint(fields.Add(b, 41342), v.Stale)
+		b = wire.AppendUint(fields.AddShortWide(b, 41342), v.Stale)
 	}
 	if v.Quotes != 0 {
-		b = wire.AppendUint(fields.Add(b, 41772), v.Quotes)
+		b = wire.AppendUint(fields.AddShortWide(b, 41772), v.Quotes)
 	}
 	if v.Counts.differs(&Counts{}) {
-		b = v.Counts.appendTo(fields.Add(b, 48005))
+		b = v.Counts.appendTo(fields.AddShortWide(b, 48005))
 	}
 	if v.Trends != 0 {
-		b = wire.AppendUint(fields.Add(b, 58809), v.Trends)
+		b = wire.AppendUint(fields.AddShortWide(b, 58809), v.Trends)
 	}
 	return b
 }
@@ -1425,7 +1740,39 @@ func (v *Totals) reset() {
 
 func (v *Totals) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(33286) {
+		v.Symbols = s.Enter(r, "Totals.symbols").Uint(64)
+		s.Leave(r)
+	}
+	if s.HasWide(34892) {
+		v.LateMoves = s.Enter(r, "Totals.late_moves").Uint(64)
+		s.Leave(r)
+	}
+	if s.HasWide(35890) {
+		v.OpenTrends = s.Enter(r, "Totals.open_trends").Uint(64)
+		s.Leave(r)
+	}
+	if s.HasWide(41342) {
+		v.Stale = s.Enter(r, "Totals.stale").Uint(64)
+		s.Leave(r)
+	}
+	if s.HasWide(41772) {
+		v.Quotes = s.Enter(r, "Totals.quotes").Uint(64)
+		s.Leave(r)
+	}
+	if s.HasWide(48005) {
+		v.Counts.read(s.Enter(r, "Totals.counts"))
+		s.Leave(r)
+	}
+	if s.HasWide(58809) {
+		v.Trends = s.Enter(r, "Totals.trends").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 33286:
 			v.Symbols = r.At("Totals.symbols").Uint(64)
@@ -1815,7 +2162,11 @@ var entityMarket = glue.Entity[glue.NoKey, fieldsOfMarket]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfMarket) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			default:
 				r.Skip()
@@ -1921,7 +2272,7 @@ var entityStock = glue.Entity[Symbol, fieldsOfStock]{
 	AppendChanges: func(b []byte, was, now *fieldsOfStock) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.KnownAt != was.KnownAt {
-			b = wire.AppendTime(fields.AddShort(b, 2), now.KnownAt.Time())
+			b = wire.AppendInstant(fields.AddShort(b, 2), now.KnownAt)
 		}
 		if now.Close != was.Close {
 			b = wire.AppendDecimal(fields.AddShort(b, 3), now.Close)
@@ -1951,10 +2302,49 @@ var entityStock = glue.Entity[Symbol, fieldsOfStock]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfStock) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(2) {
+			v.KnownAt = s.Enter(r, "Stock.known_at").Instant()
+			s.Leave(r)
+		}
+		if s.Has(3) {
+			v.Close = s.Enter(r, "Stock.close").Decimal()
+			s.Leave(r)
+		}
+		if s.Has(4) {
+			v.AdjustedClose = state.Optional[decimal.Decimal]{Present: !s.Enter(r, "Stock.adjusted_close").Nil()}
+			if v.AdjustedClose.Present {
+				v.AdjustedClose.Value = r.Decimal()
+			}
+			s.Leave(r)
+		}
+		if s.Has(5) {
+			v.Rises = s.Enter(r, "Stock.rises").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(6) {
+			v.Drops = s.Enter(r, "Stock.drops").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(7) {
+			v.Flats = s.Enter(r, "Stock.flats").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(8) {
+			v.Quotes = s.Enter(r, "Stock.quotes").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(9) {
+			v.Stale = s.Enter(r, "Stock.stale").Uint(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 2:
-				v.KnownAt = glue.InstantOf(r.At("Stock.known_at").Time())
+				v.KnownAt = r.At("Stock.known_at").Instant()
 			case 3:
 				v.Close = r.At("Stock.close").Decimal()
 			case 4:
@@ -2020,12 +2410,24 @@ var entityRule = glue.Entity[glue.NoKey, fieldsOfRule]{
 			b = wire.AppendInt(fields.Add(b, 0), now.position)
 		}
 		if now.Bounds.differs(&was.Bounds) {
-			b = now.Bounds.appendTo(fields.Add(b, 43528))
+			b = now.Bounds.appendTo(fields.AddShortWide(b, 43528))
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfRule) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(0) {
+			v.position = s.Enter(r, "").Int(64)
+			s.Leave(r)
+		}
+		if s.HasWide(43528) {
+			v.Bounds.read(s.Enter(r, "Rule.bounds"))
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 0:
 				v.position = r.Int(64)
@@ -2084,7 +2486,11 @@ var entitySubscriber = glue.Entity[Name, fieldsOfSubscriber]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfSubscriber) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			default:
 				r.Skip()
@@ -2140,12 +2546,20 @@ var entityGroup = glue.Entity[Name, fieldsOfGroup]{
 	AppendChanges: func(b []byte, was, now *fieldsOfGroup) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.Patience != was.Patience {
-			b = wire.AppendInt(fields.Add(b, 35462), int64(now.Patience))
+			b = wire.AppendInt(fields.AddShortWide(b, 35462), int64(now.Patience))
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfGroup) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.HasWide(35462) {
+			v.Patience = time.Duration(s.Enter(r, "Group.patience").Int(64))
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 35462:
 				v.Patience = time.Duration(r.At("Group.patience").Int(64))
@@ -2227,21 +2641,40 @@ var entityBoard = glue.Entity[Name, fieldsOfBoard]{
 		b, fields := wire.BeginFields(b)
 		if now.CompleteThrough.Present != was.CompleteThrough.Present || now.CompleteThrough.Present && !now.CompleteThrough.Value.Equal(was.CompleteThrough.Value) {
 			if now.CompleteThrough.Present {
-				b = wire.AppendTime(fields.Add(b, 39804), now.CompleteThrough.Value)
+				b = wire.AppendTime(fields.AddShortWide(b, 39804), now.CompleteThrough.Value)
 			} else {
-				b = wire.AppendNil(fields.Add(b, 39804))
+				b = wire.AppendNil(fields.AddShortWide(b, 39804))
 			}
 		}
 		if now.Trends != was.Trends {
-			b = wire.AppendUint(fields.Add(b, 58809), now.Trends)
+			b = wire.AppendUint(fields.AddShortWide(b, 58809), now.Trends)
 		}
 		if now.LateMoves != was.LateMoves {
-			b = wire.AppendUint(fields.Add(b, 34892), now.LateMoves)
+			b = wire.AppendUint(fields.AddShortWide(b, 34892), now.LateMoves)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfBoard) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.HasWide(39804) {
+			v.CompleteThrough = state.Optional[time.Time]{Present: !s.Enter(r, "Board.complete_through").Nil()}
+			if v.CompleteThrough.Present {
+				v.CompleteThrough.Value = r.Time()
+			}
+			s.Leave(r)
+		}
+		if s.HasWide(58809) {
+			v.Trends = s.Enter(r, "Board.trends").Uint(64)
+			s.Leave(r)
+		}
+		if s.HasWide(34892) {
+			v.LateMoves = s.Enter(r, "Board.late_moves").Uint(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 39804:
 				v.CompleteThrough = state.Optional[time.Time]{Present: !r.At("Board.complete_through").Nil()}
@@ -2332,29 +2765,53 @@ var entityPeriod = glue.Entity[time.Time, fieldsOfPeriod]{
 	AppendChanges: func(b []byte, was, now *fieldsOfPeriod) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.Daily != was.Daily {
-			b = wire.AppendBool(fields.Add(b, 34590), now.Daily)
+			b = wire.AppendBool(fields.AddShortWide(b, 34590), now.Daily)
 		}
 		if now.Deadline != was.Deadline {
-			b = wire.AppendTime(fields.Add(b, 36021), now.Deadline.Time())
+			b = wire.AppendInstant(fields.AddShortWide(b, 36021), now.Deadline)
 		}
 		if now.Counts.differs(&was.Counts) {
-			b = now.Counts.appendTo(fields.Add(b, 48005))
+			b = now.Counts.appendTo(fields.AddShortWide(b, 48005))
 		}
 		if now.Changes != was.Changes {
-			b = wire.AppendUint(fields.Add(b, 55114), uint64(now.Changes))
+			b = wire.AppendUint(fields.AddShortWide(b, 55114), uint64(now.Changes))
 		}
 		if now.ChangeSum != was.ChangeSum {
-			b = wire.AppendDecimal(fields.Add(b, 35001), now.ChangeSum)
+			b = wire.AppendDecimal(fields.AddShortWide(b, 35001), now.ChangeSum)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfPeriod) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.HasWide(34590) {
+			v.Daily = s.Enter(r, "Period.daily").Bool()
+			s.Leave(r)
+		}
+		if s.HasWide(36021) {
+			v.Deadline = s.Enter(r, "Period.deadline").Instant()
+			s.Leave(r)
+		}
+		if s.HasWide(48005) {
+			v.Counts.read(s.Enter(r, "Period.counts"))
+			s.Leave(r)
+		}
+		if s.HasWide(55114) {
+			v.Changes = uint32(s.Enter(r, "Period.changes").Uint(32))
+			s.Leave(r)
+		}
+		if s.HasWide(35001) {
+			v.ChangeSum = s.Enter(r, "Period.change_sum").Decimal()
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 34590:
 				v.Daily = r.At("Period.daily").Bool()
 			case 36021:
-				v.Deadline = glue.InstantOf(r.At("Period.deadline").Time())
+				v.Deadline = r.At("Period.deadline").Instant()
 			case 48005:
 				v.Counts.read(r.At("Period.counts"))
 			case 55114:

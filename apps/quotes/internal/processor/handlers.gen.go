@@ -13,43 +13,58 @@ const _ = glue.SupportsGeneratedCodeV1
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
 func (h *Processor) Bind() (b glue.Binding) {
 	b.State = market.NewState()
-	var reused struct {
-		SetFilter        market.SetFilter
-		SetSubscriber    market.SetSubscriber
-		DeleteSubscriber market.DeleteSubscriber
-		GetSettings      market.GetSettings
-		Bar              market.Bar
-		GetTotals        market.GetTotals
-		SetGroup         market.SetGroup
-		DeleteGroup      market.DeleteGroup
-		CloseTrends      market.CloseTrends
-		Move             market.Move
-		TrendsDue        market.TrendsDue
-	}
+	reusedSetFilter := new(market.SetFilter)
+	reusedSetSubscriber := new(market.SetSubscriber)
+	decoderOfDeleteSubscriber := glue.NewDecoder((*market.DeleteSubscriber).Decode)
+	glue.AddKey(decoderOfDeleteSubscriber, 2740153233, 58504, func(m *market.DeleteSubscriber) *market.Name { return &m.Name })
+	glue.AddKey(decoderOfDeleteSubscriber, 2740153233, 57264, func(m *market.DeleteSubscriber) *market.Name { return &m.Name })
+	glue.AddKey(decoderOfDeleteSubscriber, 2740153233, 52077, func(m *market.DeleteSubscriber) *market.Name { return &m.Name })
+	reusedGetSettings := new(market.GetSettings)
+	decoderOfBar := glue.NewDecoder((*market.Bar).Decode)
+	glue.AddKey(decoderOfBar, 2740153233, 41746, func(m *market.Bar) *market.Symbol { return &m.Symbol })
+	reusedGetTotals := new(market.GetTotals)
+	reusedSetGroup := new(market.SetGroup)
+	decoderOfDeleteGroup := glue.NewDecoder((*market.DeleteGroup).Decode)
+	glue.AddKey(decoderOfDeleteGroup, 2740153233, 58504, func(m *market.DeleteGroup) *market.Name { return &m.Name })
+	glue.AddKey(decoderOfDeleteGroup, 2740153233, 57264, func(m *market.DeleteGroup) *market.Name { return &m.Name })
+	glue.AddKey(decoderOfDeleteGroup, 2740153233, 52077, func(m *market.DeleteGroup) *market.Name { return &m.Name })
+	reusedCloseTrends := new(market.CloseTrends)
+	decoderOfMove := glue.NewDecoder((*market.Move).Decode)
+	glue.AddKey(decoderOfMove, 2740153233, 58504, func(m *market.Move) *market.Name { return &m.Group })
+	glue.AddKey(decoderOfMove, 2740153233, 57264, func(m *market.Move) *market.Name { return &m.Group })
+	glue.AddKey(decoderOfMove, 2740153233, 52077, func(m *market.Move) *market.Name { return &m.Group })
+	decoderOfTrendsDue := glue.NewDecoder((*market.TrendsDue).Decode)
+	glue.AddKey(decoderOfTrendsDue, 2740153233, 58504, func(m *market.TrendsDue) *market.Name { return &m.Group })
+	glue.AddKey(decoderOfTrendsDue, 2740153233, 57264, func(m *market.TrendsDue) *market.Name { return &m.Group })
+	glue.AddKey(decoderOfTrendsDue, 2740153233, 52077, func(m *market.TrendsDue) *market.Name { return &m.Group })
 	b.Handlers = []glue.Handler{
 		{Type: market.TypeOfSetFilter, Method: "Processor.OnSetFilter", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.SetFilter.Decode(payload); err != nil {
+			m, err := reusedSetFilter, reusedSetFilter.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.OnSetFilter((*app.Tx)(tx), &reused.SetFilter)
+			return h.OnSetFilter((*app.Tx)(tx), m)
 		}},
 		{Type: market.TypeOfSetSubscriber, Method: "Processor.OnSetSubscriber", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.SetSubscriber.Decode(payload); err != nil {
+			m, err := reusedSetSubscriber, reusedSetSubscriber.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.OnSetSubscriber((*app.Tx)(tx), &reused.SetSubscriber)
+			return h.OnSetSubscriber((*app.Tx)(tx), m)
 		}},
-		{Type: market.TypeOfDeleteSubscriber, Method: "Processor.OnDeleteSubscriber", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.DeleteSubscriber.Decode(payload); err != nil {
+		{Type: market.TypeOfDeleteSubscriber, Method: "Processor.OnDeleteSubscriber", Lookahead: decoderOfDeleteSubscriber, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfDeleteSubscriber.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.OnDeleteSubscriber((*app.Tx)(tx), &reused.DeleteSubscriber)
+			return h.OnDeleteSubscriber((*app.Tx)(tx), m)
 		}},
 		{Type: market.TypeOfGetSettings, Method: "Processor.OnGetSettings", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.GetSettings.Decode(payload); err != nil {
+			m, err := reusedGetSettings, reusedGetSettings.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.OnGetSettings((*app.Tx)(tx), &reused.GetSettings)
+			reply, err := h.OnGetSettings((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -57,17 +72,19 @@ func (h *Processor) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: market.TypeOfBar, Method: "Processor.OnBar", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Bar.Decode(payload); err != nil {
+		{Type: market.TypeOfBar, Method: "Processor.OnBar", Lookahead: decoderOfBar, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfBar.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.OnBar((*app.Tx)(tx), &reused.Bar)
+			return h.OnBar((*app.Tx)(tx), m)
 		}},
 		{Type: market.TypeOfGetTotals, Method: "Processor.OnGetTotals", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.GetTotals.Decode(payload); err != nil {
+			m, err := reusedGetTotals, reusedGetTotals.Decode(payload)
+			if err != nil {
 				return err
 			}
-			reply, err := h.OnGetTotals((*app.Tx)(tx), &reused.GetTotals)
+			reply, err := h.OnGetTotals((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -76,34 +93,39 @@ func (h *Processor) Bind() (b glue.Binding) {
 			return err
 		}},
 		{Type: market.TypeOfSetGroup, Method: "Processor.OnSetGroup", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.SetGroup.Decode(payload); err != nil {
+			m, err := reusedSetGroup, reusedSetGroup.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.OnSetGroup((*app.Tx)(tx), &reused.SetGroup)
+			return h.OnSetGroup((*app.Tx)(tx), m)
 		}},
-		{Type: market.TypeOfDeleteGroup, Method: "Processor.OnDeleteGroup", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.DeleteGroup.Decode(payload); err != nil {
+		{Type: market.TypeOfDeleteGroup, Method: "Processor.OnDeleteGroup", Lookahead: decoderOfDeleteGroup, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfDeleteGroup.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.OnDeleteGroup((*app.Tx)(tx), &reused.DeleteGroup)
+			return h.OnDeleteGroup((*app.Tx)(tx), m)
 		}},
 		{Type: market.TypeOfCloseTrends, Method: "Processor.OnCloseTrends", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.CloseTrends.Decode(payload); err != nil {
+			m, err := reusedCloseTrends, reusedCloseTrends.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.OnCloseTrends((*app.Tx)(tx), &reused.CloseTrends)
+			return h.OnCloseTrends((*app.Tx)(tx), m)
 		}},
-		{Type: market.TypeOfMove, Method: "Processor.OnMove", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Move.Decode(payload); err != nil {
+		{Type: market.TypeOfMove, Method: "Processor.OnMove", Lookahead: decoderOfMove, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfMove.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.OnMove((*app.Tx)(tx), &reused.Move)
+			return h.OnMove((*app.Tx)(tx), m)
 		}},
-		{Type: market.TypeOfTrendsDue, Method: "Processor.OnTrendsDue", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.TrendsDue.Decode(payload); err != nil {
+		{Type: market.TypeOfTrendsDue, Method: "Processor.OnTrendsDue", Lookahead: decoderOfTrendsDue, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfTrendsDue.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.OnTrendsDue((*app.Tx)(tx), &reused.TrendsDue)
+			return h.OnTrendsDue((*app.Tx)(tx), m)
 		}},
 	}
 	return b

@@ -117,7 +117,33 @@ func (v *Settings) reset() {
 
 func (v *Settings) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.KeepAge = time.Duration(s.Enter(r, "Settings.keep_age").Int(64))
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.KeepBytes = s.Enter(r, "Settings.keep_bytes").Int(64)
+		s.Leave(r)
+	}
+	s.Bool(3, &v.KeepConsumed)
+	s.Bool(4, &v.Ordered)
+	if s.Has(5) {
+		v.Delay = time.Duration(s.Enter(r, "Settings.delay").Int(64))
+		s.Leave(r)
+	}
+	if s.Has(6) {
+		v.DeadLetters = s.Enter(r, "Settings.dead_letters").Text()
+		s.Leave(r)
+	}
+	if s.Has(7) {
+		v.MaxReceives = uint32(s.Enter(r, "Settings.max_receives").Uint(32))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.KeepAge = time.Duration(r.At("Settings.keep_age").Int(64))
@@ -182,7 +208,19 @@ func (v *Label) reset() {
 
 func (v *Label) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Name = s.Enter(r, "Label.name").Text()
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Value = s.Enter(r, "Label.value").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Name = r.At("Label.name").Text()
@@ -242,7 +280,23 @@ func (v *Place) reset() {
 
 func (v *Place) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Segment = s.Enter(r, "Place.segment").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Offset = s.Enter(r, "Place.offset").Int(64)
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.Size = int32(s.Enter(r, "Place.size").Int(32))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Segment = r.At("Place.segment").Uint(64)
@@ -334,7 +388,35 @@ func (v *Gap) reset() {
 
 func (v *Gap) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Segment = s.Enter(r, "Gap.segment").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Offset = s.Enter(r, "Gap.offset").Int(64)
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.End = s.Enter(r, "Gap.end").Int(64)
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.First = s.Enter(r, "Gap.first").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(5) {
+		v.Next = s.Enter(r, "Gap.next").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(6) {
+		v.Skipped = s.Enter(r, "Gap.skipped").Time()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Segment = r.At("Gap.segment").Uint(64)
@@ -392,7 +474,19 @@ func (v *Deadline) reset() {
 
 func (v *Deadline) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Due = s.Enter(r, "Deadline.due").Int(64)
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Sequence = s.Enter(r, "Deadline.sequence").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Due = r.At("Deadline.due").Int(64)
@@ -444,7 +538,19 @@ func (v *Original) reset() {
 
 func (v *Original) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Sequence = s.Enter(r, "Original.sequence").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Sent = s.Enter(r, "Original.sent").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Sequence = r.At("Original.sequence").Uint(64)
@@ -534,7 +640,47 @@ func (v *Envelope) reset() {
 
 func (v *Envelope) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.ContentType = s.Enter(r, "Envelope.content_type").Text()
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Flags = uint32(s.Enter(r, "Envelope.flags").Uint(32))
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.Expires = s.Enter(r, "Envelope.expires").Time()
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.Group = s.Enter(r, "Envelope.group").Text()
+		s.Leave(r)
+	}
+	if s.Has(5) {
+		v.DedupeID = s.Enter(r, "Envelope.dedupe_id").Text()
+		s.Leave(r)
+	}
+	if s.Has(7) {
+		v.ID = s.Enter(r, "Envelope.id").UUID()
+		s.Leave(r)
+	}
+	if s.Has(8) {
+		v.FirstSent = s.Enter(r, "Envelope.first_sent").Time()
+		s.Leave(r)
+	}
+	if s.Has(9) {
+		v.DiedIn = s.Enter(r, "Envelope.died_in").Text()
+		s.Leave(r)
+	}
+	if s.Has(10) {
+		v.Receives = uint32(s.Enter(r, "Envelope.receives").Uint(32))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.ContentType = r.At("Envelope.content_type").Text()
@@ -601,7 +747,15 @@ func (v *Tidy) reset() {
 
 func (v *Tidy) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.Has(1) {
+		v.Queue = s.Enter(r, "Tidy.queue").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 1:
 			v.Queue = r.At("Tidy.queue").Text()
@@ -679,7 +833,15 @@ var entityServer = glue.Entity[glue.NoKey, fieldsOfServer]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfServer) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(2) {
+			v.LastStream = s.Enter(r, "Server.last_stream").Uint(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 2:
 				v.LastStream = r.At("Server.last_stream").Uint(64)
@@ -753,7 +915,19 @@ var entityPort = glue.Entity[string, fieldsOfPort]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfPort) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(2) {
+			v.Address = s.Enter(r, "Port.address").Text()
+			s.Leave(r)
+		}
+		if s.Has(3) {
+			v.Owner = s.Enter(r, "Port.owner").UUID()
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 2:
 				v.Address = r.At("Port.address").Text()
@@ -954,39 +1128,83 @@ var entityQueue = glue.Entity[string, fieldsOfQueue]{
 	AppendChanges: func(b []byte, was, now *fieldsOfQueue) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.Stream != was.Stream {
-			b = wire.AppendUint(fields.Add(b, 2), now.Stream)
+			b = wire.AppendUint(fields.AddShort(b, 2), now.Stream)
 		}
 		if now.Bytes != was.Bytes {
-			b = wire.AppendInt(fields.Add(b, 5), now.Bytes)
+			b = wire.AppendInt(fields.AddShort(b, 5), now.Bytes)
 		}
 		if now.Next != was.Next {
-			b = wire.AppendUint(fields.Add(b, 6), now.Next)
+			b = wire.AppendUint(fields.AddShort(b, 6), now.Next)
 		}
 		if now.Cursor != was.Cursor {
-			b = wire.AppendUint(fields.Add(b, 7), now.Cursor)
+			b = wire.AppendUint(fields.AddShort(b, 7), now.Cursor)
 		}
 		if now.Aside != was.Aside {
-			b = wire.AppendUint(fields.Add(b, 8), now.Aside)
+			b = wire.AppendUint(fields.AddShort(b, 8), now.Aside)
 		}
 		if now.Leased != was.Leased {
-			b = wire.AppendUint(fields.Add(b, 12), uint64(now.Leased))
+			b = wire.AppendUint(fields.AddShort(b, 12), uint64(now.Leased))
 		}
 		if now.Delayed != was.Delayed {
-			b = wire.AppendUint(fields.Add(b, 13), uint64(now.Delayed))
+			b = wire.AppendUint(fields.AddShort(b, 13), uint64(now.Delayed))
 		}
 		if now.TidyAt != was.TidyAt {
-			b = wire.AppendInt(fields.Add(b, 18), now.TidyAt)
+			b = wire.AppendInt(fields.AddShort(b, 18), now.TidyAt)
 		}
 		if now.Dropped != was.Dropped {
-			b = wire.AppendInt(fields.Add(b, 19), now.Dropped)
+			b = wire.AppendInt(fields.AddShort(b, 19), now.Dropped)
 		}
 		if now.Skipped != was.Skipped {
-			b = wire.AppendUint(fields.Add(b, 21), now.Skipped)
+			b = wire.AppendUint(fields.AddShort(b, 21), now.Skipped)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfQueue) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(2) {
+			v.Stream = s.Enter(r, "Queue.stream").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(5) {
+			v.Bytes = s.Enter(r, "Queue.bytes").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(6) {
+			v.Next = s.Enter(r, "Queue.next").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(7) {
+			v.Cursor = s.Enter(r, "Queue.cursor").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(8) {
+			v.Aside = s.Enter(r, "Queue.aside").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(12) {
+			v.Leased = uint32(s.Enter(r, "Queue.leased").Uint(32))
+			s.Leave(r)
+		}
+		if s.Has(13) {
+			v.Delayed = uint32(s.Enter(r, "Queue.delayed").Uint(32))
+			s.Leave(r)
+		}
+		if s.Has(18) {
+			v.TidyAt = s.Enter(r, "Queue.tidy_at").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(19) {
+			v.Dropped = s.Enter(r, "Queue.dropped").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(21) {
+			v.Skipped = s.Enter(r, "Queue.skipped").Uint(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 2:
 				v.Stream = r.At("Queue.stream").Uint(64)
@@ -1078,15 +1296,35 @@ var entitySetup = glue.Entity[glue.NoKey, fieldsOfSetup]{
 			b = wire.AppendUUID(fields.AddShort(b, 2), now.Identity)
 		}
 		if now.Created != was.Created {
-			b = wire.AppendTime(fields.AddShort(b, 3), now.Created.Time())
+			b = wire.AppendInstant(fields.AddShort(b, 3), now.Created)
 		}
 		if now.Changed != was.Changed {
-			b = wire.AppendTime(fields.AddShort(b, 4), now.Changed.Time())
+			b = wire.AppendInstant(fields.AddShort(b, 4), now.Changed)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfSetup) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(0) {
+			v.position = s.Enter(r, "").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(2) {
+			v.Identity = s.Enter(r, "Setup.identity").UUID()
+			s.Leave(r)
+		}
+		if s.Has(3) {
+			v.Created = s.Enter(r, "Setup.created").Instant()
+			s.Leave(r)
+		}
+		if s.Has(4) {
+			v.Changed = s.Enter(r, "Setup.changed").Instant()
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 0:
 				v.position = r.Int(64)
@@ -1096,9 +1334,9 @@ var entitySetup = glue.Entity[glue.NoKey, fieldsOfSetup]{
 			case 2:
 				v.Identity = r.At("Setup.identity").UUID()
 			case 3:
-				v.Created = glue.InstantOf(r.At("Setup.created").Time())
+				v.Created = r.At("Setup.created").Instant()
 			case 4:
-				v.Changed = glue.InstantOf(r.At("Setup.changed").Time())
+				v.Changed = r.At("Setup.changed").Instant()
 			default:
 				r.Skip()
 			}
@@ -1236,7 +1474,39 @@ var entitySegment = glue.Entity[uint64, fieldsOfSegment]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfSegment) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(2) {
+			v.Next = s.Enter(r, "Segment.next").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(3) {
+			v.Began = s.Enter(r, "Segment.began").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(4) {
+			v.Ended = s.Enter(r, "Segment.ended").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(5) {
+			v.Size = s.Enter(r, "Segment.size").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(6) {
+			v.IndexSize = int32(s.Enter(r, "Segment.index_size").Int(32))
+			s.Leave(r)
+		}
+		if s.Has(8) {
+			v.Marked = s.Enter(r, "Segment.marked").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(9) {
+			v.Aside = s.Enter(r, "Segment.aside").Uint(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 2:
 				v.Next = r.At("Segment.next").Uint(64)
@@ -1381,7 +1651,43 @@ var entityHeld = glue.Entity[uint64, fieldsOfHeld]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfHeld) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(2) {
+			v.Place.read(s.Enter(r, "Held.place"))
+			s.Leave(r)
+		}
+		if s.Has(3) {
+			v.Standing = Standing(s.Enter(r, "Held.standing").Int(32))
+			s.Leave(r)
+		}
+		if s.Has(4) {
+			v.Due = s.Enter(r, "Held.due").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(5) {
+			v.Sent = s.Enter(r, "Held.sent").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(6) {
+			v.Expires = s.Enter(r, "Held.expires").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(7) {
+			v.Receives = uint32(s.Enter(r, "Held.receives").Uint(32))
+			s.Leave(r)
+		}
+		if s.Has(8) {
+			v.FirstReceived = s.Enter(r, "Held.first_received").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(9) {
+			v.Group = s.Enter(r, "Held.group").Text()
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 2:
 				v.Place.read(r.At("Held.place"))
@@ -1453,7 +1759,11 @@ var entityGroup = glue.Entity[string, fieldsOfGroup]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfGroup) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			default:
 				r.Skip()
@@ -1534,7 +1844,23 @@ var entityProducer = glue.Entity[string, fieldsOfProducer]{
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfProducer) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.Has(2) {
+			v.Sequence = s.Enter(r, "Producer.sequence").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(3) {
+			v.Bookmark = s.Enter(r, "Producer.bookmark").Text()
+			s.Leave(r)
+		}
+		if s.Has(4) {
+			v.Used = s.Enter(r, "Producer.used").Int(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 2:
 				v.Sequence = r.At("Producer.sequence").Uint(64)

@@ -13,15 +13,15 @@ const _ = glue.SupportsGeneratedCodeV1
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
 func (h *Handlers) Bind() (b glue.Binding) {
 	b.State = tandemq.NewState()
-	var reused struct {
-		Tidy tandemq.Tidy
-	}
+	decoderOfTidy := glue.NewDecoder((*tandemq.Tidy).Decode)
+	glue.AddKey(decoderOfTidy, 1, 1, func(m *tandemq.Tidy) *string { return &m.Queue })
 	b.Handlers = []glue.Handler{
-		{Type: tandemq.TypeOfTidy, Method: "Handlers.OnTidy", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Tidy.Decode(payload); err != nil {
+		{Type: tandemq.TypeOfTidy, Method: "Handlers.OnTidy", Lookahead: decoderOfTidy, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfTidy.Message(tx, payload)
+			if err != nil {
 				return err
 			}
-			return h.OnTidy((*app.Tx)(tx), &reused.Tidy)
+			return h.OnTidy((*app.Tx)(tx), m)
 		}},
 	}
 	return b

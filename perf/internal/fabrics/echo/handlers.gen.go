@@ -12,15 +12,14 @@ const _ = glue.SupportsGeneratedCodeV1
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
 func (h *Handlers) Bind() (b glue.Binding) {
 	b.State = NewState()
-	var reused struct {
-		Ping Ping
-	}
+	reusedPing := new(Ping)
 	b.Handlers = []glue.Handler{
 		{Type: TypeOfPing, Method: "Handlers.OnPing", Handle: func(tx *glue.Tx, payload []byte) error {
-			if err := reused.Ping.Decode(payload); err != nil {
+			m, err := reusedPing, reusedPing.Decode(payload)
+			if err != nil {
 				return err
 			}
-			return h.OnPing((*app.Tx)(tx), &reused.Ping)
+			return h.OnPing((*app.Tx)(tx), m)
 		}},
 	}
 	return b

@@ -34,19 +34,19 @@ func (*Ping) isMessage() {}
 func (v *Ping) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if len(v.Padding) > 0 {
-		b = wire.AppendBytes(fields.Add(b, 34998), v.Padding)
+		b = wire.AppendBytes(fields.AddShortWide(b, 34998), v.Padding)
 	}
 	if v.Due != 0 {
-		b = wire.AppendInt(fields.Add(b, 37685), v.Due)
+		b = wire.AppendInt(fields.AddShortWide(b, 37685), v.Due)
 	}
 	if v.Key != 0 {
-		b = wire.AppendUint(fields.Add(b, 51308), uint64(v.Key))
+		b = wire.AppendUint(fields.AddShortWide(b, 51308), uint64(v.Key))
 	}
 	if v.AnswerBytes != 0 {
-		b = wire.AppendUint(fields.Add(b, 59147), uint64(v.AnswerBytes))
+		b = wire.AppendUint(fields.AddShortWide(b, 59147), uint64(v.AnswerBytes))
 	}
 	if v.Number != 0 {
-		b = wire.AppendUint(fields.Add(b, 61600), v.Number)
+		b = wire.AppendUint(fields.AddShortWide(b, 61600), v.Number)
 	}
 	return b
 }
@@ -66,7 +66,27 @@ func (v *Ping) reset() {
 
 func (v *Ping) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(37685) {
+		v.Due = s.Enter(r, "Ping.due").Int(64)
+		s.Leave(r)
+	}
+	if s.HasWide(51308) {
+		v.Key = uint32(s.Enter(r, "Ping.key").Uint(32))
+		s.Leave(r)
+	}
+	if s.HasWide(59147) {
+		v.AnswerBytes = uint32(s.Enter(r, "Ping.answer_bytes").Uint(32))
+		s.Leave(r)
+	}
+	if s.HasWide(61600) {
+		v.Number = s.Enter(r, "Ping.number").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 51308:
 			v.Key = uint32(r.At("Ping.key").Uint(32))
@@ -105,19 +125,19 @@ func (*Pong) isMessage() {}
 func (v *Pong) AppendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if len(v.Padding) > 0 {
-		b = wire.AppendBytes(fields.Add(b, 34998), v.Padding)
+		b = wire.AppendBytes(fields.AddShortWide(b, 34998), v.Padding)
 	}
 	if v.Due != 0 {
-		b = wire.AppendInt(fields.Add(b, 37685), v.Due)
+		b = wire.AppendInt(fields.AddShortWide(b, 37685), v.Due)
 	}
 	if v.Handled != 0 {
-		b = wire.AppendUint(fields.Add(b, 45333), v.Handled)
+		b = wire.AppendUint(fields.AddShortWide(b, 45333), v.Handled)
 	}
 	if v.Key != 0 {
-		b = wire.AppendUint(fields.Add(b, 51308), uint64(v.Key))
+		b = wire.AppendUint(fields.AddShortWide(b, 51308), uint64(v.Key))
 	}
 	if v.Number != 0 {
-		b = wire.AppendUint(fields.Add(b, 61600), v.Number)
+		b = wire.AppendUint(fields.AddShortWide(b, 61600), v.Number)
 	}
 	return b
 }
@@ -137,7 +157,27 @@ func (v *Pong) reset() {
 
 func (v *Pong) read(r *wire.Reader) {
 	v.reset()
-	for n := r.Map(); n > 0; n-- {
+	s := r.Straight()
+	if s.HasWide(37685) {
+		v.Due = s.Enter(r, "Pong.due").Int(64)
+		s.Leave(r)
+	}
+	if s.HasWide(45333) {
+		v.Handled = s.Enter(r, "Pong.handled").Uint(64)
+		s.Leave(r)
+	}
+	if s.HasWide(51308) {
+		v.Key = uint32(s.Enter(r, "Pong.key").Uint(32))
+		s.Leave(r)
+	}
+	if s.HasWide(61600) {
+		v.Number = s.Enter(r, "Pong.number").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
 		switch r.Uint(16) {
 		case 51308:
 			v.Key = uint32(r.At("Pong.key").Uint(32))
@@ -296,12 +336,20 @@ var entityTally = glue.Entity[glue.NoKey, fieldsOfTally]{
 	AppendChanges: func(b []byte, was, now *fieldsOfTally) []byte {
 		b, fields := wire.BeginFields(b)
 		if now.Handled != was.Handled {
-			b = wire.AppendUint(fields.Add(b, 45333), now.Handled)
+			b = wire.AppendUint(fields.AddShortWide(b, 45333), now.Handled)
 		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfTally) {
-		for n := r.Map(); n > 0; n-- {
+		s := r.Straight()
+		if s.HasWide(45333) {
+			v.Handled = s.Enter(r, "Tally.handled").Uint(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
 			switch r.Uint(16) {
 			case 45333:
 				v.Handled = r.At("Tally.handled").Uint(64)
