@@ -12,6 +12,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
 	"github.com/tandem-platform/tandem/perf/internal/bank"
 	"github.com/tandem-platform/tandem/perf/internal/fabrics"
+	"github.com/tandem-platform/tandem/perf/internal/interfaces"
 	"github.com/tandem-platform/tandem/perf/internal/peer"
 	"github.com/tandem-platform/tandem/perf/internal/peer/jetstream"
 	"github.com/tandem-platform/tandem/perf/internal/relay"
@@ -29,6 +30,7 @@ func childCommands() []*cobra.Command {
 		child("bank", cobra.ArbitraryArgs, nil, runBank),
 		child("witness DIR ADDR", cobra.ExactArgs(2), nil, runWitness),
 		child(fabrics.ChildCommand, cobra.ArbitraryArgs, nil, fabrics.RunChild),
+		child(interfaces.BareCommand+" TCP RPC HTTP", cobra.ExactArgs(3), nil, interfaces.ServeBare),
 		child("spool-sender JOB", cobra.ExactArgs(1), nil, runSpoolSender),
 		child("relay-backup ADDR FILE", cobra.ExactArgs(2), oneThread, func(_ context.Context, args []string) error { return relay.Backup(args[0], args[1]) }),
 		child("relay-primary ADDR FILE BACKUP", cobra.ExactArgs(3), oneThread, runRelayPrimary),

@@ -19,7 +19,7 @@ import (
 func main() {
 	slog.SetDefault(logging.New(os.Stderr, slog.LevelInfo))
 	root := &cobra.Command{Use: "perf", Short: "Measure Tandem, and inject faults", SilenceUsage: true, SilenceErrors: true}
-	root.AddCommand(speedCommand(), installCommand(), faultsCommand(), scaleCommand(), fabricsCommand(), captureCommand(), siteCommand())
+	root.AddCommand(speedCommand(), interfacesCommand(), installCommand(), faultsCommand(), scaleCommand(), fabricsCommand(), captureCommand(), siteCommand())
 	root.AddCommand(queuesCommand(), streamsCommand(), quotesCommand(), reshardCommand(), spoolCommand(), transferCommand())
 	root.AddCommand(childCommands()...)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

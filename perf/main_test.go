@@ -22,6 +22,7 @@ func TestShortRuns(t *testing.T) {
 	}{
 		{"faults --loopback --sync --count 9 --rate 5000", "9 faults: ", nil},
 		{"faults --count 14 --rate 5000", "isolate the primary ", faults.CanPartition()},
+		{"interfaces --keys 300 --duration 50ms --lines 2000", "counter", nil},
 		{"scale --entities 20000 --rate 5000", "20000 entities", nil},
 		{"reshard --vehicles 2000 --rate 5000 --duration 1s --runs 1", "this tree", nil},
 		{"site --accounts 1000 --rate 5000 --duration 500ms --rounds 1 --round 100ms", "Stalled over none", nil},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tandem-platform/tandem/internal/load"
 	"github.com/tandem-platform/tandem/perf/internal/demo"
+	"github.com/tandem-platform/tandem/perf/internal/peer/dragonboat"
 	"github.com/tandem-platform/tandem/perf/internal/peer/flink"
 	"github.com/tandem-platform/tandem/perf/internal/peer/jetstream"
 	"github.com/tandem-platform/tandem/perf/internal/peer/redis"
@@ -45,6 +46,8 @@ func contenders() (all []contender) {
 		natsAck        = "the fix and its alerts are stored by %s, without fsync, and the worker has sent its ack"
 		natsGuarantee  = "at least once, with alerts deduplicated for two minutes; the worker's state is unreplicated, and needs a replay; "
 		natsReplicated = natsGuarantee + "streams survive losing one server"
+		raftAck        = "two of three replicas have fsynced the update, and the leader has applied it"
+		raftGuarantee  = "state is idempotent by the fix's time, and an alert is lost if the leader dies before answering; survives losing one replica, or a power cut"
 		flinkGuarantee = " given a source that can replay, which a socket cannot; no standby, and checkpoints are on the local disk"
 	)
 	family(
@@ -69,9 +72,14 @@ func contenders() (all []contender) {
 		one("flink-committed", &flink.System{CheckpointInterval: 200 * time.Millisecond, HoldOutput: true}, "a checkpoint that holds the update and its alerts is complete",
 			"state exactly once and only checkpointed alerts,"+flinkGuarantee),
 	)
+	family(
+		one("dragonboat", &dragonboat.System{FixesPerEntry: 1}, raftAck, raftGuarantee),
+		one("dragonboat-packed", &dragonboat.System{FixesPerEntry: packed}, raftAck, raftGuarantee),
+	)
 	family(one("relay", &relay.System{}, "a backup has stored 40 bytes under a key in memory", "none, and it has no geometry or alerts: it is the floor"))
 	family(
 		one("tandem-zones", &demo.System{Flags: []string{"--direct", "--zones=100000"}}, pairAck, pairGuarantee+"; it also watches 100,000 zones"),
+		one("tandem-senders", &demo.System{Flags: []string{"--direct", "--connections=1000", "--interleave"}}, pairAck, pairGuarantee+"; each fix comes from the next of 1,000 senders"),
 		one("tandem-tls", &demo.System{Flags: []string{"--tls"}}, pairAck, pairGuarantee+"; every connection has TLS"),
 		one("tandem-scraped", &demo.System{Flags: []string{"--direct", "--scrape=100ms"}}, pairAck, pairGuarantee+"; both nodes' metrics are read ten times a second"),
 	)

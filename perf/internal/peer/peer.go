@@ -104,12 +104,12 @@ func (b *Bench) offer(ctx context.Context, run *load.Run, queues []*queue, windo
 	err := run.Drive(ctx, func(_ uint64, due time.Time) error {
 		fix, vehicle := b.source.Next(due)
 		connection := int(vehicle % uint64(len(queues)))
-		connections.Sending(connection, due)
-		queues[connection].add(fix)
+		queues[connection].add(fix, due)
 		return nil
 	}, func() error {
-		for _, q := range queues {
-			q.flushed.Notify()
+		for connection, q := range queues {
+			connections.Sending(connection, q.dues...)
+			q.flush()
 		}
 		return connections.Await(ctx, window)
 	})

@@ -3,6 +3,7 @@ package peer
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
 	"github.com/tandem-platform/tandem/internal/pace"
@@ -12,16 +13,28 @@ import (
 type queue struct {
 	flushed pace.Signal
 
+	// The generator's own, since its last flush.
+	burst []byte
+	dues  []time.Time
+
 	mutex sync.Mutex
 	fixes []byte
 }
 
 func newQueue() *queue { return &queue{flushed: pace.NewSignal()} }
 
-func (q *queue) add(fix *workload.Fix) {
+func (q *queue) add(fix *workload.Fix, due time.Time) {
+	q.burst = appendFix(q.burst, fix)
+	q.dues = append(q.dues, due)
+}
+
+func (q *queue) flush() {
 	q.mutex.Lock()
-	defer q.mutex.Unlock()
-	q.fixes = appendFix(q.fixes, fix)
+	q.fixes = append(q.fixes, q.burst...)
+	q.mutex.Unlock()
+	q.burst = q.burst[:0]
+	q.dues = q.dues[:0]
+	q.flushed.Notify()
 }
 
 // drain sends until ctx ends.

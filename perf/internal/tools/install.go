@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // What Install installs.
@@ -20,7 +21,7 @@ const (
 )
 
 // Peers are the names that Install takes.
-var Peers = []string{"redis", "jetstream", "flink"}
+var Peers = []string{"redis", "jetstream", "flink", "dragonboat"}
 
 // Install installs a peer, unless it is there, and returns its version.
 // The package managers' output goes to log.
@@ -39,6 +40,8 @@ func Install(ctx context.Context, peer string, log io.Writer) (version string, e
 		})
 	case "flink":
 		return i.flink(ctx)
+	case "dragonboat":
+		return i.dragonboat(ctx)
 	}
 	return "", fmt.Errorf("there is no peer %q; there are %v", peer, Peers)
 }
@@ -62,6 +65,20 @@ func (i installer) flink(ctx context.Context) (string, error) {
 	}
 	_, version, err := Flink()
 	return version, err
+}
+
+// dragonboat builds the replicas' program even if it is there, because it has the working tree's geometry.
+func (i installer) dragonboat(ctx context.Context) (string, error) {
+	root, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}").Output()
+	if err != nil {
+		return "", fmt.Errorf("finding the repository: %w", err)
+	}
+	source := filepath.Join(strings.TrimSpace(string(root)), "perf", "internal", "peer", "dragonboat", "replica")
+	if err := i.run(ctx, nil, "go", "build", "-C", source, "-o", filepath.Join(i.home, dragonboat.folder, "bin", dragonboat.name)); err != nil {
+		return "", err
+	}
+	program, err := Dragonboat(ctx)
+	return program.Version, err
 }
 
 func (t tool) ensure(ctx context.Context, install func() error) (version string, err error) {

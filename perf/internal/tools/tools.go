@@ -48,6 +48,8 @@ var (
 	nats  = tool{"nats", "nats-server", version{2, 15}}  // an older one would not do JetStream justice
 	java  = tool{"jdk", "java", version{17, 0}}
 	javac = tool{"jdk", "javac", version{17, 0}}
+
+	dragonboat = tool{"dragonboat", "dragonboat-replica.exe", version{4, 0}} // Windows needs the suffix
 )
 
 // Redis finds redis-server.
@@ -55,6 +57,9 @@ func Redis(ctx context.Context) (Program, error) { return redis.find(ctx) }
 
 // NATS finds nats-server.
 func NATS(ctx context.Context) (Program, error) { return nats.find(ctx) }
+
+// Dragonboat finds the program of the replicas that use it.
+func Dragonboat(ctx context.Context) (Program, error) { return dragonboat.find(ctx) }
 
 // JDK finds a Java runtime and compiler.
 func JDK(ctx context.Context) (runtime, compiler Program, err error) {

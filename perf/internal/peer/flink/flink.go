@@ -8,7 +8,6 @@ import (
 	"embed"
 	"encoding/binary"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -24,12 +23,6 @@ import (
 
 //go:embed job
 var sources embed.FS
-
-// The job answers with records that start with one of these.
-const (
-	kindAck   = 0 // then a uint32: how many more inputs are done
-	kindAlert = 1 // then an alert
-)
 
 // System is Flink.
 type System struct {
@@ -97,19 +90,8 @@ func (s *System) deploy(ctx context.Context, b *peer.Bench) (d peer.Deployment, 
 	if err := define(input, answers, b); err != nil {
 		return d, fmt.Errorf("defining the fleet: %w", err)
 	}
-	b.Go(func() error {
-		for {
-			count, err := nextAck(answers, b)
-			if err != nil {
-				return fmt.Errorf("reading the job's output: %w", err)
-			}
-			b.Acked(0, count)
-		}
-	})
-	d.Window, d.Connections = s.window(), []peer.Send{func(_ context.Context, fixes []byte) error {
-		_, err := input.Write(fixes)
-		return err
-	}}
+	d.Window = s.window()
+	d.Connections = b.Stream(input, answers)
 	return d, nil
 }
 
@@ -137,27 +119,7 @@ func define(input net.Conn, answers *bufio.Reader, b *peer.Bench) error {
 	}
 	_, err := input.Write(vehicles)
 	for unacked, count := b.Vehicles, 0; unacked > 0 && err == nil; unacked -= count {
-		count, err = nextAck(answers, b)
+		count, err = b.NextAck(answers)
 	}
 	return err
-}
-
-// nextAck reads as far as an ack, and reports the alerts that come before it.
-func nextAck(answers *bufio.Reader, b *peer.Bench) (count int, err error) {
-	var record [peer.AlertBytes]byte
-	for {
-		switch kind, err := answers.ReadByte(); {
-		case err != nil:
-			return 0, err
-		case kind == kindAck:
-			_, err := io.ReadFull(answers, record[:4])
-			return int(binary.BigEndian.Uint32(record[:])), err
-		case kind != kindAlert:
-			return 0, fmt.Errorf("a record is of unknown kind %d", kind)
-		}
-		if _, err := io.ReadFull(answers, record[:]); err != nil {
-			return 0, err
-		}
-		b.Alerted(record[:])
-	}
 }
