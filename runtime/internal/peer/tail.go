@@ -29,7 +29,8 @@ func (t *tail) add(position journal.Position, record []byte) {
 		if needed := t.bytes + len(record); cap(room) < 2*needed {
 			room = make([]byte, 0, 3*needed)
 		}
-		t.buffer = append(room, kept...)
+		room = append(room, kept...)
+		t.buffer = room
 	}
 	t.records.Push(tailRecord{position, len(record)})
 	t.buffer = append(t.buffer, record...)
