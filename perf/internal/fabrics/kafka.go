@@ -50,6 +50,15 @@ func startKfake(ctx context.Context, group *launch.Group, dir string) (Server, e
 	return &kfakeServer{server, addresses[0]}, err
 }
 
+// Restart stops the broker between two requests, with any transaction still open. kfake logs no intent to commit, as Kafka
+// does, so a kill in the middle of a commit can leave a transaction's records committed without its offsets.
+func (s *kfakeServer) Restart(ctx context.Context) error {
+	if err := s.Stop(); err != nil {
+		return err
+	}
+	return s.Start(ctx)
+}
+
 func (s *kfakeServer) connect(ctx context.Context, options ...kgo.Opt) (*kgo.Client, error) {
 	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(s.address))...)
 	if err == nil {
