@@ -52,7 +52,12 @@ shop.go:46:16: a //tandem:start method must look like Begin(tx *app.Tx) error
 shop.go:49:16: a //tandem:role method must look like Told(role app.Role)
 shop.go:52:34: model shop has no message Old; choose from Order, Ask
 shop.go:55:16: no field of Order is known to be the key of a Shop; in the model, give the root's map found_by: [Order.FIELD]
-shop.go:60:18: Porter has no handler of Order, for which Idle could prefetch; make them methods of one type`
+shop.go:60:18: Porter has no handler of Order, for which Idle could prefetch; make them methods of one type
+trouble.go:10:16: timeout is "5"; write a duration from 1ms to 1h0m0s, after = and with no spaces
+trouble.go:10:16: //tandem:effect has no option "retries"; choose from attempts, backoff, concurrency, timeout
+trouble.go:10:16: attempts is given twice; keep one
+trouble.go:12:1: write this as //tandem:effect, with no spaces before its options
+trouble.go:16:16: a //tandem:answer method must look like Paid(tx *app.Tx, m *MESSAGE, answer *ANSWER, err error) error or Paid(tx *app.Tx, m *MESSAGE, err error) error`
 	if fmt.Sprint(err) != want {
 		t.Errorf("got:\n%v\nwant:\n%s", err, want)
 	}

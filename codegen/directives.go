@@ -13,7 +13,7 @@ import (
 
 // directive is what may follow //tandem:, with the signatures that its method may have.
 type directive struct {
-	signatures []string // in which MESSAGE, REPLY and ENTITYView stand for any named type
+	signatures []string // in which MESSAGE, REPLY, ANSWER and ENTITYView stand for any named type
 	add        func(d *discovery, m annotated)
 }
 
@@ -26,6 +26,8 @@ var directives = map[string]directive{
 	"handler":   {[]string{plainHandler, replyingHandler}, func(d *discovery, m annotated) { d.addHandler(m, "") }},
 	"query":     {[]string{replyingHandler}, func(d *discovery, m annotated) { d.addHandler(m, "Query") }},
 	"command":   {[]string{plainHandler, replyingHandler}, func(d *discovery, m annotated) { d.addHandler(m, "Command") }},
+	"effect":    {[]string{"(ctx context.Context, e app.Effect, m *MESSAGE) (*ANSWER, error)", "(ctx context.Context, e app.Effect, m *MESSAGE) error"}, (*discovery).addEffect},
+	"answer":    {[]string{"(tx *app.Tx, m *MESSAGE, answer *ANSWER, err error) error", "(tx *app.Tx, m *MESSAGE, err error) error"}, (*discovery).addAnswer},
 	"derive":    {[]string{"(e ENTITYView, deleted bool)"}, (*discovery).addDerive},
 	"prefetch":  {[]string{"(m *MESSAGE, e ENTITYView)"}, func(_ *discovery, m annotated) { m.app.prefetchHooks = append(m.app.prefetchHooks, m) }},
 	"start":     {[]string{"(tx *app.Tx) error"}, func(_ *discovery, m annotated) { m.app.Start = append(m.app.Start, m.name) }},
@@ -39,10 +41,11 @@ type annotated struct {
 	name    string
 	pos     model.Pos
 	in, out []typeName
+	options []string // the words after the directive
 }
 
 // The compiler ignores a directive that is slightly wrong, so anything like one is looked at.
-var directiveLike = regexp.MustCompile(`(?i)^/[/*]\s*tandem\s*:\s*(\w+)\s*(\*/)?$|^//tandem:(\w*)`)
+var directiveLike = regexp.MustCompile(`(?i)^/[/*]\s*tandem\s*:\s*(\w+)(?:\s+\w+=\S*)*\s*(\*/)?$|^//tandem:(\w*)`)
 
 func (d *discovery) inspect(file *ast.File) {
 	documented := map[*ast.CommentGroup]*ast.FuncDecl{}
@@ -59,22 +62,26 @@ func (d *discovery) inspect(file *ast.File) {
 			}
 			name := strings.ToLower(match[1] + match[3])
 			pos, function := d.pos(comment.Pos()), documented[group]
+			words := strings.Fields(comment.Text)
 			switch _, known := directives[name]; {
 			case !known:
 				d.problems.Add(pos, "unknown directive %q; %s", name, model.Suggest(name, slices.Sorted(maps.Keys(directives))))
-			case strings.TrimSpace(comment.Text) != "//tandem:"+name:
+			case words[0] != "//tandem:"+name && name == "effect":
+				d.problems.Add(pos, "write this as //tandem:effect, with no spaces before its options")
+			case words[0] != "//tandem:"+name, len(words) > 1 && name != "effect":
 				d.problems.Add(pos, "write this as //tandem:%s, with no spaces and nothing after it", name)
 			case function == nil || function.Recv.NumFields() != 1:
 				d.problems.Add(pos, "//tandem:%s must be directly above a method, with no blank line between", name)
 			default:
-				d.addMethod(file, function, name)
+				d.addMethod(file, function, name, words[1:])
 			}
 		}
 	}
 }
 
-func (d *discovery) addMethod(file *ast.File, function *ast.FuncDecl, name string) {
+func (d *discovery) addMethod(file *ast.File, function *ast.FuncDecl, name string, options []string) {
 	m := annotated{name: function.Name.Name, pos: d.pos(function.Name.Pos()), in: d.typesOf(file, function.Type.Params), out: d.typesOf(file, function.Type.Results)}
+	m.options = options
 	directive, receiver := directives[name], d.typesOf(file, function.Recv)[0]
 	switch {
 	case !slices.ContainsFunc(directive.signatures, m.fits):
@@ -111,6 +118,8 @@ func (t typeName) is(spelling string) bool {
 		return false
 	case isFromApp:
 		return t.name == fromApp && t.importPath == module+"runtime/app"
+	case name == "context.Context":
+		return t.name == "Context" && t.importPath == "context"
 	case name == "error", name == "bool":
 		return t.name == name && t.importPath == ""
 	}

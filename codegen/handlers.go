@@ -25,6 +25,7 @@ type appView struct {
 	Qualifier string // of the model's package, with its dot
 
 	Handlers, Derive []method
+	Effects, Answers []effectView
 	Start, Role      []string
 	Unhandled        string
 
@@ -37,6 +38,7 @@ type method struct {
 	Method, Subject, Reply string
 	Trait                  string    // the field of glue.Handler that is true, if any
 	Keys                   []keyView // of a handler's message
+	Validates              bool      // the message has rules
 }
 
 // discovery finds the annotated methods of a package.
@@ -82,13 +84,13 @@ func (d *discovery) appOf(receiver string) *appView {
 }
 
 func (d *discovery) addHandler(m annotated, trait string) {
-	v, message := d.resolve(m.app, m.in[1], "message", "", modelView.LiveMessages)
+	v, message := d.resolve(m.app, m.in[1], "message", "", modelView.Handleable)
 	if message == nil {
 		return
 	}
-	handler := method{Method: m.name, Subject: m.in[1].name, Trait: trait, Keys: v.keyViews(message, m.app.Qualifier)}
+	handler := method{Method: m.name, Subject: m.in[1].name, Trait: trait, Keys: v.keyViews(message, m.app.Qualifier), Validates: v.HasRules(message)}
 	if len(m.out) == 2 {
-		_, reply := d.resolve(m.app, m.out[0], "message", "", modelView.LiveMessages)
+		_, reply := d.resolve(m.app, m.out[0], "message", "", modelView.Handleable)
 		if reply == nil {
 			return
 		}
@@ -151,7 +153,7 @@ func (d *discovery) qualify(importPath string, v modelView) string {
 	if importPath == "" {
 		return ""
 	}
-	taken := []string{"h", "b", "e", "m", "tx", "err", "reply", "payload"}
+	taken := []string{"h", "b", "e", "m", "tx", "err", "reply", "payload", "ctx", "answer"}
 	for _, known := range slices.Concat(importable...) {
 		taken = append(taken, path.Base(known))
 	}

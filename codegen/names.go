@@ -119,7 +119,7 @@ func nameAll(schema *model.Schema) names {
 	}
 	for _, m := range schema.Messages {
 		claim(m.Decl, "TypeOf*")
-		n.nameFields(m)
+		n.nameFields(schema, m)
 	}
 	for _, e := range schema.Entities {
 		claim(e.Decl, "*View", "Derive*")
@@ -127,7 +127,7 @@ func nameAll(schema *model.Schema) names {
 	}
 	for _, v := range schema.Values {
 		claim(v.Decl)
-		n.nameFields(v)
+		n.nameFields(schema, v)
 	}
 	for _, s := range schema.Strings {
 		claim(s.Decl, "Parse*", "Must*")
@@ -162,8 +162,10 @@ func (n names) renamings() (notices []string) {
 	return notices
 }
 
-func (n names) nameFields(s *model.Struct) {
+func (n names) nameFields(schema *model.Schema, s *model.Struct) {
 	members := newScope("AppendTo", "Decode", "ModelID")
+	members["Error"] = s.Status != 0
+	members["Validate"] = schema.HasRules(s)
 	for _, f := range live(s.Fields) {
 		n.members[within{s.Name, f.Name}] = members.claim(exported(f.Name))
 	}

@@ -38,7 +38,7 @@ func (v modelView) keyViews(message *model.Struct, qualifier string) (views []ke
 }
 
 func (d *discovery) addPrefetchHook(m annotated) {
-	_, message := d.resolve(m.app, m.in[0], "message", "", modelView.LiveMessages)
+	_, message := d.resolve(m.app, m.in[0], "message", "", modelView.Handleable)
 	v, entity := d.resolve(m.app, m.in[1], "entity view", "View", func(v modelView) []*model.Struct { return v.Entities })
 	if message == nil || entity == nil {
 		return

@@ -64,6 +64,11 @@ func (v modelView) Adder(s *model.Struct, id uint16) string {
 // LiveMessages returns the messages that have code.
 func (v modelView) LiveMessages() []*model.Struct { return live(v.Messages) }
 
+// Handleable returns the messages that have code, and are not errors.
+func (v modelView) Handleable() []*model.Struct {
+	return slices.DeleteFunc(v.LiveMessages(), func(m *model.Struct) bool { return m.Status != 0 })
+}
+
 // constantView is an enum's constant. A switch may have only the first with each number and code.
 type constantView struct {
 	model.Constant

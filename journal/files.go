@@ -16,7 +16,7 @@ import (
 
 const (
 	magic           = "tandem"
-	snapshotVersion = 1
+	snapshotVersion = 2 // version 1 has no waiting callers, effects, or messages from the app to itself
 	segmentVersion  = 2 // version 1 has no sync points
 
 	segmentSuffix    = ".log"

@@ -8,6 +8,7 @@ import (
 // Things that have names but are not the types of fields.
 const (
 	messageKind Kind = "message"
+	errorKind   Kind = "error"
 	channelKind Kind = "channel"
 )
 
@@ -43,10 +44,10 @@ func (b *builder) declare(name string, kind Kind, pos Pos) bool {
 
 func isScalar(name string) bool { return slices.Contains(scalars, Kind(name)) }
 
-// addStruct puts a value, a message or an entity in the schema.
+// addStruct puts a value, a message, an error or an entity in the schema.
 func (b *builder) addStruct(s *Struct, kind Kind) {
 	switch kind {
-	case messageKind:
+	case messageKind, errorKind:
 		b.schema.Messages = append(b.schema.Messages, s)
 	case EntityKind:
 		b.schema.Entities = append(b.schema.Entities, s)

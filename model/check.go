@@ -35,6 +35,7 @@ func check(s *Schema, problems *Problems) {
 	c.channels()
 	c.sharding()
 	c.finders()
+	c.rules()
 }
 
 // idClaims holds who has each id in one scope.
@@ -130,6 +131,7 @@ func (c *checker) channels() {
 		}
 		ids.claim(c.problems, "id", channel.ID, "channel "+channel.Name, channel.Pos)
 		c.replies(channel, repliedOn)
+		c.direction(channel)
 	}
 }
 

@@ -59,7 +59,7 @@ type Constant struct {
 	Code   string `json:"code,omitempty"` // the value of a constant in an XML enum of chars or strings
 }
 
-// Struct is a value, a message or an entity.
+// Struct is a value, a message, an error or an entity.
 type Struct struct {
 	Decl
 	ID uint32 `json:"id,omitempty"` // values have none
@@ -69,6 +69,8 @@ type Struct struct {
 	// ShardKey leads to the field that chooses a message's shard: see Schema.Path.
 	ShardKey string  `json:"shard_key,omitempty"`
 	Fields   []Field `json:"fields"`
+	// Status is the HTTP status of an error, and zero for anything else. Errors are among the Schema's Messages.
+	Status int `json:"status,omitempty"`
 	// FoundBy lists, for the name of a map of the root, the messages' fields that hold its keys, such as Transfer.from.
 	FoundBy map[string][]string `json:"-"`
 }
@@ -81,6 +83,8 @@ type Field struct {
 	Index Index  `json:"index,omitempty"`
 	// Sharding is only for the fields of the root.
 	Sharding Sharding `json:"sharding,omitempty"`
+	// Rules are only for the fields of messages and values.
+	Rules Rules `json:"rules,omitzero"`
 }
 
 // Index says whether an entity can be found by a field, in each map that holds it.
@@ -105,6 +109,10 @@ type Channel struct {
 	Broadcast bool `json:"broadcast,omitempty"`
 	// Keep, unless it is zero, is how many of the latest unread messages the channel keeps.
 	Keep uint32 `json:"keep,omitempty"`
+	// Direction is as it was declared: see Schema.DirectionOf.
+	Direction Direction `json:"direction,omitempty"`
+	// From names the model of the only app that sends on the channel, if there is one.
+	From string `json:"from,omitempty"`
 }
 
 // IsRetired returns Retired, for code that is generic over declarations.

@@ -10,6 +10,7 @@ import (
 const (
 	firstVersion = 1
 	keepVersion  = 2 // adds Channel.Keep
+	rulesVersion = 3 // adds errors, fields' rules, and channels' directions
 )
 
 type stored struct {
@@ -19,15 +20,24 @@ type stored struct {
 
 // Encode returns the form in which a schema is stored.
 func (s *Schema) Encode() string {
-	version := firstVersion
-	if slices.ContainsFunc(s.Channels, func(c *Channel) bool { return c.Keep > 0 }) {
-		version = keepVersion
-	}
-	text, err := json.Marshal(stored{version, s})
+	text, err := json.Marshal(stored{s.version(), s})
 	if err != nil {
 		panic(err) // a Schema holds only strings and integers
 	}
 	return string(text)
+}
+
+func (s *Schema) version() int {
+	hasRules := func(st *Struct) bool {
+		return st.Status != 0 || slices.ContainsFunc(st.Fields, func(f Field) bool { return f.Rules != Rules{} })
+	}
+	switch {
+	case s.HasDirections(), slices.ContainsFunc(s.structs(), hasRules):
+		return rulesVersion
+	case slices.ContainsFunc(s.Channels, func(c *Channel) bool { return c.Keep > 0 }):
+		return keepVersion
+	}
+	return firstVersion
 }
 
 // Decode is the reverse of Encode. Every name in the schema that it returns
@@ -37,8 +47,8 @@ func Decode(text string) (*Schema, error) {
 	if err := json.Unmarshal([]byte(text), &s); err != nil {
 		return nil, fmt.Errorf("stored model: %w", err)
 	}
-	if s.Version < firstVersion || s.Version > keepVersion {
-		return nil, fmt.Errorf("stored model has format version %d; this program reads up to version %d", s.Version, keepVersion)
+	if s.Version < firstVersion || s.Version > rulesVersion {
+		return nil, fmt.Errorf("stored model has format version %d; this program reads up to version %d", s.Version, rulesVersion)
 	}
 	if slices.Contains(s.Strings, nil) || slices.Contains(s.Enums, nil) || slices.Contains(s.Channels, nil) ||
 		slices.Contains(s.structs(), nil) {

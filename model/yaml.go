@@ -13,7 +13,7 @@ type yamlModel struct {
 	top section
 }
 
-var topLevelKeys = []string{"model", "doc", "imports", "strings", "enums", "values", "messages", "entities", "state", "channels"}
+var topLevelKeys = []string{"model", "doc", "imports", "strings", "enums", "values", "messages", "errors", "entities", "state", "channels"}
 
 // parseYAML returns nil after reporting why source cannot be a model.
 func parseYAML(name string, source []byte, problems *Problems) *yamlModel {
@@ -58,6 +58,7 @@ func (b *builder) addYAML(files []*file) {
 			r.declare("enums", EnumKind)
 			r.declare("values", ValueKind)
 			r.declare("messages", messageKind)
+			r.declare("errors", errorKind)
 			r.declare("entities", EntityKind)
 			readers = append(readers, r)
 		}
@@ -89,7 +90,7 @@ func (r *yamlReader) read() (model Decl) {
 	for _, e := range r.types[EnumKind] {
 		s.Enums = append(s.Enums, r.enum(e))
 	}
-	for _, kind := range []Kind{ValueKind, messageKind, EntityKind} {
+	for _, kind := range []Kind{ValueKind, messageKind, errorKind, EntityKind} {
 		for _, e := range r.types[kind] {
 			r.builder.addStruct(r.structure(e, kind), kind)
 		}

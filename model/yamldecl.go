@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -54,6 +55,7 @@ func (r *yamlReader) id(s section, what string) uint32 {
 var structKeys = map[Kind][]string{
 	ValueKind:   {"doc", "fields"},
 	messageKind: {"id", "key", "retired", "doc", "fields"},
+	errorKind:   {"id", "status", "retired", "doc", "fields"},
 	EntityKind:  {"id", "key", "doc", "fields"},
 }
 
@@ -66,6 +68,11 @@ func (r *yamlReader) structure(e entry, kind Kind) *Struct {
 	}
 	if kind == messageKind {
 		st.ShardKey, st.Key = st.Key, ""
+	}
+	if kind == errorKind {
+		const unprocessable = 422
+		status, _ := r.integer(s.values["status"], "the status of "+what, 400, 599)
+		st.Status = cmp.Or(int(status), unprocessable)
 	}
 	fields := r.entries(s.values["fields"], "the fields of "+what)
 	if len(fields) > maxFields {
@@ -81,7 +88,8 @@ func (r *yamlReader) structure(e entry, kind Kind) *Struct {
 
 func (r *yamlReader) field(e entry, owner *Struct) Field {
 	what := "field " + owner.Name + "." + e.key.Value
-	s, ok := r.section(e.expand("type"), what, "{id: 1, type: string}, or just a type, like list<string>", "id", "type", "index", "sharding", "found_by", "retired", "doc")
+	s, ok := r.section(e.expand("type"), what, "{id: 1, type: string}, or just a type, like list<string>",
+		"id", "type", "index", "sharding", "found_by", "required", "default", "min", "max", "retired", "doc")
 	field := Field{Decl: r.decl(e.key, s, identifier)}
 	if !ok {
 		return field
@@ -90,6 +98,12 @@ func (r *yamlReader) field(e entry, owner *Struct) Field {
 	field.ID = uint16(id)
 	field.Index = r.index(s.values["index"], what)
 	field.Sharding = r.sharding(s.values["sharding"], what)
+	field.Rules = Rules{
+		Required: r.boolean(s.values["required"], "required in "+what),
+		Default:  r.text(s.values["default"], "the default of "+what),
+		Min:      r.text(s.values["min"], "the min of "+what),
+		Max:      r.text(s.values["max"], "the max of "+what),
+	}
 	for _, item := range r.items(s.values["found_by"], "found_by of "+what, "a list, like [Transfer.from, Transfer.to]") {
 		owner.FoundBy[field.Name] = append(owner.FoundBy[field.Name], r.text(item, "an item of found_by"))
 	}
@@ -124,7 +138,7 @@ func (r *yamlReader) sharding(n *yaml.Node, field string) Sharding {
 
 func (r *yamlReader) channel(e entry, model string) *Channel {
 	what := "channel " + e.key.Value
-	s, ok := r.section(e, what, "{messages: [Order]}", "id", "messages", "replies", "broadcast", "keep", "retired", "doc")
+	s, ok := r.section(e, what, "{messages: [Order]}", "id", "messages", "replies", "direction", "from", "broadcast", "keep", "retired", "doc")
 	channel := &Channel{Decl: r.decl(e.key, s, channelName), ID: r.id(s, what), Model: model}
 	if !ok {
 		return channel
@@ -146,7 +160,21 @@ func (r *yamlReader) channel(e entry, model string) *Channel {
 	channel.Broadcast = r.boolean(s.values["broadcast"], "broadcast in "+what)
 	keep, _ := r.integer(s.values["keep"], "keep in "+what, 1, math.MaxInt32)
 	channel.Keep = uint32(keep)
+	channel.Direction = r.direction(s.values["direction"], what)
+	if from := s.values["from"]; r.is(from, yaml.ScalarNode, "from in "+what, "a model's name") {
+		channel.From = r.decl(from, section{}, identifier).Name
+	}
 	return channel
+}
+
+func (r *yamlReader) direction(n *yaml.Node, channel string) Direction {
+	word := r.text(n, "the direction of "+channel)
+	switch direction := Direction(strings.ToLower(word)); direction {
+	case In, Out, Both:
+		return direction
+	}
+	r.problems.Add(r.pos(n), "the direction of %s is %.80q; write in or out", channel, word)
+	return Both
 }
 
 func (r *yamlReader) replies(n *yaml.Node, channel string, listed map[string]bool) map[string]string {

@@ -63,10 +63,11 @@ const DeadLetters = model.DeadLetters
 // DeadLetter is a message that an app could not process, and why.
 type DeadLetter struct {
 	Message Message
-	Source  string // the sender's name, a slash, and the channel; or "timer"
-	Channel string // empty for a timer's message
+	Source  string // the sender's name, a slash, and the channel; or "timer", "self" or "effect"
+	Channel string // empty for a message that is the app's own
 	Cause   string
 	At      time.Time
+	Answer  []byte // for an effect, whose message is Message: how it ended, in the runtime's own encoding
 }
 
 // AppendTo appends the dead letter's encoding.
@@ -79,6 +80,9 @@ func (d *DeadLetter) AppendTo(b []byte) []byte {
 	b = wire.AppendString(fields.Add(b, 5), d.Source)
 	b = wire.AppendString(fields.Add(b, 6), d.Cause)
 	b = wire.AppendString(fields.Add(b, 8), d.Channel)
+	if len(d.Answer) > 0 {
+		b = wire.AppendBytes(fields.Add(b, 9), d.Answer)
+	}
 	return wire.AppendTime(fields.Add(b, 7), d.At)
 }
 
@@ -104,6 +108,8 @@ func (d *DeadLetter) Decode(payload []byte) error {
 			d.At = r.Time()
 		case 8:
 			d.Channel = r.Text()
+		case 9:
+			d.Answer = append([]byte(nil), r.Raw()...)
 		default:
 			r.Skip()
 		}

@@ -74,7 +74,7 @@ func issueCommand(dir *string, kind secure.Kind, short, example string) *cobra.C
 		command.Flags().StringSliceVar(&hosts, "host", nil, "the `NAMES` and IP addresses that others dial it by, besides loopback")
 	}
 	if kind == secure.KindClient || kind == secure.KindServer {
-		addScopesFlag(command, &identity.Scopes)
+		addScopeFlags(command, &identity.Scopes, &identity.Channels)
 	}
 	if kind == secure.KindClient {
 		cli.Require(command, "scopes")

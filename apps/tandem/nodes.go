@@ -172,23 +172,29 @@ func (n *nodes) ask(ctx context.Context, method, path string, header http.Header
 	return nil, refusalIn(response, address)
 }
 
-func refusalIn(response *http.Response, address string) error {
-	var refusal struct {
-		Error          string `json:"error"`
-		OutcomeUnknown bool   `json:"outcome_unknown"`
-	}
-	if err := json.NewDecoder(io.LimitReader(response.Body, maxAnswerBytes)).Decode(&refusal); err != nil || refusal.Error == "" {
-		refusal.Error = fmt.Sprintf("%s answered %q; is that a node's --http address?", address, response.Status)
-		refusal.OutcomeUnknown = true
-	}
-	return failureOf(response.StatusCode, refusal.Error, refusal.OutcomeUnknown)
+// refusal is the JSON of an error from a node.
+type refusal struct {
+	Text           string `json:"error"`
+	OutcomeUnknown bool   `json:"outcome_unknown"`
+	TookEffect     bool   `json:"took_effect"`
+	Type           string `json:"type"` // of one of the model's errors
 }
 
-// failureOf returns an *outage for a status that may pass.
-func failureOf(status int, reason string, outcomeUnknown bool) error {
+func refusalIn(response *http.Response, address string) error {
+	var r refusal
+	if err := json.NewDecoder(io.LimitReader(response.Body, maxAnswerBytes)).Decode(&r); err != nil || r.Text == "" {
+		r = refusal{Text: fmt.Sprintf("%s answered %q; is that a node's --http address?", address, response.Status), OutcomeUnknown: true}
+	}
+	return r.failure(response.StatusCode)
+}
+
+// failure returns an *outage for a status that may pass. One that the app has remembered cannot.
+func (r refusal) failure(status int) error {
 	switch status {
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return &outage{error: errors.New(reason), inDoubt: outcomeUnknown}
+		if !r.TookEffect && r.Type == "" {
+			return &outage{error: errors.New(r.Text), inDoubt: r.OutcomeUnknown}
+		}
 	}
-	return errors.New(reason)
+	return errors.New(r.Text)
 }

@@ -34,6 +34,7 @@ func withVerbs(command *cobra.Command, verbs ...*cobra.Command) *cobra.Command {
 	return command
 }
 
-func addScopesFlag(command *cobra.Command, scopes *secure.Scopes) {
+func addScopeFlags(command *cobra.Command, scopes *secure.Scopes, channels *secure.Channels) {
 	command.Flags().TextVar(scopes, "scopes", secure.Scopes(0), "`SCOPES` from read, write and admin, separated by commas; none implies another")
+	command.Flags().StringVar((*string)(channels), "channels", "", "confine those scopes to the channels of these `NAMES`, separated by commas")
 }

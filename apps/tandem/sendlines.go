@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -125,12 +126,8 @@ func printAnswers(replies *bufio.Writer, answers io.Reader, batch *lineBatch) er
 			return &outage{error: errors.New("the answer is not one to a batch; is that a node's --http address?"), inDoubt: true}
 		}
 		batch.dropThrough(number - 1)
-		switch status := int(answer.Get("status").Int()); status {
-		case http.StatusOK, http.StatusNoContent:
-		case http.StatusInternalServerError: // the app has not stopped there
-			return fmt.Errorf("%s; the lines up to line %d may have taken effect too", answer.Get("error"), batch.last)
-		default:
-			return failureOf(status, answer.Get("error").String(), answer.Get("outcome_unknown").Bool())
+		if status := int(answer.Get("status").Int()); status != http.StatusOK && status != http.StatusNoContent {
+			return failureOfLine(lines.Bytes(), status, batch)
 		}
 		if reply := answer.Get("reply"); reply.Exists() {
 			_, _ = replies.WriteString(reply.Raw) // Flush returns any error
@@ -142,4 +139,15 @@ func printAnswers(replies *bufio.Writer, answers io.Reader, batch *lineBatch) er
 		return nil
 	}
 	return &outage{error: cmp.Or(lines.Err(), io.ErrUnexpectedEOF), inDoubt: true}
+}
+
+func failureOfLine(answer []byte, status int, batch *lineBatch) error {
+	var r refusal
+	if err := json.Unmarshal(answer, &r); err != nil {
+		return &outage{error: err, inDoubt: true}
+	}
+	if status == http.StatusInternalServerError && r.TookEffect { // only its reply cannot be shown, so the app has not stopped there
+		return fmt.Errorf("%s; the lines up to line %d may have taken effect too", r.Text, batch.last)
+	}
+	return r.failure(status)
 }

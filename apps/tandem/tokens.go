@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -27,38 +28,39 @@ takes up a change within a second. Each node of a pair needs a copy.`,
 }
 
 func newTokenCommand() *cobra.Command {
-	var scopes secure.Scopes
+	var entry secure.TokenEntry
 	var out string
 	command := &cobra.Command{
 		Use: "new FILE NAME --scopes SCOPES", Short: "Make a token, which is shown only this once", Args: cobra.ExactArgs(2),
 		Example: "  tandem tokens new tokens.yaml till --scopes read,write --out till.token",
 		RunE: func(command *cobra.Command, args []string) error {
+			entry.Name = args[1]
 			if out != "" {
-				return newTokenInFile(secure.TokenFile(args[0]), args[1], scopes, out)
+				return newTokenInFile(secure.TokenFile(args[0]), entry, out)
 			}
-			return newToken(secure.TokenFile(args[0]), args[1], scopes, command.OutOrStdout())
+			return newToken(secure.TokenFile(args[0]), entry, command.OutOrStdout())
 		},
 	}
-	addScopesFlag(command, &scopes)
+	addScopeFlags(command, &entry.Scopes, &entry.Channels)
 	command.Flags().StringVar(&out, "out", "", "write the token to a new private `FILE`, and not to standard output")
 	cli.Require(command, "scopes")
 	return command
 }
 
-func newToken(hashes secure.TokenFile, name string, scopes secure.Scopes, out io.Writer) error {
-	token, err := hashes.New(name, scopes)
+func newToken(hashes secure.TokenFile, entry secure.TokenEntry, out io.Writer) error {
+	token, err := hashes.NewConfined(entry.Name, entry.Scopes, entry.Channels)
 	if err == nil {
 		_, err = fmt.Fprintln(out, string(token))
 	}
 	return err
 }
 
-func newTokenInFile(hashes secure.TokenFile, name string, scopes secure.Scopes, path string) error {
+func newTokenInFile(hashes secure.TokenFile, entry secure.TokenEntry, path string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return fmt.Errorf("--out: %w", err)
 	}
-	if err := errors.Join(newToken(hashes, name, scopes, file), file.Close()); err != nil {
+	if err := errors.Join(newToken(hashes, entry, file), file.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil
@@ -73,9 +75,9 @@ func listTokensCommand() *cobra.Command {
 				return err
 			}
 			table := tabwriter.NewWriter(command.OutOrStdout(), 0, 0, 2, ' ', 0)
-			fmt.Fprintln(table, "NAME\tSCOPES\tCREATED")
+			fmt.Fprintln(table, "NAME\tSCOPES\tCREATED\tCHANNELS")
 			for _, entry := range entries {
-				fmt.Fprintf(table, "%s\t%s\t%s\n", entry.Name, entry.Scopes, entry.Created.Format(time.RFC3339))
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", entry.Name, entry.Scopes, entry.Created.Format(time.RFC3339), cmp.Or(entry.Channels, "all"))
 			}
 			return table.Flush()
 		},

@@ -18,7 +18,7 @@ func (h *Auctioneer) Bind() (b glue.Binding) {
 	decoderOfHammer := glue.NewDecoder((*Hammer).Decode)
 	glue.AddKey(decoderOfHammer, 131073, 42337, func(m *Hammer) *int64 { return &m.Lot })
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfConsign, Method: "Auctioneer.OnConsign", Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfConsign, ReplyType: TypeOfStanding, Method: "Auctioneer.OnConsign", Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedConsign, reusedConsign.Decode(payload)
 			if err != nil {
 				return err
@@ -50,7 +50,7 @@ func (h *Bidding) Bind() (b glue.Binding) {
 	decoderOfGetLot := glue.NewDecoder((*GetLot).Decode)
 	glue.AddKey(decoderOfGetLot, 131073, 42337, func(m *GetLot) *int64 { return &m.Lot })
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfBid, Method: "Bidding.OnBid", Lookahead: decoderOfBid, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfBid, ReplyType: TypeOfStanding, Method: "Bidding.OnBid", Lookahead: decoderOfBid, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := decoderOfBid.Message(tx, payload)
 			if err != nil {
 				return err
@@ -63,7 +63,7 @@ func (h *Bidding) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: TypeOfGetLot, Method: "Bidding.OnGetLot", Query: true, Lookahead: decoderOfGetLot, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfGetLot, ReplyType: TypeOfStanding, Method: "Bidding.OnGetLot", Query: true, Lookahead: decoderOfGetLot, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := decoderOfGetLot.Message(tx, payload)
 			if err != nil {
 				return err

@@ -15,7 +15,7 @@ func (h *Handlers) Bind() (b glue.Binding) {
 	decoderOfAdd := glue.NewDecoder((*Add).Decode)
 	glue.AddKey(decoderOfAdd, 1, 1, func(m *Add) *string { return &m.Name })
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfAdd, Method: "Handlers.OnAdd", Lookahead: decoderOfAdd, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfAdd, ReplyType: TypeOfTotal, Method: "Handlers.OnAdd", Lookahead: decoderOfAdd, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := decoderOfAdd.Message(tx, payload)
 			if err != nil {
 				return err

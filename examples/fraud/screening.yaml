@@ -10,5 +10,5 @@ messages:
       objection: {type: optional<string>, doc: It is absent if the payment may go ahead.}
 
 channels:
-  checks: {messages: [Check]}
-  verdicts: {messages: [Verdict]}
+  checks: {from: issuer, messages: [Check]}
+  verdicts: {from: screener, messages: [Verdict]}

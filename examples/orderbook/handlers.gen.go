@@ -20,7 +20,7 @@ func (h *Handlers) Bind() (b glue.Binding) {
 	glue.AddKey(decoderOfCancel, 2826183000, 55887, func(m *Cancel) *uint64 { return &m.Order })
 	reusedGetDepth := new(GetDepth)
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfPlace, Method: "Handlers.OnPlace", Lookahead: decoderOfPlace, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfPlace, ReplyType: TypeOfPlaced, Method: "Handlers.OnPlace", Lookahead: decoderOfPlace, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := decoderOfPlace.Message(tx, payload)
 			if err != nil {
 				return err
@@ -33,7 +33,7 @@ func (h *Handlers) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: TypeOfCancel, Method: "Handlers.OnCancel", Lookahead: decoderOfCancel, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfCancel, ReplyType: TypeOfCancelled, Method: "Handlers.OnCancel", Lookahead: decoderOfCancel, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := decoderOfCancel.Message(tx, payload)
 			if err != nil {
 				return err
@@ -46,7 +46,7 @@ func (h *Handlers) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: TypeOfGetDepth, Method: "Handlers.OnGetDepth", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfGetDepth, ReplyType: TypeOfDepth, Method: "Handlers.OnGetDepth", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedGetDepth, reusedGetDepth.Decode(payload)
 			if err != nil {
 				return err

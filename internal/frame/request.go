@@ -58,6 +58,8 @@ type Request struct {
 	Key     string // empty if it may be run more than once
 	Serial  uint64
 	Message transport.Message
+
+	Requester Requester // left out if it is zero, so that older nodes take all that they can
 }
 
 // AppendTo appends the frame.
@@ -65,6 +67,9 @@ func (q *Request) AppendTo(b []byte) []byte {
 	start := len(b)
 	b = wire.AppendUint(wire.AppendUint(block.Begin(b, KindRequest), q.ID), uint64(q.Verb))
 	b = AppendListed(wire.AppendUint(wire.AppendString(b, q.Key), q.Serial), q.Message)
+	if q.Requester != (Requester{}) {
+		b = wire.AppendString(wire.AppendString(b, q.Requester.Name), q.Requester.TraceParent)
+	}
 	block.Seal(b[start:])
 	return b
 }
@@ -76,6 +81,12 @@ func ParseRequest(b block.Block) (Request, error) {
 	}
 	r := wire.NewReader(b.Body())
 	q := Request{ID: r.Uint(64), Verb: Verb(r.Uint(8)), Key: r.Text(), Serial: r.Uint(64), Message: readListed(r)}
+	if r.More() {
+		q.Requester = Requester{Name: r.Text(), TraceParent: r.Text()}
+		if err := q.Requester.check(); err != nil {
+			return Request{}, err
+		}
+	}
 	if q.Verb > DeliverUntilFailure || len(q.Key) > MaxKeyBytes {
 		return Request{}, fmt.Errorf("a request has verb %d, and a key of %d bytes", q.Verb, len(q.Key))
 	}
@@ -85,7 +96,7 @@ func ParseRequest(b block.Block) (Request, error) {
 // Outcome is what became of a request.
 type Outcome uint8
 
-// The outcomes. Only the first and the last have had any effect.
+// The outcomes. Only Done, ReplyDropped, Deferred and Unanswered have had any effect.
 const (
 	Done         Outcome = iota
 	Failed               // the reply's payload is the cause
@@ -93,6 +104,11 @@ const (
 	Busy                 // the payload says what the app has no room for
 	Forbidden            // the payload names the scope that the client lacks
 	ReplyDropped         // the request was done earlier, and the payload says why its reply is gone
+	Refused              // with one of the model's errors: see Refuse
+	Invalid              // the payload says which of the model's rules the message breaks
+	Panicked             // the payload says no more than that
+	Deferred             // the handler has run, and a later one will reply: see Notice
+	Unanswered           // the reply has not come in time, and the payload says how long that was
 )
 
 // Reply answers a Request.
@@ -110,6 +126,27 @@ func (p *Reply) AppendTo(b []byte) []byte {
 	block.Seal(b[start:])
 	return b
 }
+
+// Refuse returns the reply for one of the model's errors. Its payload is the error's text, and then its fields.
+func Refuse(text string, errorType uint32, fields []byte) Reply {
+	return Reply{Outcome: Refused, Type: errorType, Payload: append(wire.AppendString(nil, text), fields...)}
+}
+
+// Cause returns the text of a reply that is not Done, and the fields of one that is Refused.
+func (p *Reply) Cause() (text string, fields []byte) {
+	if p.Outcome != Refused {
+		return string(p.Payload), nil
+	}
+	r := wire.NewReader(p.Payload)
+	return r.Text(), r.Rest()
+}
+
+// Notice returns the frame that tells a client that a request has been deferred. Its own
+// id is that of no request, so an older client passes over it, and just waits.
+func Notice(id uint64) Reply { return Reply{Outcome: Deferred, Payload: wire.AppendUint(nil, id)} }
+
+// Noticed returns the id of the request that a Notice is about.
+func (p *Reply) Noticed() uint64 { return wire.NewReader(p.Payload).Uint(64) }
 
 // ParseReply reads a reply, whose payload aliases the frame.
 func ParseReply(b block.Block) (Reply, error) {

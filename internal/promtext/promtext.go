@@ -85,9 +85,18 @@ func (p *Page) Gauge(name, help string, value float64) {
 type Buckets []string
 
 // NewBuckets takes the upper bound of each bucket but the last, which has none.
-func NewBuckets(bounds []time.Duration) (labels Buckets) {
+func NewBuckets(bounds []time.Duration) Buckets {
+	var seconds []float64
 	for _, bound := range bounds {
-		labels = append(labels, Label("le", strconv.FormatFloat(bound.Seconds(), 'g', -1, 64)))
+		seconds = append(seconds, bound.Seconds())
+	}
+	return BucketsUpTo(seconds)
+}
+
+// BucketsUpTo is NewBuckets for any unit.
+func BucketsUpTo(bounds []float64) (labels Buckets) {
+	for _, bound := range bounds {
+		labels = append(labels, Label("le", strconv.FormatFloat(bound, 'g', -1, 64)))
 	}
 	return append(labels, `le="+Inf"`)
 }

@@ -10,6 +10,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+
+	"github.com/tandem-platform/tandem/model"
 )
 
 // maxCommandReplyBytes is a node's limit on one message as JSON.
@@ -27,8 +29,9 @@ type Command struct {
 
 // Field is a field of a message, with its type as the model spells it.
 type Field struct {
-	Name string `json:"name"`
-	Type string `json:"type"`
+	Name  string      `json:"name"`
+	Type  string      `json:"type"`
+	Rules model.Rules `json:"rules,omitzero"`
 }
 
 // Commands returns the app's commands.

@@ -61,6 +61,8 @@ type Status struct {
 	HeldBy []string `json:"held_by,omitempty"`
 
 	OutboxMessages     map[string]uint64 `json:"outbox_messages"` // not yet acked, by channel
+	Effects            int               `json:"effects"`         // pending
+	WaitingCallers     int               `json:"waiting_callers"` // whose replies have been deferred
 	DeadLettersWaiting uint64            `json:"dead_letters_waiting"`
 	Connections        Connections       `json:"connections"`
 

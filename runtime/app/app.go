@@ -24,9 +24,9 @@
 //
 // # Beyond handlers
 //
-// [Join] makes one app of several types of handlers. [Metrics] adds the app's own counters and gauges
-// to the node's. Work that has to block, such as calling another service, belongs in a [Companion] or
-// an [Extension].
+// A handler that needs another service starts an [Effect], and can keep its caller waiting for the answer with
+// [Tx.Defer]. [Join] makes one app of several types of handlers. [Metrics] adds the app's own metrics to the
+// node's. Other work that has to block, such as serving a port, belongs in a [Companion] or an [Extension].
 //
 // Package apptest runs handlers in a unit test. The manual is docs/handlers.md, and docs/concepts.md
 // defines the terms.
@@ -110,6 +110,11 @@ func run(ctx context.Context, o options, bind func() glue.Binding, stderr io.Wri
 	if err != nil {
 		return err
 	}
+	others, err := o.addCallees(&config)
+	if err != nil {
+		return err
+	}
+	defer others.close()
 	// A node that is stuck cannot answer its endpoints and extensions, so nothing waits for them to end.
 	outcome := make(chan error, 2)
 	go func() { outcome <- serve(ctx, o, config, extensions, outcome) }()

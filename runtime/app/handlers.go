@@ -40,6 +40,8 @@ func (parts joined) Bind() (all glue.Binding) {
 		all.Err = errors.Join(all.Err, b.Err, clash(all, b))
 		all.State = cmp.Or(all.State, b.State)
 		all.Handlers = append(all.Handlers, b.Handlers...)
+		all.Effects = append(all.Effects, b.Effects...)
+		all.Answers = append(all.Answers, b.Answers...)
 		all.Derive = append(all.Derive, b.Derive...)
 		all.Start = append(all.Start, b.Start...)
 		all.Role = append(all.Role, b.Role...)

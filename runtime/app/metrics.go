@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -24,10 +25,11 @@ const maxSeries = 1000
 //
 // A mistake in a declaration keeps the node from starting.
 type Metrics struct {
-	series   []exposition.Series
-	counters []*txn.Counter
-	gauges   []txn.Gauge
-	err      error
+	series     []exposition.Series
+	counters   []*txn.Counter
+	gauges     []txn.Gauge
+	histograms []*txn.Histogram
+	err        error
 }
 
 // Label is a Prometheus label. It tells apart metrics that have the same name.
@@ -59,10 +61,38 @@ func (m *Metrics) Gauge(name, help string, read func(tx *Tx) float64, labels ...
 	})
 }
 
+// Histogram counts values by size. Like a [Counter], it is not part of the state.
+type Histogram struct{ histogram *txn.Histogram }
+
+// Observe counts a value at once, unless it is NaN. Any goroutine may call it.
+func (h *Histogram) Observe(value float64) {
+	if !math.IsNaN(value) {
+		h.histogram.Observe(value)
+	}
+}
+
+// Histogram declares a histogram. bounds are the upper bounds of up to 64 buckets, in ascending order.
+func (m *Metrics) Histogram(name, help string, bounds []float64, labels ...Label) *Histogram {
+	const maxBuckets = 64
+	h := txn.NewHistogram(m.declare(promtext.Histogram, name, help, labels), slices.Clone(bounds))
+	m.histograms = append(m.histograms, h)
+	ascends := slices.IsSorted(bounds) && len(slices.Compact(slices.Clone(bounds))) == len(bounds)
+	finite := !slices.ContainsFunc(bounds, func(bound float64) bool { return math.IsNaN(bound) || math.IsInf(bound, 0) })
+	switch {
+	case m.err != nil:
+	case len(bounds) == 0 || len(bounds) > maxBuckets || !ascends || !finite:
+		m.err = fmt.Errorf("metric %q: it needs 1 to %d finite bounds, in ascending order", name, maxBuckets)
+	case slices.ContainsFunc(labels, func(label Label) bool { return label.Name == "le" }):
+		m.err = fmt.Errorf("metric %q: the label le is for its buckets", name)
+	}
+	return &Histogram{h}
+}
+
 // Bind lets Join take the metrics.
 func (m *Metrics) Bind() glue.Binding {
 	return glue.Binding{Err: m.err, Derive: []func(*glue.State){func(s *glue.State) {
 		s.Counters, s.Gauges = append(s.Counters, m.counters...), append(s.Gauges, m.gauges...)
+		s.Histograms = append(s.Histograms, m.histograms...)
 	}}}
 }
 
@@ -87,7 +117,7 @@ func checkSeries(kind promtext.Kind, s exposition.Series) error {
 	case prefix == "tandem" || prefix == "go" || prefix == "process":
 		return fmt.Errorf("names that start with %s_ are the runtime's", prefix)
 	case strings.HasSuffix(s.Name, "_total") != (kind == promtext.Counter):
-		return errors.New("a counter's name ends in _total, and a gauge's does not")
+		return errors.New("a counter's name ends in _total, and a histogram's or a gauge's does not")
 	case strings.TrimSpace(s.Help) == "":
 		return errors.New("it needs a line of help")
 	}

@@ -18,6 +18,8 @@ func TestAMistakeInAMetricKeepsTheNodeFromStarting(t *testing.T) {
 		"start with go_ are the runtime's":     func(m *app.Metrics) { m.Gauge("go_orders", "Orders.", nil) },
 		"a counter's name ends in _total":      func(m *app.Metrics) { m.Counter("orders", "Orders.") },
 		"a gauge's does not":                   func(m *app.Metrics) { m.Gauge("orders_total", "Orders.", nil) },
+		"in ascending order":                   func(m *app.Metrics) { m.Histogram("sizes", "Sizes.", []float64{2, 1}) },
+		"le is for its buckets":                func(m *app.Metrics) { m.Histogram("sizes", "Sizes.", []float64{1}, app.Label{Name: "le"}) },
 		"a line of help":                       func(m *app.Metrics) { m.Counter("orders_total", " ") },
 		`label "__name__"`:                     func(m *app.Metrics) { m.Counter("orders_total", "Orders.", app.Label{Name: "__name__"}) },
 		`label "a" is given twice`:             func(m *app.Metrics) { m.Counter("orders_total", "Orders.", a, a) },

@@ -21,14 +21,15 @@ var groupName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
 
 // routeOptions say where a node stands among shards, upstream apps and subscribers.
 type routeOptions struct {
-	shard                  int
-	shards                 string
-	subscribe, subscribers []string
-	takeOver               string
+	shard                        int
+	shards                       string
+	subscribe, subscribers, call []string
+	takeOver                     string
 }
 
 func (o *routeOptions) addRouteFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&o.subscribe, "subscribe", nil, "handle another app's channel, given as `CHANNEL=ADDR,ADDR`, or as CHANNEL:GROUP=ADDR,ADDR?FILTER; may be repeated")
+	flags.StringArrayVar(&o.call, "call", nil, "send the requests on a channel to another app, given as `CHANNEL=ADDR,ADDR`; may be repeated")
 	flags.StringArrayVar(&o.subscribers, "subscribers", nil, "keep a channel's messages until several groups have them, given as `CHANNEL=GROUP,GROUP`; -GROUP removes one")
 	flags.IntVar(&o.shard, "shard", 0, "which of the app's shards this pair is, from 0; without --shards, a spare `NUMBER` for \"tandem reshard\"")
 	flags.StringVar(&o.shards, "shards", "", "the nodes of every shard of a new or restored app, as `ADDR,ADDR/ADDR,ADDR`")

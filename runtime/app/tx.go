@@ -2,6 +2,7 @@ package app
 
 import (
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/tandem-platform/tandem/runtime/glue"
@@ -16,6 +17,24 @@ type Tx glue.Tx
 // Now returns the time, in UTC, at which the node took the message. It never goes back, even across a
 // failover or a change of the system's clock.
 func (tx *Tx) Now() time.Time { return txn.Now((*txn.Tx)(tx)) }
+
+// Caller returns the name of the token or the certificate that sent the message, or of the app for which the
+// model keeps its channel. It is empty on a node that asks for no credential, and for a message that is the app's own.
+func (tx *Tx) Caller() string { return tx.runtime().Requester().Name }
+
+// TraceParent returns the W3C traceparent of the call that led to the message, or "".
+func (tx *Tx) TraceParent() string { return tx.runtime().Requester().TraceParent }
+
+// Log returns the node's logger, with attributes for the message, its caller and its trace. A line
+// is written at once, on the handlers' goroutine, even if the handler goes on to fail.
+func (tx *Tx) Log() *slog.Logger { return tx.runtime().Log() }
+
+// SendSelf has the app handle a message in a later transaction, exactly once, on the shard that owns the
+// message's key. One with no key stays on this shard. The messages from one key to another keep their order.
+// SendSelf panics if clients could send the same message, because a channel that takes theirs carries it.
+func (tx *Tx) SendSelf(m Message) { tx.runtime().SendSelf(txn.Encode((*txn.Tx)(tx), m)) }
+
+func (tx *Tx) runtime() txn.Runtime { return txn.StateOf((*txn.Tx)(tx)).Runtime }
 
 // Timer schedules a message to be handled later. A model's generated function Timer returns the timer
 // for a message:
@@ -68,7 +87,9 @@ func (t Timer) now() time.Time {
 }
 
 func (t Timer) set(due time.Time, period time.Duration) {
-	_, timers, key := txn.OpenTimer(txn.Timer(t))
+	tx, timers, key := txn.OpenTimer(txn.Timer(t))
+	_, messageType := builtin.OpenTimerKey(key)
+	txn.StateOf(tx).Runtime.CheckTimer(messageType)
 	// Sub saturates where UnixNano would wrap, so the years after 2262 never come.
 	nanos := max(due.Sub(time.Unix(0, 0)), 0)
 	timers.Set(key, builtin.Schedule{Due: int64(nanos), Period: int64(period)})

@@ -13,6 +13,10 @@
 // memory. So [App.Failover] exposes any data that the app wrongly keeps outside its state. The clock
 // moves only when the test calls [App.Advance], which also fires the timers.
 //
+// Each method returns once the app has done all that it can without time passing: it has handled its
+// messages to itself, and run its effects, on the test's goroutine. [Stub] and [Link] stand in for
+// the systems that those call.
+//
 // Errors from handlers are returned to the test. A misuse of this package, such as naming a channel
 // that the app does not have, fails the test at once.
 package apptest
@@ -23,6 +27,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/transport/shard"
@@ -33,7 +38,8 @@ import (
 type App struct {
 	*cluster
 	// reach is the shards that take messages and are read: all, or the one that OnShard chose.
-	reach []*pair
+	reach     []*pair
+	requester frame.Requester
 }
 
 // cluster is the state that an App shares with the Apps that its OnShard method returns.
@@ -44,6 +50,8 @@ type cluster struct {
 	owners     *shard.Owners
 	now        time.Time
 	replicated int
+	stand      []func(*glue.Binding) // each puts something in the place of some effects
+	awaited    map[string][]*Pending // by ticket
 
 	payload, packed []byte
 	last            delivery
@@ -62,6 +70,7 @@ func New[H app.Handlers](t testing.TB, newHandlers func() H) *App {
 func NewSharded[H app.Handlers](t testing.TB, shards int, newHandlers func() H) *App {
 	t.Helper()
 	c := &cluster{t: t, bind: func() glue.Binding { return newHandlers().Bind() }, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
+	c.awaited = map[string][]*Pending{}
 	if shards < 1 || shards > shard.MaxShards {
 		c.must(fmt.Errorf("an app has from 1 to %d shards, not %d", shard.MaxShards, shards))
 	}
@@ -69,7 +78,7 @@ func NewSharded[H app.Handlers](t testing.TB, shards int, newHandlers func() H) 
 	for index := range shards {
 		c.pairs = append(c.pairs, c.newPair(index, shards))
 	}
-	c.fireTimers(c.now)
+	c.runUntil(c.now)
 	return &App{cluster: c, reach: c.pairs}
 }
 
@@ -80,7 +89,12 @@ func (a *App) OnShard(index int) *App {
 	if index < 0 || index >= len(a.pairs) {
 		a.must(fmt.Errorf("the app has %d shards, so none is number %d", len(a.pairs), index))
 	}
-	return &App{cluster: a.cluster, reach: a.pairs[index : index+1]}
+	return &App{cluster: a.cluster, reach: a.pairs[index : index+1], requester: a.requester}
+}
+
+// As returns the app as a client that has a name sees it. Its handlers get the name from tx.Caller.
+func (a *App) As(caller string) *App {
+	return &App{cluster: a.cluster, reach: a.reach, requester: frame.Requester{Name: caller}}
 }
 
 func (c *cluster) must(err error) {
@@ -94,40 +108,10 @@ func (c *cluster) must(err error) {
 func (a *App) Now() time.Time { return a.now }
 
 // Advance moves the clock forward by d. Each timer that falls due on the way fires, and sees its own
-// due time as tx.Now().
+// due time as tx.Now(). So do the retries of effects, and the deadlines of deferred replies.
 func (a *App) Advance(d time.Duration) {
 	a.t.Helper()
-	a.fireTimers(a.now.Add(max(d, 0)))
-}
-
-func (c *cluster) fireTimers(end time.Time) {
-	const maxFirings = 2_000_000
-	for fired := uint64(0); ; {
-		p, due := c.nextTimer()
-		if p == nil || due.After(end) {
-			c.now = end
-			return
-		}
-		if fired > maxFirings {
-			c.must(errors.New("two million timers have fired in one step; does one keep setting itself?"))
-		}
-		if due.After(c.now) {
-			c.now = due
-		}
-		fired += p.fireDueTimers()
-	}
-}
-
-// nextTimer returns the shard whose timer is due first, or nil if no timer is pending.
-func (c *cluster) nextTimer() (first *pair, earliest time.Time) {
-	for _, p := range c.pairs {
-		due, pending := p.primary.NextTimer()
-		if pending && (first == nil || due.Before(earliest)) {
-			first = p
-			earliest = due
-		}
-	}
-	return first, earliest
+	a.runUntil(a.now.Add(max(d, 0)))
 }
 
 // Failover replaces the primary with its backup, and builds a new backup from a snapshot. The backup
@@ -138,7 +122,7 @@ func (a *App) Failover() {
 	for _, p := range a.reach {
 		p.failover()
 	}
-	a.fireTimers(a.now)
+	a.runUntil(a.now)
 }
 
 // Upgrade simulates a rolling upgrade of every shard. It fails over to a backup that runs newHandlers,
@@ -159,7 +143,7 @@ func Upgrade[H app.Handlers](a *App, newHandlers func() H) error {
 		p.seed(upgraded)
 		p.failover()
 	}
-	a.fireTimers(a.now)
+	a.runUntil(a.now)
 	return nil
 }
 

@@ -12,7 +12,8 @@ import (
 func (a *App) Command(m, reply glue.Message) error {
 	message := transport.Message{Type: m.ModelID(), Payload: m.AppendTo(nil)}
 	p := a.route(&a.reach[0].primary.Shard.Routing, message)[0]
+	p.primary.ActFor(a.requester)
 	got := p.ask(p.channel(transport.DeadLetters), frame.Request{Verb: frame.Command, Message: message})
-	a.fireTimers(a.now)
-	return got.decode(reply)
+	p.primary.ActFor(frame.Requester{})
+	return a.await(got).decode(reply)
 }

@@ -16,15 +16,18 @@ const sender = "test"
 
 // delivery is a message on its way in.
 type delivery struct {
-	to      []*pair
-	channel string
-	call    bool
-	message transport.Message
+	to        []*pair
+	channel   string
+	call      bool
+	key       string // of a call that has been given one
+	requester frame.Requester
+	message   transport.Message
 }
 
 type outcome struct {
 	reply   transport.Message
 	failure error
+	ticket  string // if the reply has been deferred
 }
 
 // route returns the shards to which a client sends a message.
@@ -44,33 +47,40 @@ func (a *App) route(routing *shard.Routing, m transport.Message) []*pair {
 }
 
 // prepare routes and numbers a message, for deliver.
-func (a *App) prepare(channel string, call bool, m transport.Message) {
-	to := a.route(&a.reach[0].channel(channel).Routing, m)
-	for _, p := range to {
-		if call {
-			p.called++
-		} else {
+func (a *App) prepare(d delivery) {
+	d.to = a.route(&a.reach[0].channel(d.channel).Routing, d.message)
+	d.requester = a.requester
+	for _, p := range d.to {
+		if !d.call {
 			p.sent++
+		} else if d.key == "" {
+			p.called++
 		}
 	}
-	a.last = delivery{to, channel, call, m}
+	a.last = d
 }
 
-// deliver runs the last message prepared, and then any timer that it has made due.
+// deliver runs the last message prepared, and then all that it leads to at once.
 // The outcome of a broadcast is its first failure, or else shard 0's reply.
-func (c *cluster) deliver() (result outcome) {
+func (c *cluster) deliver() outcome { return c.await(c.hand()).outcome }
+
+func (c *cluster) hand() (result outcome) {
 	for i, p := range c.last.to {
 		got := p.receive(c.last)
 		if i == 0 || result.failure == nil && got.failure != nil {
 			result = got
 		}
 	}
-	c.fireTimers(c.now)
 	return result
 }
 
 func (p *pair) receive(d delivery) outcome {
 	channel := p.channel(d.channel)
+	p.primary.ActFor(d.requester)
+	defer p.primary.ActFor(frame.Requester{})
+	if d.key != "" {
+		return p.ask(channel, frame.Request{Key: d.key, Message: d.message})
+	}
 	if d.call {
 		d.message.Position = transport.Position{Epoch: 1, Seq: p.called}
 		return p.ask(channel, frame.Request{Key: sender, Serial: p.called, Message: d.message})
@@ -94,13 +104,18 @@ func (p *pair) send(channel *engine.Channel, m transport.Message) (cause error) 
 
 func (p *pair) ask(channel *engine.Channel, q frame.Request) outcome {
 	p.primary.Begin(p.epoch, p.now)
-	reply := request.Dispatcher{Engine: p.primary}.Answer(channel, &q)
-	o := outcome{reply: transport.Message{Type: reply.Type, Payload: slices.Clone(reply.Payload)}}
+	reply := request.Dispatcher{Engine: p.primary, ShowsPanics: true}.Answer(channel, &q)
+	o := outcomeOf(&reply)
 	p.replicate()
-	if reply.Outcome != frame.Done {
-		o.failure = &client.Failure{Cause: string(o.reply.Payload)}
-	}
 	return o
+}
+
+// outcomeOf copies a reply.
+func outcomeOf(reply *frame.Reply) outcome {
+	if reply.Outcome == frame.Deferred {
+		return outcome{failure: ErrWaiting, ticket: string(reply.Payload)}
+	}
+	return outcome{reply: transport.Message{Type: reply.Type, Payload: slices.Clone(reply.Payload)}, failure: client.ErrorOf(reply)}
 }
 
 // DeadLetter is a message that the app could not process.
@@ -140,7 +155,7 @@ func (p *pair) deadLettersAfter(after transport.Position) (letters []DeadLetter)
 // Retry has the app handle a dead letter's message again. If the handler fails again, Retry returns its
 // error, and the dead letter stays.
 func (a *App) Retry(letter DeadLetter) error {
-	defer a.fireTimers(a.now)
+	defer a.runUntil(a.now)
 	p := a.pairs[letter.shard]
 	return p.ask(p.channel(transport.DeadLetters), frame.Request{Verb: frame.Retry, Message: transport.Message{Position: letter.position}}).failure
 }

@@ -20,7 +20,7 @@ func (a *App) Metric(name string) float64 {
 		for series, value := range gauges {
 			values[series] += value
 		}
-		for _, counter := range p.primary.OwnCounters() {
+		for _, counter := range p.primary.State().Counters {
 			if !counted[counter] {
 				counted[counter] = true
 				values[counter.Series] += float64(counter.Count.Load())

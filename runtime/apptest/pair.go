@@ -11,6 +11,7 @@ import (
 	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/app"
+	"github.com/tandem-platform/tandem/runtime/internal/effect"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
 )
@@ -18,10 +19,11 @@ import (
 // pair is one shard: a primary, and the backup that it feeds.
 type pair struct {
 	*cluster
-	founding        engine.Founding
-	primary, backup *engine.Engine
-	epoch           uint64
-	sent, called    uint64 // how many messages and calls it has been given
+	founding             engine.Founding
+	primary, backup      *engine.Engine
+	epoch                uint64
+	effects              *effect.Scheduler
+	sent, called, posted uint64 // how many messages, calls and messages from other shards it has been given
 }
 
 func (c *cluster) newPair(index, shards int) *pair {
@@ -43,7 +45,7 @@ func (p *pair) newEngine() *engine.Engine {
 	p.t.Helper()
 	e, err := engine.New(p.bind(), engine.Config{
 		Outbox:      outbox.Config{MemoryBytes: math.MaxInt64, LimitBytes: math.MaxInt64, ChunkBytes: frame.BatchBytes},
-		RecordBytes: frame.BatchBytes, Log: slog.New(slog.NewTextHandler(p.t.Output(), nil)),
+		RecordBytes: frame.BatchBytes, Log: p.log(),
 		Elapsed: func() time.Duration { return 0 }, Overdue: func() bool { return false },
 		Founding: p.founding,
 	})
@@ -51,21 +53,14 @@ func (p *pair) newEngine() *engine.Engine {
 	return e
 }
 
+func (c *cluster) log() *slog.Logger { return slog.New(slog.NewTextHandler(c.t.Output(), nil)) }
+
 func (p *pair) channel(name string) *engine.Channel {
 	c := p.primary.Channels.Named(name)
 	if c == nil {
 		p.must(errors.New("the app has no channel " + name))
 	}
 	return c
-}
-
-// fireDueTimers runs one batch of timers, and returns how many fired.
-func (p *pair) fireDueTimers() uint64 {
-	before := p.primary.Counters.Timers
-	p.primary.Begin(p.epoch, p.now)
-	p.primary.FireTimers(engine.NoLimit)
-	p.replicate()
-	return p.primary.Counters.Timers - before
 }
 
 func (p *pair) failover() {
@@ -84,6 +79,7 @@ func (p *pair) promote() {
 	p.primary.SetRole(app.Primary)
 	p.primary.Begin(p.epoch, p.now)
 	p.must(p.primary.Start())
+	p.startEffects()
 	p.replicate()
 }
 
@@ -106,4 +102,5 @@ func (p *pair) replicate() {
 	p.must(p.backup.Apply(record))
 	p.primary.Channels.ReleaseAll()
 	p.replicated += len(sealed)
+	p.noteAnswers()
 }

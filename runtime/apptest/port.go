@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
@@ -22,10 +23,14 @@ type Channel[M any] interface {
 type Port[M any] struct {
 	app     *App
 	channel Channel[M]
+	key     string
 }
 
 // On returns a port to one of the app's channels.
-func On[M any](a *App, channel Channel[M]) Port[M] { return Port[M]{a, channel} }
+func On[M any](a *App, channel Channel[M]) Port[M] { return Port[M]{app: a, channel: channel} }
+
+// WithKey returns a port whose calls have an idempotency key.
+func (p Port[M]) WithKey(key string) Port[M] { return Port[M]{p.app, p.channel, key} }
 
 // Send has the app handle a message, as if a client had streamed it. If the message becomes a dead
 // letter, Send returns the cause.
@@ -37,12 +42,21 @@ func (p Port[M]) Send(m M) (cause error) {
 }
 
 // Call has the app handle a message, as if a client had called it, and returns the handler's error. On
-// success it decodes the handler's reply into reply, unless reply is nil.
+// success it decodes the handler's reply into reply, unless reply is nil. If the handler defers its reply, and that
+// cannot come until time passes or another message is sent, Call returns [ErrWaiting]: see [Port.Begin].
 func (p Port[M]) Call(m M, reply glue.Message) error {
 	if err := p.prepare(m, true); err != nil {
 		return err
 	}
 	return p.app.deliver().decode(reply)
+}
+
+// Begin is like [Port.Call], for a call whose reply may come only after later steps of the test.
+func (p Port[M]) Begin(m M) *Pending {
+	if err := p.prepare(m, true); err != nil {
+		return &Pending{outcome{failure: err}}
+	}
+	return p.app.follow(p.app.hand())
 }
 
 func (got outcome) decode(reply glue.Message) error {
@@ -63,7 +77,17 @@ func (p Port[M]) prepare(m M, call bool) error {
 		a.last = delivery{}
 		return transport.ErrTooLarge
 	}
-	a.prepare(p.channel.Name().Name, call, transport.Message{Type: messageType, Payload: a.payload})
+	d := delivery{channel: p.channel.Name().Name, call: call, message: transport.Message{Type: messageType, Payload: a.payload}}
+	if call {
+		d.key = p.key
+	}
+	switch c := a.reach[0].channel(d.channel); {
+	case c.Direction == model.Out:
+		return fmt.Errorf("only the app itself sends on channel %s", c.Name)
+	case c.From != "" && c.From != a.requester.Name:
+		return fmt.Errorf("channel %s comes only from %s; to stand in for that app, use As(%[2]q)", c.Name, c.From)
+	}
+	a.prepare(d)
 	return nil
 }
 
@@ -96,8 +120,9 @@ func Pipe[M any](from, to *App, channel Channel[M]) (causes error) {
 		m.Payload = slices.Clone(m.Payload)
 		messages = append(messages, m)
 	})
+	to = to.As(to.reach[0].channel(name).From)
 	for _, m := range messages {
-		to.prepare(name, false, m)
+		to.prepare(delivery{channel: name, message: m})
 		causes = errors.Join(causes, to.deliver().failure)
 	}
 	return causes

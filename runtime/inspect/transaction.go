@@ -1,13 +1,17 @@
 package inspect
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/runtime/internal/builtin"
 	"github.com/tandem-platform/tandem/runtime/internal/cause"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/runtime/internal/replay"
 	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/client"
 )
 
 var verbs = [...]string{op.Insert: "insert", op.Update: "update", op.Delete: "delete"}
@@ -53,11 +57,19 @@ func (t *text) cause(c *cause.Cause) {
 	case c.Source == "":
 	case c.Kind == cause.Call, c.Kind == cause.Command:
 		t.string("key", c.Source)
+	case c.Kind == cause.Answer:
+		t.string("effect", c.Source)
 	default:
 		t.string("source", c.Source)
 		t.string("position", transport.Position{Epoch: c.Epoch, Seq: c.Seq}.String())
 	}
-	if c.Kind != cause.Start && c.Kind != cause.Local {
+	if c.Name != "" {
+		t.string("caller", c.Name)
+	}
+	if c.TraceParent != "" {
+		t.string("traceparent", c.TraceParent)
+	}
+	if c.Kind != cause.Start && c.Kind != cause.Local && c.Kind != cause.Reply {
 		t.message(transport.Message{Type: c.Type, Payload: c.Payload})
 	}
 	t.raw("}")
@@ -79,7 +91,11 @@ func (t *text) sends(sends []replay.Send) {
 			t.string("error", letter.Cause)
 			send.Message = letter.Message
 		}
-		t.message(send.Message)
+		if send.Channel == model.LocalChannelID || send.Channel == model.RemoteChannelID {
+			t.post(send.Message)
+		} else {
+			t.message(send.Message)
+		}
 		t.raw("}")
 	}
 	t.raw("]")
@@ -92,6 +108,13 @@ func (t *text) transaction(tx *replay.Transaction) error {
 	}
 	t.next()
 	t.raw("{")
+	t.members(tx)
+	t.raw("}")
+	return t.err
+}
+
+// members adds those of a transaction's object.
+func (t *text) members(tx *replay.Transaction) {
 	t.cause(tx.Cause)
 	t.name("changes")
 	t.raw("[")
@@ -102,6 +125,55 @@ func (t *text) transaction(tx *replay.Transaction) error {
 	}
 	t.raw("]")
 	t.sends(tx.Sends)
-	t.raw("}")
-	return t.err
+	t.starts(tx.Changes)
+}
+
+func (t *text) starts(changes []replay.Change) {
+	begun := false
+	for _, c := range changes {
+		id, effect, isEffect := c.Effect()
+		if !isEffect || c.Kind != op.Insert {
+			continue
+		}
+		if !begun {
+			begun = true
+			t.name("starts")
+			t.raw("[")
+		}
+		t.next()
+		t.raw("{")
+		t.string("effect", id)
+		t.message(effect.Message())
+		t.raw("}")
+	}
+	if begun {
+		t.raw("]")
+	}
+}
+
+// post adds members for a message from the app to itself, or for a deferred reply.
+func (t *text) post(m transport.Message) {
+	post, err := builtin.ParsePost(m.Payload)
+	t.err = cmp.Or(t.err, err)
+	if post.Ticket == "" {
+		t.message(transport.Message{Type: m.Type, Payload: post.Payload})
+		return
+	}
+	t.string("ticket", post.Ticket)
+	t.outcome(frame.Reply{Outcome: post.Outcome, Type: m.Type, Payload: post.Payload})
+}
+
+func (t *text) outcome(reply frame.Reply) {
+	payload := reply.Payload
+	switch reply.Outcome {
+	case frame.Done:
+	case frame.Deferred:
+		t.string("deferred", string(reply.Payload))
+	default:
+		t.string("error", client.ErrorOf(&reply).Error())
+		_, payload = reply.Cause()
+	}
+	if reply.Type != 0 {
+		t.message(transport.Message{Type: reply.Type, Payload: payload})
+	}
 }

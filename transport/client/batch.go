@@ -25,6 +25,8 @@ type BatchedCall struct {
 	Answered bool
 	Reply    transport.Message
 	Err      error
+
+	deferred bool // its handler has run, and it must be asked for alone
 }
 
 // CallSome makes one round trip, in which it has the first of the calls answered, and as many others as it can.
@@ -55,7 +57,11 @@ func (c *Caller) CallSome(ctx context.Context, messageType uint32, calls []Batch
 	r := wire.NewReader(answer.Payload)
 	for i := 0; i < len(chosen) && r.More(); i++ {
 		outcome := frame.ReadOutcome(r)
-		if r.Err() == nil {
+		switch {
+		case r.Err() != nil:
+		case outcome.Outcome == frame.Deferred:
+			chosen[i].deferred = true
+		default:
 			chosen[i].answer(judge(outcome))
 		}
 	}
@@ -71,7 +77,7 @@ func (call *BatchedCall) answer(reply frame.Reply, err error) {
 func (c *Caller) callAlone(ctx context.Context, m transport.Message, call *BatchedCall) error {
 	reply, err := c.exchange.ask(ctx, c.shard, frame.Request{Verb: frame.Deliver, Key: call.Key, Serial: call.Serial, Message: m})
 	_, failed := errors.AsType[*Failure](err)
-	if err != nil && !failed && !errors.Is(err, ErrKeyReused) && !errors.Is(err, ErrBusy) {
+	if err != nil && !failed && !errors.Is(err, ErrKeyReused) && !errors.Is(err, ErrBusy) && !errors.Is(err, ErrUnanswered) {
 		return err
 	}
 	call.answer(reply, err)
@@ -79,7 +85,7 @@ func (c *Caller) callAlone(ctx context.Context, m transport.Message, call *Batch
 }
 
 // choose returns the unanswered calls that can go in one request with the first. It
-// returns none if the first must go alone, because it is large or is for every shard.
+// returns none if the first must go alone, because it is large, has been deferred, or is for every shard.
 func (x *exchange) choose(messageType uint32, calls []BatchedCall, strict bool) (chosen []*BatchedCall) {
 	x.mutex.Lock()
 	router := x.router
@@ -88,11 +94,11 @@ func (x *exchange) choose(messageType uint32, calls []BatchedCall, strict bool) 
 	bytes := 0
 	for i := 0; i < len(calls) && len(chosen) < maxBatchCalls; i++ {
 		call := &calls[i]
-		if call.Answered {
+		if call.Answered || call.deferred && i > 0 {
 			continue
 		}
 		from, to := router.route(messageType, call.Payload)
-		if to-from > 1 || from != shard && strict {
+		if to-from > 1 || call.deferred || from != shard && strict {
 			break
 		}
 		if from != shard {

@@ -2,33 +2,15 @@ package client
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/transport"
 )
 
-// After any of these errors, a call is known to have had no effect.
-var (
-	// ErrKeyReused is the error for a key that the app knows from another message.
-	ErrKeyReused = errors.New("the idempotency key has been used for another message")
-	// ErrBusy is in the error from an app that has no room for a call, in a channel that the handler sends
-	// on or in the memory for keys. The error says which. The call may be tried again later.
-	ErrBusy = errors.New("the app has no room for the call, which has had no effect")
-	// ErrForbidden is in the error for a request that the client's scopes do not allow.
-	ErrForbidden = errors.New("forbidden")
-)
-
-// Failure is the error for a call that the app has refused or undone, usually because the handler
-// returned an error.
-type Failure struct{ Cause string }
-
-func (f *Failure) Error() string { return f.Cause }
-
 // Caller sends messages on one channel of an app, and waits for the outcome of
 // each. Its methods are safe for concurrent use, and up to 256 calls are under
-// way at once, in no particular order.
+// way at once, in no particular order. Calls whose replies the app has deferred do not count.
 type Caller struct {
 	exchange *exchange
 	shard    int

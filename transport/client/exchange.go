@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	maxRequests = 256
+	maxRequests = 256 // under way at once, other than those that have been deferred
+	maxSlots    = 1 << 20
 	// A request is not sent again once the app might have forgotten its key.
 	requestTimeout = frame.ReplyGuarantee / 2
 
@@ -32,7 +33,7 @@ var errNoReply = errors.New("no reply has come in five minutes")
 // exchange pairs requests with their replies, and sends the unanswered ones
 // again to each new primary.
 type exchange struct {
-	room    chan struct{} // holds one for each request under way
+	room    chan struct{} // holds one for each request under way that is not parked
 	life    context.Context
 	end     context.CancelCauseFunc
 	running sync.WaitGroup
@@ -43,6 +44,7 @@ type exchange struct {
 	lines    []*line    // by shard
 	requests []*request // by slot; as many as have ever been under way at once
 	idle     []*request
+	parked   int
 	serial   uint64
 	expiry   *time.Timer // nil unless a request may be under way
 	err      error       // why it has ended
@@ -53,9 +55,11 @@ type request struct {
 	slot    int
 	lentKey string
 	done    chan struct{} // gets one when the request is settled
+	noticed chan struct{} // gets one when the app says that it has deferred the reply
 
 	id      uint64 // zero unless it is waiting for its outcome
 	begunAt time.Time
+	parked  bool // it has been deferred, and has given up its room
 	frame   []byte
 	message transport.Message // by which it is routed
 	shard   int
@@ -98,17 +102,32 @@ func (x *exchange) askFor(ctx context.Context, shard int, q *frame.Request, rout
 	if err := x.awaitRoom(ctx); err != nil {
 		return frame.Reply{}, err
 	}
+	options := callOptionsOf(ctx)
+	q.Requester = frame.Requester{Name: options.Caller, TraceParent: options.TraceParent}
 	r := x.begin(shard, q, routedBy)
 	defer x.finish(r)
-	select {
-	case <-r.done:
-	case <-ctx.Done():
-		return frame.Reply{}, cmp.Or(context.Cause(x.life), x.hold.explain(context.Cause(ctx)))
-	}
-	if r.err != nil {
-		return frame.Reply{}, r.err
+	if err := x.await(ctx, r, options.OnDeferred); err != nil {
+		return frame.Reply{}, err
 	}
 	return judge(r.outcome)
+}
+
+func (x *exchange) await(ctx context.Context, r *request, onDeferred func()) error {
+	var noticed chan struct{}
+	if onDeferred != nil {
+		noticed = r.noticed
+	}
+	for {
+		select {
+		case <-r.done:
+			return r.err
+		case <-noticed:
+			noticed = nil
+			onDeferred()
+		case <-ctx.Done():
+			return cmp.Or(context.Cause(x.life), x.hold.explain(context.Cause(ctx)))
+		}
+	}
 }
 
 func (x *exchange) awaitRoom(ctx context.Context) error {
@@ -128,19 +147,32 @@ func (x *exchange) awaitRoom(ctx context.Context) error {
 }
 
 func judge(reply frame.Reply) (frame.Reply, error) {
-	switch reply.Outcome {
-	case frame.Done:
-		return reply, nil
-	case frame.KeyReused:
-		return frame.Reply{}, ErrKeyReused
-	case frame.Busy:
-		return frame.Reply{}, fmt.Errorf("%w: %s", ErrBusy, reply.Payload)
-	case frame.ReplyDropped:
-		return frame.Reply{}, errors.New(string(reply.Payload))
-	case frame.Forbidden:
-		return frame.Reply{}, fmt.Errorf("%w: %s", ErrForbidden, reply.Payload)
+	if err := ErrorOf(&reply); err != nil {
+		return frame.Reply{}, err
 	}
-	return frame.Reply{}, &Failure{string(reply.Payload)}
+	return reply, nil
+}
+
+// park lets another request take the room of one that the app has deferred.
+func (x *exchange) park(id uint64) {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	r := x.requestWith(id)
+	if r == nil || r.parked || x.parked == maxSlots-maxRequests {
+		return
+	}
+	r.parked = true
+	x.parked++
+	r.noticed <- struct{}{}
+	<-x.room
+}
+
+// requestWith returns nil unless the request is waiting for its outcome.
+func (x *exchange) requestWith(id uint64) *request {
+	if slot := int(id % maxSlots); id != 0 && slot < len(x.requests) && x.requests[slot].id == id {
+		return x.requests[slot]
+	}
+	return nil
 }
 
 // begin lends a request with no key one of the exchange's own.
@@ -150,7 +182,7 @@ func (x *exchange) begin(shard int, q *frame.Request, routedBy transport.Message
 	defer x.mutex.Unlock()
 	r := x.takeIdle()
 	x.serial++
-	q.ID = x.serial*maxRequests + uint64(r.slot)
+	q.ID = x.serial*maxSlots + uint64(r.slot)
 	if q.Key == "" {
 		q.Key = r.lentKey
 		q.Serial = x.serial
@@ -174,7 +206,7 @@ func (x *exchange) begin(shard int, q *frame.Request, routedBy transport.Message
 // takeIdle returns the request that was last used, so that a caller uses as few keys as it can.
 func (x *exchange) takeIdle() *request {
 	if len(x.idle) == 0 {
-		r := &request{slot: len(x.requests), lentKey: rand.Text(), done: make(chan struct{}, 1)}
+		r := &request{slot: len(x.requests), lentKey: rand.Text(), done: make(chan struct{}, 1), noticed: make(chan struct{}, 1)}
 		x.requests = append(x.requests, r)
 		return r
 	}
@@ -188,7 +220,7 @@ func (x *exchange) dispatch(r *request) {
 	if r.shard == byKey {
 		from, to = x.router.route(r.message.Type, r.message.Payload)
 	} else if from < 0 || from >= len(x.lines) {
-		x.settle(r, &Failure{fmt.Sprintf("the app has %d shards, so none is number %d", len(x.lines), from)})
+		x.settle(r, &Failure{Cause: fmt.Sprintf("the app has %d shards, so none is number %d", len(x.lines), from)})
 		return
 	}
 	r.asked = to - from
@@ -228,8 +260,16 @@ func (x *exchange) finish(r *request) {
 		r.frame = nil
 	}
 	x.idle = append(x.idle, r)
+	parked := r.parked
+	if parked {
+		r.parked = false
+		x.parked--
+		r.noticed = make(chan struct{}, 1) // its notice may be unread
+	}
 	x.mutex.Unlock()
-	<-x.room
+	if !parked {
+		<-x.room
+	}
 }
 
 // expire ends the requests that have waited too long. One timer serves for all.
@@ -250,7 +290,7 @@ func (x *exchange) expire() {
 		}
 	}
 	if waiting {
-		x.expiry = time.AfterFunc(requestTimeout-oldest, x.expire)
+		x.expiry = time.AfterFunc(max(requestTimeout-oldest, time.Second), x.expire)
 	}
 }
 

@@ -12,10 +12,16 @@ import (
 
 // line is the requests that one shard has yet to answer. The exchange's mutex guards it.
 type line struct {
-	states    [maxRequests]lineState // by slot
-	unwritten int                    // how many of those are queued
-	next      int                    // the slot to try first, so that none starves
+	places    []place // by slot
+	queue     []int   // the slots that are listed, from next on
+	next      int
+	unwritten int // how many of those are queued
 	more      pace.Signal
+}
+
+type place struct {
+	state  lineState
+	listed bool // in the queue, where it stays for a while if it is removed
 }
 
 type lineState uint8
@@ -27,19 +33,46 @@ const (
 )
 
 func (l *line) add(slot int) {
+	if missing := slot + 1 - len(l.places); missing > 0 {
+		l.places = append(l.places, make([]place, missing)...)
+	}
 	l.remove(slot)
-	l.states[slot] = queued
+	if !l.places[slot].listed {
+		l.queue = append(l.queue, slot)
+	}
+	l.places[slot] = place{state: queued, listed: true}
 	l.unwritten++
 	if l.unwritten == 1 {
 		l.more.Notify()
 	}
 }
 
+func (l *line) has(slot int) bool { return slot < len(l.places) && l.places[slot].state != absent }
+
 func (l *line) remove(slot int) {
-	if l.states[slot] == queued {
+	if !l.has(slot) {
+		return
+	}
+	if l.places[slot].state == queued {
 		l.unwritten--
 	}
-	l.states[slot] = absent
+	l.places[slot].state = absent
+}
+
+// take marks the oldest queued slot as written, and returns it. There must be one.
+func (l *line) take() (slot int) {
+	for found := false; !found; l.next++ {
+		slot = l.queue[l.next]
+		l.places[slot].listed = false
+		found = l.places[slot].state == queued
+	}
+	l.places[slot].state = written
+	l.unwritten--
+	if l.next > len(l.queue)/2 {
+		l.queue = slices.Delete(l.queue, 0, l.next)
+		l.next = 0
+	}
+	return slot
 }
 
 // arrange asks again, with the same keys: a reshard moves remembered replies too.
@@ -66,8 +99,8 @@ func (x *exchange) arrange(links []*link) error {
 func (x *exchange) use(ctx context.Context, index int, l *link) error {
 	x.mutex.Lock()
 	line := x.lines[index]
-	for slot, state := range line.states {
-		if state == written {
+	for slot, place := range line.places {
+		if place.state == written {
 			line.add(slot)
 		}
 	}
@@ -82,6 +115,10 @@ func (x *exchange) use(ctx context.Context, index int, l *link) error {
 		if err != nil {
 			return err
 		}
+		if reply.Outcome == frame.Deferred {
+			x.park(reply.Noticed())
+			continue
+		}
 		reply.Payload = slices.Clone(reply.Payload)
 		x.takeReply(index, reply)
 	}
@@ -91,13 +128,11 @@ func (x *exchange) use(ctx context.Context, index int, l *link) error {
 func (x *exchange) takeReply(index int, reply frame.Reply) {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
-	slot := int(reply.ID % maxRequests)
-	line := x.lines[index]
-	if line.states[slot] == absent || x.requests[slot].id != reply.ID {
+	r := x.requestWith(reply.ID)
+	if r == nil || !x.lines[index].has(r.slot) {
 		return
 	}
-	line.remove(slot)
-	r := x.requests[slot]
+	x.lines[index].remove(r.slot)
 	if r.outcome.Outcome == frame.Done && (r.outcome.ID == 0 || index == 0 || reply.Outcome != frame.Done) {
 		r.outcome = reply
 	}
@@ -128,19 +163,13 @@ func (x *exchange) takeUnwritten(line *line, frames []byte) []byte {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
 	// The first of many callers wakes the writer ahead of the others. Letting those run first saves a system call for each.
-	if line.unwritten > 0 && line.unwritten < len(x.requests)/2 {
+	if line.unwritten > 0 && line.unwritten < min(len(x.requests), maxRequests)/2 {
 		x.mutex.Unlock()
 		runtime.Gosched()
 		x.mutex.Lock()
 	}
 	for line.unwritten > 0 && len(frames) < frame.BatchBytes {
-		slot := line.next
-		line.next = (slot + 1) % len(x.requests)
-		if line.states[slot] == queued {
-			line.states[slot] = written
-			line.unwritten--
-			frames = append(frames, x.requests[slot].frame...)
-		}
+		frames = append(frames, x.requests[line.take()].frame...)
 	}
 	return frames
 }

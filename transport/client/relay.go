@@ -91,7 +91,7 @@ func (r *relay) admit(conn net.Conn) (hello frame.Hello, grant secure.Grant, err
 	if hello, err = readHello(conn); err != nil {
 		return hello, grant, err
 	}
-	if grant, err = r.server.Grant(secure.IdentityOn(conn), secure.Token(hello.Token)); err == nil {
+	if grant, err = r.server.GrantOn(r.channel.Name, secure.IdentityOn(conn), secure.Token(hello.Token)); err == nil {
 		err = grant.Check(secure.Write)
 	}
 	if err != nil {

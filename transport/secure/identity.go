@@ -19,7 +19,11 @@ const (
 	KindServer  Kind = "server" // a program beside a pair that has a port of its own
 )
 
-const identityScheme = "tandem"
+const (
+	identityScheme = "tandem"
+	// Channels are written among the scopes, so that an older node refuses the certificate instead of ignoring them.
+	channelPrefix = "channel:"
+)
 
 // Identity is what a certificate says of its holder, in a URI among its
 // alternative names:
@@ -27,6 +31,7 @@ const identityScheme = "tandem"
 //	tandem://node/PAIR
 //	tandem://witness
 //	tandem://client/PAIR?scopes=read+write
+//	tandem://client/PAIR?scopes=write+channel:orders
 //	tandem://server/PAIR?scopes=write
 //
 // The zero value is that of a stranger.
@@ -34,6 +39,9 @@ type Identity struct {
 	Kind   Kind
 	Pair   string
 	Scopes Scopes // at Pair; a node has them all
+
+	Channels Channels // to which those scopes are confined, if they are
+	Name     string   // the certificate's common name, which is not in the URI
 }
 
 // URI returns the identity as a certificate holds it.
@@ -45,6 +53,9 @@ func (i Identity) URI() *url.URL {
 	if i.Kind != KindNode && i.Scopes != 0 {
 		// Not commas, which openssl takes for the end of the name.
 		uri.RawQuery = "scopes=" + strings.ReplaceAll(i.Scopes.String(), ",", "+")
+		for channel := range strings.FieldsFuncSeq(string(i.Channels), func(r rune) bool { return r == ',' }) {
+			uri.RawQuery += "+" + channelPrefix + channel
+		}
 	}
 	return uri
 }
@@ -78,7 +89,7 @@ func IdentityOn(conn net.Conn) Identity {
 func identityIn(certificate *x509.Certificate) Identity {
 	for _, uri := range certificate.URIs {
 		if uri.Scheme == identityScheme {
-			return parseIdentity(uri)
+			return parseIdentity(uri).named(certificate.Subject.CommonName)
 		}
 	}
 	return Identity{}
@@ -94,9 +105,37 @@ func parseIdentity(uri *url.URL) Identity {
 		i.Scopes = All
 		return i
 	case i.Kind == KindClient, i.Kind == KindServer:
-		if scopes := uri.Query().Get("scopes"); scopes == "" || i.Scopes.UnmarshalText([]byte(strings.ReplaceAll(scopes, " ", ","))) == nil {
+		if i.parseScopes(uri.Query().Get("scopes")) == nil {
 			return i
 		}
 	}
 	return Identity{}
+}
+
+func (i *Identity) parseScopes(text string) error {
+	var scopes, channels []string
+	for word := range strings.FieldsSeq(text) {
+		if channel, isChannel := strings.CutPrefix(word, channelPrefix); isChannel && channel != "" {
+			channels = append(channels, channel)
+		} else {
+			scopes = append(scopes, word)
+		}
+	}
+	i.Channels = Channels(strings.Join(channels, ","))
+	if text == "" {
+		return nil
+	}
+	if err := i.Scopes.UnmarshalText([]byte(strings.Join(scopes, ","))); err != nil {
+		return err
+	}
+	return i.Channels.Check(i.Scopes)
+}
+
+// named leaves a stranger nameless. X.509 allows a common name 64 characters.
+func (i Identity) named(commonName string) Identity {
+	const maxNameBytes = 255
+	if i.Kind != "" {
+		i.Name = commonName[:min(len(commonName), maxNameBytes)]
+	}
+	return i
 }

@@ -100,7 +100,7 @@ func (s *Server) loadTokens() error {
 func carryOver(entries []TokenEntry, old map[Hash]accepted) []accepted {
 	all := make([]accepted, len(entries))
 	for i, entry := range entries {
-		if same, ok := old[entry.Hash]; ok && same.Scopes == entry.Scopes {
+		if same, ok := old[entry.Hash]; ok && same.Name == entry.Name && same.Scopes == entry.Scopes && same.Channels == entry.Channels {
 			all[i] = same
 			delete(old, entry.Hash)
 		} else {

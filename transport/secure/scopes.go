@@ -54,7 +54,20 @@ func (s *Scopes) UnmarshalText(text []byte) error {
 // Grant is what a server allows one client.
 type Grant struct {
 	Scopes Scopes
-	life   context.Context // of its token, if it has one
+	Name   string // of its token, or else the common name in its certificate
+
+	channels [2]Channels     // of its certificate and of its token
+	life     context.Context // of its token, if it has one
+}
+
+// CheckChannel returns an error if the client is confined to other channels.
+func (g Grant) CheckChannel(name string) error {
+	for _, confined := range g.channels {
+		if !confined.Allows(name) {
+			return fmt.Errorf("the credential is only for the channels %s", confined)
+		}
+	}
+	return nil
 }
 
 // Check returns an error unless the grant has all the wanted scopes.

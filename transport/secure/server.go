@@ -1,6 +1,7 @@
 package secure
 
 import (
+	"cmp"
 	"context"
 	"crypto/subtle"
 	"errors"
@@ -68,14 +69,28 @@ func (s *Server) Authenticates() bool {
 }
 
 // Grant returns what a client may do, from its certificate and its token together. It returns an error
-// if they allow nothing. It does not block.
+// if they allow nothing, or are confined to channels. It does not block.
 func (s *Server) Grant(client Identity, token Token) (Grant, error) {
+	return s.GrantOn("", client, token)
+}
+
+// GrantOn is like [Server.Grant], for a client that wants one of an app's channels.
+func (s *Server) GrantOn(channel string, client Identity, token Token) (Grant, error) {
+	grant, err := s.Authenticate(client, token)
+	if err = cmp.Or(err, grant.CheckChannel(channel)); err != nil {
+		return Grant{}, err
+	}
+	return grant, nil
+}
+
+// Authenticate is like [Server.Grant], for a server that goes on to call [Grant.CheckChannel] itself.
+func (s *Server) Authenticate(client Identity, token Token) (Grant, error) {
 	if !s.Authenticates() {
 		return Grant{Scopes: All}, nil
 	}
 	var grant Grant
 	if client.Pair == s.identity.Pair {
-		grant.Scopes = client.Scopes
+		grant = Grant{Scopes: client.Scopes, Name: client.Name, channels: [2]Channels{client.Channels}}
 	}
 	switch {
 	case token != "":
@@ -83,7 +98,7 @@ func (s *Server) Grant(client Identity, token Token) (Grant, error) {
 		if found == nil {
 			return Grant{}, errors.New("the token is not known here, or has been revoked")
 		}
-		return Grant{grant.Scopes | found.Scopes, found.life}, nil
+		return Grant{grant.Scopes | found.Scopes, found.Name, [2]Channels{grant.channels[0], found.Channels}, found.life}, nil
 	case grant.Scopes != 0:
 		return grant, nil
 	case client.Kind != "":

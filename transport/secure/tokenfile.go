@@ -17,6 +17,7 @@ import (
 
 const (
 	tokenFileVersion = 1
+	confinedVersion  = 2 // adds channels, which an older server would ignore
 	maxTokens        = 4096
 )
 
@@ -27,10 +28,11 @@ type TokenFile string
 
 // TokenEntry is what a TokenFile holds of one token.
 type TokenEntry struct {
-	Name    string    `yaml:"name"`
-	Scopes  Scopes    `yaml:"scopes"`
-	Hash    Hash      `yaml:"sha256"`
-	Created time.Time `yaml:"created,omitempty"`
+	Name     string    `yaml:"name"`
+	Scopes   Scopes    `yaml:"scopes"`
+	Channels Channels  `yaml:"channels,omitempty"`
+	Hash     Hash      `yaml:"sha256"`
+	Created  time.Time `yaml:"created,omitempty"`
 }
 
 type storedTokens[Entry any] struct {
@@ -49,8 +51,13 @@ func (f TokenFile) List() ([]TokenEntry, error) {
 
 // New makes a token, and adds its hash to the file, which is made if it is missing.
 func (f TokenFile) New(name string, scopes Scopes) (Token, error) {
+	return f.NewConfined(name, scopes, "")
+}
+
+// NewConfined is like [TokenFile.New], for a token that may use only some channels.
+func (f TokenFile) NewConfined(name string, scopes Scopes, channels Channels) (Token, error) {
 	token := newToken()
-	entry := TokenEntry{name, scopes, token.hash(), time.Now().UTC().Truncate(time.Second)}
+	entry := TokenEntry{name, scopes, channels, token.hash(), time.Now().UTC().Truncate(time.Second)}
 	if err := f.change(func(entries []TokenEntry) ([]TokenEntry, error) { return add(entries, entry) }); err != nil {
 		return "", err
 	}
@@ -82,7 +89,11 @@ func (f TokenFile) change(edit func([]TokenEntry) ([]TokenEntry, error)) (err er
 	if entries, err = edit(entries); err != nil {
 		return err
 	}
-	text, err := yaml.Marshal(storedTokens[TokenEntry]{tokenFileVersion, entries})
+	stored := storedTokens[TokenEntry]{tokenFileVersion, entries}
+	if slices.ContainsFunc(entries, func(e TokenEntry) bool { return e.Channels != "" }) {
+		stored.Version = confinedVersion
+	}
+	text, err := yaml.Marshal(stored)
 	if err != nil {
 		return err
 	}
@@ -100,6 +111,9 @@ func add(entries []TokenEntry, e TokenEntry) ([]TokenEntry, error) {
 	case len(entries) >= maxTokens:
 		return nil, fmt.Errorf("the limit is %d tokens", maxTokens)
 	}
+	if err := e.Channels.Check(e.Scopes); err != nil {
+		return nil, fmt.Errorf("the token %s: %w", e.Name, err)
+	}
 	return append(entries, e), nil
 }
 
@@ -110,8 +124,8 @@ func (f TokenFile) parse(text []byte) (entries []TokenEntry, err error) {
 	var stored storedTokens[yaml.Node]
 	if err := yaml.Unmarshal(text, &stored); err != nil {
 		return nil, fmt.Errorf("%s: %w", f, err)
-	} else if stored.Version != tokenFileVersion {
-		return nil, fmt.Errorf("%s has format version %d; this program reads version %d", f, stored.Version, tokenFileVersion)
+	} else if stored.Version != tokenFileVersion && stored.Version != confinedVersion {
+		return nil, fmt.Errorf("%s has format version %d; this program reads up to version %d", f, stored.Version, confinedVersion)
 	}
 	for _, node := range stored.Tokens {
 		var entry TokenEntry

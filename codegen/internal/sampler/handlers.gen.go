@@ -31,7 +31,7 @@ func (h *Handlers) Bind() (b glue.Binding) {
 			}
 			return h.onAlarm((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfLook, Method: "Handlers.onLook", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfLook, ReplyType: TypeOfTotal, Method: "Handlers.onLook", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedLook, reusedLook.Decode(payload)
 			if err != nil {
 				return err
@@ -53,7 +53,7 @@ func (h *Adder) Bind() (b glue.Binding) {
 	b.State = NewState()
 	reusedAdd := new(Add)
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfAdd, Method: "Adder.onAdd", Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfAdd, ReplyType: TypeOfTotal, Method: "Adder.onAdd", Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedAdd, reusedAdd.Decode(payload)
 			if err != nil {
 				return err

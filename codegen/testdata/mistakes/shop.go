@@ -1,6 +1,8 @@
 package shop
 
-import "github.com/tandem-platform/tandem/runtime/app"
+import (
+	"github.com/tandem-platform/tandem/runtime/app"
+)
 
 //tandem:handler
 type Till struct{}

@@ -23,7 +23,7 @@ func (h *Handlers) Bind() (b glue.Binding) {
 	decoderOfGetStatus := glue.NewDecoder((*GetStatus).Decode)
 	glue.AddKey(decoderOfGetStatus, 3029309100, 63014, func(m *GetStatus) *string { return &m.Payment })
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfAuthorise, Method: "Handlers.OnAuthorise", Lookahead: decoderOfAuthorise, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfAuthorise, ReplyType: TypeOfStatus, Method: "Handlers.OnAuthorise", Lookahead: decoderOfAuthorise, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := decoderOfAuthorise.Message(tx, payload)
 			if err != nil {
 				return err
@@ -57,7 +57,7 @@ func (h *Handlers) Bind() (b glue.Binding) {
 			}
 			return h.OnForget((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfGetStatus, Method: "Handlers.OnGetStatus", Query: true, Lookahead: decoderOfGetStatus, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfGetStatus, ReplyType: TypeOfStatus, Method: "Handlers.OnGetStatus", Query: true, Lookahead: decoderOfGetStatus, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := decoderOfGetStatus.Message(tx, payload)
 			if err != nil {
 				return err

@@ -872,7 +872,7 @@ func NewState() *glue.State {
 }
 
 // storedSchema goes into the journal, so that its data is never misread.
-const storedSchema = `{"version":1,"name":"issuer","enums":[{"name":"Outcome","constants":[{"name":"pending","number":1505722172},{"` +
+const storedSchema = `{"version":3,"name":"issuer","enums":[{"name":"Outcome","constants":[{"name":"pending","number":1505722172},{"` +
 	`name":"approved","number":1577991802},{"name":"declined","number":1202224199}]}],"messages":[{"name":"Check","` +
 	`id":3643575783,"fields":[{"name":"payment","id":41329,"type":{"kind":"string"}},{"name":"card","id":55647,"typ` +
 	`e":{"kind":"string"}},{"name":"amount","id":52809,"type":{"kind":"decimal"}},{"name":"at","id":38280,"type":{"` +
@@ -888,7 +888,8 @@ const storedSchema = `{"version":1,"name":"issuer","enums":[{"name":"Outcome","c
 	`elds":[{"name":"payments","id":63014,"type":{"kind":"map","elem":{"kind":"entity","name":"Payment"}}}]},{"name` +
 	`":"Payment","id":2700493073,"key":"id","fields":[{"name":"id","id":60128,"type":{"kind":"string"}},{"name":"ou` +
 	`tcome","id":50483,"type":{"kind":"enum","name":"Outcome"}},{"name":"reason","id":56857,"type":{"kind":"string"` +
-	`}}]}],"root":"Ledger","channels":[{"name":"checks","id":2937021916,"model":"screening","messages":["Check"]},{` +
-	`"name":"verdicts","id":3188995135,"model":"screening","messages":["Verdict"]},{"name":"requests","id":38701206` +
-	`59,"model":"issuer","messages":["Authorise","GetStatus"],"replies":{"Authorise":"Status","GetStatus":"Status"}` +
-	`},{"name":"decisions","id":3977057200,"model":"issuer","messages":["Status"]}]}`
+	`}}]}],"root":"Ledger","channels":[{"name":"checks","id":2937021916,"model":"screening","messages":["Check"],"f` +
+	`rom":"issuer"},{"name":"verdicts","id":3188995135,"model":"screening","messages":["Verdict"],"from":"screener"` +
+	`},{"name":"requests","id":3870120659,"model":"issuer","messages":["Authorise","GetStatus"],"replies":{"Authori` +
+	`se":"Status","GetStatus":"Status"}},{"name":"decisions","id":3977057200,"model":"issuer","messages":["Status"]` +
+	`}]}`

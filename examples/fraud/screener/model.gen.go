@@ -541,7 +541,7 @@ func NewState() *glue.State {
 }
 
 // storedSchema goes into the journal, so that its data is never misread.
-const storedSchema = `{"version":1,"name":"screener","values":[{"name":"Spend","fields":[{"name":"at","id":38280,"type":{"kind":"tim` +
+const storedSchema = `{"version":3,"name":"screener","values":[{"name":"Spend","fields":[{"name":"at","id":38280,"type":{"kind":"tim` +
 	`e"}},{"name":"amount","id":52809,"type":{"kind":"decimal"}}]}],"messages":[{"name":"Check","id":3643575783,"fi` +
 	`elds":[{"name":"payment","id":41329,"type":{"kind":"string"}},{"name":"card","id":55647,"type":{"kind":"string` +
 	`"}},{"name":"amount","id":52809,"type":{"kind":"decimal"}},{"name":"at","id":38280,"type":{"kind":"time"}}]},{` +
@@ -551,5 +551,5 @@ const storedSchema = `{"version":1,"name":"screener","values":[{"name":"Spend","
 	`lds":[{"name":"cards","id":57412,"type":{"kind":"map","elem":{"kind":"entity","name":"Card"}}}]},{"name":"Card` +
 	`","id":2287286399,"key":"token","fields":[{"name":"token","id":59954,"type":{"kind":"string"}},{"name":"recent` +
 	`","id":36574,"type":{"kind":"queue","elem":{"kind":"value","name":"Spend"}}}]}],"root":"History","channels":[{` +
-	`"name":"checks","id":2937021916,"model":"screening","messages":["Check"]},{"name":"verdicts","id":3188995135,"` +
-	`model":"screening","messages":["Verdict"]}]}`
+	`"name":"checks","id":2937021916,"model":"screening","messages":["Check"],"from":"issuer"},{"name":"verdicts","` +
+	`id":3188995135,"model":"screening","messages":["Verdict"],"from":"screener"}]}`

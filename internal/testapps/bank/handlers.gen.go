@@ -32,7 +32,7 @@ func (h *Bank) Bind() (b glue.Binding) {
 			}
 			return h.onCredit((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfAudit, Method: "Bank.onAudit", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfAudit, ReplyType: TypeOfTotals, Method: "Bank.onAudit", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedAudit, reusedAudit.Decode(payload)
 			if err != nil {
 				return err
@@ -63,7 +63,7 @@ func (h *Clearing) Bind() (b glue.Binding) {
 			}
 			return h.onCredit((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfAudit, Method: "Clearing.onAudit", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfAudit, ReplyType: TypeOfTotals, Method: "Clearing.onAudit", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedAudit, reusedAudit.Decode(payload)
 			if err != nil {
 				return err

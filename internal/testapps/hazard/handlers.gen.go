@@ -17,7 +17,7 @@ func (h *Handlers) Bind() (b glue.Binding) {
 	reusedPublish := new(Publish)
 	reusedPeek := new(Peek)
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfCount, Method: "Handlers.onCount", Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfCount, ReplyType: TypeOfTotal, Method: "Handlers.onCount", Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedCount, reusedCount.Decode(payload)
 			if err != nil {
 				return err
@@ -44,7 +44,7 @@ func (h *Handlers) Bind() (b glue.Binding) {
 			}
 			return h.onPublish((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfPeek, Method: "Handlers.onPeek", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfPeek, ReplyType: TypeOfTotal, Method: "Handlers.onPeek", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedPeek, reusedPeek.Decode(payload)
 			if err != nil {
 				return err

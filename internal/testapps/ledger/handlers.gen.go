@@ -33,7 +33,7 @@ func (h *Keeper) Bind() (b glue.Binding) {
 			}
 			return h.onReminder((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfBump, Method: "Keeper.onBump", Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfBump, ReplyType: TypeOfBumps, Method: "Keeper.onBump", Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedBump, reusedBump.Decode(payload)
 			if err != nil {
 				return err
@@ -46,7 +46,7 @@ func (h *Keeper) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: TypeOfPeek, Method: "Keeper.onPeek", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfPeek, ReplyType: TypeOfBumps, Method: "Keeper.onPeek", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedPeek, reusedPeek.Decode(payload)
 			if err != nil {
 				return err

@@ -18,7 +18,7 @@ func (h *Handlers) Bind() (b glue.Binding) {
 	glue.AddKey(decoderOfSell, 3457920565, 46057, func(m *Sell) *Code { return &m.Code })
 	reusedCount := new(Count)
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfAcquire, Method: "Handlers.OnAcquire", Lookahead: decoderOfAcquire, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfAcquire, ReplyType: TypeOfInventory, Method: "Handlers.OnAcquire", Lookahead: decoderOfAcquire, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := decoderOfAcquire.Message(tx, payload)
 			if err != nil {
 				return err
@@ -38,7 +38,7 @@ func (h *Handlers) Bind() (b glue.Binding) {
 			}
 			return h.OnSell((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfCount, Method: "Handlers.OnCount", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfCount, ReplyType: TypeOfInventory, Method: "Handlers.OnCount", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedCount, reusedCount.Decode(payload)
 			if err != nil {
 				return err

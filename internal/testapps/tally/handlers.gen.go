@@ -3,6 +3,8 @@
 package tally
 
 import (
+	"context"
+
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
 )
@@ -23,6 +25,8 @@ func (h *Keeper) Bind() (b glue.Binding) {
 	glue.AddKey(decoderOfReminder, 2232631773, 62225, func(m *Reminder) *string { return &m.Account })
 	decoderOfBump := glue.NewDecoder((*Bump).Decode)
 	glue.AddKey(decoderOfBump, 2232631773, 35346, func(m *Bump) *int32 { return &m.Teller })
+	glue.AddKey(decoderOfBump, 2232631773, 35446, func(m *Bump) *int32 { return &m.Teller })
+	glue.AddKey(decoderOfBump, 2232631773, 34856, func(m *Bump) *int32 { return &m.Teller })
 	decoderOfGift := glue.NewDecoder((*Gift).Decode)
 	glue.AddKey(decoderOfGift, 2232631773, 36605, func(m *Gift) *string { return &m.Giver })
 	glue.AddKey(decoderOfGift, 2232631773, 62225, func(m *Gift) *string { return &m.Giver })
@@ -50,7 +54,7 @@ func (h *Keeper) Bind() (b glue.Binding) {
 			}
 			return h.onReminder((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfBump, Method: "Keeper.onBump", Lookahead: decoderOfBump, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfBump, ReplyType: TypeOfBumps, Method: "Keeper.onBump", Lookahead: decoderOfBump, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := decoderOfBump.Message(tx, payload)
 			if err != nil {
 				return err
@@ -77,7 +81,7 @@ func (h *Keeper) Bind() (b glue.Binding) {
 			}
 			return h.onRehome((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfSurvey, Method: "Keeper.onSurvey", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfSurvey, ReplyType: TypeOfCensus, Method: "Keeper.onSurvey", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedSurvey, reusedSurvey.Decode(payload)
 			if err != nil {
 				return err
@@ -107,6 +111,48 @@ func (h *Echo) Bind() (b glue.Binding) {
 				return err
 			}
 			return h.onTotal((*app.Tx)(tx), m)
+		}},
+	}
+	return b
+}
+
+// Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
+func (h *Wirer) Bind() (b glue.Binding) {
+	b.State = NewState()
+	glue.AddEffect(&b, "Wirer.carry", glue.Policy{Concurrency: 3, Timeout: 300000000, Attempts: 1000, Backoff: 5000000}, func(ctx context.Context, e glue.Attempt, m *Carry) (*Wired, error) {
+		return h.carry(ctx, app.Effect(e), m)
+	})
+	glue.AddAnswer(&b, "Wirer.onCarried", func(tx *glue.Tx, m *Carry, answer *Wired, err error) error {
+		return h.onCarried((*app.Tx)(tx), m, answer, err)
+	})
+	decoderOfWire := glue.NewDecoder((*Wire).Decode)
+	glue.AddKey(decoderOfWire, 2232631773, 35346, func(m *Wire) *int32 { return &m.Giver })
+	glue.AddKey(decoderOfWire, 2232631773, 35446, func(m *Wire) *int32 { return &m.Giver })
+	glue.AddKey(decoderOfWire, 2232631773, 34856, func(m *Wire) *int32 { return &m.Giver })
+	decoderOfCarry := glue.NewDecoder((*Carry).Decode)
+	glue.AddKey(decoderOfCarry, 2232631773, 35346, func(m *Carry) *int32 { return &m.Taker })
+	glue.AddKey(decoderOfCarry, 2232631773, 35446, func(m *Carry) *int32 { return &m.Taker })
+	glue.AddKey(decoderOfCarry, 2232631773, 34856, func(m *Carry) *int32 { return &m.Taker })
+	b.Handlers = []glue.Handler{
+		{Type: TypeOfWire, ReplyType: TypeOfWired, Method: "Wirer.onWire", Lookahead: decoderOfWire, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfWire.Message(tx, payload)
+			if err != nil {
+				return err
+			}
+			reply, err := h.onWire((*app.Tx)(tx), m)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), TypeOfWired)
+			}
+			return err
+		}},
+		{Type: TypeOfCarry, Method: "Wirer.onCarry", Lookahead: decoderOfCarry, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfCarry.Message(tx, payload)
+			if err != nil {
+				return err
+			}
+			return h.onCarry((*app.Tx)(tx), m)
 		}},
 	}
 	return b

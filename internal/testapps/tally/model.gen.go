@@ -541,6 +541,298 @@ func (v *Rehome) read(r *wire.Reader) {
 	}
 }
 
+// Wire is a message.
+//
+// It goes by a message to the taker's shard and an effect there, and its caller waits for that.
+type Wire struct {
+	Giver  int32
+	Taker  int32
+	Number uint64
+}
+
+// TypeOfWire is the id of Wire in the model.
+const TypeOfWire uint32 = 4085760184
+
+// ModelID returns TypeOfWire.
+func (*Wire) ModelID() uint32 { return TypeOfWire }
+
+func (*Wire) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *Wire) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Giver != 0 {
+		b = wire.AppendInt(fields.AddShortWide(b, 33834), int64(v.Giver))
+	}
+	if v.Taker != 0 {
+		b = wire.AppendInt(fields.AddShortWide(b, 59564), int64(v.Taker))
+	}
+	if v.Number != 0 {
+		b = wire.AppendUint(fields.AddShortWide(b, 61600), v.Number)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *Wire) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("Wire"))
+	return r.Finish()
+}
+
+func (v *Wire) reset() {
+	*v = Wire{}
+}
+
+func (v *Wire) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.HasWide(33834) {
+		v.Giver = int32(s.Enter(r, "Wire.giver").Int(32))
+		s.Leave(r)
+	}
+	if s.HasWide(59564) {
+		v.Taker = int32(s.Enter(r, "Wire.taker").Int(32))
+		s.Leave(r)
+	}
+	if s.HasWide(61600) {
+		v.Number = s.Enter(r, "Wire.number").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 33834:
+			v.Giver = int32(r.At("Wire.giver").Int(32))
+		case 59564:
+			v.Taker = int32(r.At("Wire.taker").Int(32))
+		case 61600:
+			v.Number = r.At("Wire.number").Uint(64)
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Carry is a message.
+type Carry struct {
+	Giver  int32
+	Taker  int32
+	Number uint64
+	Count  uint64
+	Ticket string
+}
+
+// TypeOfCarry is the id of Carry in the model.
+const TypeOfCarry uint32 = 2555069392
+
+// ModelID returns TypeOfCarry.
+func (*Carry) ModelID() uint32 { return TypeOfCarry }
+
+func (*Carry) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *Carry) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Giver != 0 {
+		b = wire.AppendInt(fields.AddShortWide(b, 33834), int64(v.Giver))
+	}
+	if v.Ticket != "" {
+		b = wire.AppendString(fields.AddShortWide(b, 46053), v.Ticket)
+	}
+	if v.Count != 0 {
+		b = wire.AppendUint(fields.AddShortWide(b, 56820), v.Count)
+	}
+	if v.Taker != 0 {
+		b = wire.AppendInt(fields.AddShortWide(b, 59564), int64(v.Taker))
+	}
+	if v.Number != 0 {
+		b = wire.AppendUint(fields.AddShortWide(b, 61600), v.Number)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *Carry) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("Carry"))
+	return r.Finish()
+}
+
+func (v *Carry) reset() {
+	*v = Carry{}
+}
+
+func (v *Carry) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.HasWide(33834) {
+		v.Giver = int32(s.Enter(r, "Carry.giver").Int(32))
+		s.Leave(r)
+	}
+	if s.HasWide(46053) {
+		v.Ticket = s.Enter(r, "Carry.ticket").Text()
+		s.Leave(r)
+	}
+	if s.HasWide(56820) {
+		v.Count = s.Enter(r, "Carry.count").Uint(64)
+		s.Leave(r)
+	}
+	if s.HasWide(59564) {
+		v.Taker = int32(s.Enter(r, "Carry.taker").Int(32))
+		s.Leave(r)
+	}
+	if s.HasWide(61600) {
+		v.Number = s.Enter(r, "Carry.number").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 33834:
+			v.Giver = int32(r.At("Carry.giver").Int(32))
+		case 59564:
+			v.Taker = int32(r.At("Carry.taker").Int(32))
+		case 61600:
+			v.Number = r.At("Carry.number").Uint(64)
+		case 56820:
+			v.Count = r.At("Carry.count").Uint(64)
+		case 46053:
+			v.Ticket = r.At("Carry.ticket").Text()
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Wired is a message.
+type Wired struct {
+	Receipt string
+	Count   uint64
+}
+
+// TypeOfWired is the id of Wired in the model.
+const TypeOfWired uint32 = 3132398164
+
+// ModelID returns TypeOfWired.
+func (*Wired) ModelID() uint32 { return TypeOfWired }
+
+func (*Wired) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *Wired) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Receipt != "" {
+		b = wire.AppendString(fields.AddShortWide(b, 45635), v.Receipt)
+	}
+	if v.Count != 0 {
+		b = wire.AppendUint(fields.AddShortWide(b, 56820), v.Count)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *Wired) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("Wired"))
+	return r.Finish()
+}
+
+func (v *Wired) reset() {
+	*v = Wired{}
+}
+
+func (v *Wired) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.HasWide(45635) {
+		v.Receipt = s.Enter(r, "Wired.receipt").Text()
+		s.Leave(r)
+	}
+	if s.HasWide(56820) {
+		v.Count = s.Enter(r, "Wired.count").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 45635:
+			v.Receipt = r.At("Wired.receipt").Text()
+		case 56820:
+			v.Count = r.At("Wired.count").Uint(64)
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Landed is a message.
+type Landed struct {
+	Number uint64
+}
+
+// TypeOfLanded is the id of Landed in the model.
+const TypeOfLanded uint32 = 2169090669
+
+// ModelID returns TypeOfLanded.
+func (*Landed) ModelID() uint32 { return TypeOfLanded }
+
+func (*Landed) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *Landed) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Number != 0 {
+		b = wire.AppendUint(fields.AddShortWide(b, 61600), v.Number)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *Landed) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("Landed"))
+	return r.Finish()
+}
+
+func (v *Landed) reset() {
+	*v = Landed{}
+}
+
+func (v *Landed) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.HasWide(61600) {
+		v.Number = s.Enter(r, "Landed.number").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 61600:
+			v.Number = r.At("Landed.number").Uint(64)
+		default:
+			r.Skip()
+		}
+	}
+}
+
 // Survey is a message.
 type Survey struct {
 }
@@ -689,6 +981,14 @@ func encodeAnyMessage(b []byte, m any) ([]byte, uint32) {
 		return m.AppendTo(b), TypeOfGift
 	case *Rehome:
 		return m.AppendTo(b), TypeOfRehome
+	case *Wire:
+		return m.AppendTo(b), TypeOfWire
+	case *Carry:
+		return m.AppendTo(b), TypeOfCarry
+	case *Wired:
+		return m.AppendTo(b), TypeOfWired
+	case *Landed:
+		return m.AppendTo(b), TypeOfLanded
 	case *Survey:
 		return m.AppendTo(b), TypeOfSurvey
 	case *Census:
@@ -711,6 +1011,10 @@ func newAnyMessage(id uint32) glue.Message {
 		return new(Bump)
 	case TypeOfGift:
 		return new(Gift)
+	case TypeOfWire:
+		return new(Wire)
+	case TypeOfLanded:
+		return new(Landed)
 	case TypeOfSurvey:
 		return new(Survey)
 	}
@@ -814,6 +1118,43 @@ func (c CallsCaller) Gift(ctx context.Context, m *Gift) error {
 	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfGift, m.AppendTo(nil)))
 }
 
+// Wires is the channel "wires".
+var Wires = WiresChannel{glue.NewChannel[WiresMessage, WiresSender, WiresCaller]("tally", "wires", newAnyMessage)}
+
+type (
+	// WiresChannel is the type of Wires. For Dial, Subscribe and Connect, see [glue.Channel].
+	WiresChannel struct {
+		*glue.Channel[WiresMessage, WiresSender, WiresCaller]
+	}
+	// WiresMessage is one of: *Wire.
+	WiresMessage interface{ onWires() }
+	// WiresSender sends to an app on Wires.
+	WiresSender struct{ *client.Sender }
+	// WiresSubscriber receives what an app sends on Wires.
+	WiresSubscriber = glue.Subscriber[WiresMessage]
+	// WiresCaller calls an app on Wires. Each call takes effect once: see [client.Caller.Call].
+	WiresCaller struct{ glue.CallerOf[WiresCaller] }
+)
+
+func (*Wire) onWires() {}
+
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (WiresChannel) Send(tx *app.Tx, m WiresMessage) { emitAnyMessage(tx, 2172560625, m) }
+
+// Encode appends a message to b, and returns its id too.
+func (WiresChannel) Encode(b []byte, m WiresMessage) ([]byte, uint32) { return encodeAnyMessage(b, m) }
+
+// Send queues a message: see [client.Sender.Send].
+func (s WiresSender) Send(ctx context.Context, m WiresMessage) error {
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
+	return s.Sender.Send(ctx, messageType, payload)
+}
+
+// Wire has the app handle m, and returns its reply.
+func (c WiresCaller) Wire(ctx context.Context, m *Wire) (*Wired, error) {
+	return glue.DecodeReply[Wired](glue.Call(ctx, c.CallerOf, TypeOfWire, m.AppendTo(nil)))
+}
+
 // Totals is the channel "totals".
 var Totals = TotalsChannel{glue.NewChannel[TotalsMessage, TotalsSender, TotalsCaller]("tally", "totals", newAnyMessage)}
 
@@ -822,7 +1163,7 @@ type (
 	TotalsChannel struct {
 		*glue.Channel[TotalsMessage, TotalsSender, TotalsCaller]
 	}
-	// TotalsMessage is one of: *Total, *Reminder.
+	// TotalsMessage is one of: *Total, *Reminder, *Landed.
 	TotalsMessage interface{ onTotals() }
 	// TotalsSender sends to an app on Totals.
 	TotalsSender struct{ *client.Sender }
@@ -834,6 +1175,7 @@ type (
 
 func (*Total) onTotals()    {}
 func (*Reminder) onTotals() {}
+func (*Landed) onTotals()   {}
 
 // Send encodes a handler's message at once. It leaves when the handler's changes are stable.
 func (TotalsChannel) Send(tx *app.Tx, m TotalsMessage) { emitAnyMessage(tx, 2723591562, m) }
@@ -857,6 +1199,11 @@ func (c TotalsCaller) Total(ctx context.Context, m *Total) error {
 // Reminder has the app handle m, and returns its handler's error.
 func (c TotalsCaller) Reminder(ctx context.Context, m *Reminder) error {
 	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfReminder, m.AppendTo(nil)))
+}
+
+// Landed has the app handle m, and returns its handler's error.
+func (c TotalsCaller) Landed(ctx context.Context, m *Landed) error {
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfLanded, m.AppendTo(nil)))
 }
 
 // Echoes is the channel "echoes".
@@ -935,14 +1282,26 @@ func (e Tally) Tellers() state.Map[int32, uint64] {
 	return state.Map[int32, uint64](glue.Collection[int32, uint64](e.ref, 1))
 }
 
+// Given returns the field given.
+//
+// How many wires each has sent to each.
+func (e Tally) Given() state.Map[int32, []uint64] {
+	return state.Map[int32, []uint64](glue.Collection[int32, []uint64](e.ref, 2))
+}
+
+// Taken returns the field taken.
+func (e Tally) Taken() state.Map[int32, []uint64] {
+	return state.Map[int32, []uint64](glue.Collection[int32, []uint64](e.ref, 3))
+}
+
 // Flagged returns the field flagged.
 func (e Tally) Flagged() state.Set[string] {
-	return state.Set[string](glue.Collection[string, struct{}](e.ref, 2))
+	return state.Set[string](glue.Collection[string, struct{}](e.ref, 4))
 }
 
 // Raises returns the field raises.
 func (e Tally) Raises() state.List[string] {
-	return state.List[string](glue.Collection[glue.NoKey, string](e.ref, 3))
+	return state.List[string](glue.Collection[glue.NoKey, string](e.ref, 5))
 }
 
 // DeriveTally prepares a //tandem:derive hook, for generated code.
@@ -1183,6 +1542,58 @@ func NewState() *glue.State {
 		},
 		Differs: func(a, b *uint64) bool { return (*a) != (*b) },
 	})
+	glue.AddItems(tableOfTally, 35446, "Tally.given", glue.Codec[int32]{
+		Append: func(b []byte, v *int32) []byte {
+			b = wire.AppendInt(b, int64((*v)))
+			return b
+		},
+		Read: func(r *wire.Reader, v *int32) {
+			(*v) = int32(r.Int(32))
+		},
+		Compare: cmp.Compare[int32],
+	}, glue.Codec[[]uint64]{
+		Append: func(b []byte, v *[]uint64) []byte {
+			b = wire.AppendArray(b, len((*v)))
+			for i := range *v {
+				b = wire.AppendUint(b, (*v)[i])
+			}
+			return b
+		},
+		Read: func(r *wire.Reader, v *[]uint64) {
+			(*v) = wire.List(r, (*v))
+			for i := range *v {
+				(*v)[i] = r.Uint(64)
+			}
+		},
+		Differs: func(a, b *[]uint64) bool { return !glue.SameSlice((*a), (*b)) },
+		Clone:   func(v []uint64) []uint64 { return glue.CloneSlice(v) },
+	})
+	glue.AddItems(tableOfTally, 34856, "Tally.taken", glue.Codec[int32]{
+		Append: func(b []byte, v *int32) []byte {
+			b = wire.AppendInt(b, int64((*v)))
+			return b
+		},
+		Read: func(r *wire.Reader, v *int32) {
+			(*v) = int32(r.Int(32))
+		},
+		Compare: cmp.Compare[int32],
+	}, glue.Codec[[]uint64]{
+		Append: func(b []byte, v *[]uint64) []byte {
+			b = wire.AppendArray(b, len((*v)))
+			for i := range *v {
+				b = wire.AppendUint(b, (*v)[i])
+			}
+			return b
+		},
+		Read: func(r *wire.Reader, v *[]uint64) {
+			(*v) = wire.List(r, (*v))
+			for i := range *v {
+				(*v)[i] = r.Uint(64)
+			}
+		},
+		Differs: func(a, b *[]uint64) bool { return !glue.SameSlice((*a), (*b)) },
+		Clone:   func(v []uint64) []uint64 { return glue.CloneSlice(v) },
+	})
 	glue.AddItems(tableOfTally, 62225, "Tally.flagged", glue.Codec[string]{
 		Append: func(b []byte, v *string) []byte {
 			b = wire.AppendString(b, (*v))
@@ -1240,21 +1651,32 @@ const storedSchema = `{"version":1,"name":"tally","messages":[{"name":"Add","id"
 	`me":"teller","id":57493,"type":{"kind":"int32"}}]},{"name":"Bumps","id":3204563026,"fields":[{"name":"count","` +
 	`id":56820,"type":{"kind":"uint64"}}]},{"name":"Gift","id":2325704975,"shard_key":"giver","fields":[{"name":"gi` +
 	`ver","id":33834,"type":{"kind":"string"}},{"name":"taker","id":59564,"type":{"kind":"string"}}]},{"name":"Reho` +
-	`me","id":2261837511,"fields":null},{"name":"Survey","id":2355421767,"fields":null},{"name":"Census","id":42785` +
-	`43038,"fields":[{"name":"accounts","id":36605,"type":{"kind":"uint64"}},{"name":"raises","id":38128,"type":{"k` +
-	`ind":"uint64"}},{"name":"started","id":56222,"type":{"kind":"uint64"}}]}],"entities":[{"name":"Tally","id":223` +
-	`2631773,"fields":[{"name":"accounts","id":36605,"type":{"kind":"map","elem":{"kind":"entity","name":"Account"}` +
-	`},"sharding":"partitioned"},{"name":"tellers","id":35346,"type":{"kind":"map","key":{"kind":"int32"},"elem":{"` +
-	`kind":"uint64"}},"sharding":"partitioned"},{"name":"flagged","id":62225,"type":{"kind":"set","key":{"kind":"st` +
-	`ring"}},"sharding":"partitioned"},{"name":"raises","id":38128,"type":{"kind":"list","elem":{"kind":"string"}},` +
-	`"sharding":"shared"},{"name":"started","id":56222,"type":{"kind":"uint64"},"sharding":"shared"},{"name":"handl` +
-	`ed","id":45333,"type":{"kind":"uint64"},"sharding":"local"}]},{"name":"Account","id":3656950524,"key":"name","` +
-	`fields":[{"name":"name","id":48614,"type":{"kind":"string"}},{"name":"count","id":56820,"type":{"kind":"uint64` +
-	`"},"index":"plain"},{"name":"bonus","id":40260,"type":{"kind":"uint64"}},{"name":"recent","id":36574,"type":{"` +
-	`kind":"queue","elem":{"kind":"uint64"}}},{"name":"notes","id":57034,"type":{"kind":"ordered_map","elem":{"kind` +
-	`":"entity","name":"Note"}}}]},{"name":"Note","id":2487271773,"key":"number","fields":[{"name":"number","id":61` +
-	`600,"type":{"kind":"uint64"}},{"name":"lines","id":42556,"type":{"kind":"list","elem":{"kind":"string"}}}]}],"` +
-	`root":"Tally","channels":[{"name":"adds","id":3252117765,"model":"tally","messages":["Add","Raise"],"broadcast` +
-	`":true},{"name":"calls","id":2670994222,"model":"tally","messages":["Bump","Survey","Gift"],"replies":{"Bump":` +
-	`"Bumps","Survey":"Census"}},{"name":"totals","id":2723591562,"model":"tally","messages":["Total","Reminder"]},` +
-	`{"name":"echoes","id":2297536192,"model":"tally","messages":["Total"]}]}`
+	`me","id":2261837511,"fields":null},{"name":"Wire","id":4085760184,"shard_key":"giver","fields":[{"name":"giver` +
+	`","id":33834,"type":{"kind":"int32"}},{"name":"taker","id":59564,"type":{"kind":"int32"}},{"name":"number","id` +
+	`":61600,"type":{"kind":"uint64"}}]},{"name":"Carry","id":2555069392,"shard_key":"taker","fields":[{"name":"giv` +
+	`er","id":33834,"type":{"kind":"int32"}},{"name":"taker","id":59564,"type":{"kind":"int32"}},{"name":"number","` +
+	`id":61600,"type":{"kind":"uint64"}},{"name":"count","id":56820,"type":{"kind":"uint64"}},{"name":"ticket","id"` +
+	`:46053,"type":{"kind":"string"}}]},{"name":"Wired","id":3132398164,"fields":[{"name":"receipt","id":45635,"typ` +
+	`e":{"kind":"string"}},{"name":"count","id":56820,"type":{"kind":"uint64"}}]},{"name":"Landed","id":2169090669,` +
+	`"fields":[{"name":"number","id":61600,"type":{"kind":"uint64"}}]},{"name":"Survey","id":2355421767,"fields":nu` +
+	`ll},{"name":"Census","id":4278543038,"fields":[{"name":"accounts","id":36605,"type":{"kind":"uint64"}},{"name"` +
+	`:"raises","id":38128,"type":{"kind":"uint64"}},{"name":"started","id":56222,"type":{"kind":"uint64"}}]}],"enti` +
+	`ties":[{"name":"Tally","id":2232631773,"fields":[{"name":"accounts","id":36605,"type":{"kind":"map","elem":{"k` +
+	`ind":"entity","name":"Account"}},"sharding":"partitioned"},{"name":"tellers","id":35346,"type":{"kind":"map","` +
+	`key":{"kind":"int32"},"elem":{"kind":"uint64"}},"sharding":"partitioned"},{"name":"given","id":35446,"type":{"` +
+	`kind":"map","key":{"kind":"int32"},"elem":{"kind":"list","elem":{"kind":"uint64"}}},"sharding":"partitioned"},` +
+	`{"name":"taken","id":34856,"type":{"kind":"map","key":{"kind":"int32"},"elem":{"kind":"list","elem":{"kind":"u` +
+	`int64"}}},"sharding":"partitioned"},{"name":"flagged","id":62225,"type":{"kind":"set","key":{"kind":"string"}}` +
+	`,"sharding":"partitioned"},{"name":"raises","id":38128,"type":{"kind":"list","elem":{"kind":"string"}},"shardi` +
+	`ng":"shared"},{"name":"started","id":56222,"type":{"kind":"uint64"},"sharding":"shared"},{"name":"handled","id` +
+	`":45333,"type":{"kind":"uint64"},"sharding":"local"}]},{"name":"Account","id":3656950524,"key":"name","fields"` +
+	`:[{"name":"name","id":48614,"type":{"kind":"string"}},{"name":"count","id":56820,"type":{"kind":"uint64"},"ind` +
+	`ex":"plain"},{"name":"bonus","id":40260,"type":{"kind":"uint64"}},{"name":"recent","id":36574,"type":{"kind":"` +
+	`queue","elem":{"kind":"uint64"}}},{"name":"notes","id":57034,"type":{"kind":"ordered_map","elem":{"kind":"enti` +
+	`ty","name":"Note"}}}]},{"name":"Note","id":2487271773,"key":"number","fields":[{"name":"number","id":61600,"ty` +
+	`pe":{"kind":"uint64"}},{"name":"lines","id":42556,"type":{"kind":"list","elem":{"kind":"string"}}}]}],"root":"` +
+	`Tally","channels":[{"name":"adds","id":3252117765,"model":"tally","messages":["Add","Raise"],"broadcast":true}` +
+	`,{"name":"calls","id":2670994222,"model":"tally","messages":["Bump","Survey","Gift"],"replies":{"Bump":"Bumps"` +
+	`,"Survey":"Census"}},{"name":"wires","id":2172560625,"model":"tally","messages":["Wire"],"replies":{"Wire":"Wi` +
+	`red"}},{"name":"totals","id":2723591562,"model":"tally","messages":["Total","Reminder","Landed"]},{"name":"ech` +
+	`oes","id":2297536192,"model":"tally","messages":["Total"]}]}`

@@ -25,6 +25,17 @@ messages:
     fields: {giver: string, taker: string}
   Rehome:
     doc: It sends the total of each misplaced account, and deletes the account.
+  Wire:
+    doc: It goes by a message to the taker's shard and an effect there, and its caller waits for that.
+    key: giver
+    fields: {giver: int32, taker: int32, number: uint64}
+  Carry:
+    key: taker
+    fields: {giver: int32, taker: int32, number: uint64, count: uint64, ticket: string}
+  Wired:
+    fields: {receipt: string, count: uint64}
+  Landed:
+    fields: {number: uint64}
   Survey: {}
   Census:
     fields: {accounts: uint64, raises: uint64, started: uint64}
@@ -34,6 +45,8 @@ entities:
     fields:
       accounts: {type: map<Account>, sharding: partitioned}
       tellers: {type: "map<int32, uint64>", sharding: partitioned}
+      given: {type: "map<int32, list<uint64>>", sharding: partitioned, doc: How many wires each has sent to each.}
+      taken: {type: "map<int32, list<uint64>>", sharding: partitioned}
       flagged: {type: set<string>, sharding: partitioned}
       raises: {type: list<string>, sharding: shared}
       started: {type: uint64, sharding: shared}
@@ -55,5 +68,6 @@ state: Tally
 channels:
   adds: {messages: [Add, Raise], broadcast: true}
   calls: {messages: [Bump, Survey, Gift], replies: {Bump: Bumps, Survey: Census}}
-  totals: {messages: [Total, Reminder]}
+  wires: {messages: [Wire], replies: {Wire: Wired}}
+  totals: {messages: [Total, Reminder, Landed]}
   echoes: {messages: [Total]}

@@ -19,7 +19,7 @@ func (h *Handlers) Bind() (b glue.Binding) {
 	reusedFlood := new(Flood)
 	reusedCorrect := new(Correct)
 	b.Handlers = []glue.Handler{
-		{Type: TypeOfDeposit, Method: "Handlers.OnDeposit", Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfDeposit, ReplyType: TypeOfBalance, Method: "Handlers.OnDeposit", Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedDeposit, reusedDeposit.Decode(payload)
 			if err != nil {
 				return err
@@ -39,7 +39,7 @@ func (h *Handlers) Bind() (b glue.Binding) {
 			}
 			return h.OnWithdraw((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfPeek, Method: "Handlers.OnPeek", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfPeek, ReplyType: TypeOfBalance, Method: "Handlers.OnPeek", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedPeek, reusedPeek.Decode(payload)
 			if err != nil {
 				return err
@@ -52,7 +52,7 @@ func (h *Handlers) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: TypeOfReceipt, Method: "Handlers.OnReceipt", Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfReceipt, ReplyType: TypeOfReceipt, Method: "Handlers.OnReceipt", Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedReceipt, reusedReceipt.Decode(payload)
 			if err != nil {
 				return err
@@ -72,7 +72,7 @@ func (h *Handlers) Bind() (b glue.Binding) {
 			}
 			return h.OnFlood((*app.Tx)(tx), m)
 		}},
-		{Type: TypeOfCorrect, Method: "Handlers.OnCorrect", Command: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: TypeOfCorrect, ReplyType: TypeOfBalance, Method: "Handlers.OnCorrect", Command: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedCorrect, reusedCorrect.Decode(payload)
 			if err != nil {
 				return err

@@ -17,7 +17,7 @@ type Gate struct {
 	all    wait
 	reason string // why all work has long been held, or ""
 
-	timers         Feed
+	timers, posts  Feed
 	timersDue      time.Time                         // of the timer that is held
 	held, heldLast int                               // how many senders are held in this batch, and were in the last
 	heldUntil      time.Duration                     // until when a sender counts as held, though a batch may not reach it
@@ -79,7 +79,7 @@ func (g *Gate) findFullOutbox() {
 	e := g.env
 	var worst *engine.Channel
 	for _, c := range g.engine.Channels.All() {
-		if c.Blocks(engine.DiskLimit) || worst == nil && c.Blocks(engine.MemoryLimit) {
+		if c.Blocks(engine.OwnLimit) || worst == nil && c.Blocks(engine.MemoryLimit) {
 			worst = c
 		}
 	}
@@ -93,7 +93,7 @@ func (g *Gate) findFullOutbox() {
 		return
 	}
 	g.reportAt = e.Now() + env.ReportInterval
-	if worst.Blocks(engine.DiskLimit) {
+	if worst.Blocks(engine.OwnLimit) {
 		e.Log.Error("an outbox is full: nothing that would add to it is taken until its channel is read", "channel", g.full, "limit_bytes", e.Limits.OutboxBytes)
 	} else {
 		e.Log.Warn("an outbox has outgrown memory: senders that would add to it wait until its channel is read", "channel", g.full, "limit_bytes", e.Limits.OutboxMemoryBytes)

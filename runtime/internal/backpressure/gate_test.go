@@ -90,7 +90,7 @@ func TestEachKindOfWorkStopsAtItsOwnLimit(t *testing.T) {
 	p.expectBytes(t, memoryBytes)
 	p.flood(app)
 	p.expectBytes(t, limitBytes)
-	if reply := call(client.message); reply.Outcome != frame.Busy || string(reply.Payload) != backpressure.Reason("all") {
+	if reply := call(client.message); reply.Outcome != frame.Busy || string(reply.Payload) != engine.Reason("all") {
 		t.Errorf("a call that would add to the channel gets %+v", reply)
 	}
 
@@ -124,7 +124,7 @@ func TestSendersShareATrickleOnlyWhileThereIsASubscriber(t *testing.T) {
 	}
 	run(false)
 	p.expectBytes(t, memoryBytes)
-	want := backpressure.Reason("all")
+	want := engine.Reason("all")
 	if !slices.Equal(p.Reasons(), []string{want}) || p.ReasonFor(&first.Feed) != want || p.ReasonFor(new(backpressure.Feed)) != "" {
 		t.Errorf("the reasons are %q, and the sender is told %q", p.Reasons(), p.ReasonFor(&first.Feed))
 	}

@@ -18,7 +18,8 @@ const trickleTime = 64 * time.Second
 
 // Feed is a stream of work that runs in order: one sender's, another app's, or the timers.
 type Feed struct {
-	IsApp bool
+	IsApp   bool
+	IsShard bool // of this app
 
 	blocker *engine.Channel // to which its next message would add
 	reason  string
@@ -28,9 +29,6 @@ type Feed struct {
 	bytesBefore int64
 	trickleAt   time.Duration
 }
-
-// Reason returns the words in which a full channel is reported.
-func Reason(channel string) string { return "channel " + channel + " is full of unread messages" }
 
 // NoteSubscriber is told of each channel that has a subscriber, at each step.
 func (g *Gate) NoteSubscriber(c *engine.Channel) {
@@ -44,6 +42,8 @@ func (g *Gate) Admit(f *Feed) (limit engine.Limit, admitted bool) {
 	limit = engine.MemoryLimit
 	if f.IsApp {
 		limit = engine.DiskLimit
+	} else if f.IsShard {
+		limit = engine.OwnLimit
 	}
 	if !g.holds(f, limit) {
 		return limit, true
@@ -87,7 +87,7 @@ func (g *Gate) Ran(f *Feed, blocker *engine.Channel) {
 	}
 	f.blocker = blocker
 	if blocker != nil {
-		f.reason = Reason(blocker.Name)
+		f.reason = blocker.Reason()
 	}
 }
 
@@ -103,6 +103,13 @@ func (g *Gate) FireTimers() {
 	}
 	g.Ran(&g.timers, g.engine.FireTimers(limit))
 	g.timersDue, _ = g.engine.NextTimer()
+}
+
+// RunPosts runs the app's messages to its own shard, unless the first of them is held.
+func (g *Gate) RunPosts() {
+	if !g.holds(&g.posts, engine.OwnLimit) {
+		g.Ran(&g.posts, g.engine.Self.Run())
+	}
 }
 
 // HoldsTimers reports whether the first timer is due, and waits for a channel.

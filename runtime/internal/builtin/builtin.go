@@ -24,6 +24,8 @@ const (
 	standingField
 	broadcastsField
 	originField
+	waitersField
+	effectsField
 )
 
 type root struct {
@@ -38,6 +40,8 @@ type root struct {
 type Tables struct {
 	Timers  Timers
 	Replies Replies
+	Waiters Waiters
+	Effects Effects
 
 	root  *store.Table[store.NoKey, root]
 	owned ownedCache
@@ -55,11 +59,17 @@ func New(s *store.Store) *Tables {
 	}, store.Codec[struct{}]{}).AsOrderedMap()
 	store.AddItems(t.root, partitionWatermarksField, "floors", binaryKey, binaryItem)
 	store.AddItems(t.root, groupsField, "groups", binaryKey, binaryItem).AsOrderedMap()
+	t.Waiters.init(t.root)
+	t.Effects.init(t.root)
 	return t
 }
 
 func handleOf[K comparable, V any](root *store.Table[store.NoKey, root], field int) store.Handle[K, V] {
-	return store.HandleOf[K, V](root.At(0), field-timersField)
+	number := field - timersField
+	if field > originField {
+		number -= originField - groupsField // the plain fields between are no collections
+	}
+	return store.HandleOf[K, V](root.At(0), number)
 }
 
 // Started reports whether the app's start hooks have run.

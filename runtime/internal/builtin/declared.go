@@ -11,12 +11,16 @@ import (
 const (
 	ScheduleKind model.Kind = "schedule"
 	ReplyKind    model.Kind = "reply"
+	WaiterKind   model.Kind = "waiter"
+	EffectKind   model.Kind = "effect"
 )
 
 // The ids of fields in the runtime's root.
 const (
 	TimersField   = timersField
+	RepliesField  = repliesField
 	StandingField = standingField
+	EffectsField  = effectsField
 )
 
 // Declared returns the runtime's root as a model would declare it, for readers of the journal.
@@ -36,6 +40,8 @@ func Declared() *model.Struct {
 		field(standingField, "@standing", model.Type{Kind: model.Text}),
 		field(broadcastsField, "@broadcasts", model.Type{Kind: model.Uint64}),
 		field(originField, "@origin", model.Type{Kind: model.Text}),
+		field(waitersField, "@waiters", model.Type{Kind: model.MapKind, Key: bytes, Elem: &model.Type{Kind: WaiterKind}}),
+		field(effectsField, "@effects", model.Type{Kind: model.MapKind, Key: bytes, Elem: &model.Type{Kind: EffectKind}}),
 	}}
 }
 

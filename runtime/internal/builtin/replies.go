@@ -74,7 +74,7 @@ type Replies struct {
 
 // Reply is a remembered frame.Reply.
 type Reply struct {
-	At      int64 // Unix nanoseconds
+	At      int64 // Unix nanoseconds; while it is deferred, its deadline, and its payload is its ticket
 	Serial  uint64
 	Request uint64 // a hash
 	Outcome frame.Outcome
@@ -155,6 +155,20 @@ func (p *Replies) Put(key string, reply Reply) {
 	}
 }
 
+// Complete replaces the ticket of a deferred reply with its outcome, unless the key has since been used for another call.
+func (p *Replies) Complete(key, ticket string, outcome frame.Reply, now int64) {
+	reply, found := p.handle().Get(key)
+	if !found || reply.Outcome != frame.Deferred || reply.Payload != ticket {
+		return
+	}
+	reply.At = DateOf(reply.Serial, now)
+	reply.Outcome = outcome.Outcome
+	reply.Type = outcome.Type
+	reply.Payload = string(outcome.Payload)
+	p.Put(key, reply)
+	p.Shrink()
+}
+
 // Shrink brings the replies under lent keys back within their room, by dropping the oldest large
 // payloads. Those have almost surely been delivered, and their calls are still never run again.
 func (p *Replies) Shrink() {
@@ -166,11 +180,17 @@ func (p *Replies) Shrink() {
 			return
 		}
 		excess -= int64(len(reply.Payload))
+		if reply.Outcome == frame.Refused {
+			refusal := frame.Reply{Outcome: frame.Refused, Payload: bytesOf(reply.Payload)}
+			reply.Payload, _ = refusal.Cause()
+			reply.Outcome = frame.Failed
+			reply.Type = 0
+		}
 		if reply.Outcome == frame.Done {
 			reply.Outcome = frame.ReplyDropped
 			reply.Payload = "the call has taken effect, but the app had no room to keep its reply"
 		} else {
-			reply.Payload = strings.ToValidUTF8(strings.Clone(reply.Payload[:largePayloadBytes]), "")
+			reply.Payload = strings.ToValidUTF8(strings.Clone(reply.Payload[:min(len(reply.Payload), largePayloadBytes)]), "")
 		}
 		excess += int64(len(reply.Payload))
 		p.Put(oldest.key, reply)

@@ -1,9 +1,10 @@
 // Package cause is the part of a record that says which message led to which of
 // its operations. It follows them in one piece, so a replica never looks at it.
 //
-// It is a series of MessagePack arrays, of two sorts that their lengths tell apart:
+// It is a series of MessagePack arrays, of three sorts that their lengths tell apart:
 //
 //	[kind, channel, source, epoch]        the origin of the causes that follow
+//	[…, caller, traceparent]              an origin that has either of those too
 //	[gap, length, step, type, payload]    the cause of one transaction
 //
 // A transaction is length bytes of the operations, starting gap bytes after the
@@ -14,6 +15,7 @@ package cause
 import (
 	"errors"
 
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/model/wire"
 )
 
@@ -29,9 +31,15 @@ const (
 	Start   // the start hooks, which have no message
 	Command // from an operator; otherwise as Call
 	Local   // from the node's own process, with no message
+	Self    // from the app itself, on one of the runtime's channels
+	Reply   // a deferred one, on the same channels, with no message
+	Answer  // of an effect, whose id is Source, and whose message this is
 )
 
-var kindNames = [...]string{Message: "message", Call: "call", Timer: "timer", Retry: "retry", Start: "start", Command: "command", Local: "local"}
+var kindNames = [...]string{
+	Message: "message", Call: "call", Timer: "timer", Retry: "retry", Start: "start", Command: "command", Local: "local",
+	Self: "self", Reply: "reply", Answer: "answer",
+}
 
 func (k Kind) String() string { return kindNames[k] }
 
@@ -41,6 +49,7 @@ type Origin struct {
 	Channel uint32 // zero if there is none
 	Source  string
 	Epoch   uint64
+	frame.Requester
 }
 
 // Cause is why a transaction ran.
@@ -54,9 +63,10 @@ type Cause struct {
 }
 
 const (
-	originFields = 4
-	causeFields  = 5
-	causeHeader  = 0x90 | causeFields // of its array
+	originFields  = 4
+	causeFields   = 5
+	requestFields = 6
+	causeHeader   = 0x90 | causeFields // of its array
 
 	keptBytes = 1 << 20
 )
@@ -105,9 +115,19 @@ func (w *Writer) Add(start, end int, seq uint64, messageType uint32, payload []b
 }
 
 func (w *Writer) stateOrigin() {
-	b := wire.AppendUint(wire.AppendArray(w.encoded, originFields), uint64(w.origin.Kind))
-	b = wire.AppendString(wire.AppendUint(b, uint64(w.origin.Channel)), w.origin.Source)
-	w.encoded, w.stated, w.seq = wire.AppendUint(b, w.origin.Epoch), true, 0
+	o := &w.origin
+	fields := originFields
+	if o.Requester != (frame.Requester{}) {
+		fields = requestFields
+	}
+	b := wire.AppendUint(wire.AppendArray(w.encoded, fields), uint64(o.Kind))
+	b = wire.AppendUint(wire.AppendString(wire.AppendUint(b, uint64(o.Channel)), o.Source), o.Epoch)
+	if fields == requestFields {
+		b = wire.AppendString(wire.AppendString(b, o.Name), o.TraceParent)
+	}
+	w.encoded = b
+	w.stated = true
+	w.seq = 0
 }
 
 // Bytes returns the causes so far.
@@ -123,12 +143,16 @@ func Parse(causes []Cause, encoded []byte, opsBytes int) ([]Cause, error) {
 		c Cause
 	)
 	for r.Reset(encoded); r.More(); {
-		switch r.Array() {
-		case originFields:
-			c.Origin, c.Seq = Origin{Kind(r.Uint(8)), uint32(r.Uint(32)), r.Text(), r.Uint(64)}, 0
+		switch fields := r.Array(); fields {
+		case originFields, requestFields:
+			c.Origin = Origin{Kind: Kind(r.Uint(8)), Channel: uint32(r.Uint(32)), Source: r.Text(), Epoch: r.Uint(64)}
+			c.Seq = 0
+			if fields == requestFields {
+				c.Requester = frame.Requester{Name: r.Text(), TraceParent: r.Text()}
+			}
 		case causeFields:
 			gap, length := r.Uint(32), r.Uint(32)
-			if c.Kind < Message || c.Kind > Local || gap+length > uint64(opsBytes-c.End) {
+			if c.Kind < Message || c.Kind > Answer || gap+length > uint64(opsBytes-c.End) {
 				return nil, errMalformed
 			}
 			c.Start, c.End = c.End+int(gap), c.End+int(gap+length)

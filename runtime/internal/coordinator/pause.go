@@ -33,7 +33,7 @@ func (c *coordinator) pause(ctx context.Context) error {
 		var unsettled error
 		unsettled, err = c.settle(ctx)
 		switch {
-		case err != nil, unsettled == nil, c.config.Force:
+		case err != nil, unsettled == nil, c.config.Force && !errors.Is(unsettled, errPosts):
 			return err
 		case attempt == pauseAttempts:
 			return unsettled
@@ -69,6 +69,7 @@ func (c *coordinator) checkReady(ctx context.Context) error {
 func (c *coordinator) settle(ctx context.Context) (unsettled, err error) {
 	deadline := c.world.Now().Add(drainTime)
 	for err == nil {
+		handled := c.handledPosts()
 		err = c.describe(ctx, c.members)
 		if err != nil {
 			break
@@ -76,7 +77,7 @@ func (c *coordinator) settle(ctx context.Context) (unsettled, err error) {
 		if !c.haveSameBroadcasts() && !c.config.Force {
 			return errBroadcasts, nil
 		}
-		unsettled = c.checkDrained(func(string) bool { return true })
+		unsettled = cmp.Or(c.checkPosts(handled), c.checkDrained(func(string) bool { return true }))
 		if unsettled == nil || c.world.Now().After(deadline) {
 			return unsettled, nil
 		}

@@ -18,10 +18,7 @@ const (
 // carryOn lets no shard go on until what that rests on is safe on the others. A power cut,
 // or the loss of a site, may take each back to a different moment.
 func (c *coordinator) carryOn(ctx context.Context) error {
-	err := c.enter(ctx, move.Paused)
-	if err == nil {
-		err = c.awaitSafety(ctx, c.members, c.warn)
-	}
+	err := c.pauseDurably(ctx)
 	if err == nil && c.reached <= move.Copying {
 		err = c.durably(ctx, c.members, c.copyTo)
 	}

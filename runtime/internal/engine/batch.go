@@ -21,6 +21,8 @@ const messagesPerClockRead = 16
 // Its first record names the model.
 func (e *Engine) Lead() {
 	e.Channels.reset()
+	e.Self.rewind()
+	e.Waiters.answered = nil
 	e.Shard.load()
 	e.Draft.ops = appendModel(e.Draft.ops, e.Schema())
 	e.Draft.Want()
@@ -78,7 +80,7 @@ func (e *Engine) CountWork() {
 func (e *Engine) Process(sourceName string, channel *Channel, batch *frame.Batch, limit Limit) (last Position, blocker *Channel) {
 	from := e.Sources.get(sourceName)
 	draft := &e.Draft
-	draft.causes.From(cause.Origin{Kind: cause.Message, Channel: channel.id, Source: sourceName, Epoch: batch.First.Epoch})
+	draft.causes.From(cause.Origin{Kind: cause.Message, Channel: channel.id, Source: sourceName, Epoch: batch.First.Epoch, Requester: draft.requester})
 	if next := batch.Start(); frame.Skips(from.watermark, next) {
 		e.Counters.Gaps++
 		e.Complain(frame.Discontinuity(from.watermark, next), "source", from.name, "had", from.watermark, "got", next)
@@ -116,7 +118,7 @@ type intake struct {
 // take takes the messages that are in the pipeline, until the intake has ended or a prefetch hook has panicked.
 func (e *Engine) take(in *intake) {
 	defer e.surviveHooks()
-	sifts := !e.Shard.IsWhole() || in.ahead != nil
+	sifts := !e.Shard.IsWhole() || in.ahead != nil || in.channel.IsInternal()
 	for ; !e.full; e.lookahead.taken++ {
 		t := e.nextTask()
 		if t == nil {
@@ -161,6 +163,9 @@ func (e *Engine) deliver(t *task, source string, channel *Channel) (blocker *Cha
 
 // deliverIfOwned is deliver for a shard, which may not own the message's key, or may have got the message's effects in a reshard.
 func (e *Engine) deliverIfOwned(t *task, source string, channel *Channel, ahead Watermarks) (blocker *Channel) {
+	if channel.IsInternal() {
+		return e.Self.deliver(t, source, channel)
+	}
 	m := &t.message
 	p := channel.Routing.Partition(m.Type, m.Payload)
 	if ahead.covers(p, m.Position) {

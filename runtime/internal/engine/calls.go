@@ -2,9 +2,11 @@ package engine
 
 import (
 	"fmt"
+	"log/slog"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/runtime/internal/cause"
 	"github.com/tandem-platform/tandem/runtime/internal/poison"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
@@ -20,6 +22,23 @@ type Call struct {
 	Payload []byte
 }
 
+// Deferred is the error for a call whose handler has taken effect, and has left the reply to a later one.
+type Deferred struct {
+	Ticket   string
+	Deadline int64 // Unix nanoseconds
+}
+
+func (*Deferred) Error() string { return "the reply has been deferred" }
+
+// KeyOn returns the key under which a call on a channel is remembered.
+func KeyOn(channel *Channel, key string) string { return channel.Name + "/" + key }
+
+// ActFor says on whose behalf the next handlers run. Call it again with the zero value once they have.
+func (e *Engine) ActFor(requester frame.Requester) {
+	e.services.requester = requester
+	e.Draft.requester = requester
+}
+
 func (c Call) message() transport.Message {
 	return transport.Message{Position: Position{Seq: c.Serial}, Type: c.Type, Payload: c.Payload}
 }
@@ -29,11 +48,15 @@ func (c Call) task(limit Limit) *task {
 }
 
 // Call runs the handler of a call on a channel. The reply has type 0 if there is none, and is
-// valid until the next transaction. The error is a *FullError if the call would add to a full outbox.
+// valid until the next transaction. The error is a *FullError if the call would add to a full outbox, and may be a *Deferred.
 func (e *Engine) Call(channel *Channel, call Call) (reply transport.Message, err error) {
 	m := call.message()
 	if err := e.Shard.admit(&channel.Routing, m); err != nil {
 		return reply, err
+	}
+	e.services.call = caller{Call: call, channel: channel}
+	if route := channel.routeOf(call.Type); route != nil {
+		e.services.call.replyType = route.ReplyType
 	}
 	origin := cause.Origin{Kind: cause.Call, Channel: channel.id}
 	reply, err = e.answer(origin, call, func() (*transport.Message, error) { return e.handle(call.task(DiskLimit), channel) })
@@ -52,6 +75,7 @@ func (e *Engine) Command(call Call) (reply transport.Message, err error) {
 	if err := e.Shard.admit(&e.Shard.Routing, call.message()); err != nil {
 		return reply, err
 	}
+	e.services.call = caller{Call: call, channel: e.DeadLetters.Channel, replyType: e.binding.Handlers[i].ReplyType}
 	origin := cause.Origin{Kind: cause.Command}
 	return e.answer(origin, call, func() (*transport.Message, error) {
 		return e.transact(call.task(NoLimit), &e.binding.Handlers[i])
@@ -62,15 +86,35 @@ func (e *Engine) answer(origin cause.Origin, call Call, handle func() (*transpor
 	e.Counters.Processed++
 	start := len(e.Draft.ops)
 	reply, err := handle()
+	deferred := e.services.call.deferred
+	e.services.call = caller{}
 	origin.Source = call.Key
 	e.Draft.attribute(start, origin, call.message())
-	if stack := stackOf(err); stack != "" {
-		e.Complain("a handler panicked, and its caller has been told", "message", MessageName(e.schema, call.Type), "cause", Describe(err), "stack", stack)
-	}
-	if err != nil || reply.Type == 0 {
+	switch {
+	case err != nil:
+		e.logFailedCall(call, err)
 		return transport.Message{}, err
+	case deferred != nil:
+		return transport.Message{}, deferred
+	case reply.Type == 0:
+		return transport.Message{}, nil
 	}
 	return *reply, nil
+}
+
+func (e *Engine) logFailedCall(call Call, failure error) {
+	details := func() []any {
+		return []any{"message", MessageName(e.schema, call.Type), "cause", txn.Describe(failure)}
+	}
+	switch outcome := OutcomeOf(failure).Outcome; {
+	case BlockerOf(failure) != nil:
+	case outcome == frame.Panicked:
+		e.Complain("a handler panicked, and its caller has been told", append(details(), "stack", stackOf(failure))...)
+	case outcome == frame.Failed:
+		e.Report(slog.LevelWarn, "a call has failed", details)
+	default:
+		e.Report(slog.LevelInfo, "a call has been refused", details)
+	}
 }
 
 // RunLocal runs a transaction that comes from the node's own process, in the batch under way.
@@ -81,7 +125,7 @@ func (e *Engine) RunLocal(work func(*txn.Tx) error, readOnly bool) error {
 	t := &task{Work: poison.Work{Kind: poison.Local, ID: e.locals}, limit: DiskLimit}
 	_, err := e.transact(t, &txn.Handler{Query: readOnly, Handle: func(tx *txn.Tx, _ []byte) error { return work(tx) }})
 	if stack := stackOf(err); stack != "" {
-		e.Complain("a local transaction panicked", "cause", Describe(err), "stack", stack)
+		e.Complain("a local transaction panicked", "cause", txn.Describe(err), "stack", stack)
 	}
 	if err == nil && !readOnly {
 		e.Draft.attribute(start, cause.Origin{Kind: cause.Local}, transport.Message{})

@@ -16,17 +16,21 @@ import (
 	"github.com/tandem-platform/tandem/transport/shard"
 )
 
-// Channel is one of the model's channels, or that for dead letters.
+// Channel is one of the model's channels, that for dead letters, or one of the two for the app's messages to itself.
 type Channel struct {
 	Name    string
 	Model   string // the one that declares it
 	Outbox  *outbox.Outbox
 	Routing shard.Routing
+	// Direction is as this app sees it. From names the model of the only app that sends on it, if there is one.
+	Direction model.Direction
+	From      string
 
 	schema   *model.Schema
 	declared *model.Channel
 	id       uint32
-	routes   []route // one for each of its messages
+	routes   []route     // one for each of its messages
+	table    *tableLimit // nil unless this only stands for a table
 
 	// Only a primary has these. acked <= released <= Outbox.Last().
 	groups   []*Group
@@ -37,8 +41,8 @@ type Channel struct {
 func newChannel(schema *model.Schema, declared *model.Channel, binding txn.Binding, config outbox.Config) *Channel {
 	c := &Channel{
 		Name: declared.Name, Model: declared.Model, Routing: shard.NewRouting(schema, declared),
-		Outbox: outbox.New(config, strconv.FormatUint(uint64(declared.ID), 10)),
-		schema: schema, declared: declared, id: declared.ID,
+		Outbox:    outbox.New(config, strconv.FormatUint(uint64(declared.ID), 10)),
+		Direction: schema.DirectionOf(declared), From: declared.From, schema: schema, declared: declared, id: declared.ID,
 	}
 	if c.IsDeadLetters() {
 		c.Routing = shard.NewRouting(schema, nil) // commands come on it
@@ -90,6 +94,14 @@ func (c *Channel) Unacked() uint64 {
 // IsDeadLetters reports whether this is the channel for dead letters.
 func (c *Channel) IsDeadLetters() bool { return c.id == 0 }
 
+// IsInternal reports whether the channel carries the app's messages to itself.
+func (c *Channel) IsInternal() bool {
+	return c.id == model.LocalChannelID || c.id == model.RemoteChannelID
+}
+
+// IsDormant reports whether the channel is internal, and has never been used. Snapshots and statuses leave it out.
+func (c *Channel) IsDormant() bool { return c.IsInternal() && c.Outbox.Last() == Position{} }
+
 // Read returns the next released messages that are not yet acked, or an empty batch.
 func (c *Channel) Read(cursor *outbox.Cursor) frame.Batch {
 	if c.acked.After(cursor.After) {
@@ -139,6 +151,12 @@ func (c *Channel) Filter(text string) (filter *shard.Filter, err error) {
 
 func (c *Channel) hasAcks() bool {
 	return c.acked.After(c.Outbox.Trimmed()) || slices.ContainsFunc(c.groups, (*Group).unstored)
+}
+
+// trim lets go of the messages up to a position, in the batch under way.
+func (c *Channel) trim(draft *Draft, upTo Position) {
+	c.Outbox.Trim(upTo)
+	draft.ops = upTo.AppendTo(c.beginOp(draft.ops, op.Trim))
 }
 
 func (c *Channel) beginOp(b []byte, code op.Code) []byte {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/journal"
@@ -15,15 +16,18 @@ import (
 
 // Channels is all of an app's channels.
 type Channels struct {
-	all    []*Channel // the first is for dead letters
+	all    []*Channel // the first is for dead letters, and the last two are internal
 	draft  *Draft
 	tables *builtin.Tables
 }
 
 func (cs *Channels) init(schema *model.Schema, binding txn.Binding, draft *Draft, config outbox.Config) {
 	*cs = Channels{draft: draft, tables: binding.State.Builtin}
-	deadLetters := &model.Channel{Decl: model.Decl{Name: model.DeadLetters}, Model: schema.Name}
-	for _, declared := range append([]*model.Channel{deadLetters}, schema.Channels...) {
+	own := func(name string, id uint32) []*model.Channel {
+		return []*model.Channel{{Decl: model.Decl{Name: name}, ID: id, Model: schema.Name}}
+	}
+	all := slices.Concat(own(model.DeadLetters, 0), schema.Channels, own(builtin.LocalChannel, model.LocalChannelID), own(builtin.RemoteChannel, model.RemoteChannelID))
+	for _, declared := range all {
 		cs.all = append(cs.all, newChannel(schema, declared, binding, config))
 	}
 }
@@ -31,10 +35,13 @@ func (cs *Channels) init(schema *model.Schema, binding txn.Binding, draft *Draft
 // All returns the channels, starting with that for dead letters.
 func (cs *Channels) All() []*Channel { return cs.all }
 
-// Named returns the channel that has a name, or nil.
+// Declared returns the model's channels.
+func (cs *Channels) Declared() []*Channel { return cs.all[1 : len(cs.all)-2] }
+
+// Named returns the channel that has a name, or nil. It never returns one that is internal.
 func (cs *Channels) Named(name string) *Channel {
 	for _, c := range cs.all {
-		if c.Name == name {
+		if c.Name == name && !c.IsInternal() {
 			return c
 		}
 	}
@@ -97,8 +104,7 @@ func (cs *Channels) reset() {
 func (cs *Channels) seal() {
 	for _, c := range cs.all {
 		if c.acked.After(c.Outbox.Trimmed()) {
-			c.Outbox.Trim(c.acked)
-			cs.draft.ops = c.acked.AppendTo(c.beginOp(cs.draft.ops, op.Trim))
+			c.trim(cs.draft, c.acked)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/internal/builtin"
@@ -11,8 +10,6 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
 	"github.com/tandem-platform/tandem/transport"
 )
-
-const maxCauseBytes = 4 << 10
 
 // DeadLetters is the channel of the messages whose handlers failed with no caller to tell.
 // A letter that is settled, by a retry or a discard, stays in the outbox until those before it have gone.
@@ -61,26 +58,33 @@ func (d DeadLetters) settle(letter Position) {
 // fail makes a dead letter of a message whose handler has failed. If the message must wait for
 // room instead, in the channel that the handler sent on or in the dead letters', it returns that channel.
 func (e *Engine) fail(source, channel string, m transport.Message, failure error, limit Limit) (blocker *Channel) {
+	return e.failAs(transport.DeadLetter{Message: m, Source: source, Channel: channel}, failure, limit)
+}
+
+// failAs is fail, for a letter that lacks only its cause and its time.
+func (e *Engine) failAs(letter transport.DeadLetter, failure error, limit Limit) (blocker *Channel) {
 	blocker = BlockerOf(failure)
 	switch {
 	case blocker != nil:
 	case e.DeadLetters.Channel.Blocks(limit):
 		blocker = e.DeadLetters.Channel
 	default:
-		e.deadLetter(source, channel, m, failure)
+		e.deadLetter(letter, failure)
 	}
 	return blocker
 }
 
-func (e *Engine) deadLetter(source, channel string, m transport.Message, failure error) {
+func (e *Engine) deadLetter(letter transport.DeadLetter, failure error) {
 	e.Counters.DeadLetters++
-	letter := transport.DeadLetter{Message: m, Source: source, Channel: channel, Cause: MessageName(e.schema, m.Type) + ": " + Describe(failure), At: e.now}
+	m := letter.Message
+	letter.Cause = MessageName(e.schema, m.Type) + ": " + txn.Describe(failure)
+	letter.At = e.now
 	letter.Message.Payload = m.Payload[:min(len(m.Payload), transport.MaxMessageBytes)]
 	payload := letter.AppendTo(nil)
 	e.Draft.ops = appendSend(e.Draft.ops, txn.Send{Payload: payload})
 	e.DeadLetters.Channel.Outbox.Add(e.epoch, 0, payload)
 
-	details := []any{"source", source, "seq", m.Position.Seq, "cause", letter.Cause}
+	details := []any{"source", letter.Source, "seq", m.Position.Seq, "cause", letter.Cause}
 	if stack := stackOf(failure); stack != "" {
 		details = append(details, "stack", stack)
 	}
@@ -114,12 +118,15 @@ func (e *Engine) retry(stored transport.Message) error {
 	if err := letter.Decode(stored.Payload); err != nil {
 		return err
 	}
+	if len(letter.Answer) > 0 {
+		return e.Effects.retry(letter, stored.Position.Seq)
+	}
 	if err := e.Shard.admit(&e.Shard.Routing, letter.Message); err != nil {
 		return err
 	}
 	e.Counters.Processed++
 	origin := cause.Origin{Kind: cause.Retry, Source: letter.Source}
-	channel := e.Channels.Named(letter.Channel) // nil for a timer's message
+	channel := e.Channels.Named(letter.Channel) // nil for a message that is the app's own
 	if channel != nil {
 		origin.Channel = channel.id
 	}
@@ -127,12 +134,6 @@ func (e *Engine) retry(stored transport.Message) error {
 	_, err := e.handle(callTask(letter.Message, stored.Position.Seq, NoLimit), channel)
 	e.Draft.attribute(start, origin, letter.Message)
 	return err
-}
-
-// Describe returns the text of a handler's error, cut short if it is long.
-func Describe(failure error) string {
-	text := fmt.Sprint(failure) // unlike a call of Error, this survives an error that is a nil pointer
-	return strings.ToValidUTF8(text[:min(len(text), maxCauseBytes)], "?")
 }
 
 // MessageName returns what to call a type of message in a log.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/runtime/internal/cause"
 	"github.com/tandem-platform/tandem/runtime/internal/store"
@@ -11,11 +12,12 @@ import (
 
 // Draft is the record of the batch under way. Each transaction adds its operations.
 type Draft struct {
-	store  *store.Store
-	ops    []byte // after the room for the record's header
-	causes cause.Writer
-	spare  []byte // the last record sealed
-	wanted bool   // it must be sealed, even if it is empty
+	store     *store.Store
+	ops       []byte // after the room for the record's header
+	causes    cause.Writer
+	requester frame.Requester // of the handlers that are running
+	spare     []byte          // the last record sealed
+	wanted    bool            // it must be sealed, even if it is empty
 }
 
 func (d *Draft) begin() {
@@ -64,6 +66,7 @@ func (d *Draft) rollBack(start int) {
 func (d *Draft) attribute(start int, origin cause.Origin, m transport.Message) {
 	if len(d.ops) > start {
 		origin.Epoch = m.Position.Epoch
+		origin.Requester = d.requester
 		d.causes.From(origin)
 		d.causes.Add(start, len(d.ops), m.Position.Seq, m.Type, m.Payload)
 	}

@@ -6,10 +6,12 @@
 // checksum. The engine knows nothing of sockets or of who leads.
 //
 // A primary calls Lead once. For each batch it calls Begin, then any of Process,
-// Call, FireTimers and RunLocal, and then Seal. A backup calls Apply with each record.
+// Call, FireTimers, RunLocal and the methods of its parts, and then Seal. A backup calls Apply with each record.
 package engine
 
 import (
+	"crypto/rand"
+	"io"
 	"log/slog"
 	"time"
 
@@ -43,6 +45,8 @@ type Config struct {
 
 	// Guard keeps poison messages from running again. It may be nil.
 	Guard *poison.Guard
+	// Random makes the ids of effects and deferred replies. No other engine's may repeat it. If it is nil, the system's is used.
+	Random io.Reader
 
 	Founding Founding
 	Groups   []GroupChange
@@ -68,6 +72,9 @@ type Engine struct {
 	Segments    Segments
 	Shard       Shard
 	Origin      Origin
+	Self        Self
+	Waiters     Waiters
+	Effects     Effects
 
 	config    Config
 	binding   txn.Binding
@@ -90,14 +97,19 @@ type Engine struct {
 	locals   uint64 // how many local transactions have run
 
 	lookahead lookahead
+	services  services
+	meters    map[txn.MeterName]*txn.Meter
 
-	complaints rateLimit
+	complaints, refusals rateLimit
 }
 
 // New returns an engine with an empty state.
 func New(binding txn.Binding, config Config) (*Engine, error) {
 	if config.Guard == nil {
 		config.Guard = poison.NewGuard(new(poison.Note))
+	}
+	if config.Random == nil {
+		config.Random = rand.Reader
 	}
 	e := &Engine{config: config}
 	return e, e.Reset(binding)
@@ -113,7 +125,10 @@ func (e *Engine) Reset(binding txn.Binding) error {
 		return err
 	}
 	e.Close()
-	*e = Engine{Counters: e.Counters, config: e.config, binding: binding, schema: schema}
+	*e = Engine{Counters: e.Counters, config: e.config, binding: binding, schema: schema, meters: map[txn.MeterName]*txn.Meter{}}
+	for i, handler := range binding.Handlers {
+		binding.Handlers[i].Meter = e.Meter(handler.Type, false)
+	}
 	state := binding.State
 	e.Draft = Draft{store: &state.Store}
 	e.Draft.begin()
@@ -123,6 +138,10 @@ func (e *Engine) Reset(binding txn.Binding) error {
 	e.Channels.init(schema, binding, &e.Draft, e.config.Outbox)
 	e.DeadLetters = DeadLetters{Channel: e.Channels.all[0], tables: state.Builtin}
 	e.Origin = Origin{founding: e.config.Founding, log: e.config.Log, shard: &e.Shard, sources: &e.Sources}
+	e.Self = Self{Local: e.Channels.byID(model.LocalChannelID), Remote: e.Channels.byID(model.RemoteChannelID), engine: e}
+	e.Waiters.init(e)
+	e.Effects.init(e)
+	e.services.init(e)
 	for _, addHook := range binding.Derive {
 		addHook(state)
 	}
@@ -134,6 +153,9 @@ func (e *Engine) Reset(binding txn.Binding) error {
 
 // Model returns the app's model.
 func (e *Engine) Model() *model.Schema { return e.schema }
+
+// Binding returns the app's handlers and effects.
+func (e *Engine) Binding() *txn.Binding { return &e.binding }
 
 // Schema returns the app's model, as it is stored.
 func (e *Engine) Schema() string { return e.binding.State.Schema }

@@ -12,9 +12,10 @@ type task struct {
 	poison.Work
 	message transport.Message
 	limit   Limit
-	route   *route // nil if it is yet to be looked up, or there is none
-	ahead   bool   // the message has been decoded ahead
-	place   int    // where, if it has
+
+	route *route // nil if it is yet to be looked up, or there is none
+	ahead bool   // the message has been decoded ahead
+	place int    // where, if it has
 }
 
 func callTask(m transport.Message, attempt uint64, limit Limit) *task {

@@ -47,7 +47,7 @@ func (e *Engine) runStartHooks() error {
 		return nil
 	}})
 	if err != nil {
-		return fmt.Errorf("the start hook has failed: %s\n%s", Describe(err), stackOf(err))
+		return fmt.Errorf("the start hook has failed: %s\n%s", txn.Describe(err), stackOf(err))
 	}
 	e.Draft.attribute(start, cause.Origin{Kind: cause.Start}, transport.Message{})
 	return nil

@@ -52,6 +52,9 @@ func (e *Engine) BeginScan() *Scan {
 	}
 	s.emitSegments()
 	for _, c := range e.Channels.all {
+		if c.IsDormant() {
+			continue
+		}
 		o := &outboxScan{channel: c, cursor: outbox.Cursor{After: c.Outbox.Trimmed()}, last: c.Outbox.Last()}
 		c.Outbox.Pin(&o.cursor.After)
 		s.outboxes = append(s.outboxes, o)

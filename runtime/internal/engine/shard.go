@@ -51,6 +51,7 @@ type Shard struct {
 	// A primary's copy of what is stored. A backup's is out of date.
 	standing move.Standing
 	owned    shard.Set
+	home     shard.Partition // the lowest of those, which stays for as long as the shard does
 }
 
 func (s *Shard) init(schema *model.Schema, state *txn.State, draft *Draft) {
@@ -76,6 +77,10 @@ func (s *Shard) load() {
 	s.standing = s.Standing()
 	s.owned = s.standing.Place.Partitions()
 	s.owned.Add(shard.Keyless) // a client may choose any shard for those
+	s.home = 0
+	for s.home < shard.Partitions && !s.owned.Has(s.home) {
+		s.home++
+	}
 }
 
 // Standing returns the stored place, layout and phase of any reshard.
@@ -99,6 +104,22 @@ func (s *Shard) IsWhole() bool { return s.standing.Place.Count == 1 }
 
 // Serving reports whether a primary may run handlers: it is no spare, and no reshard has paused it.
 func (s *Shard) Serving() bool { return s.standing.Phase == move.Serving && s.standing.Owns() }
+
+// Draining reports whether a primary may handle the app's messages to itself. Those go on in the first phase of a reshard, which waits for the last of them.
+func (s *Shard) Draining() bool { return s.standing.Phase <= move.Paused && s.standing.Owns() }
+
+// Layout returns a primary's stored layout.
+func (s *Shard) Layout() string { return s.standing.Layout }
+
+// homeOf returns the first of some partitions that is a key's and is this shard's, or else one that stays with this shard.
+func (s *Shard) homeOf(candidates ...shard.Partition) shard.Partition {
+	for _, p := range candidates {
+		if p < shard.Partitions && s.owned.Has(p) {
+			return p
+		}
+	}
+	return s.home
+}
 
 // Resharding reports whether a reshard has paused a primary.
 func (s *Shard) Resharding() bool { return s.standing.Phase != move.Serving }

@@ -3,8 +3,8 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
+	"time"
 
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
@@ -18,6 +18,9 @@ var (
 	errUnhandled    = errors.New("the app has no handler for this message")
 	errQueryChanged = errors.New("a query cannot change the state, set a timer or send")
 )
+
+// The first handler of each batch is timed, and then one in this many. It is prime, so that it keeps step with no pattern of messages.
+const messagesPerTiming = 61
 
 // route is the handler of one of a channel's messages.
 type route struct {
@@ -90,6 +93,12 @@ func (e *Engine) transact(t *task, handler *txn.Handler) (reply *transport.Messa
 	}
 	state := e.binding.State
 	start := len(e.Draft.ops)
+	timed := e.messages%messagesPerTiming == 0 && handler.Meter != nil
+	var begunAt time.Duration
+	if timed {
+		begunAt = e.config.Elapsed()
+	}
+	e.services.handling = t.Type
 	txn.Begin(&e.tx, state, e.now)
 	if t.ahead {
 		txn.SetPlace(&e.tx, t.place)
@@ -99,18 +108,26 @@ func (e *Engine) transact(t *task, handler *txn.Handler) (reply *transport.Messa
 	} else {
 		err = e.run(handler, t.message.Payload)
 	}
-	effects := txn.End(&e.tx)
-	if err != nil && t.Kind != poison.Local { // whose caller gets the error itself
-		err = &handlerError{Describe(err), stackOf(err)}
+	output := txn.End(&e.tx)
+	if e.services.used {
+		err = e.services.finish(t, err)
 	}
-	if err == nil && handler.Query && (state.Store.Changed() || len(effects.Sends)+len(effects.Retentions) > 0) {
+	if err != nil && t.Kind != poison.Local && BlockerOf(err) == nil { // a local caller gets the error itself
+		err = describeFailure(err)
+	}
+	if err == nil && handler.Query && (state.Store.Changed() || len(output.Sends)+len(output.Retentions) > 0) {
 		err = errQueryChanged
 	}
-	if err == nil && len(effects.Sends) > 0 {
-		err = e.Channels.checkRoom(effects.Sends, t.limit)
+	if err == nil && len(output.Sends) > 0 {
+		err = e.Channels.checkRoom(output.Sends, t.limit)
 	}
 	if err == nil {
-		err = e.appendEffects(effects)
+		err = e.appendOutput(output)
+	}
+	if err == nil && !timed && handler.Meter != nil {
+		handler.Meter.Counts[txn.OK]++
+	} else if handler.Meter != nil {
+		e.measure(handler.Meter, err, timed, begunAt)
 	}
 	if err != nil {
 		e.Draft.rollBack(start)
@@ -119,13 +136,13 @@ func (e *Engine) transact(t *task, handler *txn.Handler) (reply *transport.Messa
 	}
 	state.Store.Commit() // which runs the derive hooks
 	guard.Leave()
-	if count := len(effects.Retentions); count > 0 {
+	if count := len(output.Retentions); count > 0 {
 		e.Segments.commit(&e.reader, e.Draft.ops[start:], count)
 	}
-	for _, send := range effects.Sends {
+	for _, send := range output.Sends {
 		e.Channels.byID(send.ChannelID).Outbox.Add(e.epoch, send.Type, send.Payload)
 	}
-	return &effects.Reply, nil
+	return &output.Reply, nil
 }
 
 // runConfined runs a handler, which fails if it uses a key of another shard, or changes what all shards must have alike.
@@ -143,45 +160,43 @@ func (e *Engine) runConfined(messageType uint32, handler *txn.Handler, payload [
 	return e.Shard.checkShared(messageType)
 }
 
-// handlerError is a handler's error or panic, already put into words. That runs the app's
-// own Error method, which could be fatal too, and so is done while the guard still watches.
-type handlerError struct {
-	text  string
-	stack string // where it panicked, if it did
-}
-
-func (h *handlerError) Error() string { return h.text }
-
 func (e *Engine) run(handler *txn.Handler, payload []byte) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
-			err = &handlerError{fmt.Sprintf("panic: %v", value), string(debug.Stack())}
+			err = panicError(value)
 		}
 	}()
 	return handler.Handle(&e.tx, payload)
 }
 
-// stackOf returns where a handler panicked, or "" if failure is no panic.
-func stackOf(failure error) string {
-	if described, ok := failure.(*handlerError); ok { //nolint:errorlint // As would run the app's Unwrap, outside any recover
-		return described.stack
+// measure counts a run of a handler, unless it was only put off.
+func (e *Engine) measure(meter *txn.Meter, failure error, timed bool, begunAt time.Duration) {
+	if BlockerOf(failure) != nil {
+		return
 	}
-	return ""
+	ending := txn.OK
+	if failure != nil {
+		ending = txn.EndingOf(OutcomeOf(failure).Outcome)
+	}
+	meter.Counts[ending]++
+	if timed {
+		meter.Times[ending].Observe(e.config.Elapsed() - begunAt)
+	}
 }
 
-func (e *Engine) appendEffects(effects *txn.Effects) (err error) {
+func (e *Engine) appendOutput(output *txn.Output) (err error) {
 	draft := &e.Draft
 	limit := len(draft.ops) + txn.MaxBytes
-	if len(effects.Retentions) > 0 {
+	if len(output.Retentions) > 0 {
 		if e.config.HasOtherSite || !e.Shard.IsWhole() {
 			return ErrRetainedStay
 		}
-		draft.ops, err = appendRetentions(draft.ops, effects.Retentions, limit)
+		draft.ops, err = appendRetentions(draft.ops, output.Retentions, limit)
 		if err != nil {
 			return err
 		}
 	}
-	for _, send := range effects.Sends {
+	for _, send := range output.Sends {
 		draft.ops = appendSend(draft.ops, send)
 		if len(draft.ops) > limit {
 			return store.ErrTransactionTooLarge

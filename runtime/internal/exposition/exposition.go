@@ -17,6 +17,10 @@ type Series struct {
 
 // Write writes an app's metrics of one kind.
 func Write(p *promtext.Page, kind promtext.Kind, values map[Series]float64) {
+	each(p, kind, values, func(labels string, value float64) { p.Value(value, labels) })
+}
+
+func each[V any](p *promtext.Page, kind promtext.Kind, values map[Series]V, write func(labels string, value V)) {
 	order := func(a, b Series) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Labels, b.Labels)) }
 	var begun string
 	for _, series := range slices.SortedFunc(maps.Keys(values), order) {
@@ -24,6 +28,32 @@ func Write(p *promtext.Page, kind promtext.Kind, values map[Series]float64) {
 			begun = series.Name
 			p.Begin(kind, series.Name, series.Help)
 		}
-		p.Value(values[series], series.Labels)
+		write(series.Labels, values[series])
 	}
+}
+
+// Histogram is the readings of one of an app's own histograms.
+type Histogram struct {
+	Bounds []float64
+	Counts []uint64 // one for each bound, and one for the rest
+	Sum    float64
+}
+
+// Plus returns the sum of two readings. If their buckets differ, it returns the later.
+func (h Histogram) Plus(later Histogram) Histogram {
+	if !slices.Equal(h.Bounds, later.Bounds) {
+		return later
+	}
+	sum := Histogram{h.Bounds, slices.Clone(later.Counts), h.Sum + later.Sum}
+	for i, count := range h.Counts {
+		sum.Counts[i] += count
+	}
+	return sum
+}
+
+// WriteHistograms writes an app's histograms.
+func WriteHistograms(p *promtext.Page, histograms map[Series]Histogram) {
+	each(p, promtext.Histogram, histograms, func(labels string, h Histogram) {
+		p.Histogram(promtext.BucketsUpTo(h.Bounds), h.Counts, h.Sum, labels)
+	})
 }

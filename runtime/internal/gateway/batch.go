@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"mime"
 	"net/http"
@@ -11,7 +12,7 @@ import (
 	"strconv"
 
 	"github.com/tandem-platform/tandem/model"
-	"github.com/tandem-platform/tandem/model/jsonform"
+	"github.com/tandem-platform/tandem/runtime/internal/redial"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
@@ -35,7 +36,7 @@ func isBatch(r *http.Request) bool {
 type batch struct {
 	gateway *Gateway
 	request *http.Request
-	caller  *lazy[*client.Caller]
+	caller  *redial.Client[*client.Caller]
 	message *model.Struct
 	keys    lineKeys
 	lent    *lentKey // nil if the request has a key
@@ -52,7 +53,7 @@ type chunk struct {
 	calls []client.BatchedCall
 }
 
-func (g *Gateway) callBatch(w http.ResponseWriter, r *http.Request, caller *lazy[*client.Caller], message *model.Struct) error {
+func (g *Gateway) callBatch(w http.ResponseWriter, r *http.Request, caller *redial.Client[*client.Caller], message *model.Struct) error {
 	b := &batch{gateway: g, request: r, caller: caller, message: message}
 	firstLine, err := b.readParameters()
 	if err != nil {
@@ -153,7 +154,7 @@ func (b *batch) send(c chunk) error {
 		if bad := slices.IndexFunc(calls, func(call client.BatchedCall) bool { return call.Answered }); b.strict && bad >= 0 {
 			calls = calls[:bad]
 		}
-		err := b.caller.use(b.request.Context(), func(ctx context.Context, caller *client.Caller) error {
+		err := useFor(proxy{b.gateway, b.out.response, b.request, b.flushBegun}, b.caller, func(ctx context.Context, caller *client.Caller) error {
 			return caller.CallSome(ctx, b.message.ID, calls, b.strict)
 		})
 		if err != nil && !b.out.begun {
@@ -164,6 +165,13 @@ func (b *batch) send(c chunk) error {
 		}
 	}
 	return nil
+}
+
+// flushBegun sends the answers so far, since the next may be long in coming.
+func (b *batch) flushBegun() {
+	if b.out.begun {
+		b.out.flush()
+	}
 }
 
 // fail gives the calls that have no answer the error that kept them from one, and stops the batch there.
@@ -212,11 +220,8 @@ func (b *batch) appendAnswer(out []byte, line uint64, call *client.BatchedCall) 
 			return append(whole, "}\n"...), false
 		}
 	}
-	p := problemOf(b.request, err)
+	p := b.gateway.explain(b.request, err)
 	out = strconv.AppendInt(append(out, `,"status":`...), int64(p.status), 10)
-	out = jsonform.AppendString(append(out, `,"error":`...), p.Message)
-	if p.OutcomeUnknown {
-		out = append(out, `,"outcome_unknown":true`...)
-	}
-	return append(out, "}\n"...), true
+	members, _ := json.Marshal(p) // it holds only text, and JSON that has just been made
+	return append(append(append(out, ','), members[1:]...), '\n'), true
 }

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,8 +34,8 @@ func (g *Gateway) call(w http.ResponseWriter, r *http.Request) error {
 	if isBatch(r) {
 		return g.callBatch(w, r, shared, message)
 	}
-	return g.relay(w, r, message, func(key string, payload []byte) (reply transport.Message, err error) {
-		err = shared.use(r.Context(), func(ctx context.Context, caller *client.Caller) (err error) {
+	return g.relay(w, r, message, func(p proxy, key string, payload []byte) (reply transport.Message, err error) {
+		err = useFor(p, shared, func(ctx context.Context, caller *client.Caller) (err error) {
 			reply, err = caller.Call(ctx, key, message.ID, payload)
 			return err
 		})
@@ -43,7 +44,7 @@ func (g *Gateway) call(w http.ResponseWriter, r *http.Request) error {
 }
 
 // relay turns a request's body into a message for ask, and answers with the reply.
-func (g *Gateway) relay(w http.ResponseWriter, r *http.Request, message *model.Struct, ask func(key string, payload []byte) (transport.Message, error)) error {
+func (g *Gateway) relay(w http.ResponseWriter, r *http.Request, message *model.Struct, ask func(p proxy, key string, payload []byte) (transport.Message, error)) error {
 	key, err := keyOf(r)
 	if err != nil {
 		return err
@@ -55,14 +56,21 @@ func (g *Gateway) relay(w http.ResponseWriter, r *http.Request, message *model.S
 	if err != nil {
 		return err
 	}
-	defer g.dismiss(body)
+	dismissed := false
+	dismiss := func() { // a request that waits for a deferred reply holds only its connection
+		if !dismissed {
+			dismissed = true
+			g.dismiss(body)
+		}
+	}
+	defer dismiss()
 	payload, err := g.parseMessage(message.Name, body.Bytes)
 	if err != nil {
 		return err
 	}
-	reply, err := ask(key, payload)
+	reply, err := ask(proxy{g, w, r, dismiss}, key, payload)
 	if err != nil {
-		return err
+		return g.explain(r, err)
 	}
 	return g.writeReply(w, reply)
 }
@@ -127,9 +135,27 @@ func (g *Gateway) writeReply(w http.ResponseWriter, reply transport.Message) err
 func (g *Gateway) appendReply(b []byte, reply transport.Message) ([]byte, error) {
 	_, b, err := g.appendJSON(b, reply)
 	if err != nil {
-		return b, refuse(http.StatusInternalServerError, "the message has taken effect, but its reply cannot be shown: %v", err)
+		p := refuse(http.StatusInternalServerError, "the message has taken effect, but its reply cannot be shown: %v", err)
+		p.TookEffect = true
+		return b, p
 	}
 	return b, nil
+}
+
+// explain is problemOf, with the status and the fields of one of the model's errors.
+func (g *Gateway) explain(r *http.Request, err error) *problem {
+	p := problemOf(r, err)
+	failure, ok := errors.AsType[*client.Failure](err)
+	if !ok || failure.Type == 0 {
+		return p
+	}
+	name, fields, unreadable := g.appendJSON(nil, transport.Message{Type: failure.Type, Payload: []byte(failure.Fields)})
+	if unreadable == nil { // otherwise the primary has a later model, and its text must do
+		p.status = cmp.Or(g.schema.Message(name).Status, p.status)
+		p.Type = name
+		p.Fields = fields
+	}
+	return p
 }
 
 // appendJSON appends a message's JSON. It also returns the name of its type, if this node's model has that.

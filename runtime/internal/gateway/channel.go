@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/runtime/internal/redial"
 	"github.com/tandem-platform/tandem/runtime/web"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
@@ -16,29 +17,33 @@ import (
 // channel is one of the app's channels, and the gateway's clients of it.
 type channel struct {
 	name      client.Channel
+	direction model.Direction
+	open      bool // clients may send on it
 	addresses string
 	messages  map[string]*model.Struct // those not retired
 	options   client.Options
-	callers   map[secure.Scopes]*lazy[*client.Caller]
-	manager   *lazy[*client.Manager]
+	callers   map[secure.Scopes]*redial.Client[*client.Caller]
+	manager   *redial.Client[*client.Manager]
 }
 
 func newChannel(schema *model.Schema, declared *model.Channel, addresses string, options client.Options) *channel {
 	c := &channel{name: client.Channel{Model: declared.Model, Name: declared.Name}, addresses: addresses, options: options, messages: map[string]*model.Struct{}}
+	c.direction = schema.DirectionOf(declared)
+	c.open = declared.TakesClients()
 	for _, name := range declared.Messages {
 		if m := schema.Message(name); m != nil && !m.Retired {
 			c.messages[name] = m
 		}
 	}
-	c.callers = map[secure.Scopes]*lazy[*client.Caller]{}
+	c.callers = map[secure.Scopes]*redial.Client[*client.Caller]{}
 	for _, scopes := range []secure.Scopes{secure.Read, secure.Write, secure.Read | secure.Write} {
 		narrowed := options
 		narrowed.Without = secure.All &^ scopes
-		c.callers[scopes] = newLazy(func(ctx context.Context) (*client.Caller, error) {
+		c.callers[scopes] = redial.New(func(ctx context.Context) (*client.Caller, error) {
 			return client.Connect(ctx, addresses, c.name, narrowed)
 		})
 	}
-	c.manager = newLazy(func(ctx context.Context) (*client.Manager, error) {
+	c.manager = redial.New(func(ctx context.Context) (*client.Manager, error) {
 		return client.Manage(ctx, addresses, c.name, options)
 	})
 	return c
@@ -46,24 +51,38 @@ func newChannel(schema *model.Schema, declared *model.Channel, addresses string,
 
 func (c *channel) close() {
 	for _, caller := range c.callers {
-		caller.close()
+		caller.Close()
 	}
-	c.manager.close()
+	c.manager.Close()
 }
 
 func (g *Gateway) channelOf(r *http.Request) (*channel, error) {
 	name := r.PathValue("channel")
+	if err := web.GrantOf(r).CheckChannel(name); err != nil {
+		return nil, refuse(http.StatusForbidden, "%v", err)
+	}
 	if c := g.channels[name]; c != nil {
-		return c, nil
+		return c, c.checkDirection(r)
 	} else if name == transport.DeadLetters {
 		return nil, refuse(http.StatusNotFound, "dead letters are at /dead-letters on the node's --admin address")
 	}
 	return nil, refuse(http.StatusNotFound, "model %s has no channel %.100q; %s", g.schema.Name, name, suggest(name, g.channels))
 }
 
+// checkDirection only gives the right status. The primary refuses the same things for itself.
+func (c *channel) checkDirection(r *http.Request) error {
+	switch sends := r.PathValue("message") != ""; {
+	case sends && !c.open:
+		return refuse(http.StatusForbidden, "the model lets no client send on channel %s", c.name.Name)
+	case !sends && c.direction == model.In:
+		return refuse(http.StatusForbidden, "channel %s only comes in to this app, so there is nothing to read", c.name.Name)
+	}
+	return nil
+}
+
 // callerFor returns a client with no more scopes than a request has. Only the
 // primary can tell a query from a change, since it may run another build.
-func (c *channel) callerFor(r *http.Request) (*lazy[*client.Caller], error) {
+func (c *channel) callerFor(r *http.Request) (*redial.Client[*client.Caller], error) {
 	if caller := c.callers[web.ScopesOf(r)&^secure.Admin]; caller != nil {
 		return caller, nil
 	}
@@ -106,7 +125,7 @@ func (c *channel) listNow(ctx context.Context, after transport.Position, visit f
 	watcher.Close()
 	for last.After(after) {
 		var page []transport.Message
-		err := c.manager.use(ctx, func(ctx context.Context, m *client.Manager) (err error) {
+		err := use(ctx, c.manager, func(ctx context.Context, m *client.Manager) (err error) {
 			page, err = m.List(ctx, after)
 			return err
 		})

@@ -35,8 +35,8 @@ func (c commands) run(w http.ResponseWriter, r *http.Request) error {
 	if message == nil {
 		return refuse(http.StatusNotFound, "the app has no command %.100q; %s", name, suggest(name, known))
 	}
-	return c.relay(w, r, message, func(key string, payload []byte) (reply transport.Message, err error) {
-		err = c.deadLetters.manager.use(r.Context(), func(ctx context.Context, m *client.Manager) (err error) {
+	return c.relay(w, r, message, func(p proxy, key string, payload []byte) (reply transport.Message, err error) {
+		err = useFor(p, c.deadLetters.manager, func(ctx context.Context, m *client.Manager) (err error) {
 			reply, err = m.Command(ctx, key, message.ID, payload)
 			return err
 		})

@@ -14,23 +14,37 @@ type description struct {
 	Model    string                        `json:"model"`
 	Channels map[string]channelDescription `json:"channels"`
 	Messages map[string][]admin.Field      `json:"messages"`
+	Errors   map[string]errorDescription   `json:"errors,omitempty"`
 	Values   map[string][]admin.Field      `json:"values"`
 	Enums    map[string][]string           `json:"enums"`
 	Strings  map[string]int                `json:"strings"` // the limit of each, in bytes
 }
 
 type channelDescription struct {
-	Messages []string          `json:"messages"`
-	Replies  map[string]string `json:"replies"`
+	Messages  []string          `json:"messages"`
+	Replies   map[string]string `json:"replies"`
+	Direction model.Direction   `json:"direction,omitempty"`
+	From      string            `json:"from,omitempty"`
+}
+
+type errorDescription struct {
+	Status int           `json:"status"`
+	Fields []admin.Field `json:"fields"`
 }
 
 func (g *Gateway) describe(w http.ResponseWriter, _ *http.Request) error {
 	d := description{
 		Model: g.schema.Name, Messages: describeStructs(g.schema.Messages), Values: describeStructs(g.schema.Values),
 		Channels: map[string]channelDescription{}, Enums: map[string][]string{}, Strings: map[string]int{},
+		Errors: map[string]errorDescription{},
 	}
 	for name, c := range g.channels {
 		d.Channels[name] = c.describe(g.schema.Channel(name))
+	}
+	for _, m := range g.schema.Messages {
+		if m.Status != 0 && !m.Retired {
+			d.Errors[m.Name] = errorDescription{m.Status, describeFields(m)}
+		}
 	}
 	for _, e := range g.schema.Enums {
 		d.Enums[e.Name] = []string{}
@@ -48,7 +62,7 @@ func (g *Gateway) describe(w http.ResponseWriter, _ *http.Request) error {
 }
 
 func (c *channel) describe(declared *model.Channel) channelDescription {
-	d := channelDescription{Messages: []string{}, Replies: map[string]string{}}
+	d := channelDescription{Messages: []string{}, Replies: map[string]string{}, Direction: c.direction, From: declared.From}
 	for _, name := range declared.Messages {
 		if c.messages[name] == nil {
 			continue
@@ -64,7 +78,7 @@ func (c *channel) describe(declared *model.Channel) channelDescription {
 func describeStructs(structs []*model.Struct) map[string][]admin.Field {
 	described := map[string][]admin.Field{}
 	for _, s := range structs {
-		if !s.Retired {
+		if !s.Retired && s.Status == 0 {
 			described[s.Name] = describeFields(s)
 		}
 	}
@@ -75,7 +89,7 @@ func describeFields(s *model.Struct) []admin.Field {
 	fields := []admin.Field{}
 	for _, f := range s.Fields {
 		if !f.Retired {
-			fields = append(fields, admin.Field{Name: f.Name, Type: f.Type.String()})
+			fields = append(fields, admin.Field{Name: f.Name, Type: f.Type.String(), Rules: f.Rules})
 		}
 	}
 	return fields

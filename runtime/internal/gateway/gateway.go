@@ -38,6 +38,8 @@ type Gateway struct {
 	codec       *jsonform.Codec
 	channels    map[string]*channel // those not retired
 	deadLetters *channel
+	life        context.Context // ends when the node begins to stop
+	stop        context.CancelFunc
 
 	requests, batches, streams, listings quota
 	lentKeys                             lentKeys
@@ -54,6 +56,7 @@ func New(schema *model.Schema, addresses string, credentials secure.Credentials,
 		streams:     quota{limit: maxStreams, of: "streams"},
 		listings:    quota{limit: maxListings, of: "listings of dead letters"},
 	}
+	g.life, g.stop = context.WithCancel(context.Background())
 	for _, c := range schema.Channels {
 		if !c.Retired {
 			g.channels[c.Name] = newChannel(schema, c, addresses, options)
@@ -64,6 +67,7 @@ func New(schema *model.Schema, addresses string, credentials secure.Credentials,
 
 // Serve serves the app's channels until ctx ends, as web.Serve does. It calls onCall for each request that is for a handler.
 func (g *Gateway) Serve(ctx context.Context, listener net.Listener, security *secure.Server, onCall func()) error {
+	defer context.AfterFunc(ctx, g.stop)()
 	mux := http.NewServeMux()
 	mux.Handle("/model", methods{http.MethodGet: g.describe})
 	mux.Handle("/channels/{channel}", methods{http.MethodGet: needing(secure.Read, endingWith(ctx, g.read)), http.MethodPost: needing(secure.Write, g.ack)})
@@ -74,12 +78,12 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener, security *se
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		refuse(http.StatusNotFound, "there is nothing at %.100q; try GET /model, POST /channels/CHANNEL/MESSAGE or GET /channels/CHANNEL", r.URL.Path).write(w)
 	})
-	return web.Serve(ctx, listener, web.Require(security, 0, mux))
+	return web.Serve(ctx, listener, web.Authenticate(security, mux))
 }
 
 func needing(scope secure.Scopes, next handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		if err := (secure.Grant{Scopes: web.ScopesOf(r)}).Check(scope); err != nil {
+		if err := web.GrantOf(r).Check(scope); err != nil {
 			return refuse(http.StatusForbidden, "%v", err)
 		}
 		return next(w, r)
@@ -98,6 +102,7 @@ func endingWith(ctx context.Context, next handler) handler {
 
 // Close disconnects from the app.
 func (g *Gateway) Close() {
+	g.stop()
 	g.deadLetters.close()
 	for _, c := range g.channels {
 		c.close()
@@ -112,7 +117,7 @@ func (g *Gateway) manage(w http.ResponseWriter, r *http.Request, c *channel, car
 		return err
 	}
 	defer g.requests.give()
-	err := c.manager.use(r.Context(), func(ctx context.Context, m *client.Manager) error { return carryOut(m, ctx, at) })
+	err := use(r.Context(), c.manager, func(ctx context.Context, m *client.Manager) error { return carryOut(m, ctx, at) })
 	if err == nil {
 		w.WriteHeader(http.StatusNoContent)
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/tandem-platform/tandem/internal/frame"
+	"github.com/tandem-platform/tandem/runtime/internal/redial"
 )
 
 type fakeClient struct{ closed bool }
@@ -15,17 +16,17 @@ func (c *fakeClient) Close() { c.closed = true }
 
 func TestAClientIsReplacedOnlyOnceItHasEnded(t *testing.T) {
 	var made []*fakeClient
-	l := newLazy(func(context.Context) (*fakeClient, error) {
+	l := redial.New(func(context.Context) (*fakeClient, error) {
 		made = append(made, new(fakeClient))
 		return made[len(made)-1], nil
 	})
 	for _, failure := range []error{nil, errNoAnswer, &frame.Refusal{Final: true}, nil, nil} {
-		if err := l.use(t.Context(), func(context.Context, *fakeClient) error { return failure }); !errors.Is(err, failure) {
+		if err := use(t.Context(), l, func(context.Context, *fakeClient) error { return failure }); !errors.Is(err, failure) {
 			t.Errorf("got error %v, want %v", err, failure)
 		}
 	}
-	l.close()
-	if err := l.use(t.Context(), nil); err == nil || len(made) != 2 || !made[0].closed || !made[1].closed {
+	l.Close()
+	if err := use(t.Context(), l, nil); err == nil || len(made) != 2 || !made[0].closed || !made[1].closed {
 		t.Errorf("made %d clients; after the close, error %v", len(made), err)
 	}
 }

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -24,6 +25,11 @@ type problem struct {
 	status         int
 	Message        string `json:"error"`
 	OutcomeUnknown bool   `json:"outcome_unknown,omitempty"`
+	TookEffect     bool   `json:"took_effect,omitempty"`
+
+	// For one of the model's errors.
+	Type   string          `json:"type,omitempty"`
+	Fields json.RawMessage `json:"fields,omitempty"`
 }
 
 func refuse(status int, format string, args ...any) *problem {
@@ -33,7 +39,7 @@ func refuse(status int, format string, args ...any) *problem {
 func (p *problem) Error() string { return p.Message }
 
 func (p *problem) write(w http.ResponseWriter) {
-	if p.status == http.StatusTooManyRequests || p.status == http.StatusServiceUnavailable {
+	if p.Type == "" && (p.status == http.StatusTooManyRequests || p.status == http.StatusServiceUnavailable) {
 		w.Header().Set("Retry-After", "1")
 	}
 	web.WriteJSON(w, p.status, p)
@@ -56,7 +62,11 @@ func problemOf(r *http.Request, err error) *problem {
 	var failure *client.Failure
 	switch {
 	case errors.As(err, &failure):
-		return refuse(http.StatusUnprocessableEntity, "%v", err)
+		return refuse(statusOf(failure), "%v", err)
+	case errors.Is(err, client.ErrUnanswered):
+		p := refuse(http.StatusGatewayTimeout, "%v", err)
+		p.TookEffect = true
+		return p
 	case errors.Is(err, client.ErrKeyReused):
 		return refuse(http.StatusConflict, "%v", err)
 	case errors.Is(err, client.ErrForbidden):
@@ -71,6 +81,16 @@ func problemOf(r *http.Request, err error) *problem {
 	p := refuse(http.StatusServiceUnavailable, "the request may or may not take effect: %v", err)
 	p.OutcomeUnknown = true
 	return p
+}
+
+func statusOf(failure *client.Failure) int {
+	switch {
+	case failure.Invalid:
+		return http.StatusBadRequest
+	case failure.Panicked:
+		return http.StatusInternalServerError
+	}
+	return http.StatusUnprocessableEntity
 }
 
 // handler returns an error only if it has written nothing.

@@ -56,6 +56,7 @@ type Host struct {
 
 	leadership leadership
 	jobs       jobs
+	effects    launcher
 	disk       monitor.Disk
 	remains    *remains
 	progress   progress
@@ -88,6 +89,7 @@ func New(config Config) (*Host, error) {
 	if h.network, err = newNetwork(config); err != nil {
 		return nil, errors.Join(err, h.lock.Unlock())
 	}
+	h.effects = launcher{wake: h.network.wake, share: h.Share, stuck: map[uint32]int{}}
 	return h, nil
 }
 
@@ -141,7 +143,7 @@ func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
 	workers := newWorkers(h.network.wake)
 	n, err := node.Open(h.config.Config, node.World{
 		FS: h.config.FS, Reader: readerOf(h.config.FS), Network: h.network, Clock: clock{time.Now()}, Witness: h.config.Witness, NewRunner: workers.add, NewID: newID,
-		Remains: h.remains.Remains,
+		Remains: h.remains.Remains, Effects: &h.effects,
 	})
 	if err != nil {
 		workers.stop()
@@ -153,6 +155,7 @@ func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
 	for n.Err() == nil {
 		h.progress.turns.Add(1)
 		workers.deliver()
+		h.effects.deliver()
 		if h.jobs.deliver(n) {
 			h.Share()
 		}

@@ -3,13 +3,12 @@ package meter
 import (
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
-	"github.com/tandem-platform/tandem/runtime/internal/exposition"
 )
 
 // Totals are counts that last as long as the process, and so outlive an engine's state and a node.
 type Totals struct {
 	Engine  engine.Counters
-	Own     map[exposition.Series]float64 // the app's counters
+	App     App
 	Times   admin.Times
 	Storage admin.StorageCounts
 
@@ -20,16 +19,7 @@ type Totals struct {
 func (t *Totals) Absorb(e *engine.Engine) {
 	t.Add(Totals{Engine: e.Counters})
 	e.Counters = engine.Counters{}
-	for _, counter := range e.OwnCounters() {
-		t.addOwn(counter.Series, float64(counter.Take()))
-	}
-}
-
-func (t *Totals) addOwn(series exposition.Series, count float64) {
-	if t.Own == nil {
-		t.Own = map[exposition.Series]float64{}
-	}
-	t.Own[series] += count
+	t.App.absorb(e)
 }
 
 // Add adds other totals to these.
@@ -53,7 +43,5 @@ func (t *Totals) Add(more Totals) {
 	t.Mismatches += more.Mismatches
 	t.Promotions += more.Promotions
 	t.Reloads += more.Reloads
-	for series, count := range more.Own {
-		t.addOwn(series, count)
-	}
+	t.App.Add(more.App)
 }

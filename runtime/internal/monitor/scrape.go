@@ -10,14 +10,16 @@ import (
 
 	"github.com/tandem-platform/tandem/internal/promtext"
 	"github.com/tandem-platform/tandem/runtime/admin"
-	"github.com/tandem-platform/tandem/runtime/internal/backpressure"
+	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/exposition"
+	"github.com/tandem-platform/tandem/runtime/internal/meter"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
 )
 
 type reading struct {
 	admin.Sample
-	ownCounters, ownGauges map[exposition.Series]float64
+	app       meter.App
+	ownGauges map[exposition.Series]float64
 }
 
 type scraper struct {
@@ -28,7 +30,7 @@ type scraper struct {
 // take runs on the node's goroutine, so the last reading is never replaced by an older one.
 func (s *scraper) take(n *node.Node) *reading {
 	r := &reading{Sample: n.Sample()}
-	r.ownCounters, r.ownGauges = n.OwnMetrics()
+	r.app, r.ownGauges = n.OwnMetrics()
 	s.last.Store(r)
 	return r
 }
@@ -61,7 +63,7 @@ func (m *monitor) serveMetrics(w http.ResponseWriter, r *http.Request) {
 	}
 	writeCounters(page, &last.Status)
 	writeTimes(page, &last.Times)
-	exposition.Write(page, promtext.Counter, last.ownCounters)
+	writeApp(page, &last.app)
 	writeProcess(page)
 	w.Header().Set("Content-Type", promtext.ContentType)
 	_, _ = w.Write(page.Text)
@@ -129,7 +131,7 @@ func writeBacklogs(p *promtext.Page, s *admin.Status) {
 	byChannel("tandem_outbox_messages", "Messages that await their receiver's ack.", func(c string) float64 { return float64(s.OutboxMessages[c]) })
 	byChannel("tandem_outbox_bytes", "Size of the outbox, in memory and on disk.", func(c string) float64 { return float64(s.OutboxBytes[c]) })
 	byChannel("tandem_outbox_blocking", "1 if senders that would add to this channel are held back until it is read.", func(c string) float64 {
-		return oneIf(c == s.FullOutbox || slices.Contains(s.HeldBy, backpressure.Reason(c)))
+		return oneIf(c == s.FullOutbox || slices.Contains(s.HeldBy, engine.Reason(c)))
 	})
 	p.Begin(promtext.Gauge, "tandem_held", "1 for each reason for which work has lately been held back or refused.")
 	for _, reason := range s.HeldBy {
@@ -140,6 +142,8 @@ func writeBacklogs(p *promtext.Page, s *admin.Status) {
 func writeContents(p *promtext.Page, s *admin.Status) {
 	p.Gauge("tandem_entities", "Entities in the state.", float64(s.Entities))
 	p.Gauge("tandem_timers_pending", "Timers that are set.", float64(s.Timers))
+	p.Gauge("tandem_effects_pending", "Effects that have been started, and are yet to be answered.", float64(s.Effects))
+	p.Gauge("tandem_callers_waiting", "Calls whose replies have been deferred.", float64(s.WaitingCallers))
 	p.Gauge("tandem_snapshot_age_seconds", "Time since a snapshot was stored, or the state was loaded.", float64(s.SnapshotAgeSeconds))
 	p.Gauge("tandem_snapshot_bytes", "Size of the last snapshot.", float64(s.SnapshotBytes))
 	p.Gauge("tandem_journal_bytes", "Size of the records since the last snapshot.", float64(s.JournalBytes))

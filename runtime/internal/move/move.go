@@ -17,7 +17,7 @@ type Phase uint8
 // The phases. After the last a shard is Serving again, in its new place.
 const (
 	Serving    Phase = iota
-	Paused           // it runs no handler, and may yet go back
+	Paused           // it handles only the app's messages to itself, and may yet go back
 	Copying          // partitions are being copied to their new owners
 	CleaningUp       // they all have been, so the old owners delete theirs
 )
@@ -129,6 +129,8 @@ type Answer struct {
 	Unsaid     []string  `msgpack:"unsaid,omitempty"`     // the root's fields that have no sharding
 	Broadcasts uint64    `msgpack:"broadcasts,omitempty"` // a sum of the hashes of those it has handled
 	Waiting    []Backlog `msgpack:"waiting,omitempty"`    // by channel
+	Posts      uint64    `msgpack:"posts,omitempty"`      // the app's messages to itself that it has yet to see handled
+	Posted     uint64    `msgpack:"posted,omitempty"`     // and all that it has ever sent
 	Synced     bool      `msgpack:"synced,omitempty"`     // the steps so far would survive a power cut
 	Shipped    bool      `msgpack:"shipped,omitempty"`    // and the loss of the site, if there is a standby
 	Groups     []string  `msgpack:"groups,omitempty"`     // each as CHANNEL=GROUP

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 
 	"github.com/tandem-platform/tandem/internal/vfs"
+	"github.com/tandem-platform/tandem/runtime/internal/effect"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/link"
@@ -50,5 +51,6 @@ type World struct {
 	Witness   register.Register // nil for a node alone
 	NewRunner func(name string) env.Runner
 	NewID     func() string
+	Effects   effect.Launcher
 	Remains   poison.Remains
 }

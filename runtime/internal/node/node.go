@@ -6,6 +6,7 @@
 //   - storage keeps the records and snapshots on disk.
 //   - peer replicates them within the pair, and site between sites.
 //   - backpressure decides which work to take, and poison which never to run again.
+//   - effect makes the attempts of the app's effects.
 //   - session serves clients, and holds their results until they are stable.
 //
 // A Node has no goroutine and never blocks. Its host calls Step whenever
@@ -18,6 +19,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tandem-platform/tandem/runtime/internal/effect"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/meter"
@@ -48,6 +50,7 @@ type Node struct {
 	site     *site.Site     // nil if there is no other site
 	witness  *caller        // runs the replica's calls to the witness, and its writes to the folder
 	guard    *poison.Guard
+	launcher effect.Launcher
 
 	// A role is made when the node takes it, and dropped when the node loses it.
 	leader  *leader  // while it leads its pair

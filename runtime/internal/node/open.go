@@ -1,8 +1,10 @@
 package node
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/tandem-platform/tandem/internal/block"
@@ -23,7 +25,7 @@ import (
 
 // Open loads a node from its folder, to which the caller holds the lock.
 func Open(config Config, world World) (*Node, error) {
-	n := &Node{config: config, guard: poison.NewGuard(world.Remains.Note)}
+	n := &Node{config: config, guard: poison.NewGuard(world.Remains.Note), launcher: world.Effects}
 	n.env = &env.Env{Limits: config.Limits.WithDefaults(), Log: config.Log, Clock: world.Clock, NewRunner: world.NewRunner}
 	n.env.Random.Seed(xxhash.Sum64String(world.NewID()), 0)
 	n.log = &replicatedLog{node: n}
@@ -68,6 +70,7 @@ func (n *Node) openParts(world World, files storage.Config, folder replica.Folde
 	n.engine, err = engine.New(config.Bind(), engine.Config{
 		RecordBytes: limits.RecordBytes, Log: config.Log, Elapsed: world.Clock.Elapsed, Overdue: n.env.Overdue,
 		Founding: config.Founding, Groups: config.Groups, Retained: writes, Guard: n.guard, HasOtherSite: len(config.OtherSite) > 0,
+		Random: rand.NewChaCha8(sha256.Sum256([]byte(world.NewID() + world.NewID()))),
 		Outbox: outbox.Config{
 			FS: world.FS, Disk: spill, Dir: datadir.Spill(config.Dir),
 			MemoryBytes: limits.OutboxMemoryBytes, LimitBytes: limits.OutboxBytes, ChunkBytes: limits.OutboxChunkBytes,

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/internal/backpressure"
+	"github.com/tandem-platform/tandem/runtime/internal/effect"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/move"
 	"github.com/tandem-platform/tandem/runtime/internal/participant"
@@ -23,13 +24,14 @@ type primary struct {
 	leader  *leader
 	service *session.Service
 	reshard *participant.Participant
+	effects *effect.Scheduler
 
 	gate *backpressure.Gate
 	cut  *cutHold // nil unless a backup is taking its cut
 
 	released      uint64 // the last stable record at the last release
 	sealedAt      time.Duration
-	timersFilled  bool // they took all of the last batch
+	firstSource   int // which source of work goes first in the next batch
 	pauseReportAt time.Duration
 }
 
@@ -38,6 +40,7 @@ func newPrimary(n *Node) *primary {
 	n.engine.Lead()
 	n.engine.SetRole(admin.Primary)
 	p := &primary{node: n, leader: n.leader, gate: backpressure.NewGate(n.env, n.engine)}
+	p.effects = effect.NewScheduler(n.engine, n.launcher, n.env.Log)
 	n.guard.Learn(slices.Concat(n.replica.Holdings().Deaths, n.replica.PeerDeaths()))
 	p.reshard = participant.New(n.engine, participant.Config{
 		Log: n.env.Log, Overdue: n.env.Overdue,
@@ -57,6 +60,7 @@ func (p *primary) close() {
 	n.stages.ForgetUnstable()
 	n.engine.Follow()
 	p.reshard.EndTask()
+	p.effects.Close()
 	p.service.Close()
 	p.endCut(errCutFailover)
 }
@@ -86,6 +90,7 @@ func (p *primary) serve() {
 		p.service.ExcuseUpstreams()
 	}
 	p.service.Subscribe()
+	p.service.ReachShards()
 }
 
 func (p *primary) release() {
@@ -98,6 +103,7 @@ func (p *primary) release() {
 	p.leader.sender.Trim()
 	p.service.Release(p.progress())
 	p.service.Write(n.replica.Confident())
+	p.effects.Release(p.released)
 	n.engine.Channels.DropStale()
 }
 
@@ -126,33 +132,6 @@ func (p *primary) runBatch() {
 		p.sealedAt = n.env.Now()
 		n.stages.Sealed(n.engine.Last().Seq, n.env.Began(), n.engine.BegunAt(), n.env.Clock.Elapsed())
 		n.log.append(record, checkpoint)
-	}
-}
-
-// takeWork lets timers go first, unless they took all of the last batch.
-func (p *primary) takeWork() {
-	n := p.node
-	if p.timersFilled {
-		p.timersFilled = false
-		p.service.Take()
-		p.fireTimers()
-	} else {
-		p.fireTimers()
-		p.timersFilled = !n.engine.HasRoom()
-		p.service.Take()
-	}
-	due, pending := n.engine.NextTimer()
-	switch {
-	case !n.engine.HasRoom():
-		n.env.WakeNow()
-	case pending && p.service.Admits() && !p.gate.HoldsTimers():
-		n.env.WakeBy(n.env.Now() + min(due.Sub(n.engine.Now()), n.env.Wait()))
-	}
-}
-
-func (p *primary) fireTimers() {
-	if p.service.Admits() {
-		p.gate.FireTimers()
 	}
 }
 

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"maps"
 	"time"
 
 	"github.com/tandem-platform/tandem/model"
@@ -66,6 +65,7 @@ func (n *Node) Sample() admin.Sample {
 		Processed: t.Engine.Processed, Duplicates: t.Engine.Duplicates, DeadLetters: t.Engine.DeadLetters, Gaps: t.Engine.Gaps, TimersFired: t.Engine.Timers,
 
 		Entities: n.engine.Entities(), Timers: n.engine.Timers(), DeadLettersWaiting: n.engine.DeadLetters.Waiting(),
+		Effects: n.engine.Effects.Len(), WaitingCallers: n.engine.Waiters.Len(),
 		OutboxBytes: map[string]int64{}, OutboxMessages: map[string]uint64{}, Connections: n.sessions.Connections(),
 
 		SnapshotAgeSeconds: int64(snapshot.Age / time.Second), SnapshotBytes: snapshot.Bytes, JournalBytes: snapshot.RecordBytes,
@@ -74,6 +74,9 @@ func (n *Node) Sample() admin.Sample {
 		LongestStepMicros: n.status.longestStep().Microseconds(), Storage: n.storage.Health(t.Storage),
 	}
 	for _, c := range n.engine.Channels.All() {
+		if c.IsDormant() {
+			continue
+		}
 		s.OutboxBytes[c.Name] = c.Outbox.Bytes()
 		s.OutboxMessages[c.Name] = c.Unacked()
 	}
@@ -100,13 +103,14 @@ func (n *Node) addTroubles(s *admin.Status) {
 	}
 }
 
-// OwnMetrics returns the app's counters, and its gauges unless the state may be partial or stale.
-func (n *Node) OwnMetrics() (counters, gauges map[exposition.Series]float64) {
+// OwnMetrics returns the app's counts, and its gauges unless the state may be partial or stale.
+func (n *Node) OwnMetrics() (counts meter.App, gauges map[exposition.Series]float64) {
 	gauges = map[exposition.Series]float64{}
 	if role := n.Role(); role == admin.Primary || role == admin.Backup || role == admin.Standby {
 		n.engine.ReadGauges(n.env.Clock.Wall().UTC(), gauges)
 	}
-	return maps.Clone(n.status.sum().Own), gauges
+	counts.Add(n.status.sum().App)
+	return counts, gauges
 }
 
 // CarryOver makes the node count on from an earlier node's totals, and pass its

@@ -6,10 +6,11 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/builtin"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/move"
+	"github.com/tandem-platform/tandem/runtime/internal/store"
 	"github.com/tandem-platform/tandem/transport/shard"
 )
 
-// cleanup is the task of deleting the rows and timers that other shards now
+// cleanup is the task of deleting the rows, timers, waiters and effects that other shards now
 // have. It leaves whatever it held under another shard's key, since that was
 // not copied. Remembered replies are left to expire.
 type cleanup struct {
@@ -31,6 +32,9 @@ func newCleanup(e *engine.Engine, target shard.Place) *cleanup {
 	c.resume, c.end = iter.Pull(func(yield func(struct{}) bool) {
 		pause := func() bool { return yield(struct{}{}) }
 		more := scanAll(func(from uint64) uint64 { return timers.Scan(from, scanSlots, cancelMoved) }, pause)
+		tables := e.State().Builtin
+		more = more && deleteWhere(tables.Waiters.All, func(w builtin.Waiter) bool { return moved.Has(w.Partition) }, pause)
+		more = more && deleteWhere(tables.Effects.All, func(e builtin.Effect) bool { return moved.Has(e.Partition) }, pause)
 		visited := 0
 		pauseNowAndThen := func() bool {
 			visited++
@@ -41,6 +45,17 @@ func newCleanup(e *engine.Engine, target shard.Place) *cleanup {
 		}
 	})
 	return c
+}
+
+// deleteWhere takes a new handle after each pause, since a commit may come in that.
+func deleteWhere[V any](table func() store.Handle[string, V], moved func(V) bool, pause func() bool) bool {
+	return scanAll(func(from uint64) uint64 {
+		return table().Scan(from, scanSlots, func(key string, row V) {
+			if moved(row) {
+				table().Delete(key)
+			}
+		})
+	}, pause)
 }
 
 func (c *cleanup) stop() { c.end() }

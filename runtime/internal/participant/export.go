@@ -22,6 +22,8 @@ const (
 	itemReply                      // key, reply
 	itemRoot                       // the shared fields; it empties the collections that are not partitioned
 	itemRow                        // as package store exports it
+	itemWaiter                     // ticket, waiter
+	itemEffect                     // id, effect
 
 	itemHeaderBytes = 4
 	scanSlots       = 64
@@ -48,7 +50,7 @@ func newExport(e *engine.Engine, overdue func() bool, moving shard.Set, target s
 	}
 	x.resume, x.end = iter.Pull(func(yield func(struct{}) bool) {
 		x.yield = yield
-		_ = x.watermarks() && x.timers() && x.replies() && x.state()
+		_ = x.watermarks() && x.timers() && x.replies() && x.waiters() && x.effects() && x.state()
 	})
 	return x
 }
@@ -132,6 +134,30 @@ func (x *export) replies() bool {
 		return x.engine.State().Builtin.Replies.Scan(from, scanSlots, func(key string, reply builtin.Reply) {
 			if x.moving.Has(reply.Partition) {
 				x.pack(itemReply, reply.AppendTo(wire.AppendBytes(nil, []byte(key))))
+			}
+		})
+	}, x.pause)
+}
+
+func (x *export) waiters() bool {
+	return scanAll(func(from uint64) uint64 {
+		return x.engine.State().Builtin.Waiters.All().Scan(from, scanSlots, func(ticket string, waiter builtin.Waiter) {
+			if x.moving.Has(waiter.Partition) {
+				x.pack(itemWaiter, waiter.AppendTo(wire.AppendString(nil, ticket)))
+			}
+		})
+	}, x.pause)
+}
+
+// effects does not wait for an attempt that is under way. The new owner makes another, and the old owner drops the result.
+func (x *export) effects() bool {
+	return scanAll(func(from uint64) uint64 {
+		return x.engine.Effects.Table.All().Scan(from, scanSlots, func(id string, effect builtin.Effect) {
+			if effect.Due == builtin.Running {
+				effect.Due = effect.StartedAt
+			}
+			if x.moving.Has(effect.Partition) {
+				x.pack(itemEffect, effect.AppendTo(wire.AppendString(nil, id)))
 			}
 		})
 	}, x.pause)

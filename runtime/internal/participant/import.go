@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/builtin"
@@ -83,9 +84,14 @@ func (i *importing) unpack(kind byte, r *wire.Reader) {
 		// A caller reuses its keys, on whichever shard, and only its last use of one can be under way.
 		key := r.Text()
 		reply := builtin.ReadReply(r)
-		if known, found := tables.Replies.Get(key, e.Now().UnixNano()); !found || reply.Serial > known.Serial {
+		known, found := tables.Replies.Get(key, e.Now().UnixNano())
+		if !found || reply.Serial > known.Serial || reply.Serial == known.Serial && supersedes(reply, known) {
 			tables.Replies.Put(key, reply)
 		}
+	case kind == itemWaiter:
+		tables.Waiters.All().Put(r.Text(), builtin.ReadWaiter(r))
+	case kind == itemEffect:
+		tables.Effects.All().Put(r.Text(), builtin.ReadEffect(r))
 	case kind == itemRoot && i.rows != nil:
 		for _, f := range slices.Concat(e.Shard.RootFields(model.Shared), e.Shard.RootFields(model.Local)) {
 			e.Shard.Root().Clear(f.ID)
@@ -97,6 +103,11 @@ func (i *importing) unpack(kind byte, r *wire.Reader) {
 	default:
 		r.Fail(errItem)
 	}
+}
+
+// supersedes reports whether a reply replaces the copy that this shard kept when the call, then deferred, moved away.
+func supersedes(arriving, known builtin.Reply) bool {
+	return known.Outcome == frame.Deferred && arriving.Partition == known.Partition && arriving.Partition < shard.Partitions
 }
 
 func (i *importing) adoptWatermarks(r *wire.Reader) {

@@ -13,6 +13,7 @@ import (
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/move"
+	"github.com/tandem-platform/tandem/runtime/internal/txn"
 	"github.com/tandem-platform/tandem/transport/shard"
 )
 
@@ -71,7 +72,7 @@ func (p *Participant) Take(encoded []byte) ([]byte, error) {
 	}
 	answer, err := p.takeStep(&step)
 	if err != nil {
-		answer = move.Answer{Refusal: engine.Describe(err)}
+		answer = move.Answer{Refusal: txn.Describe(err)}
 	}
 	return move.Encode(&answer)
 }
@@ -123,6 +124,8 @@ func (p *Participant) changePhase(step *move.Step, target shard.Place) error {
 	case step.Action == move.Commit && s.Phase == move.CleaningUp:
 		s = move.Standing{Place: target, Layout: s.Next}
 		p.engine.State().Builtin.SetBroadcasts(step.Broadcasts)
+		p.engine.Draft.CommitBuiltin()
+		p.engine.Self.ForgetShards()
 	default:
 		return fmt.Errorf("it cannot %.20s while it is %v", step.Action, s.Phase)
 	}
@@ -187,7 +190,8 @@ func (p *Participant) describe() move.Answer {
 		Waiting: []move.Backlog{{Channel: model.DeadLetters, Messages: e.DeadLetters.Waiting()}},
 		Synced:  p.config.Synced(p.changedIn), Shipped: p.config.Shipped(p.changedIn),
 	}
-	for _, c := range e.Channels.All()[1:] {
+	a.Posts, a.Posted = e.Self.Backlog()
+	for _, c := range e.Channels.Declared() {
 		a.Waiting = append(a.Waiting, move.Backlog{Channel: c.Name, Messages: c.Unacked()})
 		for _, name := range c.GroupNames() {
 			a.Groups = append(a.Groups, c.Name+"="+name)

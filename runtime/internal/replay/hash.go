@@ -6,6 +6,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/runtime/internal/store"
@@ -37,6 +38,11 @@ func (s *State) Hash() (hash uint64) {
 	addOutbox(0)
 	for i := 0; s.Schema != nil && i < len(s.Schema.Channels); i++ {
 		addOutbox(s.Schema.Channels[i].ID)
+	}
+	for _, id := range []uint32{model.LocalChannelID, model.RemoteChannelID} {
+		if s.outbox(id).last != (journal.Position{}) {
+			addOutbox(id)
+		}
 	}
 	for row := range s.Rows() {
 		add(s.appendWhole(b, row))

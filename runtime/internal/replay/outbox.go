@@ -7,6 +7,7 @@ import (
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/wire"
+	"github.com/tandem-platform/tandem/runtime/internal/builtin"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 	"github.com/tandem-platform/tandem/runtime/internal/ring"
@@ -27,8 +28,13 @@ type queued struct {
 
 // ChannelName returns the name of the channel with an id, or "" if the model has none.
 func (s *State) ChannelName(id uint32) string {
-	if id == 0 {
+	switch id {
+	case 0:
 		return model.DeadLetters
+	case model.LocalChannelID:
+		return builtin.LocalChannel
+	case model.RemoteChannelID:
+		return builtin.RemoteChannel
 	}
 	for i := 0; s.Schema != nil && i < len(s.Schema.Channels); i++ {
 		if c := s.Schema.Channels[i]; c.ID == id {

@@ -24,6 +24,9 @@ func (d Dispatcher) answerBatch(channel *engine.Channel, batch *frame.Request) f
 			break
 		}
 		reply := d.Answer(channel, &call)
+		if reply.Outcome == frame.Deferred {
+			reply.Payload = nil // the client asks again, for this call alone
+		}
 		answer.Payload = reply.AppendOutcome(answer.Payload)
 		stops := reply.Outcome == frame.Busy || reply.Outcome != frame.Done && batch.Verb == frame.DeliverUntilFailure
 		if stops || !e.HasRoom() || len(answer.Payload) > frame.BatchReplyBytes {

@@ -9,11 +9,11 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tandem-platform/tandem/internal/frame"
-	"github.com/tandem-platform/tandem/runtime/internal/backpressure"
 	"github.com/tandem-platform/tandem/runtime/internal/builtin"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
 	"github.com/tandem-platform/tandem/runtime/internal/participant"
+	"github.com/tandem-platform/tandem/runtime/internal/txn"
 	"github.com/tandem-platform/tandem/transport"
 )
 
@@ -21,6 +21,8 @@ import (
 type Dispatcher struct {
 	Engine  *engine.Engine
 	Reshard *participant.Participant // needed only for the steps of a reshard
+	// ShowsPanics gives every caller the text of a panic. Otherwise only an operator gets it.
+	ShowsPanics bool
 }
 
 // OnlyReads reports whether a request on a channel is sure to change nothing.
@@ -30,7 +32,7 @@ func OnlyReads(channel *engine.Channel, q *frame.Request) bool {
 
 // Refuse returns the reply to a request that has failed.
 func Refuse(err error) frame.Reply {
-	return frame.Reply{Outcome: frame.Failed, Payload: []byte(engine.Describe(err))}
+	return frame.Reply{Outcome: frame.Failed, Payload: []byte(txn.Describe(err))}
 }
 
 // Ready reports whether the messages that a request reads are in memory. If not, they are on their way from disk.
@@ -51,14 +53,14 @@ func (d Dispatcher) Ready(channel *engine.Channel, q *frame.Request) bool {
 // Answer carries out a request that is Ready, in the batch under way. The reply is valid until
 // the engine is next used, and must not leave before the batch's record is
 // stable. That holds back even a read: the state that it saw may not be stable
-// yet, and another node may have taken over.
+// yet, and another node may have taken over. If the reply is Deferred, its payload is a ticket.
 func (d Dispatcher) Answer(channel *engine.Channel, q *frame.Request) (reply frame.Reply) {
 	if q.Verb.IsBatch() {
 		return d.answerBatch(channel, q)
 	}
 	d.Engine.Draft.Want()
 	if q.Key == "" || q.Verb == frame.Ack || q.Verb == frame.Reshard || OnlyReads(channel, q) {
-		reply = d.carryOut(channel, q)
+		reply, _ = d.carryOut(channel, q)
 	} else {
 		reply = d.carryOutOnce(channel, q)
 	}
@@ -73,7 +75,7 @@ func (d Dispatcher) carryOutOnce(channel *engine.Channel, q *frame.Request) fram
 	e := d.Engine
 	defer e.Draft.CommitBuiltin()
 	replies := &e.State().Builtin.Replies
-	key := channel.Name + "/" + q.Key
+	key := engine.KeyOn(channel, q.Key)
 	now := e.Now().UnixNano()
 	hash := xxhash.Sum64(q.Message.Payload) ^ uint64(q.Message.Type)
 	class := builtin.ClassOf(key, q.Serial)
@@ -84,17 +86,20 @@ func (d Dispatcher) carryOutOnce(channel *engine.Channel, q *frame.Request) fram
 	case !found, q.Serial > known.Serial:
 	case q.Serial == known.Serial && hash == known.Request:
 		e.Counters.Duplicates++
+		if known.Outcome == frame.Deferred && !e.Waiters.Has(known.Payload) { // a reshard has taken it away
+			return engine.Overdue()
+		}
 		return frame.Reply{Outcome: known.Outcome, Type: known.Type, Payload: []byte(known.Payload)}
 	default:
 		return frame.Reply{Outcome: frame.KeyReused}
 	}
 	e.Draft.CommitBuiltin()
-	reply := d.carryOut(channel, q)
+	reply, deadline := d.carryOut(channel, q)
 	if reply.Outcome == frame.Busy || reply.Outcome == frame.Failed && !e.Shard.Serving() {
 		return reply // nothing has been done, and the key must still work once there is room, or the pause is over
 	}
 	replies.Put(key, builtin.Reply{
-		At: builtin.DateOf(q.Serial, now), Serial: q.Serial, Request: hash, Outcome: reply.Outcome, Type: reply.Type, Payload: string(reply.Payload),
+		At: max(builtin.DateOf(q.Serial, now), deadline), Serial: q.Serial, Request: hash, Outcome: reply.Outcome, Type: reply.Type, Payload: string(reply.Payload),
 		Partition: channel.Routing.Partition(q.Message.Type, q.Message.Payload),
 	})
 	if class == builtin.LentKey {
@@ -120,7 +125,8 @@ func busy(reason string) frame.Reply {
 }
 
 // carryOut takes an operator's requests only on the dead letters' channel, which needs the scope admin.
-func (d Dispatcher) carryOut(channel *engine.Channel, q *frame.Request) frame.Reply {
+// It also returns the deadline of a reply that is deferred.
+func (d Dispatcher) carryOut(channel *engine.Channel, q *frame.Request) (_ frame.Reply, deadline int64) {
 	var reply transport.Message
 	var err error
 	call := engine.Call{Key: q.Key, Serial: q.Serial, Type: q.Message.Type, Payload: q.Message.Payload}
@@ -140,13 +146,24 @@ func (d Dispatcher) carryOut(channel *engine.Channel, q *frame.Request) frame.Re
 	default:
 		err = d.Engine.Settle(q.Message.Position, q.Verb == frame.Retry)
 	}
+	if err == nil {
+		return frame.Reply{Type: reply.Type, Payload: reply.Payload}, 0
+	}
+	if deferred, ok := errors.AsType[*engine.Deferred](err); ok {
+		return frame.Reply{Outcome: frame.Deferred, Payload: []byte(deferred.Ticket)}, deferred.Deadline
+	}
+	return d.failure(channel, err), 0
+}
+
+func (d Dispatcher) failure(channel *engine.Channel, err error) frame.Reply {
 	if blocker := engine.BlockerOf(err); blocker != nil {
-		return busy(backpressure.Reason(blocker.Name))
+		return busy(blocker.Reason())
 	}
-	if err != nil {
-		return Refuse(err)
+	outcome := engine.OutcomeOf(err)
+	if outcome.Outcome == frame.Panicked && (d.ShowsPanics || channel.IsDeadLetters()) {
+		outcome.Payload = []byte(txn.Describe(err))
 	}
-	return frame.Reply{Type: reply.Type, Payload: reply.Payload}
+	return outcome
 }
 
 func ack(channel *engine.Channel, at transport.Position) error {

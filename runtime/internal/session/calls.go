@@ -16,7 +16,7 @@ func (v *Service) takeRequests(s *session) {
 		admits = v.engine.HasRoom // an operator may be about to end a pause
 	}
 	before := len(s.heldReplies)
-	for admits() && len(s.heldReplies)+s.Backlog() < clientBacklogBytes {
+	for s.phase != closed && admits() && len(s.heldReplies)+s.Backlog() < clientBacklogBytes {
 		q, b := v.readRequest(s)
 		if b == nil {
 			break
@@ -29,7 +29,7 @@ func (v *Service) takeRequests(s *session) {
 		s.heldReplies = reply.AppendTo(s.heldReplies)
 	}
 	if bytes := len(s.heldReplies) - before; bytes > 0 {
-		v.hold(result{kind: replies, session: s, bytes: bytes})
+		v.holdReplies(s, bytes)
 	}
 }
 
@@ -61,13 +61,19 @@ func (v *Service) replyTo(s *session, q *frame.Request) frame.Reply {
 		return reply
 	}
 	place := v.engine.Shard.Place()
+	v.engine.ActFor(v.server.requesterOf(s, q))
 	reply := v.requests.Answer(s.channel, q)
+	v.engine.ActFor(frame.Requester{})
+	if reply.Outcome == frame.Deferred {
+		reply = v.await(s, reply)
+	}
 	if reply.Outcome == frame.Busy {
 		v.gate.Refused(string(reply.Payload))
 	}
 	if v.engine.Shard.Place() != place {
 		// All that was routed by the old layout must end before any more of it is read.
-		v.server.dismiss("the app has been resharded", func(s *session) bool { return s.hello.Mode != frame.Manage })
+		v.server.dismiss("the app has been resharded", func(s *session) bool { return s.hello.Mode != frame.Manage || s.awaited > 0 })
+		clear(v.awaited)
 	}
 	return reply
 }

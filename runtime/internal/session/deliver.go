@@ -47,6 +47,9 @@ func (s *session) readAcks() error {
 		if b == nil {
 			break
 		}
+		if b.Kind() == frame.KindHeartbeat && s.dialer != nil {
+			continue
+		}
 		acked, err := frame.ParseAck(b)
 		if err != nil {
 			return err

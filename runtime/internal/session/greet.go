@@ -161,24 +161,32 @@ func (srv *Server) isFull() bool {
 	return admitted >= maxSessions
 }
 
+// channelOf returns the channel that a client asks for, or nil.
+func (srv *Server) channelOf(s *session) *engine.Channel {
+	if s.isFromShard() {
+		return srv.engine.Self.Remote
+	}
+	return srv.engine.Channels.Named(s.hello.Channel)
+}
+
 func (srv *Server) checkChannel(s *session) {
-	c := srv.engine.Channels.Named(s.hello.Channel)
+	c := srv.channelOf(s)
 	switch {
 	case c == nil:
 		s.refuse(true, fmt.Sprintf("model %s has no channel %q", srv.engine.Model().Name, s.hello.Channel))
 	case s.hello.Model != c.Model && (s.hello.Model != "" || !c.IsDeadLetters()):
 		s.refuse(true, fmt.Sprintf("channel %s here belongs to model %s, not %q", c.Name, c.Model, s.hello.Model))
-	case s.sends() && c.IsDeadLetters():
-		s.refuse(true, "only the app itself sends dead letters")
-	case s.sends() && slices.ContainsFunc(srv.config.Upstreams, func(u Upstream) bool { return u.Channel == c.Name }):
-		s.refuse(true, fmt.Sprintf("channel %s comes from another app, by --subscribe, and from nobody else", c.Name))
+	default:
+		if err := srv.checkDirection(s, c); err != nil {
+			s.refuse(true, err.Error())
+		}
 	}
 }
 
-// dismiss hangs up on the upstreams, and on the admitted clients that match, telling those why.
+// dismiss hangs up on the pairs that this node has dialled, and on the admitted clients that match, telling those why.
 func (srv *Server) dismiss(why string, matches func(*session) bool) {
 	for _, s := range srv.sessions {
-		if s.upstream != nil {
+		if s.dialer != nil {
 			s.close()
 		} else if s.isAdmitted() && matches(s) {
 			s.refuse(false, why)
@@ -193,7 +201,7 @@ func (srv *Server) Connections() (c admin.Connections) {
 		case s.phase == closed:
 		case s.phase < inbound:
 			c.Pending++
-		case s.upstream != nil:
+		case s.dialer != nil:
 			c.Upstreams++
 		case s.phase == inbound:
 			c.Senders++

@@ -3,7 +3,6 @@ package session
 import (
 	"errors"
 
-	"github.com/tandem-platform/tandem/runtime/internal/backpressure"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/ring"
 	"github.com/tandem-platform/tandem/runtime/internal/txn"
@@ -61,7 +60,7 @@ func (v *Service) runJobs() {
 		job := js.waiting.Pop()
 		ran := ranJob{done: job.Done, outcome: v.engine.RunLocal(job.Work, job.ReadOnly), synced: job.Synced}
 		if blocker := engine.BlockerOf(ran.outcome); blocker != nil {
-			v.gate.Refused(backpressure.Reason(blocker.Name))
+			v.gate.Refused(blocker.Reason())
 		}
 		js.unanswered++
 		if job.Synced {

@@ -18,6 +18,8 @@ func (s *session) checkPlace(own *engine.Shard) (wait bool, refusal error) {
 	mistaken := to.Count > 0 && (to.Index != place.Index || to.Count != place.Count) ||
 		to.Generation > 0 && to.Generation <= place.Generation
 	switch {
+	case !mistaken && s.isFromShard():
+		return !own.Draining() || s.hello.Member.Generation != place.Generation, nil
 	case !mistaken:
 		return s.sends() && !own.Serving(), nil
 	case standing.Phase != move.Serving || place.Count == 0:

@@ -10,7 +10,7 @@ import (
 // result is something that may leave the node only once a record is stable. All of a
 // Service's results wait in one queue, in the order of their records.
 //
-// A batch adds at most one for each session and channel, and one for each job, so the
+// A batch adds at most one for each session and channel, and one for each job and deferred reply, so the
 // window of records that are not yet stable bounds the queue.
 type result struct {
 	record uint64
@@ -96,7 +96,7 @@ func (v *Service) Write(confident bool) {
 		if s.phase < inbound || s.phase == closed {
 			continue
 		}
-		if confident && s.upstream == nil && s.Backlog() == 0 && s.SinceWrite() >= frame.HeartbeatInterval {
+		if confident && s.dialer == nil && s.Backlog() == 0 && s.SinceWrite() >= frame.HeartbeatInterval {
 			s.Out = block.Append(s.Out, frame.KindHeartbeat, []byte(v.gate.ReasonFor(&s.feed)))
 		}
 		s.Flush()

@@ -34,6 +34,8 @@ type Service struct {
 	turn       int // which session goes first, so that none starves
 	permits    permits
 	jobs       jobs
+	shards     otherShards
+	awaited    map[string][]awaiting // by ticket
 	results    ring.Queue[result]
 	heldOutput []engine.Position // by channel: the last message that a result covers
 	chosen     []byte            // scratch, for a subscriber that wants only some messages
@@ -44,6 +46,7 @@ func (srv *Server) Serve(leadership Leadership, requests request.Dispatcher, gat
 	return &Service{
 		server: srv, env: srv.env, engine: srv.engine, requests: requests, gate: gate, leadership: leadership,
 		ledFrom: srv.engine.Last().Seq, heldOutput: make([]engine.Position, len(srv.engine.Channels.All())),
+		awaited: map[string][]awaiting{},
 	}
 }
 
@@ -60,6 +63,11 @@ func (v *Service) Close() {
 
 // Admits reports whether the batch under way can run another handler.
 func (v *Service) Admits() bool { return v.engine.HasRoom() && v.engine.Shard.Serving() }
+
+// admits is Admits for a session's messages. Another shard's go on for longer in a reshard.
+func (v *Service) admits(s *session) bool {
+	return v.Admits() || s.feed.IsShard && v.engine.HasRoom() && v.engine.Shard.Draining()
+}
 
 // Take goes round the sessions, and puts what they have sent into the batch under way.
 // A batch that fills up, or fills an outbox, leaves the next to begin where it stopped, so that each
@@ -94,20 +102,22 @@ func (v *Service) Take() {
 func (v *Service) takeMessages(s *session) (filled bool) {
 	var last engine.Position
 	admitted := true
-	for v.Admits() && (!s.batch.Empty() || v.readBatch(s)) {
+	for v.admits(s) && (!s.batch.Empty() || v.readBatch(s)) {
 		var limit engine.Limit
 		limit, admitted = v.gate.Admit(&s.feed)
 		if !admitted {
 			break
 		}
+		v.engine.ActFor(frame.Requester{Name: s.grant.Name})
 		taken, blocker := v.engine.Process(s.source, s.channel, &s.batch, limit)
+		v.engine.ActFor(frame.Requester{})
 		v.gate.Ran(&s.feed, blocker)
 		last = cmp.Or(taken, last)
 		if taken != (engine.Position{}) {
 			v.storeProof(s)
 		}
 	}
-	if !admitted || !v.Admits() {
+	if !admitted || !v.admits(s) {
 		s.ExcuseSilence()
 	}
 	if last == (engine.Position{}) {
@@ -125,14 +135,14 @@ func (v *Service) readBatch(s *session) bool {
 		switch {
 		case b == nil:
 			return false
-		case b.Kind() == frame.KindHeartbeat && s.upstream != nil:
+		case b.Kind() == frame.KindHeartbeat && s.dialer != nil:
 			continue
-		case b.Kind() == frame.KindProof && s.upstream == nil:
+		case b.Kind() == frame.KindProof && s.dialer == nil:
 			if !v.readProof(s, b) {
 				return false
 			}
 			continue
-		case b.Kind() == frame.KindGoodbye && s.upstream == nil:
+		case b.Kind() == frame.KindGoodbye && s.dialer == nil:
 			v.engine.Sources.Forget(s.source)
 			s.close()
 			return false

@@ -1,5 +1,5 @@
 // Package session serves a node's clients: senders, subscribers, callers, the
-// node's own process, and the other apps to which it subscribes.
+// node's own process, the other apps to which it subscribes, and its own app's other shards.
 //
 // A Server lasts as long as its node. It accepts connections and reads their hellos
 // (greet.go). A Service lasts as long as the node is the primary. It puts what clients
@@ -14,6 +14,7 @@ import (
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/runtime/internal/backpressure"
+	"github.com/tandem-platform/tandem/runtime/internal/builtin"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/link"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
@@ -31,7 +32,7 @@ const (
 	parked                  // its hello waits for this node to lead
 	visiting                // it is another node, whose first frame waits for an answer
 	confirming              // its welcome waits for a record to be stable
-	dialling                // this node has sent the hello, to an upstream app
+	dialling                // this node has sent the hello, to an upstream app or another shard
 	inbound                 // messages come in, and acks go out
 	outbound                // messages go out, and acks come in
 	calling                 // requests come in, and replies go out
@@ -44,6 +45,7 @@ type session struct {
 	phase   phase
 	hello   frame.Hello
 	channel *engine.Channel
+	dialer  *dialer // nil unless this node made the connection
 
 	identity secure.Identity
 	grant    secure.Grant
@@ -57,7 +59,6 @@ type session struct {
 
 	// Inbound.
 	source    string
-	upstream  *upstream // nil for a sender that dialled this node
 	feed      backpressure.Feed
 	batch     frame.Batch     // what is left of the last frame
 	proof     frame.Proof     // to be stored once the watermark moves, unless it is zero
@@ -71,6 +72,7 @@ type session struct {
 
 	// Calling.
 	heldReplies []byte // frames that wait for their records to be stable
+	awaited     int    // how many of its requests have been deferred
 }
 
 func (s *session) close() {
@@ -89,8 +91,11 @@ func (s *session) refuse(final bool, reason string) {
 
 // isAdmitted reports whether the session is a client that has been, or is about to be, welcomed.
 func (s *session) isAdmitted() bool {
-	return s.upstream == nil && s.phase >= confirming && s.phase != closed
+	return s.dialer == nil && s.phase >= confirming && s.phase != closed
 }
+
+// isFromShard reports whether the client says that it is another shard, which brings the app's messages to itself.
+func (s *session) isFromShard() bool { return s.hello.Channel == builtin.RemoteChannel }
 
 // sends reports whether the client asks to have handlers run.
 func (s *session) sends() bool { return s.hello.Mode == frame.Send || s.hello.Mode == frame.Call }
@@ -99,8 +104,8 @@ func (s *session) sends() bool { return s.hello.Mode == frame.Send || s.hello.Mo
 func (s *session) fail(err error, e *engine.Engine) {
 	_, lost := errors.AsType[*link.ConnError](err)
 	switch {
-	case s.upstream != nil:
-		s.upstream.failed(s, err)
+	case s.dialer != nil:
+		s.dialer.failed(s, err)
 		s.close()
 	case lost, errors.Is(err, io.EOF), errors.Is(err, block.ErrShort):
 		s.close()

@@ -12,7 +12,8 @@ import (
 // waits for that batch's record to be stable, which proves that this node
 // still leads, and so that what it knows of the client is the truth.
 func (v *Service) confirm(s *session) {
-	s.channel = v.engine.Channels.Named(s.hello.Channel)
+	s.channel = v.server.channelOf(s)
+	s.feed.IsShard = s.isFromShard()
 	if !v.isCluster(s.hello.Cluster) {
 		s.refuse(false, otherCluster)
 		return

@@ -124,6 +124,7 @@ func (m *machine) start() {
 		Remains: poison.Remains{Note: &m.note},
 		FS:      m.disk, Reader: m.disk, Network: m.host, Clock: m,
 		NewRunner: func(name string) env.Runner { return worker{m, m.life, name == "witness"} },
+		Effects:   &launcher{machine: m, born: m.life},
 		NewID: func() string {
 			m.ids++
 			return fmt.Sprintf("%s%d", m.name, m.ids)

@@ -16,8 +16,9 @@ type shardChecker struct {
 	owners    map[int]*shard.Owners // by the number of shards
 	raises    uint64
 	reminders map[tally.Reminder]bool // that are yet to come
-	expected  int                     // totals and reminders, in all
+	expected  int                     // totals, reminders and wires, in all
 	seen      int
+	onLanded  func(payload []byte)
 }
 
 type tallyAccount struct {
@@ -59,9 +60,12 @@ func (c *shardChecker) expectRaise() {
 
 func (c *shardChecker) onOutput(from shard.Place, m transport.Message) {
 	c.seen++
-	if m.Type == tally.TypeOfReminder {
+	switch m.Type {
+	case tally.TypeOfReminder:
 		c.onReminder(from, m.Payload)
-	} else {
+	case tally.TypeOfLanded:
+		c.onLanded(m.Payload)
+	default:
 		c.onTotal(from, m.Payload)
 	}
 }

@@ -198,8 +198,8 @@ type callLine struct {
 	written uint64 // the serial last sent on this connection
 }
 
-func newShardCaller(n *network, name string, layout shard.Layout) *shardCaller {
-	c := &shardCaller{shardClient: shardClient{network: n, name: name, hello: frame.Hello{Mode: frame.Call, Channel: "calls"}}, serial: 1}
+func newShardCaller(n *network, name, channel string, layout shard.Layout) *shardCaller {
+	c := &shardCaller{shardClient: shardClient{network: n, name: name, hello: frame.Hello{Mode: frame.Call, Channel: channel}}, serial: 1}
 	c.newRole = func(index int) clientRole { return &callLine{caller: c, index: index} }
 	c.follow(layout)
 	return c
@@ -232,6 +232,15 @@ func (l *callLine) received(b block.Block) error {
 	reply, err := frame.ParseReply(b)
 	if err != nil {
 		return err
+	}
+	switch {
+	case reply.Outcome == frame.Deferred:
+		return nil
+	case reply.Outcome == frame.Busy:
+		l.written = 0
+		c.retryAt = c.now + c.about(20*time.Millisecond)
+		c.after(c.retryAt-c.now, c.wake)
+		return nil
 	}
 	if reply.ID != c.serial || reply.Outcome != frame.Done {
 		c.failf("%s: shard %d answered request %d with %+v: %s", c.name, l.index, c.serial, reply, reply.Payload)

@@ -32,6 +32,30 @@ var bugsForAReshard = []plantedBug{
 		"x.replies() && ", "",
 	},
 	{
+		"waiting callers left behind", "../participant/export.go",
+		"x.waiters() && ", "",
+	},
+	{
+		"effects left behind", "../participant/export.go",
+		"x.effects() && ", "",
+	},
+	{
+		"partitions moved under the app's messages to itself", "../coordinator/posts.go",
+		"m.described.Posts > 0 || m.described.Posted != handled[m.index]", "m == nil",
+	},
+	{
+		"an effect launched before its handler is stable", "../effect/scheduler.go",
+		" && s.unstable.Front().record <= stable", "",
+	},
+	{
+		"attempts that a failover leaves running for ever", "../effect/scheduler.go",
+		"range s.table.From(messageType, builtin.Running)", "range s.table.From(0, builtin.Running)",
+	},
+	{
+		"a deferred reply that is not remembered", "../builtin/replies.go",
+		"!found || reply.Outcome != frame.Deferred", "found",
+	},
+	{
 		"a merged shard repeating what the faster one had handled", "../engine/watermarks.go",
 		"!at.After(ws[i].Last) &&", "false &&",
 	},

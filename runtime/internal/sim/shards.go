@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/internal/testapps/tally"
+	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/move"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
@@ -57,9 +58,13 @@ func (s *sharded) addPair(founding engine.Founding) {
 	c := &cluster{world: s.world, network: s.network, witness: &witness{network: s.network}, sync: s.chance(0.3)}
 	names := s.addresses[founding.Index]
 	for i, name := range names {
-		c.pair[i] = c.addMachine(name, c.witness, node.Config{Bind: new(tally.Keeper).Bind, Peer: names[1-i], Sync: c.sync, Founding: founding})
+		c.pair[i] = c.addMachine(name, c.witness, node.Config{Bind: app.Join(new(tally.Keeper), &tally.Wirer{Bank: s.bank}).Bind, Peer: names[1-i], Sync: c.sync, Founding: founding})
 	}
 	s.pairs = append(s.pairs, c)
+}
+
+func (s *sharded) bank(e app.Effect, m *tally.Carry) (string, error) {
+	return s.traffic.wires.bank(e, m)
 }
 
 func (s *sharded) machines() (all []*machine) {
@@ -158,15 +163,15 @@ func (s *sharded) audit() {
 		if standing.Owns() != (index < first.Place.Count) || standing.Owns() && standing.Layout != first.Layout {
 			s.failf("shard %d stands at %+v, and shard 0 at %+v", index, standing, first)
 		}
-		if status.Timers > 0 || status.DeadLettersWaiting > 0 {
-			s.failf("shard %d is left with %d timers and %d dead letters", index, status.Timers, status.DeadLettersWaiting)
+		if status.Timers > 0 || status.DeadLettersWaiting > 0 || status.Effects > 0 || status.WaitingCallers > 0 {
+			s.failf("shard %d is left with %d timers, %d dead letters, %d effects and %d callers", index, status.Timers, status.DeadLettersWaiting, status.Effects, status.WaitingCallers)
 		}
 	}
 }
 
 func (s *sharded) checkLogs() {
 	for _, m := range s.machines() {
-		for _, text := range []string{"differs", "lost history", "messages are missing", "malformed", "panicked", "impossible", "cannot follow"} {
+		for _, text := range []string{"differs", "lost history", "messages are missing", "malformed", "panicked", "impossible", "cannot follow", "dead letters"} {
 			if m.said(text) {
 				s.failf("%s has logged %q", m.name, text)
 			}

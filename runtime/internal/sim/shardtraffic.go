@@ -21,6 +21,7 @@ type shardTraffic struct {
 	caller     *shardCaller
 	subscriber *shardClient
 	checker    *shardChecker
+	wires      *wireTraffic
 
 	accounts int           // for each sender
 	interval time.Duration // between bursts; zero stops them
@@ -32,7 +33,8 @@ func newShardTraffic(n *network, layout shard.Layout) *shardTraffic {
 	for i := range 1 + n.random.IntN(2) {
 		t.senders = append(t.senders, newShardSender(n, fmt.Sprint("sender", i), layout))
 	}
-	t.caller = newShardCaller(n, "caller", layout)
+	t.caller = newShardCaller(n, "caller", "calls", layout)
+	t.wires = newWireTraffic(n, layout, t.checker)
 	t.subscriber = newShardSubscriber(n, layout, t.checker.onOutput)
 	return t
 }
@@ -60,6 +62,7 @@ func (t *shardTraffic) burst() {
 	if len(t.caller.queue) == 0 {
 		t.bump(t.random.Int32N(tellers))
 	}
+	t.wires.send()
 	t.after(t.about(t.interval), t.burst)
 }
 
@@ -108,5 +111,5 @@ func (t *shardTraffic) survey(shards int) {
 // done reports whether all that was sent has been acked, answered and seen.
 func (t *shardTraffic) done() bool {
 	unacked := slices.ContainsFunc(t.senders, func(s *shardSender) bool { return s.acked < uint64(len(s.messages)) })
-	return !unacked && len(t.caller.queue) == 0 && t.checker.complete()
+	return !unacked && len(t.caller.queue) == 0 && t.wires.done() && t.checker.complete()
 }

@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/tandem-platform/tandem/runtime/admin"
@@ -14,10 +15,12 @@ type State struct {
 	Builtin *builtin.Tables
 	Schema  string // the model, as model.Schema encodes it
 	Root    any    // the app's root table, whose type only generated code knows
+	Runtime Runtime
 
 	// The app's own metrics.
-	Counters []*Counter
-	Gauges   []Gauge
+	Counters   []*Counter
+	Gauges     []Gauge
+	Histograms []*Histogram
 }
 
 // NewState returns a state that has only the runtime's own tables.
@@ -31,6 +34,8 @@ func NewState(schema string) *State {
 type Binding struct {
 	State     *State // nil if none of the methods names a model
 	Handlers  []Handler
+	Effects   []Effect
+	Answers   []Answer
 	Derive    []func(*State) // each adds a derive hook
 	Start     []func(*Tx) error
 	Role      []func(admin.Role)
@@ -42,13 +47,15 @@ type Binding struct {
 
 // Handler handles one type of message.
 type Handler struct {
-	Type    uint32
-	Method  string // for errors
-	Query   bool
-	Command bool // only an operator, or a timer, may run it
-	Handle  func(tx *Tx, payload []byte) error
+	Type      uint32
+	ReplyType uint32 // zero if it has no reply
+	Method    string // for errors
+	Query     bool
+	Command   bool // only an operator, or a timer, may run it
+	Handle    func(tx *Tx, payload []byte) error
 
 	Lookahead Lookahead // nil unless its message has a key of one of the root's maps
+	Meter     *Meter    // set by the engine, unless the handler is not one of the app's
 }
 
 // Unhandled is a message that has no handler.
@@ -74,5 +81,5 @@ func (b *Binding) Check() error {
 	if b.Err == nil && b.State == nil {
 		return errors.New("the app has no //tandem:handler method")
 	}
-	return b.Err
+	return cmp.Or(b.Err, b.checkEffects())
 }

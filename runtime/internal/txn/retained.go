@@ -18,5 +18,5 @@ func Retain(tx *Tx, id retained.ID, data []byte) {
 		panic(store.ErrTransactionTooLarge)
 	}
 	tx.encoded = append(tx.encoded, data...)
-	tx.effects.Retentions = append(tx.effects.Retentions, Retention{id, tx.encoded[start:]})
+	tx.output.Retentions = append(tx.output.Retentions, Retention{id, tx.encoded[start:]})
 }

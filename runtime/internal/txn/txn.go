@@ -19,12 +19,12 @@ type Tx struct {
 	serial  uint64
 	place   int // of its message
 	now     time.Time
-	effects Effects
+	output  Output
 	encoded []byte // all the messages that the handler has made
 }
 
-// Effects is what a handler has done besides changing the state.
-type Effects struct {
+// Output is what a handler has done besides changing the state.
+type Output struct {
 	Sends      []Send
 	Retentions []Retention
 	Reply      transport.Message
@@ -39,16 +39,16 @@ type Send struct {
 // Begin readies tx for a handler.
 func Begin(tx *Tx, state *State, now time.Time) {
 	tx.state, tx.now, tx.encoded = state, now, tx.encoded[:0]
-	tx.effects.Sends, tx.effects.Reply.Type = tx.effects.Sends[:0], 0
-	tx.effects.Retentions = tx.effects.Retentions[:0]
+	tx.output.Sends, tx.output.Reply.Type = tx.output.Sends[:0], 0
+	tx.output.Retentions = tx.output.Retentions[:0]
 	tx.place = InTurn
 	tx.serial++
 }
 
-// End returns the handler's effects, which are valid until the next Begin.
-func End(tx *Tx) *Effects {
+// End returns the handler's output, which is valid until the next Begin.
+func End(tx *Tx) *Output {
 	tx.state = nil
-	return &tx.effects
+	return &tx.output
 }
 
 // StateOf returns the state that tx changes.
@@ -82,12 +82,24 @@ func (tx *Tx) keep(b []byte) []byte {
 	return payload
 }
 
+// Message is a pointer to any generated message or error.
+type Message interface {
+	ModelID() uint32
+	AppendTo(b []byte) []byte
+	Decode(payload []byte) error
+}
+
+// Encode returns a message's encoding, which is valid until the next Begin.
+func Encode(tx *Tx, m Message) transport.Message {
+	return transport.Message{Type: m.ModelID(), Payload: tx.keep(m.AppendTo(Buffer(tx)))}
+}
+
 // Emit sends the message that was appended to b.
 func Emit(tx *Tx, b []byte, channelID, messageType uint32) {
-	tx.effects.Sends = append(tx.effects.Sends, Send{channelID, messageType, tx.keep(b)})
+	tx.output.Sends = append(tx.output.Sends, Send{channelID, messageType, tx.keep(b)})
 }
 
 // Reply makes the message that was appended to b the handler's reply.
 func Reply(tx *Tx, b []byte, messageType uint32) {
-	tx.effects.Reply = transport.Message{Type: messageType, Payload: tx.keep(b)}
+	tx.output.Reply = transport.Message{Type: messageType, Payload: tx.keep(b)}
 }

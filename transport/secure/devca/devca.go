@@ -76,6 +76,9 @@ func (a *Authority) Issue(name string, identity secure.Identity, hosts ...string
 	} else if identity.Kind != secure.KindWitness && !validName.MatchString(identity.Pair) {
 		return flags, fmt.Errorf("%.80q cannot name a pair: use up to 64 letters, digits, - and _", identity.Pair)
 	}
+	if err := identity.Channels.Check(identity.Scopes); err != nil {
+		return flags, err
+	}
 	template := newTemplate(name, issuedLife)
 	template.URIs = []*url.URL{identity.URI()}
 	if identity.Kind != secure.KindWitness {

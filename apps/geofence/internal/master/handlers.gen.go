@@ -29,7 +29,7 @@ func (h *Master) Bind() (b glue.Binding) {
 	reusedListRoutes := new(fleet.ListRoutes)
 	reusedListZones := new(fleet.ListZones)
 	b.Handlers = []glue.Handler{
-		{Type: fleet.TypeOfDefineRoute, Method: "Master.onDefineRoute", Lookahead: decoderOfDefineRoute, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfDefineRoute, ReplyType: fleet.TypeOfOutcome, Method: "Master.onDefineRoute", Lookahead: decoderOfDefineRoute, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := decoderOfDefineRoute.Message(tx, payload)
 			if err != nil {
 				return err
@@ -42,7 +42,7 @@ func (h *Master) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfDefineZone, Method: "Master.onDefineZone", Lookahead: decoderOfDefineZone, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfDefineZone, ReplyType: fleet.TypeOfOutcome, Method: "Master.onDefineZone", Lookahead: decoderOfDefineZone, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := decoderOfDefineZone.Message(tx, payload)
 			if err != nil {
 				return err
@@ -55,7 +55,7 @@ func (h *Master) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfDefineVehicle, Method: "Master.onDefineVehicle", Lookahead: decoderOfDefineVehicle, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfDefineVehicle, ReplyType: fleet.TypeOfOutcome, Method: "Master.onDefineVehicle", Lookahead: decoderOfDefineVehicle, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := decoderOfDefineVehicle.Message(tx, payload)
 			if err != nil {
 				return err
@@ -68,7 +68,7 @@ func (h *Master) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfRemoveRoute, Method: "Master.onRemoveRoute", Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfRemoveRoute, ReplyType: fleet.TypeOfOutcome, Method: "Master.onRemoveRoute", Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedRemoveRoute, reusedRemoveRoute.Decode(payload)
 			if err != nil {
 				return err
@@ -81,7 +81,7 @@ func (h *Master) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfRemoveZone, Method: "Master.onRemoveZone", Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfRemoveZone, ReplyType: fleet.TypeOfOutcome, Method: "Master.onRemoveZone", Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedRemoveZone, reusedRemoveZone.Decode(payload)
 			if err != nil {
 				return err
@@ -94,7 +94,7 @@ func (h *Master) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfRemoveVehicle, Method: "Master.onRemoveVehicle", Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfRemoveVehicle, ReplyType: fleet.TypeOfOutcome, Method: "Master.onRemoveVehicle", Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedRemoveVehicle, reusedRemoveVehicle.Decode(payload)
 			if err != nil {
 				return err
@@ -114,7 +114,7 @@ func (h *Master) Bind() (b glue.Binding) {
 			}
 			return h.onDefineSettings((*app.Tx)(tx), m)
 		}},
-		{Type: fleet.TypeOfPublish, Method: "Master.onPublish", Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfPublish, ReplyType: fleet.TypeOfRevision, Method: "Master.onPublish", Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedPublish, reusedPublish.Decode(payload)
 			if err != nil {
 				return err
@@ -127,7 +127,7 @@ func (h *Master) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfGetCatalogue, Method: "Master.onGetCatalogue", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfGetCatalogue, ReplyType: fleet.TypeOfCatalogue, Method: "Master.onGetCatalogue", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedGetCatalogue, reusedGetCatalogue.Decode(payload)
 			if err != nil {
 				return err
@@ -140,7 +140,7 @@ func (h *Master) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfListRoutes, Method: "Master.onListRoutes", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfListRoutes, ReplyType: fleet.TypeOfRoutePage, Method: "Master.onListRoutes", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedListRoutes, reusedListRoutes.Decode(payload)
 			if err != nil {
 				return err
@@ -153,7 +153,7 @@ func (h *Master) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfListZones, Method: "Master.onListZones", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfListZones, ReplyType: fleet.TypeOfZonePage, Method: "Master.onListZones", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedListZones, reusedListZones.Decode(payload)
 			if err != nil {
 				return err

@@ -42,7 +42,7 @@ func (h *Processor) Bind() (b glue.Binding) {
 			}
 			return h.onDefineSettings((*app.Tx)(tx), m)
 		}},
-		{Type: fleet.TypeOfDefineRoute, Method: "Processor.onDefineRoute", Lookahead: decoderOfDefineRoute, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfDefineRoute, ReplyType: fleet.TypeOfOutcome, Method: "Processor.onDefineRoute", Lookahead: decoderOfDefineRoute, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := decoderOfDefineRoute.Message(tx, payload)
 			if err != nil {
 				return err
@@ -55,7 +55,7 @@ func (h *Processor) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfRemoveRoute, Method: "Processor.onRemoveRoute", Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfRemoveRoute, ReplyType: fleet.TypeOfOutcome, Method: "Processor.onRemoveRoute", Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedRemoveRoute, reusedRemoveRoute.Decode(payload)
 			if err != nil {
 				return err
@@ -68,7 +68,7 @@ func (h *Processor) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfDefineZone, Method: "Processor.onDefineZone", Lookahead: decoderOfDefineZone, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfDefineZone, ReplyType: fleet.TypeOfOutcome, Method: "Processor.onDefineZone", Lookahead: decoderOfDefineZone, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := decoderOfDefineZone.Message(tx, payload)
 			if err != nil {
 				return err
@@ -81,7 +81,7 @@ func (h *Processor) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfRemoveZone, Method: "Processor.onRemoveZone", Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfRemoveZone, ReplyType: fleet.TypeOfOutcome, Method: "Processor.onRemoveZone", Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedRemoveZone, reusedRemoveZone.Decode(payload)
 			if err != nil {
 				return err
@@ -94,7 +94,7 @@ func (h *Processor) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfDefineVehicle, Method: "Processor.onDefineVehicle", Lookahead: decoderOfDefineVehicle, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfDefineVehicle, ReplyType: fleet.TypeOfOutcome, Method: "Processor.onDefineVehicle", Lookahead: decoderOfDefineVehicle, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := decoderOfDefineVehicle.Message(tx, payload)
 			if err != nil {
 				return err
@@ -107,7 +107,7 @@ func (h *Processor) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfRemoveVehicle, Method: "Processor.onRemoveVehicle", Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfRemoveVehicle, ReplyType: fleet.TypeOfOutcome, Method: "Processor.onRemoveVehicle", Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedRemoveVehicle, reusedRemoveVehicle.Decode(payload)
 			if err != nil {
 				return err
@@ -134,7 +134,7 @@ func (h *Processor) Bind() (b glue.Binding) {
 			}
 			return h.onFix((*app.Tx)(tx), m)
 		}},
-		{Type: fleet.TypeOfGetSummary, Method: "Processor.onGetSummary", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfGetSummary, ReplyType: fleet.TypeOfSummary, Method: "Processor.onGetSummary", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedGetSummary, reusedGetSummary.Decode(payload)
 			if err != nil {
 				return err
@@ -154,7 +154,7 @@ func (h *Processor) Bind() (b glue.Binding) {
 			}
 			return h.onTiming((*app.Tx)(tx), m)
 		}},
-		{Type: fleet.TypeOfGetVehicle, Method: "Processor.onGetVehicle", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfGetVehicle, ReplyType: fleet.TypeOfVehiclePage, Method: "Processor.onGetVehicle", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedGetVehicle, reusedGetVehicle.Decode(payload)
 			if err != nil {
 				return err
@@ -167,7 +167,7 @@ func (h *Processor) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfListVehicles, Method: "Processor.onListVehicles", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfListVehicles, ReplyType: fleet.TypeOfVehiclePage, Method: "Processor.onListVehicles", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedListVehicles, reusedListVehicles.Decode(payload)
 			if err != nil {
 				return err

@@ -27,7 +27,7 @@ func (h *Receiver) Bind() (b glue.Binding) {
 	decoderOfNoteDelivery := glue.NewDecoder((*fleet.NoteDelivery).Decode)
 	glue.AddKey(decoderOfNoteDelivery, 1, 14, func(m *fleet.NoteDelivery) *fleet.PlaceID { return &m.ID })
 	b.Handlers = []glue.Handler{
-		{Type: fleet.TypeOfFindAlerts, Method: "Receiver.onFindAlerts", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfFindAlerts, ReplyType: fleet.TypeOfAlertPage, Method: "Receiver.onFindAlerts", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedFindAlerts, reusedFindAlerts.Decode(payload)
 			if err != nil {
 				return err
@@ -40,7 +40,7 @@ func (h *Receiver) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfGetArchive, Method: "Receiver.onGetArchive", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfGetArchive, ReplyType: fleet.TypeOfArchiveStatus, Method: "Receiver.onGetArchive", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedGetArchive, reusedGetArchive.Decode(payload)
 			if err != nil {
 				return err
@@ -74,7 +74,7 @@ func (h *Receiver) Bind() (b glue.Binding) {
 			}
 			return h.onExpireAlerts((*app.Tx)(tx), m)
 		}},
-		{Type: fleet.TypeOfDefineWebhook, Method: "Receiver.onDefineWebhook", Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfDefineWebhook, ReplyType: fleet.TypeOfOutcome, Method: "Receiver.onDefineWebhook", Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedDefineWebhook, reusedDefineWebhook.Decode(payload)
 			if err != nil {
 				return err
@@ -87,7 +87,7 @@ func (h *Receiver) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
-		{Type: fleet.TypeOfRemoveWebhook, Method: "Receiver.onRemoveWebhook", Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: fleet.TypeOfRemoveWebhook, ReplyType: fleet.TypeOfOutcome, Method: "Receiver.onRemoveWebhook", Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedRemoveWebhook, reusedRemoveWebhook.Decode(payload)
 			if err != nil {
 				return err

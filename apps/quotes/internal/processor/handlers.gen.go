@@ -59,7 +59,7 @@ func (h *Processor) Bind() (b glue.Binding) {
 			}
 			return h.OnDeleteSubscriber((*app.Tx)(tx), m)
 		}},
-		{Type: market.TypeOfGetSettings, Method: "Processor.OnGetSettings", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: market.TypeOfGetSettings, ReplyType: market.TypeOfSettings, Method: "Processor.OnGetSettings", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedGetSettings, reusedGetSettings.Decode(payload)
 			if err != nil {
 				return err
@@ -79,7 +79,7 @@ func (h *Processor) Bind() (b glue.Binding) {
 			}
 			return h.OnBar((*app.Tx)(tx), m)
 		}},
-		{Type: market.TypeOfGetTotals, Method: "Processor.OnGetTotals", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+		{Type: market.TypeOfGetTotals, ReplyType: market.TypeOfTotals, Method: "Processor.OnGetTotals", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedGetTotals, reusedGetTotals.Decode(payload)
 			if err != nil {
 				return err

@@ -81,8 +81,10 @@ func (r *reader) app(of entry) App {
 			app.Flags = r.settings(e)
 		case "subscribe":
 			app.Subscriptions = r.subscriptions(e)
+		case "call":
+			app.Calls = r.subscriptions(e)
 		default:
-			r.unknown(e, "package", "command", "alone", "port", "settings", "subscribe")
+			r.unknown(e, "package", "command", "alone", "port", "settings", "subscribe", "call")
 		}
 	}
 	if app.Package != "" && len(app.Command) > 0 {
@@ -119,8 +121,8 @@ func (r *reader) settings(of entry) (flags []Flag) {
 		switch {
 		case IsOwnFlag(e.name):
 			r.problems.Add(e.pos, "each node is given its own %s; to move them, set the app's port, or the file's data", e.name)
-		case e.name == "subscribe":
-			r.problems.Add(e.pos, "subscribe goes beside settings, like subscribe: {CHANNEL: APP}")
+		case e.name == "subscribe", e.name == "call":
+			r.problems.Add(e.pos, "%s goes beside settings, like %[1]s: {CHANNEL: APP}", e.name)
 		case strings.HasPrefix(e.name, "tls-"):
 			r.problems.Add(e.pos, "these nodes are on loopback, without TLS; remove %s", e.name)
 		default:
@@ -151,6 +153,11 @@ func (r *reader) checkSubscriptions(apps []App) {
 	}
 	readers := map[[2]string]string{}
 	for _, app := range apps {
+		for _, c := range app.Calls {
+			if c.App != "" && !slices.Contains(names, c.App) && len(r.problems) <= maxEntries {
+				r.problems.Add(c.Pos, "there is no app %.64q; %s", c.App, model.Suggest(c.App, names))
+			}
+		}
 		for _, s := range app.Subscriptions {
 			switch source := [2]string{s.App, s.Channel}; {
 			case s.App == "": // reported already

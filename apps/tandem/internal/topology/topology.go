@@ -34,6 +34,7 @@ type App struct {
 	Data          string // the parent of its nodes' folders and their witness's
 	Flags         []Flag
 	Subscriptions []Subscription
+	Calls         []Subscription // the channels on which it sends requests, and the apps that answer
 }
 
 // Flag is an argument for each of an app's nodes.
@@ -43,7 +44,7 @@ type Flag struct {
 	Pos  model.Pos
 }
 
-// Subscription makes an app handle a channel of another.
+// Subscription joins one of an app's channels to another app.
 type Subscription struct {
 	Channel, App string
 	Pos          model.Pos
@@ -101,7 +102,7 @@ func sourcesFirst(apps []App) (ordered []App) {
 			return
 		}
 		seen[name] = true
-		for _, subscription := range apps[i].Subscriptions {
+		for _, subscription := range slices.Concat(apps[i].Subscriptions, apps[i].Calls) {
 			visit(subscription.App)
 		}
 		ordered = append(ordered, apps[i])

@@ -61,14 +61,18 @@ func (a *app) flags(i int, all []*app) []string {
 	if !a.Alone {
 		flags = append(flags, "--peer", a.nodes[1-i].Address)
 	}
-	for _, subscription := range a.Subscriptions {
-		source := all[slices.IndexFunc(all, func(other *app) bool { return other.Name == subscription.App })]
-		var addresses []string
-		for _, n := range source.nodes {
-			addresses = append(addresses, n.Address)
+	join := func(flag string, links []topology.Subscription) {
+		for _, link := range links {
+			other := all[slices.IndexFunc(all, func(other *app) bool { return other.Name == link.App })]
+			var addresses []string
+			for _, n := range other.nodes {
+				addresses = append(addresses, n.Address)
+			}
+			flags = append(flags, flag, link.Channel+"="+strings.Join(addresses, ","))
 		}
-		flags = append(flags, "--subscribe", subscription.Channel+"="+strings.Join(addresses, ","))
 	}
+	join("--subscribe", a.Subscriptions)
+	join("--call", a.Calls)
 	for _, flag := range a.Flags {
 		flags = append(flags, flag.Text)
 	}

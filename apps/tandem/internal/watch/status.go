@@ -78,6 +78,8 @@ var statusRows = []statusRow{
 	{"dead letters", func(s admin.Status) span { return exact(s.DeadLettersWaiting).warnIf(s.DeadLettersWaiting > 0) }},
 	{"entities", func(s admin.Status) span { return exact(uint64(s.Entities)) }},
 	{"timers", func(s admin.Status) span { return exact(uint64(s.Timers)) }},
+	{"effects", func(s admin.Status) span { return exact(uint64(s.Effects)) }},
+	{"waiting callers", func(s admin.Status) span { return exact(uint64(s.WaitingCallers)) }},
 	{"clients", func(s admin.Status) span {
 		return exact(uint64(s.Connections.Senders + s.Connections.Callers + s.Connections.Subscribers))
 	}},
