@@ -117,7 +117,9 @@ func (g *Gateway) manage(w http.ResponseWriter, r *http.Request, c *channel, car
 		return err
 	}
 	defer g.requests.give()
-	err := use(r.Context(), c.manager, func(ctx context.Context, m *client.Manager) error { return carryOut(m, ctx, at) })
+	err := useFor(proxy{gateway: g, response: w, request: r}, c.manager, func(ctx context.Context, m *client.Manager) error {
+		return carryOut(m, ctx, at)
+	})
 	if err == nil {
 		w.WriteHeader(http.StatusNoContent)
 	}
