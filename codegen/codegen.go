@@ -10,9 +10,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tandem-platform/tandem/model"
+	"github.com/tandem-platform/tandem/model/openapi"
 )
 
 // The files that are generated in a package.
@@ -34,6 +36,8 @@ type Request struct {
 	Out string
 	// ImportRoots are where to look for a model's imports that are not beside it.
 	ImportRoots []string
+	// OpenAPI, unless it is empty, is a file in which to describe the HTTP port of the app in Dir.
+	OpenAPI string
 	// Notices, unless it is nil, is told of each type or channel whose name is taken in Go.
 	Notices io.Writer
 }
@@ -61,13 +65,40 @@ func Generate(request Request) (Files, error) {
 			fmt.Fprintf(cmp.Or(request.Notices, io.Discard), "%s: %s\n", schema.Pos.File, notice)
 		}
 	}
-	if err := generateHandlers(files, models, request.Dir); err != nil {
+	apps, err := generateHandlers(files, models, request.Dir)
+	if err == nil && request.OpenAPI != "" {
+		files[request.OpenAPI], err = describeAPI(schemas, apps)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if len(files) == 0 {
 		return nil, fmt.Errorf("%s has no model file and no //tandem:handler method", request.Dir)
 	}
 	return files, nil
+}
+
+// describeAPI describes the model of some handlers, or else the only model. Only handlers say which messages are queries.
+func describeAPI(schemas []*model.Schema, apps []*appView) ([]byte, error) {
+	var used []*model.Schema
+	var queries []uint32
+	for _, a := range apps {
+		if a.schema != nil && !slices.Contains(used, a.schema) {
+			used = append(used, a.schema)
+		}
+		queries = append(queries, a.queries...)
+	}
+	if len(used) == 0 {
+		used = schemas
+	}
+	if len(used) != 1 {
+		return nil, fmt.Errorf("an OpenAPI document describes one model, and there are %d here", len(used))
+	}
+	return openapi.Document(used[0], queries), nil
+}
+
+func isGenerated(content []byte) bool {
+	return bytes.HasPrefix(content, []byte(generatedMark)) || bytes.HasPrefix(content, []byte(openapi.Mark))
 }
 
 // folderFor returns where the code goes for one of several models, given the files so far.
@@ -108,7 +139,7 @@ func (files Files) Write() error {
 	for path, content := range files {
 		old, err := os.ReadFile(path)
 		switch {
-		case err == nil && len(old) > 0 && !bytes.HasPrefix(old, []byte(generatedMark)):
+		case err == nil && len(old) > 0 && !isGenerated(old):
 			err = fmt.Errorf("%s was not generated, so it is left alone; rename it", path)
 		case content == nil:
 			err = os.Remove(path)

@@ -57,7 +57,10 @@ trouble.go:10:16: timeout is "5"; write a duration from 1ms to 1h0m0s, after = a
 trouble.go:10:16: //tandem:effect has no option "retries"; choose from attempts, backoff, concurrency, timeout
 trouble.go:10:16: attempts is given twice; keep one
 trouble.go:12:1: write this as //tandem:effect, with no spaces before its options
-trouble.go:16:16: a //tandem:answer method must look like Paid(tx *app.Tx, m *MESSAGE, answer *ANSWER, err error) error or Paid(tx *app.Tx, m *MESSAGE, err error) error`
+trouble.go:16:16: a //tandem:answer method must look like Paid(tx *app.Tx, m *MESSAGE, answer *ANSWER, err error) error or Paid(tx *app.Tx, m *MESSAGE, err error) error
+trouble.go:19:16: say which version Unnumbered migrates to, as in //tandem:migrate version=2; entities start at 1
+trouble.go:22:16: Early migrates to version 2; in the model, give Shop "version: 2"
+trouble.go:25:16: //tandem:migrate cannot take "to=2"; write version=NUMBER, and reindexes=true if it sets an indexed field`
 	if fmt.Sprint(err) != want {
 		t.Errorf("got:\n%v\nwant:\n%s", err, want)
 	}

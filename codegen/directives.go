@@ -13,7 +13,7 @@ import (
 
 // directive is what may follow //tandem:, with the signatures that its method may have.
 type directive struct {
-	signatures []string // in which MESSAGE, REPLY, ANSWER and ENTITYView stand for any named type
+	signatures []string // in which MESSAGE, REPLY, ANSWER, ENTITY and ENTITYView stand for any named type
 	add        func(d *discovery, m annotated)
 }
 
@@ -29,6 +29,7 @@ var directives = map[string]directive{
 	"effect":    {[]string{"(ctx context.Context, e app.Effect, m *MESSAGE) (*ANSWER, error)", "(ctx context.Context, e app.Effect, m *MESSAGE) error"}, (*discovery).addEffect},
 	"answer":    {[]string{"(tx *app.Tx, m *MESSAGE, answer *ANSWER, err error) error", "(tx *app.Tx, m *MESSAGE, err error) error"}, (*discovery).addAnswer},
 	"derive":    {[]string{"(e ENTITYView, deleted bool)"}, (*discovery).addDerive},
+	"migrate":   {[]string{"(e ENTITY) error"}, (*discovery).addMigration},
 	"prefetch":  {[]string{"(m *MESSAGE, e ENTITYView)"}, func(_ *discovery, m annotated) { m.app.prefetchHooks = append(m.app.prefetchHooks, m) }},
 	"start":     {[]string{"(tx *app.Tx) error"}, func(_ *discovery, m annotated) { m.app.Start = append(m.app.Start, m.name) }},
 	"role":      {[]string{"(role app.Role)"}, func(_ *discovery, m annotated) { m.app.Role = append(m.app.Role, m.name) }},
@@ -63,12 +64,13 @@ func (d *discovery) inspect(file *ast.File) {
 			name := strings.ToLower(match[1] + match[3])
 			pos, function := d.pos(comment.Pos()), documented[group]
 			words := strings.Fields(comment.Text)
+			hasOptions := name == "effect" || name == "migrate"
 			switch _, known := directives[name]; {
 			case !known:
 				d.problems.Add(pos, "unknown directive %q; %s", name, model.Suggest(name, slices.Sorted(maps.Keys(directives))))
-			case words[0] != "//tandem:"+name && name == "effect":
-				d.problems.Add(pos, "write this as //tandem:effect, with no spaces before its options")
-			case words[0] != "//tandem:"+name, len(words) > 1 && name != "effect":
+			case words[0] != "//tandem:"+name && hasOptions:
+				d.problems.Add(pos, "write this as //tandem:%s, with no spaces before its options", name)
+			case words[0] != "//tandem:"+name, len(words) > 1 && !hasOptions:
 				d.problems.Add(pos, "write this as //tandem:%s, with no spaces and nothing after it", name)
 			case function == nil || function.Recv.NumFields() != 1:
 				d.problems.Add(pos, "//tandem:%s must be directly above a method, with no blank line between", name)

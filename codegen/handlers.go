@@ -26,9 +26,12 @@ type appView struct {
 
 	Handlers, Derive []method
 	Effects, Answers []effectView
+	Migrations       []migrationView
 	Start, Role      []string
 	Unhandled        string
 
+	schema        *model.Schema
+	queries       []uint32
 	modelFrom     typeName    // the first type that showed which model it has
 	prefetchHooks []annotated // which are joined to their handlers once all of those are known
 }
@@ -49,10 +52,10 @@ type discovery struct {
 	problems model.Problems
 }
 
-func generateHandlers(files Files, models *modelFinder, dir string) error {
+func generateHandlers(files Files, models *modelFinder, dir string) ([]*appView, error) {
 	p, err := parsePackage(dir)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	d := discovery{goPackage: p, models: models, view: handlersView{Package: p.name}}
 	for _, file := range p.files {
@@ -64,7 +67,7 @@ func generateHandlers(files Files, models *modelFinder, dir string) error {
 		}
 	}
 	if err := d.problems.Err(); err != nil {
-		return err
+		return nil, err
 	}
 	target := filepath.Join(dir, handlersFile)
 	if len(d.view.Apps) > 0 {
@@ -72,7 +75,7 @@ func generateHandlers(files Files, models *modelFinder, dir string) error {
 	} else if _, missing := os.Stat(target); missing == nil {
 		files[target] = nil
 	}
-	return err
+	return d.view.Apps, err
 }
 
 func (d *discovery) appOf(receiver string) *appView {
@@ -101,6 +104,9 @@ func (d *discovery) addHandler(m annotated, trait string) {
 	}
 	if i := slices.IndexFunc(m.app.Handlers, func(other method) bool { return other.Subject == handler.Subject }); i >= 0 {
 		d.problems.Add(m.pos, "%s and %s both handle %s; keep one, and have it call the other", m.app.Handlers[i].Method, m.name, handler.Subject)
+	}
+	if trait == "Query" {
+		m.app.queries = append(m.app.queries, message.ID)
 	}
 	m.app.Handlers = append(m.app.Handlers, handler)
 }
@@ -133,6 +139,7 @@ func (d *discovery) resolve(a *appView, t typeName, what, suffix string, among f
 	case !a.HasModel:
 		a.Qualifier = d.qualify(t.importPath, v)
 		a.HasModel, a.modelFrom = true, t
+		a.schema = v.Schema
 	case a.modelFrom.importPath != t.importPath:
 		d.problems.Add(t.pos, "%s has methods for two models, here and on line %d; make one model that imports both", a.Receiver, a.modelFrom.pos.Line)
 		return v, nil

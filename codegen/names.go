@@ -122,7 +122,11 @@ func nameAll(schema *model.Schema) names {
 		n.nameFields(schema, m)
 	}
 	for _, e := range schema.Entities {
-		claim(e.Decl, "*View", "Derive*")
+		patterns := []string{"*View", "Derive*"}
+		if e.Version != 0 {
+			patterns = append(patterns, "Migrate*")
+		}
+		claim(e.Decl, patterns...)
 		n.nameAccessors(schema, e)
 	}
 	for _, v := range schema.Values {
@@ -174,7 +178,11 @@ func (n names) nameFields(schema *model.Schema, s *model.Struct) {
 func (n names) nameAccessors(schema *model.Schema, entity *model.Struct) {
 	members := newScope(append([]string{n.types[entity.Name] + "View"}, vetted...)...)
 	for _, f := range live(entity.Fields) {
-		n.members[within{entity.Name, f.Name}] = members.claim(exported(f.Name), "Set*")
+		name := "version"
+		if f.Name != model.VersionField {
+			name = members.claim(exported(f.Name), "Set*")
+		}
+		n.members[within{entity.Name, f.Name}] = name
 	}
 	for _, f := range live(entity.Fields) {
 		for _, indexed := range indexesOf(schema, f) {

@@ -36,6 +36,7 @@ func check(s *Schema, problems *Problems) {
 	c.sharding()
 	c.finders()
 	c.rules()
+	c.evolution()
 }
 
 // idClaims holds who has each id in one scope.

@@ -11,13 +11,13 @@ func (s *Schema) Breaks(old *Schema) []string {
 	if old.Name != s.Name {
 		return []string{fmt.Sprintf("the data belongs to model %s, not %s", old.Name, s.Name)}
 	}
-	c := comparison{old: old, now: s, compared: map[typePair]bool{}}
+	c := &comparison{old: old, now: s, compared: map[typePair]bool{}}
 	if was, now := old.Entity(old.Root), s.Entity(s.Root); was != nil && (now == nil || now.ID != was.ID) {
 		c.add("the state's root is no longer entity %s (id %d)", was.Name, was.ID)
 	}
-	match(&c, scope{what: "entity ", idKey: "id"}, old.Entities, s.Entities, c.entity)
-	match(&c, scope{what: "message ", idKey: "id", canRetire: true}, old.Messages, s.Messages, c.message)
-	match(&c, scope{what: "channel ", idKey: "id", canRetire: true}, old.Channels, s.Channels, c.channel)
+	match(c, scope{what: "entity ", idKey: "id"}, old.Entities, s.Entities, c.entity)
+	match(c, scope{what: "message ", idKey: "id", canRetire: true}, old.Messages, s.Messages, c.message)
+	match(c, scope{what: "channel ", idKey: "id", canRetire: true}, old.Channels, s.Channels, c.channel)
 	return c.breaks
 }
 
@@ -83,6 +83,9 @@ func (c *comparison) entity(was, now *Struct) {
 	case was.Key != "":
 		c.key(wasKey.Type, nowKey.Type)
 	}
+	if now.Version < was.Version {
+		c.add(`entity %s had "version: %d", and its rows may too; put that back`, was.Name, was.Version)
+	}
 	c.fields(was, now)
 	for _, f := range now.Fields {
 		isNew := !slices.ContainsFunc(was.Fields, func(old Field) bool { return old.ID == f.ID })
@@ -105,6 +108,9 @@ func (c *comparison) fields(old, now *Struct) {
 		what := fmt.Sprintf("%s%s (id %d)", in.what, was.Name, was.ID)
 		if !c.holds(was.Type, now.Type) {
 			c.add("%s was %s, and is now %s; change it back, or retire it and add a new field", what, c.old.describe(was.Type), c.now.describe(now.Type))
+		}
+		if was.Retiring && !now.Retiring && !now.Retired {
+			c.add("%s was being retired, so it is out of date, and cannot come back; retire it, and add a new one", what)
 		}
 		if was.Sharding == Partitioned && now.Sharding != Partitioned {
 			c.add("%s is no longer partitioned, but each shard may hold only a part of it; change it back", what)

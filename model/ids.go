@@ -32,7 +32,7 @@ func deriveFieldIDs(fields []Field) {
 		if f.ID != 0 {
 			continue
 		}
-		id := uint16(hashName(f.Name)) | firstDerivedFieldID
+		id := uint16(hashName(f.FirstName())) | firstDerivedFieldID
 		for taken[id] {
 			id = (id + 1) | firstDerivedFieldID
 		}

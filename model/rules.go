@@ -49,6 +49,30 @@ func (s *Schema) hasRules(of *Struct, seen map[*Struct]bool) bool {
 	})
 }
 
+// Bounds returns about the least and the greatest value, or length, that a field's rules allow. Either may be infinite.
+func (f Field) Bounds() (lowest, highest float64) {
+	kind := f.Type.Unwrapped().Kind
+	if kind.HasLength() {
+		kind = Int32
+	}
+	lowest, _ = parseNumber(kind, f.Rules.Min, math.Inf(-1))
+	highest, _ = parseNumber(kind, f.Rules.Max, math.Inf(1))
+	return lowest, highest
+}
+
+// IsNeeded reports whether a field's rules refuse a message that leaves it out.
+func (f Field) IsNeeded() bool {
+	lowest, highest := f.Bounds()
+	return f.Rules.Required || f.Rules.Default == "" && f.Type.Kind != OptionalKind && (lowest > 0 || highest < 0)
+}
+
+// isStricterThan reports whether a field's rules refuse something that its predecessor's allowed.
+func (f Field) isStricterThan(was Field) bool {
+	lowest, highest := f.Bounds()
+	wasLowest, wasHighest := was.Bounds()
+	return lowest > wasLowest || highest < wasHighest || f.IsNeeded() && !was.IsNeeded()
+}
+
 func (c *checker) rules() {
 	for _, owner := range c.schema.structs() {
 		for _, f := range owner.Fields {
@@ -105,7 +129,7 @@ func (c *checker) checkDefault(owner *Struct, f Field) error {
 	case c.isShardKey(owner, f):
 		return errors.New("chooses a shard before any default is filled in; remove the default")
 	}
-	return checkWithinBounds(t.Kind, text, f.Rules)
+	return checkDefaultWithinBounds(f)
 }
 
 // parseDefault also reports whether a sender might mean the type's zero.
@@ -134,16 +158,12 @@ func (c *checker) parseDefault(t Type, text string) (zeroIsAValue bool, err erro
 	return true, err
 }
 
-func checkWithinBounds(kind Kind, text string, rules Rules) error {
-	if kind.HasLength() {
-		kind = Int32
-		text = strconv.Itoa(len(text))
+func checkDefaultWithinBounds(f Field) error {
+	value := float64(len(f.Rules.Default))
+	if kind := f.Type.Unwrapped().Kind; !kind.HasLength() {
+		value, _ = parseNumber(kind, f.Rules.Default, 0) // which has been checked, unless the kind has no bounds
 	}
-	// All three have been parsed before, unless the kind has no bounds.
-	value, _ := parseNumber(kind, text, 0)
-	lowest, _ := parseNumber(kind, rules.Min, math.Inf(-1))
-	highest, _ := parseNumber(kind, rules.Max, math.Inf(1))
-	if value < lowest || value > highest {
+	if lowest, highest := f.Bounds(); value < lowest || value > highest {
 		return errors.New("has a default that its min or max would refuse")
 	}
 	return nil

@@ -6,7 +6,10 @@
 // whether a new model can read the data that an old model wrote. docs/model.md describes the files.
 package model
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // DeadLetters is the channel that every app has, for the messages that its
 // handlers could not process.
@@ -38,6 +41,8 @@ type Decl struct {
 	// Retired is set for a field, message, constant or channel that keeps its
 	// id, so that old data stays readable, and has no code.
 	Retired bool `json:"retired,omitempty"`
+	// Was is the name that it had before a rename. Its derived id and its name in JSON come from that.
+	Was string `json:"was,omitempty"`
 }
 
 // String is a string type with a limit, which lets it be stored inline.
@@ -71,6 +76,8 @@ type Struct struct {
 	Fields   []Field `json:"fields"`
 	// Status is the HTTP status of an error, and zero for anything else. Errors are among the Schema's Messages.
 	Status int `json:"status,omitempty"`
+	// Version is that to which an entity's rows are migrated, or zero. Each row has its own in the field VersionField.
+	Version uint16 `json:"version,omitempty"`
 	// FoundBy lists, for the name of a map of the root, the messages' fields that hold its keys, such as Transfer.from.
 	FoundBy map[string][]string `json:"-"`
 }
@@ -85,7 +92,12 @@ type Field struct {
 	Sharding Sharding `json:"sharding,omitempty"`
 	// Rules are only for the fields of messages and values.
 	Rules Rules `json:"rules,omitzero"`
+	// Retiring is set for an entity's field that is kept only for a migration to read.
+	Retiring bool `json:"retiring,omitempty"`
 }
+
+// VersionField is the name of the field that each entity with a Version is given. No model can declare it.
+const VersionField = "_version"
 
 // Index says whether an entity can be found by a field, in each map that holds it.
 type Index string
@@ -118,6 +130,9 @@ type Channel struct {
 // IsRetired returns Retired, for code that is generic over declarations.
 func (d Decl) IsRetired() bool { return d.Retired }
 
+// FirstName returns the name that the declaration had before any rename.
+func (d Decl) FirstName() string { return cmp.Or(d.Was, d.Name) }
+
 func (d Decl) declName() string { return d.Name }
 
 // named returns the declaration called name, or the zero value.
@@ -143,9 +158,14 @@ func (s *Schema) Value(name string) *Struct { return named(s.Values, name) }
 func (s *Schema) Message(name string) *Struct { return named(s.Messages, name) }
 
 // MessageWithID returns the message that has an id, or nil.
-func (s *Schema) MessageWithID(id uint32) *Struct {
-	if i := slices.IndexFunc(s.Messages, func(m *Struct) bool { return m.ID == id }); i >= 0 {
-		return s.Messages[i]
+func (s *Schema) MessageWithID(id uint32) *Struct { return withID(s.Messages, id) }
+
+// EntityWithID returns the entity that has an id, or nil.
+func (s *Schema) EntityWithID(id uint32) *Struct { return withID(s.Entities, id) }
+
+func withID(structs []*Struct, id uint32) *Struct {
+	if i := slices.IndexFunc(structs, func(s *Struct) bool { return s.ID == id }); i >= 0 {
+		return structs[i]
 	}
 	return nil
 }
@@ -158,3 +178,11 @@ func (s *Schema) Channel(name string) *Channel { return named(s.Channels, name) 
 
 // KeyField returns the entity's key, or the zero Field.
 func (s *Struct) KeyField() Field { return named(s.Fields, s.Key) }
+
+// FieldWithID returns the field that has an id, or the zero Field.
+func (s *Struct) FieldWithID(id uint16) Field {
+	if i := slices.IndexFunc(s.Fields, func(f Field) bool { return f.ID == id }); i >= 0 {
+		return s.Fields[i]
+	}
+	return Field{}
+}

@@ -10,7 +10,7 @@ import (
 const (
 	firstVersion = 1
 	keepVersion  = 2 // adds Channel.Keep
-	rulesVersion = 3 // adds errors, fields' rules, and channels' directions
+	rulesVersion = 3 // adds errors, fields' rules, channels' directions, and migrations
 )
 
 type stored struct {
@@ -29,7 +29,7 @@ func (s *Schema) Encode() string {
 
 func (s *Schema) version() int {
 	hasRules := func(st *Struct) bool {
-		return st.Status != 0 || slices.ContainsFunc(st.Fields, func(f Field) bool { return f.Rules != Rules{} })
+		return st.Status != 0 || st.Version != 0 || slices.ContainsFunc(st.Fields, func(f Field) bool { return f.Rules != Rules{} || f.Retiring })
 	}
 	switch {
 	case s.HasDirections(), slices.ContainsFunc(s.structs(), hasRules):

@@ -13,7 +13,7 @@ func TestDecodeRefusesWhatCannotBeWalked(t *testing.T) {
 	}
 	for body, want := range map[string]string{
 		`,`:                  "invalid character",
-		`"version": 3`:       "format version 3",
+		`"version": 4`:       "format version 4",
 		`"messages": [null]`: "empty declaration",
 		`"messages": [{}]`:   "empty or repeated",
 		`"messages": [{"name": "A"}], "enums": [{"name": "A"}]`: "empty or repeated",

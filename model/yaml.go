@@ -160,5 +160,13 @@ func (r *yamlReader) decl(name *yaml.Node, s section, rule nameRule) Decl {
 		Doc:     r.text(s.values["doc"], "doc"),
 		Pos:     r.pos(name),
 		Retired: r.boolean(s.values["retired"], "retired"),
+		Was:     r.formerName(s.values["was"]),
 	}
+}
+
+func (r *yamlReader) formerName(was *yaml.Node) string {
+	if absent(was) || !r.is(was, yaml.ScalarNode, "was", "the name that this had before") {
+		return ""
+	}
+	return r.decl(was, section{}, identifier).Name
 }

@@ -22,7 +22,7 @@ func (r *yamlReader) inline(e entry) *String {
 
 func (r *yamlReader) enum(e entry) *Enum {
 	what := "enum " + e.key.Value
-	s, ok := r.section(e, what, "{values: [buy, sell]}", "values", "doc")
+	s, ok := r.section(e, what, "{values: [buy, sell]}", "values", "was", "doc")
 	enum := &Enum{Decl: r.decl(e.key, s, identifier)}
 	if !ok {
 		return enum
@@ -36,8 +36,9 @@ func (r *yamlReader) enum(e entry) *Enum {
 
 func (r *yamlReader) constant(e entry, enum string) Constant {
 	what := enum + "." + e.key.Value
-	s, _ := r.section(e.expand("number"), what, "{number: 1}", "number", "retired", "doc")
-	constant := Constant{Decl: r.decl(e.key, s, identifier), Number: derivedNumber(e.key.Value)}
+	s, _ := r.section(e.expand("number"), what, "{number: 1}", "number", "was", "retired", "doc")
+	constant := Constant{Decl: r.decl(e.key, s, identifier)}
+	constant.Number = derivedNumber(constant.FirstName())
 	if number, ok := r.integer(s.values["number"], "the number of "+what, math.MinInt32, math.MaxInt32); ok {
 		constant.Number = int32(number)
 	}
@@ -45,18 +46,18 @@ func (r *yamlReader) constant(e entry, enum string) Constant {
 }
 
 // id returns the id of a message, an entity or a channel.
-func (r *yamlReader) id(s section, what string) uint32 {
+func (r *yamlReader) id(s section, what, name string) uint32 {
 	if id, ok := r.integer(s.values["id"], "the id of "+what, 1, math.MaxUint32); ok {
 		return uint32(id)
 	}
-	return derivedID(s.owner.Value)
+	return derivedID(name)
 }
 
 var structKeys = map[Kind][]string{
-	ValueKind:   {"doc", "fields"},
-	messageKind: {"id", "key", "retired", "doc", "fields"},
-	errorKind:   {"id", "status", "retired", "doc", "fields"},
-	EntityKind:  {"id", "key", "doc", "fields"},
+	ValueKind:   {"was", "doc", "fields"},
+	messageKind: {"id", "was", "key", "retired", "doc", "fields"},
+	errorKind:   {"id", "was", "status", "retired", "doc", "fields"},
+	EntityKind:  {"id", "was", "key", "version", "doc", "fields"},
 }
 
 func (r *yamlReader) structure(e entry, kind Kind) *Struct {
@@ -64,7 +65,7 @@ func (r *yamlReader) structure(e entry, kind Kind) *Struct {
 	s, _ := r.section(e, what, "{fields: {…}}", structKeys[kind]...)
 	st := &Struct{Decl: r.decl(e.key, s, identifier), Key: r.text(s.values["key"], "key"), FoundBy: map[string][]string{}}
 	if kind != ValueKind {
-		st.ID = r.id(s, what)
+		st.ID = r.id(s, what, st.FirstName())
 	}
 	if kind == messageKind {
 		st.ShardKey, st.Key = st.Key, ""
@@ -82,6 +83,10 @@ func (r *yamlReader) structure(e entry, kind Kind) *Struct {
 	for _, f := range fields {
 		st.Fields = append(st.Fields, r.field(f, st))
 	}
+	if version, _ := r.integer(s.values["version"], "the version of "+what, 1, math.MaxUint16); version > 1 {
+		st.Version = uint16(version)
+		st.Fields = append(st.Fields, Field{Decl: Decl{Name: VersionField, Pos: st.Pos}, Type: Type{Kind: Uint16}})
+	}
 	deriveFieldIDs(st.Fields)
 	return st
 }
@@ -89,7 +94,7 @@ func (r *yamlReader) structure(e entry, kind Kind) *Struct {
 func (r *yamlReader) field(e entry, owner *Struct) Field {
 	what := "field " + owner.Name + "." + e.key.Value
 	s, ok := r.section(e.expand("type"), what, "{id: 1, type: string}, or just a type, like list<string>",
-		"id", "type", "index", "sharding", "found_by", "required", "default", "min", "max", "retired", "doc")
+		"id", "was", "type", "index", "sharding", "found_by", "required", "default", "min", "max", "retiring", "retired", "doc")
 	field := Field{Decl: r.decl(e.key, s, identifier)}
 	if !ok {
 		return field
@@ -98,6 +103,7 @@ func (r *yamlReader) field(e entry, owner *Struct) Field {
 	field.ID = uint16(id)
 	field.Index = r.index(s.values["index"], what)
 	field.Sharding = r.sharding(s.values["sharding"], what)
+	field.Retiring = r.boolean(s.values["retiring"], "retiring in "+what) && !field.Retired
 	field.Rules = Rules{
 		Required: r.boolean(s.values["required"], "required in "+what),
 		Default:  r.text(s.values["default"], "the default of "+what),
@@ -139,7 +145,7 @@ func (r *yamlReader) sharding(n *yaml.Node, field string) Sharding {
 func (r *yamlReader) channel(e entry, model string) *Channel {
 	what := "channel " + e.key.Value
 	s, ok := r.section(e, what, "{messages: [Order]}", "id", "messages", "replies", "direction", "from", "broadcast", "keep", "retired", "doc")
-	channel := &Channel{Decl: r.decl(e.key, s, channelName), ID: r.id(s, what), Model: model}
+	channel := &Channel{Decl: r.decl(e.key, s, channelName), ID: r.id(s, what, e.key.Value), Model: model}
 	if !ok {
 		return channel
 	}

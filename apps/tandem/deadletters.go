@@ -37,7 +37,7 @@ func listLettersCommand() *cobra.Command {
 	})
 }
 
-func printLines[Line admin.DeadLetter | admin.Timer](command *cobra.Command) func(Line) error {
+func printLines[Line admin.DeadLetter | admin.Timer | shardRow](command *cobra.Command) func(Line) error {
 	encoder := json.NewEncoder(command.OutOrStdout())
 	encoder.SetEscapeHTML(false)
 	return func(line Line) error { return encoder.Encode(line) }

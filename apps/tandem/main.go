@@ -21,7 +21,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(sendCommand(), tailCommand(), deadLettersCommand(), timersCommand(), appCommand())
 	root.AddCommand(witnessCommand(), certsCommand(), tokensCommand())
 	root.AddCommand(statusCommand(), topCommand(), switchoverCommand(), snapshotCommand(), scrubCommand(), reshardCommand())
-	root.AddCommand(journalCommand(), traceCommand(), backupCommand(), restoreCommand())
+	root.AddCommand(searchCommand(), journalCommand(), traceCommand(), backupCommand(), restoreCommand())
 	root.AddCommand(cdcCommand(), siteCommand())
 	cli.Finish(root)
 	return root

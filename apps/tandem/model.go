@@ -22,18 +22,22 @@ func checkCommand() *cobra.Command {
 			var failures []error
 			for _, path := range paths {
 				schema, err := model.Load(path, importRoots...)
+				var notes []string
 				if err == nil && against != "" {
-					err = checkAgainst(schema, against, importRoots)
+					notes, err = checkAgainst(schema, against, importRoots)
 				}
 				if failures = append(failures, err); err == nil {
 					fmt.Fprintf(command.OutOrStdout(), "%s: ok (messages %d, entities %d, channels %d)\n",
 						path, len(schema.Messages), len(schema.Entities), len(schema.Channels))
 				}
+				for _, note := range notes {
+					fmt.Fprintf(command.OutOrStdout(), "%s: %s\n", path, note)
+				}
 			}
 			return errors.Join(failures...)
 		},
 	}
-	command.Flags().StringVar(&against, "against", "", "also report each change from the model `OLD` that would make its data unreadable")
+	command.Flags().StringVar(&against, "against", "", "also report each change from the model `OLD` that would make its data unreadable, bar a rollback, or break JSON callers")
 	importRootFlag(command, &importRoots)
 	return command
 }
@@ -55,16 +59,29 @@ func schemaCommand() *cobra.Command {
 	}
 }
 
-func checkAgainst(schema *model.Schema, oldPath string, importRoots []string) error {
+// checkAgainst returns an error for the changes that lose data, or else notes on the rest.
+func checkAgainst(schema *model.Schema, oldPath string, importRoots []string) (notes []string, err error) {
 	old, err := model.Load(oldPath, importRoots...)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var problems model.Problems
 	for _, change := range schema.Breaks(old) {
 		problems.Add(model.Pos{File: schema.Pos.File}, "breaking change: %s", change)
 	}
-	return problems.Err()
+	if len(problems) > 0 {
+		return nil, problems.Err()
+	}
+	for _, bar := range schema.BarsRollback(old) {
+		notes = append(notes, "cannot be rolled back: "+bar)
+	}
+	if len(notes) == 0 {
+		notes = append(notes, "can be rolled back")
+	}
+	for _, change := range schema.BreaksJSON(old) {
+		notes = append(notes, "may break JSON callers: "+change)
+	}
+	return notes, nil
 }
 
 func genCommand() *cobra.Command {
@@ -85,6 +102,7 @@ handlers.gen.go if this folder has //tandem:handler methods.`,
 		},
 	}
 	command.Flags().StringVar(&request.Out, "out", "", "`DIR` for the model's code, instead of beside it; several models get a folder each")
+	command.Flags().StringVar(&request.OpenAPI, "openapi", "", "also describe the app's HTTP port in this `FILE`, as OpenAPI 3.1")
 	importRootFlag(command, &request.ImportRoots)
 	return command
 }

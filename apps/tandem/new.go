@@ -42,6 +42,7 @@ checkout points to that checkout, or else to the one that the current module is 
 	}
 	command.Flags().StringVar(&options.Module, "module", "", "the module's `PATH` (default: example.com/ and the folder's name)")
 	command.Flags().StringVar(&options.Checkout, "tandem", "", "`DIR` of the Tandem checkout to build against")
+	command.Flags().BoolVar(&options.Kubernetes, "kubernetes", false, "add a Dockerfile, and manifests for a pair and its witness")
 	return command
 }
 

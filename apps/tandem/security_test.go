@@ -50,7 +50,7 @@ func TestMakingCredentials(t *testing.T) {
 		"tokens new t.yaml three --scopes read --out two.token", "--out: open two.token",
 		"tokens revoke t.yaml one", noError,
 		"tokens revoke t.yaml one", "no token of that name",
-		"tokens list t.yaml", "CREATED\ntwo   write,admin  20",
+		"tokens list t.yaml", "CHANNELS\ntwo   write,admin  20",
 		"send node.invalid:8400 orders Peek {} --token-file two.token", "the token would go in clear",
 		"snapshot node.invalid:7410 --token-file two.token", "the token would go in clear",
 	)

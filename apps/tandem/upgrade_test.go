@@ -164,7 +164,7 @@ func TestARollingUpgradeLosesNothingAndABreakingOneIsRefused(t *testing.T) {
 	backup := upgraded[0]
 	must(t, backup.Stop())
 	before := filesIn(t, backup.Dir)
-	for program, want := range map[string]string{programs[2]: "field Name.mood", programs[0]: "field Name.times"} {
+	for program, want := range map[string]string{programs[2]: "field Name.mood", programs[0]: "this program is the older, and the later one's change cannot be rolled back: field Name.adds has been widened"} {
 		output, err := exec.CommandContext(ctx, program, "--data", backup.Dir, "--pair", "tally", "--listen", backup.Address, "--peer", upgraded[1].Address).CombinedOutput()
 		if err == nil || !strings.Contains(string(output), want) || filesIn(t, backup.Dir) != before {
 			t.Errorf("error %v, with the folder changed or without %q:\n%s", err, want, output)

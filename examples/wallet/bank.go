@@ -18,8 +18,8 @@ type Bank struct {
 }
 
 // NewBank returns the bank at a URL.
-func NewBank(url string) *Bank {
-	return &Bank{url, &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}}
+func NewBank(url string, transport http.RoundTripper) *Bank {
+	return &Bank{url, &http.Client{Transport: transport}}
 }
 
 // Pay runs off the engine, and may block. It is tried again after any error but one of the model's.

@@ -45,61 +45,86 @@ type books struct {
 	paid     map[string]flakybank.Payment // by reference
 }
 
-func TestMoneyAddsUpThroughKillsReshardsAndAFlakyBank(t *testing.T) {
-	bank := flakybank.New()
-	server := httptest.NewServer(bank)
-	defer server.Close()
+// system is the wallet on two shards, with its risk app and its bank.
+type system struct {
+	t      *testing.T
+	ctx    context.Context
+	bank   *flakybank.Bank
+	shards launch.Shards // with any spare ones
+	pairs  launch.Shards // those, and the risk app's
+	books  *books
+}
+
+func startSystem(t *testing.T, program string, spares int) *system {
+	s := &system{t: t, bank: flakybank.New()}
+	server := httptest.NewServer(s.bank)
+	t.Cleanup(server.Close)
 	t.Setenv("BANK_URL", server.URL)
 	dir := t.TempDir()
 	group, ctx := launchtest.NewGroup(t)
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(*rounds)*2*time.Minute)
-	defer cancel()
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(*rounds)*4*time.Minute)
+	t.Cleanup(cancel)
+	s.ctx = ctx
 	risk, err := group.NewPair("risk", dir, launchtest.Build(t, "./risk/node"), "--log-level=error")
 	must(t, err)
-	shards, err := group.NewShards("wallet", dir, 2, 1, launchtest.Build(t, "./node"), "--log-level=error", "--call=screenings="+risk.Addresses())
+	s.shards, err = group.NewShards("wallet", dir, 2, spares, program, "--log-level=error", "--call=screenings="+risk.Addresses())
 	must(t, err)
-	pairs := append(slices.Clone(shards), risk)
-	must(t, pairs.Start(ctx))
-	b := openBooks(ctx, t, shards[0].Addresses())
+	s.pairs = append(slices.Clone(s.shards), risk)
+	must(t, s.pairs.Start(ctx))
+	s.books = openBooks(ctx, t, s.shards[0].Addresses())
+	return s
+}
 
+func (s *system) startLoad() (stop func()) {
 	var load sync.WaitGroup
 	var over atomic.Bool
 	for caller := range uint64(callers) {
 		load.Go(func() {
 			random := rand.New(rand.NewPCG(caller, 0))
-			for n := 0; !over.Load() && !t.Failed(); n++ {
-				b.call(ctx, random, fmt.Sprint(caller, "-", n))
+			for n := 0; !over.Load() && !s.t.Failed(); n++ {
+				s.books.call(s.ctx, random, fmt.Sprint(caller, "-", n))
 			}
 		})
 	}
-	defer load.Wait()
-	defer over.Store(true)
+	return func() {
+		over.Store(true)
+		load.Wait()
+	}
+}
+
+func (s *system) audit() {
+	s.books.audit(s.ctx, s.bank)
+	for _, pair := range s.pairs {
+		must(s.t, pair.Compare(s.ctx))
+		must(s.t, pair[0].Await(s.ctx, func(s admin.Status) bool { return s.Effects+s.WaitingCallers == 0 && s.DeadLettersWaiting == 0 }))
+	}
+	s.t.Logf("%d calls were answered, and the bank made %d payments", s.books.answered.Load(), len(s.books.paid))
+}
+
+func TestMoneyAddsUpThroughKillsReshardsAndAFlakyBank(t *testing.T) {
+	s := startSystem(t, launchtest.Build(t, "./node"), 1)
+	stop := s.startLoad()
+	defer stop()
 	for round := range *rounds {
-		for _, pair := range pairs {
+		for _, pair := range s.pairs {
 			for range 2 { // so each of its nodes
-				b.awaitProgress(ctx)
-				primary, _, err := pair.Roles(ctx)
+				s.books.awaitProgress(s.ctx)
+				primary, _, err := pair.Roles(s.ctx)
 				must(t, err)
 				primary.Kill()
 				must(t, primary.Start())
 			}
 		}
 		for _, count := range []int{3, 2 - round%2} {
-			b.awaitProgress(ctx)
-			_, err := reshard.Run(ctx, shards[:count].Addresses(), reshard.Options{})
+			s.books.awaitProgress(s.ctx)
+			_, err := reshard.Run(s.ctx, s.shards[:count].Addresses(), reshard.Options{})
 			must(t, err)
 		}
 	}
-	b.awaitProgress(ctx)
-	over.Store(true)
-	load.Wait()
-	b.audit(ctx, bank)
-	for _, pair := range pairs {
-		must(t, pair.Compare(ctx))
-		must(t, pair[0].Await(ctx, func(s admin.Status) bool { return s.Effects+s.WaitingCallers == 0 && s.DeadLettersWaiting == 0 }))
-	}
-	checkTrace(ctx, t, b, pairs)
-	t.Logf("%d calls were answered, and the bank made %d payments", b.answered.Load(), len(b.paid))
+	s.books.awaitProgress(s.ctx)
+	stop()
+	s.audit()
+	checkTrace(s.ctx, t, s.books, s.pairs)
 }
 
 func name(account int) string { return fmt.Sprint("account-", account) }

@@ -1,7 +1,8 @@
-# Both apps, with one shard each, for "tandem up".
+# Both apps, for "tandem up".
 apps:
   wallet:
     package: ./node
+    shards: 2
     port: 7401
     call: {screenings: risk}
   risk:

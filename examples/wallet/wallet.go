@@ -3,6 +3,7 @@ package wallet
 
 import (
 	"errors"
+	"net/http"
 	"time"
 
 	"github.com/tandem-platform/tandem/runtime/app"
@@ -17,7 +18,9 @@ const Patience = 2 * time.Minute
 type Wallet struct{}
 
 // New returns the app's handlers, which pay out through the bank at a URL.
-func New(bankURL string) app.Handlers { return app.Join(new(Wallet), NewBank(bankURL)) }
+func New(bankURL string) app.Handlers {
+	return app.Join(new(Wallet), NewBank(bankURL, &http.Transport{MaxIdleConnsPerHost: 64}))
+}
 
 // OnDeposit adds money, and opens the account if it is new.
 //

@@ -22,11 +22,11 @@ func newEnumForm(e *model.Enum) *enumForm {
 	for _, c := range e.Constants {
 		form.byNumber[c.Number] = c
 		if c.Retired {
-			form.retired.add(c.Name)
+			form.retired.add(c.Decl)
 			continue
 		}
 		form.numbers = append(form.numbers, c.Number)
-		form.names.add(c.Name)
+		form.names.add(c.Decl)
 		if c.Code != "" {
 			form.byCode[c.Code] = c.Number
 		}

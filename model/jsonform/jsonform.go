@@ -65,12 +65,12 @@ func newStructForm(s *model.Struct) *structForm {
 	form := &structForm{name: s.Name, byID: map[uint16]int{}}
 	for _, f := range s.Fields {
 		if f.Retired {
-			form.retired.add(f.Name)
+			form.retired.add(f.Decl)
 			continue
 		}
 		form.byID[f.ID] = len(form.fields)
 		form.fields = append(form.fields, f)
-		form.names.add(f.Name)
+		form.names.add(f.Decl)
 	}
 	return form
 }

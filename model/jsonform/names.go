@@ -3,6 +3,8 @@ package jsonform
 import (
 	"strings"
 	"unicode"
+
+	"github.com/tandem-platform/tandem/model"
 )
 
 const ambiguous = -1
@@ -14,16 +16,21 @@ type names struct {
 	exact, folded map[string]int
 }
 
-func (n *names) add(name string) {
+// add adds a declaration, which also answers to any other name that it has had.
+func (n *names) add(d model.Decl) {
 	if n.all == nil {
 		n.exact, n.folded = map[string]int{}, map[string]int{}
 	}
 	index := len(n.all)
-	n.all, n.exact[name] = append(n.all, name), index
-	if _, taken := n.folded[fold(name)]; taken {
-		index = ambiguous
+	n.all = append(n.all, d.Name)
+	for _, name := range []string{d.Name, d.FirstName()} {
+		n.exact[name] = index
+		if other, taken := n.folded[fold(name)]; taken && other != index {
+			n.folded[fold(name)] = ambiguous
+		} else {
+			n.folded[fold(name)] = index
+		}
 	}
-	n.folded[fold(name)] = index
 }
 
 func (n *names) find(spelling string) (index int, found bool) {

@@ -27,6 +27,7 @@
 //	POST /dead-letters/POSITION/discard  drop a dead letter
 //	GET  /timers[?message=NAME]          each pending Timer, as a line of JSON
 //	POST /timers/ID/cancel               cancel a timer
+//	GET  /state?path=PATH&where=TEST     a Page of the live state
 package admin
 
 import (

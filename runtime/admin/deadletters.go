@@ -42,7 +42,7 @@ func (n Node) DeadLetters(ctx context.Context, visit func(DeadLetter) error) err
 }
 
 // readLines visits each line of a listing. A listing that fails partway ends with a line that says why.
-func readLines[Line DeadLetter | Timer](ctx context.Context, n Node, path string, visit func(Line) error) error {
+func readLines[Line DeadLetter | Timer | Page](ctx context.Context, n Node, path string, visit func(Line) error) error {
 	body, err := n.open(ctx, http.MethodGet, path)
 	if err != nil {
 		return err

@@ -60,9 +60,11 @@ type Status struct {
 	// HeldBy says what has held work back for over a second, or has refused a call in the last five.
 	HeldBy []string `json:"held_by,omitempty"`
 
-	OutboxMessages     map[string]uint64 `json:"outbox_messages"` // not yet acked, by channel
-	Effects            int               `json:"effects"`         // pending
-	WaitingCallers     int               `json:"waiting_callers"` // whose replies have been deferred
+	OutboxMessages     map[string]uint64 `json:"outbox_messages"`           // not yet acked, by channel
+	Effects            int               `json:"effects"`                   // pending
+	WaitingCallers     int               `json:"waiting_callers"`           // whose replies have been deferred
+	Migrations         []Migration       `json:"migrations,omitempty"`      // that have not ended
+	OlderThanData      bool              `json:"older_than_data,omitempty"` // the program carries what a later one has added
 	DeadLettersWaiting uint64            `json:"dead_letters_waiting"`
 	Connections        Connections       `json:"connections"`
 
@@ -122,4 +124,13 @@ type Latency struct {
 	P50   int64 `json:"p50"`
 	P99   int64 `json:"p99"`
 	Max   int64 `json:"max"`
+}
+
+// Migration is the progress of the migration of one type of entity, on one shard.
+type Migration struct {
+	Entity string `json:"entity"`
+	Left   int    `json:"left"` // rows
+	// Failed is how many of those the primary has tried and failed to migrate. Failure is the last error.
+	Failed  int    `json:"failed,omitempty"`
+	Failure string `json:"failure,omitempty"`
 }

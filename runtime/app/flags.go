@@ -73,7 +73,7 @@ func (o *options) flags(stderr io.Writer, extensions ...Extension) *pflag.FlagSe
 	flags.Usage = func() { fmt.Fprint(stderr, usage, flags.FlagUsagesWrapped(100)) }
 	flags.StringVar(&o.data, "data", "", "this node's own folder `DIR`, made if it is missing")
 	flags.StringVar(&o.listen, "listen", defaultListen, "`ADDR` for clients and the peer; :PORT means loopback")
-	flags.StringVar(&o.peer, "peer", "", "the other node's --listen `ADDR`")
+	flags.StringVar(&o.peer, "peer", "", "the other node's --listen `ADDR`; or both nodes', as ADDR,ADDR, of which this node knows its own by its host's name")
 	o.addWitnessFlags(flags)
 	flags.StringVar(&o.admin, "admin", "", "`ADDR` for status, metrics, orders, commands and dead letters over HTTP")
 	flags.StringVar(&o.pair, "pair", "", "the pair's `NAME` at the witness, and in certificates (default: the model's)")

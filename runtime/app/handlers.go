@@ -43,6 +43,7 @@ func (parts joined) Bind() (all glue.Binding) {
 		all.Effects = append(all.Effects, b.Effects...)
 		all.Answers = append(all.Answers, b.Answers...)
 		all.Derive = append(all.Derive, b.Derive...)
+		all.Migrations = append(all.Migrations, b.Migrations...)
 		all.Start = append(all.Start, b.Start...)
 		all.Role = append(all.Role, b.Role...)
 		if b.Unhandled != nil {

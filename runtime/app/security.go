@@ -39,12 +39,12 @@ func (o *options) loadSecurity(ctx context.Context, pair string, log *slog.Logge
 // guardAdmin decides by method and path alone, so a page that is added later is never open by oversight.
 func guardAdmin(server *secure.Server, pages http.Handler) http.Handler {
 	forReaders, forAdmins := web.Require(server, secure.Read, pages), web.Require(server, secure.Admin, pages)
-	forBackups := web.Require(server, secure.Admin|secure.Read, pages) // they pause the app, and hold all its data
+	forAllData := web.Require(server, secure.Admin|secure.Read, pages)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		top, _, _ := strings.Cut(path.Clean("/" + r.URL.Path)[1:], "/")
 		switch {
-		case top == "backup":
-			forBackups.ServeHTTP(w, r)
+		case top == "backup", top == "state":
+			forAllData.ServeHTTP(w, r)
 		case r.Method != http.MethodGet && r.Method != http.MethodHead, top == "debug", top == "dead-letters", top == "timers":
 			forAdmins.ServeHTTP(w, r)
 		case r.URL.Path == "/healthz", r.URL.Path == "/readyz":

@@ -45,7 +45,7 @@ func serve(ctx context.Context, o options, config host.Config, extensions []Exte
 	own := security.Calling(secure.KindNode, security.Identity().Pair)
 	// A restored copy may have been given its original's --peer.
 	peer := client.Pin{Address: o.peer, Cluster: h.RestoredCluster()}
-	g := gateway.New(schema, nodes, own, peer)
+	g := gateway.New(schema, binding.QueryTypes(), nodes, own, peer)
 	defer g.Close()
 
 	// Messages over HTTP stop first, while the node can still answer those under

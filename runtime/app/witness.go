@@ -40,7 +40,7 @@ func (o *options) resolvePair() (err error) {
 		}
 		return nil
 	}
-	if o.peer, err = parseAddress(o.peer); err != nil {
+	if o.peer, err = choosePeer(o.peer, o.listen); err != nil {
 		return fmt.Errorf("--peer: %w", err)
 	}
 	switch {

@@ -30,6 +30,7 @@ import (
 	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/glue"
+	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/transport/shard"
 )
 
@@ -125,22 +126,24 @@ func (a *App) Failover() {
 	a.runUntil(a.now)
 }
 
-// Upgrade simulates a rolling upgrade of every shard. It fails over to a backup that runs newHandlers,
-// which may be generated from a later version of the model. If that model cannot read the current
-// state, Upgrade returns the reason and changes nothing.
+// Upgrade simulates a rolling upgrade, or a rollback, of every shard. It fails over to a backup that runs
+// newHandlers, which may be generated from another version of the model, and runs its migrations. If that
+// program cannot take the current state, Upgrade returns the reason and changes nothing.
 func Upgrade[H app.Handlers](a *App, newHandlers func() H) error {
 	a.t.Helper()
 	old := a.bind
 	a.bind = func() glue.Binding { return newHandlers().Bind() }
+	var upgraded []*engine.Engine
 	for _, p := range a.pairs {
-		upgraded := p.newEngine()
-		err := upgraded.CanRead(p.primary.Schema())
-		if err != nil {
-			a.bind = old // all shards have one model, so this is the first
+		upgraded = append(upgraded, p.newEngine())
+		if err := p.copyTo(upgraded[len(upgraded)-1]); err != nil {
+			a.bind = old
 			return err
 		}
+	}
+	for i, p := range a.pairs {
 		p.backup.Close()
-		p.seed(upgraded)
+		p.adoptBackup(upgraded[i])
 		p.failover()
 	}
 	a.runUntil(a.now)

@@ -73,7 +73,9 @@ func (p *pair) failover() {
 func (p *pair) promote() {
 	p.t.Helper()
 	p.primary = p.backup
-	p.seed(p.newEngine())
+	backup := p.newEngine()
+	p.must(p.copyTo(backup))
+	p.adoptBackup(backup)
 	p.epoch++
 	p.primary.Lead()
 	p.primary.SetRole(app.Primary)
@@ -83,14 +85,21 @@ func (p *pair) promote() {
 	p.replicate()
 }
 
-// seed makes an empty engine the backup.
-func (p *pair) seed(backup *engine.Engine) {
+// copyTo gives an empty engine the primary's state.
+func (p *pair) copyTo(e *engine.Engine) error {
+	defer p.primary.EndScan()
 	for scan := p.primary.BeginScan(); !scan.Done(); {
 		scan.Advance(frame.BatchBytes)
 		for chunks := scan.Take(); len(chunks) > 0; chunks = chunks[len(block.First(chunks)):] {
-			p.must(backup.Restore(block.First(chunks).Body()))
+			if err := e.Restore(block.First(chunks).Body()); err != nil {
+				return err
+			}
 		}
 	}
+	return nil
+}
+
+func (p *pair) adoptBackup(backup *engine.Engine) {
 	p.backup = backup
 	backup.SetRole(app.Backup)
 }

@@ -38,8 +38,8 @@ func (c *cluster) nextDue() (first *pair, earliest time.Time) {
 			}
 		}
 		posts, _ := p.primary.Self.Backlog()
-		consider(c.now, posts > 0)
-		consider(p.primary.NextTimer())
+		consider(c.now, posts > 0 || p.primary.Migrations.HasWork())
+		consider(p.primary.Timers.Next())
 		consider(p.primary.Waiters.NextDeadline())
 		if p.primary.Effects.Len() > 0 {
 			consider(p.effects.Next())
@@ -53,8 +53,9 @@ func (p *pair) runOwnWork() uint64 {
 	e := p.primary
 	before := e.Counters.Timers + e.Counters.Processed
 	e.Begin(p.epoch, p.now)
+	e.Migrations.Run()
 	e.Self.Run()
-	e.FireTimers(engine.NoLimit)
+	e.Timers.Fire(engine.NoLimit)
 	e.Waiters.Expire()
 	p.effects.Advance()
 	p.replicate()

@@ -67,3 +67,10 @@ func IndexOf[I any, K comparable, E any](m store.Handle[K, E], number int) store
 func Derive[K comparable, F any](id int64, hook func(entity Ref[K, F], deleted bool)) func(*State) {
 	return func(s *State) { store.TableOf[K, F](&s.Store, id).Derive(hook) }
 }
+
+// Migrate returns what adds a migration of the entities with an id.
+func Migrate[K comparable, F any](id int64, version uint16, reindexes bool, run func(entity Ref[K, F]) error) func(*State) {
+	return func(s *State) {
+		store.TableOf[K, F](&s.Store, id).AddMigration(store.Migration[K, F]{Version: version, Reindexes: reindexes, Run: run})
+	}
+}

@@ -84,7 +84,7 @@ func TestAStory(t *testing.T) {
 	n.Order(deposit(7, 10), deposit(-1, 1), ledger.Order{Action: ledger.ActionPoison}, deposit(7, 20))
 	n.Order(ledger.Order{Action: ledger.ActionNote, Account: 7, Amount: 3, Padding: "\x1b[2J\"é"}, ledger.Order{Action: ledger.ActionRemind, Number: 9, Amount: 1})
 	n.Snapshot()
-	n.Record(func() { n.Engine.FireTimers(engine.NoLimit) })
+	n.Record(func() { n.Engine.Timers.Fire(engine.NoLimit) })
 	ask("calls", frame.Request{Key: "once", Message: transport.Message{Type: ledger.TypeOfBump, Payload: new(ledger.Bump).AppendTo(nil)}})
 	ask("calls", frame.Request{Message: transport.Message{Type: ledger.TypeOfPeek, Payload: new(ledger.Peek).AppendTo(nil)}})
 	n.Order(ledger.Order{Action: ledger.ActionClose, Account: 7}, deposit(8, 5)) // it takes the slot

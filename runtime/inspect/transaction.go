@@ -69,7 +69,7 @@ func (t *text) cause(c *cause.Cause) {
 	if c.TraceParent != "" {
 		t.string("traceparent", c.TraceParent)
 	}
-	if c.Kind != cause.Start && c.Kind != cause.Local && c.Kind != cause.Reply {
+	if c.Kind != cause.Start && c.Kind != cause.Local && c.Kind != cause.Reply && c.Kind != cause.Migration {
 		t.message(transport.Message{Type: c.Type, Payload: c.Payload})
 	}
 	t.raw("}")

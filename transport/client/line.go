@@ -77,7 +77,7 @@ func (l *line) take() (slot int) {
 
 // arrange asks again, with the same keys: a reshard moves remembered replies too.
 func (x *exchange) arrange(links []*link) error {
-	router, err := newRouter(links)
+	router, err := x.router.next(links)
 	if err != nil {
 		return err
 	}

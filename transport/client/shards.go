@@ -193,8 +193,10 @@ type router struct {
 	links   int
 }
 
-func newRouter(links []*link) (router, error) {
+// next returns the router for a client's new links.
+func (r *router) next(links []*link) (router, error) {
 	routing, err := shard.DecodeRouting(links[0].welcome.Routing)
+	routing.Learn(r.routing)
 	return router{routing, shard.OwnersAmong(len(links)), len(links)}, err
 }
 

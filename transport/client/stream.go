@@ -84,7 +84,7 @@ func (s *stream) arrange(links []*link) (err error) {
 	for _, w := range s.windows {
 		unacked = w.unacked(unacked)
 	}
-	if s.router, err = newRouter(links); err != nil {
+	if s.router, err = s.router.next(links); err != nil {
 		return err
 	}
 	s.windows, s.bytes = nil, 0

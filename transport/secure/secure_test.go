@@ -84,7 +84,7 @@ func TestABadTokenFileIsRefusedAndLeftAlone(t *testing.T) {
 	entry := "- {name: a, scopes: read, sha256: " + strings.Repeat("ab", 32) + "}\n"
 	for text, want := range map[string]string{
 		string(token):        "holds a client's token",
-		"version: 2":         "format version 2",
+		"version: 3":         "format version 3",
 		head + entry + entry: "file:4: there is already a token called a",
 		head + strings.Replace(entry, "read", "reed", 1):                  `file:3: "reed" is not a scope`,
 		head + strings.Replace(entry, "scopes", "scope", 1):               "file:3: the token a needs scopes",

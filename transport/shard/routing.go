@@ -48,6 +48,16 @@ func (r *Routing) Partition(messageType uint32, payload []byte) Partition {
 	return Keyless
 }
 
+// Learn adds the keys that only another routing has. A message's key never changes, so a client that remembers
+// them sends a repeat to the shard that had the original, even after a rollback to a model without that message.
+func (r *Routing) Learn(other Routing) {
+	for _, k := range other.keys {
+		if !slices.ContainsFunc(r.keys, func(known key) bool { return known.messageType == k.messageType }) {
+			r.keys = append(slices.Clip(r.keys), k)
+		}
+	}
+}
+
 // Encode returns the routing in the form that a node sends to its clients.
 func (r *Routing) Encode() string {
 	b := wire.AppendBool(nil, r.broadcast)

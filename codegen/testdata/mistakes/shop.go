@@ -1,8 +1,6 @@
 package shop
 
-import (
-	"github.com/tandem-platform/tandem/runtime/app"
-)
+import "github.com/tandem-platform/tandem/runtime/app"
 
 //tandem:handler
 type Till struct{}

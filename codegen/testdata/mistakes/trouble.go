@@ -14,3 +14,12 @@ func (h *Bank) Spaced(ctx context.Context, e app.Effect, m *Order) error { retur
 
 //tandem:answer
 func (h *Bank) Paid(tx *app.Tx, m *Order) error { return nil }
+
+//tandem:migrate
+func (h *Bank) Unnumbered(s Shop) error { return nil }
+
+//tandem:migrate version=2
+func (h *Bank) Early(s Shop) error { return nil }
+
+//tandem:migrate to=2
+func (h *Bank) Misspelt(s Shop) error { return nil }

@@ -149,13 +149,13 @@ func TestATimerWaitsForAFullChannelOnlyWithASender(t *testing.T) {
 		p.step()
 		p.FireTimers()
 	}
-	if !p.HoldsTimers() || p.engine.Timers() != 1 || p.engine.Counters.Timers != 0 {
-		t.Fatalf("beside a sender that waits, %d timers are pending and %d have fired", p.engine.Timers(), p.engine.Counters.Timers)
+	if !p.HoldsTimers() || p.engine.Timers.Len() != 1 || p.engine.Counters.Timers != 0 {
+		t.Fatalf("beside a sender that waits, %d timers are pending and %d have fired", p.engine.Timers.Len(), p.engine.Counters.Timers)
 	}
 	p.env.Pass(time.Second)
 	p.step()
 	p.FireTimers()
-	if p.HoldsTimers() || p.engine.Timers() != 0 || p.engine.Counters.Timers != 1 {
-		t.Errorf("with the sender gone, %d timers are pending and %d have fired", p.engine.Timers(), p.engine.Counters.Timers)
+	if p.HoldsTimers() || p.engine.Timers.Len() != 0 || p.engine.Counters.Timers != 1 {
+		t.Errorf("with the sender gone, %d timers are pending and %d have fired", p.engine.Timers.Len(), p.engine.Counters.Timers)
 	}
 }

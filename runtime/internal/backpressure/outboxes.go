@@ -97,12 +97,12 @@ func (g *Gate) FireTimers() {
 	if g.env.Now() < g.heldUntil {
 		limit = engine.MemoryLimit
 	}
-	due, _ := g.engine.NextTimer()
+	due, _ := g.engine.Timers.Next()
 	if due.Equal(g.timersDue) && g.holds(&g.timers, limit) {
 		return
 	}
-	g.Ran(&g.timers, g.engine.FireTimers(limit))
-	g.timersDue, _ = g.engine.NextTimer()
+	g.Ran(&g.timers, g.engine.Timers.Fire(limit))
+	g.timersDue, _ = g.engine.Timers.Next()
 }
 
 // RunPosts runs the app's messages to its own shard, unless the first of them is held.

@@ -26,6 +26,7 @@ const (
 	originField
 	waitersField
 	effectsField
+	parkedField
 )
 
 type root struct {
@@ -52,15 +53,12 @@ func New(s *store.Store) *Tables {
 	t := &Tables{root: store.NewTable(s, store.Entity[store.NoKey, root]{Name: "the runtime's root", Root: true, AppendChanges: appendRoot, ReadChanges: readRoot})}
 	t.Timers.init(t.root)
 	t.Replies.init(t.root)
-	store.AddItems(t.root, settledField, "settled dead letters", store.Codec[uint64]{
-		Append:  func(b []byte, seq *uint64) []byte { return wire.AppendUint(b, *seq) },
-		Read:    func(r *wire.Reader, seq *uint64) { *seq = r.Uint(64) },
-		Compare: cmp.Compare[uint64],
-	}, store.Codec[struct{}]{}).AsOrderedMap()
+	store.AddItems(t.root, settledField, "settled dead letters", numberKey, store.Codec[struct{}]{}).AsOrderedMap()
 	store.AddItems(t.root, partitionWatermarksField, "floors", binaryKey, binaryItem)
 	store.AddItems(t.root, groupsField, "groups", binaryKey, binaryItem).AsOrderedMap()
 	t.Waiters.init(t.root)
 	t.Effects.init(t.root)
+	store.AddItems(t.root, parkedField, "parked posts", numberKey, binaryItem).AsOrderedMap()
 	return t
 }
 
@@ -82,6 +80,12 @@ func (t *Tables) SetStarted() { t.root.At(0).Write().started = true }
 // discarded, and are still in their outbox because older ones are.
 func (t *Tables) Settled() store.Handle[uint64, struct{}] {
 	return handleOf[uint64, struct{}](t.root, settledField)
+}
+
+// Parked returns the app's messages to itself that came while its program was too old to know them, in
+// order. Each is a Post, sealed with its type as a timer's key is.
+func (t *Tables) Parked() store.Handle[uint64, string] {
+	return handleOf[uint64, string](t.root, parkedField)
 }
 
 func appendRoot(b []byte, was, now *root) []byte {
@@ -121,6 +125,12 @@ func readRoot(r *wire.Reader, v *root) {
 			r.Skip()
 		}
 	}
+}
+
+var numberKey = store.Codec[uint64]{
+	Append:  func(b []byte, number *uint64) []byte { return wire.AppendUint(b, *number) },
+	Read:    func(r *wire.Reader, number *uint64) { *number = r.Uint(64) },
+	Compare: cmp.Compare[uint64],
 }
 
 // binaryKey is for strings that need not be text.

@@ -42,6 +42,7 @@ func Declared() *model.Struct {
 		field(originField, "@origin", model.Type{Kind: model.Text}),
 		field(waitersField, "@waiters", model.Type{Kind: model.MapKind, Key: bytes, Elem: &model.Type{Kind: WaiterKind}}),
 		field(effectsField, "@effects", model.Type{Kind: model.MapKind, Key: bytes, Elem: &model.Type{Kind: EffectKind}}),
+		field(parkedField, "@parked", model.Type{Kind: model.MapKind, Key: &model.Type{Kind: model.Uint64}, Elem: bytes}),
 	}}
 }
 

@@ -13,6 +13,10 @@ type Timers struct {
 	root  *store.Table[store.NoKey, root]
 	table *store.Table[string, store.Item[Schedule]]
 	heap  dueHeap // kept by a hook, so a backup's is ready too
+
+	// IsKnown reports whether the program has a type of message. A timer of any other is a later program's, and does not fire.
+	// If it is nil, all are known.
+	IsKnown func(messageType uint32) bool
 }
 
 // Schedule is when a timer fires, in Unix nanoseconds.
@@ -41,9 +45,11 @@ func (t *Timers) init(root *store.Table[store.NoKey, root]) {
 		Differs: func(a, b *Schedule) bool { return *a != *b },
 	}).Table()
 	t.table.Derive(func(timer store.Ref[string, store.Item[Schedule]], deleted bool) {
-		if deleted {
+		switch _, messageType := OpenTimerKey(bytesOf(timer.Key())); {
+		case t.IsKnown != nil && !t.IsKnown(messageType):
+		case deleted:
 			t.heap.remove(timer.Slot())
-		} else {
+		default:
 			t.heap.noLaterThan(timer.Slot(), timer.Read().Value.Due)
 		}
 	})

@@ -27,18 +27,19 @@ const (
 	Message Kind = iota + 1 // from a sender or another app
 	Call                    // Source is its idempotency key, and Seq its serial
 	Timer
-	Retry   // of a dead letter, with the origin that it first had
-	Start   // the start hooks, which have no message
-	Command // from an operator; otherwise as Call
-	Local   // from the node's own process, with no message
-	Self    // from the app itself, on one of the runtime's channels
-	Reply   // a deferred one, on the same channels, with no message
-	Answer  // of an effect, whose id is Source, and whose message this is
+	Retry     // of a dead letter, with the origin that it first had
+	Start     // the start hooks, which have no message
+	Command   // from an operator; otherwise as Call
+	Local     // from the node's own process, with no message
+	Self      // from the app itself, on one of the runtime's channels
+	Reply     // a deferred one, on the same channels, with no message
+	Answer    // of an effect, whose id is Source, and whose message this is
+	Migration // of some rows, with no message
 )
 
 var kindNames = [...]string{
 	Message: "message", Call: "call", Timer: "timer", Retry: "retry", Start: "start", Command: "command", Local: "local",
-	Self: "self", Reply: "reply", Answer: "answer",
+	Self: "self", Reply: "reply", Answer: "answer", Migration: "migration",
 }
 
 func (k Kind) String() string { return kindNames[k] }
@@ -152,7 +153,7 @@ func Parse(causes []Cause, encoded []byte, opsBytes int) ([]Cause, error) {
 			}
 		case causeFields:
 			gap, length := r.Uint(32), r.Uint(32)
-			if c.Kind < Message || c.Kind > Answer || gap+length > uint64(opsBytes-c.End) {
+			if c.Kind < Message || c.Kind > Migration || gap+length > uint64(opsBytes-c.End) {
 				return nil, errMalformed
 			}
 			c.Start, c.End = c.End+int(gap), c.End+int(gap+length)

@@ -108,7 +108,7 @@ func (c *coordinator) check(m *member) error {
 	case s.Place.Index != m.index:
 		return fmt.Errorf("the pair that is listed as shard %d was started as shard %d", m.index, s.Place.Index)
 	case m.described.Schema != first.Schema:
-		return fmt.Errorf("shard %d has another model than shard 0; finish any upgrade first", m.index)
+		return c.checkModels()
 	case c.isDone(m):
 		c.reached = move.CleaningUp
 	case s.Phase != move.Serving && s.Next == c.plan.Next:
@@ -136,4 +136,13 @@ func (c *coordinator) close() {
 	for _, m := range c.members {
 		m.link.Close()
 	}
+}
+
+func (c *coordinator) checkModels() error {
+	for _, m := range c.members {
+		if m.described.Schema != c.members[0].described.Schema {
+			return fmt.Errorf("shard %d has another model than shard 0; finish any upgrade first", m.index)
+		}
+	}
+	return nil
 }

@@ -70,7 +70,7 @@ func (c *coordinator) settle(ctx context.Context) (unsettled, err error) {
 	deadline := c.world.Now().Add(drainTime)
 	for err == nil {
 		handled := c.handledPosts()
-		err = c.describe(ctx, c.members)
+		err = cmp.Or(c.describe(ctx, c.members), c.checkModels())
 		if err != nil {
 			break
 		}

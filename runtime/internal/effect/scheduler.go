@@ -100,10 +100,10 @@ func (s *Scheduler) Advance() {
 	}
 }
 
-// takeOver makes a lane for each effect of the app, and for any that only an earlier build had.
+// takeOver makes a lane for each effect of the app, and for any that only an earlier build had. A later build's are left for it.
 func (s *Scheduler) takeOver() {
 	binding := s.engine.Binding()
-	types := s.table.Types()
+	types := slices.DeleteFunc(s.table.Types(), func(messageType uint32) bool { return !s.engine.Data.Knows(messageType) })
 	for _, answer := range binding.Answers {
 		types = append(types, answer.Type)
 	}

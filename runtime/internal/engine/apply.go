@@ -3,15 +3,11 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/tandem-platform/tandem/journal"
-	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
+	"github.com/tandem-platform/tandem/runtime/internal/store"
 )
-
-// ErrIncompatible is wrapped by the error for data that the app's model cannot read.
-var ErrIncompatible = errors.New("this program's model cannot read the data")
 
 // StartAt says which record the snapshot being restored follows.
 func (e *Engine) StartAt(p Position) { e.last = p }
@@ -45,7 +41,7 @@ func (e *Engine) Restore(ops []byte) error {
 		case op.Forget:
 			e.Sources.remove(r.Text())
 		case op.Model:
-			if err := e.CanRead(r.Text()); err != nil {
+			if err := e.Data.meet(r.Text()); err != nil {
 				r.Fail(err)
 			}
 		case op.Time:
@@ -54,20 +50,8 @@ func (e *Engine) Restore(ops []byte) error {
 			r.Fail(errors.New("an operation is of no known kind"))
 		}
 	}
+	if errors.Is(r.Err(), store.ErrNoMigration) {
+		return fmt.Errorf(`%w: %w; put that back, and delete it only once the migration has ended and "tandem snapshot" has been run`, ErrIncompatible, r.Err())
+	}
 	return r.Err()
-}
-
-// CanRead returns an error unless the app's model can read data written under schema.
-func (e *Engine) CanRead(schema string) error {
-	if schema == e.Schema() {
-		return nil
-	}
-	theirs, err := model.Decode(schema)
-	if err != nil {
-		return fmt.Errorf("%w: %w", ErrIncompatible, err)
-	}
-	if breaks := e.schema.Breaks(theirs); len(breaks) > 0 {
-		return fmt.Errorf("%w: %s", ErrIncompatible, strings.Join(breaks, "; "))
-	}
-	return nil
 }

@@ -23,6 +23,7 @@ func (e *Engine) Lead() {
 	e.Channels.reset()
 	e.Self.rewind()
 	e.Waiters.answered = nil
+	e.Migrations.rewind()
 	e.Shard.load()
 	e.Draft.ops = appendModel(e.Draft.ops, e.Schema())
 	e.Draft.Want()
@@ -151,7 +152,7 @@ func (e *Engine) deliver(t *task, source string, channel *Channel) (blocker *Cha
 	start := len(draft.ops)
 	_, err := e.handle(t, channel)
 	if err != nil {
-		blocker = e.fail(source, channel.Name, *m, err, t.limit)
+		blocker = e.DeadLetters.fail(source, channel.Name, *m, err, t.limit)
 	} else if len(draft.ops) > start {
 		draft.causes.Add(start, len(draft.ops), m.Position.Seq, m.Type, m.Payload)
 	}
@@ -173,7 +174,7 @@ func (e *Engine) deliverIfOwned(t *task, source string, channel *Channel, ahead 
 		return nil
 	}
 	if err := e.Shard.checkOwner(p); err != nil {
-		return e.fail(source, channel.Name, *m, err, t.limit)
+		return e.DeadLetters.fail(source, channel.Name, *m, err, t.limit)
 	}
 	blocker = e.deliver(t, source, channel)
 	if blocker == nil && p == shard.Broadcast {

@@ -16,13 +16,14 @@ import (
 
 // Channels is all of an app's channels.
 type Channels struct {
-	all    []*Channel // the first is for dead letters, and the last two are internal
-	draft  *Draft
-	tables *builtin.Tables
+	all      []*Channel // that for dead letters, the model's, the two that are internal, and any that are carried
+	declared int
+	draft    *Draft
+	tables   *builtin.Tables
 }
 
 func (cs *Channels) init(schema *model.Schema, binding txn.Binding, draft *Draft, config outbox.Config) {
-	*cs = Channels{draft: draft, tables: binding.State.Builtin}
+	*cs = Channels{draft: draft, tables: binding.State.Builtin, declared: len(schema.Channels)}
 	own := func(name string, id uint32) []*model.Channel {
 		return []*model.Channel{{Decl: model.Decl{Name: name}, ID: id, Model: schema.Name}}
 	}
@@ -32,16 +33,25 @@ func (cs *Channels) init(schema *model.Schema, binding txn.Binding, draft *Draft
 	}
 }
 
+// carry adds the channels that only a later model has. They keep their messages, and no client can reach them.
+func (cs *Channels) carry(later *model.Schema, config outbox.Config) {
+	for _, declared := range later.Channels {
+		if cs.byID(declared.ID) == nil {
+			cs.all = append(cs.all, newChannel(later, declared, txn.Binding{}, config))
+		}
+	}
+}
+
 // All returns the channels, starting with that for dead letters.
 func (cs *Channels) All() []*Channel { return cs.all }
 
 // Declared returns the model's channels.
-func (cs *Channels) Declared() []*Channel { return cs.all[1 : len(cs.all)-2] }
+func (cs *Channels) Declared() []*Channel { return cs.all[1:][:cs.declared] }
 
-// Named returns the channel that has a name, or nil. It never returns one that is internal.
+// Named returns the channel that has a name, or nil. It never returns one that is internal or carried.
 func (cs *Channels) Named(name string) *Channel {
-	for _, c := range cs.all {
-		if c.Name == name && !c.IsInternal() {
+	for _, c := range cs.all[:1+cs.declared] {
+		if c.Name == name {
 			return c
 		}
 	}

@@ -16,6 +16,7 @@ import (
 type DeadLetters struct {
 	Channel *Channel
 	tables  *builtin.Tables
+	engine  *Engine
 }
 
 // IsSettled reports whether a letter that is still in the outbox has been retried or discarded.
@@ -57,24 +58,25 @@ func (d DeadLetters) settle(letter Position) {
 
 // fail makes a dead letter of a message whose handler has failed. If the message must wait for
 // room instead, in the channel that the handler sent on or in the dead letters', it returns that channel.
-func (e *Engine) fail(source, channel string, m transport.Message, failure error, limit Limit) (blocker *Channel) {
-	return e.failAs(transport.DeadLetter{Message: m, Source: source, Channel: channel}, failure, limit)
+func (d DeadLetters) fail(source, channel string, m transport.Message, failure error, limit Limit) (blocker *Channel) {
+	return d.failAs(transport.DeadLetter{Message: m, Source: source, Channel: channel}, failure, limit)
 }
 
 // failAs is fail, for a letter that lacks only its cause and its time.
-func (e *Engine) failAs(letter transport.DeadLetter, failure error, limit Limit) (blocker *Channel) {
+func (d DeadLetters) failAs(letter transport.DeadLetter, failure error, limit Limit) (blocker *Channel) {
 	blocker = BlockerOf(failure)
 	switch {
 	case blocker != nil:
-	case e.DeadLetters.Channel.Blocks(limit):
-		blocker = e.DeadLetters.Channel
+	case d.Channel.Blocks(limit):
+		blocker = d.Channel
 	default:
-		e.deadLetter(letter, failure)
+		d.add(letter, failure)
 	}
 	return blocker
 }
 
-func (e *Engine) deadLetter(letter transport.DeadLetter, failure error) {
+func (d DeadLetters) add(letter transport.DeadLetter, failure error) {
+	e := d.engine
 	e.Counters.DeadLetters++
 	m := letter.Message
 	letter.Cause = MessageName(e.schema, m.Type) + ": " + txn.Describe(failure)
@@ -82,7 +84,7 @@ func (e *Engine) deadLetter(letter transport.DeadLetter, failure error) {
 	letter.Message.Payload = m.Payload[:min(len(m.Payload), transport.MaxMessageBytes)]
 	payload := letter.AppendTo(nil)
 	e.Draft.ops = appendSend(e.Draft.ops, txn.Send{Payload: payload})
-	e.DeadLetters.Channel.Outbox.Add(e.epoch, 0, payload)
+	d.Channel.Outbox.Add(e.epoch, 0, payload)
 
 	details := []any{"source", letter.Source, "seq", m.Position.Seq, "cause", letter.Cause}
 	if stack := stackOf(failure); stack != "" {
@@ -97,23 +99,25 @@ func (DeadLetters) CursorAt(at Position) outbox.Cursor {
 }
 
 // Settle ends the dead letter at a position, unless it is to be retried and fails again. The letter must be in memory.
-func (e *Engine) Settle(at Position, retry bool) error {
-	cursor := e.DeadLetters.CursorAt(at)
-	batch := e.DeadLetters.Channel.Read(&cursor)
-	if batch.Empty() || batch.First != at || e.DeadLetters.IsSettled(at) {
+func (d DeadLetters) Settle(at Position, retry bool) error {
+	e := d.engine
+	cursor := d.CursorAt(at)
+	batch := d.Channel.Read(&cursor)
+	if batch.Empty() || batch.First != at || d.IsSettled(at) {
 		return fmt.Errorf("there is no dead letter at %v", at)
 	}
 	if retry {
-		if err := e.retry(batch.Pop()); err != nil {
+		if err := d.retry(batch.Pop()); err != nil {
 			return err
 		}
 	}
-	e.DeadLetters.settle(at)
+	d.settle(at)
 	e.Draft.CommitBuiltin()
 	return nil
 }
 
-func (e *Engine) retry(stored transport.Message) error {
+func (d DeadLetters) retry(stored transport.Message) error {
+	e := d.engine
 	var letter transport.DeadLetter
 	if err := letter.Decode(stored.Payload); err != nil {
 		return err

@@ -82,7 +82,7 @@ func (es *Effects) Answer(id string, effect *builtin.Effect, outcome frame.Reply
 	start := len(e.Draft.ops)
 	work := poison.Work{Kind: poison.Message, Type: m.Type, ID: xxhash.Sum64String(id)}
 	if err := es.handle(&task{Work: work, message: m, limit: OwnLimit}, &a); err != nil {
-		blocker = e.failAs(transport.DeadLetter{Message: m, Source: effectSource, Answer: a.appendTo(nil)}, err, OwnLimit)
+		blocker = e.DeadLetters.failAs(transport.DeadLetter{Message: m, Source: effectSource, Answer: a.appendTo(nil)}, err, OwnLimit)
 	}
 	if blocker != nil {
 		return blocker

@@ -6,7 +6,7 @@
 // checksum. The engine knows nothing of sockets or of who leads.
 //
 // A primary calls Lead once. For each batch it calls Begin, then any of Process,
-// Call, FireTimers, RunLocal and the methods of its parts, and then Seal. A backup calls Apply with each record.
+// Call, RunLocal and the methods of its parts, and then Seal. A backup calls Apply with each record.
 package engine
 
 import (
@@ -72,9 +72,12 @@ type Engine struct {
 	Segments    Segments
 	Shard       Shard
 	Origin      Origin
+	Timers      Timers
 	Self        Self
 	Waiters     Waiters
 	Effects     Effects
+	Data        DataModel
+	Migrations  Migrations
 
 	config    Config
 	binding   txn.Binding
@@ -136,12 +139,16 @@ func (e *Engine) Reset(binding txn.Binding) error {
 	e.Sources = Sources{draft: &e.Draft, tables: state.Builtin, byName: map[string]*source{}}
 	e.Segments = Segments{live: retained.Table{}, restored: retained.Table{}, writes: e.config.Retained}
 	e.Channels.init(schema, binding, &e.Draft, e.config.Outbox)
-	e.DeadLetters = DeadLetters{Channel: e.Channels.all[0], tables: state.Builtin}
+	e.DeadLetters = DeadLetters{Channel: e.Channels.all[0], tables: state.Builtin, engine: e}
+	e.Timers = Timers{e, &state.Builtin.Timers}
 	e.Origin = Origin{founding: e.config.Founding, log: e.config.Log, shard: &e.Shard, sources: &e.Sources}
 	e.Self = Self{Local: e.Channels.byID(model.LocalChannelID), Remote: e.Channels.byID(model.RemoteChannelID), engine: e}
+	e.Self.rewind()
 	e.Waiters.init(e)
 	e.Effects.init(e)
 	e.services.init(e)
+	e.Data.init(e)
+	e.Migrations.init(e)
 	for _, addHook := range binding.Derive {
 		addHook(state)
 	}
@@ -157,8 +164,8 @@ func (e *Engine) Model() *model.Schema { return e.schema }
 // Binding returns the app's handlers and effects.
 func (e *Engine) Binding() *txn.Binding { return &e.binding }
 
-// Schema returns the app's model, as it is stored.
-func (e *Engine) Schema() string { return e.binding.State.Schema }
+// Schema returns the data's model, as it is stored.
+func (e *Engine) Schema() string { return e.Data.Stored }
 
 // State returns the app's entities and the runtime's tables. Whoever changes them must commit through the Draft.
 func (e *Engine) State() *txn.State { return e.binding.State }

@@ -25,6 +25,9 @@ const (
 type FullError struct{ Channel *Channel }
 
 func (f *FullError) Error() string {
+	if f.Channel.table != nil && f.Channel.table.most == 0 {
+		return f.Channel.Reason() + ", which this would use"
+	}
 	return f.Channel.Reason() + ", and this would add to it"
 }
 
@@ -67,14 +70,14 @@ func Reason(channel string) string { return "channel " + channel + " is full of 
 type tableLimit struct {
 	reason string
 	used   func() int64
-	most   int64
+	most   int64 // zero for a table that must be empty
 }
 
 func (l *tableLimit) blocks(limit Limit) bool {
 	if limit == OwnLimit {
-		return l.used() >= 2*l.most
+		return l.used() >= max(2*l.most, 1)
 	}
-	return l.used() >= l.most
+	return l.used() >= max(l.most, 1)
 }
 
 // checkRoom also refuses a send on a channel that only comes in.

@@ -167,8 +167,8 @@ func TestCleanupLeavesWhatWasNeverCopied(t *testing.T) {
 	entities := lead(t, e).Entities()
 	plan := move.Plan{Generation: 1, Count: 2, Next: "a:1/b:1/c:1"}
 	answer, refusal := takeUnder(t, e, plan, pause, beginCopy, move.Step{Action: move.Enter, Phase: move.CleaningUp}, move.Step{Action: move.CleanUp})
-	if !answer.Done || e.Entities() != entities || e.Timers() != 1 {
-		t.Errorf("%d of %d entities and %d of 1 timers are left; done: %t %s", e.Entities(), entities, e.Timers(), answer.Done, refusal)
+	if !answer.Done || e.Entities() != entities || e.Timers.Len() != 1 {
+		t.Errorf("%d of %d entities and %d of 1 timers are left; done: %t %s", e.Entities(), entities, e.Timers.Len(), answer.Done, refusal)
 	}
 }
 
@@ -196,7 +196,7 @@ func TestARemovedShardHandsOnATimerWithAnotherShardsKey(t *testing.T) {
 		}
 		takeUnder(t, shards[to], plan, pause, beginCopy, move.Step{Action: move.Import, From: 2, To: to, Data: exported.Data})
 	}
-	kept := shards[0].Timers() + shards[1].Timers()
+	kept := shards[0].Timers.Len() + shards[1].Timers.Len()
 	if kept != timers {
 		t.Errorf("the remaining shards have %d timers, want %d", kept, timers)
 	}

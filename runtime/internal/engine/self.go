@@ -31,6 +31,7 @@ type Self struct {
 	copied []byte
 	owners *shard.Owners
 	shards int // among which those are
+	parked parked
 }
 
 func (s *Self) sendMessage(m transport.Message) {
@@ -66,13 +67,17 @@ func (s *Self) OwnerOf(m transport.Message) int {
 
 // Backlog returns how many posts are yet to be handled or acked, and how many there have ever been.
 func (s *Self) Backlog() (waiting, ever uint64) {
-	return s.Local.Unacked() + s.Remote.Unacked(), s.Local.Outbox.Last().Seq + s.Remote.Outbox.Last().Seq
+	return s.Local.Unacked() + s.Remote.Unacked() + s.parked.unseen(), s.Local.Outbox.Last().Seq + s.Remote.Outbox.Last().Seq
 }
+
+// HasLocal reports whether Run has posts to handle.
+func (s *Self) HasLocal() bool { return s.Local.Unacked() > 0 || s.parked.unseen() > 0 }
 
 // Run handles the local posts, and those that they lead to, for as long as the batch has room. They need not be
 // stable first: whatever would undo one would undo its handler too. Run stops at a post that must wait, and returns the channel.
 func (s *Self) Run() (blocker *Channel) {
 	e := s.engine
+	blocker = s.resumeParked()
 	var last Position
 	for !e.full && blocker == nil && s.read() {
 		rest := s.rest
@@ -111,10 +116,19 @@ func (s *Self) read() bool {
 func (s *Self) rewind() {
 	s.cursor = outbox.Cursor{}
 	s.rest = frame.Batch{}
+	s.parked = parked{tables: s.engine.binding.State.Builtin}
 }
 
-// deliver handles a post, unless it must wait for the channel that is returned.
+// deliver handles a post or parks it, unless it must wait for the channel that is returned.
 func (s *Self) deliver(t *task, source string, channel *Channel) (blocker *Channel) {
+	if s.mustPark(t.message) {
+		s.park(t.message)
+		return nil
+	}
+	return s.handle(t, source, channel)
+}
+
+func (s *Self) handle(t *task, source string, channel *Channel) (blocker *Channel) {
 	e := s.engine
 	post, err := builtin.ParsePost(t.message.Payload)
 	if err == nil {
@@ -135,7 +149,7 @@ func (s *Self) deliver(t *task, source string, channel *Channel) (blocker *Chann
 		_, err = e.handle(t, nil)
 	}
 	if err != nil {
-		blocker = e.fail(selfSource, "", t.message, err, t.limit)
+		blocker = e.DeadLetters.fail(selfSource, "", t.message, err, t.limit)
 	}
 	if blocker == nil {
 		e.Draft.attribute(start, origin, t.message)

@@ -15,26 +15,33 @@ import (
 
 const timerSource = "timer"
 
-// Timers returns how many timers are pending.
-func (e *Engine) Timers() int { return e.binding.State.Builtin.Timers.Len() }
+// Timers fires the timers that the state holds.
+type Timers struct {
+	engine *Engine
+	table  *builtin.Timers
+}
 
-// NextTimer returns a time before which no timer is due, if any is pending.
-func (e *Engine) NextTimer() (time.Time, bool) {
-	due, pending := e.binding.State.Builtin.Timers.Next()
+// Len returns how many timers are pending.
+func (ts Timers) Len() int { return ts.table.Len() }
+
+// Next returns a time before which no timer is due, if any is pending.
+func (ts Timers) Next() (time.Time, bool) {
+	due, pending := ts.table.Next()
 	return time.Unix(0, due).UTC(), pending
 }
 
-// FireTimers handles the timers that are due, in order, for as long as the batch has room.
+// Fire handles the timers that are due, in order, for as long as the batch has room.
 // It stops at one that would add to a channel that is past the limit, and returns that channel.
-func (e *Engine) FireTimers(limit Limit) (blocker *Channel) {
-	timers := &e.binding.State.Builtin.Timers
+func (ts Timers) Fire(limit Limit) (blocker *Channel) {
+	e := ts.engine
+	timers := ts.table
 	now := e.now.UnixNano()
 	for !e.full && blocker == nil {
 		if next, pending := timers.Next(); !pending || next > now {
 			return nil
 		}
 		if m, schedule, due := timers.Take(now); due {
-			blocker = e.fire(m, schedule, limit)
+			blocker = ts.fire(m, schedule, limit)
 		}
 		e.CountWork()
 	}
@@ -42,10 +49,11 @@ func (e *Engine) FireTimers(limit Limit) (blocker *Channel) {
 }
 
 // fire handles the message of a timer that has been taken.
-func (e *Engine) fire(m transport.Message, schedule builtin.Schedule, limit Limit) (blocker *Channel) {
-	timers := &e.binding.State.Builtin.Timers
+func (ts Timers) fire(m transport.Message, schedule builtin.Schedule, limit Limit) (blocker *Channel) {
+	e := ts.engine
+	timers := ts.table
 	key := func() []byte { return builtin.SealTimerKey(slices.Clone(m.Payload), m.Type) }
-	if known := e.schema.MessageWithID(m.Type); known == nil || known.Retired {
+	if e.schema.MessageWithID(m.Type).Retired {
 		timers.Cancel(key()) // the app no longer has a way to cancel it
 	}
 	start := len(e.Draft.ops)
@@ -58,7 +66,7 @@ func (e *Engine) fire(m transport.Message, schedule builtin.Schedule, limit Limi
 		err = fmt.Errorf("%w; its repeating timer has been cancelled", err)
 	}
 	if err != nil {
-		blocker = e.fail(timerSource, "", m, err, limit)
+		blocker = e.DeadLetters.fail(timerSource, "", m, err, limit)
 	}
 	switch {
 	case blocker != nil:

@@ -115,6 +115,9 @@ func (e *Engine) transact(t *task, handler *txn.Handler) (reply *transport.Messa
 	if err != nil && t.Kind != poison.Local && BlockerOf(err) == nil { // a local caller gets the error itself
 		err = describeFailure(err)
 	}
+	if err == nil && handler.Query && state.Store.Migrated() {
+		state.Store.RollBack() // the rows are migrated for good in their own turn
+	}
 	if err == nil && handler.Query && (state.Store.Changed() || len(output.Sends)+len(output.Retentions) > 0) {
 		err = errQueryChanged
 	}
@@ -162,7 +165,11 @@ func (e *Engine) runConfined(messageType uint32, handler *txn.Handler, payload [
 
 func (e *Engine) run(handler *txn.Handler, payload []byte) (err error) {
 	defer func() {
-		if value := recover(); value != nil {
+		switch value := recover(); value.(type) {
+		case nil:
+		case store.Reindexing:
+			err = &FullError{e.Migrations.indexes}
+		default:
 			err = panicError(value)
 		}
 	}()

@@ -105,7 +105,7 @@ func TestABatchKeepsEachKeysOrderThroughAReshard(t *testing.T) {
 	must(t, err)
 	listener, err := web.Listen(ctx, "127.0.0.1:0")
 	must(t, err)
-	g := gateway.New(schema, shards[0].Addresses(), secure.Credentials{}, client.Pin{})
+	g := gateway.New(schema, nil, shards[0].Addresses(), secure.Credentials{}, client.Pin{})
 	defer g.Close()
 	var running sync.WaitGroup
 	defer running.Wait()

@@ -91,10 +91,23 @@ func (c *channel) callerFor(r *http.Request) (*redial.Client[*client.Caller], er
 
 func (c *channel) messageOf(r *http.Request) (*model.Struct, error) {
 	name := r.PathValue("message")
-	if m := c.messages[name]; m != nil {
+	if m := messageCalled(name, c.messages); m != nil {
 		return m, nil
 	}
 	return nil, refuse(http.StatusNotFound, "channel %s has no message %.100q; %s", c.name.Name, name, suggest(name, c.messages))
+}
+
+// messageCalled finds a message by either of its names, or returns nil.
+func messageCalled(name string, messages map[string]*model.Struct) *model.Struct {
+	if m := messages[name]; m != nil {
+		return m
+	}
+	for _, m := range messages {
+		if m.Was == name {
+			return m
+		}
+	}
+	return nil
 }
 
 func suggest[V any](word string, choices map[string]V) string {

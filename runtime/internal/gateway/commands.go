@@ -31,7 +31,7 @@ func (c commands) run(w http.ResponseWriter, r *http.Request) error {
 	for _, m := range c.messages {
 		known[m.Name] = m
 	}
-	message := known[name]
+	message := messageCalled(name, known)
 	if message == nil {
 		return refuse(http.StatusNotFound, "the app has no command %.100q; %s", name, suggest(name, known))
 	}

@@ -61,6 +61,12 @@ func (g *Gateway) describe(w http.ResponseWriter, _ *http.Request) error {
 	return nil
 }
 
+func (g *Gateway) describeAPI(w http.ResponseWriter, _ *http.Request) error {
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = pacedWriter{w}.Write(g.openAPI()) // there is nobody left to tell
+	return nil
+}
+
 func (c *channel) describe(declared *model.Channel) channelDescription {
 	d := channelDescription{Messages: []string{}, Replies: map[string]string{}, Direction: c.direction, From: declared.From}
 	for _, name := range declared.Messages {

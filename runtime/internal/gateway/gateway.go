@@ -9,10 +9,12 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/jsonform"
+	"github.com/tandem-platform/tandem/model/openapi"
 	"github.com/tandem-platform/tandem/runtime/web"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
@@ -34,7 +36,9 @@ var quiet = slog.New(slog.DiscardHandler)
 
 // Gateway serves one app. It connects to a channel when that is first asked for.
 type Gateway struct {
-	schema      *model.Schema
+	schema      *model.Schema // as JSON callers see it
+	queries     []uint32      // the types of message that this build only reads for
+	openAPI     func() []byte
 	codec       *jsonform.Codec
 	channels    map[string]*channel // those not retired
 	deadLetters *channel
@@ -46,10 +50,12 @@ type Gateway struct {
 }
 
 // New returns a gateway to the app whose nodes are at addresses, which are separated by commas.
-func New(schema *model.Schema, addresses string, credentials secure.Credentials, pin client.Pin) *Gateway {
+func New(declared *model.Schema, queries []uint32, addresses string, credentials secure.Credentials, pin client.Pin) *Gateway {
+	openAPI := sync.OnceValue(func() []byte { return openapi.Document(declared, queries) })
+	schema := declared.Outward()
 	options := client.Options{Logger: quiet, Credentials: credentials, Pin: pin}
 	g := &Gateway{
-		schema: schema, codec: jsonform.New(schema), channels: map[string]*channel{},
+		schema: schema, queries: queries, openAPI: openAPI, codec: jsonform.New(schema), channels: map[string]*channel{},
 		deadLetters: newChannel(schema, &model.Channel{Decl: model.Decl{Name: transport.DeadLetters}}, addresses, options),
 		requests:    quota{limit: maxRequests, of: "requests under way"},
 		batches:     quota{limit: maxBatches, of: "batches under way"},
@@ -71,10 +77,14 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener, security *se
 	mux := http.NewServeMux()
 	mux.Handle("/model", methods{http.MethodGet: g.describe})
 	mux.Handle("/channels/{channel}", methods{http.MethodGet: needing(secure.Read, endingWith(ctx, g.read)), http.MethodPost: needing(secure.Write, g.ack)})
-	mux.Handle("/channels/{channel}/{message}", methods{http.MethodPost: func(w http.ResponseWriter, r *http.Request) error {
-		onCall()
-		return g.call(w, r)
-	}})
+	noting := func(next handler) handler {
+		return func(w http.ResponseWriter, r *http.Request) error {
+			onCall()
+			return next(w, r)
+		}
+	}
+	mux.Handle("/channels/{channel}/{message}", methods{http.MethodPost: noting(g.call), http.MethodGet: needing(secure.Read, noting(g.get))})
+	mux.Handle("/openapi.json", methods{http.MethodGet: g.describeAPI})
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		refuse(http.StatusNotFound, "there is nothing at %.100q; try GET /model, POST /channels/CHANNEL/MESSAGE or GET /channels/CHANNEL", r.URL.Path).write(w)
 	})

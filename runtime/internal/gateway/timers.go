@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/internal/builtin"
 )
@@ -25,7 +26,12 @@ func (t timers) list(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	only := t.schema.Message(query.Get("message"))
+	var only *model.Struct
+	for _, m := range t.schema.Messages {
+		if name := query.Get("message"); name == m.Name || name == m.FirstName() {
+			only = m
+		}
+	}
 	if only == nil && query.Has("message") {
 		return refuse(http.StatusNotFound, "the model has no message %.100q", query.Get("message"))
 	}

@@ -53,6 +53,7 @@ func (h *Host) Admin() http.Handler {
 	}))
 	mux.HandleFunc("POST /site/switch", h.order(siteOrderTimeout, (*node.Node).SwitchSite))
 	mux.HandleFunc("POST /site/promote", h.promoteSite)
+	mux.Handle("GET /state", searches{h, make(chan struct{}, 1)})
 	h.serveBackups(mux)
 	return mux
 }

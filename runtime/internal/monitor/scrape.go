@@ -143,6 +143,11 @@ func writeContents(p *promtext.Page, s *admin.Status) {
 	p.Gauge("tandem_entities", "Entities in the state.", float64(s.Entities))
 	p.Gauge("tandem_timers_pending", "Timers that are set.", float64(s.Timers))
 	p.Gauge("tandem_effects_pending", "Effects that have been started, and are yet to be answered.", float64(s.Effects))
+	unmigrated := 0
+	for _, m := range s.Migrations {
+		unmigrated += m.Left
+	}
+	p.Gauge("tandem_unmigrated_rows", "Entities that are yet to be migrated.", float64(unmigrated))
 	p.Gauge("tandem_callers_waiting", "Calls whose replies have been deferred.", float64(s.WaitingCallers))
 	p.Gauge("tandem_snapshot_age_seconds", "Time since a snapshot was stored, or the state was loaded.", float64(s.SnapshotAgeSeconds))
 	p.Gauge("tandem_snapshot_bytes", "Size of the last snapshot.", float64(s.SnapshotBytes))

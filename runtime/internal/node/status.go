@@ -64,8 +64,9 @@ func (n *Node) Sample() admin.Sample {
 		Records: t.Records, RecordBytes: t.RecordBytes, Promotions: t.Promotions, Reloads: t.Reloads, Mismatches: t.Mismatches,
 		Processed: t.Engine.Processed, Duplicates: t.Engine.Duplicates, DeadLetters: t.Engine.DeadLetters, Gaps: t.Engine.Gaps, TimersFired: t.Engine.Timers,
 
-		Entities: n.engine.Entities(), Timers: n.engine.Timers(), DeadLettersWaiting: n.engine.DeadLetters.Waiting(),
+		Entities: n.engine.Entities(), Timers: n.engine.Timers.Len(), DeadLettersWaiting: n.engine.DeadLetters.Waiting(),
 		Effects: n.engine.Effects.Len(), WaitingCallers: n.engine.Waiters.Len(),
+		Migrations: n.engine.Migrations.Progress(), OlderThanData: n.engine.CarriesLater(),
 		OutboxBytes: map[string]int64{}, OutboxMessages: map[string]uint64{}, Connections: n.sessions.Connections(),
 
 		SnapshotAgeSeconds: int64(snapshot.Age / time.Second), SnapshotBytes: snapshot.Bytes, JournalBytes: snapshot.RecordBytes,

@@ -3,8 +3,8 @@ package node
 import "time"
 
 // sources are where a primary's work comes from, in their usual order. Timers go first, so that a
-// message never overtakes a deadline. The last two take up at once what the others have led to.
-var sources = [...]func(*primary){(*primary).fireTimers, (*primary).takeClients, (*primary).runPosts, (*primary).runEffects}
+// message never overtakes a deadline. The next two take up at once what those have led to, and a migration takes the room that is left.
+var sources = [...]func(*primary){(*primary).fireTimers, (*primary).takeClients, (*primary).runPosts, (*primary).runEffects, (*primary).migrate}
 
 // takeWork fills the batch under way. If one source takes all the room, the next batch starts with the source after it.
 func (p *primary) takeWork() {
@@ -33,7 +33,7 @@ func (p *primary) fireTimers() {
 func (p *primary) takeClients() { p.service.Take() }
 
 func (p *primary) runPosts() {
-	if e := p.node.engine; e.Self.Local.Unacked() > 0 && e.Shard.Draining() {
+	if e := p.node.engine; e.Self.HasLocal() && e.Shard.Draining() {
 		p.gate.RunPosts()
 	}
 }
@@ -41,6 +41,12 @@ func (p *primary) runPosts() {
 func (p *primary) runEffects() {
 	if p.service.Admits() {
 		p.effects.Advance()
+	}
+}
+
+func (p *primary) migrate() {
+	if migrations := &p.node.engine.Migrations; migrations.HasWork() && p.service.Admits() {
+		migrations.Run()
 	}
 }
 
@@ -58,7 +64,7 @@ func (p *primary) wakeForWork() {
 		}
 	}
 	if !p.gate.HoldsTimers() {
-		wakeBy(n.engine.NextTimer())
+		wakeBy(n.engine.Timers.Next())
 	}
 	wakeBy(n.engine.Waiters.NextDeadline())
 	wakeBy(p.effects.Next())

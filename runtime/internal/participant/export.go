@@ -24,6 +24,7 @@ const (
 	itemRow                        // as package store exports it
 	itemWaiter                     // ticket, waiter
 	itemEffect                     // id, effect
+	itemModel                      // that of the exporter, which comes first
 
 	itemHeaderBytes = 4
 	scanSlots       = 64
@@ -50,6 +51,7 @@ func newExport(e *engine.Engine, overdue func() bool, moving shard.Set, target s
 	}
 	x.resume, x.end = iter.Pull(func(yield func(struct{}) bool) {
 		x.yield = yield
+		x.pack(itemModel, wire.AppendString(nil, e.Schema()))
 		_ = x.watermarks() && x.timers() && x.replies() && x.waiters() && x.effects() && x.state()
 	})
 	return x

@@ -17,7 +17,10 @@ import (
 	"github.com/tandem-platform/tandem/transport/shard"
 )
 
-var errItem = errors.New("an item is of no known kind, or has no place here")
+var (
+	errItem       = errors.New("an item is of no known kind, or has no place here")
+	errOtherModel = errors.New("the partitions come from a shard with another model; finish the upgrade, and run the reshard again")
+)
 
 // importing is the task of taking partitions from another shard. Each item replaces what it finds, so the whole can be done again.
 type importing struct {
@@ -69,6 +72,11 @@ func (i *importing) unpack(kind byte, r *wire.Reader) {
 	e := i.engine
 	tables := e.State().Builtin
 	switch {
+	case kind == itemModel:
+		// Since the coordinator compared the models, a node with another program may have taken over.
+		if r.Text() != e.Schema() {
+			r.Fail(errOtherModel)
+		}
 	case kind == itemWatermarks:
 		i.adoptWatermarks(r)
 	case kind == itemEndOfWatermarks:

@@ -17,7 +17,10 @@ import (
 	"github.com/tandem-platform/tandem/transport/shard"
 )
 
-var errOutOfSeries = errors.New("this primary did not take the step before; start the series again")
+var (
+	errOutOfSeries = errors.New("this primary did not take the step before; start the series again")
+	errOlder       = errors.New("its program is older than its data, and cannot move what it does not know; run the later program, or one that has retired its additions")
+)
 
 // Config is what a Participant must know of its node.
 type Config struct {
@@ -88,6 +91,8 @@ func (p *Participant) takeStep(step *move.Step) (move.Answer, error) {
 		return move.Answer{}, err
 	case p.engine.Shard.LacksLayout():
 		return move.Answer{}, engine.ErrNoLayout
+	case step.Action != move.Claim && step.Action != move.Resume && p.engine.CarriesLater():
+		return move.Answer{}, errOlder
 	case len(p.engine.Segments.Live()) > 0:
 		return move.Answer{}, engine.ErrRetainedStay
 	case step.Plan.Count < 1 || step.Plan.Count > shard.MaxShards:

@@ -48,7 +48,7 @@ func (s *State) absent(c *Collection, wanted step) error {
 	}
 	// Those that sort near the one that is wanted are the likeliest to be meant.
 	rows := s.Sorted(c)
-	near, _ := slices.BinarySearchFunc(rows, wanted.key, func(r *Row, key string) int { return s.compare(*r.Table.Key, []byte(r.Key), []byte(key)) })
+	near, _ := slices.BinarySearchFunc(rows, wanted.key, func(r *Row, key string) int { return s.Compare(*r.Table.Key, []byte(r.Key), []byte(key)) })
 	var keys []string
 	for _, row := range rows[max(0, min(near-shown/2, len(rows)-shown)):][:min(shown, len(rows))] {
 		keys = append(keys, fmt.Sprintf("%.100s", s.stepTo(row)))

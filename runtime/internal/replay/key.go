@@ -39,11 +39,12 @@ func (s *State) Sorted(c *Collection) []*Row {
 		return c.ordered
 	}
 	return slices.SortedFunc(maps.Values(c.byKey), func(a, b *Row) int {
-		return cmp.Or(s.compare(*a.Table.Key, []byte(a.Key), []byte(b.Key)), strings.Compare(a.Key, b.Key))
+		return cmp.Or(s.Compare(*a.Table.Key, []byte(a.Key), []byte(b.Key)), strings.Compare(a.Key, b.Key))
 	})
 }
 
-func (s *State) compare(t model.Type, first, second []byte) int {
+// Compare orders two encoded values of a type that can be a key, or a float.
+func (s *State) Compare(t model.Type, first, second []byte) int {
 	a, b := wire.NewReader(first), wire.NewReader(second)
 	switch t.Kind {
 	case model.Text, model.InlineKind, model.Bytes, model.UUID:
@@ -54,11 +55,13 @@ func (s *State) compare(t model.Type, first, second []byte) int {
 		return a.Decimal().Compare(b.Decimal())
 	case model.Uint64:
 		return cmp.Compare(a.Uint(64), b.Uint(64))
+	case model.Float32, model.Float64:
+		return cmp.Compare(a.Float64(), b.Float64())
 	case model.Bool:
 		return bytes.Compare(first, second)
 	case model.ValueKind:
 		for _, f := range s.keyFields(t) {
-			if order := s.compare(f.Type, Fields(first).Get(&f), Fields(second).Get(&f)); order != 0 {
+			if order := s.Compare(f.Type, Fields(first).Get(&f), Fields(second).Get(&f)); order != 0 {
 				return order
 			}
 		}
@@ -95,12 +98,13 @@ func (s *State) keyParts(parts []string, t model.Type, key []byte) []string {
 // KeyText returns a simple key as it is, and a compound one as a path has it.
 func (s *State) KeyText(row *Row) string {
 	if row.Table.Key.Kind == model.ValueKind {
-		return s.keyStep(*row.Table.Key, row.Key)
+		return s.KeyStep(*row.Table.Key, row.Key)
 	}
 	return s.keyParts(nil, *row.Table.Key, []byte(row.Key))[0]
 }
 
-func (s *State) keyStep(t model.Type, key string) string {
+// KeyStep returns an encoded key as a path has it.
+func (s *State) KeyStep(t model.Type, key string) string {
 	parts, special := s.keyParts(nil, t, []byte(key)), `"`
 	if t.Kind == model.ValueKind {
 		special = `",`
@@ -139,8 +143,8 @@ func unescape(text string) (string, error) {
 	return plain, nil
 }
 
-// parseKey is the reverse of keyStep.
-func (s *State) parseKey(t model.Type, step string) (string, error) {
+// ParseKey is the reverse of KeyStep.
+func (s *State) ParseKey(t model.Type, step string) (string, error) {
 	parts := []string{step}
 	if t.Kind == model.ValueKind {
 		parts = strings.Split(step, ",")

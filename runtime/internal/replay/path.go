@@ -66,7 +66,7 @@ func orRoot(path string) string {
 
 // parseStep takes a field's name, and any key or index after it.
 func (s *State) parseStep(p *Path, owner *Table, names []string) (held *Table, rest []string, err error) {
-	field, err := findField(owner, names[0])
+	field, err := FindField(owner, names[0])
 	if err != nil {
 		return nil, nil, err
 	}
@@ -94,7 +94,7 @@ func (s *State) parseItem(to *step, held *Table) (err error) {
 	case held.IsTimers():
 		to.key, err = s.parseTimerKey(to.text)
 	case held.Key != nil:
-		to.key, err = s.parseKey(*held.Key, to.text)
+		to.key, err = s.ParseKey(*held.Key, to.text)
 	default:
 		to.indexed = true
 		if to.index, err = strconv.Atoi(to.text); err != nil {
@@ -104,7 +104,8 @@ func (s *State) parseItem(to *step, held *Table) (err error) {
 	return err
 }
 
-func findField(table *Table, name string) (*model.Field, error) {
+// FindField returns the live field that has a name, or an error that lists the names.
+func FindField(table *Table, name string) (*model.Field, error) {
 	if table.Entity == nil {
 		return nil, errors.New("that is a value, and a path cannot go inside it")
 	}
@@ -154,7 +155,7 @@ func (s *State) stepTo(row *Row) string {
 	case row.Table.IsTimers():
 		return s.timerStep(row.Timer())
 	case row.Table.Key != nil:
-		return s.keyStep(*row.Table.Key, row.Key)
+		return s.KeyStep(*row.Table.Key, row.Key)
 	}
 	return strconv.Itoa(row.Index())
 }

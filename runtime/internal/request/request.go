@@ -144,7 +144,7 @@ func (d Dispatcher) carryOut(channel *engine.Channel, q *frame.Request) (_ frame
 	case q.Verb == frame.Reshard:
 		reply.Payload, err = d.Reshard.Take(q.Message.Payload)
 	default:
-		err = d.Engine.Settle(q.Message.Position, q.Verb == frame.Retry)
+		err = d.Engine.DeadLetters.Settle(q.Message.Position, q.Verb == frame.Retry)
 	}
 	if err == nil {
 		return frame.Reply{Type: reply.Type, Payload: reply.Payload}, 0

@@ -5,7 +5,6 @@ import (
 
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/frame"
-	"github.com/tandem-platform/tandem/internal/testapps/ledger"
 	"github.com/tandem-platform/tandem/runtime/internal/link"
 	"github.com/tandem-platform/tandem/transport"
 )
@@ -24,6 +23,7 @@ type client struct {
 	stalledUntil time.Duration
 	onMoved      func(layout string) // nil unless the app is sharded
 	closed       bool
+	patient      bool // it tries again after any refusal, as while its app is being upgraded
 }
 
 // clientRole is what differs between a sender and an observer.
@@ -43,7 +43,7 @@ type attempt struct {
 
 func newClient(n *network, name string, hello frame.Hello, role clientRole, addresses ...string) *client {
 	c := &client{world: n.world, addresses: addresses, hello: hello, role: role}
-	c.hello.Name, c.hello.Model = name, "ledger"
+	c.hello.Name = name
 	c.poll = alarm{world: n.world, ring: c.run}
 	c.host = n.addHost(name, c.wake)
 	for range addresses {
@@ -89,15 +89,18 @@ func (c *client) serve(a *attempt) {
 		if a.heardAt = c.now; b.Kind() == frame.KindHeartbeat {
 			continue
 		}
-		if err = c.take(a, b); err != nil {
+		if err = c.take(a, b); err != nil || c.closed {
 			break
 		}
+	}
+	if c.closed {
+		return
 	}
 	if frame.MovedTo(err) != "" && c.onMoved != nil {
 		c.onMoved(frame.MovedTo(err))
 		return
 	}
-	if frame.IsFinal(err) {
+	if frame.IsFinal(err) && !c.patient {
 		c.failf("%s: %v", c.host.name, err)
 	}
 	timeout := 2 * frame.HelloTimeout
@@ -136,51 +139,6 @@ func (c *client) drop(a *attempt) {
 		c.link, a.retryAt = nil, c.now
 		c.wake()
 	}
-}
-
-// sender sends orders, and keeps them all for the checker.
-type sender struct {
-	*client
-	orders         []ledger.Order
-	acked, written uint64
-	onLoss         func()
-	replays        bool // it sends again what the app has lost
-	forgetful      bool // it never skips to the watermark
-}
-
-func (s *sender) welcomed(w frame.Welcome) {
-	if w.Watermark.Seq < s.acked {
-		if s.onLoss(); s.replays {
-			s.acked = w.Watermark.Seq
-		}
-	}
-	// Resending from before the watermark, as a simpler client would, tries the node harder.
-	if !s.forgetful && s.chance(0.5) {
-		s.acked = max(s.acked, w.Watermark.Seq)
-	}
-	s.written = s.acked
-}
-
-func (s *sender) received(b block.Block) error {
-	ack, err := frame.ParseAck(b)
-	if err == nil && ack.Seq > s.written {
-		s.failf("%s: order %d was acked before it was sent", s.host.name, ack.Seq)
-	} else if err == nil {
-		s.acked = max(s.acked, ack.Seq)
-	}
-	return err
-}
-
-func (s *sender) speak(out []byte) []byte {
-	for s.written < uint64(len(s.orders)) {
-		batch := frame.Batch{First: transport.Position{Epoch: 1, Seq: s.written + 1}}
-		for range min(1+s.random.IntN(20), len(s.orders)-int(s.written)) {
-			batch.Packed = frame.Pack(batch.Packed, ledger.TypeOfOrder, s.orders[s.written].AppendTo(nil))
-			s.written++
-		}
-		out = batch.AppendTo(out)
-	}
-	return out
 }
 
 // observer subscribes to a channel, and gives the checker every message that

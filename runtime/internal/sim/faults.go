@@ -1,7 +1,9 @@
 package sim
 
 import (
+	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +17,7 @@ type guard struct {
 }
 
 // mayCrash reports whether m may lose what it has only in memory.
-func (c *cluster) mayCrash(m *machine) bool {
+func (c *replicas) mayCrash(m *machine) bool {
 	if v := c.witness.value; c.guard.survivor != nil && (v.Epoch > c.guard.epoch && !v.HasBackup() || c.paired()) {
 		c.guard.survivor = nil
 	}
@@ -23,7 +25,7 @@ func (c *cluster) mayCrash(m *machine) bool {
 }
 
 // mayLose reports whether m may lose what is on its disk, and if so protects its peer.
-func (c *cluster) mayLose(m *machine) bool {
+func (c *replicas) mayLose(m *machine) bool {
 	other := c.other(m)
 	if !c.mayCrash(m) || other.death != nil || other.failingSyncs > 0 || other.diskFullUntil > c.now || other.status().Storage.Damaged > 0 || c.witness.value.HasBackup() && !c.named(other) {
 		return false
@@ -32,77 +34,48 @@ func (c *cluster) mayLose(m *machine) bool {
 	return true
 }
 
-func (c *cluster) duration() time.Duration {
+func (c *replicas) duration() time.Duration {
 	return min(c.about(oneOf(c.world, 100*time.Millisecond, 900*time.Millisecond)), 4*time.Second)
 }
 
 // A fault strikes a machine, if it may.
 var faults = []struct {
 	name   string
-	strike func(*cluster, *machine)
+	strike func(*replicas, *machine)
 }{
-	{"kill", func(c *cluster, m *machine) { c.soon(m, func() { c.kill(m) }) }},
-	{"kill both", func(c *cluster, _ *machine) { c.kill(c.pair[0]); c.kill(c.pair[1]) }},
-	{"power cut", func(c *cluster, m *machine) { c.soon(m, func() { c.cutPower(m) }) }},
-	{"power cut on both", (*cluster).cutAllPower},
-	{"wipe", func(c *cluster, m *machine) { c.damage(m, m.newDisk) }},
-	{"flipped bit", func(c *cluster, m *machine) { c.damage(m, m.flipBit) }},
-	{"lost segment", func(c *cluster, m *machine) { c.damage(m, m.loseSegment) }},
-	{"stop", func(_ *cluster, m *machine) { m.ask(func() { m.node.Stop() }) }},
-	{"switchover", func(_ *cluster, m *machine) { m.ask(func() { m.node.Switchover(func(error) {}) }) }},
-	{"snapshot", func(_ *cluster, m *machine) { m.ask(func() { _ = m.node.RequestSnapshot() }) }},
-	{"pause", func(c *cluster, m *machine) { m.pausedUntil = c.now + c.duration() }},
-	{"one-way partition", func(c *cluster, m *machine) { c.cut(c.duration(), route{m.name, c.other(m).name}) }},
-	{"partition", (*cluster).partition},
-	{"reset", (*cluster).resetConnection},
-	{"witness outage", func(c *cluster, _ *machine) { c.stopWitness(c.duration()) }},
-	{"flaky witness", func(c *cluster, _ *machine) { c.witness.flakiness = oneOf(c.world, 0, 0.1, 0.4) }},
-	{"stalled disk", func(c *cluster, m *machine) { m.diskStallUntil = c.now + c.duration() }},
-	{"full disk", func(c *cluster, m *machine) {
+	{"kill", func(c *replicas, m *machine) { c.soon(m, func() { c.kill(m) }) }},
+	{"kill both", func(c *replicas, _ *machine) { c.kill(c.pair[0]); c.kill(c.pair[1]) }},
+	{"power cut", func(c *replicas, m *machine) { c.soon(m, func() { c.cutPower(m) }) }},
+	{"power cut on both", (*replicas).cutAllPower},
+	{"wipe", func(c *replicas, m *machine) { c.damage(m, m.newDisk) }},
+	{"flipped bit", func(c *replicas, m *machine) { c.damage(m, m.flipBit) }},
+	{"lost segment", func(c *replicas, m *machine) { c.damage(m, m.loseSegment) }},
+	{"stop", func(_ *replicas, m *machine) { m.ask(func() { m.node.Stop() }) }},
+	{"switchover", func(_ *replicas, m *machine) { m.ask(func() { m.node.Switchover(func(error) {}) }) }},
+	{"snapshot", func(_ *replicas, m *machine) { m.ask(func() { _ = m.node.RequestSnapshot() }) }},
+	{"pause", func(c *replicas, m *machine) { m.pausedUntil = c.now + c.duration() }},
+	{"one-way partition", func(c *replicas, m *machine) { c.cut(c.duration(), route{m.name, c.other(m).name}) }},
+	{"partition", (*replicas).partition},
+	{"reset", (*replicas).resetConnection},
+	{"witness outage", func(c *replicas, _ *machine) { c.stopWitness(c.duration()) }},
+	{"flaky witness", func(c *replicas, _ *machine) { c.witness.flakiness = oneOf(c.world, 0, 0.1, 0.4) }},
+	{"stalled disk", func(c *replicas, m *machine) { m.diskStallUntil = c.now + c.duration() }},
+	{"full disk", func(c *replicas, m *machine) {
 		if c.mayCrash(m) {
 			m.diskFullUntil = c.now + c.duration()
 		}
 	}},
-	{"failed fsync", func(c *cluster, m *machine) {
+	{"failed fsync", func(c *replicas, m *machine) {
 		if c.mayCrash(m) {
 			m.failingSyncs = 1 + c.random.IntN(2)
 		}
 	}},
-	{"stalled observer", func(c *cluster, _ *machine) { oneOf(c.world, c.observers...).stalledUntil = c.now + c.duration() }},
-	{"clock step", func(c *cluster, m *machine) { m.wallOffset += oneOf(c.world, time.Hour, -time.Hour) }},
-}
-
-// wreakHavoc strikes for a time, then lets all faults end, and returns how many there were.
-func (c *cluster) wreakHavoc(duration time.Duration) (count int) {
-	// With every kind in every run, the rarer combinations would hardly ever come up.
-	var kinds []int
-	for range oneOf(c.world, 2, 5, 40) {
-		kinds = append(kinds, c.random.IntN(len(faults)))
-	}
-	gap := oneOf(c.world, 40*time.Millisecond, 200*time.Millisecond, 600*time.Millisecond)
-	for end := c.now + duration; c.now < end && c.failure == nil; count++ {
-		c.runFor(c.about(gap))
-		if epoch := c.witness.value.Epoch; c.chance(0.2) { // the moments after a swap are the delicate ones
-			c.runUntil(gap, func() bool { return c.witness.value.Epoch != epoch })
-		}
-		fault, m := faults[oneOf(c.world, kinds...)], oneOf(c.world, c.pair[0], c.pair[0], c.pair[1], c.pair[1], c.downstream)
-		c.tracef("fault: %s, at %s", fault.name, m.name)
-		fault.strike(c, m)
-	}
-	c.witness.flakiness = 0
-	for _, m := range c.machines() {
-		m.death, m.failingSyncs = nil, 0
-	}
-	// The run ends by killing everything, which the guard must allow by then.
-	c.await("the end of all faults", func() bool {
-		return c.witness.inFlight == 0 && c.witness.down == 0 && c.paired() &&
-			!slices.ContainsFunc(c.machines(), func(m *machine) bool { return max(m.pausedUntil, m.diskFullUntil, m.diskStallUntil) > c.now })
-	})
-	return count
+	{"stalled observer", func(c *replicas, _ *machine) { oneOf(c.world, c.observers...).stalledUntil = c.now + c.duration() }},
+	{"clock step", func(c *replicas, m *machine) { m.wallOffset += oneOf(c.world, time.Hour, -time.Hour) }},
 }
 
 // soon strikes now, or in the middle of one of the machine's next disk operations.
-func (c *cluster) soon(m *machine, strike func()) {
+func (c *replicas) soon(m *machine, strike func()) {
 	if c.chance(0.5) {
 		strike()
 	} else if c.mayCrash(m) {
@@ -115,19 +88,19 @@ func (c *cluster) soon(m *machine, strike func()) {
 	}
 }
 
-func (c *cluster) kill(m *machine) {
+func (c *replicas) kill(m *machine) {
 	if c.mayCrash(m) {
 		m.kill()
 	}
 }
 
-func (c *cluster) cutPower(m *machine) {
+func (c *replicas) cutPower(m *machine) {
 	if m == c.downstream || c.sync && c.mayCrash(m) || c.mayLose(m) {
 		m.cutPower()
 	}
 }
 
-func (c *cluster) cutAllPower(*machine) {
+func (c *replicas) cutAllPower(*machine) {
 	if c.sync && c.mayCrash(c.pair[0]) && c.mayCrash(c.pair[1]) {
 		c.pair[0].cutPower()
 		c.pair[1].cutPower()
@@ -135,7 +108,7 @@ func (c *cluster) cutAllPower(*machine) {
 }
 
 // damage ruins a disk of which the other node has a whole copy.
-func (c *cluster) damage(m *machine, ruin func()) {
+func (c *replicas) damage(m *machine, ruin func()) {
 	if m != c.downstream && c.paired() && c.witness.inFlight == 0 && c.mayLose(m) {
 		m.kill()
 		ruin()
@@ -167,7 +140,7 @@ func (m *machine) ask(order func()) {
 	}
 }
 
-func (c *cluster) cut(duration time.Duration, routes ...route) {
+func (c *replicas) cut(duration time.Duration, routes ...route) {
 	for _, r := range routes {
 		c.network.cuts[r]++
 		c.after(duration, func() { c.network.cuts[r]-- })
@@ -175,7 +148,7 @@ func (c *cluster) cut(duration time.Duration, routes ...route) {
 }
 
 // partition cuts a machine off from some of the others, in either or both directions.
-func (c *cluster) partition(m *machine) {
+func (c *replicas) partition(m *machine) {
 	duration, share := c.duration(), oneOf(c.world, 0.4, 1)
 	for _, name := range append(slices.Sorted(maps.Keys(c.network.hosts)), witnessHost) {
 		for _, r := range []route{{m.name, name}, {name, m.name}} {
@@ -186,13 +159,30 @@ func (c *cluster) partition(m *machine) {
 	}
 }
 
-func (c *cluster) resetConnection(m *machine) {
+func (c *replicas) resetConnection(m *machine) {
 	if len(m.host.conns) > 0 {
 		oneOf(c.world, m.host.conns...).reset()
 	}
 }
 
-func (c *cluster) stopWitness(duration time.Duration) {
+func (c *replicas) stopWitness(duration time.Duration) {
 	c.witness.down++
 	c.after(duration, func() { c.witness.down-- })
+}
+
+func (m *machine) loseSegment() {
+	names := m.segmentFiles()
+	if len(names) > 0 {
+		name := oneOf(m.world, names...)
+		m.tracef("%s: loses %s: %v", m.name, name, errors.Join(m.disk.Remove(name), m.disk.SyncDir(filepath.Dir(name))))
+	}
+}
+
+func (m *machine) files(wanted func(name string) bool) []string {
+	sizes := m.disk.Files()
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(sizes)), func(name string) bool { return sizes[name] == 0 || !wanted(name) })
+}
+
+func (m *machine) segmentFiles() []string {
+	return m.files(func(name string) bool { return strings.HasSuffix(name, ".seg") })
 }

@@ -38,6 +38,7 @@ type machine struct {
 	step     alarm
 	ids      int
 	held     bool  // it stays down until started
+	outdated bool  // its process runs a program that has been replaced, and is to stop
 	exited   error // why it ended for good, if it did
 	logged   []string
 	onFatal  func(error)
@@ -159,6 +160,9 @@ func (m *machine) runStep() {
 		m.step.within(m.pausedUntil - m.now)
 		return
 	}
+	if m.outdated {
+		m.node.Stop()
+	}
 	m.onNode = true
 	wait, died := m.stepOrDie()
 	m.onNode = false
@@ -170,7 +174,9 @@ func (m *machine) runStep() {
 	}
 	if err := m.node.Err(); err != nil {
 		m.node.HangUp()
-		m.reopen = new(m.node.Reopen())
+		if !m.outdated {
+			m.reopen = new(m.node.Reopen())
+		}
 		m.ended(err)
 		return
 	}
@@ -210,6 +216,7 @@ func (m *machine) cutPower() {
 
 func (m *machine) halt() {
 	m.node, m.pausedUntil = nil, 0
+	m.outdated = false
 	m.life++
 	m.host.hangUp()
 	life := m.life
@@ -308,4 +315,21 @@ func (m *machine) said(text string) bool {
 		}
 	}
 	return false
+}
+
+// stepOrDie steps the node, and reports whether its process has died in a handler. The engine would recover from a
+// panic in the handler, so the step is cut short at the node's next look at the clock, which is before anything leaves.
+func (m *machine) stepOrDie() (wait time.Duration, died bool) {
+	defer func() {
+		if m.lastNote == nil {
+			return
+		}
+		_ = recover()
+		m.note = *m.lastNote
+		m.lastNote = nil
+		m.tracef("%s: died in the handler of %v %d", m.name, poison.Message, m.note.Attempt)
+		m.kill()
+		died = true
+	}()
+	return m.node.Step(), false
 }

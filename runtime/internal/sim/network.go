@@ -16,6 +16,9 @@ const (
 	witnessHost     = "witness"
 )
 
+// A slow link carries what it can in slots of this length.
+const slowSlot = 10 * time.Millisecond
+
 var (
 	errRefused = &link.ConnError{Err: errors.New("connection refused")}
 	errReset   = &link.ConnError{Err: errors.New("connection reset")}
@@ -30,6 +33,13 @@ type network struct {
 	distance time.Duration // added between hosts of different sites
 	cuts     map[route]int // how many faults block each route
 	rates    map[route]int // in bytes a second, of the routes that are slow
+}
+
+func newNetwork(w *world) *network {
+	return &network{
+		world: w, hosts: map[string]*host{}, cuts: map[route]int{},
+		latency: oneOf(w, 50*time.Microsecond, time.Millisecond, 4*time.Millisecond), capacity: oneOf(w, 2<<10, 64<<10),
+	}
 }
 
 type route struct{ from, to string }
@@ -197,4 +207,13 @@ func (c *conn) Close() error {
 		c.transmit()
 	}
 	return nil
+}
+
+// slot returns how long the connection's next delivery takes beyond the latency, and the most that it carries.
+func (c *conn) slot() (delay time.Duration, bytes int) {
+	rate := c.host.network.rates[route{c.host.name, c.remote}]
+	if rate == 0 {
+		return 0, c.host.network.capacity
+	}
+	return slowSlot, int(time.Duration(rate) * slowSlot / time.Second)
 }

@@ -45,7 +45,7 @@ var plantedBugs = []plantedBug{
 		"		return mine.Synced\n", "		return mine.Written\n",
 	},
 	{
-		"a query answered before its record is stable", "../session/calls.go",
+		"a query answered before its record is stable", "../session/waiting.go",
 		"v.hold(result{kind: replies, session: s, bytes: bytes})", "if s.hello.Name == \"peeker\" { s.releaseReplies(bytes) } else { v.hold(result{kind: replies, session: s, bytes: bytes}) }",
 	},
 	{

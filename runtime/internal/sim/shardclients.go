@@ -2,20 +2,12 @@ package sim
 
 import (
 	"slices"
-	"time"
 
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/frame"
-	"github.com/tandem-platform/tandem/internal/testapps/tally"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/shard"
 )
-
-func newTallyClient(n *network, name string, hello frame.Hello, role clientRole, addresses []string) *client {
-	c := newClient(n, name, hello, role, addresses...)
-	c.hello.Model = "tally"
-	return c
-}
 
 // shardClient keeps a line to each shard, and follows reshards as package client does.
 type shardClient struct {
@@ -23,20 +15,32 @@ type shardClient struct {
 	name    string
 	hello   frame.Hello
 	newRole func(index int) clientRole
+	patient bool
 
+	layout  shard.Layout
 	lines   []*shardLine
 	owners  *shard.Owners
 	routing shard.Routing
 	open    bool // every line has been welcomed since the layout was last learnt
 }
 
+// newClient returns one that has yet to be given its role, and to follow the app.
+func (a *App) newClient(name string, mode frame.Mode, channel string) shardClient {
+	hello := frame.Hello{Mode: mode, Model: a.Name, Channel: channel}
+	if declared := a.Model().Channel(channel); declared != nil {
+		hello.Model = declared.Model
+	}
+	return shardClient{network: a.network, name: name, hello: hello, patient: len(a.versions) > 1}
+}
+
 // shardLine is the connection to one shard. Its role is silent until all are open.
 type shardLine struct {
 	*client
-	owner *shardClient
-	inner clientRole
-	met   bool
-	place shard.Place
+	owner   *shardClient
+	inner   clientRole
+	met     bool
+	routing string
+	place   shard.Place
 }
 
 // follow replaces every line with those of a layout.
@@ -44,6 +48,7 @@ func (c *shardClient) follow(layout shard.Layout) {
 	for _, l := range c.lines {
 		l.close()
 	}
+	c.layout = layout
 	c.lines = nil
 	c.owners = shard.OwnersAmong(len(layout))
 	c.open = false
@@ -51,7 +56,8 @@ func (c *shardClient) follow(layout shard.Layout) {
 		hello := c.hello
 		hello.To = shard.Place{Index: index, Count: len(layout)}
 		l := &shardLine{owner: c, inner: c.newRole(index)}
-		l.client = newTallyClient(c.network, c.name, hello, l, addresses)
+		l.client = newClient(c.network, c.name, hello, l, addresses...)
+		l.patient = c.patient
 		l.onMoved = c.moved
 		c.lines = append(c.lines, l)
 	}
@@ -76,21 +82,30 @@ func (c *shardClient) wake() {
 // isFor reports whether a message goes to a shard.
 func (c *shardClient) isFor(index int, m transport.Message) bool {
 	partition := c.routing.Partition(m.Type, m.Payload)
+	if partition == shard.Keyless {
+		return index == 0
+	}
 	return len(c.lines) == 1 || partition == shard.Broadcast || int(c.owners[partition]) == index
 }
 
 func (l *shardLine) welcomed(w frame.Welcome) {
 	c := l.owner
+	if l.met && w.Routing != l.routing { // the shard has another model
+		c.follow(c.layout)
+		return
+	}
 	l.met = true
+	l.routing = w.Routing
 	l.place = w.Place
 	l.inner.welcomed(w)
 	if c.open || slices.ContainsFunc(c.lines, func(other *shardLine) bool { return !other.met }) {
 		return
 	}
-	routing, err := shard.DecodeRouting(w.Routing)
+	routing, err := shard.DecodeRouting(c.lines[0].routing)
 	if err != nil {
 		c.failf("%s: %v", c.name, err)
 	}
+	routing.Learn(c.routing)
 	c.routing = routing
 	c.open = true
 	c.hello.Again = true
@@ -124,13 +139,13 @@ type sendWindow struct {
 	acked, written uint64
 }
 
-func newShardSender(n *network, name string, layout shard.Layout) *shardSender {
-	s := &shardSender{shardClient: shardClient{network: n, name: name, hello: frame.Hello{Channel: "adds"}}}
+func (a *App) newSender(name, channel string) *shardSender {
+	s := &shardSender{shardClient: a.newClient(name, frame.Send, channel)}
 	s.newRole = func(index int) clientRole {
 		s.windows = append(s.windows[:index], &sendWindow{sender: s, index: index, acked: s.acked})
 		return s.windows[index]
 	}
-	s.follow(layout)
+	s.follow(a.addresses[:1])
 	return s
 }
 
@@ -177,90 +192,9 @@ func (w *sendWindow) speak(out []byte) []byte {
 	return out
 }
 
-// shardCaller makes one request at a time, and asks again with the same key wherever its shard has gone.
-type shardCaller struct {
-	shardClient
-	queue   []shardCall   // the first is under way
-	serial  uint64        // of the first
-	retryAt time.Duration // before which it is not sent again
-}
-
-type shardCall struct {
-	message transport.Message
-	onShard int // for a survey; any other goes by its key
-	check   func(reply []byte)
-}
-
-// callLine is a caller's role on one shard.
-type callLine struct {
-	caller  *shardCaller
-	index   int
-	written uint64 // the serial last sent on this connection
-}
-
-func newShardCaller(n *network, name, channel string, layout shard.Layout) *shardCaller {
-	c := &shardCaller{shardClient: shardClient{network: n, name: name, hello: frame.Hello{Mode: frame.Call, Channel: channel}}, serial: 1}
-	c.newRole = func(index int) clientRole { return &callLine{caller: c, index: index} }
-	c.follow(layout)
-	return c
-}
-
-func (c *shardCaller) call(call shardCall) {
-	c.queue = append(c.queue, call)
-	c.wake()
-}
-
-func (l *callLine) welcomed(frame.Welcome) { l.written = 0 }
-
-func (l *callLine) speak(out []byte) []byte {
-	c := l.caller
-	if len(c.queue) == 0 || l.written == c.serial || c.now < c.retryAt {
-		return out
-	}
-	call := c.queue[0]
-	isSurvey := call.message.Type == tally.TypeOfSurvey
-	if isSurvey && call.onShard != l.index || !isSurvey && !c.isFor(l.index, call.message) {
-		return out
-	}
-	l.written = c.serial
-	request := frame.Request{ID: c.serial, Key: c.name, Serial: c.serial, Message: call.message}
-	return request.AppendTo(out)
-}
-
-func (l *callLine) received(b block.Block) error {
-	c := l.caller
-	reply, err := frame.ParseReply(b)
-	if err != nil {
-		return err
-	}
-	switch {
-	case reply.Outcome == frame.Deferred:
-		return nil
-	case reply.Outcome == frame.Busy:
-		l.written = 0
-		c.retryAt = c.now + c.about(20*time.Millisecond)
-		c.after(c.retryAt-c.now, c.wake)
-		return nil
-	}
-	if reply.ID != c.serial || reply.Outcome != frame.Done {
-		c.failf("%s: shard %d answered request %d with %+v: %s", c.name, l.index, c.serial, reply, reply.Payload)
-		return nil
-	}
-	c.queue[0].check(reply.Payload)
-	if c.chance(0.1) { // as if the reply had been lost; a reshard may come before the retry
-		l.written = 0
-		c.retryAt = c.now + c.about(200*time.Millisecond)
-		return nil
-	}
-	c.queue = c.queue[1:]
-	c.serial++
-	c.wake()
-	return nil
-}
-
-// newShardSubscriber merges the shards' totals. Each shard has positions of its own, by which repeats are dropped.
-func newShardSubscriber(n *network, layout shard.Layout, check func(from shard.Place, m transport.Message)) *shardClient {
-	c := &shardClient{network: n, name: "subscriber", hello: frame.Hello{Mode: frame.Subscribe, Channel: "totals"}}
+// subscribe merges the shards' totals. Each shard has positions of its own, by which repeats are dropped.
+func (a *App) subscribe(channel string, check func(from shard.Place, m transport.Message)) {
+	c := new(a.newClient(a.Name+"-reader-of-"+channel, frame.Subscribe, channel))
 	positions := map[int]*transport.Position{}
 	c.newRole = func(index int) clientRole {
 		if positions[index] == nil {
@@ -268,8 +202,8 @@ func newShardSubscriber(n *network, layout shard.Layout, check func(from shard.P
 		}
 		return &readLine{last: positions[index], check: func(m transport.Message) { check(c.lines[index].place, m) }}
 	}
-	c.follow(layout)
-	return c
+	c.follow(a.addresses[:1])
+	a.subscribers = append(a.subscribers, c)
 }
 
 // readLine is a subscriber's role on one shard.

@@ -1,12 +1,13 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tandem-platform/tandem/internal/block"
@@ -23,48 +24,31 @@ var (
 	errTimedOut = errors.New("it has not answered in time")
 )
 
-// coordinatorProcess runs the production coordinator as a coroutine, which yields
-// to the simulator whenever it waits. It implements coordinator.World.
+// coordinatorProcess runs the production coordinator. It implements coordinator.World.
 type coordinatorProcess struct {
-	app       *sharded
+	*process
+	app       *App
 	name      string
 	links     []*stepLink
-	resume    alarm
-	yield     func(struct{}) bool
-	stop      func()
 	interrupt context.CancelFunc // as Ctrl-C does
-
-	pausedUntil time.Duration
-	killed      bool
-	err         error // that it has ended with
+	err       error              // that it has ended with
 }
 
-func (s *sharded) startCoordinator(layout string, abort bool) *coordinatorProcess {
-	s.started++
+func (a *App) startCoordinator(layout string, abort bool) *coordinatorProcess {
+	a.started++
 	ctx, cancel := context.WithCancel(context.Background())
-	p := &coordinatorProcess{app: s, name: fmt.Sprint("coordinator", s.started), interrupt: cancel}
+	p := &coordinatorProcess{app: a, name: fmt.Sprint(a.Name, "-coordinator", a.started), interrupt: cancel}
 	config := coordinator.Config{
-		Layout: layout, StepBytes: oneOf(s.world, 200, 2000, move.MaxDataBytes),
-		Log: slog.New(logHandler{&machine{world: s.world, name: p.name}}),
+		Layout: layout, StepBytes: oneOf(a.world, 200, 2000, move.MaxDataBytes),
+		Log: slog.New(logHandler{&machine{world: a.world, name: p.name}}),
 	}
-	s.tracef("%s: starts, for %s; abort: %t", p.name, layout, abort)
-	next, stop := iter.Pull(func(yield func(struct{}) bool) {
-		p.yield = yield
-		p.run(ctx, config, abort)
-	})
-	p.stop = stop
-	p.resume = alarm{world: s.world, ring: func() {
-		if s.now < p.pausedUntil {
-			p.resume.within(p.pausedUntil - s.now)
-			return
-		}
-		_, running := next()
-		if !running {
-			p.kill()
-		}
-	}}
-	p.resume.within(0)
-	s.coordinators = append(s.coordinators, p)
+	a.tracef("%s: starts, for %s; abort: %t", p.name, layout, abort)
+	p.process = a.spawn(func() { p.run(ctx, config, abort) })
+	p.onEnd = func() {
+		cancel()
+		a.coordinators = slices.DeleteFunc(a.coordinators, func(other *coordinatorProcess) bool { return other == p })
+	}
+	a.coordinators = append(a.coordinators, p)
 	return p
 }
 
@@ -76,22 +60,9 @@ func (p *coordinatorProcess) run(ctx context.Context, config coordinator.Config,
 	}
 	if p.err == nil && !abort {
 		p.app.reshards++
+		p.app.record(true, "%s is resharded to %d", p.app.Name, strings.Count(config.Layout, "/")+1)
 	}
 	p.app.tracef("%s: ended: %v", p.name, p.err)
-}
-
-// kill ends the process. The coroutine unwinds, but can send nothing more.
-func (p *coordinatorProcess) kill() {
-	p.killed = true
-	p.stop()
-	p.interrupt()
-	p.app.coordinators = slices.DeleteFunc(p.app.coordinators, func(other *coordinatorProcess) bool { return other == p })
-}
-
-func (s *sharded) killCoordinators() {
-	for len(s.coordinators) > 0 {
-		s.coordinators[0].kill()
-	}
 }
 
 func (p *coordinatorProcess) pause(duration time.Duration) {
@@ -103,21 +74,14 @@ func (p *coordinatorProcess) pause(duration time.Duration) {
 
 // wait lets the rest of the world run until done reports true.
 func (p *coordinatorProcess) wait(ctx context.Context, limit time.Duration, done func() bool) error {
-	deadline := p.app.now + limit
-	for {
-		switch {
-		case p.killed:
-			return errKilled
-		case done():
-			return nil
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case p.app.now >= deadline:
-			return errTimedOut
-		}
-		p.resume.within(min(deadline-p.app.now, frame.HeartbeatInterval))
-		p.yield(struct{}{})
+	p.waitUntil(p.app.now+limit, func() bool { return done() || ctx.Err() != nil })
+	switch {
+	case p.killed:
+		return errKilled
+	case done():
+		return nil
 	}
+	return cmp.Or(ctx.Err(), errTimedOut)
 }
 
 func (p *coordinatorProcess) Now() time.Time { return time.Unix(0, 0).Add(p.app.now) }
@@ -130,7 +94,7 @@ func (p *coordinatorProcess) Sleep(ctx context.Context, duration time.Duration) 
 
 func (p *coordinatorProcess) Connect(ctx context.Context, addresses []string) (coordinator.Link, error) {
 	l := &stepLink{process: p}
-	l.client = newTallyClient(p.app.network, p.name, frame.Hello{Mode: frame.Manage, Channel: transport.DeadLetters}, l, addresses)
+	l.client = newClient(p.app.network, p.name, frame.Hello{Mode: frame.Manage, Model: p.app.Name, Channel: transport.DeadLetters}, l, addresses...)
 	p.links = append(p.links, l)
 	err := p.wait(ctx, stepTimeout, func() bool { return l.link != nil })
 	if err != nil {

@@ -10,11 +10,11 @@ import (
 // shardFault strikes one of the app's pairs, or a coordinator.
 type shardFault struct {
 	name   string
-	strike func(*cluster, *machine)
+	strike func(*replicas, *machine)
 }
 
 // allFaults returns those of a pair, and those that only a reshard can meet.
-func (s *sharded) allFaults() []shardFault {
+func (a *App) allFaults() []shardFault {
 	var all []shardFault
 	for _, f := range faults {
 		// A timer that moves to a shard whose clock is an hour behind is rightly an hour late.
@@ -22,35 +22,40 @@ func (s *sharded) allFaults() []shardFault {
 			all = append(all, shardFault{f.name, f.strike})
 		}
 	}
-	onCoordinator := func(strike func(*coordinatorProcess)) func(*cluster, *machine) {
-		return func(*cluster, *machine) {
-			if len(s.coordinators) > 0 {
-				strike(oneOf(s.world, s.coordinators...))
+	all = append(all, shardFault{"stalled subscriber", func(c *replicas, _ *machine) {
+		if len(a.subscribers) > 0 {
+			oneOf(a.world, oneOf(a.world, a.subscribers...).lines...).stalledUntil = a.now + c.duration()
+		}
+	}})
+	if len(a.pairs) == 1 {
+		return all
+	}
+	onCoordinator := func(strike func(*coordinatorProcess)) func(*replicas, *machine) {
+		return func(*replicas, *machine) {
+			if len(a.coordinators) > 0 {
+				strike(oneOf(a.world, a.coordinators...))
 			}
 		}
 	}
 	own := []shardFault{
-		{"killed coordinator", onCoordinator((*coordinatorProcess).kill)},
+		{"killed coordinator", onCoordinator(func(p *coordinatorProcess) { p.kill() })},
 		{"interrupted coordinator", onCoordinator(func(p *coordinatorProcess) { p.interrupt() })},
-		{"paused coordinator", onCoordinator(func(p *coordinatorProcess) { p.pause(s.pairs[0].duration()) })},
-		{"second coordinator", func(*cluster, *machine) { s.operate() }},
-		s.powerCut(),
-		{"stalled subscriber", func(c *cluster, _ *machine) {
-			oneOf(s.world, s.traffic.subscriber.lines...).stalledUntil = s.now + c.duration()
-		}},
+		{"paused coordinator", onCoordinator(func(p *coordinatorProcess) { p.pause(a.pairs[0].duration()) })},
+		{"second coordinator", func(*replicas, *machine) { a.operate() }},
+		a.powerCut(),
 	}
 	return slices.Concat(all, own, own)
 }
 
-func (s *sharded) powerCut() shardFault {
-	return shardFault{"power cut on a paused pair", s.cutPowerWhilePaused}
+func (a *App) powerCut() shardFault {
+	return shardFault{"power cut on a paused pair", a.cutPowerWhilePaused}
 }
 
 // cutPowerWhilePaused takes both nodes of a pair back to their last fsyncs. In the default mode that may
 // lose recent writes, but a shard has none from the start of the copy until it serves again. Only the
 // reshard's own steps are then at stake, and losing those must not lose what was written long ago.
-func (s *sharded) cutPowerWhilePaused(c *cluster, _ *machine) {
-	first := s.pairs[0].standing()
+func (a *App) cutPowerWhilePaused(c *replicas, _ *machine) {
+	first := a.pairs[0].standing()
 	own := c.standing()
 	serves := own.Phase == move.Serving && own.Owns()
 	if first.Phase >= move.Copying && !serves && c.paired() && c.mayCrash(c.pair[0]) && c.mayCrash(c.pair[1]) {
@@ -60,72 +65,55 @@ func (s *sharded) cutPowerWhilePaused(c *cluster, _ *machine) {
 }
 
 // operate starts a coordinator. It mostly finishes what is under way, but may abort that, or ask for something else.
-func (s *sharded) operate() {
+func (a *App) operate() {
 	const maxCoordinators = 3
-	layout := s.unfinished()
+	layout := a.unfinished()
 	switch {
-	case len(s.coordinators) == maxCoordinators:
-	case layout == "" || s.chance(0.1):
-		s.startCoordinator(s.anotherLayout(), false)
+	case len(a.coordinators) == maxCoordinators:
+	case layout == "" || a.chance(0.1):
+		a.startCoordinator(a.anotherLayout(), false)
 	default:
-		s.startCoordinator(layout, s.chance(0.2))
+		a.startCoordinator(layout, a.chance(0.2))
 	}
 }
 
-// reshardUnderFaults runs one reshard after another for a time, and then lets all faults end.
-func (s *sharded) reshardUnderFaults(duration time.Duration) {
-	all := s.allFaults()
+// beginFaults draws the kinds of fault that strike the app until a time. It returns what takes the app's turn at them.
+func (a *App) beginFaults(end time.Duration) (turn func()) {
+	all := a.allFaults()
 	var kinds []shardFault
-	for range oneOf(s.world, 2, 5, 40) {
-		kinds = append(kinds, oneOf(s.world, all...))
+	for range oneOf(a.world, 2, 5, 40) {
+		kinds = append(kinds, oneOf(a.world, all...))
 	}
 	// This is the only fault that takes back steps that were answered, and it must hit one of a few moments.
-	if s.chance(0.25) {
-		kinds = append(kinds[:1], s.powerCut())
+	if len(a.pairs) > 1 && a.chance(0.25) {
+		kinds = append(kinds[:1], a.powerCut())
 	}
-	end := s.now + duration
 	strike := func() {
-		if s.now >= end {
+		if a.now >= end {
 			return
 		}
-		fault := oneOf(s.world, kinds...)
-		c := oneOf(s.world, s.pairs...)
-		m := oneOf(s.world, c.pair[:]...)
-		s.tracef("fault: %s, at %s", fault.name, m.name)
-		s.faults++
+		fault := oneOf(a.world, kinds...)
+		c := oneOf(a.world, a.pairs...)
+		m := oneOf(a.world, c.pair[:]...)
+		a.record(true, "fault: %s, at %s", fault.name, m.label())
+		a.faults++
 		fault.strike(c, m)
 	}
 	// A phase may last only milliseconds, so faults also come with the steps.
-	share := oneOf(s.world, 0.01, 0.03, 0.1)
-	s.onStep = func() {
-		if s.chance(share) {
-			s.after(s.about(2*s.network.latency), strike)
+	share := oneOf(a.world, 0.01, 0.03, 0.1)
+	a.onStep = func() {
+		if a.now < end && a.chance(share) {
+			a.after(a.about(2*a.network.latency), strike)
 		}
 	}
-	gap := oneOf(s.world, 100*time.Millisecond, 400*time.Millisecond)
-	for s.now < end && s.failure == nil {
-		s.runFor(s.about(gap))
-		if len(s.coordinators) == 0 {
-			s.operate()
-		} else if s.chance(0.3) {
+	return func() {
+		switch {
+		case len(a.versions) > 1 && a.chance(0.5):
+			a.deployAtRandom()
+		case len(a.pairs) > 1 && len(a.coordinators) == 0 && a.chance(a.reshardShare):
+			a.operate()
+		case len(a.coordinators) == 0 || a.chance(0.3):
 			strike()
 		}
 	}
-	s.onStep = nil
-	s.traffic.stop()
-	s.endFaults()
-}
-
-func (s *sharded) endFaults() {
-	for _, c := range s.pairs {
-		c.witness.flakiness = 0
-	}
-	for _, m := range s.machines() {
-		m.death = nil
-		m.failingSyncs = 0
-	}
-	s.runFor(4 * time.Second) // the longest that a fault lasts
-	s.await("the end of all faults", func() bool {
-		return s.allPaired() && !slices.ContainsFunc(s.pairs, func(c *cluster) bool { return c.witness.inFlight > 0 })
-	})
 }

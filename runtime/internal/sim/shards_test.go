@@ -3,7 +3,6 @@ package sim
 import (
 	"flag"
 	"io"
-	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -36,8 +35,8 @@ func TestAPairLosesPowerAtEachStepOfAReshard(t *testing.T) {
 // cutPowerAtStep reports whether the reshard had so many steps, and whether the app was then copying or later.
 func cutPowerAtStep(t *testing.T, from, to, victim, step int) (reached, cut bool) {
 	const seed = 1
-	s := newSharded(&world{random: rand.New(rand.NewPCG(seed, 0))}, from, 2)
-	defer s.killCoordinators()
+	s := newTallyRun(newSystem(seed, nil), from, 2)
+	defer s.killProcesses()
 	s.network.latency = 50 * time.Microsecond
 	s.traffic.accounts = 10
 	for _, m := range s.machines() {

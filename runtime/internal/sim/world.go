@@ -1,9 +1,10 @@
 // Package sim runs production nodes in a simulated world, from one seed.
 //
-// Senders send orders to a pair. The pair's entries go to an observer, and to
-// a downstream app with an observer of its own. Machines crash and pause, the
-// network parts, disks fill and lose writes, and the witness comes and goes.
-// Nothing here reads a clock or starts a goroutine, so a seed replays exactly.
+// Machines crash and pause, the network parts, disks fill and lose writes, and the witness comes and goes.
+// Nothing here reads a clock, and only one goroutine ever runs, so a seed replays exactly.
+//
+// A [System] runs any apps, and package simtest offers it to users. This package's tests run
+// the platform's own test apps, in a System and on the parts that it is made of.
 package sim
 
 import (
@@ -22,6 +23,11 @@ type world struct {
 	created uint64
 	trace   io.Writer // may be nil
 	failure error
+	history []Event
+	calm    bool // no effect loses its answer
+
+	processes []*process
+	running   *process // nil between them
 
 	// fingerprint sums up all that has happened.
 	fingerprint uint64
@@ -80,6 +86,20 @@ func (w *world) note(v uint64) { w.fingerprint = (w.fingerprint ^ v) * 0x1000000
 func (w *world) tracef(format string, args ...any) {
 	if w.trace != nil {
 		fmt.Fprintf(w.trace, "%10.6f %s\n", w.now.Seconds(), fmt.Sprintf(format, args...))
+	}
+}
+
+// Event is something that has happened, in the terms of an app's model.
+type Event struct {
+	At      time.Duration
+	Text    string
+	IsFault bool
+}
+
+func (w *world) record(isFault bool, format string, args ...any) {
+	if w.failure == nil {
+		w.history = append(w.history, Event{w.now, fmt.Sprintf(format, args...), isFault})
+		w.tracef(format, args...)
 	}
 }
 

@@ -37,6 +37,9 @@ func (t *Table[K, F]) applyUpdate(r *row[K, F], slot uint32, in *wire.Reader) {
 	if t.store.isScanning() {
 		t.capture(r, slot, &r.fields)
 	}
+	if t.carried != nil {
+		t.carried.absorb(slot, *in)
+	}
 	t.entity.ReadChanges(in, &r.fields)
 	if t.fieldOrders {
 		t.reorder(r, slot)
@@ -63,7 +66,13 @@ func (t *Table[K, F]) applyInsert(slot uint32, in *wire.Reader) {
 	r := t.rows.claim(slot)
 	r.owner, r.collection = owner, uint16(number)
 	t.readKey(in, &r.key)
+	if t.carried != nil {
+		t.carried.absorb(slot, *in)
+	}
 	t.entity.ReadChanges(in, &r.fields)
+	if t.migrator != nil && in.Err() == nil {
+		t.migrator.admit(r, in)
+	}
 	hash := t.hashOf(r)
 	if t.keyed() && t.lookUp(hash, r.collection, owner, &r.key) != 0 {
 		in.At("").Fail(t.errorAt(slot, "has the key of another"))

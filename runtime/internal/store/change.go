@@ -89,14 +89,18 @@ func (t *Table[K, F]) readKey(in *wire.Reader, key *K) {
 
 // appendWhole appends the operation that makes a row from nothing.
 func (t *Table[K, F]) appendWhole(b []byte, r *row[K, F], slot uint32, fields *F) []byte {
+	return t.entity.AppendChanges(t.appendPlace(b, r, slot), &t.zero, fields)
+}
+
+// appendPlace appends all of that operation but the fields.
+func (t *Table[K, F]) appendPlace(b []byte, r *row[K, F], slot uint32) []byte {
 	if t.entity.Root {
-		return t.entity.AppendChanges(t.beginOp(b, op.Update, slot), &t.zero, fields)
+		return t.beginOp(b, op.Update, slot)
 	}
 	c := t.collections[r.collection]
 	b = t.beginOp(b, op.Insert, slot)
 	b = wire.AppendUint(wire.AppendUint(wire.AppendInt(b, c.ownerID), uint64(c.fieldID)), uint64(r.owner))
-	b = t.appendKey(b, &r.key)
-	return t.entity.AppendChanges(b, &t.zero, fields)
+	return t.appendKey(b, &r.key)
 }
 
 func (t *Table[K, F]) appendChange(b []byte, undo int) ([]byte, error) {
@@ -135,6 +139,10 @@ func (t *Table[K, F]) commit(undo int) {
 	r.touched = false
 	if t.store.isScanning() {
 		t.capture(r, u.slot, &u.was)
+	}
+	if t.carried != nil && r.live {
+		t.carried.scratch = t.appendDelta(t.carried.scratch[:0], undo)
+		t.carried.absorb(u.slot, *wire.NewReader(t.carried.scratch))
 	}
 	if len(t.hooks) > 0 && (r.live || !u.inserted) {
 		t.derive(r, u.slot, !r.live)

@@ -78,6 +78,9 @@ func (c *collection[K, F]) claim(owner uint32) (*row[K, F], uint32) {
 	}
 	r := c.table.rows.claim(slot)
 	r.owner, r.collection = owner, c.number
+	if c.table.migrator != nil {
+		*c.table.entity.VersionOf(&r.fields) = c.table.entity.Version
+	}
 	return r, slot
 }
 

@@ -30,7 +30,9 @@ func scanSlots(rows slotted, owner uint32, from uint64, limit int, visit func(sl
 	return 0
 }
 
-func (c *collection[K, F]) slots() uint64 { return uint64(len(c.table.rows.pages)) * pageRows }
+func (c *collection[K, F]) slots() uint64 { return c.table.slots() }
+
+func (t *Table[K, F]) slots() uint64 { return uint64(len(t.rows.pages)) * pageRows }
 
 func (c *collection[K, F]) holds(owner, slot uint32) bool {
 	r := c.table.rows.find(slot)

@@ -41,6 +41,8 @@ type view[K comparable, V any] struct {
 	ifLive func(slot uint32) (V, bool)
 	put    func(slot uint32, v V) // nil for entities
 
+	checkIndexes func() // nil unless its entities have migrations
+
 	ownership  Ownership         // nil unless it is partitioned
 	byKey      *sortedView[K, V] // nil unless it is an ordered map
 	indexes    []erased          // each a *sortedView of V
@@ -57,6 +59,7 @@ type ownedField struct {
 	rows interface {
 		portable
 		deleteAll(owner uint32)
+		count(owner uint32) int
 	}
 	view      erased
 	ownership *Ownership // the view's
@@ -64,7 +67,7 @@ type ownedField struct {
 
 // AddEntities declares that a field of owner holds entities from a table.
 func AddEntities[OK, K comparable, OF, F, V any](owner *Table[OK, OF], fieldID uint16, held *Table[K, F], wrap func(Ref[K, F]) V) Field[K, F, V] {
-	c := &collection[K, F]{table: held, number: uint16(len(held.collections)), ownerID: owner.entity.ID, fieldID: fieldID}
+	c := held.addCollection(owner.entity.ID, fieldID)
 	v := &view[K, V]{store: held.store, rows: c, key: &held.entity.Key, value: func(slot uint32) V { return wrap(held.At(slot)) }}
 	v.ifLive = func(slot uint32) (value V, live bool) {
 		r := held.rows.peek(slot)
@@ -73,10 +76,22 @@ func AddEntities[OK, K comparable, OF, F, V any](owner *Table[OK, OF], fieldID u
 		}
 		return wrap(Ref[K, F]{held, r, held.store.turn, slot}), true
 	}
-	held.collections = append(held.collections, c)
-	owner.owned = append(owner.owned, ownedField{fieldID, c, v, &v.ownership})
+	if m := held.migrator; m != nil {
+		m.watch(c)
+		v.value = func(slot uint32) V { return wrap(m.current(slot)) }
+		v.checkIndexes = m.checkIndexes
+	}
+	owner.own(ownedField{fieldID, c, v, &v.ownership})
 	return Field[K, F, V]{c, v}
 }
+
+func (t *Table[K, F]) addCollection(ownerID int64, fieldID uint16) *collection[K, F] {
+	c := &collection[K, F]{table: t, number: uint16(len(t.collections)), ownerID: ownerID, fieldID: fieldID}
+	t.collections = append(t.collections, c)
+	return c
+}
+
+func (t *Table[K, F]) own(field ownedField) { t.owned = append(t.owned, field) }
 
 // Item is the row of a collection that holds values.
 type Item[V any] struct {

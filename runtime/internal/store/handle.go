@@ -113,5 +113,8 @@ func (h Handle[K, V]) ByKey() Sorted[K, V] { return Sorted[K, V]{h.holder, h.vie
 
 // IndexOf returns one of a map's indexes, counting them in the order in which they were added.
 func IndexOf[I any, K comparable, V any](h Handle[K, V], number int) Sorted[I, V] {
+	if h.view.checkIndexes != nil {
+		h.view.checkIndexes()
+	}
 	return Sorted[I, V]{h.holder, h.view.indexes[number].(*sortedView[I, V])}
 }

@@ -43,7 +43,12 @@ func (r Ref[K, F]) Write() *F {
 }
 
 // Reindex must follow a Write of a field by which rows are ordered.
-func (r Ref[K, F]) Reindex() { r.table.reorder(r.row, r.slot) }
+func (r Ref[K, F]) Reindex() {
+	if m := r.table.migrator; m != nil && m.unindexed == r.row {
+		panic(errReindexes)
+	}
+	r.table.reorder(r.row, r.slot)
+}
 
 func (r Ref[K, F]) check() {
 	if r.table == nil || r.turn != r.table.store.turn || !r.row.live {

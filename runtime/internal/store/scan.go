@@ -15,6 +15,9 @@ type scan struct {
 // row reaches emit as an operation, which is valid only during the call.
 func (s *Store) BeginScan(emit func(op []byte)) {
 	s.scan = scan{emit: emit, number: s.scan.number + 1}
+	for _, t := range s.tables {
+		t.beginScan()
+	}
 }
 
 // ScanNext emits one more row, or passes over some that it need not. It reports
@@ -52,7 +55,12 @@ func (t *Table[K, F]) scanFrom(slot uint32) (next uint32, more bool) {
 func (t *Table[K, F]) capture(r *row[K, F], slot uint32, fields *F) {
 	if scan := &t.store.scan; r.scanned != scan.number {
 		r.scanned = scan.number
-		scan.scratch = t.appendWhole(scan.scratch[:0], r, slot, fields)
+		scan.scratch = t.appendPlace(scan.scratch[:0], r, slot)
+		start := len(scan.scratch)
+		scan.scratch = t.entity.AppendChanges(scan.scratch, &t.zero, fields)
+		if t.carried != nil {
+			scan.scratch = t.carried.complete(scan.scratch, start, slot, t.carried.scanLayout)
+		}
 		scan.emit(scan.scratch)
 	}
 }

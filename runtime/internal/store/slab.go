@@ -51,6 +51,16 @@ func (s *slab[Row]) peek(slot uint32) *Row {
 	return nil
 }
 
+// nextUsed returns the first slot in use from one on.
+func (s *slab[Row]) nextUsed(from uint32) (slot uint32, found bool) {
+	for slot = from; int(slot/pageRows) < len(s.used); slot += 64 - slot%64 {
+		if used := s.used[slot/pageRows][slot%pageRows/64] >> (slot % 64); used != 0 {
+			return slot + uint32(bits.TrailingZeros64(used)), true
+		}
+	}
+	return 0, false
+}
+
 // lowestFree packs rows towards the front, so that later pages empty out.
 func (s *slab[Row]) lowestFree() uint32 {
 	for s.firstRoom < len(s.full) && s.full[s.firstRoom] == allOnes {

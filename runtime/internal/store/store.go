@@ -33,6 +33,9 @@ type Store struct {
 	scouted wire.Reader // scratch
 
 	confinement confinement
+
+	migrators []Migrator
+	migrated  bool // the transaction has migrated a row
 }
 
 // table is a Table of any type.
@@ -52,6 +55,12 @@ type table interface {
 	holdingOf(slot uint32) holding
 	undoSlot(undo int) uint32
 	appendDelta(b []byte, undo int) []byte
+	carry(layout []Carried)
+	beginScan()
+	holdFor(ownerID int64, fieldID uint16) ownedField
+	own(field ownedField)
+	stored(slot uint32) (Stored, bool)
+	slots() uint64
 }
 
 type recentTable struct {
@@ -129,6 +138,7 @@ func (s *Store) endTransaction() {
 		}
 	}
 	s.changes = s.changes[:0]
+	s.migrated = false
 }
 
 // Apply carries out an Insert, Update or Delete whose code has been read from

@@ -21,6 +21,10 @@ type Entity[K comparable, F any] struct {
 	Key      Codec[K]               // empty if K is NoKey
 	Position func(fields *F) *int64 // nil unless it can be in a list or a queue
 
+	// Version is that of a new row. VersionOf is nil unless the type has migrations.
+	Version   uint16
+	VersionOf func(fields *F) *uint16
+
 	// AppendChanges appends a map of the fields in which now differs from was.
 	AppendChanges func(b []byte, was, now *F) []byte
 	ReadChanges   func(r *wire.Reader, fields *F)
@@ -40,8 +44,11 @@ type Table[K comparable, F any] struct {
 	owned       []ownedField        // this type's own collections
 	undo        []undo[K, F]
 	hooks       []func(Ref[K, F], bool)
+	migrator    *migrator[K, F] // nil unless the type has a version
+	carried     *carried        // nil unless a later model has added fields
 	zero        F
-	scouted     K // scratch
+	scouted     K      // scratch
+	shown       []byte // likewise
 }
 
 type row[K comparable, F any] struct {
@@ -70,9 +77,15 @@ type undo[K comparable, F any] struct {
 func NewTable[K comparable, F any](s *Store, entity Entity[K, F]) *Table[K, F] {
 	t := &Table[K, F]{entity: entity, store: s, seed: maphash.MakeSeed(), hasPointers: hasPointers(reflect.TypeFor[F]())}
 	if entity.Root {
-		t.rows.claim(0).live = true
+		root := t.rows.claim(0)
+		root.live = true
+		root.scanned = s.scan.number
 	} else if t.keyed() {
 		t.index = newIndex()
+	}
+	if entity.VersionOf != nil {
+		t.migrator = &migrator[K, F]{table: t}
+		s.migrators = append(s.migrators, t.migrator)
 	}
 	if s.byID == nil {
 		s.byID = map[int64]table{}
@@ -185,6 +198,9 @@ func (t *Table[K, F]) free(r *row[K, F], slot uint32) {
 		members.at(r.owner).first = r.next
 	default:
 		members.release(r.owner)
+	}
+	if t.carried != nil {
+		t.carried.forget(slot)
 	}
 	t.rows.release(slot)
 }

@@ -17,6 +17,7 @@ type portable interface {
 	held() table
 	appendKey(b []byte, slot uint32) []byte
 	replace(owner uint32, r *wire.Reader) (slot uint32)
+	findEncoded(owner uint32, key []byte) link
 }
 
 var errMisplaced = errors.New("a row has no place in this model")
@@ -196,6 +197,9 @@ func (c *collection[K, F]) replace(owner uint32, in *wire.Reader) uint32 {
 	}
 	r, slot := c.claim(owner)
 	r.key = key
+	if c.table.migrator != nil {
+		*c.table.entity.VersionOf(&r.fields) = 0 // which an export leaves out
+	}
 	c.table.entity.ReadChanges(in, &r.fields)
 	c.table.insert(r, slot)
 	return slot

@@ -32,14 +32,15 @@ func NewState(schema string) *State {
 
 // Binding is an app's handlers and hooks, with an empty state.
 type Binding struct {
-	State     *State // nil if none of the methods names a model
-	Handlers  []Handler
-	Effects   []Effect
-	Answers   []Answer
-	Derive    []func(*State) // each adds a derive hook
-	Start     []func(*Tx) error
-	Role      []func(admin.Role)
-	Unhandled func(*Tx, Unhandled) error
+	State      *State // nil if none of the methods names a model
+	Handlers   []Handler
+	Effects    []Effect
+	Answers    []Answer
+	Derive     []func(*State) // each adds a derive hook
+	Migrations []func(*State) // each adds one
+	Start      []func(*Tx) error
+	Role       []func(admin.Role)
+	Unhandled  func(*Tx, Unhandled) error
 
 	// Err is why the handlers cannot make an app, if they cannot.
 	Err error
@@ -67,9 +68,16 @@ type Unhandled struct {
 }
 
 // CommandTypes returns those of the messages that have commands.
-func (b *Binding) CommandTypes() (types []uint32) {
+func (b *Binding) CommandTypes() []uint32 {
+	return b.typesOf(func(h Handler) bool { return h.Command })
+}
+
+// QueryTypes returns those of the messages that have queries.
+func (b *Binding) QueryTypes() []uint32 { return b.typesOf(func(h Handler) bool { return h.Query }) }
+
+func (b *Binding) typesOf(wanted func(Handler) bool) (types []uint32) {
 	for _, h := range b.Handlers {
-		if h.Command {
+		if wanted(h) {
 			types = append(types, h.Type)
 		}
 	}

@@ -2,13 +2,19 @@ package scaffold
 
 import (
 	"cmp"
-	"context"
+	_ "embed"
 	"fmt"
 	"io/fs"
-	"os/exec"
+	"slices"
+	"strings"
 
 	"golang.org/x/mod/modfile"
 )
+
+// neededModules are those that a new project, its tests and "go tool tandem" import, on any system. A test holds that.
+//
+//go:embed modules.txt
+var neededModules string
 
 const goModText = `module %[1]s
 
@@ -22,8 +28,8 @@ replace %[3]s => %[4]s
 require %[3]s %[5]s
 `
 
-// moduleFiles returns a project's go.mod and go.sum. They repeat Tandem's
-// requirements and sums, so the go command has nothing to look up.
+// moduleFiles returns a project's go.mod and go.sum. They repeat those of Tandem's
+// requirements that the project needs, and its sums, so the go command has nothing to look up.
 func (s source) moduleFiles(module string) (goMod, goSum []byte, err error) {
 	text, err := fs.ReadFile(s.files, "go.mod")
 	if err != nil {
@@ -37,16 +43,10 @@ func (s source) moduleFiles(module string) (goMod, goSum []byte, err error) {
 	goMod = fmt.Appendf(nil, goModText, modfile.AutoQuote(module), tandem.Go.Version, tandemModule, modfile.AutoQuote(dir), s.version)
 	goMod = append(goMod, "\nrequire (\n"...)
 	for _, required := range tandem.Require {
-		goMod = fmt.Appendf(goMod, "\t%s %s // indirect\n", required.Mod.Path, required.Mod.Version)
+		if slices.Contains(strings.Fields(neededModules), required.Mod.Path) {
+			goMod = fmt.Appendf(goMod, "\t%s %s // indirect\n", required.Mod.Path, required.Mod.Version)
+		}
 	}
 	goSum, err = fs.ReadFile(s.files, "go.sum")
 	return append(goMod, ")\n"...), goSum, err
-}
-
-// tidy drops the requirements that only Tandem itself needs, if that takes no download.
-func tidy(ctx context.Context, dir string) {
-	command := exec.CommandContext(ctx, "go", "mod", "tidy")
-	command.Dir = dir
-	command.Env = append(command.Environ(), "GOPROXY=off")
-	_ = command.Run() // a failure changes nothing, and the project builds as it is
 }

@@ -18,13 +18,14 @@ import (
 	"github.com/tandem-platform/tandem/model"
 )
 
-//go:embed all:template
+//go:embed all:template all:kubernetes
 var templates embed.FS
 
 // Options are a project's settings. Each has a default.
 type Options struct {
-	Module   string // the project's module path
-	Checkout string // the folder with Tandem's source
+	Module     string // the project's module path
+	Checkout   string // the folder with Tandem's source
+	Kubernetes bool   // add a Dockerfile and manifests
 }
 
 // Create makes a project in a folder that is missing or empty, and returns its
@@ -45,7 +46,7 @@ func Create(ctx context.Context, dir string, options Options) (module string, er
 	}
 	name := modelName(filepath.Base(dir))
 	module = cmp.Or(options.Module, moduleHost+name)
-	files, err := render(ctx, name, module, options.Checkout)
+	files, err := render(ctx, blanks{name, strings.Trim(strings.ReplaceAll(name, "_", "-"), "-"), module, options.Kubernetes}, options.Checkout)
 	if err != nil {
 		return "", err
 	}
@@ -59,16 +60,23 @@ func Create(ctx context.Context, dir string, options Options) (module string, er
 		}
 		return "", err
 	}
-	tidy(ctx, dir)
 	return module, nil
 }
 
 // project is the content of each file, by its path with slashes.
 type project map[string][]byte
 
+// blanks are what the templates fill in.
+type blanks struct {
+	Name       string // of the model
+	Label      string // the same, as Kubernetes allows it
+	Module     string
+	Kubernetes bool
+}
+
 // render returns all the files but those that are generated from the others.
-func render(ctx context.Context, name, module, checkoutDir string) (project, error) {
-	if err := checkModule(module); err != nil {
+func render(ctx context.Context, b blanks, checkoutDir string) (project, error) {
+	if err := checkModule(b.Module); err != nil {
 		return nil, err
 	}
 	source, err := findSource(ctx, checkoutDir)
@@ -76,7 +84,7 @@ func render(ctx context.Context, name, module, checkoutDir string) (project, err
 		return nil, err
 	}
 	files := project{"tandem.schema.json": []byte(model.JSONSchema())}
-	if files["go.mod"], files["go.sum"], err = source.moduleFiles(module); err != nil {
+	if files["go.mod"], files["go.sum"], err = source.moduleFiles(b.Module); err != nil {
 		return nil, err
 	}
 	if source.checkout == "" {
@@ -84,14 +92,23 @@ func render(ctx context.Context, name, module, checkoutDir string) (project, err
 			return nil, err
 		}
 	}
-	for _, t := range template.Must(template.ParseFS(templates, "template/*")).Templates() {
-		var content bytes.Buffer
-		if err := t.Execute(&content, struct{ Name string }{name}); err != nil {
-			return nil, err
-		}
-		files[strings.TrimSuffix(t.Name(), ".tmpl")] = content.Bytes()
+	if err := files.fill("template", b); err != nil || !b.Kubernetes {
+		return files, err
 	}
-	return files, nil
+	return files, files.fill("kubernetes", b)
+}
+
+// fill adds a file for each template in a folder.
+func (p project) fill(folder string, b blanks) error {
+	return fs.WalkDir(templates, folder, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		var content bytes.Buffer
+		err = template.Must(template.ParseFS(templates, path)).Execute(&content, b)
+		p[strings.TrimSuffix(strings.TrimPrefix(path, folder+"/"), ".tmpl")] = content.Bytes()
+		return err
+	})
 }
 
 // write writes the files, and then adds the generated ones.
@@ -102,7 +119,7 @@ func (p project) write(dir string) error {
 			return err
 		}
 	}
-	generated, err := codegen.Generate(codegen.Request{Dir: dir})
+	generated, err := codegen.Generate(codegen.Request{Dir: dir, Models: []string{filepath.Join(dir, "api", "model.yaml")}, OpenAPI: filepath.Join(dir, "openapi.json")})
 	if err != nil {
 		return err
 	}

@@ -75,6 +75,8 @@ func (r *reader) app(of entry) App {
 			app.Command = r.command(e)
 		case "alone":
 			app.Alone = r.boolean(e)
+		case "shards":
+			app.Shards = r.shards(e)
 		case "port":
 			app.Port = r.port(e)
 		case "settings":
@@ -84,8 +86,11 @@ func (r *reader) app(of entry) App {
 		case "call":
 			app.Calls = r.subscriptions(e)
 		default:
-			r.unknown(e, "package", "command", "alone", "port", "settings", "subscribe", "call")
+			r.unknown(e, "package", "command", "alone", "shards", "port", "settings", "subscribe", "call")
 		}
+	}
+	if app.Shards > 1 && app.Port == 0 && len(r.problems) == before {
+		r.problems.Add(of.pos, "%s needs a port, since its shards store their addresses", app.Name)
 	}
 	if app.Package != "" && len(app.Command) > 0 {
 		r.problems.Add(of.pos, "%s has both a package and a command; keep one", app.Name)
@@ -104,6 +109,16 @@ func (r *reader) command(e entry) []string {
 		r.problems.Add(e.pos, "no shell reads the command; for quotes, write a list, like [program, \"an argument\"]")
 	}
 	return strings.Fields(line)
+}
+
+func (r *reader) shards(e entry) int {
+	text := r.text(e)
+	count, err := strconv.Atoi(text)
+	if text != "" && (err != nil || count < 1 || count > MaxShards) {
+		r.problems.Add(e.pos, "shards is %.20q; give a number from 1 to %d", text, MaxShards)
+		return 0
+	}
+	return count
 }
 
 func (r *reader) port(e entry) int {

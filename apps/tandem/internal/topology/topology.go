@@ -30,6 +30,7 @@ type App struct {
 	Command []string // a program and its first arguments
 
 	Alone         bool
+	Shards        int    // 0 if the app is not split
 	Port          int    // see Ports; 0 if any will do
 	Data          string // the parent of its nodes' folders and their witness's
 	Flags         []Flag
@@ -57,10 +58,16 @@ const (
 )
 
 // MaxPort is the highest that an app's Port may be.
-const MaxPort = math.MaxUint16 - httpOffset - 1
+const MaxPort = math.MaxUint16 - httpOffset - adminOffset
 
-// Nodes returns how many nodes the app has.
-func (a App) Nodes() int {
+// MaxShards is the most that an app may have here, which keeps its --listen ports below its --admin ports.
+const MaxShards = adminOffset / 2
+
+// Nodes returns how many nodes the app has, in all its shards.
+func (a App) Nodes() int { return max(a.Shards, 1) * a.NodesPerShard() }
+
+// NodesPerShard returns 2, or 1 for nodes that run alone.
+func (a App) NodesPerShard() int {
 	if a.Alone {
 		return 1
 	}

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -14,12 +16,16 @@ import (
 	"github.com/tandem-platform/tandem/internal/launch"
 	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/transport/shard"
 )
 
 const statusTimeout = time.Second
 
+// app is one shard of an app, or all of one that is not split.
 type app struct {
 	topology.App
+	shard   int
+	layout  string // the --listen addresses of all its shards
 	nodes   []*node
 	roles   roles
 	pidFile pidFile
@@ -61,14 +67,13 @@ func (a *app) flags(i int, all []*app) []string {
 	if !a.Alone {
 		flags = append(flags, "--peer", a.nodes[1-i].Address)
 	}
+	if a.Shards > 1 {
+		flags = append(flags, "--shard", strconv.Itoa(a.shard), "--shards", a.layout)
+	}
 	join := func(flag string, links []topology.Subscription) {
 		for _, link := range links {
 			other := all[slices.IndexFunc(all, func(other *app) bool { return other.Name == link.App })]
-			var addresses []string
-			for _, n := range other.nodes {
-				addresses = append(addresses, n.Address)
-			}
-			flags = append(flags, flag, link.Channel+"="+strings.Join(addresses, ","))
+			flags = append(flags, flag, link.Channel+"="+other.layout)
 		}
 	}
 	join("--subscribe", a.Subscriptions)
@@ -123,14 +128,52 @@ func (a *app) stop() error {
 	return errors.Join(launch.StopServices(nodes...), a.pidFile.set(0))
 }
 
-// newApp takes three addresses for each node.
-func newApp(group *launch.Group, declared topology.App, program, addresses []string) (*app, error) {
+// newShards takes three addresses for each node.
+func newShards(group *launch.Group, declared topology.App, program, addresses []string) (shards []*app, err error) {
 	data, err := filepath.Abs(cmp.Or(declared.Data, "."))
-	a := &app{App: declared, pidFile: pidFile{path: filepath.Join(data, "primary.pid")}}
-	for i, letter := range []string{"a", "b"}[:declared.Nodes()] {
-		name := strings.TrimPrefix(declared.Name+"-"+letter, "-")
-		place := launch.Place{Address: addresses[3*i], Admin: addresses[3*i+1], Command: program}
-		a.nodes = append(a.nodes, &node{Node: group.NewNode(name, filepath.Join(data, letter), place), http: addresses[3*i+2]})
+	if err != nil {
+		return nil, err
 	}
-	return a, err
+	if err := checkShards(data, declared); err != nil {
+		return nil, explain(declared, err)
+	}
+	layout := make(shard.Layout, max(declared.Shards, 1))
+	for index := range layout {
+		name, dir := declared.Name, data
+		if len(layout) > 1 {
+			name = fmt.Sprint(name, "-", index)
+			dir = filepath.Join(data, strconv.Itoa(index))
+		}
+		a := &app{App: declared, shard: index, pidFile: pidFile{path: filepath.Join(dir, "primary.pid")}}
+		for _, letter := range []string{"a", "b"}[:declared.NodesPerShard()] {
+			place := launch.Place{Address: addresses[0], Admin: addresses[1], Command: program}
+			a.nodes = append(a.nodes, &node{Node: group.NewNode(strings.TrimPrefix(name+"-"+letter, "-"), filepath.Join(dir, letter), place), http: addresses[2]})
+			layout[index] = append(layout[index], place.Address)
+			addresses = addresses[3:]
+		}
+		shards = append(shards, a)
+	}
+	for _, a := range shards {
+		a.layout = layout.String()
+	}
+	return shards, nil
+}
+
+// checkShards refuses data that was made with another number of shards, some of which would be left out.
+func checkShards(data string, declared topology.App) error {
+	exists := func(name string) bool {
+		_, err := os.Stat(filepath.Join(data, name))
+		return err == nil
+	}
+	had := 0
+	for exists(strconv.Itoa(had)) {
+		had++
+	}
+	if exists("a") {
+		had = 1
+	}
+	if had != 0 && had != max(declared.Shards, 1) {
+		return fmt.Errorf("%s has the data of %d shards; put that number back, or remove the folder to start afresh", data, had)
+	}
+	return nil
 }

@@ -38,11 +38,11 @@ func Run(ctx context.Context, t topology.Topology, report, log io.Writer) error 
 		if err != nil {
 			return err
 		}
-		a, err := newApp(group, declared, program, addresses[i])
+		shards, err := newShards(group, declared, program, addresses[i])
 		if err != nil {
 			return err
 		}
-		s.apps = append(s.apps, a)
+		s.apps = append(s.apps, shards...)
 	}
 	err = s.run(running)
 	if ctx.Err() != nil {

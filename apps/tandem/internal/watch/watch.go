@@ -90,6 +90,15 @@ func troubles(s admin.Status) (found []string) {
 	for _, dir := range s.SetAside {
 		found = append(found, "has set aside records that may have been acked, in "+dir)
 	}
+	for _, m := range s.Migrations {
+		found = append(found, fmt.Sprintf("is migrating %s (rows left: %d)", m.Entity, m.Left))
+		if m.Failed > 0 {
+			found = append(found, fmt.Sprintf("cannot migrate some (rows: %d): %s", m.Failed, m.Failure))
+		}
+	}
+	if s.OlderThanData {
+		found = append(found, "runs a program that is older than its data")
+	}
 	if s.FullOutbox != "" {
 		found = append(found, "holds senders back until channel "+s.FullOutbox+" is read")
 	}
