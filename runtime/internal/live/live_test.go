@@ -74,7 +74,7 @@ func TestSearches(t *testing.T) {
 		"bins/*/parts/0":      "give * in place",
 		"bins/*/total/x":      "cannot go inside",
 		"bins;totl<0":         `did you mean "total"`,
-		"bins;total<many":     "want an integer",
+		"bins;total<many":     "want a whole number",
 		"bins;tag=x":          "cannot be compared",
 		"bins;total is small": "write a field",
 	} {

@@ -36,6 +36,7 @@ type callLine struct {
 
 func (a *App) newCaller(name, channel string) *shardCaller {
 	c := &shardCaller{shardClient: a.newClient(name, frame.Call, channel), serial: 1}
+	c.hello.Instance = uint64(a.callers) // or callers of one name would displace each other
 	c.newRole = func(index int) clientRole {
 		c.roles = append(c.roles[:index], &callLine{caller: c, index: index})
 		return c.roles[index]

@@ -21,10 +21,10 @@ func TestAnyFolderNameGivesAModel(t *testing.T) {
 		"aux": "app_aux", "v1": "app_v1", "vendor": "app_vendor", strings.Repeat("x", 200): strings.Repeat("x", maxNameBytes),
 	} {
 		name, dir := modelName(folder), t.TempDir()
-		files, err := render(t.Context(), name, moduleHost+name, "")
+		files, err := render(t.Context(), blanks{Name: name, Module: moduleHost + name}, "")
 		must(t, err)
 		must(t, files.write(dir))
-		schema, err := model.Load(filepath.Join(dir, "model.yaml"))
+		schema, err := model.Load(filepath.Join(dir, "api", "model.yaml"))
 		if must(t, err); schema.Name != want {
 			t.Errorf("%s: the model is %s, want %s", folder, schema.Name, want)
 		}
@@ -61,7 +61,7 @@ func TestFindingACheckoutAfterTrimpath(t *testing.T) {
 
 func TestTheModuleFilesFollowTheCheckout(t *testing.T) {
 	_, source, _ := fakeCheckout(t)
-	files, err := render(t.Context(), "shop", "acme.test/shop", source)
+	files, err := render(t.Context(), blanks{Name: "shop", Module: "acme.test/shop"}, source)
 	must(t, err)
 	mod, err := modfile.Parse("go.mod", files["go.mod"], nil)
 	must(t, err)
