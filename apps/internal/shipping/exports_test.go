@@ -81,7 +81,10 @@ func (e *exports) fields(name string, t types.Type) {
 }
 
 // parameterName matches where go/types writes one: a word and a space, after "(" or ", ".
-var parameterName = regexp.MustCompile(`(\(|, )[a-z_]\w* `)
+var parameterName = regexp.MustCompile(`(\(|, )[a-z_#]\w* `)
+
+// loneResult matches the brackets that are left around a result whose name has been taken out.
+var loneResult = regexp.MustCompile(`\) \(([^,()]*)\)$`)
 
 // spell leaves out the names of parameters, which no caller depends on.
 func (e *exports) spell(t types.Type) string {
@@ -91,10 +94,11 @@ func (e *exports) spell(t types.Type) string {
 		}
 		return strings.TrimPrefix(other.Path(), module+"/")
 	})
-	return parameterName.ReplaceAllStringFunc(text, func(match string) string {
+	text = parameterName.ReplaceAllStringFunc(text, func(match string) string {
 		if strings.HasSuffix(match, "(chan ") || match == ", chan " {
 			return match
 		}
 		return parameterName.ReplaceAllString(match, "$1")
 	})
+	return loneResult.ReplaceAllString(text, ") $1")
 }

@@ -68,14 +68,12 @@ type Unhandled struct {
 }
 
 // CommandTypes returns those of the messages that have commands.
-func (b *Binding) CommandTypes() (types []uint32) {
+func (b *Binding) CommandTypes() []uint32 {
 	return b.typesOf(func(h Handler) bool { return h.Command })
 }
 
 // QueryTypes returns those of the messages that have queries.
-func (b *Binding) QueryTypes() (types []uint32) {
-	return b.typesOf(func(h Handler) bool { return h.Query })
-}
+func (b *Binding) QueryTypes() []uint32 { return b.typesOf(func(h Handler) bool { return h.Query }) }
 
 func (b *Binding) typesOf(wanted func(Handler) bool) (types []uint32) {
 	for _, h := range b.Handlers {
