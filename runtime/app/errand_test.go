@@ -160,6 +160,20 @@ func TestWaitingCallersHoldUpNoOtherCall(t *testing.T) {
 	waiting.Wait()
 }
 
+// A line that is too long to share a round trip is sent after the first has been deferred.
+func TestADeferredLineHoldsUpNoLaterLine(t *testing.T) {
+	d := startDesk(t)
+	long := strings.Repeat("x", 600<<10)
+	var waiting sync.WaitGroup
+	waiting.Go(func() {
+		got := d.post("Wait", `{"name":"bob"}`+"\n"+`{"name":"`+long+`"}`, "Content-Type", "application/x-ndjson")
+		expectText(t, got, `{"line":1,"status":200,"reply":{"text":"hello, bob"}}`, `{"line":2,"status":200,`)
+	})
+	d.await(func(s admin.Status) bool { return s.WaitingCallers == 2 })
+	must(t, d.connect().WakeAll(t.Context(), new(errand.WakeAll)))
+	waiting.Wait()
+}
+
 func TestEachKindOfFailureHasItsStatus(t *testing.T) {
 	d := startDesk(t)
 	expectText(t, d.post("Wake", `{"name":"ann"}`), `402 {"error":"waking: Sorry (name: ann, error: 7)","type":"Sorry","fields":{"name":"ann","error":7}}`)

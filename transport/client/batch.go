@@ -29,7 +29,7 @@ type BatchedCall struct {
 	deferred bool // its handler has run, and it must be asked for alone
 }
 
-// CallSome makes one round trip, in which it has the first of the calls answered, and as many others as it can.
+// CallSome makes one round trip, in which it has at least one of the calls run or answered, and as many others as it can.
 // Call it again for the rest. A shard handles its calls in order, and none after one for which it had no room.
 //
 // If strict, the order holds across shards too, and no call runs after one that fails.
@@ -38,6 +38,8 @@ func (c *Caller) CallSome(ctx context.Context, messageType uint32, calls []Batch
 	q := frame.Request{Verb: frame.DeliverEach, Message: transport.Message{Type: messageType}}
 	if strict {
 		q.Verb = frame.DeliverUntilFailure
+	} else {
+		calls = calls[firstToAsk(calls):]
 	}
 	chosen := c.exchange.choose(messageType, calls, strict)
 	first := transport.Message{Type: messageType, Payload: calls[0].Payload}
@@ -66,6 +68,19 @@ func (c *Caller) CallSome(ctx context.Context, messageType uint32, calls []Batch
 		}
 	}
 	return r.Finish()
+}
+
+// firstToAsk passes over deferred calls while any after them has yet to run, since their replies may depend on it.
+func firstToAsk(calls []BatchedCall) int {
+	for i := range calls {
+		switch call := &calls[i]; {
+		case errors.Is(call.Err, ErrBusy):
+			return 0
+		case !call.Answered && !call.deferred:
+			return i
+		}
+	}
+	return 0
 }
 
 func (call *BatchedCall) answer(reply frame.Reply, err error) {

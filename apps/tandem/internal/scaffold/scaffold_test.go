@@ -36,7 +36,7 @@ func fakeCheckout(t *testing.T) (root, source, user string) {
 	root = t.TempDir()
 	source, user = filepath.Join(root, "the source"), filepath.Join(root, "user")
 	for dir, goMod := range map[string]string{
-		source: "module " + tandemModule + "\ngo 1.26.0\nrequire example.com/lib v1.2.3",
+		source: "module " + tandemModule + "\ngo 1.26.0\nrequire example.com/unneeded v1.0.0\nrequire github.com/spf13/pflag v1.2.3",
 		user:   "module user\nreplace " + tandemModule + ` => "../the source"`,
 	} {
 		must(t, os.MkdirAll(filepath.Join(dir, "deep", "down"), 0o777))
@@ -65,7 +65,7 @@ func TestTheModuleFilesFollowTheCheckout(t *testing.T) {
 	must(t, err)
 	mod, err := modfile.Parse("go.mod", files["go.mod"], nil)
 	must(t, err)
-	if mod.Module.Mod.Path != "acme.test/shop" || mod.Replace[0].New.Path != source || mod.Require[1].Mod.Version != "v1.2.3" || string(files["go.sum"]) != "sums" {
+	if mod.Module.Mod.Path != "acme.test/shop" || mod.Replace[0].New.Path != source || len(mod.Require) != 2 || mod.Require[1].Mod.Version != "v1.2.3" || string(files["go.sum"]) != "sums" {
 		t.Errorf("got\n%s\n%s", files["go.mod"], files["go.sum"])
 	}
 }
