@@ -8,8 +8,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tandem-platform/tandem/apps/geofence/internal/processor"
-	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/cdc"
 	"github.com/tandem-platform/tandem/runtime/cdc/jsonl"
 	"github.com/tandem-platform/tandem/runtime/cdc/postgres"
@@ -18,11 +16,6 @@ import (
 
 func newCapture() *cdc.Extension {
 	return cdc.NewExtension(sqlite.Driver(), postgres.Driver(), jsonl.Driver())
-}
-
-// capturedProcessor returns a maker of the processor's handlers, with the gauges of a capture's lag.
-func capturedProcessor(capture *cdc.Extension) func() app.Handlers {
-	return func() app.Handlers { return app.Join(processor.New(), capture.Metrics()) }
 }
 
 // addCaptureFlags gives a command the capture flags of the processors that it starts.

@@ -60,10 +60,10 @@ func gatewayCommand() *cobra.Command {
 	r := newClientRole("gateway --processor ADDR,ADDR", "Run an event gateway, which takes fixes for the processor",
 		"  geofence gateway --processor :7403,:7404 --devices :5055\n  geofence gateway --processor :7403,:7404 --spool /var/spool/geofence",
 		func(ctx context.Context, r *clientRole, options client.Options) error {
-			if ports.register == (r.at.Master == "") {
+			if ports.register && r.at.Master == "" || r.at.Master != "" && !ports.register && ports.feed.url == "" {
 				return errors.New("--register and --master go together")
-			} else if ports.devices == "" && ports.senders == "" && ports.broker == "" {
-				return errors.New("give --devices, --mqtt or --listen")
+			} else if !ports.takesDevices() && ports.senders == "" {
+				return errors.New("give --devices, --mqtt, --gtfs-realtime or --listen")
 			}
 			err := spool.check(ports)
 			if err != nil {
@@ -89,7 +89,7 @@ func gatewayCommand() *cobra.Command {
 		})
 	ports.addTo(r.Flags())
 	spool.addTo(r.Flags())
-	r.Flags().StringVar(&r.at.Master, "master", "", "the master nodes' addresses, as `ADDR,ADDR`, for --register")
+	r.Flags().StringVar(&r.at.Master, "master", "", "the master nodes' addresses, as `ADDR,ADDR`, for --register, and to add a feed's buses")
 	r.security.AddServerFlags(r.Flags())
 	return r.Command
 }
@@ -119,6 +119,7 @@ func consoleCommand() *cobra.Command {
 	flags := r.Flags()
 	flags.StringVar(&r.at.Master, "master", "", "the master nodes' addresses, as `ADDR,ADDR`")
 	flags.StringVar(&r.at.Receiver, "receiver", "", "the receiver nodes' addresses, as `ADDR,ADDR`")
+	flags.StringVar(&r.at.Recorder, "recorder", "", "the recorder nodes' addresses, as `ADDR,ADDR`, for tracks")
 	flags.StringArrayVar(&shown, "show", nil, "a pair whose roles the page shows, by its nodes' --admin addresses, as `NAME=ADDR,ADDR`; may be repeated")
 	port.addTo(flags)
 	r.security.AddServerFlags(flags)

@@ -67,6 +67,7 @@ func demoCommand() *cobra.Command {
 	page.addTo(flags)
 	flags.BoolVar(&o.Alone, "alone", false, "run the processor with no backup; it acks what it has fsynced")
 	flags.BoolVar(&o.Direct, "direct", false, "send fixes straight to the processor, with no gateway")
+	flags.BoolVar(&o.Tracks, "tracks", false, "keep every fix, in a recorder pair, as serve and --ui do")
 	flags.BoolVar(&o.Sync, "sync", false, "ack only what both nodes have fsynced")
 	flags.BoolVar(&o.TLS, "tls", false, "use TLS and tokens on every connection; it implies --direct")
 	flags.DurationVar(&o.Scrape, "scrape", 0, "fetch both processor nodes' metrics this often")
@@ -76,6 +77,7 @@ func demoCommand() *cobra.Command {
 	for _, name := range []string{"kill-primary", "tls", "shards", "reshard"} {
 		command.MarkFlagsMutuallyExclusive("alone", name)
 	}
+	command.MarkFlagsMutuallyExclusive("tracks", "tls")
 	for _, name := range []string{"warmup", "interval", "connections", "interleave", "kill-primary", "alone", "tls", "scrape", "json", "hlog", "svg", "shards", "reshard", "fabric"} {
 		command.MarkFlagsMutuallyExclusive("ui", name)
 	}

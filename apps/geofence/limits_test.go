@@ -76,7 +76,7 @@ func TestServeOutlivesHugeAndHalfSentRequestsAndItsOwnParts(t *testing.T) {
 	killPart(t, s, "gateway")
 	insist(t, "POST", s.Devices, "id=van-3&lat=50&lon=5")
 	insist(t, "GET", s.Console+"/api/vehicles/van-3", "")
-	if after := nodes(); len(before) != 6 || !slices.Equal(after, before) {
+	if after := nodes(); len(before) != 8 || !slices.Equal(after, before) {
 		t.Errorf("the nodes were the processes %v, and are now %v", before, after)
 	}
 }

@@ -27,7 +27,7 @@ type servers struct {
 
 type server struct {
 	title, scheme string
-	broker        string // in place of a listener
+	source        string // where it fetches from, in place of a listener
 	listener      net.Listener
 	serve         func(context.Context, net.Listener) error
 }
@@ -69,7 +69,7 @@ func (s *servers) run(ctx context.Context) error {
 
 func (s *servers) announce(w io.Writer) {
 	for _, one := range s.all {
-		where := one.broker
+		where := one.source
 		if one.listener != nil {
 			where = one.scheme + one.listener.Addr().String()
 		}
@@ -88,12 +88,19 @@ func (s *servers) close() {
 
 type gatewayPorts struct {
 	devices, senders, broker string
+	feed                     feedFlags
 	register                 bool
+}
+
+// takesDevices reports whether there is any source of fixes but Go programs.
+func (p *gatewayPorts) takesDevices() bool {
+	return p.devices != "" || p.broker != "" || p.feed.url != ""
 }
 
 func (p *gatewayPorts) addTo(flags *pflag.FlagSet) {
 	flags.StringVar(&p.devices, "devices", "127.0.0.1:5055", "`ADDR` for OsmAnd, Traccar Client and OwnTracks; :PORT means loopback")
 	flags.StringVar(&p.broker, "mqtt", "", "take OwnTracks' fixes from the broker at `URL`, as mqtt://HOST:PORT or mqtts://HOST:PORT")
+	p.feed.addTo(flags)
 	flags.StringVar(&p.senders, "listen", "", "`ADDR` for Go programs that stream fixes")
 	flags.BoolVar(&p.register, "register", false, "add a vehicle for each unknown device, instead of refusing it")
 }
@@ -105,10 +112,22 @@ func (p *gatewayPorts) open(ctx context.Context, s *servers, config *gateway.Con
 		if err != nil {
 			return fmt.Errorf("--mqtt: %w", err)
 		}
-		s.all = append(s.all, server{title: "OwnTracks", broker: topic.String(), serve: func(ctx context.Context, _ net.Listener) error {
+		s.all = append(s.all, server{title: "OwnTracks", source: topic.String(), serve: func(ctx context.Context, _ net.Listener) error {
 			return gateway.FollowBroker(ctx, topic, *config)
 		}})
 	}
+	if p.feed.url != "" {
+		feed, err := p.feed.parse()
+		if err != nil {
+			return err
+		}
+		s.all = append(s.all, server{title: "GTFS-realtime", source: feed.String(), serve: func(ctx context.Context, _ net.Listener) error {
+			registering := *config
+			registering.Register = true
+			return gateway.PollFeed(ctx, feed, registering)
+		}})
+	}
+	config.Register = p.register
 	if err := s.open(ctx, "devices", p.devices, server{title: "Devices", scheme: s.webScheme(), serve: func(ctx context.Context, l net.Listener) error {
 		return gateway.ServeDevices(ctx, l, s.security, *config)
 	}}); err != nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"time"
-	_ "time/tzdata" // for --time-zone on systems that have no zone files
 
 	"github.com/spf13/cobra"
 

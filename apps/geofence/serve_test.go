@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"slices"
 	"strconv"
@@ -108,7 +109,7 @@ func (h *hook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var alert report.Alert
 	if h.requests++; h.requests%100 == 1 || json.NewDecoder(r.Body).Decode(&alert) != nil || r.Header.Get("Webhook-Id") != alert.ID {
 		w.WriteHeader(http.StatusInternalServerError)
-	} else if !slices.Contains(h.alerts, alert) {
+	} else if !slices.ContainsFunc(h.alerts, func(had report.Alert) bool { return reflect.DeepEqual(had, alert) }) {
 		h.alerts = append(h.alerts, alert)
 	}
 }
@@ -187,7 +188,7 @@ func TestNoAlertIsLostOrRepeatedWhateverDies(t *testing.T) {
 			t.Fatalf("a vehicle's alert %d is %+v", i+1, alert)
 		}
 	}
-	if len(alerts) != want || !slices.Equal(alerts, taker.taken()) {
+	if len(alerts) != want || !reflect.DeepEqual(alerts, taker.taken()) {
 		t.Errorf("want %d alerts; the history has %d, and the webhook has %d or another order", want, len(alerts), len(taker.taken()))
 	}
 }

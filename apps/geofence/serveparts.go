@@ -36,6 +36,7 @@ func (p *servePart) addTo(flags *pflag.FlagSet) {
 	hidden.StringVar(&p.at.Master, "part-master", "", "")
 	hidden.StringVar(&p.at.Processor, "part-processor", "", "")
 	hidden.StringVar(&p.at.Receiver, "part-receiver", "", "")
+	hidden.StringVar(&p.at.Recorder, "part-recorder", "", "")
 	hidden.StringArrayVar(&p.shown, "part-show", nil, "")
 	hidden.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
 	flags.AddFlagSet(hidden)
@@ -43,7 +44,9 @@ func (p *servePart) addTo(flags *pflag.FlagSet) {
 
 func partFlags(name string, backend *serve.Backend) []string {
 	at := backend.Addresses
-	flags := []string{"--part=" + name, "--part-master=" + at.Master, "--part-processor=" + at.Processor, "--part-receiver=" + at.Receiver}
+	flags := []string{
+		"--part=" + name, "--part-master=" + at.Master, "--part-processor=" + at.Processor, "--part-receiver=" + at.Receiver, "--part-recorder=" + at.Recorder,
+	}
 	for _, pair := range backend.Pairs {
 		var admins []string
 		for _, node := range pair.Nodes {
@@ -113,11 +116,7 @@ func (o *serveOptions) runPart(ctx context.Context, ports *servers, log *slog.Lo
 		defer page.System.Close()
 		err = o.console.open(ctx, ports, &page)
 	case gatewayPart:
-		fixes := gateway.Config{Processor: o.part.at.Processor, Options: options}
-		if o.gateway.register {
-			fixes.Master = o.part.at.Master
-		}
-		err = o.gateway.open(ctx, ports, &fixes)
+		err = o.gateway.open(ctx, ports, &gateway.Config{Processor: o.part.at.Processor, Master: o.part.at.Master, Options: options})
 	default:
 		err = fmt.Errorf("--part: there is no part %q", o.part.name)
 	}

@@ -28,8 +28,8 @@ func (f *spoolFlags) check(ports gatewayPorts) error {
 		return nil
 	case ports.register:
 		return errors.New("--spool and --register do not go together: a device is answered before the processor can tell that it is unknown")
-	case ports.devices == "" && ports.broker == "":
-		return errors.New("--spool is for --devices and --mqtt; programs that send to --listen keep their own spools")
+	case !ports.takesDevices():
+		return errors.New("--spool is for --devices, --mqtt and --gtfs-realtime; programs that send to --listen keep their own spools")
 	}
 	return nil
 }

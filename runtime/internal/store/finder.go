@@ -37,6 +37,9 @@ func (c *collection[K, F]) newFinder(keys []*K) *Finder {
 	f := &Finder{guesses: guesses, expected: &c.expected[c.finders%len(c.expected)], size: &t.rows.count}
 	c.finders++
 	f.PrefetchEntries = func(from, to int) {
+		if t.rows.count == 0 { // an app may have no use for one of its maps
+			return
+		}
 		for at := from; at < to; at++ {
 			hash := t.hash(c.number, 0, keys[at])
 			guesses[at] = guess{hash: hash}
@@ -44,6 +47,9 @@ func (c *collection[K, F]) newFinder(keys []*K) *Finder {
 		}
 	}
 	f.PrefetchRows = func(from, to int) {
+		if t.rows.count == 0 {
+			return
+		}
 		for at := from; at < to; at++ {
 			row := t.index.first(guesses[at].hash)
 			guesses[at].row = row

@@ -20,6 +20,9 @@ type Vehicle struct {
 	Route      *string   `json:"route,omitempty"`
 	SpeedLimit *float32  `json:"speed_limit_kmh,omitempty"`
 	Silence    *Duration `json:"silence,omitempty"`
+	Groups     *[]string `json:"groups,omitempty"`
+	TimeZone   *string   `json:"time_zone,omitempty"`
+	SpeedUnit  *string   `json:"speed_unit,omitempty"`
 
 	Fixes    uint64    `json:"fixes"`
 	Lat      *float64  `json:"lat,omitempty"`
@@ -30,6 +33,16 @@ type Vehicle struct {
 	Speeding bool      `json:"speeding"`
 	Silent   bool      `json:"silent"`
 	Zones    []string  `json:"zones"`
+	Late     uint64    `json:"late"`
+	Ignored  Ignored   `json:"ignored"`
+	Ignoring string    `json:"ignoring,omitempty"`
+}
+
+// Group is the limits of some vehicles.
+type Group struct {
+	ID         string    `json:"id,omitempty"`
+	SpeedLimit *float32  `json:"speed_limit_kmh,omitempty"`
+	Silence    *Duration `json:"silence,omitempty"`
 }
 
 // Assignment is a vehicle that has a route.
@@ -53,15 +66,19 @@ type Zone struct {
 	Confirm    *uint16         `json:"confirm,omitempty"`
 	Dwell      *Duration       `json:"dwell,omitempty"`
 	SpeedLimit *float32        `json:"speed_limit_kmh,omitempty"`
+	Groups     *[]string       `json:"groups,omitempty"`
+	Hours      *string         `json:"hours,omitempty"`
+	TimeZone   *string         `json:"time_zone,omitempty"`
 	Geometry   json.RawMessage `json:"geometry,omitempty"`
 }
 
 // Webhook is where to post alerts, and then how that is going. No answer has its secret.
 type Webhook struct {
-	ID     string   `json:"id,omitempty"`
-	URL    string   `json:"url"`
-	Secret *string  `json:"secret,omitempty"`
-	Events []string `json:"events"`
+	ID     string    `json:"id,omitempty"`
+	URL    string    `json:"url"`
+	Secret *string   `json:"secret,omitempty"`
+	Events []string  `json:"events"`
+	Groups *[]string `json:"groups,omitempty"`
 
 	Signed  bool   `json:"signed"`
 	Waiting uint64 `json:"waiting"`
@@ -79,6 +96,10 @@ type Settings struct {
 	Silence      *Duration `json:"silence,omitempty"`
 	KeepAlerts   *uint64   `json:"keep_alerts,omitempty"`
 	KeepFor      *Duration `json:"keep_for,omitempty"`
+
+	// These are absent if there is no recorder.
+	KeepTracksMiB *uint64   `json:"keep_tracks_mib,omitempty"`
+	KeepTracksFor *Duration `json:"keep_tracks_for,omitempty"`
 }
 
 // Status is how much the system holds.
@@ -89,6 +110,7 @@ type Status struct {
 	Alerts        uint64  `json:"alerts"`
 	PlacesVersion uint64  `json:"places_version"`
 	Ignored       Ignored `json:"ignored"`
+	TrackBytes    *uint64 `json:"track_bytes,omitempty"`
 }
 
 // Ignored is how many fixes were ignored, by reason.
@@ -97,6 +119,8 @@ type Ignored struct {
 	Future     uint64 `json:"future"`
 	Inaccurate uint64 `json:"inaccurate"`
 	NoPosition uint64 `json:"no_position"`
+	Past       uint64 `json:"past"`
+	Unreadable uint64 `json:"unreadable"`
 }
 
 // Import is what came of a file.

@@ -7,7 +7,9 @@ import (
 )
 
 // AlertHeader returns the names of the cells that AlertRow returns.
-func AlertHeader() []string { return append(report.Header(), "id", "lat", "lon", "speed_kmh") }
+func AlertHeader() []string {
+	return append(report.Header(), "id", "lat", "lon", "speed_kmh", "late", "reason")
+}
 
 // AlertRow returns an alert's line in an export.
 func AlertRow(a *report.Alert) []string {
@@ -16,5 +18,8 @@ func AlertRow(a *report.Alert) []string {
 	if a.Speed != nil {
 		speed = decimal(*a.Speed)
 	}
-	return append(a.Row(), a.ID, decimal(a.Lat), decimal(a.Lon), speed)
+	return append(a.Row(), a.ID, decimal(a.Lat), decimal(a.Lon), speed, strconv.FormatBool(a.Late), a.Reason)
 }
+
+// ByteOrderMark starts a CSV file for people, or Excel would take it for the local code page.
+const ByteOrderMark = "\uFEFF"

@@ -45,6 +45,9 @@ func (c *Client) Assignments() Collection[Assignment] {
 	return Collection[Assignment]{c, "assignments"}
 }
 
+// Groups returns the requests about them.
+func (c *Client) Groups() Collection[Group] { return Collection[Group]{c, "groups"} }
+
 // Routes returns the requests about them.
 func (c *Client) Routes() Collection[Route] { return Collection[Route]{c, "routes"} }
 

@@ -48,7 +48,7 @@ func (p *alertPrinter) some(alerts []report.Alert) error {
 		_ = csv.NewWriter(&text).WriteAll(p.rows(alerts, api.AlertHeader(), api.AlertRow))
 	default:
 		if len(alerts) > 0 {
-			p.align(&text, p.rows(alerts, []string{"TIME", "VEHICLE", "EVENT", "PLACE", "POSITION", "SPEED"}, alertRow))
+			p.align(&text, p.rows(alerts, []string{"TIME", "VEHICLE", "EVENT", "PLACE", "POSITION", "SPEED", "NOTE"}, alertRow))
 		}
 	}
 	p.count += len(alerts)
@@ -69,8 +69,12 @@ func (p *alertPrinter) rows(alerts []report.Alert, header []string, row func(*re
 }
 
 func alertRow(a *report.Alert) []string {
+	note := printable.Escape(a.Reason)
+	if a.Late {
+		note = "late"
+	}
 	// The longest event sets the width, so that the columns stay put as more come.
-	return []string{clock(a.Time), printable.Escape(a.Vehicle), fmt.Sprintf("%-10s", printable.Escape(a.Event)), printable.Escape(a.Place), place(a.Lat, a.Lon), amount(a.Speed, "km/h")}
+	return []string{clock(a.Time), printable.Escape(a.Vehicle), fmt.Sprintf("%-10s", printable.Escape(a.Event)), printable.Escape(a.Place), place(a.Lat, a.Lon), amount(a.Speed, "km/h"), note}
 }
 
 func (p *alertPrinter) align(to *bytes.Buffer, rows [][]string) {

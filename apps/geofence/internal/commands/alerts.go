@@ -40,11 +40,12 @@ func alertsCommand(p program) *cobra.Command {
   geofence alerts --since 2024-01-01 --until 2024-02-01 --format csv > january.csv`,
 	}
 	flags := command.Flags()
-	o.filterFlag(flags, "vehicle", verbatim, "only those of the vehicle with this `ID`")
-	o.filterFlag(flags, "place", verbatim, "only those of the route or zone with this `ID`")
-	o.filterFlag(flags, "event", verbatim, "only these `EVENTS`: left_route, returned, entered, exited, crossed, dwelt, speeding, slowed, silent, resumed")
-	o.filterFlag(flags, "since", moment, "only from this `TIME`: a date, with or without a time, \"today\", or how long ago, such as 2h")
-	o.filterFlag(flags, "until", moment, "only before this `TIME`")
+	filterFlag(flags, o.filter, "vehicle", verbatim, "only those of the vehicle with this `ID`")
+	filterFlag(flags, o.filter, "place", verbatim, "only those of the route or zone with this `ID`")
+	filterFlag(flags, o.filter, "event", verbatim, "only these `EVENTS`: left_route, returned, entered, exited, crossed, dwelt, speeding, slowed, silent, resumed, ignored")
+	filterFlag(flags, o.filter, "group", verbatim, "only those of vehicles in these `GROUPS`")
+	filterFlag(flags, o.filter, "since", moment, "only from this `TIME`: a date, with or without a time, \"today\", or how long ago, such as 2h")
+	filterFlag(flags, o.filter, "until", moment, "only before this `TIME`")
 	optional(flags, &o.limit, count, "limit", "only the last `N` (50 in a table with no --since; otherwise all)")
 	flags.BoolVarP(&o.follow, "follow", "f", false, "go on printing new ones, until Ctrl-C")
 	flags.StringVar(&o.format, "format", "table", "`FORMAT`: table, csv, or json for an object on each line")
@@ -56,10 +57,10 @@ func alertsCommand(p program) *cobra.Command {
 	})
 }
 
-func (o *alertsOptions) filterFlag(flags *pflag.FlagSet, name string, parse func(string) (string, error), usage string) {
+func filterFlag(flags *pflag.FlagSet, query url.Values, name string, parse func(string) (string, error), usage string) {
 	flags.Func(name, usage, func(text string) error {
 		value, err := parse(text)
-		o.filter.Add(name, value)
+		query.Add(name, value)
 		return err
 	})
 }

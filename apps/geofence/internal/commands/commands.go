@@ -21,8 +21,8 @@ import (
 func All(server string) []*cobra.Command {
 	p := program{server}
 	return []*cobra.Command{
-		vehicleCommand(p), routeCommand(p), zoneCommand(p), assignCommand(p), unassignCommand(p), assignmentsCommand(p),
-		alertsCommand(p), webhookCommand(p), settingsCommand(p), statusCommand(p),
+		vehicleCommand(p), routeCommand(p), zoneCommand(p), groupCommand(p), assignCommand(p), unassignCommand(p), assignmentsCommand(p),
+		alertsCommand(p), trackCommand(p), reportCommand(p), webhookCommand(p), settingsCommand(p), statusCommand(p),
 	}
 }
 

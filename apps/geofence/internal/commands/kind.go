@@ -26,6 +26,7 @@ type kind[T any] struct {
 	flags   func(flags *pflag.FlagSet, given *T) (finish func(adding bool) error)
 	columns []string
 	row     func(*T) []string
+	details func(*T) [][]string // what only show prints; it may be nil
 
 	sample         string // an id, for the examples
 	adding, change string // examples
@@ -142,6 +143,9 @@ func (k kind[T]) showCommand() *cobra.Command {
 		var rows [][]string
 		for i, cell := range k.row(thing) {
 			rows = append(rows, []string{k.columns[i], cell})
+		}
+		if k.details != nil {
+			rows = append(rows, k.details(thing)...)
 		}
 		return show(s.output, thing, rows...)
 	})

@@ -74,3 +74,27 @@ func number[N uint16 | uint64](value *N) string {
 	}
 	return strconv.FormatUint(uint64(*value), 10)
 }
+
+func orZero[T any](field *T) (value T) {
+	if field != nil {
+		value = *field
+	}
+	return value
+}
+
+// ignoredCell is empty if no fix was ignored.
+func ignoredCell(i api.Ignored) string {
+	var parts []string
+	for _, reason := range []struct {
+		count uint64
+		words string
+	}{
+		{i.Stale, "stale"}, {i.Future, "from the future"}, {i.Inaccurate, "inaccurate"},
+		{i.NoPosition, "with no position"}, {i.Past, "from the distant past"}, {i.Unreadable, "unreadable"},
+	} {
+		if reason.count > 0 {
+			parts = append(parts, fmt.Sprint(reason.count, " ", reason.words))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

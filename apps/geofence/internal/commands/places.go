@@ -79,7 +79,7 @@ func routeRow(r *api.Route) []string {
 func zoneCommand(p program) *cobra.Command {
 	k := kind[api.Zone]{
 		program: p, noun: "zone", collection: (*api.Client).Zones, id: func(z *api.Zone) *string { return &z.ID },
-		flags: zoneFlags, row: zoneRow, columns: []string{"Zone", "Confirm", "Dwell", "Limit", "Shape"},
+		flags: zoneFlags, row: zoneRow, columns: []string{"Zone", "Confirm", "Dwell", "Limit", "Shape", "Groups", "Hours"},
 		sample: "depot",
 		adding: "  geofence zone add depot --at 51.50,-0.12 --radius 200 --dwell 15m\n" +
 			"  geofence zone add school --point 51.52,-0.10 --point 51.52,-0.09 --point 51.53,-0.09 --speed-limit 30\n" +
@@ -107,6 +107,9 @@ func zoneFlags(flags *pflag.FlagSet, z *api.Zone) func(bool) error {
 	points(flags, &ring, "point", "a corner of a polygon, as `LAT,LON`; repeat it for each")
 	path := flags.String("file", "", "take its area from a GeoJSON, GPX, KML or CSV `FILE` with one zone")
 	zoneRuleFlags(flags, z)
+	groupsFlag(flags, &z.Groups, "apply only to vehicles in these `GROUPS`, separated by commas; \"\" for all")
+	optional(flags, &z.Hours, verbatim, "hours", "raise alerts only in these `HOURS`, such as \"Mon-Fri 08:00-18:00\"; \"\" for always")
+	optional(flags, &z.TimeZone, verbatim, "time-zone", "the `ZONE` of those hours, such as Europe/Berlin")
 	return func(adding bool) error {
 		switch {
 		case centre != nil && ring == nil && *path == "" && (z.Radius != nil || !adding):
@@ -143,5 +146,9 @@ func zoneRow(z *api.Zone) []string {
 	} else if err == nil {
 		shape = files.Count(len(rule.Polygons), "polygon") + ", " + files.Count(rule.Points(), "point")
 	}
-	return []string{z.ID, number(z.Confirm), span(z.Dwell), amount(z.SpeedLimit, "km/h"), shape}
+	hours := orZero(z.Hours)
+	if hours != "" {
+		hours += " (" + orZero(z.TimeZone) + ")"
+	}
+	return []string{z.ID, number(z.Confirm), span(z.Dwell), amount(z.SpeedLimit, "km/h"), shape, groupsCell(z.Groups), hours}
 }

@@ -2,7 +2,6 @@ package commands
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +23,8 @@ func settingsCommand(p program) *cobra.Command {
 	silenceFlag(flags, &given.Silence, "none")
 	optional(flags, &given.KeepAlerts, count, "keep-alerts", "keep at most `N` alerts")
 	optional(flags, &given.KeepFor, api.ParseDuration, "keep-for", "keep an alert for this `TIME`, such as 90d")
+	optional(flags, &given.KeepTracksMiB, count, "keep-tracks-mib", "keep at most this many `MiB` of tracks")
+	optional(flags, &given.KeepTracksFor, api.ParseDuration, "keep-tracks-for", "keep a fix for this `TIME`, such as 30d")
 	return p.connect(command, func(ctx context.Context, s session, _ []string) (err error) {
 		var now *api.Settings
 		if given == (api.Settings{}) {
@@ -38,6 +39,7 @@ func settingsCommand(p program) *cobra.Command {
 			{"max-accuracy", amount(now.MaxAccuracy, "m")}, {"margin", amount(now.Margin, "m")}, {"max-gap", span(now.MaxGap)},
 			{"speed-limit", amount(now.SpeedLimit, "km/h")}, {"confirm-speed", number(now.ConfirmSpeed)}, {"silence", span(now.Silence)},
 			{"keep-alerts", number(now.KeepAlerts)}, {"keep-for", span(now.KeepFor)},
+			{"keep-tracks-mib", number(now.KeepTracksMiB)}, {"keep-tracks-for", span(now.KeepTracksFor)},
 		}...)
 	})
 }
@@ -52,10 +54,9 @@ func statusCommand(p program) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		i := status.Ignored
 		return show(s.output, status, [][]string{
 			{"Vehicles", number(&status.Vehicles)}, {"Routes", number(&status.Routes)}, {"Zones", number(&status.Zones)}, {"Alerts", number(&status.Alerts)},
-			{"Ignored fixes", fmt.Sprintf("%d stale, %d from the future, %d inaccurate, %d with no position", i.Stale, i.Future, i.Inaccurate, i.NoPosition)},
+			{"Ignored fixes", ignoredCell(status.Ignored)}, {"Bytes of tracks", number(status.TrackBytes)},
 		}...)
 	})
 }

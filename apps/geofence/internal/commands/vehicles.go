@@ -16,7 +16,8 @@ func vehicleCommand(p program) *cobra.Command {
 	k := kind[api.Vehicle]{
 		program: p, noun: "vehicle", collection: (*api.Client).Vehicles, id: func(v *api.Vehicle) *string { return &v.ID },
 		flags: vehicleFlags, row: vehicleRow,
-		columns: []string{"Vehicle", "Route", "Limit", "Silence", "State", "Seen", "Position", "Speed", "Fixes", "Zones"},
+		columns: []string{"Vehicle", "Route", "Limit", "Silence", "State", "Seen", "Position", "Speed", "Fixes", "Zones", "Groups"},
+		details: vehicleDetails,
 		sample:  "bus-7",
 		adding:  "  geofence vehicle add bus-7 bus-8\n  geofence vehicle add van-1 --route harbour --speed-limit 80 --silence 10m",
 		change:  "  geofence vehicle change bus-7 --speed-limit 60",
@@ -33,6 +34,9 @@ func vehicleFlags(flags *pflag.FlagSet, v *api.Vehicle) func(bool) error {
 	optional(flags, &v.Route, verbatim, "route", "the `ROUTE` that it must keep to")
 	speedLimitFlag(flags, &v.SpeedLimit, "the fleet's")
 	silenceFlag(flags, &v.Silence, "the fleet's")
+	groupsFlag(flags, &v.Groups, "the `GROUPS` that it is in, separated by commas; \"\" for none")
+	optional(flags, &v.TimeZone, verbatim, "time-zone", "the `ZONE` of its device's times, if they name none, such as Asia/Manila")
+	optional(flags, &v.SpeedUnit, verbatim, "speed-unit", "the `UNIT` of its device's speeds, if they name none: kn, mps, kmh or mph")
 	return func(bool) error { return nil }
 }
 
@@ -46,8 +50,29 @@ func vehicleRow(v *api.Vehicle) []string {
 	}
 	return []string{
 		v.ID, route, amount(v.SpeedLimit, "km/h"), span(v.Silence), stateOf(v), seen, position, amount(&v.Speed, "km/h"),
-		strconv.FormatUint(v.Fixes, 10), strings.Join(v.Zones, ", "),
+		strconv.FormatUint(v.Fixes, 10), strings.Join(v.Zones, ", "), groupsCell(v.Groups),
 	}
+}
+
+func vehicleDetails(v *api.Vehicle) [][]string {
+	rows := [][]string{{"Time zone", orZero(v.TimeZone)}, {"Speed unit", orZero(v.SpeedUnit)}, {"Late fixes", number(&v.Late)}}
+	if ignored := ignoredCell(v.Ignored); ignored != "" {
+		rows = append(rows, []string{"Ignored", ignored})
+	}
+	if advice := adviceFor[v.Ignoring]; advice != "" {
+		rows = append(rows, []string{"Trouble", advice})
+	}
+	return rows
+}
+
+// adviceFor has what to do about a vehicle whose fixes are being ignored, by the reason.
+var adviceFor = map[string]string{
+	"future":      "its device's clock is ahead; if that sends local time, give the vehicle a --time-zone",
+	"past":        "its device's clock is over 30 days behind",
+	"stale":       "its device sends nothing newer than its last fix; has its clock stopped, or gone back?",
+	"inaccurate":  "its fixes are less accurate than the settings' --max-accuracy",
+	"no_position": "its device has no position",
+	"unreadable":  "its device's requests are refused; the gateway's log says why",
 }
 
 func stateOf(v *api.Vehicle) string {
@@ -56,6 +81,9 @@ func stateOf(v *api.Vehicle) string {
 		if trouble {
 			troubles = append(troubles, []string{"off route", "speeding", "silent"}[i])
 		}
+	}
+	if v.Ignoring != "" {
+		troubles = append(troubles, "ignored ("+v.Ignoring+")")
 	}
 	switch {
 	case len(troubles) > 0:

@@ -19,7 +19,7 @@ const maxSecretBytes = 16 << 10
 func webhookCommand(p program) *cobra.Command {
 	return kind[api.Webhook]{
 		program: p, noun: "webhook", collection: (*api.Client).Webhooks, id: func(w *api.Webhook) *string { return &w.ID },
-		flags: webhookFlags, row: webhookRow, columns: []string{"Webhook", "URL", "Events", "Signed", "Waiting", "Missed", "Trouble"},
+		flags: webhookFlags, row: webhookRow, columns: []string{"Webhook", "URL", "Events", "Signed", "Waiting", "Missed", "Trouble", "Groups"},
 		sample: "dispatch",
 		adding: "  geofence webhook add dispatch --url http://localhost:9000/alerts\n" +
 			"  geofence webhook add safety --url https://example.com/hook --event speeding,silent --secret-file secret.txt",
@@ -30,6 +30,7 @@ func webhookCommand(p program) *cobra.Command {
 func webhookFlags(flags *pflag.FlagSet, hook *api.Webhook) func(bool) error {
 	flags.StringVar(&hook.URL, "url", "", "the `URL` to post each alert to")
 	flags.StringSliceVar(&hook.Events, "event", nil, "post only these `EVENTS`, separated by commas; \"\" for all")
+	groupsFlag(flags, &hook.Groups, "post only the alerts of vehicles in these `GROUPS`, separated by commas; \"\" for all")
 	optional(flags, &hook.Secret, readSecret, "secret-file", "sign requests with the secret in `FILE`; \"\" for none")
 	return func(adding bool) error {
 		if adding && hook.URL == "" {
@@ -56,5 +57,5 @@ func webhookRow(hook *api.Webhook) []string {
 	if hook.Signed {
 		signed = "yes"
 	}
-	return []string{hook.ID, hook.URL, cmp.Or(strings.Join(hook.Events, ","), "all"), signed, number(&hook.Waiting), number(&hook.Missed), hook.Trouble}
+	return []string{hook.ID, hook.URL, cmp.Or(strings.Join(hook.Events, ","), "all"), signed, number(&hook.Waiting), number(&hook.Missed), hook.Trouble, groupsCell(hook.Groups)}
 }

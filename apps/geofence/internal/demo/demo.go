@@ -32,6 +32,7 @@ type Options struct {
 	KillPrimary      bool
 	Sync, Alone      bool
 	Direct, TLS      bool
+	Tracks           bool
 	Scrape           time.Duration
 	JSON             bool
 	HistogramLog     string
@@ -85,7 +86,7 @@ func (d *demo) run(ctx context.Context) (_ Result, err error) {
 		processor += ", a gateway"
 	}
 	fmt.Fprintf(d.console, "starting a master pair, %s and a printer of alerts\n", processor)
-	if d.system, ctx, err = system.Start(ctx, system.Config{Topology: d.options.Topology, Sync: d.options.Sync, Alone: d.options.Alone, Direct: d.options.Direct, TLS: d.options.TLS, Log: d.console, OnAlert: d.receive}); err != nil {
+	if d.system, ctx, err = system.Start(ctx, system.Config{Topology: d.options.Topology, Sync: d.options.Sync, Alone: d.options.Alone, Direct: d.options.Direct, TLS: d.options.TLS, Tracks: d.options.Tracks, Log: d.console, OnAlert: d.receive}); err != nil {
 		return Result{}, err
 	}
 	defer func() { err = errors.Join(err, d.system.Close()) }()

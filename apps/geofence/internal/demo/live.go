@@ -48,7 +48,7 @@ func StartLive(ctx context.Context, options Options, stderr io.Writer) (_ *Live,
 	if l.dir, err = os.MkdirTemp("", "geofence-"); err != nil {
 		return nil, nil, err
 	}
-	fmt.Fprintln(stderr, "starting a master pair, a processor pair and a receiver pair")
+	fmt.Fprintln(stderr, "starting a master pair, a processor pair, a receiver pair and a recorder pair")
 	if l.Backend, ctx, err = serve.Start(ctx, serve.Config{Dir: l.dir, Sync: options.Sync, Log: stderr}); err != nil {
 		return nil, nil, errors.Join(err, os.RemoveAll(l.dir))
 	}

@@ -1,5 +1,6 @@
 // Package devices takes fixes from phones and trackers over HTTP: OsmAnd and
-// Traccar Client, as a query, a form or JSON, and OwnTracks, which may also use MQTT.
+// Traccar Client, as a query, a form or JSON; a Traccar server's forwarding; and OwnTracks,
+// which may also use MQTT. It also polls a transit agency's GTFS-realtime feed.
 package devices
 
 import (
@@ -55,6 +56,7 @@ func newServer(config Config) *server {
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	upload, status, err := read(w, r) // first, so that a slow sender is not under way
 	if err != nil {
+		s.countRefused(r.Context(), upload)
 		s.refuse(w, r, status, err)
 		return
 	}
@@ -74,6 +76,19 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if upload.ownTracks {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, "[]") // the messages for the phone
+	}
+}
+
+// countRefused has a refusal shown on its vehicle, if the request names one and there is room.
+func (s *server) countRefused(ctx context.Context, refused upload) {
+	if len(refused.fixes) == 0 || refused.fixes[0].Vehicle.IsZero() {
+		return
+	}
+	select {
+	case s.underWay <- struct{}{}:
+		_, _ = s.deliver(ctx, []fleet.Fix{unreadable(refused.fixes[0].Vehicle)}) // the refusal is logged in any case
+		<-s.underWay
+	default:
 	}
 }
 

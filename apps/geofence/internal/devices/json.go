@@ -9,13 +9,14 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 )
 
 var errEncrypted = errors.New("OwnTracks' own encryption is not supported; turn it off, and use TLS")
 
-// document has the fields of both Traccar Client and OwnTracks.
+// document has the fields of Traccar Client, of OwnTracks, and of what a Traccar server forwards.
 type document struct {
 	DeviceID scalar `json:"device_id"`
 	Location locations
@@ -23,6 +24,18 @@ type document struct {
 	Type                    string `json:"_type"`
 	Topic, TID              scalar
 	Lat, Lon, TST, Acc, Vel scalar
+	CreatedAt               scalar `json:"created_at"`
+
+	Device   struct{ UniqueID scalar }
+	Position *forwarded
+	Event    json.RawMessage
+}
+
+// forwarded is a position that a Traccar server has decoded. Its speed is in knots.
+type forwarded struct {
+	FixTime, DeviceTime                  scalar
+	Latitude, Longitude, Accuracy, Speed scalar
+	Valid, Outdated                      scalar
 }
 
 type location struct {
@@ -63,8 +76,13 @@ func parseJSON(body []byte, query form, header http.Header) (upload, error) {
 		return upload{}, errEncrypted
 	case d.Type != "":
 		return upload{ownTracks: true}, nil
+	case d.Event != nil && d.Device.UniqueID != "": // its position has been forwarded by itself
+		return upload{}, nil
+	case d.Position != nil:
+		fix, err := d.forwardedFix()
+		return upload{fixes: []fleet.Fix{fix}}, err
 	case d.Location == nil:
-		return upload{}, errors.New(`the JSON has neither "location", as Traccar Client sends, nor "_type", as OwnTracks does`)
+		return upload{}, errors.New(`the JSON has neither "location", as Traccar Client sends, nor "position", as a Traccar server does, nor "_type", as OwnTracks does`)
 	}
 	fixes, err := d.traccarFixes(query)
 	return upload{fixes: fixes}, err
@@ -77,9 +95,9 @@ func (d *document) traccarFixes(query form) (fixes []fleet.Fix, err error) {
 			time: string(l.Timestamp), accuracy: string(l.Coords.Accuracy), speed: string(l.Coords.Speed), speedUnit: "mps",
 		}.fix()
 		if err != nil && (len(d.Location) == 1 || fix.Vehicle.IsZero()) {
-			return nil, err
+			return []fleet.Fix{fix}, err
 		} else if err != nil {
-			fix = fleet.Fix{Vehicle: fix.Vehicle} // counted as having no position, so that the rest get through
+			fix = unreadable(fix.Vehicle) // so that the rest get through
 		}
 		fixes = append(fixes, fix)
 	}
@@ -87,11 +105,41 @@ func (d *document) traccarFixes(query form) (fixes []fleet.Fix, err error) {
 	return fixes, nil
 }
 
+// forwardedFix takes an outdated position, which a heartbeat has, for the last one that is still held.
+func (d *document) forwardedFix() (fleet.Fix, error) {
+	p := d.Position
+	r := reading{vehicle: string(d.Device.UniqueID), time: string(p.FixTime), accuracy: string(p.Accuracy), speed: string(p.Speed), speedUnit: "kn"}
+	if p.Valid != "false" {
+		r.lat = string(p.Latitude)
+		r.lon = string(p.Longitude)
+	}
+	fix, err := r.fix()
+	if p.Outdated == "true" {
+		holdUntil(&fix, p.DeviceTime)
+	}
+	return fix, err
+}
+
 func (d *document) ownTracksFix(vehicle string) (fleet.Fix, error) {
-	return reading{
+	fix, err := reading{
 		vehicle: vehicle, lat: string(d.Lat), lon: string(d.Lon), time: string(d.TST),
 		accuracy: string(d.Acc), speed: string(d.Vel), speedUnit: "kmh",
 	}.fix()
+	holdUntil(&fix, d.CreatedAt)
+	return fix, err
+}
+
+// holdUntil notes when a device sent a fix that it had made earlier.
+func holdUntil(fix *fleet.Fix, sent scalar) {
+	now := time.Now()
+	if at, _, err := parseTime(string(sent), now); err == nil && !fix.At.IsZero() && at.After(fix.At) {
+		fix.HeldFor = max(0, min(at.Sub(fix.At), now.Sub(fix.At)))
+	}
+}
+
+// unreadable returns a fix that only counts against a vehicle.
+func unreadable(vehicle fleet.VehicleID) fleet.Fix {
+	return fleet.Fix{Vehicle: vehicle, Unreadable: true}
 }
 
 // ownTracksVehicle is USER/DEVICE, since many users call their device the same.

@@ -57,18 +57,25 @@ func (s *server) follow(ctx context.Context, reader fabric.Reader) error {
 		if err != nil {
 			return err
 		}
-		// A vehicle's fixes go in order, since one that is overtaken is stale.
-		var vehicles errgroup.Group
-		vehicles.SetLimit(maxUnderWay)
-		for _, fixes := range s.byVehicle(records) {
-			vehicles.Go(func() error { return s.insist(ctx, fixes) })
-		}
-		if err := vehicles.Wait(); err != nil {
+		err = s.insistOnAll(ctx, s.byVehicle(records))
+		if err != nil {
 			return err
-		} else if err := reader.Ack(len(records)); err != nil {
+		}
+		err = reader.Ack(len(records))
+		if err != nil {
 			return err
 		}
 	}
+}
+
+// insistOnAll sends each vehicle's fixes in order, since one that is overtaken is late.
+func (s *server) insistOnAll(ctx context.Context, byVehicle map[fleet.VehicleID][]fleet.Fix) error {
+	var vehicles errgroup.Group
+	vehicles.SetLimit(maxUnderWay)
+	for _, fixes := range byVehicle {
+		vehicles.Go(func() error { return s.insist(ctx, fixes) })
+	}
+	return vehicles.Wait()
 }
 
 func (s *server) byVehicle(records []fabric.Record) map[fleet.VehicleID][]fleet.Fix {
@@ -76,6 +83,9 @@ func (s *server) byVehicle(records []fabric.Record) map[fleet.VehicleID][]fleet.
 	for _, record := range records {
 		if fix, isFix, err := parseMessage(record.Subject, record.Body); err != nil {
 			s.complain("dropped a device's message", "topic", fmt.Sprintf("%.200s", record.Subject), "error", err)
+			if !fix.Vehicle.IsZero() {
+				fixes[fix.Vehicle] = append(fixes[fix.Vehicle], unreadable(fix.Vehicle))
+			}
 		} else if isFix {
 			fixes[fix.Vehicle] = append(fixes[fix.Vehicle], fix)
 		}

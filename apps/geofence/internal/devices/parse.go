@@ -7,17 +7,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
+	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/internal/table"
-	"github.com/tandem-platform/tandem/internal/timetext"
 	"github.com/tandem-platform/tandem/runtime/state"
 )
-
-// kmhIn gives the km/h in each unit of speed.
-var kmhIn = map[string]float64{"kn": 1.852, "mps": 3.6, "kmh": 1, "mph": 1.609344}
 
 // upload is what one request carries: perhaps no fix.
 type upload struct {
@@ -62,17 +58,12 @@ func (f form) first(names ...string) string {
 
 func (f form) vehicle() string { return f.first("id", "deviceid", "device_id") }
 
-// A + that was not escaped arrives as a space.
-var spacedOffset = regexp.MustCompile(`(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$`)
-
 func osmAnd(f form) reading {
 	r := reading{
 		vehicle: f.vehicle(), lat: f.first("lat", "latitude"), lon: f.first("lon", "lng", "longitude"),
-		time: f["timestamp"], accuracy: f["accuracy"], speed: f["speed"], speedUnit: cmp.Or(f["speed_unit"], "kn"),
+		accuracy: f["accuracy"], speed: f["speed"], speedUnit: f["speed_unit"],
 	}
-	if strings.Contains(r.time, " ") {
-		r.time = spacedOffset.ReplaceAllString(r.time, "$1+$2")
-	}
+	r.time, r.timeErr = f.time()
 	if location := f["location"]; location != "" {
 		r.lat, r.lon, _ = strings.Cut(location, ",")
 	}
@@ -83,7 +74,11 @@ func osmAnd(f form) reading {
 }
 
 // reading is a fix as any device writes it. What is empty was not given.
-type reading struct{ vehicle, lat, lon, time, accuracy, speed, speedUnit string }
+type reading struct {
+	vehicle, lat, lon, time, accuracy, speed, speedUnit string
+
+	timeErr error // why it cannot be told which is its time
+}
 
 // fix refuses as little as it can, because a phone sends nothing after a refused fix but that one again.
 func (r reading) fix() (fix fleet.Fix, err error) {
@@ -95,22 +90,22 @@ func (r reading) fix() (fix fleet.Fix, err error) {
 	if err := fleet.CheckID(r.vehicle); err != nil {
 		return fleet.Fix{}, err
 	}
-	unit, known := kmhIn[r.speedUnit]
-	if !known {
-		return fix, errors.New("speed_unit must be kn, mps, kmh or mph")
+	unit, err := fleet.ParseSpeedUnit(r.speedUnit)
+	if err != nil {
+		return fix, err
 	}
+	kmh := cmp.Or(unit, fleet.SpeedUnitKn).Kmh()
 	if accuracy, known := measure(r.accuracy); known {
 		fix.Accuracy = float32(accuracy)
 	}
-	if speed, known := measure(r.speed); known && speed*unit <= fleet.MaxSpeed {
-		fix.Speed = state.Some(float32(speed * unit))
+	if speed, known := measure(r.speed); known && speed*kmh <= fleet.MaxSpeed {
+		fix.Speed = state.Some(float32(speed * kmh))
+		fix.AssumedKnots = unit == 0
 	}
 	var timeErr error
-	if r.time != "" && r.time != "0" {
-		fix.At, timeErr = new(timetext.Column).Parse(r.time)
-	}
+	fix.At, fix.LocalTime, timeErr = parseTime(r.time, time.Now())
 	fix.Position, err = r.position()
-	return fix, cmp.Or(timeErr, err)
+	return fix, cmp.Or(r.timeErr, timeErr, err)
 }
 
 // measure reads an accuracy or a speed. Devices give nothing, -1, NaN or null for what they do not know.

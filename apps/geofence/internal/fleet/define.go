@@ -71,7 +71,38 @@ func (m *DefineVehicle) Apply(tx *app.Tx) (_ Vehicle, _ *Outcome, err error) {
 	}
 	vehicle.SetSpeedLimit(m.SpeedLimit.Or(vehicle.SpeedLimit()))
 	vehicle.SetSilence(m.Silence.Or(vehicle.Silence()))
+	if membership, given := m.Membership.Get(); given {
+		vehicle.Groups().Clear()
+		for _, group := range membership.Groups {
+			vehicle.Groups().Add(group)
+		}
+	}
+	m.applyToDevice(vehicle)
 	return vehicle, &Outcome{Existed: !added}, err
+}
+
+func (m *DefineVehicle) applyToDevice(vehicle Vehicle) {
+	if !m.TimeZone.Present && !m.SpeedUnit.Present {
+		return
+	}
+	device, _ := vehicle.Device().GetOrAdd()
+	device.SetTimeZone(m.TimeZone.Or(device.TimeZone()))
+	device.SetSpeedUnit(m.SpeedUnit.Or(device.SpeedUnit()))
+	if device.TimeZone() == "" && device.SpeedUnit() == 0 {
+		vehicle.Device().Delete()
+	}
+}
+
+// Apply carries out the definition.
+func (m *DefineGroup) Apply(tx *app.Tx) *Outcome {
+	_, existed := State(tx).Groups().Get(m.ID)
+	State(tx).Groups().Put(m.ID, m.Rule)
+	return &Outcome{Existed: existed}
+}
+
+// Apply carries out the removal.
+func (m *RemoveGroup) Apply(tx *app.Tx) *Outcome {
+	return &Outcome{Existed: State(tx).Groups().Delete(m.ID)}
 }
 
 // Assign puts the vehicle on a route, or on none if there is no such route,
@@ -82,10 +113,15 @@ func (v Vehicle) Assign(tx *app.Tx, id PlaceID) bool {
 	if found {
 		number = route.Number()
 	}
+	v.Follow(number)
+	return found
+}
+
+// Follow is Assign by a route's number.
+func (v Vehicle) Follow(number uint64) {
 	if number != v.RouteNumber() {
 		v.SetRouteNumber(number)
 		v.SetOffRoute(false)
 		v.SetRouteStreak(0)
 	}
-	return found
 }

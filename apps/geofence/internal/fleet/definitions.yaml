@@ -4,6 +4,11 @@ model: fleet
 strings:
   VehicleID: {max: 47}
   PlaceID: {max: 127, doc: "The name of a route, a zone or a webhook."}
+  GroupID: {max: 47}
+
+enums:
+  SpeedUnit:
+    values: {kn: 1, mps: 2, kmh: 3, mph: 4}
 
 values:
   Point:
@@ -26,6 +31,9 @@ values:
       confirm: {id: 4, type: uint16, doc: How many fixes running it takes to enter or to exit.}
       dwell: {id: 5, type: duration, doc: The stay that raises dwelt; zero for none.}
       speed_limit: {id: 6, type: float32, doc: Zero for none.}
+      groups: {id: 7, type: list<GroupID>, doc: Those whose vehicles it applies to; empty for all.}
+      hours: {id: 8, type: string, doc: "When it raises alerts, as package hours reads it; empty for always."}
+      time_zone: {id: 9, type: string, doc: That of the hours.}
   Settings:
     doc: The rules for the whole fleet.
     fields:
@@ -35,6 +43,18 @@ values:
       speed_limit: {id: 4, type: float32, doc: Zero for none.}
       confirm_speed: {id: 5, type: uint16, doc: How many fixes running it takes to be speeding or to have slowed.}
       silence: {id: 6, type: duration, doc: The time without a fix that raises silent; zero for none.}
+  GroupRule:
+    doc: The limits of a group's vehicles. Zero is for the fleet's.
+    fields:
+      speed_limit: {id: 1, type: float32}
+      silence: {id: 2, type: duration}
+  Membership:
+    fields:
+      groups: {id: 1, type: list<GroupID>}
+  NamedGroup:
+    fields:
+      id: {id: 1, type: GroupID}
+      rule: {id: 2, type: GroupRule}
   NamedRoute:
     fields:
       id: {id: 1, type: PlaceID}
@@ -60,6 +80,9 @@ messages:
       route: {id: 2, type: optional<PlaceID>, doc: Empty for none.}
       speed_limit: {id: 3, type: optional<float32>, doc: Zero for the fleet's.}
       silence: {id: 4, type: optional<duration>, doc: Zero for the fleet's.}
+      membership: {id: 5, type: optional<Membership>}
+      time_zone: {id: 6, type: optional<string>, doc: That of its device's times that name none; empty for UTC.}
+      speed_unit: {id: 7, type: optional<SpeedUnit>, doc: That of its device's speeds that name none; zero for knots.}
   DefineZone:
     id: 5
     doc: It adds a zone, or replaces its rule.
@@ -127,3 +150,19 @@ messages:
     fields:
       zones: {id: 1, type: list<NamedZone>}
       next: {id: 2, type: PlaceID}
+  DefineGroup:
+    id: 39
+    doc: It adds a group, or replaces its rule.
+    fields:
+      id: {id: 1, type: GroupID}
+      rule: {id: 2, type: GroupRule}
+  RemoveGroup:
+    id: 40
+    doc: Its limits end. Its name stays on the vehicles, zones and webhooks that have it.
+    fields:
+      id: {id: 1, type: GroupID}
+  ListGroups: {id: 41}
+  GroupList:
+    id: 42
+    fields:
+      groups: {id: 1, type: list<NamedGroup>}

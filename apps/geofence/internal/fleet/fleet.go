@@ -57,13 +57,10 @@ func countPoints(lines [][]Point) (count int) {
 	return count
 }
 
-// Total returns how many fixes were ignored.
-func (i Ignored) Total() uint64 { return i.Stale + i.Future + i.Inaccurate + i.NoPosition }
-
 // ParseEvent returns the event with a name.
 func ParseEvent(name string) (Event, error) {
 	var names []string
-	for event := EventLeftRoute; event <= EventResumed; event++ {
+	for event := EventLeftRoute; event <= EventIgnored; event++ {
 		if names = append(names, event.String()); strings.EqualFold(name, event.String()) {
 			return event, nil
 		}

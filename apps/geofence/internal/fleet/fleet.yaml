@@ -1,6 +1,6 @@
-# The state of the three apps, and the channels between them. Distances are in metres, and speeds in km/h.
+# The state of the four apps, and the channels between them. Distances are in metres, and speeds in km/h.
 model: fleet
-imports: [definitions.yaml, tracking.yaml, history.yaml]
+imports: [definitions.yaml, tracking.yaml, history.yaml, tracks.yaml]
 
 entities:
   Fleet:
@@ -16,7 +16,12 @@ entities:
       spare_route_numbers: {id: 6, type: queue<uint64>, sharding: shared}
       revision: {id: 7, type: uint64, sharding: shared, doc: That of the last Publish.}
       places_version: {id: 8, type: uint64, sharding: shared, doc: It rises with each change to a route or a zone.}
+      groups: {id: 16, type: "ordered_map<GroupID, GroupRule>", sharding: shared}
       # The processor.
+      tails: {id: 17, type: map<Tail>, sharding: partitioned, found_by: [Fix.vehicle]}
+      stand_ins: {id: 18, type: map<Vehicle>, sharding: local, found_by: [Review.vehicle], doc: Empty but during a Review.}
+      backlog_points: {id: 19, type: uint64, sharding: local, doc: How many late points are waiting; after a reshard it is only an estimate.}
+      sweep_cursor: {id: 20, type: uint64, sharding: local}
       ignored: {id: 9, type: Ignored, sharding: local}
       latencies: {id: 10, type: list<uint64>, sharding: local}
       # The processor and the receiver.
@@ -26,6 +31,12 @@ entities:
       retention: {id: 13, type: Retention, sharding: local}
       webhooks: {id: 14, type: ordered_map<Webhook>, sharding: local, found_by: [NoteDelivery.id]}
       origin: {id: 15, type: string, sharding: local, doc: "Random, so that no two systems give out the same alert id."}
+      # The recorder.
+      tracks: {id: 21, type: map<Track>, sharding: local, found_by: [Record.vehicle]}
+      track_retention: {id: 22, type: TrackRetention, sharding: local}
+      open_segment: {id: 23, type: SegmentInfo, sharding: local}
+      sealed_segments: {id: 24, type: queue<SegmentInfo>, sharding: local}
+      sealed_bytes: {id: 25, type: uint64, sharding: local}
   Route:
     id: 2
     key: id
@@ -61,6 +72,12 @@ entities:
       visits: {id: 15, type: map<Visit>}
       vigil: {id: 16, type: Vigil}
       pace: {id: 17, type: Pace}
+      groups: {id: 18, type: set<GroupID>}
+      device: {id: 19, type: Device}
+      tally: {id: 20, type: Tally}
+      instant: {id: 21, type: Instant}
+      backlog: {id: 22, type: Backlog}
+      presumed: {id: 23, type: Presumed}
   Visit:
     id: 5
     key: zone
@@ -74,11 +91,82 @@ entities:
       pierced: {id: 6, type: bool, doc: Its way from there went in and out again.}
   Pace:
     id: 8
-    doc: The fix from which to work out the speed of a vehicle whose device gives none.
+    doc: The fix from which to work out the speed of a vehicle.
     fields:
       position: {id: 1, type: Point}
       at: {id: 2, type: time}
       doubt: {id: 3, type: float64}
+      limit: {id: 4, type: float32, doc: That which has held since.}
+      claimed: {id: 5, type: float32, doc: The highest speed that the device has given since.}
+      proved: {id: 6, type: float32, doc: "What the last stretch showed, if that was more than the device gave."}
+  Device:
+    id: 9
+    doc: How to read what a vehicle's device leaves unsaid.
+    fields:
+      time_zone: {id: 1, type: string}
+      speed_unit: {id: 2, type: SpeedUnit}
+  Tally:
+    id: 10
+    doc: A vehicle's fixes that did not move it.
+    fields:
+      ignored: {id: 1, type: Ignored}
+      late: {id: 2, type: uint64}
+      run_after: {id: 3, type: time, doc: The vehicle's seen_at when the latest run of them began. The run is over once that changes.}
+      run_began: {id: 4, type: time, doc: By the server's clock.}
+      run_length: {id: 5, type: uint64}
+      run_reason: {id: 6, type: Reason}
+      run_raised: {id: 7, type: bool}
+  Instant:
+    id: 11
+    doc: The positions that a vehicle has given for one time, if there were several.
+    fields:
+      at: {id: 1, type: time}
+      positions: {id: 2, type: list<Point>}
+  Backlog:
+    id: 12
+    doc: A vehicle's late fixes, and what came of them.
+    fields:
+      points: {id: 1, type: list<TrackPoint>, doc: Those that are yet to be sent to the recorder.}
+      began: {id: 2, type: time, doc: When the first of the points came.}
+      mismatches: {id: 3, type: list<Mismatch>}
+  Presumed:
+    id: 13
+    doc: The last stay whose dwelt was raised with no fix to show it.
+    fields:
+      zone: {id: 1, type: uint64}
+      entered_at: {id: 2, type: time}
+  Tail:
+    id: 14
+    key: vehicle
+    doc: The newest points of a track, encoded. They lie in words, so that a fix changes and replicates only one or two.
+    fields:
+      vehicle: {id: 1, type: VehicleID}
+      size: {id: 2, type: uint8, doc: In bytes.}
+      last_at: {id: 3, type: int64, doc: Of the last point.}
+      last_route: {id: 4, type: uint64}
+      word0: {id: 5, type: uint64}
+      word1: {id: 6, type: uint64}
+      word2: {id: 7, type: uint64}
+      word3: {id: 8, type: uint64}
+      word4: {id: 9, type: uint64}
+      word5: {id: 10, type: uint64}
+      word6: {id: 11, type: uint64}
+      word7: {id: 12, type: uint64}
+      word8: {id: 13, type: uint64}
+      word9: {id: 14, type: uint64}
+      word10: {id: 15, type: uint64}
+      word11: {id: 16, type: uint64}
+      word12: {id: 17, type: uint64}
+      word13: {id: 18, type: uint64}
+      word14: {id: 19, type: uint64}
+      word15: {id: 20, type: uint64}
+  Track:
+    id: 15
+    key: vehicle
+    fields:
+      vehicle: {id: 1, type: VehicleID}
+      index: {id: 2, type: TrackIndex}
+      mark: {id: 3, type: time, doc: That of the last Mark.}
   Vigil:
     id: 6
     doc: The wait for a vehicle's next fix.
@@ -100,14 +188,15 @@ channels:
     id: 1
     doc: From administrators to the master.
     messages: [DefineRoute, RemoveRoute, DefineZone, RemoveZone, DefineVehicle, RemoveVehicle, DefineSettings,
-      Publish, GetCatalogue, ListRoutes, ListZones]
+      DefineGroup, RemoveGroup, Publish, GetCatalogue, ListRoutes, ListZones, ListGroups]
     replies: {DefineRoute: Outcome, RemoveRoute: Outcome, DefineZone: Outcome, RemoveZone: Outcome,
       DefineVehicle: Outcome, RemoveVehicle: Outcome, Publish: Revision, GetCatalogue: Catalogue,
-      ListRoutes: RoutePage, ListZones: ZonePage}
+      ListRoutes: RoutePage, ListZones: ZonePage, DefineGroup: Outcome, RemoveGroup: Outcome, ListGroups: GroupList}
   definitions:
     id: 2
     doc: From the master to the processor.
-    messages: [DefineRoute, RemoveRoute, DefineZone, RemoveZone, DefineVehicle, RemoveVehicle, DefineSettings, Revision]
+    messages: [DefineRoute, RemoveRoute, DefineZone, RemoveZone, DefineVehicle, RemoveVehicle, DefineSettings, Revision,
+      DefineGroup, RemoveGroup]
     broadcast: true
   fixes:
     id: 3
@@ -120,10 +209,23 @@ channels:
   enquiries:
     id: 5
     doc: Questions for the processor.
-    messages: [GetSummary, GetVehicle, ListVehicles]
-    replies: {GetSummary: Summary, GetVehicle: VehiclePage, ListVehicles: VehiclePage}
+    messages: [GetSummary, GetVehicle, ListVehicles, GetUnrecorded, Locate]
+    replies: {GetSummary: Summary, GetVehicle: VehiclePage, ListVehicles: VehiclePage, GetUnrecorded: Unrecorded, Locate: Located}
   archive:
     id: 6
     doc: From administrators and couriers to the receiver.
     messages: [FindAlerts, DefineRetention, DefineWebhook, RemoveWebhook, NoteDelivery, GetArchive]
     replies: {FindAlerts: AlertPage, DefineWebhook: Outcome, RemoveWebhook: Outcome, GetArchive: ArchiveStatus}
+  tracks:
+    id: 7
+    doc: From the processor to the recorder.
+    messages: [Record, RecordLate, Mark, ForgetTrack]
+  reviews:
+    id: 8
+    doc: From the recorder to the processor.
+    messages: [Review]
+  recordings:
+    id: 9
+    doc: From administrators to the recorder.
+    messages: [GetTrack, DefineTrackRetention, GetRecorder]
+    replies: {GetTrack: TrackPage, GetRecorder: RecorderStatus}

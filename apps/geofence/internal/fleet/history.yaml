@@ -12,6 +12,7 @@ values:
       url: {id: 1, type: string}
       secret: {id: 2, type: string, doc: What requests are signed with; empty for none.}
       events: {id: 3, type: list<Event>, doc: Empty for all.}
+      groups: {id: 4, type: list<GroupID>, doc: Empty for all vehicles.}
   Progress:
     fields:
       through: {id: 1, type: uint64, doc: The last alert that is done with.}
@@ -36,6 +37,7 @@ messages:
       events: {id: 6, type: list<Event>}
       since: {id: 7, type: time}
       until: {id: 8, type: time, doc: Not included.}
+      groups: {id: 9, type: list<GroupID>}
   AlertPage:
     id: 31
     fields:

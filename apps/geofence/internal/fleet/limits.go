@@ -14,6 +14,9 @@ const (
 	MaxVehicles = 100_000_000
 	MaxRoutes   = 1_000_000
 	MaxZones    = 10_000_000
+	MaxGroups   = 1000
+
+	MaxGroupsOfOne = 16 // of a vehicle, a zone or a webhook
 
 	MaxSpeed    = 10_000 // km/h
 	MaxAccuracy = 100_000
@@ -38,7 +41,21 @@ func (s Settings) Check() error {
 
 // Check returns an error for a field that is out of range.
 func (m *DefineVehicle) Check() error {
-	return cmp.Or(CheckID(m.ID.String()), CheckSpeedLimit(m.SpeedLimit.Value), checkSilence(m.Silence.Value))
+	_, zoneErr := LoadTimeZone(m.TimeZone.Value)
+	return cmp.Or(CheckID(m.ID.String()), CheckSpeedLimit(m.SpeedLimit.Value), checkSilence(m.Silence.Value), zoneErr)
+}
+
+// Check returns an error for a field that is out of range.
+func (m *DefineGroup) Check() error {
+	if strings.Contains(m.ID.String(), ",") {
+		return fmt.Errorf("the id %q has a comma, which separates groups in a list", m.ID)
+	}
+	return cmp.Or(CheckID(m.ID.String()), CheckSpeedLimit(m.Rule.SpeedLimit), checkSilence(m.Rule.Silence))
+}
+
+// Check returns an error for a limit that is out of range.
+func (r TrackRetention) Check() error {
+	return cmp.Or(Within("keep_tracks_mib", r.Bytes>>20, 1, 1<<24), Within("keep_tracks_for", r.Age, time.Minute, MaxDuration))
 }
 
 // CheckSpeedLimit returns an error for a limit that is out of range.

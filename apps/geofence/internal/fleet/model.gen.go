@@ -119,6 +119,81 @@ func (v *PlaceID) UnmarshalText(text []byte) (err error) {
 	return nil
 }
 
+// GroupID is a string of up to 47 bytes, which takes no allocation and can be compared with ==.
+type GroupID struct {
+	length uint8
+	bytes  [47]byte
+}
+
+// ParseGroupID converts s, unless it is too long.
+func ParseGroupID(s string) (v GroupID, err error) {
+	if len(s) > len(v.bytes) {
+		return v, fmt.Errorf("%.300s has %d bytes, and a GroupID at most 47", strconv.Quote(s), len(s))
+	}
+	v.length = uint8(copy(v.bytes[:], s))
+	return v, nil
+}
+
+// MustGroupID converts s, and panics if it is too long.
+func MustGroupID(s string) GroupID {
+	v, err := ParseGroupID(s)
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// IsZero reports whether the string is empty.
+func (v GroupID) IsZero() bool { return v.length == 0 }
+
+// Compare orders two as strings.Compare does.
+func (v GroupID) Compare(other GroupID) int {
+	return bytes.Compare(v.bytes[:v.length], other.bytes[:other.length])
+}
+
+// String returns the text.
+func (v GroupID) String() string { return string(v.bytes[:v.length]) }
+
+// MarshalText returns the text.
+func (v GroupID) MarshalText() ([]byte, error) { return v.bytes[:v.length], nil }
+
+// UnmarshalText sets the text, unless it is too long.
+func (v *GroupID) UnmarshalText(text []byte) (err error) {
+	if len(text) > len(v.bytes) {
+		*v, err = ParseGroupID(string(text))
+		return err
+	}
+	*v = GroupID{}
+	v.length = uint8(copy(v.bytes[:], text))
+	return nil
+}
+
+// SpeedUnit is an enum. A sender with another version of the model may use numbers that have no name here.
+type SpeedUnit int32
+
+// The values of SpeedUnit.
+const (
+	SpeedUnitKn  SpeedUnit = 1
+	SpeedUnitMps SpeedUnit = 2
+	SpeedUnitKmh SpeedUnit = 3
+	SpeedUnitMph SpeedUnit = 4
+)
+
+// String returns the value's name in the model, or else its number.
+func (v SpeedUnit) String() string {
+	switch v {
+	case SpeedUnitKn:
+		return "kn"
+	case SpeedUnitMps:
+		return "mps"
+	case SpeedUnitKmh:
+		return "kmh"
+	case SpeedUnitMph:
+		return "mph"
+	}
+	return strconv.Itoa(int(v))
+}
+
 // Event is an enum. A sender with another version of the model may use numbers that have no name here.
 type Event int32
 
@@ -134,6 +209,7 @@ const (
 	EventSlowed    Event = 8
 	EventSilent    Event = 9
 	EventResumed   Event = 10
+	EventIgnored   Event = 11
 )
 
 // String returns the value's name in the model, or else its number.
@@ -159,6 +235,42 @@ func (v Event) String() string {
 		return "silent"
 	case EventResumed:
 		return "resumed"
+	case EventIgnored:
+		return "ignored"
+	}
+	return strconv.Itoa(int(v))
+}
+
+// Reason is an enum. A sender with another version of the model may use numbers that have no name here.
+//
+// Why a fix was ignored.
+type Reason int32
+
+// The values of Reason.
+const (
+	ReasonStale      Reason = 1
+	ReasonFuture     Reason = 2
+	ReasonInaccurate Reason = 3
+	ReasonNoPosition Reason = 4
+	ReasonPast       Reason = 5
+	ReasonUnreadable Reason = 6
+)
+
+// String returns the value's name in the model, or else its number.
+func (v Reason) String() string {
+	switch v {
+	case ReasonStale:
+		return "stale"
+	case ReasonFuture:
+		return "future"
+	case ReasonInaccurate:
+		return "inaccurate"
+	case ReasonNoPosition:
+		return "no_position"
+	case ReasonPast:
+		return "past"
+	case ReasonUnreadable:
+		return "unreadable"
 	}
 	return strconv.Itoa(int(v))
 }
@@ -312,6 +424,12 @@ type ZoneRule struct {
 	Dwell time.Duration
 	// Zero for none.
 	SpeedLimit float32
+	// Those whose vehicles it applies to; empty for all.
+	Groups []GroupID
+	// When it raises alerts, as package hours reads it; empty for always.
+	Hours string
+	// That of the hours.
+	TimeZone string
 }
 
 func (v *ZoneRule) appendTo(b []byte) []byte {
@@ -343,6 +461,18 @@ func (v *ZoneRule) appendTo(b []byte) []byte {
 	if !glue.SameFloat(v.SpeedLimit, 0) {
 		b = wire.AppendFloat32(fields.AddShort(b, 6), v.SpeedLimit)
 	}
+	if len(v.Groups) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 7), len(v.Groups))
+		for i := range v.Groups {
+			b = wire.AppendString(b, v.Groups[i].bytes[:v.Groups[i].length])
+		}
+	}
+	if v.Hours != "" {
+		b = wire.AppendString(fields.AddShort(b, 8), v.Hours)
+	}
+	if v.TimeZone != "" {
+		b = wire.AppendString(fields.AddShort(b, 9), v.TimeZone)
+	}
 	return b
 }
 
@@ -352,18 +482,22 @@ func (v *ZoneRule) differs(other *ZoneRule) bool {
 		!glue.SameFloat(v.Radius, other.Radius) ||
 		v.Confirm != other.Confirm ||
 		v.Dwell != other.Dwell ||
-		!glue.SameFloat(v.SpeedLimit, other.SpeedLimit)
+		!glue.SameFloat(v.SpeedLimit, other.SpeedLimit) ||
+		!glue.SameSlice(v.Groups, other.Groups) ||
+		v.Hours != other.Hours ||
+		v.TimeZone != other.TimeZone
 }
 
 func (v ZoneRule) clone() ZoneRule {
 	v.Polygons = glue.CloneEach(v.Polygons, func(v [][]Point) [][]Point {
 		return glue.CloneEach(v, func(v []Point) []Point { return glue.CloneSlice(v) })
 	})
+	v.Groups = glue.CloneSlice(v.Groups)
 	return v
 }
 
 func (v *ZoneRule) reset() {
-	*v = ZoneRule{Polygons: v.Polygons[:0]}
+	*v = ZoneRule{Polygons: v.Polygons[:0], Groups: v.Groups[:0]}
 }
 
 func (v *ZoneRule) read(r *wire.Reader) {
@@ -383,6 +517,14 @@ func (v *ZoneRule) read(r *wire.Reader) {
 		s.Leave(r)
 	}
 	s.Float32(6, &v.SpeedLimit)
+	if s.Has(8) {
+		v.Hours = s.Enter(r, "ZoneRule.hours").Text()
+		s.Leave(r)
+	}
+	if s.Has(9) {
+		v.TimeZone = s.Enter(r, "ZoneRule.time_zone").Text()
+		s.Leave(r)
+	}
 	if s.Finish(r) {
 		return
 	}
@@ -409,6 +551,15 @@ func (v *ZoneRule) read(r *wire.Reader) {
 			v.Dwell = time.Duration(r.At("ZoneRule.dwell").Int(64))
 		case 6:
 			v.SpeedLimit = r.At("ZoneRule.speed_limit").Float32()
+		case 7:
+			v.Groups = wire.List(r.At("ZoneRule.groups"), v.Groups)
+			for i := range v.Groups {
+				v.Groups[i].length = r.Inline(v.Groups[i].bytes[:])
+			}
+		case 8:
+			v.Hours = r.At("ZoneRule.hours").Text()
+		case 9:
+			v.TimeZone = r.At("ZoneRule.time_zone").Text()
 		default:
 			r.Skip()
 		}
@@ -532,6 +683,177 @@ func (v *Settings) read(r *wire.Reader) {
 	}
 }
 
+// GroupRule is a value, which is copied wherever it goes.
+//
+// The limits of a group's vehicles. Zero is for the fleet's.
+type GroupRule struct {
+	SpeedLimit float32
+	Silence    time.Duration
+}
+
+func (v *GroupRule) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if !glue.SameFloat(v.SpeedLimit, 0) {
+		b = wire.AppendFloat32(fields.AddShort(b, 1), v.SpeedLimit)
+	}
+	if v.Silence != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 2), int64(v.Silence))
+	}
+	return b
+}
+
+func (v *GroupRule) differs(other *GroupRule) bool {
+	return !glue.SameFloat(v.SpeedLimit, other.SpeedLimit) ||
+		v.Silence != other.Silence
+}
+
+func (v GroupRule) compare(other GroupRule) int {
+	if order := cmp.Compare[float32](v.SpeedLimit, other.SpeedLimit); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[time.Duration](v.Silence, other.Silence); order != 0 {
+		return order
+	}
+	return 0
+}
+
+func (v *GroupRule) reset() {
+	*v = GroupRule{}
+}
+
+func (v *GroupRule) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	s.Float32(1, &v.SpeedLimit)
+	if s.Has(2) {
+		v.Silence = time.Duration(s.Enter(r, "GroupRule.silence").Int(64))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.SpeedLimit = r.At("GroupRule.speed_limit").Float32()
+		case 2:
+			v.Silence = time.Duration(r.At("GroupRule.silence").Int(64))
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Membership is a value, which is copied wherever it goes.
+type Membership struct {
+	Groups []GroupID
+}
+
+func (v *Membership) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if len(v.Groups) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 1), len(v.Groups))
+		for i := range v.Groups {
+			b = wire.AppendString(b, v.Groups[i].bytes[:v.Groups[i].length])
+		}
+	}
+	return b
+}
+
+func (v *Membership) differs(other *Membership) bool {
+	return !glue.SameSlice(v.Groups, other.Groups)
+}
+
+func (v Membership) clone() Membership {
+	v.Groups = glue.CloneSlice(v.Groups)
+	return v
+}
+
+func (v *Membership) reset() {
+	*v = Membership{Groups: v.Groups[:0]}
+}
+
+func (v *Membership) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Groups = wire.List(r.At("Membership.groups"), v.Groups)
+			for i := range v.Groups {
+				v.Groups[i].length = r.Inline(v.Groups[i].bytes[:])
+			}
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// NamedGroup is a value, which is copied wherever it goes.
+type NamedGroup struct {
+	ID   GroupID
+	Rule GroupRule
+}
+
+func (v *NamedGroup) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.ID.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.ID.bytes[:v.ID.length])
+	}
+	if v.Rule.differs(&GroupRule{}) {
+		b = v.Rule.appendTo(fields.AddShort(b, 2))
+	}
+	return b
+}
+
+func (v *NamedGroup) differs(other *NamedGroup) bool {
+	return v.ID != other.ID ||
+		v.Rule.differs(&other.Rule)
+}
+
+func (v NamedGroup) compare(other NamedGroup) int {
+	if order := GroupID.Compare(v.ID, other.ID); order != 0 {
+		return order
+	}
+	if order := GroupRule.compare(v.Rule, other.Rule); order != 0 {
+		return order
+	}
+	return 0
+}
+
+func (v *NamedGroup) reset() {
+	*v = NamedGroup{}
+}
+
+func (v *NamedGroup) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.ID.length = s.Enter(r, "NamedGroup.id").Inline(v.ID.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Rule.read(s.Enter(r, "NamedGroup.rule"))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.ID.length = r.At("NamedGroup.id").Inline(v.ID.bytes[:])
+		case 2:
+			v.Rule.read(r.At("NamedGroup.rule"))
+		default:
+			r.Skip()
+		}
+	}
+}
+
 // NamedRoute is a value, which is copied wherever it goes.
 type NamedRoute struct {
 	ID   PlaceID
@@ -645,7 +967,7 @@ type Alert struct {
 	// One more than the last of its shard. The receiver numbers them afresh.
 	Number  uint64
 	Vehicle VehicleID
-	// The time of the fix that confirmed it, or for silent and resumed the server's.
+	// The time of the fix that confirmed it, or for silent, resumed and ignored the server's.
 	At    time.Time
 	Event Event
 	// The route or the zone, if there is one.
@@ -655,6 +977,12 @@ type Alert struct {
 	Speed float32
 	// Set by the receiver.
 	ReceivedAt time.Time
+	// It comes of fixes that arrived after newer ones.
+	Late bool
+	// Only for ignored.
+	Reason Reason
+	// The vehicle's.
+	Groups []GroupID
 }
 
 func (v *Alert) appendTo(b []byte) []byte {
@@ -683,6 +1011,18 @@ func (v *Alert) appendTo(b []byte) []byte {
 	if !v.ReceivedAt.IsZero() {
 		b = wire.AppendTime(fields.AddShort(b, 8), v.ReceivedAt)
 	}
+	if v.Late {
+		b = wire.AppendBool(fields.AddShort(b, 9), v.Late)
+	}
+	if v.Reason != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 10), int64(v.Reason))
+	}
+	if len(v.Groups) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 11), len(v.Groups))
+		for i := range v.Groups {
+			b = wire.AppendString(b, v.Groups[i].bytes[:v.Groups[i].length])
+		}
+	}
 	return b
 }
 
@@ -694,45 +1034,21 @@ func (v *Alert) differs(other *Alert) bool {
 		v.Place != other.Place ||
 		v.Position.differs(&other.Position) ||
 		!glue.SameFloat(v.Speed, other.Speed) ||
-		!v.ReceivedAt.Equal(other.ReceivedAt)
-}
-
-func (v Alert) compare(other Alert) int {
-	if order := cmp.Compare[uint64](v.Number, other.Number); order != 0 {
-		return order
-	}
-	if order := VehicleID.Compare(v.Vehicle, other.Vehicle); order != 0 {
-		return order
-	}
-	if order := time.Time.Compare(v.At, other.At); order != 0 {
-		return order
-	}
-	if order := cmp.Compare[Event](v.Event, other.Event); order != 0 {
-		return order
-	}
-	if order := PlaceID.Compare(v.Place, other.Place); order != 0 {
-		return order
-	}
-	if order := Point.compare(v.Position, other.Position); order != 0 {
-		return order
-	}
-	if order := cmp.Compare[float32](v.Speed, other.Speed); order != 0 {
-		return order
-	}
-	if order := time.Time.Compare(v.ReceivedAt, other.ReceivedAt); order != 0 {
-		return order
-	}
-	return 0
+		!v.ReceivedAt.Equal(other.ReceivedAt) ||
+		v.Late != other.Late ||
+		v.Reason != other.Reason ||
+		!glue.SameSlice(v.Groups, other.Groups)
 }
 
 func (v Alert) clone() Alert {
 	v.At = glue.Normal(v.At)
 	v.ReceivedAt = glue.Normal(v.ReceivedAt)
+	v.Groups = glue.CloneSlice(v.Groups)
 	return v
 }
 
 func (v *Alert) reset() {
-	*v = Alert{}
+	*v = Alert{Groups: v.Groups[:0]}
 }
 
 func (v *Alert) read(r *wire.Reader) {
@@ -767,6 +1083,11 @@ func (v *Alert) read(r *wire.Reader) {
 		v.ReceivedAt = s.Enter(r, "Alert.received_at").Time()
 		s.Leave(r)
 	}
+	s.Bool(9, &v.Late)
+	if s.Has(10) {
+		v.Reason = Reason(s.Enter(r, "Alert.reason").Int(32))
+		s.Leave(r)
+	}
 	if s.Finish(r) {
 		return
 	}
@@ -788,6 +1109,15 @@ func (v *Alert) read(r *wire.Reader) {
 			v.Speed = r.At("Alert.speed").Float32()
 		case 8:
 			v.ReceivedAt = r.At("Alert.received_at").Time()
+		case 9:
+			v.Late = r.At("Alert.late").Bool()
+		case 10:
+			v.Reason = Reason(r.At("Alert.reason").Int(32))
+		case 11:
+			v.Groups = wire.List(r.At("Alert.groups"), v.Groups)
+			for i := range v.Groups {
+				v.Groups[i].length = r.Inline(v.Groups[i].bytes[:])
+			}
 		default:
 			r.Skip()
 		}
@@ -798,11 +1128,14 @@ func (v *Alert) read(r *wire.Reader) {
 //
 // How many fixes were ignored, by reason.
 type Ignored struct {
-	// No newer than the vehicle's last.
+	// Repeats, and with no recorder also late fixes.
 	Stale      uint64
 	Future     uint64
 	Inaccurate uint64
 	NoPosition uint64
+	// Too old to be late.
+	Past       uint64
+	Unreadable uint64
 }
 
 func (v *Ignored) appendTo(b []byte) []byte {
@@ -819,6 +1152,12 @@ func (v *Ignored) appendTo(b []byte) []byte {
 	if v.NoPosition != 0 {
 		b = wire.AppendUint(fields.AddShort(b, 4), v.NoPosition)
 	}
+	if v.Past != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 5), v.Past)
+	}
+	if v.Unreadable != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 6), v.Unreadable)
+	}
 	return b
 }
 
@@ -826,7 +1165,9 @@ func (v *Ignored) differs(other *Ignored) bool {
 	return v.Stale != other.Stale ||
 		v.Future != other.Future ||
 		v.Inaccurate != other.Inaccurate ||
-		v.NoPosition != other.NoPosition
+		v.NoPosition != other.NoPosition ||
+		v.Past != other.Past ||
+		v.Unreadable != other.Unreadable
 }
 
 func (v Ignored) compare(other Ignored) int {
@@ -840,6 +1181,12 @@ func (v Ignored) compare(other Ignored) int {
 		return order
 	}
 	if order := cmp.Compare[uint64](v.NoPosition, other.NoPosition); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[uint64](v.Past, other.Past); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[uint64](v.Unreadable, other.Unreadable); order != 0 {
 		return order
 	}
 	return 0
@@ -868,6 +1215,14 @@ func (v *Ignored) read(r *wire.Reader) {
 		v.NoPosition = s.Enter(r, "Ignored.no_position").Uint(64)
 		s.Leave(r)
 	}
+	if s.Has(5) {
+		v.Past = s.Enter(r, "Ignored.past").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(6) {
+		v.Unreadable = s.Enter(r, "Ignored.unreadable").Uint(64)
+		s.Leave(r)
+	}
 	if s.Finish(r) {
 		return
 	}
@@ -881,6 +1236,10 @@ func (v *Ignored) read(r *wire.Reader) {
 			v.Inaccurate = r.At("Ignored.inaccurate").Uint(64)
 		case 4:
 			v.NoPosition = r.At("Ignored.no_position").Uint(64)
+		case 5:
+			v.Past = r.At("Ignored.past").Uint(64)
+		case 6:
+			v.Unreadable = r.At("Ignored.unreadable").Uint(64)
 		default:
 			r.Skip()
 		}
@@ -902,49 +1261,78 @@ type VehicleStatus struct {
 	Speeding bool
 	Silent   bool
 	// Up to 16 of those that it is in.
-	Zones []PlaceID
+	Zones     []PlaceID
+	Groups    []GroupID
+	TimeZone  string
+	SpeedUnit SpeedUnit
+	Ignored   Ignored
+	// Why its latest fixes are being ignored, if they are.
+	Ignoring Reason
+	// How many of its fixes came late.
+	Late uint64
 }
 
 func (v *VehicleStatus) appendTo(b []byte) []byte {
 	b, fields := wire.BeginFields(b)
 	if v.ID.length > 0 {
-		b = wire.AppendString(fields.AddShort(b, 1), v.ID.bytes[:v.ID.length])
+		b = wire.AppendString(fields.Add(b, 1), v.ID.bytes[:v.ID.length])
 	}
 	if v.Route.length > 0 {
-		b = wire.AppendString(fields.AddShort(b, 2), v.Route.bytes[:v.Route.length])
+		b = wire.AppendString(fields.Add(b, 2), v.Route.bytes[:v.Route.length])
 	}
 	if !glue.SameFloat(v.SpeedLimit, 0) {
-		b = wire.AppendFloat32(fields.AddShort(b, 3), v.SpeedLimit)
+		b = wire.AppendFloat32(fields.Add(b, 3), v.SpeedLimit)
 	}
 	if v.Silence != 0 {
-		b = wire.AppendInt(fields.AddShort(b, 4), int64(v.Silence))
+		b = wire.AppendInt(fields.Add(b, 4), int64(v.Silence))
 	}
 	if v.Fixes != 0 {
-		b = wire.AppendUint(fields.AddShort(b, 5), v.Fixes)
+		b = wire.AppendUint(fields.Add(b, 5), v.Fixes)
 	}
 	if v.Position.differs(&Point{}) {
-		b = v.Position.appendTo(fields.AddShort(b, 6))
+		b = v.Position.appendTo(fields.Add(b, 6))
 	}
 	if !v.SeenAt.IsZero() {
-		b = wire.AppendTime(fields.AddShort(b, 7), v.SeenAt)
+		b = wire.AppendTime(fields.Add(b, 7), v.SeenAt)
 	}
 	if !glue.SameFloat(v.Speed, 0) {
-		b = wire.AppendFloat32(fields.AddShort(b, 8), v.Speed)
+		b = wire.AppendFloat32(fields.Add(b, 8), v.Speed)
 	}
 	if v.OffRoute {
-		b = wire.AppendBool(fields.AddShort(b, 9), v.OffRoute)
+		b = wire.AppendBool(fields.Add(b, 9), v.OffRoute)
 	}
 	if v.Speeding {
-		b = wire.AppendBool(fields.AddShort(b, 10), v.Speeding)
+		b = wire.AppendBool(fields.Add(b, 10), v.Speeding)
 	}
 	if v.Silent {
-		b = wire.AppendBool(fields.AddShort(b, 11), v.Silent)
+		b = wire.AppendBool(fields.Add(b, 11), v.Silent)
 	}
 	if len(v.Zones) > 0 {
-		b = wire.AppendArray(fields.AddShort(b, 12), len(v.Zones))
+		b = wire.AppendArray(fields.Add(b, 12), len(v.Zones))
 		for i := range v.Zones {
 			b = wire.AppendString(b, v.Zones[i].bytes[:v.Zones[i].length])
 		}
+	}
+	if len(v.Groups) > 0 {
+		b = wire.AppendArray(fields.Add(b, 13), len(v.Groups))
+		for i := range v.Groups {
+			b = wire.AppendString(b, v.Groups[i].bytes[:v.Groups[i].length])
+		}
+	}
+	if v.TimeZone != "" {
+		b = wire.AppendString(fields.Add(b, 14), v.TimeZone)
+	}
+	if v.SpeedUnit != 0 {
+		b = wire.AppendInt(fields.Add(b, 15), int64(v.SpeedUnit))
+	}
+	if v.Ignored.differs(&Ignored{}) {
+		b = v.Ignored.appendTo(fields.Add(b, 16))
+	}
+	if v.Ignoring != 0 {
+		b = wire.AppendInt(fields.Add(b, 17), int64(v.Ignoring))
+	}
+	if v.Late != 0 {
+		b = wire.AppendUint(fields.Add(b, 18), v.Late)
 	}
 	return b
 }
@@ -961,17 +1349,24 @@ func (v *VehicleStatus) differs(other *VehicleStatus) bool {
 		v.OffRoute != other.OffRoute ||
 		v.Speeding != other.Speeding ||
 		v.Silent != other.Silent ||
-		!glue.SameSlice(v.Zones, other.Zones)
+		!glue.SameSlice(v.Zones, other.Zones) ||
+		!glue.SameSlice(v.Groups, other.Groups) ||
+		v.TimeZone != other.TimeZone ||
+		v.SpeedUnit != other.SpeedUnit ||
+		v.Ignored.differs(&other.Ignored) ||
+		v.Ignoring != other.Ignoring ||
+		v.Late != other.Late
 }
 
 func (v VehicleStatus) clone() VehicleStatus {
 	v.SeenAt = glue.Normal(v.SeenAt)
 	v.Zones = glue.CloneSlice(v.Zones)
+	v.Groups = glue.CloneSlice(v.Groups)
 	return v
 }
 
 func (v *VehicleStatus) reset() {
-	*v = VehicleStatus{Zones: v.Zones[:0]}
+	*v = VehicleStatus{Zones: v.Zones[:0], Groups: v.Groups[:0]}
 }
 
 func (v *VehicleStatus) read(r *wire.Reader) {
@@ -1006,6 +1401,26 @@ func (v *VehicleStatus) read(r *wire.Reader) {
 	s.Bool(9, &v.OffRoute)
 	s.Bool(10, &v.Speeding)
 	s.Bool(11, &v.Silent)
+	if s.Has(14) {
+		v.TimeZone = s.Enter(r, "VehicleStatus.time_zone").Text()
+		s.Leave(r)
+	}
+	if s.Has(15) {
+		v.SpeedUnit = SpeedUnit(s.Enter(r, "VehicleStatus.speed_unit").Int(32))
+		s.Leave(r)
+	}
+	if s.Has(16) {
+		v.Ignored.read(s.Enter(r, "VehicleStatus.ignored"))
+		s.Leave(r)
+	}
+	if s.Has(17) {
+		v.Ignoring = Reason(s.Enter(r, "VehicleStatus.ignoring").Int(32))
+		s.Leave(r)
+	}
+	if s.Has(18) {
+		v.Late = s.Enter(r, "VehicleStatus.late").Uint(64)
+		s.Leave(r)
+	}
 	if s.Finish(r) {
 		return
 	}
@@ -1038,6 +1453,21 @@ func (v *VehicleStatus) read(r *wire.Reader) {
 			for i := range v.Zones {
 				v.Zones[i].length = r.Inline(v.Zones[i].bytes[:])
 			}
+		case 13:
+			v.Groups = wire.List(r.At("VehicleStatus.groups"), v.Groups)
+			for i := range v.Groups {
+				v.Groups[i].length = r.Inline(v.Groups[i].bytes[:])
+			}
+		case 14:
+			v.TimeZone = r.At("VehicleStatus.time_zone").Text()
+		case 15:
+			v.SpeedUnit = SpeedUnit(r.At("VehicleStatus.speed_unit").Int(32))
+		case 16:
+			v.Ignored.read(r.At("VehicleStatus.ignored"))
+		case 17:
+			v.Ignoring = Reason(r.At("VehicleStatus.ignoring").Int(32))
+		case 18:
+			v.Late = r.At("VehicleStatus.late").Uint(64)
 		default:
 			r.Skip()
 		}
@@ -1115,6 +1545,8 @@ type Target struct {
 	Secret string
 	// Empty for all.
 	Events []Event
+	// Empty for all vehicles.
+	Groups []GroupID
 }
 
 func (v *Target) appendTo(b []byte) []byte {
@@ -1131,22 +1563,30 @@ func (v *Target) appendTo(b []byte) []byte {
 			b = wire.AppendInt(b, int64(v.Events[i]))
 		}
 	}
+	if len(v.Groups) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 4), len(v.Groups))
+		for i := range v.Groups {
+			b = wire.AppendString(b, v.Groups[i].bytes[:v.Groups[i].length])
+		}
+	}
 	return b
 }
 
 func (v *Target) differs(other *Target) bool {
 	return v.URL != other.URL ||
 		v.Secret != other.Secret ||
-		!glue.SameSlice(v.Events, other.Events)
+		!glue.SameSlice(v.Events, other.Events) ||
+		!glue.SameSlice(v.Groups, other.Groups)
 }
 
 func (v Target) clone() Target {
 	v.Events = glue.CloneSlice(v.Events)
+	v.Groups = glue.CloneSlice(v.Groups)
 	return v
 }
 
 func (v *Target) reset() {
-	*v = Target{Events: v.Events[:0]}
+	*v = Target{Events: v.Events[:0], Groups: v.Groups[:0]}
 }
 
 func (v *Target) read(r *wire.Reader) {
@@ -1173,6 +1613,11 @@ func (v *Target) read(r *wire.Reader) {
 			v.Events = wire.List(r.At("Target.events"), v.Events)
 			for i := range v.Events {
 				v.Events[i] = Event(r.Int(32))
+			}
+		case 4:
+			v.Groups = wire.List(r.At("Target.groups"), v.Groups)
+			for i := range v.Groups {
+				v.Groups[i].length = r.Inline(v.Groups[i].bytes[:])
 			}
 		default:
 			r.Skip()
@@ -1324,6 +1769,603 @@ func (v *WebhookStatus) read(r *wire.Reader) {
 	}
 }
 
+// TrackPoint is a value, which is copied wherever it goes.
+//
+// A fix as a track keeps it.
+type TrackPoint struct {
+	// In milliseconds since 1970.
+	At int64
+	// In ten-millionths of a degree.
+	Lat int64
+	Lon int64
+	// In hundredths of a km/h.
+	Speed state.Optional[uint32]
+	// In centimetres; zero if unknown.
+	Accuracy uint32
+	// The number of the vehicle's route; zero for none.
+	Route uint64
+	Late  bool
+	// It has the time of its arrival.
+	Undated bool
+	// It is late and named no route, so that of the point before it is likelier.
+	Unrouted bool
+}
+
+func (v *TrackPoint) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.At != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 1), v.At)
+	}
+	if v.Lat != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 2), v.Lat)
+	}
+	if v.Lon != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 3), v.Lon)
+	}
+	if v.Speed.Present {
+		b = wire.AppendUint(fields.AddShort(b, 4), uint64(v.Speed.Value))
+	}
+	if v.Accuracy != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 5), uint64(v.Accuracy))
+	}
+	if v.Route != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 6), v.Route)
+	}
+	if v.Late {
+		b = wire.AppendBool(fields.AddShort(b, 7), v.Late)
+	}
+	if v.Undated {
+		b = wire.AppendBool(fields.AddShort(b, 8), v.Undated)
+	}
+	if v.Unrouted {
+		b = wire.AppendBool(fields.AddShort(b, 9), v.Unrouted)
+	}
+	return b
+}
+
+func (v *TrackPoint) differs(other *TrackPoint) bool {
+	return v.At != other.At ||
+		v.Lat != other.Lat ||
+		v.Lon != other.Lon ||
+		(v.Speed.Present != other.Speed.Present || v.Speed.Present && v.Speed.Value != other.Speed.Value) ||
+		v.Accuracy != other.Accuracy ||
+		v.Route != other.Route ||
+		v.Late != other.Late ||
+		v.Undated != other.Undated ||
+		v.Unrouted != other.Unrouted
+}
+
+func (v TrackPoint) clone() TrackPoint {
+	v.Speed = glue.CloneOptional(v.Speed, nil)
+	return v
+}
+
+func (v *TrackPoint) reset() {
+	*v = TrackPoint{}
+}
+
+func (v *TrackPoint) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.At = s.Enter(r, "TrackPoint.at").Int(64)
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Lat = s.Enter(r, "TrackPoint.lat").Int(64)
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.Lon = s.Enter(r, "TrackPoint.lon").Int(64)
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.Speed = state.Optional[uint32]{Present: !s.Enter(r, "TrackPoint.speed").Nil()}
+		if v.Speed.Present {
+			v.Speed.Value = uint32(r.Uint(32))
+		}
+		s.Leave(r)
+	}
+	if s.Has(5) {
+		v.Accuracy = uint32(s.Enter(r, "TrackPoint.accuracy").Uint(32))
+		s.Leave(r)
+	}
+	if s.Has(6) {
+		v.Route = s.Enter(r, "TrackPoint.route").Uint(64)
+		s.Leave(r)
+	}
+	s.Bool(7, &v.Late)
+	s.Bool(8, &v.Undated)
+	s.Bool(9, &v.Unrouted)
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.At = r.At("TrackPoint.at").Int(64)
+		case 2:
+			v.Lat = r.At("TrackPoint.lat").Int(64)
+		case 3:
+			v.Lon = r.At("TrackPoint.lon").Int(64)
+		case 4:
+			v.Speed = state.Optional[uint32]{Present: !r.At("TrackPoint.speed").Nil()}
+			if v.Speed.Present {
+				v.Speed.Value = uint32(r.Uint(32))
+			}
+		case 5:
+			v.Accuracy = uint32(r.At("TrackPoint.accuracy").Uint(32))
+		case 6:
+			v.Route = r.At("TrackPoint.route").Uint(64)
+		case 7:
+			v.Late = r.At("TrackPoint.late").Bool()
+		case 8:
+			v.Undated = r.At("TrackPoint.undated").Bool()
+		case 9:
+			v.Unrouted = r.At("TrackPoint.unrouted").Bool()
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Subtree is a value, which is copied wherever it goes.
+//
+// Where a chunk of a track is, and the period that it covers together with the chunks under it.
+type Subtree struct {
+	Segment uint64
+	Offset  uint32
+	Size    uint32
+	Height  uint8
+	// In milliseconds since 1970.
+	Earliest int64
+	Latest   int64
+}
+
+func (v *Subtree) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Segment != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 1), v.Segment)
+	}
+	if v.Offset != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 2), uint64(v.Offset))
+	}
+	if v.Size != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 3), uint64(v.Size))
+	}
+	if v.Height != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 4), uint64(v.Height))
+	}
+	if v.Earliest != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 5), v.Earliest)
+	}
+	if v.Latest != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 6), v.Latest)
+	}
+	return b
+}
+
+func (v *Subtree) differs(other *Subtree) bool {
+	return v.Segment != other.Segment ||
+		v.Offset != other.Offset ||
+		v.Size != other.Size ||
+		v.Height != other.Height ||
+		v.Earliest != other.Earliest ||
+		v.Latest != other.Latest
+}
+
+func (v Subtree) compare(other Subtree) int {
+	if order := cmp.Compare[uint64](v.Segment, other.Segment); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[uint32](v.Offset, other.Offset); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[uint32](v.Size, other.Size); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[uint8](v.Height, other.Height); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[int64](v.Earliest, other.Earliest); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[int64](v.Latest, other.Latest); order != 0 {
+		return order
+	}
+	return 0
+}
+
+func (v *Subtree) reset() {
+	*v = Subtree{}
+}
+
+func (v *Subtree) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.Segment = s.Enter(r, "Subtree.segment").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Offset = uint32(s.Enter(r, "Subtree.offset").Uint(32))
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.Size = uint32(s.Enter(r, "Subtree.size").Uint(32))
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.Height = uint8(s.Enter(r, "Subtree.height").Uint(8))
+		s.Leave(r)
+	}
+	if s.Has(5) {
+		v.Earliest = s.Enter(r, "Subtree.earliest").Int(64)
+		s.Leave(r)
+	}
+	if s.Has(6) {
+		v.Latest = s.Enter(r, "Subtree.latest").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Segment = r.At("Subtree.segment").Uint(64)
+		case 2:
+			v.Offset = uint32(r.At("Subtree.offset").Uint(32))
+		case 3:
+			v.Size = uint32(r.At("Subtree.size").Uint(32))
+		case 4:
+			v.Height = uint8(r.At("Subtree.height").Uint(8))
+		case 5:
+			v.Earliest = r.At("Subtree.earliest").Int(64)
+		case 6:
+			v.Latest = r.At("Subtree.latest").Int(64)
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// TrackIndex is a value, which is copied wherever it goes.
+//
+// The roots of a track's trees, oldest first.
+type TrackIndex struct {
+	Roots []Subtree
+}
+
+func (v *TrackIndex) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if len(v.Roots) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 1), len(v.Roots))
+		for i := range v.Roots {
+			b = v.Roots[i].appendTo(b)
+		}
+	}
+	return b
+}
+
+func (v *TrackIndex) differs(other *TrackIndex) bool {
+	return !glue.SameSlice(v.Roots, other.Roots)
+}
+
+func (v TrackIndex) clone() TrackIndex {
+	v.Roots = glue.CloneSlice(v.Roots)
+	return v
+}
+
+func (v *TrackIndex) reset() {
+	*v = TrackIndex{Roots: v.Roots[:0]}
+}
+
+func (v *TrackIndex) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Roots = wire.List(r.At("TrackIndex.roots"), v.Roots)
+			for i := range v.Roots {
+				v.Roots[i].read(r)
+			}
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// TrackRetention is a value, which is copied wherever it goes.
+type TrackRetention struct {
+	Bytes uint64
+	// From when a fix was recorded.
+	Age time.Duration
+}
+
+func (v *TrackRetention) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Bytes != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 1), v.Bytes)
+	}
+	if v.Age != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 2), int64(v.Age))
+	}
+	return b
+}
+
+func (v *TrackRetention) differs(other *TrackRetention) bool {
+	return v.Bytes != other.Bytes ||
+		v.Age != other.Age
+}
+
+func (v TrackRetention) compare(other TrackRetention) int {
+	if order := cmp.Compare[uint64](v.Bytes, other.Bytes); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[time.Duration](v.Age, other.Age); order != 0 {
+		return order
+	}
+	return 0
+}
+
+func (v *TrackRetention) reset() {
+	*v = TrackRetention{}
+}
+
+func (v *TrackRetention) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.Bytes = s.Enter(r, "TrackRetention.bytes").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Age = time.Duration(s.Enter(r, "TrackRetention.age").Int(64))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Bytes = r.At("TrackRetention.bytes").Uint(64)
+		case 2:
+			v.Age = time.Duration(r.At("TrackRetention.age").Int(64))
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// SegmentInfo is a value, which is copied wherever it goes.
+type SegmentInfo struct {
+	Number    uint64
+	Size      uint32
+	OpenedAt  time.Time
+	WrittenAt time.Time
+}
+
+func (v *SegmentInfo) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Number != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 1), v.Number)
+	}
+	if v.Size != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 2), uint64(v.Size))
+	}
+	if !v.OpenedAt.IsZero() {
+		b = wire.AppendTime(fields.AddShort(b, 3), v.OpenedAt)
+	}
+	if !v.WrittenAt.IsZero() {
+		b = wire.AppendTime(fields.AddShort(b, 4), v.WrittenAt)
+	}
+	return b
+}
+
+func (v *SegmentInfo) differs(other *SegmentInfo) bool {
+	return v.Number != other.Number ||
+		v.Size != other.Size ||
+		!v.OpenedAt.Equal(other.OpenedAt) ||
+		!v.WrittenAt.Equal(other.WrittenAt)
+}
+
+func (v SegmentInfo) compare(other SegmentInfo) int {
+	if order := cmp.Compare[uint64](v.Number, other.Number); order != 0 {
+		return order
+	}
+	if order := cmp.Compare[uint32](v.Size, other.Size); order != 0 {
+		return order
+	}
+	if order := time.Time.Compare(v.OpenedAt, other.OpenedAt); order != 0 {
+		return order
+	}
+	if order := time.Time.Compare(v.WrittenAt, other.WrittenAt); order != 0 {
+		return order
+	}
+	return 0
+}
+
+func (v SegmentInfo) clone() SegmentInfo {
+	v.OpenedAt = glue.Normal(v.OpenedAt)
+	v.WrittenAt = glue.Normal(v.WrittenAt)
+	return v
+}
+
+func (v *SegmentInfo) reset() {
+	*v = SegmentInfo{}
+}
+
+func (v *SegmentInfo) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.Number = s.Enter(r, "SegmentInfo.number").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Size = uint32(s.Enter(r, "SegmentInfo.size").Uint(32))
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.OpenedAt = s.Enter(r, "SegmentInfo.opened_at").Time()
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.WrittenAt = s.Enter(r, "SegmentInfo.written_at").Time()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Number = r.At("SegmentInfo.number").Uint(64)
+		case 2:
+			v.Size = uint32(r.At("SegmentInfo.size").Uint(32))
+		case 3:
+			v.OpenedAt = r.At("SegmentInfo.opened_at").Time()
+		case 4:
+			v.WrittenAt = r.At("SegmentInfo.written_at").Time()
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Mismatch is a value, which is copied wherever it goes.
+//
+// An alert that a track gives, and that was raised with another time, or is being withheld.
+type Mismatch struct {
+	Alert Alert
+	// Zero while it is withheld.
+	RaisedAs time.Time
+}
+
+func (v *Mismatch) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Alert.differs(&Alert{}) {
+		b = v.Alert.appendTo(fields.AddShort(b, 1))
+	}
+	if !v.RaisedAs.IsZero() {
+		b = wire.AppendTime(fields.AddShort(b, 2), v.RaisedAs)
+	}
+	return b
+}
+
+func (v *Mismatch) differs(other *Mismatch) bool {
+	return v.Alert.differs(&other.Alert) ||
+		!v.RaisedAs.Equal(other.RaisedAs)
+}
+
+func (v Mismatch) clone() Mismatch {
+	v.Alert = v.Alert.clone()
+	v.RaisedAs = glue.Normal(v.RaisedAs)
+	return v
+}
+
+func (v *Mismatch) reset() {
+	*v = Mismatch{Alert: v.Alert}
+	v.Alert.reset()
+}
+
+func (v *Mismatch) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(2) {
+		v.RaisedAs = s.Enter(r, "Mismatch.raised_as").Time()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Alert.read(r.At("Mismatch.alert"))
+		case 2:
+			v.RaisedAs = r.At("Mismatch.raised_as").Time()
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Whereabouts is a value, which is copied wherever it goes.
+//
+// What holds for some points running.
+type Whereabouts struct {
+	Points   uint32
+	OffRoute bool
+	Zones    []PlaceID
+}
+
+func (v *Whereabouts) appendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Points != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 1), uint64(v.Points))
+	}
+	if v.OffRoute {
+		b = wire.AppendBool(fields.AddShort(b, 2), v.OffRoute)
+	}
+	if len(v.Zones) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 3), len(v.Zones))
+		for i := range v.Zones {
+			b = wire.AppendString(b, v.Zones[i].bytes[:v.Zones[i].length])
+		}
+	}
+	return b
+}
+
+func (v *Whereabouts) differs(other *Whereabouts) bool {
+	return v.Points != other.Points ||
+		v.OffRoute != other.OffRoute ||
+		!glue.SameSlice(v.Zones, other.Zones)
+}
+
+func (v Whereabouts) clone() Whereabouts {
+	v.Zones = glue.CloneSlice(v.Zones)
+	return v
+}
+
+func (v *Whereabouts) reset() {
+	*v = Whereabouts{Zones: v.Zones[:0]}
+}
+
+func (v *Whereabouts) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.Points = uint32(s.Enter(r, "Whereabouts.points").Uint(32))
+		s.Leave(r)
+	}
+	s.Bool(2, &v.OffRoute)
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Points = uint32(r.At("Whereabouts.points").Uint(32))
+		case 2:
+			v.OffRoute = r.At("Whereabouts.off_route").Bool()
+		case 3:
+			v.Zones = wire.List(r.At("Whereabouts.zones"), v.Zones)
+			for i := range v.Zones {
+				v.Zones[i].length = r.Inline(v.Zones[i].bytes[:])
+			}
+		default:
+			r.Skip()
+		}
+	}
+}
+
 // DefineRoute is a message.
 //
 // It adds a route, or replaces its rule.
@@ -1398,7 +2440,12 @@ type DefineVehicle struct {
 	// Zero for the fleet's.
 	SpeedLimit state.Optional[float32]
 	// Zero for the fleet's.
-	Silence state.Optional[time.Duration]
+	Silence    state.Optional[time.Duration]
+	Membership state.Optional[Membership]
+	// That of its device's times that name none; empty for UTC.
+	TimeZone state.Optional[string]
+	// That of its device's speeds that name none; zero for knots.
+	SpeedUnit state.Optional[SpeedUnit]
 }
 
 // TypeOfDefineVehicle is the id of DefineVehicle in the model.
@@ -1423,6 +2470,15 @@ func (v *DefineVehicle) AppendTo(b []byte) []byte {
 	}
 	if v.Silence.Present {
 		b = wire.AppendInt(fields.AddShort(b, 4), int64(v.Silence.Value))
+	}
+	if v.Membership.Present {
+		b = v.Membership.Value.appendTo(fields.AddShort(b, 5))
+	}
+	if v.TimeZone.Present {
+		b = wire.AppendString(fields.AddShort(b, 6), v.TimeZone.Value)
+	}
+	if v.SpeedUnit.Present {
+		b = wire.AppendInt(fields.AddShort(b, 7), int64(v.SpeedUnit.Value))
 	}
 	return b
 }
@@ -1468,6 +2524,20 @@ func (v *DefineVehicle) read(r *wire.Reader) {
 		}
 		s.Leave(r)
 	}
+	if s.Has(6) {
+		v.TimeZone = state.Optional[string]{Present: !s.Enter(r, "DefineVehicle.time_zone").Nil()}
+		if v.TimeZone.Present {
+			v.TimeZone.Value = r.Text()
+		}
+		s.Leave(r)
+	}
+	if s.Has(7) {
+		v.SpeedUnit = state.Optional[SpeedUnit]{Present: !s.Enter(r, "DefineVehicle.speed_unit").Nil()}
+		if v.SpeedUnit.Present {
+			v.SpeedUnit.Value = SpeedUnit(r.Int(32))
+		}
+		s.Leave(r)
+	}
 	if s.Finish(r) {
 		return
 	}
@@ -1489,6 +2559,21 @@ func (v *DefineVehicle) read(r *wire.Reader) {
 			v.Silence = state.Optional[time.Duration]{Present: !r.At("DefineVehicle.silence").Nil()}
 			if v.Silence.Present {
 				v.Silence.Value = time.Duration(r.Int(64))
+			}
+		case 5:
+			v.Membership = state.Optional[Membership]{Present: !r.At("DefineVehicle.membership").Nil()}
+			if v.Membership.Present {
+				v.Membership.Value.read(r)
+			}
+		case 6:
+			v.TimeZone = state.Optional[string]{Present: !r.At("DefineVehicle.time_zone").Nil()}
+			if v.TimeZone.Present {
+				v.TimeZone.Value = r.Text()
+			}
+		case 7:
+			v.SpeedUnit = state.Optional[SpeedUnit]{Present: !r.At("DefineVehicle.speed_unit").Nil()}
+			if v.SpeedUnit.Present {
+				v.SpeedUnit.Value = SpeedUnit(r.Int(32))
 			}
 		default:
 			r.Skip()
@@ -2350,6 +3435,232 @@ func (v *ZonePage) read(r *wire.Reader) {
 	}
 }
 
+// DefineGroup is a message.
+//
+// It adds a group, or replaces its rule.
+type DefineGroup struct {
+	ID   GroupID
+	Rule GroupRule
+}
+
+// TypeOfDefineGroup is the id of DefineGroup in the model.
+const TypeOfDefineGroup uint32 = 39
+
+// ModelID returns TypeOfDefineGroup.
+func (*DefineGroup) ModelID() uint32 { return TypeOfDefineGroup }
+
+func (*DefineGroup) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *DefineGroup) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.ID.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.ID.bytes[:v.ID.length])
+	}
+	if v.Rule.differs(&GroupRule{}) {
+		b = v.Rule.appendTo(fields.AddShort(b, 2))
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *DefineGroup) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("DefineGroup"))
+	return r.Finish()
+}
+
+func (v *DefineGroup) reset() {
+	*v = DefineGroup{}
+}
+
+func (v *DefineGroup) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.ID.length = s.Enter(r, "DefineGroup.id").Inline(v.ID.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Rule.read(s.Enter(r, "DefineGroup.rule"))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.ID.length = r.At("DefineGroup.id").Inline(v.ID.bytes[:])
+		case 2:
+			v.Rule.read(r.At("DefineGroup.rule"))
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// RemoveGroup is a message.
+//
+// Its limits end. Its name stays on the vehicles, zones and webhooks that have it.
+type RemoveGroup struct {
+	ID GroupID
+}
+
+// TypeOfRemoveGroup is the id of RemoveGroup in the model.
+const TypeOfRemoveGroup uint32 = 40
+
+// ModelID returns TypeOfRemoveGroup.
+func (*RemoveGroup) ModelID() uint32 { return TypeOfRemoveGroup }
+
+func (*RemoveGroup) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *RemoveGroup) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.ID.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.ID.bytes[:v.ID.length])
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *RemoveGroup) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("RemoveGroup"))
+	return r.Finish()
+}
+
+func (v *RemoveGroup) reset() {
+	*v = RemoveGroup{}
+}
+
+func (v *RemoveGroup) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.ID.length = s.Enter(r, "RemoveGroup.id").Inline(v.ID.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.ID.length = r.At("RemoveGroup.id").Inline(v.ID.bytes[:])
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// ListGroups is a message.
+type ListGroups struct {
+}
+
+// TypeOfListGroups is the id of ListGroups in the model.
+const TypeOfListGroups uint32 = 41
+
+// ModelID returns TypeOfListGroups.
+func (*ListGroups) ModelID() uint32 { return TypeOfListGroups }
+
+func (*ListGroups) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *ListGroups) AppendTo(b []byte) []byte {
+	b, _ = wire.BeginFields(b)
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *ListGroups) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("ListGroups"))
+	return r.Finish()
+}
+
+func (v *ListGroups) reset() {
+	*v = ListGroups{}
+}
+
+func (v *ListGroups) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// GroupList is a message.
+type GroupList struct {
+	Groups []NamedGroup
+}
+
+// TypeOfGroupList is the id of GroupList in the model.
+const TypeOfGroupList uint32 = 42
+
+// ModelID returns TypeOfGroupList.
+func (*GroupList) ModelID() uint32 { return TypeOfGroupList }
+
+func (*GroupList) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *GroupList) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if len(v.Groups) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 1), len(v.Groups))
+		for i := range v.Groups {
+			b = v.Groups[i].appendTo(b)
+		}
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *GroupList) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("GroupList"))
+	return r.Finish()
+}
+
+func (v *GroupList) reset() {
+	*v = GroupList{Groups: v.Groups[:0]}
+}
+
+func (v *GroupList) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Groups = wire.List(r.At("GroupList.groups"), v.Groups)
+			for i := range v.Groups {
+				v.Groups[i].read(r)
+			}
+		default:
+			r.Skip()
+		}
+	}
+}
+
 // Fix is a message.
 //
 // A vehicle's report of where it was.
@@ -2367,6 +3678,14 @@ type Fix struct {
 	Speed state.Optional[float32]
 	// The device gave no time, and at is when a gateway spooled the fix.
 	Stamped bool
+	// The device named no zone, and at is its time read as UTC.
+	LocalTime bool
+	// The device named no unit, and speed is its number read as knots.
+	AssumedKnots bool
+	// A gateway has refused the device's request, and this only counts that.
+	Unreadable bool
+	// How long after at the device still gave this as its position.
+	HeldFor time.Duration
 }
 
 // TypeOfFix is the id of Fix in the model.
@@ -2400,6 +3719,18 @@ func (v *Fix) AppendTo(b []byte) []byte {
 	}
 	if v.Stamped {
 		b = wire.AppendBool(fields.AddShort(b, 7), v.Stamped)
+	}
+	if v.LocalTime {
+		b = wire.AppendBool(fields.AddShort(b, 8), v.LocalTime)
+	}
+	if v.AssumedKnots {
+		b = wire.AppendBool(fields.AddShort(b, 9), v.AssumedKnots)
+	}
+	if v.Unreadable {
+		b = wire.AppendBool(fields.AddShort(b, 10), v.Unreadable)
+	}
+	if v.HeldFor != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 11), int64(v.HeldFor))
 	}
 	return b
 }
@@ -2445,6 +3776,13 @@ func (v *Fix) read(r *wire.Reader) {
 		s.Leave(r)
 	}
 	s.Bool(7, &v.Stamped)
+	s.Bool(8, &v.LocalTime)
+	s.Bool(9, &v.AssumedKnots)
+	s.Bool(10, &v.Unreadable)
+	if s.Has(11) {
+		v.HeldFor = time.Duration(s.Enter(r, "Fix.held_for").Int(64))
+		s.Leave(r)
+	}
 	if s.Finish(r) {
 		return
 	}
@@ -2467,6 +3805,14 @@ func (v *Fix) read(r *wire.Reader) {
 			}
 		case 7:
 			v.Stamped = r.At("Fix.stamped").Bool()
+		case 8:
+			v.LocalTime = r.At("Fix.local_time").Bool()
+		case 9:
+			v.AssumedKnots = r.At("Fix.assumed_knots").Bool()
+		case 10:
+			v.Unreadable = r.At("Fix.unreadable").Bool()
+		case 11:
+			v.HeldFor = time.Duration(r.At("Fix.held_for").Int(64))
 		default:
 			r.Skip()
 		}
@@ -2505,16 +3851,13 @@ func (v *Raise) Decode(payload []byte) error {
 }
 
 func (v *Raise) reset() {
-	*v = Raise{}
+	*v = Raise{Alert: v.Alert}
+	v.Alert.reset()
 }
 
 func (v *Raise) read(r *wire.Reader) {
 	v.reset()
 	s := r.Straight()
-	if s.Has(1) {
-		v.Alert.read(s.Enter(r, "Raise.alert"))
-		s.Leave(r)
-	}
 	if s.Finish(r) {
 		return
 	}
@@ -2639,6 +3982,110 @@ func (v *CheckSilence) read(r *wire.Reader) {
 		switch r.Uint(16) {
 		case 1:
 			v.Vehicle.length = r.At("CheckSilence.vehicle").Inline(v.Vehicle.bytes[:])
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// CheckDwell is a message.
+//
+// The timer of a vehicle that has stopped in a zone, and may send nothing more.
+type CheckDwell struct {
+	Vehicle VehicleID
+}
+
+// TypeOfCheckDwell is the id of CheckDwell in the model.
+const TypeOfCheckDwell uint32 = 43
+
+// ModelID returns TypeOfCheckDwell.
+func (*CheckDwell) ModelID() uint32 { return TypeOfCheckDwell }
+
+func (*CheckDwell) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *CheckDwell) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Vehicle.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.Vehicle.bytes[:v.Vehicle.length])
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *CheckDwell) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("CheckDwell"))
+	return r.Finish()
+}
+
+func (v *CheckDwell) reset() {
+	*v = CheckDwell{}
+}
+
+func (v *CheckDwell) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.Vehicle.length = s.Enter(r, "CheckDwell.vehicle").Inline(v.Vehicle.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Vehicle.length = r.At("CheckDwell.vehicle").Inline(v.Vehicle.bytes[:])
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Sweep is a message.
+//
+// The timer of a pass over every vehicle.
+type Sweep struct {
+}
+
+// TypeOfSweep is the id of Sweep in the model.
+const TypeOfSweep uint32 = 44
+
+// ModelID returns TypeOfSweep.
+func (*Sweep) ModelID() uint32 { return TypeOfSweep }
+
+func (*Sweep) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *Sweep) AppendTo(b []byte) []byte {
+	b, _ = wire.BeginFields(b)
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *Sweep) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("Sweep"))
+	return r.Finish()
+}
+
+func (v *Sweep) reset() {
+	*v = Sweep{}
+}
+
+func (v *Sweep) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
 		default:
 			r.Skip()
 		}
@@ -2984,7 +4431,8 @@ type FindAlerts struct {
 	Events      []Event
 	Since       time.Time
 	// Not included.
-	Until time.Time
+	Until  time.Time
+	Groups []GroupID
 }
 
 // TypeOfFindAlerts is the id of FindAlerts in the model.
@@ -3025,6 +4473,12 @@ func (v *FindAlerts) AppendTo(b []byte) []byte {
 	if !v.Until.IsZero() {
 		b = wire.AppendTime(fields.AddShort(b, 8), v.Until)
 	}
+	if len(v.Groups) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 9), len(v.Groups))
+		for i := range v.Groups {
+			b = wire.AppendString(b, v.Groups[i].bytes[:v.Groups[i].length])
+		}
+	}
 	return b
 }
 
@@ -3038,7 +4492,7 @@ func (v *FindAlerts) Decode(payload []byte) error {
 }
 
 func (v *FindAlerts) reset() {
-	*v = FindAlerts{Events: v.Events[:0]}
+	*v = FindAlerts{Events: v.Events[:0], Groups: v.Groups[:0]}
 }
 
 func (v *FindAlerts) read(r *wire.Reader) {
@@ -3093,6 +4547,11 @@ func (v *FindAlerts) read(r *wire.Reader) {
 			v.Since = r.At("FindAlerts.since").Time()
 		case 8:
 			v.Until = r.At("FindAlerts.until").Time()
+		case 9:
+			v.Groups = wire.List(r.At("FindAlerts.groups"), v.Groups)
+			for i := range v.Groups {
+				v.Groups[i].length = r.Inline(v.Groups[i].bytes[:])
+			}
 		default:
 			r.Skip()
 		}
@@ -3613,6 +5072,1324 @@ func (v *ExpireAlerts) read(r *wire.Reader) {
 	}
 }
 
+// Record is a message.
+type Record struct {
+	Vehicle VehicleID
+	Points  []byte
+}
+
+// TypeOfRecord is the id of Record in the model.
+const TypeOfRecord uint32 = 50
+
+// ModelID returns TypeOfRecord.
+func (*Record) ModelID() uint32 { return TypeOfRecord }
+
+func (*Record) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *Record) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Vehicle.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.Vehicle.bytes[:v.Vehicle.length])
+	}
+	if len(v.Points) > 0 {
+		b = wire.AppendBytes(fields.AddShort(b, 2), v.Points)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *Record) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("Record"))
+	return r.Finish()
+}
+
+func (v *Record) reset() {
+	*v = Record{Points: v.Points[:0]}
+}
+
+func (v *Record) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.Vehicle.length = s.Enter(r, "Record.vehicle").Inline(v.Vehicle.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Vehicle.length = r.At("Record.vehicle").Inline(v.Vehicle.bytes[:])
+		case 2:
+			v.Points = r.At("Record.points").Bytes(v.Points)
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// RecordLate is a message.
+//
+// It is answered with one Review or more.
+type RecordLate struct {
+	Vehicle VehicleID
+	Points  []byte
+	// How much of the track on either side may bear on their alerts.
+	Context time.Duration
+}
+
+// TypeOfRecordLate is the id of RecordLate in the model.
+const TypeOfRecordLate uint32 = 51
+
+// ModelID returns TypeOfRecordLate.
+func (*RecordLate) ModelID() uint32 { return TypeOfRecordLate }
+
+func (*RecordLate) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *RecordLate) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Vehicle.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.Vehicle.bytes[:v.Vehicle.length])
+	}
+	if len(v.Points) > 0 {
+		b = wire.AppendBytes(fields.AddShort(b, 2), v.Points)
+	}
+	if v.Context != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 3), int64(v.Context))
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *RecordLate) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("RecordLate"))
+	return r.Finish()
+}
+
+func (v *RecordLate) reset() {
+	*v = RecordLate{Points: v.Points[:0]}
+}
+
+func (v *RecordLate) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.Vehicle.length = s.Enter(r, "RecordLate.vehicle").Inline(v.Vehicle.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.Context = time.Duration(s.Enter(r, "RecordLate.context").Int(64))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Vehicle.length = r.At("RecordLate.vehicle").Inline(v.Vehicle.bytes[:])
+		case 2:
+			v.Points = r.At("RecordLate.points").Bytes(v.Points)
+		case 3:
+			v.Context = time.Duration(r.At("RecordLate.context").Int(64))
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Mark is a message.
+//
+// It follows all that had been sent of a track by some time.
+type Mark struct {
+	Vehicle VehicleID
+	At      time.Time
+}
+
+// TypeOfMark is the id of Mark in the model.
+const TypeOfMark uint32 = 52
+
+// ModelID returns TypeOfMark.
+func (*Mark) ModelID() uint32 { return TypeOfMark }
+
+func (*Mark) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *Mark) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Vehicle.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.Vehicle.bytes[:v.Vehicle.length])
+	}
+	if !v.At.IsZero() {
+		b = wire.AppendTime(fields.AddShort(b, 2), v.At)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *Mark) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("Mark"))
+	return r.Finish()
+}
+
+func (v *Mark) reset() {
+	*v = Mark{}
+}
+
+func (v *Mark) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.Vehicle.length = s.Enter(r, "Mark.vehicle").Inline(v.Vehicle.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.At = s.Enter(r, "Mark.at").Time()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Vehicle.length = r.At("Mark.vehicle").Inline(v.Vehicle.bytes[:])
+		case 2:
+			v.At = r.At("Mark.at").Time()
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// ForgetTrack is a message.
+type ForgetTrack struct {
+	Vehicle VehicleID
+}
+
+// TypeOfForgetTrack is the id of ForgetTrack in the model.
+const TypeOfForgetTrack uint32 = 53
+
+// ModelID returns TypeOfForgetTrack.
+func (*ForgetTrack) ModelID() uint32 { return TypeOfForgetTrack }
+
+func (*ForgetTrack) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *ForgetTrack) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Vehicle.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.Vehicle.bytes[:v.Vehicle.length])
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *ForgetTrack) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("ForgetTrack"))
+	return r.Finish()
+}
+
+func (v *ForgetTrack) reset() {
+	*v = ForgetTrack{}
+}
+
+func (v *ForgetTrack) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.Vehicle.length = s.Enter(r, "ForgetTrack.vehicle").Inline(v.Vehicle.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Vehicle.length = r.At("ForgetTrack.vehicle").Inline(v.Vehicle.bytes[:])
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Review is a message.
+//
+// A stretch of a track, to be judged without some late fixes and with them.
+type Review struct {
+	Vehicle VehicleID
+	Known   []byte
+	// None of these is known.
+	Late []byte
+	// How many more came that were known.
+	Repeats uint64
+}
+
+// TypeOfReview is the id of Review in the model.
+const TypeOfReview uint32 = 54
+
+// ModelID returns TypeOfReview.
+func (*Review) ModelID() uint32 { return TypeOfReview }
+
+func (*Review) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *Review) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Vehicle.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.Vehicle.bytes[:v.Vehicle.length])
+	}
+	if len(v.Known) > 0 {
+		b = wire.AppendBytes(fields.AddShort(b, 2), v.Known)
+	}
+	if len(v.Late) > 0 {
+		b = wire.AppendBytes(fields.AddShort(b, 3), v.Late)
+	}
+	if v.Repeats != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 4), v.Repeats)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *Review) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("Review"))
+	return r.Finish()
+}
+
+func (v *Review) reset() {
+	*v = Review{Known: v.Known[:0], Late: v.Late[:0]}
+}
+
+func (v *Review) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.Vehicle.length = s.Enter(r, "Review.vehicle").Inline(v.Vehicle.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.Repeats = s.Enter(r, "Review.repeats").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Vehicle.length = r.At("Review.vehicle").Inline(v.Vehicle.bytes[:])
+		case 2:
+			v.Known = r.At("Review.known").Bytes(v.Known)
+		case 3:
+			v.Late = r.At("Review.late").Bytes(v.Late)
+		case 4:
+			v.Repeats = r.At("Review.repeats").Uint(64)
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// SendBacklog is a message.
+type SendBacklog struct {
+	Vehicle VehicleID
+}
+
+// TypeOfSendBacklog is the id of SendBacklog in the model.
+const TypeOfSendBacklog uint32 = 55
+
+// ModelID returns TypeOfSendBacklog.
+func (*SendBacklog) ModelID() uint32 { return TypeOfSendBacklog }
+
+func (*SendBacklog) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *SendBacklog) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Vehicle.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.Vehicle.bytes[:v.Vehicle.length])
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *SendBacklog) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("SendBacklog"))
+	return r.Finish()
+}
+
+func (v *SendBacklog) reset() {
+	*v = SendBacklog{}
+}
+
+func (v *SendBacklog) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.Vehicle.length = s.Enter(r, "SendBacklog.vehicle").Inline(v.Vehicle.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Vehicle.length = r.At("SendBacklog.vehicle").Inline(v.Vehicle.bytes[:])
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// RaiseWithheld is a message.
+type RaiseWithheld struct {
+	Vehicle VehicleID
+}
+
+// TypeOfRaiseWithheld is the id of RaiseWithheld in the model.
+const TypeOfRaiseWithheld uint32 = 56
+
+// ModelID returns TypeOfRaiseWithheld.
+func (*RaiseWithheld) ModelID() uint32 { return TypeOfRaiseWithheld }
+
+func (*RaiseWithheld) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *RaiseWithheld) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Vehicle.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.Vehicle.bytes[:v.Vehicle.length])
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *RaiseWithheld) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("RaiseWithheld"))
+	return r.Finish()
+}
+
+func (v *RaiseWithheld) reset() {
+	*v = RaiseWithheld{}
+}
+
+func (v *RaiseWithheld) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.Vehicle.length = s.Enter(r, "RaiseWithheld.vehicle").Inline(v.Vehicle.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Vehicle.length = r.At("RaiseWithheld.vehicle").Inline(v.Vehicle.bytes[:])
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// GetUnrecorded is a message.
+//
+// It asks for the points that have not been sent to the recorder, and sends a Mark after those that have.
+type GetUnrecorded struct {
+	Vehicle VehicleID
+}
+
+// TypeOfGetUnrecorded is the id of GetUnrecorded in the model.
+const TypeOfGetUnrecorded uint32 = 57
+
+// ModelID returns TypeOfGetUnrecorded.
+func (*GetUnrecorded) ModelID() uint32 { return TypeOfGetUnrecorded }
+
+func (*GetUnrecorded) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *GetUnrecorded) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Vehicle.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.Vehicle.bytes[:v.Vehicle.length])
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *GetUnrecorded) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("GetUnrecorded"))
+	return r.Finish()
+}
+
+func (v *GetUnrecorded) reset() {
+	*v = GetUnrecorded{}
+}
+
+func (v *GetUnrecorded) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.Vehicle.length = s.Enter(r, "GetUnrecorded.vehicle").Inline(v.Vehicle.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Vehicle.length = r.At("GetUnrecorded.vehicle").Inline(v.Vehicle.bytes[:])
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Unrecorded is a message.
+type Unrecorded struct {
+	// Whether there is such a vehicle.
+	Found  bool
+	Points []byte
+	Mark   time.Time
+}
+
+// TypeOfUnrecorded is the id of Unrecorded in the model.
+const TypeOfUnrecorded uint32 = 58
+
+// ModelID returns TypeOfUnrecorded.
+func (*Unrecorded) ModelID() uint32 { return TypeOfUnrecorded }
+
+func (*Unrecorded) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *Unrecorded) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Found {
+		b = wire.AppendBool(fields.AddShort(b, 1), v.Found)
+	}
+	if len(v.Points) > 0 {
+		b = wire.AppendBytes(fields.AddShort(b, 2), v.Points)
+	}
+	if !v.Mark.IsZero() {
+		b = wire.AppendTime(fields.AddShort(b, 3), v.Mark)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *Unrecorded) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("Unrecorded"))
+	return r.Finish()
+}
+
+func (v *Unrecorded) reset() {
+	*v = Unrecorded{Points: v.Points[:0]}
+}
+
+func (v *Unrecorded) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	s.Bool(1, &v.Found)
+	if s.Has(3) {
+		v.Mark = s.Enter(r, "Unrecorded.mark").Time()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Found = r.At("Unrecorded.found").Bool()
+		case 2:
+			v.Points = r.At("Unrecorded.points").Bytes(v.Points)
+		case 3:
+			v.Mark = r.At("Unrecorded.mark").Time()
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Locate is a message.
+//
+// It asks where points are, by the routes and zones as they are now.
+type Locate struct {
+	Vehicle VehicleID
+	Points  []byte
+}
+
+// TypeOfLocate is the id of Locate in the model.
+const TypeOfLocate uint32 = 59
+
+// ModelID returns TypeOfLocate.
+func (*Locate) ModelID() uint32 { return TypeOfLocate }
+
+func (*Locate) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *Locate) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Vehicle.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.Vehicle.bytes[:v.Vehicle.length])
+	}
+	if len(v.Points) > 0 {
+		b = wire.AppendBytes(fields.AddShort(b, 2), v.Points)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *Locate) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("Locate"))
+	return r.Finish()
+}
+
+func (v *Locate) reset() {
+	*v = Locate{Points: v.Points[:0]}
+}
+
+func (v *Locate) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.Vehicle.length = s.Enter(r, "Locate.vehicle").Inline(v.Vehicle.bytes[:])
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Vehicle.length = r.At("Locate.vehicle").Inline(v.Vehicle.bytes[:])
+		case 2:
+			v.Points = r.At("Locate.points").Bytes(v.Points)
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// Located is a message.
+type Located struct {
+	Runs []Whereabouts
+}
+
+// TypeOfLocated is the id of Located in the model.
+const TypeOfLocated uint32 = 60
+
+// ModelID returns TypeOfLocated.
+func (*Located) ModelID() uint32 { return TypeOfLocated }
+
+func (*Located) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *Located) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if len(v.Runs) > 0 {
+		b = wire.AppendArray(fields.AddShort(b, 1), len(v.Runs))
+		for i := range v.Runs {
+			b = v.Runs[i].appendTo(b)
+		}
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *Located) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("Located"))
+	return r.Finish()
+}
+
+func (v *Located) reset() {
+	*v = Located{Runs: v.Runs[:0]}
+}
+
+func (v *Located) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Runs = wire.List(r.At("Located.runs"), v.Runs)
+			for i := range v.Runs {
+				v.Runs[i].read(r)
+			}
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// GetTrack is a message.
+type GetTrack struct {
+	Vehicle VehicleID
+	// In milliseconds since 1970.
+	Since int64
+	// Not included.
+	Until int64
+	// That which must have come.
+	Mark time.Time
+}
+
+// TypeOfGetTrack is the id of GetTrack in the model.
+const TypeOfGetTrack uint32 = 61
+
+// ModelID returns TypeOfGetTrack.
+func (*GetTrack) ModelID() uint32 { return TypeOfGetTrack }
+
+func (*GetTrack) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *GetTrack) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Vehicle.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.Vehicle.bytes[:v.Vehicle.length])
+	}
+	if v.Since != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 2), v.Since)
+	}
+	if v.Until != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 3), v.Until)
+	}
+	if !v.Mark.IsZero() {
+		b = wire.AppendTime(fields.AddShort(b, 4), v.Mark)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *GetTrack) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("GetTrack"))
+	return r.Finish()
+}
+
+func (v *GetTrack) reset() {
+	*v = GetTrack{}
+}
+
+func (v *GetTrack) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.Vehicle.length = s.Enter(r, "GetTrack.vehicle").Inline(v.Vehicle.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Since = s.Enter(r, "GetTrack.since").Int(64)
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.Until = s.Enter(r, "GetTrack.until").Int(64)
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.Mark = s.Enter(r, "GetTrack.mark").Time()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Vehicle.length = r.At("GetTrack.vehicle").Inline(v.Vehicle.bytes[:])
+		case 2:
+			v.Since = r.At("GetTrack.since").Int(64)
+		case 3:
+			v.Until = r.At("GetTrack.until").Int(64)
+		case 4:
+			v.Mark = r.At("GetTrack.mark").Time()
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// TrackPage is a message.
+type TrackPage struct {
+	// The mark has not come yet. Ask again.
+	Behind bool
+	Points []byte
+	// The since of the next page; until if there is none.
+	Next int64
+}
+
+// TypeOfTrackPage is the id of TrackPage in the model.
+const TypeOfTrackPage uint32 = 62
+
+// ModelID returns TypeOfTrackPage.
+func (*TrackPage) ModelID() uint32 { return TypeOfTrackPage }
+
+func (*TrackPage) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *TrackPage) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Behind {
+		b = wire.AppendBool(fields.AddShort(b, 1), v.Behind)
+	}
+	if len(v.Points) > 0 {
+		b = wire.AppendBytes(fields.AddShort(b, 2), v.Points)
+	}
+	if v.Next != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 3), v.Next)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *TrackPage) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("TrackPage"))
+	return r.Finish()
+}
+
+func (v *TrackPage) reset() {
+	*v = TrackPage{Points: v.Points[:0]}
+}
+
+func (v *TrackPage) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	s.Bool(1, &v.Behind)
+	if s.Has(3) {
+		v.Next = s.Enter(r, "TrackPage.next").Int(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Behind = r.At("TrackPage.behind").Bool()
+		case 2:
+			v.Points = r.At("TrackPage.points").Bytes(v.Points)
+		case 3:
+			v.Next = r.At("TrackPage.next").Int(64)
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// DefineTrackRetention is a message.
+type DefineTrackRetention struct {
+	Retention TrackRetention
+}
+
+// TypeOfDefineTrackRetention is the id of DefineTrackRetention in the model.
+const TypeOfDefineTrackRetention uint32 = 63
+
+// ModelID returns TypeOfDefineTrackRetention.
+func (*DefineTrackRetention) ModelID() uint32 { return TypeOfDefineTrackRetention }
+
+func (*DefineTrackRetention) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *DefineTrackRetention) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Retention.differs(&TrackRetention{}) {
+		b = v.Retention.appendTo(fields.AddShort(b, 1))
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *DefineTrackRetention) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("DefineTrackRetention"))
+	return r.Finish()
+}
+
+func (v *DefineTrackRetention) reset() {
+	*v = DefineTrackRetention{}
+}
+
+func (v *DefineTrackRetention) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.Retention.read(s.Enter(r, "DefineTrackRetention.retention"))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Retention.read(r.At("DefineTrackRetention.retention"))
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// GetRecorder is a message.
+type GetRecorder struct {
+}
+
+// TypeOfGetRecorder is the id of GetRecorder in the model.
+const TypeOfGetRecorder uint32 = 64
+
+// ModelID returns TypeOfGetRecorder.
+func (*GetRecorder) ModelID() uint32 { return TypeOfGetRecorder }
+
+func (*GetRecorder) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *GetRecorder) AppendTo(b []byte) []byte {
+	b, _ = wire.BeginFields(b)
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *GetRecorder) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("GetRecorder"))
+	return r.Finish()
+}
+
+func (v *GetRecorder) reset() {
+	*v = GetRecorder{}
+}
+
+func (v *GetRecorder) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// RecorderStatus is a message.
+type RecorderStatus struct {
+	Retention TrackRetention
+	Bytes     uint64
+}
+
+// TypeOfRecorderStatus is the id of RecorderStatus in the model.
+const TypeOfRecorderStatus uint32 = 65
+
+// ModelID returns TypeOfRecorderStatus.
+func (*RecorderStatus) ModelID() uint32 { return TypeOfRecorderStatus }
+
+func (*RecorderStatus) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *RecorderStatus) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Retention.differs(&TrackRetention{}) {
+		b = v.Retention.appendTo(fields.AddShort(b, 1))
+	}
+	if v.Bytes != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 2), v.Bytes)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *RecorderStatus) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("RecorderStatus"))
+	return r.Finish()
+}
+
+func (v *RecorderStatus) reset() {
+	*v = RecorderStatus{}
+}
+
+func (v *RecorderStatus) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.Retention.read(s.Enter(r, "RecorderStatus.retention"))
+		s.Leave(r)
+	}
+	if s.Has(2) {
+		v.Bytes = s.Enter(r, "RecorderStatus.bytes").Uint(64)
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Retention.read(r.At("RecorderStatus.retention"))
+		case 2:
+			v.Bytes = r.At("RecorderStatus.bytes").Uint(64)
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// ExpireTracks is a message.
+type ExpireTracks struct {
+}
+
+// TypeOfExpireTracks is the id of ExpireTracks in the model.
+const TypeOfExpireTracks uint32 = 66
+
+// ModelID returns TypeOfExpireTracks.
+func (*ExpireTracks) ModelID() uint32 { return TypeOfExpireTracks }
+
+func (*ExpireTracks) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *ExpireTracks) AppendTo(b []byte) []byte {
+	b, _ = wire.BeginFields(b)
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *ExpireTracks) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("ExpireTracks"))
+	return r.Finish()
+}
+
+func (v *ExpireTracks) reset() {
+	*v = ExpireTracks{}
+}
+
+func (v *ExpireTracks) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// ReadTrack is a message.
+type ReadTrack struct {
+	Index  TrackIndex
+	Since  int64
+	Until  int64
+	Ticket string
+}
+
+// TypeOfReadTrack is the id of ReadTrack in the model.
+const TypeOfReadTrack uint32 = 67
+
+// ModelID returns TypeOfReadTrack.
+func (*ReadTrack) ModelID() uint32 { return TypeOfReadTrack }
+
+func (*ReadTrack) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *ReadTrack) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Index.differs(&TrackIndex{}) {
+		b = v.Index.appendTo(fields.AddShort(b, 1))
+	}
+	if v.Since != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 2), v.Since)
+	}
+	if v.Until != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 3), v.Until)
+	}
+	if v.Ticket != "" {
+		b = wire.AppendString(fields.AddShort(b, 4), v.Ticket)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *ReadTrack) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("ReadTrack"))
+	return r.Finish()
+}
+
+func (v *ReadTrack) reset() {
+	*v = ReadTrack{Index: v.Index}
+	v.Index.reset()
+}
+
+func (v *ReadTrack) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(2) {
+		v.Since = s.Enter(r, "ReadTrack.since").Int(64)
+		s.Leave(r)
+	}
+	if s.Has(3) {
+		v.Until = s.Enter(r, "ReadTrack.until").Int(64)
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.Ticket = s.Enter(r, "ReadTrack.ticket").Text()
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Index.read(r.At("ReadTrack.index"))
+		case 2:
+			v.Since = r.At("ReadTrack.since").Int(64)
+		case 3:
+			v.Until = r.At("ReadTrack.until").Int(64)
+		case 4:
+			v.Ticket = r.At("ReadTrack.ticket").Text()
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// ReadContext is a message.
+type ReadContext struct {
+	Vehicle VehicleID
+	// As it was before the late points.
+	Index TrackIndex
+	Late  []byte
+	// How many of them are in earlier reviews.
+	Done    uint32
+	Context time.Duration
+}
+
+// TypeOfReadContext is the id of ReadContext in the model.
+const TypeOfReadContext uint32 = 68
+
+// ModelID returns TypeOfReadContext.
+func (*ReadContext) ModelID() uint32 { return TypeOfReadContext }
+
+func (*ReadContext) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *ReadContext) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if v.Vehicle.length > 0 {
+		b = wire.AppendString(fields.AddShort(b, 1), v.Vehicle.bytes[:v.Vehicle.length])
+	}
+	if v.Index.differs(&TrackIndex{}) {
+		b = v.Index.appendTo(fields.AddShort(b, 2))
+	}
+	if len(v.Late) > 0 {
+		b = wire.AppendBytes(fields.AddShort(b, 3), v.Late)
+	}
+	if v.Done != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 4), uint64(v.Done))
+	}
+	if v.Context != 0 {
+		b = wire.AppendInt(fields.AddShort(b, 5), int64(v.Context))
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *ReadContext) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("ReadContext"))
+	return r.Finish()
+}
+
+func (v *ReadContext) reset() {
+	*v = ReadContext{Index: v.Index, Late: v.Late[:0]}
+	v.Index.reset()
+}
+
+func (v *ReadContext) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(1) {
+		v.Vehicle.length = s.Enter(r, "ReadContext.vehicle").Inline(v.Vehicle.bytes[:])
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.Done = uint32(s.Enter(r, "ReadContext.done").Uint(32))
+		s.Leave(r)
+	}
+	if s.Has(5) {
+		v.Context = time.Duration(s.Enter(r, "ReadContext.context").Int(64))
+		s.Leave(r)
+	}
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Vehicle.length = r.At("ReadContext.vehicle").Inline(v.Vehicle.bytes[:])
+		case 2:
+			v.Index.read(r.At("ReadContext.index"))
+		case 3:
+			v.Late = r.At("ReadContext.late").Bytes(v.Late)
+		case 4:
+			v.Done = uint32(r.At("ReadContext.done").Uint(32))
+		case 5:
+			v.Context = time.Duration(r.At("ReadContext.context").Int(64))
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// ContextRead is a message.
+type ContextRead struct {
+	Known   []byte
+	Late    []byte
+	Repeats uint64
+	Done    uint32
+	More    bool
+}
+
+// TypeOfContextRead is the id of ContextRead in the model.
+const TypeOfContextRead uint32 = 69
+
+// ModelID returns TypeOfContextRead.
+func (*ContextRead) ModelID() uint32 { return TypeOfContextRead }
+
+func (*ContextRead) isMessage() {}
+
+// AppendTo appends the message's encoding.
+func (v *ContextRead) AppendTo(b []byte) []byte {
+	b, fields := wire.BeginFields(b)
+	if len(v.Known) > 0 {
+		b = wire.AppendBytes(fields.AddShort(b, 1), v.Known)
+	}
+	if len(v.Late) > 0 {
+		b = wire.AppendBytes(fields.AddShort(b, 2), v.Late)
+	}
+	if v.Repeats != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 3), v.Repeats)
+	}
+	if v.Done != 0 {
+		b = wire.AppendUint(fields.AddShort(b, 4), uint64(v.Done))
+	}
+	if v.More {
+		b = wire.AppendBool(fields.AddShort(b, 5), v.More)
+	}
+	return b
+}
+
+// Decode replaces the message with the one in payload. It reuses the memory of
+// the message's slices, and keeps none of payload's.
+func (v *ContextRead) Decode(payload []byte) error {
+	var r wire.Reader
+	r.Reset(payload)
+	v.read(r.At("ContextRead"))
+	return r.Finish()
+}
+
+func (v *ContextRead) reset() {
+	*v = ContextRead{Known: v.Known[:0], Late: v.Late[:0]}
+}
+
+func (v *ContextRead) read(r *wire.Reader) {
+	v.reset()
+	s := r.Straight()
+	if s.Has(3) {
+		v.Repeats = s.Enter(r, "ContextRead.repeats").Uint(64)
+		s.Leave(r)
+	}
+	if s.Has(4) {
+		v.Done = uint32(s.Enter(r, "ContextRead.done").Uint(32))
+		s.Leave(r)
+	}
+	s.Bool(5, &v.More)
+	if s.Finish(r) {
+		return
+	}
+	for n := s.Left(r); n > 0; n-- {
+		switch r.Uint(16) {
+		case 1:
+			v.Known = r.At("ContextRead.known").Bytes(v.Known)
+		case 2:
+			v.Late = r.At("ContextRead.late").Bytes(v.Late)
+		case 3:
+			v.Repeats = r.At("ContextRead.repeats").Uint(64)
+		case 4:
+			v.Done = uint32(r.At("ContextRead.done").Uint(32))
+		case 5:
+			v.More = r.At("ContextRead.more").Bool()
+		default:
+			r.Skip()
+		}
+	}
+}
+
 // AnyMessage is a pointer to any of the model's messages.
 type AnyMessage interface{ isMessage() }
 
@@ -3657,6 +6434,14 @@ func encodeAnyMessage(b []byte, m any) ([]byte, uint32) {
 		return m.AppendTo(b), TypeOfListZones
 	case *ZonePage:
 		return m.AppendTo(b), TypeOfZonePage
+	case *DefineGroup:
+		return m.AppendTo(b), TypeOfDefineGroup
+	case *RemoveGroup:
+		return m.AppendTo(b), TypeOfRemoveGroup
+	case *ListGroups:
+		return m.AppendTo(b), TypeOfListGroups
+	case *GroupList:
+		return m.AppendTo(b), TypeOfGroupList
 	case *Fix:
 		return m.AppendTo(b), TypeOfFix
 	case *Raise:
@@ -3665,6 +6450,10 @@ func encodeAnyMessage(b []byte, m any) ([]byte, uint32) {
 		return m.AppendTo(b), TypeOfTiming
 	case *CheckSilence:
 		return m.AppendTo(b), TypeOfCheckSilence
+	case *CheckDwell:
+		return m.AppendTo(b), TypeOfCheckDwell
+	case *Sweep:
+		return m.AppendTo(b), TypeOfSweep
 	case *GetSummary:
 		return m.AppendTo(b), TypeOfGetSummary
 	case *Summary:
@@ -3693,6 +6482,46 @@ func encodeAnyMessage(b []byte, m any) ([]byte, uint32) {
 		return m.AppendTo(b), TypeOfArchiveStatus
 	case *ExpireAlerts:
 		return m.AppendTo(b), TypeOfExpireAlerts
+	case *Record:
+		return m.AppendTo(b), TypeOfRecord
+	case *RecordLate:
+		return m.AppendTo(b), TypeOfRecordLate
+	case *Mark:
+		return m.AppendTo(b), TypeOfMark
+	case *ForgetTrack:
+		return m.AppendTo(b), TypeOfForgetTrack
+	case *Review:
+		return m.AppendTo(b), TypeOfReview
+	case *SendBacklog:
+		return m.AppendTo(b), TypeOfSendBacklog
+	case *RaiseWithheld:
+		return m.AppendTo(b), TypeOfRaiseWithheld
+	case *GetUnrecorded:
+		return m.AppendTo(b), TypeOfGetUnrecorded
+	case *Unrecorded:
+		return m.AppendTo(b), TypeOfUnrecorded
+	case *Locate:
+		return m.AppendTo(b), TypeOfLocate
+	case *Located:
+		return m.AppendTo(b), TypeOfLocated
+	case *GetTrack:
+		return m.AppendTo(b), TypeOfGetTrack
+	case *TrackPage:
+		return m.AppendTo(b), TypeOfTrackPage
+	case *DefineTrackRetention:
+		return m.AppendTo(b), TypeOfDefineTrackRetention
+	case *GetRecorder:
+		return m.AppendTo(b), TypeOfGetRecorder
+	case *RecorderStatus:
+		return m.AppendTo(b), TypeOfRecorderStatus
+	case *ExpireTracks:
+		return m.AppendTo(b), TypeOfExpireTracks
+	case *ReadTrack:
+		return m.AppendTo(b), TypeOfReadTrack
+	case *ReadContext:
+		return m.AppendTo(b), TypeOfReadContext
+	case *ContextRead:
+		return m.AppendTo(b), TypeOfContextRead
 	}
 	panic("the message is nil")
 }
@@ -3723,6 +6552,12 @@ func newAnyMessage(id uint32) glue.Message {
 		return new(ListRoutes)
 	case TypeOfListZones:
 		return new(ListZones)
+	case TypeOfDefineGroup:
+		return new(DefineGroup)
+	case TypeOfRemoveGroup:
+		return new(RemoveGroup)
+	case TypeOfListGroups:
+		return new(ListGroups)
 	case TypeOfFix:
 		return new(Fix)
 	case TypeOfRaise:
@@ -3747,6 +6582,26 @@ func newAnyMessage(id uint32) glue.Message {
 		return new(NoteDelivery)
 	case TypeOfGetArchive:
 		return new(GetArchive)
+	case TypeOfRecord:
+		return new(Record)
+	case TypeOfRecordLate:
+		return new(RecordLate)
+	case TypeOfMark:
+		return new(Mark)
+	case TypeOfForgetTrack:
+		return new(ForgetTrack)
+	case TypeOfReview:
+		return new(Review)
+	case TypeOfGetUnrecorded:
+		return new(GetUnrecorded)
+	case TypeOfLocate:
+		return new(Locate)
+	case TypeOfGetTrack:
+		return new(GetTrack)
+	case TypeOfDefineTrackRetention:
+		return new(DefineTrackRetention)
+	case TypeOfGetRecorder:
+		return new(GetRecorder)
 	}
 	return nil
 }
@@ -3766,7 +6621,7 @@ type (
 	AdminChannel struct {
 		*glue.Channel[AdminMessage, AdminSender, AdminCaller]
 	}
-	// AdminMessage is one of: *DefineRoute, *RemoveRoute, *DefineZone, *RemoveZone, *DefineVehicle, *RemoveVehicle, *DefineSettings, *Publish, *GetCatalogue, *ListRoutes, *ListZones.
+	// AdminMessage is one of: *DefineRoute, *RemoveRoute, *DefineZone, *RemoveZone, *DefineVehicle, *RemoveVehicle, *DefineSettings, *DefineGroup, *RemoveGroup, *Publish, *GetCatalogue, *ListRoutes, *ListZones, *ListGroups.
 	AdminMessage interface{ onAdmin() }
 	// AdminSender sends to an app on Admin.
 	AdminSender struct{ *client.Sender }
@@ -3783,10 +6638,13 @@ func (*RemoveZone) onAdmin()     {}
 func (*DefineVehicle) onAdmin()  {}
 func (*RemoveVehicle) onAdmin()  {}
 func (*DefineSettings) onAdmin() {}
+func (*DefineGroup) onAdmin()    {}
+func (*RemoveGroup) onAdmin()    {}
 func (*Publish) onAdmin()        {}
 func (*GetCatalogue) onAdmin()   {}
 func (*ListRoutes) onAdmin()     {}
 func (*ListZones) onAdmin()      {}
+func (*ListGroups) onAdmin()     {}
 
 // Send encodes a handler's message at once. It leaves when the handler's changes are stable.
 func (AdminChannel) Send(tx *app.Tx, m AdminMessage) { emitAnyMessage(tx, 1, m) }
@@ -3835,6 +6693,16 @@ func (c AdminCaller) DefineSettings(ctx context.Context, m *DefineSettings) erro
 	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfDefineSettings, m.AppendTo(nil)))
 }
 
+// DefineGroup has the app handle m, and returns its reply.
+func (c AdminCaller) DefineGroup(ctx context.Context, m *DefineGroup) (*Outcome, error) {
+	return glue.DecodeReply[Outcome](glue.Call(ctx, c.CallerOf, TypeOfDefineGroup, m.AppendTo(nil)))
+}
+
+// RemoveGroup has the app handle m, and returns its reply.
+func (c AdminCaller) RemoveGroup(ctx context.Context, m *RemoveGroup) (*Outcome, error) {
+	return glue.DecodeReply[Outcome](glue.Call(ctx, c.CallerOf, TypeOfRemoveGroup, m.AppendTo(nil)))
+}
+
 // Publish has the app handle m, and returns its reply.
 func (c AdminCaller) Publish(ctx context.Context, m *Publish) (*Revision, error) {
 	return glue.DecodeReply[Revision](glue.Call(ctx, c.CallerOf, TypeOfPublish, m.AppendTo(nil)))
@@ -3855,6 +6723,11 @@ func (c AdminCaller) ListZones(ctx context.Context, m *ListZones) (*ZonePage, er
 	return glue.DecodeReply[ZonePage](glue.Call(ctx, c.CallerOf, TypeOfListZones, m.AppendTo(nil)))
 }
 
+// ListGroups has the app handle m, and returns its reply.
+func (c AdminCaller) ListGroups(ctx context.Context, m *ListGroups) (*GroupList, error) {
+	return glue.DecodeReply[GroupList](glue.Call(ctx, c.CallerOf, TypeOfListGroups, m.AppendTo(nil)))
+}
+
 // Definitions is the channel "definitions".
 //
 // From the master to the processor.
@@ -3865,7 +6738,7 @@ type (
 	DefinitionsChannel struct {
 		*glue.Channel[DefinitionsMessage, DefinitionsSender, DefinitionsCaller]
 	}
-	// DefinitionsMessage is one of: *DefineRoute, *RemoveRoute, *DefineZone, *RemoveZone, *DefineVehicle, *RemoveVehicle, *DefineSettings, *Revision.
+	// DefinitionsMessage is one of: *DefineRoute, *RemoveRoute, *DefineZone, *RemoveZone, *DefineVehicle, *RemoveVehicle, *DefineSettings, *Revision, *DefineGroup, *RemoveGroup.
 	DefinitionsMessage interface{ onDefinitions() }
 	// DefinitionsSender sends to an app on Definitions.
 	DefinitionsSender struct{ *client.Sender }
@@ -3885,6 +6758,8 @@ func (*DefineVehicle) onDefinitions()  {}
 func (*RemoveVehicle) onDefinitions()  {}
 func (*DefineSettings) onDefinitions() {}
 func (*Revision) onDefinitions()       {}
+func (*DefineGroup) onDefinitions()    {}
+func (*RemoveGroup) onDefinitions()    {}
 
 // Send encodes a handler's message at once. It leaves when the handler's changes are stable.
 func (DefinitionsChannel) Send(tx *app.Tx, m DefinitionsMessage) { emitAnyMessage(tx, 2, m) }
@@ -3938,6 +6813,16 @@ func (c DefinitionsCaller) DefineSettings(ctx context.Context, m *DefineSettings
 // Revision has the app handle m, and returns its handler's error.
 func (c DefinitionsCaller) Revision(ctx context.Context, m *Revision) error {
 	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfRevision, m.AppendTo(nil)))
+}
+
+// DefineGroup has the app handle m, and returns its handler's error.
+func (c DefinitionsCaller) DefineGroup(ctx context.Context, m *DefineGroup) error {
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfDefineGroup, m.AppendTo(nil)))
+}
+
+// RemoveGroup has the app handle m, and returns its handler's error.
+func (c DefinitionsCaller) RemoveGroup(ctx context.Context, m *RemoveGroup) error {
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfRemoveGroup, m.AppendTo(nil)))
 }
 
 // Fixes is the channel "fixes".
@@ -4036,7 +6921,7 @@ type (
 	EnquiriesChannel struct {
 		*glue.Channel[EnquiriesMessage, EnquiriesSender, EnquiriesCaller]
 	}
-	// EnquiriesMessage is one of: *GetSummary, *GetVehicle, *ListVehicles.
+	// EnquiriesMessage is one of: *GetSummary, *GetVehicle, *ListVehicles, *GetUnrecorded, *Locate.
 	EnquiriesMessage interface{ onEnquiries() }
 	// EnquiriesSender sends to an app on Enquiries.
 	EnquiriesSender struct{ *client.Sender }
@@ -4046,9 +6931,11 @@ type (
 	EnquiriesCaller struct{ glue.CallerOf[EnquiriesCaller] }
 )
 
-func (*GetSummary) onEnquiries()   {}
-func (*GetVehicle) onEnquiries()   {}
-func (*ListVehicles) onEnquiries() {}
+func (*GetSummary) onEnquiries()    {}
+func (*GetVehicle) onEnquiries()    {}
+func (*ListVehicles) onEnquiries()  {}
+func (*GetUnrecorded) onEnquiries() {}
+func (*Locate) onEnquiries()        {}
 
 // Send encodes a handler's message at once. It leaves when the handler's changes are stable.
 func (EnquiriesChannel) Send(tx *app.Tx, m EnquiriesMessage) { emitAnyMessage(tx, 5, m) }
@@ -4077,6 +6964,16 @@ func (c EnquiriesCaller) GetVehicle(ctx context.Context, m *GetVehicle) (*Vehicl
 // ListVehicles has the app handle m, and returns its reply.
 func (c EnquiriesCaller) ListVehicles(ctx context.Context, m *ListVehicles) (*VehiclePage, error) {
 	return glue.DecodeReply[VehiclePage](glue.Call(ctx, c.CallerOf, TypeOfListVehicles, m.AppendTo(nil)))
+}
+
+// GetUnrecorded has the app handle m, and returns its reply.
+func (c EnquiriesCaller) GetUnrecorded(ctx context.Context, m *GetUnrecorded) (*Unrecorded, error) {
+	return glue.DecodeReply[Unrecorded](glue.Call(ctx, c.CallerOf, TypeOfGetUnrecorded, m.AppendTo(nil)))
+}
+
+// Locate has the app handle m, and returns its reply.
+func (c EnquiriesCaller) Locate(ctx context.Context, m *Locate) (*Located, error) {
+	return glue.DecodeReply[Located](glue.Call(ctx, c.CallerOf, TypeOfLocate, m.AppendTo(nil)))
 }
 
 // Archive is the channel "archive".
@@ -4150,6 +7047,161 @@ func (c ArchiveCaller) GetArchive(ctx context.Context, m *GetArchive) (*ArchiveS
 	return glue.DecodeReply[ArchiveStatus](glue.Call(ctx, c.CallerOf, TypeOfGetArchive, m.AppendTo(nil)))
 }
 
+// Tracks is the channel "tracks".
+//
+// From the processor to the recorder.
+var Tracks = TracksChannel{glue.NewChannel[TracksMessage, TracksSender, TracksCaller]("fleet", "tracks", newAnyMessage)}
+
+type (
+	// TracksChannel is the type of Tracks. For Dial, Subscribe and Connect, see [glue.Channel].
+	TracksChannel struct {
+		*glue.Channel[TracksMessage, TracksSender, TracksCaller]
+	}
+	// TracksMessage is one of: *Record, *RecordLate, *Mark, *ForgetTrack.
+	TracksMessage interface{ onTracks() }
+	// TracksSender sends to an app on Tracks.
+	TracksSender struct{ *client.Sender }
+	// TracksSubscriber receives what an app sends on Tracks.
+	TracksSubscriber = glue.Subscriber[TracksMessage]
+	// TracksCaller calls an app on Tracks. Each call takes effect once: see [client.Caller.Call].
+	TracksCaller struct{ glue.CallerOf[TracksCaller] }
+)
+
+func (*Record) onTracks()      {}
+func (*RecordLate) onTracks()  {}
+func (*Mark) onTracks()        {}
+func (*ForgetTrack) onTracks() {}
+
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (TracksChannel) Send(tx *app.Tx, m TracksMessage) { emitAnyMessage(tx, 7, m) }
+
+// Encode appends a message to b, and returns its id too.
+func (TracksChannel) Encode(b []byte, m TracksMessage) ([]byte, uint32) {
+	return encodeAnyMessage(b, m)
+}
+
+// Send queues a message: see [client.Sender.Send].
+func (s TracksSender) Send(ctx context.Context, m TracksMessage) error {
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
+	return s.Sender.Send(ctx, messageType, payload)
+}
+
+// Record has the app handle m, and returns its handler's error.
+func (c TracksCaller) Record(ctx context.Context, m *Record) error {
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfRecord, m.AppendTo(nil)))
+}
+
+// RecordLate has the app handle m, and returns its handler's error.
+func (c TracksCaller) RecordLate(ctx context.Context, m *RecordLate) error {
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfRecordLate, m.AppendTo(nil)))
+}
+
+// Mark has the app handle m, and returns its handler's error.
+func (c TracksCaller) Mark(ctx context.Context, m *Mark) error {
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfMark, m.AppendTo(nil)))
+}
+
+// ForgetTrack has the app handle m, and returns its handler's error.
+func (c TracksCaller) ForgetTrack(ctx context.Context, m *ForgetTrack) error {
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfForgetTrack, m.AppendTo(nil)))
+}
+
+// Reviews is the channel "reviews".
+//
+// From the recorder to the processor.
+var Reviews = ReviewsChannel{glue.NewChannel[ReviewsMessage, ReviewsSender, ReviewsCaller]("fleet", "reviews", newAnyMessage)}
+
+type (
+	// ReviewsChannel is the type of Reviews. For Dial, Subscribe and Connect, see [glue.Channel].
+	ReviewsChannel struct {
+		*glue.Channel[ReviewsMessage, ReviewsSender, ReviewsCaller]
+	}
+	// ReviewsMessage is one of: *Review.
+	ReviewsMessage interface{ onReviews() }
+	// ReviewsSender sends to an app on Reviews.
+	ReviewsSender struct{ *client.Sender }
+	// ReviewsSubscriber receives what an app sends on Reviews.
+	ReviewsSubscriber = glue.Subscriber[ReviewsMessage]
+	// ReviewsCaller calls an app on Reviews. Each call takes effect once: see [client.Caller.Call].
+	ReviewsCaller struct{ glue.CallerOf[ReviewsCaller] }
+)
+
+func (*Review) onReviews() {}
+
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (ReviewsChannel) Send(tx *app.Tx, m ReviewsMessage) { emitAnyMessage(tx, 8, m) }
+
+// Encode appends a message to b, and returns its id too.
+func (ReviewsChannel) Encode(b []byte, m ReviewsMessage) ([]byte, uint32) {
+	return encodeAnyMessage(b, m)
+}
+
+// Send queues a message: see [client.Sender.Send].
+func (s ReviewsSender) Send(ctx context.Context, m ReviewsMessage) error {
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
+	return s.Sender.Send(ctx, messageType, payload)
+}
+
+// Review has the app handle m, and returns its handler's error.
+func (c ReviewsCaller) Review(ctx context.Context, m *Review) error {
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfReview, m.AppendTo(nil)))
+}
+
+// Recordings is the channel "recordings".
+//
+// From administrators to the recorder.
+var Recordings = RecordingsChannel{glue.NewChannel[RecordingsMessage, RecordingsSender, RecordingsCaller]("fleet", "recordings", newAnyMessage)}
+
+type (
+	// RecordingsChannel is the type of Recordings. For Dial, Subscribe and Connect, see [glue.Channel].
+	RecordingsChannel struct {
+		*glue.Channel[RecordingsMessage, RecordingsSender, RecordingsCaller]
+	}
+	// RecordingsMessage is one of: *GetTrack, *DefineTrackRetention, *GetRecorder.
+	RecordingsMessage interface{ onRecordings() }
+	// RecordingsSender sends to an app on Recordings.
+	RecordingsSender struct{ *client.Sender }
+	// RecordingsSubscriber receives what an app sends on Recordings.
+	RecordingsSubscriber = glue.Subscriber[RecordingsMessage]
+	// RecordingsCaller calls an app on Recordings. Each call takes effect once: see [client.Caller.Call].
+	RecordingsCaller struct {
+		glue.CallerOf[RecordingsCaller]
+	}
+)
+
+func (*GetTrack) onRecordings()             {}
+func (*DefineTrackRetention) onRecordings() {}
+func (*GetRecorder) onRecordings()          {}
+
+// Send encodes a handler's message at once. It leaves when the handler's changes are stable.
+func (RecordingsChannel) Send(tx *app.Tx, m RecordingsMessage) { emitAnyMessage(tx, 9, m) }
+
+// Encode appends a message to b, and returns its id too.
+func (RecordingsChannel) Encode(b []byte, m RecordingsMessage) ([]byte, uint32) {
+	return encodeAnyMessage(b, m)
+}
+
+// Send queues a message: see [client.Sender.Send].
+func (s RecordingsSender) Send(ctx context.Context, m RecordingsMessage) error {
+	payload, messageType := encodeAnyMessage(make([]byte, 0, 256), m)
+	return s.Sender.Send(ctx, messageType, payload)
+}
+
+// GetTrack has the app handle m, and returns its reply.
+func (c RecordingsCaller) GetTrack(ctx context.Context, m *GetTrack) (*TrackPage, error) {
+	return glue.DecodeReply[TrackPage](glue.Call(ctx, c.CallerOf, TypeOfGetTrack, m.AppendTo(nil)))
+}
+
+// DefineTrackRetention has the app handle m, and returns its handler's error.
+func (c RecordingsCaller) DefineTrackRetention(ctx context.Context, m *DefineTrackRetention) error {
+	return glue.NoReply(glue.Call(ctx, c.CallerOf, TypeOfDefineTrackRetention, m.AppendTo(nil)))
+}
+
+// GetRecorder has the app handle m, and returns its reply.
+func (c RecordingsCaller) GetRecorder(ctx context.Context, m *GetRecorder) (*RecorderStatus, error) {
+	return glue.DecodeReply[RecorderStatus](glue.Call(ctx, c.CallerOf, TypeOfGetRecorder, m.AppendTo(nil)))
+}
+
 // Fleet is a handle to an entity, valid until its handler returns or it is deleted.
 //
 // Each app uses its own part.
@@ -4190,6 +7242,20 @@ func (e FleetView) PlacesVersion() uint64 { return e.ref.Read().PlacesVersion }
 // SetPlacesVersion sets the field places_version.
 func (e Fleet) SetPlacesVersion(v uint64) { e.ref.Write().PlacesVersion = v }
 
+// BacklogPoints returns the field backlog_points.
+//
+// How many late points are waiting; after a reshard it is only an estimate.
+func (e FleetView) BacklogPoints() uint64 { return e.ref.Read().BacklogPoints }
+
+// SetBacklogPoints sets the field backlog_points.
+func (e Fleet) SetBacklogPoints(v uint64) { e.ref.Write().BacklogPoints = v }
+
+// SweepCursor returns the field sweep_cursor.
+func (e FleetView) SweepCursor() uint64 { return e.ref.Read().SweepCursor }
+
+// SetSweepCursor sets the field sweep_cursor.
+func (e Fleet) SetSweepCursor(v uint64) { e.ref.Write().SweepCursor = v }
+
 // Ignored returns the field ignored.
 func (e FleetView) Ignored() Ignored { return e.ref.Read().Ignored }
 
@@ -4216,6 +7282,24 @@ func (e FleetView) Origin() string { return e.ref.Read().Origin }
 // SetOrigin sets the field origin.
 func (e Fleet) SetOrigin(v string) { e.ref.Write().Origin = v }
 
+// TrackRetention returns the field track_retention.
+func (e FleetView) TrackRetention() TrackRetention { return e.ref.Read().TrackRetention }
+
+// SetTrackRetention sets the field track_retention.
+func (e Fleet) SetTrackRetention(v TrackRetention) { e.ref.Write().TrackRetention = v }
+
+// OpenSegment returns the field open_segment.
+func (e FleetView) OpenSegment() SegmentInfo { return e.ref.Read().OpenSegment.clone() }
+
+// SetOpenSegment sets the field open_segment.
+func (e Fleet) SetOpenSegment(v SegmentInfo) { e.ref.Write().OpenSegment = v.clone() }
+
+// SealedBytes returns the field sealed_bytes.
+func (e FleetView) SealedBytes() uint64 { return e.ref.Read().SealedBytes }
+
+// SetSealedBytes sets the field sealed_bytes.
+func (e Fleet) SetSealedBytes(v uint64) { e.ref.Write().SealedBytes = v }
+
 // Routes returns the field routes.
 func (e Fleet) Routes() state.OrderedEntityMap[PlaceID, Route] {
 	m := glue.Collection[PlaceID, Route](e.ref, 0)
@@ -4238,22 +7322,50 @@ func (e Fleet) SpareRouteNumbers() state.Queue[uint64] {
 	return state.Queue[uint64](glue.Collection[glue.NoKey, uint64](e.ref, 3))
 }
 
+// Groups returns the field groups.
+func (e Fleet) Groups() state.OrderedMap[GroupID, GroupRule] {
+	m := glue.Collection[GroupID, GroupRule](e.ref, 4)
+	return state.OrderedMap[GroupID, GroupRule]{Map: state.Map[GroupID, GroupRule](m), Sorted: state.Sorted[GroupID, GroupRule](m.ByKey())}
+}
+
+// Tails returns the field tails.
+func (e Fleet) Tails() state.EntityMap[VehicleID, Tail] {
+	return state.EntityMap[VehicleID, Tail](glue.Collection[VehicleID, Tail](e.ref, 5))
+}
+
+// StandIns returns the field stand_ins.
+//
+// Empty but during a Review.
+func (e Fleet) StandIns() state.EntityMap[VehicleID, Vehicle] {
+	return state.EntityMap[VehicleID, Vehicle](glue.Collection[VehicleID, Vehicle](e.ref, 6))
+}
+
 // Latencies returns the field latencies.
 func (e Fleet) Latencies() state.List[uint64] {
-	return state.List[uint64](glue.Collection[glue.NoKey, uint64](e.ref, 4))
+	return state.List[uint64](glue.Collection[glue.NoKey, uint64](e.ref, 7))
 }
 
 // History returns the field history.
 //
 // The last few alerts; their numbers are consecutive.
 func (e Fleet) History() state.Map[uint64, Alert] {
-	return state.Map[uint64, Alert](glue.Collection[uint64, Alert](e.ref, 5))
+	return state.Map[uint64, Alert](glue.Collection[uint64, Alert](e.ref, 8))
 }
 
 // Webhooks returns the field webhooks.
 func (e Fleet) Webhooks() state.OrderedEntityMap[PlaceID, Webhook] {
-	m := glue.Collection[PlaceID, Webhook](e.ref, 6)
+	m := glue.Collection[PlaceID, Webhook](e.ref, 9)
 	return state.OrderedEntityMap[PlaceID, Webhook]{EntityMap: state.EntityMap[PlaceID, Webhook](m), Sorted: state.Sorted[PlaceID, Webhook](m.ByKey())}
+}
+
+// Tracks returns the field tracks.
+func (e Fleet) Tracks() state.EntityMap[VehicleID, Track] {
+	return state.EntityMap[VehicleID, Track](glue.Collection[VehicleID, Track](e.ref, 10))
+}
+
+// SealedSegments returns the field sealed_segments.
+func (e Fleet) SealedSegments() state.Queue[SegmentInfo] {
+	return state.Queue[SegmentInfo](glue.Collection[glue.NoKey, SegmentInfo](e.ref, 11))
 }
 
 // DeriveFleet prepares a //tandem:derive hook, for generated code.
@@ -4266,10 +7378,15 @@ type fieldsOfFleet struct {
 	LastZoneNumber uint64
 	Revision       uint64
 	PlacesVersion  uint64
+	BacklogPoints  uint64
+	SweepCursor    uint64
 	Ignored        Ignored
 	LastAlert      uint64
 	Retention      Retention
 	Origin         string
+	TrackRetention TrackRetention
+	OpenSegment    SegmentInfo
+	SealedBytes    uint64
 }
 
 var entityFleet = glue.Entity[glue.NoKey, fieldsOfFleet]{
@@ -4290,6 +7407,12 @@ var entityFleet = glue.Entity[glue.NoKey, fieldsOfFleet]{
 		if now.PlacesVersion != was.PlacesVersion {
 			b = wire.AppendUint(fields.AddShort(b, 8), now.PlacesVersion)
 		}
+		if now.BacklogPoints != was.BacklogPoints {
+			b = wire.AppendUint(fields.AddShort(b, 19), now.BacklogPoints)
+		}
+		if now.SweepCursor != was.SweepCursor {
+			b = wire.AppendUint(fields.AddShort(b, 20), now.SweepCursor)
+		}
 		if now.Ignored.differs(&was.Ignored) {
 			b = now.Ignored.appendTo(fields.AddShort(b, 9))
 		}
@@ -4301,6 +7424,15 @@ var entityFleet = glue.Entity[glue.NoKey, fieldsOfFleet]{
 		}
 		if now.Origin != was.Origin {
 			b = wire.AppendString(fields.AddShort(b, 15), now.Origin)
+		}
+		if now.TrackRetention.differs(&was.TrackRetention) {
+			b = now.TrackRetention.appendTo(fields.AddShort(b, 22))
+		}
+		if now.OpenSegment.differs(&was.OpenSegment) {
+			b = now.OpenSegment.appendTo(fields.AddShort(b, 23))
+		}
+		if now.SealedBytes != was.SealedBytes {
+			b = wire.AppendUint(fields.AddShort(b, 25), now.SealedBytes)
 		}
 		return b
 	},
@@ -4322,6 +7454,14 @@ var entityFleet = glue.Entity[glue.NoKey, fieldsOfFleet]{
 			v.PlacesVersion = s.Enter(r, "Fleet.places_version").Uint(64)
 			s.Leave(r)
 		}
+		if s.Has(19) {
+			v.BacklogPoints = s.Enter(r, "Fleet.backlog_points").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(20) {
+			v.SweepCursor = s.Enter(r, "Fleet.sweep_cursor").Uint(64)
+			s.Leave(r)
+		}
 		if s.Has(9) {
 			v.Ignored.read(s.Enter(r, "Fleet.ignored"))
 			s.Leave(r)
@@ -4338,6 +7478,18 @@ var entityFleet = glue.Entity[glue.NoKey, fieldsOfFleet]{
 			v.Origin = s.Enter(r, "Fleet.origin").Text()
 			s.Leave(r)
 		}
+		if s.Has(22) {
+			v.TrackRetention.read(s.Enter(r, "Fleet.track_retention"))
+			s.Leave(r)
+		}
+		if s.Has(23) {
+			v.OpenSegment.read(s.Enter(r, "Fleet.open_segment"))
+			s.Leave(r)
+		}
+		if s.Has(25) {
+			v.SealedBytes = s.Enter(r, "Fleet.sealed_bytes").Uint(64)
+			s.Leave(r)
+		}
 		if s.Finish(r) {
 			return
 		}
@@ -4351,6 +7503,10 @@ var entityFleet = glue.Entity[glue.NoKey, fieldsOfFleet]{
 				v.Revision = r.At("Fleet.revision").Uint(64)
 			case 8:
 				v.PlacesVersion = r.At("Fleet.places_version").Uint(64)
+			case 19:
+				v.BacklogPoints = r.At("Fleet.backlog_points").Uint(64)
+			case 20:
+				v.SweepCursor = r.At("Fleet.sweep_cursor").Uint(64)
 			case 9:
 				v.Ignored.read(r.At("Fleet.ignored"))
 			case 11:
@@ -4359,6 +7515,12 @@ var entityFleet = glue.Entity[glue.NoKey, fieldsOfFleet]{
 				v.Retention.read(r.At("Fleet.retention"))
 			case 15:
 				v.Origin = r.At("Fleet.origin").Text()
+			case 22:
+				v.TrackRetention.read(r.At("Fleet.track_retention"))
+			case 23:
+				v.OpenSegment.read(r.At("Fleet.open_segment"))
+			case 25:
+				v.SealedBytes = r.At("Fleet.sealed_bytes").Uint(64)
 			default:
 				r.Skip()
 			}
@@ -4646,6 +7808,36 @@ func (e Vehicle) Vigil() state.Child[Vigil] {
 // Pace returns the field pace.
 func (e Vehicle) Pace() state.Child[Pace] {
 	return state.Child[Pace](glue.Collection[glue.NoKey, Pace](e.ref, 2))
+}
+
+// Groups returns the field groups.
+func (e Vehicle) Groups() state.Set[GroupID] {
+	return state.Set[GroupID](glue.Collection[GroupID, struct{}](e.ref, 3))
+}
+
+// Device returns the field device.
+func (e Vehicle) Device() state.Child[Device] {
+	return state.Child[Device](glue.Collection[glue.NoKey, Device](e.ref, 4))
+}
+
+// Tally returns the field tally.
+func (e Vehicle) Tally() state.Child[Tally] {
+	return state.Child[Tally](glue.Collection[glue.NoKey, Tally](e.ref, 5))
+}
+
+// Instant returns the field instant.
+func (e Vehicle) Instant() state.Child[Instant] {
+	return state.Child[Instant](glue.Collection[glue.NoKey, Instant](e.ref, 6))
+}
+
+// Backlog returns the field backlog.
+func (e Vehicle) Backlog() state.Child[Backlog] {
+	return state.Child[Backlog](glue.Collection[glue.NoKey, Backlog](e.ref, 7))
+}
+
+// Presumed returns the field presumed.
+func (e Vehicle) Presumed() state.Child[Presumed] {
+	return state.Child[Presumed](glue.Collection[glue.NoKey, Presumed](e.ref, 8))
 }
 
 // DeriveVehicle prepares a //tandem:derive hook, for generated code.
@@ -4950,7 +8142,7 @@ var entityVisit = glue.Entity[uint64, fieldsOfVisit]{
 
 // Pace is a handle to an entity, valid until its handler returns or it is deleted.
 //
-// The fix from which to work out the speed of a vehicle whose device gives none.
+// The fix from which to work out the speed of a vehicle.
 type Pace struct{ PaceView }
 
 // PaceView is the part of a Pace that only reads its own fields.
@@ -4978,6 +8170,30 @@ func (e PaceView) Doubt() float64 { return e.ref.Read().Doubt }
 // SetDoubt sets the field doubt.
 func (e Pace) SetDoubt(v float64) { e.ref.Write().Doubt = v }
 
+// Limit returns the field limit.
+//
+// That which has held since.
+func (e PaceView) Limit() float32 { return e.ref.Read().Limit }
+
+// SetLimit sets the field limit.
+func (e Pace) SetLimit(v float32) { e.ref.Write().Limit = v }
+
+// Claimed returns the field claimed.
+//
+// The highest speed that the device has given since.
+func (e PaceView) Claimed() float32 { return e.ref.Read().Claimed }
+
+// SetClaimed sets the field claimed.
+func (e Pace) SetClaimed(v float32) { e.ref.Write().Claimed = v }
+
+// Proved returns the field proved.
+//
+// What the last stretch showed, if that was more than the device gave.
+func (e PaceView) Proved() float32 { return e.ref.Read().Proved }
+
+// SetProved sets the field proved.
+func (e Pace) SetProved(v float32) { e.ref.Write().Proved = v }
+
 // DerivePace prepares a //tandem:derive hook, for generated code.
 func DerivePace(hook func(e PaceView, deleted bool)) func(*glue.State) {
 	return glue.Derive(8, func(ref glue.Ref[glue.NoKey, fieldsOfPace], deleted bool) { hook(PaceView{ref}, deleted) })
@@ -4988,6 +8204,9 @@ type fieldsOfPace struct {
 	Position Point
 	At       glue.Instant
 	Doubt    float64
+	Limit    float32
+	Claimed  float32
+	Proved   float32
 }
 
 var entityPace = glue.Entity[glue.NoKey, fieldsOfPace]{
@@ -5008,6 +8227,15 @@ var entityPace = glue.Entity[glue.NoKey, fieldsOfPace]{
 		if !glue.SameFloat(now.Doubt, was.Doubt) {
 			b = wire.AppendFloat64(fields.AddShort(b, 3), now.Doubt)
 		}
+		if !glue.SameFloat(now.Limit, was.Limit) {
+			b = wire.AppendFloat32(fields.AddShort(b, 4), now.Limit)
+		}
+		if !glue.SameFloat(now.Claimed, was.Claimed) {
+			b = wire.AppendFloat32(fields.AddShort(b, 5), now.Claimed)
+		}
+		if !glue.SameFloat(now.Proved, was.Proved) {
+			b = wire.AppendFloat32(fields.AddShort(b, 6), now.Proved)
+		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfPace) {
@@ -5025,6 +8253,9 @@ var entityPace = glue.Entity[glue.NoKey, fieldsOfPace]{
 			s.Leave(r)
 		}
 		s.Float64(3, &v.Doubt)
+		s.Float32(4, &v.Limit)
+		s.Float32(5, &v.Claimed)
+		s.Float32(6, &v.Proved)
 		if s.Finish(r) {
 			return
 		}
@@ -5038,6 +8269,947 @@ var entityPace = glue.Entity[glue.NoKey, fieldsOfPace]{
 				v.At = r.At("Pace.at").Instant()
 			case 3:
 				v.Doubt = r.At("Pace.doubt").Float64()
+			case 4:
+				v.Limit = r.At("Pace.limit").Float32()
+			case 5:
+				v.Claimed = r.At("Pace.claimed").Float32()
+			case 6:
+				v.Proved = r.At("Pace.proved").Float32()
+			default:
+				r.Skip()
+			}
+		}
+	},
+}
+
+// Device is a handle to an entity, valid until its handler returns or it is deleted.
+//
+// How to read what a vehicle's device leaves unsaid.
+type Device struct{ DeviceView }
+
+// DeviceView is the part of a Device that only reads its own fields.
+type DeviceView struct {
+	ref glue.Ref[glue.NoKey, fieldsOfDevice]
+}
+
+func asDevice(ref glue.Ref[glue.NoKey, fieldsOfDevice]) Device { return Device{DeviceView{ref}} }
+
+// TimeZone returns the field time_zone.
+func (e DeviceView) TimeZone() string { return e.ref.Read().TimeZone }
+
+// SetTimeZone sets the field time_zone.
+func (e Device) SetTimeZone(v string) { e.ref.Write().TimeZone = v }
+
+// SpeedUnit returns the field speed_unit.
+func (e DeviceView) SpeedUnit() SpeedUnit { return e.ref.Read().SpeedUnit }
+
+// SetSpeedUnit sets the field speed_unit.
+func (e Device) SetSpeedUnit(v SpeedUnit) { e.ref.Write().SpeedUnit = v }
+
+// DeriveDevice prepares a //tandem:derive hook, for generated code.
+func DeriveDevice(hook func(e DeviceView, deleted bool)) func(*glue.State) {
+	return glue.Derive(9, func(ref glue.Ref[glue.NoKey, fieldsOfDevice], deleted bool) { hook(DeviceView{ref}, deleted) })
+}
+
+type fieldsOfDevice struct {
+	position  int64 // in a list or a queue; its id is 0
+	TimeZone  string
+	SpeedUnit SpeedUnit
+}
+
+var entityDevice = glue.Entity[glue.NoKey, fieldsOfDevice]{
+	ID:       9,
+	Name:     "Device",
+	Position: func(v *fieldsOfDevice) *int64 { return &v.position },
+	AppendChanges: func(b []byte, was, now *fieldsOfDevice) []byte {
+		b, fields := wire.BeginFields(b)
+		if now.position != was.position {
+			b = wire.AppendInt(fields.Add(b, 0), now.position)
+		}
+		if now.TimeZone != was.TimeZone {
+			b = wire.AppendString(fields.AddShort(b, 1), now.TimeZone)
+		}
+		if now.SpeedUnit != was.SpeedUnit {
+			b = wire.AppendInt(fields.AddShort(b, 2), int64(now.SpeedUnit))
+		}
+		return b
+	},
+	ReadChanges: func(r *wire.Reader, v *fieldsOfDevice) {
+		s := r.Straight()
+		if s.Has(0) {
+			v.position = s.Enter(r, "").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(1) {
+			v.TimeZone = s.Enter(r, "Device.time_zone").Text()
+			s.Leave(r)
+		}
+		if s.Has(2) {
+			v.SpeedUnit = SpeedUnit(s.Enter(r, "Device.speed_unit").Int(32))
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
+			switch r.Uint(16) {
+			case 0:
+				v.position = r.Int(64)
+			case 1:
+				v.TimeZone = r.At("Device.time_zone").Text()
+			case 2:
+				v.SpeedUnit = SpeedUnit(r.At("Device.speed_unit").Int(32))
+			default:
+				r.Skip()
+			}
+		}
+	},
+}
+
+// Tally is a handle to an entity, valid until its handler returns or it is deleted.
+//
+// A vehicle's fixes that did not move it.
+type Tally struct{ TallyView }
+
+// TallyView is the part of a Tally that only reads its own fields.
+type TallyView struct {
+	ref glue.Ref[glue.NoKey, fieldsOfTally]
+}
+
+func asTally(ref glue.Ref[glue.NoKey, fieldsOfTally]) Tally { return Tally{TallyView{ref}} }
+
+// Ignored returns the field ignored.
+func (e TallyView) Ignored() Ignored { return e.ref.Read().Ignored }
+
+// SetIgnored sets the field ignored.
+func (e Tally) SetIgnored(v Ignored) { e.ref.Write().Ignored = v }
+
+// Late returns the field late.
+func (e TallyView) Late() uint64 { return e.ref.Read().Late }
+
+// SetLate sets the field late.
+func (e Tally) SetLate(v uint64) { e.ref.Write().Late = v }
+
+// RunAfter returns the field run_after.
+//
+// The vehicle's seen_at when the latest run of them began. The run is over once that changes.
+func (e TallyView) RunAfter() time.Time { return e.ref.Read().RunAfter.Time() }
+
+// SetRunAfter sets the field run_after.
+func (e Tally) SetRunAfter(v time.Time) { e.ref.Write().RunAfter = glue.InstantOf(v) }
+
+// RunBegan returns the field run_began.
+//
+// By the server's clock.
+func (e TallyView) RunBegan() time.Time { return e.ref.Read().RunBegan.Time() }
+
+// SetRunBegan sets the field run_began.
+func (e Tally) SetRunBegan(v time.Time) { e.ref.Write().RunBegan = glue.InstantOf(v) }
+
+// RunLength returns the field run_length.
+func (e TallyView) RunLength() uint64 { return e.ref.Read().RunLength }
+
+// SetRunLength sets the field run_length.
+func (e Tally) SetRunLength(v uint64) { e.ref.Write().RunLength = v }
+
+// RunReason returns the field run_reason.
+func (e TallyView) RunReason() Reason { return e.ref.Read().RunReason }
+
+// SetRunReason sets the field run_reason.
+func (e Tally) SetRunReason(v Reason) { e.ref.Write().RunReason = v }
+
+// RunRaised returns the field run_raised.
+func (e TallyView) RunRaised() bool { return e.ref.Read().RunRaised }
+
+// SetRunRaised sets the field run_raised.
+func (e Tally) SetRunRaised(v bool) { e.ref.Write().RunRaised = v }
+
+// DeriveTally prepares a //tandem:derive hook, for generated code.
+func DeriveTally(hook func(e TallyView, deleted bool)) func(*glue.State) {
+	return glue.Derive(10, func(ref glue.Ref[glue.NoKey, fieldsOfTally], deleted bool) { hook(TallyView{ref}, deleted) })
+}
+
+type fieldsOfTally struct {
+	position  int64 // in a list or a queue; its id is 0
+	Ignored   Ignored
+	Late      uint64
+	RunAfter  glue.Instant
+	RunBegan  glue.Instant
+	RunLength uint64
+	RunReason Reason
+	RunRaised bool
+}
+
+var entityTally = glue.Entity[glue.NoKey, fieldsOfTally]{
+	ID:       10,
+	Name:     "Tally",
+	Position: func(v *fieldsOfTally) *int64 { return &v.position },
+	AppendChanges: func(b []byte, was, now *fieldsOfTally) []byte {
+		b, fields := wire.BeginFields(b)
+		if now.position != was.position {
+			b = wire.AppendInt(fields.Add(b, 0), now.position)
+		}
+		if now.Ignored.differs(&was.Ignored) {
+			b = now.Ignored.appendTo(fields.AddShort(b, 1))
+		}
+		if now.Late != was.Late {
+			b = wire.AppendUint(fields.AddShort(b, 2), now.Late)
+		}
+		if now.RunAfter != was.RunAfter {
+			b = wire.AppendInstant(fields.AddShort(b, 3), now.RunAfter)
+		}
+		if now.RunBegan != was.RunBegan {
+			b = wire.AppendInstant(fields.AddShort(b, 4), now.RunBegan)
+		}
+		if now.RunLength != was.RunLength {
+			b = wire.AppendUint(fields.AddShort(b, 5), now.RunLength)
+		}
+		if now.RunReason != was.RunReason {
+			b = wire.AppendInt(fields.AddShort(b, 6), int64(now.RunReason))
+		}
+		if now.RunRaised != was.RunRaised {
+			b = wire.AppendBool(fields.AddShort(b, 7), now.RunRaised)
+		}
+		return b
+	},
+	ReadChanges: func(r *wire.Reader, v *fieldsOfTally) {
+		s := r.Straight()
+		if s.Has(0) {
+			v.position = s.Enter(r, "").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(1) {
+			v.Ignored.read(s.Enter(r, "Tally.ignored"))
+			s.Leave(r)
+		}
+		if s.Has(2) {
+			v.Late = s.Enter(r, "Tally.late").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(3) {
+			v.RunAfter = s.Enter(r, "Tally.run_after").Instant()
+			s.Leave(r)
+		}
+		if s.Has(4) {
+			v.RunBegan = s.Enter(r, "Tally.run_began").Instant()
+			s.Leave(r)
+		}
+		if s.Has(5) {
+			v.RunLength = s.Enter(r, "Tally.run_length").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(6) {
+			v.RunReason = Reason(s.Enter(r, "Tally.run_reason").Int(32))
+			s.Leave(r)
+		}
+		s.Bool(7, &v.RunRaised)
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
+			switch r.Uint(16) {
+			case 0:
+				v.position = r.Int(64)
+			case 1:
+				v.Ignored.read(r.At("Tally.ignored"))
+			case 2:
+				v.Late = r.At("Tally.late").Uint(64)
+			case 3:
+				v.RunAfter = r.At("Tally.run_after").Instant()
+			case 4:
+				v.RunBegan = r.At("Tally.run_began").Instant()
+			case 5:
+				v.RunLength = r.At("Tally.run_length").Uint(64)
+			case 6:
+				v.RunReason = Reason(r.At("Tally.run_reason").Int(32))
+			case 7:
+				v.RunRaised = r.At("Tally.run_raised").Bool()
+			default:
+				r.Skip()
+			}
+		}
+	},
+}
+
+// Instant is a handle to an entity, valid until its handler returns or it is deleted.
+//
+// The positions that a vehicle has given for one time, if there were several.
+type Instant struct{ InstantView }
+
+// InstantView is the part of a Instant that only reads its own fields.
+type InstantView struct {
+	ref glue.Ref[glue.NoKey, fieldsOfInstant]
+}
+
+func asInstant(ref glue.Ref[glue.NoKey, fieldsOfInstant]) Instant { return Instant{InstantView{ref}} }
+
+// At returns the field at.
+func (e InstantView) At() time.Time { return e.ref.Read().At.Time() }
+
+// SetAt sets the field at.
+func (e Instant) SetAt(v time.Time) { e.ref.Write().At = glue.InstantOf(v) }
+
+// Positions returns the field positions.
+func (e Instant) Positions() state.List[Point] {
+	return state.List[Point](glue.Collection[glue.NoKey, Point](e.ref, 0))
+}
+
+// DeriveInstant prepares a //tandem:derive hook, for generated code.
+func DeriveInstant(hook func(e InstantView, deleted bool)) func(*glue.State) {
+	return glue.Derive(11, func(ref glue.Ref[glue.NoKey, fieldsOfInstant], deleted bool) { hook(InstantView{ref}, deleted) })
+}
+
+type fieldsOfInstant struct {
+	position int64 // in a list or a queue; its id is 0
+	At       glue.Instant
+}
+
+var entityInstant = glue.Entity[glue.NoKey, fieldsOfInstant]{
+	ID:       11,
+	Name:     "Instant",
+	Position: func(v *fieldsOfInstant) *int64 { return &v.position },
+	AppendChanges: func(b []byte, was, now *fieldsOfInstant) []byte {
+		b, fields := wire.BeginFields(b)
+		if now.position != was.position {
+			b = wire.AppendInt(fields.Add(b, 0), now.position)
+		}
+		if now.At != was.At {
+			b = wire.AppendInstant(fields.AddShort(b, 1), now.At)
+		}
+		return b
+	},
+	ReadChanges: func(r *wire.Reader, v *fieldsOfInstant) {
+		s := r.Straight()
+		if s.Has(0) {
+			v.position = s.Enter(r, "").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(1) {
+			v.At = s.Enter(r, "Instant.at").Instant()
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
+			switch r.Uint(16) {
+			case 0:
+				v.position = r.Int(64)
+			case 1:
+				v.At = r.At("Instant.at").Instant()
+			default:
+				r.Skip()
+			}
+		}
+	},
+}
+
+// Backlog is a handle to an entity, valid until its handler returns or it is deleted.
+//
+// A vehicle's late fixes, and what came of them.
+type Backlog struct{ BacklogView }
+
+// BacklogView is the part of a Backlog that only reads its own fields.
+type BacklogView struct {
+	ref glue.Ref[glue.NoKey, fieldsOfBacklog]
+}
+
+func asBacklog(ref glue.Ref[glue.NoKey, fieldsOfBacklog]) Backlog { return Backlog{BacklogView{ref}} }
+
+// Began returns the field began.
+//
+// When the first of the points came.
+func (e BacklogView) Began() time.Time { return e.ref.Read().Began.Time() }
+
+// SetBegan sets the field began.
+func (e Backlog) SetBegan(v time.Time) { e.ref.Write().Began = glue.InstantOf(v) }
+
+// Points returns the field points.
+//
+// Those that are yet to be sent to the recorder.
+func (e Backlog) Points() state.List[TrackPoint] {
+	return state.List[TrackPoint](glue.Collection[glue.NoKey, TrackPoint](e.ref, 0))
+}
+
+// Mismatches returns the field mismatches.
+func (e Backlog) Mismatches() state.List[Mismatch] {
+	return state.List[Mismatch](glue.Collection[glue.NoKey, Mismatch](e.ref, 1))
+}
+
+// DeriveBacklog prepares a //tandem:derive hook, for generated code.
+func DeriveBacklog(hook func(e BacklogView, deleted bool)) func(*glue.State) {
+	return glue.Derive(12, func(ref glue.Ref[glue.NoKey, fieldsOfBacklog], deleted bool) { hook(BacklogView{ref}, deleted) })
+}
+
+type fieldsOfBacklog struct {
+	position int64 // in a list or a queue; its id is 0
+	Began    glue.Instant
+}
+
+var entityBacklog = glue.Entity[glue.NoKey, fieldsOfBacklog]{
+	ID:       12,
+	Name:     "Backlog",
+	Position: func(v *fieldsOfBacklog) *int64 { return &v.position },
+	AppendChanges: func(b []byte, was, now *fieldsOfBacklog) []byte {
+		b, fields := wire.BeginFields(b)
+		if now.position != was.position {
+			b = wire.AppendInt(fields.Add(b, 0), now.position)
+		}
+		if now.Began != was.Began {
+			b = wire.AppendInstant(fields.AddShort(b, 2), now.Began)
+		}
+		return b
+	},
+	ReadChanges: func(r *wire.Reader, v *fieldsOfBacklog) {
+		s := r.Straight()
+		if s.Has(0) {
+			v.position = s.Enter(r, "").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(2) {
+			v.Began = s.Enter(r, "Backlog.began").Instant()
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
+			switch r.Uint(16) {
+			case 0:
+				v.position = r.Int(64)
+			case 2:
+				v.Began = r.At("Backlog.began").Instant()
+			default:
+				r.Skip()
+			}
+		}
+	},
+}
+
+// Presumed is a handle to an entity, valid until its handler returns or it is deleted.
+//
+// The last stay whose dwelt was raised with no fix to show it.
+type Presumed struct{ PresumedView }
+
+// PresumedView is the part of a Presumed that only reads its own fields.
+type PresumedView struct {
+	ref glue.Ref[glue.NoKey, fieldsOfPresumed]
+}
+
+func asPresumed(ref glue.Ref[glue.NoKey, fieldsOfPresumed]) Presumed {
+	return Presumed{PresumedView{ref}}
+}
+
+// Zone returns the field zone.
+func (e PresumedView) Zone() uint64 { return e.ref.Read().Zone }
+
+// SetZone sets the field zone.
+func (e Presumed) SetZone(v uint64) { e.ref.Write().Zone = v }
+
+// EnteredAt returns the field entered_at.
+func (e PresumedView) EnteredAt() time.Time { return e.ref.Read().EnteredAt.Time() }
+
+// SetEnteredAt sets the field entered_at.
+func (e Presumed) SetEnteredAt(v time.Time) { e.ref.Write().EnteredAt = glue.InstantOf(v) }
+
+// DerivePresumed prepares a //tandem:derive hook, for generated code.
+func DerivePresumed(hook func(e PresumedView, deleted bool)) func(*glue.State) {
+	return glue.Derive(13, func(ref glue.Ref[glue.NoKey, fieldsOfPresumed], deleted bool) { hook(PresumedView{ref}, deleted) })
+}
+
+type fieldsOfPresumed struct {
+	position  int64 // in a list or a queue; its id is 0
+	Zone      uint64
+	EnteredAt glue.Instant
+}
+
+var entityPresumed = glue.Entity[glue.NoKey, fieldsOfPresumed]{
+	ID:       13,
+	Name:     "Presumed",
+	Position: func(v *fieldsOfPresumed) *int64 { return &v.position },
+	AppendChanges: func(b []byte, was, now *fieldsOfPresumed) []byte {
+		b, fields := wire.BeginFields(b)
+		if now.position != was.position {
+			b = wire.AppendInt(fields.Add(b, 0), now.position)
+		}
+		if now.Zone != was.Zone {
+			b = wire.AppendUint(fields.AddShort(b, 1), now.Zone)
+		}
+		if now.EnteredAt != was.EnteredAt {
+			b = wire.AppendInstant(fields.AddShort(b, 2), now.EnteredAt)
+		}
+		return b
+	},
+	ReadChanges: func(r *wire.Reader, v *fieldsOfPresumed) {
+		s := r.Straight()
+		if s.Has(0) {
+			v.position = s.Enter(r, "").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(1) {
+			v.Zone = s.Enter(r, "Presumed.zone").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(2) {
+			v.EnteredAt = s.Enter(r, "Presumed.entered_at").Instant()
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
+			switch r.Uint(16) {
+			case 0:
+				v.position = r.Int(64)
+			case 1:
+				v.Zone = r.At("Presumed.zone").Uint(64)
+			case 2:
+				v.EnteredAt = r.At("Presumed.entered_at").Instant()
+			default:
+				r.Skip()
+			}
+		}
+	},
+}
+
+// Tail is a handle to an entity, valid until its handler returns or it is deleted.
+//
+// The newest points of a track, encoded. They lie in words, so that a fix changes and replicates only one or two.
+type Tail struct{ TailView }
+
+// TailView is the part of a Tail that only reads its own fields.
+type TailView struct {
+	ref glue.Ref[VehicleID, fieldsOfTail]
+}
+
+func asTail(ref glue.Ref[VehicleID, fieldsOfTail]) Tail { return Tail{TailView{ref}} }
+
+// Vehicle returns the entity's key.
+func (e TailView) Vehicle() VehicleID { return e.ref.Key() }
+
+// Size returns the field size.
+//
+// In bytes.
+func (e TailView) Size() uint8 { return e.ref.Read().Size }
+
+// SetSize sets the field size.
+func (e Tail) SetSize(v uint8) { e.ref.Write().Size = v }
+
+// LastAt returns the field last_at.
+//
+// Of the last point.
+func (e TailView) LastAt() int64 { return e.ref.Read().LastAt }
+
+// SetLastAt sets the field last_at.
+func (e Tail) SetLastAt(v int64) { e.ref.Write().LastAt = v }
+
+// LastRoute returns the field last_route.
+func (e TailView) LastRoute() uint64 { return e.ref.Read().LastRoute }
+
+// SetLastRoute sets the field last_route.
+func (e Tail) SetLastRoute(v uint64) { e.ref.Write().LastRoute = v }
+
+// Word0 returns the field word0.
+func (e TailView) Word0() uint64 { return e.ref.Read().Word0 }
+
+// SetWord0 sets the field word0.
+func (e Tail) SetWord0(v uint64) { e.ref.Write().Word0 = v }
+
+// Word1 returns the field word1.
+func (e TailView) Word1() uint64 { return e.ref.Read().Word1 }
+
+// SetWord1 sets the field word1.
+func (e Tail) SetWord1(v uint64) { e.ref.Write().Word1 = v }
+
+// Word2 returns the field word2.
+func (e TailView) Word2() uint64 { return e.ref.Read().Word2 }
+
+// SetWord2 sets the field word2.
+func (e Tail) SetWord2(v uint64) { e.ref.Write().Word2 = v }
+
+// Word3 returns the field word3.
+func (e TailView) Word3() uint64 { return e.ref.Read().Word3 }
+
+// SetWord3 sets the field word3.
+func (e Tail) SetWord3(v uint64) { e.ref.Write().Word3 = v }
+
+// Word4 returns the field word4.
+func (e TailView) Word4() uint64 { return e.ref.Read().Word4 }
+
+// SetWord4 sets the field word4.
+func (e Tail) SetWord4(v uint64) { e.ref.Write().Word4 = v }
+
+// Word5 returns the field word5.
+func (e TailView) Word5() uint64 { return e.ref.Read().Word5 }
+
+// SetWord5 sets the field word5.
+func (e Tail) SetWord5(v uint64) { e.ref.Write().Word5 = v }
+
+// Word6 returns the field word6.
+func (e TailView) Word6() uint64 { return e.ref.Read().Word6 }
+
+// SetWord6 sets the field word6.
+func (e Tail) SetWord6(v uint64) { e.ref.Write().Word6 = v }
+
+// Word7 returns the field word7.
+func (e TailView) Word7() uint64 { return e.ref.Read().Word7 }
+
+// SetWord7 sets the field word7.
+func (e Tail) SetWord7(v uint64) { e.ref.Write().Word7 = v }
+
+// Word8 returns the field word8.
+func (e TailView) Word8() uint64 { return e.ref.Read().Word8 }
+
+// SetWord8 sets the field word8.
+func (e Tail) SetWord8(v uint64) { e.ref.Write().Word8 = v }
+
+// Word9 returns the field word9.
+func (e TailView) Word9() uint64 { return e.ref.Read().Word9 }
+
+// SetWord9 sets the field word9.
+func (e Tail) SetWord9(v uint64) { e.ref.Write().Word9 = v }
+
+// Word10 returns the field word10.
+func (e TailView) Word10() uint64 { return e.ref.Read().Word10 }
+
+// SetWord10 sets the field word10.
+func (e Tail) SetWord10(v uint64) { e.ref.Write().Word10 = v }
+
+// Word11 returns the field word11.
+func (e TailView) Word11() uint64 { return e.ref.Read().Word11 }
+
+// SetWord11 sets the field word11.
+func (e Tail) SetWord11(v uint64) { e.ref.Write().Word11 = v }
+
+// Word12 returns the field word12.
+func (e TailView) Word12() uint64 { return e.ref.Read().Word12 }
+
+// SetWord12 sets the field word12.
+func (e Tail) SetWord12(v uint64) { e.ref.Write().Word12 = v }
+
+// Word13 returns the field word13.
+func (e TailView) Word13() uint64 { return e.ref.Read().Word13 }
+
+// SetWord13 sets the field word13.
+func (e Tail) SetWord13(v uint64) { e.ref.Write().Word13 = v }
+
+// Word14 returns the field word14.
+func (e TailView) Word14() uint64 { return e.ref.Read().Word14 }
+
+// SetWord14 sets the field word14.
+func (e Tail) SetWord14(v uint64) { e.ref.Write().Word14 = v }
+
+// Word15 returns the field word15.
+func (e TailView) Word15() uint64 { return e.ref.Read().Word15 }
+
+// SetWord15 sets the field word15.
+func (e Tail) SetWord15(v uint64) { e.ref.Write().Word15 = v }
+
+// DeriveTail prepares a //tandem:derive hook, for generated code.
+func DeriveTail(hook func(e TailView, deleted bool)) func(*glue.State) {
+	return glue.Derive(14, func(ref glue.Ref[VehicleID, fieldsOfTail], deleted bool) { hook(TailView{ref}, deleted) })
+}
+
+type fieldsOfTail struct {
+	Size      uint8
+	LastAt    int64
+	LastRoute uint64
+	Word0     uint64
+	Word1     uint64
+	Word2     uint64
+	Word3     uint64
+	Word4     uint64
+	Word5     uint64
+	Word6     uint64
+	Word7     uint64
+	Word8     uint64
+	Word9     uint64
+	Word10    uint64
+	Word11    uint64
+	Word12    uint64
+	Word13    uint64
+	Word14    uint64
+	Word15    uint64
+}
+
+var entityTail = glue.Entity[VehicleID, fieldsOfTail]{
+	ID:   14,
+	Name: "Tail",
+	Key: glue.Codec[VehicleID]{
+		Append: func(b []byte, v *VehicleID) []byte {
+			b = wire.AppendString(b, (*v).bytes[:(*v).length])
+			return b
+		},
+		Read: func(r *wire.Reader, v *VehicleID) {
+			(*v).length = r.Inline((*v).bytes[:])
+		},
+		Compare: VehicleID.Compare,
+	},
+	AppendChanges: func(b []byte, was, now *fieldsOfTail) []byte {
+		b, fields := wire.BeginFields(b)
+		if now.Size != was.Size {
+			b = wire.AppendUint(fields.Add(b, 2), uint64(now.Size))
+		}
+		if now.LastAt != was.LastAt {
+			b = wire.AppendInt(fields.Add(b, 3), now.LastAt)
+		}
+		if now.LastRoute != was.LastRoute {
+			b = wire.AppendUint(fields.Add(b, 4), now.LastRoute)
+		}
+		if now.Word0 != was.Word0 {
+			b = wire.AppendUint(fields.Add(b, 5), now.Word0)
+		}
+		if now.Word1 != was.Word1 {
+			b = wire.AppendUint(fields.Add(b, 6), now.Word1)
+		}
+		if now.Word2 != was.Word2 {
+			b = wire.AppendUint(fields.Add(b, 7), now.Word2)
+		}
+		if now.Word3 != was.Word3 {
+			b = wire.AppendUint(fields.Add(b, 8), now.Word3)
+		}
+		if now.Word4 != was.Word4 {
+			b = wire.AppendUint(fields.Add(b, 9), now.Word4)
+		}
+		if now.Word5 != was.Word5 {
+			b = wire.AppendUint(fields.Add(b, 10), now.Word5)
+		}
+		if now.Word6 != was.Word6 {
+			b = wire.AppendUint(fields.Add(b, 11), now.Word6)
+		}
+		if now.Word7 != was.Word7 {
+			b = wire.AppendUint(fields.Add(b, 12), now.Word7)
+		}
+		if now.Word8 != was.Word8 {
+			b = wire.AppendUint(fields.Add(b, 13), now.Word8)
+		}
+		if now.Word9 != was.Word9 {
+			b = wire.AppendUint(fields.Add(b, 14), now.Word9)
+		}
+		if now.Word10 != was.Word10 {
+			b = wire.AppendUint(fields.Add(b, 15), now.Word10)
+		}
+		if now.Word11 != was.Word11 {
+			b = wire.AppendUint(fields.Add(b, 16), now.Word11)
+		}
+		if now.Word12 != was.Word12 {
+			b = wire.AppendUint(fields.Add(b, 17), now.Word12)
+		}
+		if now.Word13 != was.Word13 {
+			b = wire.AppendUint(fields.Add(b, 18), now.Word13)
+		}
+		if now.Word14 != was.Word14 {
+			b = wire.AppendUint(fields.Add(b, 19), now.Word14)
+		}
+		if now.Word15 != was.Word15 {
+			b = wire.AppendUint(fields.Add(b, 20), now.Word15)
+		}
+		return b
+	},
+	ReadChanges: func(r *wire.Reader, v *fieldsOfTail) {
+		s := r.Straight()
+		if s.Has(2) {
+			v.Size = uint8(s.Enter(r, "Tail.size").Uint(8))
+			s.Leave(r)
+		}
+		if s.Has(3) {
+			v.LastAt = s.Enter(r, "Tail.last_at").Int(64)
+			s.Leave(r)
+		}
+		if s.Has(4) {
+			v.LastRoute = s.Enter(r, "Tail.last_route").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(5) {
+			v.Word0 = s.Enter(r, "Tail.word0").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(6) {
+			v.Word1 = s.Enter(r, "Tail.word1").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(7) {
+			v.Word2 = s.Enter(r, "Tail.word2").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(8) {
+			v.Word3 = s.Enter(r, "Tail.word3").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(9) {
+			v.Word4 = s.Enter(r, "Tail.word4").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(10) {
+			v.Word5 = s.Enter(r, "Tail.word5").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(11) {
+			v.Word6 = s.Enter(r, "Tail.word6").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(12) {
+			v.Word7 = s.Enter(r, "Tail.word7").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(13) {
+			v.Word8 = s.Enter(r, "Tail.word8").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(14) {
+			v.Word9 = s.Enter(r, "Tail.word9").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(15) {
+			v.Word10 = s.Enter(r, "Tail.word10").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(16) {
+			v.Word11 = s.Enter(r, "Tail.word11").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(17) {
+			v.Word12 = s.Enter(r, "Tail.word12").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(18) {
+			v.Word13 = s.Enter(r, "Tail.word13").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(19) {
+			v.Word14 = s.Enter(r, "Tail.word14").Uint(64)
+			s.Leave(r)
+		}
+		if s.Has(20) {
+			v.Word15 = s.Enter(r, "Tail.word15").Uint(64)
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
+			switch r.Uint(16) {
+			case 2:
+				v.Size = uint8(r.At("Tail.size").Uint(8))
+			case 3:
+				v.LastAt = r.At("Tail.last_at").Int(64)
+			case 4:
+				v.LastRoute = r.At("Tail.last_route").Uint(64)
+			case 5:
+				v.Word0 = r.At("Tail.word0").Uint(64)
+			case 6:
+				v.Word1 = r.At("Tail.word1").Uint(64)
+			case 7:
+				v.Word2 = r.At("Tail.word2").Uint(64)
+			case 8:
+				v.Word3 = r.At("Tail.word3").Uint(64)
+			case 9:
+				v.Word4 = r.At("Tail.word4").Uint(64)
+			case 10:
+				v.Word5 = r.At("Tail.word5").Uint(64)
+			case 11:
+				v.Word6 = r.At("Tail.word6").Uint(64)
+			case 12:
+				v.Word7 = r.At("Tail.word7").Uint(64)
+			case 13:
+				v.Word8 = r.At("Tail.word8").Uint(64)
+			case 14:
+				v.Word9 = r.At("Tail.word9").Uint(64)
+			case 15:
+				v.Word10 = r.At("Tail.word10").Uint(64)
+			case 16:
+				v.Word11 = r.At("Tail.word11").Uint(64)
+			case 17:
+				v.Word12 = r.At("Tail.word12").Uint(64)
+			case 18:
+				v.Word13 = r.At("Tail.word13").Uint(64)
+			case 19:
+				v.Word14 = r.At("Tail.word14").Uint(64)
+			case 20:
+				v.Word15 = r.At("Tail.word15").Uint(64)
+			default:
+				r.Skip()
+			}
+		}
+	},
+}
+
+// Track is a handle to an entity, valid until its handler returns or it is deleted.
+type Track struct{ TrackView }
+
+// TrackView is the part of a Track that only reads its own fields.
+type TrackView struct {
+	ref glue.Ref[VehicleID, fieldsOfTrack]
+}
+
+func asTrack(ref glue.Ref[VehicleID, fieldsOfTrack]) Track { return Track{TrackView{ref}} }
+
+// Vehicle returns the entity's key.
+func (e TrackView) Vehicle() VehicleID { return e.ref.Key() }
+
+// Index returns the field index.
+func (e TrackView) Index() TrackIndex { return e.ref.Read().Index.clone() }
+
+// SetIndex sets the field index to a copy of v.
+func (e Track) SetIndex(v TrackIndex) { e.ref.Write().Index = v.clone() }
+
+// Mark returns the field mark.
+//
+// That of the last Mark.
+func (e TrackView) Mark() time.Time { return e.ref.Read().Mark.Time() }
+
+// SetMark sets the field mark.
+func (e Track) SetMark(v time.Time) { e.ref.Write().Mark = glue.InstantOf(v) }
+
+// DeriveTrack prepares a //tandem:derive hook, for generated code.
+func DeriveTrack(hook func(e TrackView, deleted bool)) func(*glue.State) {
+	return glue.Derive(15, func(ref glue.Ref[VehicleID, fieldsOfTrack], deleted bool) { hook(TrackView{ref}, deleted) })
+}
+
+type fieldsOfTrack struct {
+	Index TrackIndex
+	Mark  glue.Instant
+}
+
+var entityTrack = glue.Entity[VehicleID, fieldsOfTrack]{
+	ID:   15,
+	Name: "Track",
+	Key: glue.Codec[VehicleID]{
+		Append: func(b []byte, v *VehicleID) []byte {
+			b = wire.AppendString(b, (*v).bytes[:(*v).length])
+			return b
+		},
+		Read: func(r *wire.Reader, v *VehicleID) {
+			(*v).length = r.Inline((*v).bytes[:])
+		},
+		Compare: VehicleID.Compare,
+	},
+	AppendChanges: func(b []byte, was, now *fieldsOfTrack) []byte {
+		b, fields := wire.BeginFields(b)
+		if now.Index.differs(&was.Index) {
+			b = now.Index.appendTo(fields.AddShort(b, 2))
+		}
+		if now.Mark != was.Mark {
+			b = wire.AppendInstant(fields.AddShort(b, 3), now.Mark)
+		}
+		return b
+	},
+	ReadChanges: func(r *wire.Reader, v *fieldsOfTrack) {
+		s := r.Straight()
+		if s.Has(3) {
+			v.Mark = s.Enter(r, "Track.mark").Instant()
+			s.Leave(r)
+		}
+		if s.Finish(r) {
+			return
+		}
+		for n := s.Left(r); n > 0; n-- {
+			switch r.Uint(16) {
+			case 2:
+				v.Index = (TrackIndex{}) // lets go of the old memory
+				v.Index.read(r.At("Track.index"))
+			case 3:
+				v.Mark = r.At("Track.mark").Instant()
 			default:
 				r.Skip()
 			}
@@ -5226,6 +9398,13 @@ func NewState() *glue.State {
 	tableOfVehicle := glue.NewTable(s, entityVehicle)
 	tableOfVisit := glue.NewTable(s, entityVisit)
 	tableOfPace := glue.NewTable(s, entityPace)
+	tableOfDevice := glue.NewTable(s, entityDevice)
+	tableOfTally := glue.NewTable(s, entityTally)
+	tableOfInstant := glue.NewTable(s, entityInstant)
+	tableOfBacklog := glue.NewTable(s, entityBacklog)
+	tableOfPresumed := glue.NewTable(s, entityPresumed)
+	tableOfTail := glue.NewTable(s, entityTail)
+	tableOfTrack := glue.NewTable(s, entityTrack)
 	tableOfVigil := glue.NewTable(s, entityVigil)
 	tableOfWebhook := glue.NewTable(s, entityWebhook)
 	glue.AddEntities(tableOfFleet, 1, tableOfRoute, asRoute).AsOrderedMap()
@@ -5241,6 +9420,27 @@ func NewState() *glue.State {
 		},
 		Differs: func(a, b *uint64) bool { return (*a) != (*b) },
 	}).AsQueue()
+	glue.AddItems(tableOfFleet, 16, "Fleet.groups", glue.Codec[GroupID]{
+		Append: func(b []byte, v *GroupID) []byte {
+			b = wire.AppendString(b, (*v).bytes[:(*v).length])
+			return b
+		},
+		Read: func(r *wire.Reader, v *GroupID) {
+			(*v).length = r.Inline((*v).bytes[:])
+		},
+		Compare: GroupID.Compare,
+	}, glue.Codec[GroupRule]{
+		Append: func(b []byte, v *GroupRule) []byte {
+			b = (*v).appendTo(b)
+			return b
+		},
+		Read: func(r *wire.Reader, v *GroupRule) {
+			(*v).read(r)
+		},
+		Differs: func(a, b *GroupRule) bool { return (*a).differs(&(*b)) },
+	}).AsOrderedMap()
+	glue.AddEntities(tableOfFleet, 17, tableOfTail, asTail)
+	glue.AddEntities(tableOfFleet, 18, tableOfVehicle, asVehicle)
 	glue.AddItems(tableOfFleet, 10, "Fleet.latencies", glue.Codec[glue.NoKey]{}, glue.Codec[uint64]{
 		Append: func(b []byte, v *uint64) []byte {
 			b = wire.AppendUint(b, (*v))
@@ -5272,149 +9472,326 @@ func NewState() *glue.State {
 		Clone:   Alert.clone,
 	})
 	glue.AddEntities(tableOfFleet, 14, tableOfWebhook, asWebhook).AsOrderedMap()
+	glue.AddEntities(tableOfFleet, 21, tableOfTrack, asTrack)
+	glue.AddItems(tableOfFleet, 24, "Fleet.sealed_segments", glue.Codec[glue.NoKey]{}, glue.Codec[SegmentInfo]{
+		Append: func(b []byte, v *SegmentInfo) []byte {
+			b = (*v).appendTo(b)
+			return b
+		},
+		Read: func(r *wire.Reader, v *SegmentInfo) {
+			(*v).read(r)
+		},
+		Differs: func(a, b *SegmentInfo) bool { return (*a).differs(&(*b)) },
+		Clone:   SegmentInfo.clone,
+	}).AsQueue()
 	glue.AddEntities(tableOfVehicle, 15, tableOfVisit, asVisit)
 	glue.AddEntities(tableOfVehicle, 16, tableOfVigil, asVigil)
 	glue.AddEntities(tableOfVehicle, 17, tableOfPace, asPace)
+	glue.AddItems(tableOfVehicle, 18, "Vehicle.groups", glue.Codec[GroupID]{
+		Append: func(b []byte, v *GroupID) []byte {
+			b = wire.AppendString(b, (*v).bytes[:(*v).length])
+			return b
+		},
+		Read: func(r *wire.Reader, v *GroupID) {
+			(*v).length = r.Inline((*v).bytes[:])
+		},
+		Compare: GroupID.Compare,
+	}, glue.Codec[struct{}]{})
+	glue.AddEntities(tableOfVehicle, 19, tableOfDevice, asDevice)
+	glue.AddEntities(tableOfVehicle, 20, tableOfTally, asTally)
+	glue.AddEntities(tableOfVehicle, 21, tableOfInstant, asInstant)
+	glue.AddEntities(tableOfVehicle, 22, tableOfBacklog, asBacklog)
+	glue.AddEntities(tableOfVehicle, 23, tableOfPresumed, asPresumed)
+	glue.AddItems(tableOfInstant, 2, "Instant.positions", glue.Codec[glue.NoKey]{}, glue.Codec[Point]{
+		Append: func(b []byte, v *Point) []byte {
+			b = (*v).appendTo(b)
+			return b
+		},
+		Read: func(r *wire.Reader, v *Point) {
+			(*v).read(r)
+		},
+		Differs: func(a, b *Point) bool { return (*a).differs(&(*b)) },
+	}).AsList()
+	glue.AddItems(tableOfBacklog, 1, "Backlog.points", glue.Codec[glue.NoKey]{}, glue.Codec[TrackPoint]{
+		Append: func(b []byte, v *TrackPoint) []byte {
+			b = (*v).appendTo(b)
+			return b
+		},
+		Read: func(r *wire.Reader, v *TrackPoint) {
+			(*v).read(r)
+		},
+		Differs: func(a, b *TrackPoint) bool { return (*a).differs(&(*b)) },
+		Clone:   TrackPoint.clone,
+	}).AsList()
+	glue.AddItems(tableOfBacklog, 3, "Backlog.mismatches", glue.Codec[glue.NoKey]{}, glue.Codec[Mismatch]{
+		Append: func(b []byte, v *Mismatch) []byte {
+			b = (*v).appendTo(b)
+			return b
+		},
+		Read: func(r *wire.Reader, v *Mismatch) {
+			(*v).read(r)
+		},
+		Differs: func(a, b *Mismatch) bool { return (*a).differs(&(*b)) },
+		Clone:   Mismatch.clone,
+	}).AsList()
 	return s
 }
 
 // storedSchema goes into the journal, so that its data is never misread.
-const storedSchema = `{"version":1,"name":"fleet","strings":[{"name":"VehicleID","max":47},{"name":"PlaceID","max":127}],"enums":[{"` +
-	`name":"Event","constants":[{"name":"left_route","number":1},{"name":"returned","number":2},{"name":"entered","` +
-	`number":3},{"name":"exited","number":4},{"name":"crossed","number":5},{"name":"dwelt","number":6},{"name":"spe` +
-	`eding","number":7},{"name":"slowed","number":8},{"name":"silent","number":9},{"name":"resumed","number":10}]}]` +
-	`,"values":[{"name":"Point","fields":[{"name":"lat","id":1,"type":{"kind":"float64"}},{"name":"lon","id":2,"typ` +
-	`e":{"kind":"float64"}}]},{"name":"RouteRule","fields":[{"name":"lines","id":1,"type":{"kind":"list","elem":{"k` +
-	`ind":"list","elem":{"kind":"value","name":"Point"}}}},{"name":"corridor","id":2,"type":{"kind":"float64"}},{"n` +
-	`ame":"confirm","id":3,"type":{"kind":"uint16"}}]},{"name":"ZoneRule","fields":[{"name":"polygons","id":1,"type` +
-	`":{"kind":"list","elem":{"kind":"list","elem":{"kind":"list","elem":{"kind":"value","name":"Point"}}}}},{"name` +
-	`":"centre","id":2,"type":{"kind":"value","name":"Point"}},{"name":"radius","id":3,"type":{"kind":"float64"}},{` +
-	`"name":"confirm","id":4,"type":{"kind":"uint16"}},{"name":"dwell","id":5,"type":{"kind":"duration"}},{"name":"` +
-	`speed_limit","id":6,"type":{"kind":"float32"}}]},{"name":"Settings","fields":[{"name":"max_accuracy","id":1,"t` +
-	`ype":{"kind":"float32"}},{"name":"margin","id":2,"type":{"kind":"float32"}},{"name":"max_gap","id":3,"type":{"` +
-	`kind":"duration"}},{"name":"speed_limit","id":4,"type":{"kind":"float32"}},{"name":"confirm_speed","id":5,"typ` +
-	`e":{"kind":"uint16"}},{"name":"silence","id":6,"type":{"kind":"duration"}}]},{"name":"NamedRoute","fields":[{"` +
-	`name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"rule","id":2,"type":{"kind":"value","nam` +
-	`e":"RouteRule"}}]},{"name":"NamedZone","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}` +
-	`},{"name":"rule","id":2,"type":{"kind":"value","name":"ZoneRule"}}]},{"name":"Alert","fields":[{"name":"number` +
-	`","id":1,"type":{"kind":"uint64"}},{"name":"vehicle","id":2,"type":{"kind":"inline","name":"VehicleID"}},{"nam` +
-	`e":"at","id":3,"type":{"kind":"time"}},{"name":"event","id":4,"type":{"kind":"enum","name":"Event"}},{"name":"` +
-	`place","id":5,"type":{"kind":"inline","name":"PlaceID"}},{"name":"position","id":6,"type":{"kind":"value","nam` +
-	`e":"Point"}},{"name":"speed","id":7,"type":{"kind":"float32"}},{"name":"received_at","id":8,"type":{"kind":"ti` +
-	`me"}}]},{"name":"Ignored","fields":[{"name":"stale","id":1,"type":{"kind":"uint64"}},{"name":"future","id":2,"` +
-	`type":{"kind":"uint64"}},{"name":"inaccurate","id":3,"type":{"kind":"uint64"}},{"name":"no_position","id":4,"t` +
-	`ype":{"kind":"uint64"}}]},{"name":"VehicleStatus","fields":[{"name":"id","id":1,"type":{"kind":"inline","name"` +
-	`:"VehicleID"}},{"name":"route","id":2,"type":{"kind":"inline","name":"PlaceID"}},{"name":"speed_limit","id":3,` +
-	`"type":{"kind":"float32"}},{"name":"silence","id":4,"type":{"kind":"duration"}},{"name":"fixes","id":5,"type":` +
-	`{"kind":"uint64"}},{"name":"position","id":6,"type":{"kind":"value","name":"Point"}},{"name":"seen_at","id":7,` +
-	`"type":{"kind":"time"}},{"name":"speed","id":8,"type":{"kind":"float32"}},{"name":"off_route","id":9,"type":{"` +
-	`kind":"bool"}},{"name":"speeding","id":10,"type":{"kind":"bool"}},{"name":"silent","id":11,"type":{"kind":"boo` +
-	`l"}},{"name":"zones","id":12,"type":{"kind":"list","elem":{"kind":"inline","name":"PlaceID"}}}]},{"name":"Rete` +
-	`ntion","fields":[{"name":"alerts","id":1,"type":{"kind":"uint64"}},{"name":"age","id":2,"type":{"kind":"durati` +
-	`on"}}]},{"name":"Target","fields":[{"name":"url","id":1,"type":{"kind":"string"}},{"name":"secret","id":2,"typ` +
-	`e":{"kind":"string"}},{"name":"events","id":3,"type":{"kind":"list","elem":{"kind":"enum","name":"Event"}}}]},` +
-	`{"name":"Progress","fields":[{"name":"through","id":1,"type":{"kind":"uint64"}},{"name":"missed","id":2,"type"` +
-	`:{"kind":"uint64"}},{"name":"trouble","id":3,"type":{"kind":"string"}}]},{"name":"WebhookStatus","fields":[{"n` +
-	`ame":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"target","id":2,"type":{"kind":"value","na` +
-	`me":"Target"}},{"name":"progress","id":3,"type":{"kind":"value","name":"Progress"}}]}],"messages":[{"name":"De` +
-	`fineRoute","id":1,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"rule","id"` +
-	`:2,"type":{"kind":"value","name":"RouteRule"}}]},{"name":"DefineVehicle","id":2,"shard_key":"id","fields":[{"n` +
-	`ame":"id","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"route","id":2,"type":{"kind":"optional"` +
-	`,"elem":{"kind":"inline","name":"PlaceID"}}},{"name":"speed_limit","id":3,"type":{"kind":"optional","elem":{"k` +
-	`ind":"float32"}}},{"name":"silence","id":4,"type":{"kind":"optional","elem":{"kind":"duration"}}}]},{"name":"D` +
-	`efineZone","id":5,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"rule","id"` +
-	`:2,"type":{"kind":"value","name":"ZoneRule"}}]},{"name":"DefineSettings","id":6,"fields":[{"name":"settings","` +
-	`id":1,"type":{"kind":"value","name":"Settings"}}]},{"name":"RemoveRoute","id":7,"fields":[{"name":"id","id":1,` +
-	`"type":{"kind":"inline","name":"PlaceID"}}]},{"name":"RemoveZone","id":8,"fields":[{"name":"id","id":1,"type":` +
-	`{"kind":"inline","name":"PlaceID"}}]},{"name":"RemoveVehicle","id":9,"shard_key":"id","fields":[{"name":"id","` +
-	`id":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"Outcome","id":10,"fields":[{"name":"existed","id` +
-	`":1,"type":{"kind":"bool"}}]},{"name":"Publish","id":11,"fields":null},{"name":"Revision","id":12,"fields":[{"` +
-	`name":"number","id":1,"type":{"kind":"uint64"}}]},{"name":"GetCatalogue","id":13,"fields":null},{"name":"Catal` +
-	`ogue","id":14,"fields":[{"name":"settings","id":1,"type":{"kind":"value","name":"Settings"}},{"name":"vehicles` +
-	`","id":2,"type":{"kind":"uint64"}},{"name":"routes","id":3,"type":{"kind":"uint64"}},{"name":"zones","id":4,"t` +
-	`ype":{"kind":"uint64"}},{"name":"places_version","id":5,"type":{"kind":"uint64"}}]},{"name":"ListRoutes","id":` +
-	`15,"fields":[{"name":"from","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"limit","id":2,"type":{"` +
-	`kind":"uint32"}}]},{"name":"RoutePage","id":16,"fields":[{"name":"routes","id":1,"type":{"kind":"list","elem":` +
-	`{"kind":"value","name":"NamedRoute"}}},{"name":"next","id":2,"type":{"kind":"inline","name":"PlaceID"}}]},{"na` +
-	`me":"ListZones","id":17,"fields":[{"name":"from","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"li` +
-	`mit","id":2,"type":{"kind":"uint32"}}]},{"name":"ZonePage","id":18,"fields":[{"name":"zones","id":1,"type":{"k` +
-	`ind":"list","elem":{"kind":"value","name":"NamedZone"}}},{"name":"next","id":2,"type":{"kind":"inline","name":` +
-	`"PlaceID"}}]},{"name":"Fix","id":3,"shard_key":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"in` +
-	`line","name":"VehicleID"}},{"name":"at","id":2,"type":{"kind":"time"}},{"name":"position","id":3,"type":{"kind` +
-	`":"value","name":"Point"}},{"name":"route","id":4,"type":{"kind":"inline","name":"PlaceID"}},{"name":"accuracy` +
-	`","id":5,"type":{"kind":"float32"}},{"name":"speed","id":6,"type":{"kind":"optional","elem":{"kind":"float32"}` +
-	`}},{"name":"stamped","id":7,"type":{"kind":"bool"}}]},{"name":"Raise","id":4,"shard_key":"alert.vehicle","fiel` +
-	`ds":[{"name":"alert","id":1,"type":{"kind":"value","name":"Alert"}}]},{"name":"Timing","id":20,"fields":[{"nam` +
-	`e":"buckets","id":1,"type":{"kind":"list","elem":{"kind":"uint64"}}}]},{"name":"CheckSilence","id":21,"shard_k` +
-	`ey":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"GetSu` +
-	`mmary","id":22,"fields":null},{"name":"Summary","id":23,"fields":[{"name":"revision","id":1,"type":{"kind":"ui` +
-	`nt64"}},{"name":"vehicles","id":2,"type":{"kind":"uint64"}},{"name":"alerts","id":3,"type":{"kind":"uint64"}},` +
-	`{"name":"ignored","id":4,"type":{"kind":"value","name":"Ignored"}},{"name":"latencies","id":5,"type":{"kind":"` +
-	`list","elem":{"kind":"uint64"}}}]},{"name":"GetVehicle","id":24,"shard_key":"id","fields":[{"name":"id","id":1` +
-	`,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"ListVehicles","id":25,"fields":[{"name":"cursor","id"` +
-	`:1,"type":{"kind":"uint64"}}]},{"name":"VehiclePage","id":26,"fields":[{"name":"vehicles","id":1,"type":{"kind` +
-	`":"list","elem":{"kind":"value","name":"VehicleStatus"}}},{"name":"next","id":2,"type":{"kind":"uint64"}}]},{"` +
-	`name":"FindAlerts","id":30,"fields":[{"name":"cursor","id":1,"type":{"kind":"uint64"}},{"name":"newest_first",` +
-	`"id":2,"type":{"kind":"bool"}},{"name":"limit","id":3,"type":{"kind":"uint32"}},{"name":"vehicle","id":4,"type` +
-	`":{"kind":"inline","name":"VehicleID"}},{"name":"place","id":5,"type":{"kind":"inline","name":"PlaceID"}},{"na` +
-	`me":"events","id":6,"type":{"kind":"list","elem":{"kind":"enum","name":"Event"}}},{"name":"since","id":7,"type` +
-	`":{"kind":"time"}},{"name":"until","id":8,"type":{"kind":"time"}}]},{"name":"AlertPage","id":31,"fields":[{"na` +
-	`me":"alerts","id":1,"type":{"kind":"list","elem":{"kind":"value","name":"Alert"}}},{"name":"cursor","id":2,"ty` +
-	`pe":{"kind":"uint64"}},{"name":"more","id":3,"type":{"kind":"bool"}},{"name":"origin","id":4,"type":{"kind":"s` +
-	`tring"}}]},{"name":"DefineRetention","id":32,"fields":[{"name":"retention","id":1,"type":{"kind":"value","name` +
-	`":"Retention"}}]},{"name":"DefineWebhook","id":33,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name"` +
-	`:"PlaceID"}},{"name":"target","id":2,"type":{"kind":"value","name":"Target"}}]},{"name":"RemoveWebhook","id":3` +
-	`4,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}}]},{"name":"NoteDelivery","id":35,"f` +
-	`ields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"through","id":2,"type":{"kind"` +
-	`:"uint64"}},{"name":"trouble","id":3,"type":{"kind":"string"}}]},{"name":"GetArchive","id":36,"fields":null},{` +
-	`"name":"ArchiveStatus","id":37,"fields":[{"name":"last_alert","id":1,"type":{"kind":"uint64"}},{"name":"kept",` +
-	`"id":2,"type":{"kind":"uint64"}},{"name":"retention","id":3,"type":{"kind":"value","name":"Retention"}},{"name` +
-	`":"webhooks","id":4,"type":{"kind":"list","elem":{"kind":"value","name":"WebhookStatus"}}}]},{"name":"ExpireAl` +
-	`erts","id":38,"fields":null}],"entities":[{"name":"Fleet","id":1,"fields":[{"name":"routes","id":1,"type":{"ki` +
-	`nd":"ordered_map","elem":{"kind":"entity","name":"Route"}},"sharding":"shared"},{"name":"vehicles","id":2,"typ` +
-	`e":{"kind":"map","elem":{"kind":"entity","name":"Vehicle"}},"sharding":"partitioned"},{"name":"zones","id":3,"` +
-	`type":{"kind":"ordered_map","elem":{"kind":"entity","name":"Zone"}},"sharding":"shared"},{"name":"settings","i` +
-	`d":4,"type":{"kind":"value","name":"Settings"},"sharding":"shared"},{"name":"last_zone_number","id":5,"type":{` +
-	`"kind":"uint64"},"sharding":"shared"},{"name":"spare_route_numbers","id":6,"type":{"kind":"queue","elem":{"kin` +
-	`d":"uint64"}},"sharding":"shared"},{"name":"revision","id":7,"type":{"kind":"uint64"},"sharding":"shared"},{"n` +
-	`ame":"places_version","id":8,"type":{"kind":"uint64"},"sharding":"shared"},{"name":"ignored","id":9,"type":{"k` +
-	`ind":"value","name":"Ignored"},"sharding":"local"},{"name":"latencies","id":10,"type":{"kind":"list","elem":{"` +
-	`kind":"uint64"}},"sharding":"local"},{"name":"last_alert","id":11,"type":{"kind":"uint64"},"sharding":"local"}` +
-	`,{"name":"history","id":12,"type":{"kind":"map","key":{"kind":"uint64"},"elem":{"kind":"value","name":"Alert"}` +
-	`},"sharding":"local"},{"name":"retention","id":13,"type":{"kind":"value","name":"Retention"},"sharding":"local` +
-	`"},{"name":"webhooks","id":14,"type":{"kind":"ordered_map","elem":{"kind":"entity","name":"Webhook"}},"shardin` +
-	`g":"local"},{"name":"origin","id":15,"type":{"kind":"string"},"sharding":"local"}]},{"name":"Route","id":2,"ke` +
-	`y":"id","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"number","id":2,"type` +
-	`":{"kind":"uint64"}},{"name":"rule","id":3,"type":{"kind":"value","name":"RouteRule"}}]},{"name":"Zone","id":4` +
-	`,"key":"id","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"number","id":2,"` +
-	`type":{"kind":"uint64"}},{"name":"rule","id":3,"type":{"kind":"value","name":"ZoneRule"}}]},{"name":"Vehicle",` +
-	`"id":3,"key":"id","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"route_nu` +
-	`mber","id":2,"type":{"kind":"uint64"}},{"name":"route_hint","id":3,"type":{"kind":"uint32"}},{"name":"route_st` +
-	`reak","id":4,"type":{"kind":"uint16"}},{"name":"off_route","id":5,"type":{"kind":"bool"}},{"name":"silent","id` +
-	`":6,"type":{"kind":"bool"}},{"name":"position","id":7,"type":{"kind":"value","name":"Point"}},{"name":"seen_at` +
-	`","id":8,"type":{"kind":"time"}},{"name":"fixes","id":9,"type":{"kind":"uint64"}},{"name":"speed","id":10,"typ` +
-	`e":{"kind":"float32"}},{"name":"speed_limit","id":11,"type":{"kind":"float32"}},{"name":"speed_streak","id":12` +
-	`,"type":{"kind":"uint16"}},{"name":"speeding","id":13,"type":{"kind":"bool"}},{"name":"silence","id":14,"type"` +
-	`:{"kind":"duration"}},{"name":"visits","id":15,"type":{"kind":"map","elem":{"kind":"entity","name":"Visit"}}},` +
-	`{"name":"vigil","id":16,"type":{"kind":"entity","name":"Vigil"}},{"name":"pace","id":17,"type":{"kind":"entity` +
-	`","name":"Pace"}}]},{"name":"Visit","id":5,"key":"zone","fields":[{"name":"zone","id":1,"type":{"kind":"uint64` +
-	`"}},{"name":"entered_at","id":2,"type":{"kind":"time"}},{"name":"streak","id":3,"type":{"kind":"uint16"}},{"na` +
-	`me":"dwelt","id":4,"type":{"kind":"bool"}},{"name":"from","id":5,"type":{"kind":"optional","elem":{"kind":"val` +
-	`ue","name":"Point"}}},{"name":"pierced","id":6,"type":{"kind":"bool"}}]},{"name":"Pace","id":8,"fields":[{"nam` +
-	`e":"position","id":1,"type":{"kind":"value","name":"Point"}},{"name":"at","id":2,"type":{"kind":"time"}},{"nam` +
-	`e":"doubt","id":3,"type":{"kind":"float64"}}]},{"name":"Vigil","id":6,"fields":[{"name":"heard_at","id":1,"typ` +
-	`e":{"kind":"time"}},{"name":"silence","id":2,"type":{"kind":"duration"}}]},{"name":"Webhook","id":7,"key":"id"` +
-	`,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"target","id":2,"type":{"kin` +
-	`d":"value","name":"Target"}},{"name":"progress","id":3,"type":{"kind":"value","name":"Progress"}}]}],"root":"F` +
-	`leet","channels":[{"name":"admin","id":1,"model":"fleet","messages":["DefineRoute","RemoveRoute","DefineZone",` +
-	`"RemoveZone","DefineVehicle","RemoveVehicle","DefineSettings","Publish","GetCatalogue","ListRoutes","ListZones` +
-	`"],"replies":{"DefineRoute":"Outcome","DefineVehicle":"Outcome","DefineZone":"Outcome","GetCatalogue":"Catalog` +
-	`ue","ListRoutes":"RoutePage","ListZones":"ZonePage","Publish":"Revision","RemoveRoute":"Outcome","RemoveVehicl` +
-	`e":"Outcome","RemoveZone":"Outcome"}},{"name":"definitions","id":2,"model":"fleet","messages":["DefineRoute","` +
-	`RemoveRoute","DefineZone","RemoveZone","DefineVehicle","RemoveVehicle","DefineSettings","Revision"],"broadcast` +
-	`":true},{"name":"fixes","id":3,"model":"fleet","messages":["Fix","Timing"]},{"name":"alerts","id":4,"model":"f` +
-	`leet","messages":["Raise"]},{"name":"enquiries","id":5,"model":"fleet","messages":["GetSummary","GetVehicle","` +
-	`ListVehicles"],"replies":{"GetSummary":"Summary","GetVehicle":"VehiclePage","ListVehicles":"VehiclePage"}},{"n` +
-	`ame":"archive","id":6,"model":"fleet","messages":["FindAlerts","DefineRetention","DefineWebhook","RemoveWebhoo` +
-	`k","NoteDelivery","GetArchive"],"replies":{"DefineWebhook":"Outcome","FindAlerts":"AlertPage","GetArchive":"Ar` +
-	`chiveStatus","RemoveWebhook":"Outcome"}}]}`
+const storedSchema = `{"version":1,"name":"fleet","strings":[{"name":"VehicleID","max":47},{"name":"PlaceID","max":127},{"name":"Gro` +
+	`upID","max":47}],"enums":[{"name":"SpeedUnit","constants":[{"name":"kn","number":1},{"name":"mps","number":2},` +
+	`{"name":"kmh","number":3},{"name":"mph","number":4}]},{"name":"Event","constants":[{"name":"left_route","numbe` +
+	`r":1},{"name":"returned","number":2},{"name":"entered","number":3},{"name":"exited","number":4},{"name":"cross` +
+	`ed","number":5},{"name":"dwelt","number":6},{"name":"speeding","number":7},{"name":"slowed","number":8},{"name` +
+	`":"silent","number":9},{"name":"resumed","number":10},{"name":"ignored","number":11}]},{"name":"Reason","const` +
+	`ants":[{"name":"stale","number":1},{"name":"future","number":2},{"name":"inaccurate","number":3},{"name":"no_p` +
+	`osition","number":4},{"name":"past","number":5},{"name":"unreadable","number":6}]}],"values":[{"name":"Point",` +
+	`"fields":[{"name":"lat","id":1,"type":{"kind":"float64"}},{"name":"lon","id":2,"type":{"kind":"float64"}}]},{"` +
+	`name":"RouteRule","fields":[{"name":"lines","id":1,"type":{"kind":"list","elem":{"kind":"list","elem":{"kind":` +
+	`"value","name":"Point"}}}},{"name":"corridor","id":2,"type":{"kind":"float64"}},{"name":"confirm","id":3,"type` +
+	`":{"kind":"uint16"}}]},{"name":"ZoneRule","fields":[{"name":"polygons","id":1,"type":{"kind":"list","elem":{"k` +
+	`ind":"list","elem":{"kind":"list","elem":{"kind":"value","name":"Point"}}}}},{"name":"centre","id":2,"type":{"` +
+	`kind":"value","name":"Point"}},{"name":"radius","id":3,"type":{"kind":"float64"}},{"name":"confirm","id":4,"ty` +
+	`pe":{"kind":"uint16"}},{"name":"dwell","id":5,"type":{"kind":"duration"}},{"name":"speed_limit","id":6,"type":` +
+	`{"kind":"float32"}},{"name":"groups","id":7,"type":{"kind":"list","elem":{"kind":"inline","name":"GroupID"}}},` +
+	`{"name":"hours","id":8,"type":{"kind":"string"}},{"name":"time_zone","id":9,"type":{"kind":"string"}}]},{"name` +
+	`":"Settings","fields":[{"name":"max_accuracy","id":1,"type":{"kind":"float32"}},{"name":"margin","id":2,"type"` +
+	`:{"kind":"float32"}},{"name":"max_gap","id":3,"type":{"kind":"duration"}},{"name":"speed_limit","id":4,"type":` +
+	`{"kind":"float32"}},{"name":"confirm_speed","id":5,"type":{"kind":"uint16"}},{"name":"silence","id":6,"type":{` +
+	`"kind":"duration"}}]},{"name":"GroupRule","fields":[{"name":"speed_limit","id":1,"type":{"kind":"float32"}},{"` +
+	`name":"silence","id":2,"type":{"kind":"duration"}}]},{"name":"Membership","fields":[{"name":"groups","id":1,"t` +
+	`ype":{"kind":"list","elem":{"kind":"inline","name":"GroupID"}}}]},{"name":"NamedGroup","fields":[{"name":"id",` +
+	`"id":1,"type":{"kind":"inline","name":"GroupID"}},{"name":"rule","id":2,"type":{"kind":"value","name":"GroupRu` +
+	`le"}}]},{"name":"NamedRoute","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":` +
+	`"rule","id":2,"type":{"kind":"value","name":"RouteRule"}}]},{"name":"NamedZone","fields":[{"name":"id","id":1,` +
+	`"type":{"kind":"inline","name":"PlaceID"}},{"name":"rule","id":2,"type":{"kind":"value","name":"ZoneRule"}}]},` +
+	`{"name":"Alert","fields":[{"name":"number","id":1,"type":{"kind":"uint64"}},{"name":"vehicle","id":2,"type":{"` +
+	`kind":"inline","name":"VehicleID"}},{"name":"at","id":3,"type":{"kind":"time"}},{"name":"event","id":4,"type":` +
+	`{"kind":"enum","name":"Event"}},{"name":"place","id":5,"type":{"kind":"inline","name":"PlaceID"}},{"name":"pos` +
+	`ition","id":6,"type":{"kind":"value","name":"Point"}},{"name":"speed","id":7,"type":{"kind":"float32"}},{"name` +
+	`":"received_at","id":8,"type":{"kind":"time"}},{"name":"late","id":9,"type":{"kind":"bool"}},{"name":"reason",` +
+	`"id":10,"type":{"kind":"enum","name":"Reason"}},{"name":"groups","id":11,"type":{"kind":"list","elem":{"kind":` +
+	`"inline","name":"GroupID"}}}]},{"name":"Ignored","fields":[{"name":"stale","id":1,"type":{"kind":"uint64"}},{"` +
+	`name":"future","id":2,"type":{"kind":"uint64"}},{"name":"inaccurate","id":3,"type":{"kind":"uint64"}},{"name":` +
+	`"no_position","id":4,"type":{"kind":"uint64"}},{"name":"past","id":5,"type":{"kind":"uint64"}},{"name":"unread` +
+	`able","id":6,"type":{"kind":"uint64"}}]},{"name":"VehicleStatus","fields":[{"name":"id","id":1,"type":{"kind":` +
+	`"inline","name":"VehicleID"}},{"name":"route","id":2,"type":{"kind":"inline","name":"PlaceID"}},{"name":"speed` +
+	`_limit","id":3,"type":{"kind":"float32"}},{"name":"silence","id":4,"type":{"kind":"duration"}},{"name":"fixes"` +
+	`,"id":5,"type":{"kind":"uint64"}},{"name":"position","id":6,"type":{"kind":"value","name":"Point"}},{"name":"s` +
+	`een_at","id":7,"type":{"kind":"time"}},{"name":"speed","id":8,"type":{"kind":"float32"}},{"name":"off_route","` +
+	`id":9,"type":{"kind":"bool"}},{"name":"speeding","id":10,"type":{"kind":"bool"}},{"name":"silent","id":11,"typ` +
+	`e":{"kind":"bool"}},{"name":"zones","id":12,"type":{"kind":"list","elem":{"kind":"inline","name":"PlaceID"}}},` +
+	`{"name":"groups","id":13,"type":{"kind":"list","elem":{"kind":"inline","name":"GroupID"}}},{"name":"time_zone"` +
+	`,"id":14,"type":{"kind":"string"}},{"name":"speed_unit","id":15,"type":{"kind":"enum","name":"SpeedUnit"}},{"n` +
+	`ame":"ignored","id":16,"type":{"kind":"value","name":"Ignored"}},{"name":"ignoring","id":17,"type":{"kind":"en` +
+	`um","name":"Reason"}},{"name":"late","id":18,"type":{"kind":"uint64"}}]},{"name":"Retention","fields":[{"name"` +
+	`:"alerts","id":1,"type":{"kind":"uint64"}},{"name":"age","id":2,"type":{"kind":"duration"}}]},{"name":"Target"` +
+	`,"fields":[{"name":"url","id":1,"type":{"kind":"string"}},{"name":"secret","id":2,"type":{"kind":"string"}},{"` +
+	`name":"events","id":3,"type":{"kind":"list","elem":{"kind":"enum","name":"Event"}}},{"name":"groups","id":4,"t` +
+	`ype":{"kind":"list","elem":{"kind":"inline","name":"GroupID"}}}]},{"name":"Progress","fields":[{"name":"throug` +
+	`h","id":1,"type":{"kind":"uint64"}},{"name":"missed","id":2,"type":{"kind":"uint64"}},{"name":"trouble","id":3` +
+	`,"type":{"kind":"string"}}]},{"name":"WebhookStatus","fields":[{"name":"id","id":1,"type":{"kind":"inline","na` +
+	`me":"PlaceID"}},{"name":"target","id":2,"type":{"kind":"value","name":"Target"}},{"name":"progress","id":3,"ty` +
+	`pe":{"kind":"value","name":"Progress"}}]},{"name":"TrackPoint","fields":[{"name":"at","id":1,"type":{"kind":"i` +
+	`nt64"}},{"name":"lat","id":2,"type":{"kind":"int64"}},{"name":"lon","id":3,"type":{"kind":"int64"}},{"name":"s` +
+	`peed","id":4,"type":{"kind":"optional","elem":{"kind":"uint32"}}},{"name":"accuracy","id":5,"type":{"kind":"ui` +
+	`nt32"}},{"name":"route","id":6,"type":{"kind":"uint64"}},{"name":"late","id":7,"type":{"kind":"bool"}},{"name"` +
+	`:"undated","id":8,"type":{"kind":"bool"}},{"name":"unrouted","id":9,"type":{"kind":"bool"}}]},{"name":"Subtree` +
+	`","fields":[{"name":"segment","id":1,"type":{"kind":"uint64"}},{"name":"offset","id":2,"type":{"kind":"uint32"` +
+	`}},{"name":"size","id":3,"type":{"kind":"uint32"}},{"name":"height","id":4,"type":{"kind":"uint8"}},{"name":"e` +
+	`arliest","id":5,"type":{"kind":"int64"}},{"name":"latest","id":6,"type":{"kind":"int64"}}]},{"name":"TrackInde` +
+	`x","fields":[{"name":"roots","id":1,"type":{"kind":"list","elem":{"kind":"value","name":"Subtree"}}}]},{"name"` +
+	`:"TrackRetention","fields":[{"name":"bytes","id":1,"type":{"kind":"uint64"}},{"name":"age","id":2,"type":{"kin` +
+	`d":"duration"}}]},{"name":"SegmentInfo","fields":[{"name":"number","id":1,"type":{"kind":"uint64"}},{"name":"s` +
+	`ize","id":2,"type":{"kind":"uint32"}},{"name":"opened_at","id":3,"type":{"kind":"time"}},{"name":"written_at",` +
+	`"id":4,"type":{"kind":"time"}}]},{"name":"Mismatch","fields":[{"name":"alert","id":1,"type":{"kind":"value","n` +
+	`ame":"Alert"}},{"name":"raised_as","id":2,"type":{"kind":"time"}}]},{"name":"Whereabouts","fields":[{"name":"p` +
+	`oints","id":1,"type":{"kind":"uint32"}},{"name":"off_route","id":2,"type":{"kind":"bool"}},{"name":"zones","id` +
+	`":3,"type":{"kind":"list","elem":{"kind":"inline","name":"PlaceID"}}}]}],"messages":[{"name":"DefineRoute","id` +
+	`":1,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"rule","id":2,"type":{"ki` +
+	`nd":"value","name":"RouteRule"}}]},{"name":"DefineVehicle","id":2,"shard_key":"id","fields":[{"name":"id","id"` +
+	`:1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"route","id":2,"type":{"kind":"optional","elem":{"kind` +
+	`":"inline","name":"PlaceID"}}},{"name":"speed_limit","id":3,"type":{"kind":"optional","elem":{"kind":"float32"` +
+	`}}},{"name":"silence","id":4,"type":{"kind":"optional","elem":{"kind":"duration"}}},{"name":"membership","id":` +
+	`5,"type":{"kind":"optional","elem":{"kind":"value","name":"Membership"}}},{"name":"time_zone","id":6,"type":{"` +
+	`kind":"optional","elem":{"kind":"string"}}},{"name":"speed_unit","id":7,"type":{"kind":"optional","elem":{"kin` +
+	`d":"enum","name":"SpeedUnit"}}}]},{"name":"DefineZone","id":5,"fields":[{"name":"id","id":1,"type":{"kind":"in` +
+	`line","name":"PlaceID"}},{"name":"rule","id":2,"type":{"kind":"value","name":"ZoneRule"}}]},{"name":"DefineSet` +
+	`tings","id":6,"fields":[{"name":"settings","id":1,"type":{"kind":"value","name":"Settings"}}]},{"name":"Remove` +
+	`Route","id":7,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}}]},{"name":"RemoveZone",` +
+	`"id":8,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}}]},{"name":"RemoveVehicle","id"` +
+	`:9,"shard_key":"id","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"Outc` +
+	`ome","id":10,"fields":[{"name":"existed","id":1,"type":{"kind":"bool"}}]},{"name":"Publish","id":11,"fields":n` +
+	`ull},{"name":"Revision","id":12,"fields":[{"name":"number","id":1,"type":{"kind":"uint64"}}]},{"name":"GetCata` +
+	`logue","id":13,"fields":null},{"name":"Catalogue","id":14,"fields":[{"name":"settings","id":1,"type":{"kind":"` +
+	`value","name":"Settings"}},{"name":"vehicles","id":2,"type":{"kind":"uint64"}},{"name":"routes","id":3,"type":` +
+	`{"kind":"uint64"}},{"name":"zones","id":4,"type":{"kind":"uint64"}},{"name":"places_version","id":5,"type":{"k` +
+	`ind":"uint64"}}]},{"name":"ListRoutes","id":15,"fields":[{"name":"from","id":1,"type":{"kind":"inline","name":` +
+	`"PlaceID"}},{"name":"limit","id":2,"type":{"kind":"uint32"}}]},{"name":"RoutePage","id":16,"fields":[{"name":"` +
+	`routes","id":1,"type":{"kind":"list","elem":{"kind":"value","name":"NamedRoute"}}},{"name":"next","id":2,"type` +
+	`":{"kind":"inline","name":"PlaceID"}}]},{"name":"ListZones","id":17,"fields":[{"name":"from","id":1,"type":{"k` +
+	`ind":"inline","name":"PlaceID"}},{"name":"limit","id":2,"type":{"kind":"uint32"}}]},{"name":"ZonePage","id":18` +
+	`,"fields":[{"name":"zones","id":1,"type":{"kind":"list","elem":{"kind":"value","name":"NamedZone"}}},{"name":"` +
+	`next","id":2,"type":{"kind":"inline","name":"PlaceID"}}]},{"name":"DefineGroup","id":39,"fields":[{"name":"id"` +
+	`,"id":1,"type":{"kind":"inline","name":"GroupID"}},{"name":"rule","id":2,"type":{"kind":"value","name":"GroupR` +
+	`ule"}}]},{"name":"RemoveGroup","id":40,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"GroupID"}` +
+	`}]},{"name":"ListGroups","id":41,"fields":null},{"name":"GroupList","id":42,"fields":[{"name":"groups","id":1,` +
+	`"type":{"kind":"list","elem":{"kind":"value","name":"NamedGroup"}}}]},{"name":"Fix","id":3,"shard_key":"vehicl` +
+	`e","fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"at","id":2,"type":` +
+	`{"kind":"time"}},{"name":"position","id":3,"type":{"kind":"value","name":"Point"}},{"name":"route","id":4,"typ` +
+	`e":{"kind":"inline","name":"PlaceID"}},{"name":"accuracy","id":5,"type":{"kind":"float32"}},{"name":"speed","i` +
+	`d":6,"type":{"kind":"optional","elem":{"kind":"float32"}}},{"name":"stamped","id":7,"type":{"kind":"bool"}},{"` +
+	`name":"local_time","id":8,"type":{"kind":"bool"}},{"name":"assumed_knots","id":9,"type":{"kind":"bool"}},{"nam` +
+	`e":"unreadable","id":10,"type":{"kind":"bool"}},{"name":"held_for","id":11,"type":{"kind":"duration"}}]},{"nam` +
+	`e":"Raise","id":4,"shard_key":"alert.vehicle","fields":[{"name":"alert","id":1,"type":{"kind":"value","name":"` +
+	`Alert"}}]},{"name":"Timing","id":20,"fields":[{"name":"buckets","id":1,"type":{"kind":"list","elem":{"kind":"u` +
+	`int64"}}}]},{"name":"CheckSilence","id":21,"shard_key":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"k` +
+	`ind":"inline","name":"VehicleID"}}]},{"name":"CheckDwell","id":43,"shard_key":"vehicle","fields":[{"name":"veh` +
+	`icle","id":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"Sweep","id":44,"fields":null},{"name":"Ge` +
+	`tSummary","id":22,"fields":null},{"name":"Summary","id":23,"fields":[{"name":"revision","id":1,"type":{"kind":` +
+	`"uint64"}},{"name":"vehicles","id":2,"type":{"kind":"uint64"}},{"name":"alerts","id":3,"type":{"kind":"uint64"` +
+	`}},{"name":"ignored","id":4,"type":{"kind":"value","name":"Ignored"}},{"name":"latencies","id":5,"type":{"kind` +
+	`":"list","elem":{"kind":"uint64"}}}]},{"name":"GetVehicle","id":24,"shard_key":"id","fields":[{"name":"id","id` +
+	`":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"ListVehicles","id":25,"fields":[{"name":"cursor","` +
+	`id":1,"type":{"kind":"uint64"}}]},{"name":"VehiclePage","id":26,"fields":[{"name":"vehicles","id":1,"type":{"k` +
+	`ind":"list","elem":{"kind":"value","name":"VehicleStatus"}}},{"name":"next","id":2,"type":{"kind":"uint64"}}]}` +
+	`,{"name":"FindAlerts","id":30,"fields":[{"name":"cursor","id":1,"type":{"kind":"uint64"}},{"name":"newest_firs` +
+	`t","id":2,"type":{"kind":"bool"}},{"name":"limit","id":3,"type":{"kind":"uint32"}},{"name":"vehicle","id":4,"t` +
+	`ype":{"kind":"inline","name":"VehicleID"}},{"name":"place","id":5,"type":{"kind":"inline","name":"PlaceID"}},{` +
+	`"name":"events","id":6,"type":{"kind":"list","elem":{"kind":"enum","name":"Event"}}},{"name":"since","id":7,"t` +
+	`ype":{"kind":"time"}},{"name":"until","id":8,"type":{"kind":"time"}},{"name":"groups","id":9,"type":{"kind":"l` +
+	`ist","elem":{"kind":"inline","name":"GroupID"}}}]},{"name":"AlertPage","id":31,"fields":[{"name":"alerts","id"` +
+	`:1,"type":{"kind":"list","elem":{"kind":"value","name":"Alert"}}},{"name":"cursor","id":2,"type":{"kind":"uint` +
+	`64"}},{"name":"more","id":3,"type":{"kind":"bool"}},{"name":"origin","id":4,"type":{"kind":"string"}}]},{"name` +
+	`":"DefineRetention","id":32,"fields":[{"name":"retention","id":1,"type":{"kind":"value","name":"Retention"}}]}` +
+	`,{"name":"DefineWebhook","id":33,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"na` +
+	`me":"target","id":2,"type":{"kind":"value","name":"Target"}}]},{"name":"RemoveWebhook","id":34,"fields":[{"nam` +
+	`e":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}}]},{"name":"NoteDelivery","id":35,"fields":[{"name":"` +
+	`id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"through","id":2,"type":{"kind":"uint64"}},{"nam` +
+	`e":"trouble","id":3,"type":{"kind":"string"}}]},{"name":"GetArchive","id":36,"fields":null},{"name":"ArchiveSt` +
+	`atus","id":37,"fields":[{"name":"last_alert","id":1,"type":{"kind":"uint64"}},{"name":"kept","id":2,"type":{"k` +
+	`ind":"uint64"}},{"name":"retention","id":3,"type":{"kind":"value","name":"Retention"}},{"name":"webhooks","id"` +
+	`:4,"type":{"kind":"list","elem":{"kind":"value","name":"WebhookStatus"}}}]},{"name":"ExpireAlerts","id":38,"fi` +
+	`elds":null},{"name":"Record","id":50,"shard_key":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"` +
+	`inline","name":"VehicleID"}},{"name":"points","id":2,"type":{"kind":"bytes"}}]},{"name":"RecordLate","id":51,"` +
+	`shard_key":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"` +
+	`points","id":2,"type":{"kind":"bytes"}},{"name":"context","id":3,"type":{"kind":"duration"}}]},{"name":"Mark",` +
+	`"id":52,"shard_key":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},` +
+	`{"name":"at","id":2,"type":{"kind":"time"}}]},{"name":"ForgetTrack","id":53,"shard_key":"vehicle","fields":[{"` +
+	`name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"Review","id":54,"shard_key":"ve` +
+	`hicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"known","id":2,` +
+	`"type":{"kind":"bytes"}},{"name":"late","id":3,"type":{"kind":"bytes"}},{"name":"repeats","id":4,"type":{"kind` +
+	`":"uint64"}}]},{"name":"SendBacklog","id":55,"shard_key":"vehicle","fields":[{"name":"vehicle","id":1,"type":{` +
+	`"kind":"inline","name":"VehicleID"}}]},{"name":"RaiseWithheld","id":56,"shard_key":"vehicle","fields":[{"name"` +
+	`:"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"GetUnrecorded","id":57,"shard_key":"` +
+	`vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"Unrecorded` +
+	`","id":58,"fields":[{"name":"found","id":1,"type":{"kind":"bool"}},{"name":"points","id":2,"type":{"kind":"byt` +
+	`es"}},{"name":"mark","id":3,"type":{"kind":"time"}}]},{"name":"Locate","id":59,"shard_key":"vehicle","fields":` +
+	`[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"points","id":2,"type":{"kind":` +
+	`"bytes"}}]},{"name":"Located","id":60,"fields":[{"name":"runs","id":1,"type":{"kind":"list","elem":{"kind":"va` +
+	`lue","name":"Whereabouts"}}}]},{"name":"GetTrack","id":61,"fields":[{"name":"vehicle","id":1,"type":{"kind":"i` +
+	`nline","name":"VehicleID"}},{"name":"since","id":2,"type":{"kind":"int64"}},{"name":"until","id":3,"type":{"ki` +
+	`nd":"int64"}},{"name":"mark","id":4,"type":{"kind":"time"}}]},{"name":"TrackPage","id":62,"fields":[{"name":"b` +
+	`ehind","id":1,"type":{"kind":"bool"}},{"name":"points","id":2,"type":{"kind":"bytes"}},{"name":"next","id":3,"` +
+	`type":{"kind":"int64"}}]},{"name":"DefineTrackRetention","id":63,"fields":[{"name":"retention","id":1,"type":{` +
+	`"kind":"value","name":"TrackRetention"}}]},{"name":"GetRecorder","id":64,"fields":null},{"name":"RecorderStatu` +
+	`s","id":65,"fields":[{"name":"retention","id":1,"type":{"kind":"value","name":"TrackRetention"}},{"name":"byte` +
+	`s","id":2,"type":{"kind":"uint64"}}]},{"name":"ExpireTracks","id":66,"fields":null},{"name":"ReadTrack","id":6` +
+	`7,"fields":[{"name":"index","id":1,"type":{"kind":"value","name":"TrackIndex"}},{"name":"since","id":2,"type":` +
+	`{"kind":"int64"}},{"name":"until","id":3,"type":{"kind":"int64"}},{"name":"ticket","id":4,"type":{"kind":"stri` +
+	`ng"}}]},{"name":"ReadContext","id":68,"fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"Vehic` +
+	`leID"}},{"name":"index","id":2,"type":{"kind":"value","name":"TrackIndex"}},{"name":"late","id":3,"type":{"kin` +
+	`d":"bytes"}},{"name":"done","id":4,"type":{"kind":"uint32"}},{"name":"context","id":5,"type":{"kind":"duration` +
+	`"}}]},{"name":"ContextRead","id":69,"fields":[{"name":"known","id":1,"type":{"kind":"bytes"}},{"name":"late","` +
+	`id":2,"type":{"kind":"bytes"}},{"name":"repeats","id":3,"type":{"kind":"uint64"}},{"name":"done","id":4,"type"` +
+	`:{"kind":"uint32"}},{"name":"more","id":5,"type":{"kind":"bool"}}]}],"entities":[{"name":"Fleet","id":1,"field` +
+	`s":[{"name":"routes","id":1,"type":{"kind":"ordered_map","elem":{"kind":"entity","name":"Route"}},"sharding":"` +
+	`shared"},{"name":"vehicles","id":2,"type":{"kind":"map","elem":{"kind":"entity","name":"Vehicle"}},"sharding":` +
+	`"partitioned"},{"name":"zones","id":3,"type":{"kind":"ordered_map","elem":{"kind":"entity","name":"Zone"}},"sh` +
+	`arding":"shared"},{"name":"settings","id":4,"type":{"kind":"value","name":"Settings"},"sharding":"shared"},{"n` +
+	`ame":"last_zone_number","id":5,"type":{"kind":"uint64"},"sharding":"shared"},{"name":"spare_route_numbers","id` +
+	`":6,"type":{"kind":"queue","elem":{"kind":"uint64"}},"sharding":"shared"},{"name":"revision","id":7,"type":{"k` +
+	`ind":"uint64"},"sharding":"shared"},{"name":"places_version","id":8,"type":{"kind":"uint64"},"sharding":"share` +
+	`d"},{"name":"groups","id":16,"type":{"kind":"ordered_map","key":{"kind":"inline","name":"GroupID"},"elem":{"ki` +
+	`nd":"value","name":"GroupRule"}},"sharding":"shared"},{"name":"tails","id":17,"type":{"kind":"map","elem":{"ki` +
+	`nd":"entity","name":"Tail"}},"sharding":"partitioned"},{"name":"stand_ins","id":18,"type":{"kind":"map","elem"` +
+	`:{"kind":"entity","name":"Vehicle"}},"sharding":"local"},{"name":"backlog_points","id":19,"type":{"kind":"uint` +
+	`64"},"sharding":"local"},{"name":"sweep_cursor","id":20,"type":{"kind":"uint64"},"sharding":"local"},{"name":"` +
+	`ignored","id":9,"type":{"kind":"value","name":"Ignored"},"sharding":"local"},{"name":"latencies","id":10,"type` +
+	`":{"kind":"list","elem":{"kind":"uint64"}},"sharding":"local"},{"name":"last_alert","id":11,"type":{"kind":"ui` +
+	`nt64"},"sharding":"local"},{"name":"history","id":12,"type":{"kind":"map","key":{"kind":"uint64"},"elem":{"kin` +
+	`d":"value","name":"Alert"}},"sharding":"local"},{"name":"retention","id":13,"type":{"kind":"value","name":"Ret` +
+	`ention"},"sharding":"local"},{"name":"webhooks","id":14,"type":{"kind":"ordered_map","elem":{"kind":"entity","` +
+	`name":"Webhook"}},"sharding":"local"},{"name":"origin","id":15,"type":{"kind":"string"},"sharding":"local"},{"` +
+	`name":"tracks","id":21,"type":{"kind":"map","elem":{"kind":"entity","name":"Track"}},"sharding":"local"},{"nam` +
+	`e":"track_retention","id":22,"type":{"kind":"value","name":"TrackRetention"},"sharding":"local"},{"name":"open` +
+	`_segment","id":23,"type":{"kind":"value","name":"SegmentInfo"},"sharding":"local"},{"name":"sealed_segments","` +
+	`id":24,"type":{"kind":"queue","elem":{"kind":"value","name":"SegmentInfo"}},"sharding":"local"},{"name":"seale` +
+	`d_bytes","id":25,"type":{"kind":"uint64"},"sharding":"local"}]},{"name":"Route","id":2,"key":"id","fields":[{"` +
+	`name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"number","id":2,"type":{"kind":"uint64"}}` +
+	`,{"name":"rule","id":3,"type":{"kind":"value","name":"RouteRule"}}]},{"name":"Zone","id":4,"key":"id","fields"` +
+	`:[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"number","id":2,"type":{"kind":"uint6` +
+	`4"}},{"name":"rule","id":3,"type":{"kind":"value","name":"ZoneRule"}}]},{"name":"Vehicle","id":3,"key":"id","f` +
+	`ields":[{"name":"id","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"route_number","id":2,"type":` +
+	`{"kind":"uint64"}},{"name":"route_hint","id":3,"type":{"kind":"uint32"}},{"name":"route_streak","id":4,"type":` +
+	`{"kind":"uint16"}},{"name":"off_route","id":5,"type":{"kind":"bool"}},{"name":"silent","id":6,"type":{"kind":"` +
+	`bool"}},{"name":"position","id":7,"type":{"kind":"value","name":"Point"}},{"name":"seen_at","id":8,"type":{"ki` +
+	`nd":"time"}},{"name":"fixes","id":9,"type":{"kind":"uint64"}},{"name":"speed","id":10,"type":{"kind":"float32"` +
+	`}},{"name":"speed_limit","id":11,"type":{"kind":"float32"}},{"name":"speed_streak","id":12,"type":{"kind":"uin` +
+	`t16"}},{"name":"speeding","id":13,"type":{"kind":"bool"}},{"name":"silence","id":14,"type":{"kind":"duration"}` +
+	`},{"name":"visits","id":15,"type":{"kind":"map","elem":{"kind":"entity","name":"Visit"}}},{"name":"vigil","id"` +
+	`:16,"type":{"kind":"entity","name":"Vigil"}},{"name":"pace","id":17,"type":{"kind":"entity","name":"Pace"}},{"` +
+	`name":"groups","id":18,"type":{"kind":"set","key":{"kind":"inline","name":"GroupID"}}},{"name":"device","id":1` +
+	`9,"type":{"kind":"entity","name":"Device"}},{"name":"tally","id":20,"type":{"kind":"entity","name":"Tally"}},{` +
+	`"name":"instant","id":21,"type":{"kind":"entity","name":"Instant"}},{"name":"backlog","id":22,"type":{"kind":"` +
+	`entity","name":"Backlog"}},{"name":"presumed","id":23,"type":{"kind":"entity","name":"Presumed"}}]},{"name":"V` +
+	`isit","id":5,"key":"zone","fields":[{"name":"zone","id":1,"type":{"kind":"uint64"}},{"name":"entered_at","id":` +
+	`2,"type":{"kind":"time"}},{"name":"streak","id":3,"type":{"kind":"uint16"}},{"name":"dwelt","id":4,"type":{"ki` +
+	`nd":"bool"}},{"name":"from","id":5,"type":{"kind":"optional","elem":{"kind":"value","name":"Point"}}},{"name":` +
+	`"pierced","id":6,"type":{"kind":"bool"}}]},{"name":"Pace","id":8,"fields":[{"name":"position","id":1,"type":{"` +
+	`kind":"value","name":"Point"}},{"name":"at","id":2,"type":{"kind":"time"}},{"name":"doubt","id":3,"type":{"kin` +
+	`d":"float64"}},{"name":"limit","id":4,"type":{"kind":"float32"}},{"name":"claimed","id":5,"type":{"kind":"floa` +
+	`t32"}},{"name":"proved","id":6,"type":{"kind":"float32"}}]},{"name":"Device","id":9,"fields":[{"name":"time_zo` +
+	`ne","id":1,"type":{"kind":"string"}},{"name":"speed_unit","id":2,"type":{"kind":"enum","name":"SpeedUnit"}}]},` +
+	`{"name":"Tally","id":10,"fields":[{"name":"ignored","id":1,"type":{"kind":"value","name":"Ignored"}},{"name":"` +
+	`late","id":2,"type":{"kind":"uint64"}},{"name":"run_after","id":3,"type":{"kind":"time"}},{"name":"run_began",` +
+	`"id":4,"type":{"kind":"time"}},{"name":"run_length","id":5,"type":{"kind":"uint64"}},{"name":"run_reason","id"` +
+	`:6,"type":{"kind":"enum","name":"Reason"}},{"name":"run_raised","id":7,"type":{"kind":"bool"}}]},{"name":"Inst` +
+	`ant","id":11,"fields":[{"name":"at","id":1,"type":{"kind":"time"}},{"name":"positions","id":2,"type":{"kind":"` +
+	`list","elem":{"kind":"value","name":"Point"}}}]},{"name":"Backlog","id":12,"fields":[{"name":"points","id":1,"` +
+	`type":{"kind":"list","elem":{"kind":"value","name":"TrackPoint"}}},{"name":"began","id":2,"type":{"kind":"time` +
+	`"}},{"name":"mismatches","id":3,"type":{"kind":"list","elem":{"kind":"value","name":"Mismatch"}}}]},{"name":"P` +
+	`resumed","id":13,"fields":[{"name":"zone","id":1,"type":{"kind":"uint64"}},{"name":"entered_at","id":2,"type":` +
+	`{"kind":"time"}}]},{"name":"Tail","id":14,"key":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"i` +
+	`nline","name":"VehicleID"}},{"name":"size","id":2,"type":{"kind":"uint8"}},{"name":"last_at","id":3,"type":{"k` +
+	`ind":"int64"}},{"name":"last_route","id":4,"type":{"kind":"uint64"}},{"name":"word0","id":5,"type":{"kind":"ui` +
+	`nt64"}},{"name":"word1","id":6,"type":{"kind":"uint64"}},{"name":"word2","id":7,"type":{"kind":"uint64"}},{"na` +
+	`me":"word3","id":8,"type":{"kind":"uint64"}},{"name":"word4","id":9,"type":{"kind":"uint64"}},{"name":"word5",` +
+	`"id":10,"type":{"kind":"uint64"}},{"name":"word6","id":11,"type":{"kind":"uint64"}},{"name":"word7","id":12,"t` +
+	`ype":{"kind":"uint64"}},{"name":"word8","id":13,"type":{"kind":"uint64"}},{"name":"word9","id":14,"type":{"kin` +
+	`d":"uint64"}},{"name":"word10","id":15,"type":{"kind":"uint64"}},{"name":"word11","id":16,"type":{"kind":"uint` +
+	`64"}},{"name":"word12","id":17,"type":{"kind":"uint64"}},{"name":"word13","id":18,"type":{"kind":"uint64"}},{"` +
+	`name":"word14","id":19,"type":{"kind":"uint64"}},{"name":"word15","id":20,"type":{"kind":"uint64"}}]},{"name":` +
+	`"Track","id":15,"key":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}` +
+	`},{"name":"index","id":2,"type":{"kind":"value","name":"TrackIndex"}},{"name":"mark","id":3,"type":{"kind":"ti` +
+	`me"}}]},{"name":"Vigil","id":6,"fields":[{"name":"heard_at","id":1,"type":{"kind":"time"}},{"name":"silence","` +
+	`id":2,"type":{"kind":"duration"}}]},{"name":"Webhook","id":7,"key":"id","fields":[{"name":"id","id":1,"type":{` +
+	`"kind":"inline","name":"PlaceID"}},{"name":"target","id":2,"type":{"kind":"value","name":"Target"}},{"name":"p` +
+	`rogress","id":3,"type":{"kind":"value","name":"Progress"}}]}],"root":"Fleet","channels":[{"name":"admin","id":` +
+	`1,"model":"fleet","messages":["DefineRoute","RemoveRoute","DefineZone","RemoveZone","DefineVehicle","RemoveVeh` +
+	`icle","DefineSettings","DefineGroup","RemoveGroup","Publish","GetCatalogue","ListRoutes","ListZones","ListGrou` +
+	`ps"],"replies":{"DefineGroup":"Outcome","DefineRoute":"Outcome","DefineVehicle":"Outcome","DefineZone":"Outcom` +
+	`e","GetCatalogue":"Catalogue","ListGroups":"GroupList","ListRoutes":"RoutePage","ListZones":"ZonePage","Publis` +
+	`h":"Revision","RemoveGroup":"Outcome","RemoveRoute":"Outcome","RemoveVehicle":"Outcome","RemoveZone":"Outcome"` +
+	`}},{"name":"definitions","id":2,"model":"fleet","messages":["DefineRoute","RemoveRoute","DefineZone","RemoveZo` +
+	`ne","DefineVehicle","RemoveVehicle","DefineSettings","Revision","DefineGroup","RemoveGroup"],"broadcast":true}` +
+	`,{"name":"fixes","id":3,"model":"fleet","messages":["Fix","Timing"]},{"name":"alerts","id":4,"model":"fleet","` +
+	`messages":["Raise"]},{"name":"enquiries","id":5,"model":"fleet","messages":["GetSummary","GetVehicle","ListVeh` +
+	`icles","GetUnrecorded","Locate"],"replies":{"GetSummary":"Summary","GetUnrecorded":"Unrecorded","GetVehicle":"` +
+	`VehiclePage","ListVehicles":"VehiclePage","Locate":"Located"}},{"name":"archive","id":6,"model":"fleet","messa` +
+	`ges":["FindAlerts","DefineRetention","DefineWebhook","RemoveWebhook","NoteDelivery","GetArchive"],"replies":{"` +
+	`DefineWebhook":"Outcome","FindAlerts":"AlertPage","GetArchive":"ArchiveStatus","RemoveWebhook":"Outcome"}},{"n` +
+	`ame":"tracks","id":7,"model":"fleet","messages":["Record","RecordLate","Mark","ForgetTrack"]},{"name":"reviews` +
+	`","id":8,"model":"fleet","messages":["Review"]},{"name":"recordings","id":9,"model":"fleet","messages":["GetTr` +
+	`ack","DefineTrackRetention","GetRecorder"],"replies":{"GetRecorder":"RecorderStatus","GetTrack":"TrackPage"}}]` +
+	`}`

@@ -5,26 +5,34 @@ imports: [definitions.yaml]
 enums:
   Event:
     values: {left_route: 1, returned: 2, entered: 3, exited: 4, crossed: 5, dwelt: 6,
-      speeding: 7, slowed: 8, silent: 9, resumed: 10}
+      speeding: 7, slowed: 8, silent: 9, resumed: 10, ignored: 11}
+  Reason:
+    doc: Why a fix was ignored.
+    values: {stale: 1, future: 2, inaccurate: 3, no_position: 4, past: 5, unreadable: 6}
 
 values:
   Alert:
     fields:
       number: {id: 1, type: uint64, doc: One more than the last of its shard. The receiver numbers them afresh.}
       vehicle: {id: 2, type: VehicleID}
-      at: {id: 3, type: time, doc: "The time of the fix that confirmed it, or for silent and resumed the server's."}
+      at: {id: 3, type: time, doc: "The time of the fix that confirmed it, or for silent, resumed and ignored the server's."}
       event: {id: 4, type: Event}
       place: {id: 5, type: PlaceID, doc: "The route or the zone, if there is one."}
       position: {id: 6, type: Point}
       speed: {id: 7, type: float32, doc: Only for speeding and slowed.}
       received_at: {id: 8, type: time, doc: Set by the receiver.}
+      late: {id: 9, type: bool, doc: It comes of fixes that arrived after newer ones.}
+      reason: {id: 10, type: Reason, doc: Only for ignored.}
+      groups: {id: 11, type: list<GroupID>, doc: The vehicle's.}
   Ignored:
     doc: How many fixes were ignored, by reason.
     fields:
-      stale: {id: 1, type: uint64, doc: No newer than the vehicle's last.}
+      stale: {id: 1, type: uint64, doc: "Repeats, and with no recorder also late fixes."}
       future: {id: 2, type: uint64}
       inaccurate: {id: 3, type: uint64}
       no_position: {id: 4, type: uint64}
+      past: {id: 5, type: uint64, doc: Too old to be late.}
+      unreadable: {id: 6, type: uint64}
   VehicleStatus:
     fields:
       id: {id: 1, type: VehicleID}
@@ -39,6 +47,12 @@ values:
       speeding: {id: 10, type: bool}
       silent: {id: 11, type: bool}
       zones: {id: 12, type: list<PlaceID>, doc: Up to 16 of those that it is in.}
+      groups: {id: 13, type: list<GroupID>}
+      time_zone: {id: 14, type: string}
+      speed_unit: {id: 15, type: SpeedUnit}
+      ignored: {id: 16, type: Ignored}
+      ignoring: {id: 17, type: Reason, doc: "Why its latest fixes are being ignored, if they are."}
+      late: {id: 18, type: uint64, doc: How many of its fixes came late.}
 
 messages:
   Fix:
@@ -53,6 +67,10 @@ messages:
       accuracy: {id: 5, type: float32, doc: In metres; zero if unknown.}
       speed: {id: 6, type: optional<float32>, doc: In km/h.}
       stamped: {id: 7, type: bool, doc: "The device gave no time, and at is when a gateway spooled the fix."}
+      local_time: {id: 8, type: bool, doc: "The device named no zone, and at is its time read as UTC."}
+      assumed_knots: {id: 9, type: bool, doc: "The device named no unit, and speed is its number read as knots."}
+      unreadable: {id: 10, type: bool, doc: "A gateway has refused the device's request, and this only counts that."}
+      held_for: {id: 11, type: duration, doc: How long after at the device still gave this as its position.}
   Raise:
     id: 4
     key: alert.vehicle
@@ -69,6 +87,15 @@ messages:
     doc: The timer of a vehicle's vigil.
     fields:
       vehicle: {id: 1, type: VehicleID}
+  CheckDwell:
+    id: 43
+    key: vehicle
+    doc: The timer of a vehicle that has stopped in a zone, and may send nothing more.
+    fields:
+      vehicle: {id: 1, type: VehicleID}
+  Sweep:
+    id: 44
+    doc: The timer of a pass over every vehicle.
   GetSummary: {id: 22}
   Summary:
     id: 23

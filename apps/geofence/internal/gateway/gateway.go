@@ -22,7 +22,8 @@ import (
 // Config says how to reach the system.
 type Config struct {
 	Processor string
-	Master    string // if it is given, a stranger's first fix defines its vehicle
+	Master    string
+	Register  bool // a stranger's first fix defines its vehicle, if there is a Master
 	Options   client.Options
 	Spool     devices.Spool // if it is set, devices' fixes go through it
 }
@@ -48,6 +49,14 @@ func FollowBroker(ctx context.Context, topic *fabric.Topic, config Config) error
 	})
 }
 
+// PollFeed takes buses' fixes from a GTFS-realtime feed, until ctx ends.
+func PollFeed(ctx context.Context, feed *devices.Feed, config Config) error {
+	return forDevices(ctx, config, func(to devices.Config) error {
+		devices.Poll(ctx, feed, to)
+		return nil
+	})
+}
+
 // forDevices stays connected to the system while serve runs.
 func forDevices(ctx context.Context, config Config, serve func(devices.Config) error) error {
 	if config.Spool != nil {
@@ -60,7 +69,7 @@ func forDevices(ctx context.Context, config Config, serve func(devices.Config) e
 	defer processor.Close()
 	var stopwatch remote.Stopwatch
 	to := devices.Config{Deliver: processor.Fix, Timed: func(took time.Duration) { stopwatch.Record(took, 1) }, Log: config.Options.Logger}
-	if config.Master != "" {
+	if config.Register && config.Master != "" {
 		system, err := remote.Connect(ctx, remote.Addresses{Master: config.Master, Processor: config.Processor}, config.Options)
 		if err != nil {
 			return err

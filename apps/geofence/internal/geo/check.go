@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/hours"
 )
 
 // Limits on routes and zones.
@@ -65,7 +66,19 @@ func checkSize(points, lines int) error {
 
 // CheckZone returns an error if a rule cannot be made a Zone.
 func CheckZone(rule fleet.ZoneRule) error {
-	return cmp.Or(checkShape(rule), fleet.Within("dwell", rule.Dwell, 0, fleet.MaxDuration), fleet.CheckSpeedLimit(rule.SpeedLimit))
+	return cmp.Or(checkShape(rule), fleet.Within("dwell", rule.Dwell, 0, fleet.MaxDuration), fleet.CheckSpeedLimit(rule.SpeedLimit), checkHours(rule))
+}
+
+func checkHours(rule fleet.ZoneRule) error {
+	_, err := fleet.LoadTimeZone(rule.TimeZone)
+	switch {
+	case err != nil || rule.Hours == "":
+		return err
+	case rule.TimeZone == "":
+		return errors.New("hours need a time_zone, such as Europe/Berlin or UTC")
+	}
+	_, err = hours.Parse(rule.Hours)
+	return err
 }
 
 func checkShape(rule fleet.ZoneRule) error {

@@ -20,6 +20,8 @@ func (h *Master) Bind() (b glue.Binding) {
 	glue.AddKey(decoderOfDefineZone, 1, 3, func(m *fleet.DefineZone) *fleet.PlaceID { return &m.ID })
 	decoderOfDefineVehicle := glue.NewDecoder((*fleet.DefineVehicle).Decode)
 	glue.AddKey(decoderOfDefineVehicle, 1, 2, func(m *fleet.DefineVehicle) *fleet.VehicleID { return &m.ID })
+	reusedDefineGroup := new(fleet.DefineGroup)
+	reusedRemoveGroup := new(fleet.RemoveGroup)
 	reusedRemoveRoute := new(fleet.RemoveRoute)
 	reusedRemoveZone := new(fleet.RemoveZone)
 	reusedRemoveVehicle := new(fleet.RemoveVehicle)
@@ -28,6 +30,7 @@ func (h *Master) Bind() (b glue.Binding) {
 	reusedGetCatalogue := new(fleet.GetCatalogue)
 	reusedListRoutes := new(fleet.ListRoutes)
 	reusedListZones := new(fleet.ListZones)
+	reusedListGroups := new(fleet.ListGroups)
 	b.Handlers = []glue.Handler{
 		{Type: fleet.TypeOfDefineRoute, ReplyType: fleet.TypeOfOutcome, Method: "Master.onDefineRoute", Lookahead: decoderOfDefineRoute, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := decoderOfDefineRoute.Message(tx, payload)
@@ -61,6 +64,32 @@ func (h *Master) Bind() (b glue.Binding) {
 				return err
 			}
 			reply, err := h.onDefineVehicle((*app.Tx)(tx), m)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfOutcome)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfDefineGroup, ReplyType: fleet.TypeOfOutcome, Method: "Master.onDefineGroup", Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := reusedDefineGroup, reusedDefineGroup.Decode(payload)
+			if err != nil {
+				return err
+			}
+			reply, err := h.onDefineGroup((*app.Tx)(tx), m)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfOutcome)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfRemoveGroup, ReplyType: fleet.TypeOfOutcome, Method: "Master.onRemoveGroup", Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := reusedRemoveGroup, reusedRemoveGroup.Decode(payload)
+			if err != nil {
+				return err
+			}
+			reply, err := h.onRemoveGroup((*app.Tx)(tx), m)
 			if err == nil && reply == nil {
 				return glue.ErrNoReply
 			} else if err == nil {
@@ -163,6 +192,19 @@ func (h *Master) Bind() (b glue.Binding) {
 				return glue.ErrNoReply
 			} else if err == nil {
 				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfZonePage)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfListGroups, ReplyType: fleet.TypeOfGroupList, Method: "Master.onListGroups", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := reusedListGroups, reusedListGroups.Decode(payload)
+			if err != nil {
+				return err
+			}
+			reply, err := h.onListGroups((*app.Tx)(tx), m)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfGroupList)
 			}
 			return err
 		}},

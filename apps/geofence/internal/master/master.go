@@ -44,7 +44,7 @@ func (*Master) onDefineRoute(tx *app.Tx, m *fleet.DefineRoute) (*fleet.Outcome, 
 //tandem:handler
 func (*Master) onDefineZone(tx *app.Tx, m *fleet.DefineZone) (*fleet.Outcome, error) {
 	outcome := m.Apply(tx)
-	if err := cmp.Or(fleet.CheckID(m.ID.String()), geo.CheckZone(m.Rule), checkCount("zones", fleet.State(tx).Zones().Len(), fleet.MaxZones)); err != nil {
+	if err := cmp.Or(fleet.CheckID(m.ID.String()), geo.CheckZone(m.Rule), checkGroups(tx, m.Rule.Groups), checkCount("zones", fleet.State(tx).Zones().Len(), fleet.MaxZones)); err != nil {
 		return nil, fmt.Errorf("zone %q: %w", m.ID, err)
 	}
 	return passOn(tx, m, outcome)
@@ -53,10 +53,34 @@ func (*Master) onDefineZone(tx *app.Tx, m *fleet.DefineZone) (*fleet.Outcome, er
 //tandem:handler
 func (*Master) onDefineVehicle(tx *app.Tx, m *fleet.DefineVehicle) (*fleet.Outcome, error) {
 	_, outcome, err := m.Apply(tx)
-	if err := cmp.Or(m.Check(), err, checkCount("vehicles", fleet.State(tx).Vehicles().Len(), fleet.MaxVehicles)); err != nil {
+	if err := cmp.Or(m.Check(), err, checkGroups(tx, m.Membership.Value.Groups), checkCount("vehicles", fleet.State(tx).Vehicles().Len(), fleet.MaxVehicles)); err != nil {
 		return nil, fmt.Errorf("vehicle %q: %w", m.ID, err)
 	}
 	return passOn(tx, m, outcome)
+}
+
+// checkGroups refuses a group that has not been added, since a misspelt one would match nothing, unseen.
+func checkGroups(tx *app.Tx, groups []fleet.GroupID) error {
+	for _, group := range groups {
+		if _, found := fleet.State(tx).Groups().Get(group); !found {
+			return fmt.Errorf("there is no group %q; add it first", group)
+		}
+	}
+	return fleet.Within("the number of groups", len(groups), 0, fleet.MaxGroupsOfOne)
+}
+
+//tandem:handler
+func (*Master) onDefineGroup(tx *app.Tx, m *fleet.DefineGroup) (*fleet.Outcome, error) {
+	outcome := m.Apply(tx)
+	if err := cmp.Or(m.Check(), checkCount("groups", fleet.State(tx).Groups().Len(), fleet.MaxGroups)); err != nil {
+		return nil, fmt.Errorf("group %q: %w", m.ID, err)
+	}
+	return passOn(tx, m, outcome)
+}
+
+//tandem:handler
+func (*Master) onRemoveGroup(tx *app.Tx, m *fleet.RemoveGroup) (*fleet.Outcome, error) {
+	return passOn(tx, m, m.Apply(tx))
 }
 
 //tandem:handler

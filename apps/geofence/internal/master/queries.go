@@ -44,6 +44,15 @@ func (*Master) onListZones(tx *app.Tx, m *fleet.ListZones) (*fleet.ZonePage, err
 	return page, nil
 }
 
+//tandem:query
+func (*Master) onListGroups(tx *app.Tx, _ *fleet.ListGroups) (*fleet.GroupList, error) {
+	list := new(fleet.GroupList)
+	for id, rule := range fleet.State(tx).Groups().All() {
+		list.Groups = append(list.Groups, fleet.NamedGroup{ID: id, Rule: rule})
+	}
+	return list, nil
+}
+
 // budget keeps a page quick to make, and within a reply's size.
 type budget struct{ limit, places, points int }
 

@@ -15,8 +15,23 @@ func (*Processor) start(tx *app.Tx) error {
 
 //tandem:handler
 func (*Processor) onDefineSettings(tx *app.Tx, m *fleet.DefineSettings) error {
+	if m.Settings.Silence != fleet.State(tx).Settings().Silence {
+		restartSweep(tx)
+	}
 	fleet.State(tx).SetSettings(m.Settings)
 	return nil
+}
+
+//tandem:handler
+func (*Processor) onDefineGroup(tx *app.Tx, m *fleet.DefineGroup) (*fleet.Outcome, error) {
+	restartSweep(tx)
+	return m.Apply(tx), nil
+}
+
+//tandem:handler
+func (*Processor) onRemoveGroup(tx *app.Tx, m *fleet.RemoveGroup) (*fleet.Outcome, error) {
+	restartSweep(tx)
+	return m.Apply(tx), nil
 }
 
 //tandem:handler
@@ -47,9 +62,22 @@ func (*Processor) onDefineVehicle(tx *app.Tx, m *fleet.DefineVehicle) (*fleet.Ou
 }
 
 //tandem:handler
-func (*Processor) onRemoveVehicle(tx *app.Tx, m *fleet.RemoveVehicle) (*fleet.Outcome, error) {
+func (p *Processor) onRemoveVehicle(tx *app.Tx, m *fleet.RemoveVehicle) (*fleet.Outcome, error) {
+	root := fleet.State(tx)
+	v, existed := root.Vehicles().Get(m.ID)
+	if !existed {
+		return new(fleet.Outcome), nil
+	}
+	takeBacklog(tx, v)
 	silenceTimer(tx, m.ID).Cancel()
-	return &fleet.Outcome{Existed: fleet.State(tx).Vehicles().Delete(m.ID)}, nil
+	dwellTimer(tx, m.ID).Cancel()
+	withheldTimer(tx, m.ID).Cancel()
+	root.Tails().Delete(m.ID)
+	root.Vehicles().Delete(m.ID)
+	if p.recording != nil {
+		fleet.Tracks.Send(tx, &fleet.ForgetTrack{Vehicle: m.ID})
+	}
+	return &fleet.Outcome{Existed: true}, nil
 }
 
 //tandem:handler

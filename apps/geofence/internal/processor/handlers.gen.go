@@ -16,7 +16,10 @@ func (h *Processor) Bind() (b glue.Binding) {
 	b.Derive = append(b.Derive, fleet.DeriveRoute(h.indexRoute))
 	b.Derive = append(b.Derive, fleet.DeriveZone(h.indexZone))
 	b.Start = append(b.Start, func(tx *glue.Tx) error { return h.start((*app.Tx)(tx)) })
+	reusedSendBacklog := new(fleet.SendBacklog)
 	reusedDefineSettings := new(fleet.DefineSettings)
+	reusedDefineGroup := new(fleet.DefineGroup)
+	reusedRemoveGroup := new(fleet.RemoveGroup)
 	decoderOfDefineRoute := glue.NewDecoder((*fleet.DefineRoute).Decode)
 	glue.AddKey(decoderOfDefineRoute, 1, 1, func(m *fleet.DefineRoute) *fleet.PlaceID { return &m.ID })
 	reusedRemoveRoute := new(fleet.RemoveRoute)
@@ -27,20 +30,61 @@ func (h *Processor) Bind() (b glue.Binding) {
 	glue.AddKey(decoderOfDefineVehicle, 1, 2, func(m *fleet.DefineVehicle) *fleet.VehicleID { return &m.ID })
 	reusedRemoveVehicle := new(fleet.RemoveVehicle)
 	reusedRevision := new(fleet.Revision)
+	reusedCheckDwell := new(fleet.CheckDwell)
 	decoderOfFix := glue.NewDecoder((*fleet.Fix).Decode)
 	glue.AddHookedKey(decoderOfFix, 1, 2, func(m *fleet.Fix) *fleet.VehicleID { return &m.Vehicle }, func(m *fleet.Fix, e fleet.Vehicle) { h.prefetchFix(m, e.VehicleView) })
+	glue.AddKey(decoderOfFix, 1, 17, func(m *fleet.Fix) *fleet.VehicleID { return &m.Vehicle })
 	reusedGetSummary := new(fleet.GetSummary)
 	reusedTiming := new(fleet.Timing)
 	reusedGetVehicle := new(fleet.GetVehicle)
 	reusedListVehicles := new(fleet.ListVehicles)
+	reusedLocate := new(fleet.Locate)
+	reusedGetUnrecorded := new(fleet.GetUnrecorded)
+	decoderOfReview := glue.NewDecoder((*fleet.Review).Decode)
+	glue.AddKey(decoderOfReview, 1, 18, func(m *fleet.Review) *fleet.VehicleID { return &m.Vehicle })
+	reusedRaiseWithheld := new(fleet.RaiseWithheld)
 	reusedCheckSilence := new(fleet.CheckSilence)
+	reusedSweep := new(fleet.Sweep)
 	b.Handlers = []glue.Handler{
+		{Type: fleet.TypeOfSendBacklog, Method: "Processor.onSendBacklog", Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := reusedSendBacklog, reusedSendBacklog.Decode(payload)
+			if err != nil {
+				return err
+			}
+			return h.onSendBacklog((*app.Tx)(tx), m)
+		}},
 		{Type: fleet.TypeOfDefineSettings, Method: "Processor.onDefineSettings", Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedDefineSettings, reusedDefineSettings.Decode(payload)
 			if err != nil {
 				return err
 			}
 			return h.onDefineSettings((*app.Tx)(tx), m)
+		}},
+		{Type: fleet.TypeOfDefineGroup, ReplyType: fleet.TypeOfOutcome, Method: "Processor.onDefineGroup", Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := reusedDefineGroup, reusedDefineGroup.Decode(payload)
+			if err != nil {
+				return err
+			}
+			reply, err := h.onDefineGroup((*app.Tx)(tx), m)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfOutcome)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfRemoveGroup, ReplyType: fleet.TypeOfOutcome, Method: "Processor.onRemoveGroup", Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := reusedRemoveGroup, reusedRemoveGroup.Decode(payload)
+			if err != nil {
+				return err
+			}
+			reply, err := h.onRemoveGroup((*app.Tx)(tx), m)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfOutcome)
+			}
+			return err
 		}},
 		{Type: fleet.TypeOfDefineRoute, ReplyType: fleet.TypeOfOutcome, Method: "Processor.onDefineRoute", Lookahead: decoderOfDefineRoute, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := decoderOfDefineRoute.Message(tx, payload)
@@ -127,6 +171,13 @@ func (h *Processor) Bind() (b glue.Binding) {
 			}
 			return h.onRevision((*app.Tx)(tx), m)
 		}},
+		{Type: fleet.TypeOfCheckDwell, Method: "Processor.onCheckDwell", Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := reusedCheckDwell, reusedCheckDwell.Decode(payload)
+			if err != nil {
+				return err
+			}
+			return h.onCheckDwell((*app.Tx)(tx), m)
+		}},
 		{Type: fleet.TypeOfFix, Method: "Processor.onFix", Lookahead: decoderOfFix, Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := decoderOfFix.Message(tx, payload)
 			if err != nil {
@@ -180,12 +231,59 @@ func (h *Processor) Bind() (b glue.Binding) {
 			}
 			return err
 		}},
+		{Type: fleet.TypeOfLocate, ReplyType: fleet.TypeOfLocated, Method: "Processor.onLocate", Query: true, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := reusedLocate, reusedLocate.Decode(payload)
+			if err != nil {
+				return err
+			}
+			reply, err := h.onLocate((*app.Tx)(tx), m)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfLocated)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfGetUnrecorded, ReplyType: fleet.TypeOfUnrecorded, Method: "Processor.onGetUnrecorded", Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := reusedGetUnrecorded, reusedGetUnrecorded.Decode(payload)
+			if err != nil {
+				return err
+			}
+			reply, err := h.onGetUnrecorded((*app.Tx)(tx), m)
+			if err == nil && reply == nil {
+				return glue.ErrNoReply
+			} else if err == nil {
+				glue.Reply(tx, reply.AppendTo(glue.Buffer(tx)), fleet.TypeOfUnrecorded)
+			}
+			return err
+		}},
+		{Type: fleet.TypeOfReview, Method: "Processor.onReview", Lookahead: decoderOfReview, Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := decoderOfReview.Message(tx, payload)
+			if err != nil {
+				return err
+			}
+			return h.onReview((*app.Tx)(tx), m)
+		}},
+		{Type: fleet.TypeOfRaiseWithheld, Method: "Processor.onRaiseWithheld", Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := reusedRaiseWithheld, reusedRaiseWithheld.Decode(payload)
+			if err != nil {
+				return err
+			}
+			return h.onRaiseWithheld((*app.Tx)(tx), m)
+		}},
 		{Type: fleet.TypeOfCheckSilence, Method: "Processor.onCheckSilence", Handle: func(tx *glue.Tx, payload []byte) error {
 			m, err := reusedCheckSilence, reusedCheckSilence.Decode(payload)
 			if err != nil {
 				return err
 			}
 			return h.onCheckSilence((*app.Tx)(tx), m)
+		}},
+		{Type: fleet.TypeOfSweep, Method: "Processor.onSweep", Handle: func(tx *glue.Tx, payload []byte) error {
+			m, err := reusedSweep, reusedSweep.Decode(payload)
+			if err != nil {
+				return err
+			}
+			return h.onSweep((*app.Tx)(tx), m)
 		}},
 	}
 	return b

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/track"
 	"github.com/tandem-platform/tandem/runtime/app"
 )
 
@@ -70,5 +72,58 @@ func (p *Processor) statusOf(v fleet.Vehicle) fleet.VehicleStatus {
 		}
 	}
 	slices.SortFunc(status.Zones, fleet.PlaceID.Compare)
+	status.Groups = groupsOf(v)
+	if device, found := v.Device().Get(); found {
+		status.TimeZone = device.TimeZone()
+		status.SpeedUnit = device.SpeedUnit()
+	}
+	if tally, found := v.Tally().Get(); found {
+		status.Ignored = tally.Ignored()
+		status.Late = tally.Late()
+		if tally.RunAfter().Equal(v.SeenAt()) {
+			status.Ignoring = tally.RunReason()
+		}
+	}
 	return status
+}
+
+//tandem:query
+func (p *Processor) onLocate(tx *app.Tx, m *fleet.Locate) (*fleet.Located, error) {
+	v, found := fleet.State(tx).Vehicles().Get(m.Vehicle)
+	if !found {
+		return nil, fmt.Errorf("%w %q", fleet.ErrNoVehicle, m.Vehicle)
+	}
+	points, err := track.Decode(nil, m.Points)
+	if err != nil {
+		return nil, err
+	}
+	var runs []fleet.Whereabouts
+	var hint uint32
+	for i := range points {
+		position := track.Position(&points[i])
+		here := fleet.Whereabouts{Points: 1, Zones: p.zones.around(v, position)}
+		if route := p.route(points[i].Route); route != nil {
+			var inside bool
+			inside, hint = route.corridor.Locate(position, hint)
+			here.OffRoute = !inside
+		}
+		if last := len(runs) - 1; last >= 0 && runs[last].OffRoute == here.OffRoute && slices.Equal(runs[last].Zones, here.Zones) {
+			runs[last].Points++
+		} else {
+			runs = append(runs, here)
+		}
+	}
+	return &fleet.Located{Runs: runs}, nil
+}
+
+// around returns, in order, the zones that contain a position and apply to a vehicle.
+func (zs *zones) around(v fleet.Vehicle, position fleet.Point) (ids []fleet.PlaceID) {
+	here := geo.SpotOf(position)
+	for _, z := range zs.index.AppendNear(nil, position, position) {
+		if z.appliesTo(v) && z.Contains(here) {
+			ids = append(ids, z.id)
+		}
+	}
+	slices.SortFunc(ids, fleet.PlaceID.Compare)
+	return slices.Compact(ids)
 }

@@ -1,7 +1,6 @@
 package processor
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
@@ -11,17 +10,17 @@ import (
 // A fix only notes the time, which is cheaper than moving a timer. The timer
 // looks at the note when it fires, and sets itself again if it is early.
 
-// hear takes any fix, even one to be ignored, as a sign of life.
+// hear takes a sign of life. A fix that is ignored or late is none, since it does not say where the vehicle is.
 func (s *step) hear() {
 	v := s.vehicle
 	if v.Silent() {
 		v.SetSilent(false)
-		raise(s.tx, v, fleet.Alert{At: s.tx.Now(), Event: fleet.EventResumed})
+		raise(s.tx, v, &fleet.Alert{At: s.tx.Now(), Event: fleet.EventResumed, Position: s.from})
 	}
-	if silence := cmp.Or(v.Silence(), s.settings.Silence); silence > 0 {
+	if s.settings.Silence > 0 {
 		vigil, _ := v.Vigil().GetOrAdd()
 		vigil.SetHeardAt(s.tx.Now())
-		keepVigil(s.tx, v, vigil, silence)
+		keepVigil(s.tx, v, vigil, s.settings.Silence)
 	}
 }
 
@@ -32,10 +31,17 @@ func keepVigil(tx *app.Tx, v fleet.Vehicle, vigil fleet.Vigil, silence time.Dura
 	}
 }
 
-// reviseVigil applies a change to a vehicle's own limit. One that is not yet
+// reviseVigil applies a change to a vehicle's limit. One that is not yet
 // under a vigil, and has reported before, is given the whole time from now.
 func reviseVigil(tx *app.Tx, v fleet.Vehicle) {
-	if silence := silenceOf(tx, v); silence > 0 && v.Fixes() > 0 && !v.Silent() {
+	silence := silenceOf(tx, v)
+	_, tried := v.Tally().Get()
+	switch {
+	case silence == 0:
+		if v.Vigil().Delete() {
+			silenceTimer(tx, v.ID()).Cancel()
+		}
+	case (v.Fixes() > 0 || tried) && !v.Silent():
 		vigil, added := v.Vigil().GetOrAdd()
 		if added {
 			vigil.SetHeardAt(tx.Now())
@@ -45,7 +51,8 @@ func reviseVigil(tx *app.Tx, v fleet.Vehicle) {
 }
 
 func silenceOf(tx *app.Tx, v fleet.Vehicle) time.Duration {
-	return cmp.Or(v.Silence(), fleet.State(tx).Settings().Silence)
+	_, silence := limitsOf(tx, v, new(fleet.State(tx).Settings()))
+	return silence
 }
 
 func silenceTimer(tx *app.Tx, id fleet.VehicleID) app.Timer {
@@ -62,9 +69,10 @@ func (*Processor) onCheckSilence(tx *app.Tx, m *fleet.CheckSilence) error {
 		silenceTimer(tx, m.Vehicle).At(due)
 		return nil
 	}
-	if v.Vigil().Delete(); silence > 0 {
+	v.Vigil().Delete()
+	if silence > 0 {
 		v.SetSilent(true)
-		raise(tx, v, fleet.Alert{At: tx.Now(), Event: fleet.EventSilent})
+		raise(tx, v, &fleet.Alert{At: tx.Now(), Event: fleet.EventSilent, Position: v.Position()})
 	}
 	return nil
 }

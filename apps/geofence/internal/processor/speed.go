@@ -1,7 +1,6 @@
 package processor
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
@@ -14,7 +13,7 @@ const slowedShare = 0.95
 // watchSpeed applies the lower of the vehicle's limit and a zone's, if it is in one.
 func (s *step) watchSpeed(strictest *zone) {
 	v := s.vehicle
-	limit := cmp.Or(v.SpeedLimit(), s.settings.SpeedLimit)
+	limit := s.settings.SpeedLimit
 	if strictest != nil && (limit == 0 || strictest.speedLimit < limit) {
 		limit = strictest.speedLimit
 	} else {
@@ -24,7 +23,7 @@ func (s *step) watchSpeed(strictest *zone) {
 	var slack float32
 	watched := limit > 0 || v.Speeding()
 	if watched && given {
-		v.Pace().Delete()
+		speed = max(speed, s.provedSpeed(speed, limit))
 	} else if watched {
 		var known bool
 		if speed, slack, known = s.averageSpeed(); !known {
@@ -40,15 +39,16 @@ func (s *step) watchSpeed(strictest *zone) {
 		event, disagrees = fleet.EventSlowed, limit == 0 || speed+slack <= slowedShare*limit
 	}
 	streak, confirmed := debounce(v.SpeedStreak(), disagrees, s.settings.ConfirmSpeed)
-	if v.SetSpeedStreak(streak); !confirmed {
+	v.SetSpeedStreak(streak)
+	if !confirmed {
 		return
 	}
-	alert := fleet.Alert{At: s.at, Event: event, Speed: speed}
+	alert := fleet.Alert{At: s.at, Event: event, Speed: speed, Position: s.fix.Position}
 	if strictest != nil {
 		alert.Place = strictest.id
 	}
 	v.SetSpeeding(event == fleet.EventSpeeding)
-	raise(s.tx, v, alert)
+	s.emit(&alert)
 }
 
 // averageSpeed is for a device that gives none. It waits for a stretch that is
@@ -66,8 +66,46 @@ func (s *step) averageSpeed() (kmh, slack float32, known bool) {
 			return 0, 0, false
 		}
 	}
+	s.beginStretch(pace)
+	return kmh, slack, !added
+}
+
+func (s *step) beginStretch(pace fleet.Pace) {
 	pace.SetPosition(s.fix.Position)
 	pace.SetAt(s.at)
 	pace.SetDoubt(s.doubt)
-	return kmh, slack, !added
+}
+
+// provedSpeed is for a device that gives its speed, perhaps in another unit or wrongly. It returns the least that the
+// vehicle must have averaged over its last stretch, if that is over the limit and over all that the device gave; or else zero.
+func (s *step) provedSpeed(claimed, limit float32) float32 {
+	const (
+		leastStretch = 10 * time.Second
+		leastDoubt   = 25  // metres
+		teleportKmh  = 400 // which is taken for a fault of the position
+	)
+	if s.fix.At.IsZero() {
+		return 0
+	}
+	pace, added := s.vehicle.Pace().GetOrAdd()
+	claimedMost := max(claimed, pace.Claimed())
+	elapsed := s.at.Sub(pace.At())
+	switch {
+	case added, limit != pace.Limit(), pace.At().Before(s.fromAt.Add(-leastStretch)): // the limit has not held throughout
+		pace.SetProved(0)
+	case elapsed < leastStretch:
+		pace.SetClaimed(claimedMost)
+		return pace.Proved()
+	default:
+		metres := geo.Distance(pace.Position(), s.fix.Position) - max(pace.Doubt(), leastDoubt) - max(s.doubt, leastDoubt)
+		least := float32(metres / 1000 / elapsed.Hours())
+		if least <= claimedMost || least <= slowedShare*limit || least > teleportKmh {
+			least = 0
+		}
+		pace.SetProved(least)
+	}
+	s.beginStretch(pace)
+	pace.SetLimit(limit)
+	pace.SetClaimed(claimed)
+	return pace.Proved()
 }

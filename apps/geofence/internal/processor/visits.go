@@ -26,11 +26,15 @@ const (
 	unconfirmed
 )
 
-// review moves each visit on by one fix, and returns the zone whose speed limit holds, if any does.
-func review(s *step, here geo.Spot, visits []visit) (strictest *zone) {
+// advance moves each visit on by one fix, and returns the zone whose speed limit holds, if any does.
+func advance(s *step, here geo.Spot, visits []visit) (strictest *zone) {
 	var leaving departure
+	watchesDwell := false
 	for i := range visits {
-		if v := &visits[i]; v.entered() {
+		v := &visits[i]
+		watchesDwell = watchesDwell || v.zone.dwell > 0 && !v.Dwelt()
+		if v.entered() {
+			v.presumeSleep(s)
 			leaving = max(leaving, v.stay(s, here))
 		}
 	}
@@ -41,16 +45,19 @@ func review(s *step, here geo.Spot, visits []visit) (strictest *zone) {
 		}
 		if v.over {
 			s.vehicle.Visits().Delete(v.zone.number)
-		} else if limit := v.zone.speedLimit; limit > 0 && v.entered() && (strictest == nil || limit < strictest.speedLimit) {
+		} else if limit := v.zone.speedLimit; limit > 0 && v.entered() && v.zone.isInForce(s.at) && (strictest == nil || limit < strictest.speedLimit) {
 			strictest = v.zone
 		}
 	}
 	for _, event := range orderOfEvents {
 		for i := range visits {
-			if visits[i].event == event {
-				s.raise(event, visits[i].zone.id)
+			if v := &visits[i]; v.event == event && v.zone.isInForce(s.at) {
+				s.raise(event, v.zone.id)
 			}
 		}
+	}
+	if watchesDwell && s.rehearsal == nil {
+		s.awaitDwell(visits)
 	}
 	return strictest
 }
@@ -99,8 +106,7 @@ func (v *visit) stay(s *step, here geo.Spot) departure {
 		return unconfirmed
 	case !v.inside:
 		return doubtful
-	case v.zone.dwell > 0 && !v.Dwelt() && s.at.Sub(v.EnteredAt()) >= v.zone.dwell:
-		v.SetDwelt(true)
+	case v.awaitsDwell() && !s.at.Before(v.dwellDue()) && v.markDwelt(s):
 		v.event = fleet.EventDwelt
 	}
 	return noDeparture

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/hours"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/state"
 )
@@ -27,13 +28,33 @@ type zone struct {
 	confirm    uint16
 	speedLimit float32
 	dwell      time.Duration
+	scope      *scope // nil if it applies to every vehicle at all times
 	id         fleet.PlaceID
 	bound      s2.Rect
 }
 
+type scope struct {
+	groups   []fleet.GroupID
+	hours    hours.Week
+	timeZone *time.Location // nil if there are no hours
+}
+
+func (p *Processor) scopeOf(rule *fleet.ZoneRule) *scope {
+	if len(rule.Groups) == 0 && rule.Hours == "" {
+		return nil
+	}
+	s := &scope{groups: rule.Groups}
+	if rule.Hours != "" {
+		s.hours, _ = hours.Parse(rule.Hours) // the master has checked them
+		s.timeZone = p.timeZones.get(rule.TimeZone)
+	}
+	return s
+}
+
 type zones struct {
-	index    geo.Index[*zone]
-	byNumber map[uint64]*zone
+	index        geo.Index[*zone]
+	byNumber     map[uint64]*zone
+	longestDwell time.Duration // of any zone since the node started
 
 	scout   geo.Scout[*zone]
 	scouted []*zone // by the last prefetch
@@ -49,11 +70,15 @@ func (p *Processor) indexZone(view fleet.ZoneView, deleted bool) {
 	if old := zs.byNumber[view.Number()]; old != nil {
 		zs.index.Remove(old, old.bound)
 		delete(zs.byNumber, old.number)
+		zs.near = zs.near[:0]
 	}
 	if !deleted {
 		rule := view.Rule()
 		z := &zone{Zone: geo.NewZone(rule), number: view.Number(), confirm: rule.Confirm, speedLimit: rule.SpeedLimit, dwell: rule.Dwell, id: view.ID()}
-		z.bound, zs.byNumber[z.number] = z.Bound(), z
+		z.scope = p.scopeOf(&rule)
+		z.bound = z.Bound()
+		zs.byNumber[z.number] = z
+		zs.longestDwell = max(zs.longestDwell, z.dwell)
 		zs.index.Add(z, z.bound)
 	}
 }
@@ -94,7 +119,7 @@ func (zs *zones) watch(s *step) (strictest *zone, err error) {
 	if count := s.vehicle.Visits().Len(); count > maxVisits {
 		return nil, fmt.Errorf("the fix touches %d zones, over the limit of %d", count, maxVisits)
 	}
-	return review(s, here, zs.gatherVisits(s, here)), nil
+	return advance(s, here, zs.gatherVisits(s, here)), nil
 }
 
 // way returns where the vehicle has come from, if it can be taken to have come straight.
@@ -117,7 +142,7 @@ func (zs *zones) beginVisits(s *step, here geo.Spot, travelled bool) {
 	}
 	zs.near = slices.Compact(zs.near)
 	for _, z := range zs.near {
-		if _, visiting := s.vehicle.Visits().Get(z.number); visiting {
+		if _, visiting := s.vehicle.Visits().Get(z.number); visiting || !z.appliesTo(s.vehicle) {
 			continue
 		}
 		inside := z.Contains(here)
@@ -133,11 +158,11 @@ func (zs *zones) beginVisits(s *step, here geo.Spot, travelled bool) {
 }
 
 // gatherVisits returns the vehicle's visits in the order in which their zones
-// were defined, and ends those to zones that have been removed.
+// were defined, and ends those to zones that have been removed or no longer apply.
 func (zs *zones) gatherVisits(s *step, here geo.Spot) []visit {
 	zs.visits = zs.visits[:0]
 	for number, kept := range s.vehicle.Visits().All() {
-		if z := zs.withNumber(number); z != nil {
+		if z := zs.withNumber(number); z != nil && z.appliesTo(s.vehicle) {
 			zs.visits = append(zs.visits, visit{Visit: kept, zone: z, inside: z.Contains(here)})
 		} else {
 			s.vehicle.Visits().Delete(number)

@@ -31,7 +31,7 @@ func (*Receiver) onFindAlerts(tx *app.Tx, m *fleet.FindAlerts) (*fleet.AlertPage
 }
 
 func matches(m *fleet.FindAlerts, a *fleet.Alert) bool {
-	return (m.Vehicle.IsZero() || a.Vehicle == m.Vehicle) && (m.Place.IsZero() || a.Place == m.Place) && wants(m.Events, a.Event) &&
+	return (m.Vehicle.IsZero() || a.Vehicle == m.Vehicle) && (m.Place.IsZero() || a.Place == m.Place) && wants(m.Events, m.Groups, a) &&
 		!a.At.Before(m.Since) && (m.Until.IsZero() || a.At.Before(m.Until))
 }
 

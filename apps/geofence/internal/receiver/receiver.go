@@ -76,7 +76,8 @@ func dropOldest(f fleet.Fleet) {
 	alert, _ := f.History().Get(number)
 	for _, hook := range f.Webhooks().All() {
 		if progress := hook.Progress(); progress.Through < number {
-			if progress.Through = number; wants(hook.Target().Events, alert.Event) {
+			progress.Through = number
+			if target := hook.Target(); wants(target.Events, target.Groups, &alert) {
 				progress.Missed++
 			}
 			hook.SetProgress(progress)
@@ -85,8 +86,10 @@ func dropOldest(f fleet.Fleet) {
 	f.History().Delete(number)
 }
 
-func wants(events []fleet.Event, event fleet.Event) bool {
-	return len(events) == 0 || slices.Contains(events, event)
+// wants reports whether an alert has one of some events, and a vehicle in one of some groups. An empty list stands for all.
+func wants(events []fleet.Event, groups []fleet.GroupID, alert *fleet.Alert) bool {
+	isWanted := func(group fleet.GroupID) bool { return slices.Contains(groups, group) }
+	return (len(events) == 0 || slices.Contains(events, alert.Event)) && (len(groups) == 0 || slices.ContainsFunc(alert.Groups, isWanted))
 }
 
 //tandem:handler

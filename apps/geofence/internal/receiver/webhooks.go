@@ -36,7 +36,7 @@ func checkTarget(t fleet.Target) error {
 	}
 	return cmp.Or(
 		fleet.Within("the url's length", len(t.URL), 0, maxTextBytes), fleet.Within("the secret's length", len(t.Secret), 0, maxTextBytes),
-		fleet.Within("the number of events", len(t.Events), 0, maxEvents),
+		fleet.Within("the number of events", len(t.Events), 0, maxEvents), fleet.Within("the number of groups", len(t.Groups), 0, fleet.MaxGroupsOfOne),
 	)
 }
 

@@ -19,8 +19,7 @@ func (p Processor) GetSummary(ctx context.Context, m *fleet.GetSummary) (*fleet.
 		var part *fleet.Summary
 		if part, err = p.OnShard(index).GetSummary(ctx, m); err == nil {
 			sum.Revision, sum.Vehicles, sum.Alerts = min(sum.Revision, part.Revision), sum.Vehicles+part.Vehicles, sum.Alerts+part.Alerts
-			all, more := &sum.Ignored, part.Ignored
-			*all = fleet.Ignored{Stale: all.Stale + more.Stale, Future: all.Future + more.Future, Inaccurate: all.Inaccurate + more.Inaccurate, NoPosition: all.NoPosition + more.NoPosition}
+			sum.Ignored = sum.Ignored.Plus(part.Ignored)
 		}
 	}
 	return sum, err

@@ -15,8 +15,8 @@ import (
 
 // Addresses are those of each pair's nodes, separated by commas.
 type Addresses struct {
-	Master, Processor string
-	Receiver          string // empty if it is not needed
+	Master, Processor  string
+	Receiver, Recorder string // each is empty if it is not needed
 }
 
 // System has a connection to each pair, which follows its failovers. It is safe for concurrent use.
@@ -24,6 +24,7 @@ type System struct {
 	Master    fleet.AdminCaller
 	Processor Processor
 	Receiver  fleet.ArchiveCaller
+	Recorder  fleet.RecordingsCaller // if HasRecorder
 
 	at      Addresses
 	options client.Options
@@ -46,14 +47,23 @@ func Connect(ctx context.Context, at Addresses, options client.Options) (_ *Syst
 		return nil, fmt.Errorf("the processor: %w", err)
 	}
 	s.closers = append(s.closers, s.Processor.Close)
-	if at.Receiver == "" {
-		return s, nil
-	} else if s.Receiver, err = fleet.Archive.Connect(ctx, at.Receiver, options); err != nil {
-		return nil, fmt.Errorf("the receiver: %w", err)
+	if at.Receiver != "" {
+		if s.Receiver, err = fleet.Archive.Connect(ctx, at.Receiver, options); err != nil {
+			return nil, fmt.Errorf("the receiver: %w", err)
+		}
+		s.closers = append(s.closers, s.Receiver.Close)
 	}
-	s.closers = append(s.closers, s.Receiver.Close)
+	if s.HasRecorder() {
+		if s.Recorder, err = fleet.Recordings.Connect(ctx, at.Recorder, options); err != nil {
+			return nil, fmt.Errorf("the recorder: %w", err)
+		}
+		s.closers = append(s.closers, s.Recorder.Close)
+	}
 	return s, nil
 }
+
+// HasRecorder reports whether tracks can be asked for.
+func (s *System) HasRecorder() bool { return s.at.Recorder != "" }
 
 // Close disconnects.
 func (s *System) Close() {

@@ -57,7 +57,7 @@ func Run(ctx context.Context, options Options, stdin io.Reader, stdout, stderr i
 	}
 	in.skips.addIgnored(totals.Ignored)
 	fmt.Fprintf(console, "fixes: %s; vehicles: %s; routes: %s; zones: %s; alerts: %s; %v\n", progress.Grouped(totals.Fixes), progress.Grouped(totals.Vehicles),
-		progress.Grouped(len(in.routing.routes)), progress.Grouped(len(in.zones)), progress.Grouped(totals.Alerts), in.skips)
+		progress.Grouped(len(in.routing.routes)), progress.Grouped(len(in.zones)), progress.Grouped(p.alerts.Load()), in.skips)
 	return nil
 }
 
@@ -70,6 +70,9 @@ type player struct {
 func (p *player) play(ctx context.Context) (_ remote.Totals, err error) {
 	defer p.console.Watch(p.status)()
 	s, ctx, err := system.Start(ctx, system.Config{Topology: p.options.Topology, Direct: true, Dir: p.options.Data, Log: p.console, OnAlert: func(alert report.Alert) error {
+		if alert.Event == fleet.EventIgnored.String() { // the summary counts those fixes
+			return nil
+		}
 		p.alerts.Add(1)
 		return p.print(alert.Row())
 	}})

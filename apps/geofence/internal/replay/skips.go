@@ -19,7 +19,7 @@ func (s skips) addIgnored(ignored fleet.Ignored) {
 	s[files.NoFix] += ignored.NoPosition
 	s["less accurate than --max-accuracy"] += ignored.Inaccurate
 	s["dated in the future"] += ignored.Future
-	s["the same time as another fix of the vehicle"] += ignored.Stale // since they are sent in order
+	s["a repeat of another fix of the vehicle"] += ignored.Stale // since they are sent in order
 }
 
 // String gives the total, and then a line for each reason, the commonest first.

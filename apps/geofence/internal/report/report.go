@@ -20,13 +20,19 @@ type Alert struct {
 	Lat     float64   `json:"lat"`
 	Lon     float64   `json:"lon"`
 	Speed   *float64  `json:"speed_kmh,omitempty"`
+	Late    bool      `json:"late,omitempty"`
+	Reason  string    `json:"reason,omitempty"`
+	Groups  []string  `json:"groups,omitempty"`
 }
 
 // Of converts an alert. The origin is that of the history that it is from, if it is from one.
 func Of(a *fleet.Alert, origin string) Alert {
 	alert := Alert{
 		Number: a.Number, Vehicle: a.Vehicle.String(), Time: a.At.UTC(), Event: a.Event.String(), Place: a.Place.String(),
-		Lat: a.Position.Lat, Lon: a.Position.Lon,
+		Lat: a.Position.Lat, Lon: a.Position.Lon, Late: a.Late, Groups: fleet.GroupNames(a.Groups),
+	}
+	if a.Reason != 0 {
+		alert.Reason = a.Reason.String()
 	}
 	if origin != "" {
 		alert.ID = fleet.AlertID(origin, a.Number)

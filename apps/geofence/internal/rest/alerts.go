@@ -3,6 +3,7 @@ package rest
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -29,21 +30,23 @@ func parseEvents(names string) (events []fleet.Event, err error) {
 	return events, nil
 }
 
-// filters are the parameters that a page of alerts and an export share.
-func filters(search *fleet.FindAlerts) parameters {
+// filters adds the parameters that a page of alerts and an export share.
+func filters(search *fleet.FindAlerts, p parameters) parameters {
 	now := time.Now().UTC()
 	moment := func(text string) (time.Time, error) { return api.ParseTime(text, now) }
-	return parameters{
+	groups := func(names string) ([]fleet.GroupID, error) { return fleet.ParseGroups(strings.Split(names, ",")) }
+	maps.Copy(p, parameters{
 		"vehicle": into(&search.Vehicle, fleet.ParseVehicleID), "place": into(&search.Place, fleet.ParsePlaceID),
 		"event": into(&search.Events, parseEvents), "since": into(&search.Since, moment), "until": into(&search.Until, moment),
-		"after": into(&search.Cursor, whole[uint64]),
-	}
+		"after": into(&search.Cursor, whole[uint64]), "group": into(&search.Groups, groups),
+	})
+	return p
 }
 
 func readSearch(r *http.Request) (search fleet.FindAlerts, limit int, err error) {
 	var order string
 	limit = defaultAlerts
-	p := filters(&search)
+	p := filters(&search, parameters{})
 	p["order"], p["limit"] = into(&order, text), into(&limit, pageLimit)
 	p["cursor"] = p["after"] // it is read later, so it wins on a poll's second page
 	if err := p.read(r); err != nil {

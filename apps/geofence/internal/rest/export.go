@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
@@ -17,7 +18,8 @@ import (
 // download is an answer that is written as it is made.
 type download struct {
 	w               http.ResponseWriter
-	name, mediaType string
+	name, mediaType string // with no name, it is not offered as a file
+	forExcel        bool
 	begun           bool
 }
 
@@ -30,13 +32,26 @@ func (d *download) begin() {
 	if !d.begun {
 		d.begun = true
 		d.w.Header().Set("Content-Type", d.mediaType)
-		d.w.Header().Set("Content-Disposition", fmt.Sprintf("attachment; filename=%q", d.name))
+		if d.name != "" {
+			d.w.Header().Set("Content-Disposition", fmt.Sprintf("attachment; filename=%q", d.name))
+		}
 	}
+}
+
+// parameters returns those that a file with some suffix takes.
+func (d *download) parameters(suffix string) parameters {
+	if suffix != ".csv" {
+		return parameters{}
+	}
+	return parameters{"bom": into(&d.forExcel, strconv.ParseBool)}
 }
 
 // send breaks the connection if it fails part way, so that a part cannot be taken for the whole.
 func (d *download) send(write func(io.Writer) error) error {
 	buffer := bufio.NewWriterSize(d, 64<<10)
+	if d.forExcel {
+		_, _ = buffer.WriteString(api.ByteOrderMark) // there is room for it
+	}
 	err := write(buffer)
 	if err == nil {
 		d.begin()
@@ -49,11 +64,7 @@ func (d *download) send(write func(io.Writer) error) error {
 }
 
 // eachAlert stops at the last alert that there was when it began.
-func (s *service) eachAlert(r *http.Request, write func(*report.Alert) error) error {
-	var search fleet.FindAlerts
-	if err := filters(&search).read(r); err != nil {
-		return err
-	}
+func (s *service) eachAlert(r *http.Request, search fleet.FindAlerts, write func(*report.Alert) error) error {
 	archive, err := s.archive(r.Context())
 	for err == nil && search.Cursor < archive.LastAlert {
 		var page *fleet.AlertPage
@@ -71,11 +82,16 @@ func (s *service) eachAlert(r *http.Request, write func(*report.Alert) error) er
 }
 
 func (s *service) exportAlertsCSV(w http.ResponseWriter, r *http.Request) error {
-	return (&download{w: w, name: "alerts.csv", mediaType: "text/csv; charset=utf-8"}).send(func(to io.Writer) error {
+	file := download{w: w, name: "alerts.csv", mediaType: "text/csv; charset=utf-8"}
+	var search fleet.FindAlerts
+	if err := filters(&search, file.parameters(".csv")).read(r); err != nil {
+		return err
+	}
+	return file.send(func(to io.Writer) error {
 		rows := csv.NewWriter(to)
 		if err := rows.Write(api.AlertHeader()); err != nil {
 			return err
-		} else if err := s.eachAlert(r, func(alert *report.Alert) error { return rows.Write(api.AlertRow(alert)) }); err != nil {
+		} else if err := s.eachAlert(r, search, func(alert *report.Alert) error { return rows.Write(api.AlertRow(alert)) }); err != nil {
 			return err
 		}
 		rows.Flush()
@@ -84,9 +100,13 @@ func (s *service) exportAlertsCSV(w http.ResponseWriter, r *http.Request) error 
 }
 
 func (s *service) exportAlertsJSON(w http.ResponseWriter, r *http.Request) error {
+	var search fleet.FindAlerts
+	if err := filters(&search, parameters{}).read(r); err != nil {
+		return err
+	}
 	return (&download{w: w, name: "alerts.jsonl", mediaType: "application/jsonl"}).send(func(to io.Writer) error {
 		lines := json.NewEncoder(to)
-		return s.eachAlert(r, func(alert *report.Alert) error { return lines.Encode(alert) })
+		return s.eachAlert(r, search, func(alert *report.Alert) error { return lines.Encode(alert) })
 	})
 }
 

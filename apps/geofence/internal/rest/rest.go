@@ -11,6 +11,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/remote"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/trips"
 	"github.com/tandem-platform/tandem/runtime/web"
 )
 
@@ -48,6 +49,7 @@ func New(system *remote.System) http.Handler {
 	collection[api.Vehicle]{s, vehicles{s}, "vehicle"}.mount(small)
 	collection[api.Route]{s, routes{s}, "route"}.mount(places)
 	collection[api.Zone]{s, zones{s}, "zone"}.mount(places)
+	collection[api.Group]{s, groups{s}, "group"}.mount(small)
 	collection[api.Webhook]{s, webhooks{s}, "webhook"}.mount(small)
 	s.handle("/api/assignments", small, methods{"GET": s.listAssignments})
 	s.handle("/api/assignments/{id...}", small, methods{"GET": s.getAssignment, "PUT": s.assign, "DELETE": s.unassign})
@@ -61,6 +63,12 @@ func New(system *remote.System) http.Handler {
 	s.handle("/api/alerts.jsonl", exports, methods{"GET": s.exportAlertsJSON})
 	s.handle("/api/routes.geojson", exports, methods{"GET": s.exportRoutes})
 	s.handle("/api/zones.geojson", exports, methods{"GET": s.exportZones})
+
+	tracks := newLane(32, 0)
+	s.handle("GET /api/vehicles/{id}/report", tracks, methods{"GET": s.getReport})
+	for _, format := range trips.Formats {
+		s.handle("GET /api/vehicles/{id}/track"+format.Suffix, tracks, methods{"GET": s.exportTrack(&format)})
+	}
 
 	s.handle("/", small, nil)
 	return s.mux
@@ -83,7 +91,7 @@ func (m methods) serve(w http.ResponseWriter, r *http.Request, lane lane) error 
 	serve, found := m[r.Method]
 	switch {
 	case m == nil:
-		return refuse(http.StatusNotFound, "there is no %.200q; under /api/ are status, settings, vehicles, assignments, routes, zones, alerts and webhooks", r.URL.Path)
+		return refuse(http.StatusNotFound, "there is no %.200q; under /api/ are status, settings, vehicles, assignments, groups, routes, zones, alerts and webhooks", r.URL.Path)
 	case !found:
 		names := strings.Join(slices.Sorted(maps.Keys(m)), ", ")
 		w.Header().Set("Allow", names)

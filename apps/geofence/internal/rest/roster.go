@@ -102,7 +102,7 @@ func (r *roster) add(rows *table.Reader, cells []string) error {
 		return err
 	}
 	if earlier, repeated := r.places[definition.ID]; repeated {
-		if r.definitions[earlier] != definition {
+		if !bytes.Equal(r.definitions[earlier].AppendTo(nil), definition.AppendTo(nil)) {
 			return fmt.Errorf("the vehicle %q is on an earlier line too, with other values", definition.ID)
 		}
 		return nil

@@ -1,8 +1,10 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"net/http"
 	"time"
 
@@ -28,17 +30,34 @@ func (s *service) getStatus(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	web.WriteJSON(w, http.StatusOK, api.Status{
+	status := api.Status{
 		Vehicles: catalogue.Vehicles, Routes: catalogue.Routes, Zones: catalogue.Zones, PlacesVersion: catalogue.PlacesVersion,
 		Alerts: summary.Alerts, Ignored: api.Ignored(summary.Ignored),
-	})
+	}
+	recorder, err := s.recorder(r.Context())
+	if err != nil {
+		return err
+	}
+	if s.system.HasRecorder() {
+		status.TrackBytes = &recorder.Bytes
+	}
+	web.WriteJSON(w, http.StatusOK, status)
 	return nil
 }
 
-// settings are kept in two places: by the master, and by the receiver.
+// recorder returns zeros if there is none.
+func (s *service) recorder(ctx context.Context) (*fleet.RecorderStatus, error) {
+	if !s.system.HasRecorder() {
+		return new(fleet.RecorderStatus), nil
+	}
+	return ask(ctx, s.system.Recorder.GetRecorder, &fleet.GetRecorder{})
+}
+
+// settings are kept by the master, the receiver and the recorder.
 type settings struct {
 	rules     fleet.Settings
 	retention fleet.Retention
+	tracks    fleet.TrackRetention // zero if there is no recorder
 }
 
 func (s *service) settings(ctx context.Context) (settings, error) {
@@ -50,27 +69,47 @@ func (s *service) settings(ctx context.Context) (settings, error) {
 	if err != nil {
 		return settings{}, err
 	}
-	return settings{catalogue.Settings, archive.Retention}, nil
+	recorder, err := s.recorder(ctx)
+	if err != nil {
+		return settings{}, err
+	}
+	return settings{catalogue.Settings, archive.Retention, recorder.Retention}, nil
 }
 
-// fields points into the settings.
-func (s *settings) fields() api.Settings {
-	duration := func(d *time.Duration) *api.Duration { return (*api.Duration)(d) }
-	return api.Settings{
-		MaxAccuracy: &s.rules.MaxAccuracy, Margin: &s.rules.Margin, MaxGap: duration(&s.rules.MaxGap),
-		SpeedLimit: &s.rules.SpeedLimit, ConfirmSpeed: &s.rules.ConfirmSpeed, Silence: duration(&s.rules.Silence),
-		KeepAlerts: &s.retention.Alerts, KeepFor: duration(&s.retention.Age),
+const mib = 1 << 20
+
+func (s settings) fields() api.Settings {
+	duration := func(d time.Duration) *api.Duration { return new(api.Duration(d)) }
+	fields := api.Settings{
+		MaxAccuracy: &s.rules.MaxAccuracy, Margin: &s.rules.Margin, MaxGap: duration(s.rules.MaxGap),
+		SpeedLimit: &s.rules.SpeedLimit, ConfirmSpeed: &s.rules.ConfirmSpeed, Silence: duration(s.rules.Silence),
+		KeepAlerts: &s.retention.Alerts, KeepFor: duration(s.retention.Age),
 	}
+	if s.tracks != (fleet.TrackRetention{}) {
+		fields.KeepTracksMiB = new(s.tracks.Bytes / mib)
+		fields.KeepTracksFor = duration(s.tracks.Age)
+	}
+	return fields
 }
 
 func (s settings) with(given *api.Settings) settings {
-	to := s.fields()
-	*to.MaxAccuracy, *to.Margin = or(given.MaxAccuracy, *to.MaxAccuracy), or(given.Margin, *to.Margin)
-	*to.MaxGap, *to.Silence = or(given.MaxGap, *to.MaxGap), or(given.Silence, *to.Silence)
-	*to.SpeedLimit, *to.ConfirmSpeed = or(given.SpeedLimit, *to.SpeedLimit), or(given.ConfirmSpeed, *to.ConfirmSpeed)
-	*to.KeepAlerts, *to.KeepFor = or(given.KeepAlerts, *to.KeepAlerts), or(given.KeepFor, *to.KeepFor)
+	take(&s.rules.MaxAccuracy, given.MaxAccuracy)
+	take(&s.rules.Margin, given.Margin)
+	take(&s.rules.MaxGap, (*time.Duration)(given.MaxGap))
+	take(&s.rules.Silence, (*time.Duration)(given.Silence))
+	take(&s.rules.SpeedLimit, given.SpeedLimit)
+	take(&s.rules.ConfirmSpeed, given.ConfirmSpeed)
+	take(&s.retention.Alerts, given.KeepAlerts)
+	take(&s.retention.Age, (*time.Duration)(given.KeepFor))
+	take(&s.tracks.Age, (*time.Duration)(given.KeepTracksFor))
+	if given.KeepTracksMiB != nil {
+		s.tracks.Bytes = min(*given.KeepTracksMiB, math.MaxUint64/mib) * mib
+	}
 	return s
 }
+
+// take sets a field, if it was given.
+func take[T any](field, given *T) { *field = or(given, *field) }
 
 func (s *service) getSettings(w http.ResponseWriter, r *http.Request) error {
 	current, err := s.settings(r.Context())
@@ -102,9 +141,16 @@ func (s *service) patchSettings(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// saveSettings checks the rules before it sends the retention, so that a refusal of either changes neither.
+// saveSettings checks the rest before it sends the alerts' retention, so that a refusal of any changes none.
 func (s *service) saveSettings(ctx context.Context, old, changed settings) error {
-	if err := changed.rules.Check(); err != nil {
+	err := changed.rules.Check()
+	if changed.tracks != old.tracks {
+		if !s.system.HasRecorder() {
+			return errNoRecorder
+		}
+		err = cmp.Or(err, changed.tracks.Check())
+	}
+	if err != nil {
 		return invalid(err)
 	}
 	calls, cancel := context.WithTimeoutCause(ctx, patience, errNoPrimary)
@@ -112,6 +158,11 @@ func (s *service) saveSettings(ctx context.Context, old, changed settings) error
 	if changed.retention != old.retention {
 		if err := s.system.Receiver.DefineRetention(calls, &fleet.DefineRetention{Retention: changed.retention}); err != nil {
 			return inDoubt(fmt.Errorf("keep_alerts and keep_for: %w", err))
+		}
+	}
+	if changed.tracks != old.tracks {
+		if err := s.system.Recorder.DefineTrackRetention(calls, &fleet.DefineTrackRetention{Retention: changed.tracks}); err != nil {
+			return inDoubt(err)
 		}
 	}
 	if changed.rules != old.rules {

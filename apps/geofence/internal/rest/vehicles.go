@@ -26,6 +26,13 @@ func vehicleOf(v *fleet.VehicleStatus) *api.Vehicle {
 	vehicle := &api.Vehicle{
 		ID: v.ID.String(), Route: new(v.Route.String()), SpeedLimit: new(v.SpeedLimit), Silence: new(api.Duration(v.Silence)),
 		Fixes: v.Fixes, Speed: math.Round(10*float64(v.Speed)) / 10, OffRoute: v.OffRoute, Speeding: v.Speeding, Silent: v.Silent, Zones: []string{},
+		Groups: namesOf(v.Groups), TimeZone: new(v.TimeZone), SpeedUnit: new(""), Late: v.Late, Ignored: api.Ignored(v.Ignored),
+	}
+	if v.SpeedUnit != 0 {
+		vehicle.SpeedUnit = new(v.SpeedUnit.String())
+	}
+	if v.Ignoring != 0 {
+		vehicle.Ignoring = v.Ignoring.String()
 	}
 	if v.Fixes > 0 {
 		vehicle.Lat, vehicle.Lon, vehicle.SeenAt = new(v.Position.Lat), new(v.Position.Lon), v.SeenAt.UTC()
@@ -106,6 +113,7 @@ func parseScanCursor(text string) (c scanCursor, err error) {
 func (s vehicles) put(ctx context.Context, id string, given *api.Vehicle) error {
 	return s.define(ctx, &api.Vehicle{
 		ID: id, Route: new(or(given.Route, "")), SpeedLimit: new(or(given.SpeedLimit, 0)), Silence: new(or(given.Silence, 0)),
+		Groups: new(or(given.Groups, nil)), TimeZone: new(or(given.TimeZone, "")), SpeedUnit: new(or(given.SpeedUnit, "")),
 	})
 }
 
@@ -133,6 +141,15 @@ func definitionOf(v *api.Vehicle) (m fleet.DefineVehicle, err error) {
 	m.Route = state.Optional[fleet.PlaceID]{Value: route, Present: v.Route != nil}
 	m.SpeedLimit = state.Optional[float32]{Value: or(v.SpeedLimit, 0), Present: v.SpeedLimit != nil}
 	m.Silence = state.Optional[time.Duration]{Value: time.Duration(or(v.Silence, 0)), Present: v.Silence != nil}
+	m.TimeZone = state.Optional[string]{Value: or(v.TimeZone, ""), Present: v.TimeZone != nil}
+	m.SpeedUnit.Present = v.SpeedUnit != nil
+	if m.SpeedUnit.Value, err = fleet.ParseSpeedUnit(or(v.SpeedUnit, "")); err != nil {
+		return m, err
+	}
+	m.Membership.Present = v.Groups != nil
+	if m.Membership.Value.Groups, err = fleet.ParseGroups(or(v.Groups, nil)); err != nil {
+		return m, fmt.Errorf("groups: %w", err)
+	}
 	return m, m.Check()
 }
 

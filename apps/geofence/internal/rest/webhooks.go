@@ -17,7 +17,7 @@ type webhooks struct{ *service }
 
 func webhookOf(hook *fleet.WebhookStatus, lastAlert uint64) *api.Webhook {
 	shown := &api.Webhook{
-		ID: hook.ID.String(), URL: masked(hook.Target.URL), Events: []string{}, Signed: hook.Target.Secret != "",
+		ID: hook.ID.String(), URL: masked(hook.Target.URL), Events: []string{}, Groups: namesOf(hook.Target.Groups), Signed: hook.Target.Secret != "",
 		Waiting: lastAlert - hook.Progress.Through, Missed: hook.Progress.Missed, Trouble: hook.Progress.Trouble,
 	}
 	for _, event := range hook.Target.Events {
@@ -103,12 +103,20 @@ func (s webhooks) put(ctx context.Context, id string, given *api.Webhook) error 
 	if target.Events, err = parseEvents(strings.Join(given.Events, ",")); err != nil {
 		return invalidField("events", err)
 	}
+	if target.Groups, err = fleet.ParseGroups(or(given.Groups, nil)); err != nil {
+		return invalidField("groups", err)
+	}
+	if err := (groups{s.service}).check(ctx, fleet.GroupNames(target.Groups)); err != nil {
+		return err
+	}
 	_, err = ask(ctx, s.system.Receiver.DefineWebhook, &fleet.DefineWebhook{ID: fleet.MustPlaceID(id), Target: target})
 	return inDoubt(err)
 }
 
 func (s webhooks) patch(ctx context.Context, old, given *api.Webhook) error {
-	if given.URL = cmp.Or(given.URL, old.URL); given.Events == nil {
+	given.URL = cmp.Or(given.URL, old.URL)
+	given.Groups = cmp.Or(given.Groups, old.Groups)
+	if given.Events == nil {
 		given.Events = old.Events
 	}
 	return s.put(ctx, old.ID, given)

@@ -17,7 +17,7 @@ type zones struct{ *service }
 func zoneOf(z *fleet.NamedZone) *api.Zone {
 	zone := &api.Zone{
 		ID: z.ID.String(), Confirm: new(max(z.Rule.Confirm, 1)), Dwell: new(api.Duration(z.Rule.Dwell)), SpeedLimit: new(z.Rule.SpeedLimit),
-		Geometry: api.AreaGeometry(z.Rule),
+		Groups: namesOf(z.Rule.Groups), Hours: new(z.Rule.Hours), TimeZone: new(z.Rule.TimeZone), Geometry: api.AreaGeometry(z.Rule),
 	}
 	if len(z.Rule.Polygons) == 0 {
 		zone.Radius = new(z.Rule.Radius)
@@ -66,6 +66,11 @@ func (s zones) patch(ctx context.Context, old, given *api.Zone) error {
 	rule.Confirm = or(cmp.Or(given.Confirm, old.Confirm), 1)
 	rule.Dwell = time.Duration(or(cmp.Or(given.Dwell, old.Dwell), 0))
 	rule.SpeedLimit = or(cmp.Or(given.SpeedLimit, old.SpeedLimit), 0)
+	rule.Hours = or(cmp.Or(given.Hours, old.Hours), "")
+	rule.TimeZone = or(cmp.Or(given.TimeZone, old.TimeZone), "")
+	if rule.Groups, err = fleet.ParseGroups(or(cmp.Or(given.Groups, old.Groups), nil)); err != nil {
+		return invalidField("groups", err)
+	}
 	if err := geo.CheckZone(rule); err != nil {
 		return invalid(err)
 	}

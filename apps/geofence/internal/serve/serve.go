@@ -27,7 +27,7 @@ type Config struct {
 	Log   io.Writer
 }
 
-// Backend is the three pairs.
+// Backend is the four pairs.
 type Backend struct {
 	Addresses remote.Addresses
 	Remote    *remote.System
@@ -35,7 +35,7 @@ type Backend struct {
 
 	config    Config
 	group     *launch.Group
-	pairs     []launch.Pair // the master, the processor and the receiver
+	pairs     []launch.Pair // the master, the processor, the receiver and the recorder
 	processor launch.Pair
 	parts     []*launch.Service
 }
@@ -52,45 +52,50 @@ func Start(ctx context.Context, config Config) (*Backend, context.Context, error
 	return b, ctx, nil
 }
 
-func (b *Backend) start(ctx context.Context) error {
-	master, err := b.startPair("master")
-	if err != nil {
-		return err
+func (b *Backend) start(ctx context.Context) (err error) {
+	for _, role := range []string{"master", "processor", "receiver", "recorder"} {
+		err := b.addPair(role)
+		if err != nil {
+			return err
+		}
 	}
-	if b.processor, err = b.startPair("processor", "--subscribe=definitions="+master.Addresses()); err != nil {
-		return err
+	b.processor = b.pairs[1]
+	at := remote.Addresses{Master: b.pairs[0].Addresses(), Processor: b.pairs[1].Addresses(), Receiver: b.pairs[2].Addresses(), Recorder: b.pairs[3].Addresses()}
+	subscriptions := [][]string{
+		nil,
+		{"--subscribe=definitions=" + at.Master, "--subscribe=reviews=" + at.Recorder},
+		{"--subscribe=alerts=" + at.Processor},
+		{"--subscribe=tracks=" + at.Processor},
 	}
-	receiver, err := b.startPair("receiver", "--subscribe=alerts="+b.processor.Addresses())
-	if err != nil {
-		return err
+	// Both nodes of a pair start at once: after a crash of both, neither leads without the other.
+	for i, pair := range b.pairs {
+		for _, node := range pair {
+			err := node.Keep(append(subscriptions[i], fmt.Sprint("--force-lead=", b.config.Force[node.Name]))...)
+			if err != nil {
+				return err
+			}
+		}
 	}
 	for _, pair := range b.pairs {
 		if _, _, err := pair.Roles(ctx); err != nil {
 			return cmp.Or(context.Cause(ctx), fmt.Errorf("%w\nif a node's log above gives a --force-lead, give that to serve as --force-lead NODE=EPOCH", err))
 		}
 	}
-	b.Addresses = remote.Addresses{Master: master.Addresses(), Processor: b.processor.Addresses(), Receiver: receiver.Addresses()}
+	b.Addresses = at
 	b.Remote, err = remote.Connect(ctx, b.Addresses, client.Options{Logger: logging.New(b.config.Log, slog.LevelWarn)})
 	b.group.Settle()
 	return err
 }
 
-// startPair starts both nodes at once: after a crash of both, neither leads without the other.
-func (b *Backend) startPair(role string, flags ...string) (launch.Pair, error) {
+func (b *Backend) addPair(role string) error {
 	// On one host a death is noticed at once, so a long timeout only spares a busy machine needless failovers.
-	command := []string{launch.Self(), role, "--log-level=warn", "--timeout=3s", fmt.Sprint("--sync=", b.config.Sync)}
-	pair, err := b.group.NewPair(role, b.config.Dir, slices.Concat(command, flags)...)
+	pair, err := b.group.NewPair(role, b.config.Dir, launch.Self(), role, "--log-level=warn", "--timeout=3s", fmt.Sprint("--sync=", b.config.Sync))
 	if err != nil {
-		return pair, err
-	}
-	for _, node := range pair {
-		if err := node.Keep(fmt.Sprint("--force-lead=", b.config.Force[node.Name])); err != nil {
-			return pair, err
-		}
+		return err
 	}
 	b.pairs = append(b.pairs, pair)
 	b.Pairs = append(b.Pairs, dashboard.Pair{Name: role, Nodes: []admin.Node{pair[0].Admin, pair[1].Admin}})
-	return pair, nil
+	return nil
 }
 
 // KeepPart runs this program again with some arguments, as a part that is a client of the pairs,

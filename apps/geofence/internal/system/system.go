@@ -48,6 +48,7 @@ type Config struct {
 	Sync    bool
 	Alone   bool // the processor has no backup
 	Direct  bool // there is no gateway
+	Tracks  bool // there is a recorder; it needs a processor that is a pair, and no TLS
 	TLS     bool // on every connection; it needs Direct, and not Alone
 	Log     io.Writer
 	OnAlert func(report.Alert) error // called on one goroutine; an error ends the system
@@ -64,6 +65,7 @@ type System struct {
 	group     *launch.Group
 	cancel    context.CancelCauseFunc
 	master    launch.Pair
+	recorder  launch.Pair // if there are tracks
 	shards    launch.Shards
 	topics    topics
 	published uint64 // how many fixes the broker has acked
@@ -108,9 +110,22 @@ func (s *System) start(ctx context.Context) (err error) {
 	} else if err := s.master.Start(ctx); err != nil {
 		return err
 	}
-	processor, err := s.startProcessor(ctx)
+	at := remote.Addresses{Master: s.master.Addresses()}
+	if s.config.Tracks {
+		if s.recorder, err = s.group.NewPair("recorder", s.config.Dir, s.nodeCommand("recorder")...); err != nil {
+			return err
+		}
+		at.Recorder = s.recorder.Addresses()
+	}
+	processor, err := s.startProcessor(ctx, at.Recorder)
 	if err != nil {
 		return err
+	}
+	at.Processor = processor
+	if s.config.Tracks {
+		if err := s.startRecorder(ctx, processor); err != nil {
+			return err
+		}
 	}
 	if err := s.awaitReaders(ctx); err != nil {
 		return fmt.Errorf("--fabric: %w", err)
@@ -121,7 +136,7 @@ func (s *System) start(ctx context.Context) (err error) {
 	if _, err := s.group.Start("printer", s.receive, launch.Self(), arguments...); err != nil {
 		return err
 	}
-	s.remote, err = remote.Connect(ctx, remote.Addresses{Master: s.master.Addresses(), Processor: processor}, client.Options{Logger: s.log, Credentials: s.security.credentials})
+	s.remote, err = remote.Connect(ctx, at, client.Options{Logger: s.log, Credentials: s.security.credentials})
 	return err
 }
 
@@ -138,9 +153,26 @@ func (s *System) startGateway(processor string) (string, error) {
 	return addresses[0], err
 }
 
-func (s *System) startProcessor(ctx context.Context) (addresses string, err error) {
+func (s *System) startRecorder(ctx context.Context, processor string) error {
+	for _, node := range s.recorder {
+		err := node.Start("--subscribe=tracks=" + processor)
+		if err != nil {
+			return err
+		}
+	}
+	_, _, err := s.recorder.Roles(ctx)
+	return err
+}
+
+// Remote returns a client of the system.
+func (s *System) Remote() *remote.System { return s.remote }
+
+func (s *System) startProcessor(ctx context.Context, recorder string) (addresses string, err error) {
 	const role = "processor"
 	command := s.nodeCommand(role, append(s.topics.processorFlags(), "--subscribe=definitions="+s.master.Addresses())...)
+	if recorder != "" {
+		command = append(command, "--subscribe=reviews="+recorder)
+	}
 	if s.config.Alone {
 		node, err := s.group.StartAlone(ctx, role, s.config.Dir, command...)
 		if err != nil {
@@ -203,7 +235,7 @@ func (s *System) Close() (err error) {
 	if s.remote != nil {
 		s.remote.Close()
 	}
-	for _, node := range slices.Backward(slices.Concat(s.Processor, s.master[:])) {
+	for _, node := range slices.Backward(slices.Concat(s.recorder[:], s.Processor, s.master[:])) {
 		if !s.temporary && node != nil && node.Process != nil {
 			err = errors.Join(err, node.Stop())
 		}

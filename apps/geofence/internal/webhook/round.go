@@ -30,7 +30,7 @@ type round struct {
 
 func (r *round) serves(hook fleet.WebhookStatus) bool {
 	now, then := hook.Target, r.hook.Target
-	return hook.ID == r.hook.ID && now.URL == then.URL && now.Secret == then.Secret && slices.Equal(now.Events, then.Events)
+	return hook.ID == r.hook.ID && now.URL == then.URL && now.Secret == then.Secret && slices.Equal(now.Events, then.Events) && slices.Equal(now.Groups, then.Groups)
 }
 
 func (r *round) run(ctx context.Context) {
@@ -49,7 +49,7 @@ func (r *round) run(ctx context.Context) {
 }
 
 func (r *round) deliverPage(ctx context.Context) (more bool, err error) {
-	page, err := r.courier.archive.FindAlerts(ctx, &fleet.FindAlerts{Cursor: r.hook.Progress.Through, Limit: pageAlerts, Events: r.hook.Target.Events})
+	page, err := r.courier.archive.FindAlerts(ctx, &fleet.FindAlerts{Cursor: r.hook.Progress.Through, Limit: pageAlerts, Events: r.hook.Target.Events, Groups: r.hook.Target.Groups})
 	if err != nil {
 		return false, err
 	}
