@@ -73,7 +73,7 @@ func (ps Problems) Error() string {
 // was probably meant, or else the first few choices.
 func Suggest(word string, choices []string) string {
 	const listed = 16
-	best := nearest(word, choices, min(len(word)/3+2, 4))
+	best := cmp.Or(nearest(word, choices, 2), completion(word, choices), nearest(word, choices, min(len(word)/3+2, 4)))
 	switch {
 	case best != "":
 		return fmt.Sprintf("did you mean %q?", best)
@@ -83,6 +83,16 @@ func Suggest(word string, choices []string) string {
 		return "choose from " + strings.Join(choices[:listed], ", ") + ", …"
 	}
 	return "choose from " + strings.Join(choices, ", ")
+}
+
+// completion returns the choice that is word and then more words, such as a unit.
+func completion(word string, choices []string) string {
+	for _, choice := range choices {
+		if strings.HasPrefix(choice, word+"_") {
+			return choice
+		}
+	}
+	return ""
 }
 
 // nearest returns the choice most like word, if it is under limit edits away.

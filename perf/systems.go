@@ -78,6 +78,7 @@ func contenders() (all []contender) {
 	)
 	family(one("relay", &relay.System{}, "a backup has stored 40 bytes under a key in memory", "none, and it has no geometry or alerts: it is the floor"))
 	family(
+		one("tandem-tracks", &demo.System{Flags: []string{"--direct", "--tracks"}}, pairAck, pairGuarantee+"; a second pair also keeps every fix on disk"),
 		one("tandem-zones", &demo.System{Flags: []string{"--direct", "--zones=100000"}}, pairAck, pairGuarantee+"; it also watches 100,000 zones"),
 		one("tandem-senders", &demo.System{Flags: []string{"--direct", "--connections=1000", "--interleave"}}, pairAck, pairGuarantee+"; each fix comes from the next of 1,000 senders"),
 		one("tandem-tls", &demo.System{Flags: []string{"--tls"}}, pairAck, pairGuarantee+"; every connection has TLS"),

@@ -37,7 +37,7 @@ func TestServeOutlivesHugeAndHalfSentRequestsAndItsOwnParts(t *testing.T) {
 	t.Parallel()
 	s := servetest.StartUnder(t, launchtest.UnderMemoryCap(t, 640), "--register")
 	nodes := func() (pids []int) {
-		for _, role := range []string{"master", "processor", "receiver"} {
+		for _, role := range []string{"master", "processor", "receiver", "recorder"} {
 			pids = append(pids, slices.Sorted(maps.Keys(nodesOf(s, role)))...)
 		}
 		return pids

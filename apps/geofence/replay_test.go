@@ -74,16 +74,16 @@ func testBadRows(t *testing.T, program string) {
 	inFolderOf(t, map[string]string{
 		"line.geojson": equator,
 		"p.csv": "vehicle,time,lat,lon,accuracy\n=bus,120,0,0.05,\n=bus,soon,1,0.05,\n=bus,60,1,0.05,\n" +
-			"=bus,120,1,1,\n=bus,130,0,0,\n=bus,131,,,\n=bus,140,1,1,60\n=bus,2999-01-01T00:00:00Z,1,1,\n=bus,,1,1,\n",
+			"=bus,120,0,0.05,\n=bus,130,0,0,\n=bus,131,,,\n=bus,140,1,1,60\n=bus,2999-01-01T00:00:00Z,1,1,\n=bus,,1,1,\n",
 	})
 	checkReplayed(t, program, "--routes line.geojson --positions p.csv --max-accuracy 50 --data kept", "'=bus,01,left_route,line '=bus,02,returned,line",
 		`p.csv:3: "soon" is not a time`, `fixes: 2; vehicles: 1; routes: 1; zones: 0; alerts: 2; skipped: 7
           2  no fix
+          1  a repeat of another fix of the vehicle
           1  an unreadable time
           1  dated in the future
           1  less accurate than --max-accuracy
           1  no time
-          1  the same time as another fix of the vehicle
 `)
 	if _, err := os.Stat("kept/processor-a/journal"); err != nil {
 		t.Error(err)

@@ -46,10 +46,15 @@ func fetch(ctx context.Context, client *http.Client, method, url, body string) (
 }
 
 // insist repeats a request until it succeeds, as a device does.
-func insist(t *testing.T, method, url, body string) (answer []byte) {
+func insist(t *testing.T, method, url, body string) []byte {
+	t.Helper()
+	return insistWith(t, http.DefaultClient, method, url, body)
+}
+
+func insistWith(t *testing.T, client *http.Client, method, url, body string) (answer []byte) {
 	t.Helper()
 	if err := launch.Await(t.Context(), url, func(ctx context.Context) (err error) {
-		answer, err = fetch(ctx, http.DefaultClient, method, url, body)
+		answer, err = fetch(ctx, client, method, url, body)
 		return err
 	}); err != nil {
 		t.Error(err)
@@ -170,9 +175,9 @@ func TestNoAlertIsLostOrRepeatedWhateverDies(t *testing.T) {
 		}
 		if driving.Wait(); role == "all" {
 			s.Kill()
-			await(t, "the nodes' end", func() bool {
-				return len(nodesOf(s, "master"))+len(nodesOf(s, "processor"))+len(nodesOf(s, "receiver")) == 0
-			})
+			for _, role := range []string{"master", "processor", "receiver", "recorder"} {
+				await(t, "the nodes' end", func() bool { return len(nodesOf(s, role)) == 0 })
+			}
 			s.Restart()
 		}
 	}

@@ -77,8 +77,8 @@ type Webhook struct {
 	ID     string    `json:"id,omitempty"`
 	URL    string    `json:"url"`
 	Secret *string   `json:"secret,omitempty"`
-	Events []string  `json:"events"`
 	Groups *[]string `json:"groups,omitempty"`
+	Events []string  `json:"events"`
 
 	Signed  bool   `json:"signed"`
 	Waiting uint64 `json:"waiting"`

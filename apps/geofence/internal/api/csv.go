@@ -8,7 +8,7 @@ import (
 
 // AlertHeader returns the names of the cells that AlertRow returns.
 func AlertHeader() []string {
-	return append(report.Header(), "id", "lat", "lon", "speed_kmh", "late", "reason")
+	return append(report.Header(), "id", "lat", "lon", "speed_kmh")
 }
 
 // AlertRow returns an alert's line in an export.
@@ -18,7 +18,7 @@ func AlertRow(a *report.Alert) []string {
 	if a.Speed != nil {
 		speed = decimal(*a.Speed)
 	}
-	return append(a.Row(), a.ID, decimal(a.Lat), decimal(a.Lon), speed, strconv.FormatBool(a.Late), a.Reason)
+	return append(a.Row(), a.ID, decimal(a.Lat), decimal(a.Lon), speed)
 }
 
 // ByteOrderMark starts a CSV file for people, or Excel would take it for the local code page.

@@ -15,17 +15,20 @@ import (
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
-// exchange returns the status, and then the fixes that were delivered or the answer's body.
+// exchange returns the status, the fixes that were delivered, the answer's body, and a word for each fix that was counted as unreadable.
 func exchange(r *http.Request, outcome error) string {
 	var fixes []string
+	var unreadable int
 	w := httptest.NewRecorder()
 	New(Config{Log: slog.New(slog.DiscardHandler), Timed: func(time.Duration) {}, Deliver: func(_ context.Context, m *fleet.Fix) error {
-		if outcome == nil {
+		if m.Unreadable {
+			unreadable++
+		} else if outcome == nil {
 			fixes = append(fixes, fmt.Sprintf("%v %s %v ±%v %v;", m.Vehicle, m.At.UTC().Format("2006-01-02 15:04:05.999"), m.Position, m.Accuracy, m.Speed))
 		}
 		return outcome
 	}}).ServeHTTP(w, r)
-	return strings.TrimSpace(fmt.Sprint(w.Code, " ", strings.Join(fixes, ""), w.Body))
+	return strings.TrimSpace(fmt.Sprint(w.Code, " ", strings.Join(fixes, ""), w.Body, strings.Repeat("unreadable", unreadable)))
 }
 
 const plain = "200 bus 2023-11-14 22:13:20 {30.5 -97.25} ±0 absent;"
@@ -50,8 +53,15 @@ var requests = []struct{ method, target, body, want string }{
 	{"POST", "/", "id=bus&batt=50", "200 bus 0001-01-01 00:00:00 {0 0} ±0 absent;"},
 	{"POST", "/?d=van", `{"_type":"location","topic":"owntracks/user/van","lat":1,"lon":2}`, "200 user/van 0001-01-01 00:00:00 {1 2} ±0 absent;[]"},
 	{"POST", "/", `{"device_id":7,"location":[{"timestamp":1700000009,"coords":{"latitude":3,"longitude":4}},{"coords":{"latitude":300,"longitude":2}}]}`,
-		"200 7 0001-01-01 00:00:00 {0 0} ±0 absent;7 2023-11-14 22:13:29 {3 4} ±0 absent;"},
+		"200 7 2023-11-14 22:13:29 {3 4} ±0 absent;unreadable"},
+	{"GET", "/?id=bus&lat=30.5&lon=-97.25&date=2023-11-14&time=22:13:20&uptime=77", "", plain},
+	{"POST", "/", `{"device":{"uniqueId":"bus"},"position":{"fixTime":"2023-11-14T22:13:20.000+00:00","valid":true,"latitude":30.5,"longitude":-97.25,"speed":10,"accuracy":0}}`,
+		"200 bus 2023-11-14 22:13:20 {30.5 -97.25} ±0 18.52;"},
+	{"POST", "/", `{"device":{"uniqueId":"bus"},"position":{"fixTime":"2023-11-14T22:13:20Z","valid":false,"latitude":30.5,"longitude":-97.25}}`,
+		"200 bus 2023-11-14 22:13:20 {0 0} ±0 absent;"},
+	{"POST", "/", `{"event":{"type":"deviceOnline"},"device":{"uniqueId":"bus"},"position":{"latitude":1,"longitude":2}}`, "200"},
 
+	{"GET", "/?id=bus&lat=1&lon=2&logged_at=1700000000", "", `400 "logged_at" looks like the fix's time`},
 	{"GET", "/", "", "400 the device's id is missing"},
 	{"GET", "/?id=bus&lat=101.38&lon=3", "", "400 latitude 101.38 is out of range; are latitude and longitude swapped?"},
 	{"GET", "/?id=bus&lat=1", "", "400 longitude"},

@@ -65,7 +65,7 @@ func TestParkedOnAnEdge(t *testing.T) {
 	}
 }
 
-func TestABufferedFixIsNoEntry(t *testing.T) {
+func TestWithNoRecorderABufferedFixIsNoEntry(t *testing.T) {
 	r := newTrip(t, circle("z", at(0, 0), 50))
 	r.send(fleet.Fix{At: time.Unix(100, 0), Position: at(500, 0)})
 	r.send(fleet.Fix{At: time.Unix(50, 0), Position: at(0, 0)})

@@ -85,6 +85,15 @@ func (r *recording) read(tail fleet.Tail) []byte {
 	return r.bytes[:tail.Size()]
 }
 
+// points returns those of a vehicle's tail, if it has one.
+func (r *recording) points(tx *app.Tx, id fleet.VehicleID) ([]track.Point, error) {
+	tail, found := fleet.State(tx).Tails().Get(id)
+	if !found {
+		return nil, nil
+	}
+	return track.Decode(nil, r.read(tail))
+}
+
 // send empties a tail.
 func (r *recording) send(tx *app.Tx, tail fleet.Tail) {
 	if tail.Size() > 0 {
@@ -102,7 +111,7 @@ func (r *recording) flush(tx *app.Tx, id fleet.VehicleID) {
 }
 
 //tandem:handler
-func (p *Processor) onGetUnrecorded(tx *app.Tx, m *fleet.GetUnrecorded) (_ *fleet.Unrecorded, err error) {
+func (p *Processor) onGetUnrecorded(tx *app.Tx, m *fleet.GetUnrecorded) (*fleet.Unrecorded, error) {
 	if p.recording == nil {
 		return nil, errors.New("no tracks are kept, since the processor has no --subscribe reviews=RECORDER,RECORDER")
 	}
@@ -110,10 +119,7 @@ func (p *Processor) onGetUnrecorded(tx *app.Tx, m *fleet.GetUnrecorded) (_ *flee
 	if !found {
 		return new(fleet.Unrecorded), nil
 	}
-	var points []track.Point
-	if tail, found := fleet.State(tx).Tails().Get(m.Vehicle); found {
-		points, err = track.Decode(nil, p.recording.read(tail))
-	}
+	points, err := p.recording.points(tx, m.Vehicle)
 	if backlog, found := v.Backlog().Get(); found {
 		points = append(points, backlog.Points().Slice()...)
 	}

@@ -11,8 +11,13 @@ import (
 // rehearsal is what the rules make of a stretch of a track, when a stand-in drives it.
 type rehearsal struct {
 	alerts []finding
-	stays  map[uint64]stay // that have not ended by the last point, by zone
 	real   fleet.Vehicle
+
+	// As they are after the last point.
+	stays              map[uint64]stay // by zone
+	route              uint64
+	offRoute, speeding bool
+	isPresent          bool // that is where the real vehicle is
 
 	tentative bool // of the point that is being judged
 }
@@ -61,6 +66,10 @@ func (p *Processor) rehearse(tx *app.Tx, real fleet.Vehicle, points []track.Poin
 			return nil, err
 		}
 	}
+	r.route = v.RouteNumber()
+	r.offRoute = v.OffRoute()
+	r.speeding = v.Speeding()
+	r.isPresent = v.Position() == track.Position(new(track.At(real.SeenAt(), real.Position())))
 	for zone, visit := range v.Visits().All() {
 		if !visit.EnteredAt().IsZero() {
 			r.stays[zone] = stay{visit.EnteredAt(), visit.Dwelt()}

@@ -1,6 +1,7 @@
 package processor
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -26,7 +27,7 @@ func withheldTimer(tx *app.Tx, id fleet.VehicleID) app.Timer {
 //tandem:handler
 func (p *Processor) onReview(tx *app.Tx, m *fleet.Review) error {
 	v, found := fleet.State(tx).Vehicles().Get(m.Vehicle)
-	if !found {
+	if !found || p.recording == nil {
 		return nil
 	}
 	known, err := track.Decode(nil, m.Known)
@@ -46,15 +47,25 @@ func (p *Processor) onReview(tx *app.Tx, m *fleet.Review) error {
 	v.SetFixes(v.Fixes() + uint64(len(late)))
 
 	whole := track.Merge(known, late)
-	before, err := p.rehearse(tx, v, known)
+	end := track.Time(&whole[len(whole)-1])
+	newest, err := p.recording.points(tx, m.Vehicle)
 	if err != nil {
 		return err
 	}
-	after, err := p.rehearse(tx, v, whole)
+	// The late points may also bear on those that have come since they were sent to the recorder.
+	newest = slices.DeleteFunc(newest, func(point track.Point) bool { return track.Time(&point).Before(end) })
+	before, err := p.rehearse(tx, v, track.Merge(known, newest))
 	if err != nil {
 		return err
 	}
-	p.correctStays(v, before, after, track.Time(&whole[len(whole)-1]))
+	after, err := p.rehearse(tx, v, track.Merge(whole, newest))
+	if err != nil {
+		return err
+	}
+	p.correctStays(v, before, after, end)
+	if after.isPresent {
+		settleDoubts(v, before, after)
+	}
 	raiseDifference(tx, v, before.alerts, after.alerts)
 	return nil
 }
@@ -74,6 +85,29 @@ func (p *Processor) correctStays(v fleet.Vehicle, before, after *rehearsal, end 
 		}
 		visit.SetEnteredAt(stay.enteredAt)
 		visit.SetDwelt(visit.Dwelt() || stay.dwelt)
+	}
+}
+
+// settleDoubts is for a vehicle whose every fix since the late ones has been too near an edge or a limit to
+// be on either side. It is on the side where they left it, so that their alerts are followed by the opposite ones.
+func settleDoubts(v fleet.Vehicle, before, after *rehearsal) {
+	if v.Speeding() == before.speeding {
+		v.SetSpeeding(after.speeding)
+	}
+	if v.OffRoute() == before.offRoute && v.RouteNumber() == after.route {
+		v.SetOffRoute(after.offRoute)
+	}
+	for _, number := range slices.Sorted(maps.Keys(before.stays)) {
+		if _, stayed := after.stays[number]; !stayed {
+			v.Visits().Delete(number)
+		}
+	}
+	for _, number := range slices.Sorted(maps.Keys(after.stays)) {
+		if _, known := before.stays[number]; !known {
+			visit, _ := v.Visits().GetOrAdd(number)
+			visit.SetEnteredAt(after.stays[number].enteredAt)
+			visit.SetDwelt(after.stays[number].dwelt)
+		}
 	}
 }
 

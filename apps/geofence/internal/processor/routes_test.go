@@ -27,7 +27,8 @@ func TestLeavingAndReturning(t *testing.T) {
 		{1, "xAxa", "1:left_route:A 3:returned:A"},
 		{2, "xBxb", ""},
 		{1, "xCxaAa", "1:left_route:A"},
-		{1, "a<xB<xa", ""},
+		{1, "a<aB<aa", ""},
+		{1, "a<x<x<aa", "1:left_route:A 2:returned:A"},
 	} {
 		a, b := route("A", 40, at(0, 0), at(900, 0)), route("B", 40, at(0, 5000), at(900, 5000))
 		a.Rule.Confirm, b.Rule.Confirm = c.confirm, c.confirm
@@ -86,13 +87,16 @@ func TestARemovedRoutesVehiclesDoNotFollowTheNextInItsSlot(t *testing.T) {
 func TestAFixWithNoTime(t *testing.T) {
 	r := newTrip(t)
 	for i, c := range []struct {
-		wait  time.Duration
-		place fleet.Point
-		fixes uint64
-	}{{0, at(0, 0), 1}, {0, at(0, 0), 1}, {0, at(9, 0), 2}, {29 * time.Second, at(9, 0), 2}, {2 * time.Second, at(9, 0), 3}} {
+		wait, unseenFor time.Duration
+		place           fleet.Point
+		fixes           uint64
+	}{{0, 0, at(0, 0), 1}, {0, 0, at(0, 0), 1}, {0, 0, at(9, 0), 2}, {29 * time.Second, 29 * time.Second, at(9, 0), 2}, {2 * time.Second, 0, at(9, 0), 2}} {
 		r.Advance(c.wait)
 		if err := apptest.On(r.App, fleet.Fixes).Send(&fleet.Fix{Vehicle: bus, Position: c.place}); err != nil || r.status().Fixes != c.fixes {
 			t.Errorf("fix %d: the vehicle has %d, error %v", i+1, r.status().Fixes, err)
+		}
+		if unseenFor := r.Now().Sub(r.status().SeenAt).Round(time.Second); unseenFor != c.unseenFor {
+			t.Errorf("fix %d: it was last seen %v ago", i+1, unseenFor)
 		}
 	}
 }

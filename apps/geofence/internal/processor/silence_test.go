@@ -20,7 +20,7 @@ func silenceOf(minutes int) *fleet.DefineSettings {
 
 func TestSilence(t *testing.T) {
 	r := newTrip(t, silenceOf(10)).wait(60).expect("") // it has never been heard
-	r.drive(at(0, 0)).wait(9).drive(fleet.Point{}).wait(9).expect("").wait(1).expect("silent").wait(60).expect("")
+	r.drive(at(0, 0)).wait(9).drive(at(1, 0)).wait(5).drive(fleet.Point{}).wait(4).expect("").wait(1).expect("silent").wait(60).expect("")
 	r.drive(at(0, 0)).expect("resumed").wait(10).expect("silent")
 }
 

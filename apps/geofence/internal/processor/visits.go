@@ -85,7 +85,8 @@ func (v *visit) approach(s *step, here geo.Spot, leaving departure) {
 		v.SetEnteredAt(s.at)
 		v.event = fleet.EventEntered
 	} else if v.over = v.clearlyOutside(s, here); v.over {
-		if from, known := v.From().Get(); v.Pierced() || known && v.zone.Crosses(geo.SpotOf(from), here) {
+		_, travelled := s.way()
+		if from, known := v.From().Get(); v.Pierced() || known && travelled && v.zone.Crosses(geo.SpotOf(from), here) {
 			v.event = fleet.EventCrossed
 		}
 	}

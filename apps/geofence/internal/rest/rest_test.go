@@ -23,6 +23,7 @@ func TestAPI(t *testing.T) {
 		{"routes and assignments", testRoutes}, {"zones", testZones}, {"vehicles", testVehicles}, {"settings", testSettings},
 		{"webhooks", testWebhooks}, {"odd ids", testOddIDs}, {"races", testRaces}, {"bad input", testBadInput},
 		{"alerts", testAlerts}, {"round trip", testRoundTrip}, {"bad imports", testBadImports}, {"spreadsheets", testSpreadsheets}, {"paging", testPaging},
+		{"tracks", testTracks}, {"groups", testGroups},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(newUser(t, server.Console, server.Devices)) })
 	}
@@ -79,7 +80,7 @@ func testZones(u user) {
 func testVehicles(u user) {
 	taxi := u.drive("taxi")
 	taxi.report(30, 30, 404)
-	if body := u.do("POST vehicles \ufeff"+`{"id":"taxi","silence":"2h","speed_limit_kmh":50}`, 201); strings.Contains(body, "lat") {
+	if body := u.do("POST vehicles \ufeff"+`{"id":"taxi","silence":"2h","speed_limit_kmh":50}`, 201); strings.Contains(body, `"lat"`) {
 		u.Errorf("it has a position before its first fix: %s", body)
 	}
 	taxi.to(30, 30, `"fixes":1,"lat":30,"lon":30,"seen_at":"2023-11-14T22:15:20Z"`)
@@ -88,7 +89,7 @@ func testVehicles(u user) {
 	taxi.to(30.2, 30, `"speeding":false`)
 	read := u.do(`GET vehicles/taxi`, 200)
 	u.do(`PUT vehicles/taxi `+read, 200, read)
-	u.do(`PUT vehicles/taxi {}`, 200, `"speed_limit_kmh":0,"silence":"0s","fixes":3`)
+	u.do(`PUT vehicles/taxi {}`, 200, `"speed_limit_kmh":0,"silence":"0s"`, `"fixes":3`)
 	u.do(`DELETE vehicles/taxi`, 204)
 	taxi.report(30, 30, 404)
 	u.do(`PATCH vehicles/taxi {}`, 404)
@@ -105,8 +106,8 @@ func testSettings(u user) {
 	u.do(`PATCH settings {"keep_alerts":0,"margin_m":5}`, 422, "keep_alerts")
 	u.do(`PATCH settings {"keep_alerts":5000,"margin_m":-5}`, 400, "margin")
 	u.do(`GET settings`, 200, before)
-	cart.clock -= 600
-	cart.report(31, 31, 200)
+	cart.clock -= 60
+	cart.report(31.1, 31, 200)
 	u.do(`GET status`, 200, `"vehicles":3,"routes":1,"zones":0`, `"stale":1`)
 }
 
