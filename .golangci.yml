@@ -48,6 +48,10 @@ linters:
       - linters: [unparam]
         source: \(\w+ \*app\.Tx, .*error\) \{
         text: \(error\) is always nil
+      # A handler that defers its reply names the reply's type all the same.
+      - linters: [unparam]
+        source: \(\w+ \*app\.Tx, .*\) \(\*\w+, error\) \{
+        text: result 0 .* is always nil
 
 issues:
   max-issues-per-linter: 0

@@ -25,7 +25,7 @@ func startRoles(t *testing.T) (console, devices, senders string) {
 	t.Chdir(t.TempDir())
 	for _, line := range []string{
 		"certs ca", "certs node master --pair master", "certs node processor --pair processor", "certs node receiver --pair receiver",
-		"certs server front --pair front --scopes read",
+		"certs node recorder --pair recorder", "certs server front --pair front --scopes read",
 		"tokens new inner.yaml front --scopes read,write --out front.token",
 		"tokens new outer.yaml dispatcher --scopes read,admin --out dispatcher.token",
 		"tokens new outer.yaml viewer --scopes read --out viewer.token",
@@ -34,7 +34,7 @@ func startRoles(t *testing.T) (console, devices, senders string) {
 		run(t, tandem, strings.Fields(line)...)
 	}
 	group, _ := launchtest.NewGroup(t)
-	at, err := group.Addresses(6)
+	at, err := group.Addresses(7)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,9 +46,11 @@ func startRoles(t *testing.T) (console, devices, senders string) {
 	}
 	const inner, outer, front = "--token-hashes=inner.yaml", "--token-hashes=outer.yaml", "--token-file=front.token"
 	start("master", "master", inner, "--data=m", "--listen", at[0], "--downstream=processor")
-	start("processor", "processor", inner, "--data=p", "--listen", at[1], "--downstream=receiver", "--subscribe=definitions="+at[0])
+	start("processor", "processor", inner, "--data=p", "--listen", at[1], "--downstream=receiver", "--downstream=recorder",
+		"--subscribe=definitions="+at[0], "--subscribe=reviews="+at[6])
+	start("recorder", "recorder", inner, "--data=t", "--listen", at[6], "--downstream=processor", "--subscribe=tracks="+at[1])
 	start("receiver", "receiver", inner, "--data=r", "--listen", at[2], "--subscribe=alerts="+at[1])
-	start("console", "front", outer, front, "--http", at[3], "--master", at[0], "--processor", at[1], "--receiver", at[2])
+	start("console", "front", outer, front, "--http", at[3], "--master", at[0], "--processor", at[1], "--receiver", at[2], "--recorder", at[6])
 	start("gateway", "front", outer, front, "--devices", at[4], "--listen", at[5], "--processor", at[1])
 	return at[3], at[4], at[5]
 }
@@ -108,6 +110,8 @@ func TestEachRoleByItselfWithTLSAndTokens(t *testing.T) {
 		{"", "GET", devices, fix + "&token=wrong", "", "401"},
 		{"viewer", "GET", devices, fix, "", "403"},
 		{"", "GET", devices, fix + "&token=" + strings.TrimSpace(string(phones)), "", "200"},
+		{"phones", "GET", console, "/api/vehicles/van/track", "", "403"},
+		{"viewer", "GET", console, "/api/vehicles/van/track", "", "200"},
 		{"phones", "GET", devices, fix, "", "200"},
 	} {
 		if got := ask(t, c.holder, c.method, c.address, c.path, c.body); !strings.HasPrefix(got, c.want) {

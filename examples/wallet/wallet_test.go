@@ -38,13 +38,11 @@ func expectBalance(t *testing.T, a *apptest.App, account string, want wallet.Bal
 	}
 }
 
-func expectError[E error](t *testing.T, err error) E {
+func expectError[E error](t *testing.T, err error) {
 	t.Helper()
-	found, ok := errors.AsType[E](err)
-	if !ok {
+	if found, ok := errors.AsType[E](err); !ok {
 		t.Fatalf("got %v, want a %T", err, found)
 	}
-	return found
 }
 
 func TestATransferCrossesShardsOrComesBack(t *testing.T) {
@@ -54,7 +52,9 @@ func TestATransferCrossesShardsOrComesBack(t *testing.T) {
 		a.Failover()
 	}
 	expectError[*wallet.UnknownAccount](t, requests.Call(&wallet.Transfer{From: "ann", To: "nobody", Amount: 1}, nil))
-	short := expectError[*wallet.InsufficientFunds](t, requests.Call(&wallet.Transfer{From: "ann", To: "abc", Amount: 500_000}, nil))
+	err := requests.Call(&wallet.Transfer{From: "ann", To: "abc", Amount: 500_000}, nil)
+	expectError[*wallet.InsufficientFunds](t, err)
+	short, _ := errors.AsType[*wallet.InsufficientFunds](err)
 	expectBalance(t, a, "ann", wallet.Balance{Available: short.Available})
 	expectBalance(t, a, "ann", wallet.Balance{Available: 499_900})
 	expectBalance(t, a, "abc", wallet.Balance{Available: 500_100})

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// AppPrefix, and then its model, is the name in the hello of an app that calls another.
+// AppPrefix and then its model's name make the name in the hello of an app that calls another.
 const AppPrefix = "app:"
 
 // Requester says on whose behalf a handler runs.

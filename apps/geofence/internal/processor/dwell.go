@@ -34,7 +34,7 @@ func (v *visit) markDwelt(s *step) bool {
 	if s.rehearsal == nil {
 		return true
 	}
-	presumed, found := s.rehearsal.real.Presumed().Get()
+	presumed, found := s.rehearsal.actual.Presumed().Get()
 	return !found || presumed.Zone() != v.zone.number || presumed.EnteredAt().UnixMilli() != v.EnteredAt().UnixMilli()
 }
 

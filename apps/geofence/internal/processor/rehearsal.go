@@ -11,7 +11,7 @@ import (
 // rehearsal is what the rules make of a stretch of a track, when a stand-in drives it.
 type rehearsal struct {
 	alerts []finding
-	real   fleet.Vehicle
+	actual fleet.Vehicle
 
 	// As they are after the last point.
 	stays              map[uint64]stay // by zone
@@ -43,15 +43,15 @@ func (r *rehearsal) collect(alert *fleet.Alert) {
 const settlingSteps = 32
 
 // rehearse judges points by today's definitions, and changes nothing.
-func (p *Processor) rehearse(tx *app.Tx, real fleet.Vehicle, points []track.Point) (*rehearsal, error) {
+func (p *Processor) rehearse(tx *app.Tx, actual fleet.Vehicle, points []track.Point) (*rehearsal, error) {
 	standIns := fleet.State(tx).StandIns()
-	v, _ := standIns.GetOrAdd(real.ID())
-	defer standIns.Delete(real.ID())
-	v.SetSpeedLimit(real.SpeedLimit())
-	for _, group := range groupsOf(real) {
+	v, _ := standIns.GetOrAdd(actual.ID())
+	defer standIns.Delete(actual.ID())
+	v.SetSpeedLimit(actual.SpeedLimit())
+	for _, group := range groupsOf(actual) {
 		v.Groups().Add(group)
 	}
-	r := &rehearsal{real: real, stays: map[uint64]stay{}}
+	r := &rehearsal{actual: actual, stays: map[uint64]stay{}}
 	var gaps gapWatch
 	for i := 0; len(points) > 0 && i < len(points)+settlingSteps; i++ {
 		point := &points[min(i, len(points)-1)]
@@ -69,7 +69,7 @@ func (p *Processor) rehearse(tx *app.Tx, real fleet.Vehicle, points []track.Poin
 	r.route = v.RouteNumber()
 	r.offRoute = v.OffRoute()
 	r.speeding = v.Speeding()
-	r.isPresent = v.Position() == track.Position(new(track.At(real.SeenAt(), real.Position())))
+	r.isPresent = v.Position() == track.Position(new(track.At(actual.SeenAt(), actual.Position())))
 	for zone, visit := range v.Visits().All() {
 		if !visit.EnteredAt().IsZero() {
 			r.stays[zone] = stay{visit.EnteredAt(), visit.Dwelt()}

@@ -106,7 +106,7 @@ func (s webhooks) put(ctx context.Context, id string, given *api.Webhook) error 
 	if target.Groups, err = fleet.ParseGroups(or(given.Groups, nil)); err != nil {
 		return invalidField("groups", err)
 	}
-	if err := (groups{s.service}).check(ctx, fleet.GroupNames(target.Groups)); err != nil {
+	if err := groups(s).check(ctx, fleet.GroupNames(target.Groups)); err != nil {
 		return err
 	}
 	_, err = ask(ctx, s.system.Receiver.DefineWebhook, &fleet.DefineWebhook{ID: fleet.MustPlaceID(id), Target: target})

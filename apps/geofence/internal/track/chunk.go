@@ -57,7 +57,8 @@ func (a *Appender) Append(index *fleet.TrackIndex, encoded []byte, segment uint6
 		index.Roots = index.Roots[:n-2]
 		root.Height = children[0].Height + 1
 	}
-	chunk = append(a.chunk[:0], version<<heightBits|root.Height)
+	chunk = a.chunk[:0]
+	chunk = append(chunk, version<<heightBits|root.Height)
 	for _, child := range children {
 		root.Earliest = min(root.Earliest, child.Earliest)
 		root.Latest = max(root.Latest, child.Latest)
