@@ -28,10 +28,16 @@ func (k kind[T]) importCommand(command *cobra.Command, flags func(*pflag.FlagSet
 		defaults = new(T)
 		flags(command.Flags(), defaults)
 	}
+	preview := command.Flags().Bool("preview", false, "say how the file is understood, and import nothing")
 	return k.connect(command, func(ctx context.Context, s session, paths []string) error {
 		query, err := queryOf(defaults)
 		if err != nil {
 			return err
+		}
+		verb := "Imported"
+		if *preview {
+			verb = "Would import"
+			query.Set("preview", "true")
 		}
 		return each(paths, func(path string) error {
 			name, file, err := openUpload(path, command.InOrStdin())
@@ -44,7 +50,7 @@ func (k kind[T]) importCommand(command *cobra.Command, flags func(*pflag.FlagSet
 			if err != nil {
 				return err
 			}
-			return showImport(s.output, k.noun, result)
+			return showImport(s.output, verb, k.noun, result)
 		})
 	})
 }
@@ -63,12 +69,12 @@ func queryOf[T any](defaults *T) (url.Values, error) {
 	return query, err
 }
 
-func showImport(o output, noun string, result *api.Import) error {
+func showImport(o output, verb, noun string, result *api.Import) error {
 	ids := strings.Join(result.Imported[:min(len(result.Imported), idsShown)], ", ")
 	if more := len(result.Imported) - idsShown; more > 0 {
 		ids += fmt.Sprintf(" and %d more", more)
 	}
-	rows := [][]string{line("Imported %s: %s.", files.Count(len(result.Imported), noun), ids)}
+	rows := [][]string{line("%s %s: %s.", verb, files.Count(len(result.Imported), noun), ids)}
 	for _, note := range result.Notes {
 		rows = append(rows, line("Note: %s", note))
 	}

@@ -36,7 +36,8 @@ type feature struct {
 	points     []fleet.Point
 	times      []string // of the lines' points, end to end; read only for positions
 
-	polygonPoints int // read so far
+	polygonPoints int      // read so far
+	stated        Settings // by its properties
 }
 
 // subject is what is wanted of a file. Of a GTFS feed, the rest is not read.
@@ -113,6 +114,10 @@ func (d *document) addPaid(f feature) error {
 		d.features = append(d.features, f)
 	}
 	return nil
+}
+
+func (d *document) hasPolygons() bool {
+	return slices.ContainsFunc(d.features, func(f feature) bool { return len(f.polygons) > 0 })
 }
 
 // lacks returns the error for a file that has none of what was wanted.

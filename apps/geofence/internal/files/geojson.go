@@ -190,6 +190,7 @@ func (r *jsonReader) describe(f *feature, o *object) error {
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		f.properties.set(name, all[name].text())
 	}
+	f.properties.setGroups(all["groups"])
 	for _, times := range []rawJSON{all["coordTimes"], all["coordinateProperties"].member("times"), all["times"]} {
 		if f.times != nil || r.want != forPositions {
 			break

@@ -12,7 +12,7 @@ import (
 // ReadRoutes reads a file's lines. Features with one id are one route, and
 // those with none are one that is named after the file. The notes tell of that,
 // and of what was passed over.
-func ReadRoutes(source Source, defaults fleet.RouteRule) (routes []fleet.DefineRoute, notes []string, err error) {
+func ReadRoutes(source Source, defaults fleet.RouteRule) (routes []Route, notes []string, err error) {
 	d, err := source.read(forRoutes)
 	if err != nil {
 		return nil, nil, err
@@ -31,21 +31,27 @@ func ReadRoutes(source Source, defaults fleet.RouteRule) (routes []fleet.DefineR
 			routes[place].Rule.Lines = append(routes[place].Rule.Lines, lines...)
 		} else {
 			places[id], firsts = len(routes), append(firsts, f)
-			routes = append(routes, fleet.DefineRoute{ID: id, Rule: fleet.RouteRule{Lines: lines}})
+			routes = append(routes, Route{DefineRoute: fleet.DefineRoute{ID: id, Rule: fleet.RouteRule{Lines: lines}}})
 		}
 	}
 	if len(routes) == 0 {
-		return nil, nil, d.lacks("lines", routeAdvice)
+		return nil, nil, d.lacks("lines", d.routeAdvice())
 	}
 	for i, f := range firsts {
 		if routes[i].Rule, err = d.routeRule(f, routes[i].Rule.Lines, defaults); err != nil {
 			return nil, nil, fmt.Errorf("%s: %s: route %q: %w", d.name, f.where, routes[i].ID, err)
 		}
+		routes[i].Stated = f.stated
 	}
 	return routes, d.sentences(d.name), nil
 }
 
-const routeAdvice = "a route is a LineString, or a GPX track or route"
+func (d *document) routeAdvice() string {
+	if d.hasPolygons() {
+		return "import it as zones"
+	}
+	return "a route is a LineString, or a GPX track or route"
+}
 
 func routeName(p properties) string {
 	if p["type"] == "route" { // from OpenStreetMap, where "route" is the mode, such as bus

@@ -93,7 +93,7 @@ func TestAustinsRoutesAreAlikeInEachForm(t *testing.T) {
 	if err := os.WriteFile(archive, []byte(zipped("gtfs/shapes.txt", strings.Join(rows, "\r\n"), "gtfs/trips.txt", trips)), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	var want []fleet.DefineRoute
+	var want []files.Route
 	for _, path := range []string{shared + "fleet-austin/routes.geojson", shared + "fleet-austin/gtfs", shared + "fleet-austin", archive} {
 		source, err := files.Open(path)
 		if err != nil {

@@ -63,6 +63,7 @@ func (d *document) measure(f *feature, name string, units map[string]float64) (v
 		return 0, false
 	}
 	if value, given = quantity(text, units, units[unit]); given && !thousands.MatchString(text) {
+		f.stated |= settingsByProperty[name]
 		return value, true
 	}
 	d.note(name+" not understood, so not used", fmt.Sprintf("%s (%.40q)", f.where, text))
@@ -85,6 +86,7 @@ func (d *document) confirm(f *feature, fallback uint16) (uint16, error) {
 
 func (d *document) dwell(f *feature, fallback time.Duration) (time.Duration, error) {
 	if dwell, err := time.ParseDuration(f.properties["dwell"]); err == nil {
+		f.stated |= Dwell
 		return dwell, nil
 	} else if seconds, given := d.measure(f, "dwell", secondsPer); given {
 		return time.Duration(seconds * float64(time.Second)), fleet.Within("dwell, in seconds,", seconds, 0, fleet.MaxDuration.Seconds())

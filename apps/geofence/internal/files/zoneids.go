@@ -42,7 +42,7 @@ func (r *zoneReader) giveIDs() error {
 			id = r.numbered(z.from, name)
 		}
 		r.byID[id], z.as = i, len(r.named)
-		r.named = append(r.named, fleet.DefineZone{ID: id, Rule: z.rule})
+		r.named = append(r.named, Zone{fleet.DefineZone{ID: id, Rule: z.rule}, z.from.stated})
 	}
 	for _, i := range slices.Sorted(maps.Keys(grown)) {
 		if err := geo.CheckZone(r.named[i].Rule); err != nil {

@@ -13,12 +13,12 @@ import (
 // ReadZones reads a file's polygons, or its closed lines if it has none, and
 // the points that have a radius, their own or the default. The notes tell of
 // what was merged, renamed or passed over.
-func ReadZones(source Source, defaults fleet.ZoneRule) (zones []fleet.DefineZone, notes []string, err error) {
+func ReadZones(source Source, defaults fleet.ZoneRule) (zones []Zone, notes []string, err error) {
 	d, err := source.read(forZones)
 	if err != nil {
 		return nil, nil, err
 	}
-	if !slices.ContainsFunc(d.features, func(f feature) bool { return len(f.polygons) > 0 }) {
+	if !d.hasPolygons() {
 		d.closeLines()
 	}
 	r := zoneReader{document: d, defaults: defaults, byID: map[fleet.PlaceID]int{}, repeats: map[string]int{}}
@@ -54,7 +54,7 @@ type zoneReader struct {
 	zones        []zone
 	firstDropped error
 
-	named   []fleet.DefineZone
+	named   []Zone
 	byID    map[fleet.PlaceID]int // into zones
 	repeats map[string]int
 }
@@ -72,6 +72,7 @@ func (r *zoneReader) take(f *feature) error {
 	if limit, given := r.measure(f, "speed_limit", kmhPer); given {
 		rule.SpeedLimit = float32(limit)
 	}
+	r.scope(f, &rule)
 	if err := cmp.Or(confirmErr, dwellErr); err != nil {
 		return err
 	} else if len(f.polygons) > 0 { // any point beside them is a label

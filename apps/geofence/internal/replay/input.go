@@ -24,7 +24,7 @@ type input struct {
 	console *progress.Console
 
 	routing  *routing
-	zones    []fleet.DefineZone
+	zones    []files.Zone
 	vehicles []fleet.VehicleID
 	numbers  map[fleet.VehicleID]uint32 // into vehicles
 	fixes    extsort.Sorter
@@ -144,10 +144,11 @@ func (in *input) eachFix(take func(*fleet.Fix) error) error {
 func (in *input) definitions(yield func(fleet.AdminMessage) bool) {
 	more := yield(&fleet.DefineSettings{Settings: in.options.Settings})
 	for i := range in.routing.routes {
-		more = more && yield(&in.routing.routes[i])
+		more = more && yield(&in.routing.routes[i].DefineRoute)
 	}
 	for i := range in.zones {
-		more = more && yield(&in.zones[i])
+		in.zones[i].Rule.Groups = nil // a replay's vehicles are in none, so the zone would apply to nobody
+		more = more && yield(&in.zones[i].DefineZone)
 	}
 	for _, id := range in.vehicles {
 		more = more && yield(&fleet.DefineVehicle{ID: id, Route: state.Some(in.routing.everyones)})

@@ -14,7 +14,7 @@ const maxExamples = 5
 
 // routing settles which vehicles follow which routes.
 type routing struct {
-	routes []fleet.DefineRoute
+	routes []files.Route
 	// names is by a record's route: none, each of the routes, and then one that is not among them.
 	names   []fleet.PlaceID
 	numbers map[string]uint32
@@ -24,7 +24,7 @@ type routing struct {
 	everyones          fleet.PlaceID
 }
 
-func newRouting(routes []fleet.DefineRoute) *routing {
+func newRouting(routes []files.Route) *routing {
 	r := &routing{routes: routes, names: make([]fleet.PlaceID, len(routes)+2), numbers: map[string]uint32{}}
 	for i, route := range routes {
 		r.numbers[loosely(route.ID.String())] = uint32(i + 1)
@@ -97,6 +97,6 @@ func (r *routing) join(routesFile, positionsFile string) (notes []string, err er
 		return nil, fmt.Errorf("%s; and they cannot be joined into one: %w", problem, err)
 	}
 	r.everyones = fleet.MustPlaceID(files.Stem(routesFile))
-	r.routes = []fleet.DefineRoute{{ID: r.everyones, Rule: whole}}
+	r.routes = []files.Route{{DefineRoute: fleet.DefineRoute{ID: r.everyones, Rule: whole}}}
 	return []string{fmt.Sprintf("%s; so every vehicle follows them all, as one route named %q", problem, r.everyones)}, nil
 }

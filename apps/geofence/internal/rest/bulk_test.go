@@ -58,7 +58,36 @@ func testRoundTrip(u user) {
 	}
 }
 
+func testImportingAgain(u user) {
+	const plain = `{"type":"Feature","id":"tuned","geometry":`
+	u.do(`POST routes/import?preview=true `+plain+line(1)+`}`, 200, `"imported":["tuned"]`, "1 would be added, and 0 replaced")
+	u.do(`GET routes/tuned`, 404)
+	u.do(`PUT routes/tuned {"corridor_m":12,"confirm":3,"geometry":`+line(2)+`}`, 201)
+	u.do(`POST routes/import?preview=true `+plain+line(1)+`}`, 200, "0 would be added, and 1 replaced", `"replaced":["tuned"]`)
+	u.do(`POST routes/import?confirm=2 `+plain+line(1)+`}`, 200)
+	u.do(`GET routes/tuned`, 200, `"corridor_m":12,"confirm":2`)
+	u.do(`DELETE routes/tuned`, 204)
+
+	u.do(`PUT zones/tuned {"radius_m":50,"dwell":"5m","speed_limit_kmh":30,"hours":"Mon 08:00-09:00","time_zone":"UTC","geometry":`+spot(5, 5)+`}`, 201)
+	u.do(`POST zones/import `+plain+spot(6, 6)+`,"properties":{"radius":70,"speed_limit":0}}`, 200)
+	u.do(`GET zones/tuned`, 200, `"radius_m":70,"confirm":1,"dwell":"5m","speed_limit_kmh":0,"groups":[],"hours":"Mon 08:00-09:00"`)
+	u.do(`PUT groups/night {}`, 201)
+	scoped := `POST zones/import ` + plain + spot(6, 6) + `,"properties":{"radius":70,"hours":"Sun","time_zone":"Asia/Tokyo","groups":["night"]}}`
+	u.do(scoped, 200, `"bbox":[5.999`)
+	u.do(`GET zones/tuned`, 200, `"groups":["night"],"hours":"Sun","time_zone":"Asia/Tokyo"`)
+	u.do(`POST zones/import `+plain+spot(6, 6)+`,"properties":{"radius":70,"hours":"ring the bell","time_zone":"UTC"}}`, 200, "hours not understood")
+	u.do(`GET zones/tuned`, 200, `"groups":["night"],"hours":"Sun"`)
+	u.do(`DELETE zones/tuned`, 204)
+	u.do(`DELETE groups/night`, 204)
+	u.do(scoped, 422, "add it first")
+
+	u.do(`POST routes/import {"type":"Polygon","coordinates":[[[0,0],[1,0],[1,1],[0,0]]]}`, 400, "import it as zones")
+	u.do("POST vehicles/import?preview=true id\nunseen", 200, "1 would be added")
+	u.do(`GET vehicles/unseen`, 404)
+}
+
 func testBadImports(u user) {
+	testImportingAgain(u)
 	before := u.do(`GET status`, 200)
 	good := `{"type":"Feature","id":"good","geometry":` + line(1) + `}`
 	u.do(`POST routes/import?name=r.geojson {"type":"FeatureCollection","features":[`+good+`,{"type":"Feature","id":"bad","geometry":`+line(95)+`}]}`, 400, "r.geojson")

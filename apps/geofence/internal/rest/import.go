@@ -4,106 +4,138 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
-	"sync"
-	"sync/atomic"
+	"slices"
+	"strconv"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/files"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
 	"github.com/tandem-platform/tandem/apps/internal/table"
-	"github.com/tandem-platform/tandem/runtime/web"
 )
 
-// importCalls leaves some of the connection's 256 calls to other requests.
-const importCalls = 192
+// upload is a file to import, and the parameters that every import takes.
+type upload struct {
+	name    string
+	data    []byte
+	preview bool
+}
 
-// readUpload reads a file, and the parameters that go with it.
-func readUpload(r *http.Request, p parameters) (name string, data []byte, err error) {
-	name = "upload"
-	p["name"] = into(&name, text)
-	if err := p.read(r); err != nil {
-		return "", nil, err
+func readUpload(r *http.Request, p parameters) (*upload, error) {
+	u := &upload{name: "upload", data: bodyOf(r)}
+	p["name"] = into(&u.name, text)
+	p["preview"] = into(&u.preview, strconv.ParseBool)
+	err := p.read(r)
+	return u, err
+}
+
+func (u *upload) source() files.Source { return files.FromBytes(u.name, u.data) }
+
+// stating reads a parameter that overrules a setting of the places that are replaced.
+func stating(stated *files.Settings, setting files.Settings, read func(string) error) func(string) error {
+	return func(value string) error {
+		*stated |= setting
+		return read(value)
 	}
-	return name, bodyOf(r), nil
 }
 
 func (s *service) importRoutes(w http.ResponseWriter, r *http.Request) error {
+	var stated files.Settings
 	defaults := defaultRoute()
-	name, data, err := readUpload(r, parameters{"corridor_m": into(&defaults.Corridor, table.Decimal), "confirm": into(&defaults.Confirm, whole[uint16])})
-	if err != nil {
-		return err
-	}
-	definitions, notes, err := files.ReadRoutes(files.FromBytes(name, data), defaults)
-	if err != nil {
-		return invalid(err)
-	}
-	result := api.Import{Notes: notes}
-	for _, route := range definitions {
-		if err := cmp.Or(fleet.CheckID(route.ID.String()), geo.CheckRoute(route.Rule)); err != nil {
-			return invalid(fmt.Errorf("%s: route %q: %w", name, route.ID, err))
-		}
-		result.Imported = append(result.Imported, route.ID.String())
-	}
-	return load(r.Context(), w, s, s.system.Master.DefineRoute, definitions, result)
-}
-
-func (s *service) importZones(w http.ResponseWriter, r *http.Request) error {
-	defaults := fleet.ZoneRule{Confirm: 1}
-	name, data, err := readUpload(r, parameters{
-		"radius_m": into(&defaults.Radius, table.Decimal), "confirm": into(&defaults.Confirm, whole[uint16]),
-		"dwell": into((*api.Duration)(&defaults.Dwell), api.ParseDuration), "speed_limit_kmh": into(&defaults.SpeedLimit, api.ParseSpeed),
+	u, err := readUpload(r, parameters{
+		"corridor_m": stating(&stated, files.Corridor, into(&defaults.Corridor, table.Decimal)),
+		"confirm":    stating(&stated, files.Confirm, into(&defaults.Confirm, whole[uint16])),
 	})
 	if err != nil {
 		return err
 	}
-	definitions, notes, err := files.ReadZones(files.FromBytes(name, data), defaults)
+	read, notes, err := files.ReadRoutes(u.source(), defaults)
 	if err != nil {
 		return invalid(err)
 	}
-	result := api.Import{Notes: notes}
-	for _, zone := range definitions {
-		if err := cmp.Or(fleet.CheckID(zone.ID.String()), geo.CheckZone(zone.Rule)); err != nil {
-			return invalid(fmt.Errorf("%s: zone %q: %w", name, zone.ID, err))
+	b := newBatch(s.system.Master.DefineRoute, len(read), notes)
+	b.prepare = func(ctx context.Context, i int) (exists bool, _ error) {
+		route := &read[i]
+		page, err := ask(ctx, s.system.Master.ListRoutes, &fleet.ListRoutes{From: route.ID, Limit: 1})
+		if err != nil {
+			return false, err
 		}
-		result.Imported = append(result.Imported, zone.ID.String())
+		exists = len(page.Routes) > 0 && page.Routes[0].ID == route.ID
+		if exists {
+			route.Stated |= stated
+			route.Keep(page.Routes[0].Rule)
+		}
+		b.definitions[i] = route.DefineRoute
+		b.result.Imported[i] = route.ID.String()
+		b.extent.addLines(route.Rule.Lines)
+		return exists, u.refuse("route", route.ID, geo.CheckRoute(route.Rule))
 	}
-	return load(r.Context(), w, s, s.system.Master.DefineZone, definitions, result)
+	return b.run(r.Context(), w, s, u.preview)
 }
 
-// load sends definitions that have been checked. Once begun, it goes on even if its client has gone.
-func load[M any](ctx context.Context, w http.ResponseWriter, s *service, define func(context.Context, *M) (*fleet.Outcome, error), definitions []M, result api.Import) error {
-	if err := s.reachMaster(ctx); err != nil {
+func (s *service) importZones(w http.ResponseWriter, r *http.Request) error {
+	var stated files.Settings
+	defaults := fleet.ZoneRule{Confirm: 1}
+	u, err := readUpload(r, parameters{
+		"radius_m":        into(&defaults.Radius, table.Decimal),
+		"confirm":         stating(&stated, files.Confirm, into(&defaults.Confirm, whole[uint16])),
+		"dwell":           stating(&stated, files.Dwell, into((*api.Duration)(&defaults.Dwell), api.ParseDuration)),
+		"speed_limit_kmh": stating(&stated, files.SpeedLimit, into(&defaults.SpeedLimit, api.ParseSpeed)),
+	})
+	if err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancelCause(context.WithoutCancel(ctx))
-	defer stop(nil)
-	var taken, saved, replaced atomic.Int64
-	var workers sync.WaitGroup
-	for range min(importCalls, len(definitions)) {
-		workers.Go(func() {
-			for i := taken.Add(1) - 1; i < int64(len(definitions)) && ctx.Err() == nil; i = taken.Add(1) - 1 {
-				outcome, err := ask(ctx, define, &definitions[i])
-				if err != nil {
-					stop(err)
-				} else if saved.Add(1); outcome.Existed {
-					replaced.Add(1)
-				}
-			}
-		})
+	read, notes, err := files.ReadZones(u.source(), defaults)
+	if err != nil {
+		return invalid(err)
 	}
-	workers.Wait()
-	if err := context.Cause(ctx); err != nil {
-		answer := answerFor(inDoubt(err))
-		answer.Message = fmt.Sprintf("%v; at least %d of the %d were imported, and it is safe to import the file again", err, saved.Load(), len(definitions))
-		return answer
-	} else if err := s.publish(ctx); err != nil {
+	named := groupSet{}
+	for i := range read {
+		named.add(read[i].Rule.Groups)
+	}
+	if err := s.checkGroups(r.Context(), named); err != nil {
 		return err
 	}
-	if result.Notes = append([]string{}, result.Notes...); replaced.Load() > 0 {
-		result.Notes = append(result.Notes, fmt.Sprintf("%d had been defined before", replaced.Load()))
+	b := newBatch(s.system.Master.DefineZone, len(read), notes)
+	b.prepare = func(ctx context.Context, i int) (exists bool, _ error) {
+		zone := &read[i]
+		page, err := ask(ctx, s.system.Master.ListZones, &fleet.ListZones{From: zone.ID, Limit: 1})
+		if err != nil {
+			return false, err
+		}
+		exists = len(page.Zones) > 0 && page.Zones[0].ID == zone.ID
+		if exists {
+			zone.Stated |= stated
+			zone.Keep(page.Zones[0].Rule)
+		}
+		b.definitions[i] = zone.DefineZone
+		b.result.Imported[i] = zone.ID.String()
+		b.extent.addZone(&zone.Rule)
+		return exists, u.refuse("zone", zone.ID, geo.CheckZone(zone.Rule))
 	}
-	web.WriteJSON(w, http.StatusOK, result)
-	return nil
+	return b.run(r.Context(), w, s, u.preview)
+}
+
+// refuse returns an error if a place has a bad id or a bad rule.
+func (u *upload) refuse(noun string, id fleet.PlaceID, badRule error) error {
+	err := cmp.Or(fleet.CheckID(id.String()), badRule)
+	if err == nil {
+		return nil
+	}
+	return invalid(fmt.Errorf("%s: %s %q: %w", u.name, noun, id, err))
+}
+
+// groupSet is the groups that a file names.
+type groupSet map[fleet.GroupID]bool
+
+func (g groupSet) add(groups []fleet.GroupID) {
+	for _, group := range groups {
+		g[group] = true
+	}
+}
+
+func (s *service) checkGroups(ctx context.Context, named groupSet) error {
+	return groups{s}.check(ctx, fleet.GroupNames(slices.SortedFunc(maps.Keys(named), fleet.GroupID.Compare)))
 }

@@ -42,21 +42,29 @@ type roster struct {
 }
 
 func (s *service) importVehicles(w http.ResponseWriter, r *http.Request) error {
-	name, data, err := readUpload(r, parameters{})
+	u, err := readUpload(r, parameters{})
 	if err != nil {
 		return err
 	}
-	list, err := readRoster(name, data)
+	list, err := readRoster(u.name, u.data)
 	if err != nil {
 		return invalid(err)
-	} else if err := s.checkRoutes(r.Context(), name, list.routeLines); err != nil {
+	}
+	if err := s.checkRoutes(r.Context(), u.name, list.routeLines); err != nil {
 		return err
 	}
-	var result api.Import
-	for i := range list.definitions {
-		result.Imported = append(result.Imported, list.definitions[i].ID.String())
+	b := newBatch(s.system.Master.DefineVehicle, len(list.definitions), nil)
+	b.definitions = list.definitions
+	b.prepare = func(ctx context.Context, i int) (exists bool, _ error) {
+		id := b.definitions[i].ID
+		b.result.Imported[i] = id.String()
+		if !u.preview { // only a preview needs to look, since a missing column changes nothing
+			return false, nil
+		}
+		page, err := ask(ctx, s.system.Processor.GetVehicle, &fleet.GetVehicle{ID: id})
+		return err == nil && len(page.Vehicles) > 0, err
 	}
-	return load(r.Context(), w, s, s.system.Master.DefineVehicle, list.definitions, result)
+	return b.run(r.Context(), w, s, u.preview)
 }
 
 func (s *service) checkRoutes(ctx context.Context, name string, lines map[string]int) error {
