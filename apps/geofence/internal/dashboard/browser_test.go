@@ -10,6 +10,7 @@ import (
 	"image/png"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -30,7 +31,7 @@ const patience = time.Minute
 // eventually tries until there is no error.
 func eventually(t *testing.T, try func() error) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(40 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
 		if err := try(); err == nil {
 			return
 		} else if time.Now().After(deadline) {
@@ -67,10 +68,26 @@ type tab struct {
 	allowedURLs      []string // the start of each
 }
 
+// screen is a size of window, in CSS pixels.
+type screen struct {
+	name          string
+	width, height int64
+}
+
+var (
+	desktop = screen{"desktop", 1280, 800}
+	phone   = screen{"phone", 375, 667}
+)
+
 func openTab(browser context.Context, t *testing.T, url, place string) *tab {
 	t.Helper()
+	return desktop.open(browser, t, url, place)
+}
+
+func (s screen) open(browser context.Context, t *testing.T, url, place string) *tab {
+	t.Helper()
 	ctx, closeTab := chromedp.NewContext(browser)
-	p := &tab{t: t, ctx: ctx, allowedURLs: []string{url + "/"}}
+	p := &tab{t: t, ctx: ctx, allowedURLs: []string{url + "/", "data:image/svg+xml"}} // Chromium's own icons are data URLs
 	t.Cleanup(func() {
 		closeTab()
 		p.review()
@@ -78,7 +95,7 @@ func openTab(browser context.Context, t *testing.T, url, place string) *tab {
 	if err := chromedp.Listen(ctx, p.record); err != nil {
 		t.Fatal(err)
 	}
-	p.do(chromedp.EmulateViewport(1280, 800), chromedp.Navigate(url+"/"+place))
+	p.do(chromedp.EmulateViewport(s.width, s.height), chromedp.Navigate(url+"/"+place))
 	p.see("#connection", "Live")
 	return p
 }
@@ -184,9 +201,93 @@ func (p *tab) clickAt(at image.Point) {
 	p.do(chromedp.MouseClickXY(float64(at.X), float64(at.Y)))
 }
 
+// reach waits for an element that has some text, scrolls until nothing covers it, and returns its middle.
+func (p *tab) reach(selector, text string) image.Point {
+	p.t.Helper()
+	var found []int
+	eventually(p.t, func() error {
+		found = run(p, chromedp.Evaluate[[]int](fmt.Sprintf(`%s.filter(e => e.textContent.includes(%q)).slice(0, 1).flatMap(e => {
+			for (const block of ["nearest", "center"]) {
+				e.scrollIntoView({ block });
+				const box = e.getClientRects()[0];
+				const middle = [box.x + box.width / 2, box.y + box.height / 2].map(Math.round);
+				if (e.contains(document.elementFromPoint(...middle))) return middle;
+			}
+			return [];
+		})`, shown(selector), text)))
+		if len(found) == 0 {
+			return fmt.Errorf("no %s with %q can be reached; the page says %q", selector, text, p.text("#card, dialog"))
+		}
+		return nil
+	})
+	return image.Pt(found[0], found[1])
+}
+
 func (p *tab) click(selector, text string) {
 	p.t.Helper()
-	p.clickAt(p.find(selector, text))
+	at := p.reach(selector, text)
+	p.do(chromedp.MouseClickXY(float64(at.X), float64(at.Y)))
+}
+
+func (p *tab) drag(from, to image.Point) {
+	p.t.Helper()
+	p.do(chromedp.DragAndDropXY(float64(from.X), float64(from.Y), float64(to.X), float64(to.Y)))
+}
+
+// until waits for a script to be true.
+func (p *tab) until(script string) {
+	p.t.Helper()
+	eventually(p.t, func() error {
+		if !run(p, chromedp.Evaluate[bool]("Boolean("+script+")")) {
+			return fmt.Errorf("it is not true that %s; the page says %q", script, p.text("#card, dialog"))
+		}
+		return nil
+	})
+}
+
+func (p *tab) seeCount(selector string, want int) {
+	p.t.Helper()
+	p.until(fmt.Sprint(shown(selector), ".length === ", want))
+}
+
+func (p *tab) seeValue(selector, want string) {
+	p.t.Helper()
+	p.until(fmt.Sprintf("%s[0]?.value === %q", shown(selector), want))
+}
+
+// seeClear waits until an element is on the screen, and clear of another.
+func (p *tab) seeClear(selector, of string) {
+	p.t.Helper()
+	p.until(fmt.Sprintf(`((a, b) => a && b && a.top >= 0 && a.left >= 0 && a.bottom <= innerHeight && a.right <= innerWidth &&
+		(a.right <= b.left || a.left >= b.right || a.bottom <= b.top || a.top >= b.bottom))(%s[0]?.getBoundingClientRect(), %s[0]?.getBoundingClientRect())`,
+		shown(selector), shown(of)))
+}
+
+// set gives a value to a control that is not typed in, such as a menu or a date.
+func (p *tab) set(selector, value string) {
+	p.t.Helper()
+	p.find(selector, "")
+	p.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`for (const e of %s) {
+		e.value = %q;
+		for (const type of ["input", "change"]) e.dispatchEvent(new Event(type, { bubbles: true }));
+	}`, shown(selector), value)))
+}
+
+// follow returns what a link leads to.
+func (p *tab) follow(selector string) string {
+	p.t.Helper()
+	return get(p.t, run(p, chromedp.Evaluate[string](shown(selector)+"[0].href")))
+}
+
+// upload imports a file, with the form that is open.
+func (p *tab) upload(name, content string) {
+	p.t.Helper()
+	path := filepath.Join(p.t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		p.t.Fatal(err)
+	}
+	p.do(chromedp.SetUploadFiles(chromedp.CSS("[name=file]"), []string{path}))
+	p.click("#card .primary", "Import")
 }
 
 // fill types over what a field holds.
@@ -207,5 +308,17 @@ func (p *tab) seeColour(at image.Point, want color.RGBA) {
 			return fmt.Errorf("the pixel at %v is %v; want %v", at, got, want)
 		}
 		return nil
+	})
+}
+
+// awaitPage waits for a navigation to the page, during which a script may fail.
+func (p *tab) awaitPage() {
+	p.t.Helper()
+	eventually(p.t, func() error {
+		state, err := chromedp.Run(p.ctx, chromedp.Evaluate[string](`document.getElementById("connection")?.innerText ?? ""`))
+		if err == nil && state != "Live" {
+			err = fmt.Errorf("the connection is %q", state)
+		}
+		return err
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 const (
 	refreshEvery = 500 * time.Millisecond
+	stalledAfter = 4 * time.Second
 	idleAfter    = 5 * time.Second
 )
 
@@ -23,6 +24,7 @@ type cache[T any] struct {
 	value    *T
 	err      error // of the last load
 	wantedAt time.Time
+	loadedAt time.Time     // of the last load that succeeded, or else of the end of idleness
 	tried    chan struct{} // closed after the first load; nil while idle
 }
 
@@ -33,9 +35,18 @@ func (c *cache[T]) peek() (*T, <-chan struct{}) {
 	defer c.mutex.Unlock()
 	if c.wantedAt = time.Now(); c.tried == nil {
 		c.tried = make(chan struct{})
+		c.loadedAt = c.wantedAt
 		go c.keepFresh(c.tried)
 	}
 	return c.value, c.tried
+}
+
+// isStalled reports whether the value has been wanted, but not loaded, for stalledAfter.
+func (c *cache[T]) isStalled() bool {
+	c.peek()
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return time.Since(c.loadedAt) > stalledAfter
 }
 
 // get waits for a first load. After that, it prefers a stale value to an error.
@@ -67,6 +78,9 @@ func (c *cache[T]) keepFresh(tried chan struct{}) {
 		}
 		c.mutex.Lock()
 		c.value, c.err = last, err
+		if err == nil {
+			c.loadedAt = time.Now()
+		}
 		c.mutex.Unlock()
 		announce()
 		if pace.Sleep(c.ctx, time.Until(next)) != nil || c.dropIfIdle() {

@@ -4,6 +4,7 @@ package dashboard
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/remote"
 	"github.com/tandem-platform/tandem/runtime/admin"
@@ -15,11 +16,13 @@ type Config struct {
 	Pairs  []Pair
 	Tiles  string // a URL with {z}, {x} and {y}; empty for no background
 	Demo   Demo   // nil unless the fleet is simulated
+
+	Devices string // the URL to which devices send their fixes; empty if it is not known
 }
 
 // Pair is the admin endpoints of one role's nodes.
 type Pair struct {
-	Name  string // master, processor or receiver
+	Name  string // master, processor, receiver or recorder
 	Nodes []admin.Node
 }
 
@@ -41,6 +44,8 @@ type Audit struct {
 	Duplicated     uint64  `json:"duplicated"`
 	Kills          uint64  `json:"kills"`
 	FailoverMillis float64 `json:"failover_ms"` // the longest gap between acks around the last kill
+
+	LastKill time.Time `json:"-"`
 }
 
 // New returns the handler of all but /api/. Its work in the background ends with ctx.

@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"image"
 	"image/color"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -24,9 +23,12 @@ var (
 // degree is that many pixels at zoom 15, on the equator.
 const degree = 256 << 15 / 360.0
 
-// TestADispatchersDay goes in order, each part at its own longitude.
+// TestADispatchersDay goes in order, on one server. Each of its first parts is at its own longitude.
 func TestADispatchersDay(t *testing.T) {
 	browser, s := startChromium(t), servetest.Start(t)
+	for _, size := range []screen{desktop, phone} {
+		t.Run("an empty system on a "+size.name, func(t *testing.T) { welcome(sitDown(browser, t, s, size)) })
+	}
 	for i, part := range []struct {
 		name string
 		test func(p *tab, s *servetest.Server, lon float64)
@@ -39,6 +41,9 @@ func TestADispatchersDay(t *testing.T) {
 	} {
 		lon := float64(180 - 10*i)
 		t.Run(part.name, func(t *testing.T) { part.test(openTab(browser, t, s.Console, fmt.Sprint("#15/0/", lon)), s, lon) })
+	}
+	for _, size := range []screen{desktop, phone} {
+		t.Run("mishaps on a "+size.name, func(t *testing.T) { sitDown(browser, t, s, size).haveMishaps() })
 	}
 }
 
@@ -66,9 +71,9 @@ func drawAndLeave(p *tab, s *servetest.Server, lon float64) {
 	p.see("#latency-figures", "p99")
 
 	p.click("#feed button", "bus")
-	p.see("#card", "Vehicle bus Off route Route Main Street")
+	p.see("#card", "Vehicle bus Off route Track Route Main Street")
 	p.see("#map", "Left route at")
-	p.seeColour(middle, offRoute)
+	p.seeColour(p.find("#map .pin", ""), offRoute)
 }
 
 func drawZones(p *tab, s *servetest.Server, lon float64) {
@@ -93,7 +98,7 @@ func drawZones(p *tab, s *servetest.Server, lon float64) {
 	p.click("#card button", "Edit")
 	from, to := middle.Add(image.Pt(-150, 100)), middle.Add(image.Pt(-150, 250))
 	p.fill("[name=dwell]", "90m")
-	p.do(chromedp.DragAndDropXY(float64(from.X), float64(from.Y), float64(to.X), float64(to.Y)))
+	p.drag(from, to)
 	p.click("#card button", "Save")
 	p.see("#card", "Perimeter 4.8 km Confirmed by 1 fix Dwell 1h30m")
 
@@ -109,20 +114,12 @@ func drawZones(p *tab, s *servetest.Server, lon float64) {
 }
 
 func importFiles(p *tab, _ *servetest.Server, _ float64) {
-	upload := func(name, content string) {
-		path := filepath.Join(p.t.TempDir(), name)
-		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-			p.t.Fatal(err)
-		}
-		p.do(chromedp.SetUploadFiles(chromedp.CSS("[name=file]"), []string{path}))
-		p.click("#card .primary", "Import")
-	}
 	p.allowedErrors = []string{"400"}
 	p.click("#import", "")
-	upload("broken.gpx", "<gpx><trk>")
+	p.upload("broken.gpx", "<gpx><trk>")
 	p.see("#card .problem", "broken.gpx")
 	p.fill("[name=corridor_m]", "75")
-	upload("ferry.gpx", `<gpx><trk><name>Ferry</name><trkseg><trkpt lat="51" lon="1"/><trkpt lat="51.1" lon="1"/></trkseg></trk></gpx>`)
+	p.upload("ferry.gpx", `<gpx><trk><name>Ferry</name><trkseg><trkpt lat="51" lon="1"/><trkpt lat="51.1" lon="1"/></trkseg></trk></gpx>`)
 	p.see("#card", "Route Ferry Length 11.1 km Corridor 75 m")
 	p.see("#routes", "Ferry")
 	p.see("#routes [aria-current=true]", "Ferry")
@@ -141,7 +138,8 @@ func namesStayText(p *tab, s *servetest.Server, lon float64) {
 	p.click("#tab-vehicles", "")
 	p.click("#add-vehicle", "")
 	p.fill("[name=id]", vehicle+"\t"+route+"\r")
-	p.see("#card", "Vehicle "+vehicle+" No fix yet Route "+route)
+	p.see("#card", "Vehicle "+vehicle+" No fix yet")
+	p.see("#card .facts", "Route "+route)
 	report(p.t, s, vehicle, 0, 0, lon)
 	p.see("#card", "In zones "+zone)
 
@@ -154,7 +152,9 @@ func namesStayText(p *tab, s *servetest.Server, lon float64) {
 		p.click("#tab-"+thing.tab, "")
 		p.see("#"+thing.tab, thing.name)
 		eventually(p.t, func() error { // the pointer moves until the map has the thing
-			if p.hover(middle.Add(thing.at)); p.text("#map .leaflet-tooltip") != thing.name {
+			p.hover(middle.Add(thing.at))
+			time.Sleep(80 * time.Millisecond) // a tooltip needs the pointer to rest
+			if p.text("#map .leaflet-tooltip") != thing.name {
 				return fmt.Errorf("the tooltip is %q", p.text("#map .leaflet-tooltip"))
 			}
 			return nil
@@ -171,7 +171,7 @@ func namesStayText(p *tab, s *servetest.Server, lon float64) {
 	p.see("#feed", vehicle+" Left route "+route)
 	p.see("#feed", vehicle+" Entered "+zone)
 	noMarkup()
-	export := get(p.t, run(p, chromedp.Evaluate[string](`document.getElementById("export-csv").href`)))
+	export := p.follow("#export-csv")
 	if strings.Count(export, "\n") != 3 || !strings.Contains(export, `"'=HYPERLINK(`) {
 		p.t.Errorf("the vehicle's export is %q", export)
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/internal/pace"
+	"github.com/tandem-platform/tandem/runtime/admin"
 )
 
 // These tests run on synctest's clock, so their times are exact.
@@ -57,6 +58,41 @@ func TestACacheOutlastsFailures(t *testing.T) {
 			t.Errorf("got %v, %v; want the last good value", got, err)
 		}
 	})
+}
+
+func TestACacheSaysWhenItIsStalled(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var down atomic.Bool
+		c := cache[int]{ctx: t.Context(), load: func(context.Context, *int) (*int, error) {
+			if down.Load() {
+				return nil, errors.New("down")
+			}
+			return new(1), nil
+		}}
+		for i, step := range []struct {
+			down    bool
+			lasts   time.Duration
+			stalled bool
+		}{{true, 0, false}, {true, stalledAfter, false}, {true, time.Second, true}, {false, time.Second, false}, {true, time.Hour, false}} {
+			down.Store(step.down)
+			time.Sleep(step.lasts)
+			if got := c.isStalled(); got != step.stalled {
+				t.Errorf("step %d: got %v", i, got)
+			}
+		}
+	})
+}
+
+func TestRolesFromBeforeAKillDoNotShowAPairAsWhole(t *testing.T) {
+	asked := time.Now()
+	scan := roleScan{askedAt: asked, pairs: []pairStatus{
+		{"processor", []nodeStatus{{Role: admin.Backup}, {Role: admin.Primary}}},
+		{"receiver", []nodeStatus{{Role: down}, {Role: admin.Primary}}},
+	}}
+	before, after := asked.Add(-time.Millisecond), asked.Add(time.Millisecond)
+	if got := fmt.Sprint(scan.isWholeSince("processor", before), scan.isWholeSince("processor", after), scan.isWholeSince("receiver", before)); got != "true false false" {
+		t.Errorf("got %s", got)
+	}
 }
 
 func TestASweepKeepsToItsRateAndYieldsToABusyNode(t *testing.T) {

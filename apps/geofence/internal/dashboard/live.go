@@ -7,6 +7,7 @@ import (
 	"net/url"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/dashboard/atlas"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/runtime/web"
 )
 
@@ -17,7 +18,10 @@ type live struct {
 	vehicles cache[fleetScan]
 	places   cache[placeScan]
 	readings cache[reading]
-	roles    cache[[]pairStatus]
+	roles    cache[roleScan]
+	groups   cache[groupScan]
+	archive  cache[fleet.ArchiveStatus]
+	recorder cache[fleet.RecorderStatus]
 }
 
 func newLive(ctx context.Context, config Config) *live {
@@ -25,7 +29,10 @@ func newLive(ctx context.Context, config Config) *live {
 	l.vehicles = cache[fleetScan]{ctx: ctx, load: l.loadVehicles}
 	l.places = cache[placeScan]{ctx: ctx, load: l.loadPlaces}
 	l.readings = cache[reading]{ctx: ctx, load: l.loadReading}
-	l.roles = cache[[]pairStatus]{ctx: ctx, load: l.loadRoles}
+	l.roles = cache[roleScan]{ctx: ctx, load: l.loadRoles}
+	l.groups = cache[groupScan]{ctx: ctx, load: l.loadGroups}
+	l.archive = cache[fleet.ArchiveStatus]{ctx: ctx, load: l.loadArchive}
+	l.recorder = cache[fleet.RecorderStatus]{ctx: ctx, load: l.loadRecorder}
 	return l
 }
 
@@ -45,6 +52,9 @@ func (l *live) addTo(mux *http.ServeMux) {
 	}))
 	mux.Handle("GET /live/find/zones", answer(l.gate, &l.places, parseSearch, func(p *placeScan, s search) (reply, error) {
 		return jsonReply(s.places(p.zones))
+	}))
+	mux.Handle("GET /live/find/groups", answer(l.gate, &l.groups, parseSearch, func(g *groupScan, s search) (reply, error) {
+		return jsonReply(s.places(g.ids))
 	}))
 	if l.Demo != nil {
 		mux.HandleFunc("POST /live/kill-primary", l.killPrimary)

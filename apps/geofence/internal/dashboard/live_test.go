@@ -90,6 +90,8 @@ func TestLiveData(t *testing.T) {
 		awaitReply(t, live+"find/vehicles?text=BUS-69", `{"matches":[{"id":"bus-69","route":"equator","state":"unseen"},{"id":"bus-690"`, `"total":11`)
 		awaitReply(t, live+"find/vehicles?state=off_route&route=equator", `"bus-8"`, `"total":1}`)
 		awaitReply(t, live+"find/vehicles?zone=yard", `"bus-7"`, `"total":1}`)
+		awaitReply(t, live+"find/vehicles?like=Bus_7", `[{"id":"bus-7",`, `"total":1}`)
+		awaitReply(t, live+"find/vehicles?limit=101", `{"id":"bus-100","route":"equator","state":"unseen"}],"total":700}`)
 		awaitReply(t, live+"find/zones", `[{"id":"yard"}]`)
 	})
 	t.Run("a removal", func(t *testing.T) {
@@ -99,7 +101,7 @@ func TestLiveData(t *testing.T) {
 	t.Run("bad requests", func(t *testing.T) {
 		for path, want := range map[string]string{
 			"map/vehicles": "zoom", "map/places?zoom=2&left=0&top=NaN&width=1&height=1": "top",
-			"map/vehicles?zoom=2&left=0&top=0&width=1e9&height=1": "width", "find/vehicles?state=lost": "state",
+			"map/vehicles?zoom=2&left=0&top=0&width=1e9&height=1": "width", "find/vehicles?state=lost": "state", "find/groups?limit=0": "limit",
 		} {
 			if reply, _ := request(t, http.MethodGet, live+path, "", http.StatusBadRequest); !strings.Contains(reply, want+" is ") {
 				t.Errorf("%s: got %s", path, reply)

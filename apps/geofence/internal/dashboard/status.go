@@ -2,22 +2,24 @@ package dashboard
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/dashboard/atlas"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/runtime/admin"
 )
-
-const statusTimeout = 1500 * time.Millisecond
 
 // status is all that the page shows but the map and the lists. Its counts only
 // rise; the page works out rates, and the latencies of a recent window.
 type status struct {
-	Version int    `json:"version"`
-	Tiles   string `json:"tiles,omitempty"`
-	Audit   *Audit `json:"audit,omitempty"`
+	Version int          `json:"version"`
+	Tiles   string       `json:"tiles,omitempty"`
+	Audit   *auditStatus `json:"audit,omitempty"`
+	Devices string       `json:"devices,omitempty"`
+	Tracks  bool         `json:"tracks"`
+
+	Stalled       []string `json:"stalled,omitempty"`
+	Failing       []string `json:"failing_webhooks,omitempty"`
+	GroupsVersion int64    `json:"groups_version,omitempty"`
 
 	Pairs     []pairStatus `json:"pairs"`
 	Processor *reading     `json:"processor,omitempty"` // this and the next two are absent until they have been read
@@ -27,18 +29,10 @@ type status struct {
 	Now       int64        `json:"now_ms"`
 }
 
-type pairStatus struct {
-	Name  string       `json:"name"`
-	Nodes []nodeStatus `json:"nodes"`
+type auditStatus struct {
+	Audit
+	Ready bool `json:"ready"` // the processor has had a primary and a backup since the last kill
 }
-
-type nodeStatus struct {
-	Address string     `json:"address"`
-	Role    admin.Role `json:"role"`
-	Detail  string     `json:"detail,omitempty"`
-}
-
-const down admin.Role = "down"
 
 type reading struct {
 	At        int64     `json:"at_ms"`
@@ -66,11 +60,22 @@ type placeStatus struct {
 // status waits for nothing: it must go on answering while a pair cannot.
 func (l *live) status() status {
 	s := status{Version: atlas.Version, Tiles: l.Tiles, Now: time.Now().UnixMilli(), Pairs: []pairStatus{}}
-	if l.Demo != nil {
-		s.Audit = new(l.Demo.Audit())
+	s.Devices = l.Devices
+	s.Tracks = l.System.HasRecorder()
+	s.Stalled = l.stalled()
+	roles, _ := l.roles.peek()
+	if roles != nil {
+		s.Pairs = roles.pairs
 	}
-	if pairs, _ := l.roles.peek(); pairs != nil {
-		s.Pairs = *pairs
+	if l.Demo != nil {
+		audit := l.Demo.Audit()
+		s.Audit = &auditStatus{Audit: audit, Ready: roles != nil && roles.isWholeSince("processor", audit.LastKill)}
+	}
+	if archive, _ := l.archive.peek(); archive != nil {
+		s.Failing = failingWebhooks(archive)
+	}
+	if groups, _ := l.groups.peek(); groups != nil {
+		s.GroupsVersion = groups.version
 	}
 	s.Processor, _ = l.readings.peek()
 	var extent atlas.Extent
@@ -104,25 +109,40 @@ func (l *live) loadReading(ctx context.Context, _ *reading) (*reading, error) {
 	return r, nil
 }
 
-func (l *live) loadRoles(ctx context.Context, _ *[]pairStatus) (*[]pairStatus, error) {
-	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+func (l *live) loadArchive(ctx context.Context, _ *fleet.ArchiveStatus) (*fleet.ArchiveStatus, error) {
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
-	var asking sync.WaitGroup
-	pairs := make([]pairStatus, len(l.Pairs))
-	for i, pair := range l.Pairs {
-		pairs[i] = pairStatus{Name: pair.Name, Nodes: make([]nodeStatus, len(pair.Nodes))}
-		for j, node := range pair.Nodes {
-			asking.Go(func() { pairs[i].Nodes[j] = roleOf(ctx, node) })
-		}
-	}
-	asking.Wait()
-	return &pairs, nil
+	return l.System.Receiver.GetArchive(ctx, &fleet.GetArchive{})
 }
 
-func roleOf(ctx context.Context, node admin.Node) nodeStatus {
-	status, err := node.Status(ctx)
-	if err != nil {
-		return nodeStatus{Address: node.Address, Role: down, Detail: err.Error()}
+func (l *live) loadRecorder(ctx context.Context, _ *fleet.RecorderStatus) (*fleet.RecorderStatus, error) {
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	defer cancel()
+	return l.System.Recorder.GetRecorder(ctx, &fleet.GetRecorder{})
+}
+
+// stalled returns the names of the pairs that are not answering.
+func (l *live) stalled() (names []string) {
+	if l.readings.isStalled() {
+		names = append(names, "processor")
 	}
-	return nodeStatus{Address: node.Address, Role: status.Role, Detail: status.WaitsFor}
+	if l.archive.isStalled() {
+		names = append(names, "receiver")
+	}
+	if l.groups.isStalled() {
+		names = append(names, "master")
+	}
+	if l.System.HasRecorder() && l.recorder.isStalled() {
+		names = append(names, "recorder")
+	}
+	return names
+}
+
+func failingWebhooks(archive *fleet.ArchiveStatus) (ids []string) {
+	for _, hook := range archive.Webhooks {
+		if hook.Progress.Trouble != "" {
+			ids = append(ids, hook.ID.String())
+		}
+	}
+	return ids
 }

@@ -10,10 +10,20 @@ import (
 
 const maxVehicles = 1_000_000
 
-// unseen is the state of a vehicle that has no position yet, and so is not on the map.
-const unseen = atlas.OffRoute + 1
+// These states have no mark on the map.
+const (
+	unseen   = atlas.OffRoute + 1 + iota // it has no position yet
+	ignoring                             // its latest fixes were ignored
+)
 
-var stateNames = [...]string{atlas.Normal: "normal", atlas.Silent: "silent", atlas.Speeding: "speeding", atlas.OffRoute: "off_route", unseen: "unseen"}
+var stateNames = [...]string{
+	atlas.Normal: "normal", atlas.Silent: "silent", atlas.Speeding: "speeding", atlas.OffRoute: "off_route", unseen: "unseen", ignoring: "ignoring",
+}
+
+// stateSet has a bit for each state that a vehicle is in.
+type stateSet uint8
+
+func (s stateSet) has(state atlas.State) bool { return s&(1<<state) != 0 }
 
 // fleetScan is one sweep of the vehicles.
 type fleetScan struct {
@@ -35,7 +45,9 @@ type fleetScan struct {
 type entry struct {
 	id, route string
 	zones     []string
-	state     atlas.State
+	groups    []string
+	state     atlas.State // the one that its mark shows
+	states    stateSet
 }
 
 func (l *live) loadVehicles(ctx context.Context, last *fleetScan) (*fleetScan, error) {
@@ -61,12 +73,17 @@ func (l *live) loadVehicles(ctx context.Context, last *fleetScan) (*fleetScan, e
 }
 
 func (c *fleetScan) add(v *fleet.VehicleStatus) {
-	e := entry{id: v.ID.String(), route: c.nameOf(v.Route), state: stateOf(v)}
+	e := entry{id: v.ID.String(), route: c.nameOf(v.Route), groups: fleet.GroupNames(v.Groups), state: stateOf(v), states: statesOf(v)}
 	for _, zone := range v.Zones {
 		e.zones = append(e.zones, c.nameOf(zone))
 	}
 	c.entries, c.fixes = append(c.entries, e), c.fixes+v.Fixes
-	if c.counts[e.state]++; e.state != unseen {
+	for state := range c.counts {
+		if e.states.has(atlas.State(state)) {
+			c.counts[state]++
+		}
+	}
+	if e.state != unseen {
 		at := atlas.Project(v.Position)
 		c.located = append(c.located, atlas.Vehicle{ID: e.id, At: at, State: e.state})
 		c.extent.Add(at.Bound())
@@ -85,6 +102,16 @@ func (c *fleetScan) nameOf(id fleet.PlaceID) string {
 
 func (c *fleetScan) meanTime() time.Time {
 	return c.started.Add(time.Duration(c.delays / float64(max(len(c.entries), 1)) * float64(time.Second)))
+}
+
+func statesOf(v *fleet.VehicleStatus) stateSet {
+	states := stateSet(1) << stateOf(v)
+	for state, in := range [...]bool{atlas.Silent: v.Silent, atlas.Speeding: v.Speeding, atlas.OffRoute: v.OffRoute, ignoring: v.Ignoring != 0} {
+		if in {
+			states |= 1 << state
+		}
+	}
+	return states
 }
 
 // stateOf puts silence first, because the rest is then old news.

@@ -120,6 +120,9 @@ func (l *Live) KillPrimary(ctx context.Context) error {
 	defer l.mutex.Unlock()
 	l.load.TakeGap()
 	kill()
-	l.latest.Kills, l.latest.FailoverMillis, l.killedAt = l.latest.Kills+1, 0, time.Now()
+	l.killedAt = time.Now()
+	l.latest.Kills++
+	l.latest.FailoverMillis = 0
+	l.latest.LastKill = l.killedAt
 	return nil
 }

@@ -2,6 +2,7 @@
 
 import { startAudit } from "./health/audit.js";
 import { keepConnected } from "./health/connection.js";
+import { showFailing } from "./health/failing.js";
 import { showLatency } from "./health/latency.js";
 import { showPairs } from "./health/pairs.js";
 import { showThroughput } from "./health/throughput.js";
@@ -28,12 +29,13 @@ const BUTTONS = {
   "draw-circle": () => editPlace("circle"),
   import: importFile,
   "open-settings": openSettings,
+  "failing-why": openSettings,
   "welcome-import": importFile,
   "welcome-draw": () => editPlace("route"),
   "welcome-vehicle": () => editVehicle(),
 };
 
 for (const start of [startTheme, startAudit, startMap, startBackground, startLegend, startPointer, startTabs, startFeed, startLists, startDetails]) start();
-for (const show of [showTotals, showPairs, showThroughput, showLatency]) status.watch(show);
+for (const show of [showTotals, showFailing, showPairs, showThroughput, showLatency]) status.watch(show);
 for (const [id, action] of Object.entries(BUTTONS)) byId(id).addEventListener("click", action);
 keepConnected();

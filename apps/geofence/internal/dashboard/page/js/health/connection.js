@@ -8,10 +8,16 @@ import { time } from "../lib/words.js";
 const EVERY_MS = 500;
 const RETRY_MS = 1500;
 const TIMEOUT_MS = 5000;
-const STALLED_MS = 4000;
+
+/** What it means when a pair does not answer. */
+const STALLS = {
+  processor: "Positions and alerts will go on once it has a primary again.",
+  receiver: "The alerts that you see are old. New ones are kept until it is back.",
+  master: "Nothing can be added or changed until it is back.",
+  recorder: "Tracks cannot be read, nor late fixes judged, until it is back.",
+};
 
 let heardAt = null;
-let unreadSince = null;
 
 function show(label, tone, trouble = "", stale = false) {
   byId("connection").className = `pill ${tone}`;
@@ -21,9 +27,8 @@ function show(label, tone, trouble = "", stale = false) {
   document.body.classList.toggle("stale", stale);
 }
 
-function showHealth({ processor, fleet, places, now_ms }) {
-  unreadSince = processor ? null : (unreadSince ?? now_ms);
-  if (now_ms - (processor?.at_ms ?? unreadSince) > STALLED_MS) show("Stalled", "warn", "The processor is not answering. Positions and alerts will go on once it has a primary again.", true);
+function showHealth({ stalled, fleet, places }) {
+  if (stalled) show("Stalled", "warn", stalled.map((pair) => `The ${pair} is not answering. ${STALLS[pair]}`).join(" "), stalled.includes("processor"));
   else if (fleet?.partial || places?.partial) show("Live", "good", "There is more than the map can hold, so it shows only a part. Everything is still tracked.");
   else show(fleet && places ? "Live" : "Loading", fleet && places ? "good" : "plain");
 }

@@ -16,6 +16,14 @@ export class Series {
     while (this.readings[1]?.at_ms <= reading.at_ms - this.spanMs) this.readings.shift();
   }
 
+  /** Drops the readings before a time, and returns them as a series of their own. */
+  splitAt(ms) {
+    const earlier = new Series(this.spanMs);
+    earlier.readings = this.readings.filter(({ at_ms }) => at_ms < ms);
+    this.readings = this.readings.slice(earlier.readings.length);
+    return earlier;
+  }
+
   /** How fast a count rose each second, over at least some time before a reading. It is undefined for the first. */
   rate(name, overMs, to = this.readings.at(-1)) {
     const from = this.readings.findLast(({ at_ms }) => at_ms <= to.at_ms - overMs) ?? this.readings[0];

@@ -23,7 +23,7 @@ export function url(path, parameters = {}) {
   return address;
 }
 
-/** The path of a vehicle, a route, a zone, an assignment or a webhook. */
+/** The path of a vehicle, a route, a zone, a group, an assignment or a webhook. */
 export const pathOf = (kind, id) => `api/${kind}s/${encodeURIComponent(id)}`;
 
 async function refusal(response, method) {
@@ -34,11 +34,13 @@ async function refusal(response, method) {
   return `${error.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase())}${/[.?]$/.test(error) ? "" : "."}`;
 }
 
-async function request(address, options) {
+const readWhole = (response) => (response.headers.get("Content-Type")?.includes("json") ? response.json() : response.arrayBuffer());
+
+async function request(address, options, read = readWhole) {
   try {
     const response = await fetch(address, options);
     if (!response.ok) throw new RequestError(response.status, await refusal(response, options.method));
-    return await (response.headers.get("Content-Type")?.includes("json") ? response.json() : response.arrayBuffer());
+    return await read(response);
   } catch (error) {
     if (error instanceof RequestError) throw error;
     throw new RequestError(0, options.method === "GET" ? "The server did not answer." : "The server did not answer, so the change may not have been made.");
@@ -47,6 +49,24 @@ async function request(address, options) {
 
 export const get = (path, parameters, timeout = READ_TIMEOUT_MS) =>
   request(url(path, parameters), { method: "GET", signal: AbortSignal.timeout(timeout) });
+
+/** Reads the lines of a text, and hangs up once it has at least some number. */
+export function getLines(path, parameters, enough, signal) {
+  return request(url(path, parameters), { method: "GET", signal }, async (response) => {
+    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    const lines = [];
+    let unfinished = "";
+    while (lines.length < enough) {
+      const { done, value } = await reader.read();
+      if (done) return lines;
+      const parts = (unfinished + value).split("\n");
+      unfinished = parts.pop();
+      for (const part of parts) lines.push(part);
+    }
+    await reader.cancel();
+    return lines;
+  });
+}
 
 export const send = (method, path, body) =>
   request(url(path), { method, body: body && JSON.stringify(body), headers: body && { "Content-Type": "application/json" } });

@@ -30,6 +30,9 @@ export const mark = (kind) => html("span", { class: `mark ${kind}` });
 /** A name is isolated, so that one written right to left does not reorder the words around it. */
 export const named = (id) => html("bdi", {}, id);
 
+/** The children of a list of facts, each a name and a value. One with no value is left out. */
+export const factList = (facts) => facts.filter(([, value]) => value).flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]);
+
 /** Leaves text that has not changed alone, so that a screen reader does not repeat it. */
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;

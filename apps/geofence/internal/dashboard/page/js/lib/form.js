@@ -1,49 +1,51 @@
-// Forms whose errors, the server's among them, appear beside their buttons.
+// Forms that send only what was changed, and whose errors, the server's among them, appear beside their buttons.
 
-import { get, refresher, RequestError } from "./api.js";
+import { RequestError } from "./api.js";
+import { ask } from "./dialogs.js";
 import { button, html } from "./dom.js";
+import { watchDraft } from "./drafts.js";
+import { FormError, textOf, valueOf } from "./fields.js";
 
-/** What an action throws to say that the form is not yet right. */
-export class FormError extends Error {}
-
-export function field(label, name, { hint, half, ...attributes } = {}) {
-  const input = html("input", { name, autocomplete: "off", spellcheck: "false", ...attributes });
-  return html("label", { class: half && "half" }, html("span", {}, label), input, hint && html("small", {}, hint));
+/** It is ask, for an action: if no choice is taken, the action ends and the form stays as it is. */
+export async function insist(title, lines, ...choices) {
+  const choice = await ask(title, lines, choices);
+  if (!choice) throw new FormError("");
+  return choice;
 }
 
-export const numberField = (label, name, value, attributes = {}) =>
-  field(label, name, { type: "number", min: 0, step: "any", half: true, value: value || null, ...attributes });
-
-/** Has an input offer the names of vehicles or routes, as they are typed. Returns the list, to be put beside it. */
-export function suggestions(input, kind) {
-  const list = html("datalist", { id: `suggested-${input.id || input.name}` });
-  const refresh = refresher(async () => {
-    const { matches } = await get(`live/find/${kind}s`, { text: input.value });
-    list.replaceChildren(...matches.slice(0, 20).map(({ id }) => html("option", { value: id })));
-  });
-  input.setAttribute("list", list.id);
-  input.addEventListener("focus", refresh);
-  input.addEventListener("input", refresh);
-  return list;
-}
-
-export function nameField(label, name, kind, attributes) {
-  const element = field(label, name, attributes);
-  element.append(suggestions(element.querySelector("input"), kind));
-  return element;
-}
-
-/** The action is given the fields' values by name. */
-export function form(fields, { verb, action, cancel, style = "primary" }) {
+/**
+ * The action is given the values of the fields that were changed, by name. If it succeeds, and the
+ * form is still open, done is given its result. hasDrawing reports unsaved work that is in no field.
+ */
+export function form(fields, { verb, action, done, cancel, hasDrawing, style = "primary" }) {
   const problem = html("p", { class: "problem", role: "alert" });
   const go = html("button", { class: style }, verb);
+  const actions = html("div", { class: "actions" }, go, cancel && button("Cancel", abandon));
+  const element = html("form", { class: "fields", submit }, fields, problem, actions);
+  const inputs = [...element.querySelectorAll("[name]")];
+  const readTexts = () => new Map(inputs.map((input) => [input, textOf(input)]));
+  const changed = () => inputs.filter((input) => !input.disabled && textOf(input) !== saved.get(input));
+  let saved = readTexts();
+  let closing = false;
+
+  /** What has been saved or cancelled is not asked about. */
+  function close(how) {
+    closing = true;
+    how();
+    closing = false;
+  }
+  function abandon() {
+    close(cancel);
+  }
   async function submit(event) {
     event.preventDefault();
     if (go.ariaDisabled) return;
     go.ariaDisabled = "true"; // a disabled button would lose the focus
     problem.textContent = "";
     try {
-      await action(Object.fromEntries(new FormData(event.target)));
+      const result = await whileReadOnly(inputs, () => action(Object.fromEntries(changed().map((input) => [input.name, valueOf(input)])), event.submitter));
+      saved = readTexts();
+      if (done && element.isConnected) close(() => done(result));
     } catch (error) {
       problem.textContent = error.message;
       problem.scrollIntoView({ block: "nearest" });
@@ -52,5 +54,16 @@ export function form(fields, { verb, action, cancel, style = "primary" }) {
       go.ariaDisabled = null;
     }
   }
-  return html("form", { class: "fields", submit }, fields, problem, html("div", { class: "actions" }, go, cancel && button("Cancel", cancel)));
+  watchDraft(element, () => !closing && (changed().length > 0 || hasDrawing?.()));
+  return element;
+}
+
+/** What was typed while a request is under way would seem to have been saved. */
+async function whileReadOnly(inputs, work) {
+  for (const input of inputs) input.readOnly = true;
+  try {
+    return await work();
+  } finally {
+    for (const input of inputs) input.readOnly = false;
+  }
 }

@@ -1,6 +1,8 @@
-// The card over the map, dialogs, and passing notices.
+// The card over the map, and passing notices.
 
+import { dismiss, leave, topDialog } from "./dialogs.js";
 import { byId, closeButton, html, named } from "./dom.js";
+import { selection } from "./state.js";
 
 const TOAST_MS = 5000;
 
@@ -9,7 +11,13 @@ let cleanUp = null;
 let opener = null;
 let toastTimer = 0;
 
-/** onClose is called when the card is closed, or when another takes its place. */
+/** Wraps whatever opens or closes a card, so that it first asks about unsaved work in the one that is open. */
+export const leavingCard = (action) => (...parameters) => leave(card, () => action(...parameters));
+
+/** Opens the card of a thing: see selection. */
+export const select = leavingCard((chosen) => selection.set(chosen));
+
+/** It is for use within leavingCard. onClose is called when the card is closed, or when another takes its place. */
 export function openCard({ eyebrow, title, body, onClose }) {
   cleanUp?.();
   cleanUp = onClose;
@@ -17,11 +25,13 @@ export function openCard({ eyebrow, title, body, onClose }) {
   const heading = html("div", {}, html("p", {}, eyebrow), html("h2", { id: "card-title" }, named(title)));
   card.replaceChildren(html("header", {}, heading, closeButton(closeCard)), body);
   card.hidden = false;
+  card.scrollTop = 0;
   card.focus({ preventScroll: true });
-  card.scrollIntoView({ block: "nearest" });
+  byId("stage").scrollIntoView({ block: "nearest" });
 }
 
-export function closeCard() {
+/** Closes the card without asking. */
+export function dropCard() {
   if (card.contains(document.activeElement)) opener?.focus({ preventScroll: true });
   card.hidden = true;
   card.replaceChildren();
@@ -29,13 +39,7 @@ export function closeCard() {
   cleanUp = null;
 }
 
-/** Returns the dialog, which is removed when it closes. */
-export function openDialog(title, ...body) {
-  const dialog = html("dialog", { "aria-label": title, close: () => dialog.remove() });
-  dialog.append(html("header", {}, html("h2", {}, title), closeButton(() => dialog.close())), ...body);
-  document.body.appendChild(dialog).showModal();
-  return dialog;
-}
+export const closeCard = leavingCard(dropCard);
 
 export function toast(text) {
   byId("toast").textContent = text;
@@ -44,5 +48,9 @@ export function toast(text) {
 }
 
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape" && !card.hidden && !document.querySelector("dialog")) closeCard();
+  const dialog = topDialog();
+  if (event.key !== "Escape" || (!dialog && card.hidden)) return;
+  event.preventDefault(); // or the browser would close the question that this may open
+  if (dialog) dismiss(dialog);
+  else closeCard();
 }, { capture: true }); // Leaflet keeps the map's keys to itself

@@ -19,7 +19,7 @@ class Signal {
 /** The last answer from live/status. It is set about twice a second, and paces everything else. */
 export const status = new Signal();
 
-/** The thing whose details are open: {kind, id, stay}. Unless it is to stay, the map goes there. */
+/** The thing whose details are open: {kind, id, stay, alert}. Unless it is to stay, the map goes there. An alert is pinned. */
 export const selection = new Signal();
 
 /** The route or zone that stands out on the map: {kind, id}. */

@@ -27,8 +27,20 @@ export function time(text) {
   return (date.toDateString() === new Date().toDateString() ? timeOnly : dateAndTime).format(date);
 }
 
-/** Makes "1h0m0s" into "1h", and none into "". */
-export const duration = (text) => (!text || text === "0s" ? "" : text.replace(/m0s$/, "m").replace(/h0m$/, "h"));
+/** The first few of some names. */
+export const listed = (names, most = 10) => names.slice(0, most).join(", ") + (names.length > most ? ` and ${count(names.length - most)} more` : "");
+
+export const SPEED_UNITS = { kmh: "km/h", mph: "mph", kn: "knots", mps: "m/s" };
+
+/** Why a fix is ignored. */
+export const REASONS = {
+  stale: "repeated or out of date",
+  future: "dated in the future",
+  past: "dated too long ago",
+  inaccurate: "too inaccurate",
+  no_position: "without a position",
+  unreadable: "unreadable",
+};
 
 export const STATES = {
   normal: { label: "Normal", tone: "info" },
@@ -36,6 +48,7 @@ export const STATES = {
   speeding: { label: "Speeding", tone: "warn" },
   silent: { label: "Silent", tone: "plain" },
   unseen: { label: "No fix yet", tone: "plain" },
+  ignoring: { label: "Fixes ignored", tone: "bad" },
 };
 
 export const EVENTS = {
@@ -49,4 +62,5 @@ export const EVENTS = {
   slowed: { label: "Slowed", tone: "good" },
   silent: { label: "Silent", tone: "plain" },
   resumed: { label: "Resumed", tone: "good" },
+  ignored: { label: "Fixes ignored", tone: "bad" },
 };

@@ -9,6 +9,7 @@ import { beside } from "./sphere.js";
 const STREET_ZOOM = 15;
 const CLOSEST_FIT = 17;
 const MARGIN = 60;
+const SHEET_SHARE = 0.48; // of the map's height, for a card at its foot, as in map.css
 
 const animate = !matchMedia("(prefers-reduced-motion: reduce)").matches;
 
@@ -20,18 +21,32 @@ export const map = L.map("map", {
 /** The place, in the copy of the world that is on show. */
 export const inView = (lat, lng) => beside(map.getCenter(), { lat, lng });
 
-export function goTo(lat, lng, zoom = Math.max(map.getZoom(), STREET_ZOOM)) {
-  map.setView(inView(lat, lng), zoom, { animate: false });
+/** How many pixels the card may cover at the right, or at the foot, however much it comes to hold. */
+function covered() {
+  const card = byId("card");
+  const { x: width, y: height } = map.getSize();
+  if (card.hidden) return L.point(0, 0);
+  return card.offsetWidth < width ? L.point(width - card.offsetLeft, 0) : L.point(0, height * SHEET_SHARE);
 }
 
-/** Keeps clear of the card, whether it is at the side or at the foot. */
-export function fit(bounds) {
-  const { offsetWidth: width, offsetHeight: height } = byId("card");
-  const covered = width < map.getSize().x ? [width, 0] : [0, height];
-  map.fitBounds(bounds, {
-    paddingTopLeft: [MARGIN, MARGIN], paddingBottomRight: covered.map((pixels) => pixels + MARGIN), maxZoom: CLOSEST_FIT, animate: false,
-  });
+/** On a narrow map, the box of coordinates is at the top, and a card hides the legend. */
+function padding() {
+  const { x, y } = covered();
+  const centre = byId("centre");
+  const top = centre.offsetTop < map.getSize().y / 2 ? centre.offsetTop + centre.offsetHeight + MARGIN / 4 : MARGIN;
+  return { paddingTopLeft: [MARGIN, top], paddingBottomRight: [x + MARGIN, y > 0 ? y + MARGIN / 4 : MARGIN], animate: false };
 }
+
+/** Puts a place in the middle of what the card leaves clear. */
+export function goTo(lat, lng, zoom = Math.max(map.getZoom(), STREET_ZOOM)) {
+  const centre = map.project(inView(lat, lng), zoom).add(covered().divideBy(2));
+  map.setView(map.unproject(centre, zoom), zoom, { animate: false });
+}
+
+export const fit = (bounds) => map.fitBounds(bounds, { ...padding(), maxZoom: CLOSEST_FIT });
+
+/** Moves the map only if a place is out of sight. */
+export const reveal = (place) => map.panInside(place, padding());
 
 export function fitEverything() {
   const extent = status.value?.extent;
@@ -43,7 +58,7 @@ const isPlace = (lat, lon) => Math.abs(lat) <= 90 && Math.abs(lon) <= 360;
 function followAddress() {
   const [zoom, lat, lon] = location.hash.slice(1).split("/").map(Number);
   const valid = zoom >= 0 && isPlace(lat, lon);
-  if (valid) goTo(lat, lon, zoom);
+  if (valid) map.setView(inView(lat, lon), zoom, { animate: false });
   return valid;
 }
 
@@ -54,7 +69,7 @@ function showCentre() {
 
 function recordPlace() {
   const { lat, lng } = map.getCenter().wrap();
-  history.replaceState(null, "", `#${map.getZoom()}/${lat.toFixed(5)}/${lng.toFixed(5)}`);
+  history.replaceState(history.state, "", `#${map.getZoom()}/${lat.toFixed(5)}/${lng.toFixed(5)}`);
 }
 
 function goToTyped({ target }) {

@@ -3,7 +3,7 @@
 import { html, mark } from "../lib/dom.js";
 import { inView, map } from "./map.js";
 
-const marker = (className, side, content) => L.marker([0, 0], { icon: L.divIcon({ className, html: content, iconSize: [side, side] }), interactive: false, keyboard: false });
+const marker = (className, side, content = "") => L.marker([0, 0], { icon: L.divIcon({ className, html: content, iconSize: [side, side] }), interactive: false, keyboard: false });
 
 const haloMark = mark("normal");
 const halo = marker("halo", 26, haloMark);
@@ -15,8 +15,11 @@ export function showHalo(lat, lon, state) {
   halo.setLatLng(inView(lat, lon)).addTo(map);
 }
 
-// Leaflet would take a string as HTML.
-export const showPin = (lat, lon, text) => pin.setLatLng(inView(lat, lon)).setTooltipContent(html("span", {}, text)).addTo(map);
+/** Returns where the pin is. */
+export function showPin(lat, lon, text) {
+  pin.setTooltipContent(html("span", {}, text)); // Leaflet would take a string as HTML
+  return pin.setLatLng(inView(lat, lon)).addTo(map).getLatLng();
+}
 
 export function clearMarkers() {
   halo.remove();

@@ -1,7 +1,7 @@
 // Pointing at things on the map, and choosing them.
 
 import { named } from "../lib/dom.js";
-import { closeCard, toast } from "../lib/overlays.js";
+import { closeCard, select, toast } from "../lib/overlays.js";
 import { selection, sketching } from "../lib/state.js";
 import { map } from "./map.js";
 import { placeAt } from "./places.js";
@@ -24,7 +24,7 @@ async function choose({ latlng }) {
   const thing = thingAt(latlng);
   if (!thing) return selection.value && closeCard();
   const id = thing.id ?? (await identify(latlng));
-  if (id) selection.set({ kind: thing.kind, id, stay: true });
+  if (id) select({ kind: thing.kind, id, stay: true });
   else map.setZoomAround(latlng, map.getZoom() + 2);
 }
 

@@ -2,16 +2,23 @@
 
 import { sketching } from "../lib/state.js";
 import { inView, map } from "./map.js";
+import { byDistance, cross, crossesItself, sidesOf } from "./plane.js";
 import { beside, metresPerPixel, ring, trace, travel } from "./sphere.js";
 
 const LEAST_POINTS = { route: 2, polygon: 3, circle: 2 };
 const STYLE = { className: "sketch", interactive: false, weight: 2.5, fillOpacity: 0.14 };
+const BESIDE = 20; // pixels
+const SIDES_TRIED = 4;
 const HANDLE = L.divIcon({ className: "handle", iconSize: [13, 13] });
 
 const lonLat = (place) => [place.wrap().lng, place.lat].map((degrees) => Number(degrees.toFixed(7)));
 
 export class Sketch {
   #handles = [];
+  #history = []; // the points before each change
+  #typing = false; // whether the last change was to the radius, by its field
+  #original;
+  #isNew;
   #corridor = 0;
   #layers = L.layerGroup().addTo(map);
   #band = L.polyline([], { ...STYLE, opacity: 0.18 }).addTo(this.#layers);
@@ -27,10 +34,12 @@ export class Sketch {
 
   /** A circle's points are its centre and one on its edge. */
   constructor(shape, points, { onChange, onDone }) {
-    Object.assign(this, { shape, onDone });
+    Object.assign(this, { shape, onChange, onDone });
     this.#outline = (shape === "route" ? L.polyline : L.polygon)([], STYLE).addTo(this.#layers);
-    for (const { lat, lng } of points) this.#add(inView(lat, lng));
-    this.onChange = onChange;
+    for (const { lat, lng } of points) this.#append(inView(lat, lng));
+    this.#isNew = points.length === 0;
+    this.#original = JSON.stringify(this.geometry);
+    this.#draw();
     map.on(this.#listeners).doubleClickZoom.disable();
     map.getContainer().classList.add("sketching");
     sketching.set(true);
@@ -55,6 +64,15 @@ export class Sketch {
     return this.missing ? 0 : this.points[0].distanceTo(this.points[1]);
   }
 
+  /** A circle's radius is no part of its geometry. */
+  get isChanged() {
+    return JSON.stringify(this.geometry) !== this.#original;
+  }
+
+  get isTangled() {
+    return this.shape === "polygon" && crossesItself(this.points.map((place) => map.project(place)));
+  }
+
   /** As GeoJSON. */
   get geometry() {
     const positions = this.points.map(lonLat);
@@ -70,31 +88,76 @@ export class Sketch {
 
   setRadius(metres) {
     if (this.#handles.length === 0 || !(metres > 0)) return;
-    this.#dropAfter(1);
-    this.#addHandle(travel(this.points[0], metres, 90));
+    if (!this.#typing) this.#remember();
+    this.#typing = true;
+    const [centre] = this.points;
+    this.#setPoints([centre, travel(centre, metres, 90)]);
     this.#draw();
   }
 
+  /** Takes back the last change. */
   undo() {
-    this.#dropAfter(Math.max(0, this.#handles.length - 1));
+    this.#typing = false;
+    this.#setPoints(this.#history.pop() ?? this.points);
     this.#changed();
   }
 
-  #dropAfter(count) {
-    for (const handle of this.#handles.splice(count)) this.#layers.removeLayer(handle);
+  removeLast() {
+    this.#remember();
+    this.#setPoints(this.points.slice(0, -1));
+    this.#changed();
+  }
+
+  #remember() {
+    this.#history.push(this.points.map((place) => place.clone()));
+    this.#typing = false;
+  }
+
+  #setPoints(points) {
+    for (const handle of this.#handles) this.#layers.removeLayer(handle);
+    this.#handles = points.map((place) => this.#handleAt(place));
     this.#guide.setLatLngs([]);
   }
 
+  #append(place) {
+    this.#handles.push(this.#handleAt(beside(this.points.at(-1) ?? place, place)));
+  }
+
   #add(place) {
-    if (this.shape === "circle") this.#dropAfter(1);
-    this.#addHandle(beside(this.points.at(-1) ?? place, place));
+    this.#remember();
+    if (this.shape === "circle") this.#setPoints(this.points.slice(0, 1));
+    const near = beside(this.points.at(-1) ?? place, place);
+    this.#handles.splice(this.#indexFor(near), 0, this.#handleAt(near));
     this.#changed();
   }
 
-  #addHandle(place) {
+  /** A new point goes into the side that it is beside, or else at the end. */
+  #indexFor(place) {
+    const point = map.project(place);
+    const corners = this.points.map((corner) => map.project(corner));
+    const sides = sidesOf(corners, false);
+    if (this.shape === "circle" || this.missing) return corners.length;
+    const [nearest] = byDistance(sides, point);
+    const isBeside = nearest.pixels < Math.min(BESIDE, point.distanceTo(corners.at(-1)) - 1);
+    // A new route may double back along the same street.
+    if (this.shape === "route") return isBeside && !this.#isNew ? nearest.index + 1 : corners.length;
+    if (this.#isNew && !isBeside && !sides.some((side) => cross(side, [corners.at(-1), point]))) return corners.length;
+    const indexes = byDistance(sidesOf(corners, true), point).slice(0, SIDES_TRIED).map(({ index }) => index + 1);
+    return indexes.find((index) => !crossesItself(corners.toSpliced(index, 0, point))) ?? indexes[0];
+  }
+
+  #handleAt(place) {
     const handle = L.marker(place, { icon: HANDLE, draggable: true, keyboard: false }).addTo(this.#layers);
-    handle.on("drag", () => this.#changed()).on("click", () => this.missing || this.onDone());
-    this.#handles.push(handle);
+    let radius = 0;
+    handle.on("dragstart", () => {
+      this.#remember();
+      radius = this.radius;
+    });
+    handle.on("drag", () => {
+      if (this.shape === "circle" && handle === this.#handles[0]) this.#handles[1]?.setLatLng(travel(handle.getLatLng(), radius, 90));
+      this.#changed();
+    });
+    return handle.on("click", () => this.missing || this.onDone());
   }
 
   #press(event) {
@@ -114,7 +177,7 @@ export class Sketch {
 
   #changed() {
     this.#draw();
-    this.onChange?.();
+    this.onChange();
   }
 
   #draw() {

@@ -1,42 +1,36 @@
 // The card of whatever is selected, kept up to date while it is open.
 
-import { get, pathOf, refresher, send } from "../lib/api.js";
-import { button, html, patch, setText } from "../lib/dom.js";
-import { form } from "../lib/form.js";
-import { closeCard, openCard, openDialog, toast } from "../lib/overlays.js";
+import { get, pathOf, refresher } from "../lib/api.js";
+import { button, factList, html, patch, setText } from "../lib/dom.js";
+import { dropCard, openCard } from "../lib/overlays.js";
 import { highlight, selection, status } from "../lib/state.js";
 import { capital } from "../lib/words.js";
-import { clearMarkers } from "../map/markers.js";
+import { goTo } from "../map/map.js";
+import { clearMarkers, showPin } from "../map/markers.js";
+import { alertWords, hasPlace } from "./alert-row.js";
+import { confirmRemoval } from "./changes.js";
 import { showAlertsOf } from "./feed.js";
+import { groupDetails } from "./groups.js";
 import { placeDetails } from "./place-details.js";
 import { vehicleDetails } from "./vehicle-details.js";
 
-const CONSEQUENCES = {
-  vehicle: "Its position and state are forgotten. Its past alerts are kept.",
-  route: "Its vehicles are left with no route. Its past alerts are kept.",
-  zone: "Vehicles that are in it raise no exit. Its past alerts are kept.",
+/** For each kind of thing: what its card says, and the feed's filter for it. */
+const KINDS = {
+  vehicle: { describe: vehicleDetails, filter: "vehicle" },
+  route: { describe: placeDetails, filter: "place" },
+  zone: { describe: placeDetails, filter: "place" },
+  group: { describe: groupDetails, filter: "group" },
 };
 
-function confirmRemoval({ kind, id }) {
-  async function action() {
-    await send("DELETE", pathOf(kind, id));
-    dialog.close();
-    closeCard();
-    toast(`Removed ${id}.`);
-  }
-  const question = form([html("p", {}, CONSEQUENCES[kind])], { verb: "Remove", style: "danger", action, cancel: () => dialog.close() });
-  const dialog = openDialog(`Remove the ${kind} ${id}?`, question);
-}
-
 function open(chosen) {
-  const { kind, id } = chosen;
-  const details = kind === "vehicle" ? vehicleDetails(chosen) : placeDetails(chosen);
+  const { kind, id, alert } = chosen;
+  const details = KINDS[kind].describe(chosen);
   const [problem, facts] = [html("p", { class: "problem", role: "alert" }), html("dl", { class: "facts" })];
   let [thing, shown] = [null, undefined];
   const actions = html("div", { class: "actions" },
     button("Edit", () => details.edit(thing)),
-    button("Alerts", () => showAlertsOf({ [kind === "vehicle" ? "vehicle" : "place"]: id })),
-    button("Remove", () => confirmRemoval(chosen), { class: "remove" }));
+    button("Alerts", () => showAlertsOf({ [KINDS[kind].filter]: id })),
+    button("Remove", () => confirmRemoval(chosen, () => selection.value === chosen && dropCard()), { class: "remove" }));
   const content = html("div", { class: "stack", hidden: true }, details.above, facts, actions, details.below);
 
   const refresh = refresher(async () => {
@@ -51,8 +45,8 @@ function open(chosen) {
     if (selection.value !== chosen) return;
     setText(problem, "");
     content.hidden = false;
-    patch(facts, details.facts(loaded).filter(([, value]) => value).flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]));
-    details.show(loaded, !thing && !chosen.stay);
+    patch(facts, factList(details.facts(loaded)));
+    details.show?.(loaded, !thing && !chosen.stay);
     [thing, shown] = [loaded, version];
     await details.refresh?.();
   });
@@ -64,6 +58,10 @@ function open(chosen) {
     if (selection.value === chosen) selection.set(null);
   }
   openCard({ eyebrow: capital(kind), title: id, body: html("div", { class: "stack" }, problem, content), onClose });
+  if (alert && hasPlace(alert)) {
+    goTo(alert.lat, alert.lon);
+    showPin(alert.lat, alert.lon, alertWords(alert));
+  }
   refresh();
 }
 

@@ -1,22 +1,22 @@
 // Drawing a route or a zone, or changing one.
 
-import { pathOf, send } from "../lib/api.js";
 import { button, byId, html } from "../lib/dom.js";
-import { field, form, FormError, numberField } from "../lib/form.js";
-import { closeCard, openCard } from "../lib/overlays.js";
-import { selection } from "../lib/state.js";
+import { FormError, idField, numberField } from "../lib/fields.js";
+import { form } from "../lib/form.js";
+import { closeCard, leavingCard, openCard, select } from "../lib/overlays.js";
 import { counted, distance } from "../lib/words.js";
 import { map } from "../map/map.js";
 import { Sketch } from "../map/sketch.js";
 import { lengthOf, linesOf, travel } from "../map/sphere.js";
-import { ruleFields, ruleOf } from "./rules.js";
+import { save } from "./changes.js";
+import { localTimeZone, ruleFields } from "./rules.js";
 
 const MAX_HANDLES = 200;
 
 const HELP = {
   route: "Click along the way on the map. Drag a point to move it.",
-  polygon: "Click each corner on the map. Drag a corner to move it.",
-  circle: "Click its centre on the map, and then its edge.",
+  polygon: "Click each corner on the map. Drag a corner to move it, or click beside a side to add one there.",
+  circle: "Click its centre on the map, and then its edge. Drag its centre to move it.",
 };
 const KEYS = "With the keyboard: arrows pan the map, Space adds a point, Backspace undoes and Enter finishes.";
 const TOO_DETAILED = "Its shape is too detailed to drag. It is kept, unless you draw a new one.";
@@ -35,41 +35,42 @@ function progressOf({ shape, points, missing }) {
   return shape === "route" && !missing ? `${drawn}, ${distance(lengthOf(points))}` : drawn;
 }
 
-export function editPlace(shape, old) {
+export const editPlace = leavingCard((shape, old) => {
   const kind = shape === "route" ? "route" : "zone";
   const handles = handlesOf(shape, old);
-  const showCard = (id) => selection.set({ kind, id, stay: true });
-  let reshaped = !old;
+  const showCard = (id) => select({ kind, id, stay: true });
 
-  async function action(values) {
-    if (reshaped && sketch.missing) throw new FormError(`Click ${counted(sketch.missing, "more point")} on the map first.`);
-    const place = ruleOf(kind, values);
-    if (reshaped) place.geometry = sketch.geometry;
-    if (shape === "circle") place.radius_m = Number(values.radius_m);
-    await (old ? send("PATCH", pathOf(kind, old.id), place) : send("POST", `api/${kind}s`, { id: values.id, ...place }));
-    showCard(old?.id ?? values.id);
+  function action(changes) {
+    if (!old || sketch.isChanged) {
+      if (sketch.missing) throw new FormError(`Click ${counted(sketch.missing, "more point")} on the map first.`);
+      if (sketch.isTangled) throw new FormError("Its sides cross. Drag a corner, or undo, until they do not.");
+      changes.geometry = sketch.geometry;
+    }
+    if (changes.hours && !body.elements.time_zone.value.trim()) changes.time_zone = localTimeZone();
+    return save(kind, old, changes);
   }
   function onChange() {
-    reshaped = !old || handles.length > 0 || sketch.points.length > 0;
     progress.textContent = progressOf(sketch);
-    if (shape === "circle") body.elements.radius_m.value = Math.round(sketch.radius) || "";
+    const radius = body.elements.radius_m;
+    if (radius && Math.abs(radius.value - sketch.radius) >= 0.5) radius.value = Math.round(sketch.radius) || "";
   }
-  function showSizes() {
-    if (shape === "route") sketch.setCorridor(Number(body.elements.corridor_m.value));
-    if (shape === "circle") sketch.setRadius(Number(body.elements.radius_m.value));
+  function showSize({ name, value }) {
+    if (name === "corridor_m") sketch.setCorridor(Number(value));
+    if (name === "radius_m") sketch.setRadius(Number(value));
     progress.textContent = progressOf(sketch);
   }
 
   const progress = html("b", { id: "sketch-progress", role: "status" });
+  const shortener = shape !== "circle" && handles.length > 0 && button("Remove last", () => sketch.removeLast(), { class: "small", title: "Remove the last point" });
   const body = form([
     html("p", { class: "muted" }, old && handles.length === 0 ? TOO_DETAILED : HELP[shape]),
-    html("p", { class: "progress" }, progress, button("Undo", () => sketch.undo(), { class: "small" })),
-    !old && field("Name", "id", { required: true }),
+    html("p", { class: "progress" }, progress, button("Undo", () => sketch.undo(), { class: "small" }), shortener),
+    !old && idField(),
     shape === "circle" && numberField("Radius (m)", "radius_m", old?.radius_m, { min: 1, required: true }),
     ...ruleFields(kind, old),
     html("small", {}, KEYS),
-  ], { verb: "Save", action, cancel: old ? () => showCard(old.id) : closeCard });
-  body.addEventListener("input", ({ target }) => target.name.endsWith("_m") && showSizes());
+  ], { verb: "Save", action, done: showCard, hasDrawing: () => sketch.isChanged, cancel: old ? () => showCard(old.id) : closeCard });
+  body.addEventListener("input", ({ target }) => showSize(target));
 
   const tool = byId(`draw-${shape}`);
   function onClose() {
@@ -78,8 +79,8 @@ export function editPlace(shape, old) {
   }
   openCard({ eyebrow: old ? `Edit ${kind}` : "Draw", title: old?.id ?? `New ${kind}`, body, onClose });
   const sketch = new Sketch(shape, handles, { onChange, onDone: () => body.querySelector("input").focus() });
-  showSizes();
+  showSize(body.elements.corridor_m ?? {});
   if (old) return;
   tool.ariaPressed = "true";
   map.getContainer().focus({ preventScroll: true });
-}
+});

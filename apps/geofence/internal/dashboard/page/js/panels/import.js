@@ -1,46 +1,68 @@
-// Importing routes or zones from a file.
+// Importing routes, zones or vehicles from a file.
 
 import { upload } from "../lib/api.js";
 import { button, html } from "../lib/dom.js";
-import { field, form, numberField } from "../lib/form.js";
-import { closeCard, openCard } from "../lib/overlays.js";
-import { selection, status } from "../lib/state.js";
-import { counted } from "../lib/words.js";
-import { fitEverything, map } from "../map/map.js";
-import { ruleFields } from "./rules.js";
+import { choiceField, durationField, field, numberField } from "../lib/fields.js";
+import { form, insist } from "../lib/form.js";
+import { closeCard, leavingCard, openCard, select } from "../lib/overlays.js";
+import { counted, listed } from "../lib/words.js";
+import { fit } from "../map/map.js";
 import { showTab } from "./tabs.js";
 
-const fieldsFor = (kind) => [...ruleFields(kind), ...(kind === "zone" ? [numberField("Radius of points (m)", "radius_m", 0, { min: 1, placeholder: "The file's" })] : [])];
+const SHAPES = "GeoJSON, GPX, KML, KMZ, a GTFS zip, or CSV with a latitude and a longitude on each row.";
+const HINTS = { route: SHAPES, zone: SHAPES, vehicle: "CSV with a column of vehicles, and optionally of their routes, speed limits and silences." };
 
-function report(kind, name, { imported, notes }, versionBefore) {
+const REPLACED = "Each gets the file's shape. It keeps its settings, except those that the file or this form gives.";
+const CONSEQUENCES = { route: REPLACED, zone: REPLACED, vehicle: "Each gets the values in the file's columns, where a blank cell means none." };
+
+/** Each field, and the kinds that it is for. An empty one leaves the setting as it is. */
+function optionalFields() {
+  return [
+    [numberField("Corridor (m)", "corridor_m", 0, { min: 1, placeholder: "As it is, or 100" }), "route"],
+    [numberField("Fixes to confirm", "confirm", 0, { min: 1, step: 1, placeholder: "As it is, or 1" }), "route", "zone"],
+    [numberField("Speed limit (km/h)", "speed_limit_kmh", 0, { placeholder: "As it is" }), "zone"],
+    [durationField("Alert on a stay of", "dwell", "", { placeholder: "As it is" }), "zone"],
+    [numberField("Radius of points (m)", "radius_m", 0, { min: 1, placeholder: "The file's" }), "zone"],
+  ];
+}
+
+function report({ kind, name, imported, notes, bbox }) {
   showTab(`${kind}s`);
-  if (imported.length === 1 && !notes?.length) return selection.set({ kind, id: imported[0] });
-  // The extent takes in the new places only once the server has read them.
-  const stop = status.watch(({ places }) => places?.version !== versionBefore && fitEverything());
-  map.once("movestart", stop);
+  if (imported.length === 1 && notes.length === 0) return select({ kind, id: imported[0] });
   const body = html("div", { class: "stack" },
     html("p", {}, `Imported ${counted(imported.length, kind)}.`, kind === "route" && " Choose one in the list to assign vehicles to it."),
-    notes?.length > 0 && html("ul", { class: "notes muted" }, notes.map((note) => html("li", {}, note))),
+    notes.length > 0 && html("ul", { class: "notes muted" }, notes.map((note) => html("li", {}, note))),
     html("div", { class: "actions" }, button("Done", closeCard)));
-  openCard({ eyebrow: "Import", title: name, body, onClose: stop });
+  openCard({ eyebrow: "Import", title: name, body });
+  if (!bbox) return;
+  const [west, south, east, north] = bbox;
+  fit([[south, west], [north, east < west ? east + 360 : east]]);
 }
 
-export function importFile() {
-  async function action({ file, kind, ...rule }) {
-    const version = status.value?.places?.version;
-    report(kind, file.name, await upload(`api/${kind}s/import`, { name: file.name, ...rule }, file), version);
+export const importFile = leavingCard(() => {
+  async function action({ file: _file, kind: _kind, ...settings }) {
+    const [file] = body.elements.file.files;
+    const kind = body.elements.kind.value;
+    const post = (preview) => upload(`api/${kind}s/import`, { name: file.name, preview, ...settings }, file);
+    const { replaced } = await post(true);
+    if (replaced) await insist(`Replace ${counted(replaced.length, kind)}?`, [listed(replaced), CONSEQUENCES[kind]], { label: "Replace", style: "danger" });
+    return { kind, name: file.name, ...(await post()) };
   }
-  let fields = fieldsFor("route");
-  function change({ target }) {
-    for (const old of fields) old.remove();
-    fields = fieldsFor(target.value);
-    target.parentElement.after(...fields);
+  function showFields() {
+    const kind = body.elements.kind.value;
+    chooser.querySelector("small").textContent = HINTS[kind];
+    for (const [label, ...kinds] of optional) {
+      label.hidden = !kinds.includes(kind);
+      label.querySelector("input").disabled = label.hidden;
+    }
   }
-  const kinds = html("select", { name: "kind", change }, html("option", { value: "route" }, "Routes"), html("option", { value: "zone" }, "Zones"));
+  const optional = optionalFields();
+  const chooser = field("File", "file", { type: "file", required: true, hint: SHAPES });
   const body = form([
-    field("File", "file", { type: "file", required: true, hint: "GeoJSON, GPX, KML, KMZ, a GTFS zip, or CSV with a latitude and a longitude on each row. What it holds replaces anything of the same name." }),
-    html("label", {}, html("span", {}, "Import as"), kinds),
-    ...fields,
-  ], { verb: "Import", action, cancel: closeCard });
-  openCard({ eyebrow: "Import", title: "Routes or zones", body });
-}
+    choiceField("Import as", "kind", { route: "Routes", zone: "Zones", vehicle: "Vehicles" }, { change: showFields }),
+    chooser,
+    ...optional.map(([label]) => label),
+  ], { verb: "Import", action, done: report, cancel: closeCard });
+  showFields();
+  openCard({ eyebrow: "Import", title: "Routes, zones or vehicles", body });
+});

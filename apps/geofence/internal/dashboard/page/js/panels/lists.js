@@ -1,24 +1,30 @@
-// The lists of vehicles, routes and zones, with their searches.
+// The lists of vehicles, routes, zones and groups, with their searches.
 
 import { get, refresher } from "../lib/api.js";
 import { button, byId, html, icon, mark, named, patch, setText } from "../lib/dom.js";
+import { select } from "../lib/overlays.js";
 import { selection, status } from "../lib/state.js";
 import { count, counted, STATES } from "../lib/words.js";
 import { editPlace } from "./edit-place.js";
 import { editVehicle } from "./edit-vehicle.js";
+import { editGroup } from "./groups.js";
 import { walkable } from "./tabs.js";
+
+const PAGE = 100;
 
 const NONE_YET = {
   vehicle: "No vehicles yet. Add one, named by its device's id.",
   route: "No routes yet. Draw one on the map, or import a file.",
   zone: "No zones yet. Draw a polygon or a circle on the map, or import a file.",
+  group: "No groups yet. A group gives some vehicles limits, zones or webhooks of their own.",
 };
 
-function row(kind, { id, route, state }) {
+function row(kind, { id, route, state, ignoring }) {
   const current = selection.value?.kind === kind && selection.value.id === id;
-  const aside = state && state !== "normal" ? STATES[state].label : route;
+  const trouble = ignoring ? "ignoring" : state !== "normal" && state;
+  const aside = trouble ? STATES[trouble].label : route;
   const content = [mark(state ?? kind), html("span", { class: "name" }, named(id)), aside && html("span", { class: "aside" }, named(aside))];
-  return html("li", {}, button(content.filter(Boolean), () => selection.set({ kind, id }), { tabindex: -1, "aria-current": String(current) }));
+  return html("li", {}, button(content.filter(Boolean), () => select({ kind, id }), { tabindex: -1, "aria-current": String(current) }));
 }
 
 function stateChoice() {
@@ -35,18 +41,29 @@ function startList(kind, add, versionOf) {
   panel.append(html("div", { class: "filters" }, search, state, adder), list, empty, footer);
 
   let shown = "";
+  let limit = PAGE;
+  function showMore() {
+    limit += PAGE;
+    refresh();
+  }
   const refresh = refresher(async () => {
-    const query = { text: search.value.trim(), state: state?.value };
+    const query = { text: search.value.trim(), state: state?.value, limit };
     const wanted = JSON.stringify([query, status.value && versionOf(status.value), selection.value]);
     if (panel.hidden || wanted === shown) return;
     const { matches, total } = await get(`live/find/${kind}s`, query);
     shown = wanted;
     patch(list, matches.map((match) => row(kind, match)));
     setText(empty, total > 0 ? "" : query.text || query.state ? `No ${kind} matches.` : NONE_YET[kind]);
-    setText(footer, total > matches.length ? `The first ${count(matches.length)} of ${count(total)}; search for others` : counted(total, kind));
+    const first = `The first ${count(matches.length)} of ${count(total)}`;
+    if (total === matches.length) patch(footer, html("span", {}, counted(total, kind)));
+    else if (matches.length < query.limit) patch(footer, html("span", {}, `${first}; search for others`));
+    else patch(footer, html("span", {}, first), button("Show more", showMore, { class: "link" }));
   });
   search.addEventListener("keydown", ({ key }) => key === "Enter" && list.querySelector("button")?.click());
-  panel.addEventListener("input", refresh);
+  panel.addEventListener("input", () => {
+    limit = PAGE;
+    refresh();
+  });
   panel.addEventListener("shown", refresh);
   selection.watch(refresh);
   status.watch(refresh);
@@ -56,4 +73,5 @@ export function startLists() {
   startList("vehicle", () => editVehicle(), ({ fleet }) => fleet?.at_ms);
   startList("route", () => editPlace("route"), ({ places }) => places?.version);
   startList("zone", () => editPlace("polygon"), ({ places }) => places?.version);
+  startList("group", () => editGroup(), ({ groups_version }) => groups_version);
 }

@@ -1,17 +1,17 @@
 // What the card of a route or a zone says.
 
-import { get, pathOf, send } from "../lib/api.js";
-import { html, mark, patch, setText } from "../lib/dom.js";
-import { form, nameField } from "../lib/form.js";
+import { pathOf, send } from "../lib/api.js";
+import { duration } from "../lib/durations.js";
+import { nameField } from "../lib/fields.js";
+import { form } from "../lib/form.js";
 import { toast } from "../lib/overlays.js";
 import { highlight } from "../lib/state.js";
-import { count, counted, distance, duration, speed } from "../lib/words.js";
+import { distance, speed } from "../lib/words.js";
 import { fit } from "../map/map.js";
 import { boundsOf, lengthOf, linesOf } from "../map/sphere.js";
+import { idsLike, settleId } from "./changes.js";
 import { editPlace } from "./edit-place.js";
-import { linkTo } from "./vehicle-details.js";
-
-const MEMBERS_SHOWN = 12;
+import { linksTo, memberList } from "./members.js";
 
 const shapeOf = (kind, { geometry }) => (kind === "route" ? "route" : geometry.type === "Point" ? "circle" : "polygon");
 
@@ -24,6 +24,8 @@ function facts(kind, place) {
     ["Confirmed by", `${place.confirm || 1} ${place.confirm > 1 ? "fixes running" : "fix"}`],
     ["Dwell", duration(place.dwell)],
     ["Speed limit", place.speed_limit_kmh && speed(place.speed_limit_kmh)],
+    ["Only for", linksTo("group", place.groups)],
+    ["Hours", place.hours && `${place.hours} (${place.time_zone})`],
   ];
 }
 
@@ -32,33 +34,27 @@ const addVehicle = (id, route) => send("POST", "api/vehicles", { id, route }).ca
 
 /** A name that is not yet a vehicle's adds one. */
 function assigner(route) {
-  async function action({ vehicle }) {
-    const { matches } = await get("live/find/vehicles", { text: vehicle });
-    const added = !matches.some(({ id }) => id === vehicle) && (await addVehicle(vehicle, route));
+  async function action({ vehicle: typed }) {
+    const alike = await idsLike("vehicle", typed);
+    const vehicle = await settleId("vehicle", typed, alike, true);
+    const added = !alike.includes(vehicle) && (await addVehicle(vehicle, route));
     if (!added) await send("PUT", pathOf("assignment", vehicle), { route });
     toast(added ? `Added ${vehicle}, following ${route}.` : `${vehicle} now follows ${route}.`);
     element.reset();
   }
-  const element = form([nameField("Assign a vehicle", "vehicle", "vehicle", { required: true, placeholder: "Known or new" })], { verb: "Assign", action });
+  const element = form([nameField("Assign a vehicle", "vehicle", "vehicle", { required: true, pattern: ".*\\S.*", placeholder: "Known or new" })], { verb: "Assign", action });
   element.classList.add("inline");
   return element;
 }
 
 export function placeDetails({ kind, id }) {
-  const [heading, members] = [html("h3"), html("ul", { class: "members" })];
-  async function refresh() {
-    const { matches, total } = await get("live/find/vehicles", { [kind]: id });
-    setText(heading, `${total ? counted(total, "vehicle") : "No vehicles"} ${kind === "route" ? "assigned" : "inside"}`);
-    const rows = matches.slice(0, MEMBERS_SHOWN).map((match) => html("li", {}, mark(match.state), linkTo("vehicle", match.id)));
-    patch(members, rows, total > rows.length && html("li", { class: "muted" }, `and ${count(total - rows.length)} more`));
-    members.hidden = total === 0;
-  }
+  const members = memberList({ kind, id }, kind === "route" ? "assigned" : "inside");
   function show(place, goThere) {
     highlight.set({ kind, id });
     if (goThere) fit(boundsOf(place));
   }
   return {
-    below: [heading, members, kind === "route" && assigner(id)], show, refresh,
+    below: [...members.elements, kind === "route" && assigner(id)], show, refresh: members.refresh,
     facts: (place) => facts(kind, place),
     edit: (place) => editPlace(shapeOf(kind, place), place),
     versionOf: ({ places }) => places?.version,
