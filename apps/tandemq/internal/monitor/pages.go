@@ -20,7 +20,10 @@ body { max-width: 70rem; margin: 2rem auto; padding: 0 1rem }
 table { border-collapse: collapse; width: 100%; margin-bottom: 2rem; font-variant-numeric: tabular-nums }
 th, td { padding: .3rem .6rem; text-align: right; vertical-align: top; border-bottom: 1px solid #8884; white-space: pre-line }
 th:first-child, td:first-child { text-align: left }
+nav { display: flex; flex-wrap: wrap; gap: .3rem 1.2rem; margin-bottom: 1rem }
+.wide { overflow-x: auto }
 h1, a { overflow-wrap: anywhere }
+td a { display: inline-block; min-width: 6rem }
 </style>
 `
 
@@ -48,8 +51,16 @@ func (p page) element(tag string, c cell) {
 	fmt.Fprintf(p.out, "<%s>%s</%[1]s>", tag, text)
 }
 
+func (p page) links(all []cell) {
+	fmt.Fprint(p.out, "<nav>")
+	for _, link := range all {
+		p.element("span", link)
+	}
+	fmt.Fprint(p.out, "</nav>\n")
+}
+
 func (p page) table(headings []string, rows int, row func(int) []cell) {
-	fmt.Fprint(p.out, "<table><tr>")
+	fmt.Fprint(p.out, `<div class="wide"><table><tr>`)
 	for _, heading := range headings {
 		p.element("th", cell{text: heading})
 	}
@@ -59,7 +70,7 @@ func (p page) table(headings []string, rows int, row func(int) []cell) {
 			p.element("td", c)
 		}
 	}
-	fmt.Fprint(p.out, "</table>\n")
+	fmt.Fprint(p.out, "</table></div>\n")
 }
 
 func (p page) queues(all []info) {
@@ -101,6 +112,7 @@ func (m *monitor) queuePage(w http.ResponseWriter, r *http.Request) error {
 	defer p.end()
 	p.element("p", cell{"All queues", "/"})
 	p.queues([]info{i})
+	p.links(pagesAround(q, i, messages, r))
 	p.table([]string{"Message", "Bytes", "Uploaded (UTC)", "Downloaded"}, len(messages), func(n int) []cell {
 		one := &messages[len(messages)-1-n]
 		var downloads []string
