@@ -32,7 +32,18 @@ type Demo interface {
 	// KillPrimary sends SIGKILL to the processor's primary, which is started again
 	// a second later. It refuses while there is no backup to take over.
 	KillPrimary(context.Context) error
+	// FindSimulated returns one of some ids that belongs to the simulated fleet.
+	FindSimulated(kind Simulated, ids []string) (id string, found bool)
 }
+
+// Simulated is a kind of thing on which a demo's audit depends.
+type Simulated string
+
+// The kinds.
+const (
+	SimulatedVehicle Simulated = "vehicle"
+	SimulatedRoute   Simulated = "route"
+)
 
 // Audit is a demo's latest check of the system from outside.
 type Audit struct {

@@ -85,6 +85,7 @@ func (d *desk) haveMishaps() {
 		{"look-alike ids", addLookAlikes},
 		{"drawing", reshapeZones},
 		{"importing", importAgain},
+		{"a limit on silence", silenceParkedVans},
 		{"outages", sufferOutages},
 	} {
 		passed := t.Run(part.name, func(t *testing.T) {

@@ -184,3 +184,11 @@ func importAgain(d *desk) {
 	d.answer("Remove")
 	d.seeCount("#card", 0)
 }
+
+// silenceParkedVans sets the limit after the vehicles' last fixes.
+func silenceParkedVans(d *desk) {
+	d.click("#open-settings", "")
+	d.fill("dialog [name=silence]", "1s\r")
+	d.see("#vehicles", d.id("courier")+" Silent")
+	d.patch("settings", `"silence": 0`)
+}

@@ -12,6 +12,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/dashboard"
@@ -57,7 +58,14 @@ func TestTheDemoSurvivesItsButton(t *testing.T) {
 		before := p.text("[data-pair=processor] dd")
 		p.click("#kill[aria-disabled=false]", "")
 		p.see("#audit-story", fmt.Sprint(kills, " kill"))
-		p.see("[data-pair=processor]", "Processor "+swapped[before])
+		eventually(t, func() error {
+			seen := p.text("#audit-story, [data-pair=processor]") // both at one moment
+			if !strings.Contains(seen, "is back") {
+				return fmt.Errorf("the page says %q", seen)
+			}
+			wantParts(t, seen, "Processor "+swapped[before])
+			return nil
+		})
 	}
 	p.find("#throughput text", "failover")
 

@@ -27,6 +27,7 @@ type Live struct {
 	*serve.Backend
 
 	dir       string
+	plan      *workload.Plan
 	audit     *workload.Audit
 	load      *load.Run
 	sender    fleet.FixesSender
@@ -52,9 +53,9 @@ func StartLive(ctx context.Context, options Options, stderr io.Writer) (_ *Live,
 	if l.Backend, ctx, err = serve.Start(ctx, serve.Config{Dir: l.dir, Sync: options.Sync, Log: stderr}); err != nil {
 		return nil, nil, errors.Join(err, os.RemoveAll(l.dir))
 	}
-	plan := options.plan(stderr)
-	l.source = plan.Source(l.audit)
-	if err := l.Remote.Load(ctx, plan.Definitions()); err != nil {
+	l.plan = options.plan(stderr)
+	l.source = l.plan.Source(l.audit)
+	if err := l.Remote.Load(ctx, l.plan.Definitions()); err != nil {
 		return nil, nil, errors.Join(err, l.Close())
 	}
 	return l, ctx, nil
