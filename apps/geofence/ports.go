@@ -86,6 +86,8 @@ func (s *servers) close() {
 	}
 }
 
+const devicesTitle = "Devices"
+
 type gatewayPorts struct {
 	devices, senders, broker string
 	feed                     feedFlags
@@ -128,7 +130,7 @@ func (p *gatewayPorts) open(ctx context.Context, s *servers, config *gateway.Con
 		}})
 	}
 	config.Register = p.register
-	if err := s.open(ctx, "devices", p.devices, server{title: "Devices", scheme: s.webScheme(), serve: func(ctx context.Context, l net.Listener) error {
+	if err := s.open(ctx, "devices", p.devices, server{title: devicesTitle, scheme: s.webScheme(), serve: func(ctx context.Context, l net.Listener) error {
 		return gateway.ServeDevices(ctx, l, s.security, *config)
 	}}); err != nil {
 		return err

@@ -28,6 +28,8 @@ type servePart struct {
 	name  string // empty in the supervisor
 	at    remote.Addresses
 	shown []string
+
+	devices string // the gateway's URL, for the page
 }
 
 func (p *servePart) addTo(flags *pflag.FlagSet) {
@@ -38,6 +40,7 @@ func (p *servePart) addTo(flags *pflag.FlagSet) {
 	hidden.StringVar(&p.at.Receiver, "part-receiver", "", "")
 	hidden.StringVar(&p.at.Recorder, "part-recorder", "", "")
 	hidden.StringArrayVar(&p.shown, "part-show", nil, "")
+	hidden.StringVar(&p.devices, "part-devices", "", "")
 	hidden.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
 	flags.AddFlagSet(hidden)
 }
@@ -74,7 +77,13 @@ func (o *serveOptions) checkPorts(ctx context.Context, ports *servers) (parts []
 		return nil, err
 	}
 	if consoles > 0 {
-		parts = append(parts, planPart(consolePart, ports.all[:consoles], "http"))
+		part := planPart(consolePart, ports.all[:consoles], "http")
+		for _, one := range ports.all[consoles:] {
+			if one.title == devicesTitle {
+				part.flags = append(part.flags, "--part-devices="+one.scheme+one.listener.Addr().String())
+			}
+		}
+		parts = append(parts, part)
 	}
 	if len(ports.all) > consoles {
 		flags := []string{"devices", "listen"}
@@ -104,7 +113,7 @@ func (o *serveOptions) runPart(ctx context.Context, ports *servers, log *slog.Lo
 	options := client.Options{Logger: log}
 	switch o.part.name {
 	case consolePart:
-		var page dashboard.Config
+		page := dashboard.Config{Devices: o.part.devices}
 		page.Pairs, err = parsePairs(o.part.shown, secure.Credentials{})
 		if err != nil {
 			return err

@@ -57,4 +57,7 @@ func TestAQueuesPageGoesThroughABacklog(t *testing.T) {
 		contains(t, follow("Latest download"), "Messages 1 to 50", "later, by kestrel")
 		contains(t, follow("Newer"), "Messages 51 to 100")
 	}
+	s.must(s.Nodes[0].Stop())
+	s.Restart(s.Nodes[0])
+	contains(t, visit(page+"?from=1"), " 2 waiting ", " 1 taken, time unknown ")
 }

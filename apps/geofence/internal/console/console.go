@@ -18,7 +18,7 @@ func Serve(ctx context.Context, listener net.Listener, security *secure.Server, 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	mux := http.NewServeMux()
-	mux.Handle("/api/", rest.New(config.System))
+	mux.Handle("/api/", dashboard.Guard(config.Demo, rest.New(config.System)))
 	mux.Handle("/", dashboard.New(ctx, config))
 	// Devices hold the scope write, so that must not be enough to change a definition.
 	guarded := http.NewServeMux()

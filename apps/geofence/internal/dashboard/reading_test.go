@@ -10,6 +10,7 @@ import (
 )
 
 func welcome(d *desk) {
+	d.see("#welcome", d.server.Devices+"/?id=NAME")
 	d.alter.Store(new(func(status map[string]any) { status["devices"] = "http://0.0.0.0:5055" }))
 	d.see("#welcome", "OwnTracks at http://127.0.0.1:5055.")
 	d.see("#welcome", "http://127.0.0.1:5055/?id=NAME&lat=10&lon=20")

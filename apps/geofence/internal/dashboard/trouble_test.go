@@ -53,6 +53,7 @@ func TestTheDemoSurvivesItsButton(t *testing.T) {
 	p.see("#totals", "3,000 vehicles 30 routes 100 zones")
 	p.see("#feed", "Left route")
 	p.see("#pairs-summary", "Every pair is in sync")
+	meddle(p, "http://"+address+"/api/")
 	swapped := map[string]string{"A Primary B Backup": "A Backup B Primary", "A Backup B Primary": "A Primary B Backup"}
 	for kills := 1; kills <= 2; kills++ {
 		before := p.text("[data-pair=processor] dd")
@@ -84,6 +85,32 @@ func TestTheDemoSurvivesItsButton(t *testing.T) {
 		return nil
 	})
 	p.see("#audit", "Lost 0 Duplicated 0")
+}
+
+// meddle tries the changes that would make the audit wrong, and some that would not.
+func meddle(p *tab, api string) {
+	p.allowedErrors = []string{"status of 422"}
+	p.click("#tab-vehicles", "")
+	p.click("#vehicles li button", "bus-0")
+	p.click("#card button", "Remove")
+	p.click("dialog button", "Remove")
+	p.see("dialog .problem", `audit depends on the vehicle "bus-0"`)
+	p.click("dialog button", "Cancel")
+	for _, change := range []struct {
+		method, path, body string
+		want               int
+	}{
+		{"PATCH", "vehicles/bus-0", `{"route": "route-1"}`, http.StatusUnprocessableEntity},
+		{"DELETE", "assignments/bus-0", "", http.StatusUnprocessableEntity},
+		{"PATCH", "routes/route-0", `{"corridor_m": 1}`, http.StatusUnprocessableEntity},
+		{"PATCH", "settings", `{"margin_m": 900}`, http.StatusUnprocessableEntity},
+		{"POST", "vehicles/import", "vehicle,route\nbus-0,route-1", http.StatusUnprocessableEntity},
+		{"PATCH", "vehicles/bus-0", `{"silence": "1h"}`, http.StatusOK},
+		{"POST", "vehicles/import", "vehicle,route\nmine,route-1", http.StatusOK},
+		{"DELETE", "vehicles/mine", "", http.StatusNoContent},
+	} {
+		request(p.t, change.method, api+change.path, change.body, change.want)
+	}
 }
 
 func reach(ctx context.Context, url string) error {

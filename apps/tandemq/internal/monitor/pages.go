@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/internal/progress"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 )
 
 const pageHead = `<!doctype html>
@@ -108,18 +109,34 @@ func (m *monitor) queuePage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	stored := make([]queue.Stored, len(messages))
+	for n := range messages {
+		stored[n] = queue.Stored{Sequence: messages[n].Sequence, Aside: messages[n].aside}
+	}
+	stages, err := q.ProgressOf(stored)
+	if err != nil {
+		return err
+	}
 	p := newPage(w, q.Name())
 	defer p.end()
 	p.element("p", cell{"All queues", "/"})
 	p.queues([]info{i})
 	p.links(pagesAround(q, i, messages, r))
-	p.table([]string{"Message", "Bytes", "Uploaded (UTC)", "Downloaded"}, len(messages), func(n int) []cell {
+	p.table([]string{"Message", "State", "Bytes", "Uploaded (UTC)", "Downloaded"}, len(messages), func(n int) []cell {
 		one := &messages[len(messages)-1-n]
 		var downloads []string
 		for _, d := range one.Downloads {
 			downloads = append(downloads, fmt.Sprintf("%v later, by %s", d.At.Sub(one.Uploaded).Round(10*time.Microsecond), d.By))
 		}
-		return []cell{number(one.Sequence), number(uint64(one.Bytes)), {text: one.Uploaded.Format(time.DateTime + ".000")}, {text: strings.Join(downloads, "\n")}}
+		stage := stages[len(messages)-1-n]
+		state := string(stage)
+		if len(downloads) == 0 && (stage == queue.Taken || stage == queue.InFlight) {
+			state += ", time unknown"
+		}
+		return []cell{
+			number(one.Sequence), {text: state}, number(uint64(one.Bytes)),
+			{text: one.Uploaded.Format(time.DateTime + ".000")}, {text: strings.Join(downloads, "\n")},
+		}
 	})
 	return nil
 }

@@ -25,6 +25,8 @@ type message struct {
 	Bytes     int        `json:"bytes"`
 	Uploaded  time.Time  `json:"uploaded"`
 	Downloads []download `json:"downloads"`
+
+	aside bool // as its run was stored
 }
 
 type download struct {
@@ -53,7 +55,7 @@ func timesOf(q *queue.Queue, r *http.Request) ([]message, error) {
 			return nil, err
 		}
 		for sequence, body := range run.Until(run.First + limit - uint64(len(messages))).All() {
-			messages = append(messages, message{sequence, len(body), run.Time(), downloadsOf(sequence, latest)})
+			messages = append(messages, message{sequence, len(body), run.Time(), downloadsOf(sequence, latest), run.Aside})
 		}
 	}
 	return messages, nil
