@@ -72,10 +72,7 @@ func (m *DefineVehicle) Apply(tx *app.Tx) (_ Vehicle, _ *Outcome, err error) {
 	vehicle.SetSpeedLimit(m.SpeedLimit.Or(vehicle.SpeedLimit()))
 	vehicle.SetSilence(m.Silence.Or(vehicle.Silence()))
 	if membership, given := m.Membership.Get(); given {
-		vehicle.Groups().Clear()
-		for _, group := range membership.Groups {
-			vehicle.Groups().Add(group)
-		}
+		vehicle.Join(membership.Groups)
 	}
 	m.applyToDevice(vehicle)
 	return vehicle, &Outcome{Existed: !added}, err

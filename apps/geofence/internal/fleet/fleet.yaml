@@ -68,6 +68,7 @@ entities:
       speed_limit: {id: 11, type: float32}
       speed_streak: {id: 12, type: uint16}
       speeding: {id: 13, type: bool}
+      grouped: {id: 24, type: bool, doc: "Whether it has any groups. Each fix asks, and this is quicker than the set."}
       silence: {id: 14, type: duration}
       visits: {id: 15, type: map<Visit>}
       vigil: {id: 16, type: Vigil}

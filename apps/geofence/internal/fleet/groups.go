@@ -23,3 +23,12 @@ func ParseGroups(names []string) (groups []GroupID, _ error) {
 	groups = slices.Compact(groups)
 	return groups, Within("their number", len(groups), 0, MaxGroupsOfOne)
 }
+
+// Join puts a vehicle in some groups, and in no others.
+func (e Vehicle) Join(groups []GroupID) {
+	e.Groups().Clear()
+	for _, group := range groups {
+		e.Groups().Add(group)
+	}
+	e.SetGrouped(len(groups) > 0)
+}

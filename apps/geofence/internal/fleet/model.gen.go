@@ -7789,6 +7789,14 @@ func (e VehicleView) Speeding() bool { return e.ref.Read().Speeding }
 // SetSpeeding sets the field speeding.
 func (e Vehicle) SetSpeeding(v bool) { e.ref.Write().Speeding = v }
 
+// Grouped returns the field grouped.
+//
+// Whether it has any groups. Each fix asks, and this is quicker than the set.
+func (e VehicleView) Grouped() bool { return e.ref.Read().Grouped }
+
+// SetGrouped sets the field grouped.
+func (e Vehicle) SetGrouped(v bool) { e.ref.Write().Grouped = v }
+
 // Silence returns the field silence.
 func (e VehicleView) Silence() time.Duration { return e.ref.Read().Silence }
 
@@ -7858,6 +7866,7 @@ type fieldsOfVehicle struct {
 	SpeedLimit  float32
 	SpeedStreak uint16
 	Speeding    bool
+	Grouped     bool
 	Silence     time.Duration
 }
 
@@ -7912,6 +7921,9 @@ var entityVehicle = glue.Entity[VehicleID, fieldsOfVehicle]{
 		if now.Speeding != was.Speeding {
 			b = wire.AppendBool(fields.AddShort(b, 13), now.Speeding)
 		}
+		if now.Grouped != was.Grouped {
+			b = wire.AppendBool(fields.AddShort(b, 24), now.Grouped)
+		}
 		if now.Silence != was.Silence {
 			b = wire.AppendInt(fields.AddShort(b, 14), int64(now.Silence))
 		}
@@ -7952,6 +7964,7 @@ var entityVehicle = glue.Entity[VehicleID, fieldsOfVehicle]{
 			s.Leave(r)
 		}
 		s.Bool(13, &v.Speeding)
+		s.Bool(24, &v.Grouped)
 		if s.Has(14) {
 			v.Silence = time.Duration(s.Enter(r, "Vehicle.silence").Int(64))
 			s.Leave(r)
@@ -7985,6 +7998,8 @@ var entityVehicle = glue.Entity[VehicleID, fieldsOfVehicle]{
 				v.SpeedStreak = uint16(r.At("Vehicle.speed_streak").Uint(16))
 			case 13:
 				v.Speeding = r.At("Vehicle.speeding").Bool()
+			case 24:
+				v.Grouped = r.At("Vehicle.grouped").Bool()
 			case 14:
 				v.Silence = time.Duration(r.At("Vehicle.silence").Int(64))
 			default:
@@ -9738,60 +9753,60 @@ const storedSchema = `{"version":1,"name":"fleet","strings":[{"name":"VehicleID"
 	`bool"}},{"name":"position","id":7,"type":{"kind":"value","name":"Point"}},{"name":"seen_at","id":8,"type":{"ki` +
 	`nd":"time"}},{"name":"fixes","id":9,"type":{"kind":"uint64"}},{"name":"speed","id":10,"type":{"kind":"float32"` +
 	`}},{"name":"speed_limit","id":11,"type":{"kind":"float32"}},{"name":"speed_streak","id":12,"type":{"kind":"uin` +
-	`t16"}},{"name":"speeding","id":13,"type":{"kind":"bool"}},{"name":"silence","id":14,"type":{"kind":"duration"}` +
-	`},{"name":"visits","id":15,"type":{"kind":"map","elem":{"kind":"entity","name":"Visit"}}},{"name":"vigil","id"` +
-	`:16,"type":{"kind":"entity","name":"Vigil"}},{"name":"pace","id":17,"type":{"kind":"entity","name":"Pace"}},{"` +
-	`name":"groups","id":18,"type":{"kind":"set","key":{"kind":"inline","name":"GroupID"}}},{"name":"device","id":1` +
-	`9,"type":{"kind":"entity","name":"Device"}},{"name":"tally","id":20,"type":{"kind":"entity","name":"Tally"}},{` +
-	`"name":"instant","id":21,"type":{"kind":"entity","name":"Instant"}},{"name":"backlog","id":22,"type":{"kind":"` +
-	`entity","name":"Backlog"}},{"name":"presumed","id":23,"type":{"kind":"entity","name":"Presumed"}}]},{"name":"V` +
-	`isit","id":5,"key":"zone","fields":[{"name":"zone","id":1,"type":{"kind":"uint64"}},{"name":"entered_at","id":` +
-	`2,"type":{"kind":"time"}},{"name":"streak","id":3,"type":{"kind":"uint16"}},{"name":"dwelt","id":4,"type":{"ki` +
-	`nd":"bool"}},{"name":"from","id":5,"type":{"kind":"optional","elem":{"kind":"value","name":"Point"}}},{"name":` +
-	`"pierced","id":6,"type":{"kind":"bool"}}]},{"name":"Pace","id":8,"fields":[{"name":"position","id":1,"type":{"` +
-	`kind":"value","name":"Point"}},{"name":"at","id":2,"type":{"kind":"time"}},{"name":"doubt","id":3,"type":{"kin` +
-	`d":"float64"}},{"name":"limit","id":4,"type":{"kind":"float32"}},{"name":"claimed","id":5,"type":{"kind":"floa` +
-	`t32"}},{"name":"proved","id":6,"type":{"kind":"float32"}}]},{"name":"Device","id":9,"fields":[{"name":"time_zo` +
-	`ne","id":1,"type":{"kind":"string"}},{"name":"speed_unit","id":2,"type":{"kind":"enum","name":"SpeedUnit"}}]},` +
-	`{"name":"Tally","id":10,"fields":[{"name":"ignored","id":1,"type":{"kind":"value","name":"Ignored"}},{"name":"` +
-	`late","id":2,"type":{"kind":"uint64"}},{"name":"run_after","id":3,"type":{"kind":"time"}},{"name":"run_began",` +
-	`"id":4,"type":{"kind":"time"}},{"name":"run_length","id":5,"type":{"kind":"uint64"}},{"name":"run_reason","id"` +
-	`:6,"type":{"kind":"enum","name":"Reason"}},{"name":"run_raised","id":7,"type":{"kind":"bool"}}]},{"name":"Inst` +
-	`ant","id":11,"fields":[{"name":"at","id":1,"type":{"kind":"time"}},{"name":"positions","id":2,"type":{"kind":"` +
-	`list","elem":{"kind":"value","name":"Point"}}}]},{"name":"Backlog","id":12,"fields":[{"name":"points","id":1,"` +
-	`type":{"kind":"list","elem":{"kind":"value","name":"TrackPoint"}}},{"name":"began","id":2,"type":{"kind":"time` +
-	`"}},{"name":"mismatches","id":3,"type":{"kind":"list","elem":{"kind":"value","name":"Mismatch"}}}]},{"name":"P` +
-	`resumed","id":13,"fields":[{"name":"zone","id":1,"type":{"kind":"uint64"}},{"name":"entered_at","id":2,"type":` +
-	`{"kind":"time"}}]},{"name":"Tail","id":14,"key":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"i` +
-	`nline","name":"VehicleID"}},{"name":"size","id":2,"type":{"kind":"uint8"}},{"name":"last_at","id":3,"type":{"k` +
-	`ind":"int64"}},{"name":"last_route","id":4,"type":{"kind":"uint64"}},{"name":"word0","id":5,"type":{"kind":"ui` +
-	`nt64"}},{"name":"word1","id":6,"type":{"kind":"uint64"}},{"name":"word2","id":7,"type":{"kind":"uint64"}},{"na` +
-	`me":"word3","id":8,"type":{"kind":"uint64"}},{"name":"word4","id":9,"type":{"kind":"uint64"}},{"name":"word5",` +
-	`"id":10,"type":{"kind":"uint64"}},{"name":"word6","id":11,"type":{"kind":"uint64"}},{"name":"word7","id":12,"t` +
-	`ype":{"kind":"uint64"}},{"name":"word8","id":13,"type":{"kind":"uint64"}},{"name":"word9","id":14,"type":{"kin` +
-	`d":"uint64"}},{"name":"word10","id":15,"type":{"kind":"uint64"}},{"name":"word11","id":16,"type":{"kind":"uint` +
-	`64"}},{"name":"word12","id":17,"type":{"kind":"uint64"}},{"name":"word13","id":18,"type":{"kind":"uint64"}},{"` +
-	`name":"word14","id":19,"type":{"kind":"uint64"}},{"name":"word15","id":20,"type":{"kind":"uint64"}}]},{"name":` +
-	`"Track","id":15,"key":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}` +
-	`},{"name":"index","id":2,"type":{"kind":"value","name":"TrackIndex"}},{"name":"mark","id":3,"type":{"kind":"ti` +
-	`me"}}]},{"name":"Vigil","id":6,"fields":[{"name":"heard_at","id":1,"type":{"kind":"time"}},{"name":"silence","` +
-	`id":2,"type":{"kind":"duration"}}]},{"name":"Webhook","id":7,"key":"id","fields":[{"name":"id","id":1,"type":{` +
-	`"kind":"inline","name":"PlaceID"}},{"name":"target","id":2,"type":{"kind":"value","name":"Target"}},{"name":"p` +
-	`rogress","id":3,"type":{"kind":"value","name":"Progress"}}]}],"root":"Fleet","channels":[{"name":"admin","id":` +
-	`1,"model":"fleet","messages":["DefineRoute","RemoveRoute","DefineZone","RemoveZone","DefineVehicle","RemoveVeh` +
-	`icle","DefineSettings","DefineGroup","RemoveGroup","Publish","GetCatalogue","ListRoutes","ListZones","ListGrou` +
-	`ps"],"replies":{"DefineGroup":"Outcome","DefineRoute":"Outcome","DefineVehicle":"Outcome","DefineZone":"Outcom` +
-	`e","GetCatalogue":"Catalogue","ListGroups":"GroupList","ListRoutes":"RoutePage","ListZones":"ZonePage","Publis` +
-	`h":"Revision","RemoveGroup":"Outcome","RemoveRoute":"Outcome","RemoveVehicle":"Outcome","RemoveZone":"Outcome"` +
-	`}},{"name":"definitions","id":2,"model":"fleet","messages":["DefineRoute","RemoveRoute","DefineZone","RemoveZo` +
-	`ne","DefineVehicle","RemoveVehicle","DefineSettings","Revision","DefineGroup","RemoveGroup"],"broadcast":true}` +
-	`,{"name":"fixes","id":3,"model":"fleet","messages":["Fix","Timing"]},{"name":"alerts","id":4,"model":"fleet","` +
-	`messages":["Raise"]},{"name":"enquiries","id":5,"model":"fleet","messages":["GetSummary","GetVehicle","ListVeh` +
-	`icles","GetUnrecorded","Locate"],"replies":{"GetSummary":"Summary","GetUnrecorded":"Unrecorded","GetVehicle":"` +
-	`VehiclePage","ListVehicles":"VehiclePage","Locate":"Located"}},{"name":"archive","id":6,"model":"fleet","messa` +
-	`ges":["FindAlerts","DefineRetention","DefineWebhook","RemoveWebhook","NoteDelivery","GetArchive"],"replies":{"` +
-	`DefineWebhook":"Outcome","FindAlerts":"AlertPage","GetArchive":"ArchiveStatus","RemoveWebhook":"Outcome"}},{"n` +
-	`ame":"tracks","id":7,"model":"fleet","messages":["Record","RecordLate","Mark","ForgetTrack"]},{"name":"reviews` +
-	`","id":8,"model":"fleet","messages":["Review"]},{"name":"recordings","id":9,"model":"fleet","messages":["GetTr` +
-	`ack","DefineTrackRetention","GetRecorder"],"replies":{"GetRecorder":"RecorderStatus","GetTrack":"TrackPage"}}]` +
-	`}`
+	`t16"}},{"name":"speeding","id":13,"type":{"kind":"bool"}},{"name":"grouped","id":24,"type":{"kind":"bool"}},{"` +
+	`name":"silence","id":14,"type":{"kind":"duration"}},{"name":"visits","id":15,"type":{"kind":"map","elem":{"kin` +
+	`d":"entity","name":"Visit"}}},{"name":"vigil","id":16,"type":{"kind":"entity","name":"Vigil"}},{"name":"pace",` +
+	`"id":17,"type":{"kind":"entity","name":"Pace"}},{"name":"groups","id":18,"type":{"kind":"set","key":{"kind":"i` +
+	`nline","name":"GroupID"}}},{"name":"device","id":19,"type":{"kind":"entity","name":"Device"}},{"name":"tally",` +
+	`"id":20,"type":{"kind":"entity","name":"Tally"}},{"name":"instant","id":21,"type":{"kind":"entity","name":"Ins` +
+	`tant"}},{"name":"backlog","id":22,"type":{"kind":"entity","name":"Backlog"}},{"name":"presumed","id":23,"type"` +
+	`:{"kind":"entity","name":"Presumed"}}]},{"name":"Visit","id":5,"key":"zone","fields":[{"name":"zone","id":1,"t` +
+	`ype":{"kind":"uint64"}},{"name":"entered_at","id":2,"type":{"kind":"time"}},{"name":"streak","id":3,"type":{"k` +
+	`ind":"uint16"}},{"name":"dwelt","id":4,"type":{"kind":"bool"}},{"name":"from","id":5,"type":{"kind":"optional"` +
+	`,"elem":{"kind":"value","name":"Point"}}},{"name":"pierced","id":6,"type":{"kind":"bool"}}]},{"name":"Pace","i` +
+	`d":8,"fields":[{"name":"position","id":1,"type":{"kind":"value","name":"Point"}},{"name":"at","id":2,"type":{"` +
+	`kind":"time"}},{"name":"doubt","id":3,"type":{"kind":"float64"}},{"name":"limit","id":4,"type":{"kind":"float3` +
+	`2"}},{"name":"claimed","id":5,"type":{"kind":"float32"}},{"name":"proved","id":6,"type":{"kind":"float32"}}]},` +
+	`{"name":"Device","id":9,"fields":[{"name":"time_zone","id":1,"type":{"kind":"string"}},{"name":"speed_unit","i` +
+	`d":2,"type":{"kind":"enum","name":"SpeedUnit"}}]},{"name":"Tally","id":10,"fields":[{"name":"ignored","id":1,"` +
+	`type":{"kind":"value","name":"Ignored"}},{"name":"late","id":2,"type":{"kind":"uint64"}},{"name":"run_after","` +
+	`id":3,"type":{"kind":"time"}},{"name":"run_began","id":4,"type":{"kind":"time"}},{"name":"run_length","id":5,"` +
+	`type":{"kind":"uint64"}},{"name":"run_reason","id":6,"type":{"kind":"enum","name":"Reason"}},{"name":"run_rais` +
+	`ed","id":7,"type":{"kind":"bool"}}]},{"name":"Instant","id":11,"fields":[{"name":"at","id":1,"type":{"kind":"t` +
+	`ime"}},{"name":"positions","id":2,"type":{"kind":"list","elem":{"kind":"value","name":"Point"}}}]},{"name":"Ba` +
+	`cklog","id":12,"fields":[{"name":"points","id":1,"type":{"kind":"list","elem":{"kind":"value","name":"TrackPoi` +
+	`nt"}}},{"name":"began","id":2,"type":{"kind":"time"}},{"name":"mismatches","id":3,"type":{"kind":"list","elem"` +
+	`:{"kind":"value","name":"Mismatch"}}}]},{"name":"Presumed","id":13,"fields":[{"name":"zone","id":1,"type":{"ki` +
+	`nd":"uint64"}},{"name":"entered_at","id":2,"type":{"kind":"time"}}]},{"name":"Tail","id":14,"key":"vehicle","f` +
+	`ields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"size","id":2,"type":{"k` +
+	`ind":"uint8"}},{"name":"last_at","id":3,"type":{"kind":"int64"}},{"name":"last_route","id":4,"type":{"kind":"u` +
+	`int64"}},{"name":"word0","id":5,"type":{"kind":"uint64"}},{"name":"word1","id":6,"type":{"kind":"uint64"}},{"n` +
+	`ame":"word2","id":7,"type":{"kind":"uint64"}},{"name":"word3","id":8,"type":{"kind":"uint64"}},{"name":"word4"` +
+	`,"id":9,"type":{"kind":"uint64"}},{"name":"word5","id":10,"type":{"kind":"uint64"}},{"name":"word6","id":11,"t` +
+	`ype":{"kind":"uint64"}},{"name":"word7","id":12,"type":{"kind":"uint64"}},{"name":"word8","id":13,"type":{"kin` +
+	`d":"uint64"}},{"name":"word9","id":14,"type":{"kind":"uint64"}},{"name":"word10","id":15,"type":{"kind":"uint6` +
+	`4"}},{"name":"word11","id":16,"type":{"kind":"uint64"}},{"name":"word12","id":17,"type":{"kind":"uint64"}},{"n` +
+	`ame":"word13","id":18,"type":{"kind":"uint64"}},{"name":"word14","id":19,"type":{"kind":"uint64"}},{"name":"wo` +
+	`rd15","id":20,"type":{"kind":"uint64"}}]},{"name":"Track","id":15,"key":"vehicle","fields":[{"name":"vehicle",` +
+	`"id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"index","id":2,"type":{"kind":"value","name":"Trac` +
+	`kIndex"}},{"name":"mark","id":3,"type":{"kind":"time"}}]},{"name":"Vigil","id":6,"fields":[{"name":"heard_at",` +
+	`"id":1,"type":{"kind":"time"}},{"name":"silence","id":2,"type":{"kind":"duration"}}]},{"name":"Webhook","id":7` +
+	`,"key":"id","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"target","id":2,"` +
+	`type":{"kind":"value","name":"Target"}},{"name":"progress","id":3,"type":{"kind":"value","name":"Progress"}}]}` +
+	`],"root":"Fleet","channels":[{"name":"admin","id":1,"model":"fleet","messages":["DefineRoute","RemoveRoute","D` +
+	`efineZone","RemoveZone","DefineVehicle","RemoveVehicle","DefineSettings","DefineGroup","RemoveGroup","Publish"` +
+	`,"GetCatalogue","ListRoutes","ListZones","ListGroups"],"replies":{"DefineGroup":"Outcome","DefineRoute":"Outco` +
+	`me","DefineVehicle":"Outcome","DefineZone":"Outcome","GetCatalogue":"Catalogue","ListGroups":"GroupList","List` +
+	`Routes":"RoutePage","ListZones":"ZonePage","Publish":"Revision","RemoveGroup":"Outcome","RemoveRoute":"Outcome` +
+	`","RemoveVehicle":"Outcome","RemoveZone":"Outcome"}},{"name":"definitions","id":2,"model":"fleet","messages":[` +
+	`"DefineRoute","RemoveRoute","DefineZone","RemoveZone","DefineVehicle","RemoveVehicle","DefineSettings","Revisi` +
+	`on","DefineGroup","RemoveGroup"],"broadcast":true},{"name":"fixes","id":3,"model":"fleet","messages":["Fix","T` +
+	`iming"]},{"name":"alerts","id":4,"model":"fleet","messages":["Raise"]},{"name":"enquiries","id":5,"model":"fle` +
+	`et","messages":["GetSummary","GetVehicle","ListVehicles","GetUnrecorded","Locate"],"replies":{"GetSummary":"Su` +
+	`mmary","GetUnrecorded":"Unrecorded","GetVehicle":"VehiclePage","ListVehicles":"VehiclePage","Locate":"Located"` +
+	`}},{"name":"archive","id":6,"model":"fleet","messages":["FindAlerts","DefineRetention","DefineWebhook","Remove` +
+	`Webhook","NoteDelivery","GetArchive"],"replies":{"DefineWebhook":"Outcome","FindAlerts":"AlertPage","GetArchiv` +
+	`e":"ArchiveStatus","RemoveWebhook":"Outcome"}},{"name":"tracks","id":7,"model":"fleet","messages":["Record","R` +
+	`ecordLate","Mark","ForgetTrack"]},{"name":"reviews","id":8,"model":"fleet","messages":["Review"]},{"name":"rec` +
+	`ordings","id":9,"model":"fleet","messages":["GetTrack","DefineTrackRetention","GetRecorder"],"replies":{"GetRe` +
+	`corder":"RecorderStatus","GetTrack":"TrackPage"}}]}`

@@ -9,21 +9,28 @@ import (
 	"github.com/tandem-platform/tandem/runtime/app"
 )
 
-// limitsOf returns a vehicle's own limits, or else the strictest of its groups', or else the fleet's.
-func limitsOf(tx *app.Tx, v fleet.Vehicle, settings *fleet.Settings) (speed float32, silence time.Duration) {
-	if fleet.State(tx).Groups().Len() > 0 {
-		speed, silence = groupLimitsOf(tx, v)
+// applyLimits replaces the fleet's limits with a vehicle's own, or else with the strictest of its groups'.
+func applyLimits(tx *app.Tx, v fleet.Vehicle, settings *fleet.Settings) {
+	if v.Grouped() {
+		applyGroupLimits(tx, v, settings)
 	}
-	return cmp.Or(v.SpeedLimit(), speed, settings.SpeedLimit), cmp.Or(v.Silence(), silence, settings.Silence)
+	if limit := v.SpeedLimit(); limit > 0 {
+		settings.SpeedLimit = limit
+	}
+	if silence := v.Silence(); silence > 0 {
+		settings.Silence = silence
+	}
 }
 
-func groupLimitsOf(tx *app.Tx, v fleet.Vehicle) (speed float32, silence time.Duration) {
+func applyGroupLimits(tx *app.Tx, v fleet.Vehicle, settings *fleet.Settings) {
+	var strictest fleet.GroupRule
 	for group := range v.Groups().All() {
 		rule, _ := fleet.State(tx).Groups().Get(group)
-		speed = stricter(speed, rule.SpeedLimit)
-		silence = stricter(silence, rule.Silence)
+		strictest.SpeedLimit = stricter(strictest.SpeedLimit, rule.SpeedLimit)
+		strictest.Silence = stricter(strictest.Silence, rule.Silence)
 	}
-	return speed, silence
+	settings.SpeedLimit = cmp.Or(strictest.SpeedLimit, settings.SpeedLimit)
+	settings.Silence = cmp.Or(strictest.Silence, settings.Silence)
 }
 
 // stricter returns the lower of two limits, of which zero is none.
@@ -32,7 +39,7 @@ func stricter[Limit float32 | time.Duration](a, b Limit) Limit {
 }
 
 func groupsOf(v fleet.Vehicle) []fleet.GroupID {
-	if v.Groups().Len() == 0 {
+	if !v.Grouped() {
 		return nil
 	}
 	return slices.SortedFunc(v.Groups().All(), fleet.GroupID.Compare)

@@ -56,7 +56,7 @@ func (s *step) begin(tx *app.Tx, vehicle fleet.Vehicle) {
 	s.tx = tx
 	s.vehicle = vehicle
 	s.settings = fleet.State(tx).Settings()
-	s.settings.SpeedLimit, s.settings.Silence = limitsOf(tx, vehicle, &s.settings)
+	applyLimits(tx, vehicle, &s.settings)
 	s.from = vehicle.Position()
 	s.fromAt = vehicle.SeenAt()
 }

@@ -48,9 +48,7 @@ func (p *Processor) rehearse(tx *app.Tx, actual fleet.Vehicle, points []track.Po
 	v, _ := standIns.GetOrAdd(actual.ID())
 	defer standIns.Delete(actual.ID())
 	v.SetSpeedLimit(actual.SpeedLimit())
-	for _, group := range groupsOf(actual) {
-		v.Groups().Add(group)
-	}
+	v.Join(groupsOf(actual))
 	r := &rehearsal{actual: actual, stays: map[uint64]stay{}}
 	var gaps gapWatch
 	for i := 0; len(points) > 0 && i < len(points)+settlingSteps; i++ {

@@ -51,8 +51,9 @@ func reviseVigil(tx *app.Tx, v fleet.Vehicle) {
 }
 
 func silenceOf(tx *app.Tx, v fleet.Vehicle) time.Duration {
-	_, silence := limitsOf(tx, v, new(fleet.State(tx).Settings()))
-	return silence
+	settings := fleet.State(tx).Settings()
+	applyLimits(tx, v, &settings)
+	return settings.Silence
 }
 
 func silenceTimer(tx *app.Tx, id fleet.VehicleID) app.Timer {
