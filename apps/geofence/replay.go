@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/replay"
 	"github.com/tandem-platform/tandem/apps/internal/cli"
+	"github.com/tandem-platform/tandem/apps/internal/parts"
 	"github.com/tandem-platform/tandem/internal/timetext"
 )
 
@@ -42,8 +44,8 @@ func replayCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&o.Positions, "positions", "", "`FILE` of CSV, GPX, NMEA, KML or GeoJSON, gzipped or not; - is stdin")
-	flags.StringVar(&o.Routes, "routes", "", "`FILE` of lines in GeoJSON, GPX, KML, KMZ or CSV, or a GTFS folder or zip")
+	flags.StringVar(&o.Positions, "positions", "", "`FILE` of CSV, .xlsx, GPX, NMEA, KML, JSON or GTFS-realtime, gzipped or not; - is stdin")
+	flags.StringVar(&o.Routes, "routes", "", "`FILE` of lines in GeoJSON, GPX, KML, KMZ, CSV or .xlsx, or a GTFS folder or zip")
 	flags.StringVar(&o.Zones, "zones", "", "`FILE` of polygons or points, in the same formats")
 	flags.Float64Var(&o.Route.Corridor, "corridor", 100, "how many `METRES` from its route a vehicle may be")
 	flags.Float64Var(&o.Zone.Radius, "radius", 0, "make each point of --zones a circle of so many `METRES`")
@@ -57,7 +59,8 @@ func replayCommand() *cobra.Command {
 	flags.Float32Var(&o.Settings.Margin, "margin", o.Settings.Margin, "how many `METRES` past an edge a fix must be to count as past it")
 	flags.DurationVar(&o.Settings.MaxGap, "max-gap", o.Settings.MaxGap, "fixes farther apart than this `DURATION` cross no zone")
 	flags.StringVar(&o.Vehicle, "vehicle", "", "the one vehicle to replay, or the `ID` for a file that names none")
-	flags.StringVar((*string)(&o.DateOrder), "date-order", "", "dmy or mdy: the `ORDER` of dates such as 01/02/2024")
+	flags.Func("column", parts.Usage+"; zones.PART and routes.PART are for those files", o.Columns.Set)
+	flags.StringVar((*string)(&o.DateOrder), "date-order", "", "dmy, mdy or ymd: the `ORDER` of dates such as 01/02/2024")
 	flags.StringVar(&timeZone, "time-zone", "", "`ZONE` of times that name none, such as America/Chicago (default UTC)")
 	flags.BoolVar(&o.KillPrimary, "kill-primary", false, "send SIGKILL to the processor's primary mid-stream")
 	addTopologyFlags(flags, &o.Topology)
@@ -67,8 +70,8 @@ func replayCommand() *cobra.Command {
 }
 
 func checkReplay(o *replay.Options) error {
-	if o.DateOrder != "" && o.DateOrder != timetext.DayFirst && o.DateOrder != timetext.MonthFirst {
-		return errors.New("--date-order must be dmy or mdy")
+	if !slices.Contains([]timetext.DateOrder{"", timetext.DayFirst, timetext.MonthFirst, timetext.YearFirst}, o.DateOrder) {
+		return errors.New("--date-order must be dmy, mdy or ymd")
 	} else if o.Zones == "" && (o.Zone.Radius != 0 || o.Zone.Dwell != 0) {
 		return errors.New("--radius and --dwell are about zones, and no --zones were given")
 	}

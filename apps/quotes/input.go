@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tandem-platform/tandem/apps/internal/cli"
+	"github.com/tandem-platform/tandem/apps/internal/parts"
 	"github.com/tandem-platform/tandem/apps/internal/progress"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/bars"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/feed"
@@ -29,6 +30,7 @@ func (in *input) addTo(flags *pflag.FlagSet) {
 		in.Symbol, err = market.SymbolOf(text)
 		return err
 	})
+	flags.Func("column", parts.Usage, in.Columns.Set)
 	choice(flags, &in.DateOrder, "date-order", "mdy, dmy or ymd: the `ORDER` of dates such as 01/02/2024", map[string]timetext.DateOrder{"mdy": timetext.MonthFirst, "dmy": timetext.DayFirst, "ymd": timetext.YearFirst})
 	choice(flags, &in.DecimalMark, "decimal", "point or comma: the decimal `MARK` of numbers such as 1,234", map[string]byte{"point": '.', "comma": ','})
 	flags.Func("time-zone", "the `ZONE` of times that name none, such as America/New_York (default UTC)", func(text string) (err error) {

@@ -113,7 +113,7 @@ func (in *input) readLive(name string, content io.Reader, notes io.Writer, send 
 		return err
 	}
 	defer reader.Close()
-	defer func() { printNotes(notes, reader.Notes()) }()
+	defer func() { printNotes(notes, append([]string{name + ": " + reader.Understood()}, reader.Notes()...)) }()
 	for bar := new(market.Bar); err == nil; {
 		if err = reader.Next(bar); errors.Is(err, io.EOF) {
 			return nil

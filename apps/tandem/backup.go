@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/tandem-platform/tandem/apps/internal/gunzip"
+	"github.com/tandem-platform/tandem/apps/internal/content"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/backup"
 	"github.com/tandem-platform/tandem/transport/secure"
@@ -190,14 +190,14 @@ func (in *backupInput) Read(p []byte) (int, error) {
 
 func (in *backupInput) open() (io.Reader, error) {
 	if in.stdin != nil {
-		return gunzip.Open(in.name, in.stdin)
+		return content.Gunzip(in.name, in.stdin)
 	}
 	file, err := os.Open(in.name)
 	if err != nil {
 		return nil, err
 	}
 	in.file = file
-	return gunzip.Open(in.name, file)
+	return content.Gunzip(in.name, file)
 }
 
 // explain prefers the failure to open, which already names the file, to its consequence.

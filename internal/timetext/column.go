@@ -10,182 +10,190 @@ import (
 	"time"
 )
 
-// DateOrder settles dates such as 01/02/2024.
-type DateOrder string
+const digits = "0123456789"
 
-// The orders. The zero value is to learn it from a date that can be read only one way.
-const (
-	DayFirst   DateOrder = "dmy"
-	MonthFirst DateOrder = "mdy"
-	YearFirst  DateOrder = "ymd" // which is never learnt
-)
-
-// ErrAmbiguous is wrapped by the error for a date that could be read two ways.
-var ErrAmbiguous = errors.New("could have the day or the month first")
-
-// Column reads the times in one column of a table, and learns their format as it goes.
+// Column reads the times in one column of a table. What one cell shows of their form holds for the others.
 type Column struct {
-	Order DateOrder
-	Zone  *time.Location // of times that name none; nil is UTC
+	Order  DateOrder
+	Zone   *time.Location // of times that name none; nil is UTC
+	Format string         // a pattern such as DD/MM/YYYY HH:mm, or the unit of a count; empty to learn it
 
+	// Earliest, if it is not zero, refuses a count that would be before this year, or over a year from now.
+	Earliest int
 	// AllowDayNumbers reads 45000.25 as a spreadsheet does. Otherwise it is refused, since it could be seconds.
 	AllowDayNumbers bool
 
-	// Zoneless says that some time has named no zone, and DayNumbers that some was a day number.
-	Zoneless, DayNumbers bool
+	// These say that some time has named no zone, was a day number, was a count that
+	// starts from nothing, or was in the hour that comes twice when the clocks go back.
+	Zoneless, DayNumbers, Elapsed, Repeated bool
+
+	counts, compact bool // how the cells that have only digits have been read
+	years           yearDoubt
+	zones           map[string]*time.Location
+	series          map[string]*progress
+	step            time.Duration // the latest of any series
 }
 
 var (
-	epochPattern = regexp.MustCompile(`^(\d{1,19})(?:[.,](\d{1,9})\d*)?$`)
-	clockPattern = regexp.MustCompile(`(?i)^(.+?)(?:T|,? +|_)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9})\d*)?)? *(?:([AP])\.?M\.?)? *(Z|UTC|GMT)? *(?:([+-])(\d\d?):?(\d\d)?)?(?: UTC)?$`)
-	datePattern  = regexp.MustCompile(`^(\d{1,2})([/.-])(\d{1,2})[/.-](\d{4}|\d\d)$`)
+	clockPattern = regexp.MustCompile(`(?i)^(.+?)(?:T|,? +|_| at )(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9})\d*)?)? *(?:([AP])\.?M\b\.?)? *([^(\[]*?) *(?:[(\[](.*)[)\]])?$`)
+	basicPattern = regexp.MustCompile(`^(\d{8})[T _-](\d\d)(\d\d)(\d\d)`) // ISO 8601 without separators
+	rounded      = regexp.MustCompile(`^\d[.,]\d+E\+\d+$|^\d\d:\d\d[.,]\d$`)
 
-	dateLayouts = []string{
-		"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06",
-		"Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "January 2 2006", "Mon, 2 Jan 2006", "Monday, January 2, 2006",
-		"2 Jan 06", "2Jan2006", "2/Jan/2006", "2006-Jan-2", "Jan-2-2006", "Jan. 2, 2006", "Mon, Jan 2, 2006", "Mon Jan 2 2006", "Monday, 2 January 2006",
-	}
-	compactLayouts = []string{"20060102T150405Z0700", "20060102T150405", "20060102150405"}
+	perSecond = map[string]int64{"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+	// Patterns are spelt as in a spreadsheet, or as for strftime.
+	layoutOf = strings.NewReplacer("YYYY", "2006", "yyyy", "2006", "YY", "06", "yy", "06", "MMM", "Jan", "MM", "01", "M", "1", "DD", "02", "dd", "02", "D", "2",
+		"HH", "15", "H", "15", "hh", "03", "h", "3", "mm", "04", "ss", "05", "A", "PM", "Z", "Z07:00",
+		"%Y", "2006", "%y", "06", "%b", "Jan", "%a", "Mon", "%m", "01", "%d", "02", "%H", "15", "%I", "03", "%M", "04", "%S", "05", "%p", "PM", "%z", "Z0700")
+
+	errNotTime = errors.New("is not a time; write it like 2024-01-31T09:30:00Z, or as seconds since 1970")
 )
 
 // Parse reads a date with a time of day, or a count since the Unix epoch.
-func (p *Column) Parse(cell string) (time.Time, error) {
-	if t, err := time.Parse(time.RFC3339, cell); err == nil {
+func (p *Column) Parse(cell string) (time.Time, error) { return p.ParseIn(cell, "") }
+
+// ParseIn is Parse for a file that states a zone. That overrules the Column's, and the cell's own overrules both.
+func (p *Column) ParseIn(cell, stated string) (time.Time, error) {
+	if len(cell) > len(time.DateTime) && cell[10] == 'T' && p.Format == "" {
+		if t, err := time.ParseInLocation(time.RFC3339, cell, time.UTC); err == nil {
+			return t, nil
+		}
+	}
+	t, zone, err := p.parseWall(cell)
+	if err == nil && zone != utc {
+		t, err = p.place(t, cmp.Or(zone, stated))
+	}
+	if err != nil {
+		return time.Time{}, fmt.Errorf("%.40q %w", cell, err)
+	}
+	return t, nil
+}
+
+// parseWall returns what the clock showed, as if in UTC, and any zone that the cell names.
+func (p *Column) parseWall(cell string) (wall time.Time, zone string, err error) {
+	whole := cell[:len(cell)-len(strings.TrimLeft(cell, digits))]
+	fraction := strings.TrimLeft(cell[len(whole):], ".,")
+	switch {
+	case p.Format != "" && perSecond[p.Format] == 0:
+		return p.parsePattern(cell)
+	case whole != "" && len(cell) <= len(whole)+1+len(fraction) && strings.Trim(fraction, digits) == "":
+		return p.parseDigits(whole, fraction)
+	case len(cell) >= len(time.DateTime) && cell[4] == '-' && cell[10] == ' ':
+		if wall, err = time.Parse(time.DateTime, cell); err == nil { // the general way takes ten times as long
+			return wall, "", nil
+		}
+	}
+	text := basicPattern.ReplaceAllString(strings.Join(strings.Fields(cell), " "), "$1 $2:$3:$4")
+	if parts := clockPattern.FindStringSubmatch(text); parts != nil {
+		return p.parseClock(parts)
+	} else if rounded.MatchString(cell) {
+		return wall, "", errors.New("is a time that a spreadsheet has cut short; export the file again, or show the column in full before saving")
+	}
+	return wall, "", errNotTime
+}
+
+func (p *Column) parsePattern(cell string) (wall time.Time, zone string, err error) {
+	layout := layoutOf.Replace(p.Format)
+	if wall, err = time.Parse(layout, cell); err != nil || wall.Year() == 0 {
+		return wall, "", fmt.Errorf("is not a date in the format %q", p.Format)
+	} else if strings.Contains(layout, "Z07") {
+		zone = utc
+	}
+	return wall.UTC(), zone, nil
+}
+
+func (p *Column) parseClock(parts []string) (wall time.Time, zone string, err error) {
+	hour, minute, second, half := number(parts[2]), number(parts[3]), number(parts[4]), strings.ToUpper(parts[6])
+	if hour > 23 || minute > 59 || second > 59 || half != "" && hour > 12 {
+		return wall, "", errNotTime
+	}
+	if half != "" {
+		hour %= 12
+	}
+	if half == "P" {
+		hour += 12
+	}
+	day, err := p.parseDate(parts[1], errNotTime)
+	return time.Date(day.Year(), day.Month(), day.Day(), hour, minute, second, nanos(parts[5]), time.UTC), cmp.Or(parts[7], parts[8]), err
+}
+
+// parseDigits reads a spreadsheet's day number, a time such as 202403140805, or a count since 1970.
+func (p *Column) parseDigits(whole, fraction string) (wall time.Time, zone string, err error) {
+	const compactLayout = "20060102150405"
+	if days := number(whole); p.Format == "" && !p.counts && isDayNumber(days) && (nanos(fraction) != 0 || p.DayNumbers) {
+		if !p.AllowDayNumbers {
+			return wall, "", errors.New("looks like a spreadsheet's day number; format the column as a date and time")
+		}
+		p.DayNumbers = true
+		precision := time.Second
+		if len(fraction) >= 9 {
+			precision = time.Millisecond
+		}
+		return dayOf(days).Add((time.Duration(nanos(fraction)) * 24 * 60 * 60).Round(precision)), "", nil
+	}
+	if n := min(len(whole), len(compactLayout)); p.Format == "" && !p.counts && n >= 10 && n%2 == 0 && len(whole) <= len(compactLayout)+3 {
+		if wall, err = time.Parse(compactLayout[:n], whole[:n]); err == nil && isPlausible(wall, 1970) {
+			p.compact = true
+			return wall.Add(time.Duration(nanos(whole[n:] + fraction))), "", nil
+		} else if p.compact {
+			return wall, "", errNotTime
+		}
+	}
+	wall, err = p.parseCount(whole, fraction)
+	return wall, utc, err
+}
+
+// parseCount tells the unit by the size: 1e11 is the year 5138 in seconds, and 1973 in milliseconds.
+func (p *Column) parseCount(whole, fraction string) (time.Time, error) {
+	const mostElapsed = 10_000 // for the first time of a simulation, or of a logger with no clock
+	count, err := strconv.ParseInt(whole, 10, 64)
+	if err != nil {
+		return time.Time{}, errors.New("is too large to be a time")
+	}
+	unit := cmp.Or(perSecond[p.Format], 1)
+	for p.Format == "" && count/unit >= 1e11 {
+		unit *= 1000
+	}
+	t := time.Unix(count/unit, (count%unit*1e9+int64(nanos(fraction)))/unit).UTC()
+	if count == 0 || p.Format != "" || p.Earliest == 0 {
 		return t, nil
 	}
-	for i, layout := range compactLayouts {
-		if t, err := time.ParseInLocation(layout, cell, cmp.Or(p.Zone, time.UTC)); err == nil && (i == 0 || len(cell) == len(layout)) {
-			p.Zoneless = p.Zoneless || i > 0
-			return t, nil
-		}
+	p.Elapsed = p.Elapsed || !p.counts && count < mostElapsed
+	if !p.Elapsed && !isPlausible(t, p.Earliest) {
+		return t, fmt.Errorf("would be in %d as a count since 1970, which is not plausible", t.Year())
 	}
-	if parts := epochPattern.FindStringSubmatch(cell); parts != nil {
-		return p.parseCount(cell, parts[1], parts[2])
-	}
-	if parts := clockPattern.FindStringSubmatch(strings.Join(strings.Fields(cell), " ")); parts != nil {
-		if t, err := p.parseClock(parts); err == nil {
-			return t, nil
-		} else if errors.Is(err, ErrAmbiguous) {
-			return t, fmt.Errorf("%q %w", cell, err)
-		}
-	}
-	return time.Time{}, fmt.Errorf("%.40q is not a time; write it like 2024-01-31T09:30:00Z, or as seconds since 1970", cell)
+	p.counts = true
+	return t, nil
 }
 
-// ParseDate reads a date that has no time of day, and returns its midnight in UTC.
-func (p *Column) ParseDate(cell string) (time.Time, error) {
-	text := strings.TrimSuffix(cell, ".0") // which data tools add to whole numbers
-	if days := number(text); p.AllowDayNumbers && isDayNumber(days) {
-		p.DayNumbers = true
-		return time.Date(1899, 12, 30+days, 0, 0, 0, 0, time.UTC), nil
+// nextYear is fixed at the start, so that no cell needs the clock.
+var nextYear = time.Now().Year() + 1
+
+func isPlausible(t time.Time, earliest int) bool { return t.Year() >= earliest && t.Year() <= nextYear }
+
+// Join makes one time of a date and a time of day, with colons or without. A clock that is a whole time stands alone.
+func Join(date, clock string) string {
+	switch isCount := len(clock) <= 6 && strings.Trim(clock, digits) == ""; {
+	case clock == "" || clock == date:
+		return date
+	case date == "", !isCount && !strings.Contains(clock[:min(3, len(clock))], ":"):
+		return clock
+	case isCount && len(clock) <= 4 && clock != "0":
+		clock = fmt.Sprintf("%02s:%02s", clock[:max(0, len(clock)-2)], clock[max(0, len(clock)-2):])
+	case isCount:
+		clock = fmt.Sprintf("%06s", clock)
+		clock = clock[:2] + ":" + clock[2:4] + ":" + clock[4:]
 	}
-	day, err := p.parseDate(strings.Join(strings.Fields(text), " "))
-	if errors.Is(err, ErrAmbiguous) {
-		return day, fmt.Errorf("%q %w", cell, err)
-	} else if err != nil {
-		return day, fmt.Errorf("%.40q is not a date; write it like 2024-01-31", cell)
-	}
-	return day, nil
+	return strings.TrimSuffix(date, " 00:00:00") + " " + clock
 }
 
-// isDayNumber allows the years 1954 to 2119.
-func isDayNumber(days int) bool { return days > 20_000 && days < 80_000 }
-
-func number(digits string) int {
-	n, _ := strconv.Atoi(digits) // anything else is 0
+func number(text string) int {
+	n, _ := strconv.Atoi(text) // anything else is 0
 	return n
 }
 
-func nanos(fraction string) int { return number((fraction + "000000000")[:9]) }
-
-func (p *Column) parseCount(cell, whole, fraction string) (time.Time, error) {
-	days := number(whole)
-	if !isDayNumber(days) || nanos(fraction) == 0 && !p.DayNumbers {
-		return parseEpoch(cell, whole, fraction)
-	} else if !p.AllowDayNumbers {
-		return time.Time{}, fmt.Errorf("%.40q looks like a spreadsheet's day number; format the column as a date and time", cell)
+func nanos(fraction string) int {
+	if fraction == "" {
+		return 0
 	}
-	p.Zoneless, p.DayNumbers = true, true
-	precision := time.Second
-	if len(fraction) == 9 {
-		precision = time.Millisecond
-	}
-	clock := (time.Duration(nanos(fraction)) * 24 * 60 * 60).Round(precision)
-	return time.Date(1899, 12, 30+days, 0, 0, int(clock/time.Second), int(clock%time.Second), cmp.Or(p.Zone, time.UTC)), nil
-}
-
-// parseEpoch tells the unit by the size: 1e11 is the year 5138 in seconds, and 1973 in milliseconds.
-func parseEpoch(cell, whole, fraction string) (time.Time, error) {
-	count, err := strconv.ParseInt(whole, 10, 64)
-	if err != nil {
-		return time.Time{}, fmt.Errorf("%.40q is too large to be a time", cell)
-	}
-	perSecond := int64(1)
-	for count/perSecond >= 1e11 {
-		perSecond *= 1000
-	}
-	return time.Unix(count/perSecond, (count%perSecond*1e9+int64(nanos(fraction)))/perSecond).UTC(), nil
-}
-
-var errNoSuchTime = errors.New("no such time")
-
-func (p *Column) parseClock(parts []string) (time.Time, error) {
-	hour, minute, second, half := number(parts[2]), number(parts[3]), number(parts[4]), strings.ToUpper(parts[6])
-	if hour > 23 || minute > 59 || second > 59 || half != "" && hour > 12 || number(parts[9]) > 14 || number(parts[10]) > 59 {
-		return time.Time{}, errNoSuchTime
-	}
-	if half != "" {
-		if hour %= 12; half == "P" {
-			hour += 12
-		}
-	}
-	zone := cmp.Or(p.Zone, time.UTC)
-	if parts[7] != "" || parts[8] != "" {
-		zone = time.FixedZone("", number(parts[8]+"1")*(number(parts[9])*3600+number(parts[10])*60))
-	} else {
-		p.Zoneless = true
-	}
-	day, err := p.parseDate(parts[1])
-	return time.Date(day.Year(), day.Month(), day.Day(), hour, minute, second, nanos(parts[5]), zone), err
-}
-
-// parseDate takes a year of two digits for the latest that is not after next year.
-func (p *Column) parseDate(text string) (time.Time, error) {
-	day, err := p.parseInOrder(text)
-	if year := day.Year(); err == nil && !strings.Contains(text, strconv.Itoa(year)) {
-		latest := time.Now().Year() + 1
-		day = day.AddDate(latest-(latest-year+100)%100-year, 0, 0)
-	}
-	return day, err
-}
-
-func (p *Column) parseInOrder(text string) (time.Time, error) {
-	parts := datePattern.FindStringSubmatch(text)
-	if parts != nil && p.Order == YearFirst {
-		return time.Parse("06/1/2", parts[1]+"/"+parts[3]+"/"+parts[4])
-	} else if parts == nil {
-		for _, layout := range dateLayouts {
-			if day, err := time.Parse(layout, text); err == nil {
-				return day, nil
-			}
-		}
-		return time.Time{}, errNoSuchTime
-	}
-	year := "2006"[4-len(parts[4]):]
-	numbers := parts[1] + "/" + parts[3] + "/" + parts[4]
-	dayFirst, notDayFirst := time.Parse("2/1/"+year, numbers)
-	monthFirst, notMonthFirst := time.Parse("1/2/"+year, numbers)
-	switch {
-	case p.Order != "", notDayFirst != nil && notMonthFirst != nil:
-	case notMonthFirst != nil, parts[2] == "." && notDayFirst == nil: // nobody writes month.day.year
-		p.Order = DayFirst
-	case notDayFirst != nil:
-		p.Order = MonthFirst
-	case !dayFirst.Equal(monthFirst):
-		return time.Time{}, ErrAmbiguous
-	}
-	if p.Order == MonthFirst {
-		return monthFirst, notMonthFirst
-	}
-	return dayFirst, notDayFirst
+	return number((fraction + "000000000")[:9])
 }

@@ -40,30 +40,3 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
-
-func TestCells(t *testing.T) {
-	want := time.Date(2016, 2, 17, 18, 5, 0, 0, time.UTC)
-	for _, cell := range []string{
-		"2016-02-17T12:05:00-06:00", "2016-02-17 18:05:00", "2016-02-17t18:05z", "2016-02-17 23:35:00.000 +0530", "2016-02-17 12:05:00-06",
-		"2016/2/17 6:05 PM", "17.02.2016 18:05", "17/02/16 18:05", "2/17/2016 6:05:00 pm", "17-FEB-2016 18:05 UTC", "Feb 17, 2016, 6:05 PM",
-		"Wed, 17 Feb 2016 18:05:00 GMT", "20160217T180500Z", "20160217180500", "1455732300", "1455732300.0", "1455732300000", "1455732300000000000",
-	} {
-		if got, err := new(timetext.Column).Parse(cell); err != nil || !got.Equal(want) {
-			t.Errorf("%s gives %v, error %v", cell, got, err)
-		}
-	}
-	for _, cell := range []string{"", "2016-02-17", "18:05", "2016-02-30 10:00", "2016-02-17 25:00", "1.45573E+09", "42417.7534", "2016-02-17 18:05 CST", "01/02/2016 10:00"} {
-		if got, err := new(timetext.Column).Parse(cell); err == nil {
-			t.Errorf("%s gives %v", cell, got)
-		}
-	}
-}
-
-func TestDayNumbers(t *testing.T) {
-	times := timetext.Column{AllowDayNumbers: true}
-	for cell, want := range map[string]string{"42417.75347": "2016-02-17T18:05:00Z", "42417,753478009259": "2016-02-17T18:05:00.5Z"} {
-		if got, err := times.Parse(cell); err != nil || got.Format(time.RFC3339Nano) != want || !times.DayNumbers {
-			t.Errorf("%s gives %v, error %v", cell, got, err)
-		}
-	}
-}

@@ -1,73 +1,88 @@
 package table
 
 import (
-	"regexp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
 	"slices"
-	"strings"
-	"unicode"
 )
 
-// Place finds each column in a heading, or gives -1, and describes the required ones that it lacks.
-func Place(heading []string, columns []Column) (places []int, missing []string) {
-	folded := make([]string, len(heading))
-	for i, cell := range heading {
-		folded[i] = Fold(cell)
+const (
+	maxTitleRows = 50
+	maxColumns   = 20_000 // a spreadsheet has fewer
+)
+
+// Accept judges whether a row is the heading. It returns a copy of that row, or else names for the cells
+// of a first row of data. An error that is a *Lack goes on to the next row, and any other ends the search.
+type Accept func(row []string) (heading []string, err error)
+
+// Lack is the error for a row that is not the heading. That of the row which lacks least is reported.
+type Lack struct {
+	Count   int
+	Message string
+}
+
+func (l *Lack) Error() string { return l.Message }
+
+// findHeading takes a row of one cell only if no wider row will do, since a title has one cell.
+func findHeading(name string, source io.Reader, accept Accept) (*Reader, error) {
+	r := &Reader{text: newText(name, source)}
+	err := r.search(accept, 2)
+	if _, lacks := errors.AsType[*Lack](err); lacks || errors.Is(err, ErrEmpty) {
+		r.ahead, r.Titles, r.line = r.Titles, nil, 0
+		err = r.search(accept, 1)
 	}
-	for _, column := range columns {
-		place := -1
-		for _, name := range slices.Backward(column.Names) {
-			if i := slices.Index(folded, Fold(name)); i >= 0 {
-				place = i
+	return r, err
+}
+
+func (r *Reader) search(accept Accept, narrowest int) error {
+	closest := fmt.Errorf("%s %w", r.name, ErrEmpty)
+	for fewest, widest := math.MaxInt, 0; r.line <= maxTitleRows; {
+		line, err := r.nextLine()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		for _, r.separator = range r.separators(line) {
+			row, _ := r.split(line)
+			width := countFilled(row)
+			if len(row) > maxColumns {
+				return &RowError{r.name, r.line, fmt.Errorf("the row is over the limit of %d cells", maxColumns)}
+			} else if width < narrowest {
+				continue
+			}
+			r.Heading, err = accept(row)
+			switch lack, lacks := errors.AsType[*Lack](err); {
+			case err == nil && !slices.Equal(r.Heading, row):
+				r.ahead, r.line = append([]string{line}, r.ahead...), r.line-1
+				return nil
+			case err == nil:
+				return nil
+			case !lacks:
+				return &RowError{r.name, r.line, err}
+			case lack.Count < fewest && (width > 1 || widest <= 1), widest == 1 && width > 1:
+				fewest, widest = lack.Count, width
+				closest = &RowError{r.name, r.line, err}
 			}
 		}
-		if places = append(places, place); place < 0 && !column.Optional {
-			missing = append(missing, "a column named "+strings.Join(column.Names[:min(3, len(column.Names))], " or "))
-		}
+		r.Titles = append(r.Titles, line)
 	}
-	return places, missing
+	return closest
 }
 
-// Fold drops a heading's case, its punctuation, and any unit in brackets.
-func Fold(heading string) string {
-	if unit := strings.IndexAny(heading, "(["); unit > 0 {
-		heading = heading[:unit]
+// separators returns those that a line may have, with the commonest first. Text has commas, so a comma comes last among equals.
+func (r *Reader) separators(line string) []rune {
+	all, cells := []rune("\t;|,"), map[rune]int{}
+	for _, r.separator = range all {
+		row, _ := r.split(line)
+		cells[r.separator] = len(row)
 	}
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, heading)
-}
-
-var headingUnit = regexp.MustCompile(`(?i)[(\[] *(?:in )?([^)\]]*?)\.? *[)\]]|(mph|seconds|min|minutes)$`)
-
-// Unit returns the unit in a heading such as "Radius (km)" or "speed_mph", or "".
-func Unit(heading string) string {
-	if found := headingUnit.FindStringSubmatch(heading); found != nil {
-		return found[1] + found[2]
+	slices.SortStableFunc(all, func(a, b rune) int { return cells[b] - cells[a] })
+	most := cells[all[0]]
+	if most <= 1 {
+		return []rune{','}
 	}
-	return ""
-}
-
-// WithUnit gives a cell a unit, unless it ends with one of its own.
-func WithUnit(cell, unit string) string {
-	if unit == "" || strings.TrimRight(cell, "0123456789") == cell {
-		return cell
-	}
-	return cell + " " + unit
-}
-
-// Has reports whether the file has the ith wanted column.
-func (r *Reader) Has(i int) bool { return r.places[i] >= 0 }
-
-// Headings returns the heading row.
-func (r *Reader) Headings() []string { return r.heading }
-
-// Heading returns the file's own heading for the ith wanted column, or "" if it has none.
-func (r *Reader) Heading(i int) string {
-	if !r.Has(i) {
-		return ""
-	}
-	return strings.TrimSpace(r.heading[r.places[i]])
+	return slices.DeleteFunc(all, func(separator rune) bool { return cells[separator] <= 1 || 2*cells[separator] < most })
 }

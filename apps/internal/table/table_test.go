@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,15 +13,33 @@ import (
 	"github.com/tandem-platform/tandem/apps/internal/table"
 )
 
-var columns = []table.Column{{Names: []string{"vehicle_id", "id"}}, {Names: []string{"lat"}}}
-
+// read gives the cells under vehicle_id, or else id, and lat.
 func read(text string) string {
-	rows, err := table.NewReader("f.csv", strings.NewReader(text), columns)
+	var id, lat int
+	rows, err := table.NewReader("f.csv", strings.NewReader(text), "", func(row []string) ([]string, error) {
+		find := func(name string) int {
+			return slices.IndexFunc(row, func(cell string) bool { return table.Fold(cell) == name })
+		}
+		if id, lat = find("vehicleid"), find("lat"); id < 0 {
+			id = find("id")
+		}
+		if id < 0 {
+			return nil, &table.Lack{Count: 2, Message: "no id"}
+		} else if lat < 0 {
+			return nil, &table.Lack{Count: 1, Message: "no lat"}
+		}
+		return slices.Clone(row), nil
+	})
+	if err != nil {
+		return err.Error()
+	}
+	defer rows.Close()
+	rows.Needs = max(id, lat) + 1
 	var got []string
-	for err == nil || errors.As(err, new(*table.RowError)) && rows != nil {
+	for err == nil || errors.As(err, new(*table.RowError)) {
 		var cells []string
 		if cells, err = rows.Next(); err == nil {
-			got = append(got, fmt.Sprintf("%q", cells))
+			got = append(got, fmt.Sprintf("[%q %q]", strings.TrimSpace(cells[id]), strings.TrimSpace(cells[lat])))
 		} else if errors.As(err, new(*table.RowError)) {
 			got = append(got, err.Error())
 		}
@@ -53,7 +72,7 @@ func TestABadRowCostsOnlyItself(t *testing.T) {
 		"id,lat\na\nb,2":                        `f.csv:2: the row has 1 cells, and the heading 2 ["b" "2"]`,
 		"id,lat\na,1,5\nb,2":                    `f.csv:2: the row has 3 cells, and the heading 2 ["b" "2"]`,
 		"id,lat\n\"a,1\nb,2\n\"c\",3":           `f.csv:2: a quoted cell is not closed ["b" "2"] ["c" "3"]`,
-		"title\nid,height\na,1":                 "f.csv:2: the heading row needs a column named lat",
+		"title\nid,height\na,1":                 "f.csv:2: no lat",
 		"":                                      "f.csv has no rows",
 		"id,lat\n" + strings.Repeat("x", 2<<20): "f.csv:2: the line is over the limit of 1 MiB",
 	} {

@@ -1,14 +1,121 @@
 package table
 
 import (
+	"archive/zip"
 	"bytes"
+	"cmp"
+	"encoding/csv"
 	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/tandem-platform/tandem/apps/internal/content"
 )
 
-// ErrWorkbook is wrapped by the error for a file in a spreadsheet's own format.
-var ErrWorkbook = errors.New("is a workbook or a zip file; save it as CSV")
-
-// IsWorkbook reports whether a file starts as .xlsx, .ods, .numbers or .xls does.
-func IsWorkbook(head []byte) bool {
-	return bytes.HasPrefix(head, []byte("PK\x03\x04")) || bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0"))
+// IsWorkbook reports whether a zip is an .xlsx file.
+func IsWorkbook(archive *zip.Reader) bool {
+	return slices.ContainsFunc(archive.File, func(file *zip.File) bool { return strings.EqualFold(file.Name, "xl/workbook.xml") })
 }
+
+func openWorkbook(name string, source io.Reader, sheet string, accept Accept) (*Reader, error) {
+	book, err := loadWorkbook(name, source)
+	if err != nil {
+		return nil, err
+	}
+	sheets := book.GetSheetList()
+	var refusal error
+	for i, candidate := range sheets {
+		if visible, _ := book.GetSheetVisible(candidate); sheet == "" && !visible || sheet != "" && !strings.EqualFold(candidate, sheet) {
+			continue
+		}
+		r, err := readSheet(name, book, candidate, accept)
+		if err == nil {
+			r.Sheet, r.Unread = candidate, slices.Delete(sheets, i, i+1)
+			return r, nil
+		} else if refusal == nil || errors.Is(refusal, ErrEmpty) {
+			refusal = err
+		}
+	}
+	book.Close()
+	return nil, cmp.Or(refusal, fmt.Errorf("%s has no sheet %.40q; it has %.200q", name, sheet, sheets))
+}
+
+func loadWorkbook(name string, source io.Reader) (*excelize.File, error) {
+	data, err := content.ReadAll(name, source, maxWorkbookBytes)
+	if err != nil {
+		return nil, err
+	} else if content.IsOldWorkbook(data) {
+		return nil, fmt.Errorf("%s is an .xls workbook, or has a password; save it as plain .xlsx or CSV", name)
+	}
+	archive, err := content.OpenZip(name, data)
+	if err != nil {
+		return nil, err
+	} else if !IsWorkbook(archive) {
+		return nil, fmt.Errorf("%s is a zip file, or a workbook of another kind than .xlsx; unzip it, or save it as .xlsx or CSV", name)
+	}
+	limit := min(maxUnpackedBytes, content.ExpansionLimit(len(data)))
+	if err := checkParts(name, archive, limit); err != nil {
+		return nil, err
+	}
+	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: limit, UnzipXMLSizeLimit: maxPartBytes})
+	if err != nil {
+		return nil, fmt.Errorf("%s is a damaged workbook: %w", name, err)
+	}
+	showInFull(book)
+	return book, nil
+}
+
+// sheetText gives a sheet as CSV, with a line for each row.
+type sheetText struct {
+	book  *excelize.File
+	rows  *excelize.Rows
+	epoch time.Time
+	width int // of the widest row so far, since a row ends at its last value
+	lines bytes.Buffer
+	out   *csv.Writer
+}
+
+func readSheet(name string, book *excelize.File, sheet string, accept Accept) (*Reader, error) {
+	rows, err := book.Rows(sheet)
+	if err != nil {
+		return nil, fmt.Errorf("%s is a damaged workbook: %w", name, err)
+	}
+	s := &sheetText{book: book, rows: rows, epoch: epochOf(book)}
+	s.out = csv.NewWriter(&s.lines)
+	r, err := findHeading(name, s, accept)
+	if err != nil {
+		rows.Close()
+		return nil, err
+	}
+	r.workbook = s
+	return r, nil
+}
+
+func (s *sheetText) Read(p []byte) (int, error) {
+	if s.lines.Len() > 0 {
+		return s.lines.Read(p)
+	} else if !s.rows.Next() {
+		return 0, cmp.Or(s.rows.Error(), io.EOF)
+	}
+	cells, err := s.rows.Columns()
+	if err != nil {
+		return 0, err
+	}
+	for i, cell := range cells {
+		cells[i] = plainCell(cell, s.epoch)
+	}
+	s.width = max(s.width, len(cells))
+	if len(cells) > 0 {
+		cells = append(cells, make([]string, s.width-len(cells))...)
+	}
+	_ = s.out.Write(cells) // a Buffer cannot fail
+	s.out.Flush()
+	return s.lines.Read(p)
+}
+
+func (s *sheetText) Close() error { return errors.Join(s.rows.Close(), s.book.Close()) }

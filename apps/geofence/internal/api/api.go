@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
+	"github.com/tandem-platform/tandem/apps/internal/parts"
 )
 
 // MaxFileBytes is the limit on a file to import.
@@ -125,8 +126,9 @@ type Ignored struct {
 
 // Import is what came of a file.
 type Import struct {
-	Imported []string `json:"imported"`
-	Notes    []string `json:"notes"`
+	Imported   []string         `json:"imported"`
+	Understood parts.Understood `json:"understood"`
+	Notes      []string         `json:"notes"`
 }
 
 // AlertPage is a part of the history.

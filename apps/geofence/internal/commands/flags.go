@@ -10,6 +10,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/internal/parts"
 )
 
 // optional declares a flag that leaves a field nil unless it is given.
@@ -23,17 +24,12 @@ func optional[T any](flags *pflag.FlagSet, field **T, parse func(string) (T, err
 
 func verbatim(text string) (string, error) { return text, nil }
 
-// metres takes no comma: whether 1,500 has a decimal one is anyone's guess.
 func metres[N float32 | float64](text string) (N, error) {
-	digits, scale := strings.TrimSuffix(text, "m"), 1.0
-	if strings.HasSuffix(text, "km") {
-		digits, scale = strings.TrimSuffix(text, "km"), 1000
-	}
-	value, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+	value, err := parts.Length.Read(text, 1, 0)
 	if err != nil || !(value >= 0 && value < 1e9) {
 		return 0, errors.New("it must be a distance, such as 50, 2.5m or 3km")
 	}
-	return N(value * scale), nil
+	return N(value), nil
 }
 
 func count[N uint16 | uint64](text string) (N, error) {

@@ -54,7 +54,7 @@ func routeFlags(flags *pflag.FlagSet, r *api.Route) func(bool) error {
 }
 
 // onlyPlaceIn reads a file that must have one route, or one zone.
-func onlyPlaceIn[Rule, Place any](path, noun string, read func(files.Source, Rule) ([]Place, []string, error), defaults Rule) (none Place, _ error) {
+func onlyPlaceIn[Rule, Place any](path, noun string, read func(files.Source, Rule) ([]Place, files.Report, error), defaults Rule) (none Place, _ error) {
 	source, err := files.Open(path)
 	if err != nil {
 		return none, err

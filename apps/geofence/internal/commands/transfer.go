@@ -17,6 +17,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/files"
+	"github.com/tandem-platform/tandem/apps/internal/parts"
 )
 
 const idsShown = 10
@@ -29,11 +30,13 @@ func (k kind[T]) importCommand(command *cobra.Command, flags func(*pflag.FlagSet
 		flags(command.Flags(), defaults)
 	}
 	preview := command.Flags().Bool("preview", false, "say how the file is understood, and import nothing")
+	columns := command.Flags().StringArray("column", nil, parts.Usage)
 	return k.connect(command, func(ctx context.Context, s session, paths []string) error {
 		query, err := queryOf(defaults)
 		if err != nil {
 			return err
 		}
+		query["column"] = *columns
 		verb := "Imported"
 		if *preview {
 			verb = "Would import"
@@ -75,6 +78,9 @@ func showImport(o output, verb, noun string, result *api.Import) error {
 		ids += fmt.Sprintf(" and %d more", more)
 	}
 	rows := [][]string{line("%s %s: %s.", verb, files.Count(len(result.Imported), noun), ids)}
+	if understood := result.Understood.String(); understood != "" {
+		rows = append(rows, line("Understood: %s", understood))
+	}
 	for _, note := range result.Notes {
 		rows = append(rows, line("Note: %s", note))
 	}

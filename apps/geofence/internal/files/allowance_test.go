@@ -4,10 +4,8 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
-	"reflect"
 	"runtime"
 	"strings"
 	"testing"
@@ -74,13 +72,13 @@ func TestAllThatIsKeptOfAFileIsPaidForAsItIsRead(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			source := FromBytes("f", []byte(c.text))
 			before := int64(testkit.HeapBytes())
-			d, err := source.read(c.want)
+			d, err := readInto(source, c.want)
 			testkit.Must(t, err)
 			if kept := int64(testkit.HeapBytes()) - before; kept > d.spent {
 				t.Errorf("%d bytes are kept, and %d were paid for", kept, d.spent)
 			}
 			source.allowance = d.spent / 2
-			refused, err := source.read(c.want)
+			refused, err := readInto(source, c.want)
 			testkit.ExpectError(t, err, "MiB of memory; split the file")
 			if refused.spent > d.spent*6/10 {
 				t.Errorf("with an allowance of %d bytes, it was refused only after %d", source.allowance, refused.spent)
@@ -120,43 +118,8 @@ func TestOneHugeThingIsRefusedWithinAFewTimesItsSize(t *testing.T) {
 	}
 }
 
-func rebuild(v rawJSON) any {
-	switch {
-	case v.is('['):
-		items := []any{}
-		for item := range v.items() {
-			items = append(items, rebuild(item))
-		}
-		return items
-	case v.is('{'):
-		members := map[string]any{}
-		for name, value := range v.members() {
-			members[name] = rebuild(value)
-		}
-		return members
-	case v.isNumber():
-		return json.Number(v.text())
-	case v.is('"'):
-		return v.text()
-	case v.isNull():
-		return nil
-	}
-	return v.is('t')
-}
-
-func FuzzRawJSON(f *testing.F) {
-	f.Add(` {"a\"]\\" : [1e3 ,-0.5,[ ],{}, "}\u00e9",true,false ], "b":null,"b":{"c":[[0]]}} `)
-	f.Fuzz(func(t *testing.T, text string) {
-		value, _ := cutValue([]byte(text))
-		if !json.Valid([]byte(text)) || len(text) > 300 { // a long name is clipped
-			return
-		}
-		var want any
-		decoder := json.NewDecoder(strings.NewReader(text))
-		decoder.UseNumber()
-		testkit.Must(t, decoder.Decode(&want))
-		if got := rebuild(value); !reflect.DeepEqual(got, want) {
-			t.Errorf("got %#v, want %#v", got, want)
-		}
-	})
+// readInto returns the document even if the file is refused.
+func readInto(source Source, want subject) (*document, error) {
+	d, _ := source.newDocument(want)
+	return d, d.readSource(source)
 }

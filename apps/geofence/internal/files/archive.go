@@ -1,21 +1,15 @@
 package files
 
 import (
-	"archive/zip"
-	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/tandem-platform/tandem/apps/internal/content"
 )
-
-const maxZipEntries = 100_000
-
-// expansionLimit returns how much may be unpacked from a compressed file. Real ones grow about tenfold.
-func expansionLimit(packedBytes int) int64 { return max(16<<20, 100*int64(packedBytes)) }
 
 // member is a file in a zip or a folder.
 type member struct {
@@ -45,21 +39,17 @@ func (d *document) readFolder(folder fs.FS) error {
 }
 
 func (d *document) readZip(data []byte) error {
-	// The reader makes a large record of each entry in the zip's directory, however many the zip says that there are.
-	if bytes.Count(data, []byte("PK\x01\x02")) > maxZipEntries {
-		return fmt.Errorf("%s is over the limit of %d files", d.name, maxZipEntries)
-	}
-	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // nothing is written to disk
-		return fmt.Errorf("%s is a damaged zip file: %w", d.name, err)
+	archive, err := content.OpenZip(d.name, data)
+	if err != nil {
+		return err
 	}
 	var members []member
-	limit := expansionLimit(len(data))
+	limit := content.ExpansionLimit(len(data))
 	left := uint64(limit)
 	for _, file := range archive.File {
 		members = append(members, member{strings.ReplaceAll(file.Name, `\`, "/"), func() (io.ReadCloser, error) {
 			if file.UncompressedSize64 > left { // the reader holds the file to this size
-				return nil, tooLarge("unpacked, the zip", limit)
+				return nil, content.TooLarge("unpacked, the zip", limit)
 			}
 			left -= file.UncompressedSize64
 			return file.Open()
@@ -82,8 +72,8 @@ func (d *document) readMembers(members []member) error {
 		case ".csv", ".nmea":
 			advice = "unzip it first"
 		case ".xml":
-			if strings.HasPrefix(m.path, "xl/") || m.path == "content.xml" {
-				advice = "it is a workbook; save it as CSV"
+			if m.path == "content.xml" {
+				advice = "it is a workbook of another kind than .xlsx; save it as .xlsx or CSV"
 			}
 		case ".kml", ".gpx", ".geojson", ".json":
 			name := d.name + "/" + tidy(m.path)
@@ -91,7 +81,7 @@ func (d *document) readMembers(members []member) error {
 			if err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
-			data, err := readWhole(name, file, left)
+			data, err := content.ReadAll(name, file, left)
 			if file.Close(); err != nil {
 				return err
 			} else if err := d.readText(name, data); err != nil {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/internal/table"
+	"github.com/tandem-platform/tandem/apps/internal/parts"
 )
 
 const (
@@ -23,21 +23,48 @@ type document struct {
 	features    []feature
 	points      int
 	maxUnpacked int64 // bytes of what must be read whole
-	notes
+	matcher     *parts.Matcher
+	notes       parts.Notes
 	allowance
 }
 
 // feature is a GeoJSON Feature, a KML Placemark, or their like.
 type feature struct {
-	where      string // such as "feature 3" or "line 12"
-	properties properties
-	lines      [][]fleet.Point
-	polygons   [][][]fleet.Point
-	points     []fleet.Point
-	times      []string // of the lines' points, end to end; read only for positions
+	where  string // such as "feature 3" or "line 12"
+	id     string // that its format gives it
+	serial string // an id that a program made up, which is the last choice
+	alias  string // a GTFS route's short name
+	properties
+	row parts.Row // of the properties, once they have all been read
 
-	polygonPoints int      // read so far
-	stated        Settings // by its properties
+	lines    [][]fleet.Point
+	polygons [][][]fleet.Point
+	points   []fleet.Point
+	straight bool     // the edges are so in degrees
+	series   []series // read only for positions
+
+	linePoints, polygonPoints int      // read so far
+	stated                    Settings // by its properties
+}
+
+// series is a property with a value for each point of a feature's lines, end to end.
+type series struct {
+	name   string
+	values []string
+}
+
+// extend adds values to a series, from some point on. Any points before that have none.
+func (d *document) extend(f *feature, name string, from int, values []string) error {
+	const maxSeries = 100
+	i := slices.IndexFunc(f.series, func(s series) bool { return s.name == name })
+	if d.want != forPositions || i < 0 && len(f.series) == maxSeries {
+		return nil
+	} else if i < 0 {
+		i, f.series = len(f.series), append(f.series, series{name: name})
+	}
+	gap := make([]string, from-len(f.series[i].values))
+	f.series[i].values = append(append(f.series[i].values, gap...), values...)
+	return d.spend(textCost * len(gap))
 }
 
 // subject is what is wanted of a file. Of a GTFS feed, the rest is not read.
@@ -49,22 +76,46 @@ const (
 	forPositions
 )
 
+var schemas = [...]*parts.Schema{forRoutes: RouteSchema, forZones: ZoneSchema, forPositions: featureSchema}
+
+func (s Source) newDocument(want subject) (d *document, err error) {
+	d = &document{name: s.name, want: want, maxUnpacked: s.maxUnpacked, allowance: allowance{limit: s.allowance}}
+	d.matcher, err = schemas[want].NewMatcher(s.Choices)
+	return d, err
+}
+
 func (s Source) read(want subject) (*document, error) {
-	d := &document{name: s.name, want: want, maxUnpacked: s.maxUnpacked, allowance: allowance{limit: s.allowance}}
+	d, err := s.newDocument(want)
+	if err == nil {
+		err = d.readSource(s)
+	}
+	if err != nil {
+		return nil, err
+	} else if err := d.matcher.CheckChoices(); err != nil {
+		return nil, fmt.Errorf("%s: %w", d.name, err)
+	}
+	return d, nil
+}
+
+func (d *document) report() Report {
+	return Report{d.matcher.Understood(nil), d.notes.Sentences(d.name)}
+}
+
+func (d *document) readSource(s Source) error {
 	if s.folder {
-		return d, d.readFolder(os.DirFS(s.name))
+		return d.readFolder(os.DirFS(s.name))
 	}
 	data, err := s.unpacked()
 	if err != nil {
-		return d, err
+		return err
 	}
 	switch kind := sniff(data); {
 	case kind == zipped:
-		return d, d.readZip(data)
-	case kind == plainText && !isGTFSShapes(data):
-		return d, d.readSheet(data)
+		return d.readZip(data)
+	case kind == workbook, kind == plainText && !isGTFSShapes(data):
+		return d.readSheet(data)
 	}
-	return d, d.readText(s.name, data)
+	return d.readText(s.name, data)
 }
 
 func (d *document) readText(name string, data []byte) error {
@@ -77,15 +128,13 @@ func (d *document) readText(name string, data []byte) error {
 		return d.readKML(name, data)
 	case blank:
 		return fmt.Errorf("%s is empty", name)
-	case workbook:
-		return fmt.Errorf("%s %w", name, table.ErrWorkbook)
-	case nmeaText:
-		return fmt.Errorf("%s is an NMEA log: it has positions, and no lines or areas", name)
+	case nmeaText, realtimeFeed:
+		return fmt.Errorf("%s is an NMEA log or a GTFS-realtime feed: it has positions, and no lines or areas", name)
 	}
 	if isGTFSShapes(data) {
 		return fmt.Errorf("%s is one file of a GTFS feed; give its folder or zip", name)
 	}
-	return fmt.Errorf("%s has no lines or areas: it is not GeoJSON, GPX, KML, KMZ, GTFS or CSV", name)
+	return fmt.Errorf("%s has no lines or areas: it is not GeoJSON, GPX, KML, KMZ, GTFS, CSV or .xlsx", name)
 }
 
 func isGTFSShapes(data []byte) bool {
@@ -94,7 +143,7 @@ func isGTFSShapes(data []byte) bool {
 
 // add keeps a feature whose shapes have been paid for.
 func (d *document) add(f feature) error {
-	if len(f.lines)+len(f.polygons)+len(f.points) > 0 {
+	if !f.isEmpty() || d.want == forPositions {
 		if err := d.spendOnFeature(&f); err != nil {
 			return err
 		}
@@ -102,19 +151,26 @@ func (d *document) add(f feature) error {
 	return d.addPaid(f)
 }
 
-// addPaid keeps a feature that has been paid for in full.
-func (d *document) addPaid(f feature) error {
-	d.points += len(f.points) + fleet.RouteRule{Lines: f.lines}.Points() + fleet.ZoneRule{Polygons: f.polygons}.Points()
+func (f *feature) isEmpty() bool { return len(f.lines)+len(f.polygons)+len(f.points) == 0 }
+
+// addPaid keeps a feature that has been paid for in full. A position may be in its properties alone.
+func (d *document) addPaid(f feature) (err error) {
+	d.points += len(f.points) + f.linePoints + fleet.ZoneRule{Polygons: f.polygons}.Points()
 	switch {
-	case len(f.lines)+len(f.polygons)+len(f.points) == 0:
+	case f.isEmpty() && d.want != forPositions:
 		d.note("passed over, being empty", f.where)
 	case len(d.features) == maxFeatures || d.points > maxPoints:
 		return fmt.Errorf("the file is over the limit of %d features or %d points", maxFeatures, maxPoints)
 	default:
+		if d.want != forPositions {
+			f.row, err = f.layOut(d.matcher)
+		}
 		d.features = append(d.features, f)
 	}
-	return nil
+	return err
 }
+
+func (d *document) note(what, where string) { d.notes.Add(what, where) }
 
 func (d *document) hasPolygons() bool {
 	return slices.ContainsFunc(d.features, func(f feature) bool { return len(f.polygons) > 0 })
@@ -138,7 +194,7 @@ func (d *document) lacks(what, advice string) error {
 	if len(has) > 0 {
 		what += ", only " + strings.Join(has, " and ")
 	}
-	if d.has(networkLinks) {
+	if d.notes.Has(networkLinks) {
 		advice = "it links to other files, which are not fetched"
 	}
 	return fmt.Errorf("%s has no %s; %s", d.name, what, advice)

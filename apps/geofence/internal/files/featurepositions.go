@@ -6,81 +6,88 @@ import (
 	"slices"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/internal/table"
+	"github.com/tandem-platform/tandem/apps/internal/content"
 )
 
-// readFeatures takes the lines of KML or GeoJSON that have a time for each point, or else the points that have one.
+// readFeatures takes the lines of KML or JSON that have a time for each point, or else the points.
 func (p *positions) readFeatures(source io.Reader) error {
-	data, err := readWhole(p.name, source, maxDocumentBytes)
+	data, err := content.ReadAll(p.name, source, maxDocumentBytes)
 	if err != nil {
 		return err
 	}
-	d, err := fromFile(p.name, data).read(forPositions)
-	if err != nil {
+	d := &document{name: p.name, want: forPositions, maxUnpacked: maxDocumentBytes, matcher: p.matcher, allowance: allowance{limit: fileAllowance}}
+	if err := d.readSource(Source{name: p.name, data: data}); err != nil {
 		return err
 	}
-	tracked := slices.ContainsFunc(d.features, feature.isTrack)
-	if !tracked && !slices.ContainsFunc(d.features, func(f feature) bool { return f.points != nil && f.cell(timeColumn) != "" }) {
-		return d.lacks("times", "it cannot be replayed, but may serve as --routes or --zones")
-	}
-	for _, f := range d.features {
-		if tracked {
-			err = p.takeTrack(&f)
+	tracked := slices.ContainsFunc(d.features, func(f feature) bool { return len(f.series) > 0 && f.lines != nil })
+	for i := range d.features {
+		if f := &d.features[i]; tracked {
+			err = p.takeTrack(f)
 		} else {
-			err = p.takePoints(&f)
+			err = p.takePoints(f)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-func (f feature) isTrack() bool {
-	return len(f.times) == fleet.RouteRule{Lines: f.lines}.Points() && slices.ContainsFunc(f.times, func(time string) bool { return time != "" })
-}
-
-// cell returns the property that has one of the names of a CSV column. An id is the feature's own, and no vehicle's.
-func (f feature) cell(column int) string {
-	for _, name := range columns[column].Names {
-		if value := f.properties[table.Fold(name)]; value != "" && name != "id" {
-			return value
-		}
+	if p.taken+len(p.held)+len(p.skipped)-min(p.skipped[NoTime], 1) == 0 {
+		return d.lacks("times", p.timesAdvice())
 	}
-	return ""
+	return nil
 }
 
 func (p *positions) takeTrack(f *feature) error {
 	for range f.points {
 		p.skip(NotOnTrack, place{}, nil)
 	}
-	vehicle, timed := p.unnamed(f.properties.first("name", "title")), f.isTrack()
-	for i, point := range slices.Concat(f.lines...) {
-		if !timed {
-			p.skip(NoTime, place{}, nil)
-		} else if err := p.takePoint(f, vehicle, point, f.times[i]); err != nil {
+	points := slices.Concat(f.lines...)
+	vehicle := p.unnamed(cmp.Or(f.property("name"), f.property("title")))
+	whole := slices.DeleteFunc(f.series, func(s series) bool { return len(s.values) > len(points) || f.straight && len(s.values) < len(points) })
+	// The track's own time is that of its start.
+	var own properties
+	for i, name := range f.names {
+		if !p.isTime(name) {
+			own.set(name, f.values[i])
+		}
+	}
+	for i, s := range whole {
+		whole[i].values = append(s.values, make([]string, len(points)-len(s.values))...) // KML may have other lines after its tracks
+		own.set(s.name, "")
+	}
+	for i, point := range points {
+		for j, s := range whole {
+			own.values[len(own.values)-len(whole)+j] = s.values[i]
+		}
+		if err := p.takeFeature(&own, reading{fix: fleet.Fix{Position: point}, located: true, vehicle: vehicle, at: place{feature: f.where}}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (p *positions) isTime(name string) bool {
+	layout, err := p.matcher.Match([]string{name})
+	return err == nil && layout.Has(timePart) && !layout.IsChosen(timePart)
 }
 
 func (p *positions) takePoints(f *feature) error {
+	r := reading{vehicle: p.unnamed(""), at: place{feature: f.where}}
+	if f.isEmpty() {
+		return p.takeFeature(&f.properties, r)
+	}
 	for _, point := range f.points {
-		if err := p.takePoint(f, p.unnamed(""), point, f.cell(timeColumn)); err != nil {
+		r.fix.Position, r.located = point, true
+		if err := p.takeFeature(&f.properties, r); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *positions) takePoint(f *feature, unnamed fleet.VehicleID, point fleet.Point, time string) error {
-	r := reading{fix: fleet.Fix{Position: point}, time: time, at: place{feature: f.where}}
-	if metres, known := quantity(f.cell(accuracyColumn), metresPer, 1); known {
-		setAccuracy(&r.fix, metres)
+func (p *positions) takeFeature(from *properties, r reading) error {
+	row, err := from.layOut(p.matcher)
+	if err != nil {
+		return p.locate(r.at, err)
 	}
-	if !p.identify(&r, cmp.Or(f.cell(vehicleColumn), unnamed.String()), f.cell(routeColumn)) {
-		return nil
-	}
-	return p.date(&r)
+	return p.addRow(row, &r)
 }

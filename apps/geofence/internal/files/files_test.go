@@ -70,24 +70,24 @@ func utf16(text string) string {
 }
 
 // outcome joins results, notes and an error with bars. The file is called f, and is left out of notes.
-func outcome(results, notes []string, err error) string {
+func outcome(results []string, report files.Report, err error) string {
 	if err != nil {
 		return strings.Join(append(results, err.Error()), "|")
 	}
-	return strings.ReplaceAll(strings.Join(append(results, notes...), "|"), "|f: ", "|")
+	return strings.ReplaceAll(strings.Join(append(results, report.Notes...), "|"), "|f: ", "|")
 }
 
 func routes(text string) string {
-	read, notes, err := files.ReadRoutes(files.FromBytes("f", []byte(text)), fleet.RouteRule{Corridor: 100, Confirm: 1})
+	read, report, err := files.ReadRoutes(files.FromBytes("f", []byte(text)), fleet.RouteRule{Corridor: 100, Confirm: 1})
 	var got []string
 	for _, route := range read {
 		got = append(got, fmt.Sprint(route.ID, " ", route.Rule.Lines))
 	}
-	return outcome(got, notes, err)
+	return outcome(got, report, err)
 }
 
 func zones(text string) string {
-	read, notes, err := files.ReadZones(files.FromBytes("f", []byte(text)), fleet.ZoneRule{})
+	read, report, err := files.ReadZones(files.FromBytes("f", []byte(text)), fleet.ZoneRule{})
 	var got []string
 	for _, zone := range read {
 		if zone.Rule.Polygons == nil {
@@ -96,7 +96,7 @@ func zones(text string) string {
 			got = append(got, fmt.Sprint(zone.ID, " ", zone.Rule.Polygons))
 		}
 	}
-	return outcome(got, notes, err)
+	return outcome(got, report, err)
 }
 
 // cases are files, and what is wanted of each. A want that ends in "..." is only the start.

@@ -6,56 +6,60 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"unsafe"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tandem-platform/tandem/apps/internal/content"
 )
 
 const maxNesting = 8
 
 // object is any GeoJSON object. Its members are decoded one at a time, so that an error can name its feature.
 type object struct {
-	Type                        string // in lower case
-	ID, Properties, Coordinates rawJSON
-	Features, Geometries        rawJSON
-	Geometry                    rawJSON
+	Type                           string // in lower case
+	ID, Properties, Coordinates    gjson.Result
+	Features, Geometries, Geometry gjson.Result
 }
 
 type jsonReader struct {
 	*document
-	count  int  // of features
-	ownIDs bool // the ids are not just the features' places, from 0
+	count   int  // of features
+	located bool // some plain record has had a position
+	ownIDs  bool // the ids are not just the features' places, from 0
 }
 
 // readGeoJSON reads one object or several, one after another or in an array.
 func (d *document) readGeoJSON(name string, data []byte) error {
 	const between = " \t\r\n\x1e" // the last is the separator of RFC 8142
-	text, err := decodeInPlace(name, data)
-	if err != nil {
-		return err
+	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
+		data = content.Head(data)
 	}
-	text = bytes.TrimRight(text, "\x1a")
+	data = bytes.TrimRight(bytes.TrimPrefix(data, []byte("\ufeff")), "\x1a")
+	if bytes.Contains(data, []byte("NaN")) {
+		data = bytes.Clone(data)
+		new(content.NaNs).Mend(data)
+	}
 	r := jsonReader{document: d}
-	for rest := bytes.TrimLeft(text, between); len(rest) > 0; {
-		value := rest[:valueLength(rest)]
-		if !json.Valid(value) {
-			return syntaxError(name, text, len(text)-len(rest))
-		}
-		if err := r.collect(value, 0); err != nil {
+	// The values are slices of the file, which is not changed again: encoding/json would copy them at each level of nesting.
+	for rest := strings.TrimLeft(unsafe.String(unsafe.SliceData(data), len(data)), between); rest != ""; {
+		var value gjson.Result
+		gjson.ForEachLine(rest, func(first gjson.Result) bool {
+			value = first
+			return false
+		})
+		start := len(data) - len(rest)
+		if !json.Valid(data[start : start+len(value.Raw)]) {
+			return syntaxError(name, data, start)
+		} else if err := r.collect(value, 0); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		rest = bytes.TrimLeft(rest[len(value):], between)
+		rest = strings.TrimLeft(rest[len(value.Raw):], between)
 	}
 	return nil
-}
-
-// decodeInPlace is asUTF8 for a whole file. It copies only one in UTF-16.
-func decodeInPlace(name string, data []byte) ([]byte, error) {
-	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
-		return readWhole(name, asUTF8(bytes.NewReader(data)), maxDocumentBytes)
-	}
-	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
 }
 
 // syntaxError describes what is wrong with the value at start.
@@ -72,48 +76,53 @@ func syntaxError(name string, text []byte, start int) error {
 	return fmt.Errorf("%s:%d:%d: not GeoJSON: %w", name, 1+bytes.Count(before, []byte("\n")), len(before)-bytes.LastIndexByte(before, '\n')-1, syntax)
 }
 
-func decodeObject(raw rawJSON, depth int) (o object, err error) {
+func decodeObject(raw gjson.Result, depth int) (o object, err error) {
 	if depth > maxNesting {
 		return o, fmt.Errorf("collections are nested more than %d deep", maxNesting)
+	} else if !raw.IsObject() {
+		return o, expectJSON("a feature or a geometry", raw, '{')
 	}
-	var kind, crs rawJSON
-	for name, value := range raw.members() {
-		switch strings.ToLower(name) {
-		case "type":
-			kind = value
-		case "id":
-			o.ID = value
-		case "properties":
-			o.Properties = value
-		case "coordinates":
-			o.Coordinates = value
-		case "features":
-			o.Features = value
-		case "geometries":
-			o.Geometries = value
-		case "geometry":
-			o.Geometry = value
-		case "crs":
-			crs = value
+	var kind, crs gjson.Result
+	members := map[string]*gjson.Result{
+		"type": &kind, "crs": &crs, "id": &o.ID, "properties": &o.Properties, "coordinates": &o.Coordinates, "features": &o.Features, "geometries": &o.Geometries, "geometry": &o.Geometry,
+	}
+	for name, value := range raw.ForEach {
+		if member := members[strings.ToLower(name.Str)]; member != nil {
+			*member = value
 		}
 	}
-	o.Type = strings.ToLower(clip(kind.text()))
-	return o, cmp.Or(expectJSON("a feature or a geometry", raw, '{'), expectJSON("type", kind, '"'),
-		expectJSON("features", o.Features, '['), expectJSON("geometries", o.Geometries, '['), checkCRS(crs))
+	o.Type = strings.ToLower(clip(kind.Str))
+	if crs.IsObject() {
+		crs = crs.Get("properties.[name,code,href].0")
+	}
+	return o, cmp.Or(expectJSON("features", o.Features, '['), expectJSON("geometries", o.Geometries, '['), checkCRS(textOf(crs)))
 }
 
 // expectJSON returns an error unless a value is absent, null, or starts with an opener.
-func expectJSON(what string, value rawJSON, opener byte) error {
-	if value == nil || value.isNull() || value.is(opener) {
+func expectJSON(what string, value gjson.Result, opener byte) error {
+	if value.Type == gjson.Null || value.Raw[0] == opener {
 		return nil
 	}
-	return fmt.Errorf("not GeoJSON: %s cannot be a JSON %s", what, value.kind())
+	return fmt.Errorf("not GeoJSON: %s cannot be %.20q", what, value.Raw)
 }
 
-func (r *jsonReader) collect(raw rawJSON, depth int) (err error) {
+// textOf returns a string, a number or a truth as it is written, and anything else as "".
+func textOf(value gjson.Result) string {
+	if value.Type == gjson.String || value.Type == gjson.Null || value.Type == gjson.JSON {
+		return value.Str
+	}
+	return value.Raw
+}
+
+func (r *jsonReader) collect(raw gjson.Result, depth int) (err error) {
 	o := object{Features: raw}
-	if !raw.is('[') || depth > 0 {
+	if !raw.IsArray() || depth > 0 {
 		o, err = decodeObject(raw, depth)
+	}
+	// A plain record has its position among its members. A document may wrap a list of them.
+	isRecord := !o.Geometry.IsObject() && !o.Coordinates.IsArray() && !o.Geometries.Exists() && o.Type != "feature" && o.Type != "featurecollection"
+	if isRecord && depth == 0 && !o.Features.Exists() {
+		o.Features = raw.Get(`@values.#(0.@keys.0)`)
 	}
 	switch {
 	case err != nil && depth > 0:
@@ -122,43 +131,59 @@ func (r *jsonReader) collect(raw rawJSON, depth int) (err error) {
 		return err
 	case o.Type == "topology":
 		return errors.New("this is TopoJSON; convert it to GeoJSON, as with topo2geo or ogr2ogr")
-	case o.Type == "featurecollection" || o.Features.is('['):
-		for member := range o.Features.items() {
-			if err := r.collect(member, depth+1); err != nil {
-				return err
-			}
-		}
-		return nil
-	case o.Type == "" && o.Geometry == nil && r.count == 0:
-		return errors.New(`this is JSON but not GeoJSON: it has no "type", so no lines, areas or times`)
+	case o.Type == "featurecollection" || o.Features.IsArray():
+		return eachItem(o.Features, func(member gjson.Result) error { return r.collect(member, depth+1) })
 	}
 	r.count++
-	f := feature{where: fmt.Sprint("feature ", r.count)}
-	if err := r.readFeature(&f, &o); err != nil {
+	f := feature{where: fmt.Sprint("feature ", r.count), straight: true}
+	if isRecord {
+		err = r.readRecord(&f, raw)
+	} else {
+		err = r.readFeature(&f, &o)
+	}
+	if err == nil {
+		err = r.add(f)
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", f.where, err)
 	}
 	return nil
 }
 
-func (r *jsonReader) readFeature(f *feature, o *object) error {
-	if err := r.describe(f, o); err != nil {
+func (r *jsonReader) readRecord(f *feature, raw gjson.Result) error {
+	if err := r.describe(f, "", raw, maxNesting); err != nil {
 		return err
 	}
-	r.identify(f, clip(o.ID.text()))
-	if err := (jsonShapes{r.document, f}).addGeometry(o, 0); err != nil {
+	layout, err := r.matcher.Match(f.names)
+	if err != nil {
+		return err
+	} else if err := needPosition(layout); err != nil && f.property("type") != "" {
+		return fmt.Errorf("not GeoJSON: %.40q is not a type of geometry", f.property("type"))
+	} else if err != nil && !r.located {
+		return fmt.Errorf("it is not GeoJSON, and as a plain record %w", err)
+	}
+	r.located = true
+	if r.want == forPositions {
+		return nil
+	}
+	row, err := layout.Row(f.values)
+	if err != nil {
 		return err
 	}
-	return r.add(*f)
+	return r.locate(f, row)
 }
 
-// identify tells a feature's own id from the row number that pandas or ArcGIS puts there.
-func (r *jsonReader) identify(f *feature, id string) {
-	r.ownIDs = r.ownIDs || id != fmt.Sprint(r.count-1)
-	if r.ownIDs && id != f.properties["objectid"] && id != f.properties["fid"] {
-		f.properties.set("id", id)
-	} else {
-		f.properties[serial] = id
+func (r *jsonReader) readFeature(f *feature, o *object) error {
+	if err := r.describe(f, "", o.Properties, maxNesting); err != nil {
+		return err
 	}
+	// pandas and ArcGIS put the row's number where a feature's own id goes.
+	f.serial = clip(textOf(o.ID))
+	r.ownIDs = r.ownIDs || f.serial != fmt.Sprint(r.count-1)
+	if r.ownIDs && f.serial != "" && f.serial != f.property("objectid") && f.serial != f.property("fid") {
+		f.set("id", f.serial)
+	}
+	return jsonShapes{r.document, f}.addGeometry(o, 0)
 }
 
 var (
@@ -167,53 +192,11 @@ var (
 	nearWGS84 = strings.Fields("4326 4979 4269 4152 4759 6318 4617 4258 4937 4171 4619 4283 7844 4167 4674 4612 6668 4490 4148")
 )
 
-// checkCRS reads the member that GeoJSON had before RFC 7946.
-func checkCRS(crs rawJSON) error {
-	about := crs.member("properties")
-	name := clip(cmp.Or(about.member("name").text(), about.member("code").text(), about.member("href").text(), crs.text()))
-	code := crsCode.FindStringSubmatch(name)
+// checkCRS is given the name from the member that GeoJSON had before RFC 7946, or the SRID of WKT.
+func checkCRS(name string) error {
+	code := crsCode.FindStringSubmatch(clip(name))
 	if name == "" || code != nil && (code[1][0] > '9' || slices.Contains(nearWGS84, code[1])) {
 		return nil
 	}
 	return fmt.Errorf("its crs is %.80q, not WGS 84 degrees; convert it, as with ogr2ogr -t_srs EPSG:4326", name)
-}
-
-func (r *jsonReader) describe(f *feature, o *object) error {
-	all := map[string]rawJSON{}
-	for name, value := range o.Properties.members() { // some programs write [] for none
-		all[name] = value
-		if len(all) > maxProperties {
-			return errProperties
-		}
-	}
-	f.properties = properties{}
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		f.properties.set(name, all[name].text())
-	}
-	f.properties.setGroups(all["groups"])
-	for _, times := range []rawJSON{all["coordTimes"], all["coordinateProperties"].member("times"), all["times"]} {
-		if f.times != nil || r.want != forPositions {
-			break
-		}
-		if err := r.addTimes(f, times, 2); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// addTimes flattens arrays that are nested up to a depth.
-func (r *jsonReader) addTimes(f *feature, times rawJSON, depth int) (err error) {
-	for item := range times.items() {
-		if item.is('[') && depth > 1 {
-			err = r.addTimes(f, item, depth-1)
-		} else {
-			f.times = append(f.times, item.text())
-			err = r.spend(textCost + len(item))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 )
 
@@ -28,20 +30,18 @@ func (s jsonShapes) addGeometry(o *object, depth int) error {
 		return eachPart(o, s.addPolygon)
 	case "feature", "geometrycollection":
 	default:
-		if o.Geometry == nil {
+		if !o.Geometry.Exists() {
 			return fmt.Errorf("not GeoJSON: %.40q is not a type of geometry", o.Type)
 		}
 	}
-	for raw := range o.Geometries.items() {
-		if err := s.addMember(raw, depth+1); err != nil {
-			return err
-		}
+	if err := eachItem(o.Geometries, func(raw gjson.Result) error { return s.addMember(raw, depth+1) }); err != nil {
+		return err
 	}
 	return s.addMember(o.Geometry, depth+1)
 }
 
-func (s jsonShapes) addMember(raw rawJSON, depth int) error {
-	if raw == nil || raw.isNull() {
+func (s jsonShapes) addMember(raw gjson.Result, depth int) error {
+	if raw.Type == gjson.Null {
 		return nil
 	}
 	member, err := decodeObject(raw, depth)
@@ -52,7 +52,7 @@ func (s jsonShapes) addMember(raw rawJSON, depth int) error {
 }
 
 // eachPart calls add with a single geometry's coordinates, or with each part of those of a multiple one.
-func eachPart(o *object, add func(rawJSON) error) (err error) {
+func eachPart(o *object, add func(gjson.Result) error) (err error) {
 	if strings.HasPrefix(o.Type, "multi") {
 		err = eachItem(o.Coordinates, add)
 	} else {
@@ -65,19 +65,19 @@ func eachPart(o *object, add func(rawJSON) error) (err error) {
 }
 
 // eachItem takes null for an empty array.
-func eachItem(array rawJSON, take func(rawJSON) error) error {
-	if !array.is('[') && !array.isNull() {
+func eachItem(array gjson.Result, take func(gjson.Result) error) (err error) {
+	if !array.IsArray() && array.Type != gjson.Null {
 		return errShape
+	} else if array.IsArray() {
+		array.ForEach(func(_, item gjson.Result) bool {
+			err = take(item)
+			return err == nil
+		})
 	}
-	for item := range array.items() {
-		if err := take(item); err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
-func (s jsonShapes) addPoint(raw rawJSON) error {
+func (s jsonShapes) addPoint(raw gjson.Result) error {
 	position, err := readPosition(raw)
 	if err != nil || position.values == 0 {
 		return err
@@ -90,15 +90,15 @@ func (s jsonShapes) addPoint(raw rawJSON) error {
 	return s.spendOnPoint(s.feature, false)
 }
 
-func (s jsonShapes) addLine(raw rawJSON) error {
+func (s jsonShapes) addLine(raw gjson.Result) error {
 	line, err := s.readLine(raw, false)
 	s.feature.addLine(line)
 	return err
 }
 
-func (s jsonShapes) addPolygon(raw rawJSON) error {
+func (s jsonShapes) addPolygon(raw gjson.Result) error {
 	var rings [][]fleet.Point
-	err := eachItem(raw, func(item rawJSON) error {
+	err := eachItem(raw, func(item gjson.Result) error {
 		ring, err := s.readLine(item, true)
 		if err != nil {
 			return fmt.Errorf("ring %d: %w", len(rings)+1, err)
@@ -110,11 +110,11 @@ func (s jsonShapes) addPolygon(raw rawJSON) error {
 	return err
 }
 
-func (s jsonShapes) readLine(raw rawJSON, ofPolygon bool) (line []fleet.Point, err error) {
+func (s jsonShapes) readLine(raw gjson.Result, ofPolygon bool) (line []fleet.Point, err error) {
 	if err := s.spend(lineCost); err != nil {
 		return nil, err
 	}
-	err = eachItem(raw, func(item rawJSON) error {
+	err = eachItem(raw, func(item gjson.Result) error {
 		position, err := readPosition(item)
 		if err != nil {
 			return err
@@ -136,16 +136,16 @@ type position struct {
 }
 
 // readPosition takes numbers in quotes too.
-func readPosition(raw rawJSON) (p position, err error) {
-	err = eachItem(raw, func(value rawJSON) error {
-		if !value.isNumber() && json.Unmarshal(value, new(json.Number)) != nil {
+func readPosition(raw gjson.Result) (p position, err error) {
+	err = eachItem(raw, func(value gjson.Result) error {
+		if value.Type != gjson.Number && json.Unmarshal([]byte(value.Raw), new(json.Number)) != nil {
 			return errShape
 		}
 		switch p.values++; p.values {
 		case 1:
-			p.lon = value.text()
+			p.lon = textOf(value)
 		case 2:
-			p.lat = value.text()
+			p.lat = textOf(value)
 		}
 		return nil
 	})
@@ -166,7 +166,7 @@ func (p position) point(number int) (fleet.Point, error) {
 
 func (f *feature) addLine(line []fleet.Point) {
 	if len(line) > 0 {
-		f.lines = append(f.lines, line)
+		f.lines, f.linePoints = append(f.lines, line), f.linePoints+len(line)
 	}
 }
 

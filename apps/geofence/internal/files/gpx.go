@@ -43,7 +43,7 @@ func (g *gpxShapes) start(name string, element xml.StartElement) error {
 func (g *gpxShapes) end(name, text string) error {
 	switch f := g.feature; {
 	case f == nil:
-	case len(f.properties) > maxProperties:
+	case len(f.names) > maxProperties:
 		return errProperties
 	case name == "trkseg":
 		f.addLine(g.run)
@@ -54,10 +54,8 @@ func (g *gpxShapes) end(name, text string) error {
 		g.feature, g.run = nil, nil
 		return g.document.add(*f)
 	case text == "", g.within("trkpt"), g.within("rtept"), g.within("link"), name == "urlname":
-	case name == "proximity": // Garmin's
-		f.properties.set("radius", text)
 	default:
-		f.properties.set(name, text)
+		f.set(g.spelling, text)
 	}
 	return nil
 }

@@ -5,20 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
-
-	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/internal/table"
 )
 
 // gpxPositions streams the points of tracks.
 type gpxPositions struct {
 	xmlWalker
 	positions *positions
-	vehicle   fleet.VehicleID
+	byOsmAnd  bool
+	vehicle   string
 	point     reading
-	lat, lon  string
-	noFix     bool
+	own       properties // of the point
 
 	// The time of a waypoint, or of a route's point, is most often when it was
 	// drawn. But some loggers write nothing else, so these wait to see if a track follows.
@@ -30,7 +29,7 @@ func (p *positions) readGPX(source io.Reader) error {
 	g := &gpxPositions{positions: p, vehicle: p.unnamed("")}
 	err := g.walk(p.name, source, g)
 	if errors.Is(err, errCutShort) && (g.tracked || g.marks != nil) { // as when a logger's battery dies
-		p.note("the file is cut short, and is read as far as it goes", fmt.Sprint("line ", g.line()))
+		p.notes.Add("the file is cut short, and is read as far as it goes", fmt.Sprint("line ", g.line()))
 	} else if err != nil {
 		return err
 	}
@@ -56,42 +55,48 @@ func (g *gpxPositions) takeMarks() error {
 func isGPXPoint(name string) bool { return name == "trkpt" || name == "wpt" || name == "rtept" }
 
 func (g *gpxPositions) start(name string, element xml.StartElement) error {
-	if isGPXPoint(name) {
-		g.point = reading{fix: fleet.Fix{Vehicle: g.vehicle}, at: place{line: g.line()}}
-		g.lat, g.lon, g.noFix = attribute(element, "lat"), attribute(element, "lon"), false
+	if name == "gpx" {
+		g.byOsmAnd = strings.HasPrefix(strings.ToLower(attribute(element, "creator")), "osmand")
+	} else if isGPXPoint(name) {
+		g.point = reading{vehicle: g.vehicle, at: place{line: g.line()}}
+		g.own = properties{append(g.own.names[:0], "lat", "lon"), append(g.own.values[:0], attribute(element, "lat"), attribute(element, "lon"))}
 	}
 	return nil
 }
 
 func (g *gpxPositions) end(name, text string) error {
-	switch ofPoint := isGPXPoint(g.parent()); {
+	switch {
 	case isGPXPoint(name):
 		return g.endPoint(name == "trkpt")
 	case name == "trk":
 		g.vehicle = g.positions.unnamed("")
 	case name == "name" && g.parent() == "trk":
-		g.vehicle = g.positions.unnamed(tidy(text))
-	case name == "time" && ofPoint:
-		g.point.time = text
-	case name == "fix" && ofPoint:
-		g.noFix = strings.EqualFold(text, "none")
-	case name == "speed" && (ofPoint || g.parent() == "trackpointextension"): // other extensions differ on the unit
-		if speed, err := table.Decimal(text); err == nil {
-			setSpeed(&g.point.fix, speed*kmhPer["ms"])
-		}
-	case name == "accuracy" || name == "hacc":
-		if metres, err := table.Decimal(text); err == nil {
-			setAccuracy(&g.point.fix, metres)
-		}
+		g.vehicle = g.positions.unnamed(text)
+	case len(g.own.names) > maxProperties:
+		return errProperties
+	case text == "", !slices.ContainsFunc(g.path, isGPXPoint):
+	case name == "speed" && (isGPXPoint(g.parent()) || g.byOsmAnd || metresPerSecond.MatchString(g.parent()+g.namespace)):
+		g.own.set("speed (m/s)", text)
+	case name == "hdop" && g.byOsmAnd: // which puts metres there
+		g.own.set("accuracy (hdop, m)", text)
+	default:
+		g.own.set(g.spelling, text)
 	}
 	return nil
 }
 
+// metresPerSecond matches the extensions whose speed is known to be in that unit, as is GPX's own.
+var metresPerSecond = regexp.MustCompile(`(?i)trackpointextension|osmand|opentracks`)
+
 func (g *gpxPositions) endPoint(onTrack bool) error {
-	switch p, point := g.positions, &g.point; {
-	case g.noFix:
-		p.skip(NoFix, point.at, nil)
-	case !p.position(point, g.lat, g.lon):
+	p, point := g.positions, &g.point
+	row, err := g.own.layOut(p.matcher)
+	if err != nil {
+		return err
+	}
+	switch usable, err := p.fill(row, point); {
+	case !usable:
+		return err
 	case onTrack || point.time == "":
 		g.tracked = g.tracked || point.time != ""
 		return p.date(point)

@@ -27,7 +27,7 @@ func isGTFS(m member) bool {
 func (d *document) readGTFS(members []member) error {
 	f, folder := feed{d, map[string]member{}}, ""
 	for _, m := range members {
-		if !isGTFS(m) {
+		if !isGTFS(m) && m.base() != "routes.txt" {
 			continue
 		} else if folder != "" && folder != path.Dir(m.path) {
 			return fmt.Errorf("%s has GTFS feeds in both %q and %q; give one", d.name, folder, path.Dir(m.path))
@@ -43,7 +43,7 @@ func (d *document) readGTFS(members []member) error {
 		return fmt.Errorf("%s has no areas: of a GTFS feed the stops can be zones, and it has no stops.txt", d.name)
 	}
 	return f.eachStop(func(id string, at fleet.Point) error {
-		return d.add(feature{where: fmt.Sprintf("stop %q", id), properties: properties{"stopid": id}, points: []fleet.Point{at}})
+		return d.add(feature{where: fmt.Sprintf("stop %q", id), id: id, points: []fleet.Point{at}})
 	})
 }
 
@@ -63,25 +63,40 @@ func (f feed) eachRow(file string, names []string, required int, take func(cells
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	defer source.Close()
-	var columns []table.Column
-	for i, name := range names {
-		columns = append(columns, table.Column{Names: []string{name}, Optional: i >= required})
+	places := make([]int, len(names))
+	rows, err := table.NewReader(name, source, "", func(row []string) ([]string, error) {
+		for i, name := range names {
+			places[i] = slices.IndexFunc(row, func(cell string) bool { return table.Fold(cell) == table.Fold(name) })
+			if places[i] < 0 && i < required {
+				return nil, &table.Lack{Count: required - i, Message: "the heading row needs a column named " + name}
+			}
+		}
+		return slices.Clone(row), nil
+	})
+	if errors.Is(err, table.ErrEmpty) {
+		return nil
+	} else if err != nil {
+		return err
 	}
-	rows, err := table.NewReader(name, source, columns)
-	for count := 0; err == nil; count++ {
-		var cells []string
-		if cells, err = rows.Next(); err != nil {
-			break
-		} else if count == maxGTFSRows {
-			return fmt.Errorf("%s is over the limit of %d rows", name, maxGTFSRows)
-		} else if err := take(cells); err != nil {
+	defer rows.Close()
+	rows.Needs = slices.Max(places) + 1
+	for count, cells := 0, make([]string, len(names)); count < maxGTFSRows; count++ {
+		row, err := rows.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for i, place := range places {
+			if place >= 0 {
+				cells[i] = strings.TrimSpace(row[place])
+			}
+		}
+		if err := take(cells); err != nil {
 			return &table.RowError{File: name, Line: rows.Line(), Err: err}
 		}
 	}
-	if errors.Is(err, io.EOF) || errors.Is(err, table.ErrEmpty) {
-		return nil
-	}
-	return err
+	return fmt.Errorf("%s is over the limit of %d rows", name, maxGTFSRows)
 }
 
 // eachStop leaves out entrances and the other parts of a station.

@@ -29,11 +29,12 @@ func (s sequence) line() []fleet.Point {
 
 type gtfsRoute struct {
 	feature
-	trips []string // while it has no shape
+	trips     []string // while it has no shape
+	shapeless int      // how many of its trips have none
 }
 
 func newGTFSRoute(kind, id string) *gtfsRoute {
-	return &gtfsRoute{feature: feature{where: fmt.Sprintf("%s %.130q", kind, id), properties: properties{"routeid": id}}}
+	return &gtfsRoute{feature: feature{where: fmt.Sprintf("%s %.130q", kind, id), id: tidy(id)}}
 }
 
 func (f feed) readRoutes() error {
@@ -43,7 +44,7 @@ func (f feed) readRoutes() error {
 	}
 	routes, err := f.readTrips(shapes)
 	if err == nil {
-		err = f.joinStops(routes)
+		err = cmp.Or(f.joinStops(routes), f.readShortNames(routes))
 	}
 	if err != nil {
 		return err
@@ -64,6 +65,9 @@ func (f feed) readRoutes() error {
 		}
 	}
 	for _, route := range routes {
+		if route.shapeless > 0 && route.trips == nil {
+			f.note("some trips have no shape, so a vehicle on one may seem to leave its route", fmt.Sprintf("%s (%s)", route.where, Count(route.shapeless, "trip")))
+		}
 		if err := f.addPaid(route.feature); err != nil {
 			return fmt.Errorf("%s: %w", f.name, err)
 		}
@@ -109,6 +113,9 @@ func (f feed) readTrips(shapes map[string][]fleet.Point) (routes []*gtfsRoute, e
 				return err
 			}
 		}
+		if shapes[shape] == nil {
+			route.shapeless++
+		}
 		switch pair := [2]string{id, shape}; {
 		case joined[pair]:
 		case shapes[shape] != nil:
@@ -123,6 +130,19 @@ func (f feed) readTrips(shapes map[string][]fleet.Point) (routes []*gtfsRoute, e
 		return nil
 	})
 	return routes, err
+}
+
+func (f feed) readShortNames(routes []*gtfsRoute) error {
+	byID := map[string]*gtfsRoute{}
+	for _, route := range routes {
+		byID[route.id] = route
+	}
+	return f.eachRow("routes.txt", []string{"route_id", "route_short_name"}, 1, func(cells []string) error {
+		if route := byID[tidy(cells[0])]; route != nil {
+			route.alias = tidy(cells[1])
+		}
+		return nil
+	})
 }
 
 // joinStops gives the routes that have no shape a straight line between each two stops that a trip calls at in turn.
@@ -145,7 +165,7 @@ func (f feed) joinStops(routes []*gtfsRoute) error {
 			delete(calls, trip)
 		}
 		if lines = withoutRepeats(lines); len(lines) > 0 {
-			route.lines = lines
+			route.lines, route.linePoints = lines, fleet.RouteRule{Lines: lines}.Points()
 			f.note("drawn straight from stop to stop, having no shape, so a wide corridor is needed", route.where)
 		}
 	}

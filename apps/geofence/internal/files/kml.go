@@ -21,7 +21,8 @@ type kmlShapes struct {
 	field    string   // the name of the ExtendedData being read
 	rings    [][]fleet.Point
 
-	coords, whens []string // of a gx:Track
+	coords []string // of a gx:Track
+	series []series // beside them
 }
 
 func (d *document) readKML(name string, data []byte) error {
@@ -33,9 +34,14 @@ func (k *kmlShapes) start(name string, element xml.StartElement) error {
 	switch name {
 	case "placemark":
 		k.feature = k.newFeature()
-		k.feature.properties[serial] = clip(attribute(element, "id"))
+		k.feature.serial = clip(attribute(element, "id"))
 	case "data", "simpledata":
 		k.field = attribute(element, "name")
+	case "track":
+		k.series = []series{{name: "when"}}
+	case "simplearraydata":
+		k.series = append(k.series, series{name: clip(attribute(element, "name"))})
+		return k.document.spend(lineCost)
 	case "networklink":
 		k.document.note(networkLinks, fmt.Sprint("line ", k.line()))
 	}
@@ -45,19 +51,23 @@ func (k *kmlShapes) start(name string, element xml.StartElement) error {
 func (k *kmlShapes) end(name, text string) error {
 	switch f, parent := k.feature, k.parent(); {
 	case f == nil:
-	case len(f.properties) > maxProperties:
+	case len(f.names)+len(k.series) > maxProperties:
 		return errProperties
 	case name == "placemark":
 		k.feature = nil
 		return k.document.add(*f)
-	case name == "name" && parent == "placemark":
-		f.properties.set(name, text)
+	case name == "name" && parent == "placemark" && !strings.HasPrefix(text, "Untitled "): // as Google Earth calls everything
+		f.set(name, text)
 	case name == "value" && parent == "data", name == "simpledata":
-		f.properties.set(k.field, text)
+		f.set(k.field, text)
 	case name == "when" && parent == "timestamp" && !k.within("lookat") && !k.within("camera"):
-		f.properties.set("time", text)
-	case name == "when" && parent == "track":
-		k.whens = append(k.whens, text)
+		f.set("TimeStamp", text)
+	case k.series != nil && (name == "when" && parent == "track" || name == "value" && parent == "simplearraydata"):
+		s := &k.series[0]
+		if name == "value" {
+			s = &k.series[len(k.series)-1]
+		}
+		s.values = append(s.values, text)
 		return k.document.spend(2*textCost + len(text))
 	case name == "coord" && parent == "track":
 		k.coords = append(k.coords, clip(text))
@@ -73,24 +83,31 @@ func (k *kmlShapes) end(name, text string) error {
 	return nil
 }
 
-// endTrack pairs a gx:Track's positions with its times. An empty position is one that is missing.
+// endTrack pairs a gx:Track's positions with its times and other values. An empty position is one that is missing.
 func (k *kmlShapes) endTrack() error {
 	var line []fleet.Point
-	f := k.feature
-	if len(k.whens) != len(k.coords) {
-		k.whens = make([]string, len(k.coords)) // there is no telling which is whose
-	}
+	// If the counts differ, there is no telling which value is whose.
+	whole := slices.DeleteFunc(k.series, func(s series) bool { return len(s.values) != len(k.coords) })
 	for i, coord := range k.coords {
 		if values := append(strings.Fields(strings.ReplaceAll(coord, ",", " ")), ""); len(values) > 1 {
 			p, err := parsePoint(values[1], values[0])
 			if err != nil {
 				return fmt.Errorf("gx:coord %d: %w", i+1, err)
 			}
-			line, f.times = append(line, p), append(f.times, k.whens[i])
+			for _, s := range whole {
+				s.values[len(line)] = s.values[i]
+			}
+			line = append(line, p)
 		}
 	}
-	f.addLine(line)
-	k.coords, k.whens = nil, nil
+	before := k.feature.linePoints
+	k.feature.addLine(line)
+	k.coords, k.series = nil, nil
+	for _, s := range whole {
+		if err := k.document.extend(k.feature, s.name, before, s.values[:len(line)]); err != nil {
+			return err
+		}
+	}
 	return k.document.spend(lineCost)
 }
 
@@ -113,9 +130,6 @@ func (k *kmlShapes) addCoordinates(text string) error {
 		k.rings = append(k.rings, points)
 	default:
 		k.feature.addLine(points)
-		if k.document.want == forPositions {
-			k.feature.times = append(k.feature.times, make([]string, len(points))...)
-		}
 	}
 	return k.document.spend(lineCost)
 }

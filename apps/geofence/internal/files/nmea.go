@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/internal/parts"
 	"github.com/tandem-platform/tandem/apps/internal/table"
 )
 
@@ -29,7 +30,7 @@ type instant struct {
 }
 
 func (p *positions) readNMEA(source io.Reader) error {
-	n := nmeaPositions{positions: p, vehicle: p.unnamed("")}
+	n := nmeaPositions{positions: p, vehicle: fleet.MustVehicleID(p.unnamed(""))}
 	err := eachSentence(source, n.add)
 	if err == nil {
 		err = n.release(true)
@@ -93,7 +94,7 @@ func parseInstant(kind string, fields []string) (i instant, reason Reason, err e
 		return i, "", nil
 	}
 	if knots, err := table.Decimal(fields[7]); err == nil {
-		setSpeed(&i.fix, knots*knot)
+		setSpeed(&i.fix, knots*parts.Knot)
 	}
 	if date, err := time.Parse("020106", fields[9]); err == nil {
 		i.fix.At = date.Add(i.clock)
@@ -148,7 +149,7 @@ func (n *nmeaPositions) release(must bool) error {
 
 // makeUpDates is for a log of GGA alone. It starts on a day that nobody will take for the true one.
 func (n *nmeaPositions) makeUpDates() {
-	n.note("there are only times of day, with no RMC or ZDA to date them", "the first is taken to be on 1970-01-01")
+	n.notes.Add("there are only times of day, with no RMC or ZDA to date them", "the first is taken to be on 1970-01-01")
 	last := time.Unix(0, 0).UTC().Add(n.waiting[0].clock)
 	for i := range n.waiting {
 		last = nearest(n.waiting[i].clock, last)

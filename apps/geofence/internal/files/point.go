@@ -5,13 +5,60 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/internal/parts"
 	"github.com/tandem-platform/tandem/apps/internal/table"
 )
 
 var errNoPosition = errors.New("the latitude and longitude are missing")
+
+// pointIn reads a row's latitude and longitude, which may share a cell.
+func pointIn(row parts.Row) (fleet.Point, error) {
+	if !row.Has(latPart) || !row.Has(lonPart) {
+		return parsePair(row.Text(shapePart))
+	}
+	return parsePoint(degreesIn(row, latPart, northPart), degreesIn(row, lonPart, eastPart))
+}
+
+// degreesIn scales a count to degrees, or joins a hemisphere from a column of its own. Some loggers give a sign as well.
+func degreesIn(row parts.Row, part, side *parts.Part) string {
+	text := row.Text(part)
+	if size := row.Unit(part).Size; size != 0 && size != 1 {
+		if count, err := table.Decimal(text); err == nil {
+			return strconv.FormatFloat(count*size, 'f', 9, 64)
+		}
+	}
+	if hemisphere := row.Text(side); text != "" && text[0] != '-' {
+		return text + hemisphere
+	}
+	return text
+}
+
+// markIn tells the decimal mark of such as 1,500 by how the same row writes its degrees.
+func markIn(row parts.Row) byte {
+	for _, degrees := range [...]string{row.Peek(latPart), row.Peek(lonPart)} {
+		if i := strings.IndexAny(degrees, ".,"); i >= 0 {
+			return degrees[i]
+		}
+	}
+	return 0
+}
+
+var pairPattern = regexp.MustCompile(`(?i)^(?:(?:SRID=4326;)?POINT ?Z?M? ?\((\S+) (\S+).*\)|\(?([^,; ]+) *[,; ] *([^,; )]+)\)?)$`)
+
+// parsePair reads "LAT, LON", or a point in WKT, which has the longitude first.
+func parsePair(text string) (fleet.Point, error) {
+	pair := pairPattern.FindStringSubmatch(text)
+	if text == "" {
+		return fleet.Point{}, errNoPosition
+	} else if pair == nil {
+		return fleet.Point{}, fmt.Errorf("%.40q is not a position; give --column lat=NAME --column lon=NAME", text)
+	}
+	return parsePoint(pair[2]+pair[3], pair[1]+pair[4])
+}
 
 func parsePoint(lat, lon string) (p fleet.Point, err error) {
 	// Rounding in a change of projection leaves the pole a little past 90.

@@ -6,8 +6,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/MobilityData/gtfs-realtime-bindings/golang/gtfs"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
 	"github.com/tandem-platform/tandem/apps/geofence/internal/files"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/internal/testkit"
 )
 
 func describe(fix *fleet.Fix) string {
@@ -36,8 +41,8 @@ func positionsWith(options files.PositionOptions) func(string) string {
 				got[len(got)-1] = cause.Error()
 			}
 		}
-		notes, err := files.ReadPositions("f", strings.NewReader(text), options)
-		return outcome(got, notes, err)
+		report, err := files.ReadPositions("f", strings.NewReader(text), options)
+		return outcome(got, report, err)
 	}
 }
 
@@ -45,29 +50,30 @@ var positions = positionsWith(files.PositionOptions{Zone: time.UTC})
 
 const (
 	heading = "vehicle,time,lat,lon"
-	row     = "\na,60,1,2"
-	aFix    = "a 1970-01-01T00:01:00 1 2"
+	row     = "\na,1710403501,1,2"
+	aFix    = "a 2024-03-14T08:05:01 1 2"
 )
 
 var csvPositions = cases{
 	gzipped(heading + row): aFix,
+	heading + "\na,60,1,2": "a 1970-01-01T00:01:00 1 2|the times are small numbers...",
 	"Route;Bus;Date;Time;Latitude;Lng\n7;\xe9;01.02.2024;10:00;1,5;-2,5": "é 2024-02-01T10:00:00 1.5 -2.5 on 7",
-	heading + ",route\n5.0,60,(1.5),2.5-,801.0":                          "5 1970-01-01T00:01:00 -1.5 -2.5 on 801",
-	heading + "\na,60,1°30'S,W 2.5":                                      "a 1970-01-01T00:01:00 -1.5 -2.5",
-	heading + ",N/S,E/W" + row + ",S,W\na,60,-1,2,S,E":                   "a 1970-01-01T00:01:00 -1 -2|a 1970-01-01T00:01:00 -1 2",
+	heading + ",route\n5.0,1710403501,(1.5),2.5-,801.0":                  "5 2024-03-14T08:05:01 -1.5 -2.5 on 801",
+	heading + "\na,1710403501,1°30'S,W 2.5":                              "a 2024-03-14T08:05:01 -1.5 -2.5",
+	heading + ",N/S,E/W" + row + ",S,W\na,1710403501,-1,2,S,E":           "a 2024-03-14T08:05:01 -1 -2|a 2024-03-14T08:05:01 -1 2",
 	heading + "\na,45000.25,1,2\na,45001,1,2":                            "a 2023-03-15T06:00:00 1 2|a 2023-03-16T00:00:00 1 2|times such as 45000.25...",
 	heading + "\na,01/02/2024 10:00,1,2\na,01/13/2024 10:00,1,2":         "a 2024-01-02T10:00:00 1 2|a 2024-01-13T10:00:00 1 2",
-	heading + "\na,01/02/2024 10:00,1,2":                                 `f:2: "01/02/2024 10:00" could have the day or the month first; give --date-order dmy or mdy`,
-	"time,lat,lon\n60,1,2":                                               "f 1970-01-01T00:01:00 1 2|no column is named vehicle_id...",
+	heading + "\na,01/02/2024 10:00,1,2":                                 `f:2: "01/02/2024 10:00" could have the day or the month first; give --date-order dmy, mdy or ymd`,
+	"time,lat,lon\n1710403501,1,2":                                       "f 2024-03-14T08:05:01 1 2|no column is understood as the vehicle...",
 
-	heading + "\na,60,north,2\n,60,1,2\na,60,1E,2\na,60" + row:        `f:2: latitude "north" is not a number|f:3: the vehicle is missing|f:4: latitude "1E" is not a number|f:5: the row has 2 cells, and the heading 4|` + aFix,
-	heading + "\na,,1,2\na,0,1,2\na,0001-01-01T00:00:00Z,1,2\na,60,,": "no time|no time|no time|no fix|f has no times, only 3 points...",
+	heading + "\na,1710403501,north,2\n,1710403501,1,2\na,1710403501,1E,2\na,1710403501" + row: `f:2: latitude "north" is not a number|f:3: the vehicle is missing|f:4: latitude "1E" is not a number|f:5: the row has 2 cells, and the heading 4|` + aFix,
+	heading + "\na,,1,2\na,0,1,2\na,0001-01-01T00:00:00Z,1,2\na,1710403501,,":                  "no time|no time|no time|no fix|f has no times, only 3 points...",
 
 	heading + ",Speed (m/s),accuracy" + row + ",10,5" + row + ",-1,-1": aFix + " ±5 36 km/h|" + aFix,
 	heading + ",speed_mph,Accuracy [ft]" + row + `,10,"1,000.0"`:       aFix + " ±304.8 16.09 km/h",
 	heading + ",SOG" + row + ",10":                                     aFix + " 18.52 km/h",
 	heading + ",speed" + row + ",10 km/h":                              aFix + " 10 km/h",
-	heading + ",speed" + row + ",10":                                   aFix + "|a column is not used, since its heading gives no unit...",
+	heading + ",speed" + row + ",10":                                   aFix + "|the speed is not used, since...",
 	heading + ",speed_kmh" + row + ",fast":                             aFix + "|a speed or an accuracy is not a number...",
 	heading + ",Valid" + row + ",FALSE" + row + ",NO FIX" + row + ",1": "no fix|no fix|" + aFix,
 }
@@ -75,15 +81,15 @@ var csvPositions = cases{
 func TestPositionsFromCSV(t *testing.T) {
 	csvPositions.check(t, positions)
 	cases{
-		heading + "\nb,60,1,2" + row: "another vehicle than --vehicle|" + aFix,
-		heading + "\nb,60,1,2":       `another vehicle than --vehicle|f has no usable positions of vehicle "a"`,
-		"time,lat,lon\n60,1,2":       aFix,
+		heading + "\nb,1710403501,1,2" + row:                         "another vehicle than --vehicle|" + aFix,
+		heading + "\nb,1710403501,1,2":                               `another vehicle than --vehicle|f has no usable positions of vehicle "a"`,
+		"time,lat,lon\n1710403501,1,2":                               aFix,
 		"<gpx><trk><name>t</name>" + trackPoint("") + "</trk></gpx>": aFix,
-		heading + "\na,1970-01-01 00:01,1,2":                         aFix + "|times without a zone are taken as UTC...",
+		heading + "\na,2024-03-14 08:05:01,1,2":                      aFix + "|times without a zone are taken as UTC...",
 	}.check(t, positionsWith(files.PositionOptions{Vehicle: "a"}))
 }
 
-const when = "1970-01-01T00:01:00Z"
+const when = "2024-03-14T08:05:01Z"
 
 func trackPoint(more string) string {
 	return `<trkpt lat="1" lon="2"><time>` + when + `</time>` + more + `</trkpt>`
@@ -92,19 +98,38 @@ func trackPoint(more string) string {
 const waypoint = `<wpt lat="3" lon="4"><time>` + when + `</time></wpt>`
 
 var trackPositions = cases{
-	"<gpx><trk><name>a</name>" + trackPoint("<name>p</name><speed>10</speed>") + "</trk><trk>" + trackPoint("") + "</trk></gpx>": aFix + " 36 km/h|f 1970-01-01T00:01:00 1 2",
+	"<gpx><trk><name>a</name>" + trackPoint("<name>p</name><speed>10</speed>") + "</trk><trk>" + trackPoint("") + "</trk></gpx>": aFix + " 36 km/h|f 2024-03-14T08:05:01 1 2",
 	"<gpx>" + waypoint + "<trk><name>a</name>" + trackPoint("<fix>none</fix>") + trackPoint("") + "</trk></gpx>":                 "no fix|" + aFix + "|a point beside the tracks",
 
-	"<gpx>" + waypoint + "</gpx>":                          "f 1970-01-01T00:01:00 3 4",
+	"<gpx>" + waypoint + "</gpx>":                          "f 2024-03-14T08:05:01 3 4",
 	"<gpx><trk><name>a</name>" + trackPoint("") + "<trkpt": aFix + "|the file is cut short, and is read as far as it goes: line 1",
 	`<gpx><trk><trkpt lat="1" lon="2"/></trk></gpx>`:       "no time|f has no times, only 1 point...",
 
 	placemark("<name>a</name><gx:Track><when>1</when><when>" + when + "</when><gx:coord/><gx:coord>2 1 0</gx:coord></gx:Track>"): aFix,
-	placemark("<TimeStamp><when>" + when + "</when></TimeStamp><Point><coordinates>2,1</coordinates></Point>"):                   "f 1970-01-01T00:01:00 1 2",
+	placemark("<TimeStamp><when>" + when + "</when></TimeStamp><Point><coordinates>2,1</coordinates></Point>"):                   "f 2024-03-14T08:05:01 1 2",
 
-	with(`"name":"a","coordTimes":[60,61]`, line):              "a 1970-01-01T00:01:00 2 1|a 1970-01-01T00:01:01 4 3",
-	with(`"device_id":"a","timestamp":60,"route_id":7`, point): "a 1970-01-01T00:01:00 2 1 on 7",
+	with(`"name":"a","coordTimes":[1710403501,1710403502]`, line):      "a 2024-03-14T08:05:01 2 1|a 2024-03-14T08:05:02 4 3",
+	with(`"device_id":"a","timestamp":1710403501,"route_id":7`, point): "a 2024-03-14T08:05:01 2 1 on 7",
 	line: "f has no times, only 1 line...",
+}
+
+func snapshot(vehicle string) string {
+	return `{"header": {"gtfs_realtime_version": "2.0", "timestamp": 1710403501}, "entity": [{"id": "` + vehicle + `", "vehicle": {"position": {"latitude": 1, "longitude": 2}}}]}`
+}
+
+func TestPositionsFromGTFSRealtime(t *testing.T) {
+	feed := new(gtfs.FeedMessage)
+	testkit.Must(t, protojson.Unmarshal([]byte(snapshot("a")), feed))
+	encoded, err := proto.Marshal(feed)
+	testkit.Must(t, err)
+	cases{
+		string(encoded):                      aFix,
+		gzipped(string(encoded)):             aFix,
+		string(encoded[:len(encoded)-1]):     "f: snapshot 1: it is not GTFS-realtime...",
+		utf16(snapshot("a")):                 aFix,
+		snapshot("a") + "\n" + snapshot("a"): aFix + "|" + aFix,
+		snapshot("a") + "{":                  aFix + "|f: snapshot 2: unexpected EOF",
+	}.check(t, positions)
 }
 
 func TestPositionsFromTracks(t *testing.T) { trackPositions.check(t, positions) }

@@ -2,7 +2,6 @@ package files
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,23 +9,35 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/internal/parts"
 	"github.com/tandem-platform/tandem/apps/internal/table"
 )
-
-// properties are a feature's, by their names as table.Fold gives them.
-type properties map[string]string
-
-// serial is the property for an id that a program made up, which is the last choice.
-const serial = "#"
 
 const maxProperties = 20_000 // of one feature; a spreadsheet has fewer columns
 
 var errProperties = fmt.Errorf("the feature is over the limit of %d properties", maxProperties)
 
-func (p properties) set(name, value string) {
-	if key := table.Fold(clip(name)); p[key] == "" {
-		p[key] = strings.Clone(clip(strings.TrimSpace(value))) // or it would keep the whole of its line
+// properties are a feature's, in the file's order.
+type properties struct{ names, values []string }
+
+func (p *properties) set(name, value string) {
+	p.names, p.values = append(p.names, clip(name)), append(p.values, clip(value))
+}
+
+// property returns the value of one whose name a format fixes.
+func (p *properties) property(name string) string {
+	if i := slices.IndexFunc(p.names, func(other string) bool { return strings.EqualFold(other, name) }); i >= 0 {
+		return p.values[i]
 	}
+	return ""
+}
+
+func (p *properties) layOut(matcher *parts.Matcher) (parts.Row, error) {
+	layout, err := matcher.Match(p.names)
+	if err != nil {
+		return parts.Row{}, err
+	}
+	return layout.Row(p.values)
 }
 
 // clip cuts text that is too long for a name or a measure. A hash of the rest keeps different texts different.
@@ -38,23 +49,19 @@ func clip(text string) string {
 	return fmt.Sprintf("%s…%x", shorten(text, maxBytes), xxhash.Sum64String(text))
 }
 
-// first returns the first of some properties that would do as an id.
-func (p properties) first(keys ...string) string {
-	for _, key := range keys {
-		// Google Earth calls everything "Untitled Polygon" or the like.
-		if id := tidy(p[key]); id != "" && !strings.HasPrefix(id, "Untitled ") {
-			return id
+// first returns the first of some parts that would do as an id, unless the format or the user has chosen another.
+func (f *feature) first(candidates ...*parts.Part) string {
+	if f.id != "" {
+		return f.id
+	} else if f.row.IsChosen(namePart) {
+		candidates = []*parts.Part{namePart}
+	}
+	for _, part := range candidates {
+		if tidy(f.row.Peek(part)) != "" {
+			return tidy(f.row.Text(part))
 		}
 	}
-	return ""
-}
-
-// nameLike returns a property such as NAME_1, STATE_NAME or LAD21NM.
-func (p properties) nameLike() string {
-	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(p)), func(key string) bool {
-		return !strings.Contains(key, "name") && !strings.HasSuffix(key, "nm")
-	})
-	return p.first(keys...)
+	return tidy(f.serial)
 }
 
 // tidy returns text that passes fleet.CheckID, or else "".

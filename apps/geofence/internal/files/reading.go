@@ -4,19 +4,19 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/internal/table"
 	"github.com/tandem-platform/tandem/internal/timetext"
-	"github.com/tandem-platform/tandem/runtime/state"
 )
 
-// reading is a fix whose time is still text.
+// reading is a fix whose vehicle and time are still text.
 type reading struct {
-	fix  fleet.Fix
-	time string
-	at   place
+	fix        fleet.Fix
+	located    bool // by its format, and not by its row
+	vehicle    string
+	time, zone string
+	at         place
 }
 
 // place is a line, or else a feature.
@@ -24,6 +24,8 @@ type place struct {
 	line    int
 	feature string
 }
+
+func (p place) String() string { return cmp.Or(p.feature, fmt.Sprint("line ", p.line)) }
 
 func (p *positions) locate(at place, err error) error {
 	if at.feature != "" {
@@ -33,7 +35,8 @@ func (p *positions) locate(at place, err error) error {
 }
 
 func (p *positions) skip(reason Reason, at place, cause error) {
-	if p.skipped[reason]++; cause != nil {
+	p.skipped[reason]++
+	if cause != nil {
 		cause = p.locate(at, cause)
 	}
 	p.options.Skip(reason, cause)
@@ -41,37 +44,49 @@ func (p *positions) skip(reason Reason, at place, cause error) {
 
 func (p *positions) take(fix *fleet.Fix) error {
 	p.taken++
+	p.minutes.see(fix)
 	return p.options.Take(fix)
 }
 
-// date takes a fix if its time can be read.
+// date takes a fix if its time can be read. From an ambiguous date until a later one settles it, fixes are held in order.
 func (p *positions) date(r *reading) (err error) {
-	r.fix.At, err = p.times.Parse(r.time)
-	switch {
-	case r.time == "" || err == nil && (r.fix.At.Year() <= 1 || r.fix.At.Unix() == 0): // what programs write for none
+	if r.time == "" {
 		p.skip(NoTime, r.at, nil)
+		return nil
+	}
+	r.fix.At, err = p.times.ParseIn(r.time, r.zone)
+	if p.held == nil && !errors.Is(err, timetext.ErrAmbiguous) {
+		return p.takeDated(r, err)
+	}
+	p.held = append(p.held, *r)
+	if p.times.Settled() || len(p.held) > maxHeld {
+		return p.releaseHeld()
+	}
+	return nil
+}
+
+func (p *positions) takeDated(r *reading, err error) error {
+	switch {
 	case errors.Is(err, timetext.ErrAmbiguous):
-		if p.undated = append(p.undated, *r); len(p.undated) > maxHeld {
-			return p.settleDates()
-		}
+		return p.locate(r.at, fmt.Errorf("%w; give --date-order dmy, mdy or ymd", err))
 	case err != nil:
 		p.skip(BadTime, r.at, err)
-	case p.undated != nil && p.times.Order != "":
-		return cmp.Or(p.settleDates(), p.take(&r.fix))
+	case r.fix.At.Year() <= 1 || r.fix.At.Unix() == 0: // what programs write for none
+		p.skip(NoTime, r.at, nil)
 	default:
+		r.fix.At = p.times.Follow(r.vehicle, r.fix.At)
 		return p.take(&r.fix)
 	}
 	return nil
 }
 
-func (p *positions) settleDates() (err error) {
-	undated := p.undated
-	p.undated = nil
-	for i := range undated {
-		r := &undated[i]
-		if r.fix.At, err = p.times.Parse(r.time); err != nil {
-			return p.locate(r.at, fmt.Errorf("%w; give --date-order dmy or mdy", err))
-		} else if err := p.take(&r.fix); err != nil {
+func (p *positions) releaseHeld() (err error) {
+	held := p.held
+	p.held = nil
+	for i := range held {
+		r := &held[i]
+		r.fix.At, err = p.times.ParseIn(r.time, r.zone)
+		if err := p.takeDated(r, err); err != nil {
 			return err
 		}
 	}
@@ -79,49 +94,47 @@ func (p *positions) settleDates() (err error) {
 }
 
 // unnamed returns the vehicle for positions that name none, and may be on a track with a name.
-func (p *positions) unnamed(track string) fleet.VehicleID {
+func (p *positions) unnamed(track string) string {
 	const maxBytes = 47
-	return fleet.MustVehicleID(shorten(cmp.Or(p.options.Vehicle, track, Stem(p.name)), maxBytes))
+	return shorten(cmp.Or(p.options.Vehicle, tidy(track), Stem(p.name)), maxBytes)
 }
 
-// identify gives a fix the vehicle and route that its row names, or skips it.
-func (p *positions) identify(r *reading, vehicle, route string) bool {
-	vehicle = table.ID(vehicle)
-	if p.options.Vehicle != "" && vehicle != table.ID(p.options.Vehicle) {
+// identify gives a fix its vehicle and route, or skips it.
+func (p *positions) identify(r *reading, route string) bool {
+	if p.options.Vehicle != "" && r.vehicle != table.ID(p.options.Vehicle) {
 		p.skip(OtherVehicle, r.at, nil)
 		return false
+	} else if table.LooksRounded(r.vehicle) {
+		p.notes.Add(roundedID, r.at.String())
 	}
 	var vehicleErr, routeErr error
-	if r.fix.Vehicle, vehicleErr = fleet.ParseVehicleID(vehicle); vehicle == "" {
+	if r.fix.Vehicle, vehicleErr = fleet.ParseVehicleID(r.vehicle); r.vehicle == "" {
 		vehicleErr = errors.New("the vehicle is missing")
 	}
-	r.fix.Route, routeErr = fleet.ParsePlaceID(table.ID(route))
-	err := cmp.Or(vehicleErr, routeErr, fleet.CheckID(vehicle))
+	r.fix.Route, routeErr = fleet.ParsePlaceID(route)
+	err := cmp.Or(vehicleErr, routeErr, fleet.CheckID(r.vehicle))
 	if err != nil {
 		p.skip(BadID, r.at, err)
 	}
 	return err == nil
 }
 
-// position gives a fix its position, or skips it.
-func (p *positions) position(r *reading, lat, lon string) bool {
-	var err error
-	if r.fix.Position, err = parsePoint(lat, lon); errors.Is(err, errNoPosition) {
-		p.skip(NoFix, r.at, nil)
-	} else if err != nil {
-		p.skip(BadPosition, r.at, err)
-	}
-	return err == nil
+const roundedID = "an id ends in zeros, as if a spreadsheet had rounded its last digits, so several vehicles may pass for one"
+
+// minutes watches for times that a spreadsheet has cut to the minute.
+type minutes struct {
+	hasSeconds, shared bool
+	minute             int64
+	places             map[fleet.VehicleID]fleet.Point // in that minute
 }
 
-// Devices write -1, or a huge number, for an accuracy or a speed that they do not know.
-
-func setAccuracy(fix *fleet.Fix, metres float64) {
-	fix.Accuracy = float32(min(max(0, metres), math.MaxFloat32))
-}
-
-func setSpeed(fix *fleet.Fix, kmh float64) {
-	if kmh >= 0 && kmh <= fleet.MaxSpeed {
-		fix.Speed = state.Some(float32(kmh))
+func (m *minutes) see(fix *fleet.Fix) {
+	m.hasSeconds = m.hasSeconds || fix.At.Unix()%60 != 0
+	if m.hasSeconds || m.shared {
+		return
+	} else if fix.At.Unix() != m.minute || m.places == nil {
+		m.minute, m.places = fix.At.Unix(), map[fleet.VehicleID]fleet.Point{}
 	}
+	other, seen := m.places[fix.Vehicle]
+	m.shared, m.places[fix.Vehicle] = seen && other != fix.Position, fix.Position
 }

@@ -12,10 +12,10 @@ import (
 // ReadRoutes reads a file's lines. Features with one id are one route, and
 // those with none are one that is named after the file. The notes tell of that,
 // and of what was passed over.
-func ReadRoutes(source Source, defaults fleet.RouteRule) (routes []Route, notes []string, err error) {
+func ReadRoutes(source Source, defaults fleet.RouteRule) (routes []Route, _ Report, err error) {
 	d, err := source.read(forRoutes)
 	if err != nil {
-		return nil, nil, err
+		return nil, Report{}, err
 	}
 	var firsts []*feature // of each route
 	places := map[fleet.PlaceID]int{}
@@ -25,25 +25,25 @@ func ReadRoutes(source Source, defaults fleet.RouteRule) (routes []Route, notes 
 		if len(lines) == 0 {
 			continue
 		}
-		id := d.placeID(f, cmp.Or(routeName(f.properties), Stem(d.name)), "")
+		id := d.placeID(f, cmp.Or(f.routeName(), Stem(d.name)), "")
 		if place, known := places[id]; known {
 			d.note("merged into an earlier route of the same name, or with none", fmt.Sprintf("%s (%q)", f.where, id))
 			routes[place].Rule.Lines = append(routes[place].Rule.Lines, lines...)
 		} else {
 			places[id], firsts = len(routes), append(firsts, f)
-			routes = append(routes, Route{DefineRoute: fleet.DefineRoute{ID: id, Rule: fleet.RouteRule{Lines: lines}}})
+			routes = append(routes, Route{DefineRoute: fleet.DefineRoute{ID: id, Rule: fleet.RouteRule{Lines: lines}}, ShortName: f.alias})
 		}
 	}
 	if len(routes) == 0 {
-		return nil, nil, d.lacks("lines", d.routeAdvice())
+		return nil, Report{}, d.lacks("lines", d.routeAdvice())
 	}
 	for i, f := range firsts {
 		if routes[i].Rule, err = d.routeRule(f, routes[i].Rule.Lines, defaults); err != nil {
-			return nil, nil, fmt.Errorf("%s: %s: route %q: %w", d.name, f.where, routes[i].ID, err)
+			return nil, Report{}, fmt.Errorf("%s: %s: route %q: %w", d.name, f.where, routes[i].ID, err)
 		}
 		routes[i].Stated = f.stated
 	}
-	return routes, d.sentences(d.name), nil
+	return routes, d.report(), nil
 }
 
 func (d *document) routeAdvice() string {
@@ -53,12 +53,11 @@ func (d *document) routeAdvice() string {
 	return "a route is a LineString, or a GPX track or route"
 }
 
-func routeName(p properties) string {
-	if p["type"] == "route" { // from OpenStreetMap, where "route" is the mode, such as bus
-		return p.first("routeid", "ref", "name", "id")
+func (f *feature) routeName() string {
+	if f.property("type") == "route" && !f.row.IsChosen(routePart) { // from OpenStreetMap, where "route" is the mode, such as bus
+		return f.first(namePart, idPart)
 	}
-	return cmp.Or(p.first("routeid", "route", "id", "routeshortname", "routenumber", "routenum", "routeno", "lineid", "ref", "name", "title", "routename", "label"),
-		p.nameLike(), p.first("line", serial))
+	return f.first(routePart, idPart, namePart, routeNamePart)
 }
 
 func (d *document) linesOf(f *feature) [][]fleet.Point {
@@ -72,7 +71,7 @@ func (d *document) linesOf(f *feature) [][]fleet.Point {
 }
 
 func (d *document) routeRule(f *feature, lines [][]fleet.Point, defaults fleet.RouteRule) (rule fleet.RouteRule, err error) {
-	rule = fleet.RouteRule{Lines: lines, Corridor: d.positive(f, "corridor", metresPer, defaults.Corridor)}
+	rule = fleet.RouteRule{Lines: lines, Straight: f.straight, Corridor: d.distance(f, corridorPart, defaults.Corridor)}
 	if rule.Confirm, err = d.confirm(f, defaults.Confirm); err != nil {
 		return rule, err
 	}
@@ -120,13 +119,13 @@ func ParseLines(geojson []byte) (lines [][]fleet.Point, err error) {
 	}
 	if len(lines) == 0 {
 		return nil, d.lacks("lines", "a route is a LineString or a MultiLineString")
-	} else if err := geo.CheckRoute(fleet.RouteRule{Lines: lines, Corridor: geo.MinCorridor}); err != nil {
+	} else if err := geo.CheckRoute(fleet.RouteRule{Lines: lines, Straight: true, Corridor: geo.MinCorridor}); err != nil {
 		return nil, fmt.Errorf("%s: %w", d.name, err)
 	}
 	return lines, nil
 }
 
 func parseGeometry(geojson []byte, want subject) (*document, error) {
-	d := &document{name: "the geometry", want: want, allowance: allowance{limit: geometryAllowance}}
+	d, _ := Source{name: "the geometry", allowance: geometryAllowance}.newDocument(want) // only choices can fail
 	return d, d.readGeoJSON(d.name, geojson)
 }

@@ -32,7 +32,7 @@ var geoJSONRoutes = cases{
 	`{"type":"Topology","arcs":[]}`:     "f: this is TopoJSON...",
 	line + "\n{\n \"type\": x}":         "f:3:10: not GeoJSON: invalid character 'x'...",
 	line[:30]:                           "f is cut short...",
-	collection(line, `{"type":"Line"}`): `f: feature 2: not GeoJSON: "line" is not a type of geometry`,
+	collection(line, `{"type":"Line"}`): `f: feature 2: not GeoJSON: "Line" is not a type of geometry`,
 	with(`"corridor":0.1`, line):        `f: feature 1: route "f": the corridor is 0.1 m...`,
 	with(`"confirm":1.5`, line):         `f: feature 1: route "f": confirm is 1.5...`,
 	"":                                  "f is empty",

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tandem-platform/tandem/apps/internal/content"
 )
 
 // The standard allows 82, which precise receivers exceed.
@@ -17,7 +19,7 @@ const maxSentenceBytes = 256
 // eachSentence gives take the text from each $ to the end of its line or the
 // next $. Logs have time stamps, binary messages and noise between sentences.
 func eachSentence(source io.Reader, take func(sentence string, line int) error) error {
-	in, sentence, last := bufio.NewReader(asUTF8(source)), make([]byte, 0, maxSentenceBytes), byte(0)
+	in, sentence, last := bufio.NewReader(content.AsUTF8(source)), make([]byte, 0, maxSentenceBytes), byte(0)
 	for line := 1; ; {
 		b, err := in.ReadByte()
 		if len(sentence) > 0 && (err != nil || b == '$' || b == '\r' || b == '\n') {

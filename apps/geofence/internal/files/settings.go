@@ -15,12 +15,11 @@ const (
 	Hours // with their time zone
 )
 
-var settingsByProperty = map[string]Settings{"corridor": Corridor, "confirm": Confirm, "dwell": Dwell, "speed_limit": SpeedLimit}
-
 // Route is a route from a file. The settings that are not Stated are defaults.
 type Route struct {
 	fleet.DefineRoute
-	Stated Settings
+	Stated    Settings
+	ShortName string // in a GTFS feed, by which passengers know it
 }
 
 // Zone is a zone from a file. The settings that are not Stated are defaults.

@@ -67,7 +67,7 @@ func TestFilesOfManyProducers(t *testing.T) {
 		"geojson/point-to-line.json":              {},
 		"geojson/polygon-holes-virginia.geojson":  {0, 0, 2, 0},
 	}
-	lacks := regexp.MustCompile(`no (lines|areas|times)|needs a column named (timestamp|latitude)`)
+	lacks := regexp.MustCompile(`no (lines|areas|times)|--column|no usable positions`)
 	for name, counts := range want {
 		text := readShared(t, name)
 		routes, _, routesErr := files.ReadRoutes(files.FromBytes(name, []byte(text)), fleet.RouteRule{Corridor: 10})
@@ -100,6 +100,9 @@ func TestAustinsRoutesAreAlikeInEachForm(t *testing.T) {
 			t.Fatal(err)
 		}
 		got, _, err := files.ReadRoutes(source, fleet.RouteRule{Corridor: 40})
+		for i := range got { // the formats differ in these
+			got[i].Rule.Straight, got[i].ShortName = false, ""
+		}
 		if want == nil {
 			want = got
 		}

@@ -12,11 +12,8 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"github.com/tandem-platform/tandem/apps/internal/gunzip"
-	"github.com/tandem-platform/tandem/apps/internal/table"
+	"github.com/tandem-platform/tandem/apps/internal/content"
+	"github.com/tandem-platform/tandem/apps/internal/parts"
 )
 
 const (
@@ -27,6 +24,8 @@ const (
 
 // Source is a file of routes or zones, or a GTFS folder.
 type Source struct {
+	Choices parts.Choices
+
 	name        string
 	data        []byte
 	folder      bool
@@ -44,14 +43,10 @@ func Open(path string) (Source, error) {
 	if info, err := file.Stat(); err != nil || info.IsDir() {
 		return Source{name: path, folder: true, allowance: fileAllowance}, err
 	} else if info.Size() > maxDocumentBytes {
-		return Source{}, tooLarge(path, maxDocumentBytes)
+		return Source{}, content.TooLarge(path, maxDocumentBytes)
 	}
-	data, err := readWhole(path, file, maxDocumentBytes)
-	return fromFile(path, data), err
-}
-
-func fromFile(name string, data []byte) Source {
-	return Source{name: name, data: data, maxUnpacked: maxDocumentBytes, allowance: fileAllowance}
+	data, err := content.ReadAll(path, file, maxDocumentBytes)
+	return Source{name: path, data: data, maxUnpacked: maxDocumentBytes, allowance: fileAllowance}, err
 }
 
 // FromBytes is for an upload. The name is for messages, and for what the file leaves unnamed.
@@ -60,28 +55,14 @@ func FromBytes(name string, data []byte) Source {
 }
 
 func (s Source) unpacked() ([]byte, error) {
-	if !gunzip.Needed(s.data) {
+	if !content.IsGzip(s.data) {
 		return s.data, nil
 	}
-	content, err := gunzip.Open(s.name, bytes.NewReader(s.data))
+	unpacked, err := content.Gunzip(s.name, bytes.NewReader(s.data))
 	if err != nil {
 		return nil, err
 	}
-	return readWhole(s.name+", unpacked,", content, min(s.maxUnpacked, expansionLimit(len(s.data))))
-}
-
-func readWhole(name string, source io.Reader, limit int64) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(source, limit+1))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	} else if int64(len(data)) > limit {
-		return nil, tooLarge(name, limit)
-	}
-	return data, nil
-}
-
-func tooLarge(name string, limit int64) error {
-	return fmt.Errorf("%s is over the limit of %d MiB", name, limit>>20)
+	return content.ReadAll(s.name+", unpacked,", unpacked, min(s.maxUnpacked, content.ExpansionLimit(len(s.data))))
 }
 
 // Stem returns a file's name without its folder and extension, fit to be an id.
@@ -106,24 +87,29 @@ const (
 	kmlText
 	otherXML
 	nmeaText
+	realtimeFeed
 )
 
 var (
 	jsonStart    = regexp.MustCompile(`^[\s\x1e]*(\{|\[\s*[\[\]{])`)
+	workbookPart = regexp.MustCompile(`\[Content_Types\]\.xml|_rels/|docProps/|xl/\w+(?:\.xml|/)`)
 	xmlRoot      = regexp.MustCompile(`(?i)<(?:\w+:)?(?:(gpx)|kml|Document|Folder|Placemark)[\s>/]`)
-	nmeaSentence = regexp.MustCompile(`\$[A-Z]{2}(?:RMC|GGA|GLL|GNS|GSA|GSV|VTG|ZDA|TXT),`)
+	// A feed's header comes first, and has the version first.
+	realtimeStart = regexp.MustCompile(`(?s)^\n.\n\x03\d\.\d|^\s*\{.*"gtfs_?[rR]ealtime_?[vV]ersion"|^\s*\{\s*"entity"\s*:`)
+	nmeaSentence  = regexp.MustCompile(`\$[A-Z]{2}(?:RMC|GGA|GLL|GNS|GSA|GSV|VTG|ZDA|TXT),`)
 )
 
 // sniff tells a file's format from its start.
 func sniff(head []byte) format {
 	head = head[:min(len(head), sniffBytes)]
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), head) // a cut character at the end does not matter
-	text = bytes.TrimSpace(text)
+	text := bytes.TrimSpace(content.Head(head))
 	switch {
-	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("PK\x05\x06")):
-		return zipped
-	case table.IsWorkbook(head):
+	case content.IsOldWorkbook(head), content.IsZip(head) && workbookPart.Match(head):
 		return workbook
+	case content.IsZip(head):
+		return zipped
+	case realtimeStart.Match(head), realtimeStart.Match(text):
+		return realtimeFeed
 	case len(text) == 0:
 		return blank
 	case jsonStart.Match(text):
@@ -149,19 +135,14 @@ func sniffXML(text []byte) format {
 
 // unpack undoes gzip, if there is any, and tells the format of what is left.
 func unpack(name string, source io.Reader) (io.Reader, format, error) {
-	content, err := gunzip.Open(name, source)
+	unpacked, err := content.Gunzip(name, source)
 	if err != nil {
 		return nil, 0, err
 	}
-	buffered := bufio.NewReaderSize(content, 4*sniffBytes)
+	buffered := bufio.NewReaderSize(unpacked, 4*sniffBytes)
 	head, err := buffered.Peek(sniffBytes)
 	if err != nil && err != io.EOF { //nolint:errorlint // readers return it bare
 		return nil, 0, fmt.Errorf("%s: %w", name, err)
 	}
 	return buffered, sniff(head), nil
-}
-
-// asUTF8 obeys a byte-order mark, and drops it.
-func asUTF8(source io.Reader) io.Reader {
-	return transform.NewReader(source, unicode.BOMOverride(transform.Nop))
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html/charset"
+
+	"github.com/tandem-platform/tandem/apps/internal/content"
 )
 
 const (
@@ -22,7 +24,9 @@ const (
 type xmlWalker struct {
 	decoder *xml.Decoder
 	path    []string // the elements around the current one
-	ended   bool     // some element has
+	// These are of the last element to start, and so of a leaf at its end.
+	spelling, namespace string
+	ended               bool // some element has
 }
 
 // xmlVisitor is given each element, and at its end any text since its last child.
@@ -32,7 +36,7 @@ type xmlVisitor interface {
 }
 
 func (w *xmlWalker) walk(file string, source io.Reader, visitor xmlVisitor) error {
-	budget := &io.LimitedReader{R: &attributeGuard{from: asUTF8(source)}, N: maxElementBytes}
+	budget := &io.LimitedReader{R: &attributeGuard{from: content.AsUTF8(source)}, N: maxElementBytes}
 	w.decoder = xml.NewDecoder(budget)
 	w.decoder.Strict, w.decoder.Entity, w.decoder.CharsetReader = false, xml.HTMLEntity, decodeCharset // names often have a bare &
 	var text []byte
@@ -42,7 +46,8 @@ func (w *xmlWalker) walk(file string, source io.Reader, visitor xmlVisitor) erro
 		case xml.CharData:
 			text = append(text, token...)
 		case xml.StartElement:
-			name := strings.ToLower(clip(token.Name.Local))
+			w.spelling, w.namespace = clip(token.Name.Local), token.Name.Space
+			name := strings.ToLower(w.spelling)
 			if err = visitor.start(name, token); len(w.path) == maxXMLDepth {
 				err = fmt.Errorf("elements are nested more than %d deep", maxXMLDepth)
 			}
@@ -138,7 +143,7 @@ func (w *xmlWalker) line() int {
 }
 
 func (w *xmlWalker) newFeature() *feature {
-	return &feature{where: fmt.Sprint("line ", w.line()), properties: properties{}}
+	return &feature{where: fmt.Sprint("line ", w.line())}
 }
 
 func attribute(element xml.StartElement, name string) string {

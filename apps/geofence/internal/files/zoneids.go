@@ -11,14 +11,12 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
 )
 
-func zoneName(p properties) string {
+func (f *feature) zoneName() string {
 	// A whole number in "id" is most often the row's, which tells a dispatcher less than a name does.
-	id := p.first("id")
-	if strings.Trim(id, "0123456789") == "" {
-		id = ""
+	if strings.EqualFold(f.row.Name(idPart), "id") && !f.row.IsChosen(idPart) && strings.Trim(tidy(f.row.Peek(idPart)), "0123456789") == "" {
+		return f.first(namePart, idPart, codePart)
 	}
-	return cmp.Or(p.first("zoneid", "stopid"), id, p.first("name", "title", "label", "zone", "zonename", "nom", "nome", "nombre", "naam"),
-		p.nameLike(), p.first("id", "ref", "code", "geoid", serial))
+	return f.first(idPart, namePart, codePart)
 }
 
 // giveIDs gives each zone an id of its own. Polygons with all the same properties are parts of one zone.
@@ -26,7 +24,7 @@ func (r *zoneReader) giveIDs() error {
 	grown := map[int]*feature{}
 	for i := range r.zones {
 		z := &r.zones[i]
-		name := zoneName(z.from.properties)
+		name := z.from.zoneName()
 		if name == "" && len(r.zones) > 1 {
 			name = fmt.Sprint(Stem(r.name), "-", i+1)
 			r.note("named after the file, having no id or name", z.from.where)
@@ -53,7 +51,8 @@ func (r *zoneReader) giveIDs() error {
 }
 
 func (z *zone) isPartOf(first *zone) bool {
-	return z.rule.Polygons != nil && first.rule.Polygons != nil && maps.Equal(z.from.properties, first.from.properties)
+	return z.rule.Polygons != nil && first.rule.Polygons != nil &&
+		z.from.serial == first.from.serial && slices.Equal(z.from.values, first.from.values) && slices.Equal(z.from.names, first.from.names)
 }
 
 func (r *zoneReader) numbered(f *feature, name string) (id fleet.PlaceID) {

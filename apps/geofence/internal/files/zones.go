@@ -13,10 +13,10 @@ import (
 // ReadZones reads a file's polygons, or its closed lines if it has none, and
 // the points that have a radius, their own or the default. The notes tell of
 // what was merged, renamed or passed over.
-func ReadZones(source Source, defaults fleet.ZoneRule) (zones []Zone, notes []string, err error) {
+func ReadZones(source Source, defaults fleet.ZoneRule) ([]Zone, Report, error) {
 	d, err := source.read(forZones)
 	if err != nil {
-		return nil, nil, err
+		return nil, Report{}, err
 	}
 	if !d.hasPolygons() {
 		d.closeLines()
@@ -24,16 +24,16 @@ func ReadZones(source Source, defaults fleet.ZoneRule) (zones []Zone, notes []st
 	r := zoneReader{document: d, defaults: defaults, byID: map[fleet.PlaceID]int{}, repeats: map[string]int{}}
 	for i := range d.features {
 		if err := r.take(&d.features[i]); err != nil {
-			return nil, nil, fmt.Errorf("%s: %s: %w", d.name, d.features[i].where, err)
+			return nil, Report{}, fmt.Errorf("%s: %s: %w", d.name, d.features[i].where, err)
 		}
 	}
 	if len(r.zones) == 0 {
-		return nil, nil, cmp.Or(r.firstDropped, d.lacks("areas", "a zone is a polygon, a closed line, or a point with a radius"))
+		return nil, d.report(), cmp.Or(r.firstDropped, d.lacks("areas", "a zone is a polygon, a closed line, or a point with a radius, from --radius or "+d.matcher.Flag(radiusPart, "NAME")))
 	}
 	if err := r.giveIDs(); err != nil {
-		return nil, nil, err
+		return nil, Report{}, err
 	}
-	return r.named, d.sentences(d.name), nil
+	return r.named, d.report(), nil
 }
 
 func (d *document) closeLines() {
@@ -68,10 +68,8 @@ type zone struct {
 func (r *zoneReader) take(f *feature) error {
 	confirm, confirmErr := r.confirm(f, r.defaults.Confirm)
 	dwell, dwellErr := r.dwell(f, r.defaults.Dwell)
-	rule := fleet.ZoneRule{Confirm: confirm, Dwell: dwell, SpeedLimit: r.defaults.SpeedLimit}
-	if limit, given := r.measure(f, "speed_limit", kmhPer); given {
-		rule.SpeedLimit = float32(limit)
-	}
+	limit := r.measure(f, limitPart, f.row.Text(speedUnitPart), float64(r.defaults.SpeedLimit))
+	rule := fleet.ZoneRule{Confirm: confirm, Dwell: dwell, SpeedLimit: float32(limit)}
 	r.scope(f, &rule)
 	if err := cmp.Or(confirmErr, dwellErr); err != nil {
 		return err
@@ -80,7 +78,7 @@ func (r *zoneReader) take(f *feature) error {
 	} else if len(f.points) == 0 {
 		r.note("passed over, having no areas", f.where)
 		return nil
-	} else if rule.Radius = r.positive(f, "radius", metresPer, r.defaults.Radius); rule.Radius == 0 {
+	} else if rule.Radius = r.distance(f, radiusPart, r.defaults.Radius); rule.Radius == 0 {
 		r.note("passed over, being a point with no radius", f.where)
 		return nil
 	}
@@ -98,7 +96,7 @@ func (r *zoneReader) take(f *feature) error {
 
 // takePolygons leaves out the slivers that boundary files have, so that one does not cost the whole file.
 func (r *zoneReader) takePolygons(f *feature, rule fleet.ZoneRule) error {
-	rule.Polygons = f.polygons
+	rule.Polygons, rule.Straight = f.polygons, f.straight
 	err := geo.CheckZone(rule)
 	if err != nil && rule.Points() <= geo.MaxPoints {
 		if rule.Polygons = r.soundPolygons(f); len(rule.Polygons) == 0 {
@@ -115,7 +113,7 @@ func (r *zoneReader) soundPolygons(f *feature) (sound [][][]fleet.Point) {
 	for i, rings := range f.polygons {
 		holes := slices.DeleteFunc(slices.Clone(rings[1:]), func(hole []fleet.Point) bool { return len(hole) < 3 })
 		polygon := slices.Concat(rings[:1], holes)
-		if err := geo.CheckZone(fleet.ZoneRule{Polygons: [][][]fleet.Point{polygon}}); err != nil {
+		if err := geo.CheckZone(fleet.ZoneRule{Polygons: [][][]fleet.Point{polygon}, Straight: f.straight}); err != nil {
 			r.note("polygon dropped", fmt.Sprintf("%s, polygon %d (%s)", f.where, i+1, strings.TrimPrefix(err.Error(), "polygon 1: ")))
 			continue
 		} else if len(polygon) < len(rings) {
@@ -142,6 +140,7 @@ func ParseArea(geojson []byte) (rule fleet.ZoneRule, err error) {
 	} else if len(rule.Polygons) == 0 {
 		return rule, d.lacks("areas", "a zone is a Polygon, a MultiPolygon or one Point")
 	}
+	rule.Straight = true
 	if solid := slices.DeleteFunc(slices.Clone(rule.Polygons), geo.IsSliver); len(solid) > 0 {
 		rule.Polygons = solid
 	}

@@ -50,14 +50,14 @@ func TestPropertiesOverrideDefaults(t *testing.T) {
 		zipped("stops.txt", stops): "x 50 2 1h0m0s 30|y 50 2 1h0m0s 30",
 		with(`"Radius_m":7,"confirm":"3","dwell":"90s","speedLimit":0`, point): "f 7 3 1m30s 0",
 		with(`"dwell":60,"speed_limit":"10 mph"`, point):                       "f 50 2 1m0s 16.09344",
-		with(`"dwell_minutes":5,"radius":"wide"`, point):                       `f 50 2 5m0s 30|radius not understood, so not used: feature 1 ("wide")`,
+		with(`"dwell_minutes":5,"radius":"wide"`, point):                       `f 50 2 5m0s 30|radius not used: feature 1 ("wide" is not understood as a radius)`,
 	}.check(t, func(text string) string {
-		read, notes, err := files.ReadZones(files.FromBytes("f", []byte(text)), defaults)
+		read, report, err := files.ReadZones(files.FromBytes("f", []byte(text)), defaults)
 		var got []string
 		for _, z := range read {
 			got = append(got, fmt.Sprint(z.ID, z.Rule.Radius, z.Rule.Confirm, z.Rule.Dwell, z.Rule.SpeedLimit))
 		}
-		return outcome(got, notes, err)
+		return outcome(got, report, err)
 	})
 	read, _, err := files.ReadRoutes(files.FromBytes("f", []byte(with(`"corridor":25,"confirm":4`, line))), fleet.RouteRule{Corridor: 100, Confirm: 1})
 	if err != nil || read[0].Rule.Corridor != 25 || read[0].Rule.Confirm != 4 {

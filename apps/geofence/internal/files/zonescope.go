@@ -8,32 +8,14 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/hours"
 )
 
-// groupList is the property for a GeoJSON array of groups, joined by commas. No file can name it.
-const groupList = ","
-
-// setGroups takes a feature's "groups", if that is an array.
-func (p properties) setGroups(list rawJSON) {
-	if !list.is('[') {
-		return
-	}
-	var names []string
-	for item := range list.items() {
-		if len(names) > fleet.MaxGroupsOfOne {
-			break
-		}
-		names = append(names, clip(item.text()))
-	}
-	p[groupList] = strings.Join(names, ",")
-}
-
 // scope reads when and to whom a zone applies, as an export gives them. Other programs'
 // files have "hours" and "groups" too, so they count only beside a "time_zone", which may be empty.
 func (d *document) scope(f *feature, rule *fleet.ZoneRule) {
-	timeZone, given := f.properties["timezone"]
-	if !given {
+	if !f.row.Has(timeZonePart) {
 		return
 	}
-	if text, given := f.properties["hours"]; given {
+	if f.row.Has(hoursPart) {
+		text, timeZone := f.row.Text(hoursPart), f.row.Text(timeZonePart)
 		if areHours(text, timeZone) {
 			rule.Hours = text
 			rule.TimeZone = timeZone
@@ -42,7 +24,8 @@ func (d *document) scope(f *feature, rule *fleet.ZoneRule) {
 			d.note("hours not understood, so not used", fmt.Sprintf("%s (%.40q)", f.where, text))
 		}
 	}
-	if list, given := f.properties[groupList]; given {
+	if f.row.Has(groupsPart) {
+		list := f.row.Text(groupsPart)
 		groups, err := fleet.ParseGroups(strings.FieldsFunc(list, func(r rune) bool { return r == ',' }))
 		if err != nil {
 			d.note("groups not understood, so not used", fmt.Sprintf("%s (%.40q)", f.where, list))

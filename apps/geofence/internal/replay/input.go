@@ -11,6 +11,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/files"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/internal/extsort"
+	"github.com/tandem-platform/tandem/apps/internal/parts"
 	"github.com/tandem-platform/tandem/apps/internal/progress"
 	"github.com/tandem-platform/tandem/runtime/state"
 )
@@ -30,6 +31,7 @@ type input struct {
 	fixes    extsort.Sorter
 	count    atomic.Int64 // of the fixes
 	skips    skips
+	visited  coverage
 }
 
 func newInput(options Options, console *progress.Console) *input {
@@ -37,12 +39,16 @@ func newInput(options Options, console *progress.Console) *input {
 }
 
 func (in *input) read(ctx context.Context, stdin io.Reader) error {
-	routes, err := readPlaces(in, in.options.Routes, files.ReadRoutes, in.options.Route)
+	columns, err := shareColumns(&in.options)
+	if err != nil {
+		return err
+	}
+	routes, err := readPlaces(in, in.options.Routes, columns.routes, files.ReadRoutes, in.options.Route)
 	if err != nil {
 		return err
 	}
 	in.routing = newRouting(routes)
-	if in.zones, err = readPlaces(in, in.options.Zones, files.ReadZones, in.options.Zone); err != nil {
+	if in.zones, err = readPlaces(in, in.options.Zones, columns.zones, files.ReadZones, in.options.Zone); err != nil {
 		return err
 	}
 	name, source := "stdin", stdin
@@ -54,21 +60,24 @@ func (in *input) read(ctx context.Context, stdin io.Reader) error {
 		defer file.Close()
 		name, source = file.Name(), file
 	}
-	if err := in.readPositions(ctx, name, source); err != nil {
+	report, err := in.readPositions(ctx, name, source, columns.positions)
+	in.report(name, report)
+	if err != nil {
 		return err
 	}
-	notes, err := in.routing.settle(in.options.Routes, name)
+	notes, err := in.routing.settle(in.options.Routes, name, report.Understood)
+	notes = append(notes, in.visited.farZones(in.options.Zones, in.zones)...)
 	if len(routes) == 0 && len(in.zones) == 0 && in.options.Settings.SpeedLimit == 0 {
 		notes = append(notes, "with no --routes, --zones or --speed-limit, there can be no alerts")
 	}
 	if len(in.vehicles) > 2 && int64(len(in.vehicles)) == in.count.Load() {
-		notes = append(notes, name+": each row is of another vehicle; if a column named id only numbers the rows, rename it")
+		notes = append(notes, name+": each row is of another vehicle; if its column only numbers the rows, give --column vehicle=NAME, or --column vehicle= for none")
 	}
 	in.say(notes)
 	return err
 }
 
-func readPlaces[Rule, Place any](in *input, path string, read func(files.Source, Rule) ([]Place, []string, error), defaults Rule) ([]Place, error) {
+func readPlaces[Rule, Place any](in *input, path string, columns parts.Choices, read func(files.Source, Rule) ([]Place, files.Report, error), defaults Rule) ([]Place, error) {
 	if path == "" {
 		return nil, nil
 	}
@@ -76,9 +85,17 @@ func readPlaces[Rule, Place any](in *input, path string, read func(files.Source,
 	if err != nil {
 		return nil, err
 	}
-	places, notes, err := read(source, defaults)
-	in.say(notes)
+	source.Choices = columns
+	places, report, err := read(source, defaults)
+	in.report(path, report)
 	return places, err
+}
+
+func (in *input) report(name string, report files.Report) {
+	if understood := report.Understood.String(); understood != "" {
+		fmt.Fprintf(in.console, "%s: %s\n", name, understood)
+	}
+	in.say(report.Notes)
 }
 
 func (in *input) say(notes []string) {
@@ -87,22 +104,20 @@ func (in *input) say(notes []string) {
 	}
 }
 
-func (in *input) readPositions(ctx context.Context, name string, source io.Reader) error {
+func (in *input) readPositions(ctx context.Context, name string, source io.Reader, columns parts.Choices) (files.Report, error) {
 	meter := newMeter(ctx, source)
 	defer meter.Close()
 	defer in.console.Watch(func() string {
 		return fmt.Sprintf("reading: %s fixes%s", progress.Grouped(in.count.Load()), share(meter.done.Load(), meter.size))
 	})()
-	notes, err := files.ReadPositions(name, meter, files.PositionOptions{
-		Vehicle: in.options.Vehicle, DateOrder: in.options.DateOrder, Zone: in.options.TimeZone, Take: in.add,
+	return files.ReadPositions(name, meter, files.PositionOptions{
+		Vehicle: in.options.Vehicle, DateOrder: in.options.DateOrder, Zone: in.options.TimeZone, Choices: columns, Take: in.add,
 		Skip: func(reason files.Reason, cause error) {
 			if in.skips[reason]++; cause != nil && in.skips[reason] <= maxExamples {
 				fmt.Fprintf(in.console, "%v (skipped)\n", cause)
 			}
 		},
 	})
-	in.say(notes)
-	return err
 }
 
 func (in *input) add(fix *fleet.Fix) error {
@@ -115,6 +130,7 @@ func (in *input) add(fix *fleet.Fix) error {
 		in.numbers[fix.Vehicle], in.vehicles = vehicle, append(in.vehicles, fix.Vehicle)
 	}
 	in.count.Add(1)
+	in.visited.add(fix.Position)
 	r := record{
 		seconds: fix.At.Unix(), nanos: int32(fix.At.Nanosecond()), lat: fix.Position.Lat, lon: fix.Position.Lon,
 		vehicle: vehicle, route: in.routing.number(fix.Route), accuracy: fix.Accuracy, speed: fix.Speed.Or(-1),

@@ -17,6 +17,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/remote"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/report"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/system"
+	"github.com/tandem-platform/tandem/apps/internal/parts"
 	"github.com/tandem-platform/tandem/apps/internal/progress"
 	"github.com/tandem-platform/tandem/internal/timetext"
 )
@@ -29,6 +30,7 @@ type Options struct {
 	Zone     fleet.ZoneRule
 	Settings fleet.Settings
 
+	Columns     parts.Choices
 	Vehicle     string
 	DateOrder   timetext.DateOrder
 	TimeZone    *time.Location

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/files"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/runtime/web"
 )
@@ -33,8 +34,8 @@ type batch[M any] struct {
 	prepare func(ctx context.Context, i int) (exists bool, err error)
 }
 
-func newBatch[M any](define func(context.Context, *M) (*fleet.Outcome, error), size int, notes []string) *batch[M] {
-	result := api.Import{Imported: make([]string, size), Notes: append([]string{}, notes...)}
+func newBatch[M any](define func(context.Context, *M) (*fleet.Outcome, error), size int, report files.Report) *batch[M] {
+	result := api.Import{Imported: make([]string, size), Understood: report.Understood, Notes: append([]string{}, report.Notes...)}
 	return &batch[M]{define: define, definitions: make([]M, size), result: imported{Import: result}}
 }
 

@@ -96,11 +96,17 @@ func testBadImports(u user) {
 	u.do(`POST zones/import?name=z.kml`, 400, "z.kml")
 	u.do(`POST zones/import `+circles(1), 400, "radius")
 	u.do("POST vehicles/import?name=v.csv id,route\nnew,north\nnewer,nowhere", 422, "v.csv:3: there is no route")
-	u.do("POST vehicles/import?name=v.csv id,speed limit\nnew,50\nnewer,fast", 400, "v.csv:3: speed limit")
+	u.do("POST vehicles/import?name=v.csv id,speed limit\nnew,50\nnewer,fast", 400, "v.csv:3: ", "speed_limit")
 	u.do("POST vehicles/import?name=v.csv id,route\nnew,north\nnew,fork", 400, "v.csv:3", "earlier")
 	u.do("POST vehicles/import?name=v.csv Our vans\nRegistration,Route\nnew,nowhere", 422, "v.csv:3: there is no route")
-	u.do("POST vehicles/import?name=v.xlsx PK\x03\x04", 400, "v.xlsx is a workbook")
-	u.do("POST vehicles/import colour\nred", 400, "a column named vehicle")
+	u.do("POST vehicles/import?name=v.xlsx PK\x03\x04", 400, "v.xlsx is a damaged zip")
+	u.do("POST vehicles/import colour\nred", 400, "--column vehicle=NAME")
+	u.do("POST vehicles/import bus-7\nbus-8", 400, "--column vehicle=NAME")
+	u.do("POST vehicles/import IMEI\n3.50001E+14", 400, "rounded by a spreadsheet")
+	u.do("POST vehicles/import?preview=true&column=vehicle=1 bus-7\nbus-8", 200, `"imported":["bus-7","bus-8"]`)
+	u.do("POST vehicles/import?preview=true Vehicles\nid,name,uniqueId\n1,Blue Van,35\nTotal,1,", 200, `"imported":["35"]`, "row of totals")
+	u.do("POST vehicles/import?preview=true&column=vehicle=Tag&column=speed_limit=Cap:mph Tag,Cap,Colour\nx,50,red", 200,
+		`"understood":{"columns":[{"part":"vehicle","name":"Tag"},{"part":"speed_limit","name":"Cap","unit":"mph"}],"unused":["Colour"]}`)
 	u.do(`GET status`, 200, before)
 }
 

@@ -24,7 +24,7 @@ func FuzzBody(f *testing.F) {
 func FuzzRoster(f *testing.F) {
 	f.Add([]byte("id;route;speed limit (mph);silence\n1;a;2,5;5m\n1;a;2,5;300\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if list, err := readRoster("f", data); err == nil {
+		if list, err := readRoster(&upload{name: "f", data: data}); err == nil {
 			for i, definition := range list.definitions {
 				if err := definition.Check(); err != nil || list.places[definition.ID] != i {
 					t.Errorf("%+v is invalid or repeated: %v", definition, err)

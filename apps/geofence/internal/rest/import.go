@@ -13,6 +13,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/files"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
+	"github.com/tandem-platform/tandem/apps/internal/parts"
 	"github.com/tandem-platform/tandem/apps/internal/table"
 )
 
@@ -21,17 +22,23 @@ type upload struct {
 	name    string
 	data    []byte
 	preview bool
+	columns parts.Choices
 }
 
 func readUpload(r *http.Request, p parameters) (*upload, error) {
 	u := &upload{name: "upload", data: bodyOf(r)}
 	p["name"] = into(&u.name, text)
 	p["preview"] = into(&u.preview, strconv.ParseBool)
+	p["column"] = u.columns.Set
 	err := p.read(r)
 	return u, err
 }
 
-func (u *upload) source() files.Source { return files.FromBytes(u.name, u.data) }
+func (u *upload) source() files.Source {
+	source := files.FromBytes(u.name, u.data)
+	source.Choices = u.columns
+	return source
+}
 
 // stating reads a parameter that overrules a setting of the places that are replaced.
 func stating(stated *files.Settings, setting files.Settings, read func(string) error) func(string) error {
@@ -51,11 +58,11 @@ func (s *service) importRoutes(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	read, notes, err := files.ReadRoutes(u.source(), defaults)
+	read, report, err := files.ReadRoutes(u.source(), defaults)
 	if err != nil {
 		return invalid(err)
 	}
-	b := newBatch(s.system.Master.DefineRoute, len(read), notes)
+	b := newBatch(s.system.Master.DefineRoute, len(read), report)
 	b.prepare = func(ctx context.Context, i int) (exists bool, _ error) {
 		route := &read[i]
 		page, err := ask(ctx, s.system.Master.ListRoutes, &fleet.ListRoutes{From: route.ID, Limit: 1})
@@ -87,7 +94,7 @@ func (s *service) importZones(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	read, notes, err := files.ReadZones(u.source(), defaults)
+	read, report, err := files.ReadZones(u.source(), defaults)
 	if err != nil {
 		return invalid(err)
 	}
@@ -98,7 +105,7 @@ func (s *service) importZones(w http.ResponseWriter, r *http.Request) error {
 	if err := s.checkGroups(r.Context(), named); err != nil {
 		return err
 	}
-	b := newBatch(s.system.Master.DefineZone, len(read), notes)
+	b := newBatch(s.system.Master.DefineZone, len(read), report)
 	b.prepare = func(ctx context.Context, i int) (exists bool, _ error) {
 		zone := &read[i]
 		page, err := ask(ctx, s.system.Master.ListZones, &fleet.ListZones{From: zone.ID, Limit: 1})

@@ -32,9 +32,14 @@ func (p parameters) read(r *http.Request) error {
 		read, known := p[name]
 		if !known {
 			return invalid(fmt.Errorf("unknown parameter %.100q; %s", name, model.Suggest(name, slices.Sorted(maps.Keys(p)))))
-		} else if len(query[name]) > 1 && name != "event" {
+		} else if len(query[name]) > 1 && name != "event" && name != "column" {
 			return invalidField(name, errors.New("it is given more than once"))
-		} else if value := strings.Join(query[name], ","); value != "" {
+		}
+		values := query[name]
+		if name == "event" {
+			values = []string{strings.Join(values, ",")}
+		}
+		for _, value := range slices.DeleteFunc(values, func(value string) bool { return value == "" }) {
 			if err := read(value); err != nil {
 				return invalidField(name, err)
 			}

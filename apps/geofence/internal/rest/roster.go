@@ -4,38 +4,22 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/files"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/internal/table"
 )
 
 const maxRoster = 1_000_000
 
-const (
-	idColumn = iota
-	routeColumn
-	speedColumn
-	silenceColumn
-)
-
-var rosterColumns = []table.Column{
-	idColumn:      {Names: strings.Fields("vehicle id device vehicle_id device_id unique_id identifier imei " + files.OtherVehicleHeadings + " name")},
-	routeColumn:   {Names: []string{"route", "route_id", "route_name", "line"}, Optional: true},
-	speedColumn:   {Names: []string{"speed_limit_kmh", "speed_limit", "speed_limit_mph", "max_speed", "limit"}, Optional: true},
-	silenceColumn: {Names: []string{"silence", "silence_s", "silence_seconds", "silence_min", "silence_minutes", "silent_after", "timeout"}, Optional: true},
-}
-
 // roster is a spreadsheet of vehicles. A blank cell means none, and a missing column no change.
 type roster struct {
+	report      files.Report
 	definitions []fleet.DefineVehicle
 	places      map[fleet.VehicleID]int // in definitions
 	routeLines  map[string]int          // where each route is first named
@@ -46,14 +30,14 @@ func (s *service) importVehicles(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	list, err := readRoster(u.name, u.data)
+	list, err := readRoster(u)
 	if err != nil {
 		return invalid(err)
 	}
 	if err := s.checkRoutes(r.Context(), u.name, list.routeLines); err != nil {
 		return err
 	}
-	b := newBatch(s.system.Master.DefineVehicle, len(list.definitions), nil)
+	b := newBatch(s.system.Master.DefineVehicle, len(list.definitions), list.report)
 	b.definitions = list.definitions
 	b.prepare = func(ctx context.Context, i int) (exists bool, _ error) {
 		id := b.definitions[i].ID
@@ -78,32 +62,25 @@ func (s *service) checkRoutes(ctx context.Context, name string, lines map[string
 	return nil
 }
 
-func readRoster(name string, data []byte) (*roster, error) {
-	rows, err := table.NewReader(name, bytes.NewReader(data), rosterColumns)
-	if err != nil {
-		return nil, err
+func readRoster(u *upload) (list *roster, err error) {
+	list = &roster{places: map[fleet.VehicleID]int{}, routeLines: map[string]int{}}
+	list.report, err = files.ReadRoster(u.source(), list.add)
+	if err == nil && len(list.definitions) == 0 {
+		err = fmt.Errorf("%s has a heading, but no vehicles", u.name)
 	}
-	list := &roster{places: map[fleet.VehicleID]int{}, routeLines: map[string]int{}}
-	for {
-		switch cells, err := rows.Next(); {
-		case errors.Is(err, io.EOF) && len(list.definitions) == 0:
-			return nil, fmt.Errorf("%s has a heading, but no vehicles", name)
-		case errors.Is(err, io.EOF):
-			return list, nil
-		case err != nil:
-			return nil, err
-		default:
-			if err := list.add(rows, cells); err != nil {
-				return nil, &table.RowError{File: name, Line: rows.Line(), Err: err}
-			}
-		}
-	}
+	return list, err
 }
 
-func (r *roster) add(rows *table.Reader, cells []string) error {
-	vehicle, err := vehicleIn(rows, cells)
-	if err != nil {
-		return err
+func (r *roster) add(row files.Vehicle) error {
+	vehicle := &api.Vehicle{ID: row.ID, Route: row.Route}
+	if row.SpeedLimit != nil {
+		vehicle.SpeedLimit = new(float32(*row.SpeedLimit))
+	}
+	if row.Silence != nil {
+		if err := fleet.Within("silence, in seconds,", *row.Silence, 0, fleet.MaxDuration.Seconds()); err != nil {
+			return err
+		}
+		vehicle.Silence = new(api.Duration(*row.Silence * float64(time.Second)))
 	}
 	definition, err := definitionOf(vehicle)
 	if err != nil {
@@ -119,35 +96,7 @@ func (r *roster) add(rows *table.Reader, cells []string) error {
 	}
 	r.places[definition.ID], r.definitions = len(r.definitions), append(r.definitions, definition)
 	if route := or(vehicle.Route, ""); route != "" && r.routeLines[route] == 0 {
-		r.routeLines[route] = rows.Line()
+		r.routeLines[route] = row.Line
 	}
 	return nil
-}
-
-func vehicleIn(rows *table.Reader, cells []string) (*api.Vehicle, error) {
-	vehicle := &api.Vehicle{ID: table.ID(cells[idColumn])}
-	if rows.Has(routeColumn) {
-		vehicle.Route = new(table.ID(cells[routeColumn]))
-	}
-	if rows.Has(speedColumn) {
-		limit, err := api.ParseSpeed(measureIn(rows, cells, speedColumn))
-		if vehicle.SpeedLimit = &limit; err != nil {
-			return nil, fmt.Errorf("speed limit: %w", err)
-		}
-	}
-	if rows.Has(silenceColumn) {
-		silence, err := api.ParseDuration(measureIn(rows, cells, silenceColumn))
-		if vehicle.Silence = &silence; err != nil {
-			return nil, fmt.Errorf("silence: %w", err)
-		}
-	}
-	return vehicle, nil
-}
-
-// measureIn gives a bare number the unit in its heading, as in "Speed limit (mph)".
-func measureIn(rows *table.Reader, cells []string, column int) string {
-	if _, err := table.Decimal(cells[column]); err != nil {
-		return cmp.Or(cells[column], "0")
-	}
-	return table.WithUnit(cells[column], table.Unit(rows.Heading(column)))
 }

@@ -55,6 +55,40 @@ var exports = []struct{ name, text, want string }{
 	{"x.json", `{"data": {"symbol": "ABC", "tradesTable": {"rows": [{"date": "01/13/2024", "close": "$2.50", "volume": "1,000,000"}]}}}`, "ABC 2024-01-13 2.5 x1000000"},
 	{"x.json", `{"chart": {"result": [{"meta": {"symbol": "ABC", "dataGranularity": "1d", "gmtoffset": -18000}, "timestamp": [1704205800],
 		"indicators": {"quote": [{"close": [4]}], "adjclose": [{"adjclose": [2]}]}}]}}`, "ABC 2024-01-02 4 adjusted 2"},
+
+	{"x.csv", "TradDt,BizDt,ISIN,TckrSymb,XpryDt,FinInstrmNm,OpnPric,ClsPric,LastPric,PrvsClsgPric,SttlmPric,OpnIntrst,TtlTradgVol\n2024-01-02,2024-01-03,I,ABC,,A b,1,2,3,4,5,6,7\n", "ABC 2024-01-02 2 x7"},
+	{"x.csv", "SYMBOL,SERIES,OPEN,HIGH,LOW,CLOSE,LAST,PREVCLOSE,TOTTRDQTY,TIMESTAMP\nABC,EQ,1,3,1,2,3,4,5,02-JAN-2024\n", "ABC 2024-01-02 2"},
+	{"abc.csv", "timeOpen;timeClose;name;open;close;timestamp\n2024-01-02T00:00:00Z;2024-01-02T23:59:59Z;2781;1;2;2024-01-02T23:59:59Z\n", "ABC 2024-01-02T23:59:59Z 2"},
+	{"abc.csv", "open_time,open,close,volume,close_time,quote_volume,taker_buy_volume\n1704189600000,1,2,3,1704193199999,4,5\n", "ABC 2024-01-02T10:00:00Z 2 x3"},
+	{"abc.csv", "Date,Prev Close,Closing Price (USD),% Change,52 Week High,Avg Volume\n2024-01-02,1,2,3,4,5\n", "ABC 2024-01-02 2"},
+	{"abc.csv", "t,o,h,l,c,v\n1704189600,1,3,1,2,9\n", "ABC 2024-01-02T10:00:00Z 2 x9"},
+	{"abc.csv", "DATE,O,H,L,C,V\n2024-01-02,1,3,1,2,9\n", "ABC 2024-01-02 2 x9"},
+	{"abc.csv", "Dates,PX_LAST,PX_VOLUME\n2024-01-02,2,9\n", "ABC 2024-01-02 2 x9"},
+	{"abc.csv", "Date,Time (ET),Close\n01/16/2024,09:30,2\n", "ABC 2024-01-16T14:30:00Z 2"},
+	{"abc.csv", "Time zone: Europe/Berlin\nDate,Close\n202401020930,2\n", "ABC 2024-01-02T08:30:00Z 2"},
+	{"abc.csv", "Time (America/Chicago),Close\n2024-11-03 00:00,1\n2024-11-03 01:00,2\n2024-11-03 01:00,3\n", "ABC 2024-11-03T05:00:00Z 1; ABC 2024-11-03T06:00:00Z 2; ABC 2024-11-03T07:00:00Z 3"},
+	{"x.json", `{"Meta Data": {"2. Symbol": "ABC", "6. Time Zone": "US/Eastern"}, "Series": {"2024-03-01 09:35:00": {"4. close": "1", "5. volume": "3"}}}`, "ABC 2024-03-01T14:35:00Z 1 x3"},
+	{"x.json", `{"meta": {"symbol": "ABC", "exchange_timezone": "Asia/Tokyo"}, "values": [{"datetime": "2024-03-01 10:30:00", "close": "1"}]}`, "ABC 2024-03-01T01:30:00Z 1"},
+	{"abc.json", `[{"date": "2024-01-02", "close": NaN}, {"date": "2024-01-03", "close": 1}]`, "ABC 2024-01-03 1"},
+
+	// These have no heading.
+	{"ABC-1h-2024-01-02.csv", "1704189600000000,1,3,1,2,9,1704193199999999,8.5,1\n", "ABC 2024-01-02T10:00:00Z 2 x9"},
+	{"abc.csv", "2024.01.02,10:00,1,3,1,2,9\n", "ABC 2024-01-02T10:00:00Z 2 x9"},
+	{"abc.csv", "20240102 100000;1;3;1;2;9\n", "ABC 2024-01-02T10:00:00Z 2 x9"},
+	{"x.csv", "ABC,20240102,1,3,1,2,9\n", "ABC 2024-01-02 2 x9"},
+	{"abc.json", `[[1704189600000, "1", "3", "1", "2", "9", 1704193199999]]`, "ABC 2024-01-02T10:00:00Z 2 x9"},
+
+	// These have columns for each symbol.
+	{"x.csv", "Date,BAC,C,V\n2024-01-02,1,2,\n2024-01-03,4,5,6\n", "BAC 2024-01-02 1; C 2024-01-02 2; BAC 2024-01-03 4; C 2024-01-03 5; V 2024-01-03 6"},
+	{"x.csv", ",HD,LOW,^GSPC,7203.T\n2024-01-02,1,2,3,4\n", "7203.T 2024-01-02 4; HD 2024-01-02 1; LOW 2024-01-02 2; ^GSPC 2024-01-02 3"},
+	{"x.csv", "observation_date,SP500\n2024-01-02,1\n", "SP500 2024-01-02 1"},
+	{"x.csv", "Price,Close,Close,Volume,Volume\nTicker,A,B,A,B\nDate,,,,\n2024-01-02,1,2,3,4\n", "A 2024-01-02 1 x3; B 2024-01-02 2 x4"},
+	{"x.csv", "Ticker,A,A,B,B\nPrice,Close,Volume,Close,Volume\nDate,,,,\n2024-01-02,1,2,3,4\n", "A 2024-01-02 1 x2; B 2024-01-02 3 x4"},
+	{"x.csv", ",Close,Close\n,A,B\nDate,,\n2024-01-02,1,2\n", "A 2024-01-02 1; B 2024-01-02 2"},
+	{"x.csv", "Index,AA.Close,AA.Adjusted,BB.Close\n2024-01-02,1,2,3\n", "AA 2024-01-02 1 adjusted 2; BB 2024-01-02 3"},
+	{"x.csv", "Date,Close_AA,Close_BB\n2024-01-02,1,2\n", "AA 2024-01-02 1; BB 2024-01-02 2"},
+	{"x.json", `[{"Date": "2024-01-02", "BAC": 1, "C": 2}]`, "BAC 2024-01-02 1; C 2024-01-02 2"},
+	{"x.json", `{"BAC": {"1704153600000": 1}, "C": {"1704153600000": 2}}`, "BAC 2024-01-02 1; C 2024-01-02 2"},
 }
 
 func TestExports(t *testing.T) {
@@ -65,6 +99,13 @@ func TestExports(t *testing.T) {
 	}
 }
 
+func choose(choices ...string) (o Options) {
+	for _, choice := range choices {
+		_ = o.Columns.Set(choice) // each has its equals sign
+	}
+	return o
+}
+
 func TestARefusalNamesItsPlaceAndItsRemedy(t *testing.T) {
 	for _, c := range []struct {
 		text, says string
@@ -72,14 +113,25 @@ func TestARefusalNamesItsPlaceAndItsRemedy(t *testing.T) {
 		want       string
 	}{
 		{"date,close\n01/02/2024,1\n", "a.csv:2: date: \"01/02/2024\"|--date-order", Options{DateOrder: timetext.DayFirst}, "A 2024-02-01 1"},
-		{"date,close\n24-01-02,1\n24-01-03,2\n", "a.csv:3: |--date-order ymd", Options{DateOrder: timetext.YearFirst}, "A 2024-01-02 1; A 2024-01-03 2"},
+		{"date,close\n24-01-02,1\n24-01-03,2\n", "a.csv:2: |mdy, dmy or ymd", Options{DateOrder: timetext.YearFirst}, "A 2024-01-02 1; A 2024-01-03 2"},
 		{"Datum,Zuletzt\n12.01.2024,995\n15.01.2024,1.005\n", "a.csv:3: |--decimal", Options{DecimalMark: ','}, "A 2024-01-12 995; A 2024-01-15 1005"},
 		{"date;close\n2024-01-02;1,234\n", "a.csv:2: |--decimal", Options{DecimalMark: ','}, "A 2024-01-02 1.234"},
 		{"date,close\n2024-01-02,1x\n2024-01-03,2\n", "a.csv:2: close: \"1x\"|--skip-bad-rows", Options{SkipBadRows: true}, "A 2024-01-03 2"},
 		{"date,close\n2024-02-30,1\n2024-01-03,2\n", "a.csv:2: date|--skip-bad-rows", Options{SkipBadRows: true}, "A 2024-01-03 2"},
+		{"date,close\n24/01/02,1\n24/01/03,2\n", "a.csv:3: |ymd", Options{DateOrder: timetext.YearFirst}, "A 2024-01-02 1; A 2024-01-03 2"},
+		{"Date,C,V\n2024-01-02,1,2\n", "a.csv:2: |--column close=C", choose("close=C"), "A 2024-01-02 1 x2"},
+		{"Date,C,V\n2024-01-02,1,2\n", "a.csv:2: |--column 'close=*'", choose("close=*"), "C 2024-01-02 1; V 2024-01-02 2"},
+		{"Date,Apples,Pears\n2024-01-02,1,2\n", "a.csv:1: |--column 'close=*'", choose("close=*"), "APPLES 2024-01-02 1; PEARS 2024-01-02 2"},
+		{"Date,Bid Close,Ask Close\n2024-01-02,1,2\n", "a.csv:2: |--column 'close=Bid Close'", choose("close=Bid Close"), "A 2024-01-02 1"},
+		{"Date,Close,Close\n2024-01-02,1,2\n", "a.csv:2: |--column close=3", choose("close=3"), "A 2024-01-02 2"},
+		{"Tag,NAV\n020124,1\n", "a.csv:1: |--column date=NAME --column close=NAME", choose("date=Tag:DDMMYY", "close=nav"), "A 2024-01-02 1"},
+		{"2024-01-02,7\n2024-01-03,8\n", "a.csv:1: |--column date=NAME", choose("date=1", "close=2"), "A 2024-01-02 7; A 2024-01-03 8"},
+		{"2024-01-02,1,1,1,1\n2024-01-03,1,3,2,1.5\n", "a.csv:2: |another order", choose("date=1", "close=5"), "A 2024-01-02 1; A 2024-01-03 1.5"},
+		{"date,close\n63158400000,1\n", "a.csv:2: |not plausible", choose("date=date:ms"), "A 1972-01-02 1"},
+		{"date,close\n2024-01-02 10:00 CST,1\n", "a.csv:2: |--time-zone", Options{TimeZone: time.FixedZone("CST", 8*3600)}, "A 2024-01-02T02:00:00Z 1"},
 		{text: "date,open\n2024-01-02,1\n", says: "a.csv:1: |close"},
 		{text: `[{"date": "2024-01-02", "close": 1}, {"da`, says: "a.csv: record 2|cut short"},
-		{text: "PK\x03\x04", says: "a.csv|save it as CSV"},
+		{text: "PK\x03\x04", says: "a.csv|damaged zip"},
 	} {
 		place, remedy, _ := strings.Cut(c.says, "|")
 		if _, err := read("a.csv", c.text, Options{}); err == nil || !strings.HasPrefix(err.Error(), place) || !strings.Contains(err.Error(), remedy) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -30,72 +31,56 @@ type dates struct {
 	firstMidnight time.Time
 
 	// The last that was read, which in a file of many symbols the next row nearly always repeats.
-	date, clock string
-	time        time.Time
-	daily       bool
+	text  [3]string // the date, the clock and the zone
+	time  time.Time
+	daily bool
 }
 
-func (d *dates) parse(date, clock string) (t time.Time, daily bool, err error) {
-	if date == d.date && clock == d.clock && date != "" {
+// parse leaves a moment in its zone, for timetext.Column.Follow.
+func (d *dates) parse(cells *[columnCount]string) (t time.Time, daily bool, err error) {
+	text := [3]string(cells[dateColumn:])
+	if text == d.text && text[0] != "" {
 		return d.time, d.daily, nil
 	}
-	if t, daily, err = d.parseText(join(date, clock)); err == nil && !daily {
+	if t, daily, err = d.parseText(timetext.Join(text[0], text[1]), text[2]); err == nil && !daily {
 		t, daily, err = d.classify(t)
 	}
 	if err = cmp.Or(err, market.CheckTime(t)); err != nil {
 		return t, false, fmt.Errorf("date: %w", err)
 	}
-	d.date, d.clock, d.time, d.daily = date, clock, t, daily
+	d.text, d.time, d.daily = text, t, daily
 	return t, daily, nil
 }
 
-// join takes a second column that is a time of day, with colons or without, or else a whole time.
-func join(date, clock string) string {
-	switch isCount := strings.Trim(clock, digits) == ""; {
-	case clock == "" || clock == date:
-		return date
-	case strings.Contains(clock[:min(3, len(clock))], ":"):
-		return date + " " + clock
-	case isCount && len(clock) <= 4 && clock != "0":
-		return fmt.Sprintf("%s %02s:%02s", date, clock[:max(0, len(clock)-2)], clock[max(0, len(clock)-2):])
-	case isCount && len(clock) <= 6:
-		clock = fmt.Sprintf("%06s", clock)
-		return date + " " + clock[:2] + ":" + clock[2:4] + ":" + clock[4:]
-	}
-	return clock
-}
-
-func (d *dates) parseText(text string) (t time.Time, daily bool, err error) {
-	// The commonest forms go first, since the general way takes ten times as long.
-	if len(text) == len(time.DateOnly) && text[4] == '-' {
+func (d *dates) parseText(text, zone string) (t time.Time, daily bool, err error) {
+	const shortestCount = 9
+	// The commonest form goes first, since the general way takes ten times as long.
+	if len(text) == len(time.DateOnly) && text[4] == '-' && d.times.Format == "" {
 		if t, err = time.Parse(time.DateOnly, text); err == nil {
 			return t, true, nil
 		}
-	} else if len(text) == len(time.DateTime) && text[10] == ' ' {
-		if t, err = time.ParseInLocation(time.DateTime, text, cmp.Or(d.times.Zone, time.UTC)); err == nil {
-			return t, false, nil
-		}
 	}
-	if strings.Contains(text, ":") {
-		t, err = d.times.Parse(text)
+	number := table.ID(text)
+	isCount := strings.Trim(number, digits+".,") == "" && (len(number) >= shortestCount || strings.ContainsAny(number, ".,")) && strings.Count(number, ".") < 2
+	if isCount || d.times.Format != "" || strings.Contains(text, ":") || basicTime.MatchString(text) {
+		if t, err = d.times.ParseIn(text, zone); d.times.Elapsed {
+			err = fmt.Errorf("%.40q is not a date", text)
+		}
 		return t, false, err
 	}
-	// A smaller count of seconds would be before 1974, and is more likely a row's number or a mistyped date.
-	const shortestCount = 9
-	if t, err = d.times.ParseDate(text); err != nil && (len(table.ID(text)) >= shortestCount || strings.Contains(table.ID(text), ".")) {
-		if at, notTime := d.times.Parse(text); notTime == nil && at.Year() > 1970 {
-			return at, false, nil
-		}
-	}
+	t, err = d.times.ParseDate(text)
 	return t, true, err
 }
 
+var basicTime = regexp.MustCompile(`^\d{8}[T _-]\d{6}`)
+
 // classify takes midnight for a whole day once two have come with no other time.
 func (d *dates) classify(t time.Time) (_ time.Time, daily bool, _ error) {
+	day := t
 	if zone := d.times.Zone; zone != nil && !beginsADay(t) {
-		t = t.In(zone) // pandas writes an exchange's midnight in UTC
+		day = t.In(zone) // pandas writes an exchange's midnight in UTC
 	}
-	isMidnight := beginsADay(t)
+	isMidnight := beginsADay(day)
 	switch {
 	case d.midnight != unknown:
 	case !isMidnight:
@@ -107,9 +92,9 @@ func (d *dates) classify(t time.Time) (_ time.Time, daily bool, _ error) {
 		d.midnight = wholeDay
 	}
 	if isMidnight && d.midnight == wholeDay {
-		return time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC), true, nil
+		return time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, time.UTC), true, nil
 	}
-	return t.UTC(), false, nil
+	return t, false, nil
 }
 
 func beginsADay(t time.Time) bool {

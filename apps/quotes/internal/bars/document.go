@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tandem-platform/tandem/apps/internal/table"
+	"github.com/tandem-platform/tandem/apps/internal/parts"
 )
 
 // maxDepth is how far into a document the bars may be.
@@ -20,61 +20,72 @@ const keyName = "index"
 
 // series is some bars in a document.
 type series struct {
-	symbol  string // that the document gives for them, if any
+	about
 	key     string // under which they are
 	records iter.Seq[record]
 }
 
-// closing returns a record's close, which does not exist if it has none.
-func (r record) closing() (none gjson.Result) {
-	if places, _ := table.Place(r.names, columns[closeColumn:closeColumn+1]); places[0] >= 0 {
-		return r.values[places[0]]
+// finder looks for bars in JSON.
+type finder struct{ *parts.Matcher }
+
+// value returns that of a record's part, which does not exist if it has none.
+func (f finder) value(r record, column int) (none gjson.Result) {
+	if layout, err := f.Match(r.names); err == nil && layout.Has(columns[column]) {
+		return r.values[layout.Place(columns[column])]
 	}
 	return none
 }
 
-func (r record) hasClose() bool { return r.closing().Exists() && r.closing().Type != gjson.JSON }
+func (f finder) hasClose(r record) bool {
+	closing := f.value(r, closeColumn)
+	return closing.Exists() && closing.Type != gjson.JSON
+}
 
-func (r record) isBar() bool {
-	places, lacks := table.Place(r.names, columns)
-	return len(lacks) == 0 && r.hasClose() && places[dateColumn] != places[closeColumn]
+func (f finder) isBar(r record) bool {
+	layout, err := f.Match(r.names)
+	return err == nil && needBar(layout) == nil && f.hasClose(r)
 }
 
 // search finds every series within a value.
-func search(value gjson.Result, key, symbol string, depth int) (found []series) {
+func (f finder) search(value gjson.Result, key string, known about, depth int) (found []series) {
 	if value.Type != gjson.JSON || depth == 0 {
 		return nil
 	}
-	for _, path := range []string{"symbol", "Symbol", "ticker", "dataset_code", "meta.symbol", `Meta Data.2\. Symbol`} {
-		if named := value.Get(path); named.Type == gjson.String {
-			symbol = named.Str
+	for _, holder := range []gjson.Result{value, value.Get("meta"), value.Get("Meta Data")} {
+		r := recordOf(holder)
+		if symbol := f.value(r, symbolColumn).Str; symbol != "" && holder.Get("name").Str != symbol {
+			known.symbol = symbol
 		}
+		known.zone = cmp.Or(f.value(r, zoneColumn).Str, known.zone)
 	}
-	if records := recordsIn(value); records != nil {
-		return []series{{symbol, key, records}}
+	if records := f.recordsIn(value); records != nil {
+		return []series{{known, key, records}}
 	}
 	value.ForEach(func(key, part gjson.Result) bool {
-		found = append(found, search(part, key.Str, symbol, depth-1)...)
+		found = append(found, f.search(part, key.Str, known, depth-1)...)
 		return true
 	})
 	return found
 }
 
 // recordsIn returns nil unless the value is itself a series.
-func recordsIn(value gjson.Result) iter.Seq[record] {
+func (f finder) recordsIn(value gjson.Result) iter.Seq[record] {
 	fields := recordOf(value)
 	heading := cmp.Or(value.Get("column_names").Raw, value.Get("columns").Raw)
 	switch {
-	case value.IsArray() && recordOf(value.Get("0")).isBar():
+	case value.IsArray() && f.isBar(recordOf(value.Get("0"))):
 		return listed(value, recordOf)
 	case heading != "" && value.Get("data.0").IsArray():
 		return inRows(value, namesIn(gjson.Parse(heading)))
 	case value.Get("indicators.quote.0").IsObject():
 		return yahooChart(value)
-	case fields.closing().Type == gjson.JSON:
-		return inColumns(fields)
-	case len(fields.names) > 0 && strings.ContainsAny(fields.names[0], digits) && recordOf(fields.values[0]).hasClose():
+	case len(fields.names) > 0 && strings.ContainsAny(fields.names[0], digits) && f.hasClose(recordOf(fields.values[0])):
 		return byKey(fields)
+	case len(fields.names) > 0 && !slices.ContainsFunc(fields.names, isNoTicker) && parts.IsData(recordOf(fields.values[0]).names) &&
+		!fields.values[0].Get("@values.0").IsObject():
+		return inColumns(fields, recordOf(fields.values[0]).names)
+	case f.value(fields, closeColumn).Type == gjson.JSON && !f.value(fields, closeColumn).Get("0").IsObject():
+		return inColumns(fields, recordOf(f.value(fields, closeColumn)).names)
 	}
 	return nil
 }
@@ -89,7 +100,7 @@ func listed(list gjson.Result, convert func(gjson.Result) record) iter.Seq[recor
 func namesIn(list gjson.Result) []string {
 	names := []string{}
 	for _, item := range list.Array() {
-		names = append(names, cmp.Or(item.Str, item.Get("name").Str))
+		names = append(names, cmp.Or(item.Get("name").Str, item.String()))
 	}
 	return names
 }
@@ -124,10 +135,9 @@ func byKey(fields record) iter.Seq[record] {
 }
 
 // inColumns reads a list for each field, or as pandas writes by default, an object for each.
-func inColumns(fields record) iter.Seq[record] {
+func inColumns(fields record, keys []string) iter.Seq[record] {
 	var names []string
 	var lists [][]gjson.Result
-	keys := recordOf(fields.closing()).names
 	for i, field := range fields.values {
 		if field.IsArray() {
 			names, lists = append(names, fields.names[i]), append(lists, field.Array())
@@ -167,7 +177,7 @@ func yahooChart(chart gjson.Result) iter.Seq[record] {
 	period, offset := chart.Get("meta.dataGranularity").Str, chart.Get("meta.gmtoffset").Int()
 	isDaily := slices.Contains([]string{"1d", "5d", "1wk", "1mo", "3mo"}, period)
 	return func(yield func(record) bool) {
-		for r := range inColumns(fields) {
+		for r := range inColumns(fields, nil) {
 			if at := slices.Index(r.names, "timestamp"); isDaily && at >= 0 && at < len(r.values) {
 				// The offset is today's, and may be an hour short of that day's.
 				r.values[at] = text(time.Unix(r.values[at].Int()+offset, 0).Add(time.Hour).UTC().Format(time.DateOnly))

@@ -6,6 +6,7 @@ import (
 	"io"
 	"regexp"
 
+	"github.com/tandem-platform/tandem/apps/internal/table"
 	"github.com/tandem-platform/tandem/internal/timetext"
 )
 
@@ -15,35 +16,17 @@ const (
 	maxBytesAhead = 64 << 20
 )
 
-var (
-	dottedDate = regexp.MustCompile(`^\d\d?\.\d\d?\.`) // as where the point separates thousands
-	shortDate  = regexp.MustCompile(`^\d\d[-/.]\d\d[-/.]\d\d\b`)
-)
-
-// checkYears refuses a file whose first two dates, such as 24-01-02 and 24-01-03, differ in what would be the year alone.
-func (r *Reader) checkYears() error {
-	if r.yearsChecked || r.options.DateOrder != "" {
-		return nil
-	}
-	date := shortDate.FindString(r.row.cells[dateColumn])
-	if r.firstDate == "" || date == r.firstDate {
-		r.firstDate, r.yearsChecked = date, date == ""
-		return nil
-	} else if r.yearsChecked = true; date == "" || date[:5] != r.firstDate[:5] {
-		return nil
-	}
-	return fmt.Errorf("%s: %q could have the year first; give --date-order ymd, dmy or mdy", r.At(r.row.place), date)
-}
+var dottedDate = regexp.MustCompile(`^\d\d?\.\d\d?\.`) // as where the point separates thousands
 
 func isDoubt(err error) bool {
-	return err != nil && (errors.Is(err, timetext.ErrAmbiguous) || errors.Is(err, errMidnight) || errors.Is(err, errEitherMark))
+	return err != nil && (errors.Is(err, timetext.ErrAmbiguous) || errors.Is(err, errMidnight) || errors.Is(err, table.ErrEitherMark))
 }
 
 // settle reads ahead until the doubt about the present row is gone, or refuses the row.
 func (r *Reader) settle(doubt error) error {
-	isSettled := func() bool { return r.numbers.mark != 0 }
+	isSettled := func() bool { return r.numbers.Mark != 0 }
 	if errors.Is(doubt, timetext.ErrAmbiguous) {
-		isSettled = func() bool { return r.dates.times.Order != "" }
+		isSettled = r.dates.times.Settled
 	} else if errors.Is(doubt, errMidnight) {
 		isSettled = func() bool { return r.dates.midnight != unknown }
 	}
@@ -52,11 +35,11 @@ func (r *Reader) settle(doubt error) error {
 	}
 	switch {
 	case errors.Is(doubt, timetext.ErrAmbiguous):
-		return fmt.Errorf("%s: %w; give --date-order mdy or --date-order dmy", r.At(r.row.place), doubt)
+		return fmt.Errorf("%s: %w; give --date-order mdy, dmy or ymd", r.At(r.row.place), doubt)
 	case errors.Is(doubt, errMidnight):
 		r.dates.midnight = wholeDay
-	case r.numbers.doubted == '.' && r.rows.expectsPoints() && !dottedDate.MatchString(r.row.cells[dateColumn]):
-		r.numbers.mark = '.'
+	case r.numbers.Doubted == '.' && r.lines.expectsPoints() && !dottedDate.MatchString(r.row.cells[dateColumn]):
+		r.numbers.Mark = '.'
 	default:
 		return fmt.Errorf("%s: %w; give --decimal point or --decimal comma", r.At(r.row.place), doubt)
 	}
@@ -67,7 +50,7 @@ func (r *Reader) readAhead(isSettled func() bool) error {
 	r.learn(&r.row)
 	for bytes := 0; !isSettled() && len(r.ahead) < maxRowsAhead && bytes < maxBytesAhead; {
 		var next row
-		if err := r.rows.next(&next); errors.Is(err, io.EOF) {
+		if err := r.nextRow(&next); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
@@ -80,7 +63,7 @@ func (r *Reader) readAhead(isSettled func() bool) error {
 
 // learn reads a row only for what that shows of the file's habits.
 func (r *Reader) learn(from *row) {
-	if _, _, err := r.dates.parse(from.cells[dateColumn], from.cells[clockColumn]); from.misshapen == nil && (err == nil || isDoubt(err)) {
+	if _, _, err := r.dates.parse(&from.cells); from.misshapen == nil && (err == nil || isDoubt(err)) {
 		for _, cell := range from.cells[closeColumn:] {
 			_, _, _ = r.numbers.parse(cell)
 		}

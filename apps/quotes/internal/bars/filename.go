@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	extensions = regexp.MustCompile(`(?i)(\.(csv|tsv|txt|tab|dat|json|jsonl|ndjson|gz))+$`)
+	extensions = regexp.MustCompile(`(?i)(\.(csv|tsv|txt|tab|dat|json|jsonl|ndjson|xlsx|gz))+$`)
 	// Words that vendors and browsers add to a symbol, and lengths of period.
 	noise = regexp.MustCompile(`(?i)^(wiki|eod|quandl|yahoo|finance|nasdaq|nyse|investing(\.com)?|stooq|export|download|copy|\(\d+\)|` +
 		`(stock|price|historical|history|data|quote|bar|daily|weekly|monthly|minute|intraday|adjusted)+s?|prices|quotes|\d+(m|min|h|d|wk|mo|y)|)$`)

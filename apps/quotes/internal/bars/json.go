@@ -13,7 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tandem-platform/tandem/apps/internal/table"
+	"github.com/tandem-platform/tandem/apps/internal/parts"
 )
 
 // A list of records, or one record to a line, may be of any length. Any other document is read whole.
@@ -21,61 +21,53 @@ const maxValueBytes = 128 << 20
 
 // record is a bar's names and values.
 type record struct {
-	symbol string // that of the part of the document that holds it
+	about
 	names  []string
 	values []gjson.Result
 }
 
+// about is what a document says of the records in some part of it.
+type about struct{ symbol, zone string }
+
 type jsonSource struct {
-	file   File
-	pull   func() (record, error, bool)
-	stop   func()
-	count  int
-	names  []string // of the last record
-	places []int
-	lacks  []string
+	file  File
+	pull  func() (record, error, bool)
+	stop  func()
+	count int
 }
 
-func newJSON(name string, content io.Reader) *jsonSource {
-	s := &jsonSource{file: File{Name: name, JSON: true}}
+func (r *Reader) openJSON(content io.Reader) (source, error) {
+	matcher, err := schema.NewMatcher(r.matcher.Choices) // what it tries is not what the file is understood to be
+	s := &jsonSource{file: r.File}
 	s.pull, s.stop = iter.Pull2(func(yield func(record, error) bool) {
-		if err := readJSON(content, func(r record) bool { return yield(r, nil) }); err != nil {
+		if err := (finder{matcher}).readJSON(content, func(r record) bool { return yield(r, nil) }); err != nil {
 			yield(record{}, err)
 		}
 	})
-	return s
+	return s, err
 }
 
-func (s *jsonSource) next(into *row) error {
+func (s *jsonSource) next(into *line) error {
 	r, err, more := s.pull()
 	if !more {
 		return io.EOF
 	} else if s.count++; err != nil {
 		return fmt.Errorf("%s: %w", s.file.At(s.count), err)
-	} else if s.places == nil || !slices.Equal(r.names, s.names) {
-		s.names = r.names
-		s.places, s.lacks = table.Place(r.names, columns)
 	}
-	*into = row{place: s.count, hasSymbol: r.symbol != "" || s.places[symbolColumn] >= 0}
-	into.cells[symbolColumn] = r.symbol
-	if len(s.lacks) > 0 {
-		into.misshapen = errors.New("it needs " + strings.ReplaceAll(strings.Join(s.lacks, "; and "), "column", "field"))
-	} else if len(r.values) != len(r.names) {
+	*into = line{names: r.names, cells: into.cells[:0], symbol: r.symbol, zone: r.zone, place: s.count}
+	if len(r.values) != len(r.names) {
 		into.misshapen = fmt.Errorf("it has %d values for %d names", len(r.values), len(r.names))
 	}
-	for i, place := range s.places {
-		if place >= 0 && into.misshapen == nil {
-			into.cells[i] = strings.Clone(textOf(r.values[place], i >= closeColumn))
-			into.bytes += len(into.cells[i])
-		}
+	for _, value := range r.values {
+		into.cells = append(into.cells, textOf(value))
 	}
 	return nil
 }
 
-func textOf(value gjson.Result, isAmount bool) string {
+func textOf(value gjson.Result) string {
 	if value.Type != gjson.Number {
-		return strings.TrimSpace(value.String())
-	} else if _, fraction, _ := strings.Cut(value.Raw, "."); isAmount && len(fraction) == 3 && strings.Trim(fraction, digits) == "" {
+		return value.String()
+	} else if _, fraction, _ := strings.Cut(value.Raw, "."); len(fraction) == 3 && strings.Trim(fraction, digits) == "" {
 		return value.Raw + "0" // so that there is no doubt about its point
 	}
 	return value.Raw
@@ -86,7 +78,7 @@ func (s *jsonSource) close()            { s.stop() }
 
 var errTooLarge = fmt.Errorf("a JSON value is over the limit of %d MiB; save the bars as a plain list, or one to a line", maxValueBytes>>20)
 
-func readJSON(content io.Reader, yield func(record) bool) error {
+func (f finder) readJSON(content io.Reader, yield func(record) bool) error {
 	limited := &io.LimitedReader{R: content, N: maxValueBytes}
 	buffered := bufio.NewReader(limited)
 	isList := firstByte(buffered) == '['
@@ -112,12 +104,18 @@ func readJSON(content io.Reader, yield func(record) bool) error {
 			return fmt.Errorf("the JSON is cut short or malformed, after byte %d: %w", values.InputOffset(), err)
 		}
 		switch value := gjson.ParseBytes(raw); {
-		case value.IsArray() && heading == nil:
+		case value.IsArray() && heading == nil && !parts.IsData(namesIn(value)):
 			heading = namesIn(value)
 		case value.IsArray():
+			if heading == nil && len(f.List) == 0 { // as Binance's are
+				heading = guessHeading(namesIn(value))
+			}
+			if heading == nil {
+				heading = parts.Numbered(len(value.Array()))
+			}
 			more = yield(record{names: heading, values: value.Array()})
 		default:
-			more = yieldAll(value, yield)
+			more = f.yieldAll(value, yield)
 		}
 	}
 	return nil
@@ -137,11 +135,11 @@ func firstByte(from *bufio.Reader) byte {
 }
 
 // yieldAll gives the records in a document, or else the value itself as one.
-func yieldAll(value gjson.Result, yield func(record) bool) bool {
+func (f finder) yieldAll(value gjson.Result, yield func(record) bool) bool {
 	self := recordOf(value)
 	var found []series
-	if slices.ContainsFunc(self.values, func(v gjson.Result) bool { return v.Type == gjson.JSON }) && !self.isBar() {
-		found = search(value, "", "", maxDepth)
+	if slices.ContainsFunc(self.values, func(v gjson.Result) bool { return v.Type == gjson.JSON }) && !f.isBar(self) {
+		found = f.search(value, "", about{}, maxDepth)
 	}
 	if len(found) == 0 {
 		return yield(self)
@@ -151,7 +149,7 @@ func yieldAll(value gjson.Result, yield func(record) bool) bool {
 			s.symbol = s.key
 		}
 		for r := range s.records {
-			if r.symbol = s.symbol; !yield(r) {
+			if r.about = s.about; !yield(r) {
 				return false
 			}
 		}

@@ -2,71 +2,44 @@ package bars
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"github.com/tandem-platform/tandem/apps/internal/gunzip"
+	"github.com/tandem-platform/tandem/apps/internal/content"
+	"github.com/tandem-platform/tandem/apps/internal/parts"
 	"github.com/tandem-platform/tandem/apps/internal/table"
 )
 
-const (
-	symbolColumn = iota
-	dateColumn
-	clockColumn
-	closeColumn // the rest are numbers, in the order that Reader.parse takes them
-	adjustedColumn
-	splitColumn
-	openColumn
-	highColumn
-	lowColumn
-	volumeColumn
-	columnCount
-)
-
-const adjustedNames = "adjusted_close adj_close close_adj adj_close_price adjusted_closing_price adjusted 5_adjusted_close " +
-	"adj_close_adjusted_close_price_adjusted_for_splits_and_dividend_and_or_capital_gain_distributions"
-
-func optional(names string) table.Column {
-	return table.Column{Names: strings.Fields(names), Optional: true}
-}
-
-var columns = []table.Column{
-	symbolColumn: optional("symbol ticker ticker_symbol stock_symbol sym stock instrument code name"),
-	// pandas leaves its index unnamed, which "_" matches, and yfinance puts Price above it.
-	dateColumn: {Names: strings.Fields(`date datetime timestamp time trade_date trading_date price_date row_date day date_utc
-		datetime_utc timestamp_utc gmt_time local_time open_time datum fecha t index unnamed_0 _ price`)},
-	clockColumn: optional("time datetime timestamp minute"),
-	closeColumn: {Names: strings.Fields(`close close_last last closing_price close_price last_price last_close 4_close c close_close_price_adjusted_for_splits
-		schluss schlusskurs zuletzt dernier último cierre ` + adjustedNames + " price settle")},
-	adjustedColumn: optional(adjustedNames),
-	// Not yfinance's Stock Splits, for which its closes are already adjusted.
-	splitColumn:  optional("split_ratio split_coefficient split_factor split 8_split_coefficient"),
-	openColumn:   optional("open open_price opening_price last_open 1_open o"),
-	highColumn:   optional("high high_price last_max 2_high h"),
-	lowColumn:    optional("low low_price last_min 3_low l"),
-	volumeColumn: optional("volume vol total_volume 5_volume 6_volume v"),
+// line is a row of a table, or a record of JSON.
+type line struct {
+	names, cells []string
+	tickers      []string // the symbol of each column, if a second heading gives them
+	symbol, zone string   // that the file gives for it
+	place        int
+	guessed      bool  // the names are
+	misshapen    error // if it does not fit the names
 }
 
 // row is the text of one bar.
 type row struct {
 	cells     [columnCount]string
 	hasSymbol bool
+	guessed   bool
 	place     int
 	bytes     int // that it keeps in memory
 
-	misshapen error    // if it does not fit the heading
+	misshapen error
 	whole     []string // all its cells, if it is misshapen and they are known
 }
 
-// source gives a file's rows. After io.EOF it gives that again.
+// source gives a file's lines. After io.EOF it gives that again.
 type source interface {
-	next(into *row) error
+	next(into *line) error
 	// expectsPoints says that, with no other sign, 1.234 is not a thousand and more.
 	expectsPoints() bool
 	close()
@@ -75,23 +48,81 @@ type source interface {
 var jsonStart = regexp.MustCompile(`^\s*(\{\s*("|}|$)|\[\s*([\[\]{]|$))`)
 
 // open looks only at what the first read gives, so that a pipe's rows are read as they come.
-func open(name string, content io.Reader) (_ source, isJSON bool, err error) {
+func (r *Reader) open(file io.Reader) (source, error) {
 	const longestMagic = 4
-	buffered, err := gunzip.Open(name, content)
+	buffered, err := content.Gunzip(r.Name, file)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	_, _ = buffered.Peek(longestMagic)
 	head, _ := buffered.Peek(buffered.Buffered())
-	head, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), head) // a cut character at the end does not matter
-	switch {
-	case table.IsWorkbook(head):
-		return nil, false, fmt.Errorf("%s %w", name, table.ErrWorkbook)
-	case bytes.IndexByte(head[:min(len(head), 100)], 0) >= 0:
-		return nil, false, errors.New(name + " is not text, or is UTF-16 with no byte-order mark; save it as UTF-8")
-	case jsonStart.Match(head):
-		return newJSON(name, transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))), true, nil
+	switch text := content.Head(head); {
+	case content.IsZip(head), content.IsOldWorkbook(head):
+	case bytes.IndexByte(text[:min(len(text), 100)], 0) >= 0:
+		return nil, errors.New(r.Name + " is not text, or is UTF-16 with no byte-order mark; save it as UTF-8")
+	case jsonStart.Match(text):
+		r.JSON = true
+		return r.openJSON(&content.NaNs{From: content.AsUTF8(buffered)})
 	}
-	rows, err := newCSV(name, buffered)
-	return rows, false, err
+	return r.openTable(buffered)
+}
+
+// nextRow gives the next bar of the present line, or else of the next.
+func (r *Reader) nextRow(into *row) (err error) {
+	l := &r.line
+	if len(r.pending) == 0 {
+		if err := r.lines.next(l); err != nil {
+			return err
+		}
+		if l.misshapen == nil && (r.spread.symbols == nil || r.JSON && !slices.Equal(l.names, r.spread.names)) {
+			r.spread, err = r.spreadOf(l.names, l.tickers)
+		}
+		if _, lacks := errors.AsType[*table.Lack](err); lacks && r.JSON {
+			r.spread, l.misshapen = spread{}, err
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", r.At(l.place), err)
+		}
+		if l.misshapen != nil {
+			*into = row{place: l.place, misshapen: l.misshapen, whole: slices.Clone(l.cells), bytes: len(strings.Join(l.cells, ","))}
+			return nil
+		}
+		r.pending = r.spread.symbols
+	}
+	own, cells := &r.pending[0], l.cells
+	r.pending = r.pending[1:]
+	if own.places != nil {
+		r.picked = pick(r.picked[:0], cells, own.places)
+		cells = r.picked
+	}
+	laid, err := own.layout.Row(cells)
+	if !r.checked {
+		r.checked, err = true, cmp.Or(err, r.matcher.CheckChoices())
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.At(l.place), err)
+	}
+	r.fill(into, laid, cmp.Or(own.symbol, l.symbol))
+	return nil
+}
+
+func (r *Reader) fill(into *row, from parts.Row, symbol string) {
+	*into = row{place: r.line.place, guessed: r.line.guessed}
+	for _, cell := range from.Cells {
+		into.bytes += len(cell) + 1
+	}
+	for i := dateColumn; i < columnCount; i++ {
+		into.cells[i] = from.Text(columns[i])
+	}
+	// A "name" that is a number is a vendor's own id.
+	isID := strings.Trim(from.Peek(columns[symbolColumn]), digits) == "" && strings.EqualFold(from.Name(columns[symbolColumn]), "name") && !from.IsChosen(columns[symbolColumn])
+	if from.Has(columns[symbolColumn]) && !isID {
+		symbol, into.hasSymbol = from.Text(columns[symbolColumn]), true
+	}
+	into.cells[symbolColumn], into.hasSymbol = symbol, into.hasSymbol || symbol != ""
+	dateZone, dateFormat := from.Time(columns[dateColumn])
+	clockZone, clockFormat := from.Time(columns[clockColumn])
+	into.cells[zoneColumn] = cmp.Or(dateZone, clockZone, into.cells[zoneColumn], r.line.zone)
+	if r.dates.times.Format = dateFormat; clockFormat != "" {
+		r.dates.times.Format = strings.TrimSpace(dateFormat + " " + clockFormat)
+	}
 }

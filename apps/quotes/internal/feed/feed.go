@@ -43,6 +43,8 @@ type Feed struct {
 	files   []bars.File
 	count   uint64
 	repeats int
+
+	understood string // of the last file
 }
 
 // Add reads a whole file.
@@ -60,7 +62,7 @@ func (f *Feed) Add(name string, content io.Reader, onBar func()) error {
 		if err := reader.Next(&bar); errors.Is(err, io.EOF) && f.count == before {
 			return noBars(name, f.Options.Symbol)
 		} else if errors.Is(err, io.EOF) {
-			f.Notes = append(f.Notes, reader.Notes()...)
+			f.note(reader)
 			return nil
 		} else if err != nil {
 			return err
@@ -71,6 +73,14 @@ func (f *Feed) Add(name string, content io.Reader, onBar func()) error {
 		}
 		onBar()
 	}
+}
+
+// note says what was understood of a file, unless it is the same as of the one before.
+func (f *Feed) note(reader *bars.Reader) {
+	if understood := reader.Understood(); understood != f.understood {
+		f.understood, f.Notes = understood, append(f.Notes, reader.Name+": "+understood)
+	}
+	f.Notes = append(f.Notes, reader.Notes()...)
 }
 
 func noBars(name string, symbol market.Symbol) error {

@@ -36,7 +36,7 @@ func TestAnyOrderIsSortedInAnyMemory(t *testing.T) {
 		rows := slices.Clone(want)
 		rand.New(rand.NewPCG(1, uint64(limit))).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 		f := &Feed{sorter: extsort.Sorter{RunBytes: limit}}
-		if got, err := list(f, strings.Join(rows[:40], ""), strings.Join(rows[30:], "")); err != nil || !slices.Equal(got, want) || !strings.HasPrefix(f.Notes[0], "10 bars were skipped") {
+		if got, err := list(f, strings.Join(rows[:40], ""), strings.Join(rows[30:], "")); err != nil || !slices.Equal(got, want) || !strings.HasPrefix(f.Notes[1], "10 bars were skipped") {
 			t.Errorf("with %d bytes: got %q, %q, %v", limit, got, f.Notes, err)
 		}
 	}

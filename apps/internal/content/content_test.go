@@ -1,4 +1,4 @@
-package gunzip_test
+package content_test
 
 import (
 	"cmp"
@@ -9,7 +9,7 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/tandem-platform/tandem/apps/internal/gunzip"
+	"github.com/tandem-platform/tandem/apps/internal/content"
 )
 
 func packed(t *testing.T, text string) string {
@@ -22,11 +22,11 @@ func packed(t *testing.T, text string) string {
 }
 
 func read(source io.Reader) (string, error) {
-	content, err := gunzip.Open("f", source)
+	unpacked, err := content.Gunzip("f", source)
 	if err != nil {
 		return "", err
 	}
-	all, err := io.ReadAll(content)
+	all, err := io.ReadAll(unpacked)
 	return string(all), err
 }
 
@@ -54,5 +54,13 @@ func TestAFailureWhileLookingIsNotLost(t *testing.T) {
 	failsOnce := iotest.TimeoutReader(iotest.OneByteReader(strings.NewReader("abc")))
 	if got, err := read(failsOnce); got != "a" || !errors.Is(err, iotest.ErrTimeout) {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestOnlyABareNaNIsMended(t *testing.T) {
+	const text, want = `{"NaN": NaN, "a\"NaN\\": [NaN,false,"N"]}`, `{"NaN": "" , "a\"NaN\\": ["" ,false,"N"]}`
+	got, err := io.ReadAll(&content.NaNs{From: iotest.OneByteReader(strings.NewReader(text))})
+	if string(got) != want || err != nil {
+		t.Errorf("got %s, %v", got, err)
 	}
 }

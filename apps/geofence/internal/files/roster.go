@@ -1,0 +1,90 @@
+package files
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/tandem-platform/tandem/apps/internal/parts"
+	"github.com/tandem-platform/tandem/apps/internal/table"
+)
+
+// Vehicle is a row of a spreadsheet of vehicles. A field is nil if the file has no column for it, and zero for a blank cell.
+type Vehicle struct {
+	Line       int
+	ID         string
+	Route      *string
+	SpeedLimit *float64 // km/h
+	Silence    *float64 // seconds
+}
+
+// ReadRoster gives take each row of a spreadsheet of vehicles.
+func ReadRoster(source Source, take func(Vehicle) error) (Report, error) {
+	matcher, err := rosterSchema.NewMatcher(source.Choices)
+	if err != nil {
+		return Report{}, err
+	}
+	data, err := source.unpacked()
+	if err != nil {
+		return Report{}, err
+	}
+	var notes parts.Notes
+	rows, err := matcher.Open(source.name, bytes.NewReader(data), matcher.Accept(needVehicle), &notes)
+	if err != nil {
+		return Report{}, err
+	}
+	defer rows.Close()
+	for {
+		row, err := rows.Next()
+		switch where := fmt.Sprint("line ", rows.Line()); {
+		case errors.Is(err, io.EOF):
+			return Report{matcher.Understood(nil), notes.Sentences(source.name)}, nil
+		case table.IsTotals(row.Cells):
+			notes.Add(totalsRow, where)
+			continue
+		case err != nil:
+			return Report{}, err
+		case table.LooksRounded(row.Peek(vehiclePart)):
+			notes.Add(roundedID, where)
+		}
+		vehicle, err := vehicleIn(row)
+		if vehicle.Line = rows.Line(); err == nil {
+			err = take(vehicle)
+		}
+		if err != nil {
+			return Report{}, &table.RowError{File: source.name, Line: rows.Line(), Err: err}
+		}
+	}
+}
+
+// needVehicle does not take a title such as "Our vans", or a vehicle such as "bus-7", for the heading.
+func needVehicle(l *parts.Layout) error {
+	name := l.Name(vehiclePart)
+	isTitle := l.IsQualified(vehiclePart) && strings.TrimSpace(strings.Join(l.Names, "")) == name
+	if isTitle || strings.ContainsAny(name, "0123456789") && !l.IsChosen(vehiclePart) && !l.Has(routePart) {
+		return &table.Lack{Count: 1, Message: fmt.Sprintf("%.60q may be a title or a vehicle, and no heading; give --column vehicle=NAME, with a column's name or its number", name)}
+	}
+	return l.Need(vehiclePart)
+}
+
+func vehicleIn(row parts.Row) (v Vehicle, err error) {
+	v.ID = table.ID(row.Text(vehiclePart))
+	if row.Has(routePart) || row.Has(routeNamePart) {
+		v.Route = new(routeIn(row))
+	}
+	var limitErr, silenceErr error
+	v.SpeedLimit, limitErr = optionalMeasure(row, limitPart, row.Text(speedUnitPart))
+	v.Silence, silenceErr = optionalMeasure(row, silencePart, "")
+	return v, cmp.Or(table.CheckID(v.ID), limitErr, silenceErr)
+}
+
+func optionalMeasure(row parts.Row, part *parts.Part, unit string) (*float64, error) {
+	if !row.Has(part) {
+		return nil, nil
+	}
+	value, _, err := row.Measure(part, unit, 0)
+	return &value, err
+}

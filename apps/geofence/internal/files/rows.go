@@ -1,0 +1,154 @@
+package files
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/internal/parts"
+	"github.com/tandem-platform/tandem/apps/internal/table"
+	"github.com/tandem-platform/tandem/internal/timetext"
+	"github.com/tandem-platform/tandem/runtime/state"
+)
+
+// needPosition returns an error unless a layout has a latitude and a longitude, or a shape, and some other parts.
+func needPosition(l *parts.Layout, others ...*parts.Part) error {
+	if l.Has(shapePart) && l.Has(latPart) == l.Has(lonPart) {
+		return l.Need(others...)
+	}
+	return l.Need(append(others, latPart, lonPart)...)
+}
+
+// readTable reads CSV or a workbook.
+func (p *positions) readTable(source io.Reader) error {
+	rows, err := p.matcher.Open(p.name, source, p.matcher.Accept(func(l *parts.Layout) error {
+		if l.Has(datePart) {
+			return needPosition(l)
+		}
+		return needPosition(l, timePart)
+	}), &p.notes)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	p.zone = rows.Zone
+	unnamed := p.unnamed("")
+	if !rows.Has(vehiclePart) && p.options.Vehicle == "" {
+		p.notes.Add(fmt.Sprintf("no column is understood as the vehicle, which %s changes, so all rows are one vehicle's", p.matcher.Flag(vehiclePart, "NAME")), fmt.Sprintf("%q", unnamed))
+	} else if rows.Has(vehiclePart) {
+		unnamed = ""
+	}
+	for r := new(reading); ; {
+		row, err := rows.Next()
+		*r = reading{vehicle: unnamed, at: place{line: rows.Line()}}
+		bad, isBad := errors.AsType[*table.RowError](err)
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil && !isBad:
+			return err
+		case (isBad || len(row.Peek(timePart))+len(row.Peek(datePart)) < shortestTime) && table.IsTotals(row.Cells):
+			p.notes.Add(totalsRow, fmt.Sprint("line ", rows.Line()))
+		case isBad:
+			p.skip(BadRow, r.at, bad.Err)
+		default:
+			if err := p.addRow(row, r); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+const (
+	totalsRow    = "passed over, being a row of totals"
+	shortestTime = len("1710403500") // a row that has one is of a vehicle that happens to be called Total
+)
+
+var notValid = strings.Fields("0 false f no n v void invalid none nofix falsch faux falso")
+
+// addRow takes the fix in a row of any format, or skips it. The reading has what the format itself tells.
+func (p *positions) addRow(row parts.Row, r *reading) error {
+	if usable, err := p.fill(row, r); !usable {
+		return err
+	}
+	return p.date(r)
+}
+
+func (p *positions) fill(row parts.Row, r *reading) (usable bool, err error) {
+	r.vehicle = table.ID(cmp.Or(row.Text(vehiclePart), r.vehicle))
+	if err := table.CheckID(r.vehicle); err != nil {
+		return false, p.locate(r.at, err)
+	} else if !p.identify(r, routeIn(row)) {
+		return false, nil
+	}
+	if valid := row.Text(validPart); valid != "" && slices.Contains(notValid, table.Fold(table.ID(valid))) {
+		p.skip(NoFix, r.at, nil)
+		return false, nil
+	}
+	if !r.located {
+		r.fix.Position, err = pointIn(row)
+	}
+	if errors.Is(err, errNoPosition) {
+		p.skip(NoFix, r.at, nil)
+		return false, nil
+	} else if err != nil {
+		p.skip(BadPosition, r.at, err)
+		return false, nil
+	}
+	p.fillTime(row, r)
+	// Devices write -1, or a huge number, for an accuracy or a speed that they do not know.
+	if metres, known := p.measure(row, accuracyPart, "", r); known {
+		r.fix.Accuracy = float32(min(max(0, metres), math.MaxFloat32))
+	}
+	if kmh, known := p.measure(row, speedPart, row.Text(speedUnitPart), r); known {
+		setSpeed(&r.fix, kmh)
+	}
+	return true, nil
+}
+
+func routeIn(row parts.Row) string {
+	if row.Has(routePart) && !row.IsChosen(routeNamePart) {
+		return table.ID(row.Text(routePart))
+	}
+	return table.ID(row.Text(routeNamePart))
+}
+
+func (p *positions) fillTime(row parts.Row, r *reading) {
+	r.time = row.Text(timePart)
+	zone, format := row.Time(timePart)
+	if joined := timetext.Join(row.Peek(datePart), r.time); joined != r.time && (r.time != "" || !row.Has(timePart)) {
+		row.Text(datePart)
+		dateZone, dateFormat := row.Time(datePart)
+		r.time, zone, format = joined, cmp.Or(zone, dateZone), strings.TrimSpace(dateFormat+" "+format)
+	}
+	if zone == "" {
+		zone = cmp.Or(row.Text(timeZonePart), p.zone)
+	}
+	r.zone, p.times.Format = zone, format
+}
+
+// measure reads a cell that a fix can do without.
+func (p *positions) measure(row parts.Row, part *parts.Part, unit string, r *reading) (value float64, known bool) {
+	if !row.Has(part) || p.unitless[part] && strings.Trim(row.Peek(part), "0123456789.,-") == "" {
+		return 0, false
+	}
+	value, known, err := row.Measure(part, unit, markIn(row))
+	if errors.Is(err, parts.ErrNoUnit) {
+		p.unitless[part] = unit == ""
+		p.notes.Add(fmt.Sprintf("the %s is not used, since %v", part.Name, err), "")
+	} else if err != nil {
+		p.notes.Add("a speed or an accuracy is not a number, and the row is used without it", r.at.String())
+	}
+	return value, known
+}
+
+func setSpeed(fix *fleet.Fix, kmh float64) {
+	if kmh >= 0 && kmh <= fleet.MaxSpeed {
+		fix.Speed = state.Some(float32(kmh))
+	}
+}
