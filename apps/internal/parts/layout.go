@@ -92,6 +92,8 @@ func (l *Layout) Need(needed ...*Part) error {
 	}
 	if names == nil {
 		return nil
+	} else if len(l.Names) > 0 && strings.Contains(l.Names[0], `{"`) {
+		return &table.Lack{Message: "this looks like JSON, but has other text before it; remove that"}
 	}
 	return &table.Lack{Count: len(names), Message: fmt.Sprintf("none of %s is understood as the %s; give %s, with a column's name or its number",
 		quoted(l.names), strings.Join(names, " or the "), strings.Join(flags, " "))}

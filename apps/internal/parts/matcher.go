@@ -68,7 +68,10 @@ func (m *Matcher) Match(names []string) (*Layout, error) {
 		return m.last, nil
 	}
 	l := &Layout{Names: slices.Clone(names), matcher: m}
-	for _, text := range names {
+	for i, text := range names {
+		if i == 0 && strings.TrimSpace(text) == "" {
+			text = "unnamed" // as pandas calls its index, which it writes with no name
+		}
 		l.names = append(l.names, m.lookUp(text))
 	}
 	taken := map[int]bool{}

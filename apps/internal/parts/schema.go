@@ -129,8 +129,8 @@ type fit struct {
 func (s *Schema) fits(name string) []fit {
 	fits := make([]fit, len(s.parts))
 	words, aside := s.split(name)
-	if strings.TrimSpace(name) == "" {
-		words = []string{"unnamed"} // as pandas calls it
+	if strings.ContainsAny(name, "{}") { // it is some of a JSON document
+		return fits
 	}
 	zone, zoneless := timetext.CutZone(name)
 	for i, p := range s.parts {

@@ -20,10 +20,10 @@ func groupCommand(p program) *cobra.Command {
 	}.command("Add, change, list and remove groups of vehicles")
 }
 
-func groupFlags(flags *pflag.FlagSet, g *api.Group) func(bool) error {
+func groupFlags(flags *pflag.FlagSet, g *api.Group) func(output, bool) error {
 	speedLimitFlag(flags, &g.SpeedLimit, "the fleet's")
 	silenceFlag(flags, &g.Silence, "the fleet's")
-	return func(bool) error { return nil }
+	return func(output, bool) error { return nil }
 }
 
 // groupsFlag declares a flag that may be repeated, or have commas.

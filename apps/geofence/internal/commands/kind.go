@@ -23,7 +23,7 @@ type kind[T any] struct {
 	collection func(*api.Client) api.Collection[T]
 	id         func(*T) *string
 	// flags declares those that fill in a thing. What it returns is called once they are parsed.
-	flags   func(flags *pflag.FlagSet, given *T) (finish func(adding bool) error)
+	flags   func(flags *pflag.FlagSet, given *T) (finish func(o output, adding bool) error)
 	columns []string
 	row     func(*T) []string
 	details func(*T) [][]string // what only show prints; it may be nil
@@ -64,7 +64,7 @@ func (k kind[T]) addCommand() *cobra.Command {
 	finish := k.flags(command.Flags(), &given)
 	replace := command.Flags().Bool("replace", false, "replace one that is there already")
 	return k.connect(command, func(ctx context.Context, s session, ids []string) error {
-		if err := finish(true); err != nil {
+		if err := finish(s.output, true); err != nil {
 			return err
 		}
 		return each(ids, func(id string) error {
@@ -88,7 +88,7 @@ func (k kind[T]) changeCommand() *cobra.Command {
 	}
 	finish := k.flags(command.Flags(), &given)
 	return k.connect(command, func(ctx context.Context, s session, ids []string) error {
-		if err := finish(false); err != nil {
+		if err := finish(s.output, false); err != nil {
 			return err
 		} else if reflect.ValueOf(given).IsZero() {
 			return errors.New("give a flag to say what to change; for example:\n" + k.change)

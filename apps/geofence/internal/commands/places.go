@@ -3,7 +3,6 @@ package commands
 import (
 	"cmp"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -22,8 +21,8 @@ func routeCommand(p program) *cobra.Command {
 		change: "  geofence route change harbour --corridor 200 --confirm 2",
 	}
 	return k.command("Add, change, list and remove routes", k.importCommand(&cobra.Command{
-		Short:   "Add or replace the routes in GeoJSON, GPX, KML, KMZ, GTFS or CSV",
-		Long:    "Add or replace the routes in GeoJSON, GPX, KML, KMZ, a GTFS zip or folder, or CSV with a row for each point.\nThe flags are for routes of which the file does not say.",
+		Short:   "Add or replace the routes in GeoJSON, GPX, KML, KMZ, GTFS, CSV or .xlsx",
+		Long:    "Add or replace the routes in GeoJSON, GPX, KML, KMZ, a GTFS zip or folder, or a spreadsheet with WKT or a row for each point.\nThe flags are for routes of which the file does not say.",
 		Example: "  geofence route import routes.geojson\n  geofence route import gtfs/ --corridor 150",
 	}, routeRuleFlags), k.exportCommand())
 }
@@ -33,39 +32,24 @@ func routeRuleFlags(flags *pflag.FlagSet, r *api.Route) {
 	optional(flags, &r.Confirm, count, "confirm", "it takes `N` fixes running to leave or to return (1 for a new one)")
 }
 
-func routeFlags(flags *pflag.FlagSet, r *api.Route) func(bool) error {
+func routeFlags(flags *pflag.FlagSet, r *api.Route) func(output, bool) error {
 	var line []fleet.Point
-	path := flags.String("file", "", "take its lines from a GeoJSON, GPX, KML or CSV `FILE` with one route")
+	file := placeFileFlags(flags, "take its lines from a GeoJSON, GPX, KML, CSV or .xlsx `FILE` with one route")
 	points(flags, &line, "point", "a point of its line, as `LAT,LON`; repeat it for each")
 	routeRuleFlags(flags, r)
-	return func(adding bool) error {
+	return func(o output, adding bool) error {
 		switch {
-		case *path != "" && line == nil:
-			route, err := onlyPlaceIn(*path, "route", files.ReadRoutes, fleet.RouteRule{Corridor: 1})
+		case file.path != "" && line == nil:
+			route, err := onlyPlaceIn(o, file, "route", files.ReadRoutes, fleet.RouteRule{Corridor: 1})
 			r.Geometry = api.LinesGeometry(route.Rule.Lines)
 			return err
-		case *path == "" && len(line) >= 2:
+		case file.path == "" && len(line) >= 2:
 			r.Geometry = api.LinesGeometry([][]fleet.Point{line})
-		case *path != "" || line != nil || adding:
+		case file.path != "" || line != nil || adding:
 			return errors.New("give the route's line either by --file, or by --point LAT,LON at least twice")
 		}
 		return nil
 	}
-}
-
-// onlyPlaceIn reads a file that must have one route, or one zone.
-func onlyPlaceIn[Rule, Place any](path, noun string, read func(files.Source, Rule) ([]Place, files.Report, error), defaults Rule) (none Place, _ error) {
-	source, err := files.Open(path)
-	if err != nil {
-		return none, err
-	}
-	places, _, err := read(source, defaults)
-	if err != nil {
-		return none, err
-	} else if len(places) != 1 {
-		return none, fmt.Errorf("%s has %d %ss; \"geofence %[3]s import\" adds them all", path, len(places), noun)
-	}
-	return places[0], nil
 }
 
 func routeRow(r *api.Route) []string {
@@ -87,8 +71,8 @@ func zoneCommand(p program) *cobra.Command {
 		change: "  geofence zone change depot --radius 300 --dwell 0",
 	}
 	return k.command("Add, change, list and remove zones", k.importCommand(&cobra.Command{
-		Short:   "Add or replace the zones in GeoJSON, GPX, KML, KMZ, GTFS or CSV",
-		Long:    "Add or replace the zones in GeoJSON, GPX, KML, KMZ, a GTFS zip or folder, or CSV with a row for each circle.\nThe flags are for zones of which the file does not say. With --radius, points and stops become circles.",
+		Short:   "Add or replace the zones in GeoJSON, GPX, KML, KMZ, GTFS, CSV or .xlsx",
+		Long:    "Add or replace the zones in GeoJSON, GPX, KML, KMZ, a GTFS zip or folder, or a spreadsheet with WKT or a row for each circle.\nThe flags are for zones of which the file does not say. With --radius, points and stops become circles.",
 		Example: "  geofence zone import districts.geojson\n  geofence zone import gtfs/ --radius 50 --dwell 5m",
 	}, zoneRuleFlags), k.exportCommand())
 }
@@ -100,24 +84,24 @@ func zoneRuleFlags(flags *pflag.FlagSet, z *api.Zone) {
 	speedLimitFlag(flags, &z.SpeedLimit, "none")
 }
 
-func zoneFlags(flags *pflag.FlagSet, z *api.Zone) func(bool) error {
+func zoneFlags(flags *pflag.FlagSet, z *api.Zone) func(output, bool) error {
 	var centre *fleet.Point
 	var ring []fleet.Point
 	optional(flags, &centre, point, "at", "a circle's centre, as `LAT,LON`")
 	points(flags, &ring, "point", "a corner of a polygon, as `LAT,LON`; repeat it for each")
-	path := flags.String("file", "", "take its area from a GeoJSON, GPX, KML or CSV `FILE` with one zone")
+	file := placeFileFlags(flags, "take its area from a GeoJSON, GPX, KML, CSV or .xlsx `FILE` with one zone")
 	zoneRuleFlags(flags, z)
 	groupsFlag(flags, &z.Groups, "apply only to vehicles in these `GROUPS`, separated by commas; \"\" for all")
 	optional(flags, &z.Hours, verbatim, "hours", "raise alerts only in these `HOURS`, such as \"Mon-Fri 08:00-18:00\"; \"\" for always")
 	optional(flags, &z.TimeZone, verbatim, "time-zone", "the `ZONE` of those hours, such as Europe/Berlin")
-	return func(adding bool) error {
+	return func(o output, adding bool) error {
 		switch {
-		case centre != nil && ring == nil && *path == "" && (z.Radius != nil || !adding):
+		case centre != nil && ring == nil && file.path == "" && (z.Radius != nil || !adding):
 			z.Geometry = api.AreaGeometry(fleet.ZoneRule{Centre: *centre})
-		case centre == nil && len(ring) >= 3 && *path == "":
+		case centre == nil && len(ring) >= 3 && file.path == "":
 			z.Geometry = api.AreaGeometry(fleet.ZoneRule{Polygons: [][][]fleet.Point{{ring}}})
-		case centre == nil && ring == nil && *path != "":
-			return takeArea(*path, z)
+		case centre == nil && ring == nil && file.path != "":
+			return takeArea(o, file, z)
 		case centre != nil || ring != nil || adding:
 			return errors.New("give the zone's area in one way: by --at LAT,LON with --radius, by --point LAT,LON at least three times, or by --file")
 		}
@@ -125,12 +109,12 @@ func zoneFlags(flags *pflag.FlagSet, z *api.Zone) func(bool) error {
 	}
 }
 
-func takeArea(path string, z *api.Zone) error {
+func takeArea(o output, file *placeFile, z *api.Zone) error {
 	var defaults fleet.ZoneRule
 	if z.Radius != nil {
 		defaults.Radius = *z.Radius
 	}
-	zone, err := onlyPlaceIn(path, "zone", files.ReadZones, defaults)
+	zone, err := onlyPlaceIn(o, file, "zone", files.ReadZones, defaults)
 	if err != nil {
 		return err
 	}

@@ -23,21 +23,21 @@ func vehicleCommand(p program) *cobra.Command {
 		change:  "  geofence vehicle change bus-7 --speed-limit 60",
 	}
 	return k.command("Add, change, list and remove vehicles", k.importCommand(&cobra.Command{
-		Short: "Add or change the vehicles in a CSV file",
-		Long: "Add or change the vehicles in a CSV file, which has a column named vehicle or id, and may have route, speed limit and silence.\n" +
+		Short: "Add or change the vehicles in a CSV or .xlsx file",
+		Long: "Add or change the vehicles in a CSV or .xlsx file, which has a column named vehicle or id, and may have route, speed limit and silence.\n" +
 			"A blank cell means none. What has no column is left as it is.",
 		Example: "  geofence vehicle import fleet.csv",
 	}, nil))
 }
 
-func vehicleFlags(flags *pflag.FlagSet, v *api.Vehicle) func(bool) error {
+func vehicleFlags(flags *pflag.FlagSet, v *api.Vehicle) func(output, bool) error {
 	optional(flags, &v.Route, verbatim, "route", "the `ROUTE` that it must keep to")
 	speedLimitFlag(flags, &v.SpeedLimit, "the fleet's")
 	silenceFlag(flags, &v.Silence, "the fleet's")
 	groupsFlag(flags, &v.Groups, "the `GROUPS` that it is in, separated by commas; \"\" for none")
 	optional(flags, &v.TimeZone, verbatim, "time-zone", "the `ZONE` of its device's times, if they name none, such as Asia/Manila")
 	optional(flags, &v.SpeedUnit, verbatim, "speed-unit", "the `UNIT` of its device's speeds, if they name none: kn, mps, kmh or mph")
-	return func(bool) error { return nil }
+	return func(output, bool) error { return nil }
 }
 
 func vehicleRow(v *api.Vehicle) []string {

@@ -27,12 +27,12 @@ func webhookCommand(p program) *cobra.Command {
 	}.command("Add, change, list and remove the addresses that alerts are posted to")
 }
 
-func webhookFlags(flags *pflag.FlagSet, hook *api.Webhook) func(bool) error {
+func webhookFlags(flags *pflag.FlagSet, hook *api.Webhook) func(output, bool) error {
 	flags.StringVar(&hook.URL, "url", "", "the `URL` to post each alert to")
 	flags.StringSliceVar(&hook.Events, "event", nil, "post only these `EVENTS`, separated by commas; \"\" for all")
 	groupsFlag(flags, &hook.Groups, "post only the alerts of vehicles in these `GROUPS`, separated by commas; \"\" for all")
 	optional(flags, &hook.Secret, readSecret, "secret-file", "sign requests with the secret in `FILE`; \"\" for none")
-	return func(adding bool) error {
+	return func(_ output, adding bool) error {
 		if adding && hook.URL == "" {
 			return errors.New("--url is missing")
 		}

@@ -123,12 +123,13 @@ func TestPositionsFromGTFSRealtime(t *testing.T) {
 	encoded, err := proto.Marshal(feed)
 	testkit.Must(t, err)
 	cases{
-		string(encoded):                      aFix,
-		gzipped(string(encoded)):             aFix,
-		string(encoded[:len(encoded)-1]):     "f: snapshot 1: it is not GTFS-realtime...",
-		utf16(snapshot("a")):                 aFix,
-		snapshot("a") + "\n" + snapshot("a"): aFix + "|" + aFix,
-		snapshot("a") + "{":                  aFix + "|f: snapshot 2: unexpected EOF",
+		string(encoded):                                         aFix,
+		gzipped(string(encoded)):                                aFix,
+		string(encoded[:len(encoded)-1]):                        "f: snapshot 1: it is not GTFS-realtime...",
+		strings.Replace(snapshot("a"), `"latitude": 1,`, "", 1): `f: snapshot 1: entity "a": its position lacks...`,
+		utf16(snapshot("a")):                                    aFix,
+		snapshot("a") + "\n" + snapshot("a"):                    aFix + "|" + aFix,
+		snapshot("a") + "{":                                     aFix + "|f: snapshot 2: unexpected EOF",
 	}.check(t, positions)
 }
 

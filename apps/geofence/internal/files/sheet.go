@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
@@ -19,6 +20,9 @@ type sheet struct {
 	route  string // of the last turn
 	routes []feature
 	turns  map[string]sequence
+
+	points    int     // in the rows so far
+	latitudes float64 // of those, added up
 }
 
 func (d *document) readSheet(data []byte) error {
@@ -37,7 +41,7 @@ func (d *document) readSheet(data []byte) error {
 		switch _, isBad := errors.AsType[*table.RowError](err); {
 		case errors.Is(err, io.EOF):
 			return s.addRoutes()
-		case (isBad || err == nil && (row.Peek(latPart) == "" || row.Peek(lonPart) == "") && !isShape(row.Peek(shapePart))) && table.IsTotals(row.Cells):
+		case (isBad || err == nil) && table.IsTotals(row.Cells) && (isBad || !s.isPlace(row)):
 			d.note(totalsRow, f.where)
 		case err != nil:
 			return err
@@ -50,6 +54,12 @@ func (d *document) readSheet(data []byte) error {
 			}
 		}
 	}
+}
+
+// isPlace tells a place that is called Total from a row of totals, whose latitude is missing or is the sum of the others.
+func (s *sheet) isPlace(row parts.Row) bool {
+	at, err := parsePoint(row.Peek(latPart), row.Peek(lonPart))
+	return isShape(row.Peek(shapePart)) || err == nil && (s.points < 2 || math.Abs(at.Lat-s.latitudes) > 0.01)
 }
 
 // timeOfPositions returns the name of the times, if a table is plainly of positions.
@@ -84,7 +94,10 @@ func (s *sheet) addRow(f *feature, row parts.Row) error {
 	} else if f.isEmpty() {
 		s.note("passed over, having no position", f.where)
 		return nil
-	} else if s.want != forRoutes || len(f.points) != 1 {
+	} else if len(f.points) == 1 {
+		s.points, s.latitudes = s.points+1, s.latitudes+f.points[0].Lat
+	}
+	if s.want != forRoutes || len(f.points) != 1 {
 		return s.add(*f)
 	}
 	s.route = cmp.Or(tidy(routeIn(row)), s.route) // a spreadsheet often names a group only on its first row

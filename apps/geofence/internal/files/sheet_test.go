@@ -13,6 +13,7 @@ var zoneSheets = cases{
 	"name,lat,lon,radius (chains)\na,2,1,9\nb,2,1,9 m\n":                               `b {2 1} 9|radius not used: line 2 ("radius (chains)" has no unit...`,
 	"name;lat;lon;radius\na;2;1;1,500\nb;2;1;9\n":                                      `b {2 1} 9|radius not used: line 2 ("1,500" is not...`,
 
+	"name,lat,lon,radius\na,2,1,9\nTotal,2,3,9\nTotal,4,4,18":                       "a {2 1} 9|Total {2 3} 9|passed over, being a row of totals: line 4",
 	"GPS coordinates\nname,lat,lon,radius\na,2,1,9":                                 "a {2 1} 9",
 	"WKT\n\"POLYGON ((0 0, 1 0, 1 1, 0 0))\"":                                       "f " + aSquare,
 	"WKT,name\n\"POLYGON ((0 0, 1 0, 1 1, 0 0))\",a":                                "a " + aSquare,

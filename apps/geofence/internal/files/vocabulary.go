@@ -92,9 +92,3 @@ var (
 		confirmPart, timeZonePart, hoursPart, groupsPart)
 	rosterSchema = parts.NewSchema(spellings, vehicleOr("id name"), routePart, routeNamePart, limitPart, speedUnitPart, silencePart)
 )
-
-// Report is what a user should know of how a file was read.
-type Report struct {
-	Understood parts.Understood
-	Notes      []string
-}

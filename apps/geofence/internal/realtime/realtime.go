@@ -70,6 +70,9 @@ func fixOf(entity *gtfs.FeedEntity, feedTime uint64) (fix fleet.Fix, err error) 
 	fix.Vehicle, idErr = fleet.ParseVehicleID(id)
 	fix.Route, routeErr = fleet.ParsePlaceID(v.GetTrip().GetRouteId())
 	position := v.GetPosition()
+	if position.Latitude == nil || position.Longitude == nil {
+		return fix, errors.New("its position lacks a latitude or a longitude")
+	}
 	fix.Position = fleet.Point{Lat: widen(position.GetLatitude()), Lon: widen(position.GetLongitude())}
 	if position.Speed != nil && position.GetSpeed() >= 0 {
 		fix.Speed = state.Some(position.GetSpeed() * float32(fleet.SpeedUnitMps.Kmh()))

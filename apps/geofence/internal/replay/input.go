@@ -61,7 +61,7 @@ func (in *input) read(ctx context.Context, stdin io.Reader) error {
 		name, source = file.Name(), file
 	}
 	report, err := in.readPositions(ctx, name, source, columns.positions)
-	in.report(name, report)
+	in.say(report.Sentences(name))
 	if err != nil {
 		return err
 	}
@@ -87,15 +87,8 @@ func readPlaces[Rule, Place any](in *input, path string, columns parts.Choices, 
 	}
 	source.Choices = columns
 	places, report, err := read(source, defaults)
-	in.report(path, report)
+	in.say(report.Sentences(path))
 	return places, err
-}
-
-func (in *input) report(name string, report files.Report) {
-	if understood := report.Understood.String(); understood != "" {
-		fmt.Fprintf(in.console, "%s: %s\n", name, understood)
-	}
-	in.say(report.Notes)
 }
 
 func (in *input) say(notes []string) {

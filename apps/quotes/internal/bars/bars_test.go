@@ -81,6 +81,8 @@ var exports = []struct{ name, text, want string }{
 	// These have columns for each symbol.
 	{"x.csv", "Date,BAC,C,V\n2024-01-02,1,2,\n2024-01-03,4,5,6\n", "BAC 2024-01-02 1; C 2024-01-02 2; BAC 2024-01-03 4; C 2024-01-03 5; V 2024-01-03 6"},
 	{"x.csv", ",HD,LOW,^GSPC,7203.T\n2024-01-02,1,2,3,4\n", "7203.T 2024-01-02 4; HD 2024-01-02 1; LOW 2024-01-02 2; ^GSPC 2024-01-02 3"},
+	{"x.csv", "Date,BAC,C,V,Notes\n2024-01-02,1,2,3,x\n", "BAC 2024-01-02 1; C 2024-01-02 2; V 2024-01-02 3"},
+	{"abc.csv", "t,c,v\n2024-01-02,1,2\n", "ABC 2024-01-02 1 x2"},
 	{"x.csv", "observation_date,SP500\n2024-01-02,1\n", "SP500 2024-01-02 1"},
 	{"x.csv", "Price,Close,Close,Volume,Volume\nTicker,A,B,A,B\nDate,,,,\n2024-01-02,1,2,3,4\n", "A 2024-01-02 1 x3; B 2024-01-02 2 x4"},
 	{"x.csv", "Ticker,A,A,B,B\nPrice,Close,Volume,Close,Volume\nDate,,,,\n2024-01-02,1,2,3,4\n", "A 2024-01-02 1 x2; B 2024-01-02 3 x4"},
@@ -121,6 +123,7 @@ func TestARefusalNamesItsPlaceAndItsRemedy(t *testing.T) {
 		{"date,close\n24/01/02,1\n24/01/03,2\n", "a.csv:3: |ymd", Options{DateOrder: timetext.YearFirst}, "A 2024-01-02 1; A 2024-01-03 2"},
 		{"Date,C,V\n2024-01-02,1,2\n", "a.csv:2: |--column close=C", choose("close=C"), "A 2024-01-02 1 x2"},
 		{"Date,C,V\n2024-01-02,1,2\n", "a.csv:2: |--column 'close=*'", choose("close=*"), "C 2024-01-02 1; V 2024-01-02 2"},
+		{"date,bac,c\n2024-01-02,1,2\n", "a.csv:2: |--column close=c", choose("close=*"), "BAC 2024-01-02 1; C 2024-01-02 2"},
 		{"Date,Apples,Pears\n2024-01-02,1,2\n", "a.csv:1: |--column 'close=*'", choose("close=*"), "APPLES 2024-01-02 1; PEARS 2024-01-02 2"},
 		{"Date,Bid Close,Ask Close\n2024-01-02,1,2\n", "a.csv:2: |--column 'close=Bid Close'", choose("close=Bid Close"), "A 2024-01-02 1"},
 		{"Date,Close,Close\n2024-01-02,1,2\n", "a.csv:2: |--column close=3", choose("close=3"), "A 2024-01-02 2"},

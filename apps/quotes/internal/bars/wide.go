@@ -111,21 +111,22 @@ func (r *Reader) tickersIn(whole *parts.Layout, fields []string) (tickers []stri
 		if !r.everyColumn && (tickers[i] == "" || notTickers.MatchString(tickers[i])) {
 			tickers[i] = ""
 			others++
-		} else if len(name) == 1 && strings.Contains("OHLCV", name) {
+		}
+		if len(name) == 1 && strings.Contains("OHLCVNohlcvn", name) {
 			letters++
 		}
 	}
 	closing := whole.Name(columns[closeColumn])
-	hasOwnClose := closing != "" && tickers[whole.Place(columns[closeColumn])] == ""
+	isLetter := strings.EqualFold(closing, "C")
 	switch {
 	case r.everyColumn:
-	case !slices.ContainsFunc(tickers, func(t string) bool { return t != "" }), hasOwnClose:
+	case isLetter && whole.Has(columns[highColumn]) && whole.Has(columns[lowColumn]), closing == "c" && bare+others == letters:
 		return nil, nil
-	case closing == "C" && whole.Has(columns[highColumn]) && whole.Has(columns[lowColumn]):
+	case isLetter && (bare <= letters || bare <= 2*others):
+		return nil, fmt.Errorf(`%q could be the close, or a symbol; give --column close=%[1]s, or --column 'close=%s' if each column is a symbol's`, closing, everyColumn)
+	case !slices.ContainsFunc(tickers, func(t string) bool { return t != "" }), closing != "" && tickers[whole.Place(columns[closeColumn])] == "":
 		return nil, nil
-	case closing == "C" && (bare == letters || others > 0):
-		return nil, fmt.Errorf(`"C" could be the close, or a symbol; give --column close=C, or --column 'close=%s' if each column is a symbol's`, everyColumn)
-	case bare > 0 && others > 0, bare > 0 && whole.Has(columns[openColumn]) && whole.Has(columns[lowColumn]):
+	case bare > 0 && (bare <= 2*others || whole.Has(columns[openColumn]) && whole.Has(columns[lowColumn])):
 		return nil, nil
 	}
 	copy(fields, own)
