@@ -23,7 +23,13 @@ const MaxDigits = decimal.MaxPrec
 type Decimal struct{ d decimal.Decimal }
 
 // New returns units with the point moved 0 to 19 places to the left: New(1250, 2) is 12.5.
-func New(units int64, places int) Decimal { return Decimal{decimal.MustNew(units, places).Trim(0)} }
+func New(units int64, places int) Decimal {
+	d := decimal.MustNew(units, places)
+	if places > 0 && units%10 == 0 {
+		d = d.Trim(0)
+	}
+	return Decimal{d}
+}
 
 // Parse reads a number such as -12.50 or 1.25e3. It refuses one that it cannot hold exactly.
 func Parse(text string) (Decimal, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tandem-platform/tandem/apps/internal/table"
 )
@@ -17,10 +18,14 @@ type Layout struct {
 	matcher *Matcher
 	names   []*name
 	columns []column
-	seen    bool
+	// slots finds a column by the low bits of its part's key, or those after them. It has the index plus one.
+	slots     [64]uint8
+	contested bool // some part has names that fit it equally well
+	seen      bool
 }
 
 type column struct {
+	key        uint64
 	part       *Part
 	index      int // in the schema
 	chosen     bool
@@ -33,9 +38,20 @@ type candidate struct {
 	format string
 }
 
+func (l *Layout) add(c column) {
+	c.key = c.part.key
+	slot := c.key % 64
+	for l.slots[slot] != 0 {
+		slot = (slot + 1) % 64
+	}
+	l.columns = append(l.columns, c)
+	l.slots[slot] = uint8(len(l.columns))
+	l.contested = l.contested || len(c.candidates) > 1 && !c.part.Several
+}
+
 func (l *Layout) column(p *Part) *column {
-	for i := range l.columns {
-		if c := &l.columns[i]; c.part.Name == p.Name {
+	for slot := p.key % 64; l.slots[slot] != 0; slot = (slot + 1) % 64 {
+		if c := &l.columns[l.slots[slot]-1]; c.key == p.key {
 			return c
 		}
 	}
@@ -112,7 +128,7 @@ func (l *Layout) Row(cells []string) (Row, error) {
 		l.matcher.see(l)
 	}
 	r := Row{l, cells}
-	for i := range l.columns {
+	for i := 0; l.contested && i < len(l.columns); i++ {
 		c := &l.columns[i]
 		if len(c.candidates) == 1 || c.part.Several {
 			continue
@@ -138,11 +154,15 @@ func (l *Layout) ambiguity(p *Part, first, second int) error {
 }
 
 func (r Row) cell(place int) string {
-	if place < 0 || place >= len(r.Cells) {
+	if place >= len(r.Cells) {
 		return ""
+	} else if text := r.Cells[place]; text == "" || isVisible(text[0]) && isVisible(text[len(text)-1]) {
+		return text
 	}
 	return strings.TrimSpace(r.Cells[place])
 }
+
+func isVisible(c byte) bool { return c > ' ' && c < utf8.RuneSelf }
 
 // find returns the first of a column's candidates whose cell is not blank.
 func (r Row) find(c *column) (*candidate, string) {
@@ -175,29 +195,30 @@ func (r Row) Text(p *Part) string {
 	return text
 }
 
-// Measure reads a part's cell. unit is from another column, for a name that states none, and mark is as for Units.Read.
-// The error says how to settle a missing unit.
-func (r Row) Measure(p *Part, unit string, mark byte) (value float64, given bool, err error) {
-	text := r.Peek(p)
-	if text == "" {
-		r.Text(p)
+// Measure reads a part's cell. unit is from another column, for a name that states none. mark gives the
+// decimal mark, if the cell needs it, or zero. The error says how to settle a missing unit.
+func (r Row) Measure(p *Part, unit string, mark func(Row) byte) (value float64, given bool, err error) {
+	c := r.column(p)
+	if c == nil {
 		return 0, false, nil
 	}
-	c := r.best(p)
-	bare := c.unit
+	found, text := r.find(c)
+	bare := found.unit
 	if unit != "" && !bare.stated {
 		bare = cmp.Or(p.Units[table.Fold(unit)], bare)
 	}
-	if value, err = p.Units.Read(text, bare.Size, mark); errors.Is(err, ErrNoUnit) {
+	switch value, err = p.Units.read(text, bare.Size, func() byte { return mark(r) }); {
+	case text == "", err == nil:
+	case errors.Is(err, ErrNoUnit):
 		return 0, false, fmt.Errorf("%.60q %w; give %s", r.Name(p), err, r.matcher.Flag(p, r.Name(p)+":UNIT"))
-	} else if err != nil {
+	default:
 		return 0, false, fmt.Errorf("%.40q is not understood as a %s", text, p.Name)
 	}
-	if n := r.names[c.place]; n.part == nil {
-		n.part, n.as = p, &candidate{fit: fit{unit: bare}}
-		if last := text[len(text)-1]; last < '0' || last > '9' {
-			n.as.unit.Name = "as its cells say"
+	if n := r.names[found.place]; n.part == nil {
+		if strings.TrimRight(text, "0123456789") == text && text != "" {
+			bare.Name = "as its cells say"
 		}
+		n.part, n.as = p, &candidate{fit: fit{unit: bare}}
 	}
-	return value, true, nil
+	return value, text != "", nil
 }

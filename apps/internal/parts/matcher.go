@@ -81,7 +81,8 @@ func (m *Matcher) Match(names []string) (*Layout, error) {
 			if err := c.detail(p, detail); err != nil {
 				return nil, err
 			}
-			l.columns, taken[place] = append(l.columns, column{part: p, index: i, chosen: true, candidates: []candidate{c}}), true
+			l.add(column{part: p, index: i, chosen: true, candidates: []candidate{c}})
+			taken[place] = true
 		}
 	}
 	for i, p := range m.schema.parts {
@@ -108,7 +109,7 @@ func (l *Layout) addBest(p *Part, index int, taken map[int]bool) {
 	if best := all[0]; !p.Several { // one measure in two units is no rival to itself
 		all = slices.DeleteFunc(all, func(c candidate) bool { return c.rank != best.rank || c.unit != best.unit || c.zone != best.zone })
 	}
-	l.columns = append(l.columns, column{part: p, index: index, candidates: all})
+	l.add(column{part: p, index: index, candidates: all})
 }
 
 // see notes the names of a layout that has turned out to be one of the file's.

@@ -53,7 +53,7 @@ func TestAUnitIsFoundInAName(t *testing.T) {
 
 func TestAMeasureIsReadInItsOwnUnit(t *testing.T) {
 	for text, want := range map[string]string{"2": "6", "2 km": "2000", "1 500m": "1500", "0,5km": "500", "1,500.5": "4501.5", "-1": "-3", "1,500": "error", "2 kg": "error", "far": "error"} {
-		value, err := parts.Length.Read(text, 3, 0)
+		value, err := parts.Length.Read(text, 3)
 		if got := fmt.Sprint(value); err == nil && got != want || err != nil && want != "error" {
 			t.Errorf("%q gives %s, error %v", text, got, err)
 		}
@@ -75,7 +75,7 @@ func FuzzNames(f *testing.F) {
 		if err != nil {
 			t.Fatalf("cells that are the same are ambiguous: %v", err)
 		}
-		if value, given, _ := row.Measure(speed, "", 0); given && (!layout.Has(speed) || math.IsNaN(value)) {
+		if value, given, _ := row.Measure(speed, "", func(parts.Row) byte { return ',' }); given && (!layout.Has(speed) || math.IsNaN(value)) {
 			t.Errorf("got %v", value)
 		}
 	})

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/tandem-platform/tandem/internal/timetext"
 )
 
@@ -30,6 +32,8 @@ type Part struct {
 	IsTime  bool
 	// Several lets a row take its value from the best of the names that fit and are not blank, as for a label.
 	Several bool
+
+	key uint64 // a hash of the Name, which is quicker to compare
 }
 
 // neutral words tell nothing about a part, and neither do numbers. The s is of a plural.
@@ -45,6 +49,7 @@ type Schema struct {
 func NewSchema(spellings map[string]Words, parts ...*Part) *Schema {
 	s := &Schema{parts: parts, words: map[string]string{}}
 	for _, p := range parts {
+		p.key = xxhash.Sum64String(p.Name)
 		for _, list := range []Words{p.Nouns, p.Alone, p.With, p.Less, p.Last, p.Never, neutral} {
 			for word := range strings.FieldsSeq(strings.ReplaceAll(string(list), "+", " ")) {
 				s.words[word] = word

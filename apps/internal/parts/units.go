@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode"
 
 	"github.com/tandem-platform/tandem/apps/internal/table"
 	"github.com/tandem-platform/tandem/internal/timetext"
@@ -75,12 +74,24 @@ func (u Units) cut(words []string) (_ Unit, rest []string) {
 // ErrNoUnit is the error for a number whose unit neither it nor its name gives.
 var ErrNoUnit = errors.New("has no unit that is known")
 
-// Read reads a number with its unit, or else in one whose size is bare. mark is the decimal one, for such as 1,500, or zero.
-func (u Units) Read(text string, bare float64, mark byte) (float64, error) {
-	number := strings.TrimRightFunc(text, func(r rune) bool { return !unicode.IsDigit(r) })
+// Read reads a number with its unit, or else in one whose size is bare.
+func (u Units) Read(text string, bare float64) (float64, error) {
+	return u.read(text, bare, func() byte { return 0 })
+}
+
+// read asks for the decimal mark if a number, such as 1,500, needs it. Zero is unknown.
+func (u Units) read(text string, bare float64, mark func() byte) (float64, error) {
+	end := len(text)
+	for end > 0 && (text[end-1] < '0' || text[end-1] > '9') {
+		end--
+	}
+	if end == 0 {
+		return 0, table.ErrNotNumber
+	}
+	number := text[:end]
 	value, err := decimal(number, mark)
-	if unit := table.Fold(text[len(number):]); unit != "" {
-		bare = u[unit].Size
+	if unit := text[len(number):]; unit != "" && table.Fold(unit) != "" {
+		bare = u[table.Fold(unit)].Size
 	}
 	if err != nil && u["seconds"].Size == 1 { // such as 1h30m, or 0:05:00
 		span, err := timetext.ParseDuration(text)
@@ -91,14 +102,19 @@ func (u Units) Read(text string, bare float64, mark byte) (float64, error) {
 	return value * bare, err
 }
 
-func decimal(text string, mark byte) (float64, error) {
-	if !strings.ContainsAny(text, ",' ’\u00a0\u202f\u2009") && mark != ',' {
-		return table.Decimal(text)
+func decimal(text string, mark func() byte) (float64, error) {
+	endsInGroup := len(text) > 4 && (text[len(text)-4] == '.' || text[len(text)-4] == ',')
+	if value, err := table.Decimal(text); err == nil && !endsInGroup {
+		return value, nil
 	}
 	text = table.Typography.Replace(text)
-	number, err := new(table.Numbers).WithPoint(text)
+	var numbers table.Numbers
+	number, err := numbers.WithPoint(text)
 	if errors.Is(err, table.ErrEitherMark) {
-		number, err = (&table.Numbers{Mark: mark}).WithPoint(text)
+		if numbers.Mark = mark(); numbers.Mark == 0 && numbers.Doubted == '.' { // as JSON has it
+			numbers.Mark = '.'
+		}
+		number, err = numbers.WithPoint(text)
 	}
 	if errors.Is(err, table.ErrNotNumber) {
 		number = text // which may be negative

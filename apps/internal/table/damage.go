@@ -16,14 +16,16 @@ var (
 
 // CheckID refuses a long number, such as an IMEI, that a spreadsheet has rounded. Different ids would pass for one.
 func CheckID(id string) error {
-	if !strings.Contains(id, "E+") || !scientific.MatchString(id) {
+	if len(id) < len("1.2E+12") || id[len(id)-3] != '+' || !scientific.MatchString(id) {
 		return nil
 	}
 	return fmt.Errorf("the id %.40q was rounded by a spreadsheet, and has lost digits; export the file again, and open that column as text", id)
 }
 
 // LooksRounded reports whether an id ends in the zeros that a spreadsheet puts for the digits that it has lost.
-func LooksRounded(id string) bool { return strings.HasSuffix(id, "0") && paddedID.MatchString(id) }
+func LooksRounded(id string) bool {
+	return len(id) > 12 && strings.HasSuffix(id, "0") && paddedID.MatchString(id)
+}
 
 // IsTotals reports whether a row, which is not good as data, begins as one that sums up the others.
 func IsTotals(row []string) bool {

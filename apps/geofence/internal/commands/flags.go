@@ -25,7 +25,7 @@ func optional[T any](flags *pflag.FlagSet, field **T, parse func(string) (T, err
 func verbatim(text string) (string, error) { return text, nil }
 
 func metres[N float32 | float64](text string) (N, error) {
-	value, err := parts.Length.Read(text, 1, 0)
+	value, err := parts.Length.Read(text, 1)
 	if err != nil || !(value >= 0 && value < 1e9) {
 		return 0, errors.New("it must be a distance, such as 50, 2.5m or 3km")
 	}

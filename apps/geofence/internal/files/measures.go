@@ -15,7 +15,7 @@ var settingOf = map[*parts.Part]Settings{corridorPart: Corridor, confirmPart: Co
 
 // measure reads a property such as "radius": 50, "radius": "2 km" or "Radius (km)": 2.
 func (d *document) measure(f *feature, part *parts.Part, unit string, fallback float64) float64 {
-	value, given, err := f.row.Measure(part, unit, markIn(f.row))
+	value, given, err := f.row.Measure(part, unit, markIn)
 	if err != nil {
 		d.note(part.Name+" not used", fmt.Sprintf("%s (%v)", f.where, err))
 	} else if given {

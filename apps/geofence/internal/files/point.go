@@ -31,7 +31,7 @@ func degreesIn(row parts.Row, part, side *parts.Part) string {
 			return strconv.FormatFloat(count*size, 'f', 9, 64)
 		}
 	}
-	if hemisphere := row.Text(side); text != "" && text[0] != '-' {
+	if hemisphere := row.Text(side); hemisphere != "" && text != "" && text[0] != '-' {
 		return text + hemisphere
 	}
 	return text

@@ -52,7 +52,7 @@ func ReadPositions(name string, source io.Reader, options PositionOptions) (Repo
 	if err != nil {
 		return Report{}, err
 	}
-	p := &positions{name: name, options: options, skipped: map[Reason]int{}, unitless: map[*parts.Part]bool{}}
+	p := &positions{name: name, options: options, skipped: map[Reason]int{}}
 	p.times = timetext.Column{Order: options.DateOrder, Zone: options.Zone, AllowDayNumbers: true, Earliest: earliestYear}
 	schema := featureSchema
 	if kind == plainText || kind == workbook {
@@ -81,7 +81,7 @@ type positions struct {
 	zone     string    // that the file states
 	held     []reading // until a later date tells how to read theirs
 	minutes  minutes
-	unitless map[*parts.Part]bool // the measures whose bare numbers cannot be used
+	unitless *parts.Part // a measure whose bare numbers cannot be used
 	taken    int
 	skipped  map[Reason]int
 }

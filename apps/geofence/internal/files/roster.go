@@ -85,6 +85,6 @@ func optionalMeasure(row parts.Row, part *parts.Part, unit string) (*float64, er
 	if !row.Has(part) {
 		return nil, nil
 	}
-	value, _, err := row.Measure(part, unit, 0)
+	value, _, err := row.Measure(part, unit, markIn)
 	return &value, err
 }

@@ -93,7 +93,7 @@ func (p *positions) fill(row parts.Row, r *reading) (usable bool, err error) {
 	if !r.located {
 		r.fix.Position, err = pointIn(row)
 	}
-	if errors.Is(err, errNoPosition) {
+	if err != nil && errors.Is(err, errNoPosition) {
 		p.skip(NoFix, r.at, nil)
 		return false, nil
 	} else if err != nil {
@@ -121,10 +121,9 @@ func routeIn(row parts.Row) string {
 func (p *positions) fillTime(row parts.Row, r *reading) {
 	r.time = row.Text(timePart)
 	zone, format := row.Time(timePart)
-	if joined := timetext.Join(row.Peek(datePart), r.time); joined != r.time && (r.time != "" || !row.Has(timePart)) {
-		row.Text(datePart)
+	if date := row.Peek(datePart); date != "" && (r.time != "" || !row.Has(timePart)) && timetext.Join(date, r.time) != r.time {
 		dateZone, dateFormat := row.Time(datePart)
-		r.time, zone, format = joined, cmp.Or(zone, dateZone), strings.TrimSpace(dateFormat+" "+format)
+		r.time, zone, format = timetext.Join(row.Text(datePart), r.time), cmp.Or(zone, dateZone), strings.TrimSpace(dateFormat+" "+format)
 	}
 	if zone == "" {
 		zone = cmp.Or(row.Text(timeZonePart), p.zone)
@@ -134,17 +133,21 @@ func (p *positions) fillTime(row parts.Row, r *reading) {
 
 // measure reads a cell that a fix can do without.
 func (p *positions) measure(row parts.Row, part *parts.Part, unit string, r *reading) (value float64, known bool) {
-	if !row.Has(part) || p.unitless[part] && strings.Trim(row.Peek(part), "0123456789.,-") == "" {
+	if p.unitless == part && strings.Trim(row.Peek(part), "0123456789.,-") == "" {
 		return 0, false
 	}
-	value, known, err := row.Measure(part, unit, markIn(row))
-	if errors.Is(err, parts.ErrNoUnit) {
-		p.unitless[part] = unit == ""
+	value, known, err := row.Measure(part, unit, markIn)
+	if err == nil {
+		return value, known
+	} else if errors.Is(err, parts.ErrNoUnit) {
+		if unit == "" {
+			p.unitless = part
+		}
 		p.notes.Add(fmt.Sprintf("the %s is not used, since %v", part.Name, err), "")
-	} else if err != nil {
+	} else {
 		p.notes.Add("a speed or an accuracy is not a number, and the row is used without it", r.at.String())
 	}
-	return value, known
+	return 0, false
 }
 
 func setSpeed(fix *fleet.Fix, kmh float64) {

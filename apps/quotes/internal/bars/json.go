@@ -159,6 +159,8 @@ func (f finder) yieldAll(value gjson.Result, yield func(record) bool) bool {
 
 func recordOf(object gjson.Result) (r record) {
 	if object.IsObject() {
+		const usual = 8 // fields
+		r.names, r.values = make([]string, 0, usual), make([]gjson.Result, 0, usual)
 		object.ForEach(func(name, value gjson.Result) bool {
 			r.names, r.values = append(r.names, name.Str), append(r.values, value)
 			return true

@@ -77,7 +77,7 @@ func (r *Reader) nextRow(into *row) (err error) {
 		if l.misshapen == nil && (r.spread.symbols == nil || r.JSON && !slices.Equal(l.names, r.spread.names)) {
 			r.spread, err = r.spreadOf(l.names, l.tickers)
 		}
-		if _, lacks := errors.AsType[*table.Lack](err); lacks && r.JSON {
+		if err != nil && r.JSON && errors.As(err, new(*table.Lack)) {
 			r.spread, l.misshapen = spread{}, err
 		} else if err != nil {
 			return fmt.Errorf("%s: %w", r.At(l.place), err)
@@ -113,9 +113,7 @@ func (r *Reader) fill(into *row, from parts.Row, symbol string) {
 	for i := dateColumn; i < columnCount; i++ {
 		into.cells[i] = from.Text(columns[i])
 	}
-	// A "name" that is a number is a vendor's own id.
-	isID := strings.Trim(from.Peek(columns[symbolColumn]), digits) == "" && strings.EqualFold(from.Name(columns[symbolColumn]), "name") && !from.IsChosen(columns[symbolColumn])
-	if from.Has(columns[symbolColumn]) && !isID {
+	if named := from.Peek(columns[symbolColumn]); from.Has(columns[symbolColumn]) && !isVendorsID(from, named) {
 		symbol, into.hasSymbol = from.Text(columns[symbolColumn]), true
 	}
 	into.cells[symbolColumn], into.hasSymbol = symbol, into.hasSymbol || symbol != ""
@@ -125,4 +123,9 @@ func (r *Reader) fill(into *row, from parts.Row, symbol string) {
 	if r.dates.times.Format = dateFormat; clockFormat != "" {
 		r.dates.times.Format = strings.TrimSpace(dateFormat + " " + clockFormat)
 	}
+}
+
+// isVendorsID reports whether what would be the symbol is a number in a column that is only called "name".
+func isVendorsID(from parts.Row, cell string) bool {
+	return cell != "" && cell[0] <= '9' && strings.Trim(cell, digits) == "" && strings.EqualFold(from.Name(columns[symbolColumn]), "name") && !from.IsChosen(columns[symbolColumn])
 }
