@@ -22,6 +22,7 @@ values:
       lines: {id: 1, type: list<list<Point>>}
       corridor: {id: 2, type: float64, doc: How many metres from a line is still on the route.}
       confirm: {id: 3, type: uint16, doc: How many fixes running it takes to leave or to return.}
+      straight: {id: 4, type: bool, doc: "Whether edges are straight in degrees, as in GeoJSON, and not great circles."}
   ZoneRule:
     doc: Some polygons, or else a circle, and what to watch for there.
     fields:
@@ -34,6 +35,7 @@ values:
       groups: {id: 7, type: list<GroupID>, doc: Those whose vehicles it applies to; empty for all.}
       hours: {id: 8, type: string, doc: "When it raises alerts, as package hours reads it; empty for always."}
       time_zone: {id: 9, type: string, doc: That of the hours.}
+      straight: {id: 10, type: bool, doc: "Whether edges are straight in degrees, as in GeoJSON, and not great circles."}
   Settings:
     doc: The rules for the whole fleet.
     fields:

@@ -342,6 +342,8 @@ type RouteRule struct {
 	Corridor float64
 	// How many fixes running it takes to leave or to return.
 	Confirm uint16
+	// Whether edges are straight in degrees, as in GeoJSON, and not great circles.
+	Straight bool
 }
 
 func (v *RouteRule) appendTo(b []byte) []byte {
@@ -361,13 +363,17 @@ func (v *RouteRule) appendTo(b []byte) []byte {
 	if v.Confirm != 0 {
 		b = wire.AppendUint(fields.AddShort(b, 3), uint64(v.Confirm))
 	}
+	if v.Straight {
+		b = wire.AppendBool(fields.AddShort(b, 4), v.Straight)
+	}
 	return b
 }
 
 func (v *RouteRule) differs(other *RouteRule) bool {
 	return !glue.SameSlice(v.Lines, other.Lines) ||
 		!glue.SameFloat(v.Corridor, other.Corridor) ||
-		v.Confirm != other.Confirm
+		v.Confirm != other.Confirm ||
+		v.Straight != other.Straight
 }
 
 func (v RouteRule) clone() RouteRule {
@@ -387,6 +393,7 @@ func (v *RouteRule) read(r *wire.Reader) {
 		v.Confirm = uint16(s.Enter(r, "RouteRule.confirm").Uint(16))
 		s.Leave(r)
 	}
+	s.Bool(4, &v.Straight)
 	if s.Finish(r) {
 		return
 	}
@@ -404,6 +411,8 @@ func (v *RouteRule) read(r *wire.Reader) {
 			v.Corridor = r.At("RouteRule.corridor").Float64()
 		case 3:
 			v.Confirm = uint16(r.At("RouteRule.confirm").Uint(16))
+		case 4:
+			v.Straight = r.At("RouteRule.straight").Bool()
 		default:
 			r.Skip()
 		}
@@ -430,6 +439,8 @@ type ZoneRule struct {
 	Hours string
 	// That of the hours.
 	TimeZone string
+	// Whether edges are straight in degrees, as in GeoJSON, and not great circles.
+	Straight bool
 }
 
 func (v *ZoneRule) appendTo(b []byte) []byte {
@@ -473,6 +484,9 @@ func (v *ZoneRule) appendTo(b []byte) []byte {
 	if v.TimeZone != "" {
 		b = wire.AppendString(fields.AddShort(b, 9), v.TimeZone)
 	}
+	if v.Straight {
+		b = wire.AppendBool(fields.AddShort(b, 10), v.Straight)
+	}
 	return b
 }
 
@@ -485,7 +499,8 @@ func (v *ZoneRule) differs(other *ZoneRule) bool {
 		!glue.SameFloat(v.SpeedLimit, other.SpeedLimit) ||
 		!glue.SameSlice(v.Groups, other.Groups) ||
 		v.Hours != other.Hours ||
-		v.TimeZone != other.TimeZone
+		v.TimeZone != other.TimeZone ||
+		v.Straight != other.Straight
 }
 
 func (v ZoneRule) clone() ZoneRule {
@@ -525,6 +540,7 @@ func (v *ZoneRule) read(r *wire.Reader) {
 		v.TimeZone = s.Enter(r, "ZoneRule.time_zone").Text()
 		s.Leave(r)
 	}
+	s.Bool(10, &v.Straight)
 	if s.Finish(r) {
 		return
 	}
@@ -560,6 +576,8 @@ func (v *ZoneRule) read(r *wire.Reader) {
 			v.Hours = r.At("ZoneRule.hours").Text()
 		case 9:
 			v.TimeZone = r.At("ZoneRule.time_zone").Text()
+		case 10:
+			v.Straight = r.At("ZoneRule.straight").Bool()
 		default:
 			r.Skip()
 		}
@@ -9564,249 +9582,250 @@ const storedSchema = `{"version":1,"name":"fleet","strings":[{"name":"VehicleID"
 	`"fields":[{"name":"lat","id":1,"type":{"kind":"float64"}},{"name":"lon","id":2,"type":{"kind":"float64"}}]},{"` +
 	`name":"RouteRule","fields":[{"name":"lines","id":1,"type":{"kind":"list","elem":{"kind":"list","elem":{"kind":` +
 	`"value","name":"Point"}}}},{"name":"corridor","id":2,"type":{"kind":"float64"}},{"name":"confirm","id":3,"type` +
-	`":{"kind":"uint16"}}]},{"name":"ZoneRule","fields":[{"name":"polygons","id":1,"type":{"kind":"list","elem":{"k` +
-	`ind":"list","elem":{"kind":"list","elem":{"kind":"value","name":"Point"}}}}},{"name":"centre","id":2,"type":{"` +
-	`kind":"value","name":"Point"}},{"name":"radius","id":3,"type":{"kind":"float64"}},{"name":"confirm","id":4,"ty` +
-	`pe":{"kind":"uint16"}},{"name":"dwell","id":5,"type":{"kind":"duration"}},{"name":"speed_limit","id":6,"type":` +
-	`{"kind":"float32"}},{"name":"groups","id":7,"type":{"kind":"list","elem":{"kind":"inline","name":"GroupID"}}},` +
-	`{"name":"hours","id":8,"type":{"kind":"string"}},{"name":"time_zone","id":9,"type":{"kind":"string"}}]},{"name` +
-	`":"Settings","fields":[{"name":"max_accuracy","id":1,"type":{"kind":"float32"}},{"name":"margin","id":2,"type"` +
-	`:{"kind":"float32"}},{"name":"max_gap","id":3,"type":{"kind":"duration"}},{"name":"speed_limit","id":4,"type":` +
-	`{"kind":"float32"}},{"name":"confirm_speed","id":5,"type":{"kind":"uint16"}},{"name":"silence","id":6,"type":{` +
-	`"kind":"duration"}}]},{"name":"GroupRule","fields":[{"name":"speed_limit","id":1,"type":{"kind":"float32"}},{"` +
-	`name":"silence","id":2,"type":{"kind":"duration"}}]},{"name":"Membership","fields":[{"name":"groups","id":1,"t` +
-	`ype":{"kind":"list","elem":{"kind":"inline","name":"GroupID"}}}]},{"name":"NamedGroup","fields":[{"name":"id",` +
-	`"id":1,"type":{"kind":"inline","name":"GroupID"}},{"name":"rule","id":2,"type":{"kind":"value","name":"GroupRu` +
-	`le"}}]},{"name":"NamedRoute","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":` +
-	`"rule","id":2,"type":{"kind":"value","name":"RouteRule"}}]},{"name":"NamedZone","fields":[{"name":"id","id":1,` +
-	`"type":{"kind":"inline","name":"PlaceID"}},{"name":"rule","id":2,"type":{"kind":"value","name":"ZoneRule"}}]},` +
-	`{"name":"Alert","fields":[{"name":"number","id":1,"type":{"kind":"uint64"}},{"name":"vehicle","id":2,"type":{"` +
-	`kind":"inline","name":"VehicleID"}},{"name":"at","id":3,"type":{"kind":"time"}},{"name":"event","id":4,"type":` +
-	`{"kind":"enum","name":"Event"}},{"name":"place","id":5,"type":{"kind":"inline","name":"PlaceID"}},{"name":"pos` +
-	`ition","id":6,"type":{"kind":"value","name":"Point"}},{"name":"speed","id":7,"type":{"kind":"float32"}},{"name` +
-	`":"received_at","id":8,"type":{"kind":"time"}},{"name":"late","id":9,"type":{"kind":"bool"}},{"name":"reason",` +
-	`"id":10,"type":{"kind":"enum","name":"Reason"}},{"name":"groups","id":11,"type":{"kind":"list","elem":{"kind":` +
-	`"inline","name":"GroupID"}}}]},{"name":"Ignored","fields":[{"name":"stale","id":1,"type":{"kind":"uint64"}},{"` +
-	`name":"future","id":2,"type":{"kind":"uint64"}},{"name":"inaccurate","id":3,"type":{"kind":"uint64"}},{"name":` +
-	`"no_position","id":4,"type":{"kind":"uint64"}},{"name":"past","id":5,"type":{"kind":"uint64"}},{"name":"unread` +
-	`able","id":6,"type":{"kind":"uint64"}}]},{"name":"VehicleStatus","fields":[{"name":"id","id":1,"type":{"kind":` +
-	`"inline","name":"VehicleID"}},{"name":"route","id":2,"type":{"kind":"inline","name":"PlaceID"}},{"name":"speed` +
-	`_limit","id":3,"type":{"kind":"float32"}},{"name":"silence","id":4,"type":{"kind":"duration"}},{"name":"fixes"` +
-	`,"id":5,"type":{"kind":"uint64"}},{"name":"position","id":6,"type":{"kind":"value","name":"Point"}},{"name":"s` +
-	`een_at","id":7,"type":{"kind":"time"}},{"name":"speed","id":8,"type":{"kind":"float32"}},{"name":"off_route","` +
-	`id":9,"type":{"kind":"bool"}},{"name":"speeding","id":10,"type":{"kind":"bool"}},{"name":"silent","id":11,"typ` +
-	`e":{"kind":"bool"}},{"name":"zones","id":12,"type":{"kind":"list","elem":{"kind":"inline","name":"PlaceID"}}},` +
-	`{"name":"groups","id":13,"type":{"kind":"list","elem":{"kind":"inline","name":"GroupID"}}},{"name":"time_zone"` +
-	`,"id":14,"type":{"kind":"string"}},{"name":"speed_unit","id":15,"type":{"kind":"enum","name":"SpeedUnit"}},{"n` +
-	`ame":"ignored","id":16,"type":{"kind":"value","name":"Ignored"}},{"name":"ignoring","id":17,"type":{"kind":"en` +
-	`um","name":"Reason"}},{"name":"late","id":18,"type":{"kind":"uint64"}}]},{"name":"Retention","fields":[{"name"` +
-	`:"alerts","id":1,"type":{"kind":"uint64"}},{"name":"age","id":2,"type":{"kind":"duration"}}]},{"name":"Target"` +
-	`,"fields":[{"name":"url","id":1,"type":{"kind":"string"}},{"name":"secret","id":2,"type":{"kind":"string"}},{"` +
-	`name":"events","id":3,"type":{"kind":"list","elem":{"kind":"enum","name":"Event"}}},{"name":"groups","id":4,"t` +
-	`ype":{"kind":"list","elem":{"kind":"inline","name":"GroupID"}}}]},{"name":"Progress","fields":[{"name":"throug` +
-	`h","id":1,"type":{"kind":"uint64"}},{"name":"missed","id":2,"type":{"kind":"uint64"}},{"name":"trouble","id":3` +
-	`,"type":{"kind":"string"}}]},{"name":"WebhookStatus","fields":[{"name":"id","id":1,"type":{"kind":"inline","na` +
-	`me":"PlaceID"}},{"name":"target","id":2,"type":{"kind":"value","name":"Target"}},{"name":"progress","id":3,"ty` +
-	`pe":{"kind":"value","name":"Progress"}}]},{"name":"TrackPoint","fields":[{"name":"at","id":1,"type":{"kind":"i` +
-	`nt64"}},{"name":"lat","id":2,"type":{"kind":"int64"}},{"name":"lon","id":3,"type":{"kind":"int64"}},{"name":"s` +
-	`peed","id":4,"type":{"kind":"optional","elem":{"kind":"uint32"}}},{"name":"accuracy","id":5,"type":{"kind":"ui` +
-	`nt32"}},{"name":"route","id":6,"type":{"kind":"uint64"}},{"name":"late","id":7,"type":{"kind":"bool"}},{"name"` +
-	`:"undated","id":8,"type":{"kind":"bool"}},{"name":"unrouted","id":9,"type":{"kind":"bool"}}]},{"name":"Subtree` +
-	`","fields":[{"name":"segment","id":1,"type":{"kind":"uint64"}},{"name":"offset","id":2,"type":{"kind":"uint32"` +
-	`}},{"name":"size","id":3,"type":{"kind":"uint32"}},{"name":"height","id":4,"type":{"kind":"uint8"}},{"name":"e` +
-	`arliest","id":5,"type":{"kind":"int64"}},{"name":"latest","id":6,"type":{"kind":"int64"}}]},{"name":"TrackInde` +
-	`x","fields":[{"name":"roots","id":1,"type":{"kind":"list","elem":{"kind":"value","name":"Subtree"}}}]},{"name"` +
-	`:"TrackRetention","fields":[{"name":"bytes","id":1,"type":{"kind":"uint64"}},{"name":"age","id":2,"type":{"kin` +
-	`d":"duration"}}]},{"name":"SegmentInfo","fields":[{"name":"number","id":1,"type":{"kind":"uint64"}},{"name":"s` +
-	`ize","id":2,"type":{"kind":"uint32"}},{"name":"opened_at","id":3,"type":{"kind":"time"}},{"name":"written_at",` +
-	`"id":4,"type":{"kind":"time"}}]},{"name":"Mismatch","fields":[{"name":"alert","id":1,"type":{"kind":"value","n` +
-	`ame":"Alert"}},{"name":"raised_as","id":2,"type":{"kind":"time"}}]},{"name":"Whereabouts","fields":[{"name":"p` +
-	`oints","id":1,"type":{"kind":"uint32"}},{"name":"off_route","id":2,"type":{"kind":"bool"}},{"name":"zones","id` +
-	`":3,"type":{"kind":"list","elem":{"kind":"inline","name":"PlaceID"}}}]}],"messages":[{"name":"DefineRoute","id` +
-	`":1,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"rule","id":2,"type":{"ki` +
-	`nd":"value","name":"RouteRule"}}]},{"name":"DefineVehicle","id":2,"shard_key":"id","fields":[{"name":"id","id"` +
-	`:1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"route","id":2,"type":{"kind":"optional","elem":{"kind` +
-	`":"inline","name":"PlaceID"}}},{"name":"speed_limit","id":3,"type":{"kind":"optional","elem":{"kind":"float32"` +
-	`}}},{"name":"silence","id":4,"type":{"kind":"optional","elem":{"kind":"duration"}}},{"name":"membership","id":` +
-	`5,"type":{"kind":"optional","elem":{"kind":"value","name":"Membership"}}},{"name":"time_zone","id":6,"type":{"` +
-	`kind":"optional","elem":{"kind":"string"}}},{"name":"speed_unit","id":7,"type":{"kind":"optional","elem":{"kin` +
-	`d":"enum","name":"SpeedUnit"}}}]},{"name":"DefineZone","id":5,"fields":[{"name":"id","id":1,"type":{"kind":"in` +
-	`line","name":"PlaceID"}},{"name":"rule","id":2,"type":{"kind":"value","name":"ZoneRule"}}]},{"name":"DefineSet` +
-	`tings","id":6,"fields":[{"name":"settings","id":1,"type":{"kind":"value","name":"Settings"}}]},{"name":"Remove` +
-	`Route","id":7,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}}]},{"name":"RemoveZone",` +
-	`"id":8,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}}]},{"name":"RemoveVehicle","id"` +
-	`:9,"shard_key":"id","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"Outc` +
-	`ome","id":10,"fields":[{"name":"existed","id":1,"type":{"kind":"bool"}}]},{"name":"Publish","id":11,"fields":n` +
-	`ull},{"name":"Revision","id":12,"fields":[{"name":"number","id":1,"type":{"kind":"uint64"}}]},{"name":"GetCata` +
-	`logue","id":13,"fields":null},{"name":"Catalogue","id":14,"fields":[{"name":"settings","id":1,"type":{"kind":"` +
-	`value","name":"Settings"}},{"name":"vehicles","id":2,"type":{"kind":"uint64"}},{"name":"routes","id":3,"type":` +
-	`{"kind":"uint64"}},{"name":"zones","id":4,"type":{"kind":"uint64"}},{"name":"places_version","id":5,"type":{"k` +
-	`ind":"uint64"}}]},{"name":"ListRoutes","id":15,"fields":[{"name":"from","id":1,"type":{"kind":"inline","name":` +
-	`"PlaceID"}},{"name":"limit","id":2,"type":{"kind":"uint32"}}]},{"name":"RoutePage","id":16,"fields":[{"name":"` +
-	`routes","id":1,"type":{"kind":"list","elem":{"kind":"value","name":"NamedRoute"}}},{"name":"next","id":2,"type` +
-	`":{"kind":"inline","name":"PlaceID"}}]},{"name":"ListZones","id":17,"fields":[{"name":"from","id":1,"type":{"k` +
-	`ind":"inline","name":"PlaceID"}},{"name":"limit","id":2,"type":{"kind":"uint32"}}]},{"name":"ZonePage","id":18` +
-	`,"fields":[{"name":"zones","id":1,"type":{"kind":"list","elem":{"kind":"value","name":"NamedZone"}}},{"name":"` +
-	`next","id":2,"type":{"kind":"inline","name":"PlaceID"}}]},{"name":"DefineGroup","id":39,"fields":[{"name":"id"` +
-	`,"id":1,"type":{"kind":"inline","name":"GroupID"}},{"name":"rule","id":2,"type":{"kind":"value","name":"GroupR` +
-	`ule"}}]},{"name":"RemoveGroup","id":40,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"GroupID"}` +
-	`}]},{"name":"ListGroups","id":41,"fields":null},{"name":"GroupList","id":42,"fields":[{"name":"groups","id":1,` +
-	`"type":{"kind":"list","elem":{"kind":"value","name":"NamedGroup"}}}]},{"name":"Fix","id":3,"shard_key":"vehicl` +
-	`e","fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"at","id":2,"type":` +
-	`{"kind":"time"}},{"name":"position","id":3,"type":{"kind":"value","name":"Point"}},{"name":"route","id":4,"typ` +
-	`e":{"kind":"inline","name":"PlaceID"}},{"name":"accuracy","id":5,"type":{"kind":"float32"}},{"name":"speed","i` +
-	`d":6,"type":{"kind":"optional","elem":{"kind":"float32"}}},{"name":"stamped","id":7,"type":{"kind":"bool"}},{"` +
-	`name":"local_time","id":8,"type":{"kind":"bool"}},{"name":"assumed_knots","id":9,"type":{"kind":"bool"}},{"nam` +
-	`e":"unreadable","id":10,"type":{"kind":"bool"}},{"name":"held_for","id":11,"type":{"kind":"duration"}}]},{"nam` +
-	`e":"Raise","id":4,"shard_key":"alert.vehicle","fields":[{"name":"alert","id":1,"type":{"kind":"value","name":"` +
-	`Alert"}}]},{"name":"Timing","id":20,"fields":[{"name":"buckets","id":1,"type":{"kind":"list","elem":{"kind":"u` +
-	`int64"}}}]},{"name":"CheckSilence","id":21,"shard_key":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"k` +
-	`ind":"inline","name":"VehicleID"}}]},{"name":"CheckDwell","id":43,"shard_key":"vehicle","fields":[{"name":"veh` +
-	`icle","id":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"Sweep","id":44,"fields":null},{"name":"Ge` +
-	`tSummary","id":22,"fields":null},{"name":"Summary","id":23,"fields":[{"name":"revision","id":1,"type":{"kind":` +
-	`"uint64"}},{"name":"vehicles","id":2,"type":{"kind":"uint64"}},{"name":"alerts","id":3,"type":{"kind":"uint64"` +
-	`}},{"name":"ignored","id":4,"type":{"kind":"value","name":"Ignored"}},{"name":"latencies","id":5,"type":{"kind` +
-	`":"list","elem":{"kind":"uint64"}}}]},{"name":"GetVehicle","id":24,"shard_key":"id","fields":[{"name":"id","id` +
-	`":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"ListVehicles","id":25,"fields":[{"name":"cursor","` +
-	`id":1,"type":{"kind":"uint64"}}]},{"name":"VehiclePage","id":26,"fields":[{"name":"vehicles","id":1,"type":{"k` +
-	`ind":"list","elem":{"kind":"value","name":"VehicleStatus"}}},{"name":"next","id":2,"type":{"kind":"uint64"}}]}` +
-	`,{"name":"FindAlerts","id":30,"fields":[{"name":"cursor","id":1,"type":{"kind":"uint64"}},{"name":"newest_firs` +
-	`t","id":2,"type":{"kind":"bool"}},{"name":"limit","id":3,"type":{"kind":"uint32"}},{"name":"vehicle","id":4,"t` +
-	`ype":{"kind":"inline","name":"VehicleID"}},{"name":"place","id":5,"type":{"kind":"inline","name":"PlaceID"}},{` +
-	`"name":"events","id":6,"type":{"kind":"list","elem":{"kind":"enum","name":"Event"}}},{"name":"since","id":7,"t` +
-	`ype":{"kind":"time"}},{"name":"until","id":8,"type":{"kind":"time"}},{"name":"groups","id":9,"type":{"kind":"l` +
-	`ist","elem":{"kind":"inline","name":"GroupID"}}}]},{"name":"AlertPage","id":31,"fields":[{"name":"alerts","id"` +
-	`:1,"type":{"kind":"list","elem":{"kind":"value","name":"Alert"}}},{"name":"cursor","id":2,"type":{"kind":"uint` +
-	`64"}},{"name":"more","id":3,"type":{"kind":"bool"}},{"name":"origin","id":4,"type":{"kind":"string"}}]},{"name` +
-	`":"DefineRetention","id":32,"fields":[{"name":"retention","id":1,"type":{"kind":"value","name":"Retention"}}]}` +
-	`,{"name":"DefineWebhook","id":33,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"na` +
-	`me":"target","id":2,"type":{"kind":"value","name":"Target"}}]},{"name":"RemoveWebhook","id":34,"fields":[{"nam` +
-	`e":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}}]},{"name":"NoteDelivery","id":35,"fields":[{"name":"` +
-	`id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"through","id":2,"type":{"kind":"uint64"}},{"nam` +
-	`e":"trouble","id":3,"type":{"kind":"string"}}]},{"name":"GetArchive","id":36,"fields":null},{"name":"ArchiveSt` +
-	`atus","id":37,"fields":[{"name":"last_alert","id":1,"type":{"kind":"uint64"}},{"name":"kept","id":2,"type":{"k` +
-	`ind":"uint64"}},{"name":"retention","id":3,"type":{"kind":"value","name":"Retention"}},{"name":"webhooks","id"` +
-	`:4,"type":{"kind":"list","elem":{"kind":"value","name":"WebhookStatus"}}}]},{"name":"ExpireAlerts","id":38,"fi` +
-	`elds":null},{"name":"Record","id":50,"shard_key":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"` +
-	`inline","name":"VehicleID"}},{"name":"points","id":2,"type":{"kind":"bytes"}}]},{"name":"RecordLate","id":51,"` +
+	`":{"kind":"uint16"}},{"name":"straight","id":4,"type":{"kind":"bool"}}]},{"name":"ZoneRule","fields":[{"name":` +
+	`"polygons","id":1,"type":{"kind":"list","elem":{"kind":"list","elem":{"kind":"list","elem":{"kind":"value","na` +
+	`me":"Point"}}}}},{"name":"centre","id":2,"type":{"kind":"value","name":"Point"}},{"name":"radius","id":3,"type` +
+	`":{"kind":"float64"}},{"name":"confirm","id":4,"type":{"kind":"uint16"}},{"name":"dwell","id":5,"type":{"kind"` +
+	`:"duration"}},{"name":"speed_limit","id":6,"type":{"kind":"float32"}},{"name":"groups","id":7,"type":{"kind":"` +
+	`list","elem":{"kind":"inline","name":"GroupID"}}},{"name":"hours","id":8,"type":{"kind":"string"}},{"name":"ti` +
+	`me_zone","id":9,"type":{"kind":"string"}},{"name":"straight","id":10,"type":{"kind":"bool"}}]},{"name":"Settin` +
+	`gs","fields":[{"name":"max_accuracy","id":1,"type":{"kind":"float32"}},{"name":"margin","id":2,"type":{"kind":` +
+	`"float32"}},{"name":"max_gap","id":3,"type":{"kind":"duration"}},{"name":"speed_limit","id":4,"type":{"kind":"` +
+	`float32"}},{"name":"confirm_speed","id":5,"type":{"kind":"uint16"}},{"name":"silence","id":6,"type":{"kind":"d` +
+	`uration"}}]},{"name":"GroupRule","fields":[{"name":"speed_limit","id":1,"type":{"kind":"float32"}},{"name":"si` +
+	`lence","id":2,"type":{"kind":"duration"}}]},{"name":"Membership","fields":[{"name":"groups","id":1,"type":{"ki` +
+	`nd":"list","elem":{"kind":"inline","name":"GroupID"}}}]},{"name":"NamedGroup","fields":[{"name":"id","id":1,"t` +
+	`ype":{"kind":"inline","name":"GroupID"}},{"name":"rule","id":2,"type":{"kind":"value","name":"GroupRule"}}]},{` +
+	`"name":"NamedRoute","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"rule","i` +
+	`d":2,"type":{"kind":"value","name":"RouteRule"}}]},{"name":"NamedZone","fields":[{"name":"id","id":1,"type":{"` +
+	`kind":"inline","name":"PlaceID"}},{"name":"rule","id":2,"type":{"kind":"value","name":"ZoneRule"}}]},{"name":"` +
+	`Alert","fields":[{"name":"number","id":1,"type":{"kind":"uint64"}},{"name":"vehicle","id":2,"type":{"kind":"in` +
+	`line","name":"VehicleID"}},{"name":"at","id":3,"type":{"kind":"time"}},{"name":"event","id":4,"type":{"kind":"` +
+	`enum","name":"Event"}},{"name":"place","id":5,"type":{"kind":"inline","name":"PlaceID"}},{"name":"position","i` +
+	`d":6,"type":{"kind":"value","name":"Point"}},{"name":"speed","id":7,"type":{"kind":"float32"}},{"name":"receiv` +
+	`ed_at","id":8,"type":{"kind":"time"}},{"name":"late","id":9,"type":{"kind":"bool"}},{"name":"reason","id":10,"` +
+	`type":{"kind":"enum","name":"Reason"}},{"name":"groups","id":11,"type":{"kind":"list","elem":{"kind":"inline",` +
+	`"name":"GroupID"}}}]},{"name":"Ignored","fields":[{"name":"stale","id":1,"type":{"kind":"uint64"}},{"name":"fu` +
+	`ture","id":2,"type":{"kind":"uint64"}},{"name":"inaccurate","id":3,"type":{"kind":"uint64"}},{"name":"no_posit` +
+	`ion","id":4,"type":{"kind":"uint64"}},{"name":"past","id":5,"type":{"kind":"uint64"}},{"name":"unreadable","id` +
+	`":6,"type":{"kind":"uint64"}}]},{"name":"VehicleStatus","fields":[{"name":"id","id":1,"type":{"kind":"inline",` +
+	`"name":"VehicleID"}},{"name":"route","id":2,"type":{"kind":"inline","name":"PlaceID"}},{"name":"speed_limit","` +
+	`id":3,"type":{"kind":"float32"}},{"name":"silence","id":4,"type":{"kind":"duration"}},{"name":"fixes","id":5,"` +
+	`type":{"kind":"uint64"}},{"name":"position","id":6,"type":{"kind":"value","name":"Point"}},{"name":"seen_at","` +
+	`id":7,"type":{"kind":"time"}},{"name":"speed","id":8,"type":{"kind":"float32"}},{"name":"off_route","id":9,"ty` +
+	`pe":{"kind":"bool"}},{"name":"speeding","id":10,"type":{"kind":"bool"}},{"name":"silent","id":11,"type":{"kind` +
+	`":"bool"}},{"name":"zones","id":12,"type":{"kind":"list","elem":{"kind":"inline","name":"PlaceID"}}},{"name":"` +
+	`groups","id":13,"type":{"kind":"list","elem":{"kind":"inline","name":"GroupID"}}},{"name":"time_zone","id":14,` +
+	`"type":{"kind":"string"}},{"name":"speed_unit","id":15,"type":{"kind":"enum","name":"SpeedUnit"}},{"name":"ign` +
+	`ored","id":16,"type":{"kind":"value","name":"Ignored"}},{"name":"ignoring","id":17,"type":{"kind":"enum","name` +
+	`":"Reason"}},{"name":"late","id":18,"type":{"kind":"uint64"}}]},{"name":"Retention","fields":[{"name":"alerts"` +
+	`,"id":1,"type":{"kind":"uint64"}},{"name":"age","id":2,"type":{"kind":"duration"}}]},{"name":"Target","fields"` +
+	`:[{"name":"url","id":1,"type":{"kind":"string"}},{"name":"secret","id":2,"type":{"kind":"string"}},{"name":"ev` +
+	`ents","id":3,"type":{"kind":"list","elem":{"kind":"enum","name":"Event"}}},{"name":"groups","id":4,"type":{"ki` +
+	`nd":"list","elem":{"kind":"inline","name":"GroupID"}}}]},{"name":"Progress","fields":[{"name":"through","id":1` +
+	`,"type":{"kind":"uint64"}},{"name":"missed","id":2,"type":{"kind":"uint64"}},{"name":"trouble","id":3,"type":{` +
+	`"kind":"string"}}]},{"name":"WebhookStatus","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"Plac` +
+	`eID"}},{"name":"target","id":2,"type":{"kind":"value","name":"Target"}},{"name":"progress","id":3,"type":{"kin` +
+	`d":"value","name":"Progress"}}]},{"name":"TrackPoint","fields":[{"name":"at","id":1,"type":{"kind":"int64"}},{` +
+	`"name":"lat","id":2,"type":{"kind":"int64"}},{"name":"lon","id":3,"type":{"kind":"int64"}},{"name":"speed","id` +
+	`":4,"type":{"kind":"optional","elem":{"kind":"uint32"}}},{"name":"accuracy","id":5,"type":{"kind":"uint32"}},{` +
+	`"name":"route","id":6,"type":{"kind":"uint64"}},{"name":"late","id":7,"type":{"kind":"bool"}},{"name":"undated` +
+	`","id":8,"type":{"kind":"bool"}},{"name":"unrouted","id":9,"type":{"kind":"bool"}}]},{"name":"Subtree","fields` +
+	`":[{"name":"segment","id":1,"type":{"kind":"uint64"}},{"name":"offset","id":2,"type":{"kind":"uint32"}},{"name` +
+	`":"size","id":3,"type":{"kind":"uint32"}},{"name":"height","id":4,"type":{"kind":"uint8"}},{"name":"earliest",` +
+	`"id":5,"type":{"kind":"int64"}},{"name":"latest","id":6,"type":{"kind":"int64"}}]},{"name":"TrackIndex","field` +
+	`s":[{"name":"roots","id":1,"type":{"kind":"list","elem":{"kind":"value","name":"Subtree"}}}]},{"name":"TrackRe` +
+	`tention","fields":[{"name":"bytes","id":1,"type":{"kind":"uint64"}},{"name":"age","id":2,"type":{"kind":"durat` +
+	`ion"}}]},{"name":"SegmentInfo","fields":[{"name":"number","id":1,"type":{"kind":"uint64"}},{"name":"size","id"` +
+	`:2,"type":{"kind":"uint32"}},{"name":"opened_at","id":3,"type":{"kind":"time"}},{"name":"written_at","id":4,"t` +
+	`ype":{"kind":"time"}}]},{"name":"Mismatch","fields":[{"name":"alert","id":1,"type":{"kind":"value","name":"Ale` +
+	`rt"}},{"name":"raised_as","id":2,"type":{"kind":"time"}}]},{"name":"Whereabouts","fields":[{"name":"points","i` +
+	`d":1,"type":{"kind":"uint32"}},{"name":"off_route","id":2,"type":{"kind":"bool"}},{"name":"zones","id":3,"type` +
+	`":{"kind":"list","elem":{"kind":"inline","name":"PlaceID"}}}]}],"messages":[{"name":"DefineRoute","id":1,"fiel` +
+	`ds":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"rule","id":2,"type":{"kind":"valu` +
+	`e","name":"RouteRule"}}]},{"name":"DefineVehicle","id":2,"shard_key":"id","fields":[{"name":"id","id":1,"type"` +
+	`:{"kind":"inline","name":"VehicleID"}},{"name":"route","id":2,"type":{"kind":"optional","elem":{"kind":"inline` +
+	`","name":"PlaceID"}}},{"name":"speed_limit","id":3,"type":{"kind":"optional","elem":{"kind":"float32"}}},{"nam` +
+	`e":"silence","id":4,"type":{"kind":"optional","elem":{"kind":"duration"}}},{"name":"membership","id":5,"type":` +
+	`{"kind":"optional","elem":{"kind":"value","name":"Membership"}}},{"name":"time_zone","id":6,"type":{"kind":"op` +
+	`tional","elem":{"kind":"string"}}},{"name":"speed_unit","id":7,"type":{"kind":"optional","elem":{"kind":"enum"` +
+	`,"name":"SpeedUnit"}}}]},{"name":"DefineZone","id":5,"fields":[{"name":"id","id":1,"type":{"kind":"inline","na` +
+	`me":"PlaceID"}},{"name":"rule","id":2,"type":{"kind":"value","name":"ZoneRule"}}]},{"name":"DefineSettings","i` +
+	`d":6,"fields":[{"name":"settings","id":1,"type":{"kind":"value","name":"Settings"}}]},{"name":"RemoveRoute","i` +
+	`d":7,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}}]},{"name":"RemoveZone","id":8,"f` +
+	`ields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}}]},{"name":"RemoveVehicle","id":9,"shard` +
+	`_key":"id","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"Outcome","id"` +
+	`:10,"fields":[{"name":"existed","id":1,"type":{"kind":"bool"}}]},{"name":"Publish","id":11,"fields":null},{"na` +
+	`me":"Revision","id":12,"fields":[{"name":"number","id":1,"type":{"kind":"uint64"}}]},{"name":"GetCatalogue","i` +
+	`d":13,"fields":null},{"name":"Catalogue","id":14,"fields":[{"name":"settings","id":1,"type":{"kind":"value","n` +
+	`ame":"Settings"}},{"name":"vehicles","id":2,"type":{"kind":"uint64"}},{"name":"routes","id":3,"type":{"kind":"` +
+	`uint64"}},{"name":"zones","id":4,"type":{"kind":"uint64"}},{"name":"places_version","id":5,"type":{"kind":"uin` +
+	`t64"}}]},{"name":"ListRoutes","id":15,"fields":[{"name":"from","id":1,"type":{"kind":"inline","name":"PlaceID"` +
+	`}},{"name":"limit","id":2,"type":{"kind":"uint32"}}]},{"name":"RoutePage","id":16,"fields":[{"name":"routes","` +
+	`id":1,"type":{"kind":"list","elem":{"kind":"value","name":"NamedRoute"}}},{"name":"next","id":2,"type":{"kind"` +
+	`:"inline","name":"PlaceID"}}]},{"name":"ListZones","id":17,"fields":[{"name":"from","id":1,"type":{"kind":"inl` +
+	`ine","name":"PlaceID"}},{"name":"limit","id":2,"type":{"kind":"uint32"}}]},{"name":"ZonePage","id":18,"fields"` +
+	`:[{"name":"zones","id":1,"type":{"kind":"list","elem":{"kind":"value","name":"NamedZone"}}},{"name":"next","id` +
+	`":2,"type":{"kind":"inline","name":"PlaceID"}}]},{"name":"DefineGroup","id":39,"fields":[{"name":"id","id":1,"` +
+	`type":{"kind":"inline","name":"GroupID"}},{"name":"rule","id":2,"type":{"kind":"value","name":"GroupRule"}}]},` +
+	`{"name":"RemoveGroup","id":40,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"GroupID"}}]},{"nam` +
+	`e":"ListGroups","id":41,"fields":null},{"name":"GroupList","id":42,"fields":[{"name":"groups","id":1,"type":{"` +
+	`kind":"list","elem":{"kind":"value","name":"NamedGroup"}}}]},{"name":"Fix","id":3,"shard_key":"vehicle","field` +
+	`s":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"at","id":2,"type":{"kind":"` +
+	`time"}},{"name":"position","id":3,"type":{"kind":"value","name":"Point"}},{"name":"route","id":4,"type":{"kind` +
+	`":"inline","name":"PlaceID"}},{"name":"accuracy","id":5,"type":{"kind":"float32"}},{"name":"speed","id":6,"typ` +
+	`e":{"kind":"optional","elem":{"kind":"float32"}}},{"name":"stamped","id":7,"type":{"kind":"bool"}},{"name":"lo` +
+	`cal_time","id":8,"type":{"kind":"bool"}},{"name":"assumed_knots","id":9,"type":{"kind":"bool"}},{"name":"unrea` +
+	`dable","id":10,"type":{"kind":"bool"}},{"name":"held_for","id":11,"type":{"kind":"duration"}}]},{"name":"Raise` +
+	`","id":4,"shard_key":"alert.vehicle","fields":[{"name":"alert","id":1,"type":{"kind":"value","name":"Alert"}}]` +
+	`},{"name":"Timing","id":20,"fields":[{"name":"buckets","id":1,"type":{"kind":"list","elem":{"kind":"uint64"}}}` +
+	`]},{"name":"CheckSilence","id":21,"shard_key":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"inl` +
+	`ine","name":"VehicleID"}}]},{"name":"CheckDwell","id":43,"shard_key":"vehicle","fields":[{"name":"vehicle","id` +
+	`":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"Sweep","id":44,"fields":null},{"name":"GetSummary"` +
+	`,"id":22,"fields":null},{"name":"Summary","id":23,"fields":[{"name":"revision","id":1,"type":{"kind":"uint64"}` +
+	`},{"name":"vehicles","id":2,"type":{"kind":"uint64"}},{"name":"alerts","id":3,"type":{"kind":"uint64"}},{"name` +
+	`":"ignored","id":4,"type":{"kind":"value","name":"Ignored"}},{"name":"latencies","id":5,"type":{"kind":"list",` +
+	`"elem":{"kind":"uint64"}}}]},{"name":"GetVehicle","id":24,"shard_key":"id","fields":[{"name":"id","id":1,"type` +
+	`":{"kind":"inline","name":"VehicleID"}}]},{"name":"ListVehicles","id":25,"fields":[{"name":"cursor","id":1,"ty` +
+	`pe":{"kind":"uint64"}}]},{"name":"VehiclePage","id":26,"fields":[{"name":"vehicles","id":1,"type":{"kind":"lis` +
+	`t","elem":{"kind":"value","name":"VehicleStatus"}}},{"name":"next","id":2,"type":{"kind":"uint64"}}]},{"name":` +
+	`"FindAlerts","id":30,"fields":[{"name":"cursor","id":1,"type":{"kind":"uint64"}},{"name":"newest_first","id":2` +
+	`,"type":{"kind":"bool"}},{"name":"limit","id":3,"type":{"kind":"uint32"}},{"name":"vehicle","id":4,"type":{"ki` +
+	`nd":"inline","name":"VehicleID"}},{"name":"place","id":5,"type":{"kind":"inline","name":"PlaceID"}},{"name":"e` +
+	`vents","id":6,"type":{"kind":"list","elem":{"kind":"enum","name":"Event"}}},{"name":"since","id":7,"type":{"ki` +
+	`nd":"time"}},{"name":"until","id":8,"type":{"kind":"time"}},{"name":"groups","id":9,"type":{"kind":"list","ele` +
+	`m":{"kind":"inline","name":"GroupID"}}}]},{"name":"AlertPage","id":31,"fields":[{"name":"alerts","id":1,"type"` +
+	`:{"kind":"list","elem":{"kind":"value","name":"Alert"}}},{"name":"cursor","id":2,"type":{"kind":"uint64"}},{"n` +
+	`ame":"more","id":3,"type":{"kind":"bool"}},{"name":"origin","id":4,"type":{"kind":"string"}}]},{"name":"Define` +
+	`Retention","id":32,"fields":[{"name":"retention","id":1,"type":{"kind":"value","name":"Retention"}}]},{"name":` +
+	`"DefineWebhook","id":33,"fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"targ` +
+	`et","id":2,"type":{"kind":"value","name":"Target"}}]},{"name":"RemoveWebhook","id":34,"fields":[{"name":"id","` +
+	`id":1,"type":{"kind":"inline","name":"PlaceID"}}]},{"name":"NoteDelivery","id":35,"fields":[{"name":"id","id":` +
+	`1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"through","id":2,"type":{"kind":"uint64"}},{"name":"troub` +
+	`le","id":3,"type":{"kind":"string"}}]},{"name":"GetArchive","id":36,"fields":null},{"name":"ArchiveStatus","id` +
+	`":37,"fields":[{"name":"last_alert","id":1,"type":{"kind":"uint64"}},{"name":"kept","id":2,"type":{"kind":"uin` +
+	`t64"}},{"name":"retention","id":3,"type":{"kind":"value","name":"Retention"}},{"name":"webhooks","id":4,"type"` +
+	`:{"kind":"list","elem":{"kind":"value","name":"WebhookStatus"}}}]},{"name":"ExpireAlerts","id":38,"fields":nul` +
+	`l},{"name":"Record","id":50,"shard_key":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","` +
+	`name":"VehicleID"}},{"name":"points","id":2,"type":{"kind":"bytes"}}]},{"name":"RecordLate","id":51,"shard_key` +
+	`":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"points","` +
+	`id":2,"type":{"kind":"bytes"}},{"name":"context","id":3,"type":{"kind":"duration"}}]},{"name":"Mark","id":52,"` +
 	`shard_key":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"` +
-	`points","id":2,"type":{"kind":"bytes"}},{"name":"context","id":3,"type":{"kind":"duration"}}]},{"name":"Mark",` +
-	`"id":52,"shard_key":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},` +
-	`{"name":"at","id":2,"type":{"kind":"time"}}]},{"name":"ForgetTrack","id":53,"shard_key":"vehicle","fields":[{"` +
-	`name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"Review","id":54,"shard_key":"ve` +
-	`hicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"known","id":2,` +
-	`"type":{"kind":"bytes"}},{"name":"late","id":3,"type":{"kind":"bytes"}},{"name":"repeats","id":4,"type":{"kind` +
-	`":"uint64"}}]},{"name":"SendBacklog","id":55,"shard_key":"vehicle","fields":[{"name":"vehicle","id":1,"type":{` +
-	`"kind":"inline","name":"VehicleID"}}]},{"name":"RaiseWithheld","id":56,"shard_key":"vehicle","fields":[{"name"` +
-	`:"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"GetUnrecorded","id":57,"shard_key":"` +
-	`vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"Unrecorded` +
-	`","id":58,"fields":[{"name":"found","id":1,"type":{"kind":"bool"}},{"name":"points","id":2,"type":{"kind":"byt` +
-	`es"}},{"name":"mark","id":3,"type":{"kind":"time"}}]},{"name":"Locate","id":59,"shard_key":"vehicle","fields":` +
-	`[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"points","id":2,"type":{"kind":` +
-	`"bytes"}}]},{"name":"Located","id":60,"fields":[{"name":"runs","id":1,"type":{"kind":"list","elem":{"kind":"va` +
-	`lue","name":"Whereabouts"}}}]},{"name":"GetTrack","id":61,"fields":[{"name":"vehicle","id":1,"type":{"kind":"i` +
-	`nline","name":"VehicleID"}},{"name":"since","id":2,"type":{"kind":"int64"}},{"name":"until","id":3,"type":{"ki` +
-	`nd":"int64"}},{"name":"mark","id":4,"type":{"kind":"time"}}]},{"name":"TrackPage","id":62,"fields":[{"name":"b` +
-	`ehind","id":1,"type":{"kind":"bool"}},{"name":"points","id":2,"type":{"kind":"bytes"}},{"name":"next","id":3,"` +
-	`type":{"kind":"int64"}}]},{"name":"DefineTrackRetention","id":63,"fields":[{"name":"retention","id":1,"type":{` +
-	`"kind":"value","name":"TrackRetention"}}]},{"name":"GetRecorder","id":64,"fields":null},{"name":"RecorderStatu` +
-	`s","id":65,"fields":[{"name":"retention","id":1,"type":{"kind":"value","name":"TrackRetention"}},{"name":"byte` +
-	`s","id":2,"type":{"kind":"uint64"}}]},{"name":"ExpireTracks","id":66,"fields":null},{"name":"ReadTrack","id":6` +
-	`7,"fields":[{"name":"index","id":1,"type":{"kind":"value","name":"TrackIndex"}},{"name":"since","id":2,"type":` +
-	`{"kind":"int64"}},{"name":"until","id":3,"type":{"kind":"int64"}},{"name":"ticket","id":4,"type":{"kind":"stri` +
-	`ng"}}]},{"name":"ReadContext","id":68,"fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"Vehic` +
-	`leID"}},{"name":"index","id":2,"type":{"kind":"value","name":"TrackIndex"}},{"name":"late","id":3,"type":{"kin` +
-	`d":"bytes"}},{"name":"done","id":4,"type":{"kind":"uint32"}},{"name":"context","id":5,"type":{"kind":"duration` +
-	`"}}]},{"name":"ContextRead","id":69,"fields":[{"name":"known","id":1,"type":{"kind":"bytes"}},{"name":"late","` +
-	`id":2,"type":{"kind":"bytes"}},{"name":"repeats","id":3,"type":{"kind":"uint64"}},{"name":"done","id":4,"type"` +
-	`:{"kind":"uint32"}},{"name":"more","id":5,"type":{"kind":"bool"}}]}],"entities":[{"name":"Fleet","id":1,"field` +
-	`s":[{"name":"routes","id":1,"type":{"kind":"ordered_map","elem":{"kind":"entity","name":"Route"}},"sharding":"` +
-	`shared"},{"name":"vehicles","id":2,"type":{"kind":"map","elem":{"kind":"entity","name":"Vehicle"}},"sharding":` +
-	`"partitioned"},{"name":"zones","id":3,"type":{"kind":"ordered_map","elem":{"kind":"entity","name":"Zone"}},"sh` +
-	`arding":"shared"},{"name":"settings","id":4,"type":{"kind":"value","name":"Settings"},"sharding":"shared"},{"n` +
-	`ame":"last_zone_number","id":5,"type":{"kind":"uint64"},"sharding":"shared"},{"name":"spare_route_numbers","id` +
-	`":6,"type":{"kind":"queue","elem":{"kind":"uint64"}},"sharding":"shared"},{"name":"revision","id":7,"type":{"k` +
-	`ind":"uint64"},"sharding":"shared"},{"name":"places_version","id":8,"type":{"kind":"uint64"},"sharding":"share` +
-	`d"},{"name":"groups","id":16,"type":{"kind":"ordered_map","key":{"kind":"inline","name":"GroupID"},"elem":{"ki` +
-	`nd":"value","name":"GroupRule"}},"sharding":"shared"},{"name":"tails","id":17,"type":{"kind":"map","elem":{"ki` +
-	`nd":"entity","name":"Tail"}},"sharding":"partitioned"},{"name":"stand_ins","id":18,"type":{"kind":"map","elem"` +
-	`:{"kind":"entity","name":"Vehicle"}},"sharding":"local"},{"name":"backlog_points","id":19,"type":{"kind":"uint` +
-	`64"},"sharding":"local"},{"name":"sweep_cursor","id":20,"type":{"kind":"uint64"},"sharding":"local"},{"name":"` +
-	`ignored","id":9,"type":{"kind":"value","name":"Ignored"},"sharding":"local"},{"name":"latencies","id":10,"type` +
-	`":{"kind":"list","elem":{"kind":"uint64"}},"sharding":"local"},{"name":"last_alert","id":11,"type":{"kind":"ui` +
-	`nt64"},"sharding":"local"},{"name":"history","id":12,"type":{"kind":"map","key":{"kind":"uint64"},"elem":{"kin` +
-	`d":"value","name":"Alert"}},"sharding":"local"},{"name":"retention","id":13,"type":{"kind":"value","name":"Ret` +
-	`ention"},"sharding":"local"},{"name":"webhooks","id":14,"type":{"kind":"ordered_map","elem":{"kind":"entity","` +
-	`name":"Webhook"}},"sharding":"local"},{"name":"origin","id":15,"type":{"kind":"string"},"sharding":"local"},{"` +
-	`name":"tracks","id":21,"type":{"kind":"map","elem":{"kind":"entity","name":"Track"}},"sharding":"local"},{"nam` +
-	`e":"track_retention","id":22,"type":{"kind":"value","name":"TrackRetention"},"sharding":"local"},{"name":"open` +
-	`_segment","id":23,"type":{"kind":"value","name":"SegmentInfo"},"sharding":"local"},{"name":"sealed_segments","` +
-	`id":24,"type":{"kind":"queue","elem":{"kind":"value","name":"SegmentInfo"}},"sharding":"local"},{"name":"seale` +
-	`d_bytes","id":25,"type":{"kind":"uint64"},"sharding":"local"}]},{"name":"Route","id":2,"key":"id","fields":[{"` +
-	`name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"number","id":2,"type":{"kind":"uint64"}}` +
-	`,{"name":"rule","id":3,"type":{"kind":"value","name":"RouteRule"}}]},{"name":"Zone","id":4,"key":"id","fields"` +
-	`:[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"number","id":2,"type":{"kind":"uint6` +
-	`4"}},{"name":"rule","id":3,"type":{"kind":"value","name":"ZoneRule"}}]},{"name":"Vehicle","id":3,"key":"id","f` +
-	`ields":[{"name":"id","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"route_number","id":2,"type":` +
-	`{"kind":"uint64"}},{"name":"route_hint","id":3,"type":{"kind":"uint32"}},{"name":"route_streak","id":4,"type":` +
-	`{"kind":"uint16"}},{"name":"off_route","id":5,"type":{"kind":"bool"}},{"name":"silent","id":6,"type":{"kind":"` +
-	`bool"}},{"name":"position","id":7,"type":{"kind":"value","name":"Point"}},{"name":"seen_at","id":8,"type":{"ki` +
-	`nd":"time"}},{"name":"fixes","id":9,"type":{"kind":"uint64"}},{"name":"speed","id":10,"type":{"kind":"float32"` +
-	`}},{"name":"speed_limit","id":11,"type":{"kind":"float32"}},{"name":"speed_streak","id":12,"type":{"kind":"uin` +
-	`t16"}},{"name":"speeding","id":13,"type":{"kind":"bool"}},{"name":"grouped","id":24,"type":{"kind":"bool"}},{"` +
-	`name":"silence","id":14,"type":{"kind":"duration"}},{"name":"visits","id":15,"type":{"kind":"map","elem":{"kin` +
-	`d":"entity","name":"Visit"}}},{"name":"vigil","id":16,"type":{"kind":"entity","name":"Vigil"}},{"name":"pace",` +
-	`"id":17,"type":{"kind":"entity","name":"Pace"}},{"name":"groups","id":18,"type":{"kind":"set","key":{"kind":"i` +
-	`nline","name":"GroupID"}}},{"name":"device","id":19,"type":{"kind":"entity","name":"Device"}},{"name":"tally",` +
-	`"id":20,"type":{"kind":"entity","name":"Tally"}},{"name":"instant","id":21,"type":{"kind":"entity","name":"Ins` +
-	`tant"}},{"name":"backlog","id":22,"type":{"kind":"entity","name":"Backlog"}},{"name":"presumed","id":23,"type"` +
-	`:{"kind":"entity","name":"Presumed"}}]},{"name":"Visit","id":5,"key":"zone","fields":[{"name":"zone","id":1,"t` +
-	`ype":{"kind":"uint64"}},{"name":"entered_at","id":2,"type":{"kind":"time"}},{"name":"streak","id":3,"type":{"k` +
-	`ind":"uint16"}},{"name":"dwelt","id":4,"type":{"kind":"bool"}},{"name":"from","id":5,"type":{"kind":"optional"` +
-	`,"elem":{"kind":"value","name":"Point"}}},{"name":"pierced","id":6,"type":{"kind":"bool"}}]},{"name":"Pace","i` +
-	`d":8,"fields":[{"name":"position","id":1,"type":{"kind":"value","name":"Point"}},{"name":"at","id":2,"type":{"` +
-	`kind":"time"}},{"name":"doubt","id":3,"type":{"kind":"float64"}},{"name":"limit","id":4,"type":{"kind":"float3` +
-	`2"}},{"name":"claimed","id":5,"type":{"kind":"float32"}},{"name":"proved","id":6,"type":{"kind":"float32"}}]},` +
-	`{"name":"Device","id":9,"fields":[{"name":"time_zone","id":1,"type":{"kind":"string"}},{"name":"speed_unit","i` +
-	`d":2,"type":{"kind":"enum","name":"SpeedUnit"}}]},{"name":"Tally","id":10,"fields":[{"name":"ignored","id":1,"` +
-	`type":{"kind":"value","name":"Ignored"}},{"name":"late","id":2,"type":{"kind":"uint64"}},{"name":"run_after","` +
-	`id":3,"type":{"kind":"time"}},{"name":"run_began","id":4,"type":{"kind":"time"}},{"name":"run_length","id":5,"` +
-	`type":{"kind":"uint64"}},{"name":"run_reason","id":6,"type":{"kind":"enum","name":"Reason"}},{"name":"run_rais` +
-	`ed","id":7,"type":{"kind":"bool"}}]},{"name":"Instant","id":11,"fields":[{"name":"at","id":1,"type":{"kind":"t` +
-	`ime"}},{"name":"positions","id":2,"type":{"kind":"list","elem":{"kind":"value","name":"Point"}}}]},{"name":"Ba` +
-	`cklog","id":12,"fields":[{"name":"points","id":1,"type":{"kind":"list","elem":{"kind":"value","name":"TrackPoi` +
-	`nt"}}},{"name":"began","id":2,"type":{"kind":"time"}},{"name":"mismatches","id":3,"type":{"kind":"list","elem"` +
-	`:{"kind":"value","name":"Mismatch"}}}]},{"name":"Presumed","id":13,"fields":[{"name":"zone","id":1,"type":{"ki` +
-	`nd":"uint64"}},{"name":"entered_at","id":2,"type":{"kind":"time"}}]},{"name":"Tail","id":14,"key":"vehicle","f` +
-	`ields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"size","id":2,"type":{"k` +
-	`ind":"uint8"}},{"name":"last_at","id":3,"type":{"kind":"int64"}},{"name":"last_route","id":4,"type":{"kind":"u` +
-	`int64"}},{"name":"word0","id":5,"type":{"kind":"uint64"}},{"name":"word1","id":6,"type":{"kind":"uint64"}},{"n` +
-	`ame":"word2","id":7,"type":{"kind":"uint64"}},{"name":"word3","id":8,"type":{"kind":"uint64"}},{"name":"word4"` +
-	`,"id":9,"type":{"kind":"uint64"}},{"name":"word5","id":10,"type":{"kind":"uint64"}},{"name":"word6","id":11,"t` +
-	`ype":{"kind":"uint64"}},{"name":"word7","id":12,"type":{"kind":"uint64"}},{"name":"word8","id":13,"type":{"kin` +
-	`d":"uint64"}},{"name":"word9","id":14,"type":{"kind":"uint64"}},{"name":"word10","id":15,"type":{"kind":"uint6` +
-	`4"}},{"name":"word11","id":16,"type":{"kind":"uint64"}},{"name":"word12","id":17,"type":{"kind":"uint64"}},{"n` +
-	`ame":"word13","id":18,"type":{"kind":"uint64"}},{"name":"word14","id":19,"type":{"kind":"uint64"}},{"name":"wo` +
-	`rd15","id":20,"type":{"kind":"uint64"}}]},{"name":"Track","id":15,"key":"vehicle","fields":[{"name":"vehicle",` +
-	`"id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"index","id":2,"type":{"kind":"value","name":"Trac` +
-	`kIndex"}},{"name":"mark","id":3,"type":{"kind":"time"}}]},{"name":"Vigil","id":6,"fields":[{"name":"heard_at",` +
-	`"id":1,"type":{"kind":"time"}},{"name":"silence","id":2,"type":{"kind":"duration"}}]},{"name":"Webhook","id":7` +
-	`,"key":"id","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"target","id":2,"` +
-	`type":{"kind":"value","name":"Target"}},{"name":"progress","id":3,"type":{"kind":"value","name":"Progress"}}]}` +
-	`],"root":"Fleet","channels":[{"name":"admin","id":1,"model":"fleet","messages":["DefineRoute","RemoveRoute","D` +
-	`efineZone","RemoveZone","DefineVehicle","RemoveVehicle","DefineSettings","DefineGroup","RemoveGroup","Publish"` +
-	`,"GetCatalogue","ListRoutes","ListZones","ListGroups"],"replies":{"DefineGroup":"Outcome","DefineRoute":"Outco` +
-	`me","DefineVehicle":"Outcome","DefineZone":"Outcome","GetCatalogue":"Catalogue","ListGroups":"GroupList","List` +
-	`Routes":"RoutePage","ListZones":"ZonePage","Publish":"Revision","RemoveGroup":"Outcome","RemoveRoute":"Outcome` +
-	`","RemoveVehicle":"Outcome","RemoveZone":"Outcome"}},{"name":"definitions","id":2,"model":"fleet","messages":[` +
-	`"DefineRoute","RemoveRoute","DefineZone","RemoveZone","DefineVehicle","RemoveVehicle","DefineSettings","Revisi` +
-	`on","DefineGroup","RemoveGroup"],"broadcast":true},{"name":"fixes","id":3,"model":"fleet","messages":["Fix","T` +
-	`iming"]},{"name":"alerts","id":4,"model":"fleet","messages":["Raise"]},{"name":"enquiries","id":5,"model":"fle` +
-	`et","messages":["GetSummary","GetVehicle","ListVehicles","GetUnrecorded","Locate"],"replies":{"GetSummary":"Su` +
-	`mmary","GetUnrecorded":"Unrecorded","GetVehicle":"VehiclePage","ListVehicles":"VehiclePage","Locate":"Located"` +
-	`}},{"name":"archive","id":6,"model":"fleet","messages":["FindAlerts","DefineRetention","DefineWebhook","Remove` +
-	`Webhook","NoteDelivery","GetArchive"],"replies":{"DefineWebhook":"Outcome","FindAlerts":"AlertPage","GetArchiv` +
-	`e":"ArchiveStatus","RemoveWebhook":"Outcome"}},{"name":"tracks","id":7,"model":"fleet","messages":["Record","R` +
-	`ecordLate","Mark","ForgetTrack"]},{"name":"reviews","id":8,"model":"fleet","messages":["Review"]},{"name":"rec` +
-	`ordings","id":9,"model":"fleet","messages":["GetTrack","DefineTrackRetention","GetRecorder"],"replies":{"GetRe` +
-	`corder":"RecorderStatus","GetTrack":"TrackPage"}}]}`
+	`at","id":2,"type":{"kind":"time"}}]},{"name":"ForgetTrack","id":53,"shard_key":"vehicle","fields":[{"name":"ve` +
+	`hicle","id":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"Review","id":54,"shard_key":"vehicle","f` +
+	`ields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"known","id":2,"type":{"` +
+	`kind":"bytes"}},{"name":"late","id":3,"type":{"kind":"bytes"}},{"name":"repeats","id":4,"type":{"kind":"uint64` +
+	`"}}]},{"name":"SendBacklog","id":55,"shard_key":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"i` +
+	`nline","name":"VehicleID"}}]},{"name":"RaiseWithheld","id":56,"shard_key":"vehicle","fields":[{"name":"vehicle` +
+	`","id":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"GetUnrecorded","id":57,"shard_key":"vehicle",` +
+	`"fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}}]},{"name":"Unrecorded","id":58` +
+	`,"fields":[{"name":"found","id":1,"type":{"kind":"bool"}},{"name":"points","id":2,"type":{"kind":"bytes"}},{"n` +
+	`ame":"mark","id":3,"type":{"kind":"time"}}]},{"name":"Locate","id":59,"shard_key":"vehicle","fields":[{"name":` +
+	`"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"points","id":2,"type":{"kind":"bytes"}}` +
+	`]},{"name":"Located","id":60,"fields":[{"name":"runs","id":1,"type":{"kind":"list","elem":{"kind":"value","nam` +
+	`e":"Whereabouts"}}}]},{"name":"GetTrack","id":61,"fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","n` +
+	`ame":"VehicleID"}},{"name":"since","id":2,"type":{"kind":"int64"}},{"name":"until","id":3,"type":{"kind":"int6` +
+	`4"}},{"name":"mark","id":4,"type":{"kind":"time"}}]},{"name":"TrackPage","id":62,"fields":[{"name":"behind","i` +
+	`d":1,"type":{"kind":"bool"}},{"name":"points","id":2,"type":{"kind":"bytes"}},{"name":"next","id":3,"type":{"k` +
+	`ind":"int64"}}]},{"name":"DefineTrackRetention","id":63,"fields":[{"name":"retention","id":1,"type":{"kind":"v` +
+	`alue","name":"TrackRetention"}}]},{"name":"GetRecorder","id":64,"fields":null},{"name":"RecorderStatus","id":6` +
+	`5,"fields":[{"name":"retention","id":1,"type":{"kind":"value","name":"TrackRetention"}},{"name":"bytes","id":2` +
+	`,"type":{"kind":"uint64"}}]},{"name":"ExpireTracks","id":66,"fields":null},{"name":"ReadTrack","id":67,"fields` +
+	`":[{"name":"index","id":1,"type":{"kind":"value","name":"TrackIndex"}},{"name":"since","id":2,"type":{"kind":"` +
+	`int64"}},{"name":"until","id":3,"type":{"kind":"int64"}},{"name":"ticket","id":4,"type":{"kind":"string"}}]},{` +
+	`"name":"ReadContext","id":68,"fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},{` +
+	`"name":"index","id":2,"type":{"kind":"value","name":"TrackIndex"}},{"name":"late","id":3,"type":{"kind":"bytes` +
+	`"}},{"name":"done","id":4,"type":{"kind":"uint32"}},{"name":"context","id":5,"type":{"kind":"duration"}}]},{"n` +
+	`ame":"ContextRead","id":69,"fields":[{"name":"known","id":1,"type":{"kind":"bytes"}},{"name":"late","id":2,"ty` +
+	`pe":{"kind":"bytes"}},{"name":"repeats","id":3,"type":{"kind":"uint64"}},{"name":"done","id":4,"type":{"kind":` +
+	`"uint32"}},{"name":"more","id":5,"type":{"kind":"bool"}}]}],"entities":[{"name":"Fleet","id":1,"fields":[{"nam` +
+	`e":"routes","id":1,"type":{"kind":"ordered_map","elem":{"kind":"entity","name":"Route"}},"sharding":"shared"},` +
+	`{"name":"vehicles","id":2,"type":{"kind":"map","elem":{"kind":"entity","name":"Vehicle"}},"sharding":"partitio` +
+	`ned"},{"name":"zones","id":3,"type":{"kind":"ordered_map","elem":{"kind":"entity","name":"Zone"}},"sharding":"` +
+	`shared"},{"name":"settings","id":4,"type":{"kind":"value","name":"Settings"},"sharding":"shared"},{"name":"las` +
+	`t_zone_number","id":5,"type":{"kind":"uint64"},"sharding":"shared"},{"name":"spare_route_numbers","id":6,"type` +
+	`":{"kind":"queue","elem":{"kind":"uint64"}},"sharding":"shared"},{"name":"revision","id":7,"type":{"kind":"uin` +
+	`t64"},"sharding":"shared"},{"name":"places_version","id":8,"type":{"kind":"uint64"},"sharding":"shared"},{"nam` +
+	`e":"groups","id":16,"type":{"kind":"ordered_map","key":{"kind":"inline","name":"GroupID"},"elem":{"kind":"valu` +
+	`e","name":"GroupRule"}},"sharding":"shared"},{"name":"tails","id":17,"type":{"kind":"map","elem":{"kind":"enti` +
+	`ty","name":"Tail"}},"sharding":"partitioned"},{"name":"stand_ins","id":18,"type":{"kind":"map","elem":{"kind":` +
+	`"entity","name":"Vehicle"}},"sharding":"local"},{"name":"backlog_points","id":19,"type":{"kind":"uint64"},"sha` +
+	`rding":"local"},{"name":"sweep_cursor","id":20,"type":{"kind":"uint64"},"sharding":"local"},{"name":"ignored",` +
+	`"id":9,"type":{"kind":"value","name":"Ignored"},"sharding":"local"},{"name":"latencies","id":10,"type":{"kind"` +
+	`:"list","elem":{"kind":"uint64"}},"sharding":"local"},{"name":"last_alert","id":11,"type":{"kind":"uint64"},"s` +
+	`harding":"local"},{"name":"history","id":12,"type":{"kind":"map","key":{"kind":"uint64"},"elem":{"kind":"value` +
+	`","name":"Alert"}},"sharding":"local"},{"name":"retention","id":13,"type":{"kind":"value","name":"Retention"},` +
+	`"sharding":"local"},{"name":"webhooks","id":14,"type":{"kind":"ordered_map","elem":{"kind":"entity","name":"We` +
+	`bhook"}},"sharding":"local"},{"name":"origin","id":15,"type":{"kind":"string"},"sharding":"local"},{"name":"tr` +
+	`acks","id":21,"type":{"kind":"map","elem":{"kind":"entity","name":"Track"}},"sharding":"local"},{"name":"track` +
+	`_retention","id":22,"type":{"kind":"value","name":"TrackRetention"},"sharding":"local"},{"name":"open_segment"` +
+	`,"id":23,"type":{"kind":"value","name":"SegmentInfo"},"sharding":"local"},{"name":"sealed_segments","id":24,"t` +
+	`ype":{"kind":"queue","elem":{"kind":"value","name":"SegmentInfo"}},"sharding":"local"},{"name":"sealed_bytes",` +
+	`"id":25,"type":{"kind":"uint64"},"sharding":"local"}]},{"name":"Route","id":2,"key":"id","fields":[{"name":"id` +
+	`","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"number","id":2,"type":{"kind":"uint64"}},{"name":` +
+	`"rule","id":3,"type":{"kind":"value","name":"RouteRule"}}]},{"name":"Zone","id":4,"key":"id","fields":[{"name"` +
+	`:"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"number","id":2,"type":{"kind":"uint64"}},{"na` +
+	`me":"rule","id":3,"type":{"kind":"value","name":"ZoneRule"}}]},{"name":"Vehicle","id":3,"key":"id","fields":[{` +
+	`"name":"id","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"route_number","id":2,"type":{"kind":"` +
+	`uint64"}},{"name":"route_hint","id":3,"type":{"kind":"uint32"}},{"name":"route_streak","id":4,"type":{"kind":"` +
+	`uint16"}},{"name":"off_route","id":5,"type":{"kind":"bool"}},{"name":"silent","id":6,"type":{"kind":"bool"}},{` +
+	`"name":"position","id":7,"type":{"kind":"value","name":"Point"}},{"name":"seen_at","id":8,"type":{"kind":"time` +
+	`"}},{"name":"fixes","id":9,"type":{"kind":"uint64"}},{"name":"speed","id":10,"type":{"kind":"float32"}},{"name` +
+	`":"speed_limit","id":11,"type":{"kind":"float32"}},{"name":"speed_streak","id":12,"type":{"kind":"uint16"}},{"` +
+	`name":"speeding","id":13,"type":{"kind":"bool"}},{"name":"grouped","id":24,"type":{"kind":"bool"}},{"name":"si` +
+	`lence","id":14,"type":{"kind":"duration"}},{"name":"visits","id":15,"type":{"kind":"map","elem":{"kind":"entit` +
+	`y","name":"Visit"}}},{"name":"vigil","id":16,"type":{"kind":"entity","name":"Vigil"}},{"name":"pace","id":17,"` +
+	`type":{"kind":"entity","name":"Pace"}},{"name":"groups","id":18,"type":{"kind":"set","key":{"kind":"inline","n` +
+	`ame":"GroupID"}}},{"name":"device","id":19,"type":{"kind":"entity","name":"Device"}},{"name":"tally","id":20,"` +
+	`type":{"kind":"entity","name":"Tally"}},{"name":"instant","id":21,"type":{"kind":"entity","name":"Instant"}},{` +
+	`"name":"backlog","id":22,"type":{"kind":"entity","name":"Backlog"}},{"name":"presumed","id":23,"type":{"kind":` +
+	`"entity","name":"Presumed"}}]},{"name":"Visit","id":5,"key":"zone","fields":[{"name":"zone","id":1,"type":{"ki` +
+	`nd":"uint64"}},{"name":"entered_at","id":2,"type":{"kind":"time"}},{"name":"streak","id":3,"type":{"kind":"uin` +
+	`t16"}},{"name":"dwelt","id":4,"type":{"kind":"bool"}},{"name":"from","id":5,"type":{"kind":"optional","elem":{` +
+	`"kind":"value","name":"Point"}}},{"name":"pierced","id":6,"type":{"kind":"bool"}}]},{"name":"Pace","id":8,"fie` +
+	`lds":[{"name":"position","id":1,"type":{"kind":"value","name":"Point"}},{"name":"at","id":2,"type":{"kind":"ti` +
+	`me"}},{"name":"doubt","id":3,"type":{"kind":"float64"}},{"name":"limit","id":4,"type":{"kind":"float32"}},{"na` +
+	`me":"claimed","id":5,"type":{"kind":"float32"}},{"name":"proved","id":6,"type":{"kind":"float32"}}]},{"name":"` +
+	`Device","id":9,"fields":[{"name":"time_zone","id":1,"type":{"kind":"string"}},{"name":"speed_unit","id":2,"typ` +
+	`e":{"kind":"enum","name":"SpeedUnit"}}]},{"name":"Tally","id":10,"fields":[{"name":"ignored","id":1,"type":{"k` +
+	`ind":"value","name":"Ignored"}},{"name":"late","id":2,"type":{"kind":"uint64"}},{"name":"run_after","id":3,"ty` +
+	`pe":{"kind":"time"}},{"name":"run_began","id":4,"type":{"kind":"time"}},{"name":"run_length","id":5,"type":{"k` +
+	`ind":"uint64"}},{"name":"run_reason","id":6,"type":{"kind":"enum","name":"Reason"}},{"name":"run_raised","id":` +
+	`7,"type":{"kind":"bool"}}]},{"name":"Instant","id":11,"fields":[{"name":"at","id":1,"type":{"kind":"time"}},{"` +
+	`name":"positions","id":2,"type":{"kind":"list","elem":{"kind":"value","name":"Point"}}}]},{"name":"Backlog","i` +
+	`d":12,"fields":[{"name":"points","id":1,"type":{"kind":"list","elem":{"kind":"value","name":"TrackPoint"}}},{"` +
+	`name":"began","id":2,"type":{"kind":"time"}},{"name":"mismatches","id":3,"type":{"kind":"list","elem":{"kind":` +
+	`"value","name":"Mismatch"}}}]},{"name":"Presumed","id":13,"fields":[{"name":"zone","id":1,"type":{"kind":"uint` +
+	`64"}},{"name":"entered_at","id":2,"type":{"kind":"time"}}]},{"name":"Tail","id":14,"key":"vehicle","fields":[{` +
+	`"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"size","id":2,"type":{"kind":"uin` +
+	`t8"}},{"name":"last_at","id":3,"type":{"kind":"int64"}},{"name":"last_route","id":4,"type":{"kind":"uint64"}},` +
+	`{"name":"word0","id":5,"type":{"kind":"uint64"}},{"name":"word1","id":6,"type":{"kind":"uint64"}},{"name":"wor` +
+	`d2","id":7,"type":{"kind":"uint64"}},{"name":"word3","id":8,"type":{"kind":"uint64"}},{"name":"word4","id":9,"` +
+	`type":{"kind":"uint64"}},{"name":"word5","id":10,"type":{"kind":"uint64"}},{"name":"word6","id":11,"type":{"ki` +
+	`nd":"uint64"}},{"name":"word7","id":12,"type":{"kind":"uint64"}},{"name":"word8","id":13,"type":{"kind":"uint6` +
+	`4"}},{"name":"word9","id":14,"type":{"kind":"uint64"}},{"name":"word10","id":15,"type":{"kind":"uint64"}},{"na` +
+	`me":"word11","id":16,"type":{"kind":"uint64"}},{"name":"word12","id":17,"type":{"kind":"uint64"}},{"name":"wor` +
+	`d13","id":18,"type":{"kind":"uint64"}},{"name":"word14","id":19,"type":{"kind":"uint64"}},{"name":"word15","id` +
+	`":20,"type":{"kind":"uint64"}}]},{"name":"Track","id":15,"key":"vehicle","fields":[{"name":"vehicle","id":1,"t` +
+	`ype":{"kind":"inline","name":"VehicleID"}},{"name":"index","id":2,"type":{"kind":"value","name":"TrackIndex"}}` +
+	`,{"name":"mark","id":3,"type":{"kind":"time"}}]},{"name":"Vigil","id":6,"fields":[{"name":"heard_at","id":1,"t` +
+	`ype":{"kind":"time"}},{"name":"silence","id":2,"type":{"kind":"duration"}}]},{"name":"Webhook","id":7,"key":"i` +
+	`d","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"target","id":2,"type":{"k` +
+	`ind":"value","name":"Target"}},{"name":"progress","id":3,"type":{"kind":"value","name":"Progress"}}]}],"root":` +
+	`"Fleet","channels":[{"name":"admin","id":1,"model":"fleet","messages":["DefineRoute","RemoveRoute","DefineZone` +
+	`","RemoveZone","DefineVehicle","RemoveVehicle","DefineSettings","DefineGroup","RemoveGroup","Publish","GetCata` +
+	`logue","ListRoutes","ListZones","ListGroups"],"replies":{"DefineGroup":"Outcome","DefineRoute":"Outcome","Defi` +
+	`neVehicle":"Outcome","DefineZone":"Outcome","GetCatalogue":"Catalogue","ListGroups":"GroupList","ListRoutes":"` +
+	`RoutePage","ListZones":"ZonePage","Publish":"Revision","RemoveGroup":"Outcome","RemoveRoute":"Outcome","Remove` +
+	`Vehicle":"Outcome","RemoveZone":"Outcome"}},{"name":"definitions","id":2,"model":"fleet","messages":["DefineRo` +
+	`ute","RemoveRoute","DefineZone","RemoveZone","DefineVehicle","RemoveVehicle","DefineSettings","Revision","Defi` +
+	`neGroup","RemoveGroup"],"broadcast":true},{"name":"fixes","id":3,"model":"fleet","messages":["Fix","Timing"]},` +
+	`{"name":"alerts","id":4,"model":"fleet","messages":["Raise"]},{"name":"enquiries","id":5,"model":"fleet","mess` +
+	`ages":["GetSummary","GetVehicle","ListVehicles","GetUnrecorded","Locate"],"replies":{"GetSummary":"Summary","G` +
+	`etUnrecorded":"Unrecorded","GetVehicle":"VehiclePage","ListVehicles":"VehiclePage","Locate":"Located"}},{"name` +
+	`":"archive","id":6,"model":"fleet","messages":["FindAlerts","DefineRetention","DefineWebhook","RemoveWebhook",` +
+	`"NoteDelivery","GetArchive"],"replies":{"DefineWebhook":"Outcome","FindAlerts":"AlertPage","GetArchive":"Archi` +
+	`veStatus","RemoveWebhook":"Outcome"}},{"name":"tracks","id":7,"model":"fleet","messages":["Record","RecordLate` +
+	`","Mark","ForgetTrack"]},{"name":"reviews","id":8,"model":"fleet","messages":["Review"]},{"name":"recordings",` +
+	`"id":9,"model":"fleet","messages":["GetTrack","DefineTrackRetention","GetRecorder"],"replies":{"GetRecorder":"` +
+	`RecorderStatus","GetTrack":"TrackPage"}}]}`
