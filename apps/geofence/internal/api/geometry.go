@@ -6,9 +6,15 @@ import (
 	"strconv"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
+	"github.com/tandem-platform/tandem/apps/geofence/internal/geo"
 )
 
-// LinesGeometry returns the GeoJSON of a route.
+// RouteGeometry returns the GeoJSON of a route, with points added along long great circles.
+func RouteGeometry(rule fleet.RouteRule) json.RawMessage {
+	return LinesGeometry(geo.RouteAsStraight(rule).Lines)
+}
+
+// LinesGeometry returns the GeoJSON of lines that are straight in degrees.
 func LinesGeometry(lines [][]fleet.Point) json.RawMessage {
 	if len(lines) == 1 {
 		return geometry("LineString", appendLine(nil, lines[0]))
@@ -16,8 +22,9 @@ func LinesGeometry(lines [][]fleet.Point) json.RawMessage {
 	return geometry("MultiLineString", appendList(nil, lines, appendLine))
 }
 
-// AreaGeometry returns the GeoJSON of a zone; that of a circle is its centre.
+// AreaGeometry returns the GeoJSON of a zone, with points added along long great circles. That of a circle is its centre.
 func AreaGeometry(rule fleet.ZoneRule) json.RawMessage {
+	rule = geo.ZoneAsStraight(rule)
 	switch len(rule.Polygons) {
 	case 0:
 		return geometry("Point", appendPoint(nil, rule.Centre))

@@ -42,7 +42,7 @@ func routeFlags(flags *pflag.FlagSet, r *api.Route) func(bool) error {
 		switch {
 		case *path != "" && line == nil:
 			route, err := onlyPlaceIn(*path, "route", files.ReadRoutes, fleet.RouteRule{Corridor: 1})
-			r.Geometry = api.LinesGeometry(route.Rule.Lines)
+			r.Geometry = api.RouteGeometry(route.Rule)
 			return err
 		case *path == "" && len(line) >= 2:
 			r.Geometry = api.LinesGeometry([][]fleet.Point{line})
@@ -115,7 +115,7 @@ func zoneFlags(flags *pflag.FlagSet, z *api.Zone) func(bool) error {
 		case centre != nil && ring == nil && *path == "" && (z.Radius != nil || !adding):
 			z.Geometry = api.AreaGeometry(fleet.ZoneRule{Centre: *centre})
 		case centre == nil && len(ring) >= 3 && *path == "":
-			z.Geometry = api.AreaGeometry(fleet.ZoneRule{Polygons: [][][]fleet.Point{{ring}}})
+			z.Geometry = api.AreaGeometry(fleet.ZoneRule{Polygons: [][][]fleet.Point{{ring}}, Straight: true})
 		case centre == nil && ring == nil && *path != "":
 			return takeArea(*path, z)
 		case centre != nil || ring != nil || adding:

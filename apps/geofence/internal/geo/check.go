@@ -1,14 +1,14 @@
 // Package geo tells where a place is: in a corridor around some lines, or in a zone.
 //
 // The Earth is a sphere, and the edge between two points is the shorter arc of
-// the great circle through them.
+// the great circle through them. A rule that is Straight has edges that are
+// straight in degrees instead, and is judged by short arcs that follow them.
 package geo
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/hours"
@@ -35,15 +35,21 @@ func CheckRoute(rule fleet.RouteRule) error {
 	} else if err := checkSize(rule.Points(), len(rule.Lines)); err != nil {
 		return err
 	}
-	length := 0.0
 	for i, line := range rule.Lines {
 		for j, p := range line {
-			edge := Distance(line[max(0, j-1)], p)
 			if err := p.Check(); err != nil {
 				return fmt.Errorf("line %d, point %d: %w", i+1, j+1, err)
-			} else if length += edge; edge > maxEdge {
+			}
+		}
+	}
+	length := 0.0
+	for i, line := range RouteAsArcs(rule).Lines {
+		for j, p := range line {
+			edge := Distance(line[max(0, j-1)], p)
+			if edge > maxEdge {
 				return fmt.Errorf("line %d, point %d is on the far side of the Earth from the last; put one between", i+1, j+1)
 			}
+			length += edge
 		}
 	}
 	if length > maxLength {
@@ -86,18 +92,34 @@ func checkShape(rule fleet.ZoneRule) error {
 		return cmp.Or(rule.Centre.Check(), fleet.Within("the radius", rule.Radius, MinRadius, MaxRadius))
 	} else if rule.Radius != 0 {
 		return errors.New("it has both polygons and a radius")
-	} else if err := checkSize(rule.Points(), len(slices.Concat(rule.Polygons...))); err != nil {
+	} else if err := checkSize(rule.Points(), countRings(rule)); err != nil {
 		return err
 	}
 	for i, rings := range rule.Polygons {
-		if err := checkPolygon(rings); err != nil {
+		if err := checkRings(rings, rule.Straight); err != nil {
+			return fmt.Errorf("polygon %d: %w", i+1, err)
+		}
+	}
+	arcs := ZoneAsArcs(rule)
+	if arcs.Points() > MaxPoints+maxAdded+MaxLines { // a ring may gain a point that closes it
+		return errors.New("it has too many edges of over 90°; simplify it")
+	}
+	for i, rings := range arcs.Polygons {
+		if _, err := newPolygon(rings); err != nil {
 			return fmt.Errorf("polygon %d: %w", i+1, err)
 		}
 	}
 	return nil
 }
 
-func checkPolygon(rings [][]fleet.Point) error {
+func countRings(rule fleet.ZoneRule) (count int) {
+	for _, rings := range rule.Polygons {
+		count += len(rings)
+	}
+	return count
+}
+
+func checkRings(rings [][]fleet.Point, straight bool) error {
 	for i, ring := range rings {
 		if len(ring) < 3 {
 			return fmt.Errorf("ring %d has %d points, and needs 3", i+1, len(ring))
@@ -111,6 +133,12 @@ func checkPolygon(rings [][]fleet.Point) error {
 	if len(rings) == 0 {
 		return errors.New("it has no rings")
 	}
-	_, err := newPolygon(rings)
-	return err
+	if !straight {
+		return nil
+	}
+	// The arcs that follow a ring with no area may have some between them.
+	if enclosed, _ := straightArea(rings[0]); enclosed < 1 {
+		return errNoArea
+	}
+	return nil
 }

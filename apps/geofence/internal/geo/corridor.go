@@ -33,6 +33,7 @@ type segment struct{ from, to vector }
 
 // NewCorridor indexes a rule that has passed CheckRoute.
 func NewCorridor(rule fleet.RouteRule) Corridor {
+	rule = RouteAsArcs(rule)
 	reach := chord(rule.Corridor)
 	slack := reach / 16
 	c := Corridor{inner: square(reach - slack), exact: square(reach), outer: square(reach + slack), slack: slack}

@@ -30,18 +30,7 @@ func pointOf(p fleet.Point) s2.Point {
 // leastArea is a square metre, on the unit sphere.
 const leastArea = 1 / (EarthRadius * EarthRadius)
 
-// IsSliver reports whether a polygon's outer ring sweeps less than a square metre.
-// A figure of eight is none, though its halves' areas may cancel.
-func IsSliver(rings [][]fleet.Point) bool {
-	if len(rings) == 0 || len(rings[0]) == 0 {
-		return true
-	}
-	ring, swept := closedRing(rings[0]), 0.0
-	for i, b := range ring[1:] {
-		swept += ring[i].Sub(ring[0].Vector).Cross(b.Sub(ring[0].Vector)).Norm() / 2
-	}
-	return swept < leastArea
-}
+var errNoArea = errors.New("it encloses less than a square metre, or its outline crosses itself")
 
 func newPolygon(rings [][]fleet.Point) (p polygon, err error) {
 	const leastCosine = 0.01
@@ -60,7 +49,7 @@ func newPolygon(rings [][]fleet.Point) (p polygon, err error) {
 	}
 	area, perimeter := p.measure(outer)
 	if area < leastArea {
-		return p, errors.New("it encloses less than a square metre, or its outline crosses itself")
+		return p, errNoArea
 	}
 	for _, hole := range p.rings[1:] {
 		holeArea, holePerimeter := p.measure(hole.points)

@@ -26,8 +26,6 @@ type flatSpan struct {
 	half                  float32 // of its length; minus infinity if it would stray too far on the map
 }
 
-const metresPerDegree = EarthRadius * math.Pi / 180
-
 func placeOf(v vector) fleet.Point {
 	return fleet.Point{Lat: math.Atan2(v.z, math.Hypot(v.x, v.y)) * (180 / math.Pi), Lon: math.Atan2(v.y, v.x) * (180 / math.Pi)}
 }

@@ -21,7 +21,7 @@ type Zone struct {
 	polygons []polygon
 	whole    *compactPolygon // that holds them, or nil
 	centre   s2.Point
-	radius   float64 // in metres
+	radius   float64 // in metres: the circle's, or the blur of the polygons' edges
 }
 
 // edgeWidth is in metres. Without it, rounding would decide a place that is on the edge.
@@ -32,8 +32,8 @@ func NewZone(rule fleet.ZoneRule) Zone {
 	if len(rule.Polygons) == 0 {
 		return Zone{centre: pointOf(rule.Centre), radius: rule.Radius}
 	}
-	var z Zone
-	for _, rings := range rule.Polygons {
+	z := Zone{radius: blur(rule)}
+	for _, rings := range ZoneAsArcs(rule).Polygons {
 		p, _ := newPolygon(rings)
 		z.polygons = append(z.polygons, p)
 	}
@@ -93,7 +93,7 @@ func (z *Zone) Contains(s Spot) bool {
 	if z.polygons == nil {
 		return s.point.Sub(z.centre.Vector).Norm2() <= square(unitChord(z.radius+edgeWidth))
 	}
-	return z.NearEdge(s, edgeWidth)
+	return z.NearEdge(s, z.radius+edgeWidth)
 }
 
 // NearEdge reports whether a place, on either side, is less than a distance from the zone's edge.

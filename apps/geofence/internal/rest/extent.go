@@ -27,7 +27,7 @@ func (e *extent) addLines(lines [][]fleet.Point) {
 }
 
 func (e *extent) addZone(rule *fleet.ZoneRule) {
-	for _, rings := range rule.Polygons {
+	for _, rings := range geo.ZoneAsArcs(*rule).Polygons {
 		e.addLines(rings)
 	}
 	if len(rule.Polygons) == 0 {

@@ -23,7 +23,7 @@ func TestAPI(t *testing.T) {
 		{"routes and assignments", testRoutes}, {"zones", testZones}, {"vehicles", testVehicles}, {"settings", testSettings},
 		{"webhooks", testWebhooks}, {"odd ids", testOddIDs}, {"races", testRaces}, {"bad input", testBadInput},
 		{"alerts", testAlerts}, {"round trip", testRoundTrip}, {"bad imports", testBadImports}, {"spreadsheets", testSpreadsheets}, {"paging", testPaging},
-		{"tracks", testTracks}, {"groups", testGroups},
+		{"tracks", testTracks}, {"groups", testGroups}, {"straight edges", testStraightEdges}, {"great circles", testGreatCircles},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(newUser(t, server.Console, server.Devices)) })
 	}

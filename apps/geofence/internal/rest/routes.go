@@ -1,7 +1,6 @@
 package rest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -18,7 +17,7 @@ func defaultRoute() fleet.RouteRule { return fleet.RouteRule{Corridor: 100, Conf
 type routes struct{ *service }
 
 func routeOf(r *fleet.NamedRoute) *api.Route {
-	return &api.Route{ID: r.ID.String(), Corridor: new(r.Rule.Corridor), Confirm: new(max(r.Rule.Confirm, 1)), Geometry: api.LinesGeometry(r.Rule.Lines)}
+	return &api.Route{ID: r.ID.String(), Corridor: new(r.Rule.Corridor), Confirm: new(max(r.Rule.Confirm, 1)), Geometry: api.RouteGeometry(r.Rule)}
 }
 
 func (routes) idOf(r *api.Route) string { return r.ID }
@@ -38,7 +37,8 @@ func (s routes) list(ctx context.Context, cursor string, limit int) (found []*ap
 	return found, placeCursor(page.Next), nil
 }
 
-func (s routes) get(ctx context.Context, id string) (*api.Route, error) {
+// stored returns nil if there is no such route.
+func (s routes) stored(ctx context.Context, id string) (*fleet.NamedRoute, error) {
 	key, err := fleet.ParsePlaceID(id)
 	if err != nil {
 		return nil, invalidField("id", err)
@@ -47,31 +47,51 @@ func (s routes) get(ctx context.Context, id string) (*api.Route, error) {
 	if err != nil || len(page.Routes) == 0 || page.Routes[0].ID != key {
 		return nil, err
 	}
-	return routeOf(&page.Routes[0]), nil
+	return &page.Routes[0], nil
 }
 
-func (s routes) put(ctx context.Context, id string, given *api.Route) (err error) {
+func (s routes) get(ctx context.Context, id string) (*api.Route, error) {
+	route, err := s.stored(ctx, id)
+	if route == nil {
+		return nil, err
+	}
+	return routeOf(route), nil
+}
+
+func (s routes) put(ctx context.Context, id string, given *api.Route) error {
 	if given.Geometry == nil {
 		return invalidField("geometry", errNoGeometry)
 	}
-	rule := defaultRoute()
-	rule.Corridor, rule.Confirm = or(given.Corridor, rule.Corridor), or(given.Confirm, rule.Confirm)
-	if rule.Lines, err = files.ParseLines(given.Geometry); err != nil {
-		return invalidField("geometry", err)
-	} else if err := fleet.Within("corridor_m", rule.Corridor, geo.MinCorridor, geo.MaxCorridor); err != nil {
+	return s.define(ctx, id, defaultRoute(), given)
+}
+
+// patch starts from the stored rule, since the old route's GeoJSON only approximates great circles.
+func (s routes) patch(ctx context.Context, old, given *api.Route) error {
+	route, err := s.stored(ctx, old.ID)
+	if err != nil {
+		return err
+	} else if route == nil {
+		return missing("route", old.ID)
+	}
+	return s.define(ctx, old.ID, route.Rule, given)
+}
+
+// define saves a rule, changed by the fields that are given.
+func (s routes) define(ctx context.Context, id string, rule fleet.RouteRule, given *api.Route) (err error) {
+	rule.Corridor = or(given.Corridor, rule.Corridor)
+	rule.Confirm = or(given.Confirm, rule.Confirm)
+	if given.Geometry != nil {
+		rule.Straight = true
+		if rule.Lines, err = files.ParseLines(given.Geometry); err != nil {
+			return invalidField("geometry", err)
+		}
+	}
+	if err := fleet.Within("corridor_m", rule.Corridor, geo.MinCorridor, geo.MaxCorridor); err != nil {
 		return invalid(err)
 	} else if err := geo.CheckRoute(rule); err != nil {
 		return invalidField("geometry", err)
 	}
 	return change(ctx, s.service, s.system.Master.DefineRoute, &fleet.DefineRoute{ID: fleet.MustPlaceID(id), Rule: rule}) // get has taken the id
-}
-
-func (s routes) patch(ctx context.Context, old, given *api.Route) error {
-	if given.Geometry != nil {
-		old.Geometry = given.Geometry
-	}
-	old.Corridor, old.Confirm = cmp.Or(given.Corridor, old.Corridor), cmp.Or(given.Confirm, old.Confirm)
-	return s.put(ctx, old.ID, old)
 }
 
 func (s routes) remove(ctx context.Context, id string) error {

@@ -1,7 +1,6 @@
 package rest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -42,7 +41,8 @@ func (s zones) list(ctx context.Context, cursor string, limit int) (found []*api
 	return found, placeCursor(page.Next), nil
 }
 
-func (s zones) get(ctx context.Context, id string) (*api.Zone, error) {
+// stored returns nil if there is no such zone.
+func (s zones) stored(ctx context.Context, id string) (*fleet.NamedZone, error) {
 	key, err := fleet.ParsePlaceID(id)
 	if err != nil {
 		return nil, invalidField("id", err)
@@ -51,53 +51,79 @@ func (s zones) get(ctx context.Context, id string) (*api.Zone, error) {
 	if err != nil || len(page.Zones) == 0 || page.Zones[0].ID != key {
 		return nil, err
 	}
-	return zoneOf(&page.Zones[0]), nil
+	return &page.Zones[0], nil
+}
+
+func (s zones) get(ctx context.Context, id string) (*api.Zone, error) {
+	zone, err := s.stored(ctx, id)
+	if zone == nil {
+		return nil, err
+	}
+	return zoneOf(zone), nil
 }
 
 func (s zones) put(ctx context.Context, id string, given *api.Zone) error {
-	return s.patch(ctx, &api.Zone{ID: id}, given)
+	if given.Geometry == nil {
+		return invalidField("geometry", errNoGeometry)
+	}
+	return s.define(ctx, id, fleet.ZoneRule{Confirm: 1}, given)
 }
 
+// patch starts from the stored rule, since the old zone's GeoJSON only approximates great circles.
 func (s zones) patch(ctx context.Context, old, given *api.Zone) error {
-	rule, err := shapeOf(old, given)
+	zone, err := s.stored(ctx, old.ID)
 	if err != nil {
 		return err
+	} else if zone == nil {
+		return missing("zone", old.ID)
 	}
-	rule.Confirm = or(cmp.Or(given.Confirm, old.Confirm), 1)
-	rule.Dwell = time.Duration(or(cmp.Or(given.Dwell, old.Dwell), 0))
-	rule.SpeedLimit = or(cmp.Or(given.SpeedLimit, old.SpeedLimit), 0)
-	rule.Hours = or(cmp.Or(given.Hours, old.Hours), "")
-	rule.TimeZone = or(cmp.Or(given.TimeZone, old.TimeZone), "")
-	if rule.Groups, err = fleet.ParseGroups(or(cmp.Or(given.Groups, old.Groups), nil)); err != nil {
-		return invalidField("groups", err)
+	return s.define(ctx, old.ID, zone.Rule, given)
+}
+
+// define saves a rule, changed by the fields that are given.
+func (s zones) define(ctx context.Context, id string, rule fleet.ZoneRule, given *api.Zone) (err error) {
+	if err := reshape(&rule, given); err != nil {
+		return err
+	}
+	rule.Confirm = or(given.Confirm, rule.Confirm)
+	rule.Dwell = time.Duration(or(given.Dwell, api.Duration(rule.Dwell)))
+	rule.SpeedLimit = or(given.SpeedLimit, rule.SpeedLimit)
+	rule.Hours = or(given.Hours, rule.Hours)
+	rule.TimeZone = or(given.TimeZone, rule.TimeZone)
+	if given.Groups != nil {
+		if rule.Groups, err = fleet.ParseGroups(*given.Groups); err != nil {
+			return invalidField("groups", err)
+		}
 	}
 	if err := geo.CheckZone(rule); err != nil {
 		return invalid(err)
 	}
-	return change(ctx, s.service, s.system.Master.DefineZone, &fleet.DefineZone{ID: fleet.MustPlaceID(old.ID), Rule: rule}) // get has taken the id
+	return change(ctx, s.service, s.system.Master.DefineZone, &fleet.DefineZone{ID: fleet.MustPlaceID(id), Rule: rule}) // get has taken the id
 }
 
-// shapeOf lets a circle that is moved keep its radius, and one that becomes a polygon lose it.
-func shapeOf(old, given *api.Zone) (rule fleet.ZoneRule, err error) {
-	geometry := given.Geometry
-	if geometry == nil {
-		geometry = old.Geometry
-	}
-	if geometry == nil {
-		return rule, invalidField("geometry", errNoGeometry)
-	} else if rule, err = files.ParseArea(geometry); err != nil {
-		return rule, invalidField("geometry", err)
+// reshape lets a circle that is moved keep its radius, and one that becomes a polygon lose it.
+func reshape(rule *fleet.ZoneRule, given *api.Zone) error {
+	if given.Geometry != nil {
+		area, err := files.ParseArea(given.Geometry)
+		if err != nil {
+			return invalidField("geometry", err)
+		}
+		rule.Polygons = area.Polygons
+		rule.Centre = area.Centre
+		rule.Straight = len(area.Polygons) > 0
 	}
 	if len(rule.Polygons) > 0 {
 		if or(given.Radius, 0) != 0 {
-			err = errors.New("it goes only with a Point")
+			return invalidField("radius_m", errors.New("it goes only with a Point"))
 		}
-		return rule, invalidField("radius_m", err)
+		rule.Radius = 0
+		return nil
 	}
-	if rule.Radius = or(cmp.Or(given.Radius, old.Radius), rule.Radius); rule.Radius == 0 {
-		return rule, invalidField("radius_m", errors.New("a Point needs one"))
+	rule.Radius = or(given.Radius, rule.Radius)
+	if rule.Radius == 0 {
+		return invalidField("radius_m", errors.New("a Point needs one"))
 	}
-	return rule, invalid(fleet.Within("radius_m", rule.Radius, geo.MinRadius, geo.MaxRadius))
+	return invalid(fleet.Within("radius_m", rule.Radius, geo.MinRadius, geo.MaxRadius))
 }
 
 func (s zones) remove(ctx context.Context, id string) error {

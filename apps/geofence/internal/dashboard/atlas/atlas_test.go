@@ -101,7 +101,25 @@ func TestLongEdgesAreGreatCircles(t *testing.T) {
 	}
 }
 
+func TestStraightEdgesAreStraightInDegrees(t *testing.T) {
+	for name, c := range map[string]struct{ from, to, through fleet.Point }{
+		"a parallel":            {at(45, -45), at(45, 45), at(45, 0)},
+		"over the antimeridian": {at(40, 170), at(60, -170), at(55, -175)},
+		"over the equator":      {at(-45, -45), at(45, 45), at(30, 30)},
+		"round the world":       {at(60, -180), at(60, 180), at(60, 10)},
+	} {
+		shape := RouteShape("r", fleet.RouteRule{Lines: [][]fleet.Point{{c.from, c.to}}, Corridor: 100, Straight: true})
+		figures := Draw(around(c.through, 17), []Shape{shape}).Figures
+		if len(figures) != 1 || planar.DistanceFrom(linesOf(figures[0]), middle) > 1 {
+			t.Errorf("%s: %v does not pass through %v", name, figures, middle)
+		}
+	}
+}
+
 func TestZonesFillWhatTheyHold(t *testing.T) {
+	straight := func(ring ...fleet.Point) fleet.ZoneRule {
+		return fleet.ZoneRule{Polygons: [][][]fleet.Point{{ring}}, Straight: true}
+	}
 	polygon := func(rings ...[]fleet.Point) fleet.ZoneRule { return fleet.ZoneRule{Polygons: [][][]fleet.Point{rings}} }
 	for name, c := range map[string]struct {
 		rule            fleet.ZoneRule
@@ -110,6 +128,9 @@ func TestZonesFillWhatTheyHold(t *testing.T) {
 		"over the antimeridian": {polygon([]fleet.Point{at(-5, 170), at(-5, -178), at(5, -178), at(5, 170)}), at(0, -179), at(0, -176)},
 		"with a hole beyond it": {polygon([]fleet.Point{at(-5, 170), at(-5, -170), at(5, -170), at(5, 170)}, []fleet.Point{at(-1, -176), at(-1, -174), at(1, -175)}), at(0, 176), at(0, -175)},
 		"round the pole":        {polygon([]fleet.Point{at(80, 0), at(80, 90), at(80, 180), at(80, -90)}), at(84, -45), at(82, -45)},
+		"a straight box":        {straight(at(45, -123), at(45, -95), at(49, -95), at(49, -123)), at(45.1, -109), at(49.1, -109)},
+		"a band":                {straight(at(60, -180), at(60, 180), at(70, 180), at(70, -180)), at(65, 0), at(71, 0)},
+		"Antarctica":            {straight(at(-70, 0), at(-70, 170), at(-84, 180), at(-90, 180), at(-90, -180), at(-84, -180), at(-70, -170)), at(-71, 90), at(-69, 90)},
 		"a wide circle":         {fleet.ZoneRule{Centre: at(60, 0), Radius: 1_112_000}, at(69.9, 0), at(49.9, 0)},
 		"a circle with a pole":  {fleet.ZoneRule{Centre: at(-80, 0), Radius: 2_224_000}, at(-82, 170), at(-78, 170)},
 	} {

@@ -46,8 +46,8 @@ const (
 // RouteShape returns the shape of a route that has passed geo.CheckRoute.
 func RouteShape(id string, rule fleet.RouteRule) Shape {
 	s := Shape{ID: id, Kind: Route, reach: rule.Corridor}
-	halvings := halvingsFor(rule.Points())
-	for _, line := range rule.Lines {
+	halvings := halvingsFor(rule.Points(), rule.Straight)
+	for _, line := range geo.RouteAsArcs(rule).Lines {
 		if len(line) > 0 {
 			s.add(trace(line, halvings))
 		}
@@ -62,10 +62,10 @@ func ZoneShapes(id string, rule fleet.ZoneRule) (shapes []Shape) {
 		s.add(orb.LineString{Project(rule.Centre)})
 		return []Shape{s}
 	} else if len(rule.Polygons) == 0 {
-		rule.Polygons = [][][]fleet.Point{{ringAround(rule.Centre, rule.Radius)}}
+		rule = fleet.ZoneRule{Polygons: [][][]fleet.Point{{ringAround(rule.Centre, rule.Radius)}}}
 	}
-	halvings := halvingsFor(rule.Points())
-	for _, rings := range rule.Polygons {
+	halvings := halvingsFor(rule.Points(), rule.Straight)
+	for _, rings := range geo.ZoneAsArcs(rule).Polygons {
 		s := Shape{ID: id, Kind: Polygon}
 		for _, ring := range rings {
 			s.add(closeOverPole(trace(append(ring[:len(ring):len(ring)], ring[0]), halvings)))
@@ -99,7 +99,14 @@ func (s *Shape) add(part orb.LineString) {
 	s.parts, s.Bound = append(s.parts, part), bound
 }
 
-func halvingsFor(points int) int { return max(0, bits.Len(uint(maxAdded/max(points, 1)))-1) }
+// halvingsFor returns how often each edge of a rule may be halved.
+// The arcs that follow a straight edge are already short enough to be straight on the map.
+func halvingsFor(points int, straight bool) int {
+	if straight {
+		return 0
+	}
+	return max(0, bits.Len(uint(maxAdded/max(points, 1)))-1)
+}
 
 // trace projects a line, whose edges are great circles.
 func trace(line []fleet.Point, halvings int) orb.LineString {

@@ -7,7 +7,7 @@ import { closeCard, leavingCard, openCard, select } from "../lib/overlays.js";
 import { counted, distance } from "../lib/words.js";
 import { map } from "../map/map.js";
 import { Sketch } from "../map/sketch.js";
-import { lengthOf, linesOf, travel } from "../map/sphere.js";
+import { beside, lengthOf, linesOf, trace, travel } from "../map/sphere.js";
 import { save } from "./changes.js";
 import { localTimeZone, ruleFields } from "./rules.js";
 
@@ -19,7 +19,7 @@ const HELP = {
   circle: "Click its centre on the map, and then its edge. Drag its centre to move it.",
 };
 const KEYS = "With the keyboard: arrows pan the map, Space adds a point, Backspace undoes and Enter finishes.";
-const TOO_DETAILED = "Its shape is too detailed to drag. It is kept, unless you draw a new one.";
+const TOO_DETAILED = "Its shape is too detailed or too wide to drag. It is kept, unless you draw a new one.";
 
 /** None, if there is no shape yet, or it is one that handles could not do justice to. */
 function handlesOf(shape, place) {
@@ -27,12 +27,14 @@ function handlesOf(shape, place) {
   if (lines.length !== 1 || lines[0].length > MAX_HANDLES) return [];
   const [line] = lines;
   if (shape === "circle") return [line[0], travel(line[0], place.radius_m, 90)];
-  return shape === "polygon" && line[0].equals(line.at(-1)) ? line.slice(0, -1) : line;
+  // Between handles, an edge always goes the short way.
+  if (line.slice(1).some((to, i) => Math.abs(to.lng - line[i].lng) >= 180)) return [];
+  return shape === "polygon" && line[0].equals(beside(line[0], line.at(-1))) ? line.slice(0, -1) : line;
 }
 
 function progressOf({ shape, points, missing }) {
   const drawn = counted(points.length, "point");
-  return shape === "route" && !missing ? `${drawn}, ${distance(lengthOf(points))}` : drawn;
+  return shape === "route" && !missing ? `${drawn}, ${distance(lengthOf(trace(points)))}` : drawn;
 }
 
 export const editPlace = leavingCard((shape, old) => {
