@@ -279,7 +279,7 @@ func (p *tab) follow(selector string) string {
 	return get(p.t, run(p, chromedp.Evaluate[string](shown(selector)+"[0].href")))
 }
 
-// upload imports a file, with the form that is open.
+// upload asks for the preview of a file, with the form that is open.
 func (p *tab) upload(name, content string) {
 	p.t.Helper()
 	path := filepath.Join(p.t.TempDir(), name)
@@ -287,7 +287,7 @@ func (p *tab) upload(name, content string) {
 		p.t.Fatal(err)
 	}
 	p.do(chromedp.SetUploadFiles(chromedp.CSS("[name=file]"), []string{path}))
-	p.click("#card .primary", "Import")
+	p.click("#card .primary", "Preview")
 }
 
 // fill types over what a field holds.

@@ -84,7 +84,10 @@ func (d *desk) haveMishaps() {
 		{"two editors", editTogether},
 		{"look-alike ids", addLookAlikes},
 		{"drawing", reshapeZones},
+		{"long edges", editLongEdges},
 		{"importing", importAgain},
+		{"pasted column choices", pasteColumnChoices},
+		{"choosing columns", chooseColumns},
 		{"a limit on silence", silenceParkedVans},
 		{"outages", sufferOutages},
 	} {

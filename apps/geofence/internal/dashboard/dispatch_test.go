@@ -120,6 +120,8 @@ func importFiles(p *tab, _ *servetest.Server, _ float64) {
 	p.see("#card .problem", "broken.gpx")
 	p.fill("[name=corridor_m]", "75")
 	p.upload("ferry.gpx", `<gpx><trk><name>Ferry</name><trkseg><trkpt lat="51" lon="1"/><trkpt lat="51.1" lon="1"/></trkseg></trk></gpx>`)
+	p.see("dialog", "ferry.gpx: 1 route would be added, and 0 replaced.")
+	p.click("dialog button", "Import")
 	p.see("#card", "Route Ferry Length 11.1 km Corridor 75 m")
 	p.see("#routes", "Ferry")
 	p.see("#routes [aria-current=true]", "Ferry")

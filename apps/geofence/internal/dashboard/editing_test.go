@@ -163,14 +163,34 @@ func reshapeZones(d *desk) {
 	}
 }
 
+// editLongEdges expects the lengths of parallels, which are longer than great circles.
+func editLongEdges(d *desk) {
+	d.add("route", "border", `"geometry": {"type": "LineString", "coordinates": [[150, -60], [-150, -60]]}`)
+	d.choose("route", "border")
+	d.see("#card", "Length 3,335.8 km")
+	d.click("#card button", "Edit")
+	d.see("#sketch-progress", "2 points, 3,335.8 km")
+	d.until(shown("#map path.sketch") + ".some(e => e.getBBox().width > 100) && " + shown("#map path.sketch") + ".every(e => e.getBBox().height < 2)")
+	d.click("#card button", "Cancel")
+
+	d.patch("routes/"+d.id("border"), `"geometry": {"type": "LineString", "coordinates": [[-180, -60], [180, -60]]}`)
+	d.see("#card", "Length 20,015.1 km")
+	d.click("#card button", "Edit")
+	d.see("#card", "too wide to drag")
+	d.fill("[name=corridor_m]", "500\r")
+	d.see("#card", "Corridor 500 m")
+	d.has("routes/"+d.id("border"), "[[-180,-60],[180,-60]]")
+}
+
 func importAgain(d *desk) {
 	d.click("#import", "")
 	d.upload("lots.kml", `<kml><Placemark><Polygon><outerBoundaryIs><LinearRing><coordinates>0,0 1,0 1,1 0,0</coordinates></LinearRing></outerBoundaryIs></Polygon></Placemark></kml>`)
 	d.see("#card .problem", "import it as zones")
 	const route = `<trk><name>%s</name><trkseg><trkpt lat="%v" lon="7"/><trkpt lat="%v" lon="7"/></trkseg></trk>`
 	d.upload("lines.gpx", fmt.Sprintf("<gpx>"+route+route+"</gpx>", d.id("line"), 50, 50.01, d.id("spur"), 50.01, 50.02))
-	d.see("dialog", "Replace 1 route? "+d.id("line"))
-	d.answer("Replace")
+	d.see("dialog", "1 route would be added, and 1 replaced.")
+	d.see("dialog", "Replaced "+d.id("line")+" Each gets the file's shape.")
+	d.answer("Import")
 	d.see("#card", "Imported 2 routes")
 	d.has("routes/"+d.id("line"), `"corridor_m":35`, "[7,50.01]")
 	d.until(`/^(49\.9|50\.0)\d+, (6\.9|7\.0)/.test(document.getElementById("centre").value)`)
@@ -178,6 +198,7 @@ func importAgain(d *desk) {
 	d.click("#import", "")
 	d.set("[name=kind]", "vehicle")
 	d.upload("fleet.csv", fmt.Sprintf("vehicle,route\n%s,%s\n", d.id("tram"), d.id("spur")))
+	d.answer("Import")
 	d.see("#card", "Vehicle "+d.id("tram")+" No fix yet")
 	d.click("#card button", "Remove")
 	d.see("dialog", "its whole track")

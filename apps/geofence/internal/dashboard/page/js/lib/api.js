@@ -14,11 +14,13 @@ export class RequestError extends Error {
   }
 }
 
-/** Leaves out the parameters that are empty. */
+/** Leaves out the parameters that are empty, and repeats those that are lists. */
 export function url(path, parameters = {}) {
   const address = new URL(path, base);
   for (const [name, value] of Object.entries(parameters)) {
-    if (value !== undefined && value !== "") address.searchParams.set(name, value);
+    for (const item of [value].flat()) {
+      if (item !== undefined && item !== "") address.searchParams.append(name, item);
+    }
   }
   return address;
 }

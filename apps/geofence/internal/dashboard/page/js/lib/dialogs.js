@@ -27,7 +27,7 @@ export function openDialog(title, ...body) {
 
 export const dismiss = (dialog) => leave(dialog, () => dialog.close());
 
-/** A choice is {label, style}. It resolves to the one that is taken, or to undefined. */
+/** A line is a text or an element. A choice is {label, style}. It resolves to the one that is taken, or to undefined. */
 export function ask(title, lines, choices, refusal = "Cancel") {
   return new Promise((resolve) => {
     function answer(choice) {
@@ -36,7 +36,7 @@ export function ask(title, lines, choices, refusal = "Cancel") {
     }
     const buttons = choices.map((choice) => button(choice.label, () => answer(choice), { class: choice.style }));
     const actions = html("div", { class: "actions" }, buttons, button(refusal, () => answer(), { autofocus: true }));
-    const dialog = openDialog(title, ...lines.map((line) => html("p", {}, line)), actions);
+    const dialog = openDialog(title, ...lines.map((line) => (line instanceof Element ? line : html("p", {}, line))), actions);
     dialog.addEventListener("close", () => resolve());
   });
 }

@@ -17,8 +17,8 @@ export const valueOf = (input) => readers.get(input)?.(textOf(input)) ?? textOf(
 
 const labelled = (label, input, { hint, half }) => html("label", { class: half && "half" }, html("span", {}, label), input, hint && html("small", {}, hint));
 
-export function field(label, name, { hint, half, read, ...attributes } = {}) {
-  const input = html("input", { name, autocomplete: "off", spellcheck: "false", ...attributes });
+export function field(label, name, { hint, half, read, tag = "input", ...attributes } = {}) {
+  const input = html(tag, { name, autocomplete: "off", spellcheck: "false", ...attributes });
   if (read) readers.set(input, read);
   return labelled(label, input, { hint, half });
 }
