@@ -20,6 +20,11 @@ func testStraightEdges(u user) {
 	patrol := u.drive("patrol")
 	patrol.to(48.99999, -109, `"off_route":false,"speeding":false,"silent":false,"zones":["border"]`)
 	patrol.to(49.8, -109, `"off_route":true,"speeding":false,"silent":false,"zones":[]`)
+
+	const band = `{"type":"Polygon","coordinates":[[[-180,49],[180,49],[180,50],[-180,50],[-180,49]]]}`
+	u.do(`PATCH zones/border {"geometry":`+band+`}`, 200, band)
+	patrol.to(49.9, -109, `"zones":["border"]`)
+	u.do(`POST zones/import?preview=true `+band, 200, `"bbox":[-180,49,180,50]`)
 	u.do(`DELETE zones/border`, 204)
 }
 

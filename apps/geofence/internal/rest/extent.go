@@ -19,12 +19,16 @@ type extent struct {
 func (e *extent) addLines(lines [][]fleet.Point) {
 	rect := s2.EmptyRect()
 	for _, line := range lines {
-		for _, p := range line {
-			rect = rect.AddPoint(s2.LatLngFromDegrees(p.Lat, p.Lon).Normalized())
+		for i, p := range line {
+			// Adding only the points would leave a gap in a line that goes round the world.
+			edge := s2.RectFromLatLng(latLngOf(line[max(0, i-1)])).AddPoint(latLngOf(p))
+			rect = rect.Union(edge)
 		}
 	}
 	e.add(rect)
 }
+
+func latLngOf(p fleet.Point) s2.LatLng { return s2.LatLngFromDegrees(p.Lat, p.Lon).Normalized() }
 
 func (e *extent) addZone(rule *fleet.ZoneRule) {
 	for _, rings := range geo.ZoneAsArcs(*rule).Polygons {
