@@ -208,6 +208,7 @@ func importAgain(d *desk) {
 
 // silenceParkedVans sets the limit after the vehicles' last fixes.
 func silenceParkedVans(d *desk) {
+	d.click("#tab-vehicles", "")
 	d.click("#open-settings", "")
 	d.fill("dialog [name=silence]", "1s\r")
 	d.see("#vehicles", d.id("courier")+" Silent")

@@ -3,6 +3,7 @@ package dashboard_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/chromedp/chromedp"
 )
@@ -10,16 +11,22 @@ import (
 // chooseColumns corrects how a table was understood, before anything is imported.
 func chooseColumns(d *desk) {
 	const markup = "<u>Colour</u>"
-	table := fmt.Sprintf("name,lat,lon,Radius (km),Fence's size,%s\n%s,6,%v,2,300,red\n", markup, d.id("quarry"), d.lon())
+	table := "name,lat,lon,Radius (km),Fence's size," + markup
+	for i := range 40 { // so that the preview must scroll
+		table += fmt.Sprint(",Remark of the surveyor on visit ", i)
+	}
+	table += fmt.Sprintf("\n%s,6,%v,2,300,red%s\n", d.id("quarry"), d.lon(), strings.Repeat(",fine", 40))
 	d.click("#import", "")
 	d.set("[name=kind]", "zone")
 	d.upload("sites.csv", table)
 	d.see("dialog", "sites.csv: 1 zone would be added, and 0 replaced.")
 	d.see("dialog .facts", "radius Radius (km), in km")
 	d.see("dialog .unused", "Fence's size "+markup)
+	d.see("dialog .unused", "and 12 more")
 	d.seeCount("dialog u", 0)
 	d.seeCount("dialog .notes", 0)
 	d.seeClear("dialog .actions", "dialog header")
+	d.seeClear("dialog header", "dialog .actions")
 	d.answer("Back")
 	d.lacks("zones/" + d.id("quarry"))
 

@@ -37,6 +37,7 @@ export function ask(title, lines, choices, refusal = "Cancel") {
     const buttons = choices.map((choice) => button(choice.label, () => answer(choice), { class: choice.style }));
     const actions = html("div", { class: "actions" }, buttons, button(refusal, () => answer(), { autofocus: true }));
     const dialog = openDialog(title, ...lines.map((line) => (line instanceof Element ? line : html("p", {}, line))), actions);
+    dialog.scrollTop = 0; // focusing a button has scrolled a long question to its end
     dialog.addEventListener("close", () => resolve());
   });
 }
