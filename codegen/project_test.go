@@ -15,7 +15,7 @@ func enterProject(t *testing.T, modulePath string) {
 	root, err := filepath.Abs("..")
 	must(t, err)
 	t.Chdir(t.TempDir())
-	t.Setenv("GOFLAGS", "")
+	t.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -mod=readonly") // a workspace allows no other
 	write(t, "go.mod", "module "+modulePath+"\n\ngo 1.26.0\n")
 	write(t, "go.work", fmt.Sprintf("go 1.26.0\n\nuse .\nuse %q\n", root))
 }

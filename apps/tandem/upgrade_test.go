@@ -66,7 +66,7 @@ func buildVersions(t *testing.T) (programs []string) {
 	project := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(project, "go.mod"), []byte("module example.com/tally\n\ngo 1.26.0\n"), 0o666))
 	must(t, os.WriteFile(filepath.Join(project, "go.work"), fmt.Appendf(nil, "go 1.26.0\n\nuse .\nuse %q\n", root), 0o666))
-	t.Setenv("GOFLAGS", "")
+	t.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -mod=readonly") // a workspace allows no other
 	for i, version := range []struct{ model, handler string }{
 		{firstModel, "name.SetNote(m.Note); name.SetMood(MoodCross); return &Sum{int64(name.Adds())}, nil"},
 		{secondModel, "name.Times().Push(tx.Now()); name.SetMood(MoodGlad); adds, _, _ := State(tx).NamesByAdds().Last(); return &Sum{adds}, nil"},

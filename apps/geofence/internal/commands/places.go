@@ -41,7 +41,7 @@ func routeFlags(flags *pflag.FlagSet, r *api.Route) func(output, bool) error {
 		switch {
 		case file.path != "" && line == nil:
 			route, err := onlyPlaceIn(o, file, "route", files.ReadRoutes, fleet.RouteRule{Corridor: 1})
-			r.Geometry = api.LinesGeometry(route.Rule.Lines)
+			r.Geometry = api.RouteGeometry(route.Rule)
 			return err
 		case file.path == "" && len(line) >= 2:
 			r.Geometry = api.LinesGeometry([][]fleet.Point{line})
@@ -99,7 +99,7 @@ func zoneFlags(flags *pflag.FlagSet, z *api.Zone) func(output, bool) error {
 		case centre != nil && ring == nil && file.path == "" && (z.Radius != nil || !adding):
 			z.Geometry = api.AreaGeometry(fleet.ZoneRule{Centre: *centre})
 		case centre == nil && len(ring) >= 3 && file.path == "":
-			z.Geometry = api.AreaGeometry(fleet.ZoneRule{Polygons: [][][]fleet.Point{{ring}}})
+			z.Geometry = api.AreaGeometry(fleet.ZoneRule{Polygons: [][][]fleet.Point{{ring}}, Straight: true})
 		case centre == nil && ring == nil && file.path != "":
 			return takeArea(o, file, z)
 		case centre != nil || ring != nil || adding:

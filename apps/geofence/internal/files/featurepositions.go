@@ -51,7 +51,7 @@ func (p *positions) takeTrack(f *feature) error {
 		}
 	}
 	for i, s := range whole {
-		whole[i].values = append(s.values, make([]string, len(points)-len(s.values))...) // KML may have other lines after its tracks
+		whole[i].values = slices.Concat(s.values, make([]string, len(points)-len(s.values))) // KML may have other lines after its tracks
 		own.set(s.name, "")
 	}
 	for i, point := range points {

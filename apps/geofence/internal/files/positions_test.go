@@ -113,23 +113,21 @@ var trackPositions = cases{
 	line: "f has no times, only 1 line...",
 }
 
-func snapshot(vehicle string) string {
-	return `{"header": {"gtfs_realtime_version": "2.0", "timestamp": 1710403501}, "entity": [{"id": "` + vehicle + `", "vehicle": {"position": {"latitude": 1, "longitude": 2}}}]}`
-}
+const snapshot = `{"header": {"gtfs_realtime_version": "2.0", "timestamp": 1710403501}, "entity": [{"id": "a", "vehicle": {"position": {"latitude": 1, "longitude": 2}}}]}`
 
 func TestPositionsFromGTFSRealtime(t *testing.T) {
 	feed := new(gtfs.FeedMessage)
-	testkit.Must(t, protojson.Unmarshal([]byte(snapshot("a")), feed))
+	testkit.Must(t, protojson.Unmarshal([]byte(snapshot), feed))
 	encoded, err := proto.Marshal(feed)
 	testkit.Must(t, err)
 	cases{
-		string(encoded):                                         aFix,
-		gzipped(string(encoded)):                                aFix,
-		string(encoded[:len(encoded)-1]):                        "f: snapshot 1: it is not GTFS-realtime...",
-		strings.Replace(snapshot("a"), `"latitude": 1,`, "", 1): `f: snapshot 1: entity "a": its position lacks...`,
-		utf16(snapshot("a")):                                    aFix,
-		snapshot("a") + "\n" + snapshot("a"):                    aFix + "|" + aFix,
-		snapshot("a") + "{":                                     aFix + "|f: snapshot 2: unexpected EOF",
+		string(encoded):                                    aFix,
+		gzipped(string(encoded)):                           aFix,
+		string(encoded[:len(encoded)-1]):                   "f: snapshot 1: it is not GTFS-realtime...",
+		strings.Replace(snapshot, `"latitude": 1,`, "", 1): `f: snapshot 1: entity "a": its position lacks...`,
+		utf16(snapshot):                                    aFix,
+		snapshot + "\n" + snapshot:                         aFix + "|" + aFix,
+		snapshot + "{":                                     aFix + "|f: snapshot 2: unexpected EOF",
 	}.check(t, positions)
 }
 

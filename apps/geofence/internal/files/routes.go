@@ -75,7 +75,10 @@ func (d *document) routeRule(f *feature, lines [][]fleet.Point, defaults fleet.R
 	if rule.Confirm, err = d.confirm(f, defaults.Confirm); err != nil {
 		return rule, err
 	}
-	return Fit(rule)
+	if rule, err = Fit(rule); err != nil {
+		return rule, err
+	}
+	return rule, d.spend(pointCost * max(0, geo.RouteAsArcs(rule).Points()-rule.Points())) // long edges will be divided
 }
 
 // Fit checks a rule. If it is too large, as a GTFS route with many variants can be, the edges that repeat are left out.

@@ -137,17 +137,17 @@ func (p *positions) measure(row parts.Row, part *parts.Part, unit string, r *rea
 		return 0, false
 	}
 	value, known, err := row.Measure(part, unit, markIn)
-	if err == nil {
-		return value, known
-	} else if errors.Is(err, parts.ErrNoUnit) {
-		if unit == "" {
-			p.unitless = part
-		}
-		p.notes.Add(fmt.Sprintf("the %s is not used, since %v", part.Name, err), "")
-	} else {
+	switch {
+	case err == nil:
+	case !errors.Is(err, parts.ErrNoUnit):
 		p.notes.Add("a speed or an accuracy is not a number, and the row is used without it", r.at.String())
+	case unit != "":
+		p.notes.Add(fmt.Sprintf("a %s is not used, since its unit is not known", part.Name), r.at.String())
+	default:
+		p.unitless = part
+		p.notes.Add(fmt.Sprintf("the %s is not used, since %v", part.Name, err), "")
 	}
-	return 0, false
+	return value, known
 }
 
 func setSpeed(fix *fleet.Fix, kmh float64) {

@@ -3,6 +3,8 @@ package files
 import "github.com/tandem-platform/tandem/apps/internal/parts"
 
 // spellings are abbreviations of the parts' words, and those words in other languages.
+//
+//nolint:misspell // they are not English
 var spellings = map[string]parts.Words{
 	"vehicle": "veh vid fahrzeug véhicule vehicule vehículo vehiculo veículo veicolo voertuig", "device": "dev gerät", "id": "identifier",
 	"number": "no nr num", "plate": "kennzeichen immatriculation matrícula matricula targa kenteken", "registration": "reg rego", "license": "licence",

@@ -105,8 +105,11 @@ func (r *zoneReader) takePolygons(f *feature, rule fleet.ZoneRule) error {
 		}
 		err = geo.CheckZone(rule)
 	}
+	if err != nil {
+		return err
+	}
 	r.zones = append(r.zones, zone{from: f, rule: rule})
-	return err
+	return r.spend(pointCost * max(0, geo.ZoneAsArcs(rule).Points()-rule.Points())) // long edges will be divided
 }
 
 func (r *zoneReader) soundPolygons(f *feature) (sound [][][]fleet.Point) {

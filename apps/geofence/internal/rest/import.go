@@ -76,7 +76,7 @@ func (s *service) importRoutes(w http.ResponseWriter, r *http.Request) error {
 		}
 		b.definitions[i] = route.DefineRoute
 		b.result.Imported[i] = route.ID.String()
-		b.extent.addLines(route.Rule.Lines)
+		b.extent.addLines(geo.RouteAsArcs(route.Rule).Lines)
 		return exists, u.refuse("route", route.ID, geo.CheckRoute(route.Rule))
 	}
 	return b.run(r.Context(), w, s, u.preview)

@@ -53,7 +53,7 @@ func (s *service) importVehicles(w http.ResponseWriter, r *http.Request) error {
 
 func (s *service) checkRoutes(ctx context.Context, name string, lines map[string]int) error {
 	for _, id := range slices.SortedFunc(maps.Keys(lines), func(a, b string) int { return cmp.Compare(lines[a], lines[b]) }) {
-		if route, err := (routes{s}).get(ctx, id); err != nil {
+		if route, err := (routes{s}).stored(ctx, id); err != nil {
 			return err
 		} else if route == nil {
 			return refuse(http.StatusUnprocessableEntity, "%s:%d: there is no route %q", name, lines[id], id)

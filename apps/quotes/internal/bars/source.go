@@ -84,7 +84,7 @@ func (r *Reader) nextRow(into *row) (err error) {
 		}
 		if l.misshapen != nil {
 			*into = row{place: l.place, misshapen: l.misshapen, whole: slices.Clone(l.cells), bytes: len(strings.Join(l.cells, ","))}
-			return nil
+			return nil //nolint:nilerr // the row carries it, and may be passed over
 		}
 		r.pending = r.spread.symbols
 	}

@@ -112,7 +112,7 @@ func (r *Reader) tickersIn(whole *parts.Layout, fields []string) (tickers []stri
 			tickers[i] = ""
 			others++
 		}
-		if len(name) == 1 && strings.Contains("OHLCVNohlcvn", name) {
+		if len(name) == 1 && strings.ContainsAny(strings.ToUpper(name), "OHLCVN") {
 			letters++
 		}
 	}
