@@ -9,6 +9,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
 )
 
 var release = flag.String("create", "", "store a fixture for this `VERSION`")
@@ -52,7 +54,7 @@ func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
 		n, command := s.newNode(everyPort, nil)
 		handle, err := os.ReadFile(filepath.Join(dir, "receipt"))
 		s.must(err)
-		s.must(os.CopyFS(filepath.Join(data, "q-a"), os.DirFS(filepath.Join(dir, "data"))))
+		launchtest.CopyFixture(t, filepath.Join(data, "q-a"), filepath.Join(dir, "data"))
 		n.Node, err = s.Group.StartAlone(s.Context, "q", data, command...)
 		s.must(err)
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -17,6 +18,7 @@ import (
 	"github.com/tandem-platform/tandem/internal/testapps/museum"
 	"github.com/tandem-platform/tandem/internal/vfs"
 	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/journal/retained"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/backup"
 	"github.com/tandem-platform/tandem/runtime/inspect"
@@ -24,6 +26,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/outbox"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
+	"github.com/tandem-platform/tandem/runtime/internal/txn"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 	"github.com/tandem-platform/tandem/transport/secure"
@@ -132,25 +135,26 @@ func TestAnOldBackupRestores(t *testing.T) {
 	})
 }
 
+// load returns an engine that holds the state in a folder, and runs nothing.
+func load(t *testing.T, binding txn.Binding, dir string) *engine.Engine {
+	e, err := engine.New(binding, engine.Config{
+		Log: slog.New(slog.DiscardHandler), Elapsed: func() time.Duration { return 0 }, Overdue: func() bool { return false },
+		Outbox: outbox.Config{FS: vfs.OS{}, Dir: t.TempDir(), MemoryBytes: 1 << 20, LimitBytes: 1 << 20, ChunkBytes: 1 << 10},
+	})
+	must(t, err)
+	t.Cleanup(e.Close)
+	opened, _, err := journal.Open(journal.Options{FS: vfs.OS{}, Dir: datadir.Journal(dir)}, journal.Replay{Chunk: e.Restore, Record: e.Apply})
+	must(t, err)
+	must(t, opened.Close())
+	return e
+}
+
 // A node would find these replies expired, so the test reads them as of the journal's own time.
 func TestOldRepliesAreRemembered(t *testing.T) {
 	releases(t, func(t *testing.T, dir string) {
-		binding := new(museum.Handlers).Bind()
-		e, err := engine.New(binding, engine.Config{
-			Log: slog.New(slog.DiscardHandler), Elapsed: func() time.Duration { return 0 }, Overdue: func() bool { return false },
-			Outbox: outbox.Config{FS: vfs.OS{}, Dir: t.TempDir(), MemoryBytes: 1 << 20, LimitBytes: 1 << 20, ChunkBytes: 1 << 10},
-		})
-		must(t, err)
-		defer e.Close()
-		var then int64
-		opened, _, err := journal.Open(journal.Options{FS: vfs.OS{}, Dir: datadir.Journal(filepath.Join(dir, "pair", "a"))}, journal.Replay{
-			Chunk:  e.Restore,
-			Record: func(record journal.Record) error { then = record.UnixNanos; return e.Apply(record) },
-		})
-		must(t, err)
-		must(t, opened.Close())
+		e := load(t, new(museum.Handlers).Bind(), filepath.Join(dir, "pair", "a"))
 		for key, want := range map[string]string{"desk/first": "&{[A] 1}", "desk/last": "&{[E C D B] 5}"} {
-			reply, found := binding.State.Builtin.Replies.Get(key, then)
+			reply, found := e.State().Builtin.Replies.Get(key, e.LastTime().UnixNano())
 			got, err := museum.News.Decode(transport.Message{Type: reply.Type, Payload: []byte(reply.Payload)})
 			if !found || err != nil || fmt.Sprint(got) != want {
 				t.Errorf("%s: got %v, error %v; want %s", key, got, err, want)
@@ -170,13 +174,15 @@ func TestTodaysWitnessServesAnOldRegister(t *testing.T) {
 		old, err := earlier.Read()
 		must(t, err)
 		folder, err := datadir.ReadFolder(vfs.OS{}, filepath.Join(dir, "pair", "a"))
-		if must(t, err); old.Epoch != 2 || old.Primary.Folder != folder.ID || old.Cluster != folder.Cluster || old.Origin != folder.Origin {
+		must(t, err)
+		hasEpoch := bytes.Contains(read("frames", "witness", "museum.json"), fmt.Appendf(nil, `"epoch":%d,`, old.Epoch))
+		if !hasEpoch || old.Primary.Folder != folder.ID || old.Cluster != folder.Cluster || old.Origin != folder.Origin {
 			t.Errorf("the register %+v does not name the folder %+v", old, folder)
 		}
 
 		// A register has the same JSON on disk and over HTTP.
 		later, answer := read("pair", "witness", "museum.json"), httptest.NewRecorder()
-		swap := httptest.NewRequestWithContext(t.Context(), http.MethodPut, "/v1/registers/museum?epoch=2&origin="+old.Origin, bytes.NewReader(later))
+		swap := httptest.NewRequestWithContext(t.Context(), http.MethodPut, fmt.Sprintf("/v1/registers/museum?epoch=%d&origin=%s", old.Epoch, old.Origin), bytes.NewReader(later))
 		register.Handler(filepath.Join(dir, "frames", "witness"), nil, slog.New(slog.DiscardHandler)).ServeHTTP(answer, swap)
 		if answer.Code != http.StatusOK || !bytes.Equal(answer.Body.Bytes(), later) {
 			t.Errorf("swapping in %s got %d, %s", later, answer.Code, answer.Body)
@@ -184,16 +190,66 @@ func TestTodaysWitnessServesAnOldRegister(t *testing.T) {
 	})
 }
 
+// grantOf returns what a server that has a file of hashes allows the holder of a token.
+func grantOf(t *testing.T, hashes, token string) secure.Grant {
+	flags := secure.Flags{TokenHashes: hashes, TokenFile: token}
+	server, err := flags.Server(t.Context(), slog.New(slog.DiscardHandler))
+	must(t, err)
+	credentials, err := flags.Client()
+	must(t, err)
+	grant, err := server.Authenticate(secure.Identity{}, credentials.Token)
+	must(t, err)
+	return grant
+}
+
 func TestAnOldTokenIsAccepted(t *testing.T) {
 	releases(t, func(t *testing.T, dir string) {
-		flags := secure.Flags{TokenHashes: filepath.Join(dir, "tokens.yaml"), TokenFile: filepath.Join(dir, "curator.token")}
-		server, err := flags.Server(t.Context(), slog.New(slog.DiscardHandler))
+		grant := grantOf(t, filepath.Join(dir, "tokens.yaml"), filepath.Join(dir, "curator.token"))
+		if grant.Check(secure.Read|secure.Write) != nil || grant.Check(secure.Admin) == nil {
+			t.Errorf("got %+v; want read and write alone", grant)
+		}
+	})
+}
+
+func TestAnOldTokenIsKeptToItsChannel(t *testing.T) {
+	releasesSince(t, "v0.2.0", func(t *testing.T, dir string) {
+		grant := grantOf(t, filepath.Join(dir, "confined.yaml"), filepath.Join(dir, "press.token"))
+		if grant.Scopes != secure.Read || grant.CheckChannel("news") != nil || grant.CheckChannel("desk") == nil {
+			t.Errorf("got %+v; want it to read the news alone", grant)
+		}
+	})
+}
+
+// A node lists unsound segments only while it repairs them, so the fixture is written without a node.
+var unsound = retained.Unsound{{Stream: 1, First: 300}: retained.Damaged, {Stream: 2, First: 1}: retained.Uncopied}
+
+func openRetained(dir string) *retained.Store {
+	return retained.New(retained.Options{FS: vfs.OS{}, Reader: vfs.OS{}, Home: datadir.Retained(dir)})
+}
+
+func makeUnsound(t *testing.T, dir string) { must(t, openRetained(dir).WriteUnsound(unsound)) }
+
+func TestOldUnsoundSegmentsAreStillDistrusted(t *testing.T) {
+	releasesSince(t, "v0.2.0", func(t *testing.T, dir string) {
+		got, err := openRetained(dir).ReadUnsound()
+		if err != nil || !maps.Equal(got, unsound) {
+			t.Errorf("got %v, error %v; want %v", got, err, unsound)
+		}
+	})
+}
+
+// A field that lost its name in node.json would be read as zero, and a pair might start all the same.
+func TestAnOldFolderKeepsItsRunsAndHistory(t *testing.T) {
+	releasesSince(t, "v0.2.0", func(t *testing.T, dir string) {
+		folder, err := datadir.ReadFolder(vfs.OS{}, filepath.Join(dir, "pair", "a"))
 		must(t, err)
-		credentials, err := flags.Client()
-		must(t, err)
-		grant, err := server.Grant(secure.Identity{}, credentials.Token)
-		if err != nil || grant.Check(secure.Read|secure.Write) != nil || grant.Check(secure.Admin) == nil {
-			t.Errorf("got %+v, error %v; want read and write alone", grant, err)
+		if len(folder.Runs) != 2 || len(folder.History) < 2 || folder.Synced == 0 {
+			t.Fatalf("the folder is %+v; want two runs, a tenure for each, and a synced record", folder)
+		}
+		run := folder.Runs[1]
+		tenure := folder.History[len(folder.History)-1]
+		if run.Incarnation != folder.Intact || run.Epoch != folder.Epoch || tenure.Leader != run.Incarnation || tenure.After == 0 {
+			t.Errorf("the folder %+v does not describe its last run", folder)
 		}
 	})
 }

@@ -13,8 +13,14 @@ import (
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/internal/testapps/museum"
+	"github.com/tandem-platform/tandem/internal/vfs"
+	"github.com/tandem-platform/tandem/journal"
+	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/runtime/internal/datadir"
+	"github.com/tandem-platform/tandem/runtime/internal/peer"
 	"github.com/tandem-platform/tandem/transport"
+	"github.com/tandem-platform/tandem/transport/client"
 )
 
 // answers are what each conversation's client must hear, however the node batches it.
@@ -27,8 +33,21 @@ var answers = map[string][]string{
 	"refusal":      {"final refusal"},
 }
 
-// meaning reads a node's frame as today's client would.
-func meaning(t *testing.T, b block.Block) (facts []string) {
+// requestNumber returns which of the client's requests has an id, counting from 1.
+func (all transcript) requestNumber(t *testing.T, id uint64) int {
+	var ids []uint64
+	for _, b := range all.dialled() {
+		if b.Kind() == frame.KindRequest {
+			request, err := frame.ParseRequest(b)
+			must(t, err)
+			ids = append(ids, request.ID)
+		}
+	}
+	return slices.Index(ids, id) + 1
+}
+
+// meaning reads a node's frame as today's client would, in the conversation of a transcript.
+func (all transcript) meaning(t *testing.T, b block.Block) (facts []string) {
 	inventory := func(m transport.Message) string {
 		decoded, err := museum.News.Decode(m)
 		must(t, err)
@@ -58,7 +77,7 @@ func meaning(t *testing.T, b block.Block) (facts []string) {
 		} else if reply.Outcome == frame.Done {
 			content = fmt.Sprint(causes(t, reply.Payload))
 		}
-		return []string{fmt.Sprintf("reply %d: outcome %d, %s", reply.ID, reply.Outcome, content)}
+		return []string{fmt.Sprintf("reply %d: outcome %d, %s", all.requestNumber(t, reply.ID), reply.Outcome, content)}
 	case frame.KindRefusal:
 		if frame.IsFinal(frame.Unexpected(b)) {
 			return []string{"final refusal"}
@@ -82,8 +101,9 @@ func TestTodaysClientUnderstandsAnOldNode(t *testing.T) {
 	releases(t, func(t *testing.T, dir string) {
 		for name, want := range answers {
 			var got []string
-			for _, b := range readTranscript(t, filepath.Join(dir, "frames", name+".txt")).answered() {
-				got = append(got, meaning(t, b)...)
+			old := readTranscript(t, filepath.Join(dir, "frames", name+".txt"))
+			for _, b := range old.answered() {
+				got = append(got, old.meaning(t, b)...)
 			}
 			if slices.ContainsFunc(want, func(fact string) bool { return !slices.Contains(got, fact) }) {
 				t.Errorf("%s: got %q, want %q", name, got, want)
@@ -117,16 +137,95 @@ func replay(t *testing.T, conn net.Conn, old transcript, wanted []string) {
 			must(t, err)
 			continue
 		}
-		for _, fact := range meaning(t, s.frame) {
+		for _, fact := range old.meaning(t, s.frame) {
 			for slices.Contains(wanted, fact) && !slices.Contains(heard, fact) {
 				b, err := frames.Next()
 				if err != nil {
 					t.Fatalf("waiting for %q, after %q: %v", fact, heard, err)
 				}
-				heard = append(heard, meaning(t, b)...)
+				heard = append(heard, old.meaning(t, b)...)
 			}
 		}
 	}
+}
+
+// makePinnedHello records a client that names its cluster, which takes version 2 of the hello.
+func makePinnedHello(w *world, n node, dir string) {
+	tap := newTap(w.t, n.listen)
+	pin := client.Pin{Address: tap.address(), Cluster: n.await(isPrimary).Cluster}
+	desk, err := museum.Desk.Connect(w.ctx, tap.address(), client.Options{Pin: pin})
+	must(w.t, err)
+	desk.Close()
+	tap.save(filepath.Join(dir, "frames", "pinned.txt"))
+}
+
+func TestAnOldHelloNamesItsCluster(t *testing.T) {
+	releasesSince(t, "v0.2.0", func(t *testing.T, dir string) {
+		folder, err := datadir.ReadFolder(vfs.OS{}, filepath.Join(dir, "pair", "a"))
+		must(t, err)
+		hello, err := frame.ParseHello(readTranscript(t, filepath.Join(dir, "frames", "pinned.txt"))[0].frame)
+		if err != nil || hello.Cluster != folder.Cluster || hello.Channel != "desk" {
+			t.Errorf("got %+v, error %v; want the cluster %s", hello, err, folder.Cluster)
+		}
+	})
+}
+
+// acceptFollower declines each join, as a primary does, until one names the primary that it is ready to follow.
+func acceptFollower(t *testing.T, primary net.Listener, decline block.Block) net.Conn {
+	for {
+		conn, err := primary.Accept()
+		must(t, err)
+		join, err := block.NewScanner(conn, frame.MaxBytes).Next()
+		must(t, err)
+		offer, err := peer.ParseOffer(join)
+		must(t, err)
+		if offer.Follows != "" {
+			return conn
+		}
+		_, err = conn.Write(decline)
+		must(t, err)
+		conn.Close()
+	}
+}
+
+// The frames' fields are checked beside their parsers, in package peer.
+func TestTodaysBackupFollowsAnOldPrimary(t *testing.T) {
+	releasesSince(t, "v0.2.0", func(t *testing.T, dir string) {
+		const kindDigest = 37
+		w := newWorld(t)
+		primary := listen(t)
+		data := t.TempDir()
+		n := w.start(data, w.addresses(1)[0], "--peer", primary.Addr().String(), "--witness", "file:"+filepath.Join(dir, "frames", "witness"))
+		defer context.AfterFunc(w.ctx, func() { primary.Close() })()
+		conn := acceptFollower(t, primary, readTranscript(t, filepath.Join(dir, "frames", "first-join.txt")).answered()[0])
+		defer conn.Close()
+
+		var last journal.Record
+		var hashRecord, hash uint64
+		for _, b := range readTranscript(t, filepath.Join(dir, "frames", "replication.txt")).answered() {
+			_, err := conn.Write(b)
+			must(t, err)
+			switch b.Kind() {
+			case journal.KindRecord:
+				last, err = journal.ParseRecord(b)
+				must(t, err)
+			case kindDigest:
+				endsTransfer := hashRecord == 0
+				digest := wire.NewReader(b.Body())
+				hashRecord = digest.Uint(64)
+				hash = digest.Uint(64)
+				if endsTransfer {
+					// A backup that is still busy with one snapshot would skip the next.
+					n.await(func(s admin.Status) bool { return s.Record >= hashRecord && !s.Snapshotting })
+				}
+			}
+		}
+		s := n.await(func(s admin.Status) bool { return s.Synced == last.Seq && !s.Snapshotting })
+		if s.HashRecord != hashRecord || s.Hash != hash {
+			t.Errorf("the old primary's hash at %d was %d, and the backup's status is %+v", hashRecord, hash, s)
+		}
+		checkState(t, data)
+	})
 }
 
 // The first release speaks replication version 1, whose nodes cannot compare their histories.

@@ -8,12 +8,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"golang.org/x/mod/semver"
 
 	"github.com/tandem-platform/tandem/internal/block"
+	"github.com/tandem-platform/tandem/internal/launch/launchtest"
 	"github.com/tandem-platform/tandem/internal/testapps/museum"
 	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/journal"
@@ -43,6 +45,11 @@ func TestCreate(t *testing.T) {
 	makeStandby(t, dir)
 	makeShards(t, dir)
 	makeTokens(t, dir)
+	makeWires(t, dir)
+	makeDepot(t, dir)
+	makeDeaths(t, dir)
+	makeSpool(t, dir)
+	makeUnsound(t, dir)
 	if *create != "" && !t.Failed() {
 		makeGeofence(t, dir)
 		must(t, os.CopyFS(kept, os.DirFS(dir)))
@@ -61,6 +68,8 @@ func makeMuseum(t *testing.T, dir string) {
 		c.have(w.ctx, t, tap.address())
 		tap.save(filepath.Join(dir, "frames", c.name+".txt"))
 	}
+
+	makePinnedHello(w, a, dir)
 
 	// After a snapshot and a restart, it has no records in memory to feed a backup from.
 	a.snapshot()
@@ -87,6 +96,7 @@ func makeMuseum(t *testing.T, dir string) {
 	desk.Close()
 	must(t, errors.Join(b.Stop(), a.Stop()))
 	tap.save(filepath.Join(dir, "frames", "replication.txt"))
+	tap.transcripts[0].write(t, filepath.Join(dir, "frames", "first-join.txt")) // which is declined with the primary's history
 	_, err = backup.Create(w.ctx, filepath.Join(dir, "museum.backup"), filepath.Join(dir, "pair", "a"), "")
 	must(t, err)
 }
@@ -127,18 +137,29 @@ func makeTokens(t *testing.T, dir string) {
 	token, err := secure.TokenFile(filepath.Join(dir, "tokens.yaml")).New("curator", secure.Read|secure.Write)
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(dir, "curator.token"), []byte(token), 0o600))
+
+	token, err = secure.TokenFile(filepath.Join(dir, "confined.yaml")).NewConfined("press", secure.Read, "news")
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(dir, "press.token"), []byte(token), 0o600))
 }
 
 // releases runs a test on a copy of each release's fixtures.
-func releases(t *testing.T, test func(t *testing.T, dir string)) {
+func releases(t *testing.T, test func(t *testing.T, dir string)) { releasesSince(t, "v0.1.0", test) }
+
+// releasesSince is like releases, for a fixture that the releases before first do not have.
+func releasesSince(t *testing.T, first string, test func(t *testing.T, dir string)) {
 	stored, err := filepath.Glob(filepath.Join("testdata", "v*"))
-	if must(t, err); len(stored) == 0 {
-		t.Fatal("no release has fixtures")
+	must(t, err)
+	stored = slices.DeleteFunc(stored, func(release string) bool { return semver.Compare(filepath.Base(release), first) < 0 })
+	if len(stored) == 0 {
+		t.Fatalf("no release since %s has fixtures", first)
 	}
+	t.Parallel()
 	for _, release := range stored {
 		t.Run(filepath.Base(release), func(t *testing.T) {
+			t.Parallel()
 			dir := t.TempDir()
-			must(t, os.CopyFS(dir, os.DirFS(release)))
+			launchtest.CopyFixture(t, dir, release)
 			test(t, dir)
 		})
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tandem-platform/tandem/internal/launch/launchtest"
 	"github.com/tandem-platform/tandem/internal/testapps/tally"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/reshard"
@@ -17,7 +16,7 @@ const accounts = 16
 
 // startShards runs two shards of the tally, each a node alone.
 func startShards(t *testing.T, dir string, flags ...string) (w *world, shards []node, layout string) {
-	w = newWorldOf(t, launchtest.Build(t, "../../../internal/testapps/tally/node"), "keeper")
+	w = newWorldOf(t, "keeper")
 	addresses := w.addresses(2)
 	for i, address := range addresses {
 		n := w.start(filepath.Join(dir, "shards", fmt.Sprint(i), "a"), address, append(flags, fmt.Sprint("--shard=", i))...)

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/internal/launch"
-	"github.com/tandem-platform/tandem/internal/launch/launchtest"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
 
@@ -16,18 +15,16 @@ const patience = 2 * time.Minute
 
 // world runs nodes of one app, as today's code builds it.
 type world struct {
-	t       *testing.T
-	ctx     context.Context
-	group   *launch.Group
-	command []string
+	t     *testing.T
+	ctx   context.Context
+	group *launch.Group
+	app   string // as runNode names it
 }
 
-func newWorld(t *testing.T) *world {
-	return newWorldOf(t, launchtest.Build(t, "../../../internal/testapps/museum/node"))
-}
+func newWorld(t *testing.T) *world { return newWorldOf(t, "museum") }
 
-func newWorldOf(t *testing.T, command ...string) *world {
-	w := &world{t: t, command: command}
+func newWorldOf(t *testing.T, app string) *world {
+	w := &world{t: t, app: app}
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	w.group, w.ctx = launch.NewGroup(ctx, t.Output())
 	t.Cleanup(func() { w.group.Close(); cancel() })
@@ -51,8 +48,8 @@ type node struct {
 func (w *world) start(dir, listen string, flags ...string) node {
 	n := node{world: w, listen: listen, admin: admin.Node{Address: w.addresses(1)[0]}}
 	var err error
-	n.Process, err = w.group.Start(filepath.Base(dir), nil, w.command[0],
-		slices.Concat(w.command[1:], []string{"--data", dir, "--listen", listen, "--admin", n.admin.Address, "--timeout=20s", "--log-level=warn"}, flags)...)
+	n.Process, err = w.group.Start(filepath.Base(dir), nil, launch.Self(),
+		slices.Concat([]string{w.app, "--data", dir, "--listen", listen, "--admin", n.admin.Address, "--timeout=20s", "--log-level=warn"}, flags)...)
 	must(w.t, err)
 	return n
 }

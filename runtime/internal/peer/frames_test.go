@@ -11,6 +11,7 @@ import (
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/link/linktest"
+	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
 )
 
@@ -53,22 +54,44 @@ func TestEveryReleasesFramesKeepTheirMeaning(t *testing.T) {
 	const transcript = "replication.txt"
 	for _, dir := range linktest.Releases(t) {
 		primary, _ := datadir.ReadFolder(vfs.OS{}, filepath.Join(dir, "pair", "a"))
+		old, _ := register.NewFile(filepath.Join(dir, "frames", "witness"), "museum").Read()
 		a := accepts.Recorded(t, dir, transcript)[0]
 		schema, err := model.Decode(a.schema)
-		if err != nil || schema.Name != "museum" || a.primary.Folder != primary.ID || a.epoch != 2 || !a.transfer {
+		if err != nil || schema.Name != "museum" || a.primary.Folder != primary.ID || a.epoch != old.Epoch || !a.transfer {
 			t.Errorf("%s: the accept is %+v, error %v", dir, a, err)
 		}
 		if d := digests.Recorded(t, dir, transcript)[0]; d.Seq != a.base.Seq {
 			t.Errorf("%s: the digest %+v does not end the snapshot at %v", dir, d, a.base)
 		}
 		heard := heartbeats.Recorded(t, dir, transcript)
-		if !slices.ContainsFunc(heard, func(h heartbeat) bool { return h.epoch == 3 && h.stable >= a.base.Seq }) {
+		if !slices.ContainsFunc(heard, func(h heartbeat) bool { return h.epoch == old.Epoch+1 && h.stable >= a.base.Seq }) {
 			t.Errorf("%s: none of the heartbeats %+v is of the epoch that names the backup", dir, heard)
 		}
 		acked := acks.Recorded(t, dir, transcript)
 		last := acked[len(acked)-1]
 		if !last.sound || last.Held <= a.base.Seq || slices.ContainsFunc(acked, func(a ack) bool { return a.Written > a.Held || a.Synced > a.Written }) {
 			t.Errorf("%s: the acks are %+v", dir, acked)
+		}
+	}
+}
+
+func TestEveryReleasesJoinKeepsItsMeaning(t *testing.T) {
+	for _, dir := range linktest.Releases(t) {
+		if filepath.Base(dir) == "v0.1.0" {
+			continue // it speaks version 1
+		}
+		backup, _ := datadir.ReadFolder(vfs.OS{}, filepath.Join(dir, "pair", "b"))
+		offer := offers.Recorded(t, dir, "replication.txt")[0]
+		if offer.Member.Folder != backup.ID || offer.Last.Seq != 0 || offer.Leads {
+			t.Errorf("%s: the empty folder %s joins with %+v", dir, backup.ID, offer)
+		}
+		held := declines.Recorded(t, dir, "decline.txt")[0]
+		if held.Member.Folder != backup.ID || held.Cluster != backup.Cluster || held.Last.Seq == 0 || len(held.History) == 0 {
+			t.Errorf("%s: the backup %+v declines with %+v", dir, backup, held)
+		}
+		reported := reports.Recorded(t, dir, "replication.txt")
+		if !slices.ContainsFunc(reported, func(r report) bool { return r.linkBytes > 0 }) {
+			t.Errorf("%s: the reports are %+v", dir, reported)
 		}
 	}
 }
