@@ -151,7 +151,8 @@ func (r *relay) takeHeartbeat(l *primaryLink, b block.Block) error {
 	r.heartbeat = h
 	r.heartbeatAt = s.env.Now()
 	mine := s.log.Digest()
-	if l.sameSchema && l.planned && r.transfer == nil && mine.Seq == h.digest.Seq && mine.Hash != h.digest.Hash {
+	sameRecord := h.digest.Seq > 0 && mine.Seq == h.digest.Seq // a primary that has yet to hash its state sends zeros
+	if l.sameSchema && l.planned && r.transfer == nil && sameRecord && mine.Hash != h.digest.Hash {
 		s.log.CountMismatch()
 		s.env.Log.Error("this site's state differs from the primary site's, and will be replaced", "record", mine.Seq)
 		r.distrusted = true

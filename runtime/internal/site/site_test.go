@@ -29,6 +29,7 @@ type standby struct {
 	witness register.Memory
 	primary *link.Link
 	last    journal.Position
+	digest  replica.Digest
 
 	mismatches int
 }
@@ -39,7 +40,7 @@ func (s *standby) ModelName() string      { return "model" }
 func (s *standby) Schema() string         { return "schema" }
 func (s *standby) CanRead(string) error   { return nil }
 func (s *standby) HasRoom() bool          { return true }
-func (s *standby) Digest() replica.Digest { return replica.Digest{Seq: 1, Hash: 7} }
+func (s *standby) Digest() replica.Digest { return s.digest }
 func (s *standby) CountMismatch()         { s.mismatches++ }
 func (s *standby) Kept() []string         { return nil }
 
@@ -114,13 +115,24 @@ func TestAStandbyTakesOnlyTheNextRecordOfItsTerm(t *testing.T) {
 
 func TestAStandbyWhoseStateDiffersAsksForAnother(t *testing.T) {
 	s := newStandby(t)
-	s.send(heartbeat{digest: replica.Digest{Seq: 1, Hash: 7}}.appendTo(nil))
+	s.digest = replica.Digest{Seq: 1, Hash: 7}
+	s.send(heartbeat{digest: s.digest}.appendTo(nil))
 	if s.mismatches != 0 {
 		t.Fatal("the same digest counts as a mismatch")
 	}
 	s.send(heartbeat{digest: replica.Digest{Seq: 1, Hash: 8}}.appendTo(nil))
 	if s.mismatches != 1 || s.site.Status().Linked || !s.site.dialer.hello().distrusted {
 		t.Errorf("%d mismatches, with the status %+v and the hello %+v", s.mismatches, s.site.Status(), s.site.dialer.hello())
+	}
+}
+
+// A standby hashes its empty state if it must send that to its backup.
+func TestAPrimarySiteWithNoDigestYetIsNoMismatch(t *testing.T) {
+	s := newStandby(t)
+	s.digest = replica.Digest{Seq: 0, Hash: 7}
+	s.send(heartbeat{}.appendTo(nil))
+	if s.mismatches != 0 || !s.site.Status().Linked {
+		t.Errorf("%d mismatches, with the status %+v", s.mismatches, s.site.Status())
 	}
 }
 
