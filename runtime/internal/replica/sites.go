@@ -76,7 +76,8 @@ func (s *Sites) Meet(theirs SiteState) error {
 	case !theirs.Leads || !mine.Leads, theirTerm < myTerm:
 	case mine.Standby && theirs.Standby && theirTerm == myTerm+1:
 		s.granted = theirs.Last == mine.Last && mine.Last.Seq > 0 && !s.isolated
-		if !s.granted {
+		// A node that has been replaced cannot tell what its site holds, and its advice could make a second primary.
+		if !s.granted && s.replica.Confident() {
 			return fmt.Errorf("the other site has stepped down at record %v, and this one is at %v; promote the one that has more", theirs.Last, mine.Last)
 		}
 	case mine.Standby == theirs.Standby, theirTerm > myTerm:

@@ -178,6 +178,23 @@ func TestASwitchThatIsCutShortLosesNothing(t *testing.T) {
 	})
 }
 
+// The replaced node lacks the last records, but its site has them all and has taken over.
+func TestAReplacedLeaderOfTheStandbyAdvisesNoPromotion(t *testing.T) {
+	playSites(t, nil, func(s siteScene) bool {
+		if s.west.alone() {
+			return false
+		}
+		replaced := s.west.leader()
+		replaced.pausedUntil = s.now + 10*time.Second
+		s.await("a new leader", s.west.other(replaced).leads)
+		s.switchTo(s.west)
+		s.expect(s.now < replaced.pausedUntil, "the switch to end within the pause")
+		s.runFor(replaced.pausedUntil - s.now + time.Second)
+		s.checkLogs()
+		return true
+	})
+}
+
 func TestClientsDoNotGoBackToASiteThatHasBeenReplaced(t *testing.T) {
 	playSites(t, nil, func(s siteScene) bool {
 		var hosts []string
