@@ -42,7 +42,8 @@ type machine struct {
 	exited   error // why it ended for good, if it did
 	logged   []string
 	onFatal  func(error)
-	onStep   func() // may be nil
+	onStep   func()            // may be nil
+	onSync   func(file string) // called before each fsync of a file that will succeed; may be nil
 
 	pausedUntil    time.Duration
 	wallOffset     time.Duration
@@ -85,6 +86,8 @@ func (m *machine) mount(disk *vfstest.Disk) {
 		case m.failingSyncs > 0 && (op == vfstest.Sync || op == vfstest.SyncDir):
 			m.failingSyncs--
 			return errIO
+		case op == vfstest.Sync && m.onSync != nil:
+			m.onSync(name)
 		}
 		return nil
 	}

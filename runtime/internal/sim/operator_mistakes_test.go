@@ -188,8 +188,45 @@ func segmentsOn(disk *vfstest.Disk) []string {
 	})
 }
 
+// lastBatch is the bytes that a disk's latest fsync of the journal added to its segments.
+type lastBatch struct {
+	at     time.Duration
+	starts map[string]int // by segment, the batch's first offset
+	synced map[string]int // by segment, its size at its last fsync
+}
+
+func (o *operated) noteSync(disk *vfstest.Disk, file string) {
+	if !strings.HasSuffix(file, ".log") {
+		return
+	}
+	batch := o.batches[disk]
+	if batch == nil {
+		batch = &lastBatch{starts: map[string]int{}, synced: map[string]int{}}
+		o.batches[disk] = batch
+	}
+	size := disk.Files()[file]
+	if size > batch.synced[file] {
+		if batch.at != o.now {
+			clear(batch.starts)
+		}
+		batch.at = o.now
+		batch.starts[file] = batch.synced[file]
+	}
+	batch.synced[file] = size
+}
+
+// lacksProof reports whether a byte is in the last batch, and the proof of that batch's fsync is not yet due on the disk.
+func (o *operated) lacksProof(disk *vfstest.Disk, segment string, offset int) bool {
+	batch := o.batches[disk]
+	if batch == nil || o.now-batch.at > time.Second {
+		return false
+	}
+	start, found := batch.starts[segment]
+	return found && offset >= start
+}
+
 // flipAckedBit damages an acked write on a disk that has lost its power, and with it the latest marks.
-// It spares the last few, which nothing yet shows to have been fsynced.
+// It spares the last few, which nothing yet shows to have been fsynced. A longer last batch is a blind spot.
 func (o *operated) flipAckedBit(m *machine) {
 	const spared = 6
 	if o.chance(0.5) {
@@ -204,6 +241,9 @@ func (o *operated) flipAckedBit(m *machine) {
 		if writes := len(found) - 2*spared; writes > 0 { // a record has each twice: as a change, and as its cause
 			at := found[o.random.IntN(writes)][0]
 			o.tracef("%s: a bit flips in %s, in %s", m.name, name, content[at:at+bytes.IndexByte(content[at:], '>')+1])
+			if o.lacksProof(m.disk, name, at) {
+				o.audit.enterBlindSpot("damage to the last batch may be taken for a torn tail")
+			}
 			o.audit.excusing(func() { m.disk.FlipBit(name, at) })
 			return
 		}

@@ -33,6 +33,8 @@ type operated struct {
 	calm     bool                // no fault is disturbing the network, the witness or a disk
 	cleanAt  map[*machine]uint64 // the witness's epoch when each was last stopped cleanly, in a calm
 	mistakes int
+
+	batches map[*vfstest.Disk]*lastBatch
 }
 
 // Faults that need no guard, since the audit excuses a write that is left on no disk.
@@ -43,7 +45,7 @@ func newOperated(seed uint64, trace io.Writer) *operated {
 	c := &cluster{replicas: replicas{world: w, sync: w.chance(0.4)}}
 	c.network = &network{world: w, hosts: map[string]*host{}, cuts: map[route]int{}, latency: oneOf(w, 50*time.Microsecond, 2*time.Millisecond), capacity: 64 << 10}
 	c.witness = &witness{network: c.network}
-	o := &operated{cluster: c, states: map[*machine]*glue.State{}, cleanAt: map[*machine]uint64{}}
+	o := &operated{cluster: c, states: map[*machine]*glue.State{}, cleanAt: map[*machine]uint64{}, batches: map[*vfstest.Disk]*lastBatch{}}
 	o.audit = newAudit(o)
 	c.pair = [2]*machine{o.addNode("a", "b"), o.addNode("b", "a")}
 	o.spare = o.addNode("c", "a")
@@ -63,6 +65,7 @@ func (o *operated) addNode(name, peer string) *machine {
 	m.config.Limits.OutboxBytes = 1 << 30
 	m.onFatal = func(error) {} // the operator reads it later
 	m.onStep = func() { o.audit.watch(m) }
+	m.onSync = func(file string) { o.noteSync(m.disk, file) }
 	return m
 }
 

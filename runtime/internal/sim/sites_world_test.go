@@ -179,9 +179,19 @@ func (s *sites) switchTo(target *site) {
 	s.await("a planned switch", func() bool {
 		if from := s.opposite(target); from.is(admin.Primary) {
 			s.orderSwitch(from.leader())
+			if target.isOutpaced() {
+				s.interval = 0 // a switch is refused until the standby has caught up
+			}
 		}
 		return target.is(admin.Primary)
 	})
+}
+
+// isOutpaced reports whether a standby has fallen far behind because it may replicate only one
+// record in each round trip. The primary site can have a wider window, and make records faster than that.
+func (s *site) isOutpaced() bool {
+	m := s.leader()
+	return m != nil && m.config.Limits.WindowRecords == 1 && m.status().Site.Lag.Micros > (5*time.Second).Microseconds()
 }
 
 func (s *sites) orderSwitch(m *machine) {
