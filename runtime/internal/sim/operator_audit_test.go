@@ -52,6 +52,7 @@ type audit struct {
 	blind        bool // a node may lead without some writes, since it was forced or cannot know
 	untold       bool // nor can any node report it
 	witnessMoved bool
+	outOfSight   []string // writes that no machine had when the register and a folder were equally old
 	oldCopy      *machine
 	cloneServed  bool
 }
@@ -71,6 +72,13 @@ func (a *audit) noteOldCopy(m *machine) {
 		a.enterBlindSpot("both folders were put back within one epoch")
 	}
 	a.oldCopy = m
+}
+
+// noteEquallyOld enters a blind spot. A write that is then only in a folder that
+// has been moved away, such as a clone's, has left no trace that a node could report.
+func (a *audit) noteEquallyOld() {
+	a.enterBlindSpot("the register and a folder are equally old")
+	a.outOfSight = a.acked.without(a.onMachines())
 }
 
 // watch is called after each of a node's steps. One that begins to serve must have every acked write.
@@ -134,11 +142,16 @@ func (a *audit) checkDisks() (found writes) {
 	return found
 }
 
-func (a *audit) onDisks() writes {
+func (a *audit) onMachines() writes {
 	found := writes{}
 	for _, m := range a.run.machines() {
 		found.addFrom(m.disk)
 	}
+	return found
+}
+
+func (a *audit) onDisks() writes {
+	found := a.onMachines()
 	for _, disk := range a.run.shelf {
 		found.addFrom(disk)
 	}
@@ -177,7 +190,7 @@ func (a *audit) conclude(primary *machine) {
 	missing := a.acked.without(a.served(primary), a.givenUp)
 	kept := slices.DeleteFunc(slices.Clone(missing), func(name string) bool {
 		// A folder that is put back within one epoch passes for one that has lost its unsynced tail too.
-		return a.destroyed[name] || a.oldCopy != nil && a.unpromised[name]
+		return a.destroyed[name] || a.oldCopy != nil && a.unpromised[name] || slices.Contains(a.outOfSight, name)
 	})
 	traceless := a.untold || a.cloneServed && a.witnessMoved // only the register knew of the clone
 	if len(kept) > 0 && !traceless && !a.lossWasReported() {
@@ -191,6 +204,7 @@ func (a *audit) conclude(primary *machine) {
 	a.oldCopy = nil
 	a.cloneServed = false
 	a.witnessMoved = false
+	a.outOfSight = nil
 	a.read = nil
 	for _, m := range a.run.machines() {
 		m.logged = nil

@@ -113,7 +113,7 @@ func (o *operated) noticeAgreement() {
 	for _, m := range o.machines() {
 		folder := folderOn(m.disk)
 		if passesFor(folder, v) && folder.Epoch <= v.Epoch || o.witness.inFlight > 0 || m.node != nil && m.status().Epoch == 0 {
-			o.audit.enterBlindSpot("the register and a folder are equally old")
+			o.audit.noteEquallyOld()
 		}
 		if m != o.spare && (folder.Origin == "" || folder.Synced == 0) {
 			empty++
