@@ -28,6 +28,7 @@ type Column struct {
 	Zoneless, DayNumbers, Elapsed, Repeated bool
 
 	counts, compact bool // how the cells that have only digits have been read
+	swappable       bool // some date in ISO 8601 has had a day that could be a month
 	years           yearDoubt
 	zones           map[string]*time.Location
 	series          map[string]*progress
@@ -41,9 +42,9 @@ var (
 
 	perSecond = map[string]int64{"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 	// Patterns are spelt as in a spreadsheet, or as for strftime.
-	layoutOf = strings.NewReplacer("YYYY", "2006", "yyyy", "2006", "YY", "06", "yy", "06", "MMM", "Jan", "MM", "01", "M", "1", "DD", "02", "dd", "02", "D", "2",
+	layoutOf = strings.NewReplacer("YYYY", "2006", "yyyy", "2006", "YY", "06", "yy", "06", "MMMM", "January", "MMM", "Jan", "MM", "01", "M", "1", "DD", "02", "dd", "02", "D", "2",
 		"HH", "15", "H", "15", "hh", "03", "h", "3", "mm", "04", "ss", "05", "A", "PM", "Z", "Z07:00",
-		"%Y", "2006", "%y", "06", "%b", "Jan", "%a", "Mon", "%m", "01", "%d", "02", "%H", "15", "%I", "03", "%M", "04", "%S", "05", "%p", "PM", "%z", "Z0700")
+		"%Y", "2006", "%y", "06", "%B", "January", "%b", "Jan", "%a", "Mon", "%m", "01", "%d", "02", "%H", "15", "%I", "03", "%M", "04", "%S", "05", "%p", "PM", "%z", "Z0700")
 
 	errNotTime = errors.New("is not a time; write it like 2024-01-31T09:30:00Z, or as seconds since 1970")
 )
@@ -79,6 +80,7 @@ func (p *Column) parseWall(cell string) (wall time.Time, zone string, err error)
 		return p.parseDigits(whole, fraction)
 	case len(cell) >= len(time.DateTime) && cell[4] == '-' && cell[10] == ' ':
 		if wall, err = time.Parse(time.DateTime, cell); err == nil { // the general way takes ten times as long
+			p.swappable = p.swappable || cell[8:10] <= "12"
 			return wall, "", nil
 		}
 	}
@@ -177,6 +179,8 @@ func Join(date, clock string) string {
 		return date
 	case date == "", !isCount && !strings.Contains(clock[:min(3, len(clock))], ":"):
 		return clock
+	case strings.Contains(date, ":") && !strings.HasSuffix(date, " 00:00:00"): // so the other is some length of time
+		return date
 	case isCount && len(clock) <= 4 && clock != "0":
 		clock = fmt.Sprintf("%02s:%02s", clock[:max(0, len(clock)-2)], clock[max(0, len(clock)-2):])
 	case isCount:

@@ -25,7 +25,7 @@ var ErrAmbiguous = errors.New("could have the day or the month first")
 var (
 	datePattern = regexp.MustCompile(`^(\d{1,2})([/.-])(\d{1,2})[/.-](\d{4}|\d\d)$`)
 	dateLayouts = []string{
-		"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06",
+		"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-January-2006", "2-Jan-06",
 		"Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "January 2 2006", "Mon, 2 Jan 2006", "Monday, January 2, 2006",
 		"2 Jan 06", "2Jan2006", "2/Jan/2006", "2006-Jan-2", "Jan-2-2006", "Jan. 2, 2006", "Mon, Jan 2, 2006", "Mon Jan 2 2006", "Monday, 2 January 2006",
 	}
@@ -33,6 +33,13 @@ var (
 
 // Settled reports whether no date can be ambiguous any more.
 func (p *Column) Settled() bool { return p.Order != "" && !p.years.open() }
+
+// Mixed reports whether some dates are in ISO 8601, and others have the year last. A spreadsheet
+// that expects the other order converts just the days up to the 12th, and swaps them with their months.
+func (p *Column) Mixed() bool { return p.swappable && p.years.first != nil }
+
+// MixedNote says what Mixed means.
+const MixedNote = "some dates are written with the year first and some not, as when a spreadsheet has converted only those that it could; their days and months may be swapped"
 
 // ParseDate reads a date that has no time of day, and returns its midnight in UTC.
 func (p *Column) ParseDate(cell string) (time.Time, error) {

@@ -23,15 +23,25 @@ var (
 		"HKT": "+8", "SGT": "+8", "JST": "+9", "KST": "+9", "AWST": "+8", "ACST": "+9:30", "ACDT": "+10:30", "AEST": "+10", "AEDT": "+11", "NZST": "+12", "NZDT": "+13",
 		"ET": "America/New_York", "CT": "America/Chicago", "MT": "America/Denver", "PT": "America/Los_Angeles", "CST": "", "IST": "", "AST": "",
 	}
+	// spelt has the zones that people, and Windows, name in words. Their "standard time" includes the summer.
+	spelt = map[string]string{
+		"eastern": "America/New_York", "central": "America/Chicago", "mountain": "America/Denver", "pacific": "America/Los_Angeles",
+		"central europe": "Europe/Berlin", "w. europe": "Europe/Berlin", "eastern europe": "Europe/Athens",
+	}
+	speltName   = regexp.MustCompile(`(?i)^(?:\((?:UTC|GMT)[^)]*\) *)?(\S+(?: europe)?)(?:an)?(?: (?:standard|daylight|summer))?(?: time)?(?: \(US & Canada\))?$`)
+	longMention = regexp.MustCompile(`\((?:UTC|GMT)[+-][\d:]+\) \pL[^,;\t|]*|(?:\pL+\.? ){1,2}(?:Standard|Daylight|Summer) Time|\b(?:Eastern|Central|Mountain|Pacific)(?: European)?(?: Time\b|\))`)
 	regionName  = regexp.MustCompile(`^` + region + `$`)
-	offsetText  = regexp.MustCompile(`(?i)^(?:Z|UTC|GMT)? *(?:([+-])(\d\d??):?([0-5]\d)?(?: [A-Z]+)?)?$`)
+	offsetText  = regexp.MustCompile(`(?i)^(?:Z|UTC|GMT)? *(?:([+-]?)(?:(\d\d?)(?::([0-5]\d))?|(\d\d)([0-5]\d))(?: [A-Z]+)?)?$`)
 	zoneMention = regexp.MustCompile(`(?i:utc|gmt)(?: ?[+-]\d\d?(?::?\d\d)?)?|[+-]\d\d:\d\d|` + region +
 		`|\b(?:` + strings.Join(slices.Sorted(maps.Keys(abbreviations)), "|") + `)\b|_(?i:[ecmp][sd]?t|ces?t)$`)
 )
 
 // CutZone returns the zone that a heading or a title mentions, if any, and the rest of the text.
 func CutZone(text string) (zone, rest string) {
-	zone = zoneMention.FindString(text)
+	zone = cmp.Or(longMention.FindString(text), zoneMention.FindString(text))
+	if !strings.Contains(zone, "(") {
+		zone = strings.TrimSuffix(zone, ")")
+	}
 	return strings.TrimPrefix(zone, "_"), strings.Replace(text, zone, " ", 1)
 }
 
@@ -70,14 +80,19 @@ func (p *Column) load(name string) (*time.Location, error) {
 		}
 	}
 	meaning := cmp.Or(abbreviations[strings.ToUpper(name)], name)
-	if parts := offsetText.FindStringSubmatch(meaning); parts != nil && number(parts[2]) <= 14 {
-		return time.FixedZone("", number(parts[1]+"1")*(number(parts[2])*3600+number(parts[3])*60)), nil
+	if words := speltName.FindStringSubmatch(name); words != nil {
+		meaning = cmp.Or(spelt[strings.ToLower(words[1])], meaning)
+	}
+	if parts := offsetText.FindStringSubmatch(meaning); parts != nil && number(parts[2]+parts[4]) <= 14 {
+		return time.FixedZone("", number(parts[1]+"1")*(number(parts[2]+parts[4])*3600+number(parts[3]+parts[5])*60)), nil
 	} else if regionName.MatchString(meaning) {
 		if zone, err := time.LoadLocation(meaning); err == nil {
 			return zone, nil
 		}
+	} else if p.Zone != nil && longMention.MatchString(name) { // the user has said which zone that is
+		return p.Zone, nil
 	}
-	return nil, fmt.Errorf("is in the zone %.40q, which is unknown or has several meanings; give --time-zone, such as America/Chicago", name)
+	return nil, fmt.Errorf("is in the zone %.60q, which is unknown or has several meanings; give --time-zone, such as America/Chicago, and --column time_zone= to leave out such a column", name)
 }
 
 // progress is the last time of a series, and the last step to it that was not zero.

@@ -20,6 +20,7 @@ type Layout struct {
 	columns []column
 	// slots finds a column by the low bits of its part's key, or those after them. It has the index plus one.
 	slots     [64]uint8
+	local     int  // the place of a local time, plus one
 	contested bool // some part has names that fit it equally well
 	seen      bool
 }
@@ -97,6 +98,11 @@ func (l *Layout) Unit(p *Part) Unit { return l.best(p).unit }
 
 // Time returns the zone that a time's name states, and the format that the user has given it.
 func (l *Layout) Time(p *Part) (zone, format string) { return l.best(p).zone, l.best(p).format }
+
+// HasLocalTime reports whether a name other than a part's is that of a local time, which is then the one that a zone is for.
+func (l *Layout) HasLocalTime(besides *Part) bool {
+	return l.local > 0 && l.local-1 != l.Place(besides)
+}
 
 // Need returns a *table.Lack unless each of some parts is there.
 func (l *Layout) Need(needed ...*Part) error {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/tandem-platform/tandem/apps/internal/table"
 )
 
 // maxNames is how many are remembered, of a file in which each feature has its own.
@@ -25,8 +27,10 @@ type Matcher struct {
 
 // name is one that the file has, and the part that it has played.
 type name struct {
-	text string
-	fits []fit
+	text        string
+	fits        []fit
+	isLocalTime bool
+
 	seen bool
 	part *Part
 	as   *candidate
@@ -55,6 +59,8 @@ func (m *Matcher) lookUp(text string) *name {
 	n := m.names[text]
 	if n == nil {
 		n = &name{text: strings.Clone(text), fits: m.schema.fits(text)}
+		folded := table.Fold(text)
+		n.isLocalTime = strings.Contains(folded, "local") && strings.Contains(folded, "time") && !strings.Contains(folded, "zone")
 		if len(m.names) < maxNames {
 			m.names[n.text] = n
 		}
@@ -73,6 +79,9 @@ func (m *Matcher) Match(names []string) (*Layout, error) {
 			text = "unnamed" // as pandas calls its index, which it writes with no name
 		}
 		l.names = append(l.names, m.lookUp(text))
+		if l.names[i].isLocalTime {
+			l.local = i + 1
+		}
 	}
 	taken := map[int]bool{}
 	for i, p := range m.schema.parts {

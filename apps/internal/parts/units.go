@@ -38,7 +38,7 @@ var (
 	Speed = Units{}.with(1, "km/h kph "+per(kilometres, hours)).with(1.609344, "mph "+per(miles, hours)).with(3.6, "m/s "+per(metres, seconds)).
 		with(Knot, "knots knot kn kt kts sog")
 	Span  = Units{}.with(1, seconds).with(0.001, "ms millis milliseconds").with(60, "min m mins minute minutes").with(3600, hours).with(86400, "d day days")
-	Angle = Units{}.with(1, "degrees deg dd").with(1e-6, "e6 microdegrees").with(1e-7, "e7").with(180.0/(1<<31), "semicircles")
+	Angle = Units{}.with(1, "degrees deg dd ns ew").with(-1, "west/south w west s south").with(1e-6, "e6 microdegrees").with(1e-7, "e7").with(180.0/(1<<31), "semicircles")
 	Count = Units{}.with(1, "fixes")
 )
 

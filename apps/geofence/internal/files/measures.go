@@ -27,11 +27,19 @@ func (d *document) measure(f *feature, part *parts.Part, unit string, fallback f
 
 // distance is measure for a property of which zero means that none is given.
 func (d *document) distance(f *feature, part *parts.Part, fallback float64) float64 {
-	unit := ""
-	if _, isLength := parts.Length[table.Fold(f.row.Peek(unitPart))]; isLength {
-		unit = f.row.Text(unitPart)
+	return cmp.Or(d.measure(f, part, unitFor(f.row, part), 0), fallback)
+}
+
+// unitFor returns the cell of a row's "unit" column, if that has one of a part's.
+func unitFor(row parts.Row, part *parts.Part) string {
+	if isUnit(part.Units, row.Peek(unitPart)) {
+		return row.Text(unitPart)
 	}
-	return cmp.Or(d.measure(f, part, unit, 0), fallback)
+	return ""
+}
+
+func isUnit(units parts.Units, text string) bool {
+	return text != "" && units[table.Fold(text)].Size != 0
 }
 
 func (d *document) confirm(f *feature, fallback uint16) (uint16, error) {

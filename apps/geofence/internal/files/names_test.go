@@ -36,6 +36,11 @@ func TestHeadingsAreUnderstoodByTheirWords(t *testing.T) {
 		"Bus,GPS Date,Received Time,Coordinates,Route Colour\na," + at + ",2025-01-01T00:00:00Z,\"1, 2\",red":                                              fix,
 		"vehicle,date,time,geom\na,20240314,080500,POINT(2 1)":                                                                                             fix,
 		"vehicle,time,lat,lon,lat\na," + at + ",1,2,1":                                                                                                     fix,
+		"vehicle,timestamp,deviceTimestamp,lat,lon\na," + at + ",2025-01-01T00:00:00Z,1,2":                                                                 fix,
+		"vehicle,Date,Stop Time,\"Coordinates (lon, lat)\"\na," + at + ",00:05:00,\"2, 1\"":                                                                fix,
+		"vehicle,Date,Time,AM/PM,Latitude,Lat Dir,Longitude (W),SOG\na,2024-03-14,8:05,PM,1,South,2,102.3":                                                 "a 2024-03-14T20:05:00 -1 -2",
+		"time,Latitude N/S,Longitude E/W,Speed,Unit\n" + at + ",1,2,9,mph":                                                                                 `f:2: "mph" is a unit, and no vehicle; give --column speed_unit=Unit`,
+		"vehicle,time,Latitude N/S,Longitude E/W\na," + at + ",1,2":                                                                                        fix,
 
 		`[{"deviceId": "a", "time": "` + at + `", "position": {"lat": 1, "lng": 2}, "speedMph": 10, "accuracy": NaN}]`: fix + " 16.09 km/h",
 		`{"count": 1, "data": [{"vehicle": "a", "ts": 1710403500, "lat": 1, "lon": 2}]}`:                               fix,
@@ -84,14 +89,21 @@ func TestARefusalShowsTheChoiceThatSettlesIt(t *testing.T) {
 func TestAStatedZoneOverrulesTheFlag(t *testing.T) {
 	const fix = "a 2024-03-14T08:05:00 1 2"
 	cases{
-		"vehicle,Time (UTC),lat,lon\na,2024-03-14 08:05,1,2":                          fix,
-		"vehicle,time_est,lat,lon\na,2024-03-14 03:05,1,2":                            fix,
-		"vehicle,Date (GMT+05:30),Time,lat,lon\na,2024-03-14,13:35,1,2":               fix,
-		"vehicle,Time (UTC),lat,lon\na,2024-03-14 04:05 EDT,1,2":                      fix,
-		"vehicle,time,Time Zone,lat,lon\na,2024-03-14 09:05,Europe/Berlin,1,2":        fix,
-		"All times are in PDT\nvehicle,time,lat,lon\na,2024-03-14 01:05,1,2":          fix,
-		"Printed 09:00 PDT\nvehicle,time,lat,lon\na,2024-03-14 17:05,1,2":             fix,
-		heading + "\na,Thu Mar 14 2024 09:05:00 GMT+0100 (Central European Time),1,2": fix,
+		"vehicle,Time (UTC),lat,lon\na,2024-03-14 08:05,1,2":                                         fix,
+		"vehicle,time_est,lat,lon\na,2024-03-14 03:05,1,2":                                           fix,
+		"vehicle,Date (GMT+05:30),Time,lat,lon\na,2024-03-14,13:35,1,2":                              fix,
+		"vehicle,Time (UTC),lat,lon\na,2024-03-14 04:05 EDT,1,2":                                     fix,
+		"vehicle,time,Time Zone,lat,lon\na,2024-03-14 09:05,Europe/Berlin,1,2":                       fix,
+		"All times are in PDT\nvehicle,time,lat,lon\na,2024-03-14 01:05,1,2":                         fix,
+		"Time zone: (UTC-06:00) Central Time (US & Canada)\n" + heading + "\na,2024-03-14 03:05,1,2": fix,
+		"Time zone: (UTC+08:00) Somewhere\n" + heading + "\na,2024-03-14 17:05,1,2":                  fix,
+		"vehicle,Time (Pacific),lat,lon\na,2024-03-14 01:05,1,2":                                     fix,
+		heading + ",tz\na,2024-03-14 09:05,1,2,W. Europe Standard Time":                              fix,
+		heading + ",utc_offset_minutes\na,2024-03-14 03:05,1,2,-300":                                 fix,
+		heading + ",utc_offset\na,2024-03-14 03:05,1,2,-300":                                         `f:2: "2024-03-14 03:05" is in the zone "-300", which is unknown...`,
+		heading + ",local_time,timezone\na,2024-03-14 17:05,1,2,2024-03-14 03:05,America/Chicago":    fix,
+		"Printed 09:00 PDT\nvehicle,time,lat,lon\na,2024-03-14 17:05,1,2":                            fix,
+		heading + "\na,Thu Mar 14 2024 09:05:00 GMT+0100 (Central European Time),1,2":                fix,
 	}.check(t, positionsWith(files.PositionOptions{Zone: time.FixedZone("", 9*3600)}))
 }
 
@@ -100,6 +112,7 @@ func TestASpreadsheetsDamageIsNamed(t *testing.T) {
 	cases{
 		heading + "\n3.50001E+14,1710403500,1,2":                         `f:2: the id "3.50001E+14" was rounded by a spreadsheet...`,
 		heading + "\n350001000000000,1710403500,1,2":                     "350001000000000 2024-03-14T08:05:00 1 2|an id ends in zeros...",
+		heading + "\na,2024-12-03 08:05:01,1,2\na,14/03/2024 08:05,1,2":  "a 2024-12-03T08:05:01 1 2|" + fix + "2|some dates are written with the year first and some not...",
 		heading + "\na,1.7104E+12,1,2":                                   `f:2: "1.7104E+12" is a time that a spreadsheet has cut short...`,
 		heading + "\na,1710403500,1,2\na,1710403500,1,3":                 fix + "2|" + fix + "3|the times are cut to the minute...",
 		heading + "\na,1710403500,1,2\nTotal,1,1,2":                      fix + "2|passed over, being a row of totals: line 3",

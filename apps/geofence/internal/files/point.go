@@ -13,26 +13,37 @@ import (
 	"github.com/tandem-platform/tandem/apps/internal/table"
 )
 
-var errNoPosition = errors.New("the latitude and longitude are missing")
+var (
+	errNoPosition = errors.New("the latitude and longitude are missing")
+	errScaled     = errors.New("are the coordinates projected, or scaled?")
+)
 
 // pointIn reads a row's latitude and longitude, which may share a cell.
 func pointIn(row parts.Row) (fleet.Point, error) {
 	if !row.Has(latPart) || !row.Has(lonPart) {
-		return parsePair(row.Text(shapePart))
+		return parsePair(row.Text(shapePart), lonFirst.MatchString(row.Name(shapePart)))
 	}
-	return parsePoint(degreesIn(row, latPart, northPart), degreesIn(row, lonPart, eastPart))
+	p, err := parsePoint(degreesIn(row, latPart, northPart), degreesIn(row, lonPart, eastPart))
+	if err != nil && errors.Is(err, errScaled) {
+		err = fmt.Errorf("%w Give each a unit, as with --column lat=NAME:e6, :e7 or :semicircles", err)
+	}
+	return p, err
 }
+
+var lonFirst = regexp.MustCompile(`(?i)(lon|lng).*lat|\bx\W*y\b`)
 
 // degreesIn scales a count to degrees, or joins a hemisphere from a column of its own. Some loggers give a sign as well.
 func degreesIn(row parts.Row, part, side *parts.Part) string {
 	text := row.Text(part)
-	if size := row.Unit(part).Size; size != 0 && size != 1 {
+	if size := row.Unit(part).Size; size < 0 && text != "" { // as under "Longitude (W)"
+		return "-" + strings.TrimPrefix(text, "-")
+	} else if size > 0 && size != 1 {
 		if count, err := table.Decimal(text); err == nil {
 			return strconv.FormatFloat(count*size, 'f', 9, 64)
 		}
 	}
-	if hemisphere := row.Text(side); hemisphere != "" && text != "" && text[0] != '-' {
-		return text + hemisphere
+	if hemisphere := row.Text(side); hemisphere >= "A" && text != "" && text[0] != '-' {
+		return text + hemisphere[:1]
 	}
 	return text
 }
@@ -50,12 +61,14 @@ func markIn(row parts.Row) byte {
 var pairPattern = regexp.MustCompile(`(?i)^(?:(?:SRID=4326;)?POINT ?Z?M? ?\((\S+) (\S+).*\)|\(?([^,; ]+) *[,; ] *([^,; )]+)\)?)$`)
 
 // parsePair reads "LAT, LON", or a point in WKT, which has the longitude first.
-func parsePair(text string) (fleet.Point, error) {
+func parsePair(text string, isLonFirst bool) (fleet.Point, error) {
 	pair := pairPattern.FindStringSubmatch(text)
 	if text == "" {
 		return fleet.Point{}, errNoPosition
 	} else if pair == nil {
 		return fleet.Point{}, fmt.Errorf("%.40q is not a position; give --column lat=NAME --column lon=NAME", text)
+	} else if isLonFirst {
+		pair[3], pair[4] = pair[4], pair[3]
 	}
 	return parsePoint(pair[2]+pair[3], pair[1]+pair[4])
 }
@@ -74,7 +87,7 @@ func parsePoint(lat, lon string) (p fleet.Point, err error) {
 		p.Lat = math.Copysign(90, p.Lat)
 	}
 	if err = p.Check(); err != nil && max(math.Abs(p.Lat), math.Abs(p.Lon)) > 1000 {
-		err = fmt.Errorf("%w; are the coordinates projected, or scaled?", err)
+		err = fmt.Errorf("%w; %w", err, errScaled)
 	}
 	return p, err
 }

@@ -67,7 +67,10 @@ func ReadPositions(name string, source io.Reader, options PositionOptions) (Repo
 	} else if err := p.releaseHeld(); err != nil {
 		return Report{}, err
 	}
-	return p.report(), p.checkUsable()
+	if err := p.checkUsable(); err != nil {
+		return Report{}, err
+	}
+	return p.report(), nil
 }
 
 // positions is what the readers of every format share.
@@ -112,6 +115,7 @@ func (p *positions) report() Report {
 		{p.times.DayNumbers, "times such as 45000.25 are taken as a spreadsheet's, in days since 1900"},
 		{p.times.Elapsed, "the times are small numbers, and are taken as seconds since 1970"},
 		{p.times.Zoneless && p.options.Zone == nil, "times without a zone are taken as UTC; --time-zone changes that"},
+		{p.times.Mixed(), timetext.MixedNote},
 		{p.times.Repeated, "some times are in the hour that comes twice when the clocks go back, and are placed by the order of the rows"},
 		{p.minutes.shared && !p.minutes.hasSeconds, "the times are cut to the minute, as a spreadsheet saves them, so fixes in one minute are taken in the order of the rows"},
 	} {

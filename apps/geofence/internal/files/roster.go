@@ -76,7 +76,7 @@ func vehicleIn(row parts.Row) (v Vehicle, err error) {
 		v.Route = new(routeIn(row))
 	}
 	var limitErr, silenceErr error
-	v.SpeedLimit, limitErr = optionalMeasure(row, limitPart, row.Text(speedUnitPart))
+	v.SpeedLimit, limitErr = optionalMeasure(row, limitPart, cmp.Or(row.Text(speedUnitPart), unitFor(row, limitPart)))
 	v.Silence, silenceErr = optionalMeasure(row, silencePart, "")
 	return v, cmp.Or(table.CheckID(v.ID), limitErr, silenceErr)
 }

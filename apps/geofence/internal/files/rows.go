@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/internal/parts"
@@ -69,6 +70,9 @@ const (
 	shortestTime = len("1710403500") // a row that has one is of a vehicle that happens to be called Total
 )
 
+// unknownToAIS is the knots that a ship reports when it has no speed to give.
+var unknownToAIS = 102.3
+
 var notValid = strings.Fields("0 false f no n v void invalid none nofix falsch faux falso")
 
 // addRow takes the fix in a row of any format, or skips it. The reading has what the format itself tells.
@@ -80,7 +84,11 @@ func (p *positions) addRow(row parts.Row, r *reading) error {
 }
 
 func (p *positions) fill(row parts.Row, r *reading) (usable bool, err error) {
-	r.vehicle = table.ID(cmp.Or(row.Text(vehiclePart), r.vehicle))
+	vehicle, speedUnit := row.Text(vehiclePart), row.Text(speedUnitPart)
+	if row.Place(vehiclePart) == row.Place(speedPart)+1 && row.Has(speedPart) && isUnit(parts.Speed, vehicle) && !row.IsChosen(vehiclePart) {
+		return false, p.locate(r.at, fmt.Errorf("%q is a unit, and no vehicle; give %s", vehicle, p.matcher.Flag(speedUnitPart, row.Name(vehiclePart))))
+	}
+	r.vehicle = table.ID(cmp.Or(vehicle, r.vehicle))
 	if err := table.CheckID(r.vehicle); err != nil {
 		return false, p.locate(r.at, err)
 	} else if !p.identify(r, routeIn(row)) {
@@ -105,7 +113,7 @@ func (p *positions) fill(row parts.Row, r *reading) (usable bool, err error) {
 	if metres, known := p.measure(row, accuracyPart, "", r); known {
 		r.fix.Accuracy = float32(min(max(0, metres), math.MaxFloat32))
 	}
-	if kmh, known := p.measure(row, speedPart, row.Text(speedUnitPart), r); known {
+	if kmh, known := p.measure(row, speedPart, speedUnit, r); known && kmh != unknownToAIS*parts.Knot {
 		setSpeed(&r.fix, kmh)
 	}
 	return true, nil
@@ -125,10 +133,23 @@ func (p *positions) fillTime(row parts.Row, r *reading) {
 		dateZone, dateFormat := row.Time(datePart)
 		r.time, zone, format = timetext.Join(row.Text(datePart), r.time), cmp.Or(zone, dateZone), strings.TrimSpace(dateFormat+" "+format)
 	}
-	if zone == "" {
-		zone = cmp.Or(row.Text(timeZonePart), p.zone)
+	if half := row.Text(halfPart); half != "" && r.time != "" {
+		r.time += " " + half
+	}
+	if zone == "" && !row.HasLocalTime(timePart) {
+		zone = cmp.Or(zoneIn(row), p.zone)
 	}
 	r.zone, p.times.Format = zone, format
+}
+
+// zoneIn returns the zone that a row states. An offset may be a count of minutes, or of another unit.
+func zoneIn(row parts.Row) string {
+	if row.Unit(timeZonePart).Size != 0 {
+		if seconds, given, _ := row.Measure(timeZonePart, "", markIn); given {
+			return time.Unix(0, 0).In(time.FixedZone("", int(seconds))).Format("-07:00")
+		}
+	}
+	return row.Text(timeZonePart)
 }
 
 // measure reads a cell that a fix can do without.

@@ -9,8 +9,9 @@ var spellings = map[string]parts.Words{
 	"vehicle": "veh vid fahrzeug véhicule vehicule vehículo vehiculo veículo veicolo voertuig", "device": "dev gerät", "id": "identifier",
 	"number": "no nr num", "plate": "kennzeichen immatriculation matrícula matricula targa kenteken", "registration": "reg rego", "license": "licence",
 	"time": "ts tst epoch zeit uhrzeit zeitpunkt zeitstempel heure horodatage hora ora tijd", "date": "datum fecha", "received": "receive recv rcvd receipt",
-	"latitude": "lat latitud latitudine breite breitengrad", "longitude": "lon lng longitud longitudine länge laenge längengrad", "position": "pos",
-	"route": "rte rt ruta", "line": "linie ligne línea linea", "name": "nm nom nome nombre naam", "sequence": "seq", "geometry": "geom geo",
+	"latitude": "lat lats latitudes latitud latitudine breite breitengrad", "longitude": "lon lons lng longitudes longitud longitudine länge laenge längengrad", "position": "pos",
+	"hemisphere": "hem hemi dir direction",
+	"route":      "rte rt ruta", "line": "linie ligne línea linea", "name": "nm nom nome nombre naam", "sequence": "seq", "geometry": "geom geo",
 	"speed": "spd vel velocity geschwindigkeit vitesse velocidad velocidade velocità snelheid", "max": "maximum top", "average": "avg mean",
 	"accuracy": "genauigkeit précision precisión", "valid": "validity", "radius": "rayon raio raggio", "silence": "silent", "unit": "uom",
 }
@@ -24,15 +25,16 @@ var (
 	}
 	timePart = &parts.Part{
 		Name: "time", IsTime: true, Nouns: "time at", Alone: "date t when",
-		With: "fix gps gnss position location device event recorded stamp date unix base vehicle ms millis seconds", Less: "local",
+		With: "fix gps gnss position location event recorded stamp date unix base vehicle ms millis seconds", Less: "device local",
 		Last: "received server created creation inserted updated uploaded processed modified", Never: "zone idle run drive driving travel engine up elapsed since",
 	}
-	datePart     = &parts.Part{Name: "date", IsTime: true, Nouns: "date", Alone: "day", With: "fix gps position device event recorded", Less: "local", Last: timePart.Last}
-	timeZonePart = &parts.Part{Name: "time_zone", Nouns: "time+zone utc+offset gmt+offset", Alone: "tz", With: "name id"}
+	datePart     = &parts.Part{Name: "date", IsTime: true, Nouns: "date", With: "fix gps position event recorded", Less: timePart.Less, Last: timePart.Last}
+	timeZonePart = &parts.Part{Name: "time_zone", Nouns: "time+zone utc+offset gmt+offset", Alone: "tz", With: "name id offset", Units: parts.Span}
+	halfPart     = &parts.Part{Name: "am_pm", Alone: "am+pm"}
 	latPart      = &parts.Part{Name: "lat", Nouns: "latitude", Alone: "y", With: coordinateWords + " n ns", Never: "longitude long", Units: parts.Angle}
 	lonPart      = &parts.Part{Name: "lon", Nouns: "longitude long", Alone: "x", With: coordinateWords + " e w ew", Never: "latitude", Units: parts.Angle}
-	northPart    = &parts.Part{Name: "north_south", Alone: "ns n+s", With: "indicator"}
-	eastPart     = &parts.Part{Name: "east_west", Alone: "ew e+w", With: "indicator"}
+	northPart    = &parts.Part{Name: "north_south", Nouns: "latitude+hemisphere latitude+ref", Alone: "ns n+s", With: "indicator gps"}
+	eastPart     = &parts.Part{Name: "east_west", Nouns: "longitude+hemisphere longitude+ref long+hemisphere", Alone: "ew e+w", With: "indicator gps"}
 	shapePart    = &parts.Part{
 		Name: "shape", Nouns: "wkt geometry polygon latitude+longitude latitude+long coordinates", Alone: "shape boundary area position location point", With: "text string gps", Several: true,
 	}
@@ -81,7 +83,7 @@ func vehicleOr(alone parts.Words) *parts.Part {
 }
 
 func positionSchema(vehicle *parts.Part) *parts.Schema {
-	return parts.NewSchema(spellings, vehicle, timePart, datePart, timeZonePart, latPart, lonPart, northPart, eastPart, shapePart,
+	return parts.NewSchema(spellings, vehicle, timePart, datePart, halfPart, timeZonePart, latPart, lonPart, northPart, eastPart, shapePart,
 		routePart, routeNamePart, accuracyPart, speedPart, speedUnitPart, validPart)
 }
 
@@ -92,5 +94,5 @@ var (
 	RouteSchema    = parts.NewSchema(spellings, routePart, routeIDPart, routeLabelPart, routeNamePart, latPart, lonPart, shapePart, sequencePart, corridorPart, unitPart, confirmPart)
 	ZoneSchema     = parts.NewSchema(spellings, idPart, namePart, codePart, latPart, lonPart, shapePart, radiusPart, unitPart, dwellPart, limitPart, speedUnitPart,
 		confirmPart, timeZonePart, hoursPart, groupsPart)
-	rosterSchema = parts.NewSchema(spellings, vehicleOr("id name"), routePart, routeNamePart, limitPart, speedUnitPart, silencePart)
+	rosterSchema = parts.NewSchema(spellings, vehicleOr("id name"), routePart, routeNamePart, limitPart, speedUnitPart, unitPart, silencePart)
 )

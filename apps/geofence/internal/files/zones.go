@@ -68,7 +68,7 @@ type zone struct {
 func (r *zoneReader) take(f *feature) error {
 	confirm, confirmErr := r.confirm(f, r.defaults.Confirm)
 	dwell, dwellErr := r.dwell(f, r.defaults.Dwell)
-	limit := r.measure(f, limitPart, f.row.Text(speedUnitPart), float64(r.defaults.SpeedLimit))
+	limit := r.measure(f, limitPart, cmp.Or(f.row.Text(speedUnitPart), unitFor(f.row, limitPart)), float64(r.defaults.SpeedLimit))
 	rule := fleet.ZoneRule{Confirm: confirm, Dwell: dwell, SpeedLimit: float32(limit)}
 	r.scope(f, &rule)
 	if err := cmp.Or(confirmErr, dwellErr); err != nil {

@@ -100,7 +100,12 @@ func (r *Reader) Understood() string {
 }
 
 // Notes returns what else a user should know of how the file was read so far.
-func (r *Reader) Notes() []string { return r.notes.Sentences(r.Name) }
+func (r *Reader) Notes() []string {
+	if r.dates.times.Mixed() {
+		r.notes.Add(timetext.MixedNote, "")
+	}
+	return r.notes.Sentences(r.Name)
+}
 
 // Next reads the next bar, or returns io.EOF.
 func (r *Reader) Next(bar *market.Bar) error {

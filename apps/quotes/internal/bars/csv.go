@@ -1,9 +1,11 @@
 package bars
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,7 +26,7 @@ func (r *Reader) openTable(content io.Reader) (_ source, err error) {
 	byNumbers := r.matcher.Accept(needBar)
 	s.rows, err = r.matcher.Open(r.Name, content, func(row []string) ([]string, error) {
 		if isTickers(row) && row[0] != "" {
-			s.tickers = slices.Clone(row)
+			s.tickers = unmerged(row, 0)
 		}
 		if heading := guessHeading(row); heading != nil && len(r.options.Columns.List) == 0 {
 			s.guessed = true
@@ -68,14 +70,41 @@ func guessHeading(row []string) []string {
 	return nil
 }
 
+// takeSecondHeading reports whether the first row is one. Of the two, one has symbols and the other their fields.
+func (s *tableSource) takeSecondHeading(row []string) bool {
+	switch heading := s.rows.Heading; {
+	case s.tickers != nil || len(row) < 2 || s.guessed:
+		return false
+	case isTickers(row) || row[0] == "Ticker":
+		s.rows.Heading, s.tickers = unmerged(heading, len(row)), unmerged(row, len(heading))
+	case !isNoTicker(heading[len(heading)-1]) || len(heading) > 1 && !isNoTicker(heading[1]):
+		if parts.IsData(row) || !slices.ContainsFunc(row[1:], fieldName.MatchString) {
+			return false
+		}
+		s.rows.Heading, s.tickers = unmerged(row, len(heading)), unmerged(heading, len(row))
+	default:
+		return false
+	}
+	return true
+}
+
+var fieldName = regexp.MustCompile(`(?i)` + fieldPattern + `|last|price`)
+
+// unmerged repeats each cell, but the first, across the blanks after it, to at least some width.
+func unmerged(row []string, width int) []string {
+	row = slices.Concat(row, make([]string, max(0, width-len(row))))
+	for i := 2; i < len(row); i++ {
+		row[i] = cmp.Or(strings.TrimSpace(row[i]), row[i-1])
+	}
+	return row
+}
+
 func (s *tableSource) next(into *line) error {
 	cells, err := s.rows.Reader.Next()
-	isFirst := !s.started
-	s.started = true
-	if isFirst && s.tickers == nil && len(cells) > 1 && (isTickers(cells) || cells[0] == "Ticker") {
-		s.tickers = slices.Clone(cells)
+	if !s.started && s.takeSecondHeading(cells) {
 		cells, err = s.rows.Reader.Next()
 	}
+	s.started = true
 	*into = line{names: s.rows.Heading, cells: cells, tickers: s.tickers, zone: s.rows.Zone, place: s.rows.Line(), guessed: s.guessed}
 	if bad, isBad := errors.AsType[*table.RowError](err); isBad {
 		into.misshapen = bad.Err

@@ -21,7 +21,7 @@ var (
 // symbolInName finds ORCL in WIKI-ORCL-2000.csv, and BRK-B in "BRK-B Historical Data.csv".
 func symbolInName(path string) (_ market.Symbol, sure bool) {
 	stem := extensions.ReplaceAllString(filepath.Base(path), "")
-	words := slices.DeleteFunc(strings.FieldsFunc(stem, func(r rune) bool { return r == ' ' || r == '_' || r == '-' }), noise.MatchString)
+	words := slices.DeleteFunc(strings.FieldsFunc(stem, func(r rune) bool { return r == ' ' || r == ',' || r == '_' || r == '-' }), noise.MatchString)
 	// Asian symbols are numbers, so one is kept if the name begins with it.
 	if others := slices.DeleteFunc(slices.Clone(words), dateParts.MatchString); len(others) > 0 || len(words) == 0 || !strings.HasPrefix(stem, words[0]) {
 		words = others

@@ -13,6 +13,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/internal/content"
 	"github.com/tandem-platform/tandem/apps/internal/parts"
 	"github.com/tandem-platform/tandem/apps/internal/table"
+	"github.com/tandem-platform/tandem/internal/timetext"
 )
 
 // line is a row of a table, or a record of JSON.
@@ -117,6 +118,12 @@ func (r *Reader) fill(into *row, from parts.Row, symbol string) {
 		symbol, into.hasSymbol = from.Text(columns[symbolColumn]), true
 	}
 	into.cells[symbolColumn], into.hasSymbol = symbol, into.hasSymbol || symbol != ""
+	if half := into.cells[halfColumn]; half != "" {
+		into.cells[dateColumn], into.cells[clockColumn] = timetext.Join(into.cells[dateColumn], into.cells[clockColumn])+" "+half, ""
+	}
+	if from.HasLocalTime(columns[dateColumn]) && from.HasLocalTime(columns[clockColumn]) {
+		into.cells[zoneColumn] = ""
+	}
 	dateZone, dateFormat := from.Time(columns[dateColumn])
 	clockZone, clockFormat := from.Time(columns[clockColumn])
 	into.cells[zoneColumn] = cmp.Or(dateZone, clockZone, into.cells[zoneColumn], r.line.zone)

@@ -10,6 +10,7 @@ const (
 	dateColumn
 	clockColumn
 	zoneColumn
+	halfColumn
 	closeColumn // the rest are numbers, in the order that Reader.parse takes them
 	adjustedColumn
 	splitColumn
@@ -43,6 +44,7 @@ var columns = [columnCount]*parts.Part{
 	},
 	clockColumn: {Name: "time", IsTime: true, Alone: "time minute", With: "trade stamp date", Less: "local"},
 	zoneColumn:  {Name: "time_zone", Nouns: "time+zone", Alone: "tz"},
+	halfColumn:  {Name: "am_pm", Alone: "am+pm"},
 	closeColumn: {Name: "close", Nouns: "close last", Alone: "c price settle value", With: "price trade", Less: "adjusted", Never: notOfTheBar},
 
 	adjustedColumn: {Name: "adjusted_close", Nouns: "adjusted+close", Alone: "adjusted", With: "price"},

@@ -27,7 +27,7 @@ type symbolColumns struct {
 }
 
 const (
-	tickerPattern = `([\^.]?[A-Z0-9][A-Z0-9.=/:^-]{0,15}(?: [A-Z]{2} Equity)?)`
+	tickerPattern = `([\^.]?(?:\d{0,6}\.?[A-Z][A-Z0-9.=/:^-]{0,15}|\d{4,6})(?: [A-Z]{2} Equity)?)`
 	fieldPattern  = `((?i:adj[a-z]*[ ._]?close|adjusted|close|open|high|low|volume))`
 )
 

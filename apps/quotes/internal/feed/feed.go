@@ -106,7 +106,7 @@ func (f *Feed) Each(visit func(*market.Bar) error) error {
 			last, lastAt = bar, at
 			return visit(&bar)
 		case bar.Close.Compare(last.Close) != 0 && !f.Options.SkipBadRows:
-			return fmt.Errorf("%s: %v closed at %v on %s, and at %v according to %s; --skip-bad-rows keeps the first",
+			return fmt.Errorf("%s: %v closed at %v on %s, and at %v according to %s; --skip-bad-rows keeps the first, and --column symbol=NAME tells symbols apart",
 				f.name(at), bar.Symbol, bar.Close, market.AppendDate(nil, bar.Time, bar.Daily), last.Close, f.name(lastAt))
 		}
 		f.repeats++
