@@ -25,7 +25,9 @@ func ID(cell string) string {
 // Decimal reads a number that is too small to have a thousands separator, so
 // that a comma in it can only be a decimal comma.
 func Decimal(cell string) (float64, error) {
-	if v, err := strconv.ParseFloat(cell, 64); err == nil && !math.IsNaN(v) && !math.IsInf(v, 0) {
+	if v, isPlain := plainDecimal(cell); isPlain {
+		return v, nil
+	} else if v, err := strconv.ParseFloat(cell, 64); err == nil && !math.IsNaN(v) && !math.IsInf(v, 0) {
 		return v, nil
 	}
 	text := numberSpellings.Replace(cell)
@@ -37,6 +39,31 @@ func Decimal(cell string) (float64, error) {
 		return 0, fmt.Errorf("%.40q is not a number", cell)
 	}
 	return v, nil
+}
+
+// plainDecimal reads such as -97.743061, which most cells of a file of fixes are, in half of strconv's
+// time. Both operands of its division are exact, so the result is rounded as strconv rounds it.
+func plainDecimal(cell string) (_ float64, isPlain bool) {
+	const exactDigits = 15
+	text, isNegative := strings.CutPrefix(cell, "-")
+	if text == "" || len(text) > exactDigits {
+		return 0, false
+	}
+	units, places := int64(0), 0
+	for i := range len(text) {
+		if digit := text[i] - '0'; digit <= 9 {
+			units = 10*units + int64(digit)
+		} else if text[i] != '.' || places > 0 || i == len(text)-1 {
+			return 0, false
+		} else {
+			places = len(text) - 1 - i
+		}
+	}
+	value := float64(units) / math.Pow10(places)
+	if isNegative {
+		value = -value
+	}
+	return value, true
 }
 
 // Text returns a cell that a spreadsheet will not run as a formula.

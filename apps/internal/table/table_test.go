@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -95,6 +96,19 @@ func FuzzReader(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		if read(text) != read(text) { //nolint:staticcheck // two readings
 			t.Error("two readings differ")
+		}
+	})
+}
+
+func FuzzDecimalAgreesWithStrconv(f *testing.F) {
+	for _, cell := range []string{"-97.743061", "0.1", ".5", "5.", "-", ".", "1.2.3", "999999999999999", "0.0000000000001", "-0"} {
+		f.Add(cell)
+	}
+	f.Fuzz(func(t *testing.T, cell string) {
+		got, err := table.Decimal(cell)
+		want, notNumber := strconv.ParseFloat(cell, 64)
+		if isPlain := !strings.ContainsFunc(cell, func(r rune) bool { return r != '.' && (r < '0' || r > '9') }); isPlain && (err == nil) != (notNumber == nil) || err == nil && notNumber == nil && got != want {
+			t.Errorf("%q gives %v, error %v; want %v", cell, got, err, want)
 		}
 	})
 }

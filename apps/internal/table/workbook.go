@@ -76,6 +76,7 @@ type sheetText struct {
 	rows  *excelize.Rows
 	epoch time.Time
 	width int // of the widest row so far, since a row ends at its last value
+	cells int // so far, with the blanks
 	lines bytes.Buffer
 	out   *csv.Writer
 }
@@ -112,6 +113,10 @@ func (s *sheetText) Read(p []byte) (int, error) {
 	s.width = max(s.width, len(cells))
 	if len(cells) > 0 {
 		cells = append(cells, make([]string, s.width-len(cells))...)
+	}
+	s.cells += len(cells)
+	if s.cells > maxCells {
+		return 0, fmt.Errorf("the sheet is over the limit of %d cells, counting the blanks in its rows", maxCells)
 	}
 	_ = s.out.Write(cells) // a Buffer cannot fail
 	s.out.Flush()

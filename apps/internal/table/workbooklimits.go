@@ -20,6 +20,7 @@ const (
 	// Such parts as the styles are decoded whole, at up to fifty times their size.
 	maxPartBytes = 4 << 20
 	maxRowBytes  = 1 << 20
+	maxCells     = 30_000_000 // since one value in the last column makes a row of 16,384
 	maxDepth     = 32
 )
 

@@ -71,7 +71,7 @@ func (p *positions) takeDated(r *reading, err error) error {
 		return p.locate(r.at, fmt.Errorf("%w; give --date-order dmy, mdy or ymd", err))
 	case err != nil:
 		p.skip(BadTime, r.at, err)
-	case r.fix.At.Year() <= 1 || r.fix.At.Unix() == 0: // what programs write for none
+	case r.fix.At.Unix() <= 0 && (r.fix.At.Year() <= 1 || r.fix.At.Unix() == 0): // what programs write for none
 		p.skip(NoTime, r.at, nil)
 	default:
 		r.fix.At = p.times.Follow(r.vehicle, r.fix.At)
