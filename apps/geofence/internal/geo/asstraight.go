@@ -38,6 +38,10 @@ func (f figure) asStraight(room int) [][][]fleet.Point {
 	}
 }
 
+// unnoticedStray is the metres within which an arc is given out as it came in. That is the noise of a
+// fix, and a program that reads back an ordinary route or zone expects its own points.
+const unnoticedStray = 10
+
 // arcTracer halves arcs. Equal pieces would not do, since near a pole an arc bends sharply in degrees.
 type arcTracer struct {
 	tolerance float64 // metres
@@ -51,7 +55,11 @@ func (t *arcTracer) trace(p path) []fleet.Point {
 	p = withoutFullTurns(p)
 	points := append(make([]fleet.Point, 0, len(p.points)+1), p.points[0])
 	for e := range p.edges() {
-		points = t.appendArc(points, e.from, e.to)
+		if e.stray() <= unnoticedStray {
+			points = append(points, e.to)
+		} else {
+			points = t.appendArc(points, e.from, e.to)
+		}
 	}
 	return points
 }

@@ -190,7 +190,7 @@ func TestStraightEdgesStayNearAnArc(t *testing.T) {
 		line := rule.Lines[0]
 		for i, to := range line[1:] {
 			p := between(line[i], to, 0.5)
-			if metres := metresFrom(arc, p); metres > edgeTolerance+0.002 {
+			if metres := metresFrom(arc, p); metres > edgeTolerance+0.002 && (len(line) > 2 || metres > unnoticedStray) {
 				t.Fatalf("%v is %v m from the arc %v", p, metres, arc)
 			}
 		}
@@ -211,7 +211,7 @@ func TestShortEdgesGainNoPoints(t *testing.T) {
 	if NewZone(rule).whole == nil {
 		t.Error("it is not compact")
 	}
-	rule.Straight = false
+	rule = fleet.ZoneRule{Polygons: [][][]fleet.Point{{boxRing(7, 45, 7.2, 45.15)}}} // 16 km square
 	if got := ZoneAsStraight(rule).Polygons; !reflect.DeepEqual(got, rule.Polygons) {
 		t.Errorf("as straight edges, it is %v", got)
 	}
