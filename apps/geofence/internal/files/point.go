@@ -63,11 +63,12 @@ var pairPattern = regexp.MustCompile(`(?i)^(?:(?:SRID=4326;)?POINT ?Z?M? ?\((\S+
 // parsePair reads "LAT, LON", or a point in WKT, which has the longitude first.
 func parsePair(text string, isLonFirst bool) (fleet.Point, error) {
 	pair := pairPattern.FindStringSubmatch(text)
-	if text == "" {
+	switch {
+	case text == "":
 		return fleet.Point{}, errNoPosition
-	} else if pair == nil {
+	case pair == nil:
 		return fleet.Point{}, fmt.Errorf("%.40q is not a position; give --column lat=NAME --column lon=NAME", text)
-	} else if isLonFirst {
+	case isLonFirst:
 		pair[3], pair[4] = pair[4], pair[3]
 	}
 	return parsePoint(pair[2]+pair[3], pair[1]+pair[4])
