@@ -41,8 +41,8 @@ func Decimal(cell string) (float64, error) {
 	return v, nil
 }
 
-// plainDecimal reads such as -97.743061, which most cells of a file of fixes are, in half of strconv's
-// time. Both operands of its division are exact, so the result is rounded as strconv rounds it.
+// plainDecimal reads such as -97.743061, which most cells of a file of fixes are, more quickly than
+// strconv. Both operands of its division are exact, so the result is rounded as strconv rounds it.
 func plainDecimal(cell string) (_ float64, isPlain bool) {
 	const exactDigits = 15
 	text, isNegative := strings.CutPrefix(cell, "-")

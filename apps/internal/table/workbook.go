@@ -17,8 +17,8 @@ import (
 	"github.com/tandem-platform/tandem/apps/internal/content"
 )
 
-// IsWorkbook reports whether a zip is an .xlsx file.
-func IsWorkbook(archive *zip.Reader) bool {
+// isWorkbook reports whether a zip is an .xlsx file.
+func isWorkbook(archive *zip.Reader) bool {
 	return slices.ContainsFunc(archive.File, func(file *zip.File) bool { return strings.EqualFold(file.Name, "xl/workbook.xml") })
 }
 
@@ -55,7 +55,7 @@ func loadWorkbook(name string, source io.Reader) (*excelize.File, error) {
 	archive, err := content.OpenZip(name, data)
 	if err != nil {
 		return nil, err
-	} else if !IsWorkbook(archive) {
+	} else if !isWorkbook(archive) {
 		return nil, fmt.Errorf("%s is a zip file, or a workbook of another kind than .xlsx; unzip it, or save it as .xlsx or CSV", name)
 	}
 	limit := min(maxUnpackedBytes, content.ExpansionLimit(len(data)))

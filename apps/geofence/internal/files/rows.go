@@ -129,9 +129,16 @@ func routeIn(row parts.Row) string {
 func (p *positions) fillTime(row parts.Row, r *reading) {
 	r.time = row.Text(timePart)
 	zone, format := row.Time(timePart)
-	if date := row.Peek(datePart); date != "" && (r.time != "" || !row.Has(timePart)) && timetext.Join(date, r.time) != r.time {
+	joined := r.time
+	if date := row.Peek(datePart); date != "" && (r.time != "" || !row.Has(timePart)) {
+		joined = timetext.Join(date, r.time)
+	}
+	if joined != r.time {
+		row.Text(datePart) // counts the column as used
 		dateZone, dateFormat := row.Time(datePart)
-		r.time, zone, format = timetext.Join(row.Text(datePart), r.time), cmp.Or(zone, dateZone), strings.TrimSpace(dateFormat+" "+format)
+		r.time = joined
+		zone = cmp.Or(zone, dateZone)
+		format = strings.TrimSpace(dateFormat + " " + format)
 	}
 	if half := row.Text(halfPart); half != "" && r.time != "" {
 		r.time += " " + half
