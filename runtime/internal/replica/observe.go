@@ -30,7 +30,7 @@ func (c *Calls) Observed(v register.Value) {
 	refusal := r.checkRegister(v)
 	switch {
 	case refusal == nil:
-	case r.isIdle() && r.isBlank(), r.isIdle() && r.peerLeadsUnder(v):
+	case r.isIdle() && r.isBlank(), r.isIdle() && r.peerLeadsAloneUnder(v):
 		// The folder has nothing to lose, or its history will be compared with the leader's.
 	case r.forced() && r.register.Epoch == 0 && isReplaceable(refusal):
 		r.Follower.replaces = v
@@ -78,10 +78,12 @@ func (r *Replica) checkRegister(v register.Value) error {
 	return nil
 }
 
-// peerLeadsUnder reports whether the peer has said that it leads this folder's cluster under a value.
-func (r *Replica) peerLeadsUnder(v register.Value) bool {
-	return r.peerAnswers() && r.peer.Leads && r.peer.Member == v.Primary && r.peer.Origin == v.Origin &&
-		r.peer.Epoch == v.Epoch && v.Cluster == r.folder.Cluster
+// peerLeadsAloneUnder reports whether the peer has said that it leads this folder's cluster under a value
+// that gives this folder no claim to lead. The peer's word is not enough for a value that names this
+// folder: the peer may not yet have heard the answer to the swap that dropped it.
+func (r *Replica) peerLeadsAloneUnder(v register.Value) bool {
+	leads := r.peerAnswers() && r.peer.Leads && r.peer.Member == v.Primary
+	return leads && sharesRegister(v, *r.peer) && r.peer.Epoch == v.Epoch && v.Cluster == r.folder.Cluster && r.folder.recognize(v) == unnamed
 }
 
 // record has the folder store a new value, before the node acts on it.

@@ -36,6 +36,7 @@ const (
 //	lose M COUNT                                               the last records of a stopped node's log
 //	damage M READABLE                                          so that only the first records can be read
 //	copy THING NAME, put NAME THING, wipe THING                a thing is a machine's disk, or "witness"
+//	lag M, deliver M                                           the witness's answer to its next swap
 //	partition, heal, witness-down, witness-up
 //	run [DURATION]                                             two seconds by default
 //
@@ -135,6 +136,10 @@ func (s *script) do(words []string) error {
 		return s.startWith(s.machine(args[0]), args[1:])
 	case "force":
 		return s.followAdvice(s.machine(args[0]))
+	case "lag":
+		s.machine(args[0]).lags = true
+	case "deliver":
+		return s.machine(args[0]).deliver()
 	case "kill":
 		s.kill(s.machine(args[0]))
 	case "stop":

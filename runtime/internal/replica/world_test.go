@@ -56,6 +56,9 @@ type machine struct {
 	startedAt time.Duration
 	leader    *machine // that it follows
 	exit      error
+
+	lags   bool            // the answer to its next swap is held back
+	answer *register.Value // that is being held back
 }
 
 // world is the machines and witnesses of one script.
@@ -216,7 +219,22 @@ func (w *world) callWitness(m *machine, call replica.Call) {
 		}
 		fmt.Fprintln(w.out, line)
 	}
+	if m.lags && call.Kind == replica.Swap {
+		m.answer = &after
+		return
+	}
 	m.replica.Calls.Observed(after)
+}
+
+// deliver gives a machine the answer that has been held back.
+func (m *machine) deliver() error {
+	if m.answer == nil {
+		return errors.New("no answer is held back")
+	}
+	m.replica.Calls.Observed(*m.answer)
+	m.lags = false
+	m.answer = nil
+	return nil
 }
 
 // talk carries a machine's messages, as a node's links would.
