@@ -10,7 +10,12 @@ import (
 	"time"
 )
 
-const digits = "0123456789"
+const (
+	digits = "0123456789"
+
+	fit      = "fit"       // the Format of seconds since fitEpoch
+	fitEpoch = 631_065_600 // 1989-12-31, in Unix time
+)
 
 // Column reads the times in one column of a table. What one cell shows of their form holds for the others.
 type Column struct {
@@ -20,6 +25,8 @@ type Column struct {
 
 	// Earliest, if it is not zero, refuses a count that would be before this year, or over a year from now.
 	Earliest int
+	// MayBeFIT refuses a count of seconds that would also be in the past if it were from Garmin's FIT epoch, twenty years after Unix's.
+	MayBeFIT bool
 	// AllowDayNumbers reads 45000.25 as a spreadsheet does. Otherwise it is refused, since it could be seconds.
 	AllowDayNumbers bool
 
@@ -40,7 +47,7 @@ var (
 	basicPattern = regexp.MustCompile(`^(\d{8})[T _-](\d\d)(\d\d)(\d\d)`) // ISO 8601 without separators
 	rounded      = regexp.MustCompile(`^\d[.,]\d+E\+\d+$|^\d\d:\d\d[.,]\d$`)
 
-	perSecond = map[string]int64{"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+	perSecond = map[string]int64{"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9, fit: 1}
 	// Patterns are spelt as in a spreadsheet, or as for strftime.
 	layoutOf = strings.NewReplacer("YYYY", "2006", "yyyy", "2006", "YY", "06", "yy", "06", "MMMM", "January", "MMM", "Jan", "MM", "01", "M", "1", "DD", "02", "dd", "02", "D", "2",
 		"HH", "15", "H", "15", "hh", "03", "h", "3", "mm", "04", "ss", "05", "A", "PM", "Z", "Z07:00",
@@ -152,6 +159,9 @@ func (p *Column) parseCount(whole, fraction string) (time.Time, error) {
 		return time.Time{}, errors.New("is too large to be a time")
 	}
 	unit := cmp.Or(perSecond[p.Format], 1)
+	if p.Format == fit && count != 0 {
+		count += fitEpoch
+	}
 	for p.Format == "" && count/unit >= 1e11 {
 		unit *= 1000
 	}
@@ -162,13 +172,19 @@ func (p *Column) parseCount(whole, fraction string) (time.Time, error) {
 	p.Elapsed = p.Elapsed || !p.counts && count < mostElapsed
 	if !p.Elapsed && !isPlausible(t, p.Earliest) {
 		return t, fmt.Errorf("would be in %d as a count since 1970, which is not plausible", t.Year())
+	} else if p.MayBeFIT && !p.Elapsed && count < started.Unix()-fitEpoch {
+		return t, fmt.Errorf("would be in %d as seconds since 1970, or in %d as Garmin FIT counts them; give --column time=NAME:s or --column time=NAME:%s",
+			t.Year(), t.Add(fitEpoch*time.Second).Year(), fit)
 	}
 	p.counts = true
 	return t, nil
 }
 
-// nextYear is fixed at the start, so that no cell needs the clock.
-var nextYear = time.Now().Year() + 1
+// The present is fixed at the start, so that no cell needs the clock.
+var (
+	started  = time.Now()
+	nextYear = started.Year() + 1
+)
 
 func isPlausible(t time.Time, earliest int) bool { return t.Year() >= earliest && t.Year() <= nextYear }
 

@@ -41,6 +41,14 @@ func (p *Column) Mixed() bool { return p.swappable && p.years.first != nil }
 // MixedNote says what Mixed means.
 const MixedNote = "some dates are written with the year first and some not, as when a spreadsheet has converted only those that it could; their days and months may be swapped"
 
+// IsDate reports whether a cell is for ParseDate, rather than for Parse: it has no time of day, and is no count.
+func (p *Column) IsDate(cell string) bool {
+	const shortestCount = 9
+	text := strings.TrimSuffix(cell, ".0")
+	isCount := strings.Trim(text, digits+".,") == "" && (len(text) >= shortestCount || strings.ContainsAny(text, ".,")) && strings.Count(text, ".") < 2
+	return !isCount && p.Format == "" && !strings.Contains(cell, ":") && !basicPattern.MatchString(cell)
+}
+
 // ParseDate reads a date that has no time of day, and returns its midnight in UTC.
 func (p *Column) ParseDate(cell string) (time.Time, error) {
 	text := strings.TrimSuffix(cell, ".0") // which data tools add to whole numbers

@@ -148,6 +148,8 @@ func comesAgain(t time.Time) bool {
 func (p *Column) Describe(stated string) string {
 	var clauses []string
 	switch {
+	case p.Format == fit:
+		return "counted from 1989-12-31"
 	case p.counts || perSecond[p.Format] != 0:
 		return "counted from 1970"
 	case p.zones[stated] != nil:

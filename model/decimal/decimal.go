@@ -50,7 +50,7 @@ func parsePlain(text string) (_ Decimal, isPlain bool) {
 	for i := range len(text) {
 		if digit := text[i] - '0'; digit <= 9 {
 			units = 10*units + int64(digit)
-		} else if text[i] != '.' || places > 0 || i == 0 || text[len(text)-1] <= '0' {
+		} else if text[i] != '.' || places > 0 || i == 0 || i == len(text)-1 {
 			return Decimal{}, false
 		} else {
 			places = len(text) - 1 - i
@@ -59,7 +59,7 @@ func parsePlain(text string) (_ Decimal, isPlain bool) {
 	if text == "" || len(text) >= MaxDigits {
 		return Decimal{}, false
 	}
-	return Decimal{decimal.MustNew(units, places)}, true
+	return New(units, places), true
 }
 
 func mayHaveRounded(text string) bool {

@@ -3,9 +3,12 @@ package parts
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/tandem-platform/tandem/apps/internal/table"
 	"github.com/tandem-platform/tandem/internal/timetext"
@@ -54,6 +57,22 @@ func (s *Schema) index(name string) int {
 		return i
 	}
 	return slices.IndexFunc(s.fits(name), func(f fit) bool { return f.suits && f.rank[0] == plain })
+}
+
+var pathSpellings = strings.NewReplacer("[]", "", "[", ".", "]", "")
+
+// Paths yields each choice that is the dotted path of a value in a JSON object. The
+// path may start at the object, or at its document: at is the object's own, with a dot after it.
+func (c Choices) Paths(object gjson.Result, at string) iter.Seq2[string, gjson.Result] {
+	return func(yield func(string, gjson.Result) bool) {
+		for _, choice := range c.List {
+			name, _, _ := strings.Cut(choice.Name, ":")
+			value := object.Get(strings.TrimPrefix(pathSpellings.Replace(name), at))
+			if object.IsObject() && value.Exists() && value.Type != gjson.JSON && !yield(name, value) {
+				return
+			}
+		}
+	}
 }
 
 // locate finds the column that a choice names, and what follows its colon. A name may have colons of its own.

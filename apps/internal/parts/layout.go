@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -20,7 +21,7 @@ type Layout struct {
 	columns []column
 	// slots finds a column by the low bits of its part's key, or those after them. It has the index plus one.
 	slots     [64]uint8
-	local     int  // the place of a local time, plus one
+	local     int  // the place of a local time, or -1
 	contested bool // some part has names that fit it equally well
 	seen      bool
 }
@@ -65,6 +66,11 @@ func (l *Layout) Has(p *Part) bool { return l.column(p) != nil }
 // IsChosen reports whether the user has named a part's column.
 func (l *Layout) IsChosen(p *Part) bool { return l.Has(p) && l.column(p).chosen }
 
+// IsChosenAt reports whether the user has given some part the name at a place.
+func (l *Layout) IsChosenAt(place int) bool {
+	return slices.ContainsFunc(l.columns, func(c column) bool { return c.chosen && c.candidates[0].place == place })
+}
+
 // IsPlain reports whether a part's name was chosen, or has one of its nouns and only words that are known.
 func (l *Layout) IsPlain(p *Part) bool {
 	return l.IsChosen(p) || l.Has(p) && l.best(p).rank[0] == plain
@@ -96,12 +102,9 @@ func (l *Layout) Name(p *Part) string {
 // Unit returns the one that a part's name gives, or else its default.
 func (l *Layout) Unit(p *Part) Unit { return l.best(p).unit }
 
-// Time returns the zone that a time's name states, and the format that the user has given it.
-func (l *Layout) Time(p *Part) (zone, format string) { return l.best(p).zone, l.best(p).format }
-
-// HasLocalTime reports whether a name other than a part's is that of a local time, which is then the one that a zone is for.
-func (l *Layout) HasLocalTime(besides *Part) bool {
-	return l.local > 0 && l.local-1 != l.Place(besides)
+// Plays reports whether the name at a place is some part's.
+func (l *Layout) Plays(place int) bool {
+	return slices.ContainsFunc(l.columns, func(c column) bool { return c.candidates[0].place == place })
 }
 
 // Need returns a *table.Lack unless each of some parts is there.
@@ -195,10 +198,17 @@ func (r Row) Text(p *Part) string {
 		return ""
 	}
 	found, text := r.find(c)
-	if n := r.names[found.place]; n.part == nil && (text != "" || !p.Several) {
-		n.part, n.as = p, found
+	if text != "" || !p.Several {
+		r.use(p, found)
 	}
 	return text
+}
+
+// use records the first part that a name has played.
+func (l *Layout) use(p *Part, as *candidate) {
+	if n := l.names[as.place]; n.part == nil {
+		n.part, n.as = p, as
+	}
 }
 
 // Measure reads a part's cell. unit is from another column, for a name that states none. mark gives the

@@ -27,9 +27,9 @@ type Matcher struct {
 
 // name is one that the file has, and the part that it has played.
 type name struct {
-	text        string
-	fits        []fit
-	isLocalTime bool
+	text                 string
+	fits                 []fit
+	isLocal, isLocalTime bool
 
 	seen bool
 	part *Part
@@ -60,7 +60,8 @@ func (m *Matcher) lookUp(text string) *name {
 	if n == nil {
 		n = &name{text: strings.Clone(text), fits: m.schema.fits(text)}
 		folded := table.Fold(text)
-		n.isLocalTime = strings.Contains(folded, "local") && strings.Contains(folded, "time") && !strings.Contains(folded, "zone")
+		n.isLocal = strings.Contains(folded, "local")
+		n.isLocalTime = n.isLocal && strings.Contains(folded, "time") && !strings.Contains(folded, "zone")
 		if len(m.names) < maxNames {
 			m.names[n.text] = n
 		}
@@ -73,14 +74,14 @@ func (m *Matcher) Match(names []string) (*Layout, error) {
 	if m.last != nil && slices.Equal(names, m.last.Names) {
 		return m.last, nil
 	}
-	l := &Layout{Names: slices.Clone(names), matcher: m}
+	l := &Layout{Names: slices.Clone(names), matcher: m, local: -1}
 	for i, text := range names {
 		if i == 0 && strings.TrimSpace(text) == "" {
 			text = "unnamed" // as pandas calls its index, which it writes with no name
 		}
 		l.names = append(l.names, m.lookUp(text))
 		if l.names[i].isLocalTime {
-			l.local = i + 1
+			l.local = i
 		}
 	}
 	taken := map[int]bool{}
@@ -119,6 +120,12 @@ func (l *Layout) addBest(p *Part, index int, taken map[int]bool) {
 		all = slices.DeleteFunc(all, func(c candidate) bool { return c.rank != best.rank || c.unit != best.unit || c.zone != best.zone })
 	}
 	l.add(column{part: p, index: index, candidates: all})
+}
+
+// IsChosen reports whether the user has said which column plays a part, or that none does.
+func (m *Matcher) IsChosen(p *Part) bool {
+	_, chosen := m.chosen[m.schema.index(p.Name)]
+	return chosen
 }
 
 // see notes the names of a layout that has turned out to be one of the file's.
@@ -166,7 +173,7 @@ func (m *Matcher) Understood(times func(stated string) string) (u Understood) {
 		if n.part == nil && text != "" && len(u.Unused) < maxListed {
 			u.Unused = append(u.Unused, text)
 		} else if n.part != nil && len(u.Columns) < maxListed {
-			c := Column{Part: n.part.Name, Name: text, Unit: n.as.unit.Name, Chosen: m.chosen[m.schema.index(n.part.Name)] != ""}
+			c := Column{Part: n.part.Name, Name: text, Unit: n.as.unit.Name, Chosen: m.IsChosen(n.part)}
 			if n.part.IsTime {
 				c.Unit = times(n.as.zone)
 			}

@@ -22,6 +22,13 @@ func isWorkbook(archive *zip.Reader) bool {
 	return slices.ContainsFunc(archive.File, func(file *zip.File) bool { return strings.EqualFold(file.Name, "xl/workbook.xml") })
 }
 
+// workbook is an open .xlsx file.
+type workbook struct {
+	*excelize.File
+	merges     map[string][]merge // by the file name of their sheet's part
+	mergeCount int
+}
+
 func openWorkbook(name string, source io.Reader, sheet string, accept Accept) (*Reader, error) {
 	book, err := loadWorkbook(name, source)
 	if err != nil {
@@ -45,7 +52,7 @@ func openWorkbook(name string, source io.Reader, sheet string, accept Accept) (*
 	return nil, cmp.Or(refusal, fmt.Errorf("%s has no sheet %.40q; it has %.200q", name, sheet, sheets))
 }
 
-func loadWorkbook(name string, source io.Reader) (*excelize.File, error) {
+func loadWorkbook(name string, source io.Reader) (*workbook, error) {
 	data, err := content.ReadAll(name, source, maxWorkbookBytes)
 	if err != nil {
 		return nil, err
@@ -59,34 +66,36 @@ func loadWorkbook(name string, source io.Reader) (*excelize.File, error) {
 		return nil, fmt.Errorf("%s is a zip file, or a workbook of another kind than .xlsx; unzip it, or save it as .xlsx or CSV", name)
 	}
 	limit := min(maxUnpackedBytes, content.ExpansionLimit(len(data)))
-	if err := checkParts(name, archive, limit); err != nil {
+	book := &workbook{merges: map[string][]merge{}}
+	if err := book.checkParts(name, archive, limit); err != nil {
 		return nil, err
 	}
-	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: limit, UnzipXMLSizeLimit: maxPartBytes})
+	book.File, err = excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: limit, UnzipXMLSizeLimit: maxPartBytes})
 	if err != nil {
 		return nil, fmt.Errorf("%s is a damaged workbook: %w", name, err)
 	}
-	showInFull(book)
+	showInFull(book.File)
 	return book, nil
 }
 
 // sheetText gives a sheet as CSV, with a line for each row.
 type sheetText struct {
-	book  *excelize.File
-	rows  *excelize.Rows
-	epoch time.Time
-	width int // of the widest row so far, since a row ends at its last value
-	cells int // so far, with the blanks
-	lines bytes.Buffer
-	out   *csv.Writer
+	book   *workbook
+	merges merges
+	rows   *excelize.Rows
+	epoch  time.Time
+	width  int // of the widest row so far, since a row ends at its last value
+	cells  int // so far, with the blanks
+	lines  bytes.Buffer
+	out    *csv.Writer
 }
 
-func readSheet(name string, book *excelize.File, sheet string, accept Accept) (*Reader, error) {
+func readSheet(name string, book *workbook, sheet string, accept Accept) (*Reader, error) {
 	rows, err := book.Rows(sheet)
 	if err != nil {
 		return nil, fmt.Errorf("%s is a damaged workbook: %w", name, err)
 	}
-	s := &sheetText{book: book, rows: rows, epoch: epochOf(book)}
+	s := &sheetText{book: book, rows: rows, epoch: epochOf(book.File), merges: newMerges(book.merges[partOf(book.File, sheet)])}
 	s.out = csv.NewWriter(&s.lines)
 	r, err := findHeading(name, s, accept)
 	if err != nil {
@@ -110,6 +119,7 @@ func (s *sheetText) Read(p []byte) (int, error) {
 	for i, cell := range cells {
 		cells[i] = plainCell(cell, s.epoch)
 	}
+	cells = s.merges.fill(cells)
 	s.width = max(s.width, len(cells))
 	if len(cells) > 0 {
 		cells = append(cells, make([]string, s.width-len(cells))...)

@@ -76,6 +76,22 @@ func TestAWorkbookGivesItsValuesAndNotWhatItShows(t *testing.T) {
 	testkit.ExpectError(t, err, `f has no sheet "Other"; it has ["Sheet1" "Fixes"]`)
 }
 
+func TestACellThatIsMergedDownwardsIsInEachOfItsRows(t *testing.T) {
+	book := excelize.NewFile()
+	defer book.Close()
+	_, err := book.NewSheet("Fixes")
+	testkit.Must(t, err)
+	for i, row := range [][]string{{"id", "n", "route"}, {"a", "1", "x"}, {"", "2"}, {"", "3"}, {"b", "4"}, {}, {"", "5"}} {
+		testkit.Must(t, book.SetSheetRow("Fixes", fmt.Sprint("A", i+1), &row))
+	}
+	var out strings.Builder
+	testkit.Must(t, errors.Join(book.MergeCell("Fixes", "A5", "A6"), book.MergeCell("Fixes", "A2", "A4"), book.MergeCell("Fixes", "C2", "C3"), book.Write(&out)))
+	const want = "Fixes[Sheet1] 2: a|1|x 3: a|2|x 4: a|3| 5: b|4| 7: |5|"
+	if got, err := readSheet(out.String(), ""); got != want {
+		t.Errorf("got  %s, error %v\nwant %s", got, err, want)
+	}
+}
+
 // withPart returns a workbook with other content in one of its parts.
 func withPart(t *testing.T, file, name, content string) string {
 	archive, err := zip.NewReader(strings.NewReader(file), int64(len(file)))

@@ -25,7 +25,7 @@ const (
 )
 
 // checkParts goes by the sizes that the zip states, to which its reader holds each part.
-func checkParts(name string, archive *zip.Reader, limit int64) error {
+func (b *workbook) checkParts(name string, archive *zip.Reader, limit int64) error {
 	var all, held uint64
 	var sheets []*zip.File
 	for _, file := range archive.File {
@@ -48,7 +48,7 @@ func checkParts(name string, archive *zip.Reader, limit int64) error {
 		return content.TooLarge(name+": unpacked, what is not a large sheet", maxHeldBytes)
 	}
 	for _, file := range sheets {
-		if err := checkSheet(file); err != nil {
+		if err := b.checkSheet(file); err != nil {
 			return fmt.Errorf("%s: its part %.100q cannot be read: %w", name, file.Name, err)
 		}
 	}
@@ -60,8 +60,8 @@ func isNeverDecoded(part string) bool {
 	return folder == "xl/media" || folder == "xl/pivotcache" || folder == "xl/embeddings"
 }
 
-// checkSheet reads a sheet through. The library would take a fault in its XML for its end, and hold a row of any size.
-func checkSheet(file *zip.File) error {
+// checkSheet reads a sheet through, and notes its merged cells. The library would take a fault in its XML for its end, and hold a row of any size.
+func (b *workbook) checkSheet(file *zip.File) error {
 	sheet, err := file.Open()
 	if err != nil {
 		return err
@@ -76,6 +76,9 @@ func checkSheet(file *zip.File) error {
 			depth++
 			if inRow == 0 && (token.Name.Local == "row" || token.Name.Local == "si") {
 				inRow = depth
+			} else if m, reachesDown := mergeOf(token); reachesDown && token.Name.Local == "mergeCell" {
+				b.merges[fileName(file.Name)] = append(b.merges[fileName(file.Name)], m)
+				b.mergeCount++
 			}
 		case xml.EndElement:
 			if inRow == 0 || inRow == depth {
@@ -86,6 +89,8 @@ func checkSheet(file *zip.File) error {
 		switch {
 		case budget.N == 0:
 			return content.TooLarge("a row", maxRowBytes)
+		case b.mergeCount > maxMerges:
+			return fmt.Errorf("the workbook is over the limit of %d merged cells", maxMerges)
 		case depth > maxDepth:
 			return fmt.Errorf("elements are nested more than %d deep", maxDepth)
 		case errors.Is(err, io.EOF):

@@ -26,6 +26,8 @@ type document struct {
 	matcher     *parts.Matcher
 	notes       parts.Notes
 	allowance
+
+	hasWKT, isTraccars bool
 }
 
 // feature is a GeoJSON Feature, a KML Placemark, or their like.
@@ -34,6 +36,7 @@ type feature struct {
 	id     string // that its format gives it
 	serial string // an id that a program made up, which is the last choice
 	alias  string // a GTFS route's short name
+	owner  string // what a JSON record is listed under, which may be its vehicle
 	properties
 	row parts.Row // of the properties, once they have all been read
 
@@ -41,6 +44,7 @@ type feature struct {
 	polygons [][][]fleet.Point
 	points   []fleet.Point
 	straight bool     // the edges are so in degrees
+	radius   float64  // of a circle in WKT
 	series   []series // read only for positions
 
 	linePoints, polygonPoints int      // read so far
@@ -109,6 +113,7 @@ func (d *document) readSource(s Source) error {
 	if err != nil {
 		return err
 	}
+	d.isTraccars = wktCircle.Match(data)
 	switch kind := sniff(data); {
 	case kind == zipped:
 		return d.readZip(data)

@@ -71,7 +71,7 @@ func (p *positions) isTime(name string) bool {
 }
 
 func (p *positions) takePoints(f *feature) error {
-	r := reading{vehicle: p.unnamed(""), at: place{feature: f.where}}
+	r := reading{vehicle: p.unnamed(f.owner), at: place{feature: f.where}}
 	if f.isEmpty() {
 		return p.takeFeature(&f.properties, r)
 	}

@@ -27,9 +27,11 @@ type object struct {
 
 type jsonReader struct {
 	*document
-	count   int  // of features
-	located bool // some plain record has had a position
-	ownIDs  bool // the ids are not just the features' places, from 0
+	count  int  // of features
+	ownIDs bool // the ids are not just the features' places, from 0
+
+	located   bool  // some plain record has had a position
+	unlocated error // what the first without one lacked
 }
 
 // readGeoJSON reads one object or several, one after another or in an array.
@@ -54,10 +56,13 @@ func (d *document) readGeoJSON(name string, data []byte) error {
 		start := len(data) - len(rest)
 		if !json.Valid(data[start : start+len(value.Raw)]) {
 			return syntaxError(name, data, start)
-		} else if err := r.collect(value, 0); err != nil {
+		} else if err := r.collect(value, wrapping{}); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 		rest = strings.TrimLeft(rest[len(value.Raw):], between)
+	}
+	if !r.located && r.unlocated != nil {
+		return fmt.Errorf("%s: %w", name, r.unlocated)
 	}
 	return nil
 }
@@ -114,32 +119,31 @@ func textOf(value gjson.Result) string {
 	return value.Raw
 }
 
-func (r *jsonReader) collect(raw gjson.Result, depth int) (err error) {
+func (r *jsonReader) collect(raw gjson.Result, around wrapping) (err error) {
 	o := object{Features: raw}
-	if !raw.IsArray() || depth > 0 {
-		o, err = decodeObject(raw, depth)
-	}
-	// A plain record has its position among its members. A document may wrap a list of them.
-	isRecord := !o.Geometry.IsObject() && !o.Coordinates.IsArray() && !o.Geometries.Exists() && o.Type != "feature" && o.Type != "featurecollection"
-	if isRecord && depth == 0 && !o.Features.Exists() {
-		o.Features = raw.Get(`@values.#(0.@keys.0)`)
+	if !raw.IsArray() || around.depth > 0 {
+		o, err = decodeObject(raw, around.depth)
 	}
 	switch {
-	case err != nil && depth > 0:
+	case err != nil && around.depth > 0:
 		return fmt.Errorf("feature %d: %w", r.count+1, err)
 	case err != nil:
 		return err
 	case o.Type == "topology":
 		return errors.New("this is TopoJSON; convert it to GeoJSON, as with topo2geo or ogr2ogr")
 	case o.Type == "featurecollection" || o.Features.IsArray():
-		return eachItem(o.Features, func(member gjson.Result) error { return r.collect(member, depth+1) })
+		around.depth++
+		return eachItem(o.Features, func(member gjson.Result) error { return r.collect(member, around) })
 	}
-	r.count++
-	f := feature{where: fmt.Sprint("feature ", r.count), straight: true}
-	if isRecord {
-		err = r.readRecord(&f, raw)
-	} else {
+	f := feature{where: fmt.Sprint("feature ", r.count+1), straight: true}
+	if o.Geometry.IsObject() || o.Coordinates.IsArray() || o.Geometries.Exists() || o.Type == "feature" {
+		r.count++
 		err = r.readFeature(&f, &o)
+	} else if lists := r.listsIn(raw, around); lists != nil {
+		return r.unwrap(raw, lists, around)
+	} else {
+		r.count++
+		err = r.readRecord(&f, raw, around)
 	}
 	if err == nil {
 		err = r.add(f)
@@ -148,29 +152,6 @@ func (r *jsonReader) collect(raw gjson.Result, depth int) (err error) {
 		return fmt.Errorf("%s: %w", f.where, err)
 	}
 	return nil
-}
-
-func (r *jsonReader) readRecord(f *feature, raw gjson.Result) error {
-	if err := r.describe(f, "", raw, maxNesting); err != nil {
-		return err
-	}
-	layout, err := r.matcher.Match(f.names)
-	if err != nil {
-		return err
-	} else if err := needPosition(layout); err != nil && f.property("type") != "" {
-		return fmt.Errorf("not GeoJSON: %.40q is not a type of geometry", f.property("type"))
-	} else if err != nil && !r.located {
-		return fmt.Errorf("it is not GeoJSON, and as a plain record %w", err)
-	}
-	r.located = true
-	if r.want == forPositions {
-		return nil
-	}
-	row, err := layout.Row(f.values)
-	if err != nil {
-		return err
-	}
-	return r.locate(f, row)
 }
 
 func (r *jsonReader) readFeature(f *feature, o *object) error {

@@ -45,6 +45,15 @@ func TestHeadingsAreUnderstoodByTheirWords(t *testing.T) {
 		`[{"deviceId": "a", "time": "` + at + `", "position": {"lat": 1, "lng": 2}, "speedMph": 10, "accuracy": NaN}]`: fix + " 16.09 km/h",
 		`{"count": 1, "data": [{"vehicle": "a", "ts": 1710403500, "lat": 1, "lon": 2}]}`:                               fix,
 
+		"vehicle,Date,UTC Time,lat,lon\na,2024-03-14,08:05,1,2":                 fix,
+		"vehicle,Date,Time,UTC Time,lat,lon\na,2024-03-13,22:05," + at + ",1,2": fix,
+
+		`{"time": 5, "reply": {"data": {"fixes": [{"vehicle": "a", "ts": 1710403500, "lat": 1, "lon": 2}], "links": [{"rel": "next"}]}}}`:                    fix,
+		`{"data": [{"name": "a", "gps": [{"time": "` + at + `", "lat": 1, "lon": 2}]}, {"name": "b", "gps": [{"time": "` + at + `", "lat": 1, "lon": 2}]}]}`: fix + "|b" + fix[1:],
+		`{"a": [{"ts": 1710403500, "lat": 1, "lon": 2}], "b": [{"ts": 1710403500, "lat": 1, "lon": 2}]}`:                                                     fix + "|b" + fix[1:],
+		`{"imei": "a", "fixes": [{"ts": 1710403500, "lat": 1, "lon": 2}]}`:                                                                                   fix,
+		`{"imei": "a", "ts": 1710403500, "lat": 1, "lon": 2, "events": [{"kind": "start"}]}`:                                                                 fix,
+
 		with(`"name":"a","time":"2020-01-01T00:00:00Z","coordinateProperties":{"times":["`+at+`",null],"speeds_mps":[10,1]}`, line): "a 2024-03-14T08:05:00 2 1 36 km/h|no time",
 		placemark(`<name>a</name><gx:Track><when>` + at + `</when><gx:coord>2 1 0</gx:coord><ExtendedData><gx:SimpleArrayData name="Speed (mph)">` +
 			`<gx:value>10</gx:value></gx:SimpleArrayData></ExtendedData></gx:Track>`): fix + " 16.09 km/h",
@@ -67,6 +76,14 @@ func TestARefusalShowsTheChoiceThatSettlesIt(t *testing.T) {
 		{"vehicle,time,lat,lon\na,2403140805,1,2", "--column 'time=NAME:DD/MM/YY HH:mm:ss'", choose("time=2:YYMMDDHHmm")},
 		{"vehicle,time,lat,lon\na,1710403500,10000000,20000000", "projected, or scaled", choose("lat=lat:e7", "lon=lon:E7")},
 		{`[{"vehicle": "a", "at": 1710403500, "n": 1, "e": 2}]`, "--column lat=NAME --column lon=NAME", choose("lat=n", "lon=e")},
+		{"vehicle,timestamp,lat,lon\na,1079337900,1,2", "would be in 2004 as seconds since 1970, or in 2024 as Garmin FIT", choose("time=timestamp:fit")},
+		{"vehicle,Local Date,UTC Time,Hour,lat,lon\na,2024-03-13,08:05,22:05,1,2", "--column time=NAME", choose("time=Hour", "date=Local Date:-10:00")},
+		{"vehicle,Date (CET),Time (UTC),lat,lon\na,2024-03-14,08:05,1,2", "different time zones", choose("date=2:UTC")},
+		{"vehicle,UTC Date,Local Time,lat,lon\na,2024-03-14,08:05,1,2", "different time zones", choose("date=UTC Date:UTC")},
+		{
+			`{"r": {"units": [{"tag": "a", "log": [{"on": {"s": 1710403500}, "p": {"xy": [2, 1]}}]}]}}`, "--column lat=NAME",
+			choose("vehicle=r.units.tag", "time=r.units[].log[].on.s", "lat=p.xy.1", "lon=p.xy[0]"),
+		},
 		{with(`"vehicle":"a","seen":1710403500`, `{"type":"Point","coordinates":[2,1]}`), "--column time=NAME", choose("time=seen")},
 	} {
 		if got := positions(c.text); !strings.Contains(got, c.shows) || strings.Contains(got, fix) {
@@ -102,9 +119,16 @@ func TestAStatedZoneOverrulesTheFlag(t *testing.T) {
 		heading + ",utc_offset_minutes\na,2024-03-14 03:05,1,2,-300":                                 fix,
 		heading + ",utc_offset\na,2024-03-14 03:05,1,2,-300":                                         `f:2: "2024-03-14 03:05" is in the zone "-300", which is unknown...`,
 		heading + ",local_time,timezone\na,2024-03-14 17:05,1,2,2024-03-14 03:05,America/Chicago":    fix,
+		"vehicle,Date,Time,UTC Time,lat,lon\na,2024-03-14,17:05,00:00,1,2":                           fix, // the date goes with the local time
 		"Printed 09:00 PDT\nvehicle,time,lat,lon\na,2024-03-14 17:05,1,2":                            fix,
 		heading + "\na,Thu Mar 14 2024 09:05:00 GMT+0100 (Central European Time),1,2":                fix,
 	}.check(t, positionsWith(files.PositionOptions{Zone: time.FixedZone("", 9*3600)}))
+}
+
+func TestADateBesideTwoClocksIsRefused(t *testing.T) {
+	const text = "vehicle,Date,Local Time,UTC Time,lat,lon\na,2024-03-14,09:05,08:05,1,2"
+	cases{text: `f:2: "Date" and "UTC Time" may be in different time zones...`}.check(t, positionsWith(files.PositionOptions{}))
+	cases{text: "a 2024-03-14T08:05:00 1 2"}.check(t, positionsWith(files.PositionOptions{Choices: choose("date=Date:UTC")}))
 }
 
 func TestASpreadsheetsDamageIsNamed(t *testing.T) {

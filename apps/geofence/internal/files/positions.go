@@ -53,7 +53,7 @@ func ReadPositions(name string, source io.Reader, options PositionOptions) (Repo
 		return Report{}, err
 	}
 	p := &positions{name: name, options: options, skipped: map[Reason]int{}}
-	p.times = timetext.Column{Order: options.DateOrder, Zone: options.Zone, AllowDayNumbers: true, Earliest: earliestYear}
+	p.times = timetext.Column{Order: options.DateOrder, Zone: options.Zone, AllowDayNumbers: true, Earliest: earliestYear, MayBeFIT: true}
 	schema := featureSchema
 	if kind == plainText || kind == workbook {
 		schema = PositionSchema

@@ -24,6 +24,12 @@ func (p *properties) set(name, value string) {
 	p.names, p.values = append(p.names, clip(name)), append(p.values, clip(value))
 }
 
+func (p *properties) setDefault(name, value string) {
+	if !slices.Contains(p.names, name) {
+		p.set(name, value)
+	}
+}
+
 // property returns the value of one whose name a format fixes.
 func (p *properties) property(name string) string {
 	if i := slices.IndexFunc(p.names, func(other string) bool { return strings.EqualFold(other, name) }); i >= 0 {

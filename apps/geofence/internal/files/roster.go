@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/tandem-platform/tandem/apps/internal/parts"
@@ -37,19 +38,23 @@ func ReadRoster(source Source, take func(Vehicle) error) (Report, error) {
 		return Report{}, err
 	}
 	defer rows.Close()
+	var sums table.Sums
 	for {
 		row, err := rows.Next()
 		switch where := fmt.Sprint("line ", rows.Line()); {
 		case errors.Is(err, io.EOF):
 			return Report{matcher.Understood(nil), notes.Sentences(source.name)}, nil
-		case table.IsTotals(row.Cells):
+		case table.IsTotals(row.Cells) && (err != nil || !couldBeVehicle(row) || sums.Match(row.Cells)):
 			notes.Add(totalsRow, where)
 			continue
 		case err != nil:
 			return Report{}, err
+		case table.IsTotals([]string{row.Peek(vehiclePart)}):
+			notes.Add("taken as a vehicle, since it does not add up the rows above it", fmt.Sprintf("%s (%q)", where, row.Peek(vehiclePart)))
 		case table.LooksRounded(row.Peek(vehiclePart)):
 			notes.Add(roundedID, where)
 		}
+		sums.Add(row.Cells)
 		vehicle, err := vehicleIn(row)
 		if vehicle.Line = rows.Line(); err == nil {
 			err = take(vehicle)
@@ -59,6 +64,11 @@ func ReadRoster(source Source, take func(Vehicle) error) (Report, error) {
 		}
 	}
 }
+
+var onlyTotals = regexp.MustCompile(`(?i)^$|^grand |^sub-?total|^average|:`)
+
+// couldBeVehicle is for a row that begins as one of totals does.
+func couldBeVehicle(row parts.Row) bool { return !onlyTotals.MatchString(row.Peek(vehiclePart)) }
 
 // needVehicle does not take a title such as "Our vans", or a vehicle such as "bus-7", for the heading.
 func needVehicle(l *parts.Layout) error {

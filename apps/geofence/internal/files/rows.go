@@ -8,12 +8,10 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/internal/parts"
 	"github.com/tandem-platform/tandem/apps/internal/table"
-	"github.com/tandem-platform/tandem/internal/timetext"
 	"github.com/tandem-platform/tandem/runtime/state"
 )
 
@@ -108,7 +106,11 @@ func (p *positions) fill(row parts.Row, r *reading) (usable bool, err error) {
 		p.skip(BadPosition, r.at, err)
 		return false, nil
 	}
-	p.fillTime(row, r)
+	if row.Has(timePart) && row.Peek(timePart) == "" { // a date alone is no time of a fix
+		r.time = row.Text(timePart)
+	} else if r.time, r.zone, err = timeParts.In(row, p.zone, &p.times); err != nil {
+		return false, p.locate(r.at, err)
+	}
 	// Devices write -1, or a huge number, for an accuracy or a speed that they do not know.
 	if metres, known := p.measure(row, accuracyPart, "", r); known {
 		r.fix.Accuracy = float32(min(max(0, metres), math.MaxFloat32))
@@ -124,39 +126,6 @@ func routeIn(row parts.Row) string {
 		return table.ID(row.Text(routePart))
 	}
 	return table.ID(row.Text(routeNamePart))
-}
-
-func (p *positions) fillTime(row parts.Row, r *reading) {
-	r.time = row.Text(timePart)
-	zone, format := row.Time(timePart)
-	joined := r.time
-	if date := row.Peek(datePart); date != "" && (r.time != "" || !row.Has(timePart)) {
-		joined = timetext.Join(date, r.time)
-	}
-	if joined != r.time {
-		row.Text(datePart) // counts the column as used
-		dateZone, dateFormat := row.Time(datePart)
-		r.time = joined
-		zone = cmp.Or(zone, dateZone)
-		format = strings.TrimSpace(dateFormat + " " + format)
-	}
-	if half := row.Text(halfPart); half != "" && r.time != "" {
-		r.time += " " + half
-	}
-	if zone == "" && !row.HasLocalTime(timePart) {
-		zone = cmp.Or(zoneIn(row), p.zone)
-	}
-	r.zone, p.times.Format = zone, format
-}
-
-// zoneIn returns the zone that a row states. An offset may be a count of minutes, or of another unit.
-func zoneIn(row parts.Row) string {
-	if row.Unit(timeZonePart).Size != 0 {
-		if seconds, given, _ := row.Measure(timeZonePart, "", markIn); given {
-			return time.Unix(0, 0).In(time.FixedZone("", int(seconds))).Format("-07:00")
-		}
-	}
-	return row.Text(timeZonePart)
 }
 
 // measure reads a cell that a fix can do without.

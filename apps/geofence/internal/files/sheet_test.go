@@ -21,6 +21,9 @@ var zoneSheets = cases{
 	"name|radius|geometry\na|9|SRID=4326;POINT(1 2)\nb|9|MULTIPOINT (3 4)":          "a {2 1} 9|b {4 3} 9",
 	"name\tShape\na\tGEOMETRYCOLLECTION (POINT (1 2), POLYGON ((0 0,1 0,1 1,0 0)))": "a " + aSquare,
 	"name\t.geo\na\t" + square:                                                      "a " + aSquare,
+	"name|area\na|CIRCLE (2 100, 30.5)":                                             "a {2 100} 30.5",
+	"name|area\nb|POLYGON ((0 100, 0 101, 1 101, 0 100))\na|CIRCLE (2 1, 9)":        "b [[[{0 100} {0 101} {1 101} {0 100}]]]|a {2 1} 9|the file has Traccar's circles...",
+	`[{"id": 1, "name": "a", "area": "CIRCLE (2 1, 9)"}]`:                           "a {2 1} 9",
 	"name|wkt\na|SRID=27700;POINT(1 2)":                                             `f:2: its crs is "27700"...`,
 	"name|wkt\na|POLYGON ((0 0, 1 0, 1":                                             `f:2: "POLYGON ((0 0, 1 0, 1" is not whole WKT...`,
 

@@ -52,6 +52,8 @@ var (
 	validPart     = &parts.Part{Name: "valid", Alone: "valid fix", With: "gps position is status quality"}
 )
 
+var timeParts = parts.Times{Date: datePart, Clock: timePart, Half: halfPart, Zone: timeZonePart}
+
 const coordinateWords = "gps position location vehicle coordinate coord decimal wgs center centre point"
 
 // The parts of a route, a zone or a vehicle.

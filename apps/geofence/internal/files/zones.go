@@ -78,7 +78,7 @@ func (r *zoneReader) take(f *feature) error {
 	} else if len(f.points) == 0 {
 		r.note("passed over, having no areas", f.where)
 		return nil
-	} else if rule.Radius = r.distance(f, radiusPart, r.defaults.Radius); rule.Radius == 0 {
+	} else if rule.Radius = cmp.Or(f.radius, r.distance(f, radiusPart, r.defaults.Radius)); rule.Radius == 0 {
 		r.note("passed over, being a point with no radius", f.where)
 		return nil
 	}

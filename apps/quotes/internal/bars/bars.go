@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/internal/parts"
@@ -47,6 +48,7 @@ type Reader struct {
 	numbers numbers
 
 	unnamed    market.Symbol // that of rows which name none, once it is known
+	codes      []code        // nil until the first bar that names no symbol
 	symbolText string
 	symbol     market.Symbol
 	footer     error // what is wrong with a row that is harmless if no bar follows it
@@ -142,12 +144,18 @@ func (r *Reader) parse(bar *market.Bar) (err error) {
 	cells := &r.row.cells
 	if r.row.misshapen != nil {
 		return r.row.misshapen
-	} else if bar.Time, bar.Daily, err = r.dates.parse(cells); err != nil {
+	} else if bar.Time, bar.Daily, err = r.dates.parse(cells[dateColumn], r.row.zone); err != nil {
 		return err
 	}
 	var closing state.Optional[decimal.Decimal]
 	for i, into := range [...]*state.Optional[decimal.Decimal]{&closing, &bar.AdjustedClose, &bar.Split, &bar.Open, &bar.High, &bar.Low, &bar.Volume} {
-		if into.Value, into.Present, err = r.numbers.parse(cells[closeColumn+i]); err != nil {
+		cell := cells[closeColumn+i]
+		if into == &bar.Split && strings.ContainsAny(cell, ":fF") {
+			if into.Value, into.Present = parseRatio(cell); into.Present {
+				continue
+			}
+		}
+		if into.Value, into.Present, err = r.numbers.parse(cell); err != nil {
 			return fmt.Errorf("%s: %w", columns[closeColumn+i].Name, err)
 		}
 	}

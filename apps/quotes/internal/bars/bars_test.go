@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/quotes/internal/market"
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/internal/timetext"
 )
 
@@ -78,6 +79,20 @@ var exports = []struct{ name, text, want string }{
 	{"x.csv", "ABC,20240102,1,3,1,2,9\n", "ABC 2024-01-02 2 x9"},
 	{"abc.json", `[[1704189600000, "1", "3", "1", "2", "9", 1704193199999]]`, "ABC 2024-01-02T10:00:00Z 2 x9"},
 
+	{"abc.json", `{"data": {"candles": [["2024-01-02", 1, 3, 1, 2, 9]]}}`, "ABC 2024-01-02 2 x9"},
+
+	// These have a heading that is both a field and a ticker.
+	{"x.csv", "Date,AA,PX,BB\n2024-01-02,1,2,3\n", "AA 2024-01-02 1; BB 2024-01-02 3; PX 2024-01-02 2"},
+	{"x.csv", "Date,AA,CLS,BB,TS\n2024-01-02,1,2,3,4\n", "AA 2024-01-02 1; BB 2024-01-02 3; CLS 2024-01-02 2; TS 2024-01-02 4"},
+	{"x.csv", "Date,A,B,D,E,F,PX,SYM\n2024-01-02,,,,,1,2,3\n", "F 2024-01-02 1; PX 2024-01-02 2; SYM 2024-01-02 3"},
+	{"x.csv", "Date,A,B,C,D,E,F,G,H,K,L\n2024-01-02,,,1,,,,,2,,3\n", "C 2024-01-02 1; H 2024-01-02 2; L 2024-01-02 3"},
+	{"x.csv", "Date,PX.Close,AA.Close\n2024-01-02,1,2\n", "AA 2024-01-02 2; PX 2024-01-02 1"},
+	{"abc.csv", "DATE,PX,VOL\n2024-01-02,1,2\n", "ABC 2024-01-02 1 x2"},
+	{"abc.csv", "DATE,PX_CLOSE,PX_VOLUME\n2024-01-02,1,2\n", "ABC 2024-01-02 1 x2"},
+	{"x.csv", "DATE,SYM,PX\n2024-01-02,ABC,1\n", "ABC 2024-01-02 1"},
+	{"abc.csv", "date,spot_close\n2024-01-02,1\n", "ABC 2024-01-02 1"},
+	{"abc.csv", "Date,ISIN,Close\n2024-01-02,US0000000001,1\n2024-01-03,US0000000001,2\n", "ABC 2024-01-02 1; ABC 2024-01-03 2"},
+
 	// These have columns for each symbol.
 	{"x.csv", "Date,BAC,C,V\n2024-01-02,1,2,\n2024-01-03,4,5,6\n", "BAC 2024-01-02 1; C 2024-01-02 2; BAC 2024-01-03 4; C 2024-01-03 5; V 2024-01-03 6"},
 	{"x.csv", ",HD,LOW,^GSPC,7203.T\n2024-01-02,1,2,3,4\n", "7203.T 2024-01-02 4; HD 2024-01-02 1; LOW 2024-01-02 2; ^GSPC 2024-01-02 3"},
@@ -92,6 +107,9 @@ var exports = []struct{ name, text, want string }{
 	{"NYSE_ABC, 1D.csv", "Start Date,1/2/2024\n\nDate,Time,AM/PM,PX_LAST\n2-January-2024,1:30,PM,2\n", "ABC 2024-01-02T13:30:00Z 2"},
 	{"x.csv", "Index,AA.Close,AA.Adjusted,BB.Close\n2024-01-02,1,2,3\n", "AA 2024-01-02 1 adjusted 2; BB 2024-01-02 3"},
 	{"x.csv", "Date,Close_AA,Close_BB\n2024-01-02,1,2\n", "AA 2024-01-02 1; BB 2024-01-02 2"},
+	{"x.csv", "date,aapl_close,aapl_volume,msft_close\n2024-01-02,1,2,3\n", "AAPL 2024-01-02 1 x2; MSFT 2024-01-02 3"},
+	{"x.csv", "date,close_aapl,close_msft\n2024-01-02,1,2\n", "AAPL 2024-01-02 1; MSFT 2024-01-02 2"},
+	{"x.csv", "Date,Close,Close\nDate,A,B\n2024-01-02,1,2\n", "A 2024-01-02 1; B 2024-01-02 2"},
 	{"x.json", `[{"Date": "2024-01-02", "BAC": 1, "C": 2}]`, "BAC 2024-01-02 1; C 2024-01-02 2"},
 	{"x.json", `{"BAC": {"1704153600000": 1}, "C": {"1704153600000": 2}}`, "BAC 2024-01-02 1; C 2024-01-02 2"},
 }
@@ -135,6 +153,15 @@ func TestARefusalNamesItsPlaceAndItsRemedy(t *testing.T) {
 		{"2024-01-02,1,1,1,1\n2024-01-03,1,3,2,1.5\n", "a.csv:2: |another order", choose("date=1", "close=5"), "A 2024-01-02 1; A 2024-01-03 1.5"},
 		{"date,close\n63158400000,1\n", "a.csv:2: |not plausible", choose("date=date:ms"), "A 1972-01-02 1"},
 		{"date,close\n2024-01-02 10:00 CST,1\n", "a.csv:2: |--time-zone", Options{TimeZone: time.FixedZone("CST", 8*3600)}, "A 2024-01-02T02:00:00Z 1"},
+		{"Date,AA,PX\n2024-01-02,1,2\n", "a.csv:2: |--column close=PX", choose("close=*"), "AA 2024-01-02 1; PX 2024-01-02 2"},
+		{"date,aa,px\n2024-01-02,1,2\n", "a.csv:2: |--column close=px", choose("close=px"), "A 2024-01-02 2"},
+		{"date,bid_close,ask_close\n2024-01-02,1,2\n", "a.csv:2: |--column close=bid_close", choose("close=bid_close"), "A 2024-01-02 1"},
+		{"#RIC,Date,Close\nAA.N,2024-01-02,1\nBB.O,2024-01-03,2\n", "a.csv:3: |--column 'symbol=#RIC'", choose("symbol=#RIC"), "AA.N 2024-01-02 1; BB.O 2024-01-03 2"},
+		{"Date,isin_code,Close\n2024-01-02,US01,1\n2024-01-03,US02,2\n", "a.csv:3: |--column symbol= if", choose("symbol="), "A 2024-01-02 1; A 2024-01-03 2"},
+		{"Date,Time,UTC Time,Close\n2024-01-02,19:30,00:30,1\n", "a.csv:2: |different time zones", Options{TimeZone: time.FixedZone("", -5*3600)}, "A 2024-01-03T00:30:00Z 1"},
+		{`[["2024-01-02",1,1,1,1],["2024-01-03",1,3,2,1.5]]`, "a.csv: record 2: |another order", choose("date=1", "close=5"), "A 2024-01-02 1; A 2024-01-03 1.5"},
+		{`{"r": {"pair": {"id": "X"}, "candles": [{"time": "2024-01-02", "mid": {"c": 1}}]}}`, "a.csv: record 1: |--column date=NAME", choose("close=mid.c", "symbol=r.pair.id"), "X 2024-01-02 1"},
+		{`{"r": [{"at": {"day": "2024-01-02"}, "ohlc": [1, 3, 1, 2]}]}`, "a.csv: record 1: |--column date=NAME", choose("date=r[].at.day", "close=ohlc[3]"), "A 2024-01-02 2"},
 		{text: "date,open\n2024-01-02,1\n", says: "a.csv:1: |close"},
 		{text: `[{"date": "2024-01-02", "close": 1}, {"da`, says: "a.csv: record 2|cut short"},
 		{text: "PK\x03\x04", says: "a.csv|damaged zip"},
@@ -152,6 +179,48 @@ func TestAnExchangesMidnightInUTCIsADay(t *testing.T) {
 	got, err := read("a.csv", "date,close\n2024-01-02T05:00:00Z,1\n2024-01-03T05:00:00Z,2\n", Options{TimeZone: time.FixedZone("", -5*3600)})
 	if want := "A 2024-01-02 1; A 2024-01-03 2"; got != want {
 		t.Errorf("got %q and %v, want %q", got, err, want)
+	}
+}
+
+// readAll returns a file's bars, and its notes.
+func readAll(t *testing.T, text string) (all []market.Bar, notes string) {
+	r, err := NewReader("a.csv", strings.NewReader(text), Options{})
+	testkit.Must(t, err)
+	defer r.Close()
+	for {
+		var bar market.Bar
+		err := r.Next(&bar)
+		if errors.Is(err, io.EOF) {
+			return all, strings.Join(r.Notes(), "\n")
+		}
+		testkit.Must(t, err)
+		all = append(all, bar)
+	}
+}
+
+func TestAGuessIsNoted(t *testing.T) {
+	for text, want := range map[string]string{
+		"2024-01-02,1,3,1,2,9":       "it has no heading",
+		`[["2024-01-02",1,3,1,2,9]]`: "it has no heading",
+
+		"Kennung,Date,Close\nAA,2024-01-02,1\nBB,2024-01-03,2": `"Kennung" changes from "AA" to "BB"; give --column symbol=Kennung`,
+	} {
+		if _, notes := readAll(t, text); !strings.Contains(notes, want) {
+			t.Errorf("%q: got %q, want %q", text, notes, want)
+		}
+	}
+}
+
+func TestASplitMayBeARatio(t *testing.T) {
+	for cell, want := range map[string]string{"4": "4", "4:1": "4", "3 : 2": "1.5", "1-for-10": "0.1", "1:1": "none"} {
+		bars, _ := readAll(t, "date,close,split\n2024-01-02,1,"+cell)
+		got := "none"
+		if split, given := bars[0].Split.Get(); given {
+			got = split.String()
+		}
+		if got != want {
+			t.Errorf("%q gives %s, want %s", cell, got, want)
+		}
 	}
 }
 

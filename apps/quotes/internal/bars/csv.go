@@ -40,9 +40,6 @@ func (r *Reader) openTable(content io.Reader) (_ source, err error) {
 		}
 		return slices.Clone(row), err
 	}, &r.notes)
-	if s.guessed {
-		r.notes.Add("it has no heading, so its columns are taken to be in the usual order, which --column PART=NUMBER changes", "")
-	}
 	return s, err
 }
 
@@ -75,7 +72,7 @@ func (s *tableSource) takeSecondHeading(row []string) bool {
 	switch heading := s.rows.Heading; {
 	case s.tickers != nil || len(row) < 2 || s.guessed:
 		return false
-	case isTickers(row) || row[0] == "Ticker":
+	case isTickers(row) || row[0] == "Ticker" || row[0] == heading[0] && !isNoTicker(row[1]) && isNoTicker(heading[1]):
 		s.rows.Heading, s.tickers = unmerged(heading, len(row)), unmerged(row, len(heading))
 	case !isNoTicker(heading[len(heading)-1]) || len(heading) > 1 && !isNoTicker(heading[1]):
 		if parts.IsData(row) || !slices.ContainsFunc(row[1:], fieldName.MatchString) {

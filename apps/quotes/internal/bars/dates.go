@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
-	"strings"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/internal/table"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/market"
 	"github.com/tandem-platform/tandem/internal/timetext"
 )
@@ -31,48 +28,43 @@ type dates struct {
 	firstMidnight time.Time
 
 	// The last that was read, which in a file of many symbols the next row nearly always repeats.
-	text  [3]string // the date, the clock and the zone
-	time  time.Time
-	daily bool
+	text, zone string
+	time       time.Time
+	daily      bool
 }
 
 // parse leaves a moment in its zone, for timetext.Column.Follow.
-func (d *dates) parse(cells *[columnCount]string) (t time.Time, daily bool, err error) {
-	text := [3]string(cells[dateColumn:])
-	if text == d.text && text[0] != "" {
+func (d *dates) parse(text, zone string) (t time.Time, daily bool, err error) {
+	if text == d.text && zone == d.zone && text != "" {
 		return d.time, d.daily, nil
 	}
-	if t, daily, err = d.parseText(timetext.Join(text[0], text[1]), text[2]); err == nil && !daily {
+	if t, daily, err = d.parseText(text, zone); err == nil && !daily {
 		t, daily, err = d.classify(t)
 	}
 	if err = cmp.Or(err, market.CheckTime(t)); err != nil {
 		return t, false, fmt.Errorf("date: %w", err)
 	}
-	d.text, d.time, d.daily = text, t, daily
+	d.text, d.zone = text, zone
+	d.time, d.daily = t, daily
 	return t, daily, nil
 }
 
 func (d *dates) parseText(text, zone string) (t time.Time, daily bool, err error) {
-	const shortestCount = 9
 	// The commonest form goes first, since the general way takes ten times as long.
 	if len(text) == len(time.DateOnly) && text[4] == '-' && d.times.Format == "" {
 		if t, err = time.Parse(time.DateOnly, text); err == nil {
 			return t, true, nil
 		}
 	}
-	number := table.ID(text)
-	isCount := strings.Trim(number, digits+".,") == "" && (len(number) >= shortestCount || strings.ContainsAny(number, ".,")) && strings.Count(number, ".") < 2
-	if isCount || d.times.Format != "" || strings.Contains(text, ":") || basicTime.MatchString(text) {
-		if t, err = d.times.ParseIn(text, zone); d.times.Elapsed {
-			err = fmt.Errorf("%.40q is not a date", text)
-		}
-		return t, false, err
+	if d.times.IsDate(text) {
+		t, err = d.times.ParseDate(text)
+		return t, true, err
 	}
-	t, err = d.times.ParseDate(text)
-	return t, true, err
+	if t, err = d.times.ParseIn(text, zone); d.times.Elapsed {
+		err = fmt.Errorf("%.40q is not a date", text)
+	}
+	return t, false, err
 }
-
-var basicTime = regexp.MustCompile(`^\d{8}[T _-]\d{6}`)
 
 // classify takes midnight for a whole day once two have come with no other time.
 func (d *dates) classify(t time.Time) (_ time.Time, daily bool, _ error) {

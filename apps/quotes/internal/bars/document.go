@@ -13,7 +13,7 @@ import (
 )
 
 // maxDepth is how far into a document the bars may be.
-const maxDepth = 6
+const maxDepth = 10
 
 // keyName stands for the key under which a record is filed, which serves as its date if it has no other.
 const keyName = "index"
@@ -21,8 +21,9 @@ const keyName = "index"
 // series is some bars in a document.
 type series struct {
 	about
-	key     string // under which they are
-	records iter.Seq[record]
+	key, path string // under which they are, and all the keys down to there, each with a dot after it
+	outer     record // what --column names in the objects around them
+	records   iter.Seq[record]
 }
 
 // finder looks for bars in JSON.
@@ -47,7 +48,7 @@ func (f finder) isBar(r record) bool {
 }
 
 // search finds every series within a value.
-func (f finder) search(value gjson.Result, key string, known about, depth int) (found []series) {
+func (f finder) search(value gjson.Result, known series, depth int) (found []series) {
 	if value.Type != gjson.JSON || depth == 0 {
 		return nil
 	}
@@ -58,23 +59,31 @@ func (f finder) search(value gjson.Result, key string, known about, depth int) (
 		}
 		known.zone = cmp.Or(f.value(r, zoneColumn).Str, known.zone)
 	}
-	if records := f.recordsIn(value); records != nil {
-		return []series{{known, key, records}}
+	if known.records = f.recordsIn(value, known.path); known.records != nil {
+		return []series{known}
 	}
+	known.outer = f.chosenIn(value, known.path).withAll(known.outer)
 	value.ForEach(func(key, part gjson.Result) bool {
-		found = append(found, f.search(part, key.Str, known, depth-1)...)
+		inner := known
+		if inner.key = key.Str; value.IsObject() {
+			inner.path += key.Str + "."
+		}
+		found = append(found, f.search(part, inner, depth-1)...)
 		return true
 	})
 	return found
 }
 
 // recordsIn returns nil unless the value is itself a series.
-func (f finder) recordsIn(value gjson.Result) iter.Seq[record] {
+func (f finder) recordsIn(value gjson.Result, path string) iter.Seq[record] {
 	fields := recordOf(value)
 	heading := cmp.Or(value.Get("column_names").Raw, value.Get("columns").Raw)
-	switch {
-	case value.IsArray() && f.isBar(recordOf(value.Get("0"))):
-		return listed(value, recordOf)
+	switch first := value.Get("0"); {
+	case value.IsArray() && f.isBar(f.recordAt(first, path)):
+		return listed(value, func(item gjson.Result) record { return f.recordAt(item, path) })
+	case value.IsArray() && first.IsArray() && f.isBar(f.unheaded(first)):
+		list := f.unheaded(first)
+		return listed(value, func(item gjson.Result) record { return record{list.about, list.names, item.Array()} })
 	case heading != "" && value.Get("data.0").IsArray():
 		return inRows(value, namesIn(gjson.Parse(heading)))
 	case value.Get("indicators.quote.0").IsObject():
@@ -118,7 +127,7 @@ func inRows(document gjson.Result, names []string) iter.Seq[record] {
 }
 
 func (r record) with(name string, value gjson.Result) record {
-	return record{names: append(slices.Clip(r.names), name), values: append(slices.Clip(r.values), value)}
+	return record{r.about, append(slices.Clip(r.names), name), append(slices.Clip(r.values), value)}
 }
 
 func text(s string) gjson.Result { return gjson.Result{Type: gjson.String, Str: s} }

@@ -63,7 +63,7 @@ func (r *Reader) readAhead(isSettled func() bool) error {
 
 // learn reads a row only for what that shows of the file's habits.
 func (r *Reader) learn(from *row) {
-	if _, _, err := r.dates.parse(&from.cells); from.misshapen == nil && (err == nil || isDoubt(err)) {
+	if _, _, err := r.dates.parse(from.cells[dateColumn], from.zone); from.misshapen == nil && (err == nil || isDoubt(err)) {
 		for _, cell := range from.cells[closeColumn:] {
 			_, _, _ = r.numbers.parse(cell)
 		}

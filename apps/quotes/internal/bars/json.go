@@ -27,7 +27,10 @@ type record struct {
 }
 
 // about is what a document says of the records in some part of it.
-type about struct{ symbol, zone string }
+type about struct {
+	symbol, zone string
+	guessed      bool // the names are
+}
 
 type jsonSource struct {
 	file  File
@@ -54,7 +57,7 @@ func (s *jsonSource) next(into *line) error {
 	} else if s.count++; err != nil {
 		return fmt.Errorf("%s: %w", s.file.At(s.count), err)
 	}
-	*into = line{names: r.names, cells: into.cells[:0], symbol: r.symbol, zone: r.zone, place: s.count}
+	*into = line{names: r.names, cells: into.cells[:0], symbol: r.symbol, zone: r.zone, place: s.count, guessed: r.guessed}
 	if len(r.values) != len(r.names) {
 		into.misshapen = fmt.Errorf("it has %d values for %d names", len(r.values), len(r.names))
 	}
@@ -86,7 +89,7 @@ func (f finder) readJSON(content io.Reader, yield func(record) bool) error {
 	if isList {
 		_, _ = values.Token() // it has been seen
 	}
-	var heading []string // of a list of lists
+	var list record // has the names of a list of lists
 	for more := true; more; limited.N = maxValueBytes {
 		var raw json.RawMessage
 		var err error
@@ -104,21 +107,28 @@ func (f finder) readJSON(content io.Reader, yield func(record) bool) error {
 			return fmt.Errorf("the JSON is cut short or malformed, after byte %d: %w", values.InputOffset(), err)
 		}
 		switch value := gjson.ParseBytes(raw); {
-		case value.IsArray() && heading == nil && !parts.IsData(namesIn(value)):
-			heading = namesIn(value)
+		case value.IsArray() && list.names == nil && !parts.IsData(namesIn(value)):
+			list.names = namesIn(value)
 		case value.IsArray():
-			if heading == nil && len(f.List) == 0 { // as Binance's are
-				heading = guessHeading(namesIn(value))
+			if list.names == nil {
+				list = f.unheaded(value)
 			}
-			if heading == nil {
-				heading = parts.Numbered(len(value.Array()))
-			}
-			more = yield(record{names: heading, values: value.Array()})
+			list.values = value.Array()
+			more = yield(list)
 		default:
 			more = f.yieldAll(value, yield)
 		}
 	}
 	return nil
+}
+
+// unheaded names the values of a list that has no heading, as Binance's have not.
+func (f finder) unheaded(first gjson.Result) record {
+	r := record{names: guessHeading(namesIn(first)), values: first.Array()}
+	if r.guessed = r.names != nil && len(f.List) == 0; !r.guessed {
+		r.names = parts.Numbered(len(r.values))
+	}
+	return r
 }
 
 // firstByte returns the first that is no space, and leaves it unread.
@@ -136,10 +146,10 @@ func firstByte(from *bufio.Reader) byte {
 
 // yieldAll gives the records in a document, or else the value itself as one.
 func (f finder) yieldAll(value gjson.Result, yield func(record) bool) bool {
-	self := recordOf(value)
+	self := f.recordAt(value, "")
 	var found []series
 	if slices.ContainsFunc(self.values, func(v gjson.Result) bool { return v.Type == gjson.JSON }) && !f.isBar(self) {
-		found = f.search(value, "", about{}, maxDepth)
+		found = f.search(value, series{}, maxDepth)
 	}
 	if len(found) == 0 {
 		return yield(self)
@@ -149,7 +159,8 @@ func (f finder) yieldAll(value gjson.Result, yield func(record) bool) bool {
 			s.symbol = s.key
 		}
 		for r := range s.records {
-			if r.about = s.about; !yield(r) {
+			r.symbol, r.zone = s.symbol, s.zone
+			if !yield(r.withAll(s.outer)) {
 				return false
 			}
 		}
@@ -165,6 +176,28 @@ func recordOf(object gjson.Result) (r record) {
 			r.names, r.values = append(r.names, name.Str), append(r.values, value)
 			return true
 		})
+	}
+	return r
+}
+
+// recordAt returns an object's members, and any deeper values that --column names. at is the object's path.
+func (f finder) recordAt(object gjson.Result, at string) record {
+	return recordOf(object).withAll(f.chosenIn(object, at))
+}
+
+func (f finder) chosenIn(object gjson.Result, at string) (chosen record) {
+	for name, value := range f.Paths(object, at) {
+		chosen = chosen.with(name, value)
+	}
+	return chosen
+}
+
+// withAll adds the values of another record whose names this one lacks.
+func (r record) withAll(other record) record {
+	for i, name := range other.names {
+		if !slices.Contains(r.names, name) {
+			r = r.with(name, other.values[i])
+		}
 	}
 	return r
 }

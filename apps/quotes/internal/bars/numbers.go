@@ -36,23 +36,27 @@ func (n *numbers) parse(cell string) (_ decimal.Decimal, present bool, _ error) 
 	return value, true, nil
 }
 
-// parsePlain takes digits with at most the file's own mark among them.
+// parsePlain takes a number that has no thousands separator, and no decimal mark but the file's own.
 func (n *numbers) parsePlain(cell string) (_ decimal.Decimal, isPlain bool) {
-	const maxDigits = 18 // in an int64
-	units, places := int64(0), 0
-	for i := range len(cell) {
-		if c := cell[i]; c-'0' <= 9 {
-			units = 10*units + int64(c-'0')
-		} else if c != n.Mark || c == 0 || places > 0 || i == len(cell)-1 {
-			return decimal.Decimal{}, false
-		} else {
-			places = len(cell) - i - 1
-		}
+	if cell == "" || n.Mark != '.' && strings.Contains(cell, ".") {
+		return decimal.Decimal{}, false
+	} else if n.Mark == ',' {
+		cell = strings.Replace(cell, ",", ".", 1)
 	}
-	if cell == "" || len(cell) > maxDigits {
+	value, err := decimal.Parse(cell)
+	return value, err == nil
+}
+
+var ratioPattern = regexp.MustCompile(`(?i)^(\d{1,6}(?:\.\d{1,4})?)(?: ?: ?|[ -]for[ -])([1-9]\d{0,5}(?:\.\d{1,4})?)$`)
+
+// parseRatio reads a split such as 4:1 or 1-for-10, which has the new shares first.
+func parseRatio(cell string) (_ decimal.Decimal, isRatio bool) {
+	const places = 12
+	terms := ratioPattern.FindStringSubmatch(cell)
+	if terms == nil {
 		return decimal.Decimal{}, false
 	}
-	return decimal.New(units, places), true
+	return decimal.Must(terms[1]).Div(decimal.Must(terms[2]), places), true
 }
 
 func (n *numbers) parseDressed(cell string) (none decimal.Decimal, _ error) {

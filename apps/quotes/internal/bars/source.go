@@ -13,7 +13,6 @@ import (
 	"github.com/tandem-platform/tandem/apps/internal/content"
 	"github.com/tandem-platform/tandem/apps/internal/parts"
 	"github.com/tandem-platform/tandem/apps/internal/table"
-	"github.com/tandem-platform/tandem/internal/timetext"
 )
 
 // line is a row of a table, or a record of JSON.
@@ -29,6 +28,7 @@ type line struct {
 // row is the text of one bar.
 type row struct {
 	cells     [columnCount]string
+	zone      string
 	hasSymbol bool
 	guessed   bool
 	place     int
@@ -99,37 +99,37 @@ func (r *Reader) nextRow(into *row) (err error) {
 	if !r.checked {
 		r.checked, err = true, cmp.Or(err, r.matcher.CheckChoices())
 	}
+	if err == nil {
+		err = r.fill(into, laid, cmp.Or(own.symbol, l.symbol))
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.At(l.place), err)
 	}
-	r.fill(into, laid, cmp.Or(own.symbol, l.symbol))
 	return nil
 }
 
-func (r *Reader) fill(into *row, from parts.Row, symbol string) {
+func (r *Reader) fill(into *row, from parts.Row, symbol string) (err error) {
 	*into = row{place: r.line.place, guessed: r.line.guessed}
+	if into.guessed {
+		r.notes.Add("it has no heading, so its columns are taken to be in the usual order, which --column PART=NUMBER changes", "")
+	}
 	for _, cell := range from.Cells {
 		into.bytes += len(cell) + 1
 	}
-	for i := dateColumn; i < columnCount; i++ {
+	if into.cells[dateColumn], into.zone, err = timeParts.In(from, r.line.zone, &r.dates.times); err != nil {
+		return err
+	}
+	for i := closeColumn; i < columnCount; i++ {
 		into.cells[i] = from.Text(columns[i])
 	}
 	if named := from.Peek(columns[symbolColumn]); from.Has(columns[symbolColumn]) && !isVendorsID(from, named) {
 		symbol, into.hasSymbol = from.Text(columns[symbolColumn]), true
 	}
 	into.cells[symbolColumn], into.hasSymbol = symbol, into.hasSymbol || symbol != ""
-	if half := into.cells[halfColumn]; half != "" {
-		into.cells[dateColumn], into.cells[clockColumn] = timetext.Join(into.cells[dateColumn], into.cells[clockColumn])+" "+half, ""
+	if !into.hasSymbol {
+		return r.watchCodes(from)
 	}
-	if from.HasLocalTime(columns[dateColumn]) && from.HasLocalTime(columns[clockColumn]) {
-		into.cells[zoneColumn] = ""
-	}
-	dateZone, dateFormat := from.Time(columns[dateColumn])
-	clockZone, clockFormat := from.Time(columns[clockColumn])
-	into.cells[zoneColumn] = cmp.Or(dateZone, clockZone, into.cells[zoneColumn], r.line.zone)
-	if r.dates.times.Format = dateFormat; clockFormat != "" {
-		r.dates.times.Format = strings.TrimSpace(dateFormat + " " + clockFormat)
-	}
+	return nil
 }
 
 // isVendorsID reports whether what would be the symbol is a number in a column that is only called "name".

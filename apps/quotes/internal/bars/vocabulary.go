@@ -56,6 +56,8 @@ var columns = [columnCount]*parts.Part{
 	volumeColumn: {Name: "volume", Nouns: "volume", Alone: "v", With: "total trade", Less: "adjusted", Never: notOfTheBar + " quote taker"},
 }
 
+var timeParts = parts.Times{Date: columns[dateColumn], Clock: columns[clockColumn], Half: columns[halfColumn], Zone: columns[zoneColumn]}
+
 var schema = parts.NewSchema(spellings, columns[:]...)
 
 // needBar returns an error unless a layout has a date and a close.

@@ -36,7 +36,7 @@ var (
 	// Such as BAC.Close, Close_BAC and ('Close', 'BAC').
 	tickerFirst = regexp.MustCompile(`^(?:\(')?` + tickerPattern + `(?:[ ._-]+|', ')` + fieldPattern + `(?:'\))?$`)
 	fieldFirst  = regexp.MustCompile(`^(?:\(')?` + fieldPattern + `(?:[ ._-]+\(?|', ')` + tickerPattern + `'?\)?$`)
-	notTickers  = regexp.MustCompile(`^(?:ADJ|ADJUSTED|PREV|PX|BID|ASK|MID|PRICE|TIME|DATE|TOTAL|CLOSE|LAST|VALUE|SETTLE|VOLUME|HIGH|SYMBOL|TICKER)$`)
+	notTickers  = regexp.MustCompile(`^(?:ADJ|ADJUSTED|PREV|BID|ASK|MID|PRICE|TIME|DATE|TOTAL|CLOSE|LAST|VALUE|SETTLE|VOLUME|HIGH|SYMBOL|TICKER)$`)
 )
 
 func isNoTicker(name string) bool { return !ticker.MatchString(name) || notTickers.MatchString(name) }
@@ -87,50 +87,100 @@ const maxShared = 8
 // Yahoo's pages put an explanation in these headings.
 var tooltip = regexp.MustCompile(`^(Close|Adj Close)\W* (?:Close|Adjusted close) price adjusted .*`)
 
+// cutTicker splits a heading such as BAC.Close or close_bac. A ticker alone heads its closes, and must be in capitals.
+func cutTicker(name string) (symbol, field string) {
+	capitals := name
+	if name == strings.ToLower(name) {
+		capitals = strings.ToUpper(name)
+	}
+	if found := tickerFirst.FindStringSubmatch(capitals); found != nil {
+		symbol, field = found[1], found[2]
+	} else if found := fieldFirst.FindStringSubmatch(capitals); found != nil {
+		symbol, field = found[2], found[1]
+	} else {
+		symbol, field = name, "close"
+	}
+	if isNoTicker(symbol) {
+		return "", name
+	}
+	return symbol, field
+}
+
+// headings counts the kinds of name that a file has besides its date's.
+type headings struct {
+	bare, letters int // that could be a ticker alone, and those of one letter
+	others        int // that have no ticker
+	closes        int // that have a ticker and its close
+	known         int // that play a part if the file is of one symbol
+	strangers     int // that play none, and are written as a ticker or as a short close is
+}
+
 // tickersIn returns the symbol in each name, and leaves its field in fields. It returns nil if the names have no symbols.
 func (r *Reader) tickersIn(whole *parts.Layout, fields []string) (tickers []string, err error) {
-	if !r.everyColumn && (whole.Has(columns[symbolColumn]) || whole.IsPlain(columns[closeColumn])) {
-		return nil, nil
-	}
+	const longestLowerCase = 5
 	tickers = make([]string, len(fields))
 	own := slices.Clone(fields)
-	var bare, letters, others int
+	closing := whole.Name(columns[closeColumn])
+	var h headings
 	for i, name := range fields {
-		first, second := tickerFirst.FindStringSubmatch(name), fieldFirst.FindStringSubmatch(name)
-		switch {
-		case name == "" || i == whole.Place(columns[dateColumn]) || i == whole.Place(columns[clockColumn]):
+		if name == "" || i == whole.Place(columns[dateColumn]) || i == whole.Place(columns[clockColumn]) && isNoTicker(name) {
 			continue
-		case r.everyColumn, first == nil && second == nil && ticker.MatchString(name):
+		}
+		switch tickers[i], own[i] = cutTicker(name); {
+		case r.everyColumn:
 			tickers[i], own[i] = name, "close"
-			bare++
-		case first != nil:
-			tickers[i], own[i] = first[1], first[2]
-		case second != nil:
-			tickers[i], own[i] = second[2], second[1]
+		case tickers[i] == "":
+			h.others++
+		case tickers[i] == name:
+			h.bare++
+		case strings.EqualFold(own[i], "close"):
+			h.closes++
 		}
-		if !r.everyColumn && (tickers[i] == "" || notTickers.MatchString(tickers[i])) {
-			tickers[i] = ""
-			others++
+		if len(name) == 1 && tickers[i] != "" {
+			h.letters++
 		}
-		if len(name) == 1 && strings.ContainsAny(strings.ToUpper(name), "OHLCVN") {
-			letters++
+		if whole.Plays(i) || strings.EqualFold(name, "n") { // the number of trades
+			h.known++
+		} else if tickers[i] == name || isLower(closing) && isLower(name) && len(name) <= longestLowerCase {
+			h.strangers++
 		}
 	}
-	closing := whole.Name(columns[closeColumn])
-	isLetter := strings.EqualFold(closing, "C")
-	switch {
-	case r.everyColumn:
-	case isLetter && whole.Has(columns[highColumn]) && whole.Has(columns[lowColumn]), closing == "c" && bare+others == letters:
-		return nil, nil
-	case isLetter && (bare <= letters || bare <= 2*others):
-		return nil, fmt.Errorf(`%q could be the close, or a symbol; give --column close=%[1]s, or --column 'close=%s' if each column is a symbol's`, closing, everyColumn)
-	case !slices.ContainsFunc(tickers, func(t string) bool { return t != "" }), closing != "" && tickers[whole.Place(columns[closeColumn])] == "":
-		return nil, nil
-	case bare > 0 && (bare <= 2*others || whole.Has(columns[openColumn]) && whole.Has(columns[lowColumn])):
-		return nil, nil
+	if !r.everyColumn {
+		if isWide, err := h.areSymbols(whole, tickers); !isWide {
+			return nil, err
+		}
 	}
 	copy(fields, own)
 	return tickers, nil
+}
+
+func isLower(name string) bool { return name != "" && name == strings.ToLower(name) }
+
+// areSymbols judges whether the names are those of symbols, or of one symbol's fields.
+func (h headings) areSymbols(whole *parts.Layout, tickers []string) (bool, error) {
+	const longestAbbreviation = 3
+	has := func(column int) bool { return whole.Has(columns[column]) }
+	closing := whole.Name(columns[closeColumn])
+	hasRange := has(highColumn) && has(lowColumn)
+	isLikeABar := has(lowColumn) && (has(highColumn) || has(openColumn)) && h.strangers <= 2*h.known
+	switch {
+	case whole.IsChosen(columns[closeColumn]), whole.IsChosen(columns[symbolColumn]):
+		return false, nil
+	case has(symbolColumn) && (isNoTicker(whole.Name(columns[symbolColumn])) || h.strangers <= 2*h.known):
+		return false, nil
+	case closing == "":
+		return h.closes > 0 || h.bare > 2*h.others && !isLikeABar, nil
+	case len(closing) > longestAbbreviation || isNoTicker(closing) && !isLower(closing):
+		needsTwo := whole.IsPlain(columns[closeColumn]) || isLower(closing) // as PX_CLOSE and spot_close may be no symbol's
+		hasTicker := tickers[whole.Place(columns[closeColumn])] != ""
+		return hasTicker && (h.closes > 1 || !needsTwo) && (h.bare == 0 || h.bare > 2*h.others && !isLikeABar), nil
+	// The close is such as C, PX or CLS, each of which is a ticker too.
+	case h.strangers == 0 && (h.letters == 0 || hasRange), hasRange && has(openColumn) && h.strangers <= h.known:
+		return false, nil
+	case h.bare > 2*h.others && !isLikeABar && (h.strangers > 1 || h.strangers == 1 && closing == "C"):
+		return true, nil
+	}
+	return false, fmt.Errorf(`%q could be the close, or a symbol; give --column close=%[1]s, or --column 'close=%s' if each column is a symbol's`, closing, everyColumn)
 }
 
 // pick appends the cells at some places, with a blank for any that a short row lacks.
