@@ -51,12 +51,7 @@ func (p *Column) IsDate(cell string) bool {
 
 // ParseDate reads a date that has no time of day, and returns its midnight in UTC.
 func (p *Column) ParseDate(cell string) (time.Time, error) {
-	text := strings.TrimSuffix(cell, ".0") // which data tools add to whole numbers
-	if days := number(text); p.AllowDayNumbers && isDayNumber(days) {
-		p.DayNumbers = true
-		return dayOf(days), nil
-	}
-	day, err := p.parseDate(strings.Join(strings.Fields(text), " "), errNotDate)
+	day, err := p.parseDate(strings.Join(strings.Fields(cell), " "), errNotDate)
 	if err != nil {
 		return day, fmt.Errorf("%.40q %w", cell, err)
 	}
@@ -72,6 +67,11 @@ func dayOf(days int) time.Time { return time.Date(1899, 12, 30+days, 0, 0, 0, 0,
 
 // parseDate takes a year of two digits for the latest that is not after next year.
 func (p *Column) parseDate(text string, errInvalid error) (time.Time, error) {
+	text = strings.TrimSuffix(text, ".0") // which data tools add to whole numbers
+	if days := number(text); p.AllowDayNumbers && isDayNumber(days) {
+		p.DayNumbers = true
+		return dayOf(days), nil
+	}
 	day, err := p.parseInOrder(text)
 	if err != nil && !errors.Is(err, ErrAmbiguous) {
 		return day, errInvalid

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,18 +17,16 @@ import (
 type Layout struct {
 	Names []string
 
-	matcher *Matcher
-	names   []*name
-	columns []column
-	// slots finds a column by the low bits of its part's key, or those after them. It has the index plus one.
-	slots     [64]uint8
-	local     int  // the place of a local time, or -1
-	contested bool // some part has names that fit it equally well
+	matcher   *Matcher
+	names     []*name
+	columns   []column
+	slots     [256]uint8 // by a part's number, the index of its column plus one
+	local     int        // the place of a local time, or -1
+	contested bool       // some part has names that fit it equally well
 	seen      bool
 }
 
 type column struct {
-	key        uint64
 	part       *Part
 	index      int // in the schema
 	chosen     bool
@@ -41,27 +40,20 @@ type candidate struct {
 }
 
 func (l *Layout) add(c column) {
-	c.key = c.part.key
-	slot := c.key % 64
-	for l.slots[slot] != 0 {
-		slot = (slot + 1) % 64
-	}
 	l.columns = append(l.columns, c)
-	l.slots[slot] = uint8(len(l.columns))
+	l.slots[c.part.number] = uint8(len(l.columns))
 	l.contested = l.contested || len(c.candidates) > 1 && !c.part.Several
 }
 
 func (l *Layout) column(p *Part) *column {
-	for slot := p.key % 64; l.slots[slot] != 0; slot = (slot + 1) % 64 {
-		if c := &l.columns[l.slots[slot]-1]; c.key == p.key {
-			return c
-		}
+	if slot := l.slots[p.number]; slot != 0 {
+		return &l.columns[slot-1]
 	}
 	return nil
 }
 
 // Has reports whether some name plays a part.
-func (l *Layout) Has(p *Part) bool { return l.column(p) != nil }
+func (l *Layout) Has(p *Part) bool { return l.slots[p.number] != 0 }
 
 // IsChosen reports whether the user has named a part's column.
 func (l *Layout) IsChosen(p *Part) bool { return l.Has(p) && l.column(p).chosen }
@@ -107,6 +99,8 @@ func (l *Layout) Plays(place int) bool {
 	return slices.ContainsFunc(l.columns, func(c column) bool { return c.candidates[0].place == place })
 }
 
+var aroundJSON = regexp.MustCompile("\\{\"|^```|^//")
+
 // Need returns a *table.Lack unless each of some parts is there.
 func (l *Layout) Need(needed ...*Part) error {
 	var names, flags []string
@@ -117,7 +111,7 @@ func (l *Layout) Need(needed ...*Part) error {
 	}
 	if names == nil {
 		return nil
-	} else if len(l.Names) > 0 && strings.Contains(l.Names[0], `{"`) {
+	} else if len(l.Names) > 0 && aroundJSON.MatchString(l.Names[0]) {
 		return &table.Lack{Message: "this looks like JSON, but has other text before it; remove that"}
 	}
 	return &table.Lack{Count: len(names), Message: fmt.Sprintf("none of %s is understood as the %s; give %s, with a column's name or its number",
@@ -223,10 +217,12 @@ func (r Row) Measure(p *Part, unit string, mark func(Row) byte) (value float64, 
 	if unit != "" && !bare.stated {
 		bare = cmp.Or(p.Units[table.Fold(unit)], bare)
 	}
-	switch value, err = p.Units.read(text, bare.Size, func() byte { return mark(r) }); {
+	switch value, err = p.Units.read(text, bare.Size, func() byte { return cmp.Or(mark(r), r.matcher.mark) }); {
 	case text == "", err == nil:
 	case errors.Is(err, ErrNoUnit):
 		return 0, false, fmt.Errorf("%.60q %w; give %s", r.Name(p), err, r.matcher.Flag(p, r.Name(p)+":UNIT"))
+	case errors.Is(err, table.ErrEitherMark):
+		return 0, false, fmt.Errorf("%.40q is not understood as a %s, since it %w", text, p.Name, err)
 	default:
 		return 0, false, fmt.Errorf("%.40q is not understood as a %s", text, p.Name)
 	}

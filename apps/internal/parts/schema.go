@@ -3,11 +3,10 @@
 package parts
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/tandem-platform/tandem/internal/timetext"
 )
@@ -33,8 +32,11 @@ type Part struct {
 	// Several lets a row take its value from the best of the names that fit and are not blank, as for a label.
 	Several bool
 
-	key uint64 // a hash of the Name, which is quicker to compare
+	number uint8 // which parts with the same Name share
 }
+
+// numbers has each part's by its Name. They start from 1.
+var numbers = map[string]uint8{}
 
 // neutral words tell nothing about a part, and neither do numbers. The s is of a plural.
 const neutral Words = "s of the in value"
@@ -46,10 +48,12 @@ type Schema struct {
 }
 
 // NewSchema takes other spellings of the parts' words: abbreviations, and other languages.
+// It is for initialising a package's variables, and is not safe for concurrent use.
 func NewSchema(spellings map[string]Words, parts ...*Part) *Schema {
 	s := &Schema{parts: parts, words: map[string]string{}}
 	for _, p := range parts {
-		p.key = xxhash.Sum64String(p.Name)
+		p.number = cmp.Or(numbers[p.Name], uint8(len(numbers)+1))
+		numbers[p.Name] = p.number
 		for _, list := range []Words{p.Nouns, p.Alone, p.With, p.Less, p.Last, p.Never, neutral} {
 			for word := range strings.FieldsSeq(strings.ReplaceAll(string(list), "+", " ")) {
 				s.words[word] = word

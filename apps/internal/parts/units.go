@@ -89,37 +89,15 @@ func (u Units) read(text string, bare float64, mark func() byte) (float64, error
 		return 0, table.ErrNotNumber
 	}
 	number := text[:end]
-	value, err := decimal(number, mark)
+	value, err := table.Number(number, mark)
 	if unit := text[len(number):]; unit != "" && table.Fold(unit) != "" {
 		bare = u[table.Fold(unit)].Size
 	}
-	if err != nil && u["seconds"].Size == 1 { // such as 1h30m, or 0:05:00
+	if err != nil && !errors.Is(err, table.ErrEitherMark) && u["seconds"].Size == 1 { // such as 1h30m, or 0:05:00
 		span, err := timetext.ParseDuration(text)
 		return span.Seconds(), err
 	} else if err == nil && bare == 0 {
 		err = ErrNoUnit
 	}
 	return value * bare, err
-}
-
-func decimal(text string, mark func() byte) (float64, error) {
-	endsInGroup := len(text) > 4 && (text[len(text)-4] == '.' || text[len(text)-4] == ',')
-	if value, err := table.Decimal(text); err == nil && !endsInGroup {
-		return value, nil
-	}
-	text = table.Typography.Replace(text)
-	var numbers table.Numbers
-	number, err := numbers.WithPoint(text)
-	if errors.Is(err, table.ErrEitherMark) {
-		if numbers.Mark = mark(); numbers.Mark == 0 && numbers.Doubted == '.' { // as JSON has it
-			numbers.Mark = '.'
-		}
-		number, err = numbers.WithPoint(text)
-	}
-	if errors.Is(err, table.ErrNotNumber) {
-		number = text // which may be negative
-	} else if err != nil {
-		return 0, err
-	}
-	return table.Decimal(number)
 }

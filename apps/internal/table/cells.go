@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 var (
@@ -14,12 +16,12 @@ var (
 	accountingNegative = regexp.MustCompile(`^(?:\(([\d.]+)\)|([\d.]+)-)$`)
 )
 
-// ID returns an identifier without the ".0" that data tools add to whole numbers.
+// ID returns an identifier without the ".0" that data tools add to whole numbers, and with its accents composed.
 func ID(cell string) string {
 	if digits, found := strings.CutSuffix(cell, ".0"); found && digits != "" && strings.Trim(digits, "0123456789") == "" {
 		return digits
 	}
-	return cell
+	return norm.NFC.String(cell)
 }
 
 // Decimal reads a number that is too small to have a thousands separator, so

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -70,4 +71,41 @@ func (n *Numbers) markOf(text string, last int) (byte, error) {
 	}
 	n.Mark = mark
 	return mark, nil
+}
+
+// Number reads one that may have thousands separators. It asks for the decimal mark only if the number needs
+// it, as 1,500 does. If that is zero, a point is the decimal mark, as in JSON; if it is Unsure, neither is.
+func Number(text string, mark func() byte) (float64, error) {
+	endsInGroup := len(text) > 4 && (text[len(text)-4] == '.' || text[len(text)-4] == ',')
+	if value, err := Decimal(text); err == nil && !endsInGroup {
+		return value, nil
+	}
+	text = Typography.Replace(text)
+	var numbers Numbers
+	number, err := numbers.WithPoint(text)
+	if errors.Is(err, ErrEitherMark) {
+		if known := mark(); known != Unsure && (known != 0 || numbers.Doubted == '.') {
+			numbers.Mark = cmp.Or(known, '.')
+			number, err = numbers.WithPoint(text)
+		}
+	}
+	if errors.Is(err, ErrNotNumber) {
+		number = text // which may be negative
+	} else if err != nil {
+		return 0, err
+	}
+	return Decimal(number)
+}
+
+// Unsure is the decimal mark of a file with semicolons between its cells, until it shows which it has.
+const Unsure = ';'
+
+// MarkIn returns the decimal mark of the first that has one, of some numbers that are too small for a thousands separator.
+func MarkIn(numbers ...string) byte {
+	for _, number := range numbers {
+		if i := strings.IndexAny(number, ".,"); i >= 0 {
+			return number[i]
+		}
+	}
+	return 0
 }

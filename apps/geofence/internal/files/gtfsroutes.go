@@ -79,7 +79,7 @@ func (f feed) readShapes() (map[string][]fleet.Point, error) {
 	shapes := map[string]sequence{}
 	err := f.eachRow("shapes.txt", []string{"shape_id", "shape_pt_lat", "shape_pt_lon", "shape_pt_sequence"}, 4, func(cells []string) error {
 		at, err := parsePoint(cells[1], cells[2])
-		number, notNumber := table.Decimal(cells[3])
+		number, notNumber := table.Number(cells[3], func() byte { return table.MarkIn(cells[1], cells[2]) })
 		if err != nil || notNumber != nil || at == (fleet.Point{}) {
 			return cmp.Or(err, notNumber)
 		}
@@ -185,7 +185,7 @@ func (f feed) readCalls(calls map[string]sequence) error {
 		trip := keyOf(cells[0])
 		earlier, wanted := calls[trip]
 		at, known := stops[tidy(cells[1])]
-		number, err := table.Decimal(cells[2])
+		number, err := table.Number(cells[2], func() byte { return 0 })
 		if err != nil || !wanted || !known {
 			return err
 		}

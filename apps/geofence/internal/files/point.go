@@ -49,14 +49,7 @@ func degreesIn(row parts.Row, part, side *parts.Part) string {
 }
 
 // markIn tells the decimal mark of such as 1,500 by how the same row writes its degrees.
-func markIn(row parts.Row) byte {
-	for _, degrees := range [...]string{row.Peek(latPart), row.Peek(lonPart)} {
-		if i := strings.IndexAny(degrees, ".,"); i >= 0 {
-			return degrees[i]
-		}
-	}
-	return 0
-}
+func markIn(row parts.Row) byte { return table.MarkIn(row.Peek(latPart), row.Peek(lonPart)) }
 
 var pairPattern = regexp.MustCompile(`(?i)^(?:(?:SRID=4326;)?POINT ?Z?M? ?\((\S+) (\S+).*\)|\(?([^,; ]+) *[,; ] *([^,; )]+)\)?)$`)
 

@@ -64,6 +64,8 @@ var csvPositions = cases{
 	heading + "\na,45000.25,1,2\na,45001,1,2":                            "a 2023-03-15T06:00:00 1 2|a 2023-03-16T00:00:00 1 2|times such as 45000.25...",
 	heading + "\na,01/02/2024 10:00,1,2\na,01/13/2024 10:00,1,2":         "a 2024-01-02T10:00:00 1 2|a 2024-01-13T10:00:00 1 2",
 	heading + "\na,01/02/2024 10:00,1,2":                                 `f:2: "01/02/2024 10:00" could have the day or the month first; give --date-order dmy, mdy or ymd`,
+	"vehicle,date,time,lat,lon\na,45365,08:05:01,1,2":                    aFix + "|times such as 45000.25...",
+	"// a comment\n[\n{\n":                                               "f:1: this looks like JSON...",
 	"time,lat,lon\n1710403501,1,2":                                       "f 2024-03-14T08:05:01 1 2|no column is understood as the vehicle...",
 
 	heading + "\na,1710403501,north,2\n,1710403501,1,2\na,1710403501,1E,2\na,1710403501" + row: `f:2: latitude "north" is not a number|f:3: the vehicle is missing|f:4: latitude "1E" is not a number|f:5: the row has 2 cells, and the heading 4|` + aFix,

@@ -29,3 +29,10 @@ func TestARowOfTotalsIsToldFromAVehicleOfThatName(t *testing.T) {
 		list + "Total":           skipped,
 	}.check(t, roster)
 }
+
+func TestAMeasureThatCouldBeReadTwoWaysIsRefused(t *testing.T) {
+	cases{
+		"vehicle,silence\na,\"1,200\"": `f:2: "1,200" is not understood as a silence, since it could have a decimal mark or a thousands separator`,
+		"vehicle;silence\na;1.200":     `f:2: "1.200" is not understood as a silence...`,
+	}.check(t, roster)
+}

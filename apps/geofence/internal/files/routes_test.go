@@ -89,7 +89,8 @@ func TestRoutesFromGTFS(t *testing.T) {
 		zipped("shapes.txt", shapes, "trips.txt", trips, "stops.txt", stops, "stop_times.txt", stopTimes): routeA + "B " + aLine + "|drawn straight from stop to stop...",
 		zipped("shapes.txt", "", "trips.txt", trips, "stops.txt", stops, "stop_times.txt", stopTimes):     "B " + aLine + "|drawn straight from stop to stop...",
 
-		zipped("shapes.txt", shapes):                         "s " + aLine + "|t [[{6 5} {8 7}]]|taken as a route...",
+		zipped("shapes.txt", shapes): "s " + aLine + "|t [[{6 5} {8 7}]]|taken as a route...",
+		zipped("shapes.txt", "shape_id,shape_pt_lat,shape_pt_lon,shape_pt_sequence\ns,4.0,3,\"1,000\"\ns,2.0,1,999"): "s " + aLine + "|taken as a route...",
 		zipped("trips.txt", trips):                           "f has no lines: a GTFS feed needs shapes.txt, or else...",
 		zipped("shapes.txt", shapes+"s,north,1,1\n"):         `f/shapes.txt:6: latitude "north" is not a number`,
 		zipped("a/shapes.txt", shapes, "b/trips.txt", trips): `f has GTFS feeds in both "a" and "b"; give one`,

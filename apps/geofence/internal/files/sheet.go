@@ -101,7 +101,7 @@ func (s *sheet) addRow(f *feature, row parts.Row) error {
 		return s.add(*f)
 	}
 	s.route = cmp.Or(tidy(routeIn(row)), s.route) // a spreadsheet often names a group only on its first row
-	number, err := table.Decimal(row.Text(sequencePart))
+	number, err := table.Number(row.Text(sequencePart), func() byte { return markIn(row) })
 	if row.Has(sequencePart) && err != nil {
 		return fmt.Errorf("%s: %w", row.Name(sequencePart), err)
 	}

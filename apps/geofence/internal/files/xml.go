@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -87,9 +88,14 @@ type attributeGuard struct {
 }
 
 func (g *attributeGuard) Read(p []byte) (int, error) {
-	n, err := g.from.Read(p)
-	for i, c := range p[:n] {
-		g.note(c)
+	n, err := g.from.Read(p[:min(len(p), maxAttributes)])
+	// What lies between the first < and the last is too short to have too many.
+	first := bytes.IndexByte(p[:n], '<')
+	for i := 0; i < n; i++ {
+		if i == first {
+			i = bytes.LastIndexByte(p[:n], '<')
+		}
+		g.note(p[i])
 		if g.marks > 2*maxAttributes {
 			return i, fmt.Errorf("an element is over the limit of %d attributes", maxAttributes)
 		}

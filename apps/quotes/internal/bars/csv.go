@@ -25,7 +25,7 @@ func (r *Reader) openTable(content io.Reader) (_ source, err error) {
 	s := new(tableSource)
 	byNumbers := r.matcher.Accept(needBar)
 	s.rows, err = r.matcher.Open(r.Name, content, func(row []string) ([]string, error) {
-		if isTickers(row) && row[0] != "" {
+		if isTickers(row, "") && row[0] != "" {
 			s.tickers = unmerged(row, 0)
 		}
 		if heading := guessHeading(row); heading != nil && len(r.options.Columns.List) == 0 {
@@ -43,8 +43,15 @@ func (r *Reader) openTable(content io.Reader) (_ source, err error) {
 	return s, err
 }
 
-func isTickers(row []string) bool {
-	return len(row) > 1 && slices.Contains([]string{"ticker", "symbols", ""}, table.Fold(row[0])) && !isNoTicker(row[1]) && (row[0] != "" || !parts.IsData(row[1:2]))
+// isTickers reports whether a row is a heading of symbols, whose first cell is a label or is the other heading's.
+func isTickers(row []string, otherFirst string) bool {
+	if len(row) < 2 || isNoTicker(row[1]) {
+		return false
+	} else if label := table.Fold(row[0]); label == "ticker" || label == "symbols" {
+		return true
+	}
+	isOther := func(cell string) bool { return cell != "" && isNoTicker(cell) }
+	return (row[0] == "" || row[0] == otherFirst) && !parts.IsData(row[1:2]) && !slices.ContainsFunc(row[1:], isOther)
 }
 
 // guessHeading names the cells of a first row that has a date and perhaps a time, and then prices that fit the usual order.
@@ -72,7 +79,7 @@ func (s *tableSource) takeSecondHeading(row []string) bool {
 	switch heading := s.rows.Heading; {
 	case s.tickers != nil || len(row) < 2 || s.guessed:
 		return false
-	case isTickers(row) || row[0] == "Ticker" || row[0] == heading[0] && !isNoTicker(row[1]) && isNoTicker(heading[1]):
+	case isTickers(row, heading[0]) || row[0] == "Ticker":
 		s.rows.Heading, s.tickers = unmerged(heading, len(row)), unmerged(row, len(heading))
 	case !isNoTicker(heading[len(heading)-1]) || len(heading) > 1 && !isNoTicker(heading[1]):
 		if parts.IsData(row) || !slices.ContainsFunc(row[1:], fieldName.MatchString) {
