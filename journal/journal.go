@@ -37,6 +37,10 @@ import (
 
 const defaultSegmentBytes = 64 << 20
 
+// The system's cache keeps this much of the end of the journal, for readers that follow it. New records reuse the pages
+// of older ones. Otherwise they would take ever more of the machine's, and on a virtual machine each new page can cost a fault in the host.
+const cachedBytes = 8 << 20
+
 // Options says where a journal is.
 type Options struct {
 	FS           vfs.FS
@@ -61,8 +65,6 @@ type Journal struct {
 	vouched   uint64 // by the last sync point
 	syncPoint []byte // scratch
 
-	evicted uint64 // owned by snapshots: the last segment that has left the cache
-
 	marks    marksFile
 	synced   atomic.Uint64
 	snapshot atomic.Uint64 // the record that the latest snapshot follows
@@ -73,6 +75,7 @@ type Journal struct {
 	nanos    int64      // the time of that record
 	segments []vfs.File // open
 	finished int        // how many of the segments wait only for their final sync
+	cached   int        // bytes that have been written since Sync last evicted any
 	unlinked bool       // a segment's name is not yet durable
 	failure  error
 }
@@ -176,6 +179,7 @@ func (j *Journal) appendToSegment(records []byte) (n int, err error) {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	j.written, j.nanos = j.last.Seq, nanos
+	j.cached += n
 	if ends {
 		j.tail = nil
 		j.finished++
@@ -227,6 +231,10 @@ func (j *Journal) Sync() (uint64, error) {
 	j.mutex.Lock()
 	written, segments, finished, unlinked, err := j.written, j.segments, j.finished, j.unlinked, j.failure
 	j.unlinked = false
+	evicts := j.cached >= cachedBytes/2
+	if evicts {
+		j.cached = 0
+	}
 	j.mutex.Unlock()
 
 	for _, segment := range segments {
@@ -243,6 +251,14 @@ func (j *Journal) Sync() (uint64, error) {
 	}
 	if err != nil {
 		return 0, j.fail(err)
+	}
+	for i, segment := range segments {
+		switch {
+		case i < finished:
+			vfs.Evict(segment, 0)
+		case evicts:
+			vfs.Evict(segment, cachedBytes)
+		}
 	}
 	j.mutex.Lock()
 	j.segments, j.finished = j.segments[finished:], j.finished-finished

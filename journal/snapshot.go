@@ -66,25 +66,8 @@ func (s *Snapshot) Commit() error {
 	j.mutex.Lock()
 	now := time.Unix(0, j.nanos)
 	j.mutex.Unlock()
-	defer j.evictHistory(seq)
 	holds, _ := Holds(j.options.FS, j.options.Dir) // one that cannot be read has no limit to keep to
 	return errors.Join(j.options.Retention.apply(j.folder, holds, seq, now), removeLeftovers(j.options.root(), j.generation))
-}
-
-// evictHistory frees the cache of the segments that a snapshot has made history.
-// New records then reuse those pages, instead of taking ever more of the machine's.
-func (j *Journal) evictHistory(snapshot uint64) {
-	cache, ok := j.options.FS.(vfs.Evicter)
-	if !ok {
-		return
-	}
-	segments, _ := j.folder.numbers(segmentSuffix) // the next snapshot tries again
-	for _, first := range segments {
-		if first > j.evicted && first <= snapshot {
-			cache.Evict(j.folder.name(first, segmentSuffix))
-			j.evicted = first
-		}
-	}
 }
 
 // Abort gives up a snapshot, at any point before Commit has succeeded.

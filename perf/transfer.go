@@ -245,10 +245,13 @@ func (r *transferRun) awaitCopy(ctx context.Context, backup *launch.Node, link *
 // evictSegments has the primary read its backlog from the disk, where the system allows that.
 func evictSegments(dir string) error {
 	names, err := filepath.Glob(filepath.Join(dir, "retained", "*.seg"))
-	if cache, ok := vfs.FS(vfs.OS{}).(vfs.Evicter); ok {
-		for _, name := range names {
-			cache.Evict(name)
+	for _, name := range names {
+		file, err := os.Open(name)
+		if err != nil {
+			return err
 		}
+		vfs.Evict(file, 0)
+		_ = file.Close()
 	}
 	return err
 }

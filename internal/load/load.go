@@ -74,8 +74,12 @@ func (r *Run) Drive(ctx context.Context, send func(i uint64, due time.Time) erro
 			pause(min(wait, 10*time.Millisecond))
 			continue
 		}
+		due := r.start.Add(now)
 		for end := min(i+burstSize, r.limit); i < end && (r.rate == 0 || r.due(i) <= now); i++ {
-			if err := send(i, r.start.Add(r.due(i))); err != nil {
+			if r.rate != 0 {
+				due = r.start.Add(r.due(i))
+			}
+			if err := send(i, due); err != nil {
 				return err
 			}
 		}

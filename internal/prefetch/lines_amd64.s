@@ -6,12 +6,12 @@
 TEXT ·lines(SB), NOSPLIT, $0-16
 	MOVQ p+0(FP), AX
 	MOVQ size+8(FP), BX
-	ADDQ AX, BX
-	ANDQ $-64, AX
+	LEAQ -1(AX)(BX*1), CX
 
 next:
 	PREFETCHT0 (AX)
 	ADDQ       $64, AX
-	CMPQ       AX, BX
-	JB         next
+	SUBQ       $64, BX
+	JG         next
+	PREFETCHT0 (CX)
 	RET

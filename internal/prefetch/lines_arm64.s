@@ -6,12 +6,13 @@
 TEXT ·lines(SB), NOSPLIT, $0-16
 	MOVD p+0(FP), R0
 	MOVD size+8(FP), R1
-	ADD  R0, R1
-	AND  $-64, R0
+	ADD  R0, R1, R2
+	SUB  $1, R2
 
 next:
 	PRFM (R0), PLDL1KEEP
 	ADD  $64, R0
-	CMP  R1, R0
-	BLO  next
+	SUBS $64, R1
+	BGT  next
+	PRFM (R2), PLDL1KEEP
 	RET

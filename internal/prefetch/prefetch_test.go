@@ -3,6 +3,7 @@ package prefetch
 import "testing"
 
 func TestAPrefetchNeitherFaultsNorAllocatesNorWrites(t *testing.T) {
+	shared := new([4 * maxBytes]byte)
 	allocations := testing.AllocsPerRun(10, func() {
 		large := [4 * maxBytes]byte{0: 1, maxBytes - 1: 2}
 		before := large
@@ -10,6 +11,12 @@ func TestAPrefetchNeitherFaultsNorAllocatesNorWrites(t *testing.T) {
 		Value(&large[len(large)-1])
 		Value((*[maxBytes]byte)(nil))
 		Value(&struct{}{})
+		var burst Burst
+		for range 3 * len(burst.values) {
+			Add(&burst, shared)
+			Add(&burst, (*int)(nil))
+		}
+		burst.Issue()
 		if large != before {
 			t.Error("the value has changed")
 		}

@@ -6,11 +6,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Evict implements Evicter.
-func (OS) Evict(name string) {
-	if f, err := os.Open(name); err == nil {
-		_ = unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_DONTNEED) // it is only advice
-		_ = f.Close()
+// Evict drops a file from the system's cache, but for so many bytes at its end.
+func Evict(f File, keep int64) {
+	if file, onDisk := f.(*os.File); onDisk {
+		if info, err := file.Stat(); err == nil {
+			EvictRange(f, 0, info.Size()-keep)
+		}
 	}
 }
 

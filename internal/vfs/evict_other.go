@@ -2,6 +2,9 @@
 
 package vfs
 
+// Evict does nothing on this system.
+func Evict(File, int64) {}
+
 // EvictRange does nothing on this system.
 func EvictRange(File, int64, int64) {}
 

@@ -26,11 +26,6 @@ type FS interface {
 	SyncDir(name string) error
 }
 
-// Evicter is an FS with a cache, which can be told that a file is unlikely to be read.
-type Evicter interface {
-	Evict(name string)
-}
-
 // Linker is an FS that may be able to give a file a second name.
 type Linker interface {
 	Link(from, to string) error

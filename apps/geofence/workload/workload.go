@@ -59,35 +59,37 @@ type Source struct {
 	audit *Audit
 	count uint64
 	fix   Fix
-	turns [16]turn // of the next fixes, whose points are being prefetched
+	nanos int64    // the last fix's time
+	turns [32]turn // of the next fixes, whose points have been prefetched
+	burst prefetch.Burst
 }
 
 // Source starts at the plan's first fix.
-func (p *Plan) Source(audit *Audit) *Source {
-	s := &Source{plan: p, audit: audit}
-	for i := range s.turns {
-		s.turns[i] = p.turnOf(uint64(i))
-	}
-	return s
-}
+func (p *Plan) Source(audit *Audit) *Source { return &Source{plan: p, audit: audit} }
 
 // Next returns the next fix, which is valid until the next call, and its
 // vehicle's number. Its time is due, or just enough later to be the newest yet.
 func (s *Source) Next(due time.Time) (fix *Fix, vehicle uint64) {
-	if due = due.Round(0); !due.After(s.fix.At) {
-		due = s.fix.At.Add(time.Nanosecond)
+	s.nanos = max(due.UnixNano(), s.nanos+1)
+	s.fix.At = time.Unix(0, s.nanos)
+	at := s.count % uint64(len(s.turns))
+	if at == 0 {
+		s.planTurns()
 	}
-	s.fix.At = due
-	ahead := uint64(len(s.turns))
-	t := &s.turns[s.count%ahead]
-	vehicle = t.vehicle
+	t := &s.turns[at]
 	if event := s.plan.fill(&s.fix, s.count, t); event != 0 {
 		s.audit.expect(&s.fix, event)
 	}
-	*t = s.plan.turnOf(s.count + ahead)
-	prefetch.Value(t.edge)
 	s.count++
-	return &s.fix, vehicle
+	return &s.fix, t.vehicle
+}
+
+func (s *Source) planTurns() {
+	for i := range s.turns {
+		s.turns[i] = s.plan.turnOf(s.count + uint64(i))
+		prefetch.Add(&s.burst, s.turns[i].edge)
+	}
+	s.burst.Issue()
 }
 
 // Count returns how many fixes it has made.

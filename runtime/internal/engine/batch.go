@@ -86,63 +86,52 @@ func (e *Engine) Process(sourceName string, channel *Channel, batch *frame.Batch
 		e.Counters.Gaps++
 		e.Complain(frame.Discontinuity(from.watermark, next), "source", from.name, "had", from.watermark, "got", next)
 	}
-	in := intake{from: from, channel: channel, ahead: e.Sources.ahead(sourceName)}
+	ahead := e.Sources.ahead(sourceName)
 	e.lookahead.begin(channel, xxhash.Sum64String(sourceName)+batch.First.Epoch<<40, batch, limit)
-	for !in.ended {
-		e.take(&in)
-	}
+	last, blocker = e.take(from, channel, ahead)
 	e.lookahead.end(batch)
-	last = in.last
 	if batch.Empty() && batch.IsSparse() {
 		last = batch.End()
 		if last.After(from.watermark) {
 			e.Sources.advance(from, last)
 		}
 	}
-	if in.ahead != nil && !in.ahead.highest().After(from.watermark) {
+	if ahead != nil && !ahead.highest().After(from.watermark) {
 		e.Sources.dropAhead(sourceName)
 	}
-	return last, in.blocker
+	return last, blocker
 }
 
-// intake is one call of Process.
-type intake struct {
-	from    *source
-	channel *Channel
-	ahead   Watermarks // nil unless some partitions have had more of the source
-
-	last    Position // of the last message taken
-	blocker *Channel
-	ended   bool
-}
-
-// take takes the messages that are in the pipeline, until the intake has ended or a prefetch hook has panicked.
-func (e *Engine) take(in *intake) {
-	defer e.surviveHooks()
-	sifts := !e.Shard.IsWhole() || in.ahead != nil || in.channel.IsInternal()
-	for ; !e.full; e.lookahead.taken++ {
-		t := e.nextTask()
-		if t == nil {
-			break
+// take gives the lookahead's messages their turns, and returns what Process does. ahead is nil unless some partitions have had more of the source.
+func (e *Engine) take(from *source, channel *Channel, ahead Watermarks) (last Position, blocker *Channel) {
+	l := &e.lookahead
+	sifts := !e.Shard.IsWhole() || ahead != nil || channel.IsInternal()
+	for ; !e.full; l.taken++ {
+		if l.taken == l.entered {
+			if l.rest.Empty() {
+				break
+			}
+			e.nextWindow()
 		}
-		if !t.message.Position.After(in.from.watermark) {
-			in.last = t.message.Position
+		t := &l.tasks[l.taken]
+		if !t.message.Position.After(from.watermark) {
+			last = t.message.Position
 			e.Counters.Duplicates++
 			continue
 		}
 		if sifts {
-			in.blocker = e.deliverIfOwned(t, in.from.name, in.channel, in.ahead)
+			blocker = e.deliverIfOwned(t, from.name, channel, ahead)
 		} else {
-			in.blocker = e.deliver(t, in.from.name, in.channel)
+			blocker = e.deliver(t, from.name, channel)
 		}
-		if in.blocker != nil {
+		if blocker != nil {
 			break
 		}
-		in.last = t.message.Position
-		e.Sources.advance(in.from, in.last)
+		last = t.message.Position
+		e.Sources.advance(from, last)
 		e.CountWork()
 	}
-	in.ended = true
+	return last, blocker
 }
 
 // deliver handles a sender's message or makes it a dead letter, unless it must wait for the channel that is returned.

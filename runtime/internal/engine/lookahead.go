@@ -5,41 +5,26 @@ import (
 
 	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/runtime/internal/poison"
-	"github.com/tandem-platform/tandem/runtime/internal/txn"
+	"github.com/tandem-platform/tandem/runtime/internal/store"
 )
 
-const (
-	// Messages are decoded this many at a time, and their rows are prefetched a stride later.
-	stride = 4
-	// Each step is taken at least this many messages before a message's turn.
-	// The gaps let memory answer even when handlers are light.
-	hooksDistance  = 4
-	rowsDistance   = hooksDistance + stride
-	decodeDistance = rowsDistance + stride
+// A larger message is decoded in its turn, so that the places do not keep large lists.
+const maxAheadBytes = 1024
 
-	// A larger message is decoded in its turn, so that the places do not keep large lists.
-	maxAheadBytes = 1024
-)
-
-// lookahead is a pipeline through which a batch's messages pass before their turn, so that each
-// finds its rows in the processor's cache. Messages are numbered from 0, as they come.
+// lookahead is a window on the next messages of a batch. All of them go through each step of prefetching
+// before any is handled, so that their waits for memory overlap, and each finds its rows in the processor's cache.
 type lookahead struct {
 	channel *Channel
 	stream  uint64 // a hash of the messages' source and epoch
 	limit   Limit
-	rest    frame.Batch // the messages that have yet to enter
+	rest    frame.Batch // the messages after the window
 
-	// How many messages have been through each step. taken <= hooked <= fetched <= entered
-	taken, hooked, fetched, entered uint
+	entered, taken int // how many messages the window has, and how many have had their turn
 
-	waiting  [txn.Places]waitingTask
-	payloads [stride][]byte // scratch
-	inHooks  *waitingTask   // nil unless the app's hooks are running
-}
-
-type waitingTask struct {
-	task
-	packedBytes int // from this message to the end of its batch
+	tasks       [store.Places]task
+	payloads    [store.Places][]byte
+	packedBytes [store.Places]int // from each message to the end of its batch
+	routes      []*route          // scratch
 }
 
 func (l *lookahead) begin(channel *Channel, stream uint64, batch *frame.Batch, limit Limit) {
@@ -47,96 +32,56 @@ func (l *lookahead) begin(channel *Channel, stream uint64, batch *frame.Batch, l
 	l.stream = stream
 	l.limit = limit
 	l.rest = *batch
-	l.taken, l.hooked, l.fetched, l.entered = 0, 0, 0, 0
+	l.entered = 0
+	l.taken = 0
 }
 
-func (l *lookahead) at(number uint) *waitingTask { return &l.waiting[number%txn.Places] }
-
-// nextTask moves the pipeline on, and returns the task whose turn it is, or nil. It stays the next until it is taken.
-// The caller must defer surviveHooks.
-func (e *Engine) nextTask() *task {
+// nextWindow moves the window on, and prefetches for its messages.
+func (e *Engine) nextWindow() {
 	l := &e.lookahead
-	if l.taken%stride == 0 {
-		for l.entered <= l.taken+decodeDistance && !l.rest.Empty() {
-			l.enterStride()
-		}
-		for l.fetched < min(l.entered, l.taken+rowsDistance+1) {
-			l.fetchStride()
-		}
+	l.fill()
+	hasHooks := false
+	for _, r := range l.routes {
+		r.Lookahead.Prefetch(&l.payloads, r.ahead)
+		r.ahead = 0
+		hasHooks = hasHooks || r.hooks != nil
 	}
-	for l.hooked < l.fetched && l.hooked <= l.taken+hooksDistance {
-		t := l.at(l.hooked)
-		l.hooked++
-		if t.ahead && t.route.hooks != nil {
-			e.runHooks(t)
-		}
-	}
-	if l.taken == l.entered {
-		return nil
-	}
-	return &l.at(l.taken).task
-}
-
-func (l *lookahead) enterStride() {
-	first := l.entered
-	for count := 0; count < stride && !l.rest.Empty(); count++ {
-		l.enter()
-	}
-	for first < l.entered {
-		first += max(l.decodeRun(first), 1)
+	for at := 0; hasHooks && at < l.entered; {
+		at = e.runHooks(at)
 	}
 }
 
-// decodeRun decodes the messages from first on that have its handler, if that is worthwhile. It returns how many they are.
-func (l *lookahead) decodeRun(first uint) (count uint) {
-	route := l.at(first).route
-	if route == nil || route.Lookahead == nil {
-		return 0
-	}
-	worthwhile := route.Lookahead.Worthwhile()
-	for ; first+count < l.entered; count++ {
-		t := l.at(first + count)
-		if t.route != route || len(t.message.Payload) > maxAheadBytes {
-			break
+// fill takes messages into the window. It lists the routes of those that are worth decoding ahead, each with their places.
+func (l *lookahead) fill() {
+	l.routes = l.routes[:0]
+	var r *route
+	worthwhile := false
+	at := 0
+	for ; at < len(l.tasks) && !l.rest.Empty(); at++ {
+		t := &l.tasks[at]
+		l.packedBytes[at] = len(l.rest.Packed)
+		l.rest.PopInto(&t.message)
+		m := &t.message
+		if r == nil || r.Type != m.Type {
+			r = l.channel.routeOf(m.Type)
+			worthwhile = r != nil && r.Lookahead != nil && r.Lookahead.Worthwhile()
 		}
-		t.ahead = worthwhile
-		l.payloads[count] = t.message.Payload
-	}
-	if worthwhile {
-		route.Lookahead.Decode(l.at(first).place, l.payloads[:count])
-	}
-	return count
-}
-
-func (l *lookahead) enter() {
-	t := l.at(l.entered)
-	t.packedBytes = len(l.rest.Packed)
-	l.rest.PopInto(&t.message)
-	t.Kind = poison.Message
-	t.Type = t.message.Type
-	t.ID = l.stream + t.message.Position.Seq
-	t.Attempt = t.message.Position.Seq
-	t.limit = l.limit
-	t.route = l.channel.routeOf(t.Type)
-	t.ahead = false
-	t.place = int(l.entered % txn.Places)
-	l.entered++
-}
-
-func (l *lookahead) fetchStride() {
-	end := min(l.fetched+stride, l.entered)
-	for l.fetched < end {
-		first := l.at(l.fetched)
-		l.fetched++
-		if !first.ahead {
+		t.Work = poison.Work{Kind: poison.Message, Type: m.Type, ID: l.stream + m.Position.Seq, Attempt: m.Position.Seq}
+		t.limit = l.limit
+		t.route = r
+		t.place = at
+		t.ahead = worthwhile && len(m.Payload) <= maxAheadBytes
+		if !t.ahead {
 			continue
 		}
-		run := 1
-		for ; l.fetched < end && l.at(l.fetched).ahead && l.at(l.fetched).route == first.route; l.fetched++ {
-			run++
+		if r.ahead == 0 {
+			l.routes = append(l.routes, r)
 		}
-		first.route.Lookahead.PrefetchRows(first.place, first.place+run)
+		r.ahead |= 1 << at
+		l.payloads[at] = m.Payload
 	}
+	l.entered = at
+	l.taken = 0
 }
 
 // end leaves in the batch the messages that have not been taken.
@@ -144,36 +89,38 @@ func (l *lookahead) end(batch *frame.Batch) {
 	if l.taken == l.entered {
 		*batch = l.rest
 	} else {
-		next := l.at(l.taken)
-		batch.First = next.message.Position
-		batch.Packed = batch.Packed[len(batch.Packed)-next.packedBytes:]
+		batch.First = l.tasks[l.taken].message.Position
+		batch.Packed = batch.Packed[len(batch.Packed)-l.packedBytes[l.taken]:]
 	}
 	// A large frame's buffer must not outlive it.
 	l.rest = frame.Batch{}
-	clear(l.payloads[:])
-	for number := range min(l.entered, txn.Places) {
-		l.at(number).message.Payload = nil
+	for at := 0; at < len(l.tasks) && l.tasks[at].message.Payload != nil; at++ {
+		l.tasks[at].message.Payload = nil
+		l.payloads[at] = nil
 	}
 }
 
-// runHooks runs the app's code, so the guard watches it. It passes over a suspect, which may have died here.
-func (e *Engine) runHooks(t *waitingTask) {
+// runHooks runs the app's prefetch hooks for the window's messages from a place on, or up to one that panics,
+// and returns the next place. The guard watches each. A suspect is passed over, since it may have died here.
+func (e *Engine) runHooks(from int) (at int) {
+	l := &e.lookahead
 	guard := e.config.Guard
-	if maySuspect := guard.Enter(&t.Work); !maySuspect {
-		e.lookahead.inHooks = t
-		t.route.hooks(t.place)
-		e.lookahead.inHooks = nil
+	defer func() {
+		if value := recover(); value != nil {
+			e.Complain("a prefetch hook panicked", "message", MessageName(e.schema, l.tasks[at].Type), "panic", value, "stack", string(debug.Stack()))
+			guard.Leave()
+			at++
+		}
+	}()
+	for at = from; at < l.entered; at++ {
+		t := &l.tasks[at]
+		if !t.ahead || t.route.hooks == nil {
+			continue
+		}
+		if maySuspect := guard.Enter(&t.Work); !maySuspect {
+			t.route.hooks(at)
+		}
+		guard.Leave()
 	}
-	guard.Leave()
-}
-
-// surviveHooks recovers from a panic in a prefetch hook, and from no other.
-func (e *Engine) surviveHooks() {
-	t := e.lookahead.inHooks
-	if t == nil {
-		return
-	}
-	e.lookahead.inHooks = nil
-	e.Complain("a prefetch hook panicked", "message", MessageName(e.schema, t.Type), "panic", recover(), "stack", string(debug.Stack()))
-	e.config.Guard.Leave()
+	return at
 }

@@ -24,8 +24,9 @@ const messagesPerTiming = 61
 
 // route is the handler of one of a channel's messages.
 type route struct {
-	txn.Handler              // whose Handle is nil if the app has none
-	hooks       func(at int) // for prefetching; may be nil
+	txn.Handler                // whose Handle is nil if the app has none
+	hooks       func(at int)   // for prefetching; may be nil
+	ahead       store.PlaceSet // of its messages, while the lookahead fills its window
 }
 
 // handlerOf returns the handler of a message on a channel, or from a timer if the channel is nil.

@@ -39,7 +39,7 @@ type rows[K comparable] interface {
 	newestPosition(owner uint32) int64
 	count(owner uint32) int
 	key(slot uint32) K
-	newFinder(keys []*K) *Finder
+	newFinder(keys *[Places]*K) *Finder
 }
 
 func (c *collection[K, F]) find(owner uint32, key *K) link {

@@ -1,62 +1,76 @@
 package store
 
-import "github.com/tandem-platform/tandem/internal/prefetch"
+import (
+	"math/bits"
+
+	"github.com/tandem-platform/tandem/internal/prefetch"
+)
 
 // A smaller table stays in the processor's cache by itself.
 const largeTable = 4096
+
+// Places is how many keys a Finder guesses for at once. Each lies at a place, from 0 up.
+const Places = 32
+
+// PlaceSet has a bit for each place.
+type PlaceSet uint32
+
+// First returns the lowest place of a set that is not empty.
+func (s PlaceSet) First() int { return bits.TrailingZeros32(uint32(s)) % Places }
+
+// Rest returns the set without its lowest place.
+func (s PlaceSet) Rest() PlaceSet { return s & (s - 1) }
 
 // Finder guesses the rows of keys that will soon be looked up in one of the root's maps or sets.
 //
 // In a large state, a message's time goes mostly on waiting for memory: first for its key's index entry,
 // and then for its row. So a guess is made in steps, each of which prefetches what the next will read.
-// The keys lie at numbered places, and a step is for a range of those. A wrong guess costs only time.
+// A step is for many keys, whose waits then overlap. A wrong guess costs only time.
 type Finder struct {
 	// PrefetchEntries hashes the keys, and prefetches their index entries.
-	PrefetchEntries func(from, to int)
+	PrefetchEntries func(PlaceSet)
 	// PrefetchRows reads those entries, and prefetches their rows.
-	PrefetchRows func(from, to int)
+	PrefetchRows func(PlaceSet)
 
-	guesses  []guess // by place
-	expected *link   // the collection's
-	size     *int    // of its table
-}
-
-type guess struct {
-	hash uint32
-	row  link // probably the key's; zero if it has none
+	hashes   [Places]uint32
+	guesses  [Places]link // probably the keys' rows; zero if a key has none
+	expected *link        // the collection's
+	size     *int         // of its table
 }
 
 // NewFinder returns a Finder for a field of the root. keys has the address of each place's key.
-func NewFinder[K comparable](s *Store, rootID int64, fieldID uint16, keys []*K) *Finder {
+func NewFinder[K comparable](s *Store, rootID int64, fieldID uint16, keys *[Places]*K) *Finder {
 	return fieldOf(s.byID[rootID], fieldID).rows.(rows[K]).newFinder(keys)
 }
 
-func (c *collection[K, F]) newFinder(keys []*K) *Finder {
+func (c *collection[K, F]) newFinder(keys *[Places]*K) *Finder {
 	t := c.table
-	guesses := make([]guess, len(keys))
-	f := &Finder{guesses: guesses, expected: &c.expected[c.finders%len(c.expected)], size: &t.rows.count}
+	f := &Finder{expected: &c.expected[c.finders%len(c.expected)], size: &t.rows.count}
 	c.finders++
-	f.PrefetchEntries = func(from, to int) {
+	f.PrefetchEntries = func(places PlaceSet) {
 		if t.rows.count == 0 { // an app may have no use for one of its maps
 			return
 		}
-		for at := from; at < to; at++ {
-			hash := t.hash(c.number, 0, keys[at])
-			guesses[at] = guess{hash: hash}
-			t.index.prefetch(hash)
+		for ; places != 0; places = places.Rest() {
+			at := places.First()
+			f.hashes[at] = t.hash(c.number, 0, keys[at])
+			prefetch.Add(&t.store.burst, t.index.home(f.hashes[at]))
 		}
+		t.store.burst.Issue()
 	}
-	f.PrefetchRows = func(from, to int) {
+	f.PrefetchRows = func(places PlaceSet) {
 		if t.rows.count == 0 {
 			return
 		}
-		for at := from; at < to; at++ {
-			row := t.index.first(guesses[at].hash)
-			guesses[at].row = row
-			if row != 0 {
-				prefetch.Value(t.rows.at(row.slot()))
+		for ; places != 0; places = places.Rest() {
+			at := places.First()
+			guess := t.index.first(f.hashes[at])
+			f.guesses[at] = guess
+			if guess != 0 {
+				prefetch.Add(&t.store.burst, t.rows.at(guess.slot()))
 			}
 		}
+		t.store.burst.Issue()
 	}
 	return f
 }
@@ -65,7 +79,7 @@ func (c *collection[K, F]) newFinder(keys []*K) *Finder {
 func (f *Finder) IsLarge() bool { return *f.size >= largeTable }
 
 // Expect has lookups try a place's guess first, which spares them the hash.
-func (f *Finder) Expect(at int) { *f.expected = f.guesses[at].row }
+func (f *Finder) Expect(at int) { *f.expected = f.guesses[at] }
 
 // findExpected returns the key's row if that is one of those expected.
 func (c *collection[K, F]) findExpected(owner uint32, key *K) link {
@@ -79,7 +93,7 @@ func (c *collection[K, F]) findExpected(owner uint32, key *K) link {
 }
 
 // Slot returns that of a place's guess. The row may have been deleted since, or there may be none.
-func (f *Finder) Slot(at int) uint32 { return f.guesses[at].row.slot() }
+func (f *Finder) Slot(at int) uint32 { return f.guesses[at].slot() }
 
 // EntitiesOf returns what gives the entity in a slot, if there is one, for a map of the root.
 func EntitiesOf[K comparable, E any](s *Store, rootID int64, fieldID uint16) func(slot uint32) (E, bool) {

@@ -1,7 +1,5 @@
 package store
 
-import "github.com/tandem-platform/tandem/internal/prefetch"
-
 const (
 	bucketEntries = 1024
 	bucketMask    = bucketEntries - 1
@@ -48,11 +46,12 @@ func newIndex() index { return index{directory: []bucket{newBucket(0)}} }
 
 func (x *index) bucket(hash uint32) bucket { return x.directory[uint64(hash)>>(32-x.depth)] }
 
-// prefetch starts to load the first few entries that a search for a hash will read.
-func (x *index) prefetch(hash uint32) {
-	const usualProbes = 4
-	first := hash & bucketMask
-	prefetch.Slice(x.bucket(hash).entries[first:min(first+usualProbes, bucketEntries)])
+// A search seldom reads more entries than this.
+const usualProbes = 4
+
+// home returns the entries at which a search for a hash starts.
+func (x *index) home(hash uint32) *[usualProbes]entry {
+	return (*[usualProbes]entry)(x.bucket(hash).entries[min(hash&bucketMask, bucketEntries-usualProbes):])
 }
 
 // first returns the first entry that has a hash, which is almost surely its key's.

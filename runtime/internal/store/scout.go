@@ -20,7 +20,7 @@ type Scout struct {
 }
 
 // The Scout looks this far ahead, and is asked to go on when half of that is used up.
-const scoutBytes = 1024
+const scoutBytes = 2048
 
 // NewScout returns a Scout at the start of ops.
 func (s *Store) NewScout(ops []byte) Scout { return Scout{store: s, ops: ops} }
@@ -53,6 +53,7 @@ func (s *Scout) search(code op.Code, from, to int) int {
 			t.prefetchFor(code, in)
 		}
 	}
+	s.store.burst.Issue()
 	return to
 }
 
@@ -63,7 +64,7 @@ func (t *Table[K, F]) prefetchFor(code op.Code, in *wire.Reader) {
 	}
 	slot := uint32(in.Uint(32))
 	if code == op.Update {
-		prefetch.Value(t.rows.peek(slot))
+		prefetch.Add(&t.store.burst, t.rows.peek(slot))
 		return
 	}
 	number, owner := t.readHolder(in)
@@ -76,6 +77,6 @@ func (t *Table[K, F]) prefetchFor(code op.Code, in *wire.Reader) {
 	} else {
 		t.entity.Key.Read(in, &t.scouted)
 	}
-	t.index.prefetch(t.hash(uint16(number), owner, &t.scouted))
+	prefetch.Add(&t.store.burst, t.index.home(t.hash(uint16(number), owner, &t.scouted)))
 	t.scouted = *new(K)
 }

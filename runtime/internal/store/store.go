@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tandem-platform/tandem/internal/prefetch"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/op"
 )
@@ -30,7 +31,8 @@ type Store struct {
 	changes []change       // in the order in which rows were first touched
 	orphans []orphans
 	scan    scan
-	scouted wire.Reader // scratch
+	scouted wire.Reader    // scratch
+	burst   prefetch.Burst // likewise
 
 	confinement confinement
 

@@ -6,24 +6,17 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/store"
 )
 
-const (
-	// Places is how many messages may be decoded ahead of their turn. Each waits at a place, from 0 up.
-	Places = 32
-	// InTurn is the place of a message that has not been decoded ahead.
-	InTurn = Places
-)
+// InTurn is the place of a message that has not been decoded ahead.
+const InTurn = store.Places
 
-// Lookahead takes a handler's messages through the steps of prefetching. Each step reads what
-// the one before it has prefetched, so the engine runs a few other messages between them.
+// Lookahead decodes a handler's messages ahead of their turn, and prefetches what it will read.
 type Lookahead interface {
 	// Attach gives it the app's state, and returns what runs the app's prefetch hooks for a place, or nil if there are none.
 	Attach(*State) (hooks func(at int))
 	// Worthwhile reports whether messages have anything to gain by this just now.
 	Worthwhile() bool
-	// Decode decodes messages into the places from first on, and prefetches their keys' index entries.
-	Decode(first int, payloads [][]byte)
-	// PrefetchRows prefetches the rows that those entries lead to.
-	PrefetchRows(from, to int)
+	// Prefetch decodes the payloads at some places, and prefetches their keys' rows.
+	Prefetch(payloads *[store.Places][]byte, places store.PlaceSet)
 }
 
 // Decoder is the Lookahead for messages of type M, and gives their handler each in its turn.
@@ -33,8 +26,8 @@ type Decoder[M any] struct {
 	finders  []*store.Finder
 	state    *State // that the finders are for
 	hooks    func(at int)
-	messages [Places + 1]M
-	errs     [Places + 1]error
+	messages [store.Places + 1]M
+	errs     [store.Places + 1]error
 }
 
 // NewDecoder returns a Decoder that has no keys yet.
@@ -42,7 +35,7 @@ func NewDecoder[M any](decode func(*M, []byte) error) *Decoder[M] { return &Deco
 
 // AddKey declares that a field of the messages is a key of a field of the root. hook, unless it is nil, is given the key's entity.
 func AddKey[M, E any, K comparable](d *Decoder[M], rootID int64, fieldID uint16, key func(*M) *K, hook func(*M, E)) {
-	keys := make([]*K, Places)
+	keys := new([store.Places]*K)
 	for at := range keys {
 		keys[at] = key(&d.messages[at])
 	}
@@ -94,20 +87,17 @@ func (d *Decoder[M]) Worthwhile() bool {
 	return d.hooks != nil || slices.ContainsFunc(d.finders, (*store.Finder).IsLarge)
 }
 
-// Decode implements Lookahead.
-func (d *Decoder[M]) Decode(first int, payloads [][]byte) {
-	for i, payload := range payloads {
-		d.errs[first+i] = d.decode(&d.messages[first+i], payload)
+// Prefetch implements Lookahead.
+func (d *Decoder[M]) Prefetch(payloads *[store.Places][]byte, places store.PlaceSet) {
+	for rest := places; rest != 0; rest = rest.Rest() {
+		at := rest.First()
+		d.errs[at] = d.decode(&d.messages[at], payloads[at])
 	}
 	for _, finder := range d.finders {
-		finder.PrefetchEntries(first, first+len(payloads))
+		finder.PrefetchEntries(places)
 	}
-}
-
-// PrefetchRows implements Lookahead.
-func (d *Decoder[M]) PrefetchRows(from, to int) {
 	for _, finder := range d.finders {
-		finder.PrefetchRows(from, to)
+		finder.PrefetchRows(places)
 	}
 }
 
