@@ -40,6 +40,10 @@ type Column struct {
 	zones           map[string]*time.Location
 	series          map[string]*progress
 	step            time.Duration // the latest of any series
+
+	// The last time in RFC 3339, which the next row of a large fleet's file often repeats.
+	lastText string
+	lastTime time.Time
 }
 
 var (
@@ -62,7 +66,10 @@ func (p *Column) Parse(cell string) (time.Time, error) { return p.ParseIn(cell, 
 // ParseIn is Parse for a file that states a zone. That overrules the Column's, and the cell's own overrules both.
 func (p *Column) ParseIn(cell, stated string) (time.Time, error) {
 	if len(cell) > len(time.DateTime) && cell[10] == 'T' && p.Format == "" {
-		if t, err := time.ParseInLocation(time.RFC3339, cell, time.UTC); err == nil {
+		if cell == p.lastText {
+			return p.lastTime, nil
+		} else if t, err := time.ParseInLocation(time.RFC3339, cell, time.UTC); err == nil {
+			p.lastText, p.lastTime = cell, t
 			return t, nil
 		}
 	}

@@ -178,21 +178,18 @@ func (r Row) find(c *column) (*candidate, string) {
 }
 
 // Peek returns a part's cell, trimmed, without counting its column as used.
-func (r Row) Peek(p *Part) (text string) {
-	if c := r.column(p); c != nil {
-		_, text = r.find(c)
-	}
-	return text
-}
+func (r Row) Peek(p *Part) string { return r.text(p, false) }
 
 // Text returns a part's cell, trimmed, or "" if there is none.
-func (r Row) Text(p *Part) string {
+func (r Row) Text(p *Part) string { return r.text(p, true) }
+
+func (r Row) text(p *Part, isUsed bool) string {
 	c := r.column(p)
 	if c == nil {
 		return ""
 	}
 	found, text := r.find(c)
-	if text != "" || !p.Several {
+	if isUsed && (text != "" || !p.Several) {
 		r.use(p, found)
 	}
 	return text

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -21,7 +22,12 @@ func ID(cell string) string {
 	if digits, found := strings.CutSuffix(cell, ".0"); found && digits != "" && strings.Trim(digits, "0123456789") == "" {
 		return digits
 	}
-	return norm.NFC.String(cell)
+	for i := range len(cell) {
+		if cell[i] >= utf8.RuneSelf {
+			return norm.NFC.String(cell)
+		}
+	}
+	return cell
 }
 
 // Decimal reads a number that is too small to have a thousands separator, so

@@ -22,12 +22,14 @@ const (
 	maxRowLines = 20
 )
 
-// text splits CSV into rows and cells.
+// text splits CSV into rows and cells. A cell that is kept holds its whole block in memory.
 type text struct {
 	name      string
-	lines     *bufio.Scanner
-	ahead     []string // lines read too far
-	line      int      // the last line taken
+	blocks    *bufio.Scanner // of whole lines, since one string for many is quicker than one for each
+	block     string         // the lines that are left of the last, with LF between them
+	isUTF8    bool           // the whole block is
+	ahead     []string       // lines read too far
+	line      int            // the last line taken
 	rowLine   int
 	separator rune
 	row       []string // the last, whose memory is reused
@@ -35,24 +37,21 @@ type text struct {
 }
 
 func newText(name string, source io.Reader) text {
-	lines := bufio.NewScanner(content.AsUTF8(source))
-	lines.Buffer(make([]byte, bufferBytes), maxLineBytes)
-	lines.Split(splitLines)
-	return text{name: name, lines: lines, parser: bufio.NewReader(nil)}
+	blocks := bufio.NewScanner(content.AsUTF8(source))
+	blocks.Buffer(make([]byte, bufferBytes), maxLineBytes)
+	blocks.Split(splitBlocks)
+	return text{name: name, blocks: blocks, parser: bufio.NewReader(nil)}
 }
 
-// splitLines ends a line at LF, CRLF or a lone CR.
-func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	advance, line, err = bufio.ScanLines(data, atEOF)
-	if advance == 0 {
-		line = data[:max(len(data)-1, 0)] // a CR at the very end may yet be followed by LF
+// splitBlocks takes every whole line. A line ends at LF, CRLF or a lone CR, and a CR at the very end may yet be followed by LF.
+func splitBlocks(data []byte, atEOF bool) (advance int, block []byte, _ error) {
+	if advance = bytes.LastIndexAny(bytes.TrimSuffix(data, []byte("\r")), "\r\n") + 1; atEOF {
+		advance = len(data)
 	}
-	if end := bytes.IndexByte(line, '\r'); end >= 0 {
-		return end + 1, data[:end], nil
-	} else if advance == 0 {
+	if advance == 0 {
 		return 0, nil, nil
 	}
-	return advance, line, err
+	return advance, data[:advance], nil
 }
 
 func (r *text) nextRow() ([]string, error) {
@@ -84,14 +83,14 @@ func (r *text) nextLine() (line string, err error) {
 	switch {
 	case len(r.ahead) > 0:
 		line, r.ahead = r.ahead[0], r.ahead[1:]
-	case r.lines.Scan():
-		if line = r.lines.Text(); !utf8.ValidString(line) { // Excel's plain CSV, in the West
+	case r.block != "" || r.nextBlock():
+		if line, r.block, _ = strings.Cut(r.block, "\n"); !r.isUTF8 && !utf8.ValidString(line) { // Excel's plain CSV, in the West
 			line, _ = charmap.Windows1252.NewDecoder().String(line)
 		}
-	case errors.Is(r.lines.Err(), bufio.ErrTooLong):
+	case errors.Is(r.blocks.Err(), bufio.ErrTooLong):
 		return "", fmt.Errorf("%s:%d: the line is over the limit of %d MiB", r.name, r.line+1, maxLineBytes>>20)
-	case r.lines.Err() != nil:
-		return "", fmt.Errorf("%s: %w", r.name, r.lines.Err())
+	case r.blocks.Err() != nil:
+		return "", fmt.Errorf("%s: %w", r.name, r.blocks.Err())
 	default:
 		return "", io.EOF
 	}
@@ -99,16 +98,23 @@ func (r *text) nextLine() (line string, err error) {
 	return line, nil
 }
 
+func (r *text) nextBlock() bool {
+	if !r.blocks.Scan() {
+		return false
+	}
+	r.block = strings.ReplaceAll(strings.ReplaceAll(r.blocks.Text(), "\r\n", "\n"), "\r", "\n")
+	r.isUTF8 = utf8.ValidString(r.block)
+	return true
+}
+
 // split reports false if a quoted cell does not end properly.
 func (r *text) split(text string) ([]string, bool) {
 	if !strings.Contains(text, `"`) {
-		row, start := r.row[:0], 0
-		for i := range len(text) {
-			if text[i] == byte(r.separator) {
-				row, start = append(row, text[start:i]), i+1
-			}
+		row := r.row[:0]
+		for end := strings.IndexByte(text, byte(r.separator)); end >= 0; end = strings.IndexByte(text, byte(r.separator)) {
+			row, text = append(row, text[:end]), text[end+1:]
 		}
-		return append(row, text[start:]), true
+		return append(row, text), true
 	}
 	for _, lazy := range []bool{false, true} {
 		r.parser.Reset(strings.NewReader(text))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/internal/table"
@@ -58,6 +59,7 @@ func (p *positions) date(r *reading) (err error) {
 	if p.held == nil && !errors.Is(err, timetext.ErrAmbiguous) {
 		return p.takeDated(r, err)
 	}
+	r.vehicle, r.time, r.zone = strings.Clone(r.vehicle), strings.Clone(r.time), strings.Clone(r.zone) // a cell holds its neighbours in memory
 	p.held = append(p.held, *r)
 	if p.times.Settled() || len(p.held) > maxHeld {
 		return p.releaseHeld()
@@ -107,16 +109,22 @@ func (p *positions) identify(r *reading, route string) bool {
 	} else if table.LooksRounded(r.vehicle) {
 		p.notes.Add(roundedID, r.at.String())
 	}
-	var vehicleErr, routeErr error
-	if r.fix.Vehicle, vehicleErr = fleet.ParseVehicleID(r.vehicle); r.vehicle == "" {
-		vehicleErr = errors.New("the vehicle is missing")
-	}
-	r.fix.Route, routeErr = fleet.ParsePlaceID(route)
-	err := cmp.Or(vehicleErr, routeErr, fleet.CheckID(r.vehicle))
+	err := r.setIDs(route)
 	if err != nil {
 		p.skip(BadID, r.at, err)
 	}
 	return err == nil
+}
+
+func (r *reading) setIDs(route string) (err error) {
+	if r.vehicle == "" {
+		return errors.New("the vehicle is missing")
+	} else if r.fix.Vehicle, err = fleet.ParseVehicleID(r.vehicle); err != nil {
+		return err
+	} else if r.fix.Route, err = fleet.ParsePlaceID(route); err != nil {
+		return err
+	}
+	return fleet.CheckID(r.vehicle)
 }
 
 const roundedID = "an id ends in zeros, as if a spreadsheet had rounded its last digits, so several vehicles may pass for one"

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
+	"strings"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/internal/parts"
@@ -48,7 +48,10 @@ func (d *document) readSheet(data []byte) error {
 		case taken == maxFeatures:
 			return fmt.Errorf("%s is over the limit of %d rows", d.name, maxFeatures)
 		default:
-			f.properties = properties{rows.Heading, slices.Clone(row.Cells[:min(len(row.Cells), len(rows.Heading))])}
+			f.properties = properties{rows.Heading, make([]string, min(len(row.Cells), len(rows.Heading)))}
+			for i := range f.values {
+				f.values[i] = strings.Clone(row.Cells[i]) // a cell holds its neighbours in memory
+			}
 			if err := s.addRow(&f, row); err != nil {
 				return &table.RowError{File: d.name, Line: rows.Line(), Err: err}
 			}

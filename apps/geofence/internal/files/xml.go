@@ -56,19 +56,19 @@ func (w *xmlWalker) walk(file string, source io.Reader, visitor xmlVisitor) erro
 		case xml.EndElement:
 			name := w.parent()
 			w.path, w.ended = w.path[:len(w.path)-1], true
-			err, text = visitor.end(name, strings.TrimSpace(string(text))), text[:0]
+			err, text = visitor.end(name, string(bytes.TrimSpace(text))), text[:0]
 		}
-		var syntax *xml.SyntaxError
-		switch {
+		switch syntax, _ := errors.AsType[*xml.SyntaxError](err); {
 		case budget.N == 0:
 			err = fmt.Errorf("an element is over the limit of %d MiB", maxElementBytes>>20)
 		case err == io.EOF: //nolint:errorlint // the decoder returns it bare
 			return nil
-		case errors.As(err, &syntax) && w.ended && len(w.path) == 0: // loggers pad files with zeros
+		case syntax == nil:
+		case w.ended && len(w.path) == 0: // loggers pad files with zeros
 			return nil
-		case syntax != nil && strings.HasPrefix(syntax.Msg, "unexpected EOF"):
+		case strings.HasPrefix(syntax.Msg, "unexpected EOF"):
 			err = errCutShort
-		case syntax != nil:
+		default:
 			err = fmt.Errorf("not well-formed XML: %s", syntax.Msg)
 		}
 		if err != nil {

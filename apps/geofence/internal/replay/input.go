@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -10,7 +11,6 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/files"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
-	"github.com/tandem-platform/tandem/apps/internal/extsort"
 	"github.com/tandem-platform/tandem/apps/internal/parts"
 	"github.com/tandem-platform/tandem/apps/internal/progress"
 	"github.com/tandem-platform/tandem/runtime/state"
@@ -28,14 +28,14 @@ type input struct {
 	zones    []files.Zone
 	vehicles []fleet.VehicleID
 	numbers  map[fleet.VehicleID]uint32 // into vehicles
-	fixes    extsort.Sorter
+	fixes    *sorter
 	count    atomic.Int64 // of the fixes
 	skips    skips
 	visited  coverage
 }
 
 func newInput(options Options, console *progress.Console) *input {
-	return &input{options: options, console: console, numbers: map[fleet.VehicleID]uint32{}, fixes: extsort.Sorter{KeyBytes: timeBytes, RunBytes: runBytes}, skips: skips{}}
+	return &input{options: options, console: console, numbers: map[fleet.VehicleID]uint32{}, fixes: newSorter(), skips: skips{}}
 }
 
 func (in *input) read(ctx context.Context, stdin io.Reader) error {
@@ -62,7 +62,7 @@ func (in *input) read(ctx context.Context, stdin io.Reader) error {
 	}
 	report, err := in.readPositions(ctx, name, source, columns.positions)
 	in.say(report.Sentences(name))
-	if err != nil {
+	if err := cmp.Or(err, in.fixes.finish()); err != nil {
 		return err
 	}
 	notes, err := in.routing.settle(in.options.Routes, name, report.Understood)
@@ -128,24 +128,20 @@ func (in *input) add(fix *fleet.Fix) error {
 		seconds: fix.At.Unix(), nanos: int32(fix.At.Nanosecond()), lat: fix.Position.Lat, lon: fix.Position.Lon,
 		vehicle: vehicle, route: in.routing.number(fix.Route), accuracy: fix.Accuracy, speed: fix.Speed.Or(-1),
 	}
-	if err := in.fixes.Add(r.appendTo(make([]byte, 0, recordBytes))); err != nil {
-		return fmt.Errorf("sorting needs %d bytes a fix in %s, which TMPDIR changes: %w", recordBytes+extsort.LengthBytes, os.TempDir(), err)
-	}
-	return nil
+	return in.fixes.add(&r)
 }
 
 // eachFix calls take with the fixes in time order, until it fails.
 func (in *input) eachFix(take func(*fleet.Fix) error) error {
 	var fix fleet.Fix
-	return in.fixes.Each(func(item []byte) error {
+	return in.fixes.records.Each(func(item []byte) error {
 		r := decodeRecord(item)
-		fix = fleet.Fix{
-			Vehicle: in.vehicles[r.vehicle], At: time.Unix(r.seconds, int64(r.nanos)), Position: fleet.Point{Lat: r.lat, Lon: r.lon},
-			Route: in.routing.names[r.route], Accuracy: r.accuracy,
-		}
-		if r.speed >= 0 {
-			fix.Speed = state.Some(r.speed)
-		}
+		fix.Vehicle = in.vehicles[r.vehicle]
+		fix.At = time.Unix(r.seconds, int64(r.nanos))
+		fix.Position = fleet.Point{Lat: r.lat, Lon: r.lon}
+		fix.Route = in.routing.names[r.route]
+		fix.Accuracy = r.accuracy
+		fix.Speed = state.Optional[float32]{Value: max(r.speed, 0), Present: r.speed >= 0}
 		return take(&fix)
 	})
 }
