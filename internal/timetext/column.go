@@ -41,9 +41,13 @@ type Column struct {
 	series          map[string]*progress
 	step            time.Duration // the latest of any series
 
-	// The last time in RFC 3339, which the next row of a large fleet's file often repeats.
-	lastText string
-	lastTime time.Time
+	// The next row most often has the same date, and in a large fleet's file the same time.
+	lastDate, lastRFC3339 parsed
+}
+
+type parsed struct {
+	text string
+	time time.Time
 }
 
 var (
@@ -66,10 +70,10 @@ func (p *Column) Parse(cell string) (time.Time, error) { return p.ParseIn(cell, 
 // ParseIn is Parse for a file that states a zone. That overrules the Column's, and the cell's own overrules both.
 func (p *Column) ParseIn(cell, stated string) (time.Time, error) {
 	if len(cell) > len(time.DateTime) && cell[10] == 'T' && p.Format == "" {
-		if cell == p.lastText {
-			return p.lastTime, nil
+		if cell == p.lastRFC3339.text {
+			return p.lastRFC3339.time, nil
 		} else if t, err := time.ParseInLocation(time.RFC3339, cell, time.UTC); err == nil {
-			p.lastText, p.lastTime = cell, t
+			p.lastRFC3339 = parsed{cell, t}
 			return t, nil
 		}
 	}
@@ -128,8 +132,15 @@ func (p *Column) parseClock(parts []string) (wall time.Time, zone string, err er
 	if half == "P" {
 		hour += 12
 	}
-	day, err := p.parseDate(parts[1], errNotTime)
-	return time.Date(day.Year(), day.Month(), day.Day(), hour, minute, second, nanos(parts[5]), time.UTC), cmp.Or(parts[7], parts[8]), err
+	if parts[1] != p.lastDate.text {
+		p.lastDate.text = "" // this date may cast doubt on the last
+		if p.lastDate.time, err = p.parseDate(parts[1], errNotTime); err != nil {
+			return wall, "", err
+		}
+		p.lastDate.text = parts[1]
+	}
+	day := p.lastDate.time
+	return time.Date(day.Year(), day.Month(), day.Day(), hour, minute, second, nanos(parts[5]), time.UTC), cmp.Or(parts[7], parts[8]), nil
 }
 
 // parseDigits reads a spreadsheet's day number, a time such as 202403140805, or a count since 1970.

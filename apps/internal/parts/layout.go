@@ -94,6 +94,9 @@ func (l *Layout) Name(p *Part) string {
 // Unit returns the one that a part's name gives, or else its default.
 func (l *Layout) Unit(p *Part) Unit { return l.best(p).unit }
 
+// IsReversed reports whether a part's name matches its Reversed.
+func (l *Layout) IsReversed(p *Part) bool { return l.best(p).reversed }
+
 // Plays reports whether the name at a place is some part's.
 func (l *Layout) Plays(place int) bool {
 	return slices.ContainsFunc(l.columns, func(c column) bool { return c.candidates[0].place == place })

@@ -129,6 +129,11 @@ func (m *Matcher) IsChosen(p *Part) bool {
 	return chosen
 }
 
+// HasUsed reports whether some name has played a part so far.
+func (m *Matcher) HasUsed(p *Part) bool {
+	return slices.ContainsFunc(m.seen, func(n *name) bool { return n.part == p })
+}
+
 // see notes the names of a layout that has turned out to be one of the file's.
 func (m *Matcher) see(l *Layout) {
 	for _, n := range l.names {

@@ -29,6 +29,8 @@ type Part struct {
 	Units   Units  // of a measure
 	Default string // the unit of a measure that states none
 	IsTime  bool
+	// Reversed matches a name that has the values of a pair in the other order than usual.
+	Reversed *regexp.Regexp
 	// Several lets a row take its value from the best of the names that fit and are not blank, as for a label.
 	Several bool
 
@@ -128,10 +130,11 @@ func (s *Schema) meanings(words []string) (all []string) {
 
 // fit is how well a name suits a part, and what it says of the unit.
 type fit struct {
-	suits bool
-	rank  [5]int // the lower the better, from the left
-	unit  Unit
-	zone  string
+	suits    bool
+	rank     [5]int // the lower the better, from the left
+	unit     Unit
+	zone     string
+	reversed bool
 }
 
 // fits returns a name's for each part.
@@ -152,6 +155,7 @@ func (s *Schema) fits(name string) []fit {
 		} else if p.Units != nil {
 			f.unit, words = s.unitOf(p, words, aside)
 		}
+		f.reversed = p.Reversed != nil && p.Reversed.MatchString(name)
 		f.rank, f.suits = p.rank(s.meanings(words), s.meanings(aside), f.zone != "" || f.unit.stated)
 	}
 	return fits

@@ -1,6 +1,7 @@
 package parts
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -17,7 +18,6 @@ type Table struct {
 	*table.Reader
 	*Layout
 	Zone string // that a title states
-	name string
 }
 
 var (
@@ -60,7 +60,7 @@ func (m *Matcher) Open(name string, source io.Reader, accept table.Accept, notes
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{Reader: rows, name: name}
+	t := &Table{Reader: rows}
 	if t.Layout, err = m.Match(rows.Heading); err != nil {
 		rows.Close()
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -80,19 +80,31 @@ func (m *Matcher) Open(name string, source io.Reader, accept table.Accept, notes
 	return t, nil
 }
 
-// Next returns the next row, or io.EOF. Reading can go on after a *table.RowError.
-func (t *Table) Next() (Row, error) {
-	cells, err := t.Reader.Next()
-	if err != nil {
-		return Row{t.Layout, cells}, err
+// EachRow gives take each row, with what is wrong with it if it does not fit the heading.
+func (t *Table) EachRow(take func(row Row, misshapen error) error) error {
+	for {
+		cells, err := t.Next()
+		if bad, isBad := errors.AsType[*table.RowError](err); isBad {
+			err = take(Row{t.Layout, cells}, bad.Err)
+		} else if errors.Is(err, io.EOF) {
+			return nil
+		} else if err == nil {
+			err = t.takeRow(cells, take)
+		}
+		if err != nil {
+			return err
+		}
 	}
+}
+
+func (t *Table) takeRow(cells []string, take func(Row, error) error) error {
 	isFirst := !t.seen
 	row, err := t.Row(cells)
 	if err == nil && isFirst {
 		err = t.matcher.CheckChoices()
 	}
 	if err != nil {
-		return row, fmt.Errorf("%s:%d: %w", t.name, t.Line(), err)
+		return t.At(err)
 	}
-	return row, nil
+	return take(row, nil)
 }

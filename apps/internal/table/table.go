@@ -75,6 +75,14 @@ func countFilled(cells []string) (n int) {
 // Line returns where the last row began.
 func (r *Reader) Line() int { return r.rowLine }
 
+// At puts the file and the last row's line before an error, unless that is nil.
+func (r *Reader) At(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &RowError{r.name, r.rowLine, err}
+}
+
 // Separator returns what the file has between cells.
 func (r *Reader) Separator() rune { return r.separator }
 
@@ -87,7 +95,7 @@ func (r *Reader) Next() (_ []string, err error) {
 		} else if isBlank(r.row) || slices.Equal(r.row, r.Heading) {
 			continue
 		} else if len(r.row) < r.Needs || len(r.row) > len(r.Heading) && !isBlank(r.row[len(r.Heading):]) {
-			err = &RowError{r.name, r.rowLine, fmt.Errorf("the row has %d cells, and the heading %d", len(r.row), len(r.Heading))}
+			err = r.At(fmt.Errorf("the row has %d cells, and the heading %d", len(r.row), len(r.Heading)))
 		}
 		return r.row, err
 	}

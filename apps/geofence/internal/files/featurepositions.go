@@ -30,6 +30,10 @@ func (p *positions) readFeatures(source io.Reader) error {
 			return err
 		}
 	}
+	isNamed := func(f feature) bool { return f.owner != "" || !f.isEmpty() } // only a plain record has no shape
+	if !slices.ContainsFunc(d.features, isNamed) && !p.matcher.HasUsed(vehiclePart) {
+		p.noteOneVehicle()
+	}
 	if p.taken+len(p.held)+len(p.skipped)-min(p.skipped[NoTime], 1) == 0 {
 		return d.lacks("times", p.timesAdvice())
 	}

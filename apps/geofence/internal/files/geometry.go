@@ -78,11 +78,10 @@ func eachItem(array gjson.Result, take func(gjson.Result) error) (err error) {
 }
 
 func (s jsonShapes) addPoint(raw gjson.Result) error {
-	position, err := readPosition(raw)
-	if err != nil || position.values == 0 {
-		return err
+	if raw.Type == gjson.Null || raw.IsArray() && !raw.Get("0").Exists() {
+		return nil
 	}
-	p, err := position.point(1)
+	p, err := readPosition(raw, 1)
 	if err != nil {
 		return err
 	}
@@ -115,11 +114,7 @@ func (s jsonShapes) readLine(raw gjson.Result, ofPolygon bool) (line []fleet.Poi
 		return nil, err
 	}
 	err = eachItem(raw, func(item gjson.Result) error {
-		position, err := readPosition(item)
-		if err != nil {
-			return err
-		}
-		p, err := position.point(len(line) + 1)
+		p, err := readPosition(item, len(line)+1)
 		if err != nil {
 			return err
 		}
@@ -129,39 +124,27 @@ func (s jsonShapes) readLine(raw gjson.Result, ofPolygon bool) (line []fleet.Poi
 	return line, err
 }
 
-// position is the start of a GeoJSON position. A value that is null or missing is "".
-type position struct {
-	lon, lat string
-	values   int
-}
-
-// readPosition takes numbers in quotes too.
-func readPosition(raw gjson.Result) (p position, err error) {
+// readPosition takes numbers in quotes too. It names the position in an error by its number.
+func readPosition(raw gjson.Result, number int) (p fleet.Point, err error) {
+	var lonLat [2]string
+	count := 0
 	err = eachItem(raw, func(value gjson.Result) error {
 		if value.Type != gjson.Number && json.Unmarshal([]byte(value.Raw), new(json.Number)) != nil {
 			return errShape
+		} else if count < len(lonLat) {
+			lonLat[count] = textOf(value)
 		}
-		switch p.values++; p.values {
-		case 1:
-			p.lon = textOf(value)
-		case 2:
-			p.lat = textOf(value)
-		}
+		count++
 		return nil
 	})
-	return p, err
-}
-
-// point names the position in an error by its number.
-func (p position) point(number int) (fleet.Point, error) {
-	if p.lon == "" || p.lat == "" {
-		return fleet.Point{}, fmt.Errorf("point %d needs a longitude and a latitude", number)
-	}
-	point, err := parsePoint(p.lat, p.lon)
 	if err != nil {
-		return point, fmt.Errorf("point %d: %w", number, err)
+		return p, err
+	} else if lonLat[0] == "" || lonLat[1] == "" {
+		return p, fmt.Errorf("point %d needs a longitude and a latitude", number)
+	} else if p, err = parsePoint(lonLat[1], lonLat[0]); err != nil {
+		return p, fmt.Errorf("point %d: %w", number, err)
 	}
-	return point, nil
+	return p, nil
 }
 
 func (f *feature) addLine(line []fleet.Point) {

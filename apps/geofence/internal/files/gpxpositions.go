@@ -15,6 +15,7 @@ type gpxPositions struct {
 	xmlWalker
 	positions *positions
 	byOsmAnd  bool
+	prefixes  map[string]bool // of the namespaces that match metresPerSecond
 	vehicle   string
 	point     reading
 	own       properties // of the point
@@ -26,7 +27,7 @@ type gpxPositions struct {
 }
 
 func (p *positions) readGPX(source io.Reader) error {
-	g := &gpxPositions{positions: p, vehicle: p.unnamed("")}
+	g := &gpxPositions{positions: p, vehicle: p.unnamed(""), prefixes: map[string]bool{}}
 	err := g.walk(p.name, source, g)
 	if errors.Is(err, errCutShort) && (g.tracked || g.marks != nil) { // as when a logger's battery dies
 		p.notes.Add("the file is cut short, and is read as far as it goes", fmt.Sprint("line ", g.line()))
@@ -55,6 +56,11 @@ func (g *gpxPositions) takeMarks() error {
 func isGPXPoint(name string) bool { return name == "trkpt" || name == "wpt" || name == "rtept" }
 
 func (g *gpxPositions) start(name string, element xml.StartElement) error {
+	for _, a := range element.Attr {
+		if (a.Name.Space == "xmlns" || a.Name.Local == "xmlns") && len(g.prefixes) < maxAttributes {
+			g.prefixes[clip(strings.TrimPrefix(a.Name.Local, "xmlns"))] = metresPerSecond.MatchString(a.Value)
+		}
+	}
 	if name == "gpx" {
 		g.byOsmAnd = strings.HasPrefix(strings.ToLower(attribute(element, "creator")), "osmand")
 	} else if isGPXPoint(name) {
@@ -75,7 +81,7 @@ func (g *gpxPositions) end(name, text string) error {
 	case len(g.own.names) > maxProperties:
 		return errProperties
 	case text == "", !slices.ContainsFunc(g.path, isGPXPoint):
-	case name == "speed" && (isGPXPoint(g.parent()) || g.byOsmAnd || metresPerSecond.MatchString(g.parent()+g.namespace)):
+	case name == "speed" && (isGPXPoint(g.parent()) || g.byOsmAnd || g.prefixes[g.prefix] || metresPerSecond.MatchString(g.parent()+g.prefix)):
 		g.own.set("speed (m/s)", text)
 	case name == "hdop" && g.byOsmAnd: // which puts metres there
 		g.own.set("accuracy (hdop, m)", text)

@@ -93,7 +93,7 @@ func (f feed) eachRow(file string, names []string, required int, take func(cells
 			}
 		}
 		if err := take(cells); err != nil {
-			return &table.RowError{File: name, Line: rows.Line(), Err: err}
+			return rows.At(err)
 		}
 	}
 	return fmt.Errorf("%s is over the limit of %d rows", name, maxGTFSRows)

@@ -27,9 +27,11 @@ type list struct {
 
 func findLists(object gjson.Result, path string, depth int) (found []list) {
 	for key, value := range object.ForEach {
-		if value.IsObject() && depth > 0 {
+		if len(found) > maxProperties {
+			break
+		} else if value.IsObject() && depth > 0 {
 			found = append(found, findLists(value, path+clip(key.Str)+".", depth-1)...)
-		} else if value.IsArray() && value.Get("0").IsObject() && len(found) < maxProperties {
+		} else if value.IsArray() && value.Get("0").IsObject() {
 			found = append(found, list{path + clip(key.Str) + ".", value})
 		}
 	}
@@ -38,7 +40,13 @@ func findLists(object gjson.Result, path string, depth int) (found []list) {
 
 // listsIn returns the lists to read in place of a record: those that begin with a position, or else all if the record has none itself.
 func (r *jsonReader) listsIn(raw gjson.Result, around wrapping) []list {
+	if !strings.Contains(raw.Raw, "[") {
+		return nil
+	}
 	lists := findLists(raw, "", maxNesting)
+	if len(lists) > maxProperties {
+		return lists // which unwrap refuses
+	}
 	located := slices.DeleteFunc(slices.Clone(lists), func(l list) bool { return !r.hasPosition(l.items.Get("0"), around.path+l.path) })
 	if len(located) > 0 {
 		return located
@@ -59,6 +67,8 @@ func (r *jsonReader) unwrap(raw gjson.Result, lists []list, around wrapping) err
 	layout, err := r.layOutRecord(&outer, raw, around)
 	if err != nil {
 		return err
+	} else if len(lists) > maxProperties {
+		return errProperties
 	}
 	inner := wrapping{depth: around.depth + 1, owner: around.owner}
 	for place, name := range outer.names {

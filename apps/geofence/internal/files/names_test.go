@@ -51,6 +51,7 @@ func TestHeadingsAreUnderstoodByTheirWords(t *testing.T) {
 		`{"time": 5, "reply": {"data": {"fixes": [{"vehicle": "a", "ts": 1710403500, "lat": 1, "lon": 2}], "links": [{"rel": "next"}]}}}`:                    fix,
 		`{"data": [{"name": "a", "gps": [{"time": "` + at + `", "lat": 1, "lon": 2}]}, {"name": "b", "gps": [{"time": "` + at + `", "lat": 1, "lon": 2}]}]}`: fix + "|b" + fix[1:],
 		`{"a": [{"ts": 1710403500, "lat": 1, "lon": 2}], "b": [{"ts": 1710403500, "lat": 1, "lon": 2}]}`:                                                     fix + "|b" + fix[1:],
+		`{"units": [{"tag": "a", "log": [{"ts": 1710403500, "lat": 1, "lon": 2}]}]}`:                                                                         "f" + fix[1:] + "|no column is understood as the vehicle...",
 		`{"imei": "a", "fixes": [{"ts": 1710403500, "lat": 1, "lon": 2}]}`:                                                                                   fix,
 		`{"imei": "a", "ts": 1710403500, "lat": 1, "lon": 2, "events": [{"kind": "start"}]}`:                                                                 fix,
 

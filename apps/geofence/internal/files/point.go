@@ -21,7 +21,7 @@ var (
 // pointIn reads a row's latitude and longitude, which may share a cell.
 func pointIn(row parts.Row) (fleet.Point, error) {
 	if !row.Has(latPart) || !row.Has(lonPart) {
-		return parsePair(row.Text(shapePart), lonFirst.MatchString(row.Name(shapePart)))
+		return parsePair(row.Text(shapePart), row.IsReversed(shapePart))
 	}
 	p, err := parsePoint(degreesIn(row, latPart, northPart), degreesIn(row, lonPart, eastPart))
 	if err != nil && errors.Is(err, errScaled) {
@@ -29,8 +29,6 @@ func pointIn(row parts.Row) (fleet.Point, error) {
 	}
 	return p, err
 }
-
-var lonFirst = regexp.MustCompile(`(?i)(lon|lng).*lat|\bx\W*y\b`)
 
 // degreesIn scales a count to degrees, or joins a hemisphere from a column of its own. Some loggers give a sign as well.
 func degreesIn(row parts.Row, part, side *parts.Part) string {

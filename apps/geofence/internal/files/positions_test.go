@@ -103,6 +103,9 @@ var trackPositions = cases{
 	"<gpx><trk><name>a</name>" + trackPoint("<name>p</name><speed>10</speed>") + "</trk><trk>" + trackPoint("") + "</trk></gpx>": aFix + " 36 km/h|f 2024-03-14T08:05:01 1 2",
 	"<gpx>" + waypoint + "<trk><name>a</name>" + trackPoint("<fix>none</fix>") + trackPoint("") + "</trk></gpx>":                 "no fix|" + aFix + "|a point beside the tracks",
 
+	`<gpx xmlns:n="http://opentracksapp.com/xmlschemas/v1"><trk><name>a</name>` + trackPoint("<extensions><n:speed>10</n:speed></extensions>") + "</trk></gpx>": aFix + " 36 km/h",
+	"<gpx><trk><name>a</name>" + trackPoint("<desc>two<br>lines</desc>") + trackPoint("") + "</trk></gpx>":                                                      aFix + "|" + aFix,
+
 	"<gpx>" + waypoint + "</gpx>":                          "f 2024-03-14T08:05:01 3 4",
 	"<gpx><trk><name>a</name>" + trackPoint("") + "<trkpt": aFix + "|the file is cut short, and is read as far as it goes: line 1",
 	`<gpx><trk><trkpt lat="1" lon="2"/></trk></gpx>`:       "no time|f has no times, only 1 point...",
@@ -129,7 +132,7 @@ func TestPositionsFromGTFSRealtime(t *testing.T) {
 		strings.Replace(snapshot, `"latitude": 1,`, "", 1): `f: snapshot 1: entity "a": its position lacks...`,
 		utf16(snapshot):                                    aFix,
 		snapshot + "\n" + snapshot:                         aFix + "|" + aFix,
-		snapshot + "{":                                     aFix + "|f: snapshot 2: unexpected EOF",
+		snapshot + "{":                                     aFix + "|f: snapshot 2: the JSON is cut short or malformed, after byte 152: unexpected EOF",
 	}.check(t, positions)
 }
 

@@ -3,8 +3,6 @@ package files
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 
@@ -23,24 +21,15 @@ func (p *positions) readRealtime(source io.Reader) error {
 		}
 		return p.takeSnapshot(snapshot, 1)
 	}
-	limited := &io.LimitedReader{R: content.AsUTF8(buffered)}
-	decoder := json.NewDecoder(limited)
-	for number := 1; ; number++ {
-		var snapshot json.RawMessage
-		limited.N = realtime.MaxBytes
-		err := decoder.Decode(&snapshot)
-		switch {
-		case err != nil && limited.N == 0:
-			return content.TooLarge(fmt.Sprintf("%s: snapshot %d", p.name, number), realtime.MaxBytes)
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
+	number := 0
+	for snapshot, err := range content.JSONValues(content.AsUTF8(buffered), realtime.MaxBytes, content.TooLarge("it", realtime.MaxBytes)) {
+		if number++; err != nil {
 			return fmt.Errorf("%s: snapshot %d: %w", p.name, number, err)
-		}
-		if err := p.takeSnapshot(snapshot, number); err != nil {
+		} else if err := p.takeSnapshot(snapshot, number); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 func (p *positions) takeSnapshot(snapshot []byte, number int) error {

@@ -3,9 +3,7 @@ package files
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 
@@ -39,19 +37,16 @@ func ReadRoster(source Source, take func(Vehicle) error) (Report, error) {
 	}
 	defer rows.Close()
 	var sums table.Sums
-	for {
-		row, err := rows.Next()
-		switch where := fmt.Sprint("line ", rows.Line()); {
-		case errors.Is(err, io.EOF):
-			return Report{matcher.Understood(nil), notes.Sentences(source.name)}, nil
-		case table.IsTotals(row.Cells) && (err != nil || !couldBeVehicle(row) || sums.Match(row.Cells)):
+	err = rows.EachRow(func(row parts.Row, misshapen error) error {
+		switch where, id := fmt.Sprint("line ", rows.Line()), row.Peek(vehiclePart); {
+		case table.IsTotals(row.Cells) && (misshapen != nil || onlyTotals.MatchString(id) || sums.Match(row.Cells)):
 			notes.Add(totalsRow, where)
-			continue
-		case err != nil:
-			return Report{}, err
-		case table.IsTotals([]string{row.Peek(vehiclePart)}):
-			notes.Add("taken as a vehicle, since it does not add up the rows above it", fmt.Sprintf("%s (%q)", where, row.Peek(vehiclePart)))
-		case table.LooksRounded(row.Peek(vehiclePart)):
+			return nil
+		case misshapen != nil:
+			return rows.At(misshapen)
+		case table.IsTotals([]string{id}):
+			notes.Add("taken as a vehicle, since it does not add up the rows above it", fmt.Sprintf("%s (%q)", where, id))
+		case table.LooksRounded(id):
 			notes.Add(roundedID, where)
 		}
 		sums.Add(row.Cells)
@@ -59,16 +54,13 @@ func ReadRoster(source Source, take func(Vehicle) error) (Report, error) {
 		if vehicle.Line = rows.Line(); err == nil {
 			err = take(vehicle)
 		}
-		if err != nil {
-			return Report{}, &table.RowError{File: source.name, Line: rows.Line(), Err: err}
-		}
-	}
+		return rows.At(err)
+	})
+	return Report{matcher.Understood(nil), notes.Sentences(source.name)}, err
 }
 
+// onlyTotals matches what cannot be a vehicle's id in a row that begins as one of totals does.
 var onlyTotals = regexp.MustCompile(`(?i)^$|^grand |^sub-?total|^average|:`)
-
-// couldBeVehicle is for a row that begins as one of totals does.
-func couldBeVehicle(row parts.Row) bool { return !onlyTotals.MatchString(row.Peek(vehiclePart)) }
 
 // needVehicle does not take a title such as "Our vans", or a vehicle such as "bus-7", for the heading.
 func needVehicle(l *parts.Layout) error {

@@ -36,30 +36,30 @@ func (p *positions) readTable(source io.Reader) error {
 	}
 	defer rows.Close()
 	p.zone = rows.Zone
-	unnamed := p.unnamed("")
-	if !rows.Has(vehiclePart) && p.options.Vehicle == "" {
-		p.notes.Add(fmt.Sprintf("no column is understood as the vehicle, which %s changes, so all rows are one vehicle's", p.matcher.Flag(vehiclePart, "NAME")), fmt.Sprintf("%q", unnamed))
-	} else if rows.Has(vehiclePart) {
-		unnamed = ""
+	unnamed := ""
+	if !rows.Has(vehiclePart) {
+		unnamed = p.unnamed("")
+		p.noteOneVehicle()
 	}
-	for r := new(reading); ; {
-		row, err := rows.Next()
+	r := new(reading)
+	return rows.EachRow(func(row parts.Row, misshapen error) error {
 		*r = reading{vehicle: unnamed, at: place{line: rows.Line()}}
-		bad, isBad := errors.AsType[*table.RowError](err)
 		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil && !isBad:
-			return err
-		case (isBad || len(row.Peek(timePart))+len(row.Peek(datePart)) < shortestTime) && table.IsTotals(row.Cells):
-			p.notes.Add(totalsRow, fmt.Sprint("line ", rows.Line()))
-		case isBad:
-			p.skip(BadRow, r.at, bad.Err)
+		case (misshapen != nil || len(row.Peek(timePart))+len(row.Peek(datePart)) < shortestTime) && table.IsTotals(row.Cells):
+			p.notes.Add(totalsRow, r.at.String())
+		case misshapen != nil:
+			p.skip(BadRow, r.at, misshapen)
 		default:
-			if err := p.addRow(row, r); err != nil {
-				return err
-			}
+			return p.addRow(row, r)
 		}
+		return nil
+	})
+}
+
+func (p *positions) noteOneVehicle() {
+	if p.options.Vehicle == "" {
+		note := fmt.Sprintf("no column is understood as the vehicle, which %s changes, so all rows are one vehicle's", p.matcher.Flag(vehiclePart, "NAME"))
+		p.notes.Add(note, fmt.Sprintf("%q", p.unnamed("")))
 	}
 }
 

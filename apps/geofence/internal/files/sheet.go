@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"strings"
 
@@ -35,28 +34,29 @@ func (d *document) readSheet(data []byte) error {
 		return fmt.Errorf("%s has vehicles' positions, and no lines or areas; to use its points, remove the column %q", d.name, time)
 	}
 	s := sheet{document: d, route: Stem(d.name), turns: map[string]sequence{}}
-	for taken := 0; ; taken++ {
-		row, err := rows.Next()
+	taken := 0
+	err = rows.EachRow(func(row parts.Row, misshapen error) error {
 		f := feature{where: fmt.Sprint("line ", rows.Line())}
-		switch _, isBad := errors.AsType[*table.RowError](err); {
-		case errors.Is(err, io.EOF):
-			return s.addRoutes()
-		case (isBad || err == nil) && table.IsTotals(row.Cells) && (isBad || !s.isPlace(row)):
+		switch taken++; {
+		case table.IsTotals(row.Cells) && (misshapen != nil || !s.isPlace(row)):
 			d.note(totalsRow, f.where)
-		case err != nil:
-			return err
-		case taken == maxFeatures:
+			return nil
+		case misshapen != nil:
+			return rows.At(misshapen)
+		case taken > maxFeatures:
 			return fmt.Errorf("%s is over the limit of %d rows", d.name, maxFeatures)
-		default:
-			f.properties = properties{rows.Heading, make([]string, min(len(row.Cells), len(rows.Heading)))}
-			for i := range f.values {
-				f.values[i] = strings.Clone(row.Cells[i]) // a cell holds its neighbours in memory
-			}
-			if err := s.addRow(&f, row); err != nil {
-				return &table.RowError{File: d.name, Line: rows.Line(), Err: err}
-			}
 		}
+		f.properties = properties{rows.Heading, make([]string, min(len(row.Cells), len(rows.Heading)))}
+		for i := range f.values {
+			f.values[i] = strings.Clone(row.Cells[i]) // a cell holds its neighbours in memory
+		}
+		return rows.At(s.addRow(&f, row))
+	})
+	for i := 0; i < len(s.routes) && err == nil; i++ {
+		s.routes[i].addLine(s.turns[s.routes[i].id].line())
+		err = s.addPaid(s.routes[i])
 	}
+	return err
 }
 
 // isPlace tells a place that is called Total from a row of totals, whose latitude is missing or is the sum of the others.
@@ -115,12 +115,4 @@ func (s *sheet) addRow(f *feature, row parts.Row) error {
 	f.id, f.points, f.straight = s.route, nil, false
 	s.routes = append(s.routes, *f)
 	return s.spendOnFeature(f)
-}
-
-func (s *sheet) addRoutes() (err error) {
-	for _, route := range s.routes {
-		route.addLine(s.turns[route.id].line())
-		err = cmp.Or(err, s.addPaid(route))
-	}
-	return err
 }

@@ -1,6 +1,10 @@
 package files
 
-import "github.com/tandem-platform/tandem/apps/internal/parts"
+import (
+	"regexp"
+
+	"github.com/tandem-platform/tandem/apps/internal/parts"
+)
 
 // spellings are abbreviations of the parts' words, and those words in other languages.
 //
@@ -37,6 +41,7 @@ var (
 	eastPart     = &parts.Part{Name: "east_west", Nouns: "longitude+hemisphere longitude+ref long+hemisphere", Alone: "ew e+w", With: "indicator gps"}
 	shapePart    = &parts.Part{
 		Name: "shape", Nouns: "wkt geometry polygon latitude+longitude latitude+long coordinates", Alone: "shape boundary area position location point", With: "text string gps", Several: true,
+		Reversed: regexp.MustCompile(`(?i)(lon|lng).*lat|\bx\W*y\b`),
 	}
 	routePart     = &parts.Part{Name: "route", Nouns: "route", Alone: "line", With: "id number ref trip bus"}
 	routeNamePart = &parts.Part{Name: "route_name", Nouns: "route+name line+name", With: "short published"}

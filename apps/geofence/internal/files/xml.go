@@ -25,9 +25,10 @@ const (
 type xmlWalker struct {
 	decoder *xml.Decoder
 	path    []string // the elements around the current one
+	text    []byte   // since the last tag
 	// These are of the last element to start, and so of a leaf at its end.
-	spelling, namespace string
-	ended               bool // some element has
+	spelling, prefix string
+	ended            bool // some element has
 }
 
 // xmlVisitor is given each element, and at its end any text since its last child.
@@ -40,41 +41,56 @@ func (w *xmlWalker) walk(file string, source io.Reader, visitor xmlVisitor) erro
 	budget := &io.LimitedReader{R: &attributeGuard{from: content.AsUTF8(source)}, N: maxElementBytes}
 	w.decoder = xml.NewDecoder(budget)
 	w.decoder.Strict, w.decoder.Entity, w.decoder.CharsetReader = false, xml.HTMLEntity, decodeCharset // names often have a bare &
-	var text []byte
 	for {
-		token, err := w.decoder.Token()
+		token, err := w.decoder.RawToken() // Token takes a sixth longer, to keep the same account of the open elements
 		switch token := token.(type) {
 		case xml.CharData:
-			text = append(text, token...)
+			w.text = append(w.text, token...)
 		case xml.StartElement:
-			w.spelling, w.namespace = clip(token.Name.Local), token.Name.Space
-			name := strings.ToLower(w.spelling)
-			if err = visitor.start(name, token); len(w.path) == maxXMLDepth {
-				err = fmt.Errorf("elements are nested more than %d deep", maxXMLDepth)
-			}
-			w.path, text, budget.N = append(w.path, name), text[:0], maxElementBytes
+			budget.N = maxElementBytes
+			err = w.open(token, visitor)
 		case xml.EndElement:
-			name := w.parent()
-			w.path, w.ended = w.path[:len(w.path)-1], true
-			err, text = visitor.end(name, string(bytes.TrimSpace(text))), text[:0]
+			err = w.close(token, visitor)
 		}
 		switch syntax, _ := errors.AsType[*xml.SyntaxError](err); {
 		case budget.N == 0:
 			err = fmt.Errorf("an element is over the limit of %d MiB", maxElementBytes>>20)
-		case err == io.EOF: //nolint:errorlint // the decoder returns it bare
+		case err == nil:
+		case len(w.path) == 0 && (errors.Is(err, io.EOF) || syntax != nil && w.ended): // loggers pad files with zeros
 			return nil
-		case syntax == nil:
-		case w.ended && len(w.path) == 0: // loggers pad files with zeros
-			return nil
-		case strings.HasPrefix(syntax.Msg, "unexpected EOF"):
+		case errors.Is(err, io.EOF), syntax != nil && strings.HasPrefix(syntax.Msg, "unexpected EOF"):
 			err = errCutShort
-		default:
+		case syntax != nil:
 			err = fmt.Errorf("not well-formed XML: %s", syntax.Msg)
 		}
 		if err != nil {
 			return fmt.Errorf("%s:%d: %w", file, w.line(), err)
 		}
 	}
+}
+
+func (w *xmlWalker) open(element xml.StartElement, visitor xmlVisitor) error {
+	if len(w.path) == maxXMLDepth {
+		return fmt.Errorf("elements are nested more than %d deep", maxXMLDepth)
+	}
+	w.spelling, w.prefix = clip(element.Name.Local), element.Name.Space
+	name := strings.ToLower(w.spelling)
+	err := visitor.start(name, element)
+	w.path, w.text = append(w.path, name), w.text[:0]
+	return err
+}
+
+// close ends an element, and any inside it that lack their own end.
+func (w *xmlWalker) close(element xml.EndElement, visitor xmlVisitor) error {
+	for len(w.path) > 0 {
+		name, text := w.parent(), string(bytes.TrimSpace(w.text))
+		w.path, w.text = w.path[:len(w.path)-1], w.text[:0]
+		w.ended = true
+		if err := visitor.end(name, text); err != nil || name == strings.ToLower(clip(element.Name.Local)) {
+			return err
+		}
+	}
+	return &xml.SyntaxError{Msg: fmt.Sprintf("</%.60s> ends no element", element.Name.Local)}
 }
 
 // attributeGuard fails inside a tag that has too many attributes. The decoder would return

@@ -74,6 +74,8 @@ var exports = []struct{ name, text, want string }{
 
 	{"x.csv", ",Symbol,Date,Close\n,ABC,2024-01-02,1\n", "ABC 2024-01-02 1"},
 
+	{"abc.json", " \n[\n" + `{"date": "2024-01-02", "close": 1}]` + "\n" + `{"date": "2024-01-03", "close": 2}`, "ABC 2024-01-02 1; ABC 2024-01-03 2"},
+
 	// These have no heading.
 	{"ABC-1h-2024-01-02.csv", "1704189600000000,1,3,1,2,9,1704193199999999,8.5,1\n", "ABC 2024-01-02T10:00:00Z 2 x9"},
 	{"abc.csv", "2024.01.02,10:00,1,3,1,2,9\n", "ABC 2024-01-02T10:00:00Z 2 x9"},

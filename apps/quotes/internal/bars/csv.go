@@ -40,7 +40,11 @@ func (r *Reader) openTable(content io.Reader) (_ source, err error) {
 		}
 		return slices.Clone(row), err
 	}, &r.notes)
-	return s, err
+	if err != nil {
+		return source{}, err
+	}
+	// Semicolons separate cells just where the comma is the decimal mark.
+	return source{next: s.next, close: s.rows.Close, expectsPoints: s.rows.Separator() != ';'}, nil
 }
 
 // isTickers reports whether a row is a heading of symbols, whose first cell is a label or is the other heading's.
@@ -104,20 +108,15 @@ func unmerged(row []string, width int) []string {
 }
 
 func (s *tableSource) next(into *line) error {
-	cells, err := s.rows.Reader.Next()
+	cells, err := s.rows.Next()
 	if !s.started && s.takeSecondHeading(cells) {
-		cells, err = s.rows.Reader.Next()
+		cells, err = s.rows.Next()
 	}
 	s.started = true
-	*into = line{names: s.rows.Heading, cells: cells, tickers: s.tickers, zone: s.rows.Zone, place: s.rows.Line(), guessed: s.guessed}
+	*into = line{names: s.rows.Heading, cells: cells, tickers: s.tickers, about: about{zone: s.rows.Zone, guessed: s.guessed}, place: s.rows.Line()}
 	if bad, isBad := errors.AsType[*table.RowError](err); isBad {
 		into.misshapen = bad.Err
 		return nil
 	}
 	return err
 }
-
-// Semicolons separate cells just where the comma is the decimal mark.
-func (s *tableSource) expectsPoints() bool { return s.rows.Separator() != ';' }
-
-func (s *tableSource) close() { s.rows.Close() }

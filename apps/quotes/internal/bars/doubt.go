@@ -38,7 +38,7 @@ func (r *Reader) settle(doubt error) error {
 		return fmt.Errorf("%s: %w; give --date-order mdy, dmy or ymd", r.At(r.row.place), doubt)
 	case errors.Is(doubt, errMidnight):
 		r.dates.midnight = wholeDay
-	case r.numbers.Doubted == '.' && r.lines.expectsPoints() && !dottedDate.MatchString(r.row.cells[dateColumn]):
+	case r.numbers.Doubted == '.' && r.lines.expectsPoints && !dottedDate.MatchString(r.row.cells[dateColumn]):
 		r.numbers.Mark = '.'
 	default:
 		return fmt.Errorf("%s: %w; give --decimal point or --decimal comma", r.At(r.row.place), doubt)

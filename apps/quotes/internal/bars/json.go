@@ -1,18 +1,15 @@
 package bars
 
 import (
-	"bufio"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/tandem-platform/tandem/apps/internal/content"
 	"github.com/tandem-platform/tandem/apps/internal/parts"
 )
 
@@ -26,45 +23,27 @@ type record struct {
 	values []gjson.Result
 }
 
-// about is what a document says of the records in some part of it.
-type about struct {
-	symbol, zone string
-	guessed      bool // the names are
-}
-
-type jsonSource struct {
-	file  File
-	pull  func() (record, error, bool)
-	stop  func()
-	count int
-}
-
-func (r *Reader) openJSON(content io.Reader) (source, error) {
+func (r *Reader) openJSON(text io.Reader) (source, error) {
 	matcher, err := schema.NewMatcher(r.matcher.Choices) // what it tries is not what the file is understood to be
-	s := &jsonSource{file: r.File}
-	s.pull, s.stop = iter.Pull2(func(yield func(record, error) bool) {
-		if err := (finder{matcher}).readJSON(content, func(r record) bool { return yield(r, nil) }); err != nil {
-			yield(record{}, err)
+	pull, stop := iter.Pull2(finder{matcher}.records(text))
+	count := 0
+	next := func(into *line) error {
+		record, err, more := pull()
+		if !more {
+			return io.EOF
+		} else if count++; err != nil {
+			return fmt.Errorf("%s: %w", r.At(count), err)
 		}
-	})
-	return s, err
-}
-
-func (s *jsonSource) next(into *line) error {
-	r, err, more := s.pull()
-	if !more {
-		return io.EOF
-	} else if s.count++; err != nil {
-		return fmt.Errorf("%s: %w", s.file.At(s.count), err)
+		*into = line{names: record.names, cells: into.cells[:0], about: record.about, place: count}
+		if len(record.values) != len(record.names) {
+			into.misshapen = fmt.Errorf("it has %d values for %d names", len(record.values), len(record.names))
+		}
+		for _, value := range record.values {
+			into.cells = append(into.cells, textOf(value))
+		}
+		return nil
 	}
-	*into = line{names: r.names, cells: into.cells[:0], symbol: r.symbol, zone: r.zone, place: s.count, guessed: r.guessed}
-	if len(r.values) != len(r.names) {
-		into.misshapen = fmt.Errorf("it has %d values for %d names", len(r.values), len(r.names))
-	}
-	for _, value := range r.values {
-		into.cells = append(into.cells, textOf(value))
-	}
-	return nil
+	return source{next: next, close: stop, expectsPoints: true}, err
 }
 
 func textOf(value gjson.Result) string {
@@ -76,50 +55,32 @@ func textOf(value gjson.Result) string {
 	return value.Raw
 }
 
-func (*jsonSource) expectsPoints() bool { return true }
-func (s *jsonSource) close()            { s.stop() }
-
 var errTooLarge = fmt.Errorf("a JSON value is over the limit of %d MiB; save the bars as a plain list, or one to a line", maxValueBytes>>20)
 
-func (f finder) readJSON(content io.Reader, yield func(record) bool) error {
-	limited := &io.LimitedReader{R: content, N: maxValueBytes}
-	buffered := bufio.NewReader(limited)
-	isList := firstByte(buffered) == '['
-	values := json.NewDecoder(buffered)
-	if isList {
-		_, _ = values.Token() // it has been seen
-	}
-	var list record // has the names of a list of lists
-	for more := true; more; limited.N = maxValueBytes {
-		var raw json.RawMessage
-		var err error
-		if isList && !values.More() {
-			if _, err = values.Token(); err == nil {
-				isList = false
-				continue
-			}
-		} else if err = values.Decode(&raw); errors.Is(err, io.EOF) && !isList && limited.N > 0 {
-			return nil
-		}
-		if err != nil && limited.N == 0 {
-			return errTooLarge
-		} else if err != nil {
-			return fmt.Errorf("the JSON is cut short or malformed, after byte %d: %w", values.InputOffset(), err)
-		}
-		switch value := gjson.ParseBytes(raw); {
-		case value.IsArray() && list.names == nil && !parts.IsData(namesIn(value)):
-			list.names = namesIn(value)
-		case value.IsArray():
-			if list.names == nil {
+func (f finder) records(text io.Reader) iter.Seq2[record, error] {
+	return func(yield func(record, error) bool) {
+		var list record // has the names of a list of lists
+		for raw, err := range content.JSONValues(text, maxValueBytes, errTooLarge) {
+			more := true
+			switch value := gjson.ParseBytes(raw); {
+			case err != nil:
+				more = yield(record{}, err)
+			case !value.IsArray():
+				more = f.yieldAll(value, yield)
+			case list.names == nil && !parts.IsData(namesIn(value)):
+				list.names = namesIn(value)
+			case list.names == nil:
 				list = f.unheaded(value)
+				more = yield(list, nil)
+			default:
+				list.values = value.Array()
+				more = yield(list, nil)
 			}
-			list.values = value.Array()
-			more = yield(list)
-		default:
-			more = f.yieldAll(value, yield)
+			if !more {
+				return
+			}
 		}
 	}
-	return nil
 }
 
 // unheaded names the values of a list that has no heading, as Binance's have not.
@@ -131,28 +92,15 @@ func (f finder) unheaded(first gjson.Result) record {
 	return r
 }
 
-// firstByte returns the first that is no space, and leaves it unread.
-func firstByte(from *bufio.Reader) byte {
-	for {
-		next, err := from.Peek(1)
-		if err != nil {
-			return 0
-		} else if !unicode.IsSpace(rune(next[0])) {
-			return next[0]
-		}
-		_, _ = from.Discard(1)
-	}
-}
-
 // yieldAll gives the records in a document, or else the value itself as one.
-func (f finder) yieldAll(value gjson.Result, yield func(record) bool) bool {
+func (f finder) yieldAll(value gjson.Result, yield func(record, error) bool) bool {
 	self := f.recordAt(value, "")
 	var found []series
 	if slices.ContainsFunc(self.values, func(v gjson.Result) bool { return v.Type == gjson.JSON }) && !f.isBar(self) {
 		found = f.search(value, series{}, maxDepth)
 	}
 	if len(found) == 0 {
-		return yield(self)
+		return yield(self, nil)
 	}
 	for _, s := range found {
 		if s.symbol == "" && len(found) > 1 {
@@ -160,7 +108,7 @@ func (f finder) yieldAll(value gjson.Result, yield func(record) bool) bool {
 		}
 		for r := range s.records {
 			r.symbol, r.zone = s.symbol, s.zone
-			if !yield(r.withAll(s.outer)) {
+			if !yield(r.withAll(s.outer), nil) {
 				return false
 			}
 		}

@@ -19,10 +19,15 @@ import (
 type line struct {
 	names, cells []string
 	tickers      []string // the symbol of each column, if a second heading gives them
-	symbol, zone string   // that the file gives for it
-	place        int
-	guessed      bool  // the names are
-	misshapen    error // if it does not fit the names
+	about
+	place     int
+	misshapen error // if it does not fit the names
+}
+
+// about is what a file says of some of its lines, outside their cells.
+type about struct {
+	symbol, zone string
+	guessed      bool // the names are
 }
 
 // row is the text of one bar.
@@ -39,11 +44,11 @@ type row struct {
 }
 
 // source gives a file's lines. After io.EOF it gives that again.
-type source interface {
-	next(into *line) error
+type source struct {
+	next  func(into *line) error
+	close func()
 	// expectsPoints says that, with no other sign, 1.234 is not a thousand and more.
-	expectsPoints() bool
-	close()
+	expectsPoints bool
 }
 
 var jsonStart = regexp.MustCompile(`^\s*(\{\s*("|}|$)|\[\s*([\[\]{]|$))`)
@@ -53,14 +58,14 @@ func (r *Reader) open(file io.Reader) (source, error) {
 	const longestMagic = 4
 	buffered, err := content.Gunzip(r.Name, file)
 	if err != nil {
-		return nil, err
+		return source{}, err
 	}
 	_, _ = buffered.Peek(longestMagic)
 	head, _ := buffered.Peek(buffered.Buffered())
 	switch text := content.Head(head); {
 	case content.IsZip(head), content.IsOldWorkbook(head):
 	case bytes.IndexByte(text[:min(len(text), 100)], 0) >= 0:
-		return nil, errors.New(r.Name + " is not text, or is UTF-16 with no byte-order mark; save it as UTF-8")
+		return source{}, errors.New(r.Name + " is not text, or is UTF-16 with no byte-order mark; save it as UTF-8")
 	case jsonStart.Match(text):
 		r.JSON = true
 		return r.openJSON(&content.NaNs{From: content.AsUTF8(buffered)})
