@@ -94,6 +94,8 @@ var exports = []struct{ name, text, want string }{
 	{"abc.csv", "DATE,PX,VOL\n2024-01-02,1,2\n", "ABC 2024-01-02 1 x2"},
 	{"abc.csv", "DATE,PX_CLOSE,PX_VOLUME\n2024-01-02,1,2\n", "ABC 2024-01-02 1 x2"},
 	{"x.csv", "DATE,SYM,PX\n2024-01-02,ABC,1\n", "ABC 2024-01-02 1"},
+	{"abc.csv", "date,daily_close,weekly_close\n2024-01-02,1,2\n", "ABC 2024-01-02 1"},
+	{"x.csv", "Date,AA,MAX,MIN\n2024-01-02,1,2,3\n", "AA 2024-01-02 1; MAX 2024-01-02 2; MIN 2024-01-02 3"},
 	{"abc.csv", "date,spot_close\n2024-01-02,1\n", "ABC 2024-01-02 1"},
 	{"abc.csv", "Date,ISIN,Close\n2024-01-02,US0000000001,1\n2024-01-03,US0000000001,2\n", "ABC 2024-01-02 1; ABC 2024-01-03 2"},
 
@@ -158,6 +160,7 @@ func TestARefusalNamesItsPlaceAndItsRemedy(t *testing.T) {
 		{"date,close\n63158400000,1\n", "a.csv:2: |not plausible", choose("date=date:ms"), "A 1972-01-02 1"},
 		{"date,close\n2024-01-02 10:00 CST,1\n", "a.csv:2: |--time-zone", Options{TimeZone: time.FixedZone("CST", 8*3600)}, "A 2024-01-02T02:00:00Z 1"},
 		{"Date,AA,PX\n2024-01-02,1,2\n", "a.csv:2: |--column close=PX", choose("close=*"), "AA 2024-01-02 1; PX 2024-01-02 2"},
+		{"DATE,PX,QTY,CCY\n2024-01-02,1,2,3\n", "a.csv:2: |--column close=PX", choose("close=PX"), "A 2024-01-02 1"},
 		{"date,aa,px\n2024-01-02,1,2\n", "a.csv:2: |--column close=px", choose("close=px"), "A 2024-01-02 2"},
 		{"date,bid_close,ask_close\n2024-01-02,1,2\n", "a.csv:2: |--column close=bid_close", choose("close=bid_close"), "A 2024-01-02 1"},
 		{"#RIC,Date,Close\nAA.N,2024-01-02,1\nBB.O,2024-01-03,2\n", "a.csv:3: |--column 'symbol=#RIC'", choose("symbol=#RIC"), "AA.N 2024-01-02 1; BB.O 2024-01-03 2"},

@@ -36,7 +36,7 @@ var (
 	// Such as BAC.Close, Close_BAC and ('Close', 'BAC').
 	tickerFirst = regexp.MustCompile(`^(?:\(')?` + tickerPattern + `(?:[ ._-]+|', ')` + fieldPattern + `(?:'\))?$`)
 	fieldFirst  = regexp.MustCompile(`^(?:\(')?` + fieldPattern + `(?:[ ._-]+\(?|', ')` + tickerPattern + `'?\)?$`)
-	notTickers  = regexp.MustCompile(`^(?:ADJ|ADJUSTED|PREV|BID|ASK|MID|PRICE|TIME|DATE|TOTAL|CLOSE|LAST|VALUE|SETTLE|VOLUME|HIGH|SYMBOL|TICKER)$`)
+	notTickers  = regexp.MustCompile(`^(?:ADJ|ADJUSTED|PREV|BID|ASK|MID|PRICE|TIME|DATE|TOTAL|CLOSE|LAST|VALUE|SETTLE|VOLUME|HIGH|SYMBOL|TICKER|DAILY|WEEKLY|MONTHLY)$`)
 )
 
 func isNoTicker(name string) bool { return !ticker.MatchString(name) || notTickers.MatchString(name) }
@@ -163,13 +163,19 @@ func (h headings) areSymbols(whole *parts.Layout, tickers []string) (bool, error
 	closing := whole.Name(columns[closeColumn])
 	hasRange := has(highColumn) && has(lowColumn)
 	isLikeABar := has(lowColumn) && (has(highColumn) || has(openColumn)) && h.strangers <= 2*h.known
+	fewestStrangers := 2 // that show a short close to be a ticker
+	if date := whole.Name(columns[dateColumn]); closing == "C" {
+		fewestStrangers = 1
+	} else if date != strings.ToLower(date) && date == strings.ToUpper(date) { // so capitals are no sign of a ticker
+		fewestStrangers = 5
+	}
 	switch {
 	case whole.IsChosen(columns[closeColumn]), whole.IsChosen(columns[symbolColumn]):
 		return false, nil
 	case has(symbolColumn) && (isNoTicker(whole.Name(columns[symbolColumn])) || h.strangers <= 2*h.known):
 		return false, nil
 	case closing == "":
-		return h.closes > 0 || h.bare > 2*h.others && !isLikeABar, nil
+		return h.closes > 0 || h.bare > 2*h.others && !(isLikeABar && has(openColumn)), nil
 	case len(closing) > longestAbbreviation || isNoTicker(closing) && !isLower(closing):
 		needsTwo := whole.IsPlain(columns[closeColumn]) || isLower(closing) // as PX_CLOSE and spot_close may be no symbol's
 		hasTicker := tickers[whole.Place(columns[closeColumn])] != ""
@@ -177,7 +183,7 @@ func (h headings) areSymbols(whole *parts.Layout, tickers []string) (bool, error
 	// The close is such as C, PX or CLS, each of which is a ticker too.
 	case h.strangers == 0 && (h.letters == 0 || hasRange), hasRange && has(openColumn) && h.strangers <= h.known:
 		return false, nil
-	case h.bare > 2*h.others && !isLikeABar && (h.strangers > 1 || h.strangers == 1 && closing == "C"):
+	case h.bare > 2*h.others && !isLikeABar && h.strangers >= fewestStrangers:
 		return true, nil
 	}
 	return false, fmt.Errorf(`%q could be the close, or a symbol; give --column close=%[1]s, or --column 'close=%s' if each column is a symbol's`, closing, everyColumn)
