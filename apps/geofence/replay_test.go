@@ -25,6 +25,7 @@ func TestReplay(t *testing.T) {
 	program := launchtest.Build(t, ".")
 	for name, test := range map[string]func(*testing.T, string){
 		"Austin": testAustin, "bad rows": testBadRows, "zones": testReplayOfZones, "who follows which route": testRouting, "Ctrl-C": testReplayInterrupted,
+		"a large file": testLargeFile,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, program) })
 	}
@@ -87,6 +88,26 @@ func testBadRows(t *testing.T, program string) {
 `)
 	if _, err := os.Stat("kept/processor-a/journal"); err != nil {
 		t.Error(err)
+	}
+}
+
+// The system starts while such a file is still being read.
+func testLargeFile(t *testing.T, program string) {
+	var rows strings.Builder
+	rows.WriteString("vehicle,time,lat,lon\n")
+	for i := range 110_000 {
+		fmt.Fprintf(&rows, "van-%d,%d,0,0.05\n", i%1000, 1+i/1000)
+	}
+	inFolderOf(t, map[string]string{"line.geojson": equator, "good.csv": rows.String() + "van-7,120,1,0.05\n", "bad.csv": rows.String() + "3.5E+14,120,1,0.05\n"})
+	checkReplayed(t, program, "--routes line.geojson --positions good.csv", "van-7,02,left_route,line", "fixes: 110,001;")
+
+	temporary := t.TempDir()
+	command := exec.CommandContext(t.Context(), program, "replay", "--routes", "line.geojson", "--positions", "bad.csv")
+	command.Env = append(os.Environ(), "TMPDIR="+temporary)
+	said, err := command.CombinedOutput()
+	left, _ := os.ReadDir(temporary)
+	if err == nil || !strings.Contains(string(said), "bad.csv:110002: ") || len(left) > 0 {
+		t.Errorf("got error %v, with %v left behind:\n%s", err, left, said)
 	}
 }
 

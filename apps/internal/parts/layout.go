@@ -217,7 +217,7 @@ func (r Row) Measure(p *Part, unit string, mark func(Row) byte) (value float64, 
 	if unit != "" && !bare.stated {
 		bare = cmp.Or(p.Units[table.Fold(unit)], bare)
 	}
-	switch value, err = p.Units.read(text, bare.Size, func() byte { return cmp.Or(mark(r), r.matcher.mark) }); {
+	switch value, err = p.Units.read(text, bare.Size, func() byte { return cmp.Or(mark(r), r.matcher.table.MarkOf(text)) }); {
 	case text == "", err == nil:
 	case errors.Is(err, ErrNoUnit):
 		return 0, false, fmt.Errorf("%.60q %w; give %s", r.Name(p), err, r.matcher.Flag(p, r.Name(p)+":UNIT"))

@@ -19,7 +19,7 @@ type Matcher struct {
 	chosen map[int]string // by part
 	found  map[int]bool   // the choices whose names have been seen
 	sheet  string
-	mark   byte // table.Unsure, or zero
+	table  *table.Reader // nil for any other format
 
 	names map[string]*name
 	seen  []*name // in the file's order

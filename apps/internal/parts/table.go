@@ -65,9 +65,7 @@ func (m *Matcher) Open(name string, source io.Reader, accept table.Accept, notes
 		rows.Close()
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if rows.Separator() == ';' {
-		m.mark = table.Unsure
-	}
+	m.table = rows
 	for _, c := range t.columns {
 		rows.Needs = max(rows.Needs, c.candidates[0].place+1)
 	}

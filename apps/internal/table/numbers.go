@@ -74,7 +74,7 @@ func (n *Numbers) markOf(text string, last int) (byte, error) {
 }
 
 // Number reads one that may have thousands separators. It asks for the decimal mark only if the number needs
-// it, as 1,500 does. If that is zero, a point is the decimal mark, as in JSON; if it is Unsure, neither is.
+// it, as 1,500 does. If that is zero, a point is the decimal mark, as in JSON.
 func Number(text string, mark func() byte) (float64, error) {
 	endsInGroup := len(text) > 4 && (text[len(text)-4] == '.' || text[len(text)-4] == ',')
 	if value, err := Decimal(text); err == nil && !endsInGroup {
@@ -84,7 +84,7 @@ func Number(text string, mark func() byte) (float64, error) {
 	var numbers Numbers
 	number, err := numbers.WithPoint(text)
 	if errors.Is(err, ErrEitherMark) {
-		if known := mark(); known != Unsure && (known != 0 || numbers.Doubted == '.') {
+		if known := mark(); known != unsure && (known != 0 || numbers.Doubted == '.') {
 			numbers.Mark = cmp.Or(known, '.')
 			number, err = numbers.WithPoint(text)
 		}
@@ -97,8 +97,16 @@ func Number(text string, mark func() byte) (float64, error) {
 	return Decimal(number)
 }
 
-// Unsure is the decimal mark of a file with semicolons between its cells, until it shows which it has.
-const Unsure = ';'
+const unsure = '?'
+
+// MarkOf returns what to tell Number of a cell whose row shows no decimal mark. The Reader may be nil. A point may separate
+// thousands where semicolons separate cells, and in a workbook's 1.200, which is text since a number would have lost its zeros.
+func (r *Reader) MarkOf(cell string) byte {
+	if r != nil && (r.separator == ';' || r.workbook != nil && strings.HasSuffix(cell, "0")) {
+		return unsure
+	}
+	return 0
+}
 
 // MarkIn returns the decimal mark of the first that has one, of some numbers that are too small for a thousands separator.
 func MarkIn(numbers ...string) byte {

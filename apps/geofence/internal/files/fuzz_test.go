@@ -53,6 +53,8 @@ func FuzzPositions(f *testing.F) {
 			f.Add(text)
 		}
 	}
+	f.Add(`{"data": [{"name": "a", "gps": [{"ts": 1710403500, "lat": 1, "lon": 2}]}]}`)
+	f.Add("vehicle,Date,Time,UTC Time,lat,lon\na,2024-03-14,17:05,00:00,1,2")
 	f.Add("$" + gga("235959") + "\n$" + rmc("000000", "010125")) // with no checksums to hide changes
 	f.Fuzz(func(t *testing.T, text string) {
 		taken := 0
@@ -68,6 +70,16 @@ func FuzzPositions(f *testing.F) {
 		})
 		if err == nil && taken == 0 {
 			t.Error("there is neither a fix nor an error")
+		}
+	})
+}
+
+func FuzzRoster(f *testing.F) {
+	f.Add("vehicle;route;speed limit\na;x;50 mph\nb;x;1.200\nTotal;2;110")
+	f.Fuzz(func(t *testing.T, text string) {
+		_, err := files.ReadRoster(files.FromBytes("f.csv", []byte(text)), func(files.Vehicle) error { return nil })
+		if err != nil && !strings.HasPrefix(err.Error(), "f.csv") {
+			t.Errorf("%v names no file", err)
 		}
 	})
 }

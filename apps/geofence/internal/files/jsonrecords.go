@@ -27,11 +27,12 @@ type list struct {
 
 func findLists(object gjson.Result, path string, depth int) (found []list) {
 	for key, value := range object.ForEach {
-		if len(found) > maxProperties {
-			break
-		} else if value.IsObject() && depth > 0 {
+		switch {
+		case len(found) > maxProperties:
+			return found
+		case value.IsObject() && depth > 0:
 			found = append(found, findLists(value, path+clip(key.Str)+".", depth-1)...)
-		} else if value.IsArray() && value.Get("0").IsObject() {
+		case value.IsArray() && value.Get("0").IsObject():
 			found = append(found, list{path + clip(key.Str) + ".", value})
 		}
 	}

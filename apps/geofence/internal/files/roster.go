@@ -41,7 +41,7 @@ func ReadRoster(source Source, take func(Vehicle) error) (Report, error) {
 		switch where, id := fmt.Sprint("line ", rows.Line()), row.Peek(vehiclePart); {
 		case table.IsTotals(row.Cells) && (misshapen != nil || onlyTotals.MatchString(id) || sums.Match(row.Cells)):
 			notes.Add(totalsRow, where)
-			return nil
+			return nil //nolint:nilerr // a row of totals may have any shape
 		case misshapen != nil:
 			return rows.At(misshapen)
 		case table.IsTotals([]string{id}):
@@ -75,7 +75,7 @@ func needVehicle(l *parts.Layout) error {
 func vehicleIn(row parts.Row) (v Vehicle, err error) {
 	v.ID = table.ID(row.Text(vehiclePart))
 	if row.Has(routePart) || row.Has(routeNamePart) {
-		v.Route = new(routeIn(row))
+		v.Route = new(strings.Clone(routeIn(row))) // a cell holds its neighbours in memory
 	}
 	var limitErr, silenceErr error
 	v.SpeedLimit, limitErr = optionalMeasure(row, limitPart, cmp.Or(row.Text(speedUnitPart), unitFor(row, limitPart)))

@@ -1,9 +1,14 @@
 package files_test
 
 import (
+	"errors"
+	"strings"
 	"testing"
 
+	"github.com/xuri/excelize/v2"
+
 	"github.com/tandem-platform/tandem/apps/geofence/internal/files"
+	"github.com/tandem-platform/tandem/internal/testkit"
 )
 
 func roster(text string) string {
@@ -31,7 +36,17 @@ func TestARowOfTotalsIsToldFromAVehicleOfThatName(t *testing.T) {
 }
 
 func TestAMeasureThatCouldBeReadTwoWaysIsRefused(t *testing.T) {
+	workbookWith := func(silence any) string {
+		book := excelize.NewFile()
+		defer book.Close()
+		var out strings.Builder
+		testkit.Must(t, errors.Join(book.SetSheetRow("Sheet1", "A1", &[]any{"vehicle", "silence"}), book.SetSheetRow("Sheet1", "A2", &[]any{"a", silence}), book.Write(&out)))
+		return out.String()
+	}
 	cases{
+		workbookWith(1.125):   "a",
+		workbookWith("1.200"): `f:2: "1.200" is not understood as a silence...`,
+
 		"vehicle,silence\na,\"1,200\"": `f:2: "1,200" is not understood as a silence, since it could have a decimal mark or a thousands separator`,
 		"vehicle;silence\na;1.200":     `f:2: "1.200" is not understood as a silence...`,
 	}.check(t, roster)

@@ -40,7 +40,7 @@ func (d *document) readSheet(data []byte) error {
 		switch taken++; {
 		case table.IsTotals(row.Cells) && (misshapen != nil || !s.isPlace(row)):
 			d.note(totalsRow, f.where)
-			return nil
+			return nil //nolint:nilerr // a row of totals may have any shape
 		case misshapen != nil:
 			return rows.At(misshapen)
 		case taken > maxFeatures:

@@ -19,6 +19,9 @@ import (
 // Unlike fixes, vehicles are all kept in memory.
 const maxVehicles = 10_000_000
 
+// largeCount is how many fixes show that a file is good, and worth starting the system for before its end.
+const largeCount = 100_000
+
 // input is all that a replay sends.
 type input struct {
 	options Options
@@ -32,6 +35,7 @@ type input struct {
 	count    atomic.Int64 // of the fixes
 	skips    skips
 	visited  coverage
+	onLarge  func() // is called once there are largeCount fixes, unless it is nil
 }
 
 func newInput(options Options, console *progress.Console) *input {
@@ -122,7 +126,9 @@ func (in *input) add(fix *fleet.Fix) error {
 		vehicle = uint32(len(in.vehicles))
 		in.numbers[fix.Vehicle], in.vehicles = vehicle, append(in.vehicles, fix.Vehicle)
 	}
-	in.count.Add(1)
+	if in.count.Add(1) == largeCount && in.onLarge != nil {
+		in.onLarge()
+	}
 	in.visited.add(fix.Position)
 	r := record{
 		seconds: fix.At.Unix(), nanos: int32(fix.At.Nanosecond()), lat: fix.Position.Lat, lon: fix.Position.Lon,

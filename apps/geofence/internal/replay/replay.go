@@ -40,19 +40,23 @@ type Options struct {
 }
 
 // Run replays the files.
-func Run(ctx context.Context, options Options, stdin io.Reader, stdout, stderr io.Writer) error {
+func Run(ctx context.Context, options Options, stdin io.Reader, stdout, stderr io.Writer) (err error) {
 	console := progress.New(stderr)
 	in := newInput(options, console)
 	defer in.fixes.Close()
+	p := player{input: in, out: csv.NewWriter(console.Beside(stdout))}
+	defer func() { err = errors.Join(err, p.stop()) }()
+	if options.Data == "" { // a file that is refused must leave nothing in that folder
+		in.onLarge = func() { p.starting.Go(func() { p.start(ctx) }) }
+	}
 	if err := in.read(ctx, stdin); err != nil {
 		if len(in.skips) > 0 && ctx.Err() == nil {
 			fmt.Fprintln(console, in.skips)
 		}
 		return err
 	}
-	p := player{input: in, out: csv.NewWriter(console.Beside(stdout))}
 	totals, err := p.play(ctx)
-	if err != nil {
+	if err := errors.Join(err, p.stop()); err != nil {
 		return err
 	} else if sent, counted := in.count.Load(), totals.Fixes+totals.Ignored.Total(); uint64(sent) != counted {
 		return fmt.Errorf("%d fixes were sent, and the processor counts %d; its log says why it refused any", sent, counted)
@@ -67,21 +71,45 @@ type player struct {
 	*input
 	out          *csv.Writer
 	sent, alerts atomic.Int64
+
+	// The system may start while a large file is still being read. The rest are set once starting is done.
+	starting sync.WaitGroup
+	system   *system.System
+	running  context.Context // ends if any part of the system fails
+	failure  error           // to start
 }
 
-func (p *player) play(ctx context.Context) (_ remote.Totals, err error) {
-	defer p.console.Watch(p.status)()
-	s, ctx, err := system.Start(ctx, system.Config{Topology: p.options.Topology, Direct: true, Dir: p.options.Data, Log: p.console, OnAlert: func(alert report.Alert) error {
+func (p *player) start(ctx context.Context) {
+	p.system, p.running, p.failure = system.Start(ctx, system.Config{Topology: p.options.Topology, Direct: true, Dir: p.options.Data, Log: p.console, OnAlert: func(alert report.Alert) error {
 		if alert.Event == fleet.EventIgnored.String() { // the summary counts those fixes
 			return nil
 		}
 		p.alerts.Add(1)
 		return p.print(alert.Row())
 	}})
-	if err != nil {
-		return remote.Totals{}, err
+}
+
+// stop ends the system, if it is running.
+func (p *player) stop() error {
+	p.starting.Wait()
+	s := p.system
+	if s == nil {
+		return nil
 	}
-	defer func() { err = errors.Join(err, s.Close()) }()
+	p.system = nil
+	return s.Close()
+}
+
+func (p *player) play(ctx context.Context) (remote.Totals, error) {
+	defer p.console.Watch(p.status)()
+	p.starting.Wait()
+	if p.system == nil && p.failure == nil {
+		p.start(ctx)
+	}
+	if p.failure != nil {
+		return remote.Totals{}, p.failure
+	}
+	s, ctx := p.system, p.running
 	if err := p.print(report.Header()); err != nil {
 		return remote.Totals{}, err
 	} else if err := s.Define(ctx, p.definitions); err != nil {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/tandem-platform/tandem/apps/internal/parts"
 	"github.com/tandem-platform/tandem/apps/internal/table"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/market"
@@ -185,7 +187,7 @@ func (r *Reader) symbolOfRow() (_ market.Symbol, err error) {
 		return r.unnamed, nil
 	case text != r.symbolText || r.symbol.IsZero():
 		r.symbolText = text
-		r.symbol, err = market.SymbolOf(table.ID(text))
+		r.symbol, err = market.SymbolOf(norm.NFKC.String(table.ID(text))) // which makes full-width letters plain
 	}
 	return r.symbol, err
 }

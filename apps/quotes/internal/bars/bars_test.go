@@ -72,6 +72,7 @@ var exports = []struct{ name, text, want string }{
 	{"x.json", `{"meta": {"symbol": "ABC", "exchange_timezone": "Asia/Tokyo"}, "values": [{"datetime": "2024-03-01 10:30:00", "close": "1"}]}`, "ABC 2024-03-01T01:30:00Z 1"},
 	{"abc.json", `[{"date": "2024-01-02", "close": NaN}, {"date": "2024-01-03", "close": 1}]`, "ABC 2024-01-03 1"},
 
+	{"x.csv", "Symbol,Date,Close\nＡＢＣ,2024-01-02,1\n", "ABC 2024-01-02 1"},
 	{"x.csv", ",Symbol,Date,Close\n,ABC,2024-01-02,1\n", "ABC 2024-01-02 1"},
 
 	{"abc.json", " \n[\n" + `{"date": "2024-01-02", "close": 1}]` + "\n" + `{"date": "2024-01-03", "close": 2}`, "ABC 2024-01-02 1; ABC 2024-01-03 2"},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strings"
 
 	"github.com/tandem-platform/tandem/apps/internal/table"
 	"github.com/tandem-platform/tandem/internal/timetext"
@@ -55,6 +56,12 @@ func (r *Reader) readAhead(isSettled func() bool) error {
 		} else if err != nil {
 			return err
 		}
+		for _, cells := range [][]string{next.cells[:], next.whole} {
+			for i := range cells {
+				cells[i] = strings.Clone(cells[i]) // a cell holds its neighbours in memory
+			}
+		}
+		next.zone = strings.Clone(next.zone)
 		r.ahead, bytes = append(r.ahead, next), bytes+next.bytes
 		r.learn(&next)
 	}

@@ -175,7 +175,7 @@ func (h headings) areSymbols(whole *parts.Layout, tickers []string) (bool, error
 	case has(symbolColumn) && (isNoTicker(whole.Name(columns[symbolColumn])) || h.strangers <= 2*h.known):
 		return false, nil
 	case closing == "":
-		return h.closes > 0 || h.bare > 2*h.others && !(isLikeABar && has(openColumn)), nil
+		return h.closes > 0 || h.bare > 2*h.others && (!isLikeABar || !has(openColumn)), nil
 	case len(closing) > longestAbbreviation || isNoTicker(closing) && !isLower(closing):
 		needsTwo := whole.IsPlain(columns[closeColumn]) || isLower(closing) // as PX_CLOSE and spot_close may be no symbol's
 		hasTicker := tickers[whole.Place(columns[closeColumn])] != ""
