@@ -6,22 +6,21 @@ import "unsafe"
 // has been translated, which in a large table is most of its cost; those in a burst are translated side by side.
 // The zero value is empty.
 type Burst struct {
-	values [32]struct {
-		address unsafe.Pointer
-		size    uintptr
-	}
-	count int
+	values [64]value
+	count  uint
 }
 
-// Add adds the value at p, which may be nil. It issues a burst that is full.
+type value struct {
+	address unsafe.Pointer
+	size    uintptr
+}
+
+// Add adds the value at p, which may be nil. A burst that is full passes it over.
 func Add[T any](b *Burst, p *T) {
-	if b.count == len(b.values) {
-		b.Issue()
+	if b.count < uint(len(b.values)) {
+		b.values[b.count] = value{unsafe.Pointer(p), min(unsafe.Sizeof(*p), maxBytes)}
+		b.count++
 	}
-	v := &b.values[b.count]
-	v.address = unsafe.Pointer(p)
-	v.size = min(unsafe.Sizeof(*p), maxBytes)
-	b.count++
 }
 
 // Issue starts to load the values, and empties the burst.

@@ -25,10 +25,11 @@ func (r *Reader) integer(tag byte) (v uint64, isNegative bool) {
 
 // Uint reads an unsigned integer that must fit in the given number of bits, which is 8 or more.
 func (r *Reader) Uint(bits uint) uint64 {
-	switch rest := r.data[r.next:]; {
-	case len(rest) > 0 && rest[0] < fixMap:
+	if tag := r.peek(); tag < fixMap {
 		r.next++
-		return uint64(rest[0])
+		return uint64(tag)
+	}
+	switch rest := r.data[r.next:]; {
 	case len(rest) > 4 && rest[0] == uint32Tag && bits >= 32:
 		r.next += 5
 		return uint64(big.Uint32(rest[1:]))
@@ -53,10 +54,11 @@ func (r *Reader) anyUint(bits uint) uint64 {
 
 // Int reads a signed integer that must fit in the given number of bits.
 func (r *Reader) Int(bits uint) int64 {
-	switch rest := r.data[r.next:]; {
-	case len(rest) > 0 && rest[0] < fixMap:
+	if tag := r.peek(); tag < fixMap {
 		r.next++
-		return int64(rest[0])
+		return int64(tag)
+	}
+	switch rest := r.data[r.next:]; {
 	case len(rest) > 4 && rest[0] == uint32Tag && bits > 32:
 		r.next += 5
 		return int64(big.Uint32(rest[1:]))

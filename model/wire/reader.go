@@ -90,6 +90,14 @@ func (r *Reader) mismatch(want string, tag byte) {
 	}
 }
 
+// peek returns the next byte, or the tag of nil if there is none.
+func (r *Reader) peek() byte {
+	if uint(r.next) < uint(len(r.data)) {
+		return r.data[r.next]
+	}
+	return tagNil
+}
+
 func (r *Reader) tag() byte {
 	if r.next < len(r.data) {
 		r.next++
@@ -179,9 +187,9 @@ func (r *Reader) Tuple(length int) {
 func (r *Reader) Map() int { return r.header(fixMap, map16, "a map of fields") }
 
 func (r *Reader) header(fix, tag16 byte, want string) int {
-	if rest := r.data[r.next:]; len(rest) > 0 && rest[0]&0xf0 == fix {
+	if tag := r.peek(); tag&0xf0 == fix {
 		r.next++
-		return int(rest[0] - fix)
+		return int(tag - fix)
 	}
 	var n uint64
 	switch tag := r.tag(); {

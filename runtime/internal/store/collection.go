@@ -46,9 +46,9 @@ func (c *collection[K, F]) find(owner uint32, key *K) link {
 	if !c.table.keyed() {
 		return c.next(owner, 0)
 	}
-	if c.expected != [len(c.expected)]link{} {
-		if found := c.findExpected(owner, key); found != 0 {
-			return found
+	for _, expected := range &c.expected {
+		if expected != 0 && c.holdsKey(expected, owner, key) {
+			return expected
 		}
 	}
 	return c.table.lookUp(c.table.hash(c.number, owner, key), c.number, owner, key)

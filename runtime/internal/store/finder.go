@@ -81,15 +81,10 @@ func (f *Finder) IsLarge() bool { return *f.size >= largeTable }
 // Expect has lookups try a place's guess first, which spares them the hash.
 func (f *Finder) Expect(at int) { *f.expected = f.guesses[at] }
 
-// findExpected returns the key's row if that is one of those expected.
-func (c *collection[K, F]) findExpected(owner uint32, key *K) link {
-	for i := range min(c.finders, len(c.expected)) {
-		r := c.table.rows.peek(c.expected[i].slot())
-		if r != nil && r.live && r.owner == owner && r.collection == c.number && r.key == *key {
-			return c.expected[i]
-		}
-	}
-	return 0
+// holdsKey reports whether a row is that of a key in an owner's collection.
+func (c *collection[K, F]) holdsKey(at link, owner uint32, key *K) bool {
+	r := c.table.rows.peek(at.slot())
+	return r != nil && r.live && r.owner == owner && r.collection == c.number && r.key == *key
 }
 
 // Slot returns that of a place's guess. The row may have been deleted since, or there may be none.

@@ -10,21 +10,28 @@ import (
 // sketch is a corridor's spans on a flat map, in 20 bytes each. It settles most fixes
 // with no trigonometry, from one or two lines of the processor's cache.
 //
-// It can only say yes. Near the spans, the map makes no distance shorter than it is. And
+// It can only say yes, and does for a place in a rectangle around a span, which lies wholly within
+// reach. Near the spans, the map makes no distance shorter than it is. And
 // the reach is shortened by the most that a straight line on the map can be from its span.
 type sketch struct {
 	spans    []flatSpan // at least triedSpans
 	origin   fleet.Point
 	lonScale float64 // metres on the map for a degree of longitude
-	within   float64 // a squared distance
+	within   float32 // the square of half the rectangles' width
 }
 
 // flatSpan is in metres north and east of the sketch's origin.
 type flatSpan struct {
 	north, east           float32 // of its middle
 	alongNorth, alongEast float32 // its direction, as a unit vector
-	half                  float32 // of its length; minus infinity if it would stray too far on the map
+	squeeze               float32 // its rectangle's width over its length; infinity if it would stray too far on the map
 }
+
+// A rectangle goes these shares of the reach to either side of its span, and past either end. Their squares sum to under 1.
+const (
+	asideShare  = 0.9
+	beyondShare = 0.43
+)
 
 func placeOf(v vector) fleet.Point {
 	return fleet.Point{Lat: math.Atan2(v.z, math.Hypot(v.x, v.y)) * (180 / math.Pi), Lon: math.Atan2(v.y, v.x) * (180 / math.Pi)}
@@ -33,6 +40,7 @@ func placeOf(v vector) fleet.Point {
 func newSketch(spans []segment, reach float64) sketch {
 	s := sketch{origin: placeOf(spans[0].from), spans: make([]flatSpan, len(spans)), lonScale: widestDegree(spans, reach)}
 	var worst float64
+	halves := make([]float64, len(spans)) // of their lengths; negative for those that stray
 	for i, span := range spans {
 		from, to := placeOf(span.from), placeOf(span.to)
 		north, east := s.project(from)
@@ -40,8 +48,9 @@ func newSketch(spans []segment, reach float64) sketch {
 		sine, cosine := math.Sincos(math.Atan2(toNorth-north, toEast-east))
 		s.spans[i] = flatSpan{
 			north: float32((north + toNorth) / 2), east: float32((east + toEast) / 2),
-			alongNorth: float32(sine), alongEast: float32(cosine), half: float32(math.Hypot(toNorth-north, toEast-east) / 2),
+			alongNorth: float32(sine), alongEast: float32(cosine),
 		}
+		halves[i] = math.Hypot(toNorth-north, toEast-east) / 2
 
 		// A curve is no further from its chord than an eighth of its greatest second derivative.
 		turn := (math.Abs(to.Lat-from.Lat) + math.Abs(to.Lon-from.Lon)) * (math.Pi / 180)
@@ -49,13 +58,20 @@ func newSketch(spans []segment, reach float64) sketch {
 		if stray := EarthRadius*square(turn)/8 + rounding; stray < reach/4 {
 			worst = max(worst, stray)
 		} else {
-			s.spans[i].half = float32(math.Inf(-1))
+			halves[i] = -1
+		}
+	}
+	reach -= worst
+	s.within = float32(square(asideShare * reach))
+	for i, half := range halves {
+		s.spans[i].squeeze = float32(asideShare * reach / (half + beyondShare*reach))
+		if half < 0 {
+			s.spans[i].squeeze = float32(math.Inf(1))
 		}
 	}
 	for len(s.spans) < triedSpans {
 		s.spans = append(s.spans, s.spans[0])
 	}
-	s.within = square(reach - worst)
 	return s
 }
 
@@ -85,7 +101,8 @@ func (s *sketch) around(span int) uint32 { return uint32(min(max(span-1, 0), len
 // nearHint returns a span near the hint, if p is surely within reach of it. The spans
 // further on either side cost one more miss in the cache, where the grid costs three.
 func (s *sketch) nearHint(p fleet.Point, hint uint32) (span uint32, found bool) {
-	north, east := s.project(p)
+	exactNorth, exactEast := s.project(p)
+	north, east := float32(exactNorth), float32(exactEast)
 	span, found = s.nearest(north, east, s.around(int(hint)))
 	if !found {
 		span, found = s.nearest(north, east, s.around(int(hint)+triedSpans))
@@ -96,23 +113,23 @@ func (s *sketch) nearHint(p fleet.Point, hint uint32) (span uint32, found bool) 
 	return span, found
 }
 
-// nearest returns the nearest of the spans from first on that are tried together, and whether a place is within its reach.
-func (s *sketch) nearest(north, east float64, first uint32) (uint32, bool) {
+// nearest returns the nearest of the spans from first on that are tried together, and whether a place is in its rectangle.
+func (s *sketch) nearest(north, east float32, first uint32) (uint32, bool) {
 	spans := (*[triedSpans]flatSpan)(s.spans[first:])
-	// Which is nearest cannot be foreseen, so it is found with no branch. Distances are never
-	// negative, so their bits are in the same order as they are. The last two make way for the span's number.
+	// Which is nearest cannot be foreseen, so it is found with no branch. The last two bits make way for the span's number.
 	const number = 3
-	nearest := uint64(math.MaxUint64)
-	for i := range spans {
-		f := &spans[i]
-		toNorth, toEast := north-float64(f.north), east-float64(f.east)
-		alongNorth, alongEast := float64(f.alongNorth), float64(f.alongEast)
-		beyond := math.Abs(toNorth*alongNorth+toEast*alongEast) - float64(f.half)
-		beyond = (beyond + math.Abs(beyond)) / 2 // or zero, if it is negative
-		aside := toNorth*alongEast - toEast*alongNorth
-		nearest = min(nearest, math.Float64bits(beyond*beyond+aside*aside)&^number|uint64(i))
-	}
-	return first + uint32(nearest&number), math.Float64frombits(nearest|number) <= s.within
+	nearest := min(spans[0].farness(north, east)&^number, spans[1].farness(north, east)&^number|1, spans[2].farness(north, east)&^number|2)
+	return first + nearest&number, nearest|number <= math.Float32bits(s.within)
+}
+
+// farness returns the bits of a place's squared distance from the span's middle, along or across it, once its rectangle has
+// been squeezed to a square. Such a number is never negative, so its bits are in the same order as it is.
+func (f *flatSpan) farness(north, east float32) uint32 {
+	north -= f.north
+	east -= f.east
+	along := (north*f.alongNorth + east*f.alongEast) * f.squeeze
+	aside := north*f.alongEast - east*f.alongNorth
+	return max(math.Float32bits(along*along), math.Float32bits(aside*aside))
 }
 
 // Prefetch starts to load the spans that Locate will try first.

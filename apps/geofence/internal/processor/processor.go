@@ -127,7 +127,7 @@ func (p *Processor) prefetchFix(m *fleet.Fix, vehicle fleet.VehicleView) {
 		route.corridor.Prefetch(vehicle.RouteHint())
 	}
 	if len(p.zones.byNumber) > 0 {
-		p.zones.prefetch(vehicle.Position(), m.Position)
+		p.zones.scout.Add(&p.zones.index, vehicle.Position(), m.Position)
 	}
 }
 

@@ -56,8 +56,7 @@ type zones struct {
 	byNumber     map[uint64]*zone
 	longestDwell time.Duration // of any zone since the node started
 
-	scout   geo.Scout[*zone]
-	scouted []*zone // by the last prefetch
+	scout geo.Scout[*zone]
 
 	// Scratch, so that a fix allocates nothing.
 	near   []*zone
@@ -83,14 +82,14 @@ func (p *Processor) indexZone(view fleet.ZoneView, deleted bool) {
 	}
 }
 
-// prefetch takes one more step for each of the last few fixes: to a cell, to its entries, to their zones, and to their polygons.
-func (zs *zones) prefetch(from, to fleet.Point) {
-	for _, z := range zs.scouted {
-		z.Prefetch()
-	}
-	zs.scouted = zs.scout.Advance(zs.scouted[:0], &zs.index, from, to)
-	for _, z := range zs.scouted {
+// prefetch loads the zones that the coming fixes are near, and then their polygons. It has work only for the first of those fixes.
+func (zs *zones) prefetch() {
+	zs.near = zs.scout.Finish(zs.near[:0])
+	for _, z := range zs.near {
 		app.Prefetch(z)
+	}
+	for _, z := range zs.near {
+		z.Prefetch()
 	}
 }
 
@@ -109,6 +108,7 @@ func (zs *zones) watch(s *step) (strictest *zone, err error) {
 	if len(zs.byNumber) == 0 {
 		return nil, nil
 	}
+	zs.prefetch()
 	from, travelled := s.way()
 	zs.near = zs.index.AppendNear(zs.near[:0], from, s.fix.Position)
 	if len(zs.near) == 0 && s.vehicle.Visits().Len() == 0 {
