@@ -111,7 +111,8 @@ func (e *Engine) take(from *source, channel *Channel, ahead Watermarks) (last Po
 			if l.rest.Empty() {
 				break
 			}
-			e.nextWindow()
+			l.fill()
+			e.prefetchWindow()
 		}
 		t := &l.tasks[l.taken]
 		if !t.message.Position.After(from.watermark) {

@@ -24,7 +24,7 @@ type lookahead struct {
 	tasks       [store.Places]task
 	payloads    [store.Places][]byte
 	packedBytes [store.Places]int // from each message to the end of its batch
-	routes      []*route          // scratch
+	routes      []*route          // of the messages that have been admitted
 }
 
 func (l *lookahead) begin(channel *Channel, stream uint64, batch *frame.Batch, limit Limit) {
@@ -36,10 +36,44 @@ func (l *lookahead) begin(channel *Channel, stream uint64, batch *frame.Batch, l
 	l.taken = 0
 }
 
-// nextWindow moves the window on, and prefetches for its messages.
-func (e *Engine) nextWindow() {
+// PrefetchFor prefetches for up to store.Places calls of one type, which are about to be made on a channel.
+func (e *Engine) PrefetchFor(channel *Channel, calls []Call) {
+	r := channel.routeOf(calls[0].Type)
+	if !r.looksAhead() {
+		return
+	}
 	l := &e.lookahead
-	l.fill()
+	l.routes = l.routes[:0]
+	l.entered = len(calls)
+	for at, call := range calls {
+		t := &l.tasks[at]
+		t.Work = call.task(NoLimit).Work
+		t.route = r
+		t.ahead = l.admit(r, at, call.Payload)
+	}
+	e.prefetchWindow()
+	clear(l.payloads[:])
+}
+
+// looksAhead reports whether the messages of a route, which may be nil, have anything to gain by prefetching just now.
+func (r *route) looksAhead() bool { return r != nil && r.Lookahead != nil && r.Lookahead.Worthwhile() }
+
+// admit has the message at a place decoded ahead, and reports true, unless it is too large.
+func (l *lookahead) admit(r *route, at int, payload []byte) bool {
+	if len(payload) > maxAheadBytes {
+		return false
+	}
+	if r.ahead == 0 {
+		l.routes = append(l.routes, r)
+	}
+	r.ahead |= 1 << at
+	l.payloads[at] = payload
+	return true
+}
+
+// prefetchWindow takes the messages that have been admitted through each step.
+func (e *Engine) prefetchWindow() {
+	l := &e.lookahead
 	hasHooks := false
 	for _, r := range l.routes {
 		r.Lookahead.Prefetch(&l.payloads, r.ahead)
@@ -51,7 +85,7 @@ func (e *Engine) nextWindow() {
 	}
 }
 
-// fill takes messages into the window. It lists the routes of those that are worth decoding ahead, each with their places.
+// fill moves the window on to the batch's next messages.
 func (l *lookahead) fill() {
 	l.routes = l.routes[:0]
 	var r *route
@@ -64,21 +98,13 @@ func (l *lookahead) fill() {
 		m := &t.message
 		if r == nil || r.Type != m.Type {
 			r = l.channel.routeOf(m.Type)
-			worthwhile = r != nil && r.Lookahead != nil && r.Lookahead.Worthwhile()
+			worthwhile = r.looksAhead()
 		}
 		t.Work = poison.Work{Kind: poison.Message, Type: m.Type, ID: l.stream + m.Position.Seq, Attempt: m.Position.Seq}
 		t.limit = l.limit
 		t.route = r
 		t.place = at
-		t.ahead = worthwhile && len(m.Payload) <= maxAheadBytes
-		if !t.ahead {
-			continue
-		}
-		if r.ahead == 0 {
-			l.routes = append(l.routes, r)
-		}
-		r.ahead |= 1 << at
-		l.payloads[at] = m.Payload
+		t.ahead = worthwhile && l.admit(r, at, m.Payload)
 	}
 	l.entered = at
 	l.taken = 0

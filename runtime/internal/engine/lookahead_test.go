@@ -3,6 +3,7 @@ package engine_test
 import (
 	"bytes"
 	"log/slog"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -125,5 +126,31 @@ func TestAPrefetchHookIsWatchedAsItsMessageAndMayPanic(t *testing.T) {
 	_, ranNext := seen[suspect+1]
 	if ranSuspect || !ranNext || e.Counters != (engine.Counters{Processed: 60}) {
 		t.Errorf("the hook ran for the suspect %t, and for the next %t; got %+v", ranSuspect, ranNext, e.Counters)
+	}
+}
+
+func TestAPrefetchForCallsIsWatchedAsEachAndChangesNothing(t *testing.T) {
+	var note poison.Note
+	keeper := ledger.NewKeeper()
+	e := engineWith(t, keeper.Bind(), engine.Config{RecordBytes: 1 << 30, Guard: poison.NewGuard(&note), Log: slog.New(slog.DiscardHandler)})
+	orders := e.Channels.Named("orders")
+	var calls []engine.Call
+	for account := range int32(3) {
+		order := ledger.Order{Action: ledger.ActionDeposit, Account: account, Amount: 1}
+		calls = append(calls, engine.Call{Key: "key", Type: ledger.TypeOfOrder, Payload: order.AppendTo(nil)})
+	}
+	e.Begin(1, time.Unix(1, 0))
+	for _, call := range calls[1:] {
+		if _, err := e.Call(orders, call); err != nil {
+			t.Fatal(err)
+		}
+	}
+	e.Seal(0, false)
+	before := hashOf(e)
+	seen := map[int32]poison.Kind{}
+	keeper.OnPrefetch = func(_ *ledger.Order, account ledger.AccountView) { seen[account.ID()] = note.Kind }
+	e.PrefetchFor(orders, append(calls, engine.Call{Type: ledger.TypeOfOrder, Payload: []byte("malformed")}))
+	if want := (map[int32]poison.Kind{1: poison.Call, 2: poison.Call}); !maps.Equal(seen, want) || hashOf(e) != before || note.Kind != poison.None {
+		t.Errorf("the hook saw %v, and left the note %+v", seen, note)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
+	"github.com/tandem-platform/tandem/runtime/internal/store"
 	"github.com/tandem-platform/tandem/transport"
 )
 
@@ -13,7 +14,11 @@ func (d Dispatcher) answerBatch(channel *engine.Channel, batch *frame.Request) f
 	e := d.Engine
 	answer := frame.Reply{ID: batch.ID}
 	call := frame.Request{Verb: frame.Deliver, Message: transport.Message{Type: batch.Message.Type}}
-	for r := wire.NewReader(batch.Message.Payload); r.More(); {
+	r := wire.NewReader(batch.Message.Payload)
+	for count := 0; r.More(); count++ {
+		if count%store.Places == 0 {
+			d.prefetch(channel, *r, batch.Message.Type)
+		}
 		frame.ReadCall(r, &call)
 		isFirst := len(answer.Payload) == 0
 		if r.Err() != nil && isFirst {
@@ -34,4 +39,15 @@ func (d Dispatcher) answerBatch(channel *engine.Channel, batch *frame.Request) f
 		}
 	}
 	return answer
+}
+
+// prefetch prefetches for the next calls of a batch. Any that is malformed is refused in its turn.
+func (d Dispatcher) prefetch(channel *engine.Channel, r wire.Reader, messageType uint32) {
+	calls := make([]engine.Call, 0, store.Places)
+	for r.More() && len(calls) < cap(calls) {
+		var q frame.Request
+		frame.ReadCall(&r, &q)
+		calls = append(calls, engine.Call{Key: q.Key, Serial: q.Serial, Type: messageType, Payload: q.Message.Payload})
+	}
+	d.Engine.PrefetchFor(channel, calls)
 }
