@@ -49,11 +49,10 @@ type Reader struct {
 	dates   dates
 	numbers numbers
 
-	unnamed    market.Symbol // that of rows which name none, once it is known
-	codes      []code        // nil until the first bar that names no symbol
-	symbolText string
-	symbol     market.Symbol
-	footer     error // what is wrong with a row that is harmless if no bar follows it
+	unnamed market.Symbol            // that of rows which name none, once it is known
+	codes   []code                   // nil until the first bar that names no symbol
+	symbols map[string]market.Symbol // by their cells, up to maxSymbols
+	footer  error                    // what is wrong with a row that is harmless if no bar follows it
 }
 
 // File is for messages.
@@ -72,7 +71,7 @@ func (f File) At(place int) string {
 
 // NewReader tells a file's format by its content. The caller must close the Reader.
 func NewReader(name string, content io.Reader, options Options) (_ *Reader, err error) {
-	r := &Reader{File: File{Name: name}, options: options, unnamed: options.Symbol}
+	r := &Reader{File: File{Name: name}, options: options, unnamed: options.Symbol, symbols: map[string]market.Symbol{}}
 	r.dates.times = timetext.Column{Order: options.DateOrder, Zone: options.TimeZone, AllowDayNumbers: true, Earliest: earliestYear}
 	r.numbers.Mark = options.DecimalMark
 	choices := parts.Choices{List: slices.DeleteFunc(slices.Clone(options.Columns.List), func(c parts.Choice) bool { return c.Name == everyColumn })}
@@ -130,7 +129,7 @@ func (r *Reader) Next(bar *market.Bar) error {
 		case err == nil && r.footer != nil:
 			return r.footer
 		case err == nil && (r.options.Symbol.IsZero() || bar.Symbol == r.options.Symbol):
-			bar.Time = r.dates.times.Follow(r.symbolText, bar.Time).UTC()
+			bar.Time = r.dates.times.Follow(r.row.cells[symbolColumn], bar.Time).UTC()
 			return nil
 		case err != nil:
 			if err := r.passOver(err); err != nil {
@@ -152,6 +151,10 @@ func (r *Reader) parse(bar *market.Bar) (err error) {
 	var closing state.Optional[decimal.Decimal]
 	for i, into := range [...]*state.Optional[decimal.Decimal]{&closing, &bar.AdjustedClose, &bar.Split, &bar.Open, &bar.High, &bar.Low, &bar.Volume} {
 		cell := cells[closeColumn+i]
+		if cell == "" {
+			*into = state.Optional[decimal.Decimal]{}
+			continue
+		}
 		if into == &bar.Split && strings.ContainsAny(cell, ":fF") {
 			if into.Value, into.Present = parseRatio(cell); into.Present {
 				continue
@@ -175,19 +178,29 @@ func (r *Reader) parse(bar *market.Bar) (err error) {
 
 var noSplit = decimal.New(1, 0)
 
-func (r *Reader) symbolOfRow() (_ market.Symbol, err error) {
-	switch text := r.row.cells[symbolColumn]; {
-	case !r.row.hasSymbol && r.unnamed.IsZero():
+const maxSymbols = 100_000
+
+func (r *Reader) symbolOfRow() (market.Symbol, error) {
+	if !r.row.hasSymbol {
+		return r.symbolOfFile(), nil
+	}
+	text := r.row.cells[symbolColumn]
+	if symbol, known := r.symbols[text]; known {
+		return symbol, nil
+	}
+	symbol, err := market.SymbolOf(norm.NFKC.String(table.ID(text))) // which makes full-width letters plain
+	if err == nil && len(r.symbols) < maxSymbols {
+		r.symbols[strings.Clone(text)] = symbol
+	}
+	return symbol, err
+}
+
+func (r *Reader) symbolOfFile() market.Symbol {
+	if r.unnamed.IsZero() {
 		var sure bool
 		if r.unnamed, sure = symbolInName(r.Name); !sure {
 			r.notes.Add(fmt.Sprintf("its symbol is taken to be %q, which --symbol changes", r.unnamed), "")
 		}
-		return r.unnamed, nil
-	case !r.row.hasSymbol:
-		return r.unnamed, nil
-	case text != r.symbolText || r.symbol.IsZero():
-		r.symbolText = text
-		r.symbol, err = market.SymbolOf(norm.NFKC.String(table.ID(text))) // which makes full-width letters plain
 	}
-	return r.symbol, err
+	return r.unnamed
 }
