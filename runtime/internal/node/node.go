@@ -19,6 +19,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tandem-platform/tandem/runtime/internal/calls"
 	"github.com/tandem-platform/tandem/runtime/internal/effect"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
@@ -48,7 +49,7 @@ type Node struct {
 	follower *peer.Follower // dials the peer while this node does not lead
 	prober   *peer.Prober   // asks another node what it holds, to find a clone or a rival leader
 	site     *site.Site     // nil if there is no other site
-	witness  *caller        // runs the replica's calls to the witness, and its writes to the folder
+	witness  *calls.Runner  // runs the replica's calls to the witness, and its writes to the folder
 	guard    *poison.Guard
 	launcher effect.Launcher
 
@@ -103,7 +104,10 @@ func (n *Node) Step() time.Duration {
 	n.writePeer()
 	n.prober.Advance()
 	n.writeDisk()
-	n.witness.advance()
+	n.witness.Advance()
+	if n.replica.Follower.WantsSalvage() {
+		n.env.Fail(ErrSalvaging)
+	}
 	n.storage.Asides.Advance() // looks after the records that have been set aside
 	n.storage.Spill.Advance()
 

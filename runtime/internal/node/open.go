@@ -7,8 +7,10 @@ import (
 	"math/rand/v2"
 
 	"github.com/cespare/xxhash/v2"
+
 	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/journal/retained"
+	"github.com/tandem-platform/tandem/runtime/internal/calls"
 	"github.com/tandem-platform/tandem/runtime/internal/datadir"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
@@ -135,7 +137,7 @@ func (n *Node) openReplication(world World, files storage.Config, loaded storage
 		Last: n.engine.Last(), Released: loaded.Released, Damage: loaded.Damage, Deaths: deaths,
 		HasOtherSite: len(config.OtherSite) > 0, Standby: config.Standby,
 	})
-	n.witness = newCaller(n.env, n.replica, world.Witness, files, &n.storage.Asides)
+	n.witness = calls.NewRunner(n.env, n.replica, world.Witness, files, &n.storage.Asides)
 	n.follower = peer.NewFollower(n.env, &n.replica.Follower, n.log, func() link.Conn { return world.Network.Dial(config.Peer) })
 	n.prober = peer.NewProber(n.env, n.replica, world.Network, config.Peer)
 	// A standby has a Site even without its flag, so that it can still be promoted.

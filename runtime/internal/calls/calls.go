@@ -1,4 +1,5 @@
-package node
+// Package calls makes the blocking calls that a node's replica asks for, to the witness and the disk.
+package calls
 
 import (
 	"fmt"
@@ -9,8 +10,8 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/storage"
 )
 
-// caller runs the replica's blocking calls, to the witness and the disk, on one worker.
-type caller struct {
+// Runner makes them one at a time, on one worker.
+type Runner struct {
 	env     *env.Env
 	replica *replica.Replica
 	worker  *env.Worker
@@ -19,25 +20,23 @@ type caller struct {
 	asides  *storage.Asides
 }
 
-// newCaller gives a node with no witness a register in memory.
-func newCaller(e *env.Env, r *replica.Replica, witness register.Register, files storage.Config, asides *storage.Asides) *caller {
+// NewRunner gives a node with no witness a register in memory.
+func NewRunner(e *env.Env, r *replica.Replica, witness register.Register, files storage.Config, asides *storage.Asides) *Runner {
 	if witness == nil {
 		witness = new(register.Memory)
 	}
-	return &caller{env: e, replica: r, worker: e.NewWorker("witness"), witness: witness, files: files, asides: asides}
+	return &Runner{env: e, replica: r, worker: e.NewWorker("witness"), witness: witness, files: files, asides: asides}
 }
 
-func (c *caller) advance() {
+// Advance starts the call that the replica wants next, if there is one.
+func (c *Runner) Advance() {
 	if kind, ok := c.replica.Calls.Next(); ok {
 		c.start(c.replica.Calls.Start(kind))
 	}
-	if c.replica.Follower.WantsSalvage() {
-		c.env.Fail(ErrSalvaging)
-	}
 }
 
-// start is apart from advance, which would otherwise allocate at every step.
-func (c *caller) start(call replica.Call) {
+// start is apart from Advance, which would otherwise allocate at every step.
+func (c *Runner) start(call replica.Call) {
 	switch call.Kind {
 	case replica.Read:
 		c.callWitness(c.witness.Read)
@@ -50,7 +49,7 @@ func (c *caller) start(call replica.Call) {
 	}
 }
 
-func (c *caller) callWitness(call func() (register.Value, error)) {
+func (c *Runner) callWitness(call func() (register.Value, error)) {
 	var value register.Value
 	c.worker.Start(func() (err error) {
 		value, err = call()
@@ -64,7 +63,7 @@ func (c *caller) callWitness(call func() (register.Value, error)) {
 	})
 }
 
-func (c *caller) setAside(tail replica.Tail) {
+func (c *Runner) setAside(tail replica.Tail) {
 	cluster := c.replica.Folder().Cluster
 	log := c.env.Log
 	var dir string
@@ -88,7 +87,7 @@ func (c *caller) setAside(tail replica.Tail) {
 	})
 }
 
-func (c *caller) endDiskCall(err error) {
+func (c *Runner) endDiskCall(err error) {
 	if err != nil {
 		c.env.Fail(err)
 	} else {
