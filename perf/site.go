@@ -14,7 +14,6 @@ import (
 
 	"github.com/tandem-platform/tandem/internal/launch"
 	"github.com/tandem-platform/tandem/perf/internal/bank"
-	"github.com/tandem-platform/tandem/perf/internal/wan"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
 
@@ -58,14 +57,13 @@ func newSite(group *launch.Group, dir, name string, flags ...string) (*sitePair,
 }
 
 // startSites starts a pair, and a standby pair that follows it.
-func (r *siteRun) startSites(ctx context.Context, group *launch.Group, dir string, link *wan.Link) (east, west *sitePair, primary *launch.Node, err error) {
-	const host = "127.0.0.1"
+func (r *siteRun) startSites(ctx context.Context, group *launch.Group, dir string, link *launch.Link) (east, west *sitePair, primary *launch.Node, err error) {
 	east, eastErr := newSite(group, dir, "east")
 	west, westErr := newSite(group, dir, "west", "--standby")
 	if err := errors.Join(eastErr, westErr); err != nil {
 		return nil, nil, nil, err
 	}
-	if err := errors.Join(east.reach(west.Pair, link, host), west.reach(east.Pair, link, host), east.start(), west.start(), bank.Fill(ctx, east.Addresses(), r.accounts, r.accounts)); err != nil {
+	if err := errors.Join(east.reach(west.Pair, link, launch.Loopback), west.reach(east.Pair, link, launch.Loopback), east.start(), west.start(), bank.Fill(ctx, east.Addresses(), r.accounts, r.accounts)); err != nil {
 		return nil, nil, nil, err
 	}
 	primary, err = east.leader(ctx, admin.Primary, isFollowed)
@@ -73,7 +71,7 @@ func (r *siteRun) startSites(ctx context.Context, group *launch.Group, dir strin
 }
 
 func (r *siteRun) measureLag(ctx context.Context, group *launch.Group, dir string) error {
-	link := wan.New(ctx, siteRoundTrip)
+	link := launch.NewDistantLink(ctx, siteRoundTrip)
 	east, west, primary, err := r.startSites(ctx, group, dir, link)
 	if err != nil {
 		return err
@@ -91,7 +89,7 @@ func (r *siteRun) measureLag(ctx context.Context, group *launch.Group, dir strin
 	}
 	link.Stall(true)
 	time.Sleep(r.duration / 5)
-	link.Reset()
+	link.Cut(0)
 	link.Stall(false)
 	mendedAt := time.Now()
 	if err := standby.Await(ctx, func(s admin.Status) bool { return time.Since(s.Site.RecordTime) < 5*siteRoundTrip }); err != nil {
@@ -148,7 +146,7 @@ func (r *siteRun) measureStall(ctx context.Context, group *launch.Group, dir str
 	if err != nil {
 		return err
 	}
-	none, stalled, link := &racer{name: "no other site", site: plain}, &racer{name: "stalled link"}, wan.New(ctx, siteRoundTrip)
+	none, stalled, link := &racer{name: "no other site", site: plain}, &racer{name: "stalled link"}, launch.NewDistantLink(ctx, siteRoundTrip)
 	if err := errors.Join(plain.start(), bank.Fill(ctx, plain.Addresses(), r.accounts, r.accounts)); err != nil {
 		return err
 	}

@@ -20,7 +20,6 @@ import (
 	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/perf/internal/bank"
 	"github.com/tandem-platform/tandem/perf/internal/faults"
-	"github.com/tandem-platform/tandem/perf/internal/wan"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/transport/client"
 	"github.com/tandem-platform/tandem/transport/secure"
@@ -81,7 +80,7 @@ type drill struct {
 	*testing.T
 	ctx        context.Context
 	tandem     string
-	link       *wan.Link
+	link       *launch.Link
 	east, west *sitePair
 	operator   secure.Flags
 	options    client.Options
@@ -93,7 +92,7 @@ type drill struct {
 func newDrill(t *testing.T, prefix, program, tandem string) *drill {
 	dir := t.TempDir()
 	group, ctx := launchtest.NewGroup(t)
-	d := &drill{T: t, ctx: ctx, tandem: tandem, link: wan.New(ctx, siteRoundTrip)}
+	d := &drill{T: t, ctx: ctx, tandem: tandem, link: launch.NewDistantLink(ctx, siteRoundTrip)}
 	authority, err := devca.Create(filepath.Join(dir, "certs"))
 	must(t, err)
 	d.operator, err = authority.Issue("operator", secure.Identity{Kind: secure.KindClient, Pair: "bank", Scopes: secure.All})
@@ -229,7 +228,8 @@ func (d *drill) cutAndFailOver() {
 			must(d.T, n.Start(site.flags...))
 		}
 	}
-	for _, fault := range []func(){d.link.Reset, unplug, restart(d.east, admin.Primary), d.link.Reset, restart(d.west, admin.Standby), func() { unplug(); d.link.Reset() }} {
+	reset := func() { d.link.Cut(0) }
+	for _, fault := range []func(){reset, unplug, restart(d.east, admin.Primary), reset, restart(d.west, admin.Standby), func() { unplug(); d.link.Cut(0) }} {
 		fault()
 		since := time.Now()
 		_, err := d.west.leader(d.ctx, admin.Standby, func(s admin.Status) bool { return s.Site.RecordTime.After(since) })
@@ -244,7 +244,7 @@ func (d *drill) loseEast() {
 	d.deposit(unreplicated)
 	d.east.Pair[0].Kill()
 	d.east.Pair[1].Kill()
-	d.link.Reset()
+	d.link.Cut(0)
 	d.link.Stall(false)
 	standby, err := d.west.leader(d.ctx, admin.Standby, func(s admin.Status) bool { return !s.Site.Linked })
 	must(d.T, err)

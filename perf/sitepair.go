@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/tandem-platform/tandem/internal/launch"
-	"github.com/tandem-platform/tandem/perf/internal/wan"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
 
@@ -19,7 +18,7 @@ type sitePair struct {
 }
 
 // reach makes a site call another's nodes over a link, whose near end is at host.
-func (s *sitePair) reach(other launch.Pair, link *wan.Link, host string) error {
+func (s *sitePair) reach(other launch.Pair, link *launch.Link, host string) error {
 	var addresses []string
 	for _, n := range other {
 		address, err := link.Forward(host, n.Address)

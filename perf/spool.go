@@ -94,11 +94,8 @@ func (r *spoolRun) measureBursts(ctx context.Context) (ordinary, spooled bursts,
 }
 
 func (r *spoolRun) measureBacklog(ctx context.Context) (filled, drained bursts, err error) {
-	nowhere, err := r.group.Addresses(1)
-	if err != nil {
-		return nil, nil, err
-	}
-	job := burstJob{App: nowhere[0], Spool: filepath.Join(r.dir, "backlog"), FillBytes: r.backlogMB * 1e6}
+	nowhere := r.group.Address()
+	job := burstJob{App: nowhere, Spool: filepath.Join(r.dir, "backlog"), FillBytes: r.backlogMB * 1e6}
 	filling, err := r.send(ctx, job)
 	if err != nil {
 		return nil, nil, err

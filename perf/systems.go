@@ -8,6 +8,7 @@ import (
 
 	"github.com/tandem-platform/tandem/internal/load"
 	"github.com/tandem-platform/tandem/perf/internal/demo"
+	"github.com/tandem-platform/tandem/perf/internal/peer"
 	"github.com/tandem-platform/tandem/perf/internal/peer/dragonboat"
 	"github.com/tandem-platform/tandem/perf/internal/peer/flink"
 	"github.com/tandem-platform/tandem/perf/internal/peer/jetstream"
@@ -58,23 +59,23 @@ func contenders() (all []contender) {
 			"exactly once; survives a crash or a power cut, but not the loss of its disk"),
 	)
 	family(
-		one("redis", &redis.System{FixesPerCall: 1}, redisAck, redisGuarantee),
-		one("redis-packed", &redis.System{FixesPerCall: packed}, redisAck, redisGuarantee),
+		one("redis", peer.System{Peer: &redis.System{FixesPerCall: 1}}, redisAck, redisGuarantee),
+		one("redis-packed", peer.System{Peer: &redis.System{FixesPerCall: packed}}, redisAck, redisGuarantee),
 	)
 	family(
-		one("jetstream-3", &jetstream.System{Replicas: 3, FixesPerMessage: 1}, fmt.Sprintf(natsAck, "two of three servers"), natsReplicated),
-		one("jetstream-3-packed", &jetstream.System{Replicas: 3, FixesPerMessage: packed}, fmt.Sprintf(natsAck, "two of three servers"), natsReplicated),
-		one("jetstream-1", &jetstream.System{Replicas: 1, FixesPerMessage: 1}, fmt.Sprintf(natsAck, "the one server"), natsGuarantee+"streams do not survive losing the server"),
+		one("jetstream-3", peer.System{Peer: &jetstream.System{Replicas: 3, FixesPerMessage: 1}}, fmt.Sprintf(natsAck, "two of three servers"), natsReplicated),
+		one("jetstream-3-packed", peer.System{Peer: &jetstream.System{Replicas: 3, FixesPerMessage: packed}}, fmt.Sprintf(natsAck, "two of three servers"), natsReplicated),
+		one("jetstream-1", peer.System{Peer: &jetstream.System{Replicas: 1, FixesPerMessage: 1}}, fmt.Sprintf(natsAck, "the one server"), natsGuarantee+"streams do not survive losing the server"),
 	)
 	family(
-		one("flink", &flink.System{CheckpointInterval: time.Second}, "the job has processed the update; nothing is stored yet",
+		one("flink", peer.System{Peer: &flink.System{CheckpointInterval: time.Second}}, "the job has processed the update; nothing is stored yet",
 			"state exactly once and alerts at least once,"+flinkGuarantee),
-		one("flink-committed", &flink.System{CheckpointInterval: 200 * time.Millisecond, HoldOutput: true}, "a checkpoint that holds the update and its alerts is complete",
+		one("flink-committed", peer.System{Peer: &flink.System{CheckpointInterval: 200 * time.Millisecond, HoldOutput: true}}, "a checkpoint that holds the update and its alerts is complete",
 			"state exactly once and only checkpointed alerts,"+flinkGuarantee),
 	)
 	family(
-		one("dragonboat", &dragonboat.System{FixesPerEntry: 1}, raftAck, raftGuarantee),
-		one("dragonboat-packed", &dragonboat.System{FixesPerEntry: packed}, raftAck, raftGuarantee),
+		one("dragonboat", peer.System{Peer: &dragonboat.System{FixesPerEntry: 1}}, raftAck, raftGuarantee),
+		one("dragonboat-packed", peer.System{Peer: &dragonboat.System{FixesPerEntry: packed}}, raftAck, raftGuarantee),
 	)
 	family(one("relay", &relay.System{}, "a backup has stored 40 bytes under a key in memory", "none, and it has no geometry or alerts: it is the floor"))
 	family(

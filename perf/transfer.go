@@ -10,7 +10,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -20,6 +19,7 @@ import (
 
 	"github.com/tandem-platform/tandem/internal/launch"
 	"github.com/tandem-platform/tandem/internal/vfs"
+	"github.com/tandem-platform/tandem/perf/internal/trial"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/inspect"
 	"github.com/tandem-platform/tandem/transport/stream"
@@ -70,41 +70,31 @@ func transferCommand() *cobra.Command {
 		if r.megabytes < 10 || r.load <= 0 || r.load > 1 {
 			return errors.New("--mb must be at least 10, and --load above 0 and at most 1")
 		}
-		group, ctx := launch.NewGroup(command.Context(), log)
-		defer group.Close()
-		if err := r.prepare(ctx, group, tandemq); err != nil {
-			return err
-		}
-		defer r.client.Close()
-		fmt.Fprintln(table, "link\tpair\tbacklog, MB\tseconds\tcopy, MB/s\tlink, MB/s\tdisk, MB/s\tover the slower\tload, MB/s\tlongest ack, ms\tcarried over stored")
-		for _, megabits := range r.megabits {
-			if err := r.compare(ctx, float64(max(megabits, 0))*megabyte/8, table); err != nil {
+		return launch.Run(command.Context(), log, func(ctx context.Context, group *launch.Group, dir string) error {
+			r.dir = dir
+			if err := r.prepare(ctx, group, tandemq); err != nil {
 				return err
 			}
-		}
-		return nil
+			defer r.client.Close()
+			fmt.Fprintln(table, "link\tpair\tbacklog, MB\tseconds\tcopy, MB/s\tlink, MB/s\tdisk, MB/s\tover the slower\tload, MB/s\tlongest ack, ms\tcarried over stored")
+			for _, megabits := range r.megabits {
+				if err := r.compare(ctx, float64(max(megabits, 0))*megabyte/8, table); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 	})
 }
 
 // prepare starts the pair, and fills its queue.
 func (r *transferRun) prepare(ctx context.Context, group *launch.Group, tandemq string) (err error) {
-	r.dir, err = group.TempDir()
-	if err != nil {
-		return err
-	}
-	addresses, err := group.Addresses(6)
-	if err != nil {
-		return err
-	}
-	var places [2]launch.Place
-	for i := range places {
-		places[i] = launch.Place{Address: addresses[2+i], Admin: addresses[4+i], Command: []string{tandemq, "serve", "--http", addresses[i]}}
-	}
-	r.pair = group.NewPairAt("q", r.dir, places)
+	first, second := group.Address(), group.Address()
+	r.pair = group.NewPairAt("q", r.dir, [2]launch.Place{group.Place(tandemq, "serve", "--http", first), group.Place(tandemq, "serve", "--http", second)})
 	if err := r.pair.Start(ctx); err != nil {
 		return err
 	}
-	r.client, err = stream.New(strings.Join(addresses[:2], ","), stream.Options{})
+	r.client, err = stream.New(first+","+second, stream.Options{})
 	if err != nil {
 		return err
 	}
@@ -164,7 +154,8 @@ func (r *transferRun) measure(ctx context.Context, linkLimit, load float64) (s t
 	if err != nil {
 		return s, err
 	}
-	link, err := launch.NewLink(ctx, primary.Address, linkLimit)
+	link := launch.NewSlowLink(ctx, linkLimit)
+	overLink, err := link.Forward(launch.Loopback, primary.Address)
 	if err != nil {
 		return s, err
 	}
@@ -175,7 +166,7 @@ func (r *transferRun) measure(ctx context.Context, linkLimit, load float64) (s t
 	}
 	s.backlog = r.stored.Load()
 	began := time.Now()
-	if err := backup.Start("--peer", link.Address); err != nil {
+	if err := backup.Start("--peer", overLink); err != nil {
 		return s, err
 	}
 	var loading errgroup.Group
@@ -274,12 +265,12 @@ func timeLink(ctx context.Context, limit float64, bytes int64) (float64, error) 
 			conn.Close()
 		}
 	}()
-	link, err := launch.NewLink(ctx, listener.Addr().String(), limit)
+	overLink, err := launch.NewSlowLink(ctx, limit).Forward(launch.Loopback, listener.Addr().String())
 	if err != nil {
 		return 0, err
 	}
 	began := time.Now()
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", link.Address)
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", overLink)
 	if err != nil {
 		return 0, err
 	}
@@ -299,9 +290,7 @@ func timeDisk(dir string, bytes int64) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	began := time.Now()
-	err = errors.Join(writeFiller(file, bytes), file.Sync())
-	speed := float64(bytes) / time.Since(began).Seconds()
+	speed, err := trial.PerSecond(bytes, func() error { return errors.Join(writeFiller(file, bytes), file.Sync()) })
 	return speed, errors.Join(err, file.Close(), os.Remove(file.Name()))
 }
 

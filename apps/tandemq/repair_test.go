@@ -88,16 +88,17 @@ func TestAQuietPairTakesBackAWipedBackupOverASlowLinkThatIsCut(t *testing.T) {
 		})
 	}
 	primary, backup := s.Roles()
-	link, err := launch.NewLink(s.Context, primary.Address, 12e6) // so the copy takes several timeouts
+	link := launch.NewSlowLink(s.Context, 12e6) // so the copy takes several timeouts
+	overLink, err := link.Forward(launch.Loopback, primary.Address)
 	s.must(err)
 	backup.Kill()
 	s.must(os.RemoveAll(backup.Dir))
-	s.must(backup.Start("--peer", link.Address))
+	s.must(backup.Start("--peer", overLink))
 	s.until("a third of the copy", func() bool { return link.Carried() > 5e6 })
 	link.Cut(0)
 	s.until("two thirds of the copy", func() bool { return link.Carried() > 10e6 })
 	backup.Kill()
-	s.must(backup.Start("--peer", link.Address))
+	s.must(backup.Start("--peer", overLink))
 	s.failOver()
 	if carried := link.Carried(); carried > 1.5*megabytes*1e6 {
 		t.Errorf("the link has carried %d bytes, so the copy did not go on from where it was", carried)

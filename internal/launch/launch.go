@@ -28,6 +28,7 @@ type Group struct {
 	mutex     sync.Mutex
 	processes []*Process
 	ports     []io.Closer
+	noPort    error // why Address has failed, if it has
 	folders   []string
 	muted     bool
 }
@@ -64,6 +65,9 @@ func (g *Group) Start(name string, stdout func(line []byte), program string, arg
 }
 
 func (g *Group) start(name string, stdout func(line []byte), mayEnd bool, program string, args []string) (*Process, error) {
+	if g.noPort != nil {
+		return nil, fmt.Errorf("starting %s: %w", name, g.noPort)
+	}
 	command := exec.Command(program, args...)                    //nolint:noctx // Close ends it, in order
 	command.Env = append(os.Environ(), "TANDEM_LOG_FORMAT=text") // a person reads the pipe
 	command.Dir = g.Dir

@@ -45,11 +45,7 @@ func (g *Group) NewNode(name, dir string, at Place) *Node {
 
 // StartAlone starts a node that has no peer, and waits until it leads. It is named as the first of a pair would be.
 func (g *Group) StartAlone(ctx context.Context, name, dir string, command ...string) (*Node, error) {
-	addresses, err := g.Addresses(2)
-	if err != nil {
-		return nil, err
-	}
-	n := g.NewNode(name+"-a", filepath.Join(dir, name+"-a"), Place{addresses[0], addresses[1], command})
+	n := g.NewNode(name+"-a", filepath.Join(dir, name+"-a"), g.Place(command...))
 	if err := n.Start(); err != nil {
 		return nil, err
 	}
@@ -104,11 +100,8 @@ type Pair [2]*Node
 // NewPair prepares a pair without starting it. Its nodes are NAME-a and NAME-b,
 // with folders of those names in dir, and command is given their flags.
 func (g *Group) NewPair(name, dir string, command ...string) (Pair, error) {
-	addresses, err := g.Addresses(4)
-	if err != nil {
-		return Pair{}, err
-	}
-	return g.NewPairAt(name, dir, [2]Place{{addresses[0], addresses[2], command}, {addresses[1], addresses[3], command}}), nil
+	pair := g.NewPairAt(name, dir, [2]Place{g.Place(command...), g.Place(command...)})
+	return pair, g.noPort
 }
 
 // NewPairAt is NewPair for nodes whose places are given.

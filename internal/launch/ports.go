@@ -16,21 +16,36 @@ const (
 	highestPort = 32000
 )
 
+// Loopback is the host of all that a group listens on.
+const Loopback = "127.0.0.1"
+
+// Address returns one free address, as Addresses does. If there is none, the group starts no more processes, and says why.
+func (g *Group) Address() string {
+	addresses, err := g.Addresses(1)
+	if err != nil {
+		g.noPort = err
+		return ""
+	}
+	return addresses[0]
+}
+
+// Place returns free addresses for a node that a command runs.
+func (g *Group) Place(command ...string) Place { return Place{g.Address(), g.Address(), command} }
+
 // Addresses returns free loopback addresses. Until Close, the group holds the
 // UDP port of each number, which keeps other groups from choosing it.
 func (g *Group) Addresses(count int) (addresses []string, err error) {
-	loopback := net.IPv4(127, 0, 0, 1)
 	for attempts := 0; len(addresses) < count; attempts++ {
 		if attempts > 1000+count {
 			return nil, errors.Join(errors.New("found no free port"), err)
 		}
 		port := lowestPort + rand.IntN(highestPort-lowestPort)
 		var claim *net.UDPConn
-		if claim, err = net.ListenUDP("udp4", &net.UDPAddr{IP: loopback, Port: port}); err != nil {
+		if claim, err = net.ListenUDP("udp4", &net.UDPAddr{IP: net.ParseIP(Loopback), Port: port}); err != nil {
 			continue
 		}
 		g.ports = append(g.ports, claim)
-		if address := fmt.Sprint(loopback, ":", port); !InUse(context.Background(), address) {
+		if address := fmt.Sprint(Loopback, ":", port); !InUse(context.Background(), address) {
 			addresses = append(addresses, address)
 		}
 	}

@@ -74,14 +74,16 @@ func (p *Process) ExitState() *os.ProcessState {
 type Server struct {
 	*Process
 
-	group         *Group
-	name, address string
-	command       []string
+	Address string
+
+	group   *Group
+	name    string
+	command []string
 }
 
 // StartServer starts a server, and waits until it listens.
 func (g *Group) StartServer(ctx context.Context, name, address string, command ...string) (*Server, error) {
-	s := &Server{group: g, name: name, address: address, command: command}
+	s := &Server{group: g, name: name, Address: address, command: command}
 	return s, s.Start(ctx)
 }
 
@@ -91,11 +93,19 @@ func (s *Server) Start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return AwaitPort(ctx, s.address)
+	return AwaitPort(ctx, s.Address)
 }
 
 // Restart kills the server, and starts it again.
 func (s *Server) Restart(ctx context.Context) error {
 	s.Kill()
+	return s.Start(ctx)
+}
+
+// RestartGently is Restart with SIGTERM.
+func (s *Server) RestartGently(ctx context.Context) error {
+	if err := s.Stop(); err != nil {
+		return err
+	}
 	return s.Start(ctx)
 }

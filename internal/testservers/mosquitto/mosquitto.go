@@ -45,30 +45,23 @@ func program() string {
 }
 
 // Broker is a running Mosquitto.
-type Broker struct {
-	Address string
-	server  *launch.Server
-}
+type Broker struct{ *launch.Server }
 
 // Start starts a broker with its files in dir, and any further lines of configuration.
 func Start(ctx context.Context, group *launch.Group, dir string, settings ...string) (*Broker, error) {
-	addresses, err := group.Addresses(1)
-	if err != nil {
-		return nil, err
-	}
 	self, err := user.Current()
 	if err != nil {
 		return nil, err
 	}
-	b := &Broker{Address: addresses[0]}
+	address := group.Address()
 	path := filepath.Join(dir, "mosquitto.conf")
-	host, port, _ := net.SplitHostPort(b.Address)
+	host, port, _ := net.SplitHostPort(address)
 	text := fmt.Appendf(nil, config, port, host, self.Username, dir, strings.Join(settings, "\n"))
 	if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(path, text, 0o600)); err != nil {
 		return nil, err
 	}
-	b.server, err = group.StartServer(ctx, "mosquitto", b.Address, program(), "-c", path)
-	return b, err
+	server, err := group.StartServer(ctx, "mosquitto", address, program(), "-c", path)
+	return &Broker{server}, err
 }
 
 // Publish sends each line as a message with the broker's own client, at QoS 1 and with any further flags.
@@ -84,9 +77,4 @@ func (b *Broker) Publish(ctx context.Context, topic string, lines []string, flag
 
 // Restart stops the broker with SIGTERM, and starts it again. Killed, it would
 // lose what it has confirmed since it last saved.
-func (b *Broker) Restart(ctx context.Context) error {
-	if err := b.server.Stop(); err != nil {
-		return err
-	}
-	return b.server.Start(ctx)
-}
+func (b *Broker) Restart(ctx context.Context) error { return b.RestartGently(ctx) }

@@ -46,12 +46,10 @@ type Daemon struct {
 
 // Start starts a cluster with its files in dir, and gives each nsqd any further flags.
 func Start(ctx context.Context, group *launch.Group, dir string, daemons int, flags ...string) (*Cluster, error) {
-	addresses, err := group.Addresses(2 + 2*daemons)
+	c := &Cluster{Lookupd: group.Address()}
+	lookupdTCP := group.Address()
+	_, err := start(ctx, group, "nsqlookupd", lookupdTCP, c.Lookupd)
 	if err != nil {
-		return nil, err
-	}
-	c := &Cluster{Lookupd: addresses[1]}
-	if _, err := start(ctx, group, "nsqlookupd", addresses[0], c.Lookupd); err != nil {
 		return nil, err
 	}
 	for i := range daemons {
@@ -59,8 +57,8 @@ func Start(ctx context.Context, group *launch.Group, dir string, daemons int, fl
 		if err := os.MkdirAll(data, 0o700); err != nil {
 			return nil, err
 		}
-		d := &Daemon{Address: addresses[2+2*i], HTTP: addresses[3+2*i]}
-		own := []string{"--data-path", data, "--node-id", fmt.Sprint(i), "--lookupd-tcp-address", addresses[0], "--https-address="}
+		d := &Daemon{Address: group.Address(), HTTP: group.Address()}
+		own := []string{"--data-path", data, "--node-id", fmt.Sprint(i), "--lookupd-tcp-address", lookupdTCP, "--https-address="}
 		d.Server, err = start(ctx, group, "nsqd", d.Address, d.HTTP, append(own, flags...)...)
 		if err != nil {
 			return nil, err

@@ -39,17 +39,14 @@ func poolerProgram() string {
 
 // StartPooler starts a PgBouncer in transaction mode in front of the server, and returns its URL. Close stops it.
 func (s *Server) StartPooler(ctx context.Context) (url string, err error) {
-	addresses, err := s.group.Addresses(1)
-	if err != nil {
-		return "", err
-	}
+	address := s.group.Address()
 	serverHost, serverPort, _ := net.SplitHostPort(s.address)
-	host, port, _ := net.SplitHostPort(addresses[0])
+	host, port, _ := net.SplitHostPort(address)
 	path := filepath.Join(s.group.Dir, "pgbouncer.ini")
 	config := fmt.Appendf(nil, poolerConfig, serverHost, serverPort, host, port)
 	if err := os.WriteFile(path, config, 0o644); err != nil { //nolint:gosec // under root, another user reads it
 		return "", err
 	}
-	_, err = s.group.StartServer(ctx, "pgbouncer", addresses[0], poolerProgram(), path)
-	return urlOf(addresses[0]), err
+	_, err = s.group.StartServer(ctx, "pgbouncer", address, poolerProgram(), path)
+	return urlOf(address), err
 }

@@ -66,11 +66,7 @@ func (s *Server) create(ctx context.Context) (err error) {
 	if output, err := initdb.CombinedOutput(); err != nil {
 		return fmt.Errorf("initdb: %w\n%s", err, output)
 	}
-	addresses, err := s.group.Addresses(1)
-	if err != nil {
-		return err
-	}
-	s.address = addresses[0]
+	s.address = s.group.Address()
 	return s.Start(ctx)
 }
 

@@ -36,31 +36,20 @@ func serveKfake(ctx context.Context, dir, address string) error {
 	return nil
 }
 
-type kfakeServer struct {
-	*launch.Server
-	address string
-}
+type kfakeServer struct{ *launch.Server }
 
 func startKfake(ctx context.Context, group *launch.Group, dir string) (Server, error) {
-	addresses, err := group.Addresses(1)
-	if err != nil {
-		return nil, err
-	}
-	server, err := group.StartServer(ctx, "kfake", addresses[0], child("kfake", dir, addresses[0])...)
-	return &kfakeServer{server, addresses[0]}, err
+	address := group.Address()
+	server, err := group.StartServer(ctx, "kfake", address, child("kfake", dir, address)...)
+	return &kfakeServer{server}, err
 }
 
 // Restart stops the broker between two requests, with any transaction still open. kfake logs no intent to commit, as Kafka
 // does, so a kill in the middle of a commit can leave a transaction's records committed without its offsets.
-func (s *kfakeServer) Restart(ctx context.Context) error {
-	if err := s.Stop(); err != nil {
-		return err
-	}
-	return s.Start(ctx)
-}
+func (s *kfakeServer) Restart(ctx context.Context) error { return s.RestartGently(ctx) }
 
 func (s *kfakeServer) connect(ctx context.Context, options ...kgo.Opt) (*kgo.Client, error) {
-	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(s.address))...)
+	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(s.Address))...)
 	if err == nil {
 		context.AfterFunc(ctx, client.Close)
 	}
@@ -78,7 +67,7 @@ func (s *kfakeServer) briefly(ctx context.Context, use func(*kgo.Client) error) 
 }
 
 func (s *kfakeServer) Topic(ctx context.Context, name string) (string, error) {
-	return "kafka://" + s.address + "/" + name, s.briefly(ctx, func(client *kgo.Client) error {
+	return "kafka://" + s.Address + "/" + name, s.briefly(ctx, func(client *kgo.Client) error {
 		_, err := kadm.NewClient(client).CreateTopic(ctx, kafkaPartitions, 1, map[string]*string{"max.message.bytes": new(strconv.Itoa(MaxBytes))}, name)
 		return err
 	})

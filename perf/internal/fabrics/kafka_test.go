@@ -125,7 +125,7 @@ func TestKafkaWorksWithTheDocumentedRightsAndNamesOneThatIsMissing(t *testing.T)
 	cluster, server := r.startKfake(options...)
 	r.must(cluster.CreateTopic("pings", 2, map[string]string{"max.message.bytes": "4000"}))
 	as := func(user string) topic {
-		return topic{"pings", "kafka://" + user + ":secret@" + server.address + "/pings"}
+		return topic{"pings", "kafka://" + user + ":secret@" + server.Address + "/pings"}
 	}
 
 	// Without DescribeConfigs, the topic's low limit is learnt from the broker's refusals.

@@ -25,7 +25,7 @@ func TestKcatFeedsAnAppAndReadsEachAnswerOnceInItsPartition(t *testing.T) {
 	}
 	r := newRig(t, kafkaKind(), server)
 	kcat := func(input string, args ...string) string {
-		command := exec.CommandContext(r.ctx, "kcat", append([]string{"-b", server.(*kfakeServer).address}, args...)...)
+		command := exec.CommandContext(r.ctx, "kcat", append([]string{"-b", server.(*kfakeServer).Address}, args...)...)
 		command.Stdin, command.Stderr = strings.NewReader(input), r.log
 		output, err := command.Output()
 		r.must(err)

@@ -1,6 +1,7 @@
 package fabrics
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -9,6 +10,7 @@ import (
 	paho "github.com/eclipse/paho.mqtt.golang"
 
 	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/internal/testservers/mosquitto"
 	"github.com/tandem-platform/tandem/transport/fabric/mqtt"
 )
@@ -42,12 +44,8 @@ func (s *mosquittoServer) connect(ctx context.Context, options *paho.ClientOptio
 }
 
 func awaitToken(ctx context.Context, token paho.Token) error {
-	select {
-	case <-token.Done():
-		return token.Error()
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	_, err := pace.Receive(ctx, token.Done())
+	return cmp.Or(err, token.Error())
 }
 
 func (s *mosquittoServer) Consume(ctx context.Context, topic string, handle func([]byte)) error {

@@ -196,11 +196,16 @@ func (c *NATSCluster) Consume(ctx context.Context, topic string, handle func([]b
 	if err != nil {
 		return err
 	}
+	return ConsumeNATS(ctx, js, topic, handle, jetstream.PullMaxMessages(4096))
+}
+
+// ConsumeNATS passes a stream's messages to handle, in order, until ctx ends. It returns once it is subscribed.
+func ConsumeNATS(ctx context.Context, js jetstream.JetStream, topic string, handle func([]byte), options ...jetstream.PullConsumeOpt) error {
 	consumer, err := js.OrderedConsumer(ctx, topic, jetstream.OrderedConsumerConfig{})
 	if err != nil {
 		return err
 	}
-	consuming, err := consumer.Consume(func(m jetstream.Msg) { handle(m.Data()) }, jetstream.PullMaxMessages(4096))
+	consuming, err := consumer.Consume(func(m jetstream.Msg) { handle(m.Data()) }, options...)
 	if err == nil {
 		context.AfterFunc(ctx, consuming.Stop)
 	}

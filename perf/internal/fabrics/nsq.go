@@ -28,9 +28,7 @@ func (s nsqServer) Topic(ctx context.Context, name string) (string, error) {
 // Restart uses SIGTERM. Killed, an nsqd loses what it has confirmed and not yet written.
 func (s nsqServer) Restart(ctx context.Context) error {
 	for _, d := range s.Daemons {
-		if err := d.Stop(); err != nil {
-			return err
-		} else if err := d.Start(ctx); err != nil {
+		if err := d.RestartGently(ctx); err != nil {
 			return err
 		}
 	}

@@ -39,7 +39,10 @@ const rabbitDefinitions = `{
 }`
 
 func rabbitKind() Kind {
-	return Kind{Name: "amqp", Driver: amqp.Driver(), Start: startRabbit, Find: FindRabbit}
+	return Kind{Name: "amqp", Driver: amqp.Driver(), Find: FindRabbit, Start: func(ctx context.Context, group *launch.Group, dir string) (Server, error) {
+		server, err := StartRabbit(ctx, group, dir)
+		return &rabbitServer{server}, err
+	}}
 }
 
 // FindRabbit returns an error if RabbitMQ is not installed.
@@ -60,36 +63,31 @@ func rabbitPrefix() (prefix string, err error) {
 	return prefix, nil
 }
 
-type rabbitServer struct {
-	*launch.Server
-	address string
-}
+type rabbitServer struct{ *launch.Server }
 
-func startRabbit(ctx context.Context, group *launch.Group, dir string) (Server, error) {
+// StartRabbit starts a broker.
+func StartRabbit(ctx context.Context, group *launch.Group, dir string) (*launch.Server, error) {
 	prefix, err := rabbitPrefix()
 	if err != nil {
 		return nil, err
 	}
-	addresses, err := group.Addresses(3)
-	if err != nil {
-		return nil, err
-	}
-	_, namesPort, _ := net.SplitHostPort(addresses[1])
-	_, clusterPort, _ := net.SplitHostPort(addresses[2])
+	address, names := group.Address(), group.Address()
+	_, namesPort, _ := net.SplitHostPort(names)
+	_, clusterPort, _ := net.SplitHostPort(group.Address())
 	config, plugins, definitions := filepath.Join(dir, "rabbitmq.conf"), filepath.Join(dir, "plugins"), filepath.Join(dir, "definitions.json")
 	if err := errors.Join(
 		os.MkdirAll(dir, 0o700),
-		os.WriteFile(config, fmt.Appendf(nil, rabbitConfig, addresses[0], MaxBytes, definitions), 0o600),
+		os.WriteFile(config, fmt.Appendf(nil, rabbitConfig, address, MaxBytes, definitions), 0o600),
 		os.WriteFile(plugins, []byte("[].\n"), 0o600),
 		os.WriteFile(definitions, []byte(rabbitDefinitions), 0o600),
 	); err != nil {
 		return nil, err
 	}
 	// Erlang would start its name server as a daemon, which would outlive the group.
-	if _, err := group.StartServer(ctx, "epmd", addresses[1], filepath.Join(prefix, "bin", "epmd"), "-address", "127.0.0.1", "-port", namesPort); err != nil {
+	if _, err := group.StartServer(ctx, "epmd", names, filepath.Join(prefix, "bin", "epmd"), "-address", "127.0.0.1", "-port", namesPort); err != nil {
 		return nil, err
 	}
-	server, err := group.StartServer(ctx, "rabbitmq", addresses[0], "env",
+	return group.StartServer(ctx, "rabbitmq", address, "env",
 		"PATH="+filepath.Join(prefix, "bin")+string(filepath.ListSeparator)+os.Getenv("PATH"), "HOME="+dir,
 		"ERL_EPMD_ADDRESS=127.0.0.1", "ERL_EPMD_PORT="+namesPort, "ERL_CRASH_DUMP_SECONDS=0",
 		"RABBITMQ_NODENAME=rabbit@localhost", "RABBITMQ_DIST_PORT="+clusterPort,
@@ -99,7 +97,6 @@ func startRabbit(ctx context.Context, group *launch.Group, dir string) (Server, 
 		"RUNNING_UNDER_SYSTEMD=true", // the script then becomes the broker, so that a kill reaches it
 		filepath.Join(prefix, "lib", "rabbitmq", "sbin", "rabbitmq-server"),
 	)
-	return &rabbitServer{server, addresses[0]}, err
 }
 
 // Restart first lets the newest queue age. RabbitMQ 4.2.5 saves a quorum queue's name only a moment
@@ -112,7 +109,7 @@ func (s *rabbitServer) Restart(ctx context.Context) error {
 
 // Topic has the driver declare the queue, so that the bare client gets one of the same kind.
 func (s *rabbitServer) Topic(ctx context.Context, name string) (string, error) {
-	url := fmt.Sprintf("amqp://%s/%s?queue=%[2]s", s.address, name)
+	url := fmt.Sprintf("amqp://%s/%s?queue=%[2]s", s.Address, name)
 	topic, err := fabric.Parse(url, amqp.Driver())
 	if err != nil {
 		return "", err
@@ -125,7 +122,7 @@ func (s *rabbitServer) Topic(ctx context.Context, name string) (string, error) {
 }
 
 func (s *rabbitServer) session(ctx context.Context) (*goamqp.Session, error) {
-	conn, err := goamqp.Dial(ctx, "amqp://"+s.address, &goamqp.ConnOptions{SASLType: goamqp.SASLTypeAnonymous()})
+	conn, err := goamqp.Dial(ctx, "amqp://"+s.Address, &goamqp.ConnOptions{SASLType: goamqp.SASLTypeAnonymous()})
 	if err != nil {
 		return nil, err
 	}
@@ -167,13 +164,4 @@ func (s *rabbitServer) Produce(ctx context.Context, topic string) (Producer, err
 			return err
 		}, err
 	}), err
-}
-
-// StartRabbit starts a broker for others to use, and returns its address.
-func StartRabbit(ctx context.Context, group *launch.Group, dir string) (address string, err error) {
-	server, err := startRabbit(ctx, group, dir)
-	if rabbit, started := server.(*rabbitServer); started {
-		address = rabbit.address
-	}
-	return address, err
 }

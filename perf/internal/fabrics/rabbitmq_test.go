@@ -48,7 +48,7 @@ func (r rabbitTest) must(err error) {
 
 // topic takes what follows a URL's scheme, with HOST for the broker's address.
 func (r rabbitTest) topic(url string) *fabric.Topic {
-	topic, err := fabric.Parse("amqp://"+strings.Replace(url, "HOST", r.server.address, 1), amqp.Driver())
+	topic, err := fabric.Parse("amqp://"+strings.Replace(url, "HOST", r.server.Address, 1), amqp.Driver())
 	r.must(err)
 	return topic
 }

@@ -22,12 +22,8 @@ type tandemqServer struct {
 	client  *stream.Client
 }
 
-func startTandemq(ctx context.Context, group *launch.Group, dir string) (Server, error) {
-	addresses, err := group.Addresses(1)
-	if err != nil {
-		return nil, err
-	}
-	s := &tandemqServer{address: addresses[0]}
+func startTandemq(ctx context.Context, group *launch.Group, dir string) (_ Server, err error) {
+	s := &tandemqServer{address: group.Address()}
 	s.node, err = group.StartAlone(ctx, "tandemq", dir, child("tandemq", "--http", s.address)...)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
+
+	"github.com/tandem-platform/tandem/internal/launch"
 )
 
 const slowBytesPerSecond = 2_000_000 / 8
@@ -114,7 +116,7 @@ func (r *rig) startKfake(options ...kfake.Opt) (*kfake.Cluster, *kfakeServer) {
 	cluster, err := kfake.NewCluster(append([]kfake.Opt{kfake.NumBrokers(1)}, options...)...)
 	r.must(err)
 	r.Cleanup(cluster.Close)
-	server := &kfakeServer{address: cluster.ListenAddrs()[0]}
+	server := &kfakeServer{&launch.Server{Address: cluster.ListenAddrs()[0]}}
 	r.server = server
 	return cluster, server
 }

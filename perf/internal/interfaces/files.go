@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"time"
+
+	"github.com/tandem-platform/tandem/perf/internal/trial"
 )
 
 // timeCommand times one of Tandem's programs, from its start to its end, on a file of b.Lines lines.
@@ -26,7 +28,7 @@ func (b *bench) timeCommand(ctx context.Context, pkg string, input io.Reader, ar
 	command.Stdin = input
 	command.Stderr = &complaints
 	command.Env = append(os.Environ(), "TMPDIR="+b.dir)
-	rate, err := timed(b.Lines, command.Run)
+	rate, err := trial.PerSecond(b.Lines, command.Run)
 	if err != nil {
 		err = fmt.Errorf("%w: %s", err, complaints.Bytes())
 	}
@@ -83,7 +85,7 @@ func (b *bench) bareReplay(context.Context) (float64, error) {
 	defer file.Close()
 	rows := csv.NewReader(bufio.NewReaderSize(file, 64<<10))
 	rows.ReuseRecord = true
-	return timed(b.Lines, func() error {
+	return trial.PerSecond(b.Lines, func() error {
 		_, err := rows.Read() // the headings
 		for i := 0; i < b.Lines && err == nil; i++ {
 			err = parseRow(rows)

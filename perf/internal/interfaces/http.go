@@ -42,16 +42,13 @@ func (b *bench) devices(ctx context.Context) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	addresses, err := b.group.Addresses(1)
-	if err != nil {
-		return 0, err
-	}
+	address := b.group.Address()
 	b.app.reportsTimings = true
-	_, err = b.group.Start("gateway", nil, program, "gateway", "--log-level=warn", "--devices", addresses[0], "--processor", b.pair.Addresses())
+	_, err = b.group.Start("gateway", nil, program, "gateway", "--log-level=warn", "--devices", address, "--processor", b.pair.Addresses())
 	if err != nil {
 		return 0, err
 	}
-	return b.report(ctx, addresses[0], b.take)
+	return b.report(ctx, address, b.take)
 }
 
 func (b *bench) bareDevices(ctx context.Context) (float64, error) {

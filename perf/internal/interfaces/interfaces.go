@@ -9,11 +9,11 @@ import (
 	"io"
 	"log/slog"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 // Options says what to time.
@@ -113,20 +113,15 @@ func (b *bench) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	addresses, err := b.group.Addresses(9)
-	if err != nil {
-		return err
-	}
-	b.bare = bareAddresses{addresses[0], addresses[1], addresses[2]}
+	b.bare = bareAddresses{b.group.Address(), b.group.Address(), b.group.Address()}
 	if _, err := b.group.Start("bare", nil, launch.Self(), BareCommand, b.bare.tcp, b.bare.rpc, b.bare.http); err != nil {
 		return err
 	}
-	place := func(at []string) launch.Place {
-		command := slices.Concat([]string{program}, b.app.arguments, []string{"--log-level=warn", "--timeout=5s", "--http", at[2]})
-		return launch.Place{Address: at[0], Admin: at[1], Command: command}
+	place := func(http string) launch.Place {
+		return b.group.Place(slices.Concat([]string{program}, b.app.arguments, []string{"--log-level=warn", "--timeout=5s", "--http", http})...)
 	}
-	b.pair = b.group.NewPairAt(b.app.name, b.dir, [2]launch.Place{place(addresses[3:6]), place(addresses[6:9])})
-	b.http = addresses[5]
+	b.http = b.group.Address()
+	b.pair = b.group.NewPairAt(b.app.name, b.dir, [2]launch.Place{place(b.http), place(b.group.Address())})
 	if err := b.pair.Start(ctx); err != nil {
 		return err
 	}
@@ -154,30 +149,20 @@ type step func() (int, error)
 
 // repeat takes each step again and again, on a goroutine of its own, and returns the messages a second.
 func (b *bench) repeat(steps ...step) (float64, error) {
-	var total atomic.Int64
 	var over atomic.Bool
-	var workers sync.WaitGroup
-	errs := make([]error, len(steps))
 	start := time.Now()
 	defer time.AfterFunc(b.Duration, func() { over.Store(true) }).Stop()
-	for i, step := range steps {
-		workers.Go(func() {
-			sent := 0
-			for count := 0; errs[i] == nil && !over.Load(); sent += count {
-				count, errs[i] = step()
-			}
-			total.Add(int64(sent))
-		})
+	counts, errs := pace.Parallel(steps, func(step step) (sent int, err error) {
+		for count := 0; err == nil && !over.Load(); sent += count {
+			count, err = step()
+		}
+		return sent, err
+	})
+	total := 0
+	for _, sent := range counts {
+		total += sent
 	}
-	workers.Wait()
-	return float64(total.Load()) / time.Since(start).Seconds(), cmp.Or(errs...)
-}
-
-// timed returns the rate of work that does so many things.
-func timed(count int, work func() error) (float64, error) {
-	start := time.Now()
-	err := work()
-	return float64(count) / time.Since(start).Seconds(), err
+	return float64(total) / time.Since(start).Seconds(), cmp.Or(errs...)
 }
 
 // take returns the numbers of so many messages, from first on.

@@ -43,7 +43,7 @@ type Bench struct {
 }
 
 // Go runs work beside the load. An error fails the run. Work must end when the
-// context that was given to start does.
+// context that was given to Deploy does.
 func (b *Bench) Go(work func() error) {
 	b.workers.Go(func() {
 		if err := work(); err != nil {
@@ -70,8 +70,19 @@ func (b *Bench) Alerted(alerts []byte) {
 	}
 }
 
-// Run is trial.System's Run, for the peer that start deploys.
-func Run(ctx context.Context, t trial.Trial, start func(context.Context, *Bench) (Deployment, error)) (trial.Result, error) {
+// Peer is another system.
+type Peer interface {
+	// Prepare is that of trial.System.
+	Prepare(ctx context.Context, dir string) (version string, err error)
+	// Deploy starts the peer on a bench.
+	Deploy(context.Context, *Bench) (Deployment, error)
+}
+
+// System measures a peer.
+type System struct{ Peer }
+
+// Run implements trial.System.
+func (s System) Run(ctx context.Context, t trial.Trial) (trial.Result, error) {
 	b := &Bench{Trial: t, Plan: workload.NewPlan(t.Vehicles, t.Routes), audit: workload.NewAudit()}
 	b.source = b.Plan.Source(b.audit)
 	ctx, b.fail = context.WithCancelCause(ctx)
@@ -80,7 +91,7 @@ func Run(ctx context.Context, t trial.Trial, start func(context.Context, *Bench)
 	defer b.Group.Close()
 	defer b.fail(nil)
 
-	deployment, err := start(ctx, b)
+	deployment, err := s.Deploy(ctx, b)
 	if err != nil {
 		return trial.Result{}, cmp.Or(context.Cause(ctx), err)
 	}

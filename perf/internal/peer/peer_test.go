@@ -24,7 +24,9 @@ type fake struct {
 
 func (fake) Usage() (int64, time.Duration) { return 0, 0 }
 
-func (f fake) deploy(_ context.Context, b *Bench) (Deployment, error) {
+func (fake) Prepare(context.Context, string) (string, error) { return "fake", nil }
+
+func (f fake) Deploy(_ context.Context, b *Bench) (Deployment, error) {
 	processor, deliveries := NewProcessor(b.Plan), f.firstAlert
 	return Deployment{Primary: f, Window: 100, Connections: []Send{func(_ context.Context, fixes []byte) error {
 		count := len(fixes) / FixBytes
@@ -49,7 +51,7 @@ func TestARunFailsUnlessItsAlertsAreThePlans(t *testing.T) {
 		peer.perFix = time.Millisecond
 		synctest.Test(t, func(t *testing.T) {
 			run := trial.Trial{Vehicles: 100, Routes: 3, Rate: trial.FlatOut, Warmup: time.Second, Duration: time.Second, Log: io.Discard}
-			result, err := Run(t.Context(), run, peer.deploy)
+			result, err := System{peer}.Run(t.Context(), run)
 			if !strings.Contains(fmt.Sprint(err), want) || err == nil && (result.AlertLatency.Count() == 0 || result.Rate() != 1000) {
 				t.Errorf("got error %v and %+v, want %s", err, result, want)
 			}
@@ -59,7 +61,7 @@ func TestARunFailsUnlessItsAlertsAreThePlans(t *testing.T) {
 
 func TestAnOverloadedRunEndsSoonAfterItsLoad(t *testing.T) {
 	run := trial.Trial{Vehicles: 100, Routes: 3, Rate: 100_000, Duration: 200 * time.Millisecond, Log: io.Discard}
-	result, err := Run(t.Context(), run, fake{perFix: time.Millisecond, firstAlert: 1}.deploy)
+	result, err := System{fake{perFix: time.Millisecond, firstAlert: 1}}.Run(t.Context(), run)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -41,28 +41,25 @@ func startCeleryOnSQS(ctx context.Context, s *site) (broker, error) {
 }
 
 func startCeleryOnRabbit(ctx context.Context, s *site) (broker, error) {
-	address, err := fabrics.StartRabbit(ctx, s.group, s.dir)
+	server, err := fabrics.StartRabbit(ctx, s.group, s.dir)
 	if err != nil {
 		return nil, err
 	}
-	return startCelery(ctx, s, "amqp://guest:guest@"+address)
+	return startCelery(ctx, s, "amqp://guest:guest@"+server.Address)
 }
 
 func startCelery(ctx context.Context, s *site, url string) (broker, error) {
-	addresses, err := s.group.Addresses(1)
-	if err != nil {
-		return nil, err
-	} else if err := os.WriteFile(filepath.Join(s.dir, "tasks.py"), tasks, 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(s.dir, "tasks.py"), tasks, 0o600); err != nil {
 		return nil, err
 	}
-	c := &celery{sender: addresses[0]}
+	c := &celery{sender: s.group.Address()}
 	_, port, _ := net.SplitHostPort(c.sender)
 	command := []string{"BROKER=" + url, "PYTHONPATH=" + s.dir, "C_FORCE_ROOT=1", "AWS_EC2_METADATA_DISABLED=true", "no_proxy=*", python, "-m"}
 	if _, err := s.group.StartServer(ctx, "sender", c.sender, slices.Concat([]string{"env"}, command, []string{"tasks", port})...); err != nil {
 		return nil, err
 	}
 	command = append(command, "celery", "--quiet", "--app=tasks", "worker", "--concurrency=2", "--prefetch-multiplier=64", "--without-gossip", "--without-mingle", "--without-heartbeat")
-	_, err = s.group.Start("worker", func(line []byte) { (*c.handle.Load())(line) }, "env", command...)
+	_, err := s.group.Start("worker", func(line []byte) { (*c.handle.Load())(line) }, "env", command...)
 	return c, err
 }
 

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/perf/internal/trial"
 	"github.com/tandem-platform/tandem/transport/stream"
 )
 
@@ -81,26 +82,20 @@ type growth struct {
 	records uint64
 }
 
-func perSecond(count uint64, work func() error) (float64, error) {
-	start := time.Now()
-	err := work()
-	return float64(count) / time.Since(start).Seconds(), err
-}
-
 func (g *growth) growTo(ctx context.Context, size uint64) (r LogResult, err error) {
 	timed := min(size-min(g.records, size), maxTimed)
-	r.Sustained, err = perSecond(size-min(g.records, size), func() (err error) {
+	r.Sustained, err = trial.PerSecond(size-min(g.records, size), func() (err error) {
 		if err = g.insert(ctx, size-min(g.records+timed, size)); err == nil {
-			r.Inserts, err = perSecond(timed, func() error { return g.insert(ctx, timed) })
+			r.Inserts, err = trial.PerSecond(timed, func() error { return g.insert(ctx, timed) })
 		}
 		return err
 	})
 	if err != nil {
 		return r, err
-	} else if r.Reads, err = perSecond(timed, func() error { return g.read(ctx, stream.Range{}, timed) }); err != nil {
+	} else if r.Reads, err = trial.PerSecond(timed, func() error { return g.read(ctx, stream.Range{}, timed) }); err != nil {
 		return r, err
 	}
-	seeksPerSecond, err := perSecond(seeks, func() (err error) {
+	seeksPerSecond, err := trial.PerSecond(seeks, func() (err error) {
 		for i := 0; i < seeks && err == nil; i++ {
 			err = g.read(ctx, stream.Range{From: 1 + rand.Uint64N(size)}, 1)
 		}
@@ -113,7 +108,7 @@ func (g *growth) growTo(ctx context.Context, size uint64) (r LogResult, err erro
 	}
 	r.Records, r.Seek = size, time.Duration(float64(time.Second)/seeksPerSecond)
 	r.PeakBytes, _ = g.Usage()
-	r.FileWrites, err = perSecond(timed, func() error { return writeFile(g.dir, timed) })
+	r.FileWrites, err = trial.PerSecond(timed, func() error { return writeFile(g.dir, timed) })
 	return r, err
 }
 

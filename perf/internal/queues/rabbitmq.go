@@ -6,20 +6,24 @@ import (
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
+	"github.com/tandem-platform/tandem/internal/launch"
 	"github.com/tandem-platform/tandem/perf/internal/fabrics"
 )
 
-type rabbit struct{ address, queueType string }
+type rabbit struct {
+	*launch.Server
+	queueType string
+}
 
 func startRabbit(queueType string) func(context.Context, *site) (broker, error) {
 	return func(ctx context.Context, s *site) (broker, error) {
-		address, err := fabrics.StartRabbit(ctx, s.group, s.dir)
-		return rabbit{address, queueType}, err
+		server, err := fabrics.StartRabbit(ctx, s.group, s.dir)
+		return rabbit{server, queueType}, err
 	}
 }
 
 func (r rabbit) open(ctx context.Context, queue string) (*amqp.Channel, error) {
-	socket, err := dial(ctx, r.address)
+	socket, err := dial(ctx, r.Address)
 	if err != nil {
 		return nil, err
 	}

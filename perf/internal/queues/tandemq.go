@@ -30,12 +30,9 @@ func (s *site) startTandemq(ctx context.Context, paired bool) (*server, error) {
 	var servers [2]*server
 	var places [2]launch.Place
 	for i := range places {
-		a, err := s.group.Addresses(5)
-		if err != nil {
-			return nil, err
-		}
-		servers[i] = &server{http: a[0], kestrel: a[1], sqs: a[2]}
-		places[i] = launch.Place{Address: a[3], Admin: a[4], Command: []string{s.tandemq, "serve", "--http", a[0], "--kestrel", a[1], "--sqs", a[2]}}
+		at := &server{http: s.group.Address(), kestrel: s.group.Address(), sqs: s.group.Address()}
+		servers[i] = at
+		places[i] = s.group.Place(s.tandemq, "serve", "--http", at.http, "--kestrel", at.kestrel, "--sqs", at.sqs)
 	}
 	var err error
 	if !paired {

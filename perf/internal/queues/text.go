@@ -80,13 +80,10 @@ type beanstalkd string
 
 func startBeanstalkd(fsync string) func(context.Context, *site) (broker, error) {
 	return func(ctx context.Context, s *site) (broker, error) {
-		addresses, err := s.group.Addresses(1)
-		if err != nil {
-			return nil, err
-		}
-		host, port, _ := net.SplitHostPort(addresses[0])
-		_, err = s.group.StartServer(ctx, "beanstalkd", addresses[0], "beanstalkd", "-l", host, "-p", port, "-b", s.dir, fsync)
-		return beanstalkd(addresses[0]), err
+		address := s.group.Address()
+		host, port, _ := net.SplitHostPort(address)
+		_, err := s.group.StartServer(ctx, "beanstalkd", address, "beanstalkd", "-l", host, "-p", port, "-b", s.dir, fsync)
+		return beanstalkd(address), err
 	}
 }
 

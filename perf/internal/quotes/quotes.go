@@ -53,19 +53,17 @@ func (s *site) startProcessor(ctx context.Context, broker string) (launch.Pair, 
 func (b Bench) FirstResult(ctx context.Context) (took time.Duration, err error) {
 	err = b.inSite(ctx, func(ctx context.Context, s *site) error {
 		file := filepath.Join(s.dir, "ABC.csv")
-		addresses, err := s.group.Addresses(1)
-		if err != nil {
-			return err
-		} else if err := os.WriteFile(file, []byte("date,close\n2024-01-02,1\n"), 0o600); err != nil {
+		address := s.group.Address()
+		if err := os.WriteFile(file, []byte("date,close\n2024-01-02,1\n"), 0o600); err != nil {
 			return err
 		}
-		client, err := stream.New(addresses[0], stream.Options{})
+		client, err := stream.New(address, stream.Options{})
 		if err != nil {
 			return err
 		}
 		reader, start := client.Read("quotes.all", stream.Range{Follow: true}), time.Now()
 		defer reader.Close()
-		process, err := s.group.StartServer(ctx, "run", addresses[0], s.Program, "run", file, "--data", filepath.Join(s.dir, "data"), "--http", addresses[0])
+		process, err := s.group.StartServer(ctx, "run", address, s.Program, "run", file, "--data", filepath.Join(s.dir, "data"), "--http", address)
 		if err != nil {
 			return err
 		} else if _, err := reader.Next(ctx); err != nil {

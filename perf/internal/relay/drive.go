@@ -34,7 +34,11 @@ func (s *System) Prepare(context.Context, string) (version string, err error) {
 func (s *System) Run(ctx context.Context, t trial.Trial) (trial.Result, error) {
 	group, ctx := launch.NewGroup(ctx, t.Log)
 	defer group.Close()
-	primary, address, err := s.start(group, t.Dir)
+	address, backup := group.Address(), group.Address()
+	if _, err := group.Start("backup", nil, launch.Self(), "relay-backup", backup, filepath.Join(t.Dir, "backup")); err != nil {
+		return trial.Result{}, err
+	}
+	primary, err := group.Start("primary", nil, launch.Self(), "relay-primary", address, filepath.Join(t.Dir, "primary"), backup)
 	if err != nil {
 		return trial.Result{}, err
 	}
@@ -45,18 +49,6 @@ func (s *System) Run(ctx context.Context, t trial.Trial) (trial.Result, error) {
 	g := generator{conn: conn, keys: uint64(t.Vehicles), progressed: pace.NewSignal()}
 	go g.readAcks()
 	return t.Measure(primary, func(run *load.Run) error { return g.offer(ctx, run) })
-}
-
-func (s *System) start(group *launch.Group, dir string) (primary *launch.Process, address string, err error) {
-	addresses, err := group.Addresses(2)
-	if err != nil {
-		return nil, "", err
-	}
-	if _, err := group.Start("backup", nil, launch.Self(), "relay-backup", addresses[1], filepath.Join(dir, "backup")); err != nil {
-		return nil, "", err
-	}
-	primary, err = group.Start("primary", nil, launch.Self(), "relay-primary", addresses[0], filepath.Join(dir, "primary"), addresses[1])
-	return primary, addresses[0], err
 }
 
 // generator offers one run after another, over one connection.

@@ -86,3 +86,10 @@ func (t Trial) Measure(primary Process, offer func(*load.Run) error) (Result, er
 		Cores: (after - before).Seconds() / max(elapsed, t.Duration).Seconds(), PeakBytes: peakBytes,
 	}, nil
 }
+
+// PerSecond returns the rate of work that does so many things.
+func PerSecond[N int | int64 | uint64](count N, work func() error) (float64, error) {
+	start := time.Now()
+	err := work()
+	return float64(count) / time.Since(start).Seconds(), err
+}

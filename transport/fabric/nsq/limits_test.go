@@ -8,7 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tandem-platform/tandem/internal/testservers/slowlink"
+	"github.com/tandem-platform/tandem/internal/launch"
+	"github.com/tandem-platform/tandem/internal/testkit"
 	"github.com/tandem-platform/tandem/transport/fabric"
 )
 
@@ -60,7 +61,8 @@ func TestABacklogOnASlowLinkDoesNotTimeOutOnItsWay(t *testing.T) {
 		bodies = append(bodies, fmt.Sprintf("%0*d", bodyBytes, i))
 	}
 	r.must(r.publish(r.Addresses()+"/t", bodies...))
-	link := slowlink.Start(t, r.Addresses(), count*bodyBytes/seconds)
+	link, err := launch.NewSlowLink(t.Context(), count*bodyBytes/seconds).Forward(launch.Loopback, r.Addresses())
+	testkit.Must(t, err)
 	reader := r.open(link + "/t?channel=c&timeout-ms=3000")
 	for got := 0; got < count; {
 		records, err := reader.Read(r.ctx)

@@ -145,12 +145,9 @@ func (s *System) startGateway(processor string) (string, error) {
 	if s.config.Direct || s.topics.fixes != "" {
 		return processor, nil
 	}
-	addresses, err := s.group.Addresses(1)
-	if err != nil {
-		return "", err
-	}
-	_, err = s.group.Start("gateway", nil, launch.Self(), "gateway", "--log-format=text", "--devices=", "--listen", addresses[0], "--processor", processor)
-	return addresses[0], err
+	address := s.group.Address()
+	_, err := s.group.Start("gateway", nil, launch.Self(), "gateway", "--log-format=text", "--devices=", "--listen", address, "--processor", processor)
+	return address, err
 }
 
 func (s *System) startRecorder(ctx context.Context, processor string) error {
@@ -163,9 +160,6 @@ func (s *System) startRecorder(ctx context.Context, processor string) error {
 	_, _, err := s.recorder.Roles(ctx)
 	return err
 }
-
-// Remote returns a client of the system.
-func (s *System) Remote() *remote.System { return s.remote }
 
 func (s *System) startProcessor(ctx context.Context, recorder string) (addresses string, err error) {
 	const role = "processor"

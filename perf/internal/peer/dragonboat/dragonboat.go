@@ -11,7 +11,6 @@ import (
 
 	"github.com/tandem-platform/tandem/perf/internal/peer"
 	"github.com/tandem-platform/tandem/perf/internal/tools"
-	"github.com/tandem-platform/tandem/perf/internal/trial"
 )
 
 const replicas = 3
@@ -30,12 +29,8 @@ func (s *System) Prepare(ctx context.Context, _ string) (version string, err err
 	return program.Version, err
 }
 
-// Run implements trial.System.
-func (s *System) Run(ctx context.Context, t trial.Trial) (trial.Result, error) {
-	return peer.Run(ctx, t, s.deploy)
-}
-
-func (s *System) deploy(ctx context.Context, b *peer.Bench) (d peer.Deployment, err error) {
+// Deploy implements peer.Peer.
+func (s *System) Deploy(ctx context.Context, b *peer.Bench) (d peer.Deployment, err error) {
 	addresses, err := b.Group.Addresses(1 + replicas)
 	if err != nil {
 		return d, err

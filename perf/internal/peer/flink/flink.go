@@ -18,7 +18,6 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/workload"
 	"github.com/tandem-platform/tandem/perf/internal/peer"
 	"github.com/tandem-platform/tandem/perf/internal/tools"
-	"github.com/tandem-platform/tandem/perf/internal/trial"
 )
 
 //go:embed job
@@ -57,32 +56,25 @@ func (s *System) Prepare(ctx context.Context, dir string) (version string, err e
 	return version + " on Java " + java.Version, nil
 }
 
-// Run implements trial.System.
-func (s *System) Run(ctx context.Context, t trial.Trial) (trial.Result, error) {
-	return peer.Run(ctx, t, s.deploy)
-}
-
-func (s *System) deploy(ctx context.Context, b *peer.Bench) (d peer.Deployment, err error) {
-	addresses, err := b.Group.Addresses(2)
-	if err != nil {
-		return d, err
-	}
+// Deploy implements peer.Peer.
+func (s *System) Deploy(ctx context.Context, b *peer.Bench) (d peer.Deployment, err error) {
+	fixesAt, answersAt := b.Group.Address(), b.Group.Address()
 	routes := filepath.Join(b.Dir, "routes")
 	if err := writeRoutes(routes, b.Plan); err != nil {
 		return d, err
 	}
 	// The two options keep a killed JVM from leaving files outside the run's folder.
 	d.Primary, err = b.Group.Start("flink", nil, s.java, "-Djava.io.tmpdir="+b.Dir, "-XX:-UsePerfData", "-cp", s.classPath, "GeofenceJob",
-		addresses[0], addresses[1], routes, filepath.Join(b.Dir, "checkpoints"),
+		fixesAt, answersAt, routes, filepath.Join(b.Dir, "checkpoints"),
 		strconv.FormatInt(s.CheckpointInterval.Milliseconds(), 10), strconv.FormatBool(s.HoldOutput))
 	if err != nil {
 		return d, err
 	}
-	output, err := peer.Dial(ctx, addresses[1])
+	output, err := peer.Dial(ctx, answersAt)
 	if err != nil {
 		return d, err
 	}
-	input, err := peer.Dial(ctx, addresses[0])
+	input, err := peer.Dial(ctx, fixesAt)
 	if err != nil {
 		return d, err
 	}

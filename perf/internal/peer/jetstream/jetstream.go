@@ -19,7 +19,6 @@ import (
 	"github.com/tandem-platform/tandem/perf/internal/fabrics"
 	"github.com/tandem-platform/tandem/perf/internal/peer"
 	"github.com/tandem-platform/tandem/perf/internal/tools"
-	"github.com/tandem-platform/tandem/perf/internal/trial"
 )
 
 const (
@@ -42,18 +41,14 @@ type System struct {
 	FixesPerMessage int // at most
 }
 
-// Prepare implements trial.System.
+// Prepare implements peer.Peer.
 func (s *System) Prepare(ctx context.Context, _ string) (version string, err error) {
 	server, err := tools.NATS(ctx)
 	return server.Version, err
 }
 
-// Run implements trial.System.
-func (s *System) Run(ctx context.Context, t trial.Trial) (trial.Result, error) {
-	return peer.Run(ctx, t, s.deploy)
-}
-
-func (s *System) deploy(ctx context.Context, b *peer.Bench) (d peer.Deployment, err error) {
+// Deploy implements peer.Peer.
+func (s *System) Deploy(ctx context.Context, b *peer.Bench) (d peer.Deployment, err error) {
 	cluster, err := fabrics.StartNATS(ctx, b.Group, b.Dir, s.Replicas)
 	if err != nil {
 		return d, err
@@ -70,7 +65,7 @@ func (s *System) deploy(ctx context.Context, b *peer.Bench) (d peer.Deployment, 
 	if err != nil {
 		return d, err
 	}
-	if err := receiveAlerts(ctx, client, b); err != nil {
+	if err := fabrics.ConsumeNATS(ctx, client, alertsStream, b.Alerted); err != nil {
 		return d, fmt.Errorf("consuming alerts: %w", err)
 	}
 	if err := s.startWorker(ctx, client.Conn(), address, b); err != nil {
@@ -92,18 +87,6 @@ func (s *System) createStreams(ctx context.Context, cluster *fabrics.NATSCluster
 func connect(ctx context.Context, address string, fail func(error)) (js.JetStream, error) {
 	notStored := func(_ js.JetStream, m *nats.Msg, err error) { fail(fmt.Errorf("publishing to %s: %w", m.Subject, err)) }
 	return fabrics.ConnectNATS(ctx, address, js.WithPublishAsyncMaxPending(2*messagesInFlight), js.WithPublishAsyncErrHandler(notStored))
-}
-
-func receiveAlerts(ctx context.Context, client js.JetStream, b *peer.Bench) error {
-	alerts, err := client.OrderedConsumer(ctx, alertsStream, js.OrderedConsumerConfig{})
-	if err != nil {
-		return err
-	}
-	consuming, err := alerts.Consume(func(m js.Msg) { b.Alerted(m.Data()) })
-	if err == nil {
-		context.AfterFunc(ctx, consuming.Stop)
-	}
-	return err
 }
 
 func (s *System) startWorker(ctx context.Context, conn *nats.Conn, address string, b *peer.Bench) error {

@@ -16,7 +16,6 @@ import (
 	"github.com/tandem-platform/tandem/internal/launch"
 	"github.com/tandem-platform/tandem/perf/internal/peer"
 	"github.com/tandem-platform/tandem/perf/internal/tools"
-	"github.com/tandem-platform/tandem/perf/internal/trial"
 )
 
 //go:embed geofence.lua
@@ -35,24 +34,16 @@ type System struct {
 	server string
 }
 
-// Prepare implements trial.System.
+// Prepare implements peer.Peer.
 func (s *System) Prepare(ctx context.Context, _ string) (version string, err error) {
 	server, err := tools.Redis(ctx)
 	s.server = server.Path
 	return server.Version, err
 }
 
-// Run implements trial.System.
-func (s *System) Run(ctx context.Context, t trial.Trial) (trial.Result, error) {
-	return peer.Run(ctx, t, s.deploy)
-}
-
-func (s *System) deploy(ctx context.Context, b *peer.Bench) (d peer.Deployment, err error) {
-	addresses, err := b.Group.Addresses(2)
-	if err != nil {
-		return d, err
-	}
-	primary, replica := addresses[0], addresses[1]
+// Deploy implements peer.Peer.
+func (s *System) Deploy(ctx context.Context, b *peer.Bench) (d peer.Deployment, err error) {
+	primary, replica := b.Group.Address(), b.Group.Address()
 	if d.Primary, err = s.startServer(b, "primary", primary); err != nil {
 		return d, err
 	}
