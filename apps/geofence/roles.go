@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"io"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/tandem-platform/tandem/apps/geofence/internal/receiver"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/recorder"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/webhook"
+	"github.com/tandem-platform/tandem/apps/internal/cli"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/app"
 	"github.com/tandem-platform/tandem/runtime/bridge"
@@ -55,11 +57,8 @@ func (l *recorderLink) newProcessor() *processor.Processor {
 }
 
 func nodeCommand[H app.Handlers](name, needs, short string, newHandlers func() H, extensions ...app.Extension) *cobra.Command {
-	return &cobra.Command{
-		Use: name + " --data DIR" + needs + " [flags]", Short: short, DisableFlagParsing: true,
-		RunE: func(command *cobra.Command, args []string) error {
-			// The roles share a model, so its name cannot serve for all at a witness.
-			return app.Run(command.Context(), newHandlers, slices.Concat([]string{"--pair", name}, args), command.ErrOrStderr(), append(extensions, bridge.New(brokers.Drivers()...))...)
-		},
-	}
+	return cli.Delegate(name+" --data DIR"+needs+" [flags]", short, func(ctx context.Context, args []string, stderr io.Writer) error {
+		// The roles share a model, so its name cannot serve for all at a witness.
+		return app.Run(ctx, newHandlers, slices.Concat([]string{"--pair", name}, args), stderr, append(extensions, bridge.New(brokers.Drivers()...))...)
+	})
 }

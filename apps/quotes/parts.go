@@ -1,8 +1,12 @@
 package main
 
 import (
+	"context"
+	"io"
+
 	"github.com/spf13/cobra"
 
+	"github.com/tandem-platform/tandem/apps/internal/cli"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/delivery"
 	"github.com/tandem-platform/tandem/apps/quotes/internal/processor"
 	"github.com/tandem-platform/tandem/apps/tandemq/server"
@@ -10,19 +14,11 @@ import (
 )
 
 func nodeCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "node --data DIR [--broker URL] [flags]", Short: "Run a node of the processor", DisableFlagParsing: true,
-		RunE: func(command *cobra.Command, args []string) error {
-			return app.Run(command.Context(), processor.New, args, command.ErrOrStderr(), new(processor.Loop), new(delivery.Extension))
-		},
-	}
+	return cli.Delegate("node --data DIR [--broker URL] [flags]", "Run a node of the processor", func(ctx context.Context, args []string, stderr io.Writer) error {
+		return app.Run(ctx, processor.New, args, stderr, new(processor.Loop), new(delivery.Extension))
+	})
 }
 
 func tandemqCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "tandemq --data DIR [flags]", Short: `The same as "tandemq serve"`, DisableFlagParsing: true,
-		RunE: func(command *cobra.Command, args []string) error {
-			return server.Run(command.Context(), args, command.ErrOrStderr())
-		},
-	}
+	return cli.Delegate("tandemq --data DIR [flags]", `The same as "tandemq serve"`, server.Run)
 }

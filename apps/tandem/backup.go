@@ -9,9 +9,9 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/tandem-platform/tandem/apps/internal/content"
+	"github.com/tandem-platform/tandem/internal/printable"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/backup"
 	"github.com/tandem-platform/tandem/transport/secure"
@@ -76,8 +76,7 @@ func (o *backupOptions) run(command *cobra.Command, args []string) error {
 		return printSummary(command, command.OutOrStdout(), summary)
 	}
 	out := command.OutOrStdout()
-	terminal, isFile := out.(*os.File)
-	if file == "-" && isFile && term.IsTerminal(int(terminal.Fd())) {
+	if file == "-" && printable.IsTerminal(out) {
 		return errors.New("a backup is not text; send standard output to a file or a pipe")
 	}
 	summary, err := o.take(ctx, out, args)

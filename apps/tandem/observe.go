@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tandem-platform/tandem/apps/tandem/internal/watch"
+	"github.com/tandem-platform/tandem/internal/printable"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
 
@@ -28,7 +29,7 @@ It exits non-zero if any node does not answer.`,
 	asJSON := command.Flags().Bool("json", false, "print JSON even on a terminal; --json=false prints the table anywhere")
 	return withNodes(command, func(nodes []admin.Node) error {
 		if !command.Flags().Changed("json") {
-			*asJSON = !watch.IsTerminal(command.OutOrStdout())
+			*asJSON = !printable.IsTerminal(command.OutOrStdout())
 		}
 		return watch.Status(command.Context(), command.OutOrStdout(), nodes, *asJSON)
 	})

@@ -12,15 +12,7 @@ import (
 func main() {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{Use: "tandemq", Short: "A durable queue server: streams over HTTP, Kestrel and SQS"}
-	root.AddCommand(serveCommand(), replicateCommand(), importCommand(), skipCommand())
+	serve := cli.Delegate("serve --data DIR [--http ADDR] [--kestrel ADDR] [--sqs ADDR] [flags]", "Run a node of the server", server.Run)
+	root.AddCommand(serve, replicateCommand(), importCommand(), skipCommand())
 	cli.Main(root)
-}
-
-func serveCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "serve --data DIR [--http ADDR] [--kestrel ADDR] [--sqs ADDR] [flags]", Short: "Run a node of the server", DisableFlagParsing: true,
-		RunE: func(command *cobra.Command, args []string) error {
-			return server.Run(command.Context(), args, command.ErrOrStderr())
-		},
-	}
 }

@@ -1,10 +1,14 @@
-// Package printable makes text from elsewhere safe to show on a terminal.
+// Package printable tells a terminal from other streams, and makes text from elsewhere safe to show on one.
 package printable
 
 import (
+	"io"
+	"os"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"golang.org/x/term"
 )
 
 // Escape spells out, as Go does in a string, whatever could end the line, move
@@ -27,3 +31,12 @@ func EscapeFunc(text string, needsEscape func(rune) bool) string {
 	}
 	return escaped.String()
 }
+
+// IsTerminal reports whether a stream is a terminal.
+func IsTerminal(w io.Writer) bool {
+	file, isFile := w.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
+}
+
+// WantsColour reports whether a stream is a terminal, and NO_COLOR is not set.
+func WantsColour(w io.Writer) bool { return IsTerminal(w) && os.Getenv("NO_COLOR") == "" }

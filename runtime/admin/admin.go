@@ -61,26 +61,30 @@ func (n Node) String() string { return n.Address }
 
 // Status returns the node's status.
 func (n Node) Status(ctx context.Context) (Status, error) {
-	var status Status
-	reply, err := n.call(ctx, http.MethodGet, "/status")
-	if err == nil {
-		err = json.Unmarshal(reply, &status)
-	}
-	return status, err
+	return fetch[Status](ctx, n, http.MethodGet, "/status")
 }
 
 // Switchover makes the node, which must be the primary, hand over to its
 // backup and become the backup. It returns once the node has stopped leading.
-func (n Node) Switchover(ctx context.Context) error {
-	_, err := n.call(ctx, http.MethodPost, "/switchover")
-	return err
-}
+func (n Node) Switchover(ctx context.Context) error { return n.order(ctx, "/switchover") }
 
 // Snapshot makes the node, which must be the primary, start a snapshot. Its
 // backup takes one at the same record, and they compare hashes.
-func (n Node) Snapshot(ctx context.Context) error {
-	_, err := n.call(ctx, http.MethodPost, "/snapshot")
+func (n Node) Snapshot(ctx context.Context) error { return n.order(ctx, "/snapshot") }
+
+// order makes a request whose answer says only whether it was carried out.
+func (n Node) order(ctx context.Context, path string) error {
+	_, err := n.call(ctx, http.MethodPost, path)
 	return err
+}
+
+// fetch makes a request that is answered with one value of JSON.
+func fetch[Answer any](ctx context.Context, n Node, method, path string) (answer Answer, err error) {
+	reply, err := n.call(ctx, method, path)
+	if err == nil {
+		err = json.Unmarshal(reply, &answer)
+	}
+	return answer, err
 }
 
 func (n Node) call(ctx context.Context, method, path string) ([]byte, error) {

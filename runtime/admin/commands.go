@@ -3,7 +3,6 @@ package admin
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -35,12 +34,8 @@ type Field struct {
 }
 
 // Commands returns the app's commands.
-func (n Node) Commands(ctx context.Context) (commands []Command, err error) {
-	reply, err := n.call(ctx, http.MethodGet, "/commands")
-	if err == nil {
-		err = json.Unmarshal(reply, &commands)
-	}
-	return commands, err
+func (n Node) Commands(ctx context.Context) ([]Command, error) {
+	return fetch[[]Command](ctx, n, http.MethodGet, "/commands")
 }
 
 // Run has the pair's primary run one of the app's commands. The message and the reply are JSON, and the

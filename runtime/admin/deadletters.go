@@ -73,12 +73,10 @@ func readLines[Line DeadLetter | Timer | Page](ctx context.Context, n Node, path
 // Retry has the app handle the message of the dead letter at a position again. If the handler fails
 // again, the dead letter stays.
 func (n Node) Retry(ctx context.Context, position string) error {
-	_, err := n.call(ctx, http.MethodPost, "/dead-letters/"+url.PathEscape(position)+"/retry")
-	return err
+	return n.order(ctx, "/dead-letters/"+url.PathEscape(position)+"/retry")
 }
 
 // Discard deletes the dead letter at a position.
 func (n Node) Discard(ctx context.Context, position string) error {
-	_, err := n.call(ctx, http.MethodPost, "/dead-letters/"+url.PathEscape(position)+"/discard")
-	return err
+	return n.order(ctx, "/dead-letters/"+url.PathEscape(position)+"/discard")
 }

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"slices"
 	"time"
@@ -28,12 +27,7 @@ type Times struct {
 
 // Sample returns the node's status and histograms.
 func (n Node) Sample(ctx context.Context) (Sample, error) {
-	var sample Sample
-	reply, err := n.call(ctx, http.MethodGet, "/sample")
-	if err == nil {
-		err = json.Unmarshal(reply, &sample)
-	}
-	return sample, err
+	return fetch[Sample](ctx, n, http.MethodGet, "/sample")
 }
 
 const µs, ms = time.Microsecond, time.Millisecond

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"time"
 )
@@ -45,18 +44,10 @@ type Promotion struct {
 // disaster recovery, and loses the records that the standby had not received. The node must be the
 // leader of a standby site that no longer hears the primary site.
 func (n Node) PromoteSite(ctx context.Context) (Promotion, error) {
-	var promotion Promotion
-	reply, err := n.call(ctx, http.MethodPost, "/site/promote")
-	if err == nil {
-		err = json.Unmarshal(reply, &promotion)
-	}
-	return promotion, err
+	return fetch[Promotion](ctx, n, http.MethodPost, "/site/promote")
 }
 
 // SwitchSite makes the primary site and the standby site trade roles, and loses nothing. The node must
 // be the primary. SwitchSite returns once that node has stepped down; the other site takes over when it
 // hears of that.
-func (n Node) SwitchSite(ctx context.Context) error {
-	_, err := n.call(ctx, http.MethodPost, "/site/switch")
-	return err
-}
+func (n Node) SwitchSite(ctx context.Context) error { return n.order(ctx, "/site/switch") }

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"net/http"
 )
 
 // Storage is what a node knows of its disk, and of the soundness of its own files. The node reads them all back from time
@@ -32,7 +31,4 @@ type StorageCounts struct {
 }
 
 // Scrub makes the node start a scrub now. [Status.Storage] counts it when it ends, and shows what it finds.
-func (n Node) Scrub(ctx context.Context) error {
-	_, err := n.call(ctx, http.MethodPost, "/scrub")
-	return err
-}
+func (n Node) Scrub(ctx context.Context) error { return n.order(ctx, "/scrub") }

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"net/http"
 	"net/url"
 	"time"
 )
@@ -28,6 +27,5 @@ func (n Node) Timers(ctx context.Context, message string, visit func(Timer) erro
 // CancelTimer cancels the timer with an id that [Node.Timers] has given. The node must be the primary.
 // The error wraps [ErrRefused] if the timer is no longer pending.
 func (n Node) CancelTimer(ctx context.Context, id string) error {
-	_, err := n.call(ctx, http.MethodPost, "/timers/"+url.PathEscape(id)+"/cancel")
-	return err
+	return n.order(ctx, "/timers/"+url.PathEscape(id)+"/cancel")
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/tandem-platform/tandem/internal/printable"
 )
 
 // Flags are a program's settings for its log.
@@ -24,7 +26,7 @@ func (f *Flags) AddTo(flags *pflag.FlagSet) {
 
 // New returns the logger that the flags ask for.
 func (f *Flags) New(w io.Writer) *slog.Logger {
-	if f.format == text || f.format != json && isTerminal(w) {
+	if f.format == text || f.format != json && printable.IsTerminal(w) {
 		return New(w, f.level)
 	}
 	return newJSON(w, f.level)

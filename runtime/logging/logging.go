@@ -12,7 +12,8 @@ import (
 	"os"
 
 	"github.com/lmittmann/tint"
-	"golang.org/x/term"
+
+	"github.com/tandem-platform/tandem/internal/printable"
 )
 
 const timeFormat = "2006-01-02T15:04:05.000Z07:00"
@@ -20,7 +21,7 @@ const timeFormat = "2006-01-02T15:04:05.000Z07:00"
 // New returns a logger that writes lines of text, in colour if w is a terminal
 // and NO_COLOR is not set.
 func New(w io.Writer, level slog.Level) *slog.Logger {
-	colour := wantsColour(w)
+	colour := printable.WantsColour(w)
 	return build(w, func(w io.Writer) slog.Handler { return newTextHandler(w, level, colour) })
 }
 
@@ -52,11 +53,4 @@ func spellOut(_ []string, a slog.Attr) slog.Attr {
 		}
 	}
 	return a
-}
-
-func wantsColour(w io.Writer) bool { return isTerminal(w) && os.Getenv("NO_COLOR") == "" }
-
-func isTerminal(w io.Writer) bool {
-	file, isFile := w.(*os.File)
-	return isFile && term.IsTerminal(int(file.Fd()))
 }

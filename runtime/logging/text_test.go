@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tandem-platform/tandem/internal/launch/launchtest"
+	"github.com/tandem-platform/tandem/internal/printable"
 )
 
 var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
@@ -65,11 +66,11 @@ func TestColourIsForATerminalWithoutNoColor(t *testing.T) {
 	launchtest.Need(t, err)
 	defer terminal.Close()
 	t.Setenv("NO_COLOR", "")
-	if !wantsColour(terminal) || wantsColour(new(strings.Builder)) {
+	if !printable.WantsColour(terminal) || printable.WantsColour(new(strings.Builder)) {
 		t.Error("colour is not for terminals alone")
 	}
 	t.Setenv("NO_COLOR", "1")
-	if wantsColour(terminal) {
+	if printable.WantsColour(terminal) {
 		t.Error("NO_COLOR is ignored")
 	}
 }

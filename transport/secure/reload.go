@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 const (
@@ -14,21 +16,16 @@ const (
 
 // keepReloading compares contents, and not times, which copies and swapped links can keep.
 func (s *Server) keepReloading(ctx context.Context) {
-	ticker := time.NewTicker(reloadInterval)
-	defer ticker.Stop()
-	for reported := ""; ; {
-		s.warnOfExpiry()
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	s.warnOfExpiry()
+	reported := ""
+	for range pace.Ticks(ctx, reloadInterval) {
 		if err := errors.Join(s.loadKeys(), s.loadTokens()); err == nil {
 			reported = ""
 		} else if err.Error() != reported {
 			reported = err.Error()
 			s.log.Error("a file cannot be reloaded, so what it held before stays in force", "error", err)
 		}
+		s.warnOfExpiry()
 	}
 }
 

@@ -71,10 +71,8 @@ func (f *feed) take(ctx context.Context, to []byte) ([]byte, error) {
 		} else if err != nil {
 			return to, err
 		}
-		select {
-		case <-f.arrived:
-		case <-ctx.Done():
-			return to, context.Cause(ctx)
+		if err := f.arrived.Wait(ctx); err != nil {
+			return to, err
 		}
 	}
 }

@@ -87,3 +87,13 @@ func AddGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 		root.AddCommand(command)
 	}
 }
+
+// Delegate returns a command that passes all its arguments to run, which parses its own flags.
+func Delegate(use, short string, run func(ctx context.Context, args []string, stderr io.Writer) error) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, DisableFlagParsing: true,
+		RunE: func(command *cobra.Command, args []string) error {
+			return run(command.Context(), args, command.ErrOrStderr())
+		},
+	}
+}

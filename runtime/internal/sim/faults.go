@@ -38,11 +38,13 @@ func (c *replicas) duration() time.Duration {
 	return min(c.about(oneOf(c.world, 100*time.Millisecond, 900*time.Millisecond)), 4*time.Second)
 }
 
-// A fault strikes a machine, if it may.
-var faults = []struct {
+// fault strikes a machine, if it may.
+type fault struct {
 	name   string
 	strike func(*replicas, *machine)
-}{
+}
+
+var faults = []fault{
 	{"kill", func(c *replicas, m *machine) { c.soon(m, func() { c.kill(m) }) }},
 	{"kill both", func(c *replicas, _ *machine) { c.kill(c.pair[0]); c.kill(c.pair[1]) }},
 	{"power cut", func(c *replicas, m *machine) { c.soon(m, func() { c.cutPower(m) }) }},
@@ -117,9 +119,7 @@ func (c *replicas) damage(m *machine, ruin func()) {
 
 func (m *machine) flipBit() {
 	sizes := m.disk.Files()
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(sizes)), func(name string) bool {
-		return !strings.Contains(name, "journal") || sizes[name] == 0
-	})
+	names := m.files(func(name string) bool { return strings.Contains(name, "journal") })
 	// Damage to what was synced moments before a power cut cannot be told from a
 	// torn write, and is not promised to be. This damage comes with age.
 	for _, name := range names {

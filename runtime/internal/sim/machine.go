@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
@@ -312,12 +313,7 @@ func (h logHandler) Handle(_ context.Context, record slog.Record) error {
 
 // said reports whether the node has ever warned of something, or ended with it.
 func (m *machine) said(text string) bool {
-	for _, line := range m.logged {
-		if strings.Contains(line, text) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(m.logged, func(line string) bool { return strings.Contains(line, text) })
 }
 
 // stepOrDie steps the node, and reports whether its process has died in a handler. The engine would recover from a

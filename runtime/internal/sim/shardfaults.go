@@ -7,22 +7,13 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/move"
 )
 
-// shardFault strikes one of the app's pairs, or a coordinator.
-type shardFault struct {
-	name   string
-	strike func(*replicas, *machine)
-}
-
 // allFaults returns those of a pair, and those that only a reshard can meet.
-func (a *App) allFaults() []shardFault {
-	var all []shardFault
-	for _, f := range faults {
+func (a *App) allFaults() []fault {
+	all := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool {
 		// A timer that moves to a shard whose clock is an hour behind is rightly an hour late.
-		if !slices.Contains([]string{"clock step", "stalled observer", "lost segment"}, f.name) {
-			all = append(all, shardFault{f.name, f.strike})
-		}
-	}
-	all = append(all, shardFault{"stalled subscriber", func(c *replicas, _ *machine) {
+		return slices.Contains([]string{"clock step", "stalled observer", "lost segment"}, f.name)
+	})
+	all = append(all, fault{"stalled subscriber", func(c *replicas, _ *machine) {
 		if len(a.subscribers) > 0 {
 			oneOf(a.world, oneOf(a.world, a.subscribers...).lines...).stalledUntil = a.now + c.duration()
 		}
@@ -37,7 +28,7 @@ func (a *App) allFaults() []shardFault {
 			}
 		}
 	}
-	own := []shardFault{
+	own := []fault{
 		{"killed coordinator", onCoordinator(func(p *coordinatorProcess) { p.kill() })},
 		{"interrupted coordinator", onCoordinator(func(p *coordinatorProcess) { p.interrupt() })},
 		{"paused coordinator", onCoordinator(func(p *coordinatorProcess) { p.pause(a.pairs[0].duration()) })},
@@ -47,8 +38,8 @@ func (a *App) allFaults() []shardFault {
 	return slices.Concat(all, own, own)
 }
 
-func (a *App) powerCut() shardFault {
-	return shardFault{"power cut on a paused pair", a.cutPowerWhilePaused}
+func (a *App) powerCut() fault {
+	return fault{"power cut on a paused pair", a.cutPowerWhilePaused}
 }
 
 // cutPowerWhilePaused takes both nodes of a pair back to their last fsyncs. In the default mode that may
@@ -80,7 +71,7 @@ func (a *App) operate() {
 // beginFaults draws the kinds of fault that strike the app until a time. It returns what takes the app's turn at them.
 func (a *App) beginFaults(end time.Duration) (turn func()) {
 	all := a.allFaults()
-	var kinds []shardFault
+	var kinds []fault
 	for range oneOf(a.world, 2, 5, 40) {
 		kinds = append(kinds, oneOf(a.world, all...))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/transport/fabric"
 )
 
@@ -21,17 +22,10 @@ const (
 // so a failure is only logged.
 func (r *reader) showLag(from fabric.Reading) {
 	group := "tandem." + r.broker.topic + "." + from.Consumer + ".reader"
-	ticker := time.NewTicker(commitEvery)
-	defer ticker.Stop()
 	var committed map[int32]kadm.Offset
 	var committedAt time.Time
 	warned := false
-	for {
-		select {
-		case <-r.life.Done():
-			return
-		case <-ticker.C:
-		}
+	for range pace.Ticks(r.life, commitEvery) {
 		offsets := r.handledOffsets(from)
 		if maps.Equal(offsets, committed) && time.Since(committedAt) < recommitEvery {
 			continue

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/transport/fabric"
 )
 
@@ -122,14 +123,7 @@ func (r *reader) OnBrokerE2E(_ kgo.BrokerMetadata, key int16, e2e kgo.BrokerE2E)
 }
 
 func (r *reader) watch() error {
-	ticker := time.NewTicker(checkEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-r.life.Done():
-			return nil
-		case <-ticker.C:
-		}
+	for range pace.Ticks(r.life, checkEvery) {
 		now, err := r.broker.lookUp(r.life, r.client)
 		if err != nil {
 			return err
@@ -141,6 +135,7 @@ func (r *reader) watch() error {
 			return err
 		}
 	}
+	return nil
 }
 
 func (r *reader) Read(ctx context.Context) ([]fabric.Record, error) {

@@ -11,6 +11,7 @@ import (
 	natsio "github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/transport/fabric"
 	"github.com/tandem-platform/tandem/transport/fabric/internal/slow"
 )
@@ -114,21 +115,17 @@ func (s *session) within(ctx context.Context, request func(context.Context) erro
 
 func (s *session) watch(ctx context.Context, cancel context.CancelCauseFunc) {
 	const checks = 4
-	ticker := time.NewTicker(answerTimeout / checks)
-	defer ticker.Stop()
 	received := s.socket.Received()
-	for silent := 0; silent < checks; silent++ {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	silent := 0
+	for range pace.Ticks(ctx, answerTimeout/checks) {
+		silent++
 		if now := s.socket.Received(); now != received {
-			received = now
-			silent = -1
+			received, silent = now, 0
+		}
+		if silent == checks {
+			cancel(errSilent)
 		}
 	}
-	cancel(errSilent)
 }
 
 // explain adds the server's last asynchronous error, which for a refusal names the subject.

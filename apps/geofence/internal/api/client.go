@@ -123,3 +123,16 @@ func call[T any](ctx context.Context, c *Client, method, path string, query url.
 	}
 	return fetch[T](ctx, c, method, path, query, bytes.NewReader(body))
 }
+
+// download copies the body of an answer. What names it in an error.
+func (c *Client) download(ctx context.Context, what, path string, query url.Values, to io.Writer) error {
+	body, err := c.open(ctx, http.MethodGet, path, query, nil)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	if _, err := io.Copy(to, body); err != nil {
+		return fmt.Errorf("the %s broke off: %w", what, err)
+	}
+	return nil
+}

@@ -118,13 +118,5 @@ func (c Collection[T]) Import(ctx context.Context, query url.Values, file io.Rea
 
 // Export copies all the routes or zones, as GeoJSON.
 func (c Collection[T]) Export(ctx context.Context, to io.Writer) error {
-	body, err := c.client.open(ctx, http.MethodGet, c.plural+".geojson", nil, nil)
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	if _, err := io.Copy(to, body); err != nil {
-		return fmt.Errorf("the export broke off: %w", err)
-	}
-	return nil
+	return c.client.download(ctx, "export", c.plural+".geojson", nil, to)
 }

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -60,15 +59,7 @@ func (c *Client) CopyTrack(ctx context.Context, id, suffix string, query url.Val
 	if err != nil {
 		return err
 	}
-	body, err := c.open(ctx, http.MethodGet, path, query, nil)
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	if _, err := io.Copy(to, body); err != nil {
-		return fmt.Errorf("the track broke off: %w", err)
-	}
-	return nil
+	return c.download(ctx, "track", path, query, to)
 }
 
 // Report sums up a period of a track.

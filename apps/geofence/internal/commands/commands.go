@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/api"
+	"github.com/tandem-platform/tandem/apps/internal/cli"
 	"github.com/tandem-platform/tandem/internal/printable"
 	"github.com/tandem-platform/tandem/runtime/settings"
 	"github.com/tandem-platform/tandem/transport/secure"
@@ -46,9 +47,7 @@ func (p program) connect(command *cobra.Command, act action) *cobra.Command {
 	security.AddClientFlags(connection)
 	asJSON := command.Flags().Bool("json", false, "print JSON, for scripts")
 	command.Flags().AddFlagSet(connection)
-	command.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nsee %s --help", settings.Suggest(command.Flags(), err), command.CommandPath())
-	})
+	cli.SuggestFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if err := settings.Fill(connection, "GEOFENCE"); err != nil {
 			return err

@@ -110,11 +110,7 @@ func zoneFlags(flags *pflag.FlagSet, z *api.Zone) func(output, bool) error {
 }
 
 func takeArea(o output, file *placeFile, z *api.Zone) error {
-	var defaults fleet.ZoneRule
-	if z.Radius != nil {
-		defaults.Radius = *z.Radius
-	}
-	zone, err := onlyPlaceIn(o, file, "zone", files.ReadZones, defaults)
+	zone, err := onlyPlaceIn(o, file, "zone", files.ReadZones, fleet.ZoneRule{Radius: orZero(z.Radius)})
 	if err != nil {
 		return err
 	}

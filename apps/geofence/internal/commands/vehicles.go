@@ -41,15 +41,12 @@ func vehicleFlags(flags *pflag.FlagSet, v *api.Vehicle) func(output, bool) error
 }
 
 func vehicleRow(v *api.Vehicle) []string {
-	var route, seen, position string
-	if v.Route != nil {
-		route = *v.Route
-	}
+	var seen, position string
 	if v.Lat != nil && v.Lon != nil {
 		seen, position = clock(v.SeenAt), place(*v.Lat, *v.Lon)
 	}
 	return []string{
-		v.ID, route, amount(v.SpeedLimit, "km/h"), span(v.Silence), stateOf(v), seen, position, amount(&v.Speed, "km/h"),
+		v.ID, orZero(v.Route), amount(v.SpeedLimit, "km/h"), span(v.Silence), stateOf(v), seen, position, amount(&v.Speed, "km/h"),
 		strconv.FormatUint(v.Fixes, 10), strings.Join(v.Zones, ", "), groupsCell(v.Groups),
 	}
 }

@@ -65,19 +65,18 @@ func (s *service) importRoutes(w http.ResponseWriter, r *http.Request) error {
 	b := newBatch(s.system.Master.DefineRoute, len(read), report)
 	b.prepare = func(ctx context.Context, i int) (exists bool, _ error) {
 		route := &read[i]
-		page, err := ask(ctx, s.system.Master.ListRoutes, &fleet.ListRoutes{From: route.ID, Limit: 1})
+		old, err := routes{s}.stored(ctx, route.ID.String())
 		if err != nil {
 			return false, err
 		}
-		exists = len(page.Routes) > 0 && page.Routes[0].ID == route.ID
-		if exists {
+		if old != nil {
 			route.Stated |= stated
-			route.Keep(page.Routes[0].Rule)
+			route.Keep(old.Rule)
 		}
 		b.definitions[i] = route.DefineRoute
 		b.result.Imported[i] = route.ID.String()
 		b.extent.addLines(geo.RouteAsArcs(route.Rule).Lines)
-		return exists, u.refuse("route", route.ID, geo.CheckRoute(route.Rule))
+		return old != nil, u.refuse("route", route.ID, geo.CheckRoute(route.Rule))
 	}
 	return b.run(r.Context(), w, s, u.preview)
 }
@@ -108,19 +107,18 @@ func (s *service) importZones(w http.ResponseWriter, r *http.Request) error {
 	b := newBatch(s.system.Master.DefineZone, len(read), report)
 	b.prepare = func(ctx context.Context, i int) (exists bool, _ error) {
 		zone := &read[i]
-		page, err := ask(ctx, s.system.Master.ListZones, &fleet.ListZones{From: zone.ID, Limit: 1})
+		old, err := zones{s}.stored(ctx, zone.ID.String())
 		if err != nil {
 			return false, err
 		}
-		exists = len(page.Zones) > 0 && page.Zones[0].ID == zone.ID
-		if exists {
+		if old != nil {
 			zone.Stated |= stated
-			zone.Keep(page.Zones[0].Rule)
+			zone.Keep(old.Rule)
 		}
 		b.definitions[i] = zone.DefineZone
 		b.result.Imported[i] = zone.ID.String()
 		b.extent.addZone(&zone.Rule)
-		return exists, u.refuse("zone", zone.ID, geo.CheckZone(zone.Rule))
+		return old != nil, u.refuse("zone", zone.ID, geo.CheckZone(zone.Rule))
 	}
 	return b.run(r.Context(), w, s, u.preview)
 }

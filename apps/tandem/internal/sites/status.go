@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"sync"
 	"text/tabwriter"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
 
@@ -33,20 +33,15 @@ type sighting struct {
 func (o Operator) survey(ctx context.Context) []sighting {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
-	all := make([]sighting, len(o.Nodes))
-	var asking sync.WaitGroup
-	for i, node := range o.Nodes {
-		asking.Go(func() {
-			status, err := node.Status(ctx)
-			if err != nil {
-				err = fmt.Errorf("%s does not answer: %w", node, err)
-			} else if status.Site == nil {
-				err = fmt.Errorf("%s has no other site; start it with --other-site", node)
-			}
-			all[i] = sighting{node, status, err}
-		})
-	}
-	asking.Wait()
+	all, _ := pace.Parallel(o.Nodes, func(node admin.Node) (sighting, error) {
+		status, err := node.Status(ctx)
+		if err != nil {
+			err = fmt.Errorf("%s does not answer: %w", node, err)
+		} else if status.Site == nil {
+			err = fmt.Errorf("%s has no other site; start it with --other-site", node)
+		}
+		return sighting{node, status, err}, nil
+	})
 	return all
 }
 

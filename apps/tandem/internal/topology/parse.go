@@ -76,9 +76,9 @@ func (r *reader) app(of entry) App {
 		case "alone":
 			app.Alone = r.boolean(e)
 		case "shards":
-			app.Shards = r.shards(e)
+			app.Shards = r.number(e, MaxShards, "")
 		case "port":
-			app.Port = r.port(e)
+			app.Port = r.number(e, MaxPort, ", or leave it out for a free one")
 		case "settings":
 			app.Flags = r.settings(e)
 		case "subscribe":
@@ -111,24 +111,15 @@ func (r *reader) command(e entry) []string {
 	return strings.Fields(line)
 }
 
-func (r *reader) shards(e entry) int {
+// number returns a whole number from 1 to most, or 0 after a mistake. The advice ends the report of one.
+func (r *reader) number(e entry, most int, advice string) int {
 	text := r.text(e)
-	count, err := strconv.Atoi(text)
-	if text != "" && (err != nil || count < 1 || count > MaxShards) {
-		r.problems.Add(e.pos, "shards is %.20q; give a number from 1 to %d", text, MaxShards)
+	n, err := strconv.Atoi(text)
+	if text != "" && (err != nil || n < 1 || n > most) {
+		r.problems.Add(e.pos, "%s is %.20q; give a number from 1 to %d%s", e.name, text, most, advice)
 		return 0
 	}
-	return count
-}
-
-func (r *reader) port(e entry) int {
-	text := r.text(e)
-	port, err := strconv.Atoi(text)
-	if text != "" && (err != nil || port < 1 || port > MaxPort) {
-		r.problems.Add(e.pos, "port is %.20q; give a number from 1 to %d, or leave it out for a free one", text, MaxPort)
-		return 0
-	}
-	return port
+	return n
 }
 
 func (r *reader) settings(of entry) (flags []Flag) {

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/term"
+
+	"github.com/tandem-platform/tandem/internal/printable"
 )
 
 const (
@@ -63,7 +65,7 @@ func (s *screen) draw(view func(width int) []line) error {
 	width, height = cmp.Or(max(width, 0), 80), cmp.Or(max(height, 0), 24)
 	lines, rows := view(width), make([]string, height)
 	for i := range min(len(lines), height) {
-		rows[i] = lines[i].render(width, wantsColour(s.out))
+		rows[i] = lines[i].render(width, printable.WantsColour(s.out))
 	}
 	frame := toTop + clearLine + strings.Join(rows, "\r\n"+clearLine)
 	if frame == s.shown {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tandem-platform/tandem/internal/printable"
 	"github.com/tandem-platform/tandem/runtime/admin"
 )
 
@@ -55,7 +56,7 @@ func printJSON(w io.Writer, answers []answer[admin.Status]) error {
 
 func printLines(w io.Writer, lines []line) error {
 	for _, l := range lines {
-		if _, err := fmt.Fprintln(w, l.render(math.MaxInt, wantsColour(w))); err != nil {
+		if _, err := fmt.Fprintln(w, l.render(math.MaxInt, printable.WantsColour(w))); err != nil {
 			return err
 		}
 	}

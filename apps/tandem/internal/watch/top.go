@@ -33,7 +33,7 @@ func (t Top) Run(ctx context.Context, w io.Writer) error {
 	defer stop()
 	rounds := make(chan round)
 	go t.sample(ctx, rounds)
-	if terminal, isFile := w.(*os.File); isFile && IsTerminal(w) {
+	if terminal, isFile := w.(*os.File); isFile && printable.IsTerminal(w) {
 		s, err := openScreen(terminal, stop)
 		if err != nil {
 			return err

@@ -5,17 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net"
-	"os"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"golang.org/x/term"
-
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/internal/printable"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/admin"
@@ -33,15 +29,10 @@ type answer[T any] struct {
 func askAll[T any](ctx context.Context, nodes []admin.Node, timeout time.Duration, ask func(admin.Node, context.Context) (T, error)) []answer[T] {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer in %v", timeout))
 	defer cancel()
-	answers := make([]answer[T], len(nodes))
-	var asking sync.WaitGroup
-	for i, node := range nodes {
-		asking.Go(func() {
-			value, err := ask(node, ctx)
-			answers[i] = answer[T]{node.String(), value, brief(node, err), time.Now()}
-		})
-	}
-	asking.Wait()
+	answers, _ := pace.Parallel(nodes, func(node admin.Node) (answer[T], error) {
+		value, err := ask(node, ctx)
+		return answer[T]{node.String(), value, brief(node, err), time.Now()}, nil
+	})
 	return answers
 }
 
@@ -55,14 +46,6 @@ func brief(node admin.Node, err error) error {
 	}
 	return errors.New(printable.Escape(strings.TrimPrefix(err.Error(), node.String()+": ")))
 }
-
-// IsTerminal reports whether a stream is a terminal.
-func IsTerminal(w io.Writer) bool {
-	file, isFile := w.(*os.File)
-	return isFile && term.IsTerminal(int(file.Fd()))
-}
-
-func wantsColour(w io.Writer) bool { return IsTerminal(w) && os.Getenv("NO_COLOR") == "" }
 
 // troubles returns what an operator should know of a node.
 func troubles(s admin.Status) (found []string) {
