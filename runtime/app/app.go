@@ -81,42 +81,43 @@ func Run[H Handlers](ctx context.Context, newHandlers func() H, args []string, s
 	} else if err != nil {
 		return fmt.Errorf("%w\nsee --help", err)
 	}
-	bind := func() glue.Binding { return newHandlers().Bind() }
 	err := o.check(flags.Args())
 	if err == nil {
-		err = checkParts(bind(), extensions)
-	}
-	if err == nil {
-		err = run(ctx, o, bind, stderr, extensions)
+		err = run(ctx, &o, func() glue.Binding { return newHandlers().Bind() }, stderr, extensions)
 	}
 	return settings.Explain(flags, err)
 }
 
-func checkParts(binding glue.Binding, extensions []Extension) error {
+// checkParts returns the app's model, if its handlers and extensions fit that. An extension may set flags meanwhile.
+func checkParts(binding glue.Binding, extensions []Extension) (*model.Schema, error) {
 	if err := binding.Check(); err != nil {
-		return err
+		return nil, err
 	}
 	schema, err := model.Decode(binding.State.Schema)
 	for i := 0; i < len(extensions) && err == nil; i++ {
 		err = extensions[i].Check(schema)
 	}
-	return err
+	return schema, err
 }
 
-func run(ctx context.Context, o options, bind func() glue.Binding, stderr io.Writer, extensions []Extension) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	config, err := o.config(ctx, bind, stderr)
+func run(ctx context.Context, o *options, bind func() glue.Binding, stderr io.Writer, extensions []Extension) error {
+	schema, err := checkParts(bind(), extensions)
 	if err != nil {
 		return err
 	}
-	others, err := o.addCallees(&config)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	config, err := o.config(ctx, bind, schema, stderr)
+	if err != nil {
+		return err
+	}
+	others, err := o.addCallees(&config, schema)
 	if err != nil {
 		return err
 	}
 	defer others.close()
 	// A node that is stuck cannot answer its endpoints and extensions, so nothing waits for them to end.
 	outcome := make(chan error, 2)
-	go func() { outcome <- serve(ctx, o, config, extensions, outcome) }()
+	go func() { outcome <- serve(ctx, *o, config, schema, extensions, outcome) }()
 	return <-outcome
 }

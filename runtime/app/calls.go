@@ -17,12 +17,8 @@ import (
 type callees []*effect.Callee
 
 // addCallees makes the node's bindings call the apps that --call names.
-func (o *options) addCallees(config *host.Config) (callees, error) {
+func (o *options) addCallees(config *host.Config, schema *model.Schema) (callees, error) {
 	bind := config.Bind
-	schema, err := model.Decode(bind().State.Schema)
-	if err != nil {
-		return nil, err
-	}
 	// As for --subscribe, any node that the authority trusts for that host will do.
 	all, err := parseCallees(o.call, schema, client.Options{Logger: config.Log, Credentials: config.Security.Calling(secure.KindNode, "")})
 	if err != nil {

@@ -130,16 +130,12 @@ func (o *options) history() journal.Retention {
 	return journal.Retention{Age: cmp.Or(o.historyAge, -1), Bytes: cmp.Or(o.historyMiB<<20, -1)}
 }
 
-func (o *options) config(ctx context.Context, bind func() glue.Binding, stderr io.Writer) (host.Config, error) {
-	config := host.Config{FS: vfs.OS{}, HandlerTimeout: o.handlerTimeout, OwnsProcess: stderr == os.Stderr, Stopping: ctx, Config: node.Config{
+func (o *options) config(ctx context.Context, bind func() glue.Binding, schema *model.Schema, stderr io.Writer) (config host.Config, err error) {
+	config = host.Config{FS: vfs.OS{}, HandlerTimeout: o.handlerTimeout, OwnsProcess: stderr == os.Stderr, Stopping: ctx, Config: node.Config{
 		Bind: bind, Dir: o.data, Peer: o.peer, Sync: o.sync, Force: o.force, Bootstrap: o.bootstrap, Downstreams: o.downstreams, RetainIn: o.retainIn,
 		Limits: env.Limits{Timeout: o.timeout, History: o.history()}, Log: o.log.New(stderr),
 	}}
 	config.OtherSite, config.Standby, config.Limits.SiteHoldBytes = o.otherSite, o.standby, o.siteHoldMiB<<20
-	schema, err := model.Decode(bind().State.Schema)
-	if err != nil {
-		return config, err
-	}
 	if err := o.route(&config.Config, schema); err != nil {
 		return config, err
 	}

@@ -19,12 +19,8 @@ import (
 )
 
 // serve runs a node and its endpoints until ctx ends. If the node gets stuck, it tells stuck at once.
-func serve(ctx context.Context, o options, config host.Config, extensions []Extension, stuck chan<- error) error {
+func serve(ctx context.Context, o options, config host.Config, schema *model.Schema, extensions []Extension, stuck chan<- error) error {
 	binding := config.Bind()
-	schema, err := model.Decode(binding.State.Schema)
-	if err != nil {
-		return err
-	}
 	security := config.Security
 	var ports listeners
 	defer ports.close()

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -58,10 +59,7 @@ func (b *bench) replay(ctx context.Context) (float64, error) {
 			routes = fmt.Appendf(routes, "%s,%f,%f\n", route.ID, point.Lat, point.Lon)
 		}
 	}
-	routeOf := map[string]int{}
-	for vehicle, route := range b.app.plan.Vehicles() {
-		routeOf[vehicle] = route
-	}
+	routeOf := maps.Collect(b.app.plan.Vehicles())
 	positions := []byte("vehicle_id,timestamp,latitude,longitude,route_id\n")
 	for number := range uint64(b.Lines) {
 		route := b.app.plan.Routes()[routeOf[b.app.fix(number).Vehicle.String()]].ID

@@ -136,12 +136,6 @@ func (f *Folder) Update(row Row, fields Fields) *Folder {
 	return f
 }
 
-// Delete removes an entity.
-func (f *Folder) Delete(row Row) *Folder {
-	f.ops = wire.AppendUint(wire.AppendInt(op.Begin(f.ops, op.Delete), int64(f.schema.Entity(row.Entity).ID)), row.Slot)
-	return f
-}
-
 func (f *Folder) appendFields(b []byte, entity *model.Struct, fields Fields) []byte {
 	declared := append(slices.Clip(entity.Fields), model.Field{Decl: model.Decl{Name: "_position"}, ID: store.PositionField, Type: model.Type{Kind: model.Int64}})
 	b, to := wire.BeginFields(b)
