@@ -29,6 +29,7 @@ type Store struct {
 	options Options
 	dirs    []string // those that take new segments come first
 	open    map[ID]*file
+	trimmed map[ID]bool // their files have nothing of a history that was undone
 
 	syncing sync.Mutex // so that no Sync returns while another has its files in hand
 
@@ -38,13 +39,12 @@ type Store struct {
 
 type file struct {
 	vfs.File
-	path    string
-	trimmed bool
+	path string
 }
 
 // New returns a store. It touches nothing until it is used.
 func New(options Options) *Store {
-	return &Store{options: options, dirs: append(slices.Clone(options.Spread), options.Home), open: map[ID]*file{}, unsynced: map[string]bool{}}
+	return &Store{options: options, dirs: append(slices.Clone(options.Spread), options.Home), open: map[ID]*file{}, trimmed: map[ID]bool{}, unsynced: map[string]bool{}}
 }
 
 // place returns the folder that a segment is made in, as an index into dirs.
@@ -115,8 +115,9 @@ func (s *Store) Write(w *Writes) error {
 
 func (s *Store) write(at span, data []byte) error {
 	f, err := s.handle(at.id)
-	if err == nil && at.atEnd && !f.trimmed {
-		f.trimmed, err = true, f.Truncate(at.offset)
+	if err == nil && at.atEnd && !s.trimmed[at.id] {
+		err = f.Truncate(at.offset)
+		s.trimmed[at.id] = err == nil
 	}
 	if err != nil {
 		return err
@@ -133,7 +134,7 @@ func (s *Store) handle(id ID) (_ *file, err error) {
 		return f, nil
 	}
 	if len(s.open) >= maxOpenFiles {
-		if err := s.Forget(); err != nil {
+		if err := s.closeAll(); err != nil {
 			return nil, err
 		}
 	}
@@ -152,7 +153,12 @@ func (s *Store) handle(id ID) (_ *file, err error) {
 }
 
 // Forget closes the files that are open for writing. The store can still be used, for another history too.
-func (s *Store) Forget() (err error) {
+func (s *Store) Forget() error {
+	clear(s.trimmed)
+	return s.closeAll()
+}
+
+func (s *Store) closeAll() (err error) {
 	for _, f := range s.open {
 		err = errors.Join(err, f.Close())
 	}

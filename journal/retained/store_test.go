@@ -206,3 +206,23 @@ func TestEveryFailureOfTheDiskIsReported(t *testing.T) {
 		}
 	}
 }
+
+func TestMoreSegmentsThanOpenFilesAreCutAndExtended(t *testing.T) {
+	disk := newDisk()
+	store := open(disk)
+	segments := model{}
+	for stream := range uint64(200) {
+		segments[retained.ID{Stream: stream, First: 1}] = []byte("kept, and undone")
+	}
+	write(t, store, segments)
+	must(t, store.Forget())
+	for offset, text := range []string{"!", "?"} {
+		var writes retained.Writes
+		for id := range segments {
+			writes.Extend(id, int64(len("kept")+offset), []byte(text))
+			segments[id] = []byte("kept!?")
+		}
+		must(t, store.Write(&writes))
+	}
+	segments.check(t, disk, store)
+}

@@ -76,7 +76,7 @@ func (r *Reader) Int(bits uint) int64 {
 
 func (r *Reader) overflow(v uint64, isNegative bool, kind string, bits uint) {
 	if r.err != nil {
-		r.Fail(r.err)
+		r.next = len(r.data)
 		return
 	}
 	sign := ""

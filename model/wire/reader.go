@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"unsafe"
 )
 
@@ -78,7 +79,7 @@ func (r *Reader) Fail(err error) {
 	if r.err == nil {
 		r.err = err
 		if r.field != "" {
-			r.err = fmt.Errorf("%s: %w", r.field, err)
+			r.err = fmt.Errorf("%s: %w", strings.Clone(r.field), err) // or all that any Reader points to would move to the heap
 		}
 	}
 	r.next = len(r.data)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"math/rand/v2"
 	"net"
@@ -282,4 +283,26 @@ func TestABroadcastWaitsForAShardThatHasNoRoom(t *testing.T) {
 			t.Errorf("it was asked again as %s, and not as %s", got, want)
 		}
 	}
+}
+
+// Generated senders encode each message on the stack.
+func TestSendingLeavesAPayloadOnTheStack(t *testing.T) {
+	ctx, address := scriptedNode(t, func(c accepted) {
+		c.write(welcomeAt(0))
+		_, _ = io.Copy(io.Discard, c) // until the sender hangs up
+	})
+	sender, err := client.Dial(ctx, address, ordersChannel, named("checkout"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	allocations := testing.AllocsPerRun(1000, func() {
+		var payload [64]byte
+		err = errors.Join(err, sender.Send(ctx, 1, payload[:]))
+	})
+	if err != nil || allocations > 0 {
+		t.Errorf("a send allocates %v times; error %v", allocations, err)
+	}
+	ended, cancel := context.WithCancel(ctx)
+	cancel()
+	_ = sender.Close(ended) // nothing has been acked
 }

@@ -40,10 +40,6 @@ var bugsForAReshard = []plantedBug{
 		"x.effects() && ", "",
 	},
 	{
-		"partitions moved under the app's messages to itself", "../coordinator/posts.go",
-		"m.described.Posts > 0 || m.described.Posted != handled[m.index]", "m == nil",
-	},
-	{
 		"an effect launched before its handler is stable", "../effect/scheduler.go",
 		" && s.unstable.Front().record <= stable", "",
 	},
@@ -61,11 +57,19 @@ var bugsForAReshard = []plantedBug{
 	},
 }
 
+var bugForShardsThatAreApart = plantedBug{
+	"partitions moved under the app's messages to itself", "../coordinator/posts.go",
+	"m.described.Posts > 0 || m.described.Posted != handled[m.index]", "m == nil",
+}
+
 func TestPlantedReshardBugsAreCaught(t *testing.T) {
 	const seeds = "-shard-seeds=1000"
 	for _, bug := range bugsForAPowerCut {
 		t.Run(bug.name, func(t *testing.T) { bug.expectCaught(t, "TestAPairLosesPowerAtEachStepOfAReshard", seeds) })
 	}
+	t.Run(bugForShardsThatAreApart.name, func(t *testing.T) {
+		bugForShardsThatAreApart.expectCaught(t, "TestAReshardWaitsForTheAppsMessagesToItself", seeds)
+	})
 	for _, bug := range bugsForAReshard {
 		t.Run(bug.name, func(t *testing.T) { bug.expectCaught(t, "TestResharding", seeds) })
 	}

@@ -84,3 +84,36 @@ func TestAReshardingSeedReplaysExactly(t *testing.T) {
 		}
 	}
 }
+
+// Random faults seldom leave a message between two shards for as long as a reshard takes.
+func TestAReshardWaitsForTheAppsMessagesToItself(t *testing.T) {
+	runSeeds(t, reshardWhileShardsAreApart, 20)
+}
+
+func reshardWhileShardsAreApart(seed uint64, trace io.Writer) (Result, error) {
+	s := newTallyRun(newSystem(seed, trace), 2, 3)
+	defer s.killProcesses()
+	s.traffic.accounts = 10
+	for _, m := range s.machines() {
+		m.start()
+	}
+	s.await("the start of every pair", s.allPaired)
+	part := func(change int) {
+		for _, a := range s.pairs[0].pair {
+			for _, b := range s.pairs[1].pair {
+				s.network.cuts[route{a.name, b.name}] += change
+				s.network.cuts[route{b.name, a.name}] += change
+			}
+		}
+	}
+	part(1)
+	s.traffic.start(10 * time.Millisecond)
+	s.runFor(300 * time.Millisecond)
+	s.traffic.stop()
+	s.after(5*time.Second, func() { part(-1) })
+	s.startCoordinator(s.addresses[:oneOf(s.world, 1, 3)].String(), false)
+	s.awaitCoordinators()
+	s.finishReshard()
+	s.audit()
+	return Result{}, s.failure
+}
