@@ -10,9 +10,9 @@ import (
 // sketch is a corridor's spans on a flat map, in 20 bytes each. It settles most fixes
 // with no trigonometry, from one or two lines of the processor's cache.
 //
-// It can only say yes, and does for a place in a rectangle around a span, which lies wholly within
-// reach. Near the spans, the map makes no distance shorter than it is. And
-// the reach is shortened by the most that a straight line on the map can be from its span.
+// It can only say yes, and does for a place in a rectangle around a span that lies wholly within reach.
+// Near the spans, the map makes no distance shorter than it is. And the reach is shortened by
+// the most that a straight line on the map can be from its span.
 type sketch struct {
 	spans    []flatSpan // at least triedSpans
 	origin   fleet.Point
