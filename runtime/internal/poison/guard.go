@@ -39,11 +39,21 @@ func NewGuard(note *Note) *Guard { return &Guard{note: note} }
 func (g *Guard) Learn(deaths []Death) {
 	*g = Guard{note: g.note}
 	for _, d := range deaths {
-		if d.Kind != Local {
-			g.suspects = append(g.suspects, suspect{Death: d})
-			g.filter[d.ID/64%64] |= 1 << (d.ID % 64)
+		if d.Kind == Local {
+			continue
 		}
+		if d.Evidence == Suspected && slices.ContainsFunc(g.suspects, d.repeats) {
+			d.Evidence = Repeated // a backup takes over too soon to hear of its primary's death
+		}
+		g.suspects = append(g.suspects, suspect{Death: d})
+		g.filter[d.ID/64%64] |= 1 << (d.ID % 64)
 	}
+}
+
+// repeats reports whether another process died in the very same work, at about the same time.
+func (d *Death) repeats(other suspect) bool {
+	apart := time.Unix(d.Unix, 0).Sub(time.Unix(other.Unix, 0))
+	return d.Work == other.Work && d.Run != other.Run && apart.Abs() <= RefusalTime
 }
 
 // Enter notes that a handler is about to run. If it reports true, Judge must be called first.
