@@ -119,7 +119,7 @@ func (v modelView) ReadStraight(owner string, f fieldView, x string, inRow bool)
 	kind := f.Type.Kind
 	has := "Has"
 	switch {
-	case v.HasSlices(f.Type):
+	case v.HasSlices(f.Type) && !(inRow && kind == model.Bytes):
 		return ""
 	case f.ID >= wire.SmallUint:
 		has = "HasWide"
@@ -128,8 +128,21 @@ func (v modelView) ReadStraight(owner string, f fieldView, x string, inRow bool)
 	}
 	from := fmt.Sprintf("s.Enter(r, %q)", owner+"."+f.Name)
 	read := v.Read(f.Type, from, x)
-	if inRow && kind == model.Time {
-		read = fmt.Sprintf("%s = %s.Instant()", x, from)
+	if inRow {
+		read = v.ReadChange(f.Type, from, x)
 	}
 	return fmt.Sprintf("\nif s.%s(%d) {\n%s\ns.Leave(r)\n}", has, f.ID, read)
+}
+
+// ReadChange is Read for a field of a row.
+func (v modelView) ReadChange(t model.Type, from, x string) string {
+	switch {
+	case t.Kind == model.Time:
+		return fmt.Sprintf("%s = %s.Instant()", x, from)
+	case t.Kind == model.Bytes:
+		return fmt.Sprintf("%s = %s.BytesChange(%[1]s)", x, from)
+	case v.HasSlices(t):
+		return fmt.Sprintf("%s = %s // lets go of the old memory\n%s", x, v.Zero(t), v.Read(t, from, x))
+	}
+	return v.Read(t, from, x)
 }

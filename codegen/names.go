@@ -179,7 +179,10 @@ func (n names) nameAccessors(schema *model.Schema, entity *model.Struct) {
 	members := newScope(append([]string{n.types[entity.Name] + "View"}, vetted...)...)
 	for _, f := range live(entity.Fields) {
 		name := "version"
-		if f.Name != model.VersionField {
+		switch {
+		case f.Appendable:
+			name = members.claim(exported(f.Name), "Set*", "Append*", "Prefetch*", "*Len")
+		case f.Name != model.VersionField:
 			name = members.claim(exported(f.Name), "Set*")
 		}
 		n.members[within{entity.Name, f.Name}] = name

@@ -50,7 +50,10 @@ func (v modelView) ByID(s *model.Struct) []fieldView {
 
 // Adder returns an expression for the buffer b with the id of one of a struct's fields appended.
 func (v modelView) Adder(s *model.Struct, id uint16) string {
-	const short = 14 // leaving room for a position
+	short := 15
+	if v.Entity(s.Name) == s && v.HasPosition(s) {
+		short--
+	}
 	encoded := slices.DeleteFunc(live(s.Fields), func(f model.Field) bool { return f.Name == s.Key || f.Type.IsCollection() })
 	switch {
 	case len(encoded) > short:

@@ -35,8 +35,19 @@ func check(s *Schema, problems *Problems) {
 	c.channels()
 	c.sharding()
 	c.finders()
+	c.appendables()
 	c.rules()
 	c.evolution()
+}
+
+func (c *checker) appendables() {
+	for _, s := range c.schema.structs() {
+		for _, f := range s.Fields {
+			if f.Appendable && (c.schema.Entity(s.Name) != s || f.Type.Kind != Bytes) {
+				c.problems.Add(f.Pos, `field %s.%s cannot be appendable, which is for an entity's fields of type bytes`, s.Name, f.Name)
+			}
+		}
+	}
 }
 
 // idClaims holds who has each id in one scope.

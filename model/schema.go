@@ -94,6 +94,8 @@ type Field struct {
 	Rules Rules `json:"rules,omitzero"`
 	// Retiring is set for an entity's field that is kept only for a migration to read.
 	Retiring bool `json:"retiring,omitempty"`
+	// Appendable is set for an entity's bytes that handlers add to. It changes only the generated code.
+	Appendable bool `json:"-"`
 }
 
 // VersionField is the name of the field that each entity with a Version is given. No model can declare it.

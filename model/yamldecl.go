@@ -94,7 +94,7 @@ func (r *yamlReader) structure(e entry, kind Kind) *Struct {
 func (r *yamlReader) field(e entry, owner *Struct) Field {
 	what := "field " + owner.Name + "." + e.key.Value
 	s, ok := r.section(e.expand("type"), what, "{id: 1, type: string}, or just a type, like list<string>",
-		"id", "was", "type", "index", "sharding", "found_by", "required", "default", "min", "max", "retiring", "retired", "doc")
+		"id", "was", "type", "index", "sharding", "found_by", "appendable", "required", "default", "min", "max", "retiring", "retired", "doc")
 	field := Field{Decl: r.decl(e.key, s, identifier)}
 	if !ok {
 		return field
@@ -104,6 +104,7 @@ func (r *yamlReader) field(e entry, owner *Struct) Field {
 	field.Index = r.index(s.values["index"], what)
 	field.Sharding = r.sharding(s.values["sharding"], what)
 	field.Retiring = r.boolean(s.values["retiring"], "retiring in "+what) && !field.Retired
+	field.Appendable = r.boolean(s.values["appendable"], "appendable in "+what)
 	field.Rules = Rules{
 		Required: r.boolean(s.values["required"], "required in "+what),
 		Default:  r.text(s.values["default"], "the default of "+what),

@@ -25,8 +25,8 @@ func SameFloat[Float float32 | float64](a, b Float) bool {
 	return math.Float64bits(float64(a)) == math.Float64bits(float64(b))
 }
 
-// SameSlice reports whether a and b are one slice. State never changes a slice
-// in place, so this tells in constant time whether a field has been set.
+// SameSlice reports whether a and b are one slice. State never changes a slice's
+// items, so this tells in constant time whether a field has been set.
 func SameSlice[T any](a, b []T) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
 
 // CloneSlice returns a copy, which is nil if it is empty, as a replica's would be.

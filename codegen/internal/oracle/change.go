@@ -9,9 +9,13 @@ import (
 
 func (d *driver) changeEntity(handle reflect.Value, plain *entity, declared *model.Struct) {
 	f := pick(d.Rand, declared.Fields...)
-	if f.Name == declared.Key {
+	switch {
+	case f.Name == declared.Key:
 		return
-	} else if !f.Type.IsCollection() {
+	case handle.MethodByName("Append"+goName(f)).IsValid() && d.IntN(5) > 0:
+		d.appendTo(handle, plain, f)
+		return
+	case !f.Type.IsCollection():
 		d.set(handle, plain, f)
 		return
 	}
@@ -36,6 +40,17 @@ func (d *driver) changeEntity(handle reflect.Value, plain *entity, declared *mod
 func (d *driver) set(handle reflect.Value, plain *entity, f model.Field) {
 	plain.fields[f.Name] = d.argument(handle, "Set"+goName(f), 0)
 	call(handle, "Set"+goName(f), plain.fields[f.Name])
+}
+
+func (d *driver) appendTo(handle reflect.Value, plain *entity, f model.Field) {
+	more := d.argument(handle, "Append"+goName(f), 0)
+	call(handle, "Append"+goName(f), more)
+	whole := more.Bytes()
+	if had, found := plain.fields[f.Name]; found {
+		whole = slices.Concat(had.Bytes(), whole)
+	}
+	plain.fields[f.Name] = reflect.ValueOf(whole)
+	expect("Len", int(call(handle, goName(f)+"Len")[0].Int()), len(whole))
 }
 
 // added returns the twin of a new entity. Were its indexed fields left zero, most would be refused.

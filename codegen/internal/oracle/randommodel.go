@@ -82,6 +82,7 @@ func (m modelMaker) entity(number int) string {
 			"map<"+keyed+">", "ordered_map<"+keyed+">", "list<"+keyless+">", "queue<"+keyless+">", keyless,
 			"map<"+key+", "+value+">", "ordered_map<"+key+", "+value+">", "set<"+key+">", "list<"+value+">", "queue<"+value+">"))
 	}
+	fields = append(fields, "{type: bytes, appendable: true}")
 	text := heading + "    fields:\n"
 	for i, f := range fields {
 		text += fmt.Sprintf("      f%d: %s\n", i, f)

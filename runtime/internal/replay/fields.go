@@ -69,8 +69,12 @@ func (f Fields) Position() int64 {
 func (f Fields) appendMerged(b []byte, changes Fields) []byte {
 	b, merged := wire.BeginFields(b)
 	changed := make([]uint16, 0, 16)
-	for id, value := range changes.all() {
-		b, changed = append(merged.Add(b, id), value...), append(changed, id)
+	for id, change := range changes.all() {
+		if wire.IsSuffix(change) {
+			change = wire.WithSuffix(f.find(id), change)
+		}
+		b = append(merged.Add(b, id), change...)
+		changed = append(changed, id)
 	}
 	for id, value := range f.all() {
 		if !slices.Contains(changed, id) {

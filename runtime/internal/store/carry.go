@@ -82,8 +82,11 @@ func (c *carried) absorb(slot uint32, in wire.Reader) {
 			continue
 		}
 		value := fieldIn(changes, f.ID)
-		if value == nil {
+		switch {
+		case value == nil:
 			value = fieldIn(old, f.ID)
+		case wire.IsSuffix(value):
+			value = wire.WithSuffix(fieldIn(old, f.ID), value)
 		}
 		if value == nil || bytes.Equal(value, f.Zero) {
 			continue

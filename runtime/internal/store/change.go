@@ -14,6 +14,9 @@ const (
 	maxEntityBytes   = 16 << 20
 	largeChangeBytes = 16 << 10
 
+	// MaxAppendedBytes is the limit on a field that is appended to, since no small change is checked.
+	MaxAppendedBytes = largeChangeBytes
+
 	keptUndoEntries = 1024
 )
 

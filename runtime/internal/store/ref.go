@@ -32,8 +32,8 @@ func (r Ref[K, F]) Read() *F {
 	return &r.row.fields
 }
 
-// Write returns the row's fields, for the caller to change at once. Slices in
-// them must be replaced and never changed in place: the undo copy shares them.
+// Write returns the row's fields, for the caller to change at once. Slices in them may be
+// replaced or appended to, but never changed in place: the undo copy shares them.
 func (r Ref[K, F]) Write() *F {
 	r.check()
 	if !r.row.touched {

@@ -18,7 +18,6 @@ entities:
       places_version: {id: 8, type: uint64, sharding: shared, doc: It rises with each change to a route or a zone.}
       groups: {id: 16, type: "ordered_map<GroupID, GroupRule>", sharding: shared}
       # The processor.
-      tails: {id: 17, type: map<Tail>, sharding: partitioned, found_by: [Fix.vehicle]}
       stand_ins: {id: 18, type: map<Vehicle>, sharding: local, found_by: [Review.vehicle], doc: Empty but during a Review.}
       backlog_points: {id: 19, type: uint64, sharding: local, doc: How many late points are waiting; after a reshard it is only an estimate.}
       sweep_cursor: {id: 20, type: uint64, sharding: local}
@@ -79,6 +78,7 @@ entities:
       instant: {id: 21, type: Instant}
       backlog: {id: 22, type: Backlog}
       presumed: {id: 23, type: Presumed}
+      tail: {id: 25, type: bytes, appendable: true, doc: "The newest points of its track, encoded, which the recorder is yet to be sent."}
   Visit:
     id: 5
     key: zone
@@ -136,31 +136,6 @@ entities:
     fields:
       zone: {id: 1, type: uint64}
       entered_at: {id: 2, type: time}
-  Tail:
-    id: 14
-    key: vehicle
-    doc: The newest points of a track, encoded. They lie in words, so that a fix changes and replicates only one or two.
-    fields:
-      vehicle: {id: 1, type: VehicleID}
-      size: {id: 2, type: uint8, doc: In bytes.}
-      last_at: {id: 3, type: int64, doc: Of the last point.}
-      last_route: {id: 4, type: uint64}
-      word0: {id: 5, type: uint64}
-      word1: {id: 6, type: uint64}
-      word2: {id: 7, type: uint64}
-      word3: {id: 8, type: uint64}
-      word4: {id: 9, type: uint64}
-      word5: {id: 10, type: uint64}
-      word6: {id: 11, type: uint64}
-      word7: {id: 12, type: uint64}
-      word8: {id: 13, type: uint64}
-      word9: {id: 14, type: uint64}
-      word10: {id: 15, type: uint64}
-      word11: {id: 16, type: uint64}
-      word12: {id: 17, type: uint64}
-      word13: {id: 18, type: uint64}
-      word14: {id: 19, type: uint64}
-      word15: {id: 20, type: uint64}
   Track:
     id: 15
     key: vehicle

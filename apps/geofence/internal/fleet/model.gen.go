@@ -7346,44 +7346,39 @@ func (e Fleet) Groups() state.OrderedMap[GroupID, GroupRule] {
 	return state.OrderedMap[GroupID, GroupRule]{Map: state.Map[GroupID, GroupRule](m), Sorted: state.Sorted[GroupID, GroupRule](m.ByKey())}
 }
 
-// Tails returns the field tails.
-func (e Fleet) Tails() state.EntityMap[VehicleID, Tail] {
-	return state.EntityMap[VehicleID, Tail](glue.Collection[VehicleID, Tail](e.ref, 5))
-}
-
 // StandIns returns the field stand_ins.
 //
 // Empty but during a Review.
 func (e Fleet) StandIns() state.EntityMap[VehicleID, Vehicle] {
-	return state.EntityMap[VehicleID, Vehicle](glue.Collection[VehicleID, Vehicle](e.ref, 6))
+	return state.EntityMap[VehicleID, Vehicle](glue.Collection[VehicleID, Vehicle](e.ref, 5))
 }
 
 // Latencies returns the field latencies.
 func (e Fleet) Latencies() state.List[uint64] {
-	return state.List[uint64](glue.Collection[glue.NoKey, uint64](e.ref, 7))
+	return state.List[uint64](glue.Collection[glue.NoKey, uint64](e.ref, 6))
 }
 
 // History returns the field history.
 //
 // The last few alerts; their numbers are consecutive.
 func (e Fleet) History() state.Map[uint64, Alert] {
-	return state.Map[uint64, Alert](glue.Collection[uint64, Alert](e.ref, 8))
+	return state.Map[uint64, Alert](glue.Collection[uint64, Alert](e.ref, 7))
 }
 
 // Webhooks returns the field webhooks.
 func (e Fleet) Webhooks() state.OrderedEntityMap[PlaceID, Webhook] {
-	m := glue.Collection[PlaceID, Webhook](e.ref, 9)
+	m := glue.Collection[PlaceID, Webhook](e.ref, 8)
 	return state.OrderedEntityMap[PlaceID, Webhook]{EntityMap: state.EntityMap[PlaceID, Webhook](m), Sorted: state.Sorted[PlaceID, Webhook](m.ByKey())}
 }
 
 // Tracks returns the field tracks.
 func (e Fleet) Tracks() state.EntityMap[VehicleID, Track] {
-	return state.EntityMap[VehicleID, Track](glue.Collection[VehicleID, Track](e.ref, 10))
+	return state.EntityMap[VehicleID, Track](glue.Collection[VehicleID, Track](e.ref, 9))
 }
 
 // SealedSegments returns the field sealed_segments.
 func (e Fleet) SealedSegments() state.Queue[SegmentInfo] {
-	return state.Queue[SegmentInfo](glue.Collection[glue.NoKey, SegmentInfo](e.ref, 11))
+	return state.Queue[SegmentInfo](glue.Collection[glue.NoKey, SegmentInfo](e.ref, 10))
 }
 
 // DeriveFleet prepares a //tandem:derive hook, for generated code.
@@ -7821,6 +7816,23 @@ func (e VehicleView) Silence() time.Duration { return e.ref.Read().Silence }
 // SetSilence sets the field silence.
 func (e Vehicle) SetSilence(v time.Duration) { e.ref.Write().Silence = v }
 
+// Tail returns the field tail.
+//
+// The newest points of its track, encoded, which the recorder is yet to be sent.
+func (e VehicleView) Tail() []byte { return glue.CloneSlice(e.ref.Read().Tail) }
+
+// SetTail sets the field tail to a copy of v.
+func (e Vehicle) SetTail(v []byte) { e.ref.Write().Tail = glue.CloneSlice(v) }
+
+// AppendTail adds a copy of v to the end of the field tail. Only v is replicated and journaled.
+func (e Vehicle) AppendTail(v []byte) { glue.AppendToField(&e.ref.Write().Tail, v, "Vehicle.tail") }
+
+// TailLen returns the length of the field tail, without copying it.
+func (e VehicleView) TailLen() int { return len(e.ref.Read().Tail) }
+
+// PrefetchTail is for a //tandem:prefetch hook whose message will append to the field tail.
+func (e VehicleView) PrefetchTail() { glue.PrefetchEnd(e.ref.Read().Tail) }
+
 // Visits returns the field visits.
 func (e Vehicle) Visits() state.EntityMap[uint64, Visit] {
 	return state.EntityMap[uint64, Visit](glue.Collection[uint64, Visit](e.ref, 0))
@@ -7886,6 +7898,7 @@ type fieldsOfVehicle struct {
 	Speeding    bool
 	Grouped     bool
 	Silence     time.Duration
+	Tail        []byte
 }
 
 var entityVehicle = glue.Entity[VehicleID, fieldsOfVehicle]{
@@ -7945,6 +7958,9 @@ var entityVehicle = glue.Entity[VehicleID, fieldsOfVehicle]{
 		if now.Silence != was.Silence {
 			b = wire.AppendInt(fields.AddShort(b, 14), int64(now.Silence))
 		}
+		if !glue.SameSlice(now.Tail, was.Tail) {
+			b = wire.AppendBytesChange(fields.AddShort(b, 25), was.Tail, now.Tail)
+		}
 		return b
 	},
 	ReadChanges: func(r *wire.Reader, v *fieldsOfVehicle) {
@@ -7987,6 +8003,10 @@ var entityVehicle = glue.Entity[VehicleID, fieldsOfVehicle]{
 			v.Silence = time.Duration(s.Enter(r, "Vehicle.silence").Int(64))
 			s.Leave(r)
 		}
+		if s.Has(25) {
+			v.Tail = s.Enter(r, "Vehicle.tail").BytesChange(v.Tail)
+			s.Leave(r)
+		}
 		if s.Finish(r) {
 			return
 		}
@@ -8020,6 +8040,8 @@ var entityVehicle = glue.Entity[VehicleID, fieldsOfVehicle]{
 				v.Grouped = r.At("Vehicle.grouped").Bool()
 			case 14:
 				v.Silence = time.Duration(r.At("Vehicle.silence").Int(64))
+			case 25:
+				v.Tail = r.At("Vehicle.tail").BytesChange(v.Tail)
 			default:
 				r.Skip()
 			}
@@ -8805,368 +8827,6 @@ var entityPresumed = glue.Entity[glue.NoKey, fieldsOfPresumed]{
 	},
 }
 
-// Tail is a handle to an entity, valid until its handler returns or it is deleted.
-//
-// The newest points of a track, encoded. They lie in words, so that a fix changes and replicates only one or two.
-type Tail struct{ TailView }
-
-// TailView is the part of a Tail that only reads its own fields.
-type TailView struct {
-	ref glue.Ref[VehicleID, fieldsOfTail]
-}
-
-func asTail(ref glue.Ref[VehicleID, fieldsOfTail]) Tail { return Tail{TailView{ref}} }
-
-// Vehicle returns the entity's key.
-func (e TailView) Vehicle() VehicleID { return e.ref.Key() }
-
-// Size returns the field size.
-//
-// In bytes.
-func (e TailView) Size() uint8 { return e.ref.Read().Size }
-
-// SetSize sets the field size.
-func (e Tail) SetSize(v uint8) { e.ref.Write().Size = v }
-
-// LastAt returns the field last_at.
-//
-// Of the last point.
-func (e TailView) LastAt() int64 { return e.ref.Read().LastAt }
-
-// SetLastAt sets the field last_at.
-func (e Tail) SetLastAt(v int64) { e.ref.Write().LastAt = v }
-
-// LastRoute returns the field last_route.
-func (e TailView) LastRoute() uint64 { return e.ref.Read().LastRoute }
-
-// SetLastRoute sets the field last_route.
-func (e Tail) SetLastRoute(v uint64) { e.ref.Write().LastRoute = v }
-
-// Word0 returns the field word0.
-func (e TailView) Word0() uint64 { return e.ref.Read().Word0 }
-
-// SetWord0 sets the field word0.
-func (e Tail) SetWord0(v uint64) { e.ref.Write().Word0 = v }
-
-// Word1 returns the field word1.
-func (e TailView) Word1() uint64 { return e.ref.Read().Word1 }
-
-// SetWord1 sets the field word1.
-func (e Tail) SetWord1(v uint64) { e.ref.Write().Word1 = v }
-
-// Word2 returns the field word2.
-func (e TailView) Word2() uint64 { return e.ref.Read().Word2 }
-
-// SetWord2 sets the field word2.
-func (e Tail) SetWord2(v uint64) { e.ref.Write().Word2 = v }
-
-// Word3 returns the field word3.
-func (e TailView) Word3() uint64 { return e.ref.Read().Word3 }
-
-// SetWord3 sets the field word3.
-func (e Tail) SetWord3(v uint64) { e.ref.Write().Word3 = v }
-
-// Word4 returns the field word4.
-func (e TailView) Word4() uint64 { return e.ref.Read().Word4 }
-
-// SetWord4 sets the field word4.
-func (e Tail) SetWord4(v uint64) { e.ref.Write().Word4 = v }
-
-// Word5 returns the field word5.
-func (e TailView) Word5() uint64 { return e.ref.Read().Word5 }
-
-// SetWord5 sets the field word5.
-func (e Tail) SetWord5(v uint64) { e.ref.Write().Word5 = v }
-
-// Word6 returns the field word6.
-func (e TailView) Word6() uint64 { return e.ref.Read().Word6 }
-
-// SetWord6 sets the field word6.
-func (e Tail) SetWord6(v uint64) { e.ref.Write().Word6 = v }
-
-// Word7 returns the field word7.
-func (e TailView) Word7() uint64 { return e.ref.Read().Word7 }
-
-// SetWord7 sets the field word7.
-func (e Tail) SetWord7(v uint64) { e.ref.Write().Word7 = v }
-
-// Word8 returns the field word8.
-func (e TailView) Word8() uint64 { return e.ref.Read().Word8 }
-
-// SetWord8 sets the field word8.
-func (e Tail) SetWord8(v uint64) { e.ref.Write().Word8 = v }
-
-// Word9 returns the field word9.
-func (e TailView) Word9() uint64 { return e.ref.Read().Word9 }
-
-// SetWord9 sets the field word9.
-func (e Tail) SetWord9(v uint64) { e.ref.Write().Word9 = v }
-
-// Word10 returns the field word10.
-func (e TailView) Word10() uint64 { return e.ref.Read().Word10 }
-
-// SetWord10 sets the field word10.
-func (e Tail) SetWord10(v uint64) { e.ref.Write().Word10 = v }
-
-// Word11 returns the field word11.
-func (e TailView) Word11() uint64 { return e.ref.Read().Word11 }
-
-// SetWord11 sets the field word11.
-func (e Tail) SetWord11(v uint64) { e.ref.Write().Word11 = v }
-
-// Word12 returns the field word12.
-func (e TailView) Word12() uint64 { return e.ref.Read().Word12 }
-
-// SetWord12 sets the field word12.
-func (e Tail) SetWord12(v uint64) { e.ref.Write().Word12 = v }
-
-// Word13 returns the field word13.
-func (e TailView) Word13() uint64 { return e.ref.Read().Word13 }
-
-// SetWord13 sets the field word13.
-func (e Tail) SetWord13(v uint64) { e.ref.Write().Word13 = v }
-
-// Word14 returns the field word14.
-func (e TailView) Word14() uint64 { return e.ref.Read().Word14 }
-
-// SetWord14 sets the field word14.
-func (e Tail) SetWord14(v uint64) { e.ref.Write().Word14 = v }
-
-// Word15 returns the field word15.
-func (e TailView) Word15() uint64 { return e.ref.Read().Word15 }
-
-// SetWord15 sets the field word15.
-func (e Tail) SetWord15(v uint64) { e.ref.Write().Word15 = v }
-
-// DeriveTail prepares a //tandem:derive hook, for generated code.
-func DeriveTail(hook func(e TailView, deleted bool)) func(*glue.State) {
-	return glue.Derive(14, func(ref glue.Ref[VehicleID, fieldsOfTail], deleted bool) { hook(TailView{ref}, deleted) })
-}
-
-type fieldsOfTail struct {
-	Size      uint8
-	LastAt    int64
-	LastRoute uint64
-	Word0     uint64
-	Word1     uint64
-	Word2     uint64
-	Word3     uint64
-	Word4     uint64
-	Word5     uint64
-	Word6     uint64
-	Word7     uint64
-	Word8     uint64
-	Word9     uint64
-	Word10    uint64
-	Word11    uint64
-	Word12    uint64
-	Word13    uint64
-	Word14    uint64
-	Word15    uint64
-}
-
-var entityTail = glue.Entity[VehicleID, fieldsOfTail]{
-	ID:   14,
-	Name: "Tail",
-	Key: glue.Codec[VehicleID]{
-		Append: func(b []byte, v *VehicleID) []byte {
-			b = wire.AppendString(b, (*v).bytes[:(*v).length])
-			return b
-		},
-		Read: func(r *wire.Reader, v *VehicleID) {
-			(*v).length = r.Inline((*v).bytes[:])
-		},
-		Compare: VehicleID.Compare,
-	},
-	AppendChanges: func(b []byte, was, now *fieldsOfTail) []byte {
-		b, fields := wire.BeginFields(b)
-		if now.Size != was.Size {
-			b = wire.AppendUint(fields.Add(b, 2), uint64(now.Size))
-		}
-		if now.LastAt != was.LastAt {
-			b = wire.AppendInt(fields.Add(b, 3), now.LastAt)
-		}
-		if now.LastRoute != was.LastRoute {
-			b = wire.AppendUint(fields.Add(b, 4), now.LastRoute)
-		}
-		if now.Word0 != was.Word0 {
-			b = wire.AppendUint(fields.Add(b, 5), now.Word0)
-		}
-		if now.Word1 != was.Word1 {
-			b = wire.AppendUint(fields.Add(b, 6), now.Word1)
-		}
-		if now.Word2 != was.Word2 {
-			b = wire.AppendUint(fields.Add(b, 7), now.Word2)
-		}
-		if now.Word3 != was.Word3 {
-			b = wire.AppendUint(fields.Add(b, 8), now.Word3)
-		}
-		if now.Word4 != was.Word4 {
-			b = wire.AppendUint(fields.Add(b, 9), now.Word4)
-		}
-		if now.Word5 != was.Word5 {
-			b = wire.AppendUint(fields.Add(b, 10), now.Word5)
-		}
-		if now.Word6 != was.Word6 {
-			b = wire.AppendUint(fields.Add(b, 11), now.Word6)
-		}
-		if now.Word7 != was.Word7 {
-			b = wire.AppendUint(fields.Add(b, 12), now.Word7)
-		}
-		if now.Word8 != was.Word8 {
-			b = wire.AppendUint(fields.Add(b, 13), now.Word8)
-		}
-		if now.Word9 != was.Word9 {
-			b = wire.AppendUint(fields.Add(b, 14), now.Word9)
-		}
-		if now.Word10 != was.Word10 {
-			b = wire.AppendUint(fields.Add(b, 15), now.Word10)
-		}
-		if now.Word11 != was.Word11 {
-			b = wire.AppendUint(fields.Add(b, 16), now.Word11)
-		}
-		if now.Word12 != was.Word12 {
-			b = wire.AppendUint(fields.Add(b, 17), now.Word12)
-		}
-		if now.Word13 != was.Word13 {
-			b = wire.AppendUint(fields.Add(b, 18), now.Word13)
-		}
-		if now.Word14 != was.Word14 {
-			b = wire.AppendUint(fields.Add(b, 19), now.Word14)
-		}
-		if now.Word15 != was.Word15 {
-			b = wire.AppendUint(fields.Add(b, 20), now.Word15)
-		}
-		return b
-	},
-	ReadChanges: func(r *wire.Reader, v *fieldsOfTail) {
-		s := r.Straight()
-		if s.Has(2) {
-			v.Size = uint8(s.Enter(r, "Tail.size").Uint(8))
-			s.Leave(r)
-		}
-		if s.Has(3) {
-			v.LastAt = s.Enter(r, "Tail.last_at").Int(64)
-			s.Leave(r)
-		}
-		if s.Has(4) {
-			v.LastRoute = s.Enter(r, "Tail.last_route").Uint(64)
-			s.Leave(r)
-		}
-		if s.Has(5) {
-			v.Word0 = s.Enter(r, "Tail.word0").Uint(64)
-			s.Leave(r)
-		}
-		if s.Has(6) {
-			v.Word1 = s.Enter(r, "Tail.word1").Uint(64)
-			s.Leave(r)
-		}
-		if s.Has(7) {
-			v.Word2 = s.Enter(r, "Tail.word2").Uint(64)
-			s.Leave(r)
-		}
-		if s.Has(8) {
-			v.Word3 = s.Enter(r, "Tail.word3").Uint(64)
-			s.Leave(r)
-		}
-		if s.Has(9) {
-			v.Word4 = s.Enter(r, "Tail.word4").Uint(64)
-			s.Leave(r)
-		}
-		if s.Has(10) {
-			v.Word5 = s.Enter(r, "Tail.word5").Uint(64)
-			s.Leave(r)
-		}
-		if s.Has(11) {
-			v.Word6 = s.Enter(r, "Tail.word6").Uint(64)
-			s.Leave(r)
-		}
-		if s.Has(12) {
-			v.Word7 = s.Enter(r, "Tail.word7").Uint(64)
-			s.Leave(r)
-		}
-		if s.Has(13) {
-			v.Word8 = s.Enter(r, "Tail.word8").Uint(64)
-			s.Leave(r)
-		}
-		if s.Has(14) {
-			v.Word9 = s.Enter(r, "Tail.word9").Uint(64)
-			s.Leave(r)
-		}
-		if s.Has(15) {
-			v.Word10 = s.Enter(r, "Tail.word10").Uint(64)
-			s.Leave(r)
-		}
-		if s.Has(16) {
-			v.Word11 = s.Enter(r, "Tail.word11").Uint(64)
-			s.Leave(r)
-		}
-		if s.Has(17) {
-			v.Word12 = s.Enter(r, "Tail.word12").Uint(64)
-			s.Leave(r)
-		}
-		if s.Has(18) {
-			v.Word13 = s.Enter(r, "Tail.word13").Uint(64)
-			s.Leave(r)
-		}
-		if s.Has(19) {
-			v.Word14 = s.Enter(r, "Tail.word14").Uint(64)
-			s.Leave(r)
-		}
-		if s.Has(20) {
-			v.Word15 = s.Enter(r, "Tail.word15").Uint(64)
-			s.Leave(r)
-		}
-		if s.Finish(r) {
-			return
-		}
-		for n := s.Left(r); n > 0; n-- {
-			switch r.Uint(16) {
-			case 2:
-				v.Size = uint8(r.At("Tail.size").Uint(8))
-			case 3:
-				v.LastAt = r.At("Tail.last_at").Int(64)
-			case 4:
-				v.LastRoute = r.At("Tail.last_route").Uint(64)
-			case 5:
-				v.Word0 = r.At("Tail.word0").Uint(64)
-			case 6:
-				v.Word1 = r.At("Tail.word1").Uint(64)
-			case 7:
-				v.Word2 = r.At("Tail.word2").Uint(64)
-			case 8:
-				v.Word3 = r.At("Tail.word3").Uint(64)
-			case 9:
-				v.Word4 = r.At("Tail.word4").Uint(64)
-			case 10:
-				v.Word5 = r.At("Tail.word5").Uint(64)
-			case 11:
-				v.Word6 = r.At("Tail.word6").Uint(64)
-			case 12:
-				v.Word7 = r.At("Tail.word7").Uint(64)
-			case 13:
-				v.Word8 = r.At("Tail.word8").Uint(64)
-			case 14:
-				v.Word9 = r.At("Tail.word9").Uint(64)
-			case 15:
-				v.Word10 = r.At("Tail.word10").Uint(64)
-			case 16:
-				v.Word11 = r.At("Tail.word11").Uint(64)
-			case 17:
-				v.Word12 = r.At("Tail.word12").Uint(64)
-			case 18:
-				v.Word13 = r.At("Tail.word13").Uint(64)
-			case 19:
-				v.Word14 = r.At("Tail.word14").Uint(64)
-			case 20:
-				v.Word15 = r.At("Tail.word15").Uint(64)
-			default:
-				r.Skip()
-			}
-		}
-	},
-}
-
 // Track is a handle to an entity, valid until its handler returns or it is deleted.
 type Track struct{ TrackView }
 
@@ -9436,7 +9096,6 @@ func NewState() *glue.State {
 	tableOfInstant := glue.NewTable(s, entityInstant)
 	tableOfBacklog := glue.NewTable(s, entityBacklog)
 	tableOfPresumed := glue.NewTable(s, entityPresumed)
-	tableOfTail := glue.NewTable(s, entityTail)
 	tableOfTrack := glue.NewTable(s, entityTrack)
 	tableOfVigil := glue.NewTable(s, entityVigil)
 	tableOfWebhook := glue.NewTable(s, entityWebhook)
@@ -9472,7 +9131,6 @@ func NewState() *glue.State {
 		},
 		Differs: func(a, b *GroupRule) bool { return (*a).differs(&(*b)) },
 	}).AsOrderedMap()
-	glue.AddEntities(tableOfFleet, 17, tableOfTail, asTail)
 	glue.AddEntities(tableOfFleet, 18, tableOfVehicle, asVehicle)
 	glue.AddItems(tableOfFleet, 10, "Fleet.latencies", glue.Codec[glue.NoKey]{}, glue.Codec[uint64]{
 		Append: func(b []byte, v *uint64) []byte {
@@ -9747,85 +9405,75 @@ const storedSchema = `{"version":1,"name":"fleet","strings":[{"name":"VehicleID"
 	`":{"kind":"queue","elem":{"kind":"uint64"}},"sharding":"shared"},{"name":"revision","id":7,"type":{"kind":"uin` +
 	`t64"},"sharding":"shared"},{"name":"places_version","id":8,"type":{"kind":"uint64"},"sharding":"shared"},{"nam` +
 	`e":"groups","id":16,"type":{"kind":"ordered_map","key":{"kind":"inline","name":"GroupID"},"elem":{"kind":"valu` +
-	`e","name":"GroupRule"}},"sharding":"shared"},{"name":"tails","id":17,"type":{"kind":"map","elem":{"kind":"enti` +
-	`ty","name":"Tail"}},"sharding":"partitioned"},{"name":"stand_ins","id":18,"type":{"kind":"map","elem":{"kind":` +
-	`"entity","name":"Vehicle"}},"sharding":"local"},{"name":"backlog_points","id":19,"type":{"kind":"uint64"},"sha` +
-	`rding":"local"},{"name":"sweep_cursor","id":20,"type":{"kind":"uint64"},"sharding":"local"},{"name":"ignored",` +
-	`"id":9,"type":{"kind":"value","name":"Ignored"},"sharding":"local"},{"name":"latencies","id":10,"type":{"kind"` +
-	`:"list","elem":{"kind":"uint64"}},"sharding":"local"},{"name":"last_alert","id":11,"type":{"kind":"uint64"},"s` +
-	`harding":"local"},{"name":"history","id":12,"type":{"kind":"map","key":{"kind":"uint64"},"elem":{"kind":"value` +
-	`","name":"Alert"}},"sharding":"local"},{"name":"retention","id":13,"type":{"kind":"value","name":"Retention"},` +
-	`"sharding":"local"},{"name":"webhooks","id":14,"type":{"kind":"ordered_map","elem":{"kind":"entity","name":"We` +
-	`bhook"}},"sharding":"local"},{"name":"origin","id":15,"type":{"kind":"string"},"sharding":"local"},{"name":"tr` +
-	`acks","id":21,"type":{"kind":"map","elem":{"kind":"entity","name":"Track"}},"sharding":"local"},{"name":"track` +
-	`_retention","id":22,"type":{"kind":"value","name":"TrackRetention"},"sharding":"local"},{"name":"open_segment"` +
-	`,"id":23,"type":{"kind":"value","name":"SegmentInfo"},"sharding":"local"},{"name":"sealed_segments","id":24,"t` +
-	`ype":{"kind":"queue","elem":{"kind":"value","name":"SegmentInfo"}},"sharding":"local"},{"name":"sealed_bytes",` +
-	`"id":25,"type":{"kind":"uint64"},"sharding":"local"}]},{"name":"Route","id":2,"key":"id","fields":[{"name":"id` +
-	`","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"number","id":2,"type":{"kind":"uint64"}},{"name":` +
-	`"rule","id":3,"type":{"kind":"value","name":"RouteRule"}}]},{"name":"Zone","id":4,"key":"id","fields":[{"name"` +
-	`:"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"number","id":2,"type":{"kind":"uint64"}},{"na` +
-	`me":"rule","id":3,"type":{"kind":"value","name":"ZoneRule"}}]},{"name":"Vehicle","id":3,"key":"id","fields":[{` +
-	`"name":"id","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"route_number","id":2,"type":{"kind":"` +
-	`uint64"}},{"name":"route_hint","id":3,"type":{"kind":"uint32"}},{"name":"route_streak","id":4,"type":{"kind":"` +
-	`uint16"}},{"name":"off_route","id":5,"type":{"kind":"bool"}},{"name":"silent","id":6,"type":{"kind":"bool"}},{` +
-	`"name":"position","id":7,"type":{"kind":"value","name":"Point"}},{"name":"seen_at","id":8,"type":{"kind":"time` +
-	`"}},{"name":"fixes","id":9,"type":{"kind":"uint64"}},{"name":"speed","id":10,"type":{"kind":"float32"}},{"name` +
-	`":"speed_limit","id":11,"type":{"kind":"float32"}},{"name":"speed_streak","id":12,"type":{"kind":"uint16"}},{"` +
-	`name":"speeding","id":13,"type":{"kind":"bool"}},{"name":"grouped","id":24,"type":{"kind":"bool"}},{"name":"si` +
-	`lence","id":14,"type":{"kind":"duration"}},{"name":"visits","id":15,"type":{"kind":"map","elem":{"kind":"entit` +
-	`y","name":"Visit"}}},{"name":"vigil","id":16,"type":{"kind":"entity","name":"Vigil"}},{"name":"pace","id":17,"` +
-	`type":{"kind":"entity","name":"Pace"}},{"name":"groups","id":18,"type":{"kind":"set","key":{"kind":"inline","n` +
-	`ame":"GroupID"}}},{"name":"device","id":19,"type":{"kind":"entity","name":"Device"}},{"name":"tally","id":20,"` +
-	`type":{"kind":"entity","name":"Tally"}},{"name":"instant","id":21,"type":{"kind":"entity","name":"Instant"}},{` +
-	`"name":"backlog","id":22,"type":{"kind":"entity","name":"Backlog"}},{"name":"presumed","id":23,"type":{"kind":` +
-	`"entity","name":"Presumed"}}]},{"name":"Visit","id":5,"key":"zone","fields":[{"name":"zone","id":1,"type":{"ki` +
-	`nd":"uint64"}},{"name":"entered_at","id":2,"type":{"kind":"time"}},{"name":"streak","id":3,"type":{"kind":"uin` +
-	`t16"}},{"name":"dwelt","id":4,"type":{"kind":"bool"}},{"name":"from","id":5,"type":{"kind":"optional","elem":{` +
-	`"kind":"value","name":"Point"}}},{"name":"pierced","id":6,"type":{"kind":"bool"}}]},{"name":"Pace","id":8,"fie` +
-	`lds":[{"name":"position","id":1,"type":{"kind":"value","name":"Point"}},{"name":"at","id":2,"type":{"kind":"ti` +
-	`me"}},{"name":"doubt","id":3,"type":{"kind":"float64"}},{"name":"limit","id":4,"type":{"kind":"float32"}},{"na` +
-	`me":"claimed","id":5,"type":{"kind":"float32"}},{"name":"proved","id":6,"type":{"kind":"float32"}}]},{"name":"` +
-	`Device","id":9,"fields":[{"name":"time_zone","id":1,"type":{"kind":"string"}},{"name":"speed_unit","id":2,"typ` +
-	`e":{"kind":"enum","name":"SpeedUnit"}}]},{"name":"Tally","id":10,"fields":[{"name":"ignored","id":1,"type":{"k` +
-	`ind":"value","name":"Ignored"}},{"name":"late","id":2,"type":{"kind":"uint64"}},{"name":"run_after","id":3,"ty` +
-	`pe":{"kind":"time"}},{"name":"run_began","id":4,"type":{"kind":"time"}},{"name":"run_length","id":5,"type":{"k` +
-	`ind":"uint64"}},{"name":"run_reason","id":6,"type":{"kind":"enum","name":"Reason"}},{"name":"run_raised","id":` +
-	`7,"type":{"kind":"bool"}}]},{"name":"Instant","id":11,"fields":[{"name":"at","id":1,"type":{"kind":"time"}},{"` +
-	`name":"positions","id":2,"type":{"kind":"list","elem":{"kind":"value","name":"Point"}}}]},{"name":"Backlog","i` +
-	`d":12,"fields":[{"name":"points","id":1,"type":{"kind":"list","elem":{"kind":"value","name":"TrackPoint"}}},{"` +
-	`name":"began","id":2,"type":{"kind":"time"}},{"name":"mismatches","id":3,"type":{"kind":"list","elem":{"kind":` +
-	`"value","name":"Mismatch"}}}]},{"name":"Presumed","id":13,"fields":[{"name":"zone","id":1,"type":{"kind":"uint` +
-	`64"}},{"name":"entered_at","id":2,"type":{"kind":"time"}}]},{"name":"Tail","id":14,"key":"vehicle","fields":[{` +
-	`"name":"vehicle","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"size","id":2,"type":{"kind":"uin` +
-	`t8"}},{"name":"last_at","id":3,"type":{"kind":"int64"}},{"name":"last_route","id":4,"type":{"kind":"uint64"}},` +
-	`{"name":"word0","id":5,"type":{"kind":"uint64"}},{"name":"word1","id":6,"type":{"kind":"uint64"}},{"name":"wor` +
-	`d2","id":7,"type":{"kind":"uint64"}},{"name":"word3","id":8,"type":{"kind":"uint64"}},{"name":"word4","id":9,"` +
-	`type":{"kind":"uint64"}},{"name":"word5","id":10,"type":{"kind":"uint64"}},{"name":"word6","id":11,"type":{"ki` +
-	`nd":"uint64"}},{"name":"word7","id":12,"type":{"kind":"uint64"}},{"name":"word8","id":13,"type":{"kind":"uint6` +
-	`4"}},{"name":"word9","id":14,"type":{"kind":"uint64"}},{"name":"word10","id":15,"type":{"kind":"uint64"}},{"na` +
-	`me":"word11","id":16,"type":{"kind":"uint64"}},{"name":"word12","id":17,"type":{"kind":"uint64"}},{"name":"wor` +
-	`d13","id":18,"type":{"kind":"uint64"}},{"name":"word14","id":19,"type":{"kind":"uint64"}},{"name":"word15","id` +
-	`":20,"type":{"kind":"uint64"}}]},{"name":"Track","id":15,"key":"vehicle","fields":[{"name":"vehicle","id":1,"t` +
-	`ype":{"kind":"inline","name":"VehicleID"}},{"name":"index","id":2,"type":{"kind":"value","name":"TrackIndex"}}` +
-	`,{"name":"mark","id":3,"type":{"kind":"time"}}]},{"name":"Vigil","id":6,"fields":[{"name":"heard_at","id":1,"t` +
-	`ype":{"kind":"time"}},{"name":"silence","id":2,"type":{"kind":"duration"}}]},{"name":"Webhook","id":7,"key":"i` +
-	`d","fields":[{"name":"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"target","id":2,"type":{"k` +
-	`ind":"value","name":"Target"}},{"name":"progress","id":3,"type":{"kind":"value","name":"Progress"}}]}],"root":` +
-	`"Fleet","channels":[{"name":"admin","id":1,"model":"fleet","messages":["DefineRoute","RemoveRoute","DefineZone` +
-	`","RemoveZone","DefineVehicle","RemoveVehicle","DefineSettings","DefineGroup","RemoveGroup","Publish","GetCata` +
-	`logue","ListRoutes","ListZones","ListGroups"],"replies":{"DefineGroup":"Outcome","DefineRoute":"Outcome","Defi` +
-	`neVehicle":"Outcome","DefineZone":"Outcome","GetCatalogue":"Catalogue","ListGroups":"GroupList","ListRoutes":"` +
-	`RoutePage","ListZones":"ZonePage","Publish":"Revision","RemoveGroup":"Outcome","RemoveRoute":"Outcome","Remove` +
-	`Vehicle":"Outcome","RemoveZone":"Outcome"}},{"name":"definitions","id":2,"model":"fleet","messages":["DefineRo` +
-	`ute","RemoveRoute","DefineZone","RemoveZone","DefineVehicle","RemoveVehicle","DefineSettings","Revision","Defi` +
-	`neGroup","RemoveGroup"],"broadcast":true},{"name":"fixes","id":3,"model":"fleet","messages":["Fix","Timing"]},` +
-	`{"name":"alerts","id":4,"model":"fleet","messages":["Raise"]},{"name":"enquiries","id":5,"model":"fleet","mess` +
-	`ages":["GetSummary","GetVehicle","ListVehicles","GetUnrecorded","Locate"],"replies":{"GetSummary":"Summary","G` +
-	`etUnrecorded":"Unrecorded","GetVehicle":"VehiclePage","ListVehicles":"VehiclePage","Locate":"Located"}},{"name` +
-	`":"archive","id":6,"model":"fleet","messages":["FindAlerts","DefineRetention","DefineWebhook","RemoveWebhook",` +
-	`"NoteDelivery","GetArchive"],"replies":{"DefineWebhook":"Outcome","FindAlerts":"AlertPage","GetArchive":"Archi` +
-	`veStatus","RemoveWebhook":"Outcome"}},{"name":"tracks","id":7,"model":"fleet","messages":["Record","RecordLate` +
-	`","Mark","ForgetTrack"]},{"name":"reviews","id":8,"model":"fleet","messages":["Review"]},{"name":"recordings",` +
-	`"id":9,"model":"fleet","messages":["GetTrack","DefineTrackRetention","GetRecorder"],"replies":{"GetRecorder":"` +
-	`RecorderStatus","GetTrack":"TrackPage"}}]}`
+	`e","name":"GroupRule"}},"sharding":"shared"},{"name":"stand_ins","id":18,"type":{"kind":"map","elem":{"kind":"` +
+	`entity","name":"Vehicle"}},"sharding":"local"},{"name":"backlog_points","id":19,"type":{"kind":"uint64"},"shar` +
+	`ding":"local"},{"name":"sweep_cursor","id":20,"type":{"kind":"uint64"},"sharding":"local"},{"name":"ignored","` +
+	`id":9,"type":{"kind":"value","name":"Ignored"},"sharding":"local"},{"name":"latencies","id":10,"type":{"kind":` +
+	`"list","elem":{"kind":"uint64"}},"sharding":"local"},{"name":"last_alert","id":11,"type":{"kind":"uint64"},"sh` +
+	`arding":"local"},{"name":"history","id":12,"type":{"kind":"map","key":{"kind":"uint64"},"elem":{"kind":"value"` +
+	`,"name":"Alert"}},"sharding":"local"},{"name":"retention","id":13,"type":{"kind":"value","name":"Retention"},"` +
+	`sharding":"local"},{"name":"webhooks","id":14,"type":{"kind":"ordered_map","elem":{"kind":"entity","name":"Web` +
+	`hook"}},"sharding":"local"},{"name":"origin","id":15,"type":{"kind":"string"},"sharding":"local"},{"name":"tra` +
+	`cks","id":21,"type":{"kind":"map","elem":{"kind":"entity","name":"Track"}},"sharding":"local"},{"name":"track_` +
+	`retention","id":22,"type":{"kind":"value","name":"TrackRetention"},"sharding":"local"},{"name":"open_segment",` +
+	`"id":23,"type":{"kind":"value","name":"SegmentInfo"},"sharding":"local"},{"name":"sealed_segments","id":24,"ty` +
+	`pe":{"kind":"queue","elem":{"kind":"value","name":"SegmentInfo"}},"sharding":"local"},{"name":"sealed_bytes","` +
+	`id":25,"type":{"kind":"uint64"},"sharding":"local"}]},{"name":"Route","id":2,"key":"id","fields":[{"name":"id"` +
+	`,"id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"number","id":2,"type":{"kind":"uint64"}},{"name":"` +
+	`rule","id":3,"type":{"kind":"value","name":"RouteRule"}}]},{"name":"Zone","id":4,"key":"id","fields":[{"name":` +
+	`"id","id":1,"type":{"kind":"inline","name":"PlaceID"}},{"name":"number","id":2,"type":{"kind":"uint64"}},{"nam` +
+	`e":"rule","id":3,"type":{"kind":"value","name":"ZoneRule"}}]},{"name":"Vehicle","id":3,"key":"id","fields":[{"` +
+	`name":"id","id":1,"type":{"kind":"inline","name":"VehicleID"}},{"name":"route_number","id":2,"type":{"kind":"u` +
+	`int64"}},{"name":"route_hint","id":3,"type":{"kind":"uint32"}},{"name":"route_streak","id":4,"type":{"kind":"u` +
+	`int16"}},{"name":"off_route","id":5,"type":{"kind":"bool"}},{"name":"silent","id":6,"type":{"kind":"bool"}},{"` +
+	`name":"position","id":7,"type":{"kind":"value","name":"Point"}},{"name":"seen_at","id":8,"type":{"kind":"time"` +
+	`}},{"name":"fixes","id":9,"type":{"kind":"uint64"}},{"name":"speed","id":10,"type":{"kind":"float32"}},{"name"` +
+	`:"speed_limit","id":11,"type":{"kind":"float32"}},{"name":"speed_streak","id":12,"type":{"kind":"uint16"}},{"n` +
+	`ame":"speeding","id":13,"type":{"kind":"bool"}},{"name":"grouped","id":24,"type":{"kind":"bool"}},{"name":"sil` +
+	`ence","id":14,"type":{"kind":"duration"}},{"name":"visits","id":15,"type":{"kind":"map","elem":{"kind":"entity` +
+	`","name":"Visit"}}},{"name":"vigil","id":16,"type":{"kind":"entity","name":"Vigil"}},{"name":"pace","id":17,"t` +
+	`ype":{"kind":"entity","name":"Pace"}},{"name":"groups","id":18,"type":{"kind":"set","key":{"kind":"inline","na` +
+	`me":"GroupID"}}},{"name":"device","id":19,"type":{"kind":"entity","name":"Device"}},{"name":"tally","id":20,"t` +
+	`ype":{"kind":"entity","name":"Tally"}},{"name":"instant","id":21,"type":{"kind":"entity","name":"Instant"}},{"` +
+	`name":"backlog","id":22,"type":{"kind":"entity","name":"Backlog"}},{"name":"presumed","id":23,"type":{"kind":"` +
+	`entity","name":"Presumed"}},{"name":"tail","id":25,"type":{"kind":"bytes"}}]},{"name":"Visit","id":5,"key":"zo` +
+	`ne","fields":[{"name":"zone","id":1,"type":{"kind":"uint64"}},{"name":"entered_at","id":2,"type":{"kind":"time` +
+	`"}},{"name":"streak","id":3,"type":{"kind":"uint16"}},{"name":"dwelt","id":4,"type":{"kind":"bool"}},{"name":"` +
+	`from","id":5,"type":{"kind":"optional","elem":{"kind":"value","name":"Point"}}},{"name":"pierced","id":6,"type` +
+	`":{"kind":"bool"}}]},{"name":"Pace","id":8,"fields":[{"name":"position","id":1,"type":{"kind":"value","name":"` +
+	`Point"}},{"name":"at","id":2,"type":{"kind":"time"}},{"name":"doubt","id":3,"type":{"kind":"float64"}},{"name"` +
+	`:"limit","id":4,"type":{"kind":"float32"}},{"name":"claimed","id":5,"type":{"kind":"float32"}},{"name":"proved` +
+	`","id":6,"type":{"kind":"float32"}}]},{"name":"Device","id":9,"fields":[{"name":"time_zone","id":1,"type":{"ki` +
+	`nd":"string"}},{"name":"speed_unit","id":2,"type":{"kind":"enum","name":"SpeedUnit"}}]},{"name":"Tally","id":1` +
+	`0,"fields":[{"name":"ignored","id":1,"type":{"kind":"value","name":"Ignored"}},{"name":"late","id":2,"type":{"` +
+	`kind":"uint64"}},{"name":"run_after","id":3,"type":{"kind":"time"}},{"name":"run_began","id":4,"type":{"kind":` +
+	`"time"}},{"name":"run_length","id":5,"type":{"kind":"uint64"}},{"name":"run_reason","id":6,"type":{"kind":"enu` +
+	`m","name":"Reason"}},{"name":"run_raised","id":7,"type":{"kind":"bool"}}]},{"name":"Instant","id":11,"fields":` +
+	`[{"name":"at","id":1,"type":{"kind":"time"}},{"name":"positions","id":2,"type":{"kind":"list","elem":{"kind":"` +
+	`value","name":"Point"}}}]},{"name":"Backlog","id":12,"fields":[{"name":"points","id":1,"type":{"kind":"list","` +
+	`elem":{"kind":"value","name":"TrackPoint"}}},{"name":"began","id":2,"type":{"kind":"time"}},{"name":"mismatche` +
+	`s","id":3,"type":{"kind":"list","elem":{"kind":"value","name":"Mismatch"}}}]},{"name":"Presumed","id":13,"fiel` +
+	`ds":[{"name":"zone","id":1,"type":{"kind":"uint64"}},{"name":"entered_at","id":2,"type":{"kind":"time"}}]},{"n` +
+	`ame":"Track","id":15,"key":"vehicle","fields":[{"name":"vehicle","id":1,"type":{"kind":"inline","name":"Vehicl` +
+	`eID"}},{"name":"index","id":2,"type":{"kind":"value","name":"TrackIndex"}},{"name":"mark","id":3,"type":{"kind` +
+	`":"time"}}]},{"name":"Vigil","id":6,"fields":[{"name":"heard_at","id":1,"type":{"kind":"time"}},{"name":"silen` +
+	`ce","id":2,"type":{"kind":"duration"}}]},{"name":"Webhook","id":7,"key":"id","fields":[{"name":"id","id":1,"ty` +
+	`pe":{"kind":"inline","name":"PlaceID"}},{"name":"target","id":2,"type":{"kind":"value","name":"Target"}},{"nam` +
+	`e":"progress","id":3,"type":{"kind":"value","name":"Progress"}}]}],"root":"Fleet","channels":[{"name":"admin",` +
+	`"id":1,"model":"fleet","messages":["DefineRoute","RemoveRoute","DefineZone","RemoveZone","DefineVehicle","Remo` +
+	`veVehicle","DefineSettings","DefineGroup","RemoveGroup","Publish","GetCatalogue","ListRoutes","ListZones","Lis` +
+	`tGroups"],"replies":{"DefineGroup":"Outcome","DefineRoute":"Outcome","DefineVehicle":"Outcome","DefineZone":"O` +
+	`utcome","GetCatalogue":"Catalogue","ListGroups":"GroupList","ListRoutes":"RoutePage","ListZones":"ZonePage","P` +
+	`ublish":"Revision","RemoveGroup":"Outcome","RemoveRoute":"Outcome","RemoveVehicle":"Outcome","RemoveZone":"Out` +
+	`come"}},{"name":"definitions","id":2,"model":"fleet","messages":["DefineRoute","RemoveRoute","DefineZone","Rem` +
+	`oveZone","DefineVehicle","RemoveVehicle","DefineSettings","Revision","DefineGroup","RemoveGroup"],"broadcast":` +
+	`true},{"name":"fixes","id":3,"model":"fleet","messages":["Fix","Timing"]},{"name":"alerts","id":4,"model":"fle` +
+	`et","messages":["Raise"]},{"name":"enquiries","id":5,"model":"fleet","messages":["GetSummary","GetVehicle","Li` +
+	`stVehicles","GetUnrecorded","Locate"],"replies":{"GetSummary":"Summary","GetUnrecorded":"Unrecorded","GetVehic` +
+	`le":"VehiclePage","ListVehicles":"VehiclePage","Locate":"Located"}},{"name":"archive","id":6,"model":"fleet","` +
+	`messages":["FindAlerts","DefineRetention","DefineWebhook","RemoveWebhook","NoteDelivery","GetArchive"],"replie` +
+	`s":{"DefineWebhook":"Outcome","FindAlerts":"AlertPage","GetArchive":"ArchiveStatus","RemoveWebhook":"Outcome"}` +
+	`},{"name":"tracks","id":7,"model":"fleet","messages":["Record","RecordLate","Mark","ForgetTrack"]},{"name":"re` +
+	`views","id":8,"model":"fleet","messages":["Review"]},{"name":"recordings","id":9,"model":"fleet","messages":["` +
+	`GetTrack","DefineTrackRetention","GetRecorder"],"replies":{"GetRecorder":"RecorderStatus","GetTrack":"TrackPag` +
+	`e"}}]}`

@@ -55,11 +55,11 @@ func (p *Processor) onSendBacklog(tx *app.Tx, m *fleet.SendBacklog) error {
 
 func (p *Processor) sendBacklog(tx *app.Tx, v fleet.Vehicle) {
 	points := takeBacklog(tx, v)
-	if len(points) == 0 || p.recording == nil {
+	if len(points) == 0 || !p.records {
 		return
 	}
 	slices.SortStableFunc(points, func(a, b track.Point) int { return cmp.Compare(a.At, b.At) })
-	p.recording.flush(tx, v.ID())
+	sendTail(tx, v)
 	fleet.Tracks.Send(tx, &fleet.RecordLate{Vehicle: v.ID(), Points: track.Encode(points), Context: p.zones.longestDwell})
 }
 

@@ -57,6 +57,9 @@ func (*Processor) onRemoveZone(tx *app.Tx, m *fleet.RemoveZone) (*fleet.Outcome,
 //tandem:handler
 func (*Processor) onDefineVehicle(tx *app.Tx, m *fleet.DefineVehicle) (*fleet.Outcome, error) {
 	vehicle, outcome, err := m.Apply(tx)
+	if m.Route.Present {
+		sendTail(tx, vehicle)
+	}
 	reviseVigil(tx, vehicle)
 	return outcome, err
 }
@@ -72,9 +75,8 @@ func (p *Processor) onRemoveVehicle(tx *app.Tx, m *fleet.RemoveVehicle) (*fleet.
 	silenceTimer(tx, m.ID).Cancel()
 	dwellTimer(tx, m.ID).Cancel()
 	withheldTimer(tx, m.ID).Cancel()
-	root.Tails().Delete(m.ID)
 	root.Vehicles().Delete(m.ID)
-	if p.recording != nil {
+	if p.records {
 		fleet.Tracks.Send(tx, &fleet.ForgetTrack{Vehicle: m.ID})
 	}
 	return &fleet.Outcome{Existed: true}, nil

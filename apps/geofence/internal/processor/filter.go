@@ -37,6 +37,7 @@ func (p *Processor) admit(s *step) bool {
 	case (m.At.IsZero() || m.Stamped) && m.Position == s.from:
 		p.stay(s, s.at)
 		if s.at.Sub(s.fromAt) >= retryWindow {
+			sendTail(s.tx, s.vehicle)
 			s.vehicle.SetSeenAt(s.at)
 		}
 	case s.at.After(s.fromAt), s.at.Equal(s.fromAt) && s.isNewInInstant():
@@ -45,7 +46,7 @@ func (p *Processor) admit(s *step) bool {
 		p.stay(s, s.at.Add(m.HeldFor))
 	case s.fromAt.Sub(s.at) > pastTolerance:
 		s.ignore(fleet.ReasonPast)
-	case s.at.Equal(s.fromAt) || p.recording == nil:
+	case s.at.Equal(s.fromAt) || !p.records:
 		s.ignore(fleet.ReasonStale)
 	default:
 		s.lengthenRun(fleet.ReasonStale)

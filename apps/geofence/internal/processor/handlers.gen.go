@@ -33,7 +33,6 @@ func (h *Processor) Bind() (b glue.Binding) {
 	reusedCheckDwell := new(fleet.CheckDwell)
 	decoderOfFix := glue.NewDecoder((*fleet.Fix).Decode)
 	glue.AddHookedKey(decoderOfFix, 1, 2, func(m *fleet.Fix) *fleet.VehicleID { return &m.Vehicle }, func(m *fleet.Fix, e fleet.Vehicle) { h.prefetchFix(m, e.VehicleView) })
-	glue.AddKey(decoderOfFix, 1, 17, func(m *fleet.Fix) *fleet.VehicleID { return &m.Vehicle })
 	reusedGetSummary := new(fleet.GetSummary)
 	reusedTiming := new(fleet.Timing)
 	reusedGetVehicle := new(fleet.GetVehicle)

@@ -17,7 +17,7 @@ type Processor struct {
 	routes    []route // by slot
 	zones     zones
 	timeZones timeZones
-	recording *recording // nil if there is no recorder
+	records   bool // there is a recorder
 	page      fleet.VehiclePage
 }
 
@@ -29,7 +29,7 @@ func New() *Processor {
 // NewRecording returns the handlers of a processor that has a recorder.
 func NewRecording() *Processor {
 	p := New()
-	p.recording = new(recording)
+	p.records = true
 	return p
 }
 
@@ -81,11 +81,14 @@ func (p *Processor) onFix(tx *app.Tx, m *fleet.Fix) error {
 		return nil
 	}
 	s.hear()
+	lastRoute := vehicle.RouteNumber()
 	if m.NamesRoute() {
 		p.assign(&s)
 	}
-	if p.recording != nil {
-		p.recording.add(&s)
+	if p.records {
+		record(&s, lastRoute)
+	} else if vehicle.TailLen() > 0 { // there used to be a recorder
+		sendTail(tx, vehicle)
 	}
 	err = p.move(&s)
 	if m.HeldFor > 0 {
@@ -125,6 +128,9 @@ func (p *Processor) move(s *step) error {
 func (p *Processor) prefetchFix(m *fleet.Fix, vehicle fleet.VehicleView) {
 	if route := p.route(vehicle.RouteNumber()); route != nil {
 		route.corridor.Prefetch(vehicle.RouteHint())
+	}
+	if p.records {
+		vehicle.PrefetchTail()
 	}
 	if len(p.zones.byNumber) > 0 {
 		p.zones.scout.Add(&p.zones.index, vehicle.Position(), m.Position)

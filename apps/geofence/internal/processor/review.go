@@ -27,7 +27,7 @@ func withheldTimer(tx *app.Tx, id fleet.VehicleID) app.Timer {
 //tandem:handler
 func (p *Processor) onReview(tx *app.Tx, m *fleet.Review) error {
 	v, found := fleet.State(tx).Vehicles().Get(m.Vehicle)
-	if !found || p.recording == nil {
+	if !found || !p.records {
 		return nil
 	}
 	known, err := track.Decode(nil, m.Known)
@@ -48,7 +48,7 @@ func (p *Processor) onReview(tx *app.Tx, m *fleet.Review) error {
 
 	whole := track.Merge(known, late)
 	end := track.Time(&whole[len(whole)-1])
-	newest, err := p.recording.points(tx, m.Vehicle)
+	newest, err := track.Decode(nil, v.Tail())
 	if err != nil {
 		return err
 	}

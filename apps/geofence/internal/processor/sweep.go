@@ -28,13 +28,11 @@ func (p *Processor) onSweep(tx *app.Tx, _ *fleet.Sweep) error {
 	}))
 	for _, v := range vehicles {
 		reviseVigil(tx, v)
-		if p.recording != nil {
-			p.recording.flush(tx, v.ID())
-		}
+		sendTail(tx, v)
 	}
 	if root.SweepCursor() != 0 {
 		sweepTimer(tx).After(time.Millisecond)
-	} else if p.recording != nil {
+	} else if p.records {
 		sweepTimer(tx).After(sweepPeriod)
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
-	"math"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 )
@@ -35,21 +34,16 @@ var ErrDamaged = errors.New("a chunk of the track is damaged")
 
 // Appender makes chunks. It holds only scratch space.
 type Appender struct {
-	points []Point
-	chunk  []byte
+	chunk []byte
 }
 
 // Append adds some encoded points to an index. It returns their chunk, which is valid until its next
 // call, and which the caller must store at the offset in the segment.
 func (a *Appender) Append(index *fleet.TrackIndex, encoded []byte, segment uint64, offset uint32) (chunk []byte, err error) {
-	a.points, err = Decode(a.points[:0], encoded)
+	root := fleet.Subtree{Segment: segment, Offset: offset}
+	root.Earliest, root.Latest, err = span(encoded)
 	if err != nil {
 		return nil, err
-	}
-	root := fleet.Subtree{Segment: segment, Offset: offset, Earliest: math.MaxInt64, Latest: math.MinInt64}
-	for i := range a.points {
-		root.Earliest = min(root.Earliest, a.points[i].At)
-		root.Latest = max(root.Latest, a.points[i].At)
 	}
 	var children []fleet.Subtree
 	if n := len(index.Roots); n >= 2 && index.Roots[n-2].Height == index.Roots[n-1].Height {

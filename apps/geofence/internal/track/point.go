@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -90,6 +91,9 @@ const (
 	isUnrouted
 )
 
+// MaxPointBytes is the most that an encoded point takes.
+const MaxPointBytes = 1 + 4*binary.MaxVarintLen64 + 2*binary.MaxVarintLen32
+
 func flagIf(set bool, flag byte) byte {
 	if set {
 		return flag
@@ -137,11 +141,7 @@ func Decode(points []Point, encoded []byte) ([]Point, error) {
 	var p Point
 	r := varints{rest: encoded}
 	for len(r.rest) > 0 {
-		flags := r.unsigned()
-		elapsed := r.signed()
-		if flags&inSeconds != 0 {
-			elapsed *= 1000
-		}
+		flags, elapsed := r.header()
 		p.At += elapsed
 		p.Lat += r.signed()
 		p.Lon += r.signed()
@@ -164,6 +164,20 @@ func Decode(points []Point, encoded []byte) ([]Point, error) {
 	return points, r.err
 }
 
+// span returns the earliest and the latest time of an encoded list. It only passes over the other numbers.
+func span(encoded []byte) (earliest, latest int64, _ error) {
+	earliest, latest = math.MaxInt64, math.MinInt64
+	r := varints{rest: encoded}
+	for at := int64(0); len(r.rest) > 0; {
+		flags, elapsed := r.header()
+		at += elapsed
+		earliest = min(earliest, at)
+		latest = max(latest, at)
+		r.skip(2 + bits.OnesCount64(flags&(hasSpeed|hasAccuracy|hasRoute)))
+	}
+	return earliest, latest, r.err
+}
+
 // varints reads numbers until the first error, and zeros after it.
 type varints struct {
 	rest []byte
@@ -183,4 +197,25 @@ func (r *varints) unsigned() uint64 {
 func (r *varints) signed() int64 {
 	zigzag := r.unsigned()
 	return int64(zigzag>>1) ^ -int64(zigzag&1)
+}
+
+// header reads a point's flags, and the milliseconds since the point before it.
+func (r *varints) header() (flags uint64, elapsed int64) {
+	flags = r.unsigned()
+	elapsed = r.signed()
+	if flags&inSeconds != 0 {
+		elapsed *= 1000
+	}
+	return flags, elapsed
+}
+
+func (r *varints) skip(count int) {
+	for i, b := range r.rest {
+		count -= int(^b >> 7) // a varint ends with a byte whose top bit is clear
+		if count == 0 {
+			r.rest = r.rest[i+1:]
+			return
+		}
+	}
+	*r = varints{err: errMalformed}
 }

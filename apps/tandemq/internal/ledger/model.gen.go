@@ -1495,6 +1495,10 @@ var entitySegment = glue.Entity[uint64, fieldsOfSegment]{
 			v.IndexSize = int32(s.Enter(r, "Segment.index_size").Int(32))
 			s.Leave(r)
 		}
+		if s.Has(7) {
+			v.Marks = s.Enter(r, "Segment.marks").BytesChange(v.Marks)
+			s.Leave(r)
+		}
 		if s.Has(8) {
 			v.Marked = s.Enter(r, "Segment.marked").Int(64)
 			s.Leave(r)
@@ -1519,8 +1523,7 @@ var entitySegment = glue.Entity[uint64, fieldsOfSegment]{
 			case 6:
 				v.IndexSize = int32(r.At("Segment.index_size").Int(32))
 			case 7:
-				v.Marks = nil // lets go of the old memory
-				v.Marks = r.At("Segment.marks").Bytes(v.Marks)
+				v.Marks = r.At("Segment.marks").BytesChange(v.Marks)
 			case 8:
 				v.Marked = r.At("Segment.marked").Int(64)
 			case 9:

@@ -93,6 +93,7 @@ func (*Keeper) onStamp(tx *app.Tx, m *Stamp) error {
 func (*Keeper) onEcho(tx *app.Tx, m *Echo) error {
 	bin := open(tx, m.Bin)
 	bin.SetEchoes(bin.Echoes() + 1)
+	bin.AppendNotes([]byte("echo"))
 	return nil
 }
 

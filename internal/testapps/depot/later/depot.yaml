@@ -52,6 +52,7 @@ entities:
       migrations: int64
       echoes: int64
       parts: queue<Part>
+      notes: {type: bytes, appendable: true}
   Part:
     fields: {made: time, marks: set<int64>}
 state: Depot

@@ -932,6 +932,21 @@ func (e BinView) Echoes() int64 { return e.ref.Read().Echoes }
 // SetEchoes sets the field echoes.
 func (e Bin) SetEchoes(v int64) { e.ref.Write().Echoes = v }
 
+// Notes returns the field notes.
+func (e BinView) Notes() []byte { return glue.CloneSlice(e.ref.Read().Notes) }
+
+// SetNotes sets the field notes to a copy of v.
+func (e Bin) SetNotes(v []byte) { e.ref.Write().Notes = glue.CloneSlice(v) }
+
+// AppendNotes adds a copy of v to the end of the field notes. Only v is replicated and journaled.
+func (e Bin) AppendNotes(v []byte) { glue.AppendToField(&e.ref.Write().Notes, v, "Bin.notes") }
+
+// NotesLen returns the length of the field notes, without copying it.
+func (e BinView) NotesLen() int { return len(e.ref.Read().Notes) }
+
+// PrefetchNotes is for a //tandem:prefetch hook whose message will append to the field notes.
+func (e BinView) PrefetchNotes() { glue.PrefetchEnd(e.ref.Read().Notes) }
+
 // Tags returns the field tags.
 func (e Bin) Tags() state.List[Tag] {
 	return state.List[Tag](glue.Collection[glue.NoKey, Tag](e.ref, 0))
@@ -959,6 +974,7 @@ type fieldsOfBin struct {
 	Size       state.Optional[Size]
 	Migrations int64
 	Echoes     int64
+	Notes      []byte
 	version    uint16
 }
 
@@ -1001,6 +1017,9 @@ var entityBin = glue.Entity[string, fieldsOfBin]{
 		if now.Echoes != was.Echoes {
 			b = wire.AppendInt(fields.AddShortWide(b, 40640), now.Echoes)
 		}
+		if !glue.SameSlice(now.Notes, was.Notes) {
+			b = wire.AppendBytesChange(fields.AddShortWide(b, 57034), was.Notes, now.Notes)
+		}
 		if now.version != was.version {
 			b = wire.AppendUint(fields.AddShortWide(b, 54674), uint64(now.version))
 		}
@@ -1035,6 +1054,10 @@ var entityBin = glue.Entity[string, fieldsOfBin]{
 			v.Echoes = s.Enter(r, "Bin.echoes").Int(64)
 			s.Leave(r)
 		}
+		if s.HasWide(57034) {
+			v.Notes = s.Enter(r, "Bin.notes").BytesChange(v.Notes)
+			s.Leave(r)
+		}
 		if s.HasWide(54674) {
 			v.version = uint16(s.Enter(r, "Bin._version").Uint(16))
 			s.Leave(r)
@@ -1059,6 +1082,8 @@ var entityBin = glue.Entity[string, fieldsOfBin]{
 				v.Migrations = r.At("Bin.migrations").Int(64)
 			case 40640:
 				v.Echoes = r.At("Bin.echoes").Int(64)
+			case 57034:
+				v.Notes = r.At("Bin.notes").BytesChange(v.Notes)
 			case 54674:
 				v.version = uint16(r.At("Bin._version").Uint(16))
 			default:
@@ -1208,9 +1233,9 @@ const storedSchema = `{"version":3,"name":"depot","enums":[{"name":"Size","const
 	`}},{"name":"total","was":"count","id":56820,"type":{"kind":"int64"}},{"name":"size","id":55644,"type":{"kind":` +
 	`"optional","elem":{"kind":"enum","name":"Size"}},"index":"plain"},{"name":"migrations","id":44168,"type":{"kin` +
 	`d":"int64"}},{"name":"echoes","id":40640,"type":{"kind":"int64"}},{"name":"parts","id":42021,"type":{"kind":"q` +
-	`ueue","elem":{"kind":"entity","name":"Part"}}},{"name":"_version","id":54674,"type":{"kind":"uint16"}}],"versi` +
-	`on":2},{"name":"Part","id":3814285364,"fields":[{"name":"made","id":36440,"type":{"kind":"time"}},{"name":"mar` +
-	`ks","id":47145,"type":{"kind":"set","key":{"kind":"int64"}}}]}],"root":"Depot","channels":[{"name":"orders","i` +
-	`d":2992543468,"model":"depot","messages":["Add","Label","Drop","Peek","Stamp","Census"],"replies":{"Census":"S` +
-	`ight","Peek":"Sight"},"direction":"in"},{"name":"stamped","id":2559957237,"model":"depot","messages":["Stamp"]` +
-	`,"direction":"out"}]}`
+	`ueue","elem":{"kind":"entity","name":"Part"}}},{"name":"notes","id":57034,"type":{"kind":"bytes"}},{"name":"_v` +
+	`ersion","id":54674,"type":{"kind":"uint16"}}],"version":2},{"name":"Part","id":3814285364,"fields":[{"name":"m` +
+	`ade","id":36440,"type":{"kind":"time"}},{"name":"marks","id":47145,"type":{"kind":"set","key":{"kind":"int64"}` +
+	`}}]}],"root":"Depot","channels":[{"name":"orders","id":2992543468,"model":"depot","messages":["Add","Label","D` +
+	`rop","Peek","Stamp","Census"],"replies":{"Census":"Sight","Peek":"Sight"},"direction":"in"},{"name":"stamped",` +
+	`"id":2559957237,"model":"depot","messages":["Stamp"],"direction":"out"}]}`
