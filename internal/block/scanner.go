@@ -44,10 +44,8 @@ func (s *Scanner) Awaited() int {
 // non-blocking source has nothing more for now, it returns nil and no error.
 func (s *Scanner) Next() (Block, error) {
 	for {
-		b, err := Parse(s.buffer[s.start:s.end], s.Limit)
+		b, err := s.NextBuffered()
 		if err != ErrShort { //nolint:errorlint // never wrapped, and this runs for every poll
-			s.start += len(b)
-			s.offset += int64(len(b))
 			return b, err
 		}
 		s.makeRoom()
@@ -63,7 +61,15 @@ func (s *Scanner) Next() (Block, error) {
 	}
 }
 
-// PutBack makes Next return again the block that it has just returned.
+// NextBuffered is Next, but returns ErrShort instead of reading. So the blocks before it stay valid.
+func (s *Scanner) NextBuffered() (Block, error) {
+	b, err := Parse(s.buffer[s.start:s.end], s.Limit)
+	s.start += len(b)
+	s.offset += int64(len(b))
+	return b, err
+}
+
+// PutBack makes Next return again one of the last blocks. All that came after it must be put back too.
 func (s *Scanner) PutBack(b Block) {
 	s.start -= len(b)
 	s.offset -= int64(len(b))

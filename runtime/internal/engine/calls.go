@@ -20,6 +20,7 @@ type Call struct {
 	Serial  uint64 // tells uses of one key apart
 	Type    uint32
 	Payload []byte
+	Place   int // among the calls that PrefetchFor was given, from 1; zero if it was not
 }
 
 // Deferred is the error for a call whose handler has taken effect, and has left the reply to a later one.
@@ -43,7 +44,7 @@ func (c Call) message() transport.Message {
 	return transport.Message{Position: Position{Seq: c.Serial}, Type: c.Type, Payload: c.Payload}
 }
 
-func (c Call) task(limit Limit) *task {
+func (c Call) task(limit Limit) task {
 	return callTask(c.message(), xxhash.Sum64String(c.Key)+c.Serial, limit)
 }
 
@@ -59,7 +60,12 @@ func (e *Engine) Call(channel *Channel, call Call) (reply transport.Message, err
 		e.services.call.replyType = route.ReplyType
 	}
 	origin := cause.Origin{Kind: cause.Call, Channel: channel.id}
-	reply, err = e.answer(origin, call, func() (*transport.Message, error) { return e.handle(call.task(DiskLimit), channel) })
+	reply, err = e.answer(origin, call, func() (*transport.Message, error) {
+		if call.Place > 0 {
+			return e.handle(&e.lookahead.tasks[call.Place-1], channel)
+		}
+		return e.handle(new(call.task(DiskLimit)), channel)
+	})
 	if !e.Shard.IsWhole() && BlockerOf(err) == nil && channel.Routing.Partition(m.Type, m.Payload) == shard.Broadcast {
 		e.Shard.countBroadcast(channel, m)
 	}
@@ -78,7 +84,7 @@ func (e *Engine) Command(call Call) (reply transport.Message, err error) {
 	e.services.call = caller{Call: call, channel: e.DeadLetters.Channel, replyType: e.binding.Handlers[i].ReplyType}
 	origin := cause.Origin{Kind: cause.Command}
 	return e.answer(origin, call, func() (*transport.Message, error) {
-		return e.transact(call.task(NoLimit), &e.binding.Handlers[i])
+		return e.transact(new(call.task(NoLimit)), &e.binding.Handlers[i])
 	})
 }
 

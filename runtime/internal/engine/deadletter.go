@@ -135,7 +135,7 @@ func (d DeadLetters) retry(stored transport.Message) error {
 		origin.Channel = channel.id
 	}
 	start := len(e.Draft.ops)
-	_, err := e.handle(callTask(letter.Message, stored.Position.Seq, NoLimit), channel)
+	_, err := e.handle(new(callTask(letter.Message, stored.Position.Seq, NoLimit)), channel)
 	e.Draft.attribute(start, origin, letter.Message)
 	return err
 }

@@ -121,7 +121,7 @@ func (es *Effects) retry(letter transport.DeadLetter, attempt uint64) error {
 	}
 	e.Counters.Processed++
 	start := len(e.Draft.ops)
-	err := es.handle(callTask(letter.Message, attempt, NoLimit), &a)
+	err := es.handle(new(callTask(letter.Message, attempt, NoLimit)), &a)
 	e.Draft.attribute(start, cause.Origin{Kind: cause.Answer, Source: a.id}, letter.Message)
 	return err
 }

@@ -18,8 +18,8 @@ type task struct {
 	place int    // where, if it has
 }
 
-func callTask(m transport.Message, attempt uint64, limit Limit) *task {
-	return &task{Work: poison.Work{Kind: poison.Call, Type: m.Type, ID: xxhash.Sum64(m.Payload) + uint64(m.Type), Attempt: attempt}, message: m, limit: limit}
+func callTask(m transport.Message, attempt uint64, limit Limit) task {
+	return task{Work: poison.Work{Kind: poison.Call, Type: m.Type, ID: xxhash.Sum64(m.Payload) + uint64(m.Type), Attempt: attempt}, message: m, limit: limit}
 }
 
 // judge returns a *poison.Verdict if the work that the guard has been told of must not run.

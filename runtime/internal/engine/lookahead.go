@@ -36,24 +36,24 @@ func (l *lookahead) begin(channel *Channel, stream uint64, batch *frame.Batch, l
 	l.taken = 0
 }
 
-// PrefetchFor prefetches for up to store.Places calls of one type, which are about to be made on a channel.
+// PrefetchFor prefetches for up to store.Places calls, which are about to be made on a channel, before the engine
+// does any other work. Each should then be made with its Place, so that it is not decoded again.
 func (e *Engine) PrefetchFor(channel *Channel, calls []Call) {
-	r := channel.routeOf(calls[0].Type)
-	if !r.looksAhead() {
-		return
-	}
 	l := &e.lookahead
 	l.routes = l.routes[:0]
 	l.entered = len(calls)
-	for at, call := range calls {
+	for at := range calls {
 		t := &l.tasks[at]
-		t.Work = call.task(NoLimit).Work
-		t.route = r
-		t.ahead = l.admit(r, at, call.Payload)
+		*t = calls[at].task(DiskLimit)
+		t.route = channel.routeOf(t.Type)
+		t.place = at
+		t.ahead = t.route.looksAhead() && l.admit(t.route, at, t.message.Payload)
 	}
 	e.prefetchWindow()
-	clear(l.payloads[:])
 }
+
+// EndPrefetch lets go of the window's messages, since a large frame's buffer must not outlive it.
+func (e *Engine) EndPrefetch() { e.lookahead.forget() }
 
 // looksAhead reports whether the messages of a route, which may be nil, have anything to gain by prefetching just now.
 func (r *route) looksAhead() bool { return r != nil && r.Lookahead != nil && r.Lookahead.Worthwhile() }
@@ -118,7 +118,10 @@ func (l *lookahead) end(batch *frame.Batch) {
 		batch.First = l.tasks[l.taken].message.Position
 		batch.Packed = batch.Packed[len(batch.Packed)-l.packedBytes[l.taken]:]
 	}
-	// A large frame's buffer must not outlive it.
+	l.forget()
+}
+
+func (l *lookahead) forget() {
 	l.rest = frame.Batch{}
 	for at := 0; at < len(l.tasks) && l.tasks[at].message.Payload != nil; at++ {
 		l.tasks[at].message.Payload = nil

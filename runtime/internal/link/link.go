@@ -104,7 +104,13 @@ func (l *Link) Next() (block.Block, error) {
 	return nil, err
 }
 
-// PutBack makes Next return again the frame that it has just returned.
+// NextBuffered returns the next frame if it has already come, and otherwise nil. The frames before it stay valid.
+func (l *Link) NextBuffered() block.Block {
+	b, _ := l.frames.NextBuffered() // Next will report any damage
+	return b
+}
+
+// PutBack makes Next return again one of the last frames. All that came after it must be put back too.
 func (l *Link) PutBack(b block.Block) { l.frames.PutBack(b) }
 
 // Silence returns how long it is since the other side was heard.

@@ -23,6 +23,8 @@ type Dispatcher struct {
 	Reshard *participant.Participant // needed only for the steps of a reshard
 	// ShowsPanics gives every caller the text of a panic. Otherwise only an operator gets it.
 	ShowsPanics bool
+
+	place int // see engine.Call
 }
 
 // OnlyReads reports whether a request on a channel is sure to change nothing.
@@ -54,10 +56,14 @@ func (d Dispatcher) Ready(channel *engine.Channel, q *frame.Request) bool {
 // the engine is next used, and must not leave before the batch's record is
 // stable. That holds back even a read: the state that it saw may not be stable
 // yet, and another node may have taken over. If the reply is Deferred, its payload is a ticket.
-func (d Dispatcher) Answer(channel *engine.Channel, q *frame.Request) (reply frame.Reply) {
+func (d Dispatcher) Answer(channel *engine.Channel, q *frame.Request) frame.Reply {
 	if q.Verb.IsBatch() {
 		return d.answerBatch(channel, q)
 	}
+	return d.answerOne(channel, q)
+}
+
+func (d Dispatcher) answerOne(channel *engine.Channel, q *frame.Request) (reply frame.Reply) {
 	d.Engine.Draft.Want()
 	if q.Key == "" || q.Verb == frame.Ack || q.Verb == frame.Reshard || OnlyReads(channel, q) {
 		reply, _ = d.carryOut(channel, q)
@@ -129,7 +135,8 @@ func busy(reason string) frame.Reply {
 func (d Dispatcher) carryOut(channel *engine.Channel, q *frame.Request) (_ frame.Reply, deadline int64) {
 	var reply transport.Message
 	var err error
-	call := engine.Call{Key: q.Key, Serial: q.Serial, Type: q.Message.Type, Payload: q.Message.Payload}
+	call := callOf(q)
+	call.Place = d.place
 	switch {
 	case q.Verb == frame.Deliver:
 		reply, err = d.Engine.Call(channel, call)

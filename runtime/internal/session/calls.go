@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tandem-platform/tandem/internal/block"
 	"github.com/tandem-platform/tandem/internal/frame"
 	"github.com/tandem-platform/tandem/runtime/internal/request"
 )
@@ -15,42 +14,28 @@ func (v *Service) takeRequests(s *session) {
 	if s.hello.Mode == frame.Manage {
 		admits = v.engine.HasRoom // an operator may be about to end a pause
 	}
+	mayTake := func() bool { return s.phase != closed && admits() && len(s.heldReplies)+s.Backlog() < clientBacklogBytes }
 	before := len(s.heldReplies)
-	for s.phase != closed && admits() && len(s.heldReplies)+s.Backlog() < clientBacklogBytes {
-		q, b := v.readRequest(s)
-		if b == nil {
-			break
+	w := &v.window
+	for more := true; more && mayTake() && v.readWindow(s); {
+		taken := 0
+		for d, q := range v.requests.Prefetched(s.channel, w.requests) {
+			more = mayTake() && d.Ready(s.channel, q)
+			if !more {
+				break
+			}
+			reply := v.replyTo(s, d, q)
+			s.heldReplies = reply.AppendTo(s.heldReplies)
+			taken++
 		}
-		if !v.requests.Ready(s.channel, &q) {
-			s.PutBack(b) // until the disk has been read
-			break
-		}
-		reply := v.replyTo(s, &q)
-		s.heldReplies = reply.AppendTo(s.heldReplies)
+		w.empty(s, taken)
 	}
 	if bytes := len(s.heldReplies) - before; bytes > 0 {
 		v.holdReplies(s, bytes)
 	}
 }
 
-// readRequest returns a session's next request and its frame, or a nil frame.
-func (v *Service) readRequest(s *session) (q frame.Request, b block.Block) {
-	b = v.read(s)
-	if b == nil {
-		return q, nil
-	}
-	q, err := frame.ParseRequest(b)
-	if err == nil && q.Verb.Delivers() != (s.hello.Mode == frame.Call) {
-		err = frame.Unexpected(b)
-	}
-	if err != nil {
-		s.fail(err, v.engine)
-		return q, nil
-	}
-	return q, b
-}
-
-func (v *Service) replyTo(s *session, q *frame.Request) frame.Reply {
+func (v *Service) replyTo(s *session, d request.Dispatcher, q *frame.Request) frame.Reply {
 	if err := s.authorizeRequest(q); err != nil {
 		return frame.Reply{ID: q.ID, Outcome: frame.Forbidden, Payload: []byte(err.Error())}
 	}
@@ -62,7 +47,7 @@ func (v *Service) replyTo(s *session, q *frame.Request) frame.Reply {
 	}
 	place := v.engine.Shard.Place()
 	v.engine.ActFor(v.server.requesterOf(s, q))
-	reply := v.requests.Answer(s.channel, q)
+	reply := d.Answer(s.channel, q)
 	v.engine.ActFor(frame.Requester{})
 	if reply.Outcome == frame.Deferred {
 		reply = v.await(s, reply)

@@ -39,6 +39,7 @@ type Service struct {
 	results    ring.Queue[result]
 	heldOutput []engine.Position // by channel: the last message that a result covers
 	chosen     []byte            // scratch, for a subscriber that wants only some messages
+	window     window            // scratch
 }
 
 // Serve returns the Service of a node that has just become the primary.

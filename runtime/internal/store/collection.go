@@ -13,7 +13,8 @@ type collection[K comparable, F any] struct {
 
 	// Rows that the running handler will probably look up. A transfer names two accounts.
 	expected [2]link
-	finders  int // which take turns to have one of those
+	finders  int  // which take turns to have one of those
+	last     link // found by its hash; code that gets a key often puts or deletes it next
 }
 
 type members struct {
@@ -51,7 +52,10 @@ func (c *collection[K, F]) find(owner uint32, key *K) link {
 			return expected
 		}
 	}
-	return c.table.lookUp(c.table.hash(c.number, owner, key), c.number, owner, key)
+	if c.last == 0 || !c.holdsKey(c.last, owner, key) {
+		c.last = c.table.lookUp(c.table.hash(c.number, owner, key), c.number, owner, key)
+	}
+	return c.last
 }
 
 func (c *collection[K, F]) findOrAdd(owner uint32, key *K) (slot uint32, added bool) {
