@@ -120,17 +120,16 @@ func printAnswers(replies *bufio.Writer, answers io.Reader, batch *lineBatch) er
 	lines := bufio.NewScanner(answers)
 	lines.Buffer(make([]byte, inputBufferBytes/16), maxAnswerBytes)
 	for lines.Scan() && lines.Err() == nil { // after an error, the last line is only a part
-		answer := gjson.ParseBytes(lines.Bytes())
-		number := int(answer.Get("line").Int())
+		number, status, reply := parseAnswer(lines.Bytes())
 		if number < batch.first || number > batch.last {
 			return &outage{error: errors.New("the answer is not one to a batch; is that a node's --http address?"), inDoubt: true}
 		}
 		batch.dropThrough(number - 1)
-		if status := int(answer.Get("status").Int()); status != http.StatusOK && status != http.StatusNoContent {
+		if status != http.StatusOK && status != http.StatusNoContent {
 			return failureOfLine(lines.Bytes(), status, batch)
 		}
-		if reply := answer.Get("reply"); reply.Exists() {
-			_, _ = replies.WriteString(reply.Raw) // Flush returns any error
+		if reply != "" {
+			_, _ = replies.WriteString(reply) // Flush returns any error
 			_ = replies.WriteByte('\n')
 		}
 		batch.dropThrough(number)
@@ -139,6 +138,21 @@ func printAnswers(replies *bufio.Writer, answers io.Reader, batch *lineBatch) er
 		return nil
 	}
 	return &outage{error: cmp.Or(lines.Err(), io.ErrUnexpectedEOF), inDoubt: true}
+}
+
+// parseAnswer reads the answer to one line. What that lacks is zero.
+func parseAnswer(answer []byte) (line, status int, reply string) {
+	for name, value := range gjson.ParseBytes(answer).ForEach {
+		switch name.Str {
+		case "line":
+			line = int(value.Int())
+		case "status":
+			status = int(value.Int())
+		case "reply":
+			reply = value.Raw
+		}
+	}
+	return line, status, reply
 }
 
 func failureOfLine(answer []byte, status int, batch *lineBatch) error {

@@ -58,18 +58,6 @@ func UseOneThread() {
 	}
 }
 
-// Interruptible returns a reader that fails when ctx ends, even while input is a terminal or a pipe with nothing to give.
-func Interruptible(ctx context.Context, input io.Reader) io.ReadCloser {
-	reader, writer := io.Pipe()
-	stop := context.AfterFunc(ctx, func() { writer.CloseWithError(context.Cause(ctx)) })
-	go func() {
-		defer stop()
-		_, err := io.Copy(writer, input)
-		writer.CloseWithError(err)
-	}()
-	return reader
-}
-
 // Require marks flags that a command cannot do without.
 func Require(command *cobra.Command, names ...string) {
 	for _, name := range names {
