@@ -117,12 +117,8 @@ func (c *Cursor) nextBlock() (block.Block, error) {
 
 // check takes a segment's header, or a sync point, for a record at the position that it follows.
 func (c *Cursor) check(b block.Block) (Record, error) {
-	if c.offset > 0 && b.Kind() == kindSyncPoint {
-		return Record{Position: c.last}, nil
-	}
 	if c.offset > 0 {
-		record, err := ParseRecord(b)
-		return record, cmp.Or(err, follows(record.Position, c.last))
+		return checkBlock(b, false, c.last)
 	}
 	after, err := parseHeader(b, segmentVersion)
 	if err == nil && (after.Seq+1 != c.segment || c.last != Position{} && after != c.last) {

@@ -227,17 +227,17 @@ func (r *recoverer) readSegment(name string) error {
 	return nil
 }
 
-// checkBlock checks that a segment's block may follow a position. It returns the record, if the block is one.
+// checkBlock checks that a segment's block may follow a position. For a header or a sync point, it returns an empty record at that position.
 func checkBlock(b block.Block, isHeader bool, last Position) (Record, error) {
 	if isHeader {
 		after, err := parseHeader(b, segmentVersion)
 		if err == nil && after != last {
 			err = fmt.Errorf("the file follows record %v, not %v", after, last)
 		}
-		return Record{}, err
+		return Record{Position: last}, err
 	}
 	if b.Kind() == kindSyncPoint {
-		return Record{}, nil
+		return Record{Position: last}, nil
 	}
 	record, err := ParseRecord(b)
 	if err != nil {

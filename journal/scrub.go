@@ -2,7 +2,6 @@ package journal
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 
@@ -67,17 +66,11 @@ func (s *Scrub) readFile(name string, bytes int64) (int64, error) {
 	defer vfs.EvictRange(file, start, bytes)
 	scanner := block.NewScanner(vfs.Stream(file, start), MaxBlockBytes)
 	for scanner.Offset() < bytes && !s.Done() {
-		b, err := scanner.Next()
-		var ended bool
-		if s.segment == 0 {
-			ended, err = s.checkSnapshotBlock(b, err)
-		} else {
-			ended, err = s.checkSegmentBlock(b, err)
-		}
+		ended, err := s.checkNext(scanner)
 		if err != nil {
 			return scanner.Offset(), err
 		}
-		s.offset += int64(len(b))
+		s.offset = start + scanner.Offset()
 		if ended {
 			s.segment = s.last.Seq + 1
 			s.offset = 0
@@ -87,35 +80,27 @@ func (s *Scrub) readFile(name string, bytes int64) (int64, error) {
 	return scanner.Offset(), nil
 }
 
-func (s *Scrub) checkSnapshotBlock(b block.Block, readErr error) (ended bool, err error) {
-	switch {
-	case errors.Is(readErr, io.EOF):
-		return false, errors.New("the snapshot is cut short")
-	case readErr != nil:
-		return false, readErr
-	case s.offset == 0:
-		s.last, err = parseHeader(b, snapshotVersion)
-		if err == nil && s.last.Seq != s.snapshot {
-			err = fmt.Errorf("it holds the state at %v", s.last)
-		}
+// checkNext checks one block, and reports whether the file has ended.
+func (s *Scrub) checkNext(scanner *block.Scanner) (ended bool, err error) {
+	if s.segment == 0 && s.offset == 0 {
+		s.last, err = readSnapshotHeader(scanner, s.snapshot)
 		return false, err
-	case b.Kind() != KindChunk && b.Kind() != kindSnapshotEnd:
-		return false, errors.New("the block is not part of a snapshot")
 	}
-	return b.Kind() == kindSnapshotEnd, nil
-}
-
-func (s *Scrub) checkSegmentBlock(b block.Block, readErr error) (ended bool, err error) {
+	if s.segment == 0 {
+		chunk, err := readChunk(scanner)
+		return chunk == nil, err
+	}
+	b, err := scanner.Next()
 	switch {
-	case errors.Is(readErr, io.EOF) && s.last.Seq < s.segment:
+	case errors.Is(err, io.EOF) && s.last.Seq < s.segment:
 		return false, errors.New("the file has no record")
-	case errors.Is(readErr, io.EOF):
+	case errors.Is(err, io.EOF):
 		return true, nil
-	case readErr != nil:
-		return false, readErr
+	case err != nil:
+		return false, err
 	}
 	record, err := checkBlock(b, s.offset == 0, s.last)
-	if err == nil && b.Kind() == KindRecord {
+	if err == nil {
 		s.last = record.Position
 	}
 	return false, err

@@ -1,10 +1,8 @@
 package journal
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/tandem-platform/tandem/internal/block"
@@ -90,32 +88,18 @@ func readSnapshot(f folder, seq uint64, restore func(ops []byte) error) (Positio
 
 // ReadSnapshot passes a snapshot's chunks to restore, and returns its position.
 func (f File) ReadSnapshot(restore func(ops []byte) error) (Position, error) {
-	scanner := block.NewScanner(vfs.Stream(f.content, 0), MaxBlockBytes)
-	var position Position
+	chunks, err := f.Chunks()
+	if err != nil {
+		return Position{}, err
+	}
 	for {
-		offset := scanner.Offset()
-		b, err := scanner.Next()
-		switch {
-		case errors.Is(err, io.EOF):
-			err = errors.New("the snapshot is cut short")
-		case err != nil:
-		case offset == 0:
-			if position, err = parseHeader(b, snapshotVersion); position.Seq != f.Seq {
-				err = cmp.Or(err, fmt.Errorf("it holds the state at %v", position))
-			}
-		case b.Kind() == kindSnapshotEnd:
-			return position, nil
-		case b.Kind() != KindChunk:
-			err = errors.New("the block is not part of a snapshot")
-		default:
-			if err := restore(b.Body()); err != nil {
-				return position, fmt.Errorf("%s at offset %d: %w", f.Name, offset, err)
-			}
+		offset := chunks.scanner.Offset()
+		chunk, err := chunks.Next()
+		if chunk == nil {
+			return chunks.Position, err
 		}
-		if errors.Is(err, ErrVersion) {
-			return position, fmt.Errorf("%s: %w", f.Name, err)
-		} else if err != nil {
-			return position, &Damage{File: f.Name, Offset: offset, Cause: err}
+		if err := restore(chunk.Body()); err != nil {
+			return chunks.Position, fmt.Errorf("%s at offset %d: %w", f.Name, offset, err)
 		}
 	}
 }
