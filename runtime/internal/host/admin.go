@@ -2,14 +2,14 @@ package host
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"time"
 
-	"github.com/tandem-platform/tandem/runtime/admin"
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/runtime/internal/monitor"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/web"
 )
 
 const (
@@ -19,32 +19,40 @@ const (
 
 var errBusy = errors.New("the node does not answer: it is loading its state, or is stuck")
 
-// ask has the node's goroutine call f, and waits for its answer.
-func ask[T any](ctx context.Context, h *Host, timeout time.Duration, f func(n *node.Node, answer func(T))) (none T, err error) {
+// ask has the node's goroutine call f, and waits for its answer. An error is errBusy, or else the node's refusal.
+func ask[T any](ctx context.Context, h *Host, timeout time.Duration, f func(n *node.Node, answer func(T, error))) (none T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	answers := make(chan T, 1)
+	type answer struct {
+		value   T
+		refusal error
+	}
+	answers := make(chan answer, 1)
 	select {
 	case h.calls <- func(n *node.Node) {
 		if ctx.Err() == nil { // an order that has been reported as failed is not carried out later
-			f(n, func(answer T) { answers <- answer })
+			f(n, func(value T, refusal error) { answers <- answer{value, refusal} })
 		}
 	}:
 		h.network.wake()
 	case <-ctx.Done():
 	}
-	select {
-	case answer := <-answers:
-		return answer, nil
-	case <-ctx.Done():
+	a, err := pace.Receive(ctx, answers)
+	if err != nil {
 		return none, errBusy
 	}
+	return a.value, a.refusal
+}
+
+// query is ask for a function that answers at once.
+func query[T any](ctx context.Context, h *Host, f func(*node.Node) (T, error)) (T, error) {
+	return ask(ctx, h, adminTimeout, func(n *node.Node, answer func(T, error)) { answer(f(n)) })
 }
 
 // Admin returns the handler of the endpoint that package admin describes. It is called once.
 func (h *Host) Admin() http.Handler {
 	mux := http.NewServeMux()
-	monitor.Serve(mux, monitored{h}, &h.disk)
+	monitor.Serve(mux, h, &h.disk)
 	mux.HandleFunc("POST /switchover", h.order(adminTimeout, (*node.Node).Switchover))
 	mux.HandleFunc("POST /snapshot", h.order(adminTimeout, func(n *node.Node, done func(error)) { done(n.RequestSnapshot()) }))
 	mux.HandleFunc("POST /scrub", h.order(adminTimeout, func(n *node.Node, done func(error)) {
@@ -58,52 +66,44 @@ func (h *Host) Admin() http.Handler {
 	return mux
 }
 
-// monitored is a Host as package monitor needs it.
-type monitored struct{ host *Host }
-
-func (m monitored) Call(ctx context.Context, f func(*node.Node)) error {
-	_, err := ask(ctx, m.host, adminTimeout, func(n *node.Node, answer func(struct{})) {
+// Call implements monitor.Host.
+func (h *Host) Call(ctx context.Context, f func(*node.Node)) error {
+	_, err := query(ctx, h, func(n *node.Node) (any, error) {
 		f(n)
-		answer(struct{}{})
+		return nil, nil
 	})
 	return err
 }
 
-func (m monitored) Offer(f func(*node.Node)) {
-	select {
-	case m.host.calls <- f:
-	default:
-	}
-}
+// HasNode implements monitor.Host.
+func (h *Host) HasNode() bool { return h.hasNode.Load() }
 
 func (h *Host) order(timeout time.Duration, carryOut func(n *node.Node, done func(error))) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if refusal, err := ask(r.Context(), h, timeout, carryOut); obeyed(w, refusal, err) {
+		_, err := ask(r.Context(), h, timeout, func(n *node.Node, answer func(any, error)) {
+			carryOut(n, func(refusal error) { answer(nil, refusal) })
+		})
+		if obeyed(w, r, err) {
 			w.WriteHeader(http.StatusNoContent)
 		}
 	}
 }
 
 func (h *Host) promoteSite(w http.ResponseWriter, r *http.Request) {
-	type outcome struct {
-		promotion admin.Promotion
-		refusal   error
-	}
-	o, err := ask(r.Context(), h, siteOrderTimeout, func(n *node.Node, answer func(outcome)) {
-		n.PromoteSite(func(promotion admin.Promotion, refusal error) { answer(outcome{promotion, refusal}) })
-	})
-	if obeyed(w, o.refusal, err) {
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(o.promotion)
+	promotion, err := ask(r.Context(), h, siteOrderTimeout, (*node.Node).PromoteSite)
+	if obeyed(w, r, err) {
+		web.WriteJSON(w, http.StatusOK, promotion)
 	}
 }
 
 // obeyed answers an order that has failed, and reports whether it succeeded.
-func obeyed(w http.ResponseWriter, refusal, unheard error) bool {
-	if unheard != nil {
-		http.Error(w, unheard.Error(), http.StatusServiceUnavailable)
-	} else if refusal != nil {
-		http.Error(w, refusal.Error(), http.StatusConflict)
+func obeyed(w http.ResponseWriter, r *http.Request, err error) bool {
+	switch {
+	case err == nil:
+	case errors.Is(err, errBusy), r.Context().Err() != nil:
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+	default:
+		http.Error(w, err.Error(), http.StatusConflict)
 	}
-	return unheard == nil && refusal == nil
+	return err == nil
 }

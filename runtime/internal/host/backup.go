@@ -63,20 +63,11 @@ func (b backups) hold(w http.ResponseWriter, r *http.Request, request cut.Reques
 }
 
 func (b backups) answerWithPart(w http.ResponseWriter, r *http.Request, step func(*node.Node) (cut.Part, error)) {
-	type outcome struct {
-		part    cut.Part
-		refusal error
+	part, err := query(r.Context(), b.host, step)
+	if obeyed(w, r, err) {
+		part.Pair = b.host.config.Pair
+		web.WriteJSON(w, http.StatusOK, part)
 	}
-	o, err := ask(r.Context(), b.host, adminTimeout, func(n *node.Node, answer func(outcome)) {
-		part, refusal := step(n)
-		answer(outcome{part, refusal})
-	})
-	if !obeyed(w, o.refusal, err) {
-		return
-	}
-	o.part.Pair = b.host.config.Pair
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(o.part) // the client reports an answer that does not arrive
 }
 
 func (b backups) release(w http.ResponseWriter, r *http.Request, request cut.Request) {
@@ -93,12 +84,12 @@ func (b backups) sendJournal(w http.ResponseWriter, r *http.Request, request cut
 	}
 	config := &b.host.config
 	view, err := journal.Look(readerOf(config.FS), datadir.Journal(config.Dir))
-	if !obeyed(w, err, nil) {
+	if !obeyed(w, r, err) {
 		return
 	}
 	defer view.Close()
 	stream, err := cut.NewStream(view, request.Cut.Seq)
-	if !obeyed(w, err, nil) {
+	if !obeyed(w, r, err) {
 		return
 	}
 	w.Header().Set("Content-Type", "application/octet-stream")

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -61,6 +62,7 @@ type Host struct {
 	remains    *remains
 	progress   progress
 	shared     sync.Once
+	hasNode    atomic.Bool
 }
 
 // New locks the node's folder. Run must follow, to release it and the listener.
@@ -76,6 +78,7 @@ func New(config Config) (*Host, error) {
 	config.Address = reachableAddress(config.Listener)
 	h := &Host{config: config, lock: flock.New(filepath.Join(config.Dir, "lock")), calls: make(chan func(*node.Node), 1)}
 	h.disk.Dir = config.Dir
+	h.leadership.begin(0)
 	locked, err := h.lock.TryLock()
 	if err != nil {
 		return nil, err
@@ -140,7 +143,7 @@ func (h *Host) run(ctx context.Context) error {
 
 // incarnate runs one Node to its end, and reports whether that had been asked to stop.
 func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
-	workers := newWorkers(h.network.wake)
+	workers := &workers{wake: h.network.wake}
 	n, err := node.Open(h.config.Config, node.World{
 		FS: h.config.FS, Reader: readerOf(h.config.FS), Network: h.network, Clock: clock{time.Now()}, Witness: h.config.Witness, NewRunner: workers.add, NewID: newID,
 		Remains: h.remains.Remains, Effects: &h.effects,
@@ -149,6 +152,8 @@ func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
 		workers.stop()
 		return false, err
 	}
+	h.hasNode.Store(true)
+	defer h.hasNode.Store(false)
 	h.jobs.begin(n.Retained())
 	h.progress.model.Store(n.Model())
 	var thread thread

@@ -18,9 +18,7 @@ type jobs struct {
 	waiting  []session.Job
 	segments *retained.Store
 
-	// The node's goroutine alone uses these.
-	taken []session.Job
-	used  bool
+	taken []session.Job // the node's goroutine alone uses this
 }
 
 type outcome struct {
@@ -80,8 +78,8 @@ func (j *jobs) begin(segments *retained.Store) {
 	j.open, j.segments = true, segments
 }
 
-// deliver reports whether these are the first that there have been.
-func (j *jobs) deliver(n *node.Node) (first bool) {
+// deliver reports whether there were any jobs.
+func (j *jobs) deliver(n *node.Node) bool {
 	j.mutex.Lock()
 	j.waiting, j.taken = j.taken[:0], j.waiting
 	j.mutex.Unlock()
@@ -89,8 +87,7 @@ func (j *jobs) deliver(n *node.Node) (first bool) {
 		n.Submit(job)
 	}
 	clear(j.taken)
-	first, j.used = !j.used && len(j.taken) > 0, j.used || len(j.taken) > 0
-	return first
+	return len(j.taken) > 0
 }
 
 func (j *jobs) end() {

@@ -13,25 +13,21 @@ type term struct {
 
 // leadership tells other goroutines of the node's terms.
 type leadership struct {
-	leading bool // the node's goroutine alone uses this
-
 	mutex   sync.Mutex
-	current term
+	current term // only the node's goroutine changes it, so that needs no lock to read it
 	end     context.CancelFunc
 }
 
 // note is called after each step. An epoch that only adds or drops the backup begins no term.
 func (l *leadership) note(epoch uint64) {
-	if l.leading == (epoch != 0) {
-		return
+	if (l.current.epoch != 0) != (epoch != 0) {
+		l.begin(epoch)
 	}
-	l.leading = epoch != 0
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.begin(epoch)
 }
 
 func (l *leadership) begin(epoch uint64) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
 	if l.end != nil {
 		l.end()
 	}
@@ -42,9 +38,6 @@ func (l *leadership) begin(epoch uint64) {
 func (l *leadership) now() term {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.end == nil {
-		l.begin(0)
-	}
 	return l.current
 }
 

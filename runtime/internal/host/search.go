@@ -35,7 +35,6 @@ type slice struct {
 	admin.Page
 	schema *model.Schema
 	took   time.Duration
-	err    error
 }
 
 func (s searches) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -45,7 +44,7 @@ func (s searches) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	first, err := s.visit(r.Context(), nil, nil, search)
-	if !obeyed(w, first.err, err) {
+	if !obeyed(w, r, err) {
 		return
 	}
 	pattern, err := live.Parse(first.schema, search.Path, search.Where)
@@ -56,7 +55,7 @@ func (s searches) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	page := admin.Page{Rows: []admin.Row{}}
 	for size, end := 0, time.Now().Add(maxPageTime); search.Limit > 0 && size < maxPageBytes && time.Now().Before(end); {
 		found, err := s.visit(r.Context(), pattern, first.schema, search)
-		if !obeyed(w, found.err, err) {
+		if !obeyed(w, r, err) {
 			return
 		}
 		for _, row := range found.Rows {
@@ -97,19 +96,19 @@ func (s searches) visit(ctx context.Context, pattern *live.Pattern, of *model.Sc
 	case <-ctx.Done():
 		return slice{}, errBusy
 	}
-	found, err := ask(ctx, s.host, adminTimeout, func(n *node.Node, answer func(slice)) {
+	found, err := query(ctx, s.host, func(n *node.Node) (slice, error) {
 		began := time.Now()
 		rows, schema, err := n.LiveState()
-		found := slice{schema: schema, err: err}
+		found := slice{schema: schema}
 		switch {
 		case err != nil, pattern == nil:
 		case schema != of:
-			found.err = errors.New("the node has loaded its state afresh; ask for this page again")
+			err = errors.New("the node has loaded its state afresh; ask for this page again")
 		default:
-			found.Rows, found.Next, found.err = pattern.Find(rows, search.From, search.Limit)
+			found.Rows, found.Next, err = pattern.Find(rows, search.From, search.Limit)
 		}
 		found.took = time.Since(began)
-		answer(found)
+		return found, err
 	})
 	return found, cmp.Or(err, pace.Sleep(ctx, restPerSlice*found.took))
 }

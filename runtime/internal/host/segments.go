@@ -10,7 +10,7 @@ import (
 
 // RepairSegment waits until the node has made a retained segment sound, or has found that it cannot.
 func (h *Host) RepairSegment(ctx context.Context, id retained.ID) error {
-	attempt, err := ask(ctx, h, adminTimeout, func(n *node.Node, answer func(*storage.Attempt)) { answer(n.RepairSegment(id)) })
+	attempt, err := query(ctx, h, func(n *node.Node) (*storage.Attempt, error) { return n.RepairSegment(id), nil })
 	if err != nil {
 		return err
 	}
@@ -24,5 +24,5 @@ func (h *Host) RepairSegment(ctx context.Context, id retained.ID) error {
 
 // DamagedSegments returns the retained segments that the node knows to be unsound.
 func (h *Host) DamagedSegments(ctx context.Context) ([]retained.ID, error) {
-	return ask(ctx, h, adminTimeout, func(n *node.Node, answer func([]retained.ID)) { answer(n.DamagedSegments()) })
+	return query(ctx, h, func(n *node.Node) ([]retained.ID, error) { return n.DamagedSegments(), nil })
 }

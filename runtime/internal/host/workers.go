@@ -29,8 +29,6 @@ type worker struct {
 	waryUntil time.Time
 }
 
-func newWorkers(wake func()) *workers { return &workers{wake: wake} }
-
 func (ws *workers) add(string) env.Runner {
 	w := &worker{jobs: make(chan func() error, 1), results: make(chan error, 1)}
 	ws.all = append(ws.all, w)

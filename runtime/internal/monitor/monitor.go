@@ -4,14 +4,12 @@ package monitor
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/tandem-platform/tandem/runtime/admin"
-	"github.com/tandem-platform/tandem/runtime/internal/meter"
 	"github.com/tandem-platform/tandem/runtime/internal/node"
+	"github.com/tandem-platform/tandem/runtime/web"
 )
 
 const (
@@ -23,15 +21,13 @@ const (
 type Host interface {
 	// Call runs f there, and waits for it. After an error, f may yet be running.
 	Call(ctx context.Context, f func(*node.Node)) error
-	// Offer has f run before the next step, unless another call is waiting.
-	Offer(f func(*node.Node))
+	// HasNode reports whether a node is open. If one is, silence means that it is stuck.
+	HasNode() bool
 }
 
 type monitor struct {
-	host   Host
-	disk   *Disk
-	totals meter.Totals // of the Nodes that have closed; only their goroutine touches it
-	open   atomic.Bool  // there is a Node, so silence means that it is stuck
+	host Host
+	disk *Disk
 
 	scraper scraper
 	prober  prober
@@ -40,7 +36,6 @@ type monitor struct {
 // Serve adds the pages to a mux. It is called once for a host.
 func Serve(mux *http.ServeMux, host Host, disk *Disk) {
 	m := &monitor{host: host, disk: disk}
-	host.Offer(m.attach)
 	mux.HandleFunc("GET /status", serveJSON(m, statusTimeout, (*node.Node).Status, func(s *admin.Status) *admin.Status { return s }))
 	mux.HandleFunc("GET /sample", serveJSON(m, probeTimeout, (*node.Node).Sample, completeSample))
 	mux.HandleFunc("GET /metrics", m.serveMetrics)
@@ -54,25 +49,12 @@ func completeSample(sample *admin.Sample) *admin.Status {
 	return &sample.Status
 }
 
-// attach makes a Node carry on from its predecessor's counts. If an offer of
-// it is turned down, the next reading makes up for that.
-func (m *monitor) attach(n *node.Node) {
-	m.open.Store(true)
-	n.CarryOver(m.totals, m.detach)
-}
-
-func (m *monitor) detach(totals meter.Totals) {
-	m.totals = totals
-	m.open.Store(false)
-	m.host.Offer(m.attach)
-}
-
 // read returns what f does, on the node's goroutine.
 func read[T any](ctx context.Context, m *monitor, wait time.Duration, f func(*node.Node) T) (none T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	var result T
-	if err := m.host.Call(ctx, func(n *node.Node) { m.attach(n); result = f(n) }); err != nil {
+	if err := m.host.Call(ctx, func(n *node.Node) { result = f(n) }); err != nil {
 		return none, err
 	}
 	return result, nil
@@ -96,8 +78,7 @@ func serveJSON[T admin.Status | admin.Sample](m *monitor, wait time.Duration, f 
 			status.WaitsFor = "space on its disk"
 		}
 		m.disk.describe(&status.Storage)
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(result)
+		web.WriteJSON(w, http.StatusOK, result)
 	}
 }
 
@@ -108,10 +89,10 @@ const (
 )
 
 // waitsForSpace reports whether there is no node because its disk is full.
-func (m *monitor) waitsForSpace() bool { return !m.open.Load() && m.disk.recentFailure() != "" }
+func (m *monitor) waitsForSpace() bool { return !m.host.HasNode() && m.disk.recentFailure() != "" }
 
 func (m *monitor) silence() admin.Role {
-	if m.open.Load() {
+	if m.host.HasNode() {
 		return stuck
 	}
 	if m.waitsForSpace() {

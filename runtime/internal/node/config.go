@@ -8,6 +8,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/link"
+	"github.com/tandem-platform/tandem/runtime/internal/meter"
 	"github.com/tandem-platform/tandem/runtime/internal/poison"
 	"github.com/tandem-platform/tandem/runtime/internal/register"
 	"github.com/tandem-platform/tandem/runtime/internal/session"
@@ -38,7 +39,9 @@ type Config struct {
 	OtherSite []string // its nodes' addresses
 	Standby   bool     // an empty folder follows the other site, however long it must wait
 
-	recovery storage.Recovery // left by the process's last Node; see Node.Reopen
+	// These are left by the process's last Node; see Node.Reopen.
+	recovery storage.Recovery
+	totals   meter.Totals
 }
 
 // World is all that a node can touch. A host gives it the real one, and the

@@ -205,9 +205,13 @@ func (n *Node) Err() error {
 	return n.env.Err()
 }
 
-// Reopen returns the Config with which to open the folder again, after this node has ended.
+// Reopen returns the Config with which to open the folder again, after this node has ended. The next node counts on from this one's totals.
 func (n *Node) Reopen() Config {
 	config := n.config
+	config.totals = n.status.sum()
+	if !errors.Is(n.env.Err(), site.ErrInstalled) {
+		config.totals.Reloads++
+	}
 	config.recovery.Salvage = errors.Is(n.env.Err(), ErrSalvaging)
 	if diverged, ok := errors.AsType[*peer.Divergence](n.env.Err()); ok {
 		config.recovery.Distrust = diverged
@@ -238,6 +242,5 @@ func (n *Node) Close() error {
 	}
 	err := n.storage.Close()
 	n.engine.Close()
-	n.status.close()
 	return err
 }

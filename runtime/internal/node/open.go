@@ -32,6 +32,7 @@ func Open(config Config, world World) (*Node, error) {
 	n.env.Random.Seed(xxhash.Sum64String(world.NewID()), 0)
 	n.log = &replicatedLog{node: n}
 	n.status = reporter{node: n}
+	n.status.totals.Add(config.totals)
 	files := storage.Config{FS: world.FS, Reader: world.Reader, Dir: config.Dir, RetainIn: config.RetainIn, HasPeer: config.Peer != ""}
 	folder, err := files.ReadFolder(world.NewID)
 	if err != nil {

@@ -1,14 +1,12 @@
 package node
 
 import (
-	"errors"
 	"time"
 
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/meter"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
-	"github.com/tandem-platform/tandem/runtime/internal/site"
 )
 
 // reporter keeps a node's counts and lags, and tells the log and the app what has changed.
@@ -16,7 +14,6 @@ type reporter struct {
 	node *Node
 
 	totals                 meter.Totals
-	onClose                func(meter.Totals) // nil unless the host keeps totals
 	unreplicated, unsynced meter.Lag
 	longestSteps           [2]time.Duration // of this second, and of the last
 	second                 time.Duration
@@ -143,14 +140,4 @@ func (r *reporter) sum() meter.Totals {
 	sum := r.totals
 	sum.Add(meter.Totals{Records: journal.Records, RecordBytes: journal.RecordBytes, Times: times, Storage: n.storage.Counts()})
 	return sum
-}
-
-func (r *reporter) close() {
-	if r.onClose == nil {
-		return
-	}
-	if !errors.Is(r.node.env.Err(), site.ErrInstalled) {
-		r.totals.Reloads++ // if another node follows, that is a reload
-	}
-	r.onClose(r.sum())
 }

@@ -1,8 +1,6 @@
 package node
 
 import (
-	"time"
-
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/internal/exposition"
@@ -50,8 +48,6 @@ func (n *Node) Status() admin.Status {
 func (n *Node) Sample() admin.Sample {
 	t := n.status.sum()
 	now := n.env.Clock.Elapsed()
-	snapshot := n.storage.Snapshots.Status()
-	digest := n.storage.Snapshots.Digest()
 	standing := n.Standing()
 	s := admin.Status{
 		Role: n.Role(), Paired: n.replica.Paired() || n.replica.InSync() && n.storage.Sound(), Sync: n.replica.Register().Sync,
@@ -69,11 +65,9 @@ func (n *Node) Sample() admin.Sample {
 		Migrations: n.engine.Migrations.Progress(), OlderThanData: n.engine.CarriesLater(),
 		OutboxBytes: map[string]int64{}, OutboxMessages: map[string]uint64{}, Connections: n.sessions.Connections(),
 
-		SnapshotAgeSeconds: int64(snapshot.Age / time.Second), SnapshotBytes: snapshot.Bytes, JournalBytes: snapshot.RecordBytes,
-		Snapshotting: snapshot.Another, HashRecord: digest.Seq, Hash: digest.Hash, SetAside: n.storage.Asides.Kept(),
-
-		LongestStepMicros: n.status.longestStep().Microseconds(), Storage: n.storage.Health(t.Storage),
+		LongestStepMicros: n.status.longestStep().Microseconds(), Storage: n.storage.Health(t.Storage), SetAside: n.storage.Asides.Kept(),
 	}
+	n.storage.Snapshots.Describe(&s)
 	for _, c := range n.engine.Channels.All() {
 		if c.IsDormant() {
 			continue
@@ -112,13 +106,4 @@ func (n *Node) OwnMetrics() (counts meter.App, gauges map[exposition.Series]floa
 	}
 	counts.Add(n.status.sum().App)
 	return counts, gauges
-}
-
-// CarryOver makes the node count on from an earlier node's totals, and pass its
-// own to onClose when it closes. Only the first call does anything.
-func (n *Node) CarryOver(earlier meter.Totals, onClose func(meter.Totals)) {
-	if n.status.onClose == nil {
-		n.status.totals.Add(earlier)
-		n.status.onClose = onClose
-	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tandem-platform/tandem/journal"
 	"github.com/tandem-platform/tandem/journal/retained"
+	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/env"
 	"github.com/tandem-platform/tandem/runtime/internal/replica"
@@ -65,17 +66,14 @@ type snapshot struct {
 	writing []byte
 }
 
-// SnapshotStatus describes the last snapshot.
-type SnapshotStatus struct {
-	Age         time.Duration
-	Bytes       int64
-	RecordBytes int64 // since it
-	Another     bool  // is wanted or under way
-}
-
-// Status describes the last snapshot.
-func (s *Snapshots) Status() SnapshotStatus {
-	return SnapshotStatus{Age: s.env.Since(s.takenAt), Bytes: s.size, RecordBytes: s.recordBytes, Another: s.UnderWay() || s.wanted}
+// Describe fills in what a status says of the last snapshot.
+func (s *Snapshots) Describe(status *admin.Status) {
+	status.SnapshotAgeSeconds = int64(s.env.Since(s.takenAt) / time.Second)
+	status.SnapshotBytes = s.size
+	status.JournalBytes = s.recordBytes
+	status.Snapshotting = s.UnderWay() || s.wanted
+	status.HashRecord = s.digest.Seq
+	status.Hash = s.digest.Hash
 }
 
 // Digest returns the hash of the state at the last snapshot that was scanned, or the zero Digest.

@@ -139,7 +139,7 @@ func TestASnapshotCountsOnlyOnceItsRecordIsStable(t *testing.T) {
 			n.step(stable)
 		}
 		if n.Snapshots.UnderWay() != (stable == 0) || n.Snapshots.Digest().Seq != stable {
-			t.Fatalf("with %d stable, the digest is %+v and the status %+v", stable, n.Snapshots.Digest(), n.Snapshots.Status())
+			t.Fatalf("with %d stable, the digest is %+v and under way is %t", stable, n.Snapshots.Digest(), n.Snapshots.UnderWay())
 		}
 	}
 }
