@@ -22,18 +22,27 @@ import (
 func serve(ctx context.Context, o options, config host.Config, schema *model.Schema, extensions []Extension, stuck chan<- error) error {
 	binding := config.Bind()
 	security := config.Security
-	var ports listeners
-	defer ports.close()
-	if err := ports.open(ctx, o, security); err != nil {
-		return err
+	details := []any{"version", version.Program(), "data", o.data, "tls", security.Encrypts()}
+	listeners := map[string]net.Listener{} // by flag
+	for _, port := range []struct{ flag, address string }{{"listen", o.listen}, {"admin", o.admin}, {"http", o.http}} {
+		if port.address == "" && port.flag != "listen" {
+			continue
+		}
+		listener, err := security.Bind(ctx, port.address)
+		if err != nil {
+			return fmt.Errorf("--%s: %w", port.flag, err)
+		}
+		defer listener.Close()
+		listeners[port.flag] = listener
+		details = append(details, port.flag, listener.Addr())
 	}
-	config.Listener = ports.node
+	config.Listener = listeners["listen"]
 	config.Pair = cmp.Or(o.pair, schema.Name)
 	h, err := host.New(config)
 	if err != nil {
 		return err
 	}
-	details, nodes := append([]any{"version", version.Program(), "data", o.data, "tls", security.Encrypts()}, ports.details...), ports.node.Addr().String()
+	nodes := config.Listener.Addr().String()
 	if o.peer != "" {
 		details, nodes = append(details, "peer", o.peer, "witness", o.witness), nodes+","+o.peer
 	}
@@ -46,17 +55,17 @@ func serve(ctx context.Context, o options, config host.Config, schema *model.Sch
 
 	// Messages over HTTP stop first, while the node can still answer those under
 	// way. The admin endpoint stops last, so that a slow stop can be looked into.
-	defer startEndpoint(ctx, config.Log, "--admin", ports.admin, func(ctx context.Context, l net.Listener) error {
+	defer startEndpoint(ctx, config.Log, "--admin", listeners["admin"], func(ctx context.Context, l net.Listener) error {
 		return web.Serve(ctx, security.Encrypt(l), guardAdmin(security, g.Admin(h.Admin(), binding.CommandTypes(), h.WithTimers)))
 	})()
-	stopHTTP := startEndpoint(ctx, config.Log, "--http", ports.http, func(ctx context.Context, l net.Listener) error {
+	stopHTTP := startEndpoint(ctx, config.Log, "--http", listeners["http"], func(ctx context.Context, l net.Listener) error {
 		return g.Serve(ctx, security.Encrypt(l), security, h.Share)
 	})
 	defer stopHTTP()
 	running, stopNode := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopNode()
 	stopExtensions := extend(ctx, extensions, Self{
-		Addresses: nodes, Address: ports.node.Addr().String(), Options: client.Options{Logger: config.Log, Credentials: own, Pin: peer},
+		Addresses: nodes, Address: config.Listener.Addr().String(), Options: client.Options{Logger: config.Log, Credentials: own, Pin: peer},
 		Pair: config.Pair, Dir: o.data, Schema: schema, Security: security, WhileLeading: h.WhileLeading, host: h,
 	}, stopNode)
 	defer context.AfterFunc(ctx, func() { stopHTTP(); _ = stopExtensions(); stopNode() })()
@@ -86,40 +95,5 @@ func startEndpoint(ctx context.Context, log *slog.Logger, flag string, listener 
 	return func() {
 		cancel()
 		serving.Wait()
-	}
-}
-
-// listeners are a node's ports. Those that it was not given are nil.
-type listeners struct {
-	node, admin, http net.Listener
-	details           []any // for the log
-}
-
-func (l *listeners) open(ctx context.Context, o options, security *secure.Server) (err error) {
-	listen := func(flag, address string) (listener net.Listener) {
-		if err != nil {
-			return nil
-		} else if listener, err = security.Bind(ctx, address); err != nil {
-			err = fmt.Errorf("--%s: %w", flag, err)
-			return nil
-		}
-		l.details = append(l.details, flag, listener.Addr())
-		return listener
-	}
-	l.node = listen("listen", o.listen)
-	if o.admin != "" {
-		l.admin = listen("admin", o.admin)
-	}
-	if o.http != "" {
-		l.http = listen("http", o.http)
-	}
-	return err
-}
-
-func (l *listeners) close() {
-	for _, listener := range []net.Listener{l.node, l.admin, l.http} {
-		if listener != nil {
-			listener.Close()
-		}
 	}
 }
