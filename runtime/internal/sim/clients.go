@@ -141,26 +141,40 @@ func (c *client) drop(a *attempt) {
 	}
 }
 
-// observer subscribes to a channel, and gives the checker every message that
+// subscriber is the role that reads a channel, and acks it. It gives check every message that
 // it is sent, repeats included.
-type observer struct {
-	*client
+type subscriber struct {
 	check func(transport.Message)
-	last  transport.Position
+	last  transport.Position // before the message that is being checked
 	told  transport.Position
 }
 
-func (o *observer) welcomed(frame.Welcome) { o.told = transport.Position{} }
+func (s *subscriber) welcomed(frame.Welcome) { s.told = transport.Position{} }
 
-func (o *observer) received(b block.Block) error {
+func (s *subscriber) received(b block.Block) error {
 	batch, err := frame.ParseBatch(b)
 	for !batch.Empty() {
 		m := batch.Pop()
-		if o.check(m); m.Position.After(o.last) {
-			o.last = m.Position
+		s.check(m)
+		if m.Position.After(s.last) {
+			s.last = m.Position
 		}
 	}
 	return err
+}
+
+func (s *subscriber) speak(out []byte) []byte {
+	if s.told == s.last {
+		return out
+	}
+	s.told = s.last
+	return frame.AppendAck(out, s.last)
+}
+
+// observer is a subscriber to one pair, which provokes repeats.
+type observer struct {
+	*client
+	subscriber
 }
 
 func (o *observer) speak(out []byte) []byte {
@@ -168,9 +182,5 @@ func (o *observer) speak(out []byte) []byte {
 	if o.chance(0.5) {
 		o.hello.After = o.last
 	}
-	if o.told == o.last {
-		return out
-	}
-	o.told = o.last
-	return frame.AppendAck(out, o.last)
+	return o.subscriber.speak(out)
 }

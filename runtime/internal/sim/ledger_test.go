@@ -67,7 +67,7 @@ func newCluster(seed uint64, trace io.Writer) *cluster {
 }
 
 func (c *cluster) addObserver(name, channel string, check func(transport.Message), addresses ...string) {
-	o := &observer{check: check}
+	o := &observer{subscriber: subscriber{check: check}}
 	o.client = newLedgerClient(c.network, name, frame.Hello{Mode: frame.Subscribe, Channel: channel}, o, addresses...)
 	c.observers = append(c.observers, o)
 }

@@ -195,42 +195,17 @@ func (w *sendWindow) speak(out []byte) []byte {
 // subscribe merges the shards' totals. Each shard has positions of its own, by which repeats are dropped.
 func (a *App) subscribe(channel string, check func(from shard.Place, m transport.Message)) {
 	c := new(a.newClient(a.Name+"-reader-of-"+channel, frame.Subscribe, channel))
-	positions := map[int]*transport.Position{}
+	roles := map[int]*subscriber{}
 	c.newRole = func(index int) clientRole {
-		if positions[index] == nil {
-			positions[index] = new(transport.Position)
+		if roles[index] == nil {
+			roles[index] = &subscriber{check: func(m transport.Message) {
+				if m.Position.After(roles[index].last) {
+					check(c.lines[index].place, m)
+				}
+			}}
 		}
-		return &readLine{last: positions[index], check: func(m transport.Message) { check(c.lines[index].place, m) }}
+		return roles[index]
 	}
 	c.follow(a.addresses[:1])
 	a.subscribers = append(a.subscribers, c)
-}
-
-// readLine is a subscriber's role on one shard.
-type readLine struct {
-	check func(transport.Message)
-	last  *transport.Position
-	told  transport.Position
-}
-
-func (l *readLine) welcomed(frame.Welcome) { l.told = transport.Position{} }
-
-func (l *readLine) received(b block.Block) error {
-	batch, err := frame.ParseBatch(b)
-	for !batch.Empty() {
-		m := batch.Pop()
-		if m.Position.After(*l.last) {
-			*l.last = m.Position
-			l.check(m)
-		}
-	}
-	return err
-}
-
-func (l *readLine) speak(out []byte) []byte {
-	if l.told == *l.last {
-		return out
-	}
-	l.told = *l.last
-	return frame.AppendAck(out, l.told)
 }

@@ -8,10 +8,11 @@
 package sim
 
 import (
-	"container/heap"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"slices"
+	"sort"
 	"time"
 )
 
@@ -19,8 +20,7 @@ import (
 type world struct {
 	random  *rand.Rand
 	now     time.Duration
-	events  events
-	created uint64
+	events  []event   // the next is last, so that adding one for soon moves few others
 	trace   io.Writer // may be nil
 	failure error
 	history []Event
@@ -34,28 +34,15 @@ type world struct {
 }
 
 type event struct {
-	at    time.Duration
-	order uint64
-	run   func()
+	at  time.Duration
+	run func()
 }
 
-type events []*event
-
-func (e events) Len() int      { return len(e) }
-func (e events) Swap(i, j int) { e[i], e[j] = e[j], e[i] }
-func (e events) Less(i, j int) bool {
-	return e[i].at < e[j].at || e[i].at == e[j].at && e[i].order < e[j].order
-}
-func (e *events) Push(x any) { *e = append(*e, x.(*event)) }
-func (e *events) Pop() any {
-	last := (*e)[len(*e)-1]
-	*e = (*e)[:len(*e)-1]
-	return last
-}
-
+// after schedules an event. Those for the same time run in the order in which they were scheduled.
 func (w *world) after(delay time.Duration, run func()) {
-	w.created++
-	heap.Push(&w.events, &event{w.now + delay, w.created, run})
+	at := w.now + delay
+	i := sort.Search(len(w.events), func(i int) bool { return w.events[i].at <= at })
+	w.events = slices.Insert(w.events, i, event{at, run})
 }
 
 // runUntil reports whether done came true within a time. It is asked every few milliseconds.
@@ -72,8 +59,9 @@ func (w *world) runUntil(limit time.Duration, done func() bool) bool {
 
 func (w *world) runFor(duration time.Duration) {
 	deadline := w.now + duration
-	for w.failure == nil && len(w.events) > 0 && w.events[0].at <= deadline {
-		next := heap.Pop(&w.events).(*event)
+	for w.failure == nil && len(w.events) > 0 && w.events[len(w.events)-1].at <= deadline {
+		next := w.events[len(w.events)-1]
+		w.events = w.events[:len(w.events)-1]
 		w.now = next.at
 		w.note(uint64(w.now))
 		next.run()
