@@ -14,18 +14,18 @@ import (
 
 // The fields of the runtime's root. Its collections are added in this order.
 const (
-	timersField = iota + 1
-	repliesField
+	TimersField = iota + 1
+	RepliesField
 	settledField
 	partitionWatermarksField
 	groupsField
 	startedField
 	replyBytesField
-	standingField
+	StandingField
 	broadcastsField
 	originField
 	waitersField
-	effectsField
+	EffectsField
 	parkedField
 )
 
@@ -54,16 +54,16 @@ func New(s *store.Store) *Tables {
 	t.Timers.init(t.root)
 	t.Replies.init(t.root)
 	store.AddItems(t.root, settledField, "settled dead letters", numberKey, store.Codec[struct{}]{}).AsOrderedMap()
-	store.AddItems(t.root, partitionWatermarksField, "floors", binaryKey, binaryItem)
-	store.AddItems(t.root, groupsField, "groups", binaryKey, binaryItem).AsOrderedMap()
+	store.AddItems(t.root, partitionWatermarksField, "floors", binaryString, binaryString)
+	store.AddItems(t.root, groupsField, "groups", binaryString, binaryString).AsOrderedMap()
 	t.Waiters.init(t.root)
 	t.Effects.init(t.root)
-	store.AddItems(t.root, parkedField, "parked posts", numberKey, binaryItem).AsOrderedMap()
+	store.AddItems(t.root, parkedField, "parked posts", numberKey, binaryString).AsOrderedMap()
 	return t
 }
 
 func handleOf[K comparable, V any](root *store.Table[store.NoKey, root], field int) store.Handle[K, V] {
-	number := field - timersField
+	number := field - TimersField
 	if field > originField {
 		number -= originField - groupsField // the plain fields between are no collections
 	}
@@ -97,7 +97,7 @@ func appendRoot(b []byte, was, now *root) []byte {
 		b = wire.AppendInt(fields.Add(b, replyBytesField), now.replyBytes)
 	}
 	if now.standing != was.standing {
-		b = wire.AppendString(fields.Add(b, standingField), now.standing)
+		b = wire.AppendString(fields.Add(b, StandingField), now.standing)
 	}
 	if now.broadcasts != was.broadcasts {
 		b = wire.AppendUint(fields.Add(b, broadcastsField), now.broadcasts)
@@ -115,7 +115,7 @@ func readRoot(r *wire.Reader, v *root) {
 			v.started = r.Bool()
 		case replyBytesField:
 			v.replyBytes = r.Int(64)
-		case standingField:
+		case StandingField:
 			v.standing = r.Text()
 		case broadcastsField:
 			v.broadcasts = r.Uint(64)
@@ -133,11 +133,12 @@ var numberKey = store.Codec[uint64]{
 	Compare: cmp.Compare[uint64],
 }
 
-// binaryKey is for strings that need not be text.
-var binaryKey = store.Codec[string]{
+// binaryString is for keys and items that need not be text.
+var binaryString = store.Codec[string]{
 	Append:  func(b []byte, key *string) []byte { return wire.AppendBytes(b, bytesOf(*key)) },
 	Read:    func(r *wire.Reader, key *string) { *key = r.Text() },
 	Compare: cmp.Compare[string],
+	Differs: func(a, b *string) bool { return *a != *b },
 }
 
 // bytesOf returns bytes that must not be changed.

@@ -15,14 +15,6 @@ const (
 	EffectKind   model.Kind = "effect"
 )
 
-// The ids of fields in the runtime's root.
-const (
-	TimersField   = timersField
-	RepliesField  = repliesField
-	StandingField = standingField
-	EffectsField  = effectsField
-)
-
 // Declared returns the runtime's root as a model would declare it, for readers of the journal.
 func Declared() *model.Struct {
 	field := func(id uint16, name string, t model.Type) model.Field {
@@ -30,18 +22,18 @@ func Declared() *model.Struct {
 	}
 	bytes := &model.Type{Kind: model.Bytes}
 	return &model.Struct{Decl: model.Decl{Name: "the runtime's root"}, Fields: []model.Field{
-		field(timersField, "@timers", model.Type{Kind: model.MapKind, Key: bytes, Elem: &model.Type{Kind: ScheduleKind}}),
-		field(repliesField, "@replies", model.Type{Kind: model.MapKind, Key: bytes, Elem: &model.Type{Kind: ReplyKind}}),
+		field(TimersField, "@timers", model.Type{Kind: model.MapKind, Key: bytes, Elem: &model.Type{Kind: ScheduleKind}}),
+		field(RepliesField, "@replies", model.Type{Kind: model.MapKind, Key: bytes, Elem: &model.Type{Kind: ReplyKind}}),
 		field(settledField, "@settled", model.Type{Kind: model.SetKind, Key: &model.Type{Kind: model.Uint64}}),
 		field(partitionWatermarksField, "@floors", model.Type{Kind: model.MapKind, Key: bytes, Elem: bytes}),
 		field(groupsField, "@groups", model.Type{Kind: model.MapKind, Key: bytes, Elem: bytes}),
 		field(startedField, "@started", model.Type{Kind: model.Bool}),
 		field(replyBytesField, "@reply_bytes", model.Type{Kind: model.Int64}),
-		field(standingField, "@standing", model.Type{Kind: model.Text}),
+		field(StandingField, "@standing", model.Type{Kind: model.Text}),
 		field(broadcastsField, "@broadcasts", model.Type{Kind: model.Uint64}),
 		field(originField, "@origin", model.Type{Kind: model.Text}),
 		field(waitersField, "@waiters", model.Type{Kind: model.MapKind, Key: bytes, Elem: &model.Type{Kind: WaiterKind}}),
-		field(effectsField, "@effects", model.Type{Kind: model.MapKind, Key: bytes, Elem: &model.Type{Kind: EffectKind}}),
+		field(EffectsField, "@effects", model.Type{Kind: model.MapKind, Key: bytes, Elem: &model.Type{Kind: EffectKind}}),
 		field(parkedField, "@parked", model.Type{Kind: model.MapKind, Key: &model.Type{Kind: model.Uint64}, Elem: bytes}),
 	}}
 }

@@ -61,7 +61,7 @@ type turn struct {
 
 func (es *Effects) init(root *store.Table[store.NoKey, root]) {
 	es.root = root
-	effects := store.AddItems(root, effectsField, "effects", binaryKey, store.Codec[Effect]{
+	effects := store.AddItems(root, EffectsField, "effects", binaryString, store.Codec[Effect]{
 		Append:  func(b []byte, e *Effect) []byte { return e.AppendTo(b) },
 		Read:    func(r *wire.Reader, e *Effect) { *e = ReadEffect(r) },
 		Differs: func(a, b *Effect) bool { return *a != *b },
@@ -81,7 +81,7 @@ func (es *Effects) init(root *store.Table[store.NoKey, root]) {
 
 // All returns the table.
 func (es *Effects) All() store.Handle[string, Effect] {
-	return handleOf[string, Effect](es.root, effectsField)
+	return handleOf[string, Effect](es.root, EffectsField)
 }
 
 // Bytes returns about how much memory the effects take.

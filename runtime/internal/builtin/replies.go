@@ -99,7 +99,7 @@ func ReadReply(r *wire.Reader) Reply {
 
 func (p *Replies) init(root *store.Table[store.NoKey, root]) {
 	p.root = root
-	replies := store.AddItems(root, repliesField, "replies", binaryKey, store.Codec[Reply]{
+	replies := store.AddItems(root, RepliesField, "replies", binaryString, store.Codec[Reply]{
 		Append:  func(b []byte, v *Reply) []byte { return v.AppendTo(b) },
 		Read:    func(r *wire.Reader, v *Reply) { *v = ReadReply(r) },
 		Differs: func(a, b *Reply) bool { return *a != *b },
@@ -132,24 +132,25 @@ type age struct {
 	key string
 }
 
-func (p *Replies) handle() store.Handle[string, Reply] {
-	return handleOf[string, Reply](p.root, repliesField)
+// All returns the table. Changes must go through the other methods, which keep count of its bytes.
+func (p *Replies) All() store.Handle[string, Reply] {
+	return handleOf[string, Reply](p.root, RepliesField)
 }
 
 // Get returns the reply under a key, if one from the last frame.KeyLifetime is still held.
 func (p *Replies) Get(key string, now int64) (Reply, bool) {
-	reply, found := p.handle().Get(key)
+	reply, found := p.All().Get(key)
 	return reply, found && time.Duration(now-reply.At) < frame.KeyLifetime
 }
 
 // Put remembers a reply.
 func (p *Replies) Put(key string, reply Reply) {
 	growth := sizeOf(key, reply)
-	old, found := p.handle().Get(key)
+	old, found := p.All().Get(key)
 	if found {
 		growth -= sizeOf(key, old)
 	}
-	p.handle().Put(key, reply)
+	p.All().Put(key, reply)
 	if growth != 0 {
 		p.root.At(0).Write().replyBytes += growth
 	}
@@ -157,7 +158,7 @@ func (p *Replies) Put(key string, reply Reply) {
 
 // Complete replaces the ticket of a deferred reply with its outcome, unless the key has since been used for another call.
 func (p *Replies) Complete(key, ticket string, outcome frame.Reply, now int64) {
-	reply, found := p.handle().Get(key)
+	reply, found := p.All().Get(key)
 	if !found || reply.Outcome != frame.Deferred || reply.Payload != ticket {
 		return
 	}
@@ -175,7 +176,7 @@ func (p *Replies) Shrink() {
 	const atOnce = 1024
 	excess := p.bytes[LentKey].Total() - MaxReplyBytes
 	for i := 0; i < atOnce && excess > 0; i++ {
-		oldest, reply, found := store.IndexOf[age](p.handle(), largeLentIndex).End(false)
+		oldest, reply, found := store.IndexOf[age](p.All(), largeLentIndex).End(false)
 		if !found {
 			return
 		}
@@ -216,7 +217,7 @@ func (p *Replies) NextExpiry(class KeyClass) time.Time {
 }
 
 func (p *Replies) byAge(class KeyClass) store.Sorted[age, Reply] {
-	return store.IndexOf[age](p.handle(), int(class))
+	return store.IndexOf[age](p.All(), int(class))
 }
 
 func (p *Replies) isFull(class KeyClass) bool { return p.bytes[class].Total() >= MaxReplyBytes }
@@ -234,7 +235,7 @@ func (p *Replies) expire(class KeyClass, now int64) {
 		if forgotten >= otherwise && !p.isFull(class) {
 			return
 		}
-		p.handle().Delete(oldest.key)
+		p.All().Delete(oldest.key)
 		p.root.At(0).Write().replyBytes -= sizeOf(oldest.key, reply)
 	}
 }

@@ -3,17 +3,10 @@ package builtin
 import (
 	"encoding/json"
 
-	"github.com/tandem-platform/tandem/model/wire"
 	"github.com/tandem-platform/tandem/runtime/internal/move"
 	"github.com/tandem-platform/tandem/runtime/internal/store"
 	"github.com/tandem-platform/tandem/transport/shard"
 )
-
-var binaryItem = store.Codec[string]{
-	Append:  func(b []byte, v *string) []byte { return wire.AppendBytes(b, bytesOf(*v)) },
-	Read:    func(r *wire.Reader, v *string) { *v = r.Text() },
-	Differs: func(a, b *string) bool { return *a != *b },
-}
 
 // Standing returns the pair's place among its app's shards, and whether it was ever given one.
 func (t *Tables) Standing() (s move.Standing, given bool) {
@@ -66,14 +59,4 @@ func (t *Tables) PartitionWatermarks() store.Handle[string, string] {
 // Groups returns how far each named group of subscribers has acked, by CHANNEL/GROUP.
 func (t *Tables) Groups() store.Handle[string, string] {
 	return handleOf[string, string](t.root, groupsField)
-}
-
-// Scan is store.Handle.Scan for the timers.
-func (t *Timers) Scan(from uint64, limit int, visit func(key string, s Schedule)) (next uint64) {
-	return t.handle().Scan(from, limit, visit)
-}
-
-// Scan is store.Handle.Scan for the replies.
-func (p *Replies) Scan(from uint64, limit int, visit func(key string, reply Reply)) (next uint64) {
-	return p.handle().Scan(from, limit, visit)
 }

@@ -45,5 +45,5 @@ func (t *Timers) CancelByID(id string) bool {
 	if err != nil || uint64(slot) >= uint64(len(t.heap.places)) || t.heap.places[slot] == 0 || t.at(int(slot)).ID != id {
 		return false
 	}
-	return t.handle().Delete(t.table.At(slot).Key())
+	return t.All().Delete(t.table.At(slot).Key())
 }

@@ -39,7 +39,7 @@ func SealTimerKey(payload []byte, messageType uint32) []byte {
 
 func (t *Timers) init(root *store.Table[store.NoKey, root]) {
 	t.root = root
-	t.table = store.AddItems(root, timersField, "timers", binaryKey, store.Codec[Schedule]{
+	t.table = store.AddItems(root, TimersField, "timers", binaryString, store.Codec[Schedule]{
 		Append:  func(b []byte, s *Schedule) []byte { return s.AppendTo(b) },
 		Read:    func(r *wire.Reader, s *Schedule) { *s = ReadSchedule(r) },
 		Differs: func(a, b *Schedule) bool { return *a != *b },
@@ -55,25 +55,26 @@ func (t *Timers) init(root *store.Table[store.NoKey, root]) {
 	})
 }
 
-func (t *Timers) handle() store.Handle[string, Schedule] {
-	return handleOf[string, Schedule](t.root, timersField)
+// All returns the table.
+func (t *Timers) All() store.Handle[string, Schedule] {
+	return handleOf[string, Schedule](t.root, TimersField)
 }
 
 // Len returns how many timers are pending.
 func (t *Timers) Len() int { return len(t.heap.entries) }
 
 // Get returns a timer's schedule, if it is pending.
-func (t *Timers) Get(key []byte) (Schedule, bool) { return t.handle().Get(borrow(key)) }
+func (t *Timers) Get(key []byte) (Schedule, bool) { return t.All().Get(borrow(key)) }
 
 // Set starts a timer, or changes its schedule.
 func (t *Timers) Set(key []byte, s Schedule) {
-	if timers := t.handle(); !timers.Replace(borrow(key), s) {
+	if timers := t.All(); !timers.Replace(borrow(key), s) {
 		timers.Put(string(key), s)
 	}
 }
 
 // Cancel reports whether the timer was pending.
-func (t *Timers) Cancel(key []byte) bool { return t.handle().Delete(borrow(key)) }
+func (t *Timers) Cancel(key []byte) bool { return t.All().Delete(borrow(key)) }
 
 // Next returns a time before which no timer is due, if any is pending.
 func (t *Timers) Next() (due int64, pending bool) {
@@ -98,7 +99,7 @@ func (t *Timers) Take(now int64) (m transport.Message, was Schedule, due bool) {
 	if next := now + s.Period - (now-s.Due)%max(s.Period, 1); s.Period > 0 && next > now {
 		timer.Write().Value.Due = next
 	} else {
-		t.handle().Delete(key)
+		t.All().Delete(key)
 	}
 	m.Payload, m.Type = OpenTimerKey(bytesOf(key))
 	return m, s, true

@@ -34,7 +34,7 @@ func ReadWaiter(r *wire.Reader) Waiter {
 
 func (ws *Waiters) init(root *store.Table[store.NoKey, root]) {
 	ws.root = root
-	waiters := store.AddItems(root, waitersField, "waiters", binaryKey, store.Codec[Waiter]{
+	waiters := store.AddItems(root, waitersField, "waiters", binaryString, store.Codec[Waiter]{
 		Append:  func(b []byte, w *Waiter) []byte { return w.AppendTo(b) },
 		Read:    func(r *wire.Reader, w *Waiter) { *w = ReadWaiter(r) },
 		Differs: func(a, b *Waiter) bool { return *a != *b },

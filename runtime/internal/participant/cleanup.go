@@ -23,18 +23,12 @@ func newCleanup(e *engine.Engine, target shard.Place) *cleanup {
 	c := &cleanup{engine: e}
 	moved := e.Shard.Place().Partitions().Without(target.Partitions())
 	removed := target.Index >= target.Count
-	timers := &e.State().Builtin.Timers
-	cancelMoved := func(key string, _ builtin.Schedule) {
-		if removed || moved.Has(timerPartition(e, key)) {
-			timers.Cancel([]byte(key))
-		}
-	}
 	c.resume, c.end = iter.Pull(func(yield func(struct{}) bool) {
 		pause := func() bool { return yield(struct{}{}) }
-		more := scanAll(func(from uint64) uint64 { return timers.Scan(from, scanSlots, cancelMoved) }, pause)
 		tables := e.State().Builtin
-		more = more && deleteWhere(tables.Waiters.All, func(w builtin.Waiter) bool { return moved.Has(w.Partition) }, pause)
-		more = more && deleteWhere(tables.Effects.All, func(e builtin.Effect) bool { return moved.Has(e.Partition) }, pause)
+		more := deleteWhere(tables.Timers.All, func(key string, _ builtin.Schedule) bool { return removed || moved.Has(timerPartition(e, key)) }, pause)
+		more = more && deleteWhere(tables.Waiters.All, func(_ string, w builtin.Waiter) bool { return moved.Has(w.Partition) }, pause)
+		more = more && deleteWhere(tables.Effects.All, func(_ string, e builtin.Effect) bool { return moved.Has(e.Partition) }, pause)
 		visited := 0
 		pauseNowAndThen := func() bool {
 			visited++
@@ -47,15 +41,12 @@ func newCleanup(e *engine.Engine, target shard.Place) *cleanup {
 	return c
 }
 
-// deleteWhere takes a new handle after each pause, since a commit may come in that.
-func deleteWhere[V any](table func() store.Handle[string, V], moved func(V) bool, pause func() bool) bool {
-	return scanAll(func(from uint64) uint64 {
-		return table().Scan(from, scanSlots, func(key string, row V) {
-			if moved(row) {
-				table().Delete(key)
-			}
-		})
-	}, pause)
+func deleteWhere[V any](table func() store.Handle[string, V], moved func(key string, row V) bool, pause func() bool) bool {
+	return scanAll(table, pause, func(key string, row V) {
+		if moved(key, row) {
+			table().Delete(key)
+		}
+	})
 }
 
 func (c *cleanup) stop() { c.end() }

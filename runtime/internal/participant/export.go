@@ -10,6 +10,7 @@ import (
 	"github.com/tandem-platform/tandem/runtime/internal/builtin"
 	"github.com/tandem-platform/tandem/runtime/internal/engine"
 	"github.com/tandem-platform/tandem/runtime/internal/move"
+	"github.com/tandem-platform/tandem/runtime/internal/store"
 	"github.com/tandem-platform/tandem/transport/shard"
 )
 
@@ -105,9 +106,10 @@ func (x *export) watermarks() bool {
 	return true
 }
 
-// scanAll calls scan from slot 0 to the end, and between in between.
-func scanAll(scan func(from uint64) (next uint64), between func() bool) bool {
-	for at := scan(0); between(); at = scan(at) {
+// scanAll visits every row of a table, and pauses after each few slots. It reports false as soon as pause does.
+// It takes a new handle after each pause, since a commit may come in that.
+func scanAll[V any](table func() store.Handle[string, V], pause func() bool, visit func(key string, row V)) bool {
+	for at := table().Scan(0, scanSlots, visit); pause(); at = table().Scan(at, scanSlots, visit) {
 		if at == 0 {
 			return true
 		}
@@ -122,47 +124,39 @@ func timerPartition(e *engine.Engine, key string) shard.Partition {
 
 func (x *export) timers() bool {
 	wanted := x.moving.Or(x.strays)
-	return scanAll(func(from uint64) uint64 {
-		return x.engine.State().Builtin.Timers.Scan(from, scanSlots, func(key string, s builtin.Schedule) {
-			if wanted.Has(timerPartition(x.engine, key)) {
-				x.pack(itemTimer, s.AppendTo(wire.AppendBytes(nil, []byte(key))))
-			}
-		})
-	}, x.pause)
+	return scanAll(x.engine.State().Builtin.Timers.All, x.pause, func(key string, s builtin.Schedule) {
+		if wanted.Has(timerPartition(x.engine, key)) {
+			x.pack(itemTimer, s.AppendTo(wire.AppendBytes(nil, []byte(key))))
+		}
+	})
 }
 
 func (x *export) replies() bool {
-	return scanAll(func(from uint64) uint64 {
-		return x.engine.State().Builtin.Replies.Scan(from, scanSlots, func(key string, reply builtin.Reply) {
-			if x.moving.Has(reply.Partition) {
-				x.pack(itemReply, reply.AppendTo(wire.AppendBytes(nil, []byte(key))))
-			}
-		})
-	}, x.pause)
+	return scanAll(x.engine.State().Builtin.Replies.All, x.pause, func(key string, reply builtin.Reply) {
+		if x.moving.Has(reply.Partition) {
+			x.pack(itemReply, reply.AppendTo(wire.AppendBytes(nil, []byte(key))))
+		}
+	})
 }
 
 func (x *export) waiters() bool {
-	return scanAll(func(from uint64) uint64 {
-		return x.engine.State().Builtin.Waiters.All().Scan(from, scanSlots, func(ticket string, waiter builtin.Waiter) {
-			if x.moving.Has(waiter.Partition) {
-				x.pack(itemWaiter, waiter.AppendTo(wire.AppendString(nil, ticket)))
-			}
-		})
-	}, x.pause)
+	return scanAll(x.engine.State().Builtin.Waiters.All, x.pause, func(ticket string, waiter builtin.Waiter) {
+		if x.moving.Has(waiter.Partition) {
+			x.pack(itemWaiter, waiter.AppendTo(wire.AppendString(nil, ticket)))
+		}
+	})
 }
 
 // effects does not wait for an attempt that is under way. The new owner makes another, and the old owner drops the result.
 func (x *export) effects() bool {
-	return scanAll(func(from uint64) uint64 {
-		return x.engine.Effects.Table.All().Scan(from, scanSlots, func(id string, effect builtin.Effect) {
-			if effect.Due == builtin.Running {
-				effect.Due = effect.StartedAt
-			}
-			if x.moving.Has(effect.Partition) {
-				x.pack(itemEffect, effect.AppendTo(wire.AppendString(nil, id)))
-			}
-		})
-	}, x.pause)
+	return scanAll(x.engine.Effects.Table.All, x.pause, func(id string, effect builtin.Effect) {
+		if effect.Due == builtin.Running {
+			effect.Due = effect.StartedAt
+		}
+		if x.moving.Has(effect.Partition) {
+			x.pack(itemEffect, effect.AppendTo(wire.AppendString(nil, id)))
+		}
+	})
 }
 
 // keysIn returns a test of whether a key of a partitioned field is in some partitions.
