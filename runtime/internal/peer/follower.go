@@ -70,38 +70,34 @@ func (f *Follower) Trouble() string { return f.trouble }
 // if diskIdle: an offer vouches for all that it names, and the answer may replace the journal.
 func (f *Follower) Offer(diskIdle bool) {
 	switch {
-	case f.transfer != nil:
-		f.askForRest()
+	case f.awaitsChunks() && f.leader == nil: // the link of a state transfer has been cut before the last chunk
+		f.call()
 	case f.Accepted():
 	case f.Connected():
 		f.awaitAnswer()
-	case !f.replica.MayOffer(), f.replica.IsPreparing(), !diskIdle:
-	case f.env.Now() < f.dialAt:
-		f.env.WakeBy(f.dialAt)
-	default:
-		f.call(f.replica.Offer())
+	case f.replica.MayOffer() && diskIdle:
+		f.call()
 	}
 }
 
-func (f *Follower) call(offer replica.Offer) {
+// call dials the peer once that is due. It asks for the rest of any state transfer.
+func (f *Follower) call() {
+	if f.replica.IsPreparing() {
+		return
+	}
+	if f.env.Now() < f.dialAt {
+		f.env.WakeBy(f.dialAt)
+		return
+	}
+	offer := f.replica.Offer()
+	if f.transfer != nil {
+		offer.Transfer = &f.transfer.PartialTransfer
+	}
 	l := link.New(f.env, f.dial())
 	l.SetLimit(journal.MaxBlockBytes)
 	offer.Unsound = !f.log.Sound()
 	l.Out = join(offer).appendTo(nil)
 	f.leader = &leader{Link: l, exchange: exchange{link: l, segments: f.log.Segments()}}
-}
-
-// askForRest dials the leader again, if the link of a state transfer has been cut before the last chunk.
-func (f *Follower) askForRest() {
-	switch {
-	case f.leader != nil, !f.transfer.awaitsChunks, f.replica.IsPreparing():
-	case f.env.Now() < f.dialAt:
-		f.env.WakeBy(f.dialAt)
-	default:
-		offer := f.replica.Offer()
-		offer.Transfer = &f.transfer.PartialTransfer
-		f.call(offer)
-	}
 }
 
 func (f *Follower) awaitAnswer() {
