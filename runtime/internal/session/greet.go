@@ -37,13 +37,13 @@ type Server struct {
 	engine    *engine.Engine
 	config    Config
 	sessions  []*session
-	upstreams upstreams
+	upstreams []*upstream // one for each shard of each of Config.Upstreams
 }
 
 // NewServer returns a Server with no connections.
 func NewServer(e *env.Env, app *engine.Engine, config Config) (*Server, error) {
 	srv := &Server{env: e, engine: app, config: config}
-	return srv, srv.upstreams.init(srv)
+	return srv, srv.addUpstreams()
 }
 
 // Greet accepts new connections, and takes each as far as waiting for its welcome.

@@ -21,12 +21,6 @@ type Upstream struct {
 	Filter    string
 }
 
-// upstreams is this node's subscriptions: one for each shard of each Upstream.
-type upstreams struct {
-	server *Server
-	all    []*upstream
-}
-
 // upstream is a subscription to a channel of one shard of another app.
 type upstream struct {
 	dialer
@@ -41,8 +35,7 @@ type upstream struct {
 	heldBack     bool          // a restored cluster has logged that it will not read the channel
 }
 
-func (us *upstreams) init(srv *Server) error {
-	us.server = srv
+func (srv *Server) addUpstreams() error {
 	for i, u := range srv.config.Upstreams {
 		c := srv.engine.Channels.Named(u.Channel)
 		if c == nil || c.IsDeadLetters() {
@@ -51,31 +44,30 @@ func (us *upstreams) init(srv *Server) error {
 		if c.Direction == model.Out {
 			return fmt.Errorf("cannot subscribe: channel %s only goes out of this app; if apps share it, name its sender with \"from\" in the model", c.Name)
 		}
-		us.setLayout(i, shard.Layout{u.Addresses}, 0)
+		srv.setLayout(i, shard.Layout{u.Addresses}, 0)
 	}
 	return nil
 }
 
 // setLayout replaces the subscriptions to all the shards of one configured Upstream.
-func (us *upstreams) setLayout(configured int, layout shard.Layout, dialAt time.Duration) {
-	srv := us.server
-	for _, u := range us.all {
+func (srv *Server) setLayout(configured int, layout shard.Layout, dialAt time.Duration) {
+	for _, u := range srv.upstreams {
 		if u.configured == configured {
 			u.hangUp()
 		}
 	}
-	us.all = slices.DeleteFunc(us.all, func(u *upstream) bool { return u.configured == configured })
+	srv.upstreams = slices.DeleteFunc(srv.upstreams, func(u *upstream) bool { return u.configured == configured })
 	for index, addresses := range layout {
 		u := &upstream{Upstream: srv.config.Upstreams[configured], configured: configured, place: shard.Place{Index: index, Count: len(layout)}}
 		u.dialer = newDialer(srv, u, addresses, dialAt)
 		u.Addresses = addresses
-		us.all = append(us.all, u)
+		srv.upstreams = append(srv.upstreams, u)
 	}
 }
 
 // Feeds describes the subscriptions, for a backup of a whole system.
 func (v *Service) Feeds() (feeds []cut.Feed) {
-	for _, u := range v.server.upstreams.all {
+	for _, u := range v.server.upstreams {
 		feeds = append(feeds, cut.Feed{Channel: u.Channel, Addresses: u.Addresses, Cluster: u.cluster})
 	}
 	return feeds
@@ -83,27 +75,27 @@ func (v *Service) Feeds() (feeds []cut.Feed) {
 
 // ExcuseUpstreams is for a step that takes no work, in which the upstreams are not read.
 func (v *Service) ExcuseUpstreams() {
-	for _, u := range v.server.upstreams.all {
+	for _, u := range v.server.upstreams {
 		u.excuse()
 	}
 }
 
 // Subscribe keeps every upstream connected.
 func (v *Service) Subscribe() {
-	us := &v.server.upstreams
+	srv := v.server
 	// Before its first record, a restored cluster does not know that it is one.
 	if !v.engine.Shard.Serving() || v.engine.Last().Seq == v.ledFrom {
-		for _, u := range us.all {
+		for _, u := range srv.upstreams {
 			u.contactAt = v.env.Now() // a spare or paused shard is not trying, and so has no failure to report
 		}
 		return
 	}
-	if i := slices.IndexFunc(us.all, func(u *upstream) bool { return u.moved != nil }); i >= 0 {
-		u := us.all[i]
+	if i := slices.IndexFunc(srv.upstreams, func(u *upstream) bool { return u.moved != nil }); i >= 0 {
+		u := srv.upstreams[i]
 		v.env.Log.Debug("an upstream app has told its layout", "channel", u.Channel, "shards", u.moved.String())
-		us.setLayout(u.configured, u.moved, v.env.RetryAt(link.RedialDelay))
+		srv.setLayout(u.configured, u.moved, v.env.RetryAt(link.RedialDelay))
 	}
-	for _, u := range us.all {
+	for _, u := range srv.upstreams {
 		u.advance(v.leadership.Cluster)
 	}
 }
