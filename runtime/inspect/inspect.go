@@ -38,7 +38,6 @@ type Range struct{ From, To string }
 // session is one reading of a folder.
 type session struct {
 	*replay.Folder
-	dir     string
 	out     *bufio.Writer
 	notices io.Writer
 }
@@ -53,7 +52,7 @@ func (f Folder) read(ctx context.Context, w io.Writer, run func(*session) error)
 	if err := folder.Settle(ctx); err != nil {
 		return err
 	}
-	s := &session{folder, f.Dir, bufio.NewWriterSize(w, 64<<10), cmp.Or(f.Notices, io.Discard)}
+	s := &session{folder, bufio.NewWriterSize(w, 64<<10), cmp.Or(f.Notices, io.Discard)}
 	err = run(s)
 	return cmp.Or(err, s.out.Flush())
 }

@@ -3,6 +3,7 @@ package inspect
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
@@ -50,22 +51,30 @@ func (v visit) transaction(tx *replay.Transaction) error {
 	if v.causes[by] == nil && !v.isRequest(tx) {
 		return nil
 	}
-	s, err := v.add(stepID{v.session.Node.Cluster, tx.Position.Seq, tx.Index, -1}, by, tx)
-	if s == nil {
-		return err
-	}
-	v.noteLinks(tx, s)
-	t := v.begin(tx)
-	t.members(tx)
-	s.members = t.b
-	return t.err
+	id := stepID{v.session.Node.Cluster, tx.Position.Seq, tx.Index, -1}
+	return v.add(id, by, tx, func(t *text) {
+		v.noteLinks(tx, v.steps[id])
+		t.members(tx)
+	})
 }
 
-func (v visit) begin(tx *replay.Transaction) *text {
+// add makes a step, unless it is known already. describe adds the members that follow its folder and its record.
+func (v visit) add(id stepID, by link, tx *replay.Transaction, describe func(*text)) error {
+	switch {
+	case v.steps[id] != nil:
+		return nil
+	case len(v.steps) == maxSteps:
+		return fmt.Errorf("the request has led to over %d steps; use \"tandem journal print\" for so many", maxSteps)
+	}
+	s := &step{link: by, time: tx.Time}
+	v.steps[id] = s
+	v.found = append(v.found, s)
 	t := &text{state: v.state}
-	t.string("folder", v.session.dir)
+	t.string("folder", v.session.Dir)
 	t.place(tx.Position, tx.Time)
-	return t
+	describe(t)
+	s.members = t.b
+	return t.err
 }
 
 func (v visit) isRequest(tx *replay.Transaction) bool {
@@ -155,20 +164,15 @@ func (v visit) attempt(id stepID, tx *replay.Transaction, effectID string, effec
 	if v.causes[by] == nil {
 		return nil
 	}
-	s, err := v.add(id, by, tx)
-	if s == nil {
-		return err
-	}
-	t := v.begin(tx)
-	t.string("effect", effectID)
-	if effect.Due == builtin.Running {
-		t.number("attempt", uint64(effect.Attempts))
-	} else {
-		t.number("failed_attempt", uint64(effect.Attempts))
-		t.time("retry_at", time.Unix(0, effect.Due))
-	}
-	s.members = t.b
-	return t.err
+	return v.add(id, by, tx, func(t *text) {
+		t.string("effect", effectID)
+		if effect.Due == builtin.Running {
+			t.number("attempt", uint64(effect.Attempts))
+		} else {
+			t.number("failed_attempt", uint64(effect.Attempts))
+			t.time("retry_at", time.Unix(0, effect.Due))
+		}
+	})
 }
 
 func (v visit) reply(id stepID, tx *replay.Transaction, key string, reply *builtin.Reply) error {
@@ -180,13 +184,8 @@ func (v visit) reply(id stepID, tx *replay.Transaction, key string, reply *built
 	if v.causes[by] == nil && given != v.request {
 		return nil
 	}
-	s, err := v.add(id, by, tx)
-	if s == nil {
-		return err
-	}
-	t := v.begin(tx)
-	t.string("replied_to", key)
-	t.outcome(frame.Reply{Outcome: reply.Outcome, Type: reply.Type, Payload: []byte(reply.Payload)})
-	s.members = t.b
-	return t.err
+	return v.add(id, by, tx, func(t *text) {
+		t.string("replied_to", key)
+		t.outcome(frame.Reply{Outcome: reply.Outcome, Type: reply.Type, Payload: []byte(reply.Payload)})
+	})
 }

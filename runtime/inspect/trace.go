@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/internal/frame"
-	"github.com/tandem-platform/tandem/runtime/internal/replay"
 )
 
 const maxSteps = 10_000
@@ -74,20 +73,6 @@ func (t *tracer) search(s *session, from string) error {
 	}
 	v := visit{tracer: t, session: s, state: r.State}
 	return r.ReadTo(last, v.transaction)
-}
-
-// add returns nil if the step is known already.
-func (t *tracer) add(id stepID, by link, tx *replay.Transaction) (*step, error) {
-	switch {
-	case t.steps[id] != nil:
-		return nil, nil
-	case len(t.steps) == maxSteps:
-		return nil, fmt.Errorf("the request has led to over %d steps; use \"tandem journal print\" for so many", maxSteps)
-	}
-	s := &step{link: by, time: tx.Time}
-	t.steps[id] = s
-	t.found = append(t.found, s)
-	return s, nil
 }
 
 // write numbers the steps depth first. It trusts the shards' clocks only to order the steps that have one cause.
