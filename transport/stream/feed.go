@@ -18,20 +18,20 @@ const (
 type feed struct {
 	end              context.CancelFunc
 	arrived, emptied pace.Signal
-	closed           chan struct{}
 
 	mutex   sync.Mutex
 	pending []byte
 	err     error // it follows what is pending
 }
 
-func newFeed(body io.ReadCloser, end context.CancelFunc) *feed {
-	f := &feed{end: end, arrived: pace.NewSignal(), emptied: pace.NewSignal(), closed: make(chan struct{})}
-	go f.run(body)
+// newFeed takes over the body of a request whose context is life. end ends that.
+func newFeed(life context.Context, body io.ReadCloser, end context.CancelFunc) *feed {
+	f := &feed{end: end, arrived: pace.NewSignal(), emptied: pace.NewSignal()}
+	go f.run(life, body)
 	return f
 }
 
-func (f *feed) run(body io.ReadCloser) {
+func (f *feed) run(life context.Context, body io.ReadCloser) {
 	defer body.Close()
 	for chunk := make([]byte, readBytes); ; {
 		n, err := body.Read(chunk)
@@ -43,10 +43,8 @@ func (f *feed) run(body io.ReadCloser) {
 			return
 		}
 		for f.isFull() {
-			select {
-			case <-f.emptied:
-			case <-f.closed:
-				return
+			if f.emptied.Wait(life) != nil {
+				break // so that a read fails, and take reports it
 			}
 		}
 	}
@@ -75,9 +73,4 @@ func (f *feed) take(ctx context.Context, to []byte) ([]byte, error) {
 			return to, err
 		}
 	}
-}
-
-func (f *feed) close() {
-	f.end()
-	close(f.closed)
 }

@@ -190,7 +190,7 @@ func (r *Reader) connect(ctx context.Context) error {
 		end()
 		return err
 	}
-	r.feed = newFeed(response.Body, end)
+	r.feed = newFeed(life, response.Body, end)
 	from, fromErr := strconv.ParseUint(response.Header.Get("Queue-From"), 10, 64)
 	created, createdErr := time.Parse(time.RFC3339Nano, response.Header.Get("Queue-Created"))
 	if fromErr != nil || createdErr != nil || r.rest.From != 0 && from != r.rest.From {
@@ -206,7 +206,7 @@ func (r *Reader) connect(ctx context.Context) error {
 // Close disconnects.
 func (r *Reader) Close() {
 	if r.feed != nil {
-		r.feed.close()
+		r.feed.end()
 	}
 	*r = Reader{queue: r.queue, rest: r.rest, created: r.created, attempts: r.attempts}
 }
