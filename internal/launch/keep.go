@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tandem-platform/tandem/internal/pace"
@@ -24,8 +24,7 @@ type Service struct {
 	stop    context.CancelFunc
 	stopped chan struct{}
 
-	mutex   sync.Mutex
-	process *Process // the latest
+	process atomic.Pointer[Process] // the latest
 }
 
 // Keep starts a service, and logs all that it prints. Until Settle, one that exits
@@ -37,9 +36,9 @@ func (g *Group) Keep(name string, command ...string) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Service{Name: name, process: process, stopped: make(chan struct{})}
 	ctx, stop := context.WithCancel(g.ctx)
-	s.stop = stop
+	s := &Service{Name: name, stop: stop, stopped: make(chan struct{})}
+	s.process.Store(process)
 	g.keepers.Go(func() {
 		defer close(s.stopped)
 		if err := s.keep(ctx, g, start); err != nil {
@@ -79,27 +78,21 @@ func (s *Service) keep(ctx context.Context, g *Group, start func() (*Process, er
 		if err != nil {
 			return err
 		}
-		s.mutex.Lock()
-		s.process = process
-		s.mutex.Unlock()
+		s.process.Store(process)
 	}
 }
 
 // Process returns the service's latest process, which may have ended.
-func (s *Service) Process() *Process {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	return s.process
-}
+func (s *Service) Process() *Process { return s.process.Load() }
 
 // Stop ends the service for good, as Process.Stop does.
 func (s *Service) Stop() error {
 	s.stop()
 	<-s.stopped
-	if s.process.Exited() {
+	if s.Process().Exited() {
 		return nil
 	}
-	return s.process.Stop()
+	return s.Process().Stop()
 }
 
 // Keep starts the node as a service, with any further flags.

@@ -75,30 +75,25 @@ func (g *Group) start(name string, stdout func(line []byte), mayEnd bool, progra
 	if g.Prepare != nil {
 		g.Prepare(command)
 	}
-	var readers []func()
-	for _, stream := range []struct {
-		pipe    func() (io.ReadCloser, error)
-		consume func([]byte)
-	}{{command.StdoutPipe, stdout}, {command.StderrPipe, func(line []byte) { g.print(name, line) }}} {
-		if stream.consume == nil {
-			continue
-		}
-		pipe, err := stream.pipe()
+	var reading sync.WaitGroup
+	if stdout != nil {
+		pipe, err := command.StdoutPipe()
 		if err != nil {
 			return nil, err
 		}
-		readers = append(readers, func() { readLines(pipe, stream.consume) })
+		reading.Go(func() { readLines(pipe, stdout) })
 	}
+	stderr, err := command.StderrPipe()
+	if err != nil {
+		return nil, err
+	}
+	reading.Go(func() { readLines(stderr, func(line []byte) { g.print(name, line) }) })
 	if err := command.Start(); err != nil {
 		return nil, fmt.Errorf("starting %s: %w", name, err)
 	}
 	p := &Process{Name: name, command: command, exited: make(chan struct{})}
 	go func() {
 		defer close(p.exited)
-		var reading sync.WaitGroup
-		for _, read := range readers {
-			reading.Go(read)
-		}
 		reading.Wait()
 		if _ = command.Wait(); !mayEnd && !p.ending.Load() {
 			g.cancel(fmt.Errorf("%s ended unexpectedly: %v", name, command.ProcessState))
