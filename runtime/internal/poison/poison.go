@@ -31,15 +31,7 @@ const (
 )
 
 func (k Kind) String() string {
-	switch k {
-	case Message:
-		return "message"
-	case Call:
-		return "call"
-	case Timer:
-		return "timer"
-	}
-	return "local transaction"
+	return [...]string{"none", "message", "call", "timer", "local transaction"}[min(k, Local)]
 }
 
 // Work identifies one run of a handler, in the same way on both nodes.

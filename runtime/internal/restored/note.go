@@ -11,9 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path/filepath"
-	"slices"
 
 	"github.com/tandem-platform/tandem/internal/vfs"
 )
@@ -46,7 +44,12 @@ func (n Note) IsOriginal(cluster string) bool { return n.Successors[cluster] != 
 
 // IsSibling reports whether a cluster was made by the same restore.
 func (n Note) IsSibling(cluster string) bool {
-	return slices.Contains(slices.Collect(maps.Values(n.Successors)), cluster)
+	for _, successor := range n.Successors {
+		if successor == cluster {
+			return true
+		}
+	}
+	return false
 }
 
 // WriteNote stores a note in a folder, durably.
