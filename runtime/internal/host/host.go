@@ -121,8 +121,9 @@ func (h *Host) run(ctx context.Context) error {
 	h.progress.begin()
 	defer context.AfterFunc(ctx, h.network.wake)()
 	backoff := pace.Backoff{First: minReopenDelay, Longest: maxReopenDelay, ResetAfter: 2 * maxReopenDelay}
+	config := h.config.Config // a copy, since other goroutines read h.config
 	for {
-		stopping, err := h.incarnate(ctx)
+		stopping, err := h.incarnate(ctx, &config)
 		var fatal *env.Fatal
 		switch {
 		case errors.Is(err, env.ErrStopped):
@@ -141,10 +142,10 @@ func (h *Host) run(ctx context.Context) error {
 	}
 }
 
-// incarnate runs one Node to its end, and reports whether that had been asked to stop.
-func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
+// incarnate runs one Node to its end, and reports whether that had been asked to stop. It leaves the next one's config in config.
+func (h *Host) incarnate(ctx context.Context, config *node.Config) (stopping bool, err error) {
 	workers := &workers{wake: h.network.wake}
-	n, err := node.Open(h.config.Config, node.World{
+	n, err := node.Open(*config, node.World{
 		FS: h.config.FS, Reader: readerOf(h.config.FS), Network: h.network, Clock: clock{time.Now()}, Witness: h.config.Witness, NewRunner: workers.add, NewID: newID,
 		Remains: h.remains.Remains, Effects: &h.effects,
 	})
@@ -187,7 +188,7 @@ func (h *Host) incarnate(ctx context.Context) (stopping bool, err error) {
 	if err := n.Close(); err != nil {
 		h.config.Log.Warn("closing the journal", "error", err)
 	}
-	h.config.Config = n.Reopen()
+	*config = n.Reopen()
 	return stopping, n.Err()
 }
 

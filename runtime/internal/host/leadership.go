@@ -14,7 +14,7 @@ type term struct {
 // leadership tells other goroutines of the node's terms.
 type leadership struct {
 	mutex   sync.Mutex
-	current term // only the node's goroutine changes it, so that needs no lock to read it
+	current term // the node's goroutine alone changes it, and so may read it without the lock
 	end     context.CancelFunc
 }
 
