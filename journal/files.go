@@ -93,7 +93,7 @@ func header(version uint64, position Position) []byte {
 }
 
 // parseHeader accepts any version up to latest.
-func parseHeader(b block.Block, latest uint64) (Position, error) { //nolint:unparam // the two formats have versions of their own
+func parseHeader(b block.Block, latest uint64) (Position, error) {
 	r := wire.NewReader(b.Body())
 	if b.Kind() != kindHeader || r.Text() != magic {
 		return Position{}, errors.New("the file has no header")
