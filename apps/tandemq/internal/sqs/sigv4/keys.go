@@ -110,7 +110,7 @@ func parse(text []byte) (map[string]*Key, error) {
 	for i, entry := range file.Keys {
 		key := &Key{ID: entry.ID, secret: entry.Secret}
 		switch {
-		case key.ID == "" || len(key.ID) > 128 || string(appendEscaped(nil, key.ID, "")) != key.ID || byID[key.ID] != nil:
+		case key.ID == "" || len(key.ID) > 128 || escape(key.ID) != key.ID || byID[key.ID] != nil:
 			return nil, fmt.Errorf("key %d needs an id of its own, of up to 128 letters, digits and -_.~", i+1)
 		case len(key.secret) < minSecretBytes:
 			return nil, fmt.Errorf("key %d needs a secret of at least %d characters", i+1, minSecretBytes)

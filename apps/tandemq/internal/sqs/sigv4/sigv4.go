@@ -102,12 +102,7 @@ func (c Claim) Check(r *http.Request, now time.Time) error {
 }
 
 func (c Claim) covers(header string) bool {
-	for name := range strings.SplitSeq(c.headers, ";") {
-		if name == header {
-			return true
-		}
-	}
-	return false
+	return strings.Contains(";"+c.headers+";", ";"+header+";")
 }
 
 // SDKs set their clocks right when a message begins as these do.
@@ -151,7 +146,7 @@ func sign(secret, text []byte) []byte {
 
 func (c Claim) canonical(r *http.Request, body []byte) ([]byte, error) {
 	b := append(append(make([]byte, 0, 512), r.Method...), '\n')
-	b = appendEscaped(b, cmp.Or(r.URL.EscapedPath(), "/"), "/") // for a second time, as all services but S3 ask
+	b = append(b, strings.ReplaceAll(escape(cmp.Or(r.URL.EscapedPath(), "/")), "%2F", "/")...) // for a second time, as all services but S3 ask
 	b, err := c.appendQuery(append(b, '\n'), r.URL.RawQuery)
 	b = append(b, '\n')
 	last := ""
@@ -178,7 +173,7 @@ func (c Claim) appendQuery(b []byte, raw string) ([]byte, error) {
 	var fields [][2]string
 	for name, values := range query {
 		for _, value := range values {
-			fields = append(fields, [2]string{string(appendEscaped(nil, name, "")), string(appendEscaped(nil, value, ""))})
+			fields = append(fields, [2]string{escape(name), escape(value)})
 		}
 	}
 	slices.SortFunc(fields, func(a, b [2]string) int { return slices.Compare(a[:], b[:]) })
@@ -213,14 +208,5 @@ func appendHeader(b []byte, r *http.Request, name string) []byte {
 	return b
 }
 
-func appendEscaped(b []byte, text, alsoPlain string) []byte {
-	const digits = "0123456789ABCDEF"
-	for _, c := range []byte(text) {
-		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || strings.IndexByte("-_.~", c) >= 0 || strings.IndexByte(alsoPlain, c) >= 0 {
-			b = append(b, c)
-		} else {
-			b = append(b, '%', digits[c>>4], digits[c&15])
-		}
-	}
-	return b
-}
+// escape leaves only letters, digits and -_.~ as they are.
+func escape(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
