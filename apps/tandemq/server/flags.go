@@ -31,10 +31,7 @@ func (s *server) AddFlags(flags *pflag.FlagSet) {
 	s.flags = flags
 	own := pflag.NewFlagSet("", pflag.ContinueOnError)
 	own.SortFlags = false
-	for _, p := range s.ports {
-		own.StringVar(&p.address, p.name, "", fmt.Sprintf("`ADDR` for %s (%s if no protocol is given one)", p.help, p.usual))
-		p.addFlags(own)
-	}
+	s.addPortFlags(own)
 	own.Uint32Var(&s.reserveMiB, "reserve-mib", 512, "refuse messages while a disk has less than this many `MiB` free, or a quarter of its size if that is less")
 	flags.AddFlagSet(own)
 	flags.Usage = func() {

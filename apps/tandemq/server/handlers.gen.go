@@ -10,7 +10,7 @@ import (
 const _ = glue.SupportsGeneratedCodeV1
 
 // Bind lists the handlers and hooks, beside an empty state. The runtime calls it.
-func (h *lookout) Bind() (b glue.Binding) {
+func (h *signpost) Bind() (b glue.Binding) {
 	b.State = tandemq.NewState()
 	b.Derive = append(b.Derive, tandemq.DerivePort(h.OnPort))
 	b.Role = append(b.Role, h.OnRole)

@@ -9,11 +9,8 @@ import (
 // newMetrics returns the totals that each node has at its --admin port.
 func newMetrics() *app.Metrics {
 	m := new(app.Metrics)
-	total := func(name, help string, pick func(queue.Stats) uint64) {
-		m.Gauge(name, help, func(tx *app.Tx) float64 { return float64(pick(queue.Totals(ledger.State(tx)))) })
-	}
 	m.Gauge("tandemq_queues", "Queues.", func(tx *app.Tx) float64 { return float64(ledger.State(tx).Queues().Len()) })
-	total("tandemq_waiting_messages", "Messages that wait for a consumer, in all queues.", func(s queue.Stats) uint64 { return s.Waiting })
-	total("tandemq_stored_bytes", "Bytes of segments, in all queues.", func(s queue.Stats) uint64 { return uint64(s.Bytes) })
+	m.Gauge("tandemq_waiting_messages", "Messages that wait for a consumer, in all queues.", queue.Total(func(s queue.Stats) uint64 { return s.Waiting }))
+	m.Gauge("tandemq_stored_bytes", "Bytes of segments, in all queues.", queue.Total(func(s queue.Stats) uint64 { return uint64(s.Bytes) }))
 	return m
 }

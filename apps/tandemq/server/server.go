@@ -6,49 +6,38 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"slices"
 	"sync"
+	"time"
 
+	"github.com/google/uuid"
 	"github.com/spf13/pflag"
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/proxy"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/sqs/sigv4"
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/app"
 )
 
 // Run is "tandemq serve". It runs until ctx ends, and writes its log to stderr.
 func Run(ctx context.Context, args []string, stderr io.Writer) error {
-	s := &server{ports: newPorts(), signpost: newSignpost(), stderr: stderr}
+	s := &server{signpost: &signpost{self: uuid.New()}, stderr: stderr}
 	return app.Run(ctx, func() app.Handlers { return app.Join(new(queue.Handlers), s.signpost.handlers(), newMetrics()) }, args, stderr, s)
-}
-
-// protocol is a front end.
-type protocol interface {
-	addFlags(*pflag.FlagSet)
-	check() error
-	// serve returns once ctx has ended, and it has closed the listener and its connections.
-	serve(ctx context.Context, listener net.Listener, term frontend.Term) error
-}
-
-// port is a protocol's flag, and its proxy.
-type port struct {
-	protocol
-	name, usual, help string
-
-	address string
-	proxy   *proxy.Proxy
 }
 
 // server is the extension that serves the ports.
 type server struct {
-	ports      []*port
-	signpost   *signpost
-	reserveMiB uint32
-	flags      *pflag.FlagSet
-	stderr     io.Writer
+	ports    []*port
+	signpost *signpost
+	flags    *pflag.FlagSet
+	stderr   io.Writer
+
+	reserveMiB, keepMiB uint32
+	keepAge             time.Duration
+	keysFile            string
+	keys                *sigv4.Keys // nil if SQS requests need no signature
 }
 
 func (s *server) Check(*model.Schema) error {
@@ -62,7 +51,7 @@ func (s *server) Check(*model.Schema) error {
 	}
 	s.ports = slices.DeleteFunc(s.ports, func(p *port) bool { return p.address == "" })
 	for _, p := range s.ports {
-		if err := p.check(); err != nil {
+		if err := s.checkPort(p.name); err != nil {
 			return err
 		}
 	}
@@ -81,7 +70,7 @@ func (s *server) Run(ctx context.Context, self app.Self) error {
 			return fmt.Errorf("--%s: %w", p.name, err)
 		}
 		p.proxy, details = proxy.New(listener, frontend.MaxConnections), append(details, p.name, listener.Addr())
-		proxies.Go(func() { p.proxy.Run(ctx) })
+		proxies.Go(func() { p.proxy.Run(ctx, self.Options.Logger) })
 	}
 	self.Options.Logger.Info("listening", details...)
 	s.signpost.direct(s.ports, self.Addresses)

@@ -25,12 +25,10 @@ type signpost struct {
 	theirs   map[string]string // addresses, by protocol
 }
 
-func newSignpost() *signpost { return &signpost{self: uuid.New()} }
-
 // handlers is called for each state that the node builds.
 func (s *signpost) handlers() app.Handlers {
 	s.update(func() { s.theirs = map[string]string{} })
-	return &lookout{s}
+	return s
 }
 
 func (s *signpost) direct(ports []*port, nodes string) {
@@ -74,21 +72,17 @@ func (s *signpost) route(address string) string {
 	return net.JoinHostPort(host, port)
 }
 
-// lookout is the hooks that keep a signpost right.
-type lookout struct{ signpost *signpost }
-
 // OnRole starts and stops the passing on of connections.
 //
 //tandem:role
-func (l *lookout) OnRole(role app.Role) {
-	l.signpost.update(func() { l.signpost.backup = role == app.Backup })
+func (s *signpost) OnRole(role app.Role) {
+	s.update(func() { s.backup = role == app.Backup })
 }
 
 // OnPort notes where the primary listens.
 //
 //tandem:derive
-func (l *lookout) OnPort(p ledger.PortView, deleted bool) {
-	s := l.signpost
+func (s *signpost) OnPort(p ledger.PortView, deleted bool) {
 	s.update(func() {
 		if delete(s.theirs, p.Protocol()); !deleted && p.Owner() != s.self {
 			s.theirs[p.Protocol()] = p.Address()

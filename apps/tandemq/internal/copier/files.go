@@ -108,9 +108,7 @@ func (j *Job) importQueue(ctx context.Context, files []found) error {
 			}
 			return fmt.Errorf("it is cut short, and message %d is the first that it lacks; copy it again, or move it away to go on without the rest", max(r.next, f.First))
 		})
-		if failure := r.flush(ctx); err == nil {
-			err = failure
-		}
+		err = cmp.Or(err, r.flush(ctx))
 	}
 	return err
 }

@@ -54,6 +54,25 @@ func (a *API) QueueOf(r *http.Request) (*queue.Queue, error) {
 	return a.Store.Get(r.PathValue("queue"))
 }
 
+// OnQueue returns a handler that is given the route's queue.
+func (a *API) OnQueue(handle func(http.ResponseWriter, *http.Request, *queue.Queue) error) Handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		q, err := a.QueueOf(r)
+		if err != nil {
+			return err
+		}
+		return handle(w, r, q)
+	}
+}
+
+// Answer ends a handler. It replies with a value as JSON, unless there is an error.
+func Answer(w http.ResponseWriter, value any, err error) error {
+	if err == nil {
+		web.WriteJSON(w, http.StatusOK, value)
+	}
+	return err
+}
+
 func (a *API) fail(w http.ResponseWriter, err error) {
 	Extend(w, 0)
 	switch status := statusOf(err); status {

@@ -70,23 +70,23 @@ func (c *connection) obey(ctx context.Context, line string) error {
 		return mistake(err.Error())
 	}
 	switch r.verb {
-	case verbSet:
+	case "set":
 		return c.set(ctx, &r)
-	case verbGet:
+	case "get", "gets":
 		return c.get(ctx, &r)
-	case verbDelete:
+	case "delete":
 		return c.confirm(&r, "DELETED\r\n", c.applyTo(r.queue, (*queue.Queue).Delete))
-	case verbFlush:
+	case "flush":
 		return c.confirm(&r, "END\r\n", c.applyTo(r.queue, (*queue.Queue).Purge))
-	case verbFlushAll:
+	case "flush_all":
 		return c.confirm(&r, "Flushed all queues.\r\n", c.flushAll())
-	case verbFlushExpired:
+	case "flush_expired", "flush_all_expired":
 		return c.flushExpired(r.queue)
-	case verbStats:
+	case "stats":
 		return c.report(c.appendStats)
-	case verbDumpStats:
+	case "dump_stats":
 		return c.report(appendDump)
-	case verbVersion:
+	case "version":
 		return c.confirm(&r, "VERSION "+version.Tandem()+"\r\n", nil)
 	}
 	return errGone

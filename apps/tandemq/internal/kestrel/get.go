@@ -100,7 +100,7 @@ func (c *connection) writeValue(r *request, d *queue.Delivery) error {
 	reply = append(append(append(reply, "VALUE "...), r.queue...), ' ')
 	reply = append(strconv.AppendUint(reply, uint64(d.Envelope.Flags), 10), ' ')
 	reply = strconv.AppendInt(reply, int64(len(d.Body)), 10)
-	if r.cas {
+	if r.verb == "gets" { // its reply has a number that is unique to the item
 		reply = strconv.AppendUint(append(reply, ' '), d.Sequence, 10)
 	}
 	reply = append(reply, "\r\n"...)

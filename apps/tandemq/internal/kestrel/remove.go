@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/census"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 )
 
@@ -21,14 +20,14 @@ func (s *server) applyTo(name string, remove func(*queue.Queue) error) error {
 }
 
 func (s *server) flushAll() error {
-	return census.Each(s.Store.All(), func(_ int, q *queue.Queue) error { return ignoreNoQueue(q.Purge()) })
+	return queue.Each(s.Store.All(), func(_ int, q *queue.Queue) error { return ignoreNoQueue(q.Purge()) })
 }
 
 // flushExpired replies with how many items it has dropped from a queue, or from all if name is empty.
 func (c *connection) flushExpired(name string) error {
 	queues := slices.DeleteFunc(slices.Clone(c.Store.All()), func(q *queue.Queue) bool { return name != "" && q.Name() != name })
 	var dropped atomic.Int64
-	err := census.Each(queues, func(_ int, q *queue.Queue) error {
+	err := queue.Each(queues, func(_ int, q *queue.Queue) error {
 		count, err := q.DropExpired()
 		dropped.Add(int64(count))
 		return ignoreNoQueue(err)

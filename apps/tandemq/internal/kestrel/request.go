@@ -13,24 +13,9 @@ import (
 // An expiry of more seconds than this is a Unix time.
 const maxRelativeExpiry = 30 * 24 * 60 * 60
 
-type verb uint8
-
-const (
-	verbSet verb = iota + 1
-	verbGet
-	verbDelete
-	verbFlush
-	verbFlushAll
-	verbFlushExpired // of one queue, or of all if it names none
-	verbStats
-	verbDumpStats
-	verbVersion
-	verbQuit
-)
-
 // request is a command's line.
 type request struct {
-	verb    verb
+	verb    string // in lower case
 	noReply bool
 	queue   string
 
@@ -42,7 +27,6 @@ type request struct {
 
 	// Of a get.
 	open, close, abort, peek bool
-	cas                      bool // the reply has a number that is unique to the item
 	wait                     time.Duration
 }
 
@@ -69,31 +53,17 @@ func (w *words) skip(word string) bool {
 // parse takes a line without its end.
 func parse(line string) (r request, err error) {
 	w := words(line)
-	switch command := strings.ToLower(w.next()); command {
+	r.verb = strings.ToLower(w.next())
+	switch r.verb {
 	case "set":
-		r.verb, err = verbSet, r.parseSet(&w)
+		err = r.parseSet(&w)
 	case "get", "gets":
-		r.cas = command == "gets"
-		r.verb, err = verbGet, r.parseGet(&w)
-	case "delete":
-		r.verb, err = verbDelete, r.parseRemoval(&w)
-	case "flush":
-		r.verb, err = verbFlush, r.parseRemoval(&w)
+		err = r.parseGet(&w)
+	case "delete", "flush", "flush_expired":
+		err = r.parseRemoval(&w)
 	case "flush_all":
-		r.verb = verbFlushAll
 		r.parseEnding(&w)
-	case "flush_expired":
-		r.verb, err = verbFlushExpired, r.parseRemoval(&w)
-	case "flush_all_expired":
-		r.verb = verbFlushExpired
-	case "dump_stats":
-		r.verb = verbDumpStats
-	case "stats":
-		r.verb = verbStats
-	case "version":
-		r.verb = verbVersion
-	case "quit":
-		r.verb = verbQuit
+	case "flush_all_expired", "dump_stats", "stats", "version", "quit":
 	default:
 		return r, errUnknownCommand
 	}
@@ -176,11 +146,11 @@ func (r *request) envelope() queue.Envelope {
 // needs returns the scopes without which the request is refused.
 func (r *request) needs() secure.Scopes {
 	switch {
-	case r.verb == verbStats, r.verb == verbDumpStats, r.peek:
+	case r.verb == "stats", r.verb == "dump_stats", r.peek:
 		return secure.Read
-	case r.verb == verbSet, r.verb == verbGet:
+	case r.verb == "set", r.verb == "get", r.verb == "gets":
 		return secure.Write
-	case r.verb == verbVersion, r.verb == verbQuit:
+	case r.verb == "version", r.verb == "quit":
 		return 0
 	}
 	return secure.Admin

@@ -1,6 +1,7 @@
 package kestrel
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
@@ -13,7 +14,8 @@ func FuzzCommands(f *testing.F) {
 	f.Fuzz(func(t *testing.T, sent []byte) {
 		line, _, _ := cutLine(sent)
 		r, err := parse(string(line))
-		if err == nil && (r.size < 0 || r.size > queue.MaxMessageBytes || r.wait < 0 || r.verb <= verbFlush && queue.CheckName(r.queue) != nil) {
+		namesQueue := slices.Contains([]string{"set", "get", "gets", "delete", "flush", "flush_expired"}, r.verb)
+		if err == nil && (r.size < 0 || r.size > queue.MaxMessageBytes || r.wait < 0 || namesQueue && queue.CheckName(r.queue) != nil) {
 			t.Errorf("accepted %+v", r)
 		}
 		batch, bytes := sets{queue: r.queue}, 0

@@ -20,7 +20,7 @@ type server struct {
 	frontend.Term
 	began time.Time
 
-	surveying sync.Mutex   // a census is large, so there is one at a time
+	surveying sync.Mutex   // a survey is large, so there is one at a time
 	unsent    atomic.Int64 // bytes of large replies that are being written
 
 	connected, connections atomic.Int64

@@ -31,7 +31,7 @@ func (s *sets) gather(unread []byte) []byte {
 			return unread
 		}
 		r, err := parse(string(line))
-		if err != nil || r.verb != verbSet || r.queue != s.queue {
+		if err != nil || r.verb != "set" || r.queue != s.queue {
 			return unread
 		}
 		item, rest, found := cutItem(rest, r.size)

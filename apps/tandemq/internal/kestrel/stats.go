@@ -4,14 +4,25 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/census"
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 	"github.com/tandem-platform/tandem/runtime/version"
 )
 
+// count is a queue, and its stats.
+type count struct {
+	Queue *queue.Queue
+	queue.Stats
+}
+
+func countOf(q *queue.Queue) (*count, error) {
+	stats, err := q.Stats()
+	return &count{q, stats}, err
+}
+
 // report replies with what format makes of every queue's stats.
-func (c *connection) report(format func(reply []byte, counts []census.Count) []byte) error {
+func (c *connection) report(format func(reply []byte, counts []*count) []byte) error {
 	c.surveying.Lock()
-	counts, err := census.Take(c.Store)
+	counts, err := queue.Survey(c.Store, countOf)
 	reply := append(format(nil, counts), "END\r\n"...)
 	c.surveying.Unlock()
 	if err != nil {
@@ -20,10 +31,10 @@ func (c *connection) report(format func(reply []byte, counts []census.Count) []b
 	return c.write(reply)
 }
 
-func (s *server) appendStats(reply []byte, counts []census.Count) []byte {
+func (s *server) appendStats(reply []byte, counts []*count) []byte {
 	var items int64
-	for i := range counts {
-		items += int64(counts[i].Waiting)
+	for _, c := range counts {
+		items += int64(c.Waiting)
 	}
 	stat := func(name string, value int64) { reply = fmt.Appendf(reply, "STAT %s %d\r\n", name, value) }
 	stat("uptime", int64(time.Since(s.began).Seconds()))
@@ -35,18 +46,18 @@ func (s *server) appendStats(reply []byte, counts []census.Count) []byte {
 	stat("total_connections", s.connections.Load())
 	stat("cmd_get", s.gets.Load())
 	stat("cmd_set", s.sets.Load())
-	for i := range counts {
-		for _, each := range statsOf(&counts[i]) {
-			stat("queue_"+counts[i].Queue.Name()+"_"+each.name, each.value)
+	for _, c := range counts {
+		for _, each := range statsOf(c) {
+			stat("queue_"+c.Queue.Name()+"_"+each.name, each.value)
 		}
 	}
 	return reply
 }
 
-func appendDump(reply []byte, counts []census.Count) []byte {
-	for i := range counts {
-		reply = fmt.Appendf(reply, "queue '%s' {\r\n", counts[i].Queue.Name())
-		for _, each := range statsOf(&counts[i]) {
+func appendDump(reply []byte, counts []*count) []byte {
+	for _, c := range counts {
+		reply = fmt.Appendf(reply, "queue '%s' {\r\n", c.Queue.Name())
+		for _, each := range statsOf(c) {
 			reply = fmt.Appendf(reply, "  %s=%d\r\n", each.name, each.value)
 		}
 		reply = append(reply, "}\r\n"...)
@@ -59,7 +70,7 @@ type queueStat struct {
 	value int64
 }
 
-func statsOf(c *census.Count) []queueStat {
+func statsOf(c *count) []queueStat {
 	var bytes, age int64
 	if c.Waiting > 0 {
 		// Segments also hold items that have been taken, so this is the waiting items' share by count.

@@ -36,8 +36,8 @@ func (m *monitor) metrics(w http.ResponseWriter, _ *http.Request) error {
 	}
 	for _, metric := range queueMetrics {
 		page.Begin(metric.kind, "tandemq_queue_"+metric.name, metric.help)
-		for i := range all {
-			page.Value(metric.of(&all[i]), promtext.Label("queue", all[i].Name))
+		for _, i := range all {
+			page.Value(metric.of(i), promtext.Label("queue", i.Name))
 			flush()
 		}
 	}

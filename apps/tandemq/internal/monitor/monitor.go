@@ -2,15 +2,12 @@
 package monitor
 
 import (
-	"errors"
 	"net/http"
 	"sync"
 	"time"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/census"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
-	"github.com/tandem-platform/tandem/runtime/web"
 	"github.com/tandem-platform/tandem/transport/secure"
 )
 
@@ -23,11 +20,11 @@ type monitor struct {
 func AddRoutes(api *frontend.API) {
 	m := &monitor{API: api}
 	api.Handle("GET /v1/queues", secure.Read, m.list)
-	api.Handle("GET /v1/queues/{queue}/info", secure.Read, m.describe)
-	api.Handle("GET /v1/queues/{queue}/times", secure.Read, m.listTimes)
+	api.Handle("GET /v1/queues/{queue}/info", secure.Read, api.OnQueue(describe))
+	api.Handle("GET /v1/queues/{queue}/times", secure.Read, api.OnQueue(listTimes))
 	api.Handle("GET /metrics", secure.Read, m.metrics)
 	api.Handle("GET /{$}", secure.Read, m.frontPage)
-	api.Handle("GET /queues/{queue}", secure.Read, m.queuePage)
+	api.Handle("GET /queues/{queue}", secure.Read, api.OnQueue(queuePage))
 }
 
 // info is a queue at one moment.
@@ -52,9 +49,13 @@ type info struct {
 	KeepConsumed bool   `json:"keep_consumed"`
 }
 
-func infoOf(q *queue.Queue, s queue.Stats) (info, error) {
+func infoOf(q *queue.Queue) (*info, error) {
+	s, err := q.Stats()
+	if err != nil {
+		return nil, err
+	}
 	setup := q.Setup()
-	i := info{
+	i := &info{
 		Name: q.Name(), ID: setup.Identity.String(), Created: setup.Created.UTC(), First: s.First, Next: s.Next, Bytes: s.Bytes,
 		Waiting: s.Waiting, InFlight: s.InFlight, Delayed: s.Delayed, Waiters: s.Waiters, Downloads: q.Downloaded(),
 		KeepAge: setup.KeepAge.String(), KeepBytes: setup.KeepBytes, KeepConsumed: setup.KeepConsumed,
@@ -66,47 +67,18 @@ func infoOf(q *queue.Queue, s queue.Stats) (info, error) {
 	return i, err
 }
 
-func (m *monitor) survey() ([]info, error) {
+func (m *monitor) survey() ([]*info, error) {
 	m.surveying.Lock()
 	defer m.surveying.Unlock()
-	counts, err := census.Take(m.Store)
-	if err != nil {
-		return nil, err
-	}
-	all := make([]info, len(counts))
-	return all, census.Each(counts, func(i int, c census.Count) (err error) {
-		if all[i], err = infoOf(c.Queue, c.Stats); errors.Is(err, queue.ErrNoQueue) {
-			return nil
-		}
-		return err
-	})
-}
-
-func (m *monitor) inspect(r *http.Request) (*queue.Queue, info, error) {
-	q, err := m.QueueOf(r)
-	if err != nil {
-		return nil, info{}, err
-	}
-	stats, err := q.Stats()
-	if err != nil {
-		return nil, info{}, err
-	}
-	i, err := infoOf(q, stats)
-	return q, i, err
+	return queue.Survey(m.Store, infoOf)
 }
 
 func (m *monitor) list(w http.ResponseWriter, _ *http.Request) error {
 	all, err := m.survey()
-	if err == nil {
-		web.WriteJSON(w, http.StatusOK, map[string][]info{"queues": all})
-	}
-	return err
+	return frontend.Answer(w, map[string][]*info{"queues": all}, err)
 }
 
-func (m *monitor) describe(w http.ResponseWriter, r *http.Request) error {
-	_, i, err := m.inspect(r)
-	if err == nil {
-		web.WriteJSON(w, http.StatusOK, i)
-	}
-	return err
+func describe(w http.ResponseWriter, _ *http.Request, q *queue.Queue) error {
+	i, err := infoOf(q)
+	return frontend.Answer(w, i, err)
 }

@@ -74,9 +74,9 @@ func (p page) table(headings []string, rows int, row func(int) []cell) {
 	fmt.Fprint(p.out, "</table></div>\n")
 }
 
-func (p page) queues(all []info) {
+func (p page) queues(all []*info) {
 	p.table([]string{"Queue", "Waiting", "In flight", "Delayed", "Oldest", "Uploads", "Downloads", "Bytes"}, len(all), func(n int) []cell {
-		i := &all[n]
+		i := all[n]
 		oldest := time.Duration(i.OldestSeconds * float64(time.Second)).Round(time.Second)
 		return []cell{
 			{i.Name, "/queues/" + url.PathEscape(i.Name)}, number(i.Waiting), number(i.InFlight), number(i.Delayed),
@@ -100,8 +100,8 @@ func (m *monitor) frontPage(w http.ResponseWriter, _ *http.Request) error {
 	return nil
 }
 
-func (m *monitor) queuePage(w http.ResponseWriter, r *http.Request) error {
-	q, i, err := m.inspect(r)
+func queuePage(w http.ResponseWriter, r *http.Request, q *queue.Queue) error {
+	i, err := infoOf(q)
 	if err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func (m *monitor) queuePage(w http.ResponseWriter, r *http.Request) error {
 	p := newPage(w, q.Name())
 	defer p.end()
 	p.element("p", cell{"All queues", "/"})
-	p.queues([]info{i})
+	p.queues([]*info{i})
 	p.links(pagesAround(q, i, messages, r))
 	p.table([]string{"Message", "State", "Bytes", "Uploaded (UTC)", "Downloaded"}, len(messages), func(n int) []cell {
 		one := &messages[len(messages)-1-n]

@@ -11,7 +11,7 @@ import (
 )
 
 // pagesAround says which messages a page shows, and links to the other pages.
-func pagesAround(q *queue.Queue, i info, shown []message, r *http.Request) []cell {
+func pagesAround(q *queue.Queue, i *info, shown []message, r *http.Request) []cell {
 	limit := cmp.Or(frontend.ParametersOf(r, "from", "limit").Number("limit"), usualMessages)
 	latest := fmt.Sprint("?limit=", limit)
 	from := func(sequence uint64) string { return fmt.Sprint(latest, "&from=", max(sequence, i.First)) }

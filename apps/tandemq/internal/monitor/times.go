@@ -10,7 +10,6 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
-	"github.com/tandem-platform/tandem/runtime/web"
 )
 
 const (
@@ -71,14 +70,7 @@ func downloadsOf(sequence uint64, latest []queue.Download) []download {
 	return found
 }
 
-func (m *monitor) listTimes(w http.ResponseWriter, r *http.Request) error {
-	q, err := m.QueueOf(r)
-	if err != nil {
-		return err
-	}
+func listTimes(w http.ResponseWriter, r *http.Request, q *queue.Queue) error {
 	messages, err := timesOf(q, r)
-	if err == nil {
-		web.WriteJSON(w, http.StatusOK, map[string][]message{"messages": messages})
-	}
-	return err
+	return frontend.Answer(w, map[string][]message{"messages": messages}, err)
 }

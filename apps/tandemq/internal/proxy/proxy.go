@@ -5,8 +5,8 @@ package proxy
 
 import (
 	"context"
-	"errors"
 	"io"
+	"log/slog"
 	"net"
 	"sync"
 	"time"
@@ -64,20 +64,13 @@ func (p *Proxy) PassTo(primary string) {
 }
 
 // Run accepts connections until ctx ends, and closes the port.
-func (p *Proxy) Run(ctx context.Context) {
+func (p *Proxy) Run(ctx context.Context, log *slog.Logger) {
 	var handling sync.WaitGroup
 	defer handling.Wait()
 	defer p.PassTo("")
 	defer context.AfterFunc(ctx, func() { p.listener.Close() })()
-	for {
-		conn, err := p.listener.Accept()
-		switch {
-		case errors.Is(err, net.ErrClosed):
-			return
-		case err != nil:
-			time.Sleep(retryDelay) // it is out of descriptors, most likely
-			continue
-		case p.admit(conn):
+	for conn := range lobby.Arrivals(p.listener, log) {
+		if p.admit(conn) {
 			continue
 		}
 		select {

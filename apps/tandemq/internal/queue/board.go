@@ -5,6 +5,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/tandem-platform/tandem/internal/pace"
 )
 
 // tail is where a queue's stable messages end.
@@ -116,10 +118,8 @@ func (b *board) await(ctx context.Context, sequence uint64) error {
 		} else if next > sequence {
 			return nil
 		}
-		select {
-		case <-grown:
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if _, err := pace.Receive(ctx, grown); err != nil {
+			return err
 		}
 	}
 }

@@ -225,22 +225,11 @@ func (q *Queue) findMark(in outline, past func(segment.Mark) bool) segment.Mark 
 	if in.indexSize == 0 {
 		return in.marks.Before(past)
 	}
-	marks, err := q.readIndex(in)
-	if err != nil && q.repair(in.first) == nil {
-		marks, err = q.readIndex(in)
-	}
+	marks, err := readBlock(q, ledger.Place{Segment: in.first, Offset: in.size, Size: in.indexSize}, segment.ParseIndex)
 	if err != nil {
 		return q.firstMark(in.first)
 	}
 	return marks.Before(past)
-}
-
-func (q *Queue) readIndex(in outline) (segment.Index, error) {
-	block := make([]byte, in.indexSize)
-	if err := q.readSegment(in.first, block, in.size); err != nil {
-		return nil, err
-	}
-	return segment.ParseIndex(block)
 }
 
 // firstMark returns where a segment's first run is, which is just after its header.
@@ -285,26 +274,25 @@ func (q *Queue) readSegment(first uint64, p []byte, offset int64) error {
 	return q.store.term.ReadSegment(q.segmentID(first), p, offset)
 }
 
-// readRun tries again after a repair.
-func (q *Queue) readRun(at ledger.Place) (segment.Run, error) {
-	run, err := q.readRunOnce(at)
+// readBlock reads and parses one block. If that fails, it tries again after a repair.
+func readBlock[T any](q *Queue, at ledger.Place, parse func([]byte) (T, error)) (T, error) {
+	read := func() (none T, _ error) {
+		block := make([]byte, at.Size)
+		if err := q.readSegment(at.Segment, block, at.Offset); err != nil {
+			return none, err
+		}
+		return parse(block)
+	}
+	parsed, err := read()
 	if err == nil {
-		return run, nil
+		return parsed, nil
 	}
 	repairErr := q.repair(at.Segment)
 	if repairErr == nil {
-		run, err = q.readRunOnce(at)
+		parsed, err = read()
 	}
 	if err != nil {
-		return run, q.unreadable(at.Segment, at.Offset, unrepaired(err, repairErr))
+		return parsed, q.unreadable(at.Segment, at.Offset, unrepaired(err, repairErr))
 	}
-	return run, nil
-}
-
-func (q *Queue) readRunOnce(at ledger.Place) (segment.Run, error) {
-	block := make([]byte, at.Size)
-	if err := q.readSegment(at.Segment, block, at.Offset); err != nil {
-		return segment.Run{}, err
-	}
-	return segment.ParseRun(block)
+	return parsed, nil
 }

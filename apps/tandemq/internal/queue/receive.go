@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/tandem-platform/tandem/apps/tandemq/internal/segment"
 )
 
 // WhileConnected is a lease that never runs out, but ends with the primary's term.
@@ -206,7 +208,7 @@ func (q *Queue) load(m taken) (d Delivery, err error) {
 	e := m.entry
 	if e == nil {
 		e = new(entry)
-		if e.run, err = q.readRun(m.place); err != nil {
+		if e.run, err = readBlock(q, m.place, segment.ParseRun); err != nil {
 			return d, err
 		}
 	}

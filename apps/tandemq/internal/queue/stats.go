@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/ledger"
+	"github.com/tandem-platform/tandem/runtime/app"
 )
 
 // Stats is a queue at one moment. A message that has expired is counted until a consumer or retention reaches it.
@@ -82,12 +83,12 @@ func (q *Queue) Oldest(s Stats) (sent time.Time, err error) {
 	return run.Time(), err
 }
 
-// Totals adds up the stats of all the queues, but their waiters. It is for a gauge.
-func Totals(server ledger.Server) (sum Stats) {
-	for _, row := range server.Queues().All() {
-		s := (&book{row: row}).stats()
-		sum.Bytes, sum.Segments = sum.Bytes+s.Bytes, sum.Segments+s.Segments
-		sum.Waiting, sum.InFlight, sum.Delayed = sum.Waiting+s.Waiting, sum.InFlight+s.InFlight, sum.Delayed+s.Delayed
+// Total returns a gauge that adds up one figure of all the queues. The stats that it reads lack Waiters.
+func Total(figure func(Stats) uint64) func(*app.Tx) float64 {
+	return func(tx *app.Tx) (sum float64) {
+		for _, row := range ledger.State(tx).Queues().All() {
+			sum += float64(figure((&book{row: row}).stats()))
+		}
+		return sum
 	}
-	return sum
 }

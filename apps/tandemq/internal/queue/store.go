@@ -21,9 +21,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/ledger"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/segment"
+	"github.com/tandem-platform/tandem/internal/pace"
 	"github.com/tandem-platform/tandem/runtime/app"
 )
 
@@ -69,7 +71,7 @@ type Store struct {
 	// Only transactions change the map, so it follows the ledger in the same order.
 	mutex  sync.RWMutex
 	queues map[string]*Queue
-	made   chan struct{} // nil unless somebody waits for a queue
+	made   chan struct{} // closed and replaced whenever a queue is made
 }
 
 // Open returns the store of a node that has begun to lead. The leases that lasted as
@@ -77,7 +79,7 @@ type Store struct {
 //
 // While checkSpace returns an error, sending fails with an ErrLimit.
 func Open(term app.Term, checkSpace func() error) (*Store, error) {
-	s := &Store{term: term, checkSpace: checkSpace, queues: map[string]*Queue{}}
+	s := &Store{term: term, checkSpace: checkSpace, queues: map[string]*Queue{}, made: make(chan struct{})}
 	return s, term.Transact(func(tx *app.Tx) error {
 		for _, row := range ledger.State(tx).Queues().All() {
 			b := openBook(tx, row)
@@ -92,10 +94,9 @@ func (s *Store) register(b *book) *Queue {
 	q := newQueue(s, b)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.queues[q.name] = q; s.made != nil {
-		close(s.made)
-		s.made = nil
-	}
+	s.queues[q.name] = q
+	close(s.made)
+	s.made = make(chan struct{})
 	return q
 }
 
@@ -118,18 +119,14 @@ func (s *Store) Get(name string) (*Queue, error) {
 // Await is Get that waits for the queue to be made, until ctx ends.
 func (s *Store) Await(ctx context.Context, name string) (*Queue, error) {
 	for {
-		s.mutex.Lock()
-		if s.made == nil {
-			s.made = make(chan struct{})
-		}
+		s.mutex.RLock()
 		q, made := s.queues[name], s.made
-		if s.mutex.Unlock(); q != nil {
+		s.mutex.RUnlock()
+		if q != nil {
 			return q, nil
 		}
-		select {
-		case <-made:
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+		if _, err := pace.Receive(ctx, made); err != nil {
+			return nil, err
 		}
 	}
 }
@@ -232,4 +229,31 @@ func checkSettings(name string, s Settings) error {
 		return fmt.Errorf("%w settings: a queue may have %d labels", ErrInvalid, MaxLabels)
 	}
 	return nil
+}
+
+// Survey asks about all the queues, in the order of their names. It leaves out queues that are deleted meanwhile.
+func Survey[T any](s *Store, ask func(*Queue) (*T, error)) ([]*T, error) {
+	queues := s.All()
+	answers := make([]*T, len(queues))
+	err := Each(queues, func(i int, q *Queue) error {
+		answer, err := ask(q)
+		if errors.Is(err, ErrNoQueue) {
+			return nil
+		}
+		answers[i] = answer
+		return err
+	})
+	return slices.DeleteFunc(answers, func(answer *T) bool { return answer == nil }), err
+}
+
+// Each visits items concurrently, and returns the first error. Calls to the store that
+// are under way together share a batch, and so one wait for the disk or the backup.
+func Each[T any](items []T, visit func(int, T) error) error {
+	const maxCallers = 256
+	var callers errgroup.Group
+	callers.SetLimit(maxCallers)
+	for i, item := range items {
+		callers.Go(func() error { return visit(i, item) })
+	}
+	return callers.Wait()
 }

@@ -8,9 +8,8 @@ import (
 
 // Drafts is runs that have yet to be given their sequences and time. The zero value has none.
 type Drafts struct {
-	encoded  []byte
-	starts   []int
-	messages int
+	encoded []byte
+	starts  []int
 }
 
 // Draft is one of them.
@@ -26,7 +25,6 @@ func (d *Drafts) Add(envelope, body []byte) {
 	d.encoded = append(binary.AppendUvarint(d.encoded, uint64(len(body))), body...)
 	last := d.last()
 	order.PutUint16(last[countAt:], uint16(last.Count()+1))
-	d.messages++
 }
 
 func (d *Drafts) last() Draft { return d.encoded[d.starts[len(d.starts)-1]:] }
@@ -36,14 +34,11 @@ func (d Draft) takes(envelope, body []byte) bool {
 	return len(d)+len(body) <= runBytes && d.Count() < runMessages && bytes.Equal(own, envelope)
 }
 
-// Len returns how many messages there are.
-func (d *Drafts) Len() int { return d.messages }
-
 // Bytes returns how much they will take.
 func (d *Drafts) Bytes() int { return len(d.encoded) }
 
 // Reset empties it, and keeps its memory.
-func (d *Drafts) Reset() { d.encoded, d.starts, d.messages = d.encoded[:0], d.starts[:0], 0 }
+func (d *Drafts) Reset() { d.encoded, d.starts = d.encoded[:0], d.starts[:0] }
 
 // All visits the drafts.
 func (d *Drafts) All() iter.Seq[Draft] {

@@ -31,7 +31,7 @@ type output struct{ bytes []byte }
 // download is one response's messages. While it waits for more, it holds no buffer.
 type download struct {
 	to     http.ResponseWriter
-	format format
+	format *format
 	queue  *queue.Queue
 	reader *queue.Reader
 	by     string
@@ -43,7 +43,7 @@ type download struct {
 
 func (d *download) run(ctx context.Context) error {
 	frontend.Extend(d.to, readerTimeout)
-	err := writePieces(d.to, d.format.preamble())
+	err := writePieces(d.to, d.format.preamble)
 	for err == nil {
 		if err = d.catchUp(ctx); err != nil || d.isDone() {
 			break
@@ -88,7 +88,7 @@ func (d *download) fill(b []byte) (_ []byte, more bool, err error) {
 			d.unreadable = err
 			return b, false, err
 		}
-		if run.First > due && !d.format.tellsOfGaps() {
+		if run.First > due && d.format.appendGap == nil {
 			return b, false, errGap
 		} else if run.First > due {
 			b = d.format.appendGap(b, due, run.First-1)
@@ -108,7 +108,7 @@ func (d *download) await(ctx context.Context) error {
 	frontend.Extend(d.to, readerTimeout)
 	if err := http.NewResponseController(d.to).Flush(); err != nil {
 		return err
-	} else if d.format.idle() == nil {
+	} else if d.format.idle == nil {
 		return d.reader.Wait(ctx)
 	}
 	ctx, cancel := context.WithTimeout(ctx, idleEvery)
@@ -116,7 +116,7 @@ func (d *download) await(ctx context.Context) error {
 	if err := d.reader.Wait(ctx); !errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
-	return writePieces(d.to, d.format.idle())
+	return writePieces(d.to, d.format.idle)
 }
 
 // writePieces goes on for as long as the client keeps reading.

@@ -14,25 +14,24 @@ import (
 )
 
 // format is a way to write messages to a reader.
-type format interface {
-	mediaType() string
-	preamble() []byte
-	idle() []byte // nil if it has no sign of life
-	appendRun([]byte, segment.Run) ([]byte, error)
-	tellsOfGaps() bool
-	appendGap(b []byte, first, last uint64) []byte
+type format struct {
+	mediaType string
+	preamble  []byte
+	idle      []byte // nil if it has no sign of life
+	appendRun func([]byte, segment.Run) ([]byte, error)
+	appendGap func(b []byte, first, last uint64) []byte // nil if it cannot tell of a gap
 }
 
-var formats = map[string]format{"json": asJSON{}, "lines": asLines{}, "binary": asFrames{}}
+var formats = map[string]*format{
+	"json":  {mediaType: jsonLines, appendRun: appendJSON, appendGap: appendJSONGap},
+	"lines": {mediaType: "text/plain; charset=utf-8", appendRun: appendLines},
+	"binary": {
+		mediaType: framing.MediaType, preamble: []byte(framing.Preamble), idle: framing.AppendHead(nil, framing.Idle, 0),
+		appendRun: appendFrames, appendGap: appendGapFrame,
+	},
+}
 
-type asFrames struct{}
-
-func (asFrames) mediaType() string { return framing.MediaType }
-func (asFrames) preamble() []byte  { return []byte(framing.Preamble) }
-func (asFrames) idle() []byte      { return framing.AppendHead(nil, framing.Idle, 0) }
-func (asFrames) tellsOfGaps() bool { return true }
-
-func (asFrames) appendRun(b []byte, run segment.Run) ([]byte, error) {
+func appendFrames(b []byte, run segment.Run) ([]byte, error) {
 	b = framing.AppendPair(b, framing.Place, run.First, uint64(run.UnixNanos))
 	b = append(framing.AppendHead(b, framing.Envelope, len(run.Envelope)), run.Envelope...)
 	for _, body := range run.All() {
@@ -41,35 +40,20 @@ func (asFrames) appendRun(b []byte, run segment.Run) ([]byte, error) {
 	return b, nil
 }
 
-func (asFrames) appendGap(b []byte, first, last uint64) []byte {
+func appendGapFrame(b []byte, first, last uint64) []byte {
 	return framing.AppendPair(b, framing.Gap, first, last)
 }
 
-// asLines is bare bodies.
-type asLines struct{}
-
-func (asLines) mediaType() string                      { return "text/plain; charset=utf-8" }
-func (asLines) preamble() []byte                       { return nil }
-func (asLines) idle() []byte                           { return nil }
-func (asLines) tellsOfGaps() bool                      { return false }
-func (asLines) appendGap(b []byte, _, _ uint64) []byte { return b }
-
-func (asLines) appendRun(b []byte, run segment.Run) ([]byte, error) {
+// appendLines writes bare bodies.
+func appendLines(b []byte, run segment.Run) ([]byte, error) {
 	for _, body := range run.All() {
 		b = append(append(b, body...), '\n')
 	}
 	return b, nil
 }
 
-// asJSON is an object on each line.
-type asJSON struct{}
-
-func (asJSON) mediaType() string { return jsonLines }
-func (asJSON) preamble() []byte  { return nil }
-func (asJSON) idle() []byte      { return nil }
-func (asJSON) tellsOfGaps() bool { return true }
-
-func (asJSON) appendRun(b []byte, run segment.Run) ([]byte, error) {
+// appendJSON writes an object on each line.
+func appendJSON(b []byte, run segment.Run) ([]byte, error) {
 	envelope, err := queue.EnvelopeOf(run)
 	shared := append(run.Time().AppendFormat(append(make([]byte, 0, 128), `,"time":"`...), time.RFC3339Nano), '"')
 	if envelope.ContentType != "" {
@@ -87,6 +71,6 @@ func (asJSON) appendRun(b []byte, run segment.Run) ([]byte, error) {
 	return b, err
 }
 
-func (asJSON) appendGap(b []byte, first, last uint64) []byte {
+func appendJSONGap(b []byte, first, last uint64) []byte {
 	return fmt.Appendf(b, `{"gap":{"first":%d,"last":%d}}`+"\n", first, last)
 }

@@ -12,13 +12,6 @@ import (
 
 const maxSettingsBytes = 4 << 10
 
-// change is the settings that a request names.
-type change struct {
-	KeepAge      *age   `json:"keep_age"`
-	KeepBytes    *int64 `json:"keep_bytes"`
-	KeepConsumed *bool  `json:"keep_consumed"`
-}
-
 type age time.Duration
 
 func (a *age) UnmarshalText(text []byte) error {
@@ -27,15 +20,17 @@ func (a *age) UnmarshalText(text []byte) error {
 	return err
 }
 
-func (c *change) applyTo(s *queue.Settings) error {
-	if c.KeepAge != nil {
-		s.KeepAge = time.Duration(*c.KeepAge)
+// applySettings changes the settings that a request's body names.
+func applySettings(s *queue.Settings, body []byte) error {
+	type change struct {
+		KeepAge      *age   `json:"keep_age"`
+		KeepBytes    *int64 `json:"keep_bytes"`
+		KeepConsumed *bool  `json:"keep_consumed"`
 	}
-	if c.KeepBytes != nil {
-		s.KeepBytes = *c.KeepBytes
-	}
-	if c.KeepConsumed != nil {
-		s.KeepConsumed = *c.KeepConsumed
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&change{(*age)(&s.KeepAge), &s.KeepBytes, &s.KeepConsumed}); err != nil {
+		return frontend.Refuse(http.StatusBadRequest, `settings are like {"keep_age": "48h", "keep_bytes": 1000000, "keep_consumed": true}: %v`, err)
 	}
 	return nil
 }
@@ -49,17 +44,13 @@ func (s *server) configure(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer body.Release()
-	var c change
-	decoder := json.NewDecoder(bytes.NewReader(body.Bytes))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&c); err != nil {
-		return frontend.Refuse(http.StatusBadRequest, `settings are like {"keep_age": "48h", "keep_bytes": 1000000, "keep_consumed": true}: %v`, err)
-	}
 	settings := s.usual
-	_ = c.applyTo(&settings) // it has an error only to suit Configure
+	if err := applySettings(&settings, body.Bytes); err != nil {
+		return err
+	}
 	q, made, err := s.Store.Create(r.PathValue("queue"), settings)
 	if err == nil && !made {
-		err = q.Configure(c.applyTo)
+		err = q.Configure(func(old *queue.Settings) error { return applySettings(old, body.Bytes) })
 	}
 	return confirm(w, err)
 }

@@ -26,7 +26,7 @@ type reading struct {
 	follow  bool
 	wait    time.Duration
 	id      string
-	format  format
+	format  *format
 }
 
 func readingOf(r *http.Request) (reading, error) {
@@ -79,7 +79,7 @@ func (s *server) read(w http.ResponseWriter, r *http.Request) error {
 		d.end = q.Next()
 	}
 	h := w.Header()
-	h.Set("Content-Type", want.format.mediaType())
+	h.Set("Content-Type", want.format.mediaType)
 	h.Set("Queue-From", strconv.FormatUint(from, 10))
 	h.Set("Queue-Id", idOf(q))
 	h.Set("Queue-Created", q.Setup().Created.UTC().Format(time.RFC3339Nano))
@@ -105,17 +105,13 @@ func (want *reading) start(q *queue.Queue, h http.Header) (uint64, error) {
 			h.Set("Queue-Dropped-Until", dropped.UTC().Format(time.RFC3339Nano))
 		}
 		return q.SequenceAt(want.since)
-	case want.from != 0 && want.from < first && !want.format.tellsOfGaps():
+	case want.from != 0 && want.from < first && want.format.appendGap == nil:
 		return 0, frontend.Refuse(http.StatusGone, "the oldest message that is kept is %d", first)
 	}
 	return cmp.Or(want.from, first), nil
 }
 
-func (s *server) readOne(w http.ResponseWriter, r *http.Request) error {
-	q, err := s.QueueOf(r)
-	if err != nil {
-		return err
-	}
+func readOne(w http.ResponseWriter, r *http.Request, q *queue.Queue) error {
 	sequence, err := strconv.ParseUint(r.PathValue("sequence"), 10, 63)
 	if err != nil {
 		return frontend.Refuse(http.StatusBadRequest, "a message's sequence is a whole number")

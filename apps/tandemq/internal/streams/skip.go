@@ -8,7 +8,6 @@ import (
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 	"github.com/tandem-platform/tandem/runtime/app"
-	"github.com/tandem-platform/tandem/runtime/web"
 )
 
 // skipped is messages that were lost to damage.
@@ -51,14 +50,10 @@ func (s *server) listSkipped(w http.ResponseWriter, r *http.Request) error {
 }
 
 func writeGaps(w http.ResponseWriter, gaps []queue.Gap, err error) error {
-	if err != nil {
-		return err
-	}
 	list := make([]skipped, len(gaps))
 	for i, gap := range gaps {
 		list[i] = skipped{gap.First, gap.Next - 1, gap.Skipped.UTC()}
 	}
 	frontend.Extend(w, 0)
-	web.WriteJSON(w, http.StatusOK, map[string][]skipped{"skipped": list})
-	return nil
+	return frontend.Answer(w, map[string][]skipped{"skipped": list}, err)
 }

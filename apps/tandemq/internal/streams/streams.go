@@ -21,9 +21,9 @@ type server struct {
 func AddRoutes(api *frontend.API, usual queue.Settings) {
 	s := &server{api, usual}
 	api.Handle("POST /v1/queues/{queue}", secure.Write, s.write)
-	api.Handle("GET /v1/queues/{queue}/producers/{name}", 0, s.describeProducer) // producers and replicators both ask
+	api.Handle("GET /v1/queues/{queue}/producers/{name}", 0, api.OnQueue(describeProducer)) // producers and replicators both ask
 	api.Handle("GET /v1/queues/{queue}", secure.Read, s.read)
-	api.Handle("GET /v1/queues/{queue}/messages/{sequence}", secure.Read, s.readOne)
+	api.Handle("GET /v1/queues/{queue}/messages/{sequence}", secure.Read, api.OnQueue(readOne))
 	api.Handle("GET /v1/queues/{queue}/skipped", secure.Read, s.listSkipped)
 	api.Handle("POST /v1/queues/{queue}/skipped", secure.Admin, s.skip)
 	api.Handle("PUT /v1/queues/{queue}/settings", secure.Admin, s.configure)

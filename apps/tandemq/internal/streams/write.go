@@ -10,11 +10,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tandem-platform/tandem/apps/tandemq/internal/census"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/frontend"
 	"github.com/tandem-platform/tandem/apps/tandemq/internal/queue"
 	"github.com/tandem-platform/tandem/internal/framing"
-	"github.com/tandem-platform/tandem/runtime/web"
 )
 
 const (
@@ -53,10 +51,7 @@ func (s *server) write(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	answer, err := s.store(r, p.Text("id"), batch, from)
-	if err == nil {
-		web.WriteJSON(w, http.StatusOK, answer)
-	}
-	return err
+	return frontend.Answer(w, answer, err)
 }
 
 func (s *server) store(r *http.Request, id string, batch *queue.Batch, from queue.Producer) (written, error) {
@@ -82,7 +77,7 @@ func (s *server) makeOthers(batch *queue.Batch) error {
 		_, err := s.Store.Get(name)
 		return err == nil
 	})
-	return census.Each(missing, func(_ int, name string) error {
+	return queue.Each(missing, func(_ int, name string) error {
 		_, err := s.Store.Use(name, s.usual)
 		return err
 	})
@@ -171,18 +166,11 @@ func addFrames(batch *queue.Batch, body []byte) error {
 	return nil
 }
 
-func (s *server) describeProducer(w http.ResponseWriter, r *http.Request) error {
-	q, err := s.QueueOf(r)
-	if err != nil {
-		return err
-	}
+func describeProducer(w http.ResponseWriter, r *http.Request, q *queue.Queue) error {
 	p, err := q.Producer(r.PathValue("name"))
-	if err == nil {
-		web.WriteJSON(w, http.StatusOK, struct {
-			ID       string `json:"id"`
-			Sequence uint64 `json:"sequence"`
-			Bookmark string `json:"bookmark"`
-		}{idOf(q), p.Sequence, p.Bookmark})
-	}
-	return err
+	return frontend.Answer(w, struct {
+		ID       string `json:"id"`
+		Sequence uint64 `json:"sequence"`
+		Bookmark string `json:"bookmark"`
+	}{idOf(q), p.Sequence, p.Bookmark}, err)
 }
