@@ -24,10 +24,6 @@ type declaration struct {
 	pos  Pos
 }
 
-func newBuilder(problems *Problems) *builder {
-	return &builder{schema: new(Schema), problems: problems, declared: map[string]declaration{}}
-}
-
 // declare claims a type's name, and reports whether it was free.
 func (b *builder) declare(name string, kind Kind, pos Pos) bool {
 	if earlier, taken := b.declared[name]; taken {

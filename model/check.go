@@ -88,7 +88,7 @@ func (c *checker) key(entity *Struct) {
 	case entity.Name == c.schema.Root:
 		c.problems.Add(entity.Pos, "%s is the state's root, so there is only one; remove its key", entity.Name)
 	case key.Name == "":
-		c.problems.Add(entity.Pos, "the key of %s is %.80q, which is not one of its fields; %s", entity.Name, entity.Key, Suggest(entity.Key, fieldNames(entity)))
+		c.problems.Add(entity.Pos, "the key of %s is %.80q, which is not one of its fields; %s", entity.Name, entity.Key, Suggest(entity.Key, namesOf(entity.Fields)))
 	case key.Retired:
 		c.problems.Add(key.Pos, `%s is the key of %s, and cannot be retired; remove "retired"`, key.Name, entity.Name)
 	default:

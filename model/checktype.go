@@ -92,10 +92,7 @@ func (c *checker) valueKeyFlaw(value *Struct) string {
 }
 
 func (c *checker) indexFlaw(f Field, owner *Struct) string {
-	t := f.Type
-	if t.Kind == OptionalKind {
-		t = *t.Elem
-	}
+	t := f.Type.Unwrapped()
 	switch {
 	case f.Index == NoIndex:
 		return ""

@@ -55,13 +55,6 @@ func (s *Schema) resolveFinder(name string) (message *Struct, path []Field, err 
 	return message, path, err
 }
 
-func namesOf(structs []*Struct) (names []string) {
-	for _, s := range structs {
-		names = append(names, s.Name)
-	}
-	return names
-}
-
 // looksLikeKey takes a type of the model's own as enough. A plain type needs the
 // key's name or the entity's too, or to be the key by which the message finds its shard.
 func (s *Schema) looksLikeKey(message *Struct, f, collection Field) bool {

@@ -37,7 +37,7 @@ func Parse(name string, source []byte, importRoots ...string) (*Schema, error) {
 		// Going on would report every use of what the missing file declares.
 		return nil, problems.Err()
 	}
-	b := newBuilder(&problems)
+	b := &builder{schema: new(Schema), problems: &problems, declared: map[string]declaration{}}
 	b.addXML(files) // first, since YAML can import XML but not the reverse
 	b.addYAML(files)
 	b.schema.Root = files[len(files)-1].root

@@ -73,7 +73,9 @@ func (ps Problems) Error() string {
 // was probably meant, or else the first few choices.
 func Suggest(word string, choices []string) string {
 	const listed = 16
-	best := cmp.Or(nearest(word, choices, 2), completion(word, choices), nearest(word, choices, min(len(word)/3+2, 4)))
+	// The word may lack only its ending, such as a unit.
+	completion := find(choices, func(choice string) bool { return strings.HasPrefix(choice, word+"_") })
+	best := cmp.Or(nearest(word, choices, 2), completion, nearest(word, choices, min(len(word)/3+2, 4)))
 	switch {
 	case best != "":
 		return fmt.Sprintf("did you mean %q?", best)
@@ -83,16 +85,6 @@ func Suggest(word string, choices []string) string {
 		return "choose from " + strings.Join(choices[:listed], ", ") + ", …"
 	}
 	return "choose from " + strings.Join(choices, ", ")
-}
-
-// completion returns the choice that is word and then more words, such as a unit.
-func completion(word string, choices []string) string {
-	for _, choice := range choices {
-		if strings.HasPrefix(choice, word+"_") {
-			return choice
-		}
-	}
-	return ""
 }
 
 // nearest returns the choice most like word, if it is under limit edits away.

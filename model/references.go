@@ -9,7 +9,14 @@ import (
 // checkReferences makes a stored schema safe to walk. It leaves out the other
 // rules, so that tightening one never makes old data unreadable.
 func (s *Schema) checkReferences() error {
-	kinds, err := s.kindsByName()
+	kinds := map[string]Kind{}
+	err := errors.Join(
+		addKinds(kinds, InlineKind, s.Strings),
+		addKinds(kinds, EnumKind, s.Enums),
+		addKinds(kinds, ValueKind, s.Values),
+		addKinds(kinds, messageKind, s.Messages),
+		addKinds(kinds, EntityKind, s.Entities),
+	)
 	if err != nil {
 		return err
 	}
@@ -43,21 +50,8 @@ func (s *Schema) checkReferences() error {
 	return nil
 }
 
-func (s *Schema) kindsByName() (map[string]Kind, error) {
-	kinds := map[string]Kind{}
-	err := errors.Join(
-		addKinds(kinds, InlineKind, s.Strings),
-		addKinds(kinds, EnumKind, s.Enums),
-		addKinds(kinds, ValueKind, s.Values),
-		addKinds(kinds, messageKind, s.Messages),
-		addKinds(kinds, EntityKind, s.Entities),
-	)
-	return kinds, err
-}
-
-func addKinds[D interface{ declName() string }](kinds map[string]Kind, kind Kind, decls []D) error {
-	for _, d := range decls {
-		name := d.declName()
+func addKinds[D hasName](kinds map[string]Kind, kind Kind, decls []D) error {
+	for _, name := range namesOf(decls) {
 		if name == "" || kinds[name] != "" {
 			return fmt.Errorf("the name of %s %q is empty or repeated", kind, name)
 		}

@@ -51,13 +51,18 @@ func (s *Schema) hasRules(of *Struct, seen map[*Struct]bool) bool {
 
 // Bounds returns about the least and the greatest value, or length, that a field's rules allow. Either may be infinite.
 func (f Field) Bounds() (lowest, highest float64) {
+	lowest, highest, _ = f.parseBounds()
+	return lowest, highest
+}
+
+func (f Field) parseBounds() (lowest, highest float64, _ error) {
 	kind := f.Type.Unwrapped().Kind
 	if kind.HasLength() {
 		kind = Int32
 	}
-	lowest, _ = parseNumber(kind, f.Rules.Min, math.Inf(-1))
-	highest, _ = parseNumber(kind, f.Rules.Max, math.Inf(1))
-	return lowest, highest
+	lowest, lowErr := parseNumber(kind, f.Rules.Min, math.Inf(-1))
+	highest, highErr := parseNumber(kind, f.Rules.Max, math.Inf(1))
+	return lowest, highest, cmp.Or(lowErr, highErr)
 }
 
 // IsNeeded reports whether a field's rules refuse a message that leaves it out.
@@ -95,23 +100,14 @@ func (c *checker) checkRules(owner *Struct, f Field) error {
 	case f.Rules.Required && f.Type.Kind == Bool:
 		return errors.New("could never be false, which cannot be told from absent; make it optional<bool>")
 	}
-	return cmp.Or(checkBounds(f), c.checkDefault(owner, f))
-}
-
-func checkBounds(f Field) error {
-	kind := f.Type.Unwrapped().Kind
-	if kind.HasLength() {
-		kind = Int32
-	}
-	lowest, lowErr := parseNumber(kind, f.Rules.Min, math.Inf(-1))
-	highest, highErr := parseNumber(kind, f.Rules.Max, math.Inf(1))
-	if err := cmp.Or(lowErr, highErr); err != nil {
+	lowest, highest, err := f.parseBounds()
+	if err != nil {
 		return fmt.Errorf("cannot have that min or max: %w", err)
 	}
 	if lowest > highest {
 		return fmt.Errorf("has a min of %s, which is over its max of %s", f.Rules.Min, f.Rules.Max)
 	}
-	return nil
+	return c.checkDefault(owner, f)
 }
 
 func (c *checker) checkDefault(owner *Struct, f Field) error {

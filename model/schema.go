@@ -137,12 +137,26 @@ func (d Decl) FirstName() string { return cmp.Or(d.Was, d.Name) }
 
 func (d Decl) declName() string { return d.Name }
 
-// named returns the declaration called name, or the zero value.
-func named[D interface{ declName() string }](decls []D, name string) (found D) {
-	if i := slices.IndexFunc(decls, func(d D) bool { return d.declName() == name }); i >= 0 {
-		return decls[i]
+// find returns the first item that matches, or the zero value.
+func find[T any](items []T, matches func(T) bool) (found T) {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return items[i]
 	}
 	return found
+}
+
+type hasName interface{ declName() string }
+
+// named returns the declaration called name, or the zero value.
+func named[D hasName](decls []D, name string) D {
+	return find(decls, func(d D) bool { return d.declName() == name })
+}
+
+func namesOf[D hasName](decls []D) (names []string) {
+	for _, d := range decls {
+		names = append(names, d.declName())
+	}
+	return names
 }
 
 func (s *Schema) structs() []*Struct { return slices.Concat(s.Values, s.Messages, s.Entities) }
@@ -166,10 +180,7 @@ func (s *Schema) MessageWithID(id uint32) *Struct { return withID(s.Messages, id
 func (s *Schema) EntityWithID(id uint32) *Struct { return withID(s.Entities, id) }
 
 func withID(structs []*Struct, id uint32) *Struct {
-	if i := slices.IndexFunc(structs, func(s *Struct) bool { return s.ID == id }); i >= 0 {
-		return structs[i]
-	}
-	return nil
+	return find(structs, func(s *Struct) bool { return s.ID == id })
 }
 
 // Entity returns the entity called name, or nil.
@@ -183,8 +194,5 @@ func (s *Struct) KeyField() Field { return named(s.Fields, s.Key) }
 
 // FieldWithID returns the field that has an id, or the zero Field.
 func (s *Struct) FieldWithID(id uint16) Field {
-	if i := slices.IndexFunc(s.Fields, func(f Field) bool { return f.ID == id }); i >= 0 {
-		return s.Fields[i]
-	}
-	return Field{}
+	return find(s.Fields, func(f Field) bool { return f.ID == id })
 }

@@ -25,7 +25,7 @@ func (s *Schema) Path(from *Struct, dotted string) (path []Field, err error) {
 		}
 		field := named(from.Fields, name)
 		if field.Name == "" || field.Retired {
-			return nil, fmt.Errorf("%s has no field %.80q; %s", from.Name, name, Suggest(name, fieldNames(from)))
+			return nil, fmt.Errorf("%s has no field %.80q; %s", from.Name, name, Suggest(name, namesOf(from.Fields)))
 		}
 		path = append(path, field)
 		from = nil
@@ -34,13 +34,6 @@ func (s *Schema) Path(from *Struct, dotted string) (path []Field, err error) {
 		}
 	}
 	return path, nil
-}
-
-func fieldNames(s *Struct) (names []string) {
-	for _, f := range s.Fields {
-		names = append(names, f.Name)
-	}
-	return names
 }
 
 // KeyType returns the type of the keys of a map or a set, or else the zero Type.

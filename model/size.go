@@ -16,10 +16,7 @@ func (c *checker) flatSizes() {
 		sizes[s] = 0 // one that contains itself has been reported
 		size := 0
 		for _, f := range s.Fields {
-			t := f.Type
-			if t.Kind == OptionalKind {
-				t = *t.Elem
-			}
+			t := f.Type.Unwrapped()
 			switch t.Kind {
 			case ValueKind:
 				size += sizeOf(c.structs[t.Name])

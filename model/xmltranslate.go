@@ -68,10 +68,7 @@ func (t *translator) standAlone(m *xmlModel) {
 		return
 	}
 	for _, name := range []string{"in", "out"} {
-		channel := &Channel{Decl: Decl{Name: name, Pos: s.Pos}, ID: derivedID(name), Model: s.Name}
-		for _, message := range s.Messages {
-			channel.Messages = append(channel.Messages, message.Name)
-		}
+		channel := &Channel{Decl: Decl{Name: name, Pos: s.Pos}, ID: derivedID(name), Model: s.Name, Messages: namesOf(s.Messages)}
 		s.Channels = append(s.Channels, channel)
 	}
 }

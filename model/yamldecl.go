@@ -101,8 +101,8 @@ func (r *yamlReader) field(e entry, owner *Struct) Field {
 	}
 	id, _ := r.integer(s.values["id"], "the id of "+what, 1, math.MaxUint16)
 	field.ID = uint16(id)
-	field.Index = r.index(s.values["index"], what)
-	field.Sharding = r.sharding(s.values["sharding"], what)
+	field.Index = meaning(r, s.values["index"], "the index of "+what, indexWords, "true or unique")
+	field.Sharding = meaning(r, s.values["sharding"], "the sharding of "+what, shardingWords, "partitioned, shared or local")
 	field.Retiring = r.boolean(s.values["retiring"], "retiring in "+what) && !field.Retired
 	field.Appendable = r.boolean(s.values["appendable"], "appendable in "+what)
 	field.Rules = Rules{
@@ -120,27 +120,20 @@ func (r *yamlReader) field(e entry, owner *Struct) Field {
 	return field
 }
 
-func (r *yamlReader) index(n *yaml.Node, field string) Index {
-	switch word := r.text(n, "the index of "+field); strings.ToLower(word) {
-	case "true":
-		return PlainIndex
-	case "unique":
-		return UniqueIndex
-	case "false", "":
-	default:
-		r.problems.Add(r.pos(n), "the index of %s is %.80q; write true or unique", field, word)
-	}
-	return NoIndex
-}
+var (
+	indexWords     = map[string]Index{"true": PlainIndex, "unique": UniqueIndex, "false": NoIndex}
+	shardingWords  = map[string]Sharding{"partitioned": Partitioned, "shared": Shared, "local": Local}
+	directionWords = map[string]Direction{"in": In, "out": Out}
+)
 
-func (r *yamlReader) sharding(n *yaml.Node, field string) Sharding {
-	word := r.text(n, "the sharding of "+field)
-	switch sharding := Sharding(strings.ToLower(word)); sharding {
-	case Partitioned, Shared, Local, "":
-		return sharding
+// meaning returns what a word stands for, in any letter case. It is the zero value for a word that is absent or unknown.
+func meaning[T any](r *yamlReader, n *yaml.Node, what string, words map[string]T, advice string) T {
+	word := r.text(n, what)
+	value, known := words[strings.ToLower(word)]
+	if !known && word != "" {
+		r.problems.Add(r.pos(n), "%s is %.80q; write %s", what, word, advice)
 	}
-	r.problems.Add(r.pos(n), "the sharding of %s is %.80q; write partitioned, shared or local", field, word)
-	return ""
+	return value
 }
 
 func (r *yamlReader) channel(e entry, model string) *Channel {
@@ -167,21 +160,11 @@ func (r *yamlReader) channel(e entry, model string) *Channel {
 	channel.Broadcast = r.boolean(s.values["broadcast"], "broadcast in "+what)
 	keep, _ := r.integer(s.values["keep"], "keep in "+what, 1, math.MaxInt32)
 	channel.Keep = uint32(keep)
-	channel.Direction = r.direction(s.values["direction"], what)
+	channel.Direction = meaning(r, s.values["direction"], "the direction of "+what, directionWords, "in or out")
 	if from := s.values["from"]; r.is(from, yaml.ScalarNode, "from in "+what, "a model's name") {
 		channel.From = r.decl(from, section{}, identifier).Name
 	}
 	return channel
-}
-
-func (r *yamlReader) direction(n *yaml.Node, channel string) Direction {
-	word := r.text(n, "the direction of "+channel)
-	switch direction := Direction(strings.ToLower(word)); direction {
-	case In, Out, Both:
-		return direction
-	}
-	r.problems.Add(r.pos(n), "the direction of %s is %.80q; write in or out", channel, word)
-	return Both
 }
 
 func (r *yamlReader) replies(n *yaml.Node, channel string, listed map[string]bool) map[string]string {

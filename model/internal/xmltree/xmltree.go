@@ -104,7 +104,7 @@ func newParser(source []byte) *parser {
 	return &parser{decoder: decoder}
 }
 
-// nextElement skips to the next start tag.
+// nextElement reads up to the next tag. It returns nil if that is an end tag, which it never is outside the root.
 func (p *parser) nextElement() (*Element, error) {
 	for {
 		line, column := p.decoder.InputPos()
@@ -112,8 +112,13 @@ func (p *parser) nextElement() (*Element, error) {
 		if err != nil {
 			return nil, err
 		}
-		if start, ok := token.(xml.StartElement); ok {
-			return newElement(start, line, column)
+		switch token := token.(type) {
+		case xml.CharData:
+			p.text = append(p.text, token...)
+		case xml.StartElement:
+			return newElement(token, line, column)
+		case xml.EndElement:
+			return nil, nil
 		}
 	}
 }
@@ -125,27 +130,15 @@ func (p *parser) content(e *Element, depth int) error {
 	}
 	textStart := len(p.text)
 	for {
-		line, column := p.decoder.InputPos()
-		token, err := p.decoder.Token()
-		if err != nil {
+		child, err := p.nextElement()
+		if child == nil {
+			e.text = p.text[textStart:]
 			return err
 		}
-		switch token := token.(type) {
-		case xml.CharData:
-			p.text = append(p.text, token...)
-		case xml.StartElement:
-			child, err := newElement(token, line, column)
-			if err != nil {
-				return err
-			}
-			if err := p.content(child, depth+1); err != nil {
-				return err
-			}
-			e.Children = append(e.Children, child)
-		case xml.EndElement:
-			e.text = p.text[textStart:]
-			return nil
+		if err := p.content(child, depth+1); err != nil {
+			return err
 		}
+		e.Children = append(e.Children, child)
 	}
 }
 
