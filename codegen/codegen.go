@@ -83,8 +83,8 @@ func describeAPI(schemas []*model.Schema, apps []*appView) ([]byte, error) {
 	var used []*model.Schema
 	var queries []uint32
 	for _, a := range apps {
-		if a.schema != nil && !slices.Contains(used, a.schema) {
-			used = append(used, a.schema)
+		if a.Schema != nil && !slices.Contains(used, a.Schema) {
+			used = append(used, a.Schema)
 		}
 		queries = append(queries, a.queries...)
 	}

@@ -21,8 +21,8 @@ type handlersView struct {
 // appView is a type with annotated methods.
 type appView struct {
 	Receiver  string
-	HasModel  bool
-	Qualifier string // of the model's package, with its dot
+	Schema    *model.Schema // nil if no method names a type of a model
+	Qualifier string        // of the model's package, with its dot
 
 	Handlers, Derive []method
 	Effects, Answers []effectView
@@ -30,7 +30,6 @@ type appView struct {
 	Start, Role      []string
 	Unhandled        string
 
-	schema        *model.Schema
 	queries       []uint32
 	modelFrom     typeName    // the first type that showed which model it has
 	prefetchHooks []annotated // which are joined to their handlers once all of those are known
@@ -136,10 +135,10 @@ func (d *discovery) resolve(a *appView, t typeName, what, suffix string, among f
 	case err != nil:
 		d.problems.Add(t.pos, "cannot find the model of %s: %v", t.name, err)
 		return v, nil
-	case !a.HasModel:
+	case a.Schema == nil:
 		a.Qualifier = d.qualify(t.importPath, v)
-		a.HasModel, a.modelFrom = true, t
-		a.schema = v.Schema
+		a.modelFrom = t
+		a.Schema = v.Schema
 	case a.modelFrom.importPath != t.importPath:
 		d.problems.Add(t.pos, "%s has methods for two models, here and on line %d; make one model that imports both", a.Receiver, a.modelFrom.pos.Line)
 		return v, nil

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/tandem-platform/tandem/model"
 )
@@ -26,17 +25,14 @@ func exported(name string) string {
 	return result.String()
 }
 
+var (
+	camelHump     = regexp.MustCompile(`([a-z])([A-Z])`)
+	alphanumerics = regexp.MustCompile(`[A-Za-z0-9]+`)
+)
+
+// words splits a name at its punctuation, and where a capital follows a small letter.
 func words(name string) []string {
-	var spaced strings.Builder
-	var previous rune
-	for _, r := range name {
-		if unicode.IsUpper(r) && unicode.IsLower(previous) {
-			spaced.WriteByte('_')
-		}
-		spaced.WriteRune(r)
-		previous = r
-	}
-	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return r == '_' || r == '-' })
+	return alphanumerics.FindAllString(camelHump.ReplaceAllString(name, "$1 $2"), -1)
 }
 
 // lowerShouted lower-cases a name that is in Java's style for constants, such as SELL_SHORT.
@@ -52,12 +48,7 @@ var specialFolder = regexp.MustCompile(`^(main|init|vendor|testdata|documentatio
 
 // packageName returns a name that Go takes for a package, and for its folder.
 func packageName(name string) string {
-	name = strings.Map(func(r rune) rune {
-		if r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, name)
+	name = strings.ToLower(strings.Join(words(name), ""))
 	if !token.IsIdentifier(name) && !token.IsKeyword(name) {
 		return "model" + name
 	}
