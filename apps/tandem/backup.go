@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -67,13 +68,7 @@ func (o *backupOptions) run(command *cobra.Command, args []string) error {
 	ctx := command.Context()
 	file := args[len(args)-1]
 	if o.verify {
-		in := newBackupInput(command, file)
-		defer in.close()
-		summary, err := backup.Verify(ctx, in, in.name)
-		if err != nil {
-			return in.explain(err)
-		}
-		return printSummary(command, command.OutOrStdout(), summary)
+		return readBackup(command, file, func(in io.Reader, name string) (backup.Summary, error) { return backup.Verify(ctx, in, name) })
 	}
 	out := command.OutOrStdout()
 	if file == "-" && printable.IsTerminal(out) {
@@ -139,13 +134,9 @@ func restoreCommand() *cobra.Command {
 	}
 	at := command.Flags().String("at", "", "the `MOMENT` to restore; by default the end of the backup")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		in := newBackupInput(command, args[0])
-		defer in.close()
-		summary, err := backup.Restore(command.Context(), in, in.name, args[1], *at)
-		if err != nil {
-			return in.explain(err)
-		}
-		return printSummary(command, command.OutOrStdout(), summary)
+		return readBackup(command, args[0], func(in io.Reader, name string) (backup.Summary, error) {
+			return backup.Restore(command.Context(), in, name, args[1], *at)
+		})
 	}
 	return command
 }
@@ -170,11 +161,20 @@ type backupInput struct {
 	openErr error
 }
 
-func newBackupInput(command *cobra.Command, file string) *backupInput {
-	if file == "-" {
-		return &backupInput{name: "standard input", stdin: command.InOrStdin()}
+// readBackup gives a backup to read, and prints the summary that read returns.
+func readBackup(command *cobra.Command, path string, read func(in io.Reader, name string) (backup.Summary, error)) error {
+	in := &backupInput{name: path}
+	if path == "-" {
+		in = &backupInput{name: "standard input", stdin: command.InOrStdin()}
 	}
-	return &backupInput{name: file}
+	summary, err := read(in, in.name)
+	if in.file != nil {
+		in.file.Close()
+	}
+	if err != nil {
+		return cmp.Or(in.openErr, err) // a failure to open already names the file, and err is only its consequence
+	}
+	return printSummary(command, command.OutOrStdout(), summary)
 }
 
 func (in *backupInput) Read(p []byte) (int, error) {
@@ -197,18 +197,4 @@ func (in *backupInput) open() (io.Reader, error) {
 	}
 	in.file = file
 	return content.Gunzip(in.name, file)
-}
-
-// explain prefers the failure to open, which already names the file, to its consequence.
-func (in *backupInput) explain(err error) error {
-	if in.openErr != nil {
-		return in.openErr
-	}
-	return err
-}
-
-func (in *backupInput) close() {
-	if in.file != nil {
-		in.file.Close()
-	}
 }

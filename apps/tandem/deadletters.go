@@ -74,24 +74,19 @@ func letterCommand(verb, done, short string, order func(admin.Node, context.Cont
 		Args:    cobra.MinimumNArgs(1),
 	}
 	command.Flags().BoolVar(&all, "all", false, verb+" every dead letter that there is now")
-	return withPrimary(command, func(ctx context.Context, node admin.Node, args []string) error {
-		positions, err := chooseLetters(ctx, node, args, all)
-		if err != nil {
-			return err
+	return withPrimary(command, func(ctx context.Context, node admin.Node, positions []string) error {
+		if all == (len(positions) > 0) {
+			return errors.New(`give either positions, as "tandem dead-letters list" prints them, or --all`)
+		}
+		if all {
+			err := node.DeadLetters(ctx, func(letter admin.DeadLetter) error {
+				positions = append(positions, letter.Position)
+				return nil
+			})
+			if err != nil {
+				return err
+			}
 		}
 		return orderEach(command, "dead letters", done, positions, func(position string) error { return order(node, ctx, position) })
 	})
-}
-
-func chooseLetters(ctx context.Context, node admin.Node, positions []string, all bool) ([]string, error) {
-	if all == (len(positions) > 0) {
-		return nil, errors.New(`give either positions, as "tandem dead-letters list" prints them, or --all`)
-	} else if !all {
-		return positions, nil
-	}
-	err := node.DeadLetters(ctx, func(letter admin.DeadLetter) error {
-		positions = append(positions, letter.Position)
-		return nil
-	})
-	return positions, err
 }
