@@ -16,9 +16,7 @@ type groupScan struct {
 }
 
 func (l *live) loadGroups(ctx context.Context, last *groupScan) (*groupScan, error) {
-	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
-	defer cancel()
-	list, err := l.System.Master.ListGroups(ctx, &fleet.ListGroups{})
+	list, err := ask(ctx, l.System.Master.ListGroups, &fleet.ListGroups{})
 	if err != nil || last != nil && slices.Equal(last.groups, list.Groups) {
 		return last, err
 	}

@@ -99,7 +99,7 @@ func TestASweepKeepsToItsRateAndYieldsToABusyNode(t *testing.T) {
 	for pageTime, want := range map[time.Duration]time.Duration{0: 2 * time.Second, 50 * time.Millisecond: 20050 * time.Millisecond} {
 		synctest.Test(t, func(t *testing.T) {
 			started, pages := time.Now(), 0
-			err := sweep(t.Context(), func(context.Context) (int, bool, error) {
+			err := sweep(t.Context(), func() (int, bool, error) {
 				time.Sleep(pageTime)
 				pages++
 				return 500, pages <= 200, nil

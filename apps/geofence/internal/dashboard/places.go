@@ -25,9 +25,7 @@ type placeScan struct {
 }
 
 func (l *live) loadPlaces(ctx context.Context, last *placeScan) (*placeScan, error) {
-	asking, cancel := context.WithTimeout(ctx, pageTimeout)
-	defer cancel()
-	catalogue, err := l.System.Master.GetCatalogue(asking, &fleet.GetCatalogue{})
+	catalogue, err := ask(ctx, l.System.Master.GetCatalogue, &fleet.GetCatalogue{})
 	if err != nil || last != nil && last.version == catalogue.PlacesVersion {
 		return last, err
 	}
@@ -43,8 +41,8 @@ func (l *live) loadPlaces(ctx context.Context, last *placeScan) (*placeScan, err
 
 func (s *placeScan) readRoutes(ctx context.Context, master fleet.AdminCaller) error {
 	var request fleet.ListRoutes
-	return sweep(ctx, func(ctx context.Context) (int, bool, error) {
-		page, err := master.ListRoutes(ctx, &request)
+	return sweep(ctx, func() (int, bool, error) {
+		page, err := ask(ctx, master.ListRoutes, &request)
 		if err != nil {
 			return 0, false, err
 		}
@@ -60,8 +58,8 @@ func (s *placeScan) readRoutes(ctx context.Context, master fleet.AdminCaller) er
 
 func (s *placeScan) readZones(ctx context.Context, master fleet.AdminCaller) error {
 	var request fleet.ListZones
-	return sweep(ctx, func(ctx context.Context) (int, bool, error) {
-		page, err := master.ListZones(ctx, &request)
+	return sweep(ctx, func() (int, bool, error) {
+		page, err := ask(ctx, master.ListZones, &request)
 		if err != nil {
 			return 0, false, err
 		}

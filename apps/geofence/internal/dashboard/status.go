@@ -95,9 +95,7 @@ func (l *live) status() status {
 }
 
 func (l *live) loadReading(ctx context.Context, _ *reading) (*reading, error) {
-	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
-	defer cancel()
-	summary, err := l.System.Processor.GetSummary(ctx, &fleet.GetSummary{})
+	summary, err := ask(ctx, l.System.Processor.GetSummary, &fleet.GetSummary{})
 	if err != nil {
 		return nil, err
 	}
@@ -110,15 +108,11 @@ func (l *live) loadReading(ctx context.Context, _ *reading) (*reading, error) {
 }
 
 func (l *live) loadArchive(ctx context.Context, _ *fleet.ArchiveStatus) (*fleet.ArchiveStatus, error) {
-	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
-	defer cancel()
-	return l.System.Receiver.GetArchive(ctx, &fleet.GetArchive{})
+	return ask(ctx, l.System.Receiver.GetArchive, &fleet.GetArchive{})
 }
 
 func (l *live) loadRecorder(ctx context.Context, _ *fleet.RecorderStatus) (*fleet.RecorderStatus, error) {
-	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
-	defer cancel()
-	return l.System.Recorder.GetRecorder(ctx, &fleet.GetRecorder{})
+	return ask(ctx, l.System.Recorder.GetRecorder, &fleet.GetRecorder{})
 }
 
 // stalled returns the names of the pairs that are not answering.

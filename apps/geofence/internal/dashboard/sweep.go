@@ -15,12 +15,10 @@ const (
 // sweep reads pages, one at a time, until there are no more. It keeps under
 // sweepRate, and rests for at least as long as each page took: so the busier a
 // node is, the less it is asked.
-func sweep(ctx context.Context, readPage func(context.Context) (things int, more bool, err error)) error {
+func sweep(ctx context.Context, readPage func() (things int, more bool, err error)) error {
 	for {
 		started := time.Now()
-		pageCtx, cancel := context.WithTimeout(ctx, pageTimeout)
-		things, more, err := readPage(pageCtx)
-		cancel()
+		things, more, err := readPage()
 		if err != nil || !more {
 			return err
 		}
@@ -29,4 +27,11 @@ func sweep(ctx context.Context, readPage func(context.Context) (things int, more
 			return err
 		}
 	}
+}
+
+// ask makes one call to a pair, which may take as long as a page.
+func ask[Request, Reply any](ctx context.Context, call func(context.Context, Request) (Reply, error), request Request) (Reply, error) {
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	defer cancel()
+	return call(ctx, request)
 }

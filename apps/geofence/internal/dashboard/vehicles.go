@@ -56,8 +56,8 @@ func (l *live) loadVehicles(ctx context.Context, last *fleetScan) (*fleetScan, e
 		c.entries, c.located = make([]entry, 0, len(last.entries)), make([]atlas.Vehicle, 0, len(last.located))
 	}
 	var request fleet.ListVehicles
-	err := sweep(ctx, func(ctx context.Context) (int, bool, error) {
-		page, err := l.System.Processor.ListVehicles(ctx, &request)
+	err := sweep(ctx, func() (int, bool, error) {
+		page, err := ask(ctx, l.System.Processor.ListVehicles, &request)
 		if err != nil {
 			return 0, false, err
 		}
