@@ -1,22 +1,19 @@
 package vfs
 
 import (
+	"math"
 	"os"
 
 	"golang.org/x/sys/unix"
 )
 
 // Evict drops a file from the system's cache, but for so many bytes at its end.
-func Evict(f File, keep int64) {
-	if file, onDisk := f.(*os.File); onDisk {
-		if info, err := file.Stat(); err == nil {
-			EvictRange(f, 0, info.Size()-keep)
-		}
-	}
-}
+func Evict(f File, keep int64) { evict(f, 0, math.MaxInt64, keep) }
 
 // EvictRange drops the whole pages in a range of a file from the system's cache, so that they are next read from the disk.
-func EvictRange(f File, offset, size int64) {
+func EvictRange(f File, offset, size int64) { evict(f, offset, offset+size, 0) }
+
+func evict(f File, start, end, keep int64) {
 	file, onDisk := f.(*os.File)
 	if !onDisk {
 		return
@@ -25,10 +22,10 @@ func EvictRange(f File, offset, size int64) {
 	if err != nil {
 		return
 	}
-	end := min(offset+size, info.Size())
+	end = min(end, info.Size()-keep)
 	end -= end % int64(os.Getpagesize()) // the next append to a page that is partly filled would have to read it
-	if end > offset {
-		_ = unix.Fadvise(int(file.Fd()), offset, end-offset, unix.FADV_DONTNEED) // it is only advice
+	if end > start {
+		_ = unix.Fadvise(int(file.Fd()), start, end-start, unix.FADV_DONTNEED) // it is only advice
 	}
 }
 

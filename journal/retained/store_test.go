@@ -226,3 +226,27 @@ func TestMoreSegmentsThanOpenFilesAreCutAndExtended(t *testing.T) {
 	}
 	segments.check(t, disk, store)
 }
+
+func TestASegmentIsCutOnlyOnceHoweverOftenItIsReopened(t *testing.T) {
+	const segments = 200 // which is more than are kept open
+	disk := newDisk()
+	store := open(disk)
+	changes := 0
+	disk.Fault = func(op vfstest.Op, _ string) error {
+		if op == vfstest.Write { // a cut counts as one
+			changes++
+		}
+		return nil
+	}
+	for offset, want := range []int{2 * segments, segments} {
+		changes = 0
+		var writes retained.Writes
+		for stream := range uint64(segments) {
+			writes.Extend(retained.ID{Stream: stream}, int64(offset), []byte("x"))
+		}
+		must(t, store.Write(&writes))
+		if changes != want {
+			t.Errorf("adding byte %d to each segment took %d writes and cuts, want %d", offset, changes, want)
+		}
+	}
+}

@@ -13,13 +13,13 @@ const (
 	maxSuffixLen    = 255
 )
 
-// Growing data starts with room for this much, which spares it the first few moves.
+// Data that grows is given room for at least this much, which spares it the first few moves.
 const leastRoom = 64
 
 // Extend is append, for binary data that grows a little at a time.
 func Extend(data, more []byte) []byte {
-	if cap(data) == 0 && len(more) > 0 {
-		data = make([]byte, 0, max(len(more), leastRoom))
+	if size := len(data) + len(more); size > cap(data) && size < leastRoom {
+		data = append(make([]byte, 0, leastRoom), data...)
 	}
 	return append(data, more...)
 }
@@ -37,7 +37,7 @@ func AppendBytesChange(b, was, now []byte) []byte {
 func (r *Reader) BytesChange(was []byte) []byte {
 	rest := r.data[r.next:]
 	if !IsSuffix(rest) {
-		return Extend(nil, r.Raw())
+		return r.Bytes(nil)
 	}
 	r.next += suffixHeaderLen
 	return Extend(was, r.take(int(rest[1])))

@@ -43,7 +43,7 @@ func newPrimary(t *testing.T) *primary {
 	p := &primary{t: t, env: envtest.New(env.Limits{})}
 	var err error
 	p.engine, err = engine.New(ledger.NewKeeper().Bind(), engine.Config{
-		Outbox: outbox.Config{MemoryBytes: math.MaxInt64, LimitBytes: math.MaxInt64, ChunkBytes: 256}, RecordBytes: 1 << 20,
+		Outbox: outbox.Config{MemoryBytes: math.MaxInt64, LimitBytes: math.MaxInt64, ChunkBytes: 256}, RecordBytes: 4 << 10,
 		Log: p.env.Log, Elapsed: p.env.Clock.Elapsed, Overdue: p.env.Overdue,
 	})
 	must(t, err)
