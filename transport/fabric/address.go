@@ -53,11 +53,16 @@ type Topic struct {
 	group       string
 	filter      string
 	keyed       bool
-	choices     choices // the operator's
+	resume      string // the operator's choices
 }
 
 // String returns the URL without its credentials and parameters.
 func (t *Topic) String() string { return t.name }
+
+func (t *Topic) choices() choices {
+	parsed, _ := parseChoices(t.resume) // Parse has checked them
+	return parsed
+}
 
 // Parse reads SCHEME://[USER:PASSWORD@]HOST:PORT[,HOST:PORT...]/TOPIC[?PARAMETERS],
 // and the files that it names. Its errors never quote a password.
@@ -166,7 +171,8 @@ func (t *Topic) takeParams(a *Address, driver Driver, encrypted bool) error {
 		}
 	}
 	if refusal == nil {
-		t.choices, refusal = parseChoices(resume)
+		t.resume = resume
+		_, refusal = parseChoices(resume)
 	}
 	if refusal == nil && passwordFile != "" {
 		var content []byte

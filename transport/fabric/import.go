@@ -114,7 +114,7 @@ func (in *inlet) openReader() (Reader, error) {
 	topic := in.sorter.channel.topic
 	reader, err := topic.NewReader(ctx, Reading{
 		Consumer: in.consumer, Resume: resumeFrom(in), Logger: in.log, Handled: in.handled,
-		bookmarks: in, choices: topic.choices,
+		bookmarks: in, choices: topic.choices(),
 	})
 	in.outage.noteOpening(err != nil && ctx.Err() != nil)
 	if errors.Is(err, context.Canceled) && ctx.Err() != nil {

@@ -32,7 +32,7 @@ type intent struct {
 func newIntent(n *note, o *outlet, w Retainer, head transport.Position) *intent {
 	stored := n.Proof()
 	i := &intent{
-		note: n, choices: o.channel.topic.choices, outlet: o, head: head,
+		note: n, choices: o.channel.topic.choices(), outlet: o, head: head,
 		checkpoint: checkpoint{stored[0], stored[1].Seq}, epoch: stored[1].Epoch,
 	}
 	i.blind = o.tail.Seq == 0 && w.Retention().Removed > i.horizon

@@ -65,7 +65,7 @@ func (s *Subscriber) connect(ctx context.Context) error {
 			Resume:   resumeFrom(s.watermarks),
 
 			bookmarks: s.watermarks,
-			choices:   s.sorter.channel.topic.choices,
+			choices:   s.sorter.channel.topic.choices(),
 		})
 	})
 	if err == nil {
