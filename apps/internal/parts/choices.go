@@ -3,7 +3,6 @@ package parts
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,8 +39,8 @@ func (c *Choices) Set(text string) error {
 }
 
 // Flag returns the flag that gives a part to a name, quoted for a shell if need be.
-func (c Choices) Flag(part *Part, name string) string {
-	choice := c.Prefix + part.Name + "=" + name
+func (m *Matcher) Flag(p Part, name string) string {
+	choice := m.Prefix + m.schema.rules[p].Name + "=" + name
 	if strings.ContainsFunc(name, func(r rune) bool { return r != '_' && r != ':' && table.Fold(string(r)) == "" }) {
 		choice = "'" + strings.ReplaceAll(strings.Trim(strconv.Quote(choice), `"`), "'", `'\''`) + "'"
 	}
@@ -49,30 +48,33 @@ func (c Choices) Flag(part *Part, name string) string {
 }
 
 // Has reports whether a name in a choice is that of one of the parts.
-func (s *Schema) Has(name string) bool { return s.index(name) >= 0 || name == sheet }
+func (s *Schema) Has(name string) bool {
+	_, known := s.partNamed(name)
+	return known || name == sheet
+}
 
-// index takes any name that would fit the part, such as latitude for lat.
-func (s *Schema) index(name string) int {
-	if i := slices.IndexFunc(s.parts, func(p *Part) bool { return table.Fold(p.Name) == table.Fold(name) }); i >= 0 {
-		return i
+// partNamed takes any name that would fit the part, such as latitude for lat.
+func (s *Schema) partNamed(name string) (_ Part, known bool) {
+	if p := slices.IndexFunc(s.rules[:], func(rule *Rule) bool { return rule != nil && table.Fold(rule.Name) == table.Fold(name) }); p >= 0 {
+		return Part(p), true
 	}
-	return slices.IndexFunc(s.fits(name), func(f fit) bool { return f.suits && f.rank[0] == plain })
+	p := slices.IndexFunc(s.fits(name), func(f fit) bool { return f.suits && f.rank[0] == plain })
+	return Part(p), p >= 0
 }
 
 var pathSpellings = strings.NewReplacer("[]", "", "[", ".", "]", "")
 
-// Paths yields each choice that is the dotted path of a value in a JSON object. The
+// Paths returns each value in a JSON object whose dotted path has been chosen, as cellOf writes it. The
 // path may start at the object, or at its document: at is the object's own, with a dot after it.
-func (c Choices) Paths(object gjson.Result, at string) iter.Seq2[string, gjson.Result] {
-	return func(yield func(string, gjson.Result) bool) {
-		for _, choice := range c.List {
-			name, _, _ := strings.Cut(choice.Name, ":")
-			value := object.Get(strings.TrimPrefix(pathSpellings.Replace(name), at))
-			if object.IsObject() && value.Exists() && value.Type != gjson.JSON && !yield(name, value) {
-				return
-			}
+func (c Choices) Paths(object gjson.Result, at string, cellOf func(gjson.Result) string) (chosen Record) {
+	for _, choice := range c.List {
+		name, _, _ := strings.Cut(choice.Name, ":")
+		value := object.Get(strings.TrimPrefix(pathSpellings.Replace(name), at))
+		if object.IsObject() && value.Exists() && value.Type != gjson.JSON {
+			chosen.Add(name, cellOf(value))
 		}
 	}
+	return chosen
 }
 
 // locate finds the column that a choice names, and what follows its colon. A name may have colons of its own.
@@ -93,18 +95,18 @@ func locate(choice string, names []string) (place int, detail string) {
 }
 
 // detail applies what follows the colon of a choice: a unit, a zone or a format.
-func (c *candidate) detail(p *Part, text string) error {
+func (c *column) detail(rule *Rule, text string) error {
 	zone, rest := timetext.CutZone(text)
-	switch unit, known := p.Units[table.Fold(text)]; {
+	switch unit, known := rule.Units[table.Fold(text)]; {
 	case text == "":
 	case known:
 		c.unit = unit
-	case p.IsTime && strings.TrimSpace(rest) == "":
+	case rule.IsTime && strings.TrimSpace(rest) == "":
 		c.zone = zone
-	case p.IsTime:
+	case rule.IsTime:
 		c.format = text
 	default:
-		return fmt.Errorf("--column: %.40q is not a unit of %s", text, p.Name)
+		return fmt.Errorf("--column: %.40q is not a unit of %s", text, rule.Name)
 	}
 	return nil
 }

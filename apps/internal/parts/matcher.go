@@ -3,6 +3,7 @@ package parts
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,8 +17,8 @@ const maxNames = 20_000
 type Matcher struct {
 	Choices
 	schema *Schema
-	chosen map[int]string // by part
-	found  map[int]bool   // the choices whose names have been seen
+	chosen map[Part]string
+	unseen map[Part]bool // the parts whose chosen names no row has had
 	sheet  string
 	table  *table.Reader // nil for any other format
 
@@ -33,22 +34,27 @@ type name struct {
 	isLocal, isLocalTime bool
 
 	seen bool
-	part *Part
-	as   *candidate
+	part Part
+	as   *fit // nil until it has played one
 }
+
+func (n *name) String() string { return n.text }
 
 // NewMatcher fails if a choice is of no part that the schema has.
 func (s *Schema) NewMatcher(choices Choices) (*Matcher, error) {
-	m := &Matcher{Choices: choices, schema: s, chosen: map[int]string{}, found: map[int]bool{}, names: map[string]*name{}}
+	m := &Matcher{Choices: choices, schema: s, chosen: map[Part]string{}, unseen: map[Part]bool{}, names: map[string]*name{}}
 	for _, choice := range choices.List {
-		if i := s.index(choice.Part); choice.Part == sheet {
+		p, isPart := s.partNamed(choice.Part)
+		switch {
+		case choice.Part == sheet:
 			m.sheet = choice.Name
-		} else if i >= 0 {
-			m.chosen[i] = choice.Name
-		} else {
+		case isPart:
+			m.chosen[p] = choice.Name
+			m.unseen[p] = choice.Name != ""
+		default:
 			var known []string
 			for _, p := range s.parts {
-				known = append(known, p.Name)
+				known = append(known, s.rules[p].Name)
 			}
 			return nil, fmt.Errorf("--column: there is no part %.40q; there are %s and %s", choices.Prefix+choice.Part, strings.Join(known, ", "), sheet)
 		}
@@ -86,71 +92,82 @@ func (m *Matcher) Match(names []string) (*Layout, error) {
 		}
 	}
 	taken := map[int]bool{}
-	for i, p := range m.schema.parts {
-		if place, detail := locate(m.chosen[i], names); place >= 0 {
-			c := candidate{place: place, fit: l.names[place].fits[i]}
-			if err := c.detail(p, detail); err != nil {
+	for _, p := range m.schema.parts {
+		if place, detail := locate(m.chosen[p], names); place >= 0 {
+			l.columns[p] = &column{place: place, fit: l.names[place].fits[p]}
+			if err := l.columns[p].detail(l.rule(p), detail); err != nil {
 				return nil, err
 			}
-			l.add(column{part: p, index: i, chosen: true, candidates: []candidate{c}})
 			taken[place] = true
 		}
 	}
-	for i, p := range m.schema.parts {
-		if _, isChosen := m.chosen[i]; !isChosen {
-			l.addBest(p, i, taken)
+	for _, p := range m.schema.parts {
+		if !m.IsChosen(p) {
+			l.addBest(p, taken)
 		}
 	}
 	m.last = l
 	return l, nil
 }
 
+// LayOut matches a record's names, and returns its row.
+func (m *Matcher) LayOut(r Record) (Row, error) {
+	layout, err := m.Match(r.Names)
+	if err != nil {
+		return Row{}, err
+	}
+	return layout.Row(r.Cells)
+}
+
 // addBest gives a part the names that fit it best, or all that fit if it takes several.
-func (l *Layout) addBest(p *Part, index int, taken map[int]bool) {
-	var all []candidate
+func (l *Layout) addBest(p Part, taken map[int]bool) {
+	var all []*column
 	for place, n := range l.names {
-		if n.fits[index].suits && !taken[place] {
-			all = append(all, candidate{place: place, fit: n.fits[index]})
+		if n.fits[p].suits && !taken[place] {
+			all = append(all, &column{place: place, fit: n.fits[p]})
 		}
 	}
-	if len(all) == 0 {
-		return
+	slices.SortStableFunc(all, func(a, b *column) int { return slices.Compare(a.rank[:], b.rank[:]) })
+	if len(all) > 1 && !l.rule(p).Several {
+		best := all[0] // one measure in two units is no rival to itself
+		all = slices.DeleteFunc(all, func(c *column) bool { return c.rank != best.rank || c.unit != best.unit || c.zone != best.zone })
+		l.contested = append(l.contested, p)
 	}
-	slices.SortStableFunc(all, func(a, b candidate) int { return slices.Compare(a.rank[:], b.rank[:]) })
-	if best := all[0]; !p.Several { // one measure in two units is no rival to itself
-		all = slices.DeleteFunc(all, func(c candidate) bool { return c.rank != best.rank || c.unit != best.unit || c.zone != best.zone })
+	for _, c := range slices.Backward(all) {
+		c.next, l.columns[p] = l.columns[p], c
 	}
-	l.add(column{part: p, index: index, candidates: all})
 }
 
 // IsChosen reports whether the user has said which column plays a part, or that none does.
-func (m *Matcher) IsChosen(p *Part) bool {
-	_, chosen := m.chosen[m.schema.index(p.Name)]
+func (m *Matcher) IsChosen(p Part) bool {
+	_, chosen := m.chosen[p]
 	return chosen
 }
 
 // HasUsed reports whether some name has played a part so far.
-func (m *Matcher) HasUsed(p *Part) bool {
-	return slices.ContainsFunc(m.seen, func(n *name) bool { return n.part == p })
+func (m *Matcher) HasUsed(p Part) bool {
+	return slices.ContainsFunc(m.seen, func(n *name) bool { return n.as != nil && n.part == p })
 }
 
-// see notes the names of a layout that has turned out to be one of the file's.
-func (m *Matcher) see(l *Layout) {
+// see notes the names of a layout that has turned out to be one of the file's. A table has no others, so its choices are checked at once.
+func (m *Matcher) see(l *Layout) error {
 	for _, n := range l.names {
 		if !n.seen && len(m.seen) < maxNames {
 			n.seen, m.seen = true, append(m.seen, n)
 		}
 	}
-	for _, c := range l.columns {
-		m.found[c.index] = true
+	maps.DeleteFunc(m.unseen, func(p Part, _ bool) bool { return l.Has(p) })
+	if m.table == nil {
+		return nil
 	}
+	return m.CheckChoices()
 }
 
 // CheckChoices fails if no row so far has had a name that was chosen.
 func (m *Matcher) CheckChoices() error {
-	for i, p := range m.schema.parts {
-		if choice := m.chosen[i]; choice != "" && !m.found[i] {
-			return fmt.Errorf("it has no column or property for %s; it has %s", m.Flag(p, choice), quoted(m.seen))
+	for _, p := range m.schema.parts {
+		if m.unseen[p] {
+			return fmt.Errorf("it has no column or property for %s; it has %s", m.Flag(p, m.chosen[p]), quote(m.seen))
 		}
 	}
 	return nil
@@ -176,11 +193,12 @@ func (m *Matcher) Understood(times func(stated string) string) (u Understood) {
 	const maxListed = 100
 	for _, n := range m.seen {
 		text := fmt.Sprintf("%.100s", strings.TrimSpace(n.text))
-		if n.part == nil && text != "" && len(u.Unused) < maxListed {
+		if n.as == nil && text != "" && len(u.Unused) < maxListed {
 			u.Unused = append(u.Unused, text)
-		} else if n.part != nil && len(u.Columns) < maxListed {
-			c := Column{Part: n.part.Name, Name: text, Unit: n.as.unit.Name, Chosen: m.IsChosen(n.part)}
-			if n.part.IsTime {
+		} else if n.as != nil && len(u.Columns) < maxListed {
+			rule := m.schema.rules[n.part]
+			c := Column{Part: rule.Name, Name: text, Unit: n.as.unit.Name, Chosen: m.IsChosen(n.part)}
+			if rule.IsTime {
 				c.Unit = times(n.as.zone)
 			}
 			u.Columns = append(u.Columns, c)
@@ -202,22 +220,15 @@ func (u Understood) String() string {
 	return strings.TrimPrefix(text, "; ")
 }
 
-func quoted(names []*name) string {
-	var texts []string
-	for _, n := range names {
-		texts = append(texts, n.text)
-	}
-	return cmp.Or(quote(texts), "none")
-}
-
-func quote(texts []string) string {
+// quote lists the first few of some names.
+func quote[Name string | *name](names []Name) string {
 	const maxShown = 30
 	var shown []string
-	for _, text := range texts[:min(len(texts), maxShown)] {
-		shown = append(shown, fmt.Sprintf("%.60q", text))
+	for _, n := range names[:min(len(names), maxShown)] {
+		shown = append(shown, fmt.Sprintf("%.60q", n))
 	}
-	if len(texts) > maxShown {
+	if len(names) > maxShown {
 		shown = append(shown, "and more")
 	}
-	return strings.Join(shown, ", ")
+	return cmp.Or(strings.Join(shown, ", "), "none")
 }

@@ -8,12 +8,11 @@ import (
 	"github.com/tandem-platform/tandem/apps/internal/parts"
 )
 
-var (
-	speed = &parts.Part{
-		Name: "speed", Nouns: "speed pace", Alone: "v mph", With: "gps", Less: "smoothed", Last: "estimated", Never: "limit", Units: parts.Speed,
-	}
-	schema = parts.NewSchema(map[string]parts.Words{"speed": "spd"}, speed)
-)
+const speed parts.Part = 0
+
+var schema = parts.NewSchema(map[string]parts.Words{"speed": "spd"}, parts.Rules{
+	speed: {Name: "speed", Nouns: "speed pace", Alone: "v mph", With: "gps", Less: "smoothed", Last: "estimated", Never: "limit", Units: parts.Speed},
+})
 
 func match(t *testing.T, choices parts.Choices, names ...string) *parts.Layout {
 	matcher, err := schema.NewMatcher(choices)

@@ -3,7 +3,7 @@
 package parts
 
 import (
-	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,9 +14,17 @@ import (
 // Words are separated by spaces, with the most preferred first. A phrase, whose words may come in any order, has plus signs.
 type Words string
 
-// Part is what a column can mean. A name fits if it has one of the nouns, and no unknown word after
+// Part is what a column can mean. A program numbers its parts from zero.
+type Part uint8
+
+const maxParts = 32
+
+// Rules has the rule of each part that one kind of file can have.
+type Rules [maxParts]*Rule
+
+// Rule says which names fit a part. A name fits if it has one of the nouns, and no unknown word after
 // that. So "Assigned Route" is a route and "Route Colour" is not, as English puts the subject last.
-type Part struct {
+type Rule struct {
 	Name string // as --column spells it
 
 	Nouns Words
@@ -34,39 +42,36 @@ type Part struct {
 	// Several lets a row take its value from the best of the names that fit and are not blank, as for a label.
 	Several bool
 
-	number uint8 // which parts with the same Name share
+	words []string // that may be in a name that fits; NewSchema lists them
 }
-
-// numbers has each part's by its Name. They start from 1.
-var numbers = map[string]uint8{}
 
 // neutral words tell nothing about a part, and neither do numbers. The s is of a plural.
 const neutral Words = "s of the in value"
 
 // Schema is the parts that one kind of file can have.
 type Schema struct {
-	parts []*Part
+	rules Rules
+	parts []Part            // that have a rule
 	words map[string]string // each known word, by every spelling of it
 }
 
-// NewSchema takes other spellings of the parts' words: abbreviations, and other languages.
-// It is for initialising a package's variables, and is not safe for concurrent use.
-func NewSchema(spellings map[string]Words, parts ...*Part) *Schema {
-	s := &Schema{parts: parts, words: map[string]string{}}
-	for _, p := range parts {
-		p.number = cmp.Or(numbers[p.Name], uint8(len(numbers)+1))
-		numbers[p.Name] = p.number
-		for _, list := range []Words{p.Nouns, p.Alone, p.With, p.Less, p.Last, p.Never, neutral} {
-			for word := range strings.FieldsSeq(strings.ReplaceAll(string(list), "+", " ")) {
-				s.words[word] = word
-			}
+// NewSchema takes other spellings of the rules' words: abbreviations, and other languages.
+func NewSchema(spellings map[string]Words, rules Rules) *Schema {
+	s := &Schema{words: map[string]string{}}
+	for p, rule := range rules {
+		if rule == nil {
+			continue
 		}
-		for unit := range p.Units {
-			s.words[unit] = unit
+		s.parts = append(s.parts, Part(p))
+		own := *rule // the caller's may be in other schemas too
+		own.words = slices.Concat(rule.Nouns.each(), rule.Alone.each(), rule.With.each(), rule.Less.each(), rule.Last.each(), neutral.each())
+		s.rules[p] = &own
+		for _, word := range slices.Concat(own.words, rule.Never.each(), slices.Collect(maps.Keys(rule.Units))) {
+			s.words[word] = word
 		}
 	}
 	for word, others := range spellings {
-		for other := range strings.FieldsSeq(string(others)) {
+		for _, other := range others.each() {
 			s.words[other] = word
 		}
 	}
@@ -137,40 +142,41 @@ type fit struct {
 	reversed bool
 }
 
-// fits returns a name's for each part.
+// fits returns how well a name suits each part, by its number.
 func (s *Schema) fits(name string) []fit {
-	fits := make([]fit, len(s.parts))
+	fits := make([]fit, slices.Max(s.parts)+1)
 	words, aside := s.split(name)
 	if strings.ContainsAny(name, "{}") { // it is some of a JSON document
 		return fits
 	}
 	zone, zoneless := timetext.CutZone(name)
-	for i, p := range s.parts {
-		f, words, aside := &fits[i], words, aside
-		if p.IsTime && zone != "" {
+	for _, p := range s.parts {
+		f, rule := &fits[p], s.rules[p]
+		words, aside := words, aside
+		if rule.IsTime && zone != "" {
 			f.zone = zone
 			if words, aside = s.split(zoneless); len(words) == 0 {
 				words = []string{"time"}
 			}
-		} else if p.Units != nil {
-			f.unit, words = s.unitOf(p, words, aside)
+		} else if rule.Units != nil {
+			f.unit, words = s.unitOf(rule, words, aside)
 		}
-		f.reversed = p.Reversed != nil && p.Reversed.MatchString(name)
-		f.rank, f.suits = p.rank(s.meanings(words), s.meanings(aside), f.zone != "" || f.unit.stated)
+		f.reversed = rule.Reversed != nil && rule.Reversed.MatchString(name)
+		f.rank, f.suits = rule.rank(s.meanings(words), s.meanings(aside), f.zone != "" || f.unit.stated)
 	}
 	return fits
 }
 
 // unitOf takes the unit from a name's brackets or its end. Brackets that hold anything unknown leave it unknown.
-func (s *Schema) unitOf(p *Part, words, aside []string) (_ Unit, rest []string) {
-	unit, rest := p.Units.cut(words)
+func (s *Schema) unitOf(rule *Rule, words, aside []string) (_ Unit, rest []string) {
+	unit, rest := rule.Units.cut(words)
 	if len(rest) == 0 && unit.stated { // the name is only a unit, such as "mph"
 		rest = []string{strings.Join(words, "")}
 	}
-	if bracketed, _ := p.Units.cut(aside); bracketed.stated {
+	if bracketed, _ := rule.Units.cut(aside); bracketed.stated {
 		return bracketed, rest
-	} else if !unit.stated && !slices.ContainsFunc(s.meanings(aside), p.isStrange) {
-		unit = p.Units[p.Default]
+	} else if !unit.stated && !slices.ContainsFunc(s.meanings(aside), rule.isStrange) {
+		unit = rule.Units[rule.Default]
 	}
 	return unit, rest
 }
@@ -199,12 +205,11 @@ func (list Words) within(words []string) bool {
 	return last >= 0
 }
 
-// isStrange reports whether a word is none of the part's.
-func (p *Part) isStrange(word string) bool {
-	return !slices.ContainsFunc([]Words{p.Nouns, p.Alone, p.With, p.Less, p.Last, neutral}, func(list Words) bool {
-		return strings.Contains(string(list), word) && slices.Contains(strings.Fields(strings.ReplaceAll(string(list), "+", " ")), word)
-	})
-}
+// each returns the words of the list, and of its phrases.
+func (list Words) each() []string { return strings.Fields(strings.ReplaceAll(string(list), "+", " ")) }
+
+// isStrange reports whether a word is none of those that may be in a name that fits.
+func (rule *Rule) isStrange(word string) bool { return !slices.Contains(rule.words, word) }
 
 // The tiers of names, from the best.
 const (
@@ -217,29 +222,29 @@ const (
 // unknownWord ranks below any word of a part's With.
 const unknownWord = 1000
 
-func (p *Part) rank(words, aside []string, statesUnit bool) (rank [5]int, suits bool) {
-	noun, last := p.Nouns.find(words)
+func (rule *Rule) rank(words, aside []string, statesUnit bool) (rank [5]int, suits bool) {
+	noun, last := rule.Nouns.find(words)
 	tier := plain
 	if last < 0 {
 		tier = vague
-		if noun, last = p.Alone.find(words); last < 0 {
+		if noun, last = rule.Alone.find(words); last < 0 {
 			return rank, false
 		}
 	}
 	all := slices.Concat(words, aside)
-	isQualified := slices.ContainsFunc(words, p.isStrange)
-	endsStrangely := slices.ContainsFunc(words[last:], p.isStrange) && (!p.Several || noun > 0) // but a label may be name_en
-	if p.Never.within(all) || endsStrangely || isQualified && tier == vague {
+	isQualified := slices.ContainsFunc(words, rule.isStrange)
+	endsStrangely := slices.ContainsFunc(words[last:], rule.isStrange) && (!rule.Several || noun > 0) // but a label may be name_en
+	if rule.Never.within(all) || endsStrangely || isQualified && tier == vague {
 		return rank, false
 	}
-	better, _ := p.With.find(all)
+	better, _ := rule.With.find(all)
 	length := len(words)
 	if isQualified { // nothing tells "Start Time" from "Trip End Time"
 		better, length = unknownWord, 0
 	}
-	if p.Last.within(all) {
+	if rule.Last.within(all) {
 		tier += lastResort
-	} else if isQualified || p.Less.within(all) {
+	} else if isQualified || rule.Less.within(all) {
 		tier = max(tier, qualified)
 	}
 	unitless := 1

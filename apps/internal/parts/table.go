@@ -66,8 +66,8 @@ func (m *Matcher) Open(name string, source io.Reader, accept table.Accept, notes
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	m.table = rows
-	for _, c := range t.columns {
-		rows.Needs = max(rows.Needs, c.candidates[0].place+1)
+	for _, p := range m.schema.parts {
+		rows.Needs = max(rows.Needs, t.Place(p)+1)
 	}
 	if i := slices.IndexFunc(rows.Titles, titleOfTimes.MatchString); i >= 0 {
 		t.Zone, _ = timetext.CutZone(strings.ReplaceAll(rows.Titles[i], `"`, ""))
@@ -82,27 +82,21 @@ func (m *Matcher) Open(name string, source io.Reader, accept table.Accept, notes
 func (t *Table) EachRow(take func(row Row, misshapen error) error) error {
 	for {
 		cells, err := t.Next()
-		if bad, isBad := errors.AsType[*table.RowError](err); isBad {
-			err = take(Row{t.Layout, cells}, bad.Err)
-		} else if errors.Is(err, io.EOF) {
+		row := Row{t.Layout, cells}
+		bad, isBad := errors.AsType[*table.RowError](err)
+		switch {
+		case err == nil:
+			if row, err = t.Row(cells); err != nil {
+				return t.At(err)
+			}
+			err = take(row, nil)
+		case isBad:
+			err = take(row, bad.Err)
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if err == nil {
-			err = t.takeRow(cells, take)
 		}
 		if err != nil {
 			return err
 		}
 	}
-}
-
-func (t *Table) takeRow(cells []string, take func(Row, error) error) error {
-	isFirst := !t.seen
-	row, err := t.Row(cells)
-	if err == nil && isFirst {
-		err = t.matcher.CheckChoices()
-	}
-	if err != nil {
-		return t.At(err)
-	}
-	return take(row, nil)
 }

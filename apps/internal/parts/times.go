@@ -10,27 +10,27 @@ import (
 )
 
 // Times are the parts that together give a row's time.
-type Times struct{ Date, Clock, Half, Zone *Part }
+type Times struct{ Date, Clock, Half, Zone Part }
 
-// In joins a row's date, time of day and AM or PM, and gives the column the format that the user has chosen for them.
+// In joins a row's date, time of day and AM or PM, and gives times the format that the user has chosen for them.
 // zone is the one that a heading, the row or else fileZone states.
-func (t *Times) In(row Row, fileZone string, column *timetext.Column) (text, zone string, err error) {
+func (t *Times) In(row Row, fileZone string, times *timetext.Column) (text, zone string, err error) {
 	date, clock := row.best(t.Date), row.best(t.Clock)
 	dateText, clockText := row.Peek(t.Date), row.Peek(t.Clock)
 	switch text = timetext.Join(dateText, clockText); text {
 	case clockText:
 		row.Text(t.Clock) // counts the column as used
-		zone, column.Format = clock.zone, clock.format
+		zone, times.Format = clock.zone, clock.format
 	case dateText:
 		row.Text(t.Date)
-		zone, column.Format = date.zone, date.format
+		zone, times.Format = date.zone, date.format
 	default:
-		if clock, err = t.clockOfDate(row, column.Zone != nil); err != nil {
+		if clock, err = t.clockOfDate(row, times.Zone != nil); err != nil {
 			return "", "", err
 		}
 		row.use(t.Clock, clock)
 		text = timetext.Join(row.Text(t.Date), row.cell(clock.place))
-		zone, column.Format = cmp.Or(clock.zone, date.zone), strings.TrimSpace(date.format+" "+clock.format)
+		zone, times.Format = cmp.Or(clock.zone, date.zone), strings.TrimSpace(date.format+" "+clock.format)
 	}
 	if half := row.Text(t.Half); half != "" && text != "" {
 		text += " " + half
@@ -43,7 +43,7 @@ func (t *Times) In(row Row, fileZone string, column *timetext.Column) (text, zon
 }
 
 // clockOfDate returns the time of day that is in the date's zone. One from another zone would be a day out near midnight.
-func (t *Times) clockOfDate(row Row, isZoneGiven bool) (*candidate, error) {
+func (t *Times) clockOfDate(row Row, isZoneGiven bool) (*column, error) {
 	date, clock := row.best(t.Date), row.best(t.Clock)
 	switch rival := row.rival(t.Clock); {
 	case strings.EqualFold(date.zone, clock.zone), clock.zone == "" && (clock.place != row.local || row.IsChosen(t.Date)):
@@ -58,15 +58,14 @@ func (t *Times) clockOfDate(row Row, isZoneGiven bool) (*candidate, error) {
 }
 
 // rival returns a time of day that states no zone, and that a part has passed over for one that does.
-func (l *Layout) rival(p *Part) *candidate {
-	c := l.column(p)
-	best := &c.candidates[0]
-	if c.chosen || best.zone == "" {
+func (l *Layout) rival(p Part) *column {
+	best := l.best(p)
+	if best.zone == "" || l.IsChosen(p) {
 		return nil
 	}
 	for place, n := range l.names {
-		if f := n.fits[c.index]; f.suits && f.zone == "" && f.rank[1] == best.rank[1] && (f.rank[0] == best.rank[0] || place == l.local) {
-			return &candidate{place: place, fit: f}
+		if f := n.fits[p]; f.suits && f.zone == "" && f.rank[1] == best.rank[1] && (f.rank[0] == best.rank[0] || place == l.local) {
+			return &column{place: place, fit: f}
 		}
 	}
 	return nil

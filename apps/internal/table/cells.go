@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -22,12 +21,7 @@ func ID(cell string) string {
 	if digits, found := strings.CutSuffix(cell, ".0"); found && digits != "" && strings.Trim(digits, "0123456789") == "" {
 		return digits
 	}
-	for i := range len(cell) {
-		if cell[i] >= utf8.RuneSelf {
-			return norm.NFC.String(cell)
-		}
-	}
-	return cell
+	return norm.NFC.String(cell)
 }
 
 // Decimal reads a number that is too small to have a thousands separator, so

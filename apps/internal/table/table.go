@@ -75,6 +75,9 @@ func countFilled(cells []string) (n int) {
 // Line returns where the last row began.
 func (r *Reader) Line() int { return r.rowLine }
 
+// Offset returns how many bytes of text have been read, and so the most that the rows so far can hold in memory.
+func (r *Reader) Offset() int { return r.offset }
+
 // At puts the file and the last row's line before an error, unless that is nil.
 func (r *Reader) At(err error) error {
 	if err == nil {

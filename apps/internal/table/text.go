@@ -22,7 +22,16 @@ const (
 	maxRowLines = 20
 )
 
-// text splits CSV into rows and cells. A cell that is kept holds its whole block in memory.
+// Keep returns copies of some cells. Those that a Reader gives share a block of many rows, which any one of them would hold in memory.
+func Keep(cells ...string) []string {
+	kept := make([]string, len(cells))
+	for i, cell := range cells {
+		kept[i] = strings.Clone(cell)
+	}
+	return kept
+}
+
+// text splits CSV into rows and cells.
 type text struct {
 	name      string
 	blocks    *bufio.Scanner // of whole lines, since one string for many is quicker than one for each
@@ -31,6 +40,7 @@ type text struct {
 	ahead     []string       // lines read too far
 	line      int            // the last line taken
 	rowLine   int
+	offset    int // bytes of the blocks so far
 	separator rune
 	row       []string // the last, whose memory is reused
 	parser    *bufio.Reader
@@ -104,6 +114,7 @@ func (r *text) nextBlock() bool {
 	}
 	r.block = strings.ReplaceAll(strings.ReplaceAll(r.blocks.Text(), "\r\n", "\n"), "\r", "\n")
 	r.isUTF8 = utf8.ValidString(r.block)
+	r.offset += len(r.block)
 	return true
 }
 

@@ -38,8 +38,8 @@ func (a *allowance) spend(bytes int) error {
 // spendOnFeature pays for all of a feature but its shapes, which are paid for as they are read.
 func (a *allowance) spendOnFeature(f *feature) error {
 	bytes := featureCost + len(f.where)
-	for i, value := range f.values {
-		bytes += entryCost + len(f.names[i]) + len(value)
+	for i, cell := range f.Cells {
+		bytes += entryCost + len(f.Names[i]) + len(cell)
 	}
 	return a.spend(bytes)
 }

@@ -168,7 +168,7 @@ func (d *document) addPaid(f feature) (err error) {
 		return fmt.Errorf("the file is over the limit of %d features or %d points", maxFeatures, maxPoints)
 	default:
 		if d.want != forPositions {
-			f.row, err = f.layOut(d.matcher)
+			f.row, err = d.matcher.LayOut(f.Record)
 		}
 		d.features = append(d.features, f)
 	}

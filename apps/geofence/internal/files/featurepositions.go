@@ -19,6 +19,7 @@ func (p *positions) readFeatures(source io.Reader) error {
 	if err := d.readSource(Source{name: p.name, data: data}); err != nil {
 		return err
 	}
+	p.notes = d.notes
 	tracked := slices.ContainsFunc(d.features, func(f feature) bool { return len(f.series) > 0 && f.lines != nil })
 	for i := range d.features {
 		if f := &d.features[i]; tracked {
@@ -49,9 +50,9 @@ func (p *positions) takeTrack(f *feature) error {
 	whole := slices.DeleteFunc(f.series, func(s series) bool { return len(s.values) > len(points) || f.straight && len(s.values) < len(points) })
 	// The track's own time is that of its start.
 	var own properties
-	for i, name := range f.names {
+	for i, name := range f.Names {
 		if !p.isTime(name) {
-			own.set(name, f.values[i])
+			own.set(name, f.Cells[i])
 		}
 	}
 	for i, s := range whole {
@@ -60,7 +61,7 @@ func (p *positions) takeTrack(f *feature) error {
 	}
 	for i, point := range points {
 		for j, s := range whole {
-			own.values[len(own.values)-len(whole)+j] = s.values[i]
+			own.Cells[len(own.Cells)-len(whole)+j] = s.values[i]
 		}
 		if err := p.takeFeature(&own, reading{fix: fleet.Fix{Position: point}, located: true, vehicle: vehicle, at: place{feature: f.where}}); err != nil {
 			return err
@@ -89,7 +90,7 @@ func (p *positions) takePoints(f *feature) error {
 }
 
 func (p *positions) takeFeature(from *properties, r reading) error {
-	row, err := from.layOut(p.matcher)
+	row, err := p.matcher.LayOut(from.Record)
 	if err != nil {
 		return p.locate(r.at, err)
 	}

@@ -43,7 +43,7 @@ func (g *gpxShapes) start(name string, element xml.StartElement) error {
 func (g *gpxShapes) end(name, text string) error {
 	switch f := g.feature; {
 	case f == nil:
-	case len(f.names) > maxProperties:
+	case len(f.Names) > maxProperties:
 		return errProperties
 	case name == "trkseg":
 		f.addLine(g.run)

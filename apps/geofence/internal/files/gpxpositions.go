@@ -65,7 +65,8 @@ func (g *gpxPositions) start(name string, element xml.StartElement) error {
 		g.byOsmAnd = strings.HasPrefix(strings.ToLower(attribute(element, "creator")), "osmand")
 	} else if isGPXPoint(name) {
 		g.point = reading{vehicle: g.vehicle, at: place{line: g.line()}}
-		g.own = properties{append(g.own.names[:0], "lat", "lon"), append(g.own.values[:0], attribute(element, "lat"), attribute(element, "lon"))}
+		g.own.Names = append(g.own.Names[:0], "lat", "lon")
+		g.own.Cells = append(g.own.Cells[:0], attribute(element, "lat"), attribute(element, "lon"))
 	}
 	return nil
 }
@@ -78,7 +79,7 @@ func (g *gpxPositions) end(name, text string) error {
 		g.vehicle = g.positions.unnamed("")
 	case name == "name" && g.parent() == "trk":
 		g.vehicle = g.positions.unnamed(text)
-	case len(g.own.names) > maxProperties:
+	case len(g.own.Names) > maxProperties:
 		return errProperties
 	case text == "", !slices.ContainsFunc(g.path, isGPXPoint):
 	case name == "speed" && (isGPXPoint(g.parent()) || g.byOsmAnd || g.prefixes[g.prefix] || metresPerSecond.MatchString(g.parent()+g.prefix)):
@@ -96,13 +97,14 @@ var metresPerSecond = regexp.MustCompile(`(?i)trackpointextension|osmand|opentra
 
 func (g *gpxPositions) endPoint(onTrack bool) error {
 	p, point := g.positions, &g.point
-	row, err := g.own.layOut(p.matcher)
+	row, err := p.matcher.LayOut(g.own.Record)
 	if err != nil {
 		return err
 	}
-	switch usable, err := p.fill(row, point); {
-	case !usable:
-		return err
+	if err := p.fill(row, point); err != nil {
+		return p.reject(point.at, err)
+	}
+	switch {
 	case onTrack || point.time == "":
 		g.tracked = g.tracked || point.time != ""
 		return p.date(point)

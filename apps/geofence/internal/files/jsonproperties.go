@@ -15,7 +15,7 @@ func (r *jsonReader) describe(f *feature, prefix string, members gjson.Result, d
 	}
 	for key, value := range members.ForEach {
 		switch name := clip(prefix + key.Str); {
-		case len(f.names)+len(f.series) >= maxProperties:
+		case len(f.Names)+len(f.series) >= maxProperties:
 			return errProperties
 		case name == "coordinateProperties": // togeojson's, which has a list for each
 			err = r.describe(f, "", value, depth-1)
@@ -25,7 +25,7 @@ func (r *jsonReader) describe(f *feature, prefix string, members gjson.Result, d
 			f.series = append(f.series, series{name: name})
 			err = r.addSeries(&f.series[len(f.series)-1], value, 2)
 		case value.IsArray() && name == "groups":
-			f.names, f.values = append(f.names, name), append(f.values, groupsIn(value))
+			f.Add(name, groupsIn(value))
 		case !value.IsArray():
 			f.set(name, textOf(value))
 		}

@@ -72,9 +72,9 @@ func (r *jsonReader) unwrap(raw gjson.Result, lists []list, around wrapping) err
 		return errProperties
 	}
 	inner := wrapping{depth: around.depth + 1, owner: around.owner}
-	for place, name := range outer.names {
+	for place, name := range outer.Names {
 		if place == layout.Place(vehiclePart) && !layout.IsQualified(vehiclePart) || layout.IsChosenAt(place) {
-			inner.set(name, outer.values[place])
+			inner.set(name, outer.Cells[place])
 		}
 	}
 	if around.depth > 0 {
@@ -96,13 +96,9 @@ func (r *jsonReader) layOutRecord(f *feature, raw gjson.Result, around wrapping)
 	if err := r.describe(f, "", raw, maxNesting); err != nil {
 		return nil, err
 	}
-	for name, value := range r.matcher.Paths(raw, around.path) {
-		f.setDefault(name, textOf(value))
-	}
-	for i, name := range around.names {
-		f.setDefault(name, around.values[i])
-	}
-	return r.matcher.Match(f.names)
+	f.Inherit(r.matcher.Paths(raw, around.path, func(value gjson.Result) string { return clip(textOf(value)) }))
+	f.Inherit(around.Record)
+	return r.matcher.Match(f.Names)
 }
 
 // readRecord reads an object that is no GeoJSON, and has its position among its members.
@@ -125,7 +121,7 @@ func (r *jsonReader) readRecord(f *feature, raw gjson.Result, around wrapping) e
 	if r.want == forPositions {
 		return nil
 	}
-	row, err := layout.Row(f.values)
+	row, err := layout.Row(f.Cells)
 	if err != nil {
 		return err
 	}

@@ -51,7 +51,7 @@ func (k *kmlShapes) start(name string, element xml.StartElement) error {
 func (k *kmlShapes) end(name, text string) error {
 	switch f, parent := k.feature, k.parent(); {
 	case f == nil:
-	case len(f.names)+len(k.series) > maxProperties:
+	case len(f.Names)+len(k.series) > maxProperties:
 		return errProperties
 	case name == "placemark":
 		k.feature = nil

@@ -49,21 +49,22 @@ func (n *nmeaPositions) add(sentence string, line int) error {
 	if len(body) < 5 || body[0] == 'P' || fewestFields[body[2:5]] == 0 { // P is for a maker's own, such as PGRMC
 		return nil
 	}
-	kind, fields, at := body[2:5], strings.Split(strings.TrimSpace(body), ","), place{line: line}
-	if err := checkSum(body, sum); summed && err != nil {
-		n.skip(BadChecksum, at, err)
-		return nil
-	} else if len(fields) < fewestFields[kind] {
-		n.skip(BadRow, at, fmt.Errorf("the %s sentence is cut short", kind))
-		return nil
-	} else if kind == "ZDA" {
+	kind, fields := body[2:5], strings.Split(strings.TrimSpace(body), ",")
+	var next instant
+	var err error
+	switch {
+	case summed && !strings.HasPrefix(strings.ToUpper(sum), checksum(body)):
+		err = unusable{BadChecksum, fmt.Errorf("the checksum is %.2q, and the sentence adds up to %s", sum, checksum(body))}
+	case len(fields) < fewestFields[kind]:
+		err = unusable{BadRow, fmt.Errorf("the %s sentence is cut short", kind)}
+	case kind == "ZDA":
 		n.noteDate(fields)
 		return nil
+	default:
+		next, err = parseInstant(kind, fields)
 	}
-	next, reason, err := parseInstant(kind, fields)
-	if reason != "" {
-		n.skip(reason, at, err)
-		return nil
+	if err != nil {
+		return n.reject(place{line: line}, err)
 	}
 	return n.advance(next)
 }
@@ -75,23 +76,23 @@ func (n *nmeaPositions) noteDate(zda []string) {
 	}
 }
 
-func parseInstant(kind string, fields []string) (i instant, reason Reason, err error) {
+func parseInstant(kind string, fields []string) (i instant, err error) {
 	position, valid := fields[2:6], fields[6] != "0" && fields[6] != ""
 	if kind == "RMC" {
 		position, valid = fields[3:7], fields[2] == "A" && (len(fields) < 13 || fields[12] != "N")
 	}
 	if !valid || position[0] == "" && position[2] == "" {
-		return i, NoFix, nil
+		return i, unusable{reason: NoFix}
 	}
 	lat, latErr := parseMinutes(position[0], position[1], "NS")
 	lon, lonErr := parseMinutes(position[2], position[3], "EW")
 	i.fix.Position = fleet.Point{Lat: lat, Lon: lon}
 	if err := cmp.Or(latErr, lonErr, i.fix.Position.Check()); err != nil {
-		return i, BadPosition, err
+		return i, unusable{BadPosition, err}
 	} else if i.clock, err = parseClock(fields[1]); err != nil {
-		return i, BadTime, err
+		return i, unusable{BadTime, err}
 	} else if kind != "RMC" {
-		return i, "", nil
+		return i, nil
 	}
 	if knots, err := table.Decimal(fields[7]); err == nil {
 		setSpeed(&i.fix, knots*parts.Knot)
@@ -99,9 +100,9 @@ func parseInstant(kind string, fields []string) (i instant, reason Reason, err e
 	if date, err := time.Parse("020106", fields[9]); err == nil {
 		i.fix.At = date.Add(i.clock)
 	} else if fields[9] != "" {
-		return i, BadTime, fmt.Errorf("%.40q is not a date, ddmmyy", fields[9])
+		return i, unusable{BadTime, fmt.Errorf("%.40q is not a date, ddmmyy", fields[9])}
 	}
-	return i, "", nil
+	return i, nil
 }
 
 func (n *nmeaPositions) advance(next instant) error {

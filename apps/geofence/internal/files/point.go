@@ -31,7 +31,7 @@ func pointIn(row parts.Row) (fleet.Point, error) {
 }
 
 // degreesIn scales a count to degrees, or joins a hemisphere from a column of its own. Some loggers give a sign as well.
-func degreesIn(row parts.Row, part, side *parts.Part) string {
+func degreesIn(row parts.Row, part, side parts.Part) string {
 	text := row.Text(part)
 	if size := row.Unit(part).Size; size < 0 && text != "" { // as under "Longitude (W)"
 		return "-" + strings.TrimPrefix(text, "-")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/internal/parts"
+	"github.com/tandem-platform/tandem/apps/internal/table"
 	"github.com/tandem-platform/tandem/internal/timetext"
 )
 
@@ -52,6 +53,7 @@ func ReadPositions(name string, source io.Reader, options PositionOptions) (Repo
 	if err != nil {
 		return Report{}, err
 	}
+	options.Vehicle = table.ID(options.Vehicle)
 	p := &positions{name: name, options: options, skipped: map[Reason]int{}}
 	p.times = timetext.Column{Order: options.DateOrder, Zone: options.Zone, AllowDayNumbers: true, Earliest: earliestYear, MayBeFIT: true}
 	schema := featureSchema
@@ -84,7 +86,7 @@ type positions struct {
 	zone     string    // that the file states
 	held     []reading // until a later date tells how to read theirs
 	minutes  minutes
-	unitless *parts.Part // a measure whose bare numbers cannot be used
+	unitless []parts.Part // the measures whose bare numbers cannot be used
 	taken    int
 	skipped  map[Reason]int
 }

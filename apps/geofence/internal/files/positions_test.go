@@ -106,12 +106,15 @@ var trackPositions = cases{
 	`<gpx xmlns:n="http://opentracksapp.com/xmlschemas/v1"><trk><name>a</name>` + trackPoint("<extensions><n:speed>10</n:speed></extensions>") + "</trk></gpx>": aFix + " 36 km/h",
 	"<gpx><trk><name>a</name>" + trackPoint("<desc>two<br>lines</desc>") + trackPoint("") + "</trk></gpx>":                                                      aFix + "|" + aFix,
 
+	"<gpx><trk><name>3.50001E+14</name>" + trackPoint(""):  `f:1: the id "3.50001E+14" was rounded...`,
 	"<gpx>" + waypoint + "</gpx>":                          "f 2024-03-14T08:05:01 3 4",
 	"<gpx><trk><name>a</name>" + trackPoint("") + "<trkpt": aFix + "|the file is cut short, and is read as far as it goes: line 1",
 	`<gpx><trk><trkpt lat="1" lon="2"/></trk></gpx>`:       "no time|f has no times, only 1 point...",
 
 	placemark("<name>a</name><gx:Track><when>1</when><when>" + when + "</when><gx:coord/><gx:coord>2 1 0</gx:coord></gx:Track>"): aFix,
 	placemark("<TimeStamp><when>" + when + "</when></TimeStamp><Point><coordinates>2,1</coordinates></Point>"):                   "f 2024-03-14T08:05:01 1 2",
+
+	placemark("<TimeStamp><when>" + when + "</when></TimeStamp><NetworkLink/><Point><coordinates>2,1</coordinates></Point>"): "f 2024-03-14T08:05:01 1 2|NetworkLink not followed: line 1",
 
 	with(`"name":"a","coordTimes":[1710403501,1710403502]`, line):      "a 2024-03-14T08:05:01 2 1|a 2024-03-14T08:05:02 4 3",
 	with(`"device_id":"a","timestamp":1710403501,"route_id":7`, point): "a 2024-03-14T08:05:01 2 1 on 7",

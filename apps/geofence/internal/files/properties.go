@@ -17,33 +17,18 @@ const maxProperties = 20_000 // of one feature; a spreadsheet has fewer columns
 
 var errProperties = fmt.Errorf("the feature is over the limit of %d properties", maxProperties)
 
-// properties are a feature's, in the file's order.
-type properties struct{ names, values []string }
+// properties are a feature's.
+type properties struct{ parts.Record }
 
-func (p *properties) set(name, value string) {
-	p.names, p.values = append(p.names, clip(name)), append(p.values, clip(value))
-}
-
-func (p *properties) setDefault(name, value string) {
-	if !slices.Contains(p.names, name) {
-		p.set(name, value)
-	}
-}
+func (p *properties) set(name, value string) { p.Add(clip(name), clip(value)) }
 
 // property returns the value of one whose name a format fixes.
 func (p *properties) property(name string) string {
-	if i := slices.IndexFunc(p.names, func(other string) bool { return strings.EqualFold(other, name) }); i >= 0 {
-		return p.values[i]
+	i := slices.IndexFunc(p.Names, func(other string) bool { return strings.EqualFold(other, name) })
+	if i < 0 || i >= len(p.Cells) { // a table's row may be short
+		return ""
 	}
-	return ""
-}
-
-func (p *properties) layOut(matcher *parts.Matcher) (parts.Row, error) {
-	layout, err := matcher.Match(p.names)
-	if err != nil {
-		return parts.Row{}, err
-	}
-	return layout.Row(p.values)
+	return p.Cells[i]
 }
 
 // clip cuts text that is too long for a name or a measure. A hash of the rest keeps different texts different.
@@ -56,11 +41,11 @@ func clip(text string) string {
 }
 
 // first returns the first of some parts that would do as an id, unless the format or the user has chosen another.
-func (f *feature) first(candidates ...*parts.Part) string {
+func (f *feature) first(candidates ...parts.Part) string {
 	if f.id != "" {
 		return f.id
 	} else if f.row.IsChosen(namePart) {
-		candidates = []*parts.Part{namePart}
+		candidates = []parts.Part{namePart}
 	}
 	for _, part := range candidates {
 		if tidy(f.row.Peek(part)) != "" {

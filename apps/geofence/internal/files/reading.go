@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/internal/table"
@@ -43,6 +42,24 @@ func (p *positions) skip(reason Reason, at place, cause error) {
 	p.options.Skip(reason, cause)
 }
 
+// unusable is the error for a position that is skipped, while the rest of its file is read.
+type unusable struct {
+	reason Reason
+	cause  error // nil if the file is not at fault
+}
+
+func (u unusable) Error() string { return string(u.reason) }
+
+// reject skips a position that is unusable. Any other error refuses the file, and is returned with its place.
+func (p *positions) reject(at place, err error) error {
+	bad, isUnusable := errors.AsType[unusable](err)
+	if !isUnusable {
+		return p.locate(at, err)
+	}
+	p.skip(bad.reason, at, bad.cause)
+	return nil
+}
+
 func (p *positions) take(fix *fleet.Fix) error {
 	p.taken++
 	p.minutes.see(fix)
@@ -59,7 +76,8 @@ func (p *positions) date(r *reading) (err error) {
 	if p.held == nil && !errors.Is(err, timetext.ErrAmbiguous) {
 		return p.takeDated(r, err)
 	}
-	r.vehicle, r.time, r.zone = strings.Clone(r.vehicle), strings.Clone(r.time), strings.Clone(r.zone) // a cell holds its neighbours in memory
+	kept := table.Keep(r.vehicle, r.time, r.zone)
+	r.vehicle, r.time, r.zone = kept[0], kept[1], kept[2]
 	p.held = append(p.held, *r)
 	if p.times.Settled() || len(p.held) > maxHeld {
 		return p.releaseHeld()
@@ -101,19 +119,21 @@ func (p *positions) unnamed(track string) string {
 	return shorten(cmp.Or(p.options.Vehicle, tidy(track), Stem(p.name)), maxBytes)
 }
 
-// identify gives a fix its vehicle and route, or skips it.
-func (p *positions) identify(r *reading, route string) bool {
-	if p.options.Vehicle != "" && r.vehicle != table.ID(p.options.Vehicle) {
-		p.skip(OtherVehicle, r.at, nil)
-		return false
-	} else if table.LooksRounded(r.vehicle) {
+// identify gives a fix its vehicle and route.
+func (p *positions) identify(r *reading, route string) error {
+	if err := table.CheckID(r.vehicle); err != nil {
+		return err
+	}
+	if p.options.Vehicle != "" && r.vehicle != p.options.Vehicle {
+		return unusable{reason: OtherVehicle}
+	}
+	if table.LooksRounded(r.vehicle) {
 		p.notes.Add(roundedID, r.at.String())
 	}
-	err := r.setIDs(route)
-	if err != nil {
-		p.skip(BadID, r.at, err)
+	if err := r.setIDs(route); err != nil {
+		return unusable{BadID, err}
 	}
-	return err == nil
+	return nil
 }
 
 func (r *reading) setIDs(route string) (err error) {

@@ -43,7 +43,7 @@ func (p *positions) takeSnapshot(snapshot []byte, number int) error {
 	}
 	for i := range fixes {
 		switch fix := &fixes[i]; {
-		case p.options.Vehicle != "" && fix.Vehicle.String() != table.ID(p.options.Vehicle):
+		case p.options.Vehicle != "" && table.ID(fix.Vehicle.String()) != p.options.Vehicle:
 			p.skip(OtherVehicle, at, nil)
 		case fix.At.IsZero():
 			p.skip(NoTime, at, nil)

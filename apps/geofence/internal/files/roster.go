@@ -75,18 +75,18 @@ func needVehicle(l *parts.Layout) error {
 func vehicleIn(row parts.Row) (v Vehicle, err error) {
 	v.ID = table.ID(row.Text(vehiclePart))
 	if row.Has(routePart) || row.Has(routeNamePart) {
-		v.Route = new(strings.Clone(routeIn(row))) // a cell holds its neighbours in memory
+		v.Route = new(routeIn(row))
 	}
 	var limitErr, silenceErr error
-	v.SpeedLimit, limitErr = optionalMeasure(row, limitPart, cmp.Or(row.Text(speedUnitPart), unitFor(row, limitPart)))
-	v.Silence, silenceErr = optionalMeasure(row, silencePart, "")
+	v.SpeedLimit, limitErr = optionalMeasure(row, limitPart)
+	v.Silence, silenceErr = optionalMeasure(row, silencePart)
 	return v, cmp.Or(table.CheckID(v.ID), limitErr, silenceErr)
 }
 
-func optionalMeasure(row parts.Row, part *parts.Part, unit string) (*float64, error) {
+func optionalMeasure(row parts.Row, part parts.Part) (*float64, error) {
 	if !row.Has(part) {
 		return nil, nil
 	}
-	value, _, err := row.Measure(part, unit, markIn)
+	value, _, err := row.Measure(part, unitFor(row, part), markIn)
 	return &value, err
 }

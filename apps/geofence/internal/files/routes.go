@@ -71,7 +71,7 @@ func (d *document) linesOf(f *feature) [][]fleet.Point {
 }
 
 func (d *document) routeRule(f *feature, lines [][]fleet.Point, defaults fleet.RouteRule) (rule fleet.RouteRule, err error) {
-	rule = fleet.RouteRule{Lines: lines, Straight: f.straight, Corridor: d.distance(f, corridorPart, defaults.Corridor)}
+	rule = fleet.RouteRule{Lines: lines, Straight: f.straight, Corridor: cmp.Or(d.measure(f, corridorPart, 0), defaults.Corridor)}
 	if rule.Confirm, err = d.confirm(f, defaults.Confirm); err != nil {
 		return rule, err
 	}

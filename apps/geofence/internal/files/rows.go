@@ -16,7 +16,7 @@ import (
 )
 
 // needPosition returns an error unless a layout has a latitude and a longitude, or a shape, and some other parts.
-func needPosition(l *parts.Layout, others ...*parts.Part) error {
+func needPosition(l *parts.Layout, others ...parts.Part) error {
 	if l.Has(shapePart) && l.Has(latPart) == l.Has(lonPart) {
 		return l.Need(others...)
 	}
@@ -75,41 +75,36 @@ var notValid = strings.Fields("0 false f no n v void invalid none nofix falsch f
 
 // addRow takes the fix in a row of any format, or skips it. The reading has what the format itself tells.
 func (p *positions) addRow(row parts.Row, r *reading) error {
-	if usable, err := p.fill(row, r); !usable {
-		return err
+	if err := p.fill(row, r); err != nil {
+		return p.reject(r.at, err)
 	}
 	return p.date(r)
 }
 
-func (p *positions) fill(row parts.Row, r *reading) (usable bool, err error) {
+func (p *positions) fill(row parts.Row, r *reading) (err error) {
 	vehicle, speedUnit := row.Text(vehiclePart), row.Text(speedUnitPart)
-	if row.Place(vehiclePart) == row.Place(speedPart)+1 && row.Has(speedPart) && isUnit(parts.Speed, vehicle) && !row.IsChosen(vehiclePart) {
-		return false, p.locate(r.at, fmt.Errorf("%q is a unit, and no vehicle; give %s", vehicle, p.matcher.Flag(speedUnitPart, row.Name(vehiclePart))))
+	if row.Has(speedPart) && row.Place(vehiclePart) == row.Place(speedPart)+1 && isUnit(parts.Speed, vehicle) && !row.IsChosen(vehiclePart) {
+		return fmt.Errorf("%q is a unit, and no vehicle; give %s", vehicle, p.matcher.Flag(speedUnitPart, row.Name(vehiclePart)))
 	}
 	r.vehicle = table.ID(cmp.Or(vehicle, r.vehicle))
-	if err := table.CheckID(r.vehicle); err != nil {
-		return false, p.locate(r.at, err)
-	} else if !p.identify(r, routeIn(row)) {
-		return false, nil
+	if err := p.identify(r, routeIn(row)); err != nil {
+		return err
 	}
 	if valid := row.Text(validPart); valid != "" && slices.Contains(notValid, table.Fold(table.ID(valid))) {
-		p.skip(NoFix, r.at, nil)
-		return false, nil
+		return unusable{reason: NoFix}
 	}
 	if !r.located {
 		r.fix.Position, err = pointIn(row)
 	}
-	if err != nil && errors.Is(err, errNoPosition) {
-		p.skip(NoFix, r.at, nil)
-		return false, nil
+	if errors.Is(err, errNoPosition) {
+		return unusable{reason: NoFix}
 	} else if err != nil {
-		p.skip(BadPosition, r.at, err)
-		return false, nil
+		return unusable{BadPosition, err}
 	}
 	if row.Has(timePart) && row.Peek(timePart) == "" { // a date alone is no time of a fix
 		r.time = row.Text(timePart)
 	} else if r.time, r.zone, err = timeParts.In(row, p.zone, &p.times); err != nil {
-		return false, p.locate(r.at, err)
+		return err
 	}
 	// Devices write -1, or a huge number, for an accuracy or a speed that they do not know.
 	if metres, known := p.measure(row, accuracyPart, "", r); known {
@@ -118,7 +113,7 @@ func (p *positions) fill(row parts.Row, r *reading) (usable bool, err error) {
 	if kmh, known := p.measure(row, speedPart, speedUnit, r); known && kmh != unknownToAIS*parts.Knot {
 		setSpeed(&r.fix, kmh)
 	}
-	return true, nil
+	return nil
 }
 
 func routeIn(row parts.Row) string {
@@ -129,8 +124,8 @@ func routeIn(row parts.Row) string {
 }
 
 // measure reads a cell that a fix can do without.
-func (p *positions) measure(row parts.Row, part *parts.Part, unit string, r *reading) (value float64, known bool) {
-	if p.unitless == part && strings.Trim(row.Peek(part), "0123456789.,-") == "" {
+func (p *positions) measure(row parts.Row, part parts.Part, unit string, r *reading) (value float64, known bool) {
+	if !row.Has(part) || slices.Contains(p.unitless, part) && strings.Trim(row.Peek(part), "0123456789.,-") == "" {
 		return 0, false
 	}
 	value, known, err := row.Measure(part, unit, markIn)
@@ -139,10 +134,10 @@ func (p *positions) measure(row parts.Row, part *parts.Part, unit string, r *rea
 	case !errors.Is(err, parts.ErrNoUnit):
 		p.notes.Add("a speed or an accuracy is not a number, and the row is used without it", r.at.String())
 	case unit != "":
-		p.notes.Add(fmt.Sprintf("a %s is not used, since its unit is not known", part.Name), r.at.String())
-	default:
-		p.unitless = part
-		p.notes.Add(fmt.Sprintf("the %s is not used, since %v", part.Name, err), "")
+		p.notes.Add(fmt.Sprintf("a %s is not used, since its unit is not known", rules[part].Name), r.at.String())
+	case !slices.Contains(p.unitless, part):
+		p.unitless = append(p.unitless, part)
+		p.notes.Add(fmt.Sprintf("the %s is not used, since %v", rules[part].Name, err), "")
 	}
 	return value, known
 }

@@ -42,15 +42,12 @@ func eachSentence(source io.Reader, take func(sentence string, line int) error) 
 	}
 }
 
-func checkSum(body, stated string) error {
+func checksum(body string) string {
 	var sum byte
 	for _, b := range []byte(body) {
 		sum ^= b
 	}
-	if stated = stated[:min(2, len(stated))]; !strings.EqualFold(stated, fmt.Sprintf("%02X", sum)) {
-		return fmt.Errorf("the checksum is %q, and the sentence adds up to %02X", stated, sum)
-	}
-	return nil
+	return fmt.Sprintf("%02X", sum)
 }
 
 var (

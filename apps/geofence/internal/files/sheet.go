@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/internal/parts"
@@ -46,10 +45,7 @@ func (d *document) readSheet(data []byte) error {
 		case taken > maxFeatures:
 			return fmt.Errorf("%s is over the limit of %d rows", d.name, maxFeatures)
 		}
-		f.properties = properties{rows.Heading, make([]string, min(len(row.Cells), len(rows.Heading)))}
-		for i := range f.values {
-			f.values[i] = strings.Clone(row.Cells[i]) // a cell holds its neighbours in memory
-		}
+		f.Record = parts.Record{Names: rows.Heading, Cells: table.Keep(row.Cells[:min(len(row.Cells), len(rows.Heading))]...)}
 		return rows.At(s.addRow(&f, row))
 	})
 	for i := 0; i < len(s.routes) && err == nil; i++ {

@@ -48,7 +48,8 @@ var routeSheets = cases{
 	"route,seq,lat,lon\na,1,2,1\na,last,4,3\n":            "f:3: seq: ...",
 	"route,lat,lon,Corridor (km)\na,2,1,0.0001\na,4,3,\n": `f: line 2: route "a": the corridor is 0.1 m...`,
 	"route_name,wkt\na,\"LINESTRING(1 2,3 4)\"":           "a " + aLine,
-	"lat,lon\n2,1\n": "f has no lines, only 1 point...",
+	"wkt,type\n\"LINESTRING(1 2,3 4)\"":                   "f " + aLine,
+	"lat,lon\n2,1\n":                                      "f has no lines, only 1 point...",
 }
 
 func TestZonesFromSpreadsheets(t *testing.T) { zoneSheets.check(t, zones) }

@@ -79,13 +79,12 @@ type format int
 const (
 	plainText format = iota
 	blank
-	binary
+	foreign // binary, or some other XML
 	zipped
 	workbook
 	jsonText
 	gpxText
 	kmlText
-	otherXML
 	nmeaText
 	realtimeFeed
 )
@@ -119,15 +118,16 @@ func sniff(head []byte) format {
 	case nmeaSentence.Match(text):
 		return nmeaText
 	case bytes.IndexByte(text[:min(len(text), 100)], 0) >= 0:
-		return binary
+		return foreign
 	}
 	return plainText
 }
 
 func sniffXML(text []byte) format {
-	if root := xmlRoot.FindSubmatch(text); root == nil {
-		return otherXML
-	} else if root[1] != nil {
+	switch root := xmlRoot.FindSubmatch(text); {
+	case root == nil:
+		return foreign
+	case root[1] != nil:
 		return gpxText
 	}
 	return kmlText

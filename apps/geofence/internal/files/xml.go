@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"github.com/tandem-platform/tandem/apps/internal/content"
+	"github.com/tandem-platform/tandem/apps/internal/table"
 )
 
 const (
@@ -56,6 +57,8 @@ func (w *xmlWalker) walk(file string, source io.Reader, visitor xmlVisitor) erro
 		case budget.N == 0:
 			err = fmt.Errorf("an element is over the limit of %d MiB", maxElementBytes>>20)
 		case err == nil:
+		case errors.As(err, new(*table.RowError)): // which has its place already
+			return err
 		case len(w.path) == 0 && (errors.Is(err, io.EOF) || syntax != nil && w.ended): // loggers pad files with zeros
 			return nil
 		case errors.Is(err, io.EOF), syntax != nil && strings.HasPrefix(syntax.Msg, "unexpected EOF"):

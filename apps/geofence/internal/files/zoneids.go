@@ -52,7 +52,7 @@ func (r *zoneReader) giveIDs() error {
 
 func (z *zone) isPartOf(first *zone) bool {
 	return z.rule.Polygons != nil && first.rule.Polygons != nil &&
-		z.from.serial == first.from.serial && slices.Equal(z.from.values, first.from.values) && slices.Equal(z.from.names, first.from.names)
+		z.from.serial == first.from.serial && slices.Equal(z.from.Cells, first.from.Cells) && slices.Equal(z.from.Names, first.from.Names)
 }
 
 func (r *zoneReader) numbered(f *feature, name string) (id fleet.PlaceID) {

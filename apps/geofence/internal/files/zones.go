@@ -68,7 +68,7 @@ type zone struct {
 func (r *zoneReader) take(f *feature) error {
 	confirm, confirmErr := r.confirm(f, r.defaults.Confirm)
 	dwell, dwellErr := r.dwell(f, r.defaults.Dwell)
-	limit := r.measure(f, limitPart, cmp.Or(f.row.Text(speedUnitPart), unitFor(f.row, limitPart)), float64(r.defaults.SpeedLimit))
+	limit := r.measure(f, limitPart, float64(r.defaults.SpeedLimit))
 	rule := fleet.ZoneRule{Confirm: confirm, Dwell: dwell, SpeedLimit: float32(limit)}
 	r.scope(f, &rule)
 	if err := cmp.Or(confirmErr, dwellErr); err != nil {
@@ -78,7 +78,7 @@ func (r *zoneReader) take(f *feature) error {
 	} else if len(f.points) == 0 {
 		r.note("passed over, having no areas", f.where)
 		return nil
-	} else if rule.Radius = cmp.Or(f.radius, r.distance(f, radiusPart, r.defaults.Radius)); rule.Radius == 0 {
+	} else if rule.Radius = cmp.Or(f.radius, r.measure(f, radiusPart, 0), r.defaults.Radius); rule.Radius == 0 {
 		r.note("passed over, being a point with no radius", f.where)
 		return nil
 	}

@@ -95,7 +95,7 @@ func (r *roster) add(row files.Vehicle) error {
 		return fmt.Errorf("a file may have up to %d vehicles", maxRoster)
 	}
 	r.places[definition.ID], r.definitions = len(r.definitions), append(r.definitions, definition)
-	if route := or(vehicle.Route, ""); route != "" && r.routeLines[route] == 0 {
+	if route := definition.Route.Value.String(); route != "" && r.routeLines[route] == 0 {
 		r.routeLines[route] = row.Line
 	}
 	return nil

@@ -129,7 +129,7 @@ func (r *Reader) Next(bar *market.Bar) error {
 		case err == nil && r.footer != nil:
 			return r.footer
 		case err == nil && (r.options.Symbol.IsZero() || bar.Symbol == r.options.Symbol):
-			bar.Time = r.dates.times.Follow(r.row.cells[symbolColumn], bar.Time).UTC()
+			bar.Time = r.dates.times.Follow(r.row.cells[symbolPart], bar.Time).UTC()
 			return nil
 		case err != nil:
 			if err := r.passOver(err); err != nil {
@@ -145,12 +145,13 @@ func (r *Reader) parse(bar *market.Bar) (err error) {
 	cells := &r.row.cells
 	if r.row.misshapen != nil {
 		return r.row.misshapen
-	} else if bar.Time, bar.Daily, err = r.dates.parse(cells[dateColumn], r.row.zone); err != nil {
+	} else if bar.Time, bar.Daily, err = r.dates.parse(cells[datePart], r.row.zone); err != nil {
 		return err
 	}
 	var closing state.Optional[decimal.Decimal]
 	for i, into := range [...]*state.Optional[decimal.Decimal]{&closing, &bar.AdjustedClose, &bar.Split, &bar.Open, &bar.High, &bar.Low, &bar.Volume} {
-		cell := cells[closeColumn+i]
+		part := closePart + parts.Part(i)
+		cell := cells[part]
 		if cell == "" {
 			*into = state.Optional[decimal.Decimal]{}
 			continue
@@ -161,7 +162,7 @@ func (r *Reader) parse(bar *market.Bar) (err error) {
 			}
 		}
 		if into.Value, into.Present, err = r.numbers.parse(cell); err != nil {
-			return fmt.Errorf("%s: %w", columns[closeColumn+i].Name, err)
+			return fmt.Errorf("%s: %w", rules[part].Name, err)
 		}
 	}
 	if bar.Close = closing.Value; !closing.Present {
@@ -184,7 +185,7 @@ func (r *Reader) symbolOfRow() (market.Symbol, error) {
 	if !r.row.hasSymbol {
 		return r.symbolOfFile(), nil
 	}
-	text := r.row.cells[symbolColumn]
+	text := r.row.cells[symbolPart]
 	if symbol, known := r.symbols[text]; known {
 		return symbol, nil
 	}

@@ -32,7 +32,7 @@ func (r *Reader) watchCodes(from parts.Row) error {
 			continue
 		}
 		change := fmt.Sprintf("%.60q changes from %.40q to %.40q", c.name, c.text, text)
-		remedy := fmt.Sprintf("give %s if those are symbols, or %s if all rows are of one", r.matcher.Flag(columns[symbolColumn], c.name), r.matcher.Flag(columns[symbolColumn], ""))
+		remedy := fmt.Sprintf("give %s if those are symbols, or %s if all rows are of one", r.matcher.Flag(symbolPart, c.name), r.matcher.Flag(symbolPart, ""))
 		if securityID.MatchString(c.name) {
 			return fmt.Errorf("%s; %s", change, remedy)
 		}
@@ -44,14 +44,14 @@ func (r *Reader) watchCodes(from parts.Row) error {
 
 // codesIn returns nil for a row that is no bar, such as a remark.
 func (r *Reader) codesIn(from parts.Row) []code {
-	if !strings.ContainsAny(from.Peek(columns[closeColumn]), digits) {
+	if !strings.ContainsAny(from.Peek(closePart), digits) {
 		return nil
 	}
 	codes := []code{}
 	for place, cell := range from.Cells[:min(len(from.Cells), len(from.Names))] {
 		c := code{place, from.Names[place], strings.TrimSpace(cell)}
 		isCode := ticker.MatchString(c.text) && strings.Trim(c.text, digits) != "" || c.text != "" && securityID.MatchString(c.name)
-		if isCode && !from.Plays(place) && !r.matcher.IsChosen(columns[symbolColumn]) {
+		if isCode && !from.Plays(place) && !r.matcher.IsChosen(symbolPart) {
 			codes = append(codes, c)
 		}
 	}

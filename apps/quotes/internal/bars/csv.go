@@ -113,7 +113,10 @@ func (s *tableSource) next(into *line) error {
 		cells, err = s.rows.Next()
 	}
 	s.started = true
-	*into = line{names: s.rows.Heading, cells: cells, tickers: s.tickers, about: about{zone: s.rows.Zone, guessed: s.guessed}, place: s.rows.Line()}
+	*into = line{
+		Record: parts.Record{Names: s.rows.Heading, Cells: cells}, about: about{zone: s.rows.Zone, guessed: s.guessed},
+		tickers: s.tickers, place: s.rows.Line(), offset: s.rows.Offset(),
+	}
 	if bad, isBad := errors.AsType[*table.RowError](err); isBad {
 		into.misshapen = bad.Err
 		return nil

@@ -15,93 +15,106 @@ import (
 // maxDepth is how far into a document the bars may be.
 const maxDepth = 10
 
-// keyName stands for the key under which a record is filed, which serves as its date if it has no other.
-const keyName = "index"
+// indexName stands for the key under which a record is filed, which serves as its date if it has no other.
+const indexName = "index"
 
 // series is some bars in a document.
 type series struct {
 	about
-	key, path string // under which they are, and all the keys down to there, each with a dot after it
-	outer     record // what --column names in the objects around them
-	records   iter.Seq[record]
+	key, path string       // under which they are, and all the keys down to there, each with a dot after it
+	outer     parts.Record // what --column names in the objects around them
+	records   iter.Seq[parts.Record]
 }
 
-// finder looks for bars in JSON.
-type finder struct{ *parts.Matcher }
-
-// value returns that of a record's part, which does not exist if it has none.
-func (f finder) value(r record, column int) (none gjson.Result) {
-	if layout, err := f.Match(r.names); err == nil && layout.Has(columns[column]) {
-		return r.values[layout.Place(columns[column])]
+// member returns the value of an object that plays a part, which does not exist if there is none.
+func (f *finder) member(object gjson.Result, part parts.Part) (none gjson.Result) {
+	layout, err := f.Match(recordOf(object).Names)
+	if err != nil || !layout.Has(part) {
+		return none
 	}
-	return none
+	return object.Get(gjson.Escape(layout.Names[layout.Place(part)]))
 }
 
-func (f finder) hasClose(r record) bool {
-	closing := f.value(r, closeColumn)
-	return closing.Exists() && closing.Type != gjson.JSON
-}
-
-func (f finder) isBar(r record) bool {
-	layout, err := f.Match(r.names)
-	return err == nil && needBar(layout) == nil && f.hasClose(r)
+func (f *finder) isBar(r parts.Record) bool {
+	layout, err := f.Match(r.Names)
+	return err == nil && needBar(layout) == nil && !isNested(r.Cells[layout.Place(closePart)])
 }
 
 // search finds every series within a value.
-func (f finder) search(value gjson.Result, known series, depth int) (found []series) {
+func (f *finder) search(value gjson.Result, known series, depth int) (found []series) {
 	if value.Type != gjson.JSON || depth == 0 {
 		return nil
 	}
 	for _, holder := range []gjson.Result{value, value.Get("meta"), value.Get("Meta Data")} {
-		r := recordOf(holder)
-		if symbol := f.value(r, symbolColumn).Str; symbol != "" && holder.Get("name").Str != symbol {
+		if symbol := f.member(holder, symbolPart).Str; symbol != "" && holder.Get("name").Str != symbol {
 			known.symbol = symbol
 		}
-		known.zone = cmp.Or(f.value(r, zoneColumn).Str, known.zone)
+		known.zone = cmp.Or(f.member(holder, zonePart).Str, known.zone)
 	}
-	if known.records = f.recordsIn(value, known.path); known.records != nil {
+	if value.IsArray() {
+		known.records, known.guessed = f.recordsInList(value, known.path)
+	} else {
+		known.records = f.recordsInObject(value)
+	}
+	if known.records != nil {
 		return []series{known}
 	}
-	known.outer = f.chosenIn(value, known.path).withAll(known.outer)
-	value.ForEach(func(key, part gjson.Result) bool {
+	chosen := f.Paths(value, known.path, cellOf)
+	chosen.Inherit(known.outer)
+	known.outer = chosen
+	for key, part := range value.ForEach {
 		inner := known
-		if inner.key = key.Str; value.IsObject() {
+		inner.key = key.Str
+		if value.IsObject() {
 			inner.path += key.Str + "."
 		}
 		found = append(found, f.search(part, inner, depth-1)...)
-		return true
-	})
+	}
 	return found
 }
 
-// recordsIn returns nil unless the value is itself a series.
-func (f finder) recordsIn(value gjson.Result, path string) iter.Seq[record] {
-	fields := recordOf(value)
-	heading := cmp.Or(value.Get("column_names").Raw, value.Get("columns").Raw)
-	switch first := value.Get("0"); {
-	case value.IsArray() && f.isBar(f.recordAt(first, path)):
-		return listed(value, func(item gjson.Result) record { return f.recordAt(item, path) })
-	case value.IsArray() && first.IsArray() && f.isBar(f.unheaded(first)):
-		list := f.unheaded(first)
-		return listed(value, func(item gjson.Result) record { return record{list.about, list.names, item.Array()} })
-	case heading != "" && value.Get("data.0").IsArray():
-		return inRows(value, namesIn(gjson.Parse(heading)))
-	case value.Get("indicators.quote.0").IsObject():
-		return yahooChart(value)
-	case len(fields.names) > 0 && strings.ContainsAny(fields.names[0], digits) && f.hasClose(recordOf(fields.values[0])):
-		return byKey(fields)
-	case len(fields.names) > 0 && !slices.ContainsFunc(fields.names, isNoTicker) && parts.IsData(recordOf(fields.values[0]).names) &&
-		!fields.values[0].Get("@values.0").IsObject():
-		return inColumns(fields, recordOf(fields.values[0]).names)
-	case f.value(fields, closeColumn).Type == gjson.JSON && !f.value(fields, closeColumn).Get("0").IsObject():
-		return inColumns(fields, recordOf(f.value(fields, closeColumn)).names)
+// recordsInList returns nil unless the list is itself a series.
+func (f *finder) recordsInList(list gjson.Result, path string) (_ iter.Seq[parts.Record], guessed bool) {
+	first := list.Get("0")
+	if first.IsArray() {
+		if l := f.unheaded(first); f.isBar(l.Record) {
+			return inRows(list, l.Names, nil), l.guessed
+		}
+	} else if f.isBar(f.recordAt(first, path)) {
+		return listed(list, func(_, item gjson.Result) parts.Record { return f.recordAt(item, path) }), false
+	}
+	return nil, false
+}
+
+// recordsInObject returns nil unless the object is itself a series.
+func (f *finder) recordsInObject(object gjson.Result) iter.Seq[parts.Record] {
+	fields := recordOf(object)
+	if len(fields.Names) == 0 {
+		return nil
+	}
+	heading := cmp.Or(object.Get("column_names").Raw, object.Get("columns").Raw)
+	first, closes := gjson.Parse(fields.Cells[0]), f.member(object, closePart)
+	switch {
+	case heading != "" && object.Get("data.0").IsArray(): // Quandl's tables, and those that pandas calls split
+		return inRows(object.Get("data"), namesIn(gjson.Parse(heading)), cellsIn(object.Get("index")))
+	case object.Get("indicators.quote.0").IsObject():
+		return yahooChart(object)
+	case strings.ContainsAny(fields.Names[0], digits) && isScalar(f.member(first, closePart)): // filed under their dates, as Alpha Vantage's are
+		return listed(object, func(key, item gjson.Result) parts.Record { return withKey(recordOf(item), key.Str) })
+	case !slices.ContainsFunc(fields.Names, isNoTicker) && parts.IsData(recordOf(first).Names) && !first.Get("@values.0").IsObject():
+		return inColumns(fields, indexName, recordOf(first).Names)
+	case closes.Type == gjson.JSON && !closes.Get("0").IsObject():
+		return inColumns(fields, indexName, recordOf(closes).Names)
 	}
 	return nil
 }
 
-func listed(list gjson.Result, convert func(gjson.Result) record) iter.Seq[record] {
-	return func(yield func(record) bool) {
-		list.ForEach(func(_, item gjson.Result) bool { return yield(convert(item)) })
+func isScalar(value gjson.Result) bool { return value.Exists() && value.Type != gjson.JSON }
+
+// listed makes a record of each item of a list, or of each member of an object.
+func listed(items gjson.Result, convert func(key, item gjson.Result) parts.Record) iter.Seq[parts.Record] {
+	return func(yield func(parts.Record) bool) {
+		items.ForEach(func(key, item gjson.Result) bool { return yield(convert(key, item)) })
 	}
 }
 
@@ -114,86 +127,73 @@ func namesIn(list gjson.Result) []string {
 	return names
 }
 
-// inRows reads Quandl's tables, and those that pandas calls split.
-func inRows(document gjson.Result, names []string) iter.Seq[record] {
-	keys := document.Get("index").Array()
-	return listed(document.Get("data"), func(item gjson.Result) record {
-		r := record{names: names, values: item.Array()}
-		if len(keys) > 0 {
-			r, keys = r.with(keyName, keys[0]), keys[1:]
+func withKey(r parts.Record, key string) parts.Record {
+	r.Names = slices.Clip(r.Names) // which other records may share
+	r.Add(indexName, key)
+	return r
+}
+
+// inRows reads a list for each record.
+func inRows(rows gjson.Result, names, keys []string) iter.Seq[parts.Record] {
+	return listed(rows, func(number, item gjson.Result) parts.Record {
+		r := parts.Record{Names: names, Cells: cellsIn(item)}
+		if i := int(number.Int()); i < len(keys) {
+			return withKey(r, keys[i])
 		}
 		return r
 	})
 }
 
-func (r record) with(name string, value gjson.Result) record {
-	return record{r.about, append(slices.Clip(r.names), name), append(slices.Clip(r.values), value)}
-}
-
-func text(s string) gjson.Result { return gjson.Result{Type: gjson.String, Str: s} }
-
-// byKey reads records that are filed under their dates, as Alpha Vantage's are.
-func byKey(fields record) iter.Seq[record] {
-	return func(yield func(record) bool) {
-		for i, item := range fields.values {
-			if !yield(recordOf(item).with(keyName, text(fields.names[i]))) {
-				return
-			}
-		}
-	}
-}
-
-// inColumns reads a list for each field, or as pandas writes by default, an object for each.
-func inColumns(fields record, keys []string) iter.Seq[record] {
+// inColumns reads a list for each field, or as pandas writes by default, an object for each. Any keys are one more field.
+func inColumns(fields parts.Record, keyName string, keys []string) iter.Seq[parts.Record] {
 	var names []string
-	var lists [][]gjson.Result
-	for i, field := range fields.values {
-		if field.IsArray() {
-			names, lists = append(names, fields.names[i]), append(lists, field.Array())
+	var lists [][]string
+	for i, cell := range fields.Cells {
+		if field := gjson.Parse(cell); field.IsArray() {
+			names, lists = append(names, fields.Names[i]), append(lists, cellsIn(field))
 		} else if field.IsObject() {
-			names, lists = append(names, fields.names[i]), append(lists, valuesAt(field, keys))
+			names, lists = append(names, fields.Names[i]), append(lists, cellsAt(field, keys))
 		}
 	}
-	return func(yield func(record) bool) {
+	if len(keys) > 0 {
+		names, lists = append(names, keyName), append(lists, keys)
+	}
+	return func(yield func(parts.Record) bool) {
 		for i := 0; ; i++ {
-			r := record{names: names}
+			r := parts.Record{Names: names}
 			for _, list := range lists {
 				if i < len(list) {
-					r.values = append(r.values, list[i])
+					r.Cells = append(r.Cells, list[i])
 				}
 			}
-			if i < len(keys) {
-				r = r.with(keyName, text(keys[i]))
-			}
-			if len(r.values) == 0 || !yield(r) {
+			if len(r.Cells) == 0 || !yield(r) {
 				return
 			}
 		}
 	}
 }
 
-func valuesAt(object gjson.Result, keys []string) (values []gjson.Result) {
+func cellsAt(object gjson.Result, keys []string) (cells []string) {
 	all := object.Map()
 	for _, key := range keys {
-		values = append(values, all[key])
+		cells = append(cells, cellOf(all[key]))
 	}
-	return values
+	return cells
 }
 
 // yahooChart gives a daily bar the date at its exchange, in place of the moment at which that opened.
-func yahooChart(chart gjson.Result) iter.Seq[record] {
-	fields := recordOf(chart.Get("indicators.quote.0")).with("adjclose", chart.Get("indicators.adjclose.0.adjclose")).with("timestamp", chart.Get("timestamp"))
+func yahooChart(chart gjson.Result) iter.Seq[parts.Record] {
+	fields := recordOf(chart.Get("indicators.quote.0"))
+	fields.Add("adjclose", chart.Get("indicators.adjclose.0.adjclose").Raw)
 	period, offset := chart.Get("meta.dataGranularity").Str, chart.Get("meta.gmtoffset").Int()
 	isDaily := slices.Contains([]string{"1d", "5d", "1wk", "1mo", "3mo"}, period)
-	return func(yield func(record) bool) {
-		for r := range inColumns(fields, nil) {
-			if at := slices.Index(r.names, "timestamp"); isDaily && at >= 0 && at < len(r.values) {
-				// The offset is today's, and may be an hour short of that day's.
-				r.values[at] = text(time.Unix(r.values[at].Int()+offset, 0).Add(time.Hour).UTC().Format(time.DateOnly))
-			}
-			if !yield(r) {
-				return
-			}
+	var times []string
+	for _, stamp := range chart.Get("timestamp").Array() {
+		text := cellOf(stamp)
+		if isDaily { // the offset is today's, and may be an hour short of that day's
+			text = time.Unix(stamp.Int()+offset, 0).Add(time.Hour).UTC().Format(time.DateOnly)
 		}
+		times = append(times, text)
 	}
+	return inColumns(fields, "timestamp", times)
 }

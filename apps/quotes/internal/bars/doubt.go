@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strings"
 
 	"github.com/tandem-platform/tandem/apps/internal/table"
 	"github.com/tandem-platform/tandem/internal/timetext"
@@ -39,7 +38,7 @@ func (r *Reader) settle(doubt error) error {
 		return fmt.Errorf("%s: %w; give --date-order mdy, dmy or ymd", r.At(r.row.place), doubt)
 	case errors.Is(doubt, errMidnight):
 		r.dates.midnight = wholeDay
-	case r.numbers.Doubted == '.' && r.lines.expectsPoints && !dottedDate.MatchString(r.row.cells[dateColumn]):
+	case r.numbers.Doubted == '.' && r.lines.expectsPoints && !dottedDate.MatchString(r.row.cells[datePart]):
 		r.numbers.Mark = '.'
 	default:
 		return fmt.Errorf("%s: %w; give --decimal point or --decimal comma", r.At(r.row.place), doubt)
@@ -49,20 +48,14 @@ func (r *Reader) settle(doubt error) error {
 
 func (r *Reader) readAhead(isSettled func() bool) error {
 	r.learn(&r.row)
-	for bytes := 0; !isSettled() && len(r.ahead) < maxRowsAhead && bytes < maxBytesAhead; {
+	for start := r.line.offset; !isSettled() && len(r.ahead) < maxRowsAhead && r.line.offset-start < maxBytesAhead; {
 		var next row
 		if err := r.nextRow(&next); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		for _, cells := range [][]string{next.cells[:], next.whole} {
-			for i := range cells {
-				cells[i] = strings.Clone(cells[i]) // a cell holds its neighbours in memory
-			}
-		}
-		next.zone = strings.Clone(next.zone)
-		r.ahead, bytes = append(r.ahead, next), bytes+next.bytes
+		r.ahead = append(r.ahead, next)
 		r.learn(&next)
 	}
 	return nil
@@ -70,8 +63,8 @@ func (r *Reader) readAhead(isSettled func() bool) error {
 
 // learn reads a row only for what that shows of the file's habits.
 func (r *Reader) learn(from *row) {
-	if _, _, err := r.dates.parse(from.cells[dateColumn], from.zone); from.misshapen == nil && (err == nil || isDoubt(err)) {
-		for _, cell := range from.cells[closeColumn:] {
+	if _, _, err := r.dates.parse(from.cells[datePart], from.zone); from.misshapen == nil && (err == nil || isDoubt(err)) {
+		for _, cell := range from.cells[closePart:] {
 			_, _, _ = r.numbers.parse(cell)
 		}
 	}

@@ -19,7 +19,7 @@ var corporateAction = regexp.MustCompile(`(?i)\b(dividend|stock splits?|capital 
 // passOver returns an error unless the row, which is no bar, can be left out.
 // One that was meant for a bar cannot: the next would be labelled against the wrong close.
 func (r *Reader) passOver(cause error) error {
-	date, where := r.row.cells[dateColumn], fmt.Sprint("line ", r.row.place)
+	date, where := r.row.cells[datePart], fmt.Sprint("line ", r.row.place)
 	if r.JSON {
 		where = fmt.Sprint("record ", r.row.place)
 	}
@@ -44,12 +44,12 @@ func (r *Reader) passOver(cause error) error {
 func (r *Reader) isRemark() bool {
 	if r.JSON || r.row.whole == nil && r.row.misshapen != nil {
 		return false
-	} else if slices.ContainsFunc(r.row.whole, corporateAction.MatchString) || corporateAction.MatchString(r.row.cells[openColumn]) {
+	} else if slices.ContainsFunc(r.row.whole, corporateAction.MatchString) || corporateAction.MatchString(r.row.cells[openPart]) {
 		return true
 	}
 	cells := r.row.whole
 	if cells == nil {
-		cells = r.row.cells[dateColumn:]
+		cells = r.row.cells[datePart:]
 	}
 	// A remark may mention a date or a number, but no cell of it begins as they do.
 	return !slices.ContainsFunc(cells, func(cell string) bool { return looksLikeData.MatchString(cell) })

@@ -17,10 +17,11 @@ import (
 
 // line is a row of a table, or a record of JSON.
 type line struct {
-	names, cells []string
-	tickers      []string // the symbol of each column, if a second heading gives them
+	parts.Record
 	about
+	tickers   []string // the symbol of each column, if a second heading gives them
 	place     int
+	offset    int   // how many bytes of text have been read with it
 	misshapen error // if it does not fit the names
 }
 
@@ -32,12 +33,11 @@ type about struct {
 
 // row is the text of one bar.
 type row struct {
-	cells     [columnCount]string
+	cells     [partCount]string
 	zone      string
 	hasSymbol bool
 	guessed   bool
 	place     int
-	bytes     int // that it keeps in memory
 
 	misshapen error
 	whole     []string // all its cells, if it is misshapen and they are known
@@ -80,8 +80,8 @@ func (r *Reader) nextRow(into *row) (err error) {
 		if err := r.lines.next(l); err != nil {
 			return err
 		}
-		if l.misshapen == nil && (r.spread.symbols == nil || r.JSON && !slices.Equal(l.names, r.spread.names)) {
-			r.spread, err = r.spreadOf(l.names, l.tickers)
+		if l.misshapen == nil && (r.spread.symbols == nil || r.JSON && !slices.Equal(l.Names, r.spread.names)) {
+			r.spread, err = r.spreadOf(l.Names, l.tickers)
 		}
 		if err != nil && r.JSON && errors.As(err, new(*table.Lack)) {
 			r.spread, l.misshapen = spread{}, err
@@ -89,12 +89,12 @@ func (r *Reader) nextRow(into *row) (err error) {
 			return fmt.Errorf("%s: %w", r.At(l.place), err)
 		}
 		if l.misshapen != nil {
-			*into = row{place: l.place, misshapen: l.misshapen, whole: slices.Clone(l.cells), bytes: len(strings.Join(l.cells, ","))}
+			*into = row{place: l.place, misshapen: l.misshapen, whole: slices.Clone(l.Cells)}
 			return nil //nolint:nilerr // the row carries it, and may be passed over
 		}
 		r.pending = r.spread.symbols
 	}
-	own, cells := &r.pending[0], l.cells
+	own, cells := &r.pending[0], l.Cells
 	r.pending = r.pending[1:]
 	if own.places != nil {
 		r.picked = pick(r.picked[:0], cells, own.places)
@@ -118,19 +118,16 @@ func (r *Reader) fill(into *row, from parts.Row, symbol string) (err error) {
 	if into.guessed {
 		r.notes.Add("it has no heading, so its columns are taken to be in the usual order, which --column PART=NUMBER changes", "")
 	}
-	for _, cell := range from.Cells {
-		into.bytes += len(cell) + 1
-	}
-	if into.cells[dateColumn], into.zone, err = timeParts.In(from, r.line.zone, &r.dates.times); err != nil {
+	if into.cells[datePart], into.zone, err = timeParts.In(from, r.line.zone, &r.dates.times); err != nil {
 		return err
 	}
-	for i := closeColumn; i < columnCount; i++ {
-		into.cells[i] = from.Text(columns[i])
+	for part := closePart; part < partCount; part++ {
+		into.cells[part] = from.Text(part)
 	}
-	if named := from.Peek(columns[symbolColumn]); from.Has(columns[symbolColumn]) && !isVendorsID(from, named) {
-		symbol, into.hasSymbol = from.Text(columns[symbolColumn]), true
+	if named := from.Peek(symbolPart); from.Has(symbolPart) && !isVendorsID(from, named) {
+		symbol, into.hasSymbol = from.Text(symbolPart), true
 	}
-	into.cells[symbolColumn], into.hasSymbol = symbol, into.hasSymbol || symbol != ""
+	into.cells[symbolPart], into.hasSymbol = symbol, into.hasSymbol || symbol != ""
 	if !into.hasSymbol {
 		return r.watchCodes(from)
 	}
@@ -139,5 +136,5 @@ func (r *Reader) fill(into *row, from parts.Row, symbol string) (err error) {
 
 // isVendorsID reports whether what would be the symbol is a number in a column that is only called "name".
 func isVendorsID(from parts.Row, cell string) bool {
-	return cell != "" && cell[0] <= '9' && strings.Trim(cell, digits) == "" && strings.EqualFold(from.Name(columns[symbolColumn]), "name") && !from.IsChosen(columns[symbolColumn])
+	return cell != "" && cell[0] <= '9' && strings.Trim(cell, digits) == "" && strings.EqualFold(from.Name(symbolPart), "name") && !from.IsChosen(symbolPart)
 }

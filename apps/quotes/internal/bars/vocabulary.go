@@ -6,19 +6,19 @@ import (
 )
 
 const (
-	symbolColumn = iota
-	dateColumn
-	clockColumn
-	zoneColumn
-	halfColumn
-	closeColumn // the rest are numbers, in the order that Reader.parse takes them
-	adjustedColumn
-	splitColumn
-	openColumn
-	highColumn
-	lowColumn
-	volumeColumn
-	columnCount
+	symbolPart parts.Part = iota
+	datePart
+	clockPart
+	zonePart
+	halfPart
+	closePart // the rest are numbers, in the order that Reader.parse takes them
+	adjustedPart
+	splitPart
+	openPart
+	highPart
+	lowPart
+	volumePart
+	partCount
 )
 
 // spellings are abbreviations of the parts' words, such as those of ISO 20022, and those words in other languages.
@@ -31,39 +31,39 @@ var spellings = map[string]parts.Words{
 
 const notOfTheBar = "previous change average week year"
 
-func price(name, letter string) *parts.Part {
-	return &parts.Part{Name: name, Nouns: parts.Words(name), Alone: parts.Words(letter), With: "price last day", Less: "adjusted", Never: notOfTheBar}
+func price(name, letter string) *parts.Rule {
+	return &parts.Rule{Name: name, Nouns: parts.Words(name), Alone: parts.Words(letter), With: "price last day", Less: "adjusted", Never: notOfTheBar}
 }
 
-var columns = [columnCount]*parts.Part{
-	symbolColumn: {Name: "symbol", Nouns: "symbol ticker", Alone: "stock instrument security pair code name", With: "stock trade dataset code", Never: "underlying"},
+var rules = parts.Rules{
+	symbolPart: {Name: "symbol", Nouns: "symbol ticker", Alone: "stock instrument security pair code name", With: "stock trade dataset code", Never: "underlying"},
 	// pandas leaves its index unnamed, and yfinance puts Price above it.
-	dateColumn: {
+	datePart: {
 		Name: "date", IsTime: true, Nouns: "date time", Alone: "day index unnamed t price attributes", With: "trade price row open start stamp ms", Less: "local",
 		Last: "close end updated received", Never: "zone dividend expiry",
 	},
-	clockColumn: {Name: "time", IsTime: true, Alone: "time minute", With: "trade stamp date", Less: "local"},
-	zoneColumn:  {Name: "time_zone", Nouns: "time+zone", Alone: "tz"},
-	halfColumn:  {Name: "am_pm", Alone: "am+pm"},
-	closeColumn: {Name: "close", Nouns: "close last", Alone: "c price settle value", With: "price trade", Less: "adjusted", Never: notOfTheBar},
+	clockPart: {Name: "time", IsTime: true, Alone: "time minute", With: "trade stamp date", Less: "local"},
+	zonePart:  {Name: "time_zone", Nouns: "time+zone", Alone: "tz"},
+	halfPart:  {Name: "am_pm", Alone: "am+pm"},
+	closePart: {Name: "close", Nouns: "close last", Alone: "c price settle value", With: "price trade", Less: "adjusted", Never: notOfTheBar},
 
-	adjustedColumn: {Name: "adjusted_close", Nouns: "adjusted+close", Alone: "adjusted", With: "price"},
+	adjustedPart: {Name: "adjusted_close", Nouns: "adjusted+close", Alone: "adjusted", With: "price"},
 	// Not yfinance's Stock Splits, in the plural, for which its closes are already adjusted.
-	splitColumn:  {Name: "split_ratio", Nouns: "split+ratio split+coefficient split+factor", Alone: "split", Never: "s"},
-	openColumn:   price("open", "o"),
-	highColumn:   price("high", "h"),
-	lowColumn:    price("low", "l"),
-	volumeColumn: {Name: "volume", Nouns: "volume", Alone: "v", With: "total trade", Less: "adjusted", Never: notOfTheBar + " quote taker"},
+	splitPart:  {Name: "split_ratio", Nouns: "split+ratio split+coefficient split+factor", Alone: "split", Never: "s"},
+	openPart:   price("open", "o"),
+	highPart:   price("high", "h"),
+	lowPart:    price("low", "l"),
+	volumePart: {Name: "volume", Nouns: "volume", Alone: "v", With: "total trade", Less: "adjusted", Never: notOfTheBar + " quote taker"},
 }
 
-var timeParts = parts.Times{Date: columns[dateColumn], Clock: columns[clockColumn], Half: columns[halfColumn], Zone: columns[zoneColumn]}
+var timeParts = parts.Times{Date: datePart, Clock: clockPart, Half: halfPart, Zone: zonePart}
 
-var schema = parts.NewSchema(spellings, columns[:]...)
+var schema = parts.NewSchema(spellings, rules)
 
 // needBar returns an error unless a layout has a date and a close.
 func needBar(l *parts.Layout) error {
-	if l.Has(columns[closeColumn]) && l.Place(columns[dateColumn]) == l.Place(columns[closeColumn]) {
+	if l.Has(closePart) && l.Place(datePart) == l.Place(closePart) {
 		return &table.Lack{Count: 1, Message: "no column is understood as the date; give --column date=NAME, with a column's name or its number"}
 	}
-	return l.Need(columns[dateColumn], columns[closeColumn])
+	return l.Need(datePart, closePart)
 }

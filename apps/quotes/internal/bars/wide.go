@@ -63,7 +63,7 @@ func (r *Reader) spreadOf(names, tickers []string) (s spread, err error) {
 	var shared []int
 	places := map[string][]int{}
 	for i := range fields {
-		if i == whole.Place(columns[dateColumn]) || i >= len(tickers) || strings.TrimSpace(tickers[i]) == "" {
+		if i == whole.Place(datePart) || i >= len(tickers) || strings.TrimSpace(tickers[i]) == "" {
 			shared = append(shared, i)
 		} else {
 			places[tickers[i]] = append(places[tickers[i]], i)
@@ -78,7 +78,7 @@ func (r *Reader) spreadOf(names, tickers []string) (s spread, err error) {
 		}
 		s.symbols = append(s.symbols, own)
 	}
-	return s, whole.Need(columns[dateColumn])
+	return s, whole.Need(datePart)
 }
 
 // maxShared is how many columns, such as the date's and the time's, each symbol is given besides its own.
@@ -120,10 +120,10 @@ func (r *Reader) tickersIn(whole *parts.Layout, fields []string) (tickers []stri
 	const longestLowerCase = 5
 	tickers = make([]string, len(fields))
 	own := slices.Clone(fields)
-	closing := whole.Name(columns[closeColumn])
+	closing := whole.Name(closePart)
 	var h headings
 	for i, name := range fields {
-		if name == "" || i == whole.Place(columns[dateColumn]) || i == whole.Place(columns[clockColumn]) && isNoTicker(name) {
+		if name == "" || i == whole.Place(datePart) || i == whole.Place(clockPart) && isNoTicker(name) {
 			continue
 		}
 		switch tickers[i], own[i] = cutTicker(name); {
@@ -159,29 +159,28 @@ func isLower(name string) bool { return name != "" && name == strings.ToLower(na
 // areSymbols judges whether the names are those of symbols, or of one symbol's fields.
 func (h headings) areSymbols(whole *parts.Layout, tickers []string) (bool, error) {
 	const longestAbbreviation = 3
-	has := func(column int) bool { return whole.Has(columns[column]) }
-	closing := whole.Name(columns[closeColumn])
-	hasRange := has(highColumn) && has(lowColumn)
-	isLikeABar := has(lowColumn) && (has(highColumn) || has(openColumn)) && h.strangers <= 2*h.known
+	closing := whole.Name(closePart)
+	hasRange := whole.Has(highPart) && whole.Has(lowPart)
+	isLikeABar := whole.Has(lowPart) && (whole.Has(highPart) || whole.Has(openPart)) && h.strangers <= 2*h.known
 	fewestStrangers := 2 // that show a short close to be a ticker
-	if date := whole.Name(columns[dateColumn]); closing == "C" {
+	if date := whole.Name(datePart); closing == "C" {
 		fewestStrangers = 1
 	} else if date != strings.ToLower(date) && date == strings.ToUpper(date) { // so capitals are no sign of a ticker
 		fewestStrangers = 5
 	}
 	switch {
-	case whole.IsChosen(columns[closeColumn]), whole.IsChosen(columns[symbolColumn]):
+	case whole.IsChosen(closePart), whole.IsChosen(symbolPart):
 		return false, nil
-	case has(symbolColumn) && (isNoTicker(whole.Name(columns[symbolColumn])) || h.strangers <= 2*h.known):
+	case whole.Has(symbolPart) && (isNoTicker(whole.Name(symbolPart)) || h.strangers <= 2*h.known):
 		return false, nil
 	case closing == "":
-		return h.closes > 0 || h.bare > 2*h.others && (!isLikeABar || !has(openColumn)), nil
+		return h.closes > 0 || h.bare > 2*h.others && (!isLikeABar || !whole.Has(openPart)), nil
 	case len(closing) > longestAbbreviation || isNoTicker(closing) && !isLower(closing):
-		needsTwo := whole.IsPlain(columns[closeColumn]) || isLower(closing) // as PX_CLOSE and spot_close may be no symbol's
-		hasTicker := tickers[whole.Place(columns[closeColumn])] != ""
+		needsTwo := whole.IsPlain(closePart) || isLower(closing) // as PX_CLOSE and spot_close may be no symbol's
+		hasTicker := tickers[whole.Place(closePart)] != ""
 		return hasTicker && (h.closes > 1 || !needsTwo) && (h.bare == 0 || h.bare > 2*h.others && !isLikeABar), nil
 	// The close is such as C, PX or CLS, each of which is a ticker too.
-	case h.strangers == 0 && (h.letters == 0 || hasRange), hasRange && has(openColumn) && h.strangers <= h.known:
+	case h.strangers == 0 && (h.letters == 0 || hasRange), hasRange && whole.Has(openPart) && h.strangers <= h.known:
 		return false, nil
 	case h.bare > 2*h.others && !isLikeABar && h.strangers >= fewestStrangers:
 		return true, nil
