@@ -16,9 +16,6 @@ import (
 	"github.com/tandem-platform/tandem/runtime/state"
 )
 
-// Unlike fixes, vehicles are all kept in memory.
-const maxVehicles = 10_000_000
-
 // largeCount is how many fixes show that a file is good, and worth starting the system for before its end.
 const largeCount = 100_000
 
@@ -29,8 +26,7 @@ type input struct {
 
 	routing  *routing
 	zones    []files.Zone
-	vehicles []fleet.VehicleID
-	numbers  map[fleet.VehicleID]uint32 // into vehicles
+	vehicles vehicles
 	fixes    *sorter
 	count    atomic.Int64 // of the fixes
 	skips    skips
@@ -39,7 +35,7 @@ type input struct {
 }
 
 func newInput(options Options, console *progress.Console) *input {
-	return &input{options: options, console: console, numbers: map[fleet.VehicleID]uint32{}, fixes: newSorter(), skips: skips{}}
+	return &input{options: options, console: console, vehicles: vehicles{numbers: map[fleet.VehicleID]uint32{}}, fixes: newSorter(), skips: skips{}}
 }
 
 func (in *input) read(ctx context.Context, stdin io.Reader) error {
@@ -74,7 +70,7 @@ func (in *input) read(ctx context.Context, stdin io.Reader) error {
 	if len(routes) == 0 && len(in.zones) == 0 && in.options.Settings.SpeedLimit == 0 {
 		notes = append(notes, "with no --routes, --zones or --speed-limit, there can be no alerts")
 	}
-	if len(in.vehicles) > 2 && int64(len(in.vehicles)) == in.count.Load() {
+	if len(in.vehicles.all) > 2 && int64(len(in.vehicles.all)) == in.count.Load() {
 		notes = append(notes, name+": each row is of another vehicle; if its column only numbers the rows, give --column vehicle=NAME, or --column vehicle= for none")
 	}
 	in.say(notes)
@@ -118,21 +114,19 @@ func (in *input) readPositions(ctx context.Context, name string, source io.Reade
 }
 
 func (in *input) add(fix *fleet.Fix) error {
-	vehicle, known := in.numbers[fix.Vehicle]
-	if !known {
-		if len(in.vehicles) == maxVehicles {
-			return fmt.Errorf("there are over %s vehicles, which is the limit; is the vehicle's column the right one?", progress.Grouped(maxVehicles))
-		}
-		vehicle = uint32(len(in.vehicles))
-		in.numbers[fix.Vehicle], in.vehicles = vehicle, append(in.vehicles, fix.Vehicle)
+	number, err := in.vehicles.number(&fix.Vehicle)
+	if err != nil {
+		return err
 	}
+	vehicle := &in.vehicles.all[number]
+	vehicle.route = in.routing.number(&fix.Route, vehicle.route)
 	if in.count.Add(1) == largeCount && in.onLarge != nil {
 		in.onLarge()
 	}
 	in.visited.add(fix.Position)
 	r := record{
 		seconds: fix.At.Unix(), nanos: int32(fix.At.Nanosecond()), lat: fix.Position.Lat, lon: fix.Position.Lon,
-		vehicle: vehicle, route: in.routing.number(fix.Route), accuracy: fix.Accuracy, speed: fix.Speed.Or(-1),
+		vehicle: number, route: vehicle.route, accuracy: fix.Accuracy, speed: fix.Speed.Or(-1),
 	}
 	return in.fixes.add(&r)
 }
@@ -142,7 +136,7 @@ func (in *input) eachFix(take func(*fleet.Fix) error) error {
 	var fix fleet.Fix
 	return in.fixes.records.Each(func(item []byte) error {
 		r := decodeRecord(item)
-		fix.Vehicle = in.vehicles[r.vehicle]
+		fix.Vehicle = in.vehicles.all[r.vehicle].id
 		fix.At = time.Unix(r.seconds, int64(r.nanos))
 		fix.Position = fleet.Point{Lat: r.lat, Lon: r.lon}
 		fix.Route = in.routing.names[r.route]
@@ -161,7 +155,7 @@ func (in *input) definitions(yield func(fleet.AdminMessage) bool) {
 		in.zones[i].Rule.Groups = nil // a replay's vehicles are in none, so the zone would apply to nobody
 		more = more && yield(&in.zones[i].DefineZone)
 	}
-	for _, id := range in.vehicles {
-		more = more && yield(&fleet.DefineVehicle{ID: id, Route: state.Some(in.routing.everyones)})
+	for _, vehicle := range in.vehicles.all {
+		more = more && yield(&fleet.DefineVehicle{ID: vehicle.id, Route: state.Some(in.routing.everyones)})
 	}
 }

@@ -54,6 +54,7 @@ func onRoutes(heading string, routes ...string) string {
 func TestRowsMayNameARouteByItsShortName(t *testing.T) {
 	for _, c := range []struct{ positions, choice, want string }{
 		{onRoutes("route_id", "2"), "", "2;"},
+		{onRoutes("route_id", "2", "2", "", "1", "2"), "", "2;2;;1;2;"},
 		{onRoutes("route_short_name", "2", "3"), "", "1;(no such route);"},
 		{onRoutes("Line", "2", "7"), "", "1;3;"},
 		{onRoutes("Route", "2", "3"), "", "2;3;"},

@@ -34,17 +34,21 @@ func newRouting(routes []files.Route) *routing {
 	return &routing{routes: routes, names: make([]fleet.PlaceID, 1), rows: make([]int, 1), numbers: map[fleet.PlaceID]uint32{}}
 }
 
-// number returns what stands in a record for the route that a row names.
-func (r *routing) number(id fleet.PlaceID) uint32 {
+// number returns what stands in a record for the route that a row names. likely is that of the vehicle's last row.
+func (r *routing) number(id *fleet.PlaceID, likely uint32) uint32 {
 	if id.IsZero() || len(r.routes) == 0 {
 		return 0
 	}
-	number, known := r.numbers[id]
+	number, known := likely, r.names[likely] == *id
+	if !known {
+		number, known = r.numbers[*id]
+	}
 	if !known && len(r.names) > maxNames {
 		number = maxNames
 	} else if !known {
 		number = uint32(len(r.names))
-		r.numbers[id], r.names, r.rows = number, append(r.names, id), append(r.rows, 0)
+		r.numbers[*id] = number
+		r.names, r.rows = append(r.names, *id), append(r.rows, 0)
 	}
 	r.rows[number]++
 	return number
