@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
 	"golang.org/x/time/rate"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
@@ -118,7 +119,7 @@ func (s *server) deliver(ctx context.Context, fixes []fleet.Fix) (status int, er
 	defer cancel()
 	for i := 0; i < len(fixes) && err == nil; i++ {
 		start := time.Now()
-		if err = s.Deliver(ctx, &fixes[i]); isStranger(err) && s.Register != nil {
+		if err = s.deliverOne(ctx, &fixes[i]); isStranger(err) && s.Register != nil {
 			if err = s.Register(ctx, fixes[i].Vehicle); err == nil {
 				err = s.Deliver(ctx, &fixes[i])
 			}
@@ -132,6 +133,21 @@ func (s *server) deliver(ctx context.Context, fixes []fleet.Fix) (status int, er
 		return http.StatusUnprocessableEntity, err
 	}
 	return http.StatusServiceUnavailable, err
+}
+
+// deliverOne tries a stranger's id again with its accents decomposed, as an earlier release may have stored it.
+func (s *server) deliverOne(ctx context.Context, fix *fleet.Fix) error {
+	err := s.Deliver(ctx, fix)
+	if !isStranger(err) {
+		return err
+	}
+	decomposed, tooLong := fleet.ParseVehicleID(norm.NFD.String(fix.Vehicle.String()))
+	if tooLong != nil || decomposed == fix.Vehicle {
+		return err
+	}
+	again := *fix
+	again.Vehicle = decomposed
+	return s.Deliver(ctx, &again)
 }
 
 func isStranger(err error) bool {

@@ -60,6 +60,7 @@ var requests = []struct{ method, target, body, want string }{
 	{"POST", "/", `{"device":{"uniqueId":"bus"},"position":{"fixTime":"2023-11-14T22:13:20Z","valid":false,"latitude":30.5,"longitude":-97.25}}`,
 		"200 bus 2023-11-14 22:13:20 {0 0} ±0 absent;"},
 	{"POST", "/", `{"event":{"type":"deviceOnline"},"device":{"uniqueId":"bus"},"position":{"latitude":1,"longitude":2}}`, "200"},
+	{"GET", "/?id=Jose%CC%81&lat=1&lon=2", "", "200 Jos\u00e9 0001-01-01 00:00:00 {1 2} ±0 absent;"},
 
 	{"GET", "/?id=bus&lat=1&lon=2&logged_at=1700000000", "", `400 "logged_at" looks like the fix's time`},
 	{"GET", "/", "", "400 the device's id is missing"},
@@ -93,6 +94,25 @@ func TestOnlyAStableFixIsAcked(t *testing.T) {
 		if got := exchange(httptest.NewRequestWithContext(t.Context(), "GET", "/?id=bus&lat=1&lon=2", nil), outcome); !strings.HasPrefix(got, want) {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestAVehicleThatWasStoredWithDecomposedAccentsStillGetsItsFixes(t *testing.T) {
+	const stored = "Jose\u0301"
+	handler := New(Config{
+		Log: slog.New(slog.DiscardHandler), Timed: func(time.Duration) {},
+		Deliver: func(_ context.Context, m *fleet.Fix) error {
+			if m.Vehicle.String() != stored {
+				return &client.Failure{Cause: fleet.ErrNoVehicle.Error()}
+			}
+			return nil
+		},
+		Register: func(context.Context, fleet.VehicleID) error { return errors.New("it was registered again") },
+	})
+	w := httptest.NewRecorder()
+	handler.ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), "GET", "/?id=Jose%CC%81&lat=1&lon=2", nil))
+	if w.Code != http.StatusOK {
+		t.Errorf("got %d %s", w.Code, w.Body)
 	}
 }
 

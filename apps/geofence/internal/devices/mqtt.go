@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/internal/pace"
@@ -132,7 +133,7 @@ func parseMessage(topic string, payload []byte) (_ fleet.Fix, isFix bool, _ erro
 		return fleet.Fix{}, false, nil
 	}
 	levels := strings.Split(topic, "/")
-	vehicle := strings.Join(levels[max(0, len(levels)-2):], "/")
+	vehicle := norm.NFC.String(strings.Join(levels[max(0, len(levels)-2):], "/"))
 	if _, err := fleet.ParseVehicleID(vehicle); err != nil {
 		return fleet.Fix{}, false, fmt.Errorf("USER/DEVICE is its vehicle's id: %w", err)
 	}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/apps/internal/table"
 	"github.com/tandem-platform/tandem/runtime/state"
@@ -84,7 +86,7 @@ type reading struct {
 func (r reading) fix() (fix fleet.Fix, err error) {
 	if r.vehicle == "" {
 		return fix, errors.New("the device's id is missing; a fix looks like /?id=bus-7&lat=30.27&lon=-97.74")
-	} else if fix.Vehicle, err = fleet.ParseVehicleID(r.vehicle); err != nil {
+	} else if fix.Vehicle, err = fleet.ParseVehicleID(norm.NFC.String(r.vehicle)); err != nil {
 		return fix, fmt.Errorf("%w; give a shorter id as ?id= in the device's URL", err)
 	}
 	if err := fleet.CheckID(r.vehicle); err != nil {

@@ -133,6 +133,7 @@ func TestPositionsFromGTFSRealtime(t *testing.T) {
 		gzipped(string(encoded)):                           aFix,
 		string(encoded[:len(encoded)-1]):                   "f: snapshot 1: it is not GTFS-realtime...",
 		strings.Replace(snapshot, `"latitude": 1,`, "", 1): `f: snapshot 1: entity "a": its position lacks...`,
+		strings.Replace(snapshot, `"a"`, "\"e\u0301\"", 1): "\u00e9" + aFix[1:],
 		utf16(snapshot):                                    aFix,
 		snapshot + "\n" + snapshot:                         aFix + "|" + aFix,
 		snapshot + "{":                                     aFix + "|f: snapshot 2: the JSON is cut short or malformed, after byte 152: unexpected EOF",

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/MobilityData/gtfs-realtime-bindings/golang/gtfs"
+	"golang.org/x/text/unicode/norm"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
@@ -67,8 +68,8 @@ func fixOf(entity *gtfs.FeedEntity, feedTime uint64) (fix fleet.Fix, err error) 
 	v := entity.GetVehicle()
 	id := cmp.Or(v.GetVehicle().GetId(), v.GetVehicle().GetLabel(), entity.GetId())
 	var idErr, routeErr error
-	fix.Vehicle, idErr = fleet.ParseVehicleID(id)
-	fix.Route, routeErr = fleet.ParsePlaceID(v.GetTrip().GetRouteId())
+	fix.Vehicle, idErr = fleet.ParseVehicleID(norm.NFC.String(id))
+	fix.Route, routeErr = fleet.ParsePlaceID(norm.NFC.String(v.GetTrip().GetRouteId()))
 	position := v.GetPosition()
 	if position.Latitude == nil || position.Longitude == nil {
 		return fix, errors.New("its position lacks a latitude or a longitude")

@@ -68,6 +68,9 @@ func (s *service) listAlerts(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if err := s.respell(r.Context(), &search); err != nil {
+		return err
+	}
 	answer, more := api.AlertPage{Alerts: []report.Alert{}}, true
 	for looks := 0; more && len(answer.Alerts) < limit && looks < maxLooks; looks++ {
 		search.Limit = uint32(limit - len(answer.Alerts))

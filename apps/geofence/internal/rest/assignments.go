@@ -66,8 +66,13 @@ func (s *service) unassign(w http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
+// setRoute returns the vehicle as it was.
 func (s *service) setRoute(r *http.Request, route string) (old *api.Vehicle, err error) {
-	unlock, err := s.locks.lock(r.Context(), "vehicle", r.PathValue("id"))
+	id, err := storedID(r.Context(), vehicles{s}, r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	unlock, err := s.locks.lock(r.Context(), "vehicle", id)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +84,7 @@ func (s *service) setRoute(r *http.Request, route string) (old *api.Vehicle, err
 }
 
 func (s *service) vehicleAt(r *http.Request) (*api.Vehicle, error) {
-	return collection[api.Vehicle]{s, vehicles{s}, "vehicle"}.find(r.Context(), r.PathValue("id"))
+	return collection[api.Vehicle]{service: s, store: vehicles{s}, noun: "vehicle"}.at(r)
 }
 
 func unassigned(vehicle *api.Vehicle) error {

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"net/url"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/runtime/web"
 )
@@ -27,6 +29,15 @@ type collection[T any] struct {
 	*service
 	store store[T]
 	noun  string
+	// exactIDs is for things that no file or device names, whose ids are kept as they are given.
+	exactIDs bool
+}
+
+func (c collection[T]) storedID(ctx context.Context, id string) (string, error) {
+	if c.exactIDs {
+		return id, nil
+	}
+	return storedID(ctx, c.store, id)
 }
 
 func (c collection[T]) path() string { return "/api/" + c.noun + "s" }
@@ -64,8 +75,17 @@ func (c collection[T]) find(ctx context.Context, id string) (*T, error) {
 	return thing, err
 }
 
+// at finds the thing that a request's path names.
+func (c collection[T]) at(r *http.Request) (*T, error) {
+	id, err := c.storedID(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	return c.find(r.Context(), id)
+}
+
 func (c collection[T]) show(w http.ResponseWriter, r *http.Request) error {
-	thing, err := c.find(r.Context(), r.PathValue("id"))
+	thing, err := c.at(r)
 	if err == nil {
 		web.WriteJSON(w, http.StatusOK, thing)
 	}
@@ -78,12 +98,15 @@ func (c collection[T]) write(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	id := cmp.Or(r.PathValue("id"), c.store.idOf(given))
+	id, err := c.storedID(r.Context(), cmp.Or(r.PathValue("id"), c.store.idOf(given)))
+	if err != nil {
+		return err
+	}
 	if id == "" {
 		return refuse(http.StatusBadRequest, "id: a %s needs one", c.noun)
 	} else if err := fleet.CheckID(id); err != nil {
 		return invalidField("id", err)
-	} else if other := c.store.idOf(given); r.Method == http.MethodPatch && other != "" && other != id {
+	} else if other := c.store.idOf(given); r.Method == http.MethodPatch && other != "" && norm.NFC.String(other) != norm.NFC.String(id) {
 		return refuse(http.StatusBadRequest, "id: a %s cannot be renamed; add another, and remove this one", c.noun)
 	}
 	thing, added, err := c.save(r.Context(), r.Method, id, given)
@@ -128,7 +151,11 @@ func (c collection[T]) save(ctx context.Context, method, id string, given *T) (s
 }
 
 func (c collection[T]) remove(w http.ResponseWriter, r *http.Request) error {
-	ctx, id := r.Context(), r.PathValue("id")
+	ctx := r.Context()
+	id, err := c.storedID(ctx, r.PathValue("id"))
+	if err != nil {
+		return err
+	}
 	unlock, err := c.locks.lock(ctx, c.noun, id)
 	if err != nil {
 		return err

@@ -65,6 +65,9 @@ func (d *download) send(write func(io.Writer) error) error {
 
 // eachAlert stops at the last alert that there was when it began.
 func (s *service) eachAlert(r *http.Request, search fleet.FindAlerts, write func(*report.Alert) error) error {
+	if err := s.respell(r.Context(), &search); err != nil {
+		return err
+	}
 	archive, err := s.archive(r.Context())
 	for err == nil && search.Cursor < archive.LastAlert {
 		var page *fleet.AlertPage

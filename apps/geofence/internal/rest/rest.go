@@ -46,11 +46,11 @@ func New(system *remote.System) http.Handler {
 	s.handle("/api/settings", small, methods{"GET": s.getSettings, "PATCH": s.patchSettings})
 	s.handle("/api/alerts", small, methods{"GET": s.listAlerts})
 
-	collection[api.Vehicle]{s, vehicles{s}, "vehicle"}.mount(small)
-	collection[api.Route]{s, routes{s}, "route"}.mount(places)
-	collection[api.Zone]{s, zones{s}, "zone"}.mount(places)
-	collection[api.Group]{s, groups{s}, "group"}.mount(small)
-	collection[api.Webhook]{s, webhooks{s}, "webhook"}.mount(small)
+	collection[api.Vehicle]{service: s, store: vehicles{s}, noun: "vehicle"}.mount(small)
+	collection[api.Route]{service: s, store: routes{s}, noun: "route"}.mount(places)
+	collection[api.Zone]{service: s, store: zones{s}, noun: "zone"}.mount(places)
+	collection[api.Group]{service: s, store: groups{s}, noun: "group", exactIDs: true}.mount(small)
+	collection[api.Webhook]{service: s, store: webhooks{s}, noun: "webhook", exactIDs: true}.mount(small)
 	s.handle("/api/assignments", small, methods{"GET": s.listAssignments})
 	s.handle("/api/assignments/{id...}", small, methods{"GET": s.getAssignment, "PUT": s.assign, "DELETE": s.unassign})
 

@@ -21,7 +21,7 @@ func TestAPI(t *testing.T) {
 		run  func(user)
 	}{
 		{"routes and assignments", testRoutes}, {"zones", testZones}, {"vehicles", testVehicles}, {"settings", testSettings},
-		{"webhooks", testWebhooks}, {"odd ids", testOddIDs}, {"races", testRaces}, {"bad input", testBadInput},
+		{"webhooks", testWebhooks}, {"odd ids", testOddIDs}, {"accents", testAccents}, {"races", testRaces}, {"bad input", testBadInput},
 		{"alerts", testAlerts}, {"round trip", testRoundTrip}, {"bad imports", testBadImports}, {"spreadsheets", testSpreadsheets}, {"paging", testPaging},
 		{"tracks", testTracks}, {"groups", testGroups}, {"straight edges", testStraightEdges}, {"great circles", testGreatCircles},
 	} {
@@ -150,6 +150,21 @@ func testOddIDs(u user) {
 			u.do("GET "+kind+path, 404)
 		}
 	}
+}
+
+func testAccents(u user) {
+	const composed, decomposed = "Jos\u00e9", "Jose\u0301"
+	path := url.PathEscape(decomposed)
+	u.do(`PUT routes/`+path+` {"geometry":`+line(42)+`}`, 201, composed)
+	u.do("POST vehicles/import?name=f.csv vehicle\n"+decomposed, 200, composed)
+	u.do(`POST vehicles {"id":"`+decomposed+`"}`, 409)
+	u.do(`PATCH vehicles/`+path+` {"id":"`+decomposed+`","route":"`+decomposed+`"}`, 200, `"route":"`+composed+`"`)
+	u.drive(decomposed).report(43, 1, 200)
+	u.do("GET vehicles/"+path, 200, `"id":"`+composed+`"`, `"fixes":1`)
+	u.do("GET vehicles/"+path+"/report", 200)
+	u.wantHistory("vehicle="+path+"&place="+path, "left_route "+composed)
+	u.do("DELETE vehicles/"+path, 204)
+	u.do("DELETE routes/"+path, 204)
 }
 
 func testRaces(u user) {

@@ -32,7 +32,11 @@ func (s *service) readPeriod(r *http.Request, more parameters) (p period, err er
 	if !s.system.HasRecorder() {
 		return p, errNoRecorder
 	}
-	p.vehicle, err = fleet.ParseVehicleID(r.PathValue("id"))
+	id, err := storedID(r.Context(), vehicles{s}, r.PathValue("id"))
+	if err != nil {
+		return p, err
+	}
+	p.vehicle, err = fleet.ParseVehicleID(id)
 	if err != nil {
 		return p, invalidField("id", err)
 	}

@@ -123,6 +123,13 @@ func (s vehicles) patch(ctx context.Context, old, given *api.Vehicle) error {
 }
 
 func (s vehicles) define(ctx context.Context, given *api.Vehicle) error {
+	if given.Route != nil {
+		route, err := storedID(ctx, routes{s.service}, *given.Route)
+		if err != nil {
+			return err
+		}
+		given.Route = &route
+	}
 	definition, err := definitionOf(given)
 	if err != nil {
 		return invalid(err)
