@@ -17,7 +17,8 @@ const maxGTFSRows = 50_000_000 // of a file
 // feed is a GTFS feed.
 type feed struct {
 	*document
-	files map[string]member
+	files  map[string]member
+	routes map[string]*gtfsRoute // by their ids
 }
 
 func isGTFS(m member) bool {
@@ -25,7 +26,7 @@ func isGTFS(m member) bool {
 }
 
 func (d *document) readGTFS(members []member) error {
-	f, folder := feed{d, map[string]member{}}, ""
+	f, folder := feed{d, map[string]member{}, map[string]*gtfsRoute{}}, ""
 	for _, m := range members {
 		if !isGTFS(m) && m.base() != "routes.txt" {
 			continue

@@ -44,7 +44,7 @@ func (f feed) readRoutes() error {
 	}
 	routes, err := f.readTrips(shapes)
 	if err == nil {
-		err = cmp.Or(f.joinStops(routes), f.readShortNames(routes))
+		err = cmp.Or(f.joinStops(routes), f.readShortNames())
 	}
 	if err != nil {
 		return err
@@ -102,13 +102,13 @@ func (f feed) readShapes() (map[string][]fleet.Point, error) {
 }
 
 func (f feed) readTrips(shapes map[string][]fleet.Point) (routes []*gtfsRoute, err error) {
-	byID, joined := map[string]*gtfsRoute{}, map[[2]string]bool{}
+	joined := map[[2]string]bool{}
 	err = f.eachRow("trips.txt", []string{"route_id", "shape_id", "trip_id"}, 1, func(cells []string) error {
 		id, shape := tidy(cells[0]), keyOf(cells[1])
-		route := byID[id]
+		route := f.routes[id]
 		if route == nil {
 			route = newGTFSRoute("route", id)
-			byID[id], routes = route, append(routes, route)
+			f.routes[id], routes = route, append(routes, route)
 			if err := f.spendOnFeature(&route.feature); err != nil {
 				return err
 			}
@@ -132,13 +132,9 @@ func (f feed) readTrips(shapes map[string][]fleet.Point) (routes []*gtfsRoute, e
 	return routes, err
 }
 
-func (f feed) readShortNames(routes []*gtfsRoute) error {
-	byID := map[string]*gtfsRoute{}
-	for _, route := range routes {
-		byID[route.id] = route
-	}
+func (f feed) readShortNames() error {
 	return f.eachRow("routes.txt", []string{"route_id", "route_short_name"}, 1, func(cells []string) error {
-		if route := byID[tidy(cells[0])]; route != nil {
+		if route := f.routes[tidy(cells[0])]; route != nil {
 			route.alias = tidy(cells[1])
 		}
 		return nil

@@ -88,23 +88,23 @@ func (f *finder) recordsInList(list gjson.Result, path string) (_ iter.Seq[parts
 
 // recordsInObject returns nil unless the object is itself a series.
 func (f *finder) recordsInObject(object gjson.Result) iter.Seq[parts.Record] {
-	fields := recordOf(object)
-	if len(fields.Names) == 0 {
+	names := recordOf(object).Names
+	if len(names) == 0 {
 		return nil
 	}
 	heading := cmp.Or(object.Get("column_names").Raw, object.Get("columns").Raw)
-	first, closes := gjson.Parse(fields.Cells[0]), f.member(object, closePart)
+	first, closes := object.Get(gjson.Escape(names[0])), f.member(object, closePart)
 	switch {
 	case heading != "" && object.Get("data.0").IsArray(): // Quandl's tables, and those that pandas calls split
 		return inRows(object.Get("data"), namesIn(gjson.Parse(heading)), cellsIn(object.Get("index")))
 	case object.Get("indicators.quote.0").IsObject():
 		return yahooChart(object)
-	case strings.ContainsAny(fields.Names[0], digits) && isScalar(f.member(first, closePart)): // filed under their dates, as Alpha Vantage's are
+	case strings.ContainsAny(names[0], digits) && isScalar(f.member(first, closePart)): // filed under their dates, as Alpha Vantage's are
 		return listed(object, func(key, item gjson.Result) parts.Record { return withKey(recordOf(item), key.Str) })
-	case !slices.ContainsFunc(fields.Names, isNoTicker) && parts.IsData(recordOf(first).Names) && !first.Get("@values.0").IsObject():
-		return inColumns(fields, indexName, recordOf(first).Names)
+	case !slices.ContainsFunc(names, isNoTicker) && parts.IsData(recordOf(first).Names) && !first.Get("@values.0").IsObject():
+		return inColumns(indexName, recordOf(first).Names, object)
 	case closes.Type == gjson.JSON && !closes.Get("0").IsObject():
-		return inColumns(fields, indexName, recordOf(closes).Names)
+		return inColumns(indexName, recordOf(closes).Names, object)
 	}
 	return nil
 }
@@ -144,15 +144,17 @@ func inRows(rows gjson.Result, names, keys []string) iter.Seq[parts.Record] {
 	})
 }
 
-// inColumns reads a list for each field, or as pandas writes by default, an object for each. Any keys are one more field.
-func inColumns(fields parts.Record, keyName string, keys []string) iter.Seq[parts.Record] {
+// inColumns reads objects that have a list for each field, or as pandas writes by default, an object. Any keys are one more field.
+func inColumns(keyName string, keys []string, objects ...gjson.Result) iter.Seq[parts.Record] {
 	var names []string
 	var lists [][]string
-	for i, cell := range fields.Cells {
-		if field := gjson.Parse(cell); field.IsArray() {
-			names, lists = append(names, fields.Names[i]), append(lists, cellsIn(field))
-		} else if field.IsObject() {
-			names, lists = append(names, fields.Names[i]), append(lists, cellsAt(field, keys))
+	for _, object := range objects {
+		for name, field := range object.ForEach {
+			if field.IsArray() {
+				names, lists = append(names, name.Str), append(lists, cellsIn(field))
+			} else if field.IsObject() {
+				names, lists = append(names, name.Str), append(lists, cellsAt(field, keys))
+			}
 		}
 	}
 	if len(keys) > 0 {
@@ -183,8 +185,6 @@ func cellsAt(object gjson.Result, keys []string) (cells []string) {
 
 // yahooChart gives a daily bar the date at its exchange, in place of the moment at which that opened.
 func yahooChart(chart gjson.Result) iter.Seq[parts.Record] {
-	fields := recordOf(chart.Get("indicators.quote.0"))
-	fields.Add("adjclose", chart.Get("indicators.adjclose.0.adjclose").Raw)
 	period, offset := chart.Get("meta.dataGranularity").Str, chart.Get("meta.gmtoffset").Int()
 	isDaily := slices.Contains([]string{"1d", "5d", "1wk", "1mo", "3mo"}, period)
 	var times []string
@@ -195,5 +195,5 @@ func yahooChart(chart gjson.Result) iter.Seq[parts.Record] {
 		}
 		times = append(times, text)
 	}
-	return inColumns(fields, "timestamp", times)
+	return inColumns("timestamp", times, chart.Get("indicators.quote.0"), chart.Get("indicators.adjclose.0"))
 }

@@ -123,7 +123,7 @@ func cellOf(value gjson.Result) string {
 func isNested(cell string) bool { return strings.HasPrefix(cell, "[") || strings.HasPrefix(cell, "{") }
 
 func cellsIn(list gjson.Result) (cells []string) {
-	for _, item := range list.ForEach {
+	for _, item := range list.Array() {
 		cells = append(cells, cellOf(item))
 	}
 	return cells
