@@ -124,7 +124,7 @@ func (s vehicles) patch(ctx context.Context, old, given *api.Vehicle) error {
 
 func (s vehicles) define(ctx context.Context, given *api.Vehicle) error {
 	if given.Route != nil {
-		route, err := storedID(ctx, routes{s.service}, *given.Route)
+		route, err := storedID(ctx, routes(s), *given.Route)
 		if err != nil {
 			return err
 		}
