@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/model/jsonform"
+	"github.com/tandem-platform/tandem/runtime/internal/redial"
 	"github.com/tandem-platform/tandem/runtime/web"
 	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
@@ -34,17 +36,15 @@ func (g *Gateway) call(w http.ResponseWriter, r *http.Request) error {
 	if isBatch(r) {
 		return g.callBatch(w, r, shared, message)
 	}
-	return g.relay(w, r, message, func(p proxy, key string, payload []byte) (reply transport.Message, err error) {
-		err = useFor(p, shared, func(ctx context.Context, caller *client.Caller) (err error) {
-			reply, err = caller.Call(ctx, key, message.ID, payload)
-			return err
-		})
-		return reply, err
-	})
+	return relay(proxy{gateway: g, response: w, request: r}, shared, (*client.Caller).Call, message)
 }
 
-// relay turns a request's body into a message for ask, and answers with the reply.
-func (g *Gateway) relay(w http.ResponseWriter, r *http.Request, message *model.Struct, ask func(p proxy, key string, payload []byte) (transport.Message, error)) error {
+// callMethod is a client's method that has the app run a handler: Caller.Call or Manager.Command.
+type callMethod[C any] func(c C, ctx context.Context, key string, messageType uint32, payload []byte) (transport.Message, error)
+
+// relay calls the app with the message in a request's body, and answers with the reply.
+func relay[C redial.Closer](p proxy, shared *redial.Client[C], call callMethod[C], message *model.Struct) error {
+	g, r := p.gateway, p.request
 	key, err := keyOf(r)
 	if err != nil {
 		return err
@@ -52,27 +52,31 @@ func (g *Gateway) relay(w http.ResponseWriter, r *http.Request, message *model.S
 	if _, err := queryOf(r); err != nil {
 		return err
 	}
-	body, err := g.admit(w, r)
+	body, err := g.admit(p.response, r)
 	if err != nil {
 		return err
 	}
-	dismissed := false
-	dismiss := func() { // a request that waits for a deferred reply holds only its connection
-		if !dismissed {
-			dismissed = true
-			g.dismiss(body)
-		}
-	}
+	dismiss := sync.OnceFunc(func() { g.dismiss(body) })
 	defer dismiss()
 	payload, err := g.parseMessage(message.Name, body.Bytes)
 	if err != nil {
 		return err
 	}
-	reply, err := ask(proxy{g, w, r, dismiss}, key, payload)
+	p.onWait = dismiss // a request that waits for a deferred reply holds only its connection
+	return callAndAnswer(p, shared, call, key, transport.Message{Type: message.ID, Payload: payload})
+}
+
+// callAndAnswer calls the app with a message, and answers the request with the reply.
+func callAndAnswer[C redial.Closer](p proxy, shared *redial.Client[C], call callMethod[C], key string, m transport.Message) error {
+	var reply transport.Message
+	err := useFor(p, shared, func(ctx context.Context, c C) (err error) {
+		reply, err = call(c, ctx, key, m.Type, m.Payload)
+		return err
+	})
 	if err != nil {
-		return g.explain(r, err)
+		return p.gateway.explain(p.request, err)
 	}
-	return g.writeReply(w, reply)
+	return p.gateway.writeReply(p.response, reply)
 }
 
 // admit reads a request's body, and then counts the request as under way until it is dismissed.

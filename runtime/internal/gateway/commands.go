@@ -1,13 +1,11 @@
 package gateway
 
 import (
-	"context"
 	"net/http"
 
 	"github.com/tandem-platform/tandem/model"
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/web"
-	"github.com/tandem-platform/tandem/transport"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -35,11 +33,5 @@ func (c commands) run(w http.ResponseWriter, r *http.Request) error {
 	if message == nil {
 		return refuse(http.StatusNotFound, "the app has no command %.100q; %s", name, suggest(name, known))
 	}
-	return c.relay(w, r, message, func(p proxy, key string, payload []byte) (reply transport.Message, err error) {
-		err = useFor(p, c.deadLetters.manager, func(ctx context.Context, m *client.Manager) (err error) {
-			reply, err = m.Command(ctx, key, message.ID, payload)
-			return err
-		})
-		return reply, err
-	})
+	return relay(proxy{gateway: c.Gateway, response: w, request: r}, c.deadLetters.manager, (*client.Manager).Command, message)
 }

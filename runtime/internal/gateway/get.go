@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"context"
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -42,15 +41,8 @@ func (g *Gateway) get(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer g.requests.give()
 	w.Header().Set("Cache-Control", "no-store")
-	var reply transport.Message
-	err = useFor(proxy{gateway: g, response: w, request: r}, c.callers[secure.Read], func(ctx context.Context, caller *client.Caller) (err error) {
-		reply, err = caller.Call(ctx, "", message.ID, payload)
-		return err
-	})
-	if err != nil {
-		return g.explain(r, err)
-	}
-	return g.writeReply(w, reply)
+	p := proxy{gateway: g, response: w, request: r}
+	return callAndAnswer(p, c.callers[secure.Read], (*client.Caller).Call, "", transport.Message{Type: message.ID, Payload: payload})
 }
 
 func jsonOfParameters(r *http.Request, message *model.Struct) ([]byte, error) {
