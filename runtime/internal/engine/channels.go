@@ -78,14 +78,7 @@ func (cs *Channels) Err() error {
 }
 
 // HasAcks reports whether a record would trim an outbox, or store a group's position.
-func (cs *Channels) HasAcks() bool {
-	for _, c := range cs.all {
-		if c.hasAcks() {
-			return true
-		}
-	}
-	return false
-}
+func (cs *Channels) HasAcks() bool { return slices.ContainsFunc(cs.all, (*Channel).hasAcks) }
 
 // ReleaseAll lets receivers read every message, for a caller whose records are stable as soon as they are sealed.
 func (cs *Channels) ReleaseAll() {

@@ -86,28 +86,11 @@ func (g *Group) Ack(member int, p Position) {
 		return
 	}
 	g.members[member] = p
-	g.acked = p
-	for _, acked := range g.members {
-		g.acked = earlier(g.acked, acked)
+	g.acked = slices.MinFunc(g.members, Position.Compare)
+	slowest := slices.MinFunc(c.groups, func(a, b *Group) int { return a.acked.Compare(b.acked) })
+	if slowest.acked.After(c.acked) {
+		c.acked = slowest.acked
 	}
-	c.ackSlowest()
-}
-
-func (c *Channel) ackSlowest() {
-	slowest := c.groups[0].acked
-	for _, g := range c.groups {
-		slowest = earlier(slowest, g.acked)
-	}
-	if slowest.After(c.acked) {
-		c.acked = slowest
-	}
-}
-
-func earlier(a, b Position) Position {
-	if a.After(b) {
-		return b
-	}
-	return a
 }
 
 func (g *Group) unstored() bool { return g.name != "" && g.acked != g.stored }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"log/slog"
+	"slices"
 
 	"github.com/tandem-platform/tandem/runtime/admin"
 	"github.com/tandem-platform/tandem/runtime/internal/cause"
@@ -55,14 +56,7 @@ func (ms *Migrations) reindexing() (tables int64) {
 }
 
 // HasWork reports whether Run would migrate anything.
-func (ms *Migrations) HasWork() bool {
-	for _, s := range ms.sweeps {
-		if s.hasWork() {
-			return true
-		}
-	}
-	return false
-}
+func (ms *Migrations) HasWork() bool { return slices.ContainsFunc(ms.sweeps, (*sweep).hasWork) }
 
 // hasWork is true again after the end if a reshard has brought more rows.
 func (s *sweep) hasWork() bool { return s.Stale() > 0 && (!s.ended || s.Stale() > s.failed) }

@@ -112,14 +112,9 @@ func (s *Sources) Adopt(name string, arriving Watermarks, staying shard.Set) {
 	for _, w := range arriving {
 		all = all.with(w)
 	}
-	lowest := 0
-	for i := range all {
-		if all[lowest].Last.After(all[i].Last) {
-			lowest = i
-		}
-	}
-	s.advance(s.get(name), all[lowest].Last)
-	all = slices.Delete(all, lowest, lowest+1)
+	lowest := slices.MinFunc(all, func(a, b Watermark) int { return a.Last.Compare(b.Last) })
+	s.advance(s.get(name), lowest.Last)
+	all = slices.DeleteFunc(all, func(w Watermark) bool { return w.Last == lowest.Last })
 	if len(all) == 0 {
 		s.tables.PartitionWatermarks().Delete(name)
 	} else {
