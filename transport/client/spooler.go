@@ -195,10 +195,7 @@ func (s *spooler) close(ctx context.Context) error {
 }
 
 func (s *spooler) shutDown(ctx context.Context) error {
-	s.mutex.Lock()
-	s.closing = true
-	s.changed.Broadcast()
-	s.mutex.Unlock()
+	s.update(func() { s.closing = true })
 	syncErr := s.sync(context.WithoutCancel(ctx))
 	flushErr := s.flush(ctx)
 	s.stop()

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -33,10 +34,7 @@ func (s *spooler) store(ctx context.Context) {
 		if s.shouldRelease(due) {
 			releaseErr = s.release()
 		}
-		err := s.write(&entry)
-		if err == nil {
-			err = releaseErr
-		}
+		err := cmp.Or(s.write(&entry), releaseErr)
 		s.noteDisk(err)
 		if err != nil {
 			_ = pace.Sleep(ctx, diskRetryDelay) // the select finds that ctx has ended
