@@ -1,7 +1,6 @@
 package interfaces
 
 import (
-	"iter"
 	"strconv"
 	"time"
 
@@ -9,7 +8,6 @@ import (
 	"github.com/tandem-platform/tandem/examples/counter"
 	"github.com/tandem-platform/tandem/examples/orderbook"
 	"github.com/tandem-platform/tandem/model/decimal"
-	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -36,9 +34,8 @@ type app struct {
 	// These append the message that has a number. They are safe for concurrent use.
 	appendPayload, appendJSON func(b []byte, number uint64) []byte
 
-	plan        *workload.Plan // only geofence has one
-	definitions iter.Seq[glue.Message]
-	defined     uint64 // how many of those have been sent
+	plan    *workload.Plan // only geofence has one
+	defined uint64         // how many of its definitions have been sent
 
 	reportsTimings bool // a gateway sends messages of its own too
 }
@@ -134,12 +131,5 @@ func (a *app) beGeofence() {
 	a.appendPayload = func(b []byte, number uint64) []byte { return new(a.fix(number)).AppendTo(b) }
 	a.appendJSON = func(b []byte, number uint64) []byte {
 		return append(a.appendFix(b, number, &[...]string{`{"vehicle":"`, `","at":"`, `","position":{"lat":`, `,"lon":`}), "}}"...)
-	}
-	a.definitions = func(yield func(glue.Message) bool) {
-		for definition := range a.plan.Definitions() {
-			if !yield(definition.(glue.Message)) {
-				return
-			}
-		}
 	}
 }

@@ -21,17 +21,9 @@ const (
 func (b *bench) path() string { return "/channels/" + b.app.in.Name + "/" + b.app.messageName }
 
 func (b *bench) jsonCalls(ctx context.Context) (float64, error) {
-	return b.postEach(ctx, b.http, b.take)
-}
-
-func (b *bench) bareJSONCalls(ctx context.Context) (float64, error) {
-	return b.postEach(ctx, b.bare.http, uncounted())
-}
-
-func (b *bench) postEach(ctx context.Context, address string, take numbering) (float64, error) {
 	head := "POST " + b.path() + " HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: "
-	return b.requestAtOnce(ctx, address, func(request []byte) []byte {
-		body := b.app.appendJSON(request[cap(request)/2:cap(request)/2], take(1))
+	return b.requestAtOnce(ctx, b.http, func(request []byte) []byte {
+		body := b.app.appendJSON(request[cap(request)/2:cap(request)/2], b.take(1))
 		request = strconv.AppendInt(append(request, head...), int64(len(body)), 10)
 		return append(append(request, "\r\n\r\n"...), body...)
 	})
@@ -48,17 +40,17 @@ func (b *bench) devices(ctx context.Context) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return b.report(ctx, address, b.take)
+	return b.report(ctx, address)
 }
 
 func (b *bench) bareDevices(ctx context.Context) (float64, error) {
-	return b.report(ctx, b.bare.http, uncounted())
+	return b.report(ctx, b.http)
 }
 
 // report sends fixes as OsmAnd does.
-func (b *bench) report(ctx context.Context, address string, take numbering) (float64, error) {
+func (b *bench) report(ctx context.Context, address string) (float64, error) {
 	return b.requestAtOnce(ctx, address, func(request []byte) []byte {
-		request = b.app.appendFix(request, take(1), &[...]string{"GET /?id=", "&timestamp=", "&lat=", "&lon="})
+		request = b.app.appendFix(request, b.take(1), &[...]string{"GET /?id=", "&timestamp=", "&lat=", "&lon="})
 		return append(request, " HTTP/1.1\r\nHost: localhost\r\n\r\n"...)
 	})
 }
@@ -107,14 +99,6 @@ func readAnswer(answers *bufio.Reader) error {
 	return err
 }
 
-func (b *bench) batches(ctx context.Context) (float64, error) {
-	return b.postLines(ctx, b.http, b.take)
-}
-
-func (b *bench) bareBatches(ctx context.Context) (float64, error) {
-	return b.postLines(ctx, b.bare.http, uncounted())
-}
-
 func (b *bench) appendLines(text []byte, first uint64, count int) []byte {
 	for i := range uint64(count) {
 		text = append(b.app.appendJSON(text, first+i), '\n')
@@ -122,16 +106,16 @@ func (b *bench) appendLines(text []byte, first uint64, count int) []byte {
 	return text
 }
 
-// postLines sends one batch at a time.
-func (b *bench) postLines(ctx context.Context, address string, take numbering) (float64, error) {
+// batches sends one batch at a time.
+func (b *bench) batches(ctx context.Context) (float64, error) {
 	defer http.DefaultClient.CloseIdleConnections()
-	if _, err := peer.Dial(ctx, address); err != nil { // which waits for the port
+	if _, err := peer.Dial(ctx, b.http); err != nil { // which waits for the port
 		return 0, err
 	}
 	var answers bytes.Buffer
 	return b.repeat(func() (int, error) {
-		body := b.appendLines(make([]byte, 0, 128*batchLines), take(batchLines), batchLines)
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+address+b.path(), bytes.NewReader(body))
+		body := b.appendLines(make([]byte, 0, 128*batchLines), b.take(batchLines), batchLines)
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+b.http+b.path(), bytes.NewReader(body))
 		if err != nil {
 			return 0, err
 		}

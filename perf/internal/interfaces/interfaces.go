@@ -26,7 +26,7 @@ type Options struct {
 	Log              io.Writer
 }
 
-// way is one interface. Each function returns messages a second.
+// way is one interface. Each function returns messages a second, and bare is called on a baseline bench.
 type way struct {
 	name, baseline string
 	only           string // the one app that has it, if not all do
@@ -36,9 +36,9 @@ type way struct {
 var ways = []way{
 	{"stream", "bytes over TCP", "", (*bench).stream, (*bench).bareStream},
 	{"calls", "net/rpc", "", (*bench).calls, (*bench).bareCalls},
-	{"http", "net/http", "", (*bench).jsonCalls, (*bench).bareJSONCalls},
-	{"batch", "net/http, by lines", "", (*bench).batches, (*bench).bareBatches},
-	{"send", "net/http, by lines", "", (*bench).send, (*bench).bareBatches},
+	{"http", "net/http", "", (*bench).jsonCalls, (*bench).jsonCalls},
+	{"batch", "net/http, by lines", "", (*bench).batches, (*bench).batches},
+	{"send", "net/http, by lines", "", (*bench).send, (*bench).batches},
 	{"devices", "net/http", geofence, (*bench).devices, (*bench).bareDevices},
 	{"replay", "encoding/csv", geofence, (*bench).replay, (*bench).bareReplay},
 }
@@ -58,7 +58,7 @@ type bench struct {
 	group *launch.Group
 	dir   string
 	pair  launch.Pair
-	http  string // the primary's port
+	http  string // the primary's port, or in a baseline the bare server's
 	bare  bareAddresses
 	next  atomic.Uint64 // the number of the next message
 }
@@ -99,7 +99,7 @@ func (b *bench) run(ctx context.Context, table io.Writer) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
-		bare, err := w.bare(b, ctx)
+		bare, err := w.bare(b.baseline(), ctx)
 		if err != nil {
 			return fmt.Errorf("%s: %w", w.baseline, err)
 		}
@@ -168,10 +168,10 @@ func (b *bench) repeat(steps ...step) (float64, error) {
 // take returns the numbers of so many messages, from first on.
 func (b *bench) take(count int) (first uint64) { return b.next.Add(uint64(count)) - uint64(count) }
 
-// numbering is take, or its like for a baseline, whose messages the app does not get.
-type numbering func(count int) (first uint64)
-
-func uncounted() numbering { return new(bench).take }
+// baseline returns a bench whose messages go to the bare server, and are left out of the audit.
+func (b *bench) baseline() *bench {
+	return &bench{Options: b.Options, app: b.app, dir: b.dir, http: b.bare.http, bare: b.bare}
+}
 
 var quiet = slog.New(slog.DiscardHandler)
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tandem-platform/tandem/perf/internal/peer"
+	"github.com/tandem-platform/tandem/runtime/glue"
 	"github.com/tandem-platform/tandem/transport/client"
 )
 
@@ -41,9 +42,10 @@ func (b *bench) drainOutput(ctx context.Context) error {
 
 // populate gives the app its definitions, and then a message for each key.
 func (b *bench) populate(ctx context.Context) error {
-	if b.app.definitions != nil {
+	if b.app.plan != nil {
 		err := b.sendOn(ctx, client.Channel{Model: b.app.in.Model, Name: "definitions"}, func(sender *client.Sender) error {
-			for m := range b.app.definitions {
+			for definition := range b.app.plan.Definitions() {
+				m := definition.(glue.Message)
 				b.app.defined++
 				if err := sender.Send(ctx, m.ModelID(), m.AppendTo(nil)); err != nil {
 					return err
@@ -113,7 +115,7 @@ func (b *bench) calls(ctx context.Context) (float64, error) {
 		return 0, err
 	}
 	defer caller.Close()
-	return b.callAtOnce(b.take, func(payload []byte) error {
+	return b.callAtOnce(func(payload []byte) error {
 		_, err := caller.Call(ctx, "", b.app.messageType, payload)
 		return err
 	})
@@ -126,15 +128,15 @@ func (b *bench) bareCalls(ctx context.Context) (float64, error) {
 	}
 	caller := rpc.NewClient(conn)
 	defer caller.Close()
-	return b.callAtOnce(uncounted(), func(payload []byte) error { return caller.Call("Echo.Echo", payload, new([]byte)) })
+	return b.callAtOnce(func(payload []byte) error { return caller.Call("Echo.Echo", payload, new([]byte)) })
 }
 
-func (b *bench) callAtOnce(take numbering, call func(payload []byte) error) (float64, error) {
+func (b *bench) callAtOnce(call func(payload []byte) error) (float64, error) {
 	steps := make([]step, callers)
 	for i := range steps {
 		var payload []byte
 		steps[i] = func() (int, error) {
-			payload = b.app.appendPayload(payload[:0], take(1))
+			payload = b.app.appendPayload(payload[:0], b.take(1))
 			return 1, call(payload)
 		}
 	}
