@@ -27,6 +27,7 @@ type servers struct {
 
 type server struct {
 	title, scheme string
+	flag          string // that gives its address
 	source        string // where it fetches from, in place of a listener
 	listener      net.Listener
 	serve         func(context.Context, net.Listener) error
@@ -38,11 +39,11 @@ func newServers(ctx context.Context, flags *secure.Flags, log *slog.Logger) (s s
 }
 
 // open does nothing for an empty address.
-func (s *servers) open(ctx context.Context, flag, address string, one server) (err error) {
+func (s *servers) open(ctx context.Context, address string, one server) (err error) {
 	if address == "" {
 		return nil
 	} else if one.listener, err = s.security.Listen(ctx, address); err != nil {
-		return fmt.Errorf("--%s: %w", flag, err)
+		return fmt.Errorf("--%s: %w", one.flag, err)
 	}
 	s.all = append(s.all, one)
 	return nil
@@ -86,8 +87,6 @@ func (s *servers) close() {
 	}
 }
 
-const devicesTitle = "Devices"
-
 type gatewayPorts struct {
 	devices, senders, broker string
 	feed                     feedFlags
@@ -130,12 +129,12 @@ func (p *gatewayPorts) open(ctx context.Context, s *servers, config *gateway.Con
 		}})
 	}
 	config.Register = p.register
-	if err := s.open(ctx, "devices", p.devices, server{title: devicesTitle, scheme: s.webScheme(), serve: func(ctx context.Context, l net.Listener) error {
+	if err := s.open(ctx, p.devices, server{flag: "devices", title: "Devices", scheme: s.webScheme(), serve: func(ctx context.Context, l net.Listener) error {
 		return gateway.ServeDevices(ctx, l, s.security, *config)
 	}}); err != nil {
 		return err
 	}
-	return s.open(ctx, "listen", p.senders, server{title: "Go senders", serve: func(ctx context.Context, l net.Listener) error {
+	return s.open(ctx, p.senders, server{flag: "listen", title: "Go senders", serve: func(ctx context.Context, l net.Listener) error {
 		return gateway.ServeSenders(ctx, l, s.security, *config)
 	}})
 }
@@ -155,7 +154,7 @@ func (p *consolePort) open(ctx context.Context, s *servers, config *dashboard.Co
 		return fmt.Errorf("--tiles: %w", err)
 	}
 	config.Tiles = p.tiles
-	return s.open(ctx, "http", p.address, server{title: "Web page and API", scheme: s.webScheme(), serve: func(ctx context.Context, l net.Listener) error {
+	return s.open(ctx, p.address, server{flag: "http", title: "Web page and API", scheme: s.webScheme(), serve: func(ctx context.Context, l net.Listener) error {
 		return console.Serve(ctx, l, s.security, *config)
 	}})
 }

@@ -77,32 +77,28 @@ func (o *serveOptions) checkPorts(ctx context.Context, ports *servers) (parts []
 		return nil, err
 	}
 	if consoles > 0 {
-		part := planPart(consolePart, ports.all[:consoles], "http")
+		part := planPart(consolePart, ports.all[:consoles])
 		for _, one := range ports.all[consoles:] {
-			if one.title == devicesTitle {
+			if one.flag == "devices" {
 				part.flags = append(part.flags, "--part-devices="+one.scheme+one.listener.Addr().String())
 			}
 		}
 		parts = append(parts, part)
 	}
 	if len(ports.all) > consoles {
-		flags := []string{"devices", "listen"}
-		if o.gateway.devices == "" {
-			flags = flags[1:]
-		}
-		parts = append(parts, planPart(gatewayPart, ports.all[consoles:], flags...))
+		parts = append(parts, planPart(gatewayPart, ports.all[consoles:]))
 	}
 	return parts, nil
 }
 
-// planPart takes the flags of the servers that have a listener, in their order.
-func planPart(name string, all []server, flags ...string) plannedPart {
+// planPart plans a part that runs some servers, at the addresses where they listen now.
+func planPart(name string, all []server) plannedPart {
 	part := plannedPart{name: name}
 	for _, one := range all {
 		if one.listener != nil {
 			address := one.listener.Addr().String()
 			part.addresses = append(part.addresses, address)
-			part.flags = append(part.flags, "--"+flags[len(part.flags)]+"="+address)
+			part.flags = append(part.flags, "--"+one.flag+"="+address)
 		}
 	}
 	return part
