@@ -122,8 +122,9 @@ func (p *Plan) Definitions() iter.Seq[fleet.AdminMessage] {
 				return
 			}
 		}
-		for zone := range p.scatterZones() {
-			if !yield(zone) {
+		random := rand.New(rand.NewPCG(2, 2))
+		for i := range p.zones {
+			if !yield(randomZone(random, i)) {
 				return
 			}
 		}

@@ -2,7 +2,6 @@ package workload
 
 import (
 	"fmt"
-	"iter"
 	"math"
 	"math/rand/v2"
 
@@ -18,24 +17,17 @@ func (p *Plan) WithZones(count int) *Plan {
 	return p
 }
 
-// scatterZones yields circles and polygons by turns.
-func (p *Plan) scatterZones() iter.Seq[*fleet.DefineZone] {
-	return func(yield func(*fleet.DefineZone) bool) {
-		random := rand.New(rand.NewPCG(2, 2))
-		radius := func() float64 { return leastRadius + (greatestRadius-leastRadius)*random.Float64() }
-		for i := range p.zones {
-			centre := fleet.Point{Lat: areaSouth + areaDegrees*random.Float64(), Lon: areaWest + areaDegrees*random.Float64()}
-			rule := fleet.ZoneRule{Centre: centre, Radius: radius()}
-			if i%2 == 1 {
-				ring := make([]fleet.Point, zoneCorners)
-				for corner := range ring {
-					ring[corner] = travel(centre, radius(), 2*math.Pi*float64(corner)/zoneCorners)
-				}
-				rule = fleet.ZoneRule{Polygons: [][][]fleet.Point{{ring}}}
-			}
-			if !yield(&fleet.DefineZone{ID: fleet.MustPlaceID(fmt.Sprint("zone-", i)), Rule: rule}) {
-				return
-			}
+// randomZone returns a circle for an even number, and a polygon for an odd one.
+func randomZone(random *rand.Rand, number int) *fleet.DefineZone {
+	radius := func() float64 { return leastRadius + (greatestRadius-leastRadius)*random.Float64() }
+	centre := fleet.Point{Lat: areaSouth + areaDegrees*random.Float64(), Lon: areaWest + areaDegrees*random.Float64()}
+	rule := fleet.ZoneRule{Centre: centre, Radius: radius()}
+	if number%2 == 1 {
+		ring := make([]fleet.Point, zoneCorners)
+		for corner := range ring {
+			ring[corner] = travel(centre, radius(), 2*math.Pi*float64(corner)/zoneCorners)
 		}
+		rule = fleet.ZoneRule{Polygons: [][][]fleet.Point{{ring}}}
 	}
+	return &fleet.DefineZone{ID: fleet.MustPlaceID(fmt.Sprint("zone-", number)), Rule: rule}
 }

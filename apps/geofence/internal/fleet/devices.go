@@ -13,19 +13,14 @@ var kmhIn = map[SpeedUnit]float64{SpeedUnitKn: 1.852, SpeedUnitMps: 3.6, SpeedUn
 // Kmh returns how many km/h one of the unit is, or zero for no unit.
 func (u SpeedUnit) Kmh() float64 { return kmhIn[u] }
 
+var speedUnitNamed = map[string]SpeedUnit{
+	"kn": SpeedUnitKn, "knots": SpeedUnitKn, "mps": SpeedUnitMps, "m/s": SpeedUnitMps, "kmh": SpeedUnitKmh, "km/h": SpeedUnitKmh, "mph": SpeedUnitMph,
+}
+
 // ParseSpeedUnit returns the unit with a name, or zero for an empty one.
 func ParseSpeedUnit(name string) (SpeedUnit, error) {
-	switch strings.ToLower(name) {
-	case "":
-		return 0, nil
-	case "kn", "knots":
-		return SpeedUnitKn, nil
-	case "mps", "m/s":
-		return SpeedUnitMps, nil
-	case "kmh", "km/h":
-		return SpeedUnitKmh, nil
-	case "mph":
-		return SpeedUnitMph, nil
+	if unit, known := speedUnitNamed[strings.ToLower(name)]; known || name == "" {
+		return unit, nil
 	}
 	return 0, errors.New("speed_unit must be kn, mps, kmh or mph")
 }

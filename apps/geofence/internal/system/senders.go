@@ -3,12 +3,12 @@ package system
 import (
 	"cmp"
 	"context"
-	"sync"
 
 	"github.com/tandem-platform/tandem/apps/geofence/internal/brokers"
 	"github.com/tandem-platform/tandem/apps/geofence/internal/fleet"
 	"github.com/tandem-platform/tandem/transport/client"
 	"github.com/tandem-platform/tandem/transport/fabric"
+	"golang.org/x/sync/errgroup"
 )
 
 // outlet is a client.Sender or a fabric.Publisher.
@@ -67,13 +67,12 @@ func (s *System) dial(ctx context.Context, onAck func(count uint64)) (outlet, er
 func (s *System) closeAll(ctx context.Context, senders []*Sender) error {
 	ctx, cancel := context.WithTimeout(ctx, finishTimeout)
 	defer cancel()
-	errs := make([]error, len(senders))
-	var closing sync.WaitGroup
-	for i, sender := range senders {
-		if closing.Go(func() { errs[i] = sender.outlet.Close(ctx) }); s.topics.fixes != "" {
+	var closing errgroup.Group
+	for _, sender := range senders {
+		closing.Go(func() error { return sender.outlet.Close(ctx) })
+		if s.topics.fixes != "" {
 			s.published += sender.count
 		}
 	}
-	closing.Wait()
-	return cmp.Or(errs...)
+	return closing.Wait()
 }
