@@ -85,6 +85,7 @@ func (b *broker) clientID(role, name string) string {
 
 // connection is a reader's client, which speaks MQTT 3.1.1 and never reconnects.
 type connection struct {
+	conn    net.Conn
 	client  paho.Client
 	resumed bool            // the broker had the session already
 	alive   context.Context // its cause says why it ended
@@ -95,7 +96,7 @@ type connection struct {
 func (b *broker) connect(ctx context.Context, id string, receive func(*connection, paho.Message)) (*connection, error) {
 	return dial.First(ctx, b.Address, func(ctx context.Context, conn net.Conn, host string) (*connection, error) {
 		const never = time.Duration(math.MaxInt64)
-		c := new(connection)
+		c := &connection{conn: conn}
 		c.alive, c.end = context.WithCancelCause(context.Background())
 		options := paho.NewClientOptions().SetProtocolVersion(uint(version311)).SetClientID(id).SetUsername(b.User).SetPassword(b.Password).
 			SetAutoReconnect(false).SetAutoAckDisabled(true).SetCleanSession(false).SetStore(noStore{}).
@@ -141,7 +142,10 @@ func (c *connection) await(ctx context.Context, token paho.Token) error {
 	return cmp.Or(context.Cause(ctx), context.Cause(c.alive))
 }
 
+// Close waits for the broker to hang up, by when that has read the last acks. Otherwise
+// the next connection could take the session first, and be sent their messages again.
 func (c *connection) Close() {
 	c.end(net.ErrClosed)
+	dial.Linger(c.conn)
 	c.client.Disconnect(uint(closeTimeout.Milliseconds()))
 }

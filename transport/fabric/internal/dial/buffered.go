@@ -2,6 +2,7 @@ package dial
 
 import (
 	"bufio"
+	"io"
 	"net"
 	"sync"
 	"time"
@@ -22,6 +23,7 @@ type buffered struct {
 	changed        sync.Cond
 	pending, spare []byte
 	flushing       bool
+	lingers        bool // Close waits for the broker to hang up
 	failure        error
 }
 
@@ -77,6 +79,18 @@ func (b *buffered) Close() error {
 	for b.flushing {
 		b.changed.Wait()
 	}
+	lingers := b.lingers
 	b.mutex.Unlock()
+	if lingers {
+		_, _ = io.Copy(io.Discard, b.Conn) // the connection is closed however that ends
+	}
 	return b.Conn.Close()
+}
+
+// Linger makes Close wait, for up to a second, until the broker has hung up. It takes what First gives.
+func Linger(conn net.Conn) {
+	b := conn.(*buffered)
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.lingers = true
 }
