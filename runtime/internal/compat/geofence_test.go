@@ -80,7 +80,7 @@ func makeGeofence(t *testing.T, dir string) {
 }
 
 // trackFixes fill enough chunks that one has children, and leave some fixes in the processor.
-const trackFixes = 50
+const trackFixes = 100
 
 type fix struct {
 	Time     time.Time `json:"time"`
