@@ -14,7 +14,9 @@ func (v *Service) takeRequests(s *session) {
 	if s.hello.Mode == frame.Manage {
 		admits = v.engine.HasRoom // an operator may be about to end a pause
 	}
-	mayTake := func() bool { return s.phase != closed && admits() && len(s.heldReplies)+s.Backlog() < clientBacklogBytes }
+	mayTake := func() bool {
+		return s.phase != closed && admits() && len(s.heldReplies)+s.Backlog() < clientBacklogBytes
+	}
 	before := len(s.heldReplies)
 	w := &v.window
 	for more := true; more && mayTake() && v.readWindow(s); {
