@@ -119,7 +119,7 @@ func (v modelView) ReadStraight(owner string, f fieldView, x string, inRow bool)
 	kind := f.Type.Kind
 	has := "Has"
 	switch {
-	case v.HasSlices(f.Type) && !(inRow && kind == model.Bytes):
+	case v.HasSlices(f.Type) && (!inRow || kind != model.Bytes):
 		return ""
 	case f.ID >= wire.SmallUint:
 		has = "HasWide"
